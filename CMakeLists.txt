@@ -1,0 +1,43 @@
+cmake_minimum_required(VERSION 3.25)
+project(Headrace VERSION 0.1.0 LANGUAGES C CXX)
+
+option(HEADRACE_DESIGNER "Build the desktop application (needs Qt 6)" ON)
+option(HEADRACE_TESTS "Build the tests (needs Qt Test)" ON)
+option(HEADRACE_WERROR "Treat compiler warnings as errors" OFF)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+set(CMAKE_CXX_FLAGS_RELEASE "-O2")
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/bin)
+
+# Contraction would round a fused loop differently from the same steps run apart.
+add_compile_options(-ffp-contract=off -fno-semantic-interposition
+                    -Wall -Wextra -Wno-missing-field-initializers)
+# GCC 12 reports overlaps that do not exist inside std::string (GCC bug 105329).
+add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)
+if(HEADRACE_WERROR)
+  add_compile_options(-Werror)
+endif()
+
+find_program(CCACHE ccache)
+if(CCACHE)
+  set(CMAKE_CXX_COMPILER_LAUNCHER ${CMAKE_COMMAND} -E env CCACHE_BASEDIR=${CMAKE_SOURCE_DIR} ${CCACHE})
+endif()
+find_program(MOLD mold)
+if(MOLD)
+  add_link_options(-fuse-ld=mold)
+endif()
+
+find_package(PkgConfig REQUIRED)
+
+add_subdirectory(engine)
+if(HEADRACE_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "core/column.h"
+#include "core/error.h"
+#include "core/origins.h"
+
+namespace headrace {
+
+// What travels between nodes. It is one of three things:
+//  - some elements, stored by column;
+//  - one failed element: an error that keeps its place in the stream until a reader reaches it;
+//  - nothing, which ends a stream.
+struct Chunk {
+  SignaturePtr signature;
+  int64_t size = 0;
+  std::vector<Column> columns;
+  Origins origins;
+  std::shared_ptr<const Problem> error;
+
+  static Chunk failure(Problem problem);
+
+  bool empty() const { return size == 0; }
+  bool failed() const { return error != nullptr; }
+
+  Chunk slice(int64_t first, int64_t count) const;
+  // Removes up to `count` elements from the front and returns them.
+  Chunk take_front(int64_t count);
+  // The failure of one of these elements, with its origin added to the message.
+  Chunk failure_of(int64_t element, Problem problem) const;
+
+  // Counts the contents of bytes values too, unless they are deferred.
+  size_t byte_size() const;
+  // See Buffer.
+  void hand_to(MemoryAccount account) const;
+  void pin_to(MemoryAccount account) const;
+};
+
+}  // namespace headrace

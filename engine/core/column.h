@@ -1,0 +1,33 @@
+#pragma once
+
+#include <vector>
+
+#include "core/tensor.h"
+
+namespace headrace {
+
+// One field of a chunk: a dense tensor whose first axis counts the elements, or a list with a tensor for
+// each. Which of the two it is never shows in a result; a list's shapes may well agree.
+class Column {
+ public:
+  Column() = default;
+  explicit Column(Tensor dense) : dense_(std::move(dense)) {}
+  explicit Column(std::vector<Tensor> list) : list_(std::move(list)) {}
+
+  bool is_dense() const { return dense_.defined(); }
+  const Tensor& dense() const { return dense_; }
+  const std::vector<Tensor>& list() const { return list_; }
+
+  int64_t size() const { return is_dense() ? dense_.shape()[0] : static_cast<int64_t>(list_.size()); }
+  Tensor row(int64_t index) const { return is_dense() ? dense_.row(index) : list_[index]; }
+  Column slice(int64_t first, int64_t count) const;
+
+  // The dense tensor, or each of the list's.
+  std::span<const Tensor> tensors() const { return is_dense() ? std::span(&dense_, 1) : std::span(list_); }
+
+ private:
+  Tensor dense_;
+  std::vector<Tensor> list_;
+};
+
+}  // namespace headrace

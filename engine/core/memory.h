@@ -1,0 +1,92 @@
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+namespace headrace {
+
+class BlockPool;
+
+// One run's memory: the pool that its buffers come from, and how much each node holds.
+class MemoryLedger : public std::enable_shared_from_this<MemoryLedger> {
+ public:
+  explicit MemoryLedger(int accounts);
+  ~MemoryLedger();
+
+  void charge(int account, int64_t bytes);  // negative to refund
+  void transfer(int from, int to, int64_t bytes);
+
+  int64_t bytes(int account) const { return accounts_[account].now.load(std::memory_order_relaxed); }
+  int64_t peak_bytes(int account) const { return accounts_[account].peak.load(std::memory_order_relaxed); }
+  int64_t total_bytes() const { return total_.now.load(std::memory_order_relaxed); }
+  int64_t peak_total_bytes() const { return total_.peak.load(std::memory_order_relaxed); }
+
+  BlockPool& pool() { return *pool_; }
+
+ private:
+  struct Gauge {
+    std::atomic<int64_t> now = 0;
+    std::atomic<int64_t> peak = 0;
+    void add(int64_t bytes);
+  };
+
+  std::vector<Gauge> accounts_;
+  Gauge total_;
+  std::unique_ptr<BlockPool> pool_;
+};
+
+// Whom to charge. Without a ledger, memory still comes from a pool but is counted for no node.
+struct MemoryAccount {
+  MemoryLedger* ledger = nullptr;
+  int index = 0;
+};
+
+// Uninitialised pooled memory: 64-byte aligned, with 64 readable bytes past its end. It is charged to the
+// calling thread's account (see work.h), and may outlive its run.
+class Buffer {
+ public:
+  using Cleanup = void (*)(Buffer&);
+
+  explicit Buffer(size_t size, Cleanup cleanup = nullptr);
+  Buffer(const Buffer&) = delete;
+  Buffer& operator=(const Buffer&) = delete;
+  ~Buffer();
+
+  std::byte* data() const { return data_; }
+  size_t size() const { return size_; }
+
+  // The charge follows a buffer downstream, until a node that keeps it for the whole run pins it.
+  void hand_to(MemoryAccount account);
+  void pin_to(MemoryAccount account);
+
+ private:
+  std::shared_ptr<MemoryLedger> ledger_;
+  std::byte* data_;
+  size_t size_;
+  Cleanup cleanup_;
+  std::atomic<int> account_;
+  std::atomic<bool> pinned_ = false;
+};
+
+using BufferPtr = std::shared_ptr<Buffer>;
+
+// Charges the calling thread's account for memory held outside buffers, such as a list of positions.
+class MemoryCharge {
+ public:
+  MemoryCharge();
+  MemoryCharge(const MemoryCharge&) = delete;
+  MemoryCharge& operator=(const MemoryCharge&) = delete;
+  ~MemoryCharge() { set(0); }
+
+  void set(size_t bytes);
+
+ private:
+  std::shared_ptr<MemoryLedger> ledger_;
+  int account_;
+  int64_t bytes_ = 0;
+};
+
+}  // namespace headrace

@@ -1,0 +1,75 @@
+#include "io/file.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <atomic>
+#include <cerrno>
+
+#include "core/error.h"
+#include "core/text.h"
+#include "core/work.h"
+#include "io/descriptor.h"
+
+namespace headrace {
+namespace {
+
+constexpr size_t kReadStep = size_t{16} << 20;  // between chances to cancel
+
+void write_all(const FileDescriptor& file, std::string_view contents, const std::string& path) {
+  if (file.number() < 0) fail_with_errno("write", path);
+  while (!contents.empty()) {
+    const ssize_t written = write(file.number(), contents.data(), contents.size());
+    if (written < 0 && errno != EINTR) fail_with_errno("write", path);
+    if (written > 0) contents.remove_prefix(written);
+  }
+}
+
+}  // namespace
+
+Bytes read_file(std::string_view path) {
+  const std::string name(path);
+  const ReadableFile file(name);
+  if (file.size() > kMaxWholeFileBytes) {
+    fail("{} is too large to read whole: the limit is {}.", name, format_bytes(kMaxWholeFileBytes));
+  }
+  auto buffer = std::make_shared<Buffer>(file.size());
+  auto* data = reinterpret_cast<char*>(buffer->data());
+  size_t filled = 0;
+  while (filled < buffer->size()) {
+    throw_if_cancelled();
+    const ssize_t got = read(file.number(), data + filled, std::min(buffer->size() - filled, kReadStep));
+    if (got == 0) break;
+    if (got < 0 && errno != EINTR) fail_with_errno("read", name);
+    if (got > 0) filled += got;
+  }
+  return {std::move(buffer), {data, filled}};
+}
+
+void write_file_atomically(const std::filesystem::path& path, std::string_view contents) {
+  struct stat existing {};
+  const bool exists = stat(path.c_str(), &existing) == 0;
+  if (exists && !S_ISREG(existing.st_mode)) {  // such as /dev/stdout, which must not be replaced
+    return write_all(FileDescriptor(open(path.c_str(), O_WRONLY | O_CLOEXEC)), contents, path);
+  }
+  if (exists && access(path.c_str(), W_OK) != 0) fail_with_errno("write", path);
+
+  static std::atomic<int> serial = 0;
+  const std::filesystem::path target =
+      exists ? std::filesystem::canonical(path) : path;  // keeps a link a link
+  const auto draft = target.parent_path() / fmt::format(".headrace-{}-{}.tmp", getpid(), serial++);
+  try {
+    const FileDescriptor file(
+        open(draft.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, 0666));
+    write_all(file, contents, path);
+    if (exists) fchmod(file.number(), existing.st_mode & 07777);
+    if (fsync(file.number()) != 0 || rename(draft.c_str(), target.c_str()) != 0)
+      fail_with_errno("write", path);
+  } catch (...) {
+    unlink(draft.c_str());
+    throw;
+  }
+}
+
+}  // namespace headrace
