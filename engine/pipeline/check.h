@@ -1,0 +1,50 @@
+#pragma once
+
+#include <functional>
+#include <stop_token>
+
+#include "pipeline/descriptor.h"
+#include "pipeline/document.h"
+
+namespace headrace {
+
+// `--set name=value`, where the name is a variable's or `node.parameter`.
+struct Override {
+  std::string name;
+  std::string value;
+};
+
+struct CheckOptions {
+  std::vector<Override> overrides;
+  std::string output;  // a node to run up to, in place of the document's output
+  bool optimize = true;
+  bool eager = false;
+  // Where functions print, and where warnings go once running. Called from many threads.
+  std::function<void(std::string_view line)> log;
+  // With `eager`: also log each line of a function as it runs, with its values and time.
+  bool log_lines = false;
+};
+
+struct CheckedNode {
+  std::string id;
+  const NodeDescriptor* descriptor = nullptr;  // null for an unknown type
+  NodeFacts facts;
+  std::shared_ptr<const NodeSetup> setup;  // null when it, or a node upstream, has a problem
+};
+
+struct CheckedPipeline {
+  std::vector<Problem> problems;   // all of them, warnings too
+  std::vector<CheckedNode> nodes;  // inputs before their readers
+  std::string output;
+  uint64_t seed = 0;
+
+  const CheckedNode* find(std::string_view id) const;
+  bool runnable() const;  // nothing worse than warnings
+};
+
+// Checks every node and works out its signature. It lists folders and reads file headers, so keep it off a
+// GUI thread. Throws only Cancelled.
+CheckedPipeline check_document(const Document& document, const Catalogue& catalogue,
+                               const CheckOptions& options = {}, const std::stop_token& stop = {});
+
+}  // namespace headrace

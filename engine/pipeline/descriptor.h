@@ -1,0 +1,98 @@
+#pragma once
+
+#include <cstdint>
+#include <limits>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/signature.h"
+
+namespace headrace {
+
+enum class ParameterType {
+  Integer,
+  Number,
+  Boolean,
+  Text,
+  Choice,    // one of `words`
+  TextList,  // a list of names
+  Folder,
+  Files,     // a file, a glob, a brace range, or a list of those
+  Function,  // several lines of the function language
+  Table,     // a map from names to lists of rows
+  Input,     // a port: the id of the node to read
+  Inputs,    // a port: a list of ids
+  Branch,    // a port: the id of a node that is opened once for each item
+};
+
+constexpr bool is_port(ParameterType type) { return type >= ParameterType::Input; }
+
+struct ParameterSpec {
+  std::string name;
+  ParameterType type = ParameterType::Text;
+  std::string help;
+  // As it would be written in the file. With neither this nor `when_absent`, the parameter is required.
+  std::optional<std::string> default_value;
+  // What leaving it out means, for an optional parameter that has no default: "for ever".
+  std::optional<std::string> when_absent;
+  // A Choice's choices, or what an Integer accepts besides numbers, such as `auto`.
+  std::vector<std::string> words;
+  double minimum = -std::numeric_limits<double>::infinity();
+  double maximum = std::numeric_limits<double>::infinity();
+  // What a node fresh from the palette has: YAML, or a Function's own text.
+  std::string starter;
+
+  bool required() const { return !default_value && !when_absent; }
+};
+
+// The palette's groups, in its order.
+enum class NodeFamily { Source, Transform, Order, Group, Buffer, Output };
+
+std::string_view name_of(NodeFamily family);
+
+// How many elements a pass yields.
+inline constexpr int64_t kEndless = std::numeric_limits<int64_t>::max();
+
+// What is known of a node's output before it runs.
+struct NodeFacts {
+  SignaturePtr signature;        // null when only running can tell
+  std::optional<int64_t> count;  // may be kEndless
+  std::string summary;           // a few words for the canvas: "250 images · 10 classes"
+};
+
+class NodeSetup;
+class Opening;
+class Stream;
+
+// All that the product knows of a type of node. Loading, checking, the palette, the inspector, the JSON
+// Schema and the manual are drawn from it.
+struct NodeDescriptor {
+  std::string type;   // image_folder
+  std::string title;  // Image folder
+  NodeFamily family = NodeFamily::Source;
+  std::string help;
+  std::vector<ParameterSpec> parameters;  // ports too; the catalogue adds `note` and `bypass`
+
+  // Throws Error when the node cannot run as it is set up.
+  NodeFacts (*describe)(const NodeSetup& node) = nullptr;
+  // Starts one pass. The consumer, which is the run's own loop, has none.
+  std::unique_ptr<Stream> (*open)(const Opening& opening) = nullptr;
+
+  const ParameterSpec* find(std::string_view name) const;
+  bool is_consumer() const { return open == nullptr; }
+};
+
+class Catalogue {
+ public:
+  explicit Catalogue(std::vector<NodeDescriptor> descriptors);
+
+  const std::vector<NodeDescriptor>& descriptors() const { return descriptors_; }  // by family
+  const NodeDescriptor* find(std::string_view type) const;
+
+ private:
+  std::vector<NodeDescriptor> descriptors_;
+};
+
+}  // namespace headrace

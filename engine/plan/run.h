@@ -1,0 +1,50 @@
+#pragma once
+
+#include <functional>
+#include <stop_token>
+
+#include "core/chunk.h"
+#include "pipeline/check.h"
+#include "profile/profile.h"
+
+namespace headrace {
+
+struct RunOptions {
+  std::optional<int64_t> epochs;  // default: the consumer's
+  std::optional<int64_t> limit;   // elements, over all epochs
+  std::optional<uint64_t> seed;   // default: the document's
+  int threads = 0;                // 0: as many as the process may use
+  int64_t memory_budget = 0;      // 0: half of what the process may use
+  bool trace = true;              // keep spans
+};
+
+struct RunOutcome {
+  enum class Status { Done, Stopped, Failed };
+
+  Status status = Status::Done;
+  Problem problem;  // why it failed
+};
+
+// One run of a checked pipeline.
+class Run {
+ public:
+  // Receives the output in order, on the thread that called execute(). It may throw Error to fail the run.
+  using Sink = std::function<void(const Chunk& elements)>;
+
+  // The pipeline must be runnable. Its nodes' state, such as a cache, serves this run alone: check the
+  // document again for another.
+  explicit Run(CheckedPipeline pipeline, const RunOptions& options = {});
+  ~Run();
+
+  // It outlives the run, and holds none of its data.
+  std::shared_ptr<const Profile> profile() const;
+
+  // Call it once. It returns when the run is over and all its threads are idle: soon after a stop request.
+  RunOutcome execute(const Sink& sink = {}, const std::stop_token& stop = {});
+
+ private:
+  class Driver;
+  std::unique_ptr<Driver> driver_;
+};
+
+}  // namespace headrace

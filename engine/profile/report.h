@@ -1,0 +1,61 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/error.h"
+
+namespace headrace {
+
+struct NodeInfo {
+  std::string id;
+  std::string type;
+  // Every run has exactly one, the last. Where the pipeline has no consumer node, it stands for whoever
+  // reads the output, and its id is empty.
+  bool is_consumer = false;
+};
+
+struct NodeReport {
+  NodeInfo info;
+  int64_t elements = 0;
+  double self_seconds = 0;  // summed over overlapping calls; without its inputs' time
+  double busy_share = 0;    // self_seconds over the run's time and the calls that it may overlap: 0 to 1
+  int64_t bytes = 0;
+  int64_t peak_bytes = 0;
+  int parallelism = 1;
+  int64_t skipped = 0;
+  std::optional<int> traces;  // for nodes with a function
+  double trace_seconds = 0;
+};
+
+struct EpochReport {
+  int64_t elements = 0;
+  double seconds = 0;
+};
+
+// A run's figures so far.
+struct Report {
+  int64_t elements = 0;
+  double seconds = 0;
+  double first_element_seconds = 0;
+  double consumer_wait_seconds = 0;
+  std::vector<EpochReport> epochs;  // the one under way is included
+  int64_t planned_epochs = 1;
+  std::optional<int64_t> planned_elements;  // over the whole run, when that is known
+  int64_t bytes = 0;
+  int64_t peak_bytes = 0;
+  std::string bottleneck;  // a node's id; the consumer's when the input keeps up
+  std::string verdict;     // the bottleneck in a sentence
+  std::string hint;        // what to try next, in a sentence; may be empty
+  std::map<std::string, int64_t> counters;
+  std::vector<NodeReport> nodes;  // inputs before their readers
+  std::vector<Problem> skipped;   // the first few elements that `on_error: skip` dropped
+};
+
+// The document that `headrace run --report` writes.
+std::string to_json(const Report& report);
+
+}  // namespace headrace
