@@ -10,6 +10,7 @@
 
 #include "core/chunk.h"
 #include "core/random.h"
+#include "function/explanation.h"
 
 namespace headrace {
 
@@ -27,6 +28,13 @@ class Effects {
   virtual ~Effects() = default;
   virtual void print(std::string_view line) = 0;
   virtual void count(std::string_view name, int64_t amount) = 0;
+  // Something that slows the run down, such as repeated retracing.
+  virtual void warn(std::string_view /*message*/) {}
+
+  // In eager mode: after each statement, the line that it starts on, what it assigned ("x = [1, 2]") and its
+  // time.
+  virtual bool wants_lines() const { return false; }
+  virtual void line(int /*line*/, std::string_view /*values*/, double /*seconds*/) {}
 };
 
 struct FunctionOptions {
@@ -45,6 +53,8 @@ struct Call {
   // element, and the results are then views of it: this is how they land in a batch without a copy. It is
   // only offered for a numeric field whose shape is known.
   std::span<const Tensor> destinations;
+  // Whether cores are idle, so that independent heavy steps of one element are worth running side by side.
+  bool spare_cores = false;
 };
 
 // A function compiled for one input signature. It is immutable, so many threads may run it at once.
@@ -56,6 +66,9 @@ class Program {
   // Whether it may sleep, and so belongs on the waiting threads.
   virtual bool waits() const = 0;
   virtual bool draws_random_numbers() const = 0;
+  // What runs, though probably not as intended.
+  virtual std::vector<Problem> warnings() const = 0;
+  virtual Explanation explain() const = 0;
 
   // The results of all the input's elements, in order and with their origins. An element that fails becomes
   // a failed chunk (Chunk::failure_of) and spoils no other. Throws only Cancelled.
@@ -71,6 +84,9 @@ class Function {
 
   // Traces once for each different signature. Throws Error when the function does not fit it. Thread-safe.
   std::shared_ptr<const Program> program_for(const SignaturePtr& input);
+
+  // Those traced so far, oldest first.
+  std::vector<std::shared_ptr<const Program>> programs() const;
 
   int traces() const;
   double trace_seconds() const;

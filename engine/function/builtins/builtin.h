@@ -1,0 +1,79 @@
+#pragma once
+
+#include <functional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "function/trace/builder.h"
+
+namespace headrace {
+
+class BuiltinCall;
+
+// Describes a built-in once, for the tracer and for the manual.
+struct Builtin {
+  std::string name;
+  std::string family;      // its heading in the manual, such as "Images"
+  std::string parameters;  // as in a def: "x, size, scale=[0.08, 1], method=\"bilinear\""
+  std::string help;        // a sentence or two of Markdown
+  // Adds the call's nodes and returns its value, usually `Symbol{id}`. An Error gets the call's position.
+  std::function<Value(BuiltinCall&)> trace;
+};
+
+// One call's arguments, by parameter name and with the defaults filled in. Each typed accessor throws an
+// Error that names the built-in, the parameter and what was given.
+class BuiltinCall {
+ public:
+  using Caller = std::function<Value(const Value& function, std::vector<Value> arguments)>;
+
+  BuiltinCall(Builder& builder, const Builtin& builtin, const Collection& arguments, Caller caller)
+      : builder(builder), builtin(builtin), call_function(std::move(caller)), arguments_(arguments) {}
+
+  const Value& operator[](std::string_view parameter) const;
+
+  // Anything that can be a tensor; literals become int64 or float32.
+  ValueId tensor(std::string_view parameter) const;
+  // The same, cast to a numeric type.
+  ValueId tensor(std::string_view parameter, DType dtype) const;
+
+  // Whether it is made only of literals and pipeline variables, as the accessors below require.
+  bool is_literal(std::string_view parameter) const;
+  bool flag(std::string_view parameter) const;
+  int64_t integer(std::string_view parameter) const;
+  double number(std::string_view parameter) const;
+  std::string text(std::string_view parameter) const;
+  // A list or tuple; a lone number counts as a list of one.
+  std::vector<int64_t> integers(std::string_view parameter) const;
+  std::vector<double> numbers(std::string_view parameter) const;
+  // A type's name, bare or quoted: float32 or "float32".
+  DType dtype(std::string_view parameter) const;
+
+  // Throws "resize: size must be `expected`, not ...".
+  [[noreturn]] void reject(std::string_view parameter, std::string_view expected) const;
+
+  uint64_t new_random_stream() const { return builder.new_random_stream(builtin.name); }
+
+  Builder& builder;
+  const Builtin& builtin;
+  const Caller call_function;  // traces a function that was passed as an argument
+
+ private:
+  const Collection& arguments_;
+};
+
+// Each family's file adds its own; builtin_list.cpp calls them in the manual's order.
+void add_cast_builtins(std::vector<Builtin>& list);
+void add_elementwise_builtins(std::vector<Builtin>& list);
+void add_reduction_builtins(std::vector<Builtin>& list);
+void add_shape_builtins(std::vector<Builtin>& list);
+void add_random_builtins(std::vector<Builtin>& list);
+void add_text_builtins(std::vector<Builtin>& list);
+void add_effect_builtins(std::vector<Builtin>& list);
+void add_python_builtins(std::vector<Builtin>& list);
+
+std::span<const Builtin> all_builtins();
+// Null when there is none.
+const Builtin* find_builtin(std::string_view name);
+
+}  // namespace headrace

@@ -1,0 +1,128 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "core/error.h"
+#include "core/random.h"
+#include "core/tensor.h"
+
+namespace headrace {
+
+class Effects;
+
+// What the optimiser and the scheduler may assume of an operation. With none set it is a cheap, pure
+// function.
+struct Traits {
+  bool random = false;    // never folded, merged with another or moved out of a loop
+  bool effect = false;    // runs even when unused, and in the order written
+  bool heavy = false;     // tens of microseconds or more for each element, as decoding is
+  bool waits = false;     // sleeps
+  bool prints = false;    // elements run one after another, so that their lines do not interleave
+  bool by_row = false;    // is given one row at a time
+  bool in_place = false;  // the destination may be the very memory of an input of the same type and shape
+};
+
+// The random numbers of one call for one element. Each different `index` gives independent bits.
+struct Draws {
+  RandomKey key;
+  uint64_t position = 0;
+
+  std::array<uint32_t, 4> block(uint64_t index) const { return key.block(position, index); }
+  // In [0, bound).
+  uint64_t below(uint64_t bound, uint64_t index) const { return key.below(bound, position, index); }
+  // In [0, 1).
+  float uniform(uint64_t index) const { return unit_float(block(index)[0]); }
+};
+
+// Which element a row belongs to, and a hash of the loop passes and map_fn rows that it is inside.
+struct RowIdentity {
+  uint64_t position = 0;
+  uint64_t path = 0;
+
+  RowIdentity inside(uint64_t pass) const { return {position, RandomKey(path).derive(pass).bits()}; }
+};
+
+// One run of an operation over some rows.
+struct Invocation {
+  int64_t rows = 1;
+  const Tensor* destination = nullptr;  // offered memory for the result, with its axis of rows
+  RandomKey key;
+  const RowIdentity* identities = nullptr;  // one for each row, when the function draws
+  Effects* effects = nullptr;
+
+  // Memory for a result whose rows have this type: the destination when it fits, else new.
+  Tensor allocate(DType dtype, const Shape& element_shape) const;
+  // `stream` comes from Builder::new_random_stream.
+  Draws draws(uint64_t stream, int64_t row) const {
+    return {RandomKey(key.derive(stream).bits() ^ identities[row].path), identities[row].position};
+  }
+};
+
+using InputTypes = std::span<const TensorType>;
+using Inputs = std::span<const Tensor* const>;
+
+// A step of a graph. It is immutable, and its settings are fixed while tracing.
+class Operation {
+ public:
+  virtual ~Operation() = default;
+
+  virtual std::string_view name() const = 0;
+  // Its settings, as `explain` shows them: "size=[224,224]". Two pure operations that agree in name,
+  // attributes and inputs are merged, so this must tell apart any two that compute different things.
+  virtual std::string attributes() const { return {}; }
+  virtual Traits traits() const { return {}; }
+
+  // The type of one element's result. Throws Error when the inputs cannot be right; the place is added later.
+  virtual TensorType result_type(InputTypes inputs) const = 0;
+  // Only what cannot fail may be computed ahead of need.
+  virtual bool can_fail(InputTypes /*inputs*/) const { return true; }
+  // Whether the result's shape depends on this input's values. Rows that may differ in it then run singly.
+  virtual bool shape_depends_on(size_t /*input*/) const { return false; }
+
+  // Each input has a leading axis of `call.rows` rows, or of one row that all of them share; the result has
+  // `call.rows`. Bytes values are already loaded. When it throws Error, each row is tried again on its own.
+  virtual Tensor run(Inputs inputs, const Invocation& call) const = 0;
+};
+
+using OperationPtr = std::shared_ptr<const Operation>;
+
+class ElementCall {
+ public:
+  explicit ElementCall(const Invocation& call) : call_(call) {}
+
+  // Memory for the result: the element's row of the batch when that is on offer, else new.
+  Tensor allocate(DType dtype, const Shape& shape) const { return call_.allocate(dtype, shape).row(0); }
+  Draws draws(uint64_t stream) const { return call_.draws(stream, 0); }
+  Effects* effects() const { return call_.effects; }
+
+ private:
+  const Invocation& call_;
+};
+
+// An operation that works on one element at a time, without the axis of rows.
+class ElementOperation : public Operation {
+ public:
+  explicit ElementOperation(Traits traits = {}) : traits_(traits) { traits_.by_row = true; }
+
+  // May return an input, or a view of one. An Error fails this element alone.
+  virtual Tensor run_element(std::span<const Tensor> inputs, const ElementCall& call) const = 0;
+
+  Traits traits() const final { return traits_; }
+  Tensor run(Inputs inputs, const Invocation& call) const final;
+
+ private:
+  Traits traits_;
+};
+
+// The type of one row of an operation's input.
+inline TensorType row_type(const Tensor& rows) { return {rows.dtype(), rows.shape().without_leading()}; }
+
+// The distance from one row of an input to the next, counted in values: 0 when all rows share one.
+inline int64_t row_step(const Tensor& rows) {
+  return rows.shape()[0] == 1 ? 0 : rows.count() / rows.shape()[0];
+}
+
+}  // namespace headrace

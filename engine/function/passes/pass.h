@@ -1,0 +1,38 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "function/graph/graph.h"
+
+namespace headrace {
+
+// Rewrites a graph without changing any result, failure, effect or random draw, and returns how many rewrites
+// it made. It may leave unused nodes behind: dead code is removed before and after each pass.
+using Pass = int (*)(Graph& graph);
+
+// Removes what neither a result nor an effect depends on. It is part of the language's meaning (an unused
+// value cannot fail), so it also runs under --no-optimize.
+int remove_dead_code(Graph& graph);
+// Computes now what depends only on constants. What would fail is left to fail when it runs.
+int fold_constants(Graph& graph);
+// Replaces arithmetic by cheaper arithmetic with the same bits, such as x * 1 by x.
+int simplify_arithmetic(Graph& graph);
+// Computes each pure expression once.
+int merge_common_subexpressions(Graph& graph);
+// Moves out of loops and map_fn what is the same in every pass and cannot fail.
+int hoist_loop_invariants(Graph& graph);
+// Turns a branch over a few scalars into `where`, which is cheaper than splitting the rows.
+int flatten_small_branches(Graph& graph);
+// Joins chains of elementwise operations, so that their intermediates stay in the first-level cache.
+int fuse_elementwise(Graph& graph);
+
+struct Rewrite {
+  std::string pass;
+  int count = 0;
+};
+
+// Runs every pass, and lists those that changed something.
+std::vector<Rewrite> optimize(Graph& graph);
+
+}  // namespace headrace
