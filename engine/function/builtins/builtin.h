@@ -7,7 +7,7 @@
 
 #include "function/trace/builder.h"
 
-namespace headrace {
+namespace headrace::fn {
 
 class BuiltinCall;
 
@@ -76,4 +76,4 @@ std::span<const Builtin> all_builtins();
 // Null when there is none.
 const Builtin* find_builtin(std::string_view name);
 
-}  // namespace headrace
+}  // namespace headrace::fn

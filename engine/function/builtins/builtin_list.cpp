@@ -2,7 +2,7 @@
 
 #include "function/builtins/builtin.h"
 
-namespace headrace {
+namespace headrace::fn {
 
 std::span<const Builtin> all_builtins() {
   static const std::vector<Builtin> builtins = [] {
@@ -27,4 +27,4 @@ const Builtin* find_builtin(std::string_view name) {
   return found == builtins.end() ? nullptr : &*found;
 }
 
-}  // namespace headrace
+}  // namespace headrace::fn

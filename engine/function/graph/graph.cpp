@@ -2,7 +2,7 @@
 
 #include <unordered_set>
 
-namespace headrace {
+namespace headrace::fn {
 namespace {
 
 void collect_captures(const Region& region, std::unordered_set<ValueId>& seen,
@@ -87,4 +87,4 @@ Traits traits_of(const Region& region) {
   return traits;
 }
 
-}  // namespace headrace
+}  // namespace headrace::fn

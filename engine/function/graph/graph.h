@@ -5,7 +5,7 @@
 
 #include "function/graph/operation.h"
 
-namespace headrace {
+namespace headrace::fn {
 
 // Names a tensor that is assigned once. Its type is that of one element: the axis of rows is hidden.
 using ValueId = int;
@@ -71,4 +71,4 @@ std::vector<ValueId> captured_values(const Node& node);
 Traits traits_of(const Node& node);
 Traits traits_of(const Region& region);
 
-}  // namespace headrace
+}  // namespace headrace::fn

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-namespace headrace {
+namespace headrace::fn {
 
 Tensor Invocation::allocate(DType dtype, const Shape& element_shape) const {
   const Shape shape = element_shape.with_leading(rows);
@@ -21,4 +21,4 @@ Tensor ElementOperation::run(Inputs inputs, const Invocation& call) const {
   return result.defined() ? result.reshaped(result.shape().with_leading(1)) : result;
 }
 
-}  // namespace headrace
+}  // namespace headrace::fn

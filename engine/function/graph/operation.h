@@ -10,8 +10,10 @@
 #include "core/tensor.h"
 
 namespace headrace {
-
 class Effects;
+}
+
+namespace headrace::fn {
 
 // What the optimiser and the scheduler may assume of an operation. With none set it is a cheap, pure
 // function.
@@ -125,4 +127,4 @@ inline int64_t row_step(const Tensor& rows) {
   return rows.shape()[0] == 1 ? 0 : rows.count() / rows.shape()[0];
 }
 
-}  // namespace headrace
+}  // namespace headrace::fn

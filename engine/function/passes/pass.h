@@ -5,7 +5,7 @@
 
 #include "function/graph/graph.h"
 
-namespace headrace {
+namespace headrace::fn {
 
 // Rewrites a graph without changing any result, failure, effect or random draw, and returns how many rewrites
 // it made. It may leave unused nodes behind: dead code is removed before and after each pass.
@@ -35,4 +35,4 @@ struct Rewrite {
 // Runs every pass, and lists those that changed something.
 std::vector<Rewrite> optimize(Graph& graph);
 
-}  // namespace headrace
+}  // namespace headrace::fn

@@ -2,7 +2,7 @@
 
 #include "function/passes/pass.h"
 
-namespace headrace {
+namespace headrace::fn {
 namespace {
 
 struct NamedPass {
@@ -32,4 +32,4 @@ std::vector<Rewrite> optimize(Graph& graph) {
   return rewrites;
 }
 
-}  // namespace headrace
+}  // namespace headrace::fn

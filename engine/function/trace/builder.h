@@ -6,7 +6,7 @@
 #include "function/function.h"
 #include "function/trace/value.h"
 
-namespace headrace {
+namespace headrace::fn {
 
 // Appends nodes to the graph being traced.
 class Builder {
@@ -60,4 +60,4 @@ class Builder {
   int64_t node_count_ = 0;
 };
 
-}  // namespace headrace
+}  // namespace headrace::fn

@@ -8,7 +8,7 @@
 
 #include "function/graph/graph.h"
 
-namespace headrace {
+namespace headrace::fn {
 
 struct Builtin;
 struct Closure;
@@ -95,4 +95,4 @@ inline Value make_tuple(std::vector<Value> items) {
   return make_collection(Collection::Kind::Tuple, std::move(items));
 }
 
-}  // namespace headrace
+}  // namespace headrace::fn
