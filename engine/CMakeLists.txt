@@ -12,3 +12,4 @@ endfunction()
 
 add_subdirectory(core)
 add_subdirectory(io)
+add_subdirectory(kernels/image)

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "kernels/image/image.h"
+
+// Colour arithmetic on uint8 images, rounded as Pillow rounds it.
+namespace headrace::image {
+
+// Between grey, RGB and RGBA. Alpha is dropped, or added as opaque.
+Image with_channels(const Image& image, int channels);
+
+// From the inverted CMYK that JPEG files hold.
+Image rgb_from_inks(const Image& inks);
+
+// These change a grey, RGB or RGBA image in place, and leave its alpha. A factor of 1 changes nothing.
+void adjust_brightness(const Image& image, float factor);
+void adjust_contrast(const Image& image, float factor);
+void adjust_saturation(const Image& image, float factor);
+// `turns` of the colour wheel, from -0.5 to 0.5.
+void adjust_hue(const Image& image, float turns);
+
+}  // namespace headrace::image

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <span>
+
+namespace headrace::image {
+
+// A JPEG Huffman code, as look-up tables indexed by the coming bits (ITU-T T.81, annexes C and F).
+class HuffmanTable {
+ public:
+  static constexpr int kBlockSize = 64;
+
+  // One code with the magnitude bits that follow it.
+  struct Symbol {
+    uint8_t bits;     // taken by both; 0 when there is no such code
+    uint8_t advance;  // through the block's coefficients; kBlockSize ends the block
+    uint16_t mask;    // of the magnitude bits
+  };
+
+  // As many symbols as start within kRunBits, to be stepped over together.
+  struct Run {
+    uint8_t bits;
+    uint8_t advance;
+    // The advance before the last symbol. If that already ends the block, the rest belongs to the next one
+    // and the run does not apply. It is kBlockSize for a run that never does.
+    uint16_t lead;
+  };
+
+  // `counts` says how many codes have each length from 1 to 16. libjpeg has checked that they fit.
+  void build(std::span<const uint8_t, 16> counts, const uint8_t* values, bool is_ac);
+  void build_runs();
+
+  // `coming` holds at least 16 bits of the stream, from its top bit down.
+  Symbol short_symbol(uint64_t coming) const { return symbols_[coming >> (64 - kSymbolBits)]; }
+  Symbol long_symbol(uint64_t coming) const;
+  Run run(uint64_t coming) const { return runs_[(1 << kRunBits) + (coming >> (64 - kRunBits))]; }
+
+ private:
+  static constexpr int kSymbolBits = 10;
+  static constexpr int kRunBits = 11;
+
+  std::array<Symbol, 1 << kSymbolBits> symbols_;
+  // The table for a window of n bits starts at 2^n. Each is made from the narrower ones.
+  std::array<Run, 2 << kRunBits> runs_;
+  std::array<Symbol, 256> in_code_order_;
+  // By length: the first code past that length's, and how many codes are no longer.
+  std::array<int, 17> end_code_;
+  std::array<int, 17> end_index_;
+};
+
+}  // namespace headrace::image
