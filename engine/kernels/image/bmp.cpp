@@ -1,8 +1,10 @@
 #include <algorithm>
 #include <cstring>
+#include <utility>
 #include <vector>
 
 #include "kernels/image/codec.h"
+#include "kernels/image/orientation.h"
 
 namespace headrace::image {
 namespace {
@@ -11,7 +13,12 @@ namespace {
 // its memory is charged and an exception may unwind it.
 class Reading {
  public:
-  explicit Reading(std::string_view data) : rest_(data) { current = this; }
+  // With `as_top_down` it presents the height as negative. stb_image then leaves the rows in the file's
+  // order, and is spared a slow reversal that could not be cancelled.
+  explicit Reading(std::string_view data, bool as_top_down = false)
+      : rest_(data), negate_height_(as_top_down) {
+    current = this;
+  }
   Reading(const Reading&) = delete;
   Reading& operator=(const Reading&) = delete;
   ~Reading() { current = nullptr; }
@@ -26,6 +33,13 @@ class Reading {
     if (current->rest_.empty()) fail_truncated("BMP");
     const size_t count = current->rest_.copy(out, size);
     current->rest_.remove_prefix(count);
+    if (std::exchange(current->negate_height_, false)) {
+      constexpr size_t kHeightAt = 22;
+      int32_t height = 0;
+      std::memcpy(&height, out + kHeightAt, sizeof height);
+      height = -height;
+      std::memcpy(out + kHeightAt, &height, sizeof height);
+    }
     current->cancel_.after(count);
     return static_cast<int>(count);
   }
@@ -39,6 +53,7 @@ class Reading {
   static inline thread_local Reading* current = nullptr;
 
   std::string_view rest_;
+  bool negate_height_;
   std::vector<BufferPtr> buffers_;
   CancelCheck cancel_;
 };
@@ -79,6 +94,7 @@ class BmpCodec final : public Codec {
 
     // A negative height means that the top row comes first.
     size_ = checked_size(std::abs(int64_t{static_cast<int32_t>(context.img_y)}), context.img_x);
+    reversed_ = header.hsz != 12 && static_cast<int32_t>(context.img_y) > 0;
     if (size_.empty()) fail_damaged("BMP", "it has no pixels");
     constexpr size_t kCompressionAt = 30;
     has_alpha_ = header.ma != 0 && data_[kCompressionAt] != 0;  // else a fourth byte is only padding
@@ -87,7 +103,7 @@ class BmpCodec final : public Codec {
   Size size() const override { return size_; }
 
   Image decode(const Rect& region, int channels) override {
-    const Reading reading(data_);
+    const Reading reading(data_, reversed_);
     Image image{.channels = channels == 4 && has_alpha_ ? 4 : 3};
     image.data = reinterpret_cast<std::byte*>(stbi_load_from_callbacks(
         &kCallbacks, nullptr, &image.size.width, &image.size.height, nullptr, image.channels));
@@ -95,12 +111,14 @@ class BmpCodec final : public Codec {
     image.stride = image.row_bytes();
     image.owner = reading.last_buffer();
     assert(image.data == image.owner->data());
-    return image.part(region);
+    const Orientation upright{.reverse_rows = reversed_};
+    return upright.apply(image.part(upright.stored_region(region, size_)));
   }
 
  private:
   std::string_view data_;
   Size size_;
+  bool reversed_ = false;
   bool has_alpha_ = false;
 };
 

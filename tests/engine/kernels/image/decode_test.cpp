@@ -244,7 +244,8 @@ class DecodeTest : public QObject {
         if (!error.empty()) continue;
         QVERIFY(bytes_of(part) == bytes_of(whole.part(region)));
         if (file.starts_with("\xFF\xD8")) {
-          QVERIFY(bytes_of(decode(file, {.orient = false})) == bytes_of(decode_with_libjpeg(file)));
+          QVERIFY(bytes_of(decode(file, {.orient = false})) ==
+                  bytes_of(with_channels(decode_with_libjpeg(file), 3)));
         }
       }
     }
