@@ -1,2 +1,3 @@
 pkg_check_modules(XXHASH REQUIRED IMPORTED_TARGET GLOBAL libxxhash)
-headrace_layer(core PUBLIC fmt::fmt Threads::Threads PRIVATE PkgConfig::XXHASH)
+find_package(nlohmann_json REQUIRED GLOBAL)
+headrace_layer(core PUBLIC fmt::fmt Threads::Threads PRIVATE PkgConfig::XXHASH nlohmann_json::nlohmann_json)

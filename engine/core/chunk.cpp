@@ -34,13 +34,6 @@ Chunk Chunk::slice(int64_t first, int64_t count) const {
   return part;
 }
 
-Chunk Chunk::take_front(int64_t count) {
-  if (count >= size) return std::exchange(*this, {});
-  Chunk front = slice(0, count);
-  *this = slice(count, size - count);
-  return front;
-}
-
 Chunk Chunk::failure_of(int64_t element, Problem problem) const {
   const std::string origin = origins.name(element);
   if (!origin.empty() && problem.message.find(origin) == std::string::npos) {

@@ -26,8 +26,6 @@ struct Chunk {
   bool failed() const { return error != nullptr; }
 
   Chunk slice(int64_t first, int64_t count) const;
-  // Removes up to `count` elements from the front and returns them.
-  Chunk take_front(int64_t count);
   // The failure of one of these elements, with its origin added to the message.
   Chunk failure_of(int64_t element, Problem problem) const;
 

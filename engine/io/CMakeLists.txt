@@ -1,2 +1,2 @@
-pkg_check_modules(ARCHIVE REQUIRED IMPORTED_TARGET GLOBAL libarchive)
-headrace_layer(io PUBLIC headrace_core PRIVATE PkgConfig::ARCHIVE)
+pkg_check_modules(COMPRESSION REQUIRED IMPORTED_TARGET libisal libzstd)
+headrace_layer(io PUBLIC headrace_core PRIVATE PkgConfig::COMPRESSION)

@@ -28,11 +28,13 @@ void write_all(const FileDescriptor& file, std::string_view contents, const std:
 
 }  // namespace
 
-Bytes read_file(std::string_view path) {
+Bytes read_file(std::string_view path) { return read_file_up_to(path, kMaxWholeFileBytes); }
+
+Bytes read_file_up_to(std::string_view path, int64_t max_bytes) {
   const std::string name(path);
   const ReadableFile file(name);
-  if (file.size() > kMaxWholeFileBytes) {
-    fail("{} is too large to read whole: the limit is {}.", name, format_bytes(kMaxWholeFileBytes));
+  if (file.size() > max_bytes) {
+    fail("{} is too large to read whole: the limit is {}.", name, format_bytes(max_bytes));
   }
   auto buffer = std::make_shared<Buffer>(file.size());
   auto* data = reinterpret_cast<char*>(buffer->data());
@@ -47,7 +49,8 @@ Bytes read_file(std::string_view path) {
   return {std::move(buffer), {data, filled}};
 }
 
-void write_file_atomically(const std::filesystem::path& path, std::string_view contents) {
+void write_file_atomically(const std::filesystem::path& path, std::string_view contents,
+                           Durability durability) {
   struct stat existing {};
   const bool exists = stat(path.c_str(), &existing) == 0;
   if (exists && !S_ISREG(existing.st_mode)) {  // such as /dev/stdout, which must not be replaced
@@ -64,8 +67,8 @@ void write_file_atomically(const std::filesystem::path& path, std::string_view c
         open(draft.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, 0666));
     write_all(file, contents, path);
     if (exists) fchmod(file.number(), existing.st_mode & 07777);
-    if (fsync(file.number()) != 0 || rename(draft.c_str(), target.c_str()) != 0)
-      fail_with_errno("write", path);
+    if (durability == Durability::Synced && fsync(file.number()) != 0) fail_with_errno("write", path);
+    if (rename(draft.c_str(), target.c_str()) != 0) fail_with_errno("write", path);
   } catch (...) {
     unlink(draft.c_str());
     throw;

@@ -1,0 +1,196 @@
+#include "io/listing.h"
+
+#include <fnmatch.h>
+
+#include <algorithm>
+#include <charconv>
+#include <optional>
+
+#include "core/error.h"
+#include "core/text.h"
+#include "core/work.h"
+
+namespace headrace {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr size_t kMaxBraceExpansions = 1'000'000;
+constexpr size_t kMaxPatternBytes = 4096;
+
+void add_file(std::vector<std::string>& files, std::string file) {
+  if (files.size() == kMaxListedFiles)
+    fail("there are too many files: the limit is {}.", format_count(kMaxListedFiles));
+  files.push_back(std::move(file));
+}
+
+bool is_hidden(const std::string& name) { return name.starts_with('.'); }
+
+// Calls `visit(prefix, contents)` for a folder and each visible one under it.
+template <typename Visitor>
+void walk(const fs::path& root, const std::string& prefix, std::vector<fs::path>& ancestors, Visitor& visit) {
+  const FolderContents contents = list_folder(root / prefix);
+  std::error_code ignored;
+  fs::path real = fs::canonical(root / prefix / ".", ignored);
+  if (std::find(ancestors.begin(), ancestors.end(), real) != ancestors.end()) return;  // a link that loops
+  visit(prefix, contents);
+  ancestors.push_back(std::move(real));
+  for (const std::string& folder : contents.folders) {
+    if (!is_hidden(folder)) walk(root, prefix + folder + '/', ancestors, visit);
+  }
+  ancestors.pop_back();
+}
+
+std::optional<uint32_t> whole_number(std::string_view text) {
+  uint32_t value = 0;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), value);
+  return error == std::errc() && end == text.end() ? std::optional(value) : std::nullopt;
+}
+
+[[noreturn]] void too_many_expansions() {
+  fail("the braces name too many files: the limit is {}.", format_count(kMaxBraceExpansions));
+}
+
+// What `{inside}` stands for: itself, unless it is a range or a list.
+std::vector<std::string> alternatives(std::string_view inside) {
+  std::vector<std::string> choices;
+  if (const size_t dots = inside.find(".."); dots != std::string_view::npos) {
+    const auto first = whole_number(inside.substr(0, dots));
+    const auto last = whole_number(inside.substr(dots + 2));
+    if (first && last) {
+      if (*last < *first) fail("the range {{{}}} runs backwards.", inside);
+      if (*last - *first >= kMaxBraceExpansions) too_many_expansions();
+      const size_t width = inside.starts_with('0') ? dots : 1;
+      for (uint64_t number = *first; number <= *last; ++number)
+        choices.push_back(fmt::format("{:0{}}", number, width));
+      return choices;
+    }
+  }
+  if (inside.find(',') == std::string_view::npos) return {fmt::format("{{{}}}", inside)};
+  for (size_t begin = 0; begin <= inside.size();) {
+    const size_t end = std::min(inside.find(',', begin), inside.size());
+    choices.emplace_back(inside.substr(begin, end - begin));
+    begin = end + 1;
+  }
+  return choices;
+}
+
+std::vector<std::string> expand_braces(std::string_view pattern) {
+  std::vector<std::string> results{""};
+  for (;;) {
+    const size_t open = pattern.find('{');
+    const size_t close = pattern.find('}', open);
+    if (close == std::string_view::npos) break;
+    const auto choices = alternatives(pattern.substr(open + 1, close - open - 1));
+    if (results.size() * choices.size() > kMaxBraceExpansions) too_many_expansions();
+    std::vector<std::string> longer;
+    for (const std::string& start : results) {
+      for (const std::string& choice : choices)
+        longer.push_back(fmt::format("{}{}{}", start, pattern.substr(0, open), choice));
+    }
+    results = std::move(longer);
+    pattern.remove_prefix(close + 1);
+  }
+  for (std::string& result : results) result += pattern;
+  return results;
+}
+
+bool exists_as_named(const fs::path& path) {
+  std::error_code ignored;
+  return fs::exists(path, ignored);
+}
+
+bool is_folder(const fs::path& path) {
+  std::error_code ignored;
+  return fs::is_directory(path / ".", ignored);
+}
+
+// Adds the files that `rest` matches within the folder `prefix`.
+void match(const fs::path& base, const std::string& prefix, std::string_view rest,
+           std::vector<std::string>& found) {
+  const size_t slash = rest.find('/');
+  const bool last = slash == std::string_view::npos;
+  const std::string part(rest.substr(0, slash));
+  rest = last ? "" : rest.substr(slash + 1);
+
+  // A name that really has brackets in it, like "scans [2024]", means itself.
+  if (part.find_first_of("*?[") == std::string::npos || exists_as_named(base / (prefix + part))) {
+    if (!last) return match(base, prefix + part + '/', rest, found);
+    if (exists_as_named(base / (prefix + part)) && !is_folder(base / (prefix + part)))
+      add_file(found, prefix + part);
+    return;
+  }
+  if (!is_folder(base / prefix)) return;
+  if (part == "**") {
+    while (rest.starts_with("**/")) rest.remove_prefix(3);
+    std::vector<std::string> folders;
+    std::vector<fs::path> ancestors;
+    auto collect = [&](const std::string& folder, const FolderContents&) { folders.push_back(folder); };
+    walk(base, prefix, ancestors, collect);
+    for (const std::string& folder : folders) match(base, folder, last ? "*" : rest, found);
+    return;
+  }
+  const FolderContents contents = list_folder(base / prefix);
+  for (const std::string& name : last ? contents.files : contents.folders) {
+    if (fnmatch(part.c_str(), name.c_str(), FNM_PERIOD) != 0) continue;
+    if (last) {
+      add_file(found, prefix + name);
+    } else {
+      match(base, prefix + name + '/', rest, found);
+    }
+  }
+}
+
+}  // namespace
+
+FolderContents list_folder(const fs::path& folder) {
+  FolderContents contents;
+  std::error_code error;
+  for (fs::directory_iterator entry(folder.empty() ? "." : folder, error);
+       !error && entry != fs::directory_iterator(); entry.increment(error)) {
+    throw_if_cancelled();
+    std::error_code ignored;
+    add_file(entry->is_directory(ignored) ? contents.folders : contents.files, entry->path().filename());
+  }
+  if (error == std::errc::no_such_file_or_directory) fail("the folder {} does not exist.", folder.string());
+  if (error == std::errc::not_a_directory) fail("{} is a file, not a folder.", folder.string());
+  if (error) fail("cannot list the folder {}: {}.", folder.string(), error.message());
+  std::sort(contents.files.begin(), contents.files.end());
+  std::sort(contents.folders.begin(), contents.folders.end());
+  return contents;
+}
+
+std::vector<std::string> list_files_under(const fs::path& folder) {
+  std::vector<std::string> files;
+  std::vector<fs::path> ancestors;
+  auto collect = [&](const std::string& prefix, const FolderContents& contents) {
+    for (const std::string& name : contents.files) {
+      if (!is_hidden(name)) add_file(files, prefix + name);
+    }
+  };
+  walk(folder, "", ancestors, collect);
+  return files;
+}
+
+std::vector<std::string> expand_pattern(const std::string& pattern, const fs::path& base) {
+  if (pattern.size() > kMaxPatternBytes) fail("a path is too long: the limit is {} bytes.", kMaxPatternBytes);
+  std::vector<std::string> files;
+  for (const std::string& glob :
+       exists_as_named(base / pattern) ? std::vector{pattern} : expand_braces(pattern)) {
+    throw_if_cancelled();
+    const auto first = static_cast<ptrdiff_t>(files.size());
+    match(base, "", glob, files);
+    if (files.begin() + first == files.end()) {
+      const std::string shown = (base / glob).string();
+      if (is_folder(base / glob))
+        fail("{} is a folder. To read its files, write {}.", shown, (fs::path(glob) / "*").string());
+      if (glob.find_first_of("*?[") == std::string::npos) fail("the file {} does not exist.", shown);
+      fail("no file matches {}.", shown);
+    }
+    std::sort(files.begin() + first, files.end());
+    files.erase(std::unique(files.begin() + first, files.end()), files.end());
+  }
+  return files;
+}
+
+}  // namespace headrace

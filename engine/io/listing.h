@@ -1,0 +1,26 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+namespace headrace {
+
+inline constexpr size_t kMaxListedFiles = 50'000'000;
+
+struct FolderContents {
+  std::vector<std::string> files;
+  std::vector<std::string> folders;
+};
+
+// The names in a folder, sorted by their bytes. Links count as what they point to, a broken one as a file.
+FolderContents list_folder(const std::filesystem::path& folder);
+
+// The visible files at any depth, relative to the folder: its own in sorted order, then each sub-folder's.
+std::vector<std::string> list_files_under(const std::filesystem::path& folder);
+
+// The files that a path, a glob (`*`, `?`, `[a-z]`, `**`) or a brace range (`{000..127}`, `{a,b}`) names.
+// A relative pattern starts from `base`, and gives paths relative to it. Throws Error if there are none.
+std::vector<std::string> expand_pattern(const std::string& pattern, const std::filesystem::path& base);
+
+}  // namespace headrace
