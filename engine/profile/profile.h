@@ -35,7 +35,8 @@ class Profile {
 
   // The rest is for the runtime, which does the measuring.
   NodeRecord& node(int index) { return *records_[index]; }
-  void start(int64_t planned_epochs, std::optional<int64_t> planned_elements, int threads);
+  void start(int64_t planned_epochs, std::optional<int64_t> planned_elements, int threads,
+             double seconds_so_far);
   void begin_epoch();
   void delivered(int64_t elements, double waited_seconds);
   void end_epoch();
@@ -47,6 +48,8 @@ class Profile {
  private:
   using Clock = std::chrono::steady_clock;
   enum class Phase { NotStarted, Running, Finished };
+
+  Span epoch_span(double now) const;
 
   std::vector<NodeInfo> nodes_;
   std::vector<std::unique_ptr<NodeRecord>> records_;

@@ -42,7 +42,8 @@ struct Report {
   double seconds = 0;
   double first_element_seconds = 0;
   double consumer_wait_seconds = 0;
-  std::vector<EpochReport> epochs;  // the one under way is included
+  std::vector<EpochReport> epochs;  // the one under way is included; of very many, only the latest
+  int64_t epoch = 0;                // the latest to begin, from 1
   int64_t planned_epochs = 1;
   std::optional<int64_t> planned_elements;  // over the whole run, when that is known
   int64_t bytes = 0;

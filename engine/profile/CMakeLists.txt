@@ -1,0 +1,1 @@
+headrace_layer(profile PUBLIC headrace_core PRIVATE nlohmann_json::nlohmann_json)

@@ -1,0 +1,34 @@
+#pragma once
+
+#include "profile/span.h"
+
+namespace headrace {
+
+class NodeRecord;
+
+// Gives the calling thread's time to a node while it is in scope. It suspends the activity that it is nested
+// in, which is what keeps a node's time apart from its inputs'.
+class Activity {
+ public:
+  Activity(NodeRecord& node, SpanKind kind, int64_t number = 0) : Activity(&node, kind, number) {}
+  // The time is nobody's: the thread is blocked.
+  static Activity idle() { return {nullptr, SpanKind::Work, 0}; }
+
+  Activity(const Activity&) = delete;
+  Activity& operator=(const Activity&) = delete;
+  ~Activity();
+
+ private:
+  Activity(NodeRecord* node, SpanKind kind, int64_t number);
+
+  static void switch_between(Activity* from, Activity* to);
+
+  NodeRecord* node_;
+  SpanKind kind_;
+  int64_t number_;
+  Activity* outer_;
+  double began_ = 0;
+  int row_ = 0;
+};
+
+}  // namespace headrace

@@ -1,0 +1,105 @@
+#include "profile/node_record.h"
+
+#include <algorithm>
+
+#include "profile/profile.h"
+
+namespace headrace {
+namespace {
+
+constexpr double kSliverSeconds = 50e-6;
+
+}  // namespace
+
+double NodeRecord::now() const { return profile_.seconds(); }
+
+int NodeRecord::begin(SpanKind kind, double at, int64_t number) {
+  const std::lock_guard lock(mutex_);
+  auto row =
+      std::find_if(rows_.begin(), rows_.end(), [](const Row& candidate) { return !candidate.under_way; });
+  if (row == rows_.end()) row = rows_.emplace(rows_.end());
+  row->under_way = Span{.begin = std::max(at, row->free_since), .number = number, .kind = kind};
+  peak_calls_ = std::max(peak_calls_, ++calls_);
+  return static_cast<int>(row - rows_.begin());
+}
+
+void NodeRecord::end(int row, double at) {
+  const std::lock_guard lock(mutex_);
+  const Span span = *std::exchange(rows_[row].under_way, std::nullopt);
+  --calls_;
+  if (span.kind != SpanKind::Wait) self_seconds_ += std::max(0.0, at - span.begin);
+  store(rows_[row], span, at);
+}
+
+void NodeRecord::add_work(double from, double to) {
+  const std::lock_guard lock(mutex_);
+  self_seconds_ += to - from;
+  const bool sliver = to - from < kSliverSeconds;
+  // Between a parallel node's calls, slivers would only be clutter.
+  if (sliver && allowed_calls_ > 0) return;
+  auto row = std::find_if(rows_.begin(), rows_.end(), [&](const Row& candidate) {
+    return !candidate.under_way && candidate.free_since <= from;
+  });
+  if (row == rows_.end()) {
+    if (allowed_calls_ > 0 || (sliver && !rows_.empty())) return;
+    row = rows_.emplace(rows_.end());
+  }
+  store(*row, {.begin = from}, to);
+}
+
+void NodeRecord::store(Row& row, Span span, double at) {
+  span.end = row.free_since = std::max(at, span.begin);
+  span.busy = span.end - span.begin;
+  if (max_spans_ == 0) return;
+  row.spans.append(span);
+  if (++stored_spans_ < std::max(max_spans_, fold_at_)) return;
+  stored_spans_ = 0;
+  for (Row& each : rows_) {
+    each.spans.fold();
+    stored_spans_ += each.spans.size();
+  }
+  fold_at_ = stored_spans_ * 3 / 2;  // with very many rows, a few spans each can exceed the limit
+}
+
+void NodeRecord::allow_parallel_calls(int calls) {
+  const std::lock_guard lock(mutex_);
+  allowed_calls_ = std::max(allowed_calls_, calls);
+}
+
+void NodeRecord::set_traces(int traces, double seconds) {
+  const std::lock_guard lock(mutex_);
+  traces_ = traces;
+  trace_seconds_ = seconds;
+}
+
+void NodeRecord::fill(NodeReport& report, double at) const {
+  report.elements = elements_;
+  report.skipped = skipped_;
+  const std::lock_guard lock(mutex_);
+  report.self_seconds = self_seconds_;
+  for (const Row& row : rows_) {
+    if (row.under_way && row.under_way->kind != SpanKind::Wait) {
+      report.self_seconds += std::max(0.0, at - row.under_way->begin);
+    }
+  }
+  report.parallelism = std::max({1, allowed_calls_, peak_calls_});
+  report.busy_share = at > 0 ? std::min(1.0, report.self_seconds / (at * report.parallelism)) : 0;
+  report.traces = traces_;
+  report.trace_seconds = trace_seconds_;
+}
+
+Lane NodeRecord::lane(double from, double to, double resolution, double at) const {
+  const std::lock_guard lock(mutex_);
+  Lane lane;
+  for (const Row& row : rows_) {
+    auto& spans = lane.rows.emplace_back(row.spans.slice(from, to, resolution));
+    if (max_spans_ > 0 && row.under_way && row.under_way->begin <= to && at >= from) {
+      Span& span = spans.emplace_back(*row.under_way);
+      span.end = std::max(at, span.begin);
+      span.busy = span.end - span.begin;
+    }
+  }
+  return lane;
+}
+
+}  // namespace headrace

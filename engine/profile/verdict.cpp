@@ -1,0 +1,53 @@
+#include "profile/verdict.h"
+
+#include <algorithm>
+
+#include "core/text.h"
+
+namespace headrace {
+namespace {
+
+constexpr double kNegligibleShare = 0.05;
+
+std::string percent(double share) { return fmt::format("{:.0f}%", share * 100); }
+
+std::string hint_for(const NodeReport& limit, const Report& report, int threads) {
+  const NodeReport& consumer = report.nodes.back();
+  const bool has_function = limit.traces.has_value();
+  if (has_function && limit.parallelism == 1 && threads > 1) {
+    return "Set its num_parallel_calls to auto, so that calls overlap.";
+  }
+  const bool reads_ahead = std::any_of(report.nodes.begin(), report.nodes.end(), [](const NodeReport& node) {
+    return node.parallelism > 1 || node.info.type == "prefetch";
+  });
+  if (!reads_ahead && !consumer.info.id.empty() && consumer.busy_share > kNegligibleShare) {
+    return fmt::format("Nothing overlaps. Add a prefetch before {}, so that input is made during each step.",
+                       consumer.info.id);
+  }
+  if (has_function) return "Make the function cheaper, or cache the part of it that is not random.";
+  return "Read several files at once with a parallel interleave, or cache its output.";
+}
+
+}  // namespace
+
+void judge(Report& report, double start_up_wait, int threads) {
+  if (report.seconds <= 0 || report.nodes.size() < 2) return;
+  const NodeReport& consumer = report.nodes.back();
+  const double steady_wait = report.consumer_wait_seconds - start_up_wait;
+  if (!consumer.info.id.empty() && steady_wait < kNegligibleShare * report.seconds &&
+      consumer.self_seconds > report.consumer_wait_seconds) {
+    report.bottleneck = consumer.info.id;
+    report.verdict = fmt::format("The input keeps up: {} waits {} of the time.", consumer.info.id,
+                                 percent(report.consumer_wait_seconds / report.seconds));
+    return;
+  }
+  const NodeReport& limit =
+      *std::max_element(report.nodes.begin(), report.nodes.end() - 1,
+                        [](const NodeReport& a, const NodeReport& b) { return a.busy_share < b.busy_share; });
+  report.bottleneck = limit.info.id;
+  report.verdict = fmt::format("{} limits this pipeline: it is busy {} of the time, {} at a time.",
+                               limit.info.id, percent(limit.busy_share), count_of(limit.parallelism, "call"));
+  report.hint = hint_for(limit, report, threads);
+}
+
+}  // namespace headrace
