@@ -1,0 +1,1 @@
+headrace_layer(runtime PUBLIC headrace_profile PRIVATE TBB::tbb)

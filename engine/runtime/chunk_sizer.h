@@ -1,0 +1,33 @@
+#pragma once
+
+#include <atomic>
+#include <chrono>
+#include <cstdint>
+
+namespace headrace {
+
+// Learns how many elements make a good piece of work: enough that handing it over costs nothing, and few
+// enough that nobody waits long for it and that it stays in the CPU's cache. Thread-safe.
+class ChunkSizer {
+ public:
+  // Measures one piece of work, from its making.
+  class Sample {
+   public:
+    explicit Sample(ChunkSizer& sizer) : sizer_(sizer) {}
+    void finish(int64_t elements, size_t bytes);
+
+   private:
+    ChunkSizer& sizer_;
+    std::chrono::steady_clock::time_point began_ = std::chrono::steady_clock::now();
+  };
+
+  int64_t elements() const { return elements_.load(std::memory_order_relaxed); }
+  // The largest seen lately; 0 before the first sample.
+  int64_t element_bytes() const { return element_bytes_.load(std::memory_order_relaxed); }
+
+ private:
+  std::atomic<int64_t> elements_ = 1;
+  std::atomic<int64_t> element_bytes_ = 0;
+};
+
+}  // namespace headrace

@@ -1,0 +1,60 @@
+#include "runtime/control.h"
+
+#include <cassert>
+
+#include "core/error.h"
+#include "profile/activity.h"
+
+namespace headrace {
+namespace {
+
+thread_local Permits* held_cpu = nullptr;
+
+}  // namespace
+
+void StopControl::wait_for(std::chrono::nanoseconds duration) {
+  Permits* cpus = std::exchange(held_cpu, nullptr);
+  if (cpus != nullptr) cpus->release();
+  std::mutex mutex;
+  std::unique_lock lock(mutex);
+  std::condition_variable_any().wait_for(lock, stop_, duration, [] { return false; });
+  if (cpus != nullptr) cpus->acquire();
+  held_cpu = cpus;
+}
+
+std::stop_token StopControl::current_token() {
+  const auto* control = dynamic_cast<const StopControl*>(current_work().control);
+  return control != nullptr ? control->stop_ : std::stop_token();
+}
+
+void Permits::acquire() {
+  std::unique_lock lock(mutex_);
+  if (free_ == 0) {
+    if (!released_.wait(lock, StopControl::current_token(), [&] { return free_ > 0; })) throw Cancelled();
+  }
+  --free_;
+}
+
+void Permits::release() {
+  const std::lock_guard lock(mutex_);
+  ++free_;
+  released_.notify_one();
+}
+
+int Permits::free() const {
+  const std::lock_guard lock(mutex_);
+  return free_;
+}
+
+ComputeTurn::ComputeTurn(Permits& cpus) {
+  assert(held_cpu == nullptr);
+  const Activity queueing = Activity::idle();
+  cpus.acquire();
+  held_cpu = &cpus;
+}
+
+ComputeTurn::~ComputeTurn() {
+  if (Permits* cpus = std::exchange(held_cpu, nullptr)) cpus->release();
+}
+
+}  // namespace headrace

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <condition_variable>
+#include <mutex>
+#include <stop_token>
+
+#include "core/work.h"
+
+namespace headrace {
+
+// Cancelling and waiting by a stop token.
+class StopControl : public WorkControl {
+ public:
+  explicit StopControl(std::stop_token stop) : stop_(std::move(stop)) {}
+
+  bool cancelled() const override { return stop_.stop_requested(); }
+  void wait_for(std::chrono::nanoseconds duration) override;
+
+  // The token under which the calling thread works.
+  static std::stop_token current_token();
+
+ private:
+  std::stop_token stop_;
+};
+
+// A number of turns that threads wait for.
+class Permits {
+ public:
+  explicit Permits(int count) : free_(count) {}
+
+  // Throws Cancelled.
+  void acquire();
+  void release();
+  int free() const;
+
+ private:
+  mutable std::mutex mutex_;
+  std::condition_variable_any released_;
+  int free_;
+};
+
+class Permit {
+ public:
+  explicit Permit(Permits& permits) : permits_(permits) { permits_.acquire(); }
+  Permit(const Permit&) = delete;
+  Permit& operator=(const Permit&) = delete;
+  ~Permit() { permits_.release(); }
+
+ private:
+  Permits& permits_;
+};
+
+// A turn at one of the run's CPUs, on whatever thread. It is given up while the thread sleeps, which is how
+// --threads limits computing and not waiting.
+class ComputeTurn {
+ public:
+  explicit ComputeTurn(Permits& cpus);
+  ComputeTurn(const ComputeTurn&) = delete;
+  ComputeTurn& operator=(const ComputeTurn&) = delete;
+  ~ComputeTurn();
+};
+
+}  // namespace headrace

@@ -1,0 +1,38 @@
+#include "runtime/pass_store.h"
+
+namespace headrace {
+
+struct PassStore::Recording {
+  explicit Recording(const NodeContext& node)
+      : reservation(node, "the cache", "Cache earlier, where elements are smaller") {}
+
+  StoredChunks chunks;
+  Reservation reservation;
+};
+
+PassStore::Recorder::Recorder(std::shared_ptr<PassStore> store, const NodeContext& node)
+    : store_(std::move(store)), account_(node.account()) {
+  const std::lock_guard lock(store_->mutex_);
+  if (store_->under_way_.expired()) store_->under_way_ = recording_ = std::make_shared<Recording>(node);
+}
+
+void PassStore::Recorder::record(const Chunk& chunk) {
+  if (!recording_) return;
+  if (chunk.empty()) {
+    const std::lock_guard lock(store_->mutex_);
+    store_->complete_ = std::move(recording_);
+    return;
+  }
+  // A chunk's own size matters when tiny elements come one at a time.
+  const size_t bytes = chunk.byte_size() + sizeof(Chunk) + chunk.columns.size() * sizeof(Column);
+  recording_->reservation.resize(recording_->reservation.bytes() + static_cast<int64_t>(bytes));
+  chunk.pin_to(account_);
+  recording_->chunks.append(chunk);
+}
+
+StreamPtr PassStore::replay() {
+  const std::lock_guard lock(mutex_);
+  return complete_ ? StoredChunks::open({complete_, &complete_->chunks}) : nullptr;
+}
+
+}  // namespace headrace

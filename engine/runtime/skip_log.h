@@ -1,0 +1,45 @@
+#pragma once
+
+#include <map>
+#include <vector>
+
+#include "core/error.h"
+
+namespace headrace {
+
+class Profile;
+
+// Elements that `on_error: skip` dropped. They count only if the reader gets that far, so whatever reads
+// ahead collects them with what it read, and passes them on when that is delivered.
+class SkipLog {
+ public:
+  // While in scope, the calling thread's skips go to `log`.
+  class Collector {
+   public:
+    explicit Collector(SkipLog& log);
+    Collector(const Collector&) = delete;
+    Collector& operator=(const Collector&) = delete;
+    ~Collector();
+
+   private:
+    SkipLog* outer_;
+  };
+
+  static void note(int node, const Problem& why);
+
+  // Both leave this log empty.
+  void pass_on();
+  void report_to(Profile& profile);
+
+ private:
+  struct Skips {
+    int64_t count = 0;
+    std::vector<Problem> examples;
+
+    void add_example(const Problem& why);
+  };
+
+  std::map<int, Skips> by_node_;
+};
+
+}  // namespace headrace

@@ -1,0 +1,144 @@
+#include "runtime/window.h"
+
+#include <algorithm>
+
+#include "profile/activity.h"
+
+namespace headrace {
+
+Window::Window(const NodeContext& node, Producer produce, Order order)
+    : node_(node),
+      produce_(std::move(produce)),
+      order_(order),
+      stop_with_run_(node.run->stop.get_token(), [this] { stop_.request_stop(); }),
+      control_(stop_.get_token()),
+      threads_(1) {
+  node_.run->workers.wait([this] { drive(); });
+}
+
+Window::~Window() {
+  const Activity closing = Activity::idle();
+  stop_.request_stop();
+  std::unique_lock lock(mutex_);
+  reader_wake_.wait(lock, [&] { return threads_ == 0; });
+}
+
+Chunk Window::next(int64_t most) {
+  const Activity waiting = Activity::idle();
+  std::unique_lock lock(mutex_);
+  if (deliverable() == slots_.end() &&
+      !reader_wake_.wait(lock, StopControl::current_token(), [&] { return deliverable() != slots_.end(); })) {
+    throw Cancelled();
+  }
+  const auto place = deliverable();
+  Slot& slot = **place;
+  slot.skips_before.pass_on();
+  if (slot.failure) std::rethrow_exception(slot.failure);
+  if (slot.last) return {};
+
+  Chunk chunk = slot.results.take(most);
+  if (slot.results.empty()) slots_.erase(place);
+  held_ -= chunk.size;
+  const bool refill = room() >= limits_.refill || held_ == 0;
+  lock.unlock();
+  if (refill) driver_wake_.notify_one();
+  return chunk;
+}
+
+bool Window::ready() {
+  const std::lock_guard lock(mutex_);
+  return deliverable() != slots_.end();
+}
+
+Window::Slots::iterator Window::deliverable() {
+  if (slots_.empty() || slots_.front()->done) return slots_.begin();
+  if (order_ == Order::Kept) return slots_.end();
+  return std::find_if(slots_.begin(), slots_.end(),
+                      [](const auto& slot) { return slot->done && !slot->last; });
+}
+
+// Over the memory budget there is room for one element, and only in an empty window: enough to keep moving.
+int64_t Window::room() const {
+  if (node_.run->ledger->total_bytes() > node_.run->memory_budget) return held_ == 0 ? 1 : 0;
+  return limits_.capacity - held_;
+}
+
+void Window::drive() {
+  const WorkScope scope({&control_, node_.account()});
+  for (bool last = false; !last;) {
+    auto slot = std::make_unique<Slot>();
+    try {
+      int64_t space = 0;
+      {
+        std::unique_lock lock(mutex_);
+        driver_wake_.wait(lock, stop_.get_token(), [&] { return (space = room()) > 0; });
+      }
+      throw_if_cancelled();
+      const SkipLog::Collector collector(slot->skips_before);
+      slot->job = produce_(space);
+    } catch (...) {
+      slot->failure = std::current_exception();
+    }
+    last = slot->last = slot->job.chunk.empty();
+    admit(std::move(slot));
+  }
+  const std::lock_guard lock(mutex_);
+  retire_thread();
+}
+
+void Window::admit(std::unique_ptr<Slot> slot) {
+  std::unique_lock lock(mutex_);
+  Slot& added = *slots_.emplace_back(std::move(slot));
+  if (!added.last) limits_ = added.job.limits;
+  held_ += added.job.chunk.size;
+  if (added.last || !added.job.work) {
+    added.results.push(std::move(added.job.chunk));
+    added.done = true;
+    lock.unlock();
+    reader_wake_.notify_one();
+    return;
+  }
+  if (runners_ < limits_.calls) {
+    try {
+      const auto start = limits_.calls_wait ? &Workers::wait : &Workers::compute;
+      (node_.run->workers.*start)([this] { run_jobs(); });
+    } catch (...) {
+      added.failure = std::current_exception();
+      added.done = true;
+      reader_wake_.notify_one();
+      return;
+    }
+    ++runners_;
+    ++threads_;
+  }
+  not_started_.push_back(&added);
+}
+
+void Window::run_jobs() {
+  const WorkScope scope({&control_, node_.account()});
+  std::unique_lock lock(mutex_);
+  while (!not_started_.empty()) {
+    Slot& slot = *not_started_.front();
+    not_started_.pop_front();
+    lock.unlock();
+    try {
+      const Job job = std::move(slot.job);
+      throw_if_cancelled();
+      slot.results.push(job.work(job.chunk));
+    } catch (...) {
+      slot.failure = std::current_exception();
+    }
+    lock.lock();
+    slot.done = true;
+    if (deliverable() != slots_.end()) reader_wake_.notify_one();
+  }
+  --runners_;
+  retire_thread();
+}
+
+// Called with the lock held, as the window may be destroyed the moment that it is released.
+void Window::retire_thread() {
+  if (--threads_ == 0) reader_wake_.notify_all();
+}
+
+}  // namespace headrace
