@@ -30,6 +30,7 @@ struct CheckedNode {
   const NodeDescriptor* descriptor = nullptr;  // null for an unknown type
   NodeFacts facts;
   std::shared_ptr<const NodeSetup> setup;  // null when it, or a node upstream, has a problem
+  double check_seconds = 0;                // listing files or tracing, which its run does not have to repeat
 };
 
 struct CheckedPipeline {

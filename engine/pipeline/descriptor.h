@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "core/error.h"
 #include "core/signature.h"
 
 namespace headrace {
@@ -60,6 +61,11 @@ struct NodeFacts {
   SignaturePtr signature;        // null when only running can tell
   std::optional<int64_t> count;  // may be kEndless
   std::string summary;           // a few words for the canvas: "250 images · 10 classes"
+  std::vector<Problem> warnings;
+
+  // For warnings downstream. Both start as the input's.
+  std::string varied_by;  // the id of a node, this or one upstream, that makes each epoch different
+  int64_t class_run = 0;  // elements come sorted by class, in runs about this long
 };
 
 class NodeSetup;
@@ -73,16 +79,24 @@ struct NodeDescriptor {
   std::string title;  // Image folder
   NodeFamily family = NodeFamily::Source;
   std::string help;
-  std::vector<ParameterSpec> parameters;  // ports too; the catalogue adds `note` and `bypass`
+  std::vector<ParameterSpec>
+      parameters;  // ports too; the catalogue adds `note`, `bypass` and a source's `on_error`
 
-  // Throws Error when the node cannot run as it is set up.
-  NodeFacts (*describe)(const NodeSetup& node) = nullptr;
+  // `facts` starts as the first input's, less its summary. Throws Error if the node cannot run as it is set
+  // up.
+  void (*describe)(const NodeSetup& node, NodeFacts& facts) = nullptr;
   // Starts one pass. The consumer, which is the run's own loop, has none.
   std::unique_ptr<Stream> (*open)(const Opening& opening) = nullptr;
+  // Optional: whether this node can also do its input's work, given Opening::fused_input.
+  bool (*absorbs)(const NodeSetup& node, const NodeSetup& input) = nullptr;
 
   const ParameterSpec* find(std::string_view name) const;
   bool is_consumer() const { return open == nullptr; }
 };
+
+// Parameters that many nodes have.
+ParameterSpec input_parameter();
+ParameterSpec on_error_parameter();
 
 class Catalogue {
  public:
@@ -90,6 +104,8 @@ class Catalogue {
 
   const std::vector<NodeDescriptor>& descriptors() const { return descriptors_; }  // by family
   const NodeDescriptor* find(std::string_view type) const;
+  // The message for a type that it does not have.
+  std::string unknown_type(std::string_view type) const;
 
  private:
   std::vector<NodeDescriptor> descriptors_;

@@ -26,6 +26,7 @@ struct Value {
     size_t end = 0;
     bool flow = false;   // {} or [], or a scalar inside them
     bool block = false;  // a scalar under | or >
+    bool alias = false;  // written as *name
   } source;
 
   // Saving adds quotes wherever YAML needs them.
@@ -55,6 +56,8 @@ struct Value::Entry {
   Value value;
   Source key_source;
 };
+
+inline constexpr size_t kMaxYamlBytes = size_t{32} << 20;
 
 // Throws Error, with Problem::in_file, for bad syntax and past the limits on size, nesting and aliases.
 Value parse_yaml(std::string_view text);

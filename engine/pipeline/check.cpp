@@ -1,0 +1,273 @@
+#include "pipeline/check.h"
+
+#include <algorithm>
+#include <set>
+#include <unordered_map>
+
+#include "core/text.h"
+#include "pipeline/literal.h"
+#include "pipeline/node_reader.h"
+#include "pipeline/setup.h"
+#include "runtime/control.h"
+
+namespace headrace {
+namespace {
+
+// Streams call one another, so the longest chain has to fit on a thread's stack.
+constexpr int kMaxChain = 4000;
+// Each reader has its own pass, so joins upon joins multiply them.
+constexpr int64_t kMaxPasses = 100'000;
+
+// The second half of checking: how the nodes fit together.
+class GraphChecker {
+ public:
+  GraphChecker(const Document& document, std::vector<NodeDraft> drafts, const CheckOptions& options,
+               CheckedPipeline& result)
+      : document_(document), options_(std::make_shared<const CheckOptions>(options)), result_(result) {
+    for (NodeDraft& draft : drafts) {
+      index_[draft.id] = nodes_.size();
+      nodes_.push_back({std::move(draft)});
+    }
+  }
+
+  void check() {
+    for (Node& node : nodes_) resolve_links(node);
+    const std::vector<Node*> order = inputs_first();
+    Node* output = choose_output();
+    mark_needed(output, order);
+    for (Node* node : order) result_.nodes.push_back(describe(*node));
+    if (output != nullptr && output->setup) check_items(*output->setup);
+  }
+
+ private:
+  struct Node {
+    NodeDraft draft;
+    std::vector<Node*> inputs;  // one for each link that resolves
+    bool sound = draft.parameters.has_value();
+    bool read = false;
+    bool needed = false;
+    enum { Unseen, Entered, Ordered } visit = Unseen;
+    int chain = 1;
+    int64_t passes = 1;
+    std::shared_ptr<NodeSetup> setup;
+  };
+
+  void complain(Node& node, std::string_view parameter, std::string message) {
+    result_.problems.push_back(
+        {.message = std::move(message), .node = node.draft.id, .parameter = std::string(parameter)});
+    node.sound = false;
+  }
+
+  Node* find(const std::string& id) {
+    const auto found = index_.find(id);
+    return found == index_.end() ? nullptr : &nodes_[found->second];
+  }
+
+  std::string no_such_node(const std::string& id) {
+    constexpr size_t kMostSuggestions = 100;  // each compares every name
+    const bool suggest = result_.problems.size() < kMostSuggestions;
+    return fmt::format("there is no node called {}. {}", id,
+                       suggest ? suggest_name(id, document_.node_ids()) : "");
+  }
+
+  void resolve_links(Node& node) {
+    for (const NodeDraft::Link& link : node.draft.links) {
+      Node* input = find(link.target);
+      if (input == nullptr) {
+        complain(node, link.port, no_such_node(link.target));
+        continue;
+      }
+      input->read = true;
+      node.inputs.push_back(input);
+      if (input->draft.descriptor != nullptr && input->draft.descriptor->is_consumer()) {
+        complain(
+            node, link.port,
+            fmt::format("{} is a consumer, which ends a pipeline. Read its input instead.", link.target));
+      }
+    }
+  }
+
+  std::vector<Node*> inputs_first() {
+    std::vector<Node*> order;
+    std::vector<std::pair<Node*, size_t>> path;
+    const auto enter = [&](Node* node) {
+      node->visit = Node::Entered;
+      path.emplace_back(node, 0);
+    };
+    for (Node& start : nodes_) {
+      if (start.visit == Node::Unseen) enter(&start);
+      while (!path.empty()) {
+        Node* node = path.back().first;
+        if (path.back().second == node->inputs.size()) {
+          node->visit = Node::Ordered;
+          order.push_back(node);
+          path.pop_back();
+        } else if (Node* input = node->inputs[path.back().second++]; input->visit == Node::Unseen) {
+          enter(input);
+        } else if (input->visit == Node::Entered) {
+          complain(*node, "",
+                   fmt::format("reading {0} makes a loop, as {0} depends on this node.", input->draft.id));
+        }
+      }
+    }
+    return order;
+  }
+
+  Node* choose_output() {
+    const Value* written = document_.root().find("output");
+    if (!options_->output.empty() || (written != nullptr && !written->is_null())) {
+      const bool from_file = options_->output.empty();
+      result_.output = from_file ? written->text : options_->output;
+      Node* output = find(result_.output);
+      if (output == nullptr) {
+        result_.problems.push_back(
+            {.message = (from_file ? "output: " : "--node: ") + no_such_node(result_.output),
+             .in_file = from_file ? written->source.position : TextPosition()});
+      }
+      return output;
+    }
+    std::vector<std::string> ends;
+    for (const Node& node : nodes_) {
+      if (!node.read) ends.push_back(node.draft.id);
+    }
+    if (ends.size() == 1) return find(result_.output = ends.front());
+    // A broken wire leaves loose ends too, and has been reported.
+    if (ends.size() > 1 && result_.runnable()) {
+      result_.problems.push_back(
+          {.message = fmt::format("nothing reads {}. Connect them, or choose one with `output`.",
+                                  join(ends, " or ")),
+           .node = ends.front()});
+    }
+    return nullptr;
+  }
+
+  static void mark_needed(Node* output, const std::vector<Node*>& order) {
+    for (auto node = order.rbegin(); node != order.rend(); ++node) {
+      if (output == nullptr || *node == output) (*node)->needed = true;
+      for (Node* input : (*node)->inputs) input->needed = input->needed || (*node)->needed;
+    }
+  }
+
+  CheckedNode describe(Node& node) {
+    throw_if_cancelled();
+    CheckedNode checked{.id = node.draft.id, .descriptor = node.draft.descriptor};
+    if (!node.sound ||
+        !std::all_of(node.inputs.begin(), node.inputs.end(), [](const Node* input) { return input->setup; }))
+      return checked;
+
+    auto setup = std::make_shared<NodeSetup>(
+        NodeSetup{node.draft.id, node.draft.descriptor, std::move(*node.draft.parameters), options_});
+    for (size_t link = 0; link < node.inputs.size(); ++link) {
+      const Node& input = *node.inputs[link];
+      node.chain = std::max(node.chain, input.chain + 1);
+      node.passes += input.passes;
+      if (node.draft.links[link].is_branch) {
+        setup->branch = input.setup.get();
+      } else {
+        setup->inputs.push_back(input.setup.get());
+      }
+    }
+    NodeFacts& facts = setup->facts;
+    if (!setup->inputs.empty()) facts = setup->inputs.front()->facts;
+    facts.warnings.clear();
+    facts.summary = setup->bypassed() ? "bypassed" : "";
+    const auto began = std::chrono::steady_clock::now();
+    try {
+      if (node.chain > kMaxChain)
+        fail("the chain of nodes is too long: the limit is {}.", format_count(kMaxChain));
+      if (node.passes > kMaxPasses)
+        fail("this would open more than {} passes over the nodes upstream.", format_count(kMaxPasses));
+      if (!setup->bypassed()) node.draft.descriptor->describe(*setup, facts);
+    } catch (const Error& error) {
+      Problem& problem = result_.problems.emplace_back(error.problem);
+      problem.node = node.draft.id;
+      // Missing validation data need not stop a training run.
+      if (problem.kind == ProblemKind::Data && !node.needed) problem.kind = ProblemKind::Warning;
+      return checked;
+    }
+    for (Problem warning : facts.warnings) {
+      warning.kind = ProblemKind::Warning;
+      warning.node = node.draft.id;
+      result_.problems.push_back(std::move(warning));
+    }
+    checked.facts = facts;
+    checked.check_seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - began).count();
+    checked.setup = node.setup = std::move(setup);
+    return checked;
+  }
+
+  // Follows every way from the output, with the interleave whose item is in force there.
+  void check_items(const NodeSetup& output) {
+    using Place = std::pair<const NodeSetup*, const NodeSetup*>;
+    std::set<Place> seen;
+    for (std::vector<Place> pending{{&output, nullptr}}; !pending.empty();) {
+      const Place place = pending.back();
+      pending.pop_back();
+      if (!seen.insert(place).second) continue;
+      const NodeSetup& node = place.first->effective();
+      for (const NodeSetup* input : node.inputs) pending.emplace_back(input, place.second);
+      if (node.branch != nullptr) pending.emplace_back(node.branch, &node);
+      for (const auto& [parameter, field] : node.parameters.item_fields()) {
+        if (std::string fault = item_fault(place.second, field); !fault.empty())
+          complain(*find(node.id), parameter, std::move(fault));
+      }
+    }
+  }
+
+  static std::string item_fault(const NodeSetup* interleave, const std::string& name) {
+    if (interleave == nullptr)
+      return fmt::format("${{item.{}}} only has a value in the `each` branch of an interleave.", name);
+    const SignaturePtr& item = interleave->inputs.front()->facts.signature;
+    if (!item) return {};
+    const int field = find_field(*item, name);
+    if (field < 0)
+      return fmt::format("the items of {} have no field {}. {}", interleave->id, name,
+                         suggest_name(name, field_names(*item)));
+    const TensorType& type = (*item)[field].type;
+    return type.shape.rank() == 0
+               ? ""
+               : fmt::format("${{item.{}}} must be one value, but it is {}.", name, to_string(type));
+  }
+
+  const Document& document_;
+  std::shared_ptr<const CheckOptions> options_;
+  CheckedPipeline& result_;
+  std::vector<Node> nodes_;
+  std::unordered_map<std::string, size_t> index_;
+};
+
+void read_seed(const Document& document, CheckedPipeline& result) {
+  const Value* seed = document.root().find("seed");
+  if (seed == nullptr || seed->is_null()) return;
+  if (const auto number = parse_integer(seed->text)) {
+    result.seed = static_cast<uint64_t>(*number);
+  } else {
+    result.problems.push_back({.message = "seed must be a whole number.", .in_file = seed->source.position});
+  }
+}
+
+}  // namespace
+
+const CheckedNode* CheckedPipeline::find(std::string_view id) const {
+  const auto found =
+      std::find_if(nodes.begin(), nodes.end(), [&](const CheckedNode& node) { return node.id == id; });
+  return found == nodes.end() ? nullptr : &*found;
+}
+
+bool CheckedPipeline::runnable() const {
+  return std::all_of(problems.begin(), problems.end(),
+                     [](const Problem& problem) { return problem.kind == ProblemKind::Warning; });
+}
+
+CheckedPipeline check_document(const Document& document, const Catalogue& catalogue,
+                               const CheckOptions& options, const std::stop_token& stop) {
+  StopControl control(stop);
+  const WorkScope scope({&control, {}});
+  CheckedPipeline result;
+  read_seed(document, result);
+  GraphChecker(document, read_nodes(document, catalogue, options.overrides, result.problems), options, result)
+      .check();
+  return result;
+}
+
+}  // namespace headrace

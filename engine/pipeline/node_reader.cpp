@@ -1,0 +1,212 @@
+#include "pipeline/node_reader.h"
+
+#include <algorithm>
+
+#include "core/text.h"
+#include "core/work.h"
+#include "pipeline/literal.h"
+
+namespace headrace {
+namespace {
+
+constexpr size_t kMaxNodes = 10'000;
+
+// A list, a map or quoted text is YAML. Anything else stands as typed, so a path needs no quoting.
+Value parse_override(const std::string& text) {
+  if (text.find_first_of("[{\"'") == 0) {
+    try {
+      return parse_yaml(text);
+    } catch (const Error&) {
+      return Value::scalar(text);  // such as the pattern {a,b}/*.png
+    }
+  }
+  return text == "null" ? Value() : Value::scalar(text);
+}
+
+class NodeReader {
+ public:
+  NodeReader(const Document& document, const Catalogue& catalogue, std::vector<Problem>& problems)
+      : document_(document), catalogue_(catalogue), problems_(problems) {}
+
+  std::vector<NodeDraft> read(const std::vector<Override>& overrides) {
+    check_top_level();
+    for (const Override& change : overrides) sort_override(change);
+    read_variables();
+
+    const Value* nodes = document_.root().find("nodes");
+    if (nodes == nullptr || nodes->entries.empty()) {
+      complain(nodes != nullptr && nodes->is_list() ? "nodes must be a map from names to nodes, not a list."
+                                                    : "the pipeline has no nodes.",
+               nodes);
+      return {};
+    }
+    if (nodes->entries.size() > kMaxNodes) {
+      complain(fmt::format("there are too many nodes: the limit is {}.", format_count(kMaxNodes)), nodes);
+      return {};
+    }
+    std::vector<NodeDraft> drafts;
+    for (const Value::Entry& node : nodes->entries) drafts.push_back(read_node(node));
+    return drafts;
+  }
+
+ private:
+  void complain(std::string message, const Value* where) {
+    problems_.push_back({.message = std::move(message),
+                         .in_file = where != nullptr ? where->source.position : TextPosition()});
+  }
+
+  void check_top_level() {
+    const Value& root = document_.root();
+    const std::vector<std::string> keys{"headrace", "seed", "variables", "nodes", "output", "layout"};
+    for (const Value::Entry& entry : root.entries) {
+      if (std::find(keys.begin(), keys.end(), entry.key) != keys.end()) continue;
+      problems_.push_back(
+          {.message = fmt::format("unknown key {}. {}", entry.key, suggest_name(entry.key, keys)),
+           .in_file = entry.key_source.position});
+    }
+    const Value* version = root.find("headrace");
+    if (version == nullptr || parse_integer(version->text) != kFormatVersion) {
+      complain(fmt::format("the file must give its format version: write `headrace: {}` at the top.",
+                           kFormatVersion),
+               version != nullptr ? version : &root);
+    }
+    for (const char* key : {"variables", "layout"}) {
+      const Value* section = root.find(key);
+      if (section != nullptr && !section->is_map() && !section->is_null())
+        complain(fmt::format("{} must be a map from names to values.", key), section);
+    }
+  }
+
+  void sort_override(const Override& change) {
+    const Value* variables = document_.root().find("variables");
+    if (variables != nullptr && variables->find(change.name) != nullptr) {
+      variable_overrides_.set(change.name, parse_override(change.value));
+      return;
+    }
+    const size_t dot = change.name.rfind('.');
+    if (dot == std::string::npos) {
+      const bool any = variables != nullptr && !variables->entries.empty();
+      return complain(fmt::format("--set {}: there is no such variable. {}", change.name,
+                                  any ? suggest_name(change.name, variables->keys())
+                                      : "To set a parameter, write node.parameter."),
+                      nullptr);
+    }
+    const std::string id = change.name.substr(0, dot);
+    if (document_.node(id) == nullptr) {
+      return complain(fmt::format("--set {}: there is no node called {}. {}", change.name, id,
+                                  suggest_name(id, document_.node_ids())),
+                      nullptr);
+    }
+    node_overrides_[id].set(change.name.substr(dot + 1), parse_override(change.value));
+  }
+
+  void read_variables() {
+    const Value* section = document_.root().find("variables");
+    if (section == nullptr) return;
+    for (const Value::Entry& entry : section->entries) {
+      const Value* given = variable_overrides_.find(entry.key);
+      try {
+        variables_->define(entry.key, given != nullptr ? *given : entry.value, given != nullptr,
+                           document_.directory());
+      } catch (const Error& error) {
+        complain(fmt::format("variable {}: {}", entry.key, error.what()), &entry.value);
+      }
+    }
+  }
+
+  const NodeDescriptor* descriptor_of(const Value::Entry& node) {
+    const Value* type = node.value.find("type");
+    if (type == nullptr || !type->is_scalar()) {
+      problems_.push_back(
+          {.message = "a node needs a type, as in {type: range, stop: 10}.", .node = node.key});
+      return nullptr;
+    }
+    const NodeDescriptor* descriptor = catalogue_.find(type->text);
+    if (descriptor == nullptr) {
+      problems_.push_back(
+          {.message = catalogue_.unknown_type(type->text), .node = node.key, .parameter = "type"});
+    }
+    return descriptor;
+  }
+
+  NodeDraft read_node(const Value::Entry& node) {
+    throw_if_cancelled();
+    NodeDraft draft{.id = node.key, .descriptor = descriptor_of(node)};
+    if (draft.descriptor == nullptr) {
+      // Its wires still count, so that one mistake does not also leave its input without a reader.
+      if (const Value* input = node.value.find("input")) draft.links.push_back({"input", input->text});
+      return draft;
+    }
+    const size_t problems_before = problems_.size();
+    if (node.key.empty())
+      problems_.push_back({.message = "a node needs a name.", .in_file = node.key_source.position});
+    Parameters parameters(*draft.descriptor, variables_, document_.directory());
+    const Value& overrides = node_overrides_[node.key];
+    for (const Value::Entry& entry : node.value.entries) {
+      if (entry.key != "type" && overrides.find(entry.key) == nullptr)
+        read_parameter(draft, parameters, entry, false);
+    }
+    for (const Value::Entry& entry : overrides.entries) read_parameter(draft, parameters, entry, true);
+
+    const bool bypassed = parameters.boolean("bypass");
+    for (const ParameterSpec& spec : draft.descriptor->parameters) {
+      if (is_port(spec.type) && parameters.has(spec.name)) {
+        for (std::string& target : parameters.texts(spec.name)) {
+          draft.links.push_back({spec.name, std::move(target), spec.type == ParameterType::Branch});
+        }
+      }
+      const bool needed =
+          spec.required() && (!bypassed || (is_port(spec.type) && spec.type != ParameterType::Branch));
+      if (needed && node.value.find(spec.name) == nullptr && overrides.find(spec.name) == nullptr) {
+        problems_.push_back(
+            {.message = fmt::format("{} is {}. {}", spec.name,
+                                    is_port(spec.type) ? "not connected" : "missing", spec.help),
+             .node = node.key,
+             .parameter = spec.name});
+      }
+    }
+    if (bypassed && draft.descriptor->family == NodeFamily::Source) {
+      problems_.push_back({.message = "a source cannot be bypassed, as it has no input to pass on.",
+                           .node = node.key,
+                           .parameter = "bypass"});
+    }
+    if (problems_.size() == problems_before) draft.parameters = std::move(parameters);
+    return draft;
+  }
+
+  void read_parameter(const NodeDraft& draft, Parameters& parameters, const Value::Entry& entry,
+                      bool from_command_line) {
+    const ParameterSpec* spec = draft.descriptor->find(entry.key);
+    if (spec == nullptr) {
+      std::vector<std::string> names;
+      for (const ParameterSpec& each : draft.descriptor->parameters) names.push_back(each.name);
+      problems_.push_back({.message = fmt::format("{} has no parameter {}. {}", draft.descriptor->type,
+                                                  entry.key, suggest_name(entry.key, names)),
+                           .node = draft.id,
+                           .parameter = entry.key,
+                           .in_file = entry.key_source.position});
+      return;
+    }
+    try {
+      parameters.set(*spec, entry.value, from_command_line);
+    } catch (const Error& error) {
+      problems_.emplace_back(error.problem).node = draft.id;
+    }
+  }
+
+  const Document& document_;
+  const Catalogue& catalogue_;
+  std::vector<Problem>& problems_;
+  std::shared_ptr<Variables> variables_ = std::make_shared<Variables>();
+  Value variable_overrides_;
+  std::map<std::string, Value> node_overrides_;
+};
+
+}  // namespace
+
+std::vector<NodeDraft> read_nodes(const Document& document, const Catalogue& catalogue,
+                                  const std::vector<Override>& overrides, std::vector<Problem>& problems) {
+  return NodeReader(document, catalogue, problems).read(overrides);
+}
+
+}  // namespace headrace

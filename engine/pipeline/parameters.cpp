@@ -1,0 +1,180 @@
+#include "pipeline/parameters.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/text.h"
+#include "io/listing.h"
+#include "pipeline/literal.h"
+
+namespace headrace {
+namespace {
+
+namespace fs = std::filesystem;
+
+bool is_path(ParameterType type) { return type == ParameterType::Folder || type == ParameterType::Files; }
+
+bool takes_a_list(ParameterType type) {
+  return type == ParameterType::TextList || type == ParameterType::Files || type == ParameterType::Inputs;
+}
+
+std::string shown(const Value& value) {
+  if (value.is_scalar()) return value.text.empty() ? "empty text" : value.text.substr(0, 200);
+  return value.is_list() ? "a list" : value.is_map() ? "a map" : "nothing";
+}
+
+[[noreturn]] void refuse(const ParameterSpec& spec, std::string_view wanted, const Value& value) {
+  fail("{} must be {}, not {}.", spec.name, wanted, shown(value));
+}
+
+void check_range(const ParameterSpec& spec, double number, const Value& value) {
+  if (number < spec.minimum)
+    refuse(spec, "at least " + format_count(static_cast<int64_t>(spec.minimum)), value);
+  if (number > spec.maximum)
+    refuse(spec, "at most " + format_count(static_cast<int64_t>(spec.maximum)), value);
+}
+
+// Words are left in lower case.
+void check_scalar(const ParameterSpec& spec, Value& value) {
+  if (!spec.words.empty()) {
+    const auto word = std::find(spec.words.begin(), spec.words.end(), lower_ascii(value.text));
+    if (word != spec.words.end()) {
+      value.text = *word;
+      return;
+    }
+  }
+  switch (spec.type) {
+    case ParameterType::Integer: {
+      const auto integer = parse_integer(value.text);
+      if (!integer)
+        refuse(spec, "a whole number" + (spec.words.empty() ? "" : " or " + join(spec.words, " or ")), value);
+      return check_range(spec, static_cast<double>(*integer), value);
+    }
+    case ParameterType::Number: {
+      const auto number = parse_number(value.text);
+      if (!number || !std::isfinite(*number)) refuse(spec, "a number, such as 2.5", value);
+      return check_range(spec, *number, value);
+    }
+    case ParameterType::Boolean:
+      if (!parse_boolean(value.text)) refuse(spec, "true or false", value);
+      return;
+    case ParameterType::Choice:
+      refuse(spec, join(spec.words, " or "), value);
+    case ParameterType::Folder:
+    case ParameterType::Files:
+      if (value.text.empty()) refuse(spec, "a path", value);
+      if (value.text.find("://") != std::string::npos)
+        fail("this release reads local files only, not {}.", value.text);
+      return;
+    default:
+      if (!value.is_scalar()) refuse(spec, is_port(spec.type) ? "a node's name" : "text", value);
+  }
+}
+
+void check_value(const ParameterSpec& spec, Value& value) {
+  if (spec.type == ParameterType::Table) {
+    if (value.entries.empty()) refuse(spec, "a map from names to lists, such as {x: [1, 2]}", value);
+  } else if (takes_a_list(spec.type)) {
+    if (!value.is_list()) value = Value::list({value});
+    if (value.items.empty()) fail("{} is an empty list.", spec.name);
+    for (Value& item : value.items) check_scalar(spec, item);
+  } else {
+    check_scalar(spec, value);
+  }
+}
+
+// Afterwards a relative path is relative to the pipeline file.
+void anchor_paths(Value& value, bool from_command_line) {
+  for (Value& item : value.items) anchor_paths(item, from_command_line);
+  if (!value.text.empty()) value.text = resolve_path(value.text, from_command_line ? fs::current_path() : "");
+}
+
+}  // namespace
+
+void fail_parameter(std::string_view name, std::string message, ProblemKind kind) {
+  throw Error(Problem{.message = std::move(message), .kind = kind, .parameter = std::string(name)});
+}
+
+Parameters::Parameters(const NodeDescriptor& descriptor, std::shared_ptr<const Variables> variables,
+                       fs::path directory)
+    : descriptor_(&descriptor), variables_(std::move(variables)), directory_(std::move(directory)) {
+  for (const ParameterSpec& spec : descriptor.parameters) {
+    if (spec.default_value) values_[spec.name] = Value::scalar(*spec.default_value);
+  }
+}
+
+void Parameters::set(const ParameterSpec& spec, const Value& written, bool from_command_line,
+                     const Chunk* item) {
+  about_parameter(spec.name, ProblemKind::Design, [&] {
+    std::vector<std::string> fields;
+    const auto put_in = [&](const Value& part) {
+      if (spec.type == ParameterType::Function || spec.name == "note") return part;
+      Variables::Result result = variables_->substitute(part, item);
+      fields.insert(fields.end(), result.item_fields.begin(), result.item_fields.end());
+      if (is_path(spec.type)) anchor_paths(result.value, from_command_line || result.from_command_line);
+      return std::move(result.value);
+    };
+    Value value = written.is_list() ? Value::list() : put_in(written);
+    for (const Value& part : written.items) value.items.push_back(put_in(part));
+
+    if (!fields.empty()) {
+      if (is_port(spec.type) || spec.name == "bypass" || spec.name == "on_error")
+        fail("{} cannot depend on the item.", spec.name);
+      values_.erase(spec.name);
+      pending_[spec.name] = {written, from_command_line};
+      for (std::string& field : fields) item_fields_.emplace(spec.name, std::move(field));
+    } else if (value.is_null() || (spec.when_absent && lower_ascii(value.text) == "none")) {
+      if (spec.required()) fail("{} has no value. {}", spec.name, spec.help);
+    } else {
+      check_value(spec, value);
+      values_[spec.name] = std::move(value);
+    }
+  });
+}
+
+Parameters Parameters::with_item(const Chunk& item) const {
+  Parameters resolved(*descriptor_, variables_, directory_);
+  for (const auto& [name, value] : values_) resolved.values_[name] = value;
+  for (const auto& [name, pending] : pending_)
+    resolved.set(*descriptor_->find(name), pending.written, pending.from_command_line, &item);
+  return resolved;
+}
+
+const Value& Parameters::value(std::string_view name) const {
+  const auto found = values_.find(name);
+  assert(found != values_.end());
+  return found->second;
+}
+
+int64_t Parameters::integer(std::string_view name) const { return parse_integer(text(name)).value(); }
+
+std::optional<int64_t> Parameters::optional_integer(std::string_view name) const {
+  return has(name) ? parse_integer(text(name)) : std::nullopt;
+}
+
+double Parameters::number(std::string_view name) const { return parse_number(text(name)).value(); }
+bool Parameters::boolean(std::string_view name) const { return parse_boolean(text(name)).value(); }
+
+std::vector<std::string> Parameters::texts(std::string_view name) const {
+  const Value& list = value(name);
+  if (list.is_scalar()) return {list.text};
+  std::vector<std::string> texts;
+  texts.reserve(list.items.size());
+  for (const Value& item : list.items) texts.push_back(item.text);
+  return texts;
+}
+
+NamedFile Parameters::folder(std::string_view name) const { return {directory_ / text(name), text(name)}; }
+
+std::vector<NamedFile> Parameters::files(std::string_view name) const {
+  return about_parameter(name, ProblemKind::Data, [&] {
+    std::vector<NamedFile> files;
+    for (const std::string& pattern : texts(name)) {
+      for (std::string& file : expand_pattern(pattern, directory_))
+        files.push_back({directory_ / file, std::move(file)});
+    }
+    return files;
+  });
+}
+
+}  // namespace headrace

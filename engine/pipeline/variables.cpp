@@ -1,0 +1,142 @@
+#include "pipeline/variables.h"
+
+#include <cstdlib>
+
+#include "core/text.h"
+#include "io/file.h"
+
+namespace headrace {
+namespace {
+
+constexpr std::string_view kItemPrefix = "item.";
+constexpr size_t kMaxExpandedBytes = size_t{256} << 20;
+constexpr int kMaxDepth = 128;
+
+Value value_of_field(const Chunk& item, std::string_view name) {
+  const int field = find_field(*item.signature, name);
+  if (field < 0) fail("the item has no field {}. {}", name, suggest_name(name, field_names(*item.signature)));
+  const Tensor tensor = item.columns[field].row(0);
+  if (tensor.shape().rank() > 0)
+    fail("${{item.{}}} must be one value, but it is {}.", name, to_string(tensor.type()));
+  return visit_dtype(tensor.dtype(), [&](auto tag) {
+    using T = typename decltype(tag)::type;
+    const T& value = tensor.values<T>()[0];
+    if constexpr (std::is_same_v<T, Bytes>) {
+      return Value{.kind = Value::Kind::Scalar, .text = std::string(value.loaded().view()), .quoted = true};
+    } else if constexpr (std::is_arithmetic_v<T>) {
+      return Value::scalar(fmt::format("{}", value));
+    } else {
+      return Value::scalar(fmt::format("{}", static_cast<float>(value)));
+    }
+  });
+}
+
+}  // namespace
+
+struct Variables::Substitution {
+  const Variables& variables;
+  const Chunk* item;
+  Result result;
+  size_t bytes = 0;
+
+  // Variables that double one another could otherwise fill any memory.
+  void count(const Value& value, int depth) {
+    bytes += sizeof(Value) + value.text.size();
+    if (bytes > kMaxExpandedBytes || depth > kMaxDepth) {
+      fail("this grows too large as its variables are put in: the limit is {} and {} levels.",
+           format_bytes(kMaxExpandedBytes), kMaxDepth);
+    }
+    for (const Value& each : value.items) count(each, depth + 1);
+    for (const Value::Entry& each : value.entries) count(each.value, depth + 1);
+  }
+
+  // Nothing, for an item's field that is not known yet.
+  std::optional<Value> look_up(std::string_view name, int depth) {
+    if (name.starts_with(kItemPrefix)) {
+      name.remove_prefix(kItemPrefix.size());
+      if (item != nullptr) return value_of_field(*item, name);
+      result.item_fields.emplace_back(name);
+      return std::nullopt;
+    }
+    const Value* found = &variables.values_;
+    for (std::string_view rest = name; !rest.empty() || found == &variables.values_;) {
+      const std::string_view key = found->find(rest) != nullptr ? rest : rest.substr(0, rest.find('.'));
+      const Value* inner = found->find(key);
+      if (inner == nullptr) {
+        fail("there is no variable called {}. {}", name,
+             found->entries.empty() ? "Add it under `variables`." : suggest_name(key, found->keys()));
+      }
+      found = inner;
+      rest.remove_prefix(std::min(rest.size(), key.size() + 1));
+    }
+    count(*found, depth);
+    return *found;
+  }
+
+  void apply(Value& value, int depth) {
+    for (Value& each : value.items) apply(each, depth + 1);
+    for (Value::Entry& each : value.entries) apply(each.value, depth + 1);
+    if (value.text.find("${") == std::string::npos) return;
+
+    const std::string text = std::exchange(value.text, {});
+    size_t copied = 0;
+    for (size_t open = 0; (open = text.find("${", copied)) != std::string::npos;) {
+      if (open > copied && text[open - 1] == '$') {  // $${ stands for ${ itself
+        value.text += text.substr(copied, open - copied) + '{';
+        copied = open + 2;
+        continue;
+      }
+      const size_t close = text.find('}', open);
+      if (close == std::string::npos) fail("the ${{ in {} has no closing }}.", text);
+      const std::string name = text.substr(open + 2, close - open - 2);
+      if (open == 0 && depth == 0) result.from_command_line = variables.from_command_line_.contains(name);
+      std::optional<Value> found = look_up(name, depth);
+      if (found && open == 0 && close + 1 == text.size()) {
+        found->source = value.source;
+        value = std::move(*found);
+        return;
+      }
+      if (found && !found->is_scalar())
+        fail("${{{}}} is not a single value, so it cannot be part of a text.", name);
+      value.text += text.substr(copied, open - copied) + (found ? found->text : "");
+      copied = close + 1;
+    }
+    value.text += text.substr(copied);
+  }
+};
+
+void Variables::define(const std::string& name, const Value& value, bool from_command_line,
+                       const std::filesystem::path& directory) {
+  Result result = substitute(value);
+  if (!result.item_fields.empty())
+    fail("a variable cannot use ${{item.{}}}. Write it in the parameter itself.", result.item_fields.front());
+  from_command_line = from_command_line || result.from_command_line;
+  if (const Value* file = result.value.find("file"); file != nullptr && result.value.entries.size() == 1) {
+    const std::string path = resolve_path(file->text, from_command_line ? "" : directory);
+    const Bytes contents = read_file_up_to(path, kMaxYamlBytes);
+    try {
+      result.value = parse_yaml(contents.view());
+    } catch (const Error& error) {
+      fail("{}:{}: {}", path, error.problem.in_file.line, error.what());
+    }
+  }
+  Substitution total{*this, nullptr, {}, stored_bytes_};
+  total.count(result.value, 0);
+  stored_bytes_ = total.bytes;
+  values_.set(name, std::move(result.value));
+  if (from_command_line) from_command_line_.insert(name);
+}
+
+Variables::Result Variables::substitute(const Value& value, const Chunk* item) const {
+  Substitution substitution{*this, item, {.value = value}};
+  substitution.apply(substitution.result.value, 0);
+  return std::move(substitution.result);
+}
+
+std::filesystem::path resolve_path(const std::string& path, const std::filesystem::path& base) {
+  const char* home = std::getenv("HOME");
+  if (home != nullptr && (path == "~" || path.starts_with("~/"))) return home + path.substr(1);
+  return base / path;
+}
+
+}  // namespace headrace
