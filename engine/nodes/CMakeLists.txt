@@ -1,0 +1,1 @@
+headrace_layer(nodes PUBLIC headrace_pipeline headrace_function)

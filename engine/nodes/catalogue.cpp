@@ -1,0 +1,34 @@
+#include "nodes/catalogue.h"
+
+namespace headrace {
+
+// One line for each node, in the palette's order. NAME_node() is in NAME.cpp.
+#define HEADRACE_NODES(NODE) \
+  NODE(image_folder)         \
+  NODE(list_files)           \
+  NODE(idx)                  \
+  NODE(range)                \
+  NODE(values)               \
+  NODE(simulated)            \
+  NODE(map)                  \
+  NODE(shuffle)              \
+  NODE(interleave)           \
+  NODE(repeat)               \
+  NODE(take)                 \
+  NODE(batch)                \
+  NODE(zip)                  \
+  NODE(cache)                \
+  NODE(prefetch)             \
+  NODE(consumer)
+
+#define HEADRACE_DECLARE_NODE(name) NodeDescriptor name##_node();
+#define HEADRACE_LIST_NODE(name) name##_node(),
+
+HEADRACE_NODES(HEADRACE_DECLARE_NODE)
+
+const Catalogue& builtin_catalogue() {
+  static const Catalogue catalogue({HEADRACE_NODES(HEADRACE_LIST_NODE)});
+  return catalogue;
+}
+
+}  // namespace headrace

@@ -1,0 +1,41 @@
+#pragma once
+
+#include "pipeline/opening.h"
+
+namespace headrace {
+
+// Parameters and rules that several nodes share.
+
+ParameterSpec field_parameter();
+ParameterSpec parallel_calls_parameter(std::string help);
+ParameterSpec deterministic_parameter();
+ParameterSpec device_parameter();
+
+// Refuses `device: cuda`, and says that `auto` means the CPU.
+void check_device(const Parameters& parameters, NodeFacts& facts);
+
+// "1 call at a time", "4 calls at a time" or "parallel calls: auto".
+std::string summarise_parallel_calls(const Parameters& parameters);
+
+// A count of elements times a count of passes; kEndless if that is too many to count.
+int64_t multiply_counts(int64_t a, int64_t b);
+
+template <typename StreamType>
+StreamPtr open_stream(const Opening& opening) {
+  return std::make_unique<StreamType>(opening);
+}
+
+// A source that can make any of its elements from its position.
+class AddressableSource : public Stream {
+ public:
+  explicit AddressableSource(int64_t size) : size_(size) {}
+
+  Chunk next(int64_t most) override;
+  std::optional<int64_t> addressable_size() override { return size_; }
+
+ private:
+  int64_t size_;
+  int64_t position_ = 0;
+};
+
+}  // namespace headrace

@@ -1,0 +1,47 @@
+#include "nodes/file_list.h"
+
+#include <algorithm>
+
+#include "core/error.h"
+#include "core/work.h"
+#include "io/file.h"
+
+namespace headrace {
+namespace {
+
+constexpr size_t kLargestPage = 1 << 20;
+
+}  // namespace
+
+FileList::FileList(const std::filesystem::path& directory) : prefix_((directory / "").string()) {}
+
+void FileList::add(std::string_view name) {
+  const std::string_view prefix = name.starts_with('/') ? std::string_view() : prefix_;
+  const size_t size = prefix.size() + name.size();
+  if (size > UINT16_MAX) fail("a path is too long: the limit is {} bytes.", UINT16_MAX);
+  if (pages_.empty() || page_used_ + size > pages_.back()->size()) {
+    pages_.push_back(std::make_shared<Buffer>(std::clamp(page_used_ * 4, size, kLargestPage)));
+    pages_.back()->pin_to(current_work().memory);
+    page_used_ = 0;
+  }
+  char* out = reinterpret_cast<char*>(pages_.back()->data()) + page_used_;
+  name.copy(out + prefix.copy(out, prefix.size()), name.size());
+  entries_.push_back({static_cast<uint32_t>(pages_.size() - 1), static_cast<uint32_t>(page_used_),
+                      static_cast<uint16_t>(size), static_cast<uint16_t>(name.size())});
+  page_used_ += size;
+}
+
+Bytes FileList::path(int64_t file) const {
+  const Entry& entry = entries_[file];
+  const BufferPtr& page = pages_[entry.page];
+  return {page, {reinterpret_cast<const char*>(page->data()) + entry.begin, entry.path_size}};
+}
+
+Bytes FileList::field(int64_t file) const {
+  const Bytes whole = path(file);
+  return {whole.owner(), whole.view().substr(whole.view().size() - entries_[file].name_size)};
+}
+
+Bytes FileList::contents(int64_t file) const { return Bytes::deferred(path(file), read_file); }
+
+}  // namespace headrace

@@ -1,0 +1,167 @@
+#include <algorithm>
+#include <set>
+
+#include "core/text.h"
+#include "io/listing.h"
+#include "nodes/common.h"
+#include "nodes/file_list.h"
+
+namespace headrace {
+namespace {
+
+namespace fs = std::filesystem;
+
+const SignaturePtr& signature() {
+  static const SignaturePtr fields = make_signature(
+      {{"image", {DType::Bytes, {}}}, {"label", {DType::Int64, {}}}, {"path", {DType::Bytes, {}}}});
+  return fields;
+}
+
+bool has_extension(const std::string& name, std::initializer_list<std::string_view> extensions) {
+  const size_t dot = name.rfind('.');
+  if (dot == std::string::npos || name.starts_with('.')) return false;
+  return std::find(extensions.begin(), extensions.end(), lower_ascii(name.substr(dot + 1))) !=
+         extensions.end();
+}
+
+bool is_image(const std::string& name) {
+  return has_extension(name, {"jpg", "jpeg", "jpe", "jfif", "png", "webp", "bmp"});
+}
+bool is_unreadable_image(const std::string& name) {
+  return has_extension(name, {"gif", "tif", "tiff", "heic", "heif", "avif", "ppm", "pgm"});
+}
+
+class ImageListing {
+ public:
+  explicit ImageListing(const Parameters& parameters)
+      : files(parameters.directory()), root_(parameters.folder("path")) {
+    FolderContents top = list_folder(root_.path);
+    std::erase_if(top.folders,
+                  [](const std::string& name) { return name.starts_with('.') || name == "__MACOSX"; });
+    const bool chosen = parameters.has("classes");
+    std::set<std::string> seen;
+    for (const std::string& name : chosen ? parameters.texts("classes") : top.folders) {
+      if (!seen.insert(name).second) fail("classes names {} twice.", name);
+      if (std::binary_search(top.folders.begin(), top.folders.end(), name)) {
+        add_class(name, list_files_under(fs::path(root_.path) / name));
+      } else {
+        warnings.push_back(fmt::format("the class {} has no folder in {}. {}", name, root_.path,
+                                       suggest_name(name, top.folders)));
+        add_class(name, {});
+      }
+    }
+    if (files.size() == 0 && !chosen) {  // a flat folder
+      class_ends_.clear();
+      add_class("", top.files);
+    } else if (const auto loose = std::count_if(top.files.begin(), top.files.end(), is_image); loose > 0) {
+      warnings.push_back(fmt::format("left out {} directly in {}, as each sub-folder there is a class.",
+                                     count_of(loose, "image"), root_.path));
+    }
+    if (unreadable_ > 0) {
+      warnings.push_back(fmt::format("left out {}, such as {}: only JPEG, PNG, WebP and BMP can be decoded.",
+                                     count_of(unreadable_, "image"), an_unreadable_));
+    }
+    if (files.size() == 0) {
+      fail("there are no JPEG, PNG, WebP or BMP images in {}{}.", root_.path,
+           chosen ? " under the folders that classes names" : "");
+    }
+  }
+
+  int64_t classes() const { return std::ssize(class_ends_); }
+  int64_t label(int64_t file) const {
+    return std::upper_bound(class_ends_.begin(), class_ends_.end(), file) - class_ends_.begin();
+  }
+
+  FileList files;
+  std::vector<std::string> warnings;
+
+ private:
+  void add_class(const std::string& folder, const std::vector<std::string>& names) {
+    const std::string prefix = fs::path(root_.name) / folder / "";
+    for (const std::string& name : names) {
+      if (is_image(name)) files.add(prefix + name);
+      if (is_unreadable_image(name) && unreadable_++ == 0) an_unreadable_ = name;
+    }
+    class_ends_.push_back(files.size());
+  }
+
+  NamedFile root_;
+  std::vector<int64_t> class_ends_;
+  int64_t unreadable_ = 0;
+  std::string an_unreadable_;
+};
+
+std::shared_ptr<ImageListing> listing_of(const NodeSetup& node, const Parameters& resolved) {
+  return node.prepared<ImageListing>(resolved, [](const Parameters& parameters) {
+    return about_parameter("path", ProblemKind::Data,
+                           [&] { return std::make_shared<ImageListing>(parameters); });
+  });
+}
+
+class ImageFolderStream : public AddressableSource {
+ public:
+  explicit ImageFolderStream(const std::shared_ptr<ImageListing>& listing)
+      : AddressableSource(listing->files.size()), listing_(listing), records_(listing, &listing->files) {}
+
+  Chunk fetch(std::span<const int64_t> positions) override {
+    Chunk chunk{signature(), std::ssize(positions)};
+    for (const Field& field : *signature())
+      chunk.columns.emplace_back(Tensor::empty(field.type.dtype, {chunk.size}));
+    Bytes* image = chunk.columns[0].dense().values<Bytes>().data();
+    int64_t* label = chunk.columns[1].dense().values<int64_t>().data();
+    Bytes* path = chunk.columns[2].dense().values<Bytes>().data();
+    for (const int64_t position : positions) {
+      *image++ = listing_->files.contents(position);
+      *label++ = listing_->label(position);
+      *path++ = listing_->files.field(position);
+      chunk.origins.append(records_, position);
+    }
+    return chunk;
+  }
+
+ private:
+  std::shared_ptr<ImageListing> listing_;
+  RecordNamesPtr records_;
+};
+
+void describe(const NodeSetup& node, NodeFacts& facts) {
+  facts.signature = signature();
+  facts.summary = "set by each item";
+  if (node.parameters.need_item()) return;
+  const auto listing = listing_of(node, node.parameters);
+  facts.count = listing->files.size();
+  facts.summary = count_of(*facts.count, "image") + " · " + count_of(listing->classes(), "class", "classes");
+  if (listing->classes() > 1) facts.class_run = *facts.count / listing->classes();
+  for (const std::string& warning : listing->warnings)
+    facts.warnings.push_back({.message = warning, .parameter = "path"});
+}
+
+StreamPtr open(const Opening& opening) {
+  const auto listing = listing_of(opening.node(), opening.parameters());
+  if (opening.node().parameters.need_item()) {  // the check could not see these
+    for (const std::string& warning : listing->warnings) opening.warn(warning);
+  }
+  return std::make_unique<ImageFolderStream>(listing);
+}
+
+}  // namespace
+
+NodeDescriptor image_folder_node() {
+  return {.type = "image_folder",
+          .title = "Image folder",
+          .family = NodeFamily::Source,
+          .help =
+              "Photos in a sub-folder for each class, as `image` (the file, read at first use), `label` and "
+              "`path`.",
+          .parameters = {{.name = "path",
+                          .type = ParameterType::Folder,
+                          .help = "The folder of class folders. A flat folder is one class."},
+                         {.name = "classes",
+                          .type = ParameterType::TextList,
+                          .help = "The sub-folders to read, in the order of their labels.",
+                          .when_absent = "all, sorted"}},
+          .describe = describe,
+          .open = open};
+}
+
+}  // namespace headrace

@@ -1,0 +1,122 @@
+#include "nodes/node_function.h"
+
+#include "core/text.h"
+#include "pipeline/literal.h"
+#include "profile/activity.h"
+
+namespace headrace {
+namespace {
+
+Constant constant_of(const Value& value) {
+  if (value.is_scalar()) {
+    const Literal literal = literal_of(value);
+    if (const auto* flag = std::get_if<bool>(&literal)) return {*flag};
+    if (const auto* integer = std::get_if<int64_t>(&literal)) return {*integer};
+    if (const auto* number = std::get_if<double>(&literal)) return {*number};
+    return {value.text};
+  }
+  if (value.is_list()) {
+    Constant::List items;
+    for (const Value& item : value.items) items.push_back(constant_of(item));
+    return {std::move(items)};
+  }
+  if (value.is_null()) return {};
+  Constant::Members members;
+  for (const Value::Entry& entry : value.entries) members.emplace_back(entry.key, constant_of(entry.value));
+  return {std::move(members)};
+}
+
+class NodeEffects : public Effects {
+ public:
+  explicit NodeEffects(const NodeSetup& node) : id_(node.id), options_(node.options) {}
+
+  void print(std::string_view text) override {
+    if (options_->log) options_->log(text);
+  }
+  void count(std::string_view name, int64_t amount) override {
+    if (Profile* running = profile) running->count(name, amount);
+  }
+  void warn(std::string_view message) override { print(fmt::format("{}: warning: {}", id_, message)); }
+  bool wants_lines() const override { return options_->log_lines; }
+  void line(int number, std::string_view values, double seconds) override {
+    print(fmt::format("{}: line {} ({}){}{}", id_, number, format_seconds(seconds),
+                      values.empty() ? "" : ": ", values));
+  }
+
+  std::atomic<Profile*> profile = nullptr;
+
+ private:
+  std::string id_;
+  std::shared_ptr<const CheckOptions> options_;
+};
+
+std::shared_ptr<NodeEffects> effects_of(const NodeSetup& node) {
+  return node.state->get<NodeEffects>("", [&] { return std::make_shared<NodeEffects>(node); });
+}
+
+}  // namespace
+
+std::shared_ptr<Function> function_of(const NodeSetup& node) {
+  return node.state->get<Function>("", [&] {
+    const std::string& source = node.parameters.text("fn");
+    FunctionOptions options{.directory = node.parameters.directory(),
+                            .optimize = node.options->optimize,
+                            .eager = node.options->eager,
+                            .effects = effects_of(node)};
+    for (const Value::Entry& variable : node.parameters.variables().all().entries) {
+      // A large vocabulary is not copied for every function that never mentions it.
+      if (source.find(variable.key) != std::string::npos)
+        options.variables.emplace_back(variable.key, constant_of(variable.value));
+    }
+    return about_parameter("fn", ProblemKind::Design,
+                           [&] { return std::make_shared<Function>(source, std::move(options)); });
+  });
+}
+
+void describe_function(const NodeSetup& node, NodeFacts& facts) {
+  const auto function = function_of(node);
+  if (!facts.signature) return;
+  const auto program =
+      about_parameter("fn", ProblemKind::Design, [&] { return function->program_for(facts.signature); });
+  facts.signature = program->output();
+  if (program->draws_random_numbers()) facts.varied_by = node.id;
+  for (Problem& warning : program->warnings())
+    facts.warnings.emplace_back(std::move(warning)).parameter = "fn";
+}
+
+FunctionStage::FunctionStage(const Opening& opening)
+    : node_(opening.context()), key_(opening.key(opening.pass())), function_(function_of(opening.node())) {
+  effects_of(opening.node())->profile = &node_.run->profile;
+  node_.record().set_traces(function_->traces(), function_->trace_seconds());
+}
+
+const std::shared_ptr<const Program>& FunctionStage::program_for(const SignaturePtr& input) {
+  if (input == input_) return program_;
+  try {
+    program_ = about_parameter("fn", ProblemKind::Design, [&] { return function_->program_for(input); });
+  } catch (Error& error) {
+    error.problem.node = node_.id();
+    throw;
+  }
+  input_ = input;
+  node_.record().set_traces(function_->traces(), function_->trace_seconds());
+  return program_;
+}
+
+std::vector<Chunk> FunctionStage::run(const Program& program, const Chunk& input, int64_t position,
+                                      std::span<const Tensor> destinations) const {
+  const WorkScope scope(node_.work());
+  const Activity calling(node_.record(), SpanKind::Map);
+  const bool spare_cores = node_.run->optimize && node_.run->cpus.free() > 0;
+  std::vector<Chunk> results = program.run(input, {key_, position, destinations, spare_cores});
+  for (Chunk& result : results) {
+    if (!result.failed()) continue;
+    auto named = std::make_shared<Problem>(*result.error);
+    named->node = node_.id();
+    named->parameter = "fn";
+    result.error = std::move(named);
+  }
+  return results;
+}
+
+}  // namespace headrace

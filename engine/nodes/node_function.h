@@ -1,0 +1,36 @@
+#pragma once
+
+#include "function/function.h"
+#include "pipeline/opening.h"
+
+namespace headrace {
+
+// A node's `fn`, parsed once for its check and all its passes. Throws Error for bad syntax.
+std::shared_ptr<Function> function_of(const NodeSetup& node);
+
+// Traces it for the input in `facts`, where that is known, and puts in the result's signature and warnings.
+void describe_function(const NodeSetup& node, NodeFacts& facts);
+
+// A node's function within one pass.
+class FunctionStage {
+ public:
+  explicit FunctionStage(const Opening& opening);
+
+  const NodeContext& node() const { return node_; }
+
+  // Not thread-safe, unlike run().
+  const std::shared_ptr<const Program>& program_for(const SignaturePtr& input);
+
+  // Timed and charged as this node's. Failures name it.
+  std::vector<Chunk> run(const Program& program, const Chunk& input, int64_t position,
+                         std::span<const Tensor> destinations) const;
+
+ private:
+  NodeContext node_;
+  RandomKey key_;
+  std::shared_ptr<Function> function_;
+  SignaturePtr input_;
+  std::shared_ptr<const Program> program_;
+};
+
+}  // namespace headrace

@@ -1,0 +1,43 @@
+#include "core/text.h"
+#include "nodes/common.h"
+#include "runtime/read_ahead.h"
+
+namespace headrace {
+namespace {
+
+// One element ready and one in the making; more of them when they are small.
+constexpr ReadAhead::Options kAutomatic{.elements = 2, .bytes = 4 << 20};
+
+void describe(const NodeSetup& node, NodeFacts& facts) {
+  check_device(node.parameters, facts);
+  const auto size = node.parameters.optional_integer("buffer_size");
+  facts.summary = size ? count_of(*size, "element") + " ahead" : "buffer: auto";
+}
+
+StreamPtr open(const Opening& opening) {
+  const auto size = opening.parameters().optional_integer("buffer_size");
+  return std::make_unique<ReadAhead>(opening.context(), opening.input({opening.pass(), opening.group()}),
+                                     size ? ReadAhead::Options{.elements = *size} : kAutomatic);
+}
+
+}  // namespace
+
+NodeDescriptor prefetch_node() {
+  return {.type = "prefetch",
+          .title = "Prefetch",
+          .family = NodeFamily::Buffer,
+          .help = "Makes the next elements while its reader is busy with this one.",
+          .parameters = {input_parameter(),
+                         {.name = "buffer_size",
+                          .type = ParameterType::Integer,
+                          .help = "How many elements to hold. auto is two, or up to 4 MiB of small ones.",
+                          .default_value = "auto",
+                          .words = {"auto"},
+                          .minimum = 1,
+                          .maximum = 1e9},
+                         device_parameter()},
+          .describe = describe,
+          .open = open};
+}
+
+}  // namespace headrace

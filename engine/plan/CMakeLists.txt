@@ -1,0 +1,1 @@
+headrace_layer(plan PUBLIC headrace_nodes)
