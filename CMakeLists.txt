@@ -37,6 +37,7 @@ endif()
 find_package(PkgConfig REQUIRED)
 
 add_subdirectory(engine)
+add_subdirectory(app/cli)
 if(HEADRACE_TESTS)
   enable_testing()
   add_subdirectory(tests)

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <stop_token>
+#include <string>
+
+#include "plan/run.h"
+
+namespace headrace::cli {
+
+enum ExitStatus { kDone = 0, kFailed = 1, kInvalid = 2, kInterrupted = 130 };
+
+enum class Format { Text, Json, Dot, Schema, Markdown, Functions };
+
+struct Arguments {
+  std::string file;
+  CheckOptions check;
+  RunOptions run;
+  std::string report;
+  std::string trace;
+  std::string save;
+  bool digest = false;
+  Format format = Format::Text;
+  std::string node_type;
+};
+
+ExitStatus run_command(const Arguments& arguments, const std::stop_token& stop);
+ExitStatus print_command(const Arguments& arguments, const std::stop_token& stop);
+ExitStatus check_command(const Arguments& arguments, const std::stop_token& stop);
+ExitStatus explain_command(const Arguments& arguments, const std::stop_token& stop);
+ExitStatus nodes_command(const Arguments& arguments);
+
+}  // namespace headrace::cli

@@ -1,0 +1,76 @@
+#include "app/cli/console.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdio>
+#include <mutex>
+
+#include "core/error.h"
+#include "io/descriptor.h"
+
+namespace headrace::cli {
+namespace {
+
+constexpr std::string_view kClearLine = "\r\x1b[K";
+
+std::mutex status_mutex;
+bool status_shown = false;
+
+size_t width_of(std::string_view text) {
+  return std::count_if(text.begin(), text.end(), [](char byte) { return (byte & 0xC0) != 0x80; });
+}
+
+void write_error(const std::string& text) { std::fwrite(text.data(), 1, text.size(), stderr); }
+
+}  // namespace
+
+void write_output(std::string_view text) {
+  if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0) {
+    fail_with_errno("write to", "standard output");
+  }
+}
+
+void log_line(std::string_view line) {
+  const std::lock_guard lock(status_mutex);
+  write_error(fmt::format("{}{}\n", std::exchange(status_shown, false) ? kClearLine : "", printable(line)));
+}
+
+bool has_status_line() { return isatty(STDERR_FILENO) != 0; }
+
+void show_status(std::string_view text) {
+  const std::lock_guard lock(status_mutex);
+  status_shown = !text.empty();
+  // With wrapping off, a narrow terminal cuts the line instead of scrolling.
+  write_error(fmt::format("{}\x1b[?7l{}\x1b[?7h", kClearLine, text));
+}
+
+std::string printable(std::string_view text) {
+  std::string shown;
+  for (const char byte : text) {
+    const bool control = (byte >= 0 && byte < ' ' && byte != '\n' && byte != '\t') || byte == 0x7f;
+    shown += control ? fmt::format("\\x{:02x}", static_cast<int>(byte)) : std::string(1, byte);
+  }
+  return shown;
+}
+
+std::string format_table(const std::vector<std::vector<std::string>>& rows, size_t left_aligned) {
+  std::vector<size_t> widths;
+  for (const auto& row : rows) {
+    widths.resize(std::max(widths.size(), row.size()));
+    for (size_t column = 0; column < row.size(); ++column)
+      widths[column] = std::max(widths[column], width_of(row[column]));
+  }
+  std::string text;
+  for (const auto& row : rows) {
+    std::string line;
+    for (size_t column = 0; column < row.size(); ++column) {
+      const std::string padding(widths[column] - width_of(row[column]), ' ');
+      line += (column < left_aligned ? row[column] + padding : padding + row[column]) + "  ";
+    }
+    text += line.substr(0, line.find_last_not_of(' ') + 1) + '\n';
+  }
+  return printable(text);
+}
+
+}  // namespace headrace::cli

@@ -1,0 +1,51 @@
+#include "app/cli/loaded_file.h"
+
+#include "app/cli/console.h"
+#include "core/text.h"
+#include "nodes/catalogue.h"
+
+namespace headrace::cli {
+
+LoadedFile load_file(const Arguments& arguments, const std::stop_token& stop) {
+  LoadedFile file;
+  try {
+    file.document = Document::load(arguments.file);
+  } catch (const Error& error) {
+    file.document.set_path(arguments.file);
+    const bool names_the_file = error.problem.message.find(arguments.file + ':') != std::string::npos;
+    log_line(names_the_file ? "headrace: " + error.problem.message : file.document.describe(error.problem));
+    file.status = kInvalid;
+    return file;
+  }
+  CheckOptions options = arguments.check;
+  options.log = log_line;
+  file.pipeline = check_document(file.document, builtin_catalogue(), options, stop);
+  for (const Problem& problem : file.pipeline.problems) {
+    log_line(file.document.describe(problem));
+    if (problem.kind == ProblemKind::Design) file.status = kInvalid;
+    if (problem.kind == ProblemKind::Data && file.status == kDone) file.status = kFailed;
+  }
+  return file;
+}
+
+std::string describe_signature(const NodeFacts& facts) {
+  return facts.signature ? to_string(*facts.signature) : "(known once an item opens it)";
+}
+
+ExitStatus check_command(const Arguments& arguments, const std::stop_token& stop) {
+  const LoadedFile file = load_file(arguments, stop);
+  if (file.status != kDone) return file.status;
+  std::vector<std::vector<std::string>> rows{{"node", "type", "elements", "signature"}};
+  for (const CheckedNode& node : file.pipeline.nodes) {
+    const auto count = node.facts.count;
+    rows.push_back({node.id, node.descriptor->type,
+                    !count              ? "?"
+                    : count == kEndless ? "endless"
+                                        : format_count(*count),
+                    node.setup ? describe_signature(node.facts) : "(its data is missing)"});
+  }
+  write_output(format_table(rows, 4));
+  return kDone;
+}
+
+}  // namespace headrace::cli

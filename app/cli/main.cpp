@@ -1,0 +1,154 @@
+#include <CLI/App.hpp>
+#include <CLI/Config.hpp>
+#include <CLI/Formatter.hpp>
+#include <clocale>
+
+#include "app/cli/commands.h"
+#include "app/cli/console.h"
+#include "app/cli/interrupts.h"
+#include "pipeline/literal.h"
+
+namespace headrace::cli {
+namespace {
+
+// CLI11's own conversion would read 010 as octal.
+void add_integer(CLI::App& command, const std::string& name, const std::string& help, int64_t least,
+                 int64_t most, const std::function<void(int64_t)>& store) {
+  command
+      .add_option_function<std::string>(
+          name,
+          [=](const std::string& text) {
+            const auto value = parse_integer(text);
+            if (!value) throw CLI::ValidationError(name, text + " is not a whole number");
+            if (*value < least)
+              throw CLI::ValidationError(name, fmt::format("it must be at least {}", least));
+            if (*value > most) throw CLI::ValidationError(name, fmt::format("it must be at most {}", most));
+            store(*value);
+          },
+          help)
+      ->type_name("N")
+      ->multi_option_policy(CLI::MultiOptionPolicy::TakeLast);
+}
+
+CLI::App& add_file_command(CLI::App& app, const std::string& name, const std::string& help,
+                           Arguments& arguments) {
+  CLI::App& command = *app.add_subcommand(name, help);
+  command.add_option("FILE", arguments.file, "The pipeline file")->required()->type_name("");
+  command
+      .add_option_function<std::vector<std::string>>(
+          "--set",
+          [&](const std::vector<std::string>& settings) {
+            for (const std::string& setting : settings) {
+              const size_t equals = setting.find('=');
+              if (equals == std::string::npos)
+                throw CLI::ValidationError("--set", "write NAME=VALUE, not " + setting);
+              arguments.check.overrides.push_back({setting.substr(0, equals), setting.substr(equals + 1)});
+            }
+          },
+          "Set a variable, or node.parameter")
+      ->type_name("NAME=VALUE")
+      ->allow_extra_args(false);
+  command.add_option("--node", arguments.check.output, "Take this node's output instead")->type_name("ID");
+  command.add_flag_callback(
+      "--no-optimize", [&] { arguments.check.optimize = false; }, "No rewrites, and one element at a time");
+  return command;
+}
+
+void add_run_options(CLI::App& command, Arguments& arguments) {
+  RunOptions& run = arguments.run;
+  add_integer(command, "--epochs", "Passes over the data, in place of the consumer's", 1, INT64_MAX,
+              [&](int64_t n) { run.epochs = n; });
+  add_integer(command, "--limit", "Stop after this many elements", 0, INT64_MAX,
+              [&](int64_t n) { run.limit = n; });
+  add_integer(command, "--seed", "In place of the file's seed", INT64_MIN, INT64_MAX,
+              [&](int64_t n) { run.seed = n; });
+  add_integer(command, "--threads", "Cores to compute on; waiting is not limited", 1, 1024,
+              [&](int64_t n) { run.threads = static_cast<int>(n); });
+  command.add_option("--memory-budget", run.memory_budget, "Such as 512MiB; the default is half the memory")
+      ->transform(CLI::AsSizeValue(true).description(""))
+      ->check(CLI::Range(int64_t{1}, INT64_MAX).description(""))
+      ->type_name("SIZE");
+  CLI::Option* eager =
+      command.add_flag("--eager", arguments.check.eager, "Run functions statement by statement, as written");
+  command.add_flag("--lines", arguments.check.log_lines, "Show each statement's values and time")
+      ->needs(eager);
+  command.add_flag_callback(
+      "--no-trace", [&] { run.trace = false; }, "Keep totals only, and no timeline");
+}
+
+void add_formats(CLI::App& command, Arguments& arguments,
+                 std::initializer_list<std::tuple<const char*, Format, const char*>> formats) {
+  std::vector<CLI::Option*> earlier;
+  for (const auto& [name, format, help] : formats) {
+    CLI::Option* flag = command.add_flag_callback(
+        name, [&arguments, chosen = format] { arguments.format = chosen; }, help);
+    for (CLI::Option* other : earlier) flag->excludes(other);
+    earlier.push_back(flag);
+  }
+}
+
+int parse_and_run(int argc, char** argv) {
+  Arguments arguments;
+  CLI::App app("Runs and inspects Headrace input pipelines.", "headrace");
+  app.set_version_flag("--version", "headrace " HEADRACE_VERSION);
+  app.require_subcommand(0, 1);
+
+  CLI::App& run = add_file_command(app, "run", "Run a pipeline, and say what limits it", arguments);
+  add_run_options(run, arguments);
+  run.add_option("--report", arguments.report, "Write the figures as JSON; - for standard output")
+      ->type_name("FILE");
+  run.add_option("--trace", arguments.trace, "Write the timeline, for Perfetto")
+      ->type_name("FILE")
+      ->excludes("--no-trace");
+  run.add_option("--save", arguments.save, "Write each element as 000000.npz, 000001.npz, ...")
+      ->type_name("DIR");
+
+  CLI::App& print = add_file_command(app, "print", "Print each element as a line of JSON", arguments);
+  add_run_options(print, arguments);
+  print.add_flag("--digest", arguments.digest, "Print a hash of each element instead");
+
+  CLI::App& check =
+      add_file_command(app, "check", "List every problem, or else each node's signature", arguments);
+
+  CLI::App& explain =
+      add_file_command(app, "explain", "Show the plan, its rewrites and each function's graph", arguments);
+  add_formats(explain, arguments,
+              {{"--json", Format::Json, "As JSON"}, {"--dot", Format::Dot, "For Graphviz"}});
+
+  CLI::App& nodes = *app.add_subcommand("nodes", "List the types of node and their parameters");
+  nodes.add_option("TYPE", arguments.node_type, "Only this one")->type_name("");
+  add_formats(nodes, arguments,
+              {{"--schema", Format::Schema, "A JSON Schema of pipeline files, for editors"},
+               {"--markdown", Format::Markdown, "The manual's page of nodes"},
+               {"--functions", Format::Functions, "The manual's page of built-in functions"}});
+
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? kDone : kInvalid;
+  }
+  const std::stop_token stop = watch_for_interrupts();
+  if (run.parsed()) return run_command(arguments, stop);
+  if (print.parsed()) return print_command(arguments, stop);
+  if (check.parsed()) return check_command(arguments, stop);
+  if (explain.parsed()) return explain_command(arguments, stop);
+  if (nodes.parsed()) return nodes_command(arguments);
+  log_line(app.help());
+  return kInvalid;
+}
+
+}  // namespace
+}  // namespace headrace::cli
+
+int main(int argc, char** argv) {
+  using namespace headrace::cli;
+  std::setlocale(LC_CTYPE, "C.UTF-8");  // libarchive needs it for field names beyond ASCII
+  try {
+    return parse_and_run(argc, argv);
+  } catch (const headrace::Cancelled&) {
+    return kInterrupted;
+  } catch (const std::exception& error) {
+    log_line(std::string("headrace: ") + error.what());
+    return kFailed;
+  }
+}

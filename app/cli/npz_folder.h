@@ -1,0 +1,25 @@
+#pragma once
+
+#include <filesystem>
+
+#include "core/chunk.h"
+
+namespace headrace::cli {
+
+// Writes elements as 000000.npz, 000001.npz, ..., for numpy.load.
+class NpzFolder {
+ public:
+  explicit NpzFolder(std::filesystem::path folder);
+
+  void save(const Chunk& chunk);
+  // Whether files from an earlier, longer run follow the last one written.
+  bool has_leftovers() const;
+
+ private:
+  std::filesystem::path next_path() const;
+
+  std::filesystem::path folder_;
+  int64_t saved_ = 0;
+};
+
+}  // namespace headrace::cli

@@ -1,0 +1,115 @@
+#include <unistd.h>
+
+#include <thread>
+
+#include "app/cli/console.h"
+#include "app/cli/element_json.h"
+#include "app/cli/loaded_file.h"
+#include "app/cli/npz_folder.h"
+#include "app/cli/run_summary.h"
+#include "core/digest.h"
+#include "core/text.h"
+#include "io/descriptor.h"
+#include "io/file.h"
+#include "profile/trace_export.h"
+#include "runtime/control.h"
+
+namespace headrace::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+void show_progress_until(const std::stop_token& stop, const Profile& profile) {
+  for (StopControl control(stop); !control.cancelled(); control.wait_for(std::chrono::milliseconds(100))) {
+    if (const Report report = profile.report(); report.epoch > 0) show_status(format_progress(report));
+  }
+  show_status("");
+}
+
+// Found out now, and not after an hour's run.
+void check_writable(const std::string& path, const std::string& pipeline_file) {
+  if (path.empty() || path == "-") return;
+  std::error_code ignored;
+  if (fs::equivalent(path, pipeline_file, ignored)) fail("cannot write {}: it is the pipeline file.", path);
+  if (fs::is_directory(path, ignored)) fail("cannot write {}: it is a folder.", path);
+  const fs::path target = fs::exists(path, ignored) ? fs::path(path) : fs::path(path).parent_path() / ".";
+  if (access(target.c_str(), W_OK) != 0) fail_with_errno("write", path);
+}
+
+void write_to(const std::string& path, const std::string& text) {
+  if (path == "-") return write_output(text);
+  write_file_atomically(path, text);
+}
+
+ExitStatus conclude(const Document& document, const Report& report, const RunOutcome& outcome) {
+  int64_t skipped = 0;
+  for (const NodeReport& node : report.nodes) skipped += node.skipped;
+  for (Problem problem : report.skipped) {
+    problem.message = "skipped " + problem.message;
+    log_line(document.describe(problem));
+  }
+  if (skipped > std::ssize(report.skipped))
+    log_line(fmt::format("{} skipped in all.", count_of(skipped, "element")));
+
+  if (outcome.status == RunOutcome::Status::Done) return kDone;
+  const bool failed = outcome.status == RunOutcome::Status::Failed;
+  log_line(failed ? document.describe(outcome.problem) : "Interrupted.");
+  return failed ? kFailed : kInterrupted;
+}
+
+void print_digests(const Chunk& chunk) {
+  std::string lines;
+  for (int64_t element = 0; element < chunk.size; ++element) lines += digest(chunk, element) + '\n';
+  write_output(lines);
+}
+
+}  // namespace
+
+ExitStatus run_command(const Arguments& arguments, const std::stop_token& stop) {
+  LoadedFile file = load_file(arguments, stop);
+  if (file.status != kDone) return file.status;
+  check_writable(arguments.report, arguments.file);
+  check_writable(arguments.trace, arguments.file);
+  std::optional<NpzFolder> folder;
+  Run::Sink sink;
+  if (!arguments.save.empty()) {
+    folder.emplace(arguments.save);
+    sink = [&](const Chunk& chunk) { folder->save(chunk); };
+  }
+
+  Run run(std::move(file.pipeline), arguments.run);
+  const auto profile = run.profile();
+  RunOutcome outcome;
+  {
+    const std::jthread progress =
+        has_status_line() ? std::jthread(show_progress_until, std::cref(*profile)) : std::jthread();
+    outcome = run.execute(sink, stop);
+  }
+
+  const Report report = profile->report();
+  if (outcome.status != RunOutcome::Status::Failed) {
+    std::string summary = format_summary(report);
+    if (arguments.report == "-" || arguments.trace == "-") {
+      summary.pop_back();
+      log_line(summary);
+    } else {
+      write_output(summary);
+    }
+  }
+  const ExitStatus status = conclude(file.document, report, outcome);
+  if (folder && folder->has_leftovers())
+    log_line(fmt::format("warning: {} also holds later files from an earlier run.", arguments.save));
+  if (!arguments.report.empty()) write_to(arguments.report, to_json(report));
+  if (!arguments.trace.empty()) write_to(arguments.trace, to_trace_json(*profile));
+  return status;
+}
+
+ExitStatus print_command(const Arguments& arguments, const std::stop_token& stop) {
+  LoadedFile file = load_file(arguments, stop);
+  if (file.status != kDone) return file.status;
+  Run run(std::move(file.pipeline), arguments.run);
+  const RunOutcome outcome = run.execute(arguments.digest ? print_digests : print_elements, stop);
+  return conclude(file.document, run.profile()->report(), outcome);
+}
+
+}  // namespace headrace::cli
