@@ -1,0 +1,100 @@
+#include <bit>
+#include <limits>
+
+#include "kernels/numeric/loop_families.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "kernels/numeric/cast_loops.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace headrace::numeric::HWY_NAMESPACE {
+namespace {
+
+template <typename T>
+constexpr bool kIsHalf = std::is_same_v<T, Float16> || std::is_same_v<T, BFloat16>;
+
+// Compilers vectorise bytes more readily than bools.
+template <typename T>
+using Stored = std::conditional_t<std::is_same_v<T, bool>, uint8_t, T>;
+
+template <typename To, typename From>
+HWY_INLINE Stored<To> convert(From value) {
+  if constexpr (kIsHalf<From>) {
+    return convert<To>(static_cast<float>(value));
+  } else if constexpr (kIsHalf<To>) {
+    return To(static_cast<float>(value));
+  } else if constexpr (std::is_same_v<To, bool>) {
+    return value != 0 ? 1 : 0;
+  } else if constexpr (std::is_floating_point_v<From> && std::is_integral_v<To>) {
+    constexpr To kMost = std::numeric_limits<To>::max();
+    constexpr auto kLeast = static_cast<From>(std::numeric_limits<To>::min());
+    constexpr From kPastMost = static_cast<From>(kMost / 2 + 1) * 2;  // a power of two, and so exact
+    const From raised = value < kLeast ? kLeast : value;
+    const auto whole = static_cast<To>(raised < kPastMost ? raised : 0);  // NaN gives 0
+    return value >= kPastMost ? kMost : whole;
+  } else {
+    return static_cast<To>(value);
+  }
+}
+
+template <typename From, typename To>
+void cast(const void* const* operands, void* out, size_t count) {
+  const auto* from = static_cast<const From*>(operands[0]);
+  auto* to = static_cast<Stored<To>*>(out);
+#pragma omp simd
+  for (size_t i = 0; i < count; ++i) to[i] = convert<To>(from[i]);
+}
+
+template <typename From>
+Loop cast_from(DType to) {
+  // Between integers the target's sign makes no difference to the bits.
+  constexpr bool kWraps = std::is_integral_v<From>;
+  switch (to) {
+    case DType::Bool: return cast<From, bool>;
+    case DType::UInt8: return cast<From, uint8_t>;
+    case DType::Int8: return cast<From, std::conditional_t<kWraps, uint8_t, int8_t>>;
+    case DType::Int16: return cast<From, std::conditional_t<kWraps, uint16_t, int16_t>>;
+    case DType::UInt16: return cast<From, uint16_t>;
+    case DType::Int32: return cast<From, int32_t>;
+    case DType::Int64: return cast<From, int64_t>;
+    case DType::Float16: return cast<From, Float16>;
+    case DType::BFloat16: return cast<From, BFloat16>;
+    case DType::Float32: return cast<From, float>;
+    case DType::Float64: return cast<From, double>;
+    default: return nullptr;
+  }
+}
+
+}  // namespace
+
+Loop cast_loop(DType from, DType to) {
+  switch (from) {
+    case DType::Bool:
+    case DType::UInt8: return cast_from<uint8_t>(to);
+    case DType::Int8: return cast_from<int8_t>(to);
+    case DType::Int16: return cast_from<int16_t>(to);
+    case DType::UInt16: return cast_from<uint16_t>(to);
+    case DType::Int32: return cast_from<int32_t>(to);
+    case DType::Int64: return cast_from<int64_t>(to);
+    case DType::Float16: return cast_from<Float16>(to);
+    case DType::BFloat16: return cast_from<BFloat16>(to);
+    case DType::Float32: return cast_from<float>(to);
+    case DType::Float64: return cast_from<double>(to);
+    default: return nullptr;
+  }
+}
+
+}  // namespace headrace::numeric::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace headrace::numeric {
+
+HWY_EXPORT(cast_loop);
+
+Loop find_cast_loop(DType from, DType to) { return HWY_DYNAMIC_DISPATCH(cast_loop)(from, to); }
+
+}  // namespace headrace::numeric
+#endif

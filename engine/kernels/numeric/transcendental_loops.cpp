@@ -1,0 +1,141 @@
+#include <algorithm>
+#include <cfloat>
+#include <cmath>
+
+#include "kernels/numeric/loop_families.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "kernels/numeric/transcendental_loops.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+#include <hwy/contrib/math/math-inl.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace headrace::numeric::HWY_NAMESPACE {
+namespace {
+
+namespace hn = hwy::HWY_NAMESPACE;
+using Floats = hn::ScalableTag<float>;
+using Vector = hn::Vec<Floats>;
+
+template <Scalar F>
+double exactly(double x) {
+  using enum Scalar;
+  if constexpr (F == Exp) return std::exp(x);
+  if constexpr (F == Log) return std::log(x);
+  if constexpr (F == Log10) return std::log10(x);
+  if constexpr (F == Log1p) return std::log1p(x);
+  if constexpr (F == Sin) return std::sin(x);
+  if constexpr (F == Cos) return std::cos(x);
+  if constexpr (F == Tanh) return std::tanh(x);
+  if constexpr (F == Sigmoid) return 1 / (1 + std::exp(-x));
+}
+
+template <Scalar F>
+HWY_INLINE Vector quickly(Vector x) {
+  const Floats d;
+  if constexpr (F == Scalar::Exp) return hn::Exp(d, x);
+  if constexpr (F == Scalar::Log) return hn::Log(d, x);
+  if constexpr (F == Scalar::Log10) return hn::Log10(d, x);
+  if constexpr (F == Scalar::Log1p) return hn::Log1p(d, x);
+  if constexpr (F == Scalar::Sin) return hn::Sin(d, x);
+  if constexpr (F == Scalar::Cos) return hn::Cos(d, x);
+  if constexpr (F == Scalar::Tanh) return hn::Tanh(d, x);
+  if constexpr (F == Scalar::Sigmoid) {
+    return hn::Div(hn::Set(d, 1), hn::Add(hn::Set(d, 1), hn::Exp(d, hn::Neg(x))));
+  }
+}
+
+struct Interval {
+  float low;
+  float high;
+};
+
+// Where Highway's approximations hold. Other values, NaN among them, go to the C library one at a time.
+constexpr Interval trusted(Scalar function) {
+  switch (function) {
+    case Scalar::Log:
+    case Scalar::Log10: return {FLT_MIN, FLT_MAX};
+    case Scalar::Log1p: return {0, FLT_MAX};
+    case Scalar::Sin:
+    case Scalar::Cos: return {-39000, 39000};
+    case Scalar::Tanh: return {-40, 40};
+    default: return {-87, 87};
+  }
+}
+
+template <Scalar F>
+HWY_INLINE void one_vector(const float* in, float* out) {
+  constexpr Interval kTrusted = trusted(F);
+  const Floats d;
+  const Vector x = hn::LoadU(d, in);
+  const auto inside = hn::And(hn::Ge(x, hn::Set(d, kTrusted.low)), hn::Le(x, hn::Set(d, kTrusted.high)));
+  hn::StoreU(hn::IfThenElse(inside, quickly<F>(hn::IfThenElse(inside, x, hn::Set(d, 1))), x), d, out);
+  if (HWY_LIKELY(hn::AllTrue(d, inside))) return;
+  float values[hn::MaxLanes(d)];
+  hn::StoreU(x, d, values);
+  for (size_t i = 0; i < hn::Lanes(d); ++i) {
+    const bool done = values[i] >= kTrusted.low && values[i] <= kTrusted.high;
+    if (!done) out[i] = static_cast<float>(exactly<F>(values[i]));
+  }
+}
+
+template <Scalar F>
+void floats(const void* const* operands, void* result, size_t count) {
+  const auto* in = static_cast<const float*>(operands[0]);
+  auto* out = static_cast<float*>(result);
+  const size_t lanes = hn::Lanes(Floats());
+  size_t i = 0;
+  for (; i + lanes <= count; i += lanes) one_vector<F>(in + i, out + i);
+  if (i == count) return;
+  // The tail takes the same instructions, so that a value's place never changes its result.
+  float tail[hn::MaxLanes(Floats())];
+  std::fill_n(tail, lanes, 1.0F);
+  std::copy(in + i, in + count, tail);
+  one_vector<F>(tail, tail);
+  std::copy_n(tail, count - i, out + i);
+}
+
+template <Scalar F>
+void doubles(const void* const* operands, void* out, size_t count) {
+  const auto* in = static_cast<const double*>(operands[0]);
+  std::transform(in, in + count, static_cast<double*>(out), exactly<F>);
+}
+
+template <Scalar F>
+Loop loop_of(DType dtype) {
+  if (dtype == DType::Float32) return floats<F>;
+  return dtype == DType::Float64 ? doubles<F> : nullptr;
+}
+
+}  // namespace
+
+Loop transcendental_loop(Scalar function, DType dtype) {
+  switch (function) {
+    case Scalar::Exp: return loop_of<Scalar::Exp>(dtype);
+    case Scalar::Log: return loop_of<Scalar::Log>(dtype);
+    case Scalar::Log10: return loop_of<Scalar::Log10>(dtype);
+    case Scalar::Log1p: return loop_of<Scalar::Log1p>(dtype);
+    case Scalar::Sin: return loop_of<Scalar::Sin>(dtype);
+    case Scalar::Cos: return loop_of<Scalar::Cos>(dtype);
+    case Scalar::Tanh: return loop_of<Scalar::Tanh>(dtype);
+    case Scalar::Sigmoid: return loop_of<Scalar::Sigmoid>(dtype);
+    default: return nullptr;
+  }
+}
+
+}  // namespace headrace::numeric::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace headrace::numeric {
+
+HWY_EXPORT(transcendental_loop);
+
+Loop find_transcendental_loop(Scalar function, DType dtype) {
+  return HWY_DYNAMIC_DISPATCH(transcendental_loop)(function, dtype);
+}
+
+}  // namespace headrace::numeric
+#endif
