@@ -87,4 +87,11 @@ Traits traits_of(const Region& region) {
   return traits;
 }
 
+bool can_run_early(const Graph& graph, const Node& node) {
+  if (!node.operation) return node.kind == NodeKind::Constant;
+  const Traits traits = node.operation->traits();
+  if (traits.random || traits.effect || traits.heavy) return false;
+  return !node.operation->can_fail(graph.types_of(node.inputs));
+}
+
 }  // namespace headrace::fn

@@ -70,5 +70,7 @@ std::vector<ValueId> captured_values(const Node& node);
 // The operation's traits, or for control flow those that anything inside it has.
 Traits traits_of(const Node& node);
 Traits traits_of(const Region& region);
+// Whether running the node for rows that do not need it could make no difference but a little time.
+bool can_run_early(const Graph& graph, const Node& node);
 
 }  // namespace headrace::fn

@@ -18,13 +18,12 @@ namespace headrace::fn {
 // What the optimiser and the scheduler may assume of an operation. With none set it is a cheap, pure
 // function.
 struct Traits {
-  bool random = false;    // never folded, merged with another or moved out of a loop
-  bool effect = false;    // runs even when unused, and in the order written
-  bool heavy = false;     // tens of microseconds or more for each element, as decoding is
-  bool waits = false;     // sleeps
-  bool prints = false;    // elements run one after another, so that their lines do not interleave
-  bool by_row = false;    // is given one row at a time
-  bool in_place = false;  // the destination may be the very memory of an input of the same type and shape
+  bool random = false;  // never folded, merged with another or moved out of a loop
+  bool effect = false;  // runs even when unused, and in the order written
+  bool heavy = false;   // tens of microseconds or more for each element, as decoding is
+  bool waits = false;   // sleeps
+  bool prints = false;  // elements run one after another, so that their lines do not interleave
+  bool by_row = false;  // is given one row at a time
 };
 
 // The random numbers of one call for one element. Each different `index` gives independent bits.
@@ -83,9 +82,11 @@ class Operation {
   virtual bool can_fail(InputTypes /*inputs*/) const { return true; }
   // Whether the result's shape depends on this input's values. Rows that may differ in it then run singly.
   virtual bool shape_depends_on(size_t /*input*/) const { return false; }
+  // Whether the destination may be this input's own memory, when nothing else will read it.
+  virtual bool may_overwrite(size_t /*input*/) const { return false; }
 
-  // Each input has a leading axis of `call.rows` rows, or of one row that all of them share; the result has
-  // `call.rows`. Bytes values are already loaded. When it throws Error, each row is tried again on its own.
+  // Each input has a leading axis of `call.rows` rows, or of one row that all of them share; so has the
+  // result. Bytes values are already loaded. When it throws Error, each row is tried again on its own.
   virtual Tensor run(Inputs inputs, const Invocation& call) const = 0;
 };
 

@@ -24,10 +24,8 @@ constexpr NamedPass kPasses[] = {
 std::vector<Rewrite> optimize(Graph& graph) {
   std::vector<Rewrite> rewrites;
   for (const NamedPass& pass : kPasses) {
-    if (const int count = pass.run(graph); count > 0) {
-      rewrites.push_back({pass.name, count});
-      remove_dead_code(graph);
-    }
+    if (const int count = pass.run(graph); count > 0) rewrites.push_back({pass.name, count});
+    remove_dead_code(graph);
   }
   return rewrites;
 }

@@ -10,9 +10,10 @@ namespace {
 using Kind = Expression::Kind;
 
 constexpr std::string_view kKeywords[] = {
-    "and", "as", "assert", "async", "await", "break", "class", "continue", "def", "del", "elif", "else",
-    "except", "finally", "for", "from", "global", "if", "import", "in", "is", "lambda", "nonlocal", "not",
-    "or", "pass", "raise", "return", "try", "while", "with", "yield", "None", "True", "False"};
+    "and",    "as",   "assert", "async",  "await",    "break", "class", "continue", "def",
+    "del",    "elif", "else",   "except", "finally",  "for",   "from",  "global",   "if",
+    "import", "in",   "is",     "lambda", "nonlocal", "not",   "or",    "pass",     "raise",
+    "return", "try",  "while",  "with",   "yield",    "None",  "True",  "False"};
 
 bool is_keyword(std::string_view name) {
   return std::find(std::begin(kKeywords), std::end(kKeywords), name) != std::end(kKeywords);
@@ -20,8 +21,9 @@ bool is_keyword(std::string_view name) {
 
 // 0 for what is not a binary operator.
 int precedence_of(const Token& token) {
-  constexpr std::pair<std::string_view, int> kLevels[] = {{"|", 1}, {"^", 2}, {"&", 3}, {"<<", 4}, {">>", 4}, {"+", 5},
-                                                          {"-", 5}, {"*", 6}, {"/", 6}, {"//", 6}, {"%", 6}, {"@", 6}};
+  constexpr std::pair<std::string_view, int> kLevels[] = {{"|", 1},  {"^", 2},  {"&", 3}, {"<<", 4},
+                                                          {">>", 4}, {"+", 5},  {"-", 5}, {"*", 6},
+                                                          {"/", 6},  {"//", 6}, {"%", 6}, {"@", 6}};
   for (const auto& [text, level] : kLevels) {
     if (token.kind == Token::Kind::Operator && token.text == text) return level;
   }
@@ -29,7 +31,8 @@ int precedence_of(const Token& token) {
 }
 
 [[noreturn]] void too_deep(TextPosition position) {
-  throw Error(fmt::format("this nests more than {} deep. Split it into several statements.", kMaxSyntaxDepth), position);
+  throw Error(fmt::format("this nests more than {} deep. Split it into several statements.", kMaxSyntaxDepth),
+              position);
 }
 
 void add_part(Expression& whole, Expression part) {
@@ -116,7 +119,8 @@ void ExpressionParser::parameters(Definition& definition, std::string_view closi
     const bool is_rest = accept("**");
     Parameter parameter{.name = name(), .position = position};
     for (const Parameter& earlier : definition.parameters) {
-      if (earlier.name == parameter.name) throw Error(fmt::format("two parameters are called {}.", earlier.name), position);
+      if (earlier.name == parameter.name)
+        throw Error(fmt::format("two parameters are called {}.", earlier.name), position);
     }
     skip_annotation();
     if (is_rest) {
@@ -138,7 +142,8 @@ void ExpressionParser::require_assignable(const Expression& target) {
   const Expression* root = &target;
   while (root->kind == Kind::Subscript) root = root->parts.data();
   if (root->kind != Kind::Name) {
-    throw Error("only a name, a part of one such as x[0], or a tuple of those can be assigned to.", target.position);
+    throw Error("only a name, a part of one such as x[0], or a tuple of those can be assigned to.",
+                target.position);
   }
 }
 
@@ -181,7 +186,9 @@ Expression ExpressionParser::lambda() {
   result.parts.push_back(expression());
   definition.body.push_back(std::move(result));
   const TextPosition position = definition.position;
-  return {.kind = Kind::Lambda, .position = position, .definition = std::make_shared<const Definition>(std::move(definition))};
+  return {.kind = Kind::Lambda,
+          .position = position,
+          .definition = std::make_shared<const Definition>(std::move(definition))};
 }
 
 Expression ExpressionParser::logical(bool is_or) {
@@ -292,7 +299,9 @@ Expression ExpressionParser::call(Expression function) {
 
 Expression ExpressionParser::index() {
   const TextPosition position = peek().position;
-  const auto bound = [&] { return at(":") || at(",") || at("]") ? Expression{.position = position} : expression(); };
+  const auto bound = [&] {
+    return at(":") || at(",") || at("]") ? Expression{.position = position} : expression();
+  };
   Expression start = at(":") ? bound() : expression();
   if (!accept(":")) return start;
   Expression stop = bound();

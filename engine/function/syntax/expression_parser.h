@@ -8,7 +8,8 @@ namespace headrace::fn {
 // Recursive descent over Python's expression grammar. The statement parser builds on it.
 class ExpressionParser {
  public:
-  explicit ExpressionParser(std::vector<Token> tokens, int depth = 0) : tokens_(std::move(tokens)), depth_(depth) {}
+  explicit ExpressionParser(std::vector<Token> tokens, int depth = 0)
+      : tokens_(std::move(tokens)), depth_(depth) {}
 
   // One expression, or a tuple without brackets.
   Expression expression_list();

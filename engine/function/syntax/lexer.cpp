@@ -13,8 +13,8 @@ using Kind = Token::Kind;
 // Longest first, so that the first match is the right one.
 constexpr std::string_view kOperators[] = {
     "**=", "//=", "<<=", ">>=", "...", "**", "//", "<<", ">>", "<=", ">=", "==", "!=", "+=", "-=", "*=",
-    "/=", "%=", "&=", "|=", "^=", "@=", "->", "+", "-", "*", "/", "%", "@", "&", "|", "^",
-    "~", "<", ">", "(", ")", "[", "]", "{", "}", ",", ":", ".", ";", "="};
+    "/=",  "%=",  "&=",  "|=",  "^=",  "@=", "->", "+",  "-",  "*",  "/",  "%",  "@",  "&",  "|",  "^",
+    "~",   "<",   ">",   "(",   ")",   "[",  "]",  "{",  "}",  ",",  ":",  ".",  ";",  "="};
 
 bool is_digit(char c) { return c >= '0' && c <= '9'; }
 bool is_continuation(char c) { return (c & 0xC0) == 0x80; }
@@ -26,7 +26,8 @@ void append_utf8(std::string& text, uint32_t code) {
   if (code < 0x80) return text.push_back(static_cast<char>(code));
   const int trailing = code < 0x800 ? 1 : code < 0x10000 ? 2 : 3;
   text.push_back(static_cast<char>((0xFF80 >> trailing) | (code >> (6 * trailing))));
-  for (int i = trailing - 1; i >= 0; --i) text.push_back(static_cast<char>(0x80 | ((code >> (6 * i)) & 0x3F)));
+  for (int i = trailing - 1; i >= 0; --i)
+    text.push_back(static_cast<char>(0x80 | ((code >> (6 * i)) & 0x3F)));
 }
 
 class Lexer {
@@ -85,7 +86,8 @@ class Lexer {
 
   void read_indentation() {
     int width = 0;
-    for (; peek() == ' ' || peek() == '\t'; advance()) width = peek() == ' ' ? width + 1 : (width / 8 + 1) * 8;
+    for (; peek() == ' ' || peek() == '\t'; advance())
+      width = peek() == ' ' ? width + 1 : (width / 8 + 1) * 8;
     if (rest_.empty() || peek() == '\n' || peek() == '\r' || peek() == '#') return;
     if (indents_.empty()) indents_.push_back(width);
     if (width > indents_.back()) {
@@ -173,7 +175,8 @@ class Lexer {
       const std::string_view digits = advance(length + 1).substr(1);
       const char* end = std::from_chars(digits.data(), digits.data() + digits.size(), code, 16).ptr;
       if (end != digits.data() + length || code > 0x10FFFF) {
-        throw Error(fmt::format("this escape needs {} hexadecimal digits that name a character.", length), position);
+        throw Error(fmt::format("this escape needs {} hexadecimal digits that name a character.", length),
+                    position);
       }
     } else if (peek() == '\n') {
       advance();
@@ -213,6 +216,8 @@ class Lexer {
 
 }  // namespace
 
-std::vector<Token> tokenize(std::string_view source, TextPosition start) { return Lexer(source, start).run(); }
+std::vector<Token> tokenize(std::string_view source, TextPosition start) {
+  return Lexer(source, start).run();
+}
 
 }  // namespace headrace::fn

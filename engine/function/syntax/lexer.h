@@ -9,7 +9,18 @@
 namespace headrace::fn {
 
 struct Token {
-  enum class Kind : uint8_t { Name, Integer, Float, Text, FormatText, Operator, Newline, Indent, Dedent, End };
+  enum class Kind : uint8_t {
+    Name,
+    Integer,
+    Float,
+    Text,
+    FormatText,
+    Operator,
+    Newline,
+    Indent,
+    Dedent,
+    End
+  };
 
   Kind kind = Kind::End;
   std::string text;  // for Text, with its escapes resolved

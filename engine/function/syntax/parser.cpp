@@ -73,7 +73,8 @@ class StatementParser : private ExpressionParser {
     const bool was_in_loop = std::exchange(in_loop_, true);
     result.body = block();
     in_loop_ = was_in_loop;
-    if (at("else")) throw Error("a loop cannot have an else. Set a flag before the break instead.", peek().position);
+    if (at("else"))
+      throw Error("a loop cannot have an else. Set a flag before the break instead.", peek().position);
     return result;
   }
 
@@ -108,7 +109,9 @@ class StatementParser : private ExpressionParser {
   void refuse_unsupported() const {
     const TextPosition position = peek().position;
     if (at("import") || at("from")) {
-      throw Error("a function cannot import: no Python runs. Call built-ins by their bare names, as in sqrt(x).", position);
+      throw Error(
+          "a function cannot import: no Python runs. Call built-ins by their bare names, as in sqrt(x).",
+          position);
     }
     if (at("raise")) throw Error("a function cannot raise. Use assert False, \"the message\".", position);
     if (at("@")) throw Error("a function takes no decorator: every function is compiled.", position);
@@ -143,7 +146,8 @@ class StatementParser : private ExpressionParser {
 std::vector<Statement> parse_module(std::string_view source) {
   if (source.size() > kMaxSourceBytes) {
     throw Error(fmt::format("the function is longer than {}. Put large tables in variables.",
-                            format_bytes(kMaxSourceBytes)), {1, 1});
+                            format_bytes(kMaxSourceBytes)),
+                {1, 1});
   }
   std::vector<Statement> statements = StatementParser(tokenize(source)).module();
   const char* const wanted = "a function is a lambda, such as lambda x: x + 1, or ends with a def.";
@@ -155,7 +159,8 @@ std::vector<Statement> parse_module(std::string_view source) {
   }
   if (last.kind != Kind::Define) throw Error(wanted, last.position);
   for (const Statement& statement : statements) {
-    const bool docstring = statement.kind == Kind::Evaluate && statement.parts[0].kind == Expression::Kind::Literal;
+    const bool docstring =
+        statement.kind == Kind::Evaluate && statement.parts[0].kind == Expression::Kind::Literal;
     if (statement.kind != Kind::Define && statement.kind != Kind::Assign && !docstring) {
       throw Error("only a def or an assignment can stand outside a function.", statement.position);
     }

@@ -2,6 +2,7 @@
 
 #include <deque>
 #include <map>
+#include <set>
 
 #include "function/function.h"
 #include "function/trace/value.h"
@@ -30,6 +31,8 @@ class Builder {
   // Names the draws of one call of a random built-in. It counts the calls of that name in the order traced,
   // so no later rewrite of the graph can change them.
   uint64_t new_random_stream(std::string_view builtin);
+  // Counts work done while tracing, and throws Error when there has been too much.
+  void spend(int64_t steps);
   // Reported by `check`, `run` and the designer, at the current position.
   void warn(std::string message);
 
@@ -37,6 +40,7 @@ class Builder {
   void open_region(Region region = {});
   Region close_region();
   ValueId add_value(const TensorType& type) { return graph_.add_value(type); }
+  ValueId next_value() const { return static_cast<ValueId>(graph_.types.size()); }
   void add_node(Node node);
   Graph finish(std::vector<ValueId> parameters, std::vector<ValueId> results);
 
@@ -46,6 +50,7 @@ class Builder {
     std::map<std::string, uint64_t, std::less<>> random_calls;
     std::vector<Problem> warnings;
     std::vector<std::string> printed;
+    std::set<ValueId> measured;  // those whose shape was read
   };
   Notes notes;
   TextPosition position;  // of the expression being traced
@@ -58,6 +63,7 @@ class Builder {
   std::deque<Region> open_;
   std::vector<bool> computed_;  // by ValueId: made by an operation, so never a deferred file
   int64_t node_count_ = 0;
+  int64_t steps_ = 0;
 };
 
 }  // namespace headrace::fn

@@ -12,7 +12,12 @@ namespace headrace::fn {
 
 struct Builtin;
 struct Closure;
+struct Definition;
+struct Scope;
 struct Collection;
+
+// Range and Slice hold start, stop and step; Zip holds what it runs over.
+enum class CollectionKind : uint8_t { List, Tuple, Dict, Range, Slice, Zip };
 
 // A tensor that the graph computes.
 struct Symbol {
@@ -20,6 +25,8 @@ struct Symbol {
   // A plain Python number that is only known when the function runs, such as a loop's index or a `?` size. It
   // is held as int64 or float64, and adopts the other operand's type as a literal does.
   bool weak = false;
+  // A list whose length depends on the data, so that `+` and `append` still extend it.
+  bool list = false;
 
   bool operator==(const Symbol&) const = default;
 };
@@ -60,6 +67,7 @@ class Value {
   std::optional<double> number() const;
 
   const Collection* collection() const;
+  const Collection* collection(CollectionKind kind) const;
   // The items of a list or tuple, else null.
   const std::vector<Value>* sequence() const;
   const Collection* dict() const;
@@ -72,7 +80,7 @@ class Value {
 };
 
 struct Collection {
-  enum class Kind : uint8_t { List, Tuple, Dict, Range, Slice };  // the last two hold start, stop and step
+  using Kind = CollectionKind;
 
   Kind kind = Kind::List;
   std::vector<Value> items;
@@ -84,7 +92,19 @@ struct Collection {
   const Value* find(std::string_view key) const;
 };
 
+// A def or lambda, with the variables that it can see.
+struct Closure {
+  const Definition* definition;
+  Scope* scope;
+  std::vector<std::optional<Value>> defaults;  // by parameter
+  ValueId birth;                               // tells whether it was made inside a branch or loop
+};
+
 inline constexpr int64_t kMaxCollectionWeight = 4'000'000;
+
+int64_t weight_of(const Value& value);
+// Throws Error past the limit.
+void require_weight(int64_t weight);
 
 // Throws Error past the limits of size and nesting.
 Value make_collection(Collection::Kind kind, std::vector<Value> items, std::vector<std::string> keys = {});

@@ -44,7 +44,9 @@ HWY_INLINE T modulo(T a, T b) {
     return (b < 0) != (remainder < 0) ? remainder + b : remainder;
   } else {
     using W = Wrapping<T>;
-    return b == 0 ? 0 : static_cast<T>(static_cast<W>(a) - static_cast<W>(floor_divide(a, b)) * static_cast<W>(b));
+    return b == 0
+               ? 0
+               : static_cast<T>(static_cast<W>(a) - static_cast<W>(floor_divide(a, b)) * static_cast<W>(b));
   }
 }
 
@@ -187,16 +189,26 @@ Loop bool_loop(Scalar function) {
 
 Loop arithmetic_loop(Scalar function, DType dtype) {
   switch (dtype) {
-    case DType::Bool: return bool_loop(function);
-    case DType::UInt8: return loop_of<uint8_t>(function);
-    case DType::Int8: return loop_of<int8_t>(function);
-    case DType::Int16: return loop_of<int16_t>(function);
-    case DType::UInt16: return loop_of<uint16_t>(function);
-    case DType::Int32: return loop_of<int32_t>(function);
-    case DType::Int64: return loop_of<int64_t>(function);
-    case DType::Float32: return loop_of<float>(function);
-    case DType::Float64: return loop_of<double>(function);
-    default: return nullptr;
+    case DType::Bool:
+      return bool_loop(function);
+    case DType::UInt8:
+      return loop_of<uint8_t>(function);
+    case DType::Int8:
+      return loop_of<int8_t>(function);
+    case DType::Int16:
+      return loop_of<int16_t>(function);
+    case DType::UInt16:
+      return loop_of<uint16_t>(function);
+    case DType::Int32:
+      return loop_of<int32_t>(function);
+    case DType::Int64:
+      return loop_of<int64_t>(function);
+    case DType::Float32:
+      return loop_of<float>(function);
+    case DType::Float64:
+      return loop_of<double>(function);
+    default:
+      return nullptr;
   }
 }
 

@@ -52,18 +52,30 @@ Loop cast_from(DType to) {
   // Between integers the target's sign makes no difference to the bits.
   constexpr bool kWraps = std::is_integral_v<From>;
   switch (to) {
-    case DType::Bool: return cast<From, bool>;
-    case DType::UInt8: return cast<From, uint8_t>;
-    case DType::Int8: return cast<From, std::conditional_t<kWraps, uint8_t, int8_t>>;
-    case DType::Int16: return cast<From, std::conditional_t<kWraps, uint16_t, int16_t>>;
-    case DType::UInt16: return cast<From, uint16_t>;
-    case DType::Int32: return cast<From, int32_t>;
-    case DType::Int64: return cast<From, int64_t>;
-    case DType::Float16: return cast<From, Float16>;
-    case DType::BFloat16: return cast<From, BFloat16>;
-    case DType::Float32: return cast<From, float>;
-    case DType::Float64: return cast<From, double>;
-    default: return nullptr;
+    case DType::Bool:
+      return cast<From, bool>;
+    case DType::UInt8:
+      return cast<From, uint8_t>;
+    case DType::Int8:
+      return cast<From, std::conditional_t<kWraps, uint8_t, int8_t>>;
+    case DType::Int16:
+      return cast<From, std::conditional_t<kWraps, uint16_t, int16_t>>;
+    case DType::UInt16:
+      return cast<From, uint16_t>;
+    case DType::Int32:
+      return cast<From, int32_t>;
+    case DType::Int64:
+      return cast<From, int64_t>;
+    case DType::Float16:
+      return cast<From, Float16>;
+    case DType::BFloat16:
+      return cast<From, BFloat16>;
+    case DType::Float32:
+      return cast<From, float>;
+    case DType::Float64:
+      return cast<From, double>;
+    default:
+      return nullptr;
   }
 }
 
@@ -72,17 +84,28 @@ Loop cast_from(DType to) {
 Loop cast_loop(DType from, DType to) {
   switch (from) {
     case DType::Bool:
-    case DType::UInt8: return cast_from<uint8_t>(to);
-    case DType::Int8: return cast_from<int8_t>(to);
-    case DType::Int16: return cast_from<int16_t>(to);
-    case DType::UInt16: return cast_from<uint16_t>(to);
-    case DType::Int32: return cast_from<int32_t>(to);
-    case DType::Int64: return cast_from<int64_t>(to);
-    case DType::Float16: return cast_from<Float16>(to);
-    case DType::BFloat16: return cast_from<BFloat16>(to);
-    case DType::Float32: return cast_from<float>(to);
-    case DType::Float64: return cast_from<double>(to);
-    default: return nullptr;
+    case DType::UInt8:
+      return cast_from<uint8_t>(to);
+    case DType::Int8:
+      return cast_from<int8_t>(to);
+    case DType::Int16:
+      return cast_from<int16_t>(to);
+    case DType::UInt16:
+      return cast_from<uint16_t>(to);
+    case DType::Int32:
+      return cast_from<int32_t>(to);
+    case DType::Int64:
+      return cast_from<int64_t>(to);
+    case DType::Float16:
+      return cast_from<Float16>(to);
+    case DType::BFloat16:
+      return cast_from<BFloat16>(to);
+    case DType::Float32:
+      return cast_from<float>(to);
+    case DType::Float64:
+      return cast_from<double>(to);
+    default:
+      return nullptr;
   }
 }
 

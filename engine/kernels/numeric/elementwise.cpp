@@ -17,10 +17,11 @@ void choose_bytes(const void* const* operands, void* out, size_t count) {
 
 std::string_view name_of(Scalar function) {
   static constexpr std::string_view kNames[] = {
-      "cast", "negate", "invert", "abs", "sqrt", "floor", "ceil", "round", "exp", "log", "log10", "log1p",
-      "sin", "cos", "tanh", "sigmoid", "add", "subtract", "multiply", "divide", "floor_divide", "modulo",
-      "power", "minimum", "maximum", "and", "or", "xor", "shift_left", "shift_right", "equal", "not_equal",
-      "less", "less_equal", "where"};
+      "cast",       "negate",      "invert",  "abs",       "sqrt",     "floor",      "ceil",
+      "round",      "exp",         "log",     "log10",     "log1p",    "sin",        "cos",
+      "tanh",       "sigmoid",     "add",     "subtract",  "multiply", "divide",     "floor_divide",
+      "modulo",     "power",       "minimum", "maximum",   "and",      "or",         "xor",
+      "shift_left", "shift_right", "equal",   "not_equal", "less",     "less_equal", "where"};
   static_assert(std::size(kNames) == static_cast<size_t>(Scalar::Where) + 1);
   return kNames[static_cast<size_t>(function)];
 }
@@ -28,7 +29,8 @@ std::string_view name_of(Scalar function) {
 Loop find_loop(Scalar function, DType operand, DType result) {
   if (operand == DType::Bytes) return function == Scalar::Where ? choose_bytes : nullptr;
   if (function == Scalar::Cast) return find_cast_loop(operand, result);
-  if (function >= Scalar::Exp && function <= Scalar::Sigmoid) return find_transcendental_loop(function, operand);
+  if (function >= Scalar::Exp && function <= Scalar::Sigmoid)
+    return find_transcendental_loop(function, operand);
   if (function == Scalar::Where && size_of(operand) == 2) operand = DType::UInt16;
   return find_arithmetic_loop(function, operand);
 }

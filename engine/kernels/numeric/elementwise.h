@@ -51,8 +51,8 @@ enum class Scalar : uint8_t {
 
 std::string_view name_of(Scalar function);
 
-// Applies a function to `count` contiguous values. `out` may be an operand of the same type, but overlaps none
-// otherwise. A value's result does not depend on its place in the array.
+// Applies a function to `count` contiguous values. `out` may be an operand of the same type, but overlaps
+// none otherwise. A value's result does not depend on its place in the array.
 using Loop = void (*)(const void* const* operands, void* out, size_t count);
 
 // The loop for this CPU, or null when the function is not defined for the type. Only Cast and Where take

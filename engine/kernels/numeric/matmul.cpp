@@ -90,7 +90,8 @@ void matmul(const void* left, const void* right, void* result, size_t rows, size
 }
 
 // Before AVX-512 there is no vector multiplication of 64-bit integers.
-void matmul_int64(const void* left, const void* right, void* result, size_t rows, size_t depth, size_t columns) {
+void matmul_int64(const void* left, const void* right, void* result, size_t rows, size_t depth,
+                  size_t columns) {
   const auto* a = static_cast<const uint64_t*>(left);
   const auto* b = static_cast<const uint64_t*>(right);
   auto* out = static_cast<uint64_t*>(result);
@@ -108,11 +109,16 @@ void matmul_int64(const void* left, const void* right, void* result, size_t rows
 
 MatmulLoop matmul_loop(DType dtype) {
   switch (dtype) {
-    case DType::Int32: return matmul<uint32_t>;
-    case DType::Int64: return matmul_int64;
-    case DType::Float32: return matmul<float>;
-    case DType::Float64: return matmul<double>;
-    default: return nullptr;
+    case DType::Int32:
+      return matmul<uint32_t>;
+    case DType::Int64:
+      return matmul_int64;
+    case DType::Float32:
+      return matmul<float>;
+    case DType::Float64:
+      return matmul<double>;
+    default:
+      return nullptr;
   }
 }
 

@@ -161,15 +161,24 @@ ReduceLoop loop_of(Reduction reduction) {
 ReduceLoop reduce_loop(Reduction reduction, DType dtype) {
   switch (dtype) {
     case DType::Bool:
-    case DType::UInt8: return loop_of<uint8_t>(reduction);
-    case DType::Int8: return loop_of<int8_t>(reduction);
-    case DType::Int16: return loop_of<int16_t>(reduction);
-    case DType::UInt16: return loop_of<uint16_t>(reduction);
-    case DType::Int32: return loop_of<int32_t>(reduction);
-    case DType::Int64: return loop_of<int64_t>(reduction);
-    case DType::Float32: return loop_of<float>(reduction);
-    case DType::Float64: return loop_of<double>(reduction);
-    default: return nullptr;
+    case DType::UInt8:
+      return loop_of<uint8_t>(reduction);
+    case DType::Int8:
+      return loop_of<int8_t>(reduction);
+    case DType::Int16:
+      return loop_of<int16_t>(reduction);
+    case DType::UInt16:
+      return loop_of<uint16_t>(reduction);
+    case DType::Int32:
+      return loop_of<int32_t>(reduction);
+    case DType::Int64:
+      return loop_of<int64_t>(reduction);
+    case DType::Float32:
+      return loop_of<float>(reduction);
+    case DType::Float64:
+      return loop_of<double>(reduction);
+    default:
+      return nullptr;
   }
 }
 

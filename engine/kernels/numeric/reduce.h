@@ -8,9 +8,9 @@ namespace headrace::numeric {
 
 enum class Reduction : uint8_t { Sum, Min, Max, ArgMin, ArgMax };
 
-// Reduces the middle axis of `in[outer][length][inner]`. The order of a float sum depends only on `length` and
-// `inner`. Sums of integers and bools are int64, as positions are; all but Sum need a length above 0. A NaN
-// wins every comparison.
+// Reduces the middle axis of `in[outer][length][inner]`. The order of a float sum depends only on `length`
+// and `inner`. Sums of integers and bools are int64, as positions are; all but Sum need a length above 0. A
+// NaN wins every comparison.
 using ReduceLoop = void (*)(const void* in, void* out, size_t outer, size_t length, size_t inner);
 
 // Null for float16, bfloat16 and bytes.

@@ -25,7 +25,8 @@ void copy_plane(const Axis* axes, size_t item, const std::byte* from, std::byte*
 void copy_bytes_plane(const Axis* axes, size_t /*item*/, const std::byte* from, std::byte* to) {
   for (int64_t row = 0; row < axes[0].size; ++row, from += axes[0].from, to += axes[0].to) {
     for (int64_t i = 0; i < axes[1].size; ++i) {
-      *reinterpret_cast<Bytes*>(to + i * axes[1].to) = *reinterpret_cast<const Bytes*>(from + i * axes[1].from);
+      *reinterpret_cast<Bytes*>(to + i * axes[1].to) =
+          *reinterpret_cast<const Bytes*>(from + i * axes[1].from);
     }
   }
 }
@@ -72,12 +73,18 @@ auto choose_plane(size_t item, const Axis& inner) {
     case 1:
       if (dense_target && inner.from == -1 && inner.size >= 8) return reverse_plane;
       return fills ? fill_plane<uint8_t> : copy_plane<1>;
-    case 2: return fills ? fill_plane<uint16_t> : copy_plane<2>;
-    case 4: return fills ? fill_plane<uint32_t> : copy_plane<4>;
-    case 8: return fills ? fill_plane<uint64_t> : copy_plane<8>;
-    case 3: return copy_plane<3>;  // a pixel
-    case 12: return copy_plane<12>;
-    default: return copy_plane<0>;
+    case 2:
+      return fills ? fill_plane<uint16_t> : copy_plane<2>;
+    case 4:
+      return fills ? fill_plane<uint32_t> : copy_plane<4>;
+    case 8:
+      return fills ? fill_plane<uint64_t> : copy_plane<8>;
+    case 3:
+      return copy_plane<3>;  // a pixel
+    case 12:
+      return copy_plane<12>;
+    default:
+      return copy_plane<0>;
   }
 }
 

@@ -14,8 +14,8 @@ Strides contiguous_strides(const Shape& shape);
 // For reading a contiguous array as if it had the `wider` shape. The two have the same rank.
 Strides broadcast_strides(const Shape& shape, const Shape& wider);
 
-// Copies an array between two layouts: the one routine behind slicing, flipping, transposing, padding, joining
-// and broadcasting. It is planned once and may then be run from many starting points.
+// Copies an array between two layouts: the one routine behind slicing, flipping, transposing, padding,
+// joining and broadcasting. It is planned once and may then be run from many starting points.
 class StridedCopy {
  public:
   StridedCopy(DType dtype, const Shape& sizes, const Strides& from, const Strides& to);

@@ -56,12 +56,17 @@ struct Interval {
 constexpr Interval trusted(Scalar function) {
   switch (function) {
     case Scalar::Log:
-    case Scalar::Log10: return {FLT_MIN, FLT_MAX};
-    case Scalar::Log1p: return {0, FLT_MAX};
+    case Scalar::Log10:
+      return {FLT_MIN, FLT_MAX};
+    case Scalar::Log1p:
+      return {0, FLT_MAX};
     case Scalar::Sin:
-    case Scalar::Cos: return {-39000, 39000};
-    case Scalar::Tanh: return {-40, 40};
-    default: return {-87, 87};
+    case Scalar::Cos:
+      return {-39000, 39000};
+    case Scalar::Tanh:
+      return {-40, 40};
+    default:
+      return {-87, 87};
   }
 }
 
@@ -113,15 +118,24 @@ Loop loop_of(DType dtype) {
 
 Loop transcendental_loop(Scalar function, DType dtype) {
   switch (function) {
-    case Scalar::Exp: return loop_of<Scalar::Exp>(dtype);
-    case Scalar::Log: return loop_of<Scalar::Log>(dtype);
-    case Scalar::Log10: return loop_of<Scalar::Log10>(dtype);
-    case Scalar::Log1p: return loop_of<Scalar::Log1p>(dtype);
-    case Scalar::Sin: return loop_of<Scalar::Sin>(dtype);
-    case Scalar::Cos: return loop_of<Scalar::Cos>(dtype);
-    case Scalar::Tanh: return loop_of<Scalar::Tanh>(dtype);
-    case Scalar::Sigmoid: return loop_of<Scalar::Sigmoid>(dtype);
-    default: return nullptr;
+    case Scalar::Exp:
+      return loop_of<Scalar::Exp>(dtype);
+    case Scalar::Log:
+      return loop_of<Scalar::Log>(dtype);
+    case Scalar::Log10:
+      return loop_of<Scalar::Log10>(dtype);
+    case Scalar::Log1p:
+      return loop_of<Scalar::Log1p>(dtype);
+    case Scalar::Sin:
+      return loop_of<Scalar::Sin>(dtype);
+    case Scalar::Cos:
+      return loop_of<Scalar::Cos>(dtype);
+    case Scalar::Tanh:
+      return loop_of<Scalar::Tanh>(dtype);
+    case Scalar::Sigmoid:
+      return loop_of<Scalar::Sigmoid>(dtype);
+    default:
+      return nullptr;
   }
 }
 

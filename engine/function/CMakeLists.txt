@@ -1,0 +1,3 @@
+headrace_layer(function
+  PUBLIC headrace_core
+  PRIVATE headrace_io headrace_numeric TBB::tbb PkgConfig::XXHASH)

@@ -1,0 +1,89 @@
+// Python's own built-ins, as far as functions over tensors use them.
+#include "function/builtins/arguments.h"
+#include "function/trace/formatting.h"
+#include "function/trace/indexing.h"
+#include "function/trace/operators.h"
+
+namespace headrace::fn {
+namespace {
+
+using Kind = Collection::Kind;
+
+Value plain_number(BuiltinCall& call, DType dtype) {
+  Builder& builder = call.builder;
+  Value x = call["x"];
+  if (Typing::of(builder, x).common() == DType::Bytes) {
+    x = call.call_function(find_builtin("to_number"), {x, std::string(name_of(dtype))});
+  }
+  if (shape_of(builder, x).rank() > 0)
+    call.reject("x", dtype == DType::Int64 ? "one value (int64 casts a tensor)"
+                                           : "one value (float32 casts a tensor)");
+  if (!x.number()) return Symbol{cast(builder, x, dtype), true};
+  const Tensor value = literal_tensor(builder, x, dtype);
+  return dtype == DType::Int64 ? Value(value.values<int64_t>()[0]) : Value(value.values<double>()[0]);
+}
+
+Value range(BuiltinCall& call) {
+  const bool lone = call["stop"].is_none();
+  std::vector<Value> bounds{lone ? Value(int64_t{0}) : call["start"], lone ? call["start"] : call["stop"],
+                            call["step"]};
+  for (Value& bound : bounds) {
+    std::vector<ValueId> computed;
+    to_setting(call.builder, bound, computed, "range: each bound");
+    if (!computed.empty()) bound = Symbol{computed[0], true};
+  }
+  if (bounds[2].integer() == 0) fail("range: step cannot be zero.");
+  return make_collection(Kind::Range, std::move(bounds));
+}
+
+Value enumerate(BuiltinCall& call) {
+  const Value start = call.integer("start");
+  const Value stop = binary(call.builder, "+", start, length_of(call.builder, call["x"]));
+  return make_collection(Kind::Zip, {make_collection(Kind::Range, {start, stop, int64_t{1}}), call["x"]});
+}
+
+Value zip(BuiltinCall& call) {
+  if (call["sources"].sequence()->empty()) fail("zip needs something to run over.");
+  return make_collection(Kind::Zip, *call["sources"].sequence());
+}
+
+Value reversed(BuiltinCall& call) {
+  Builder& builder = call.builder;
+  const Value& x = call["x"];
+  const Collection* range = x.collection(Kind::Range);
+  if (range == nullptr) return subscript(builder, x, make_slice({}, {}, int64_t{-1}));
+  const Value back = unary(builder, Scalar::Negate, range->items[2]);
+  const Value last = item_at(builder, x, binary(builder, "-", length_of(builder, x), int64_t{1}));
+  return make_collection(Kind::Range, {last, binary(builder, "+", range->items[0], back), back});
+}
+
+Value text_of(BuiltinCall& call) {
+  TextBuilder text(call.builder);
+  text.add(call["x"]);
+  return text.finish();
+}
+
+}  // namespace
+
+void add_python_builtins(std::vector<Builtin>& list) {
+  const auto add = [&](const char* name, const char* parameters, const char* help,
+                       std::function<Value(BuiltinCall&)> trace) {
+    list.push_back({name, "From Python", parameters, help, std::move(trace)});
+  };
+  add("len", "x", "The size of the first axis, the items of a list or dict, or the bytes of a text.",
+      [](BuiltinCall& call) { return length_of(call.builder, call["x"]); });
+  add("range", "start, stop=None, step=1", "Integers to loop over. The bounds may depend on the data.",
+      range);
+  add("enumerate", "x, start=0", "Pairs of a count and an item, to loop over.", enumerate);
+  add("zip", "*sources", "Tuples with an item from each, to loop over.", zip);
+  add("reversed", "x", "A range, list or tensor backwards.", reversed);
+  add("list", "x", "The items of something whose length is known while tracing.",
+      [](BuiltinCall& call) { return make_list(items_of(call.builder, call["x"])); });
+  add("int", "x", "A scalar or text as a plain integer, truncated.",
+      [](BuiltinCall& call) { return plain_number(call, DType::Int64); });
+  add("float", "x", "A scalar or text as a plain float.",
+      [](BuiltinCall& call) { return plain_number(call, DType::Float64); });
+  add("str", "x", "The text that `print` shows.", text_of);
+}
+
+}  // namespace headrace::fn

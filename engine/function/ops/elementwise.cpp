@@ -1,0 +1,221 @@
+#include "function/ops/elementwise.h"
+
+#include <algorithm>
+#include <bit>
+
+#include "core/text.h"
+#include "core/work.h"
+#include "function/ops/shapes.h"
+#include "kernels/numeric/strided_copy.h"
+
+namespace headrace::fn {
+namespace {
+
+constexpr size_t kBlockBytes = 4096;
+constexpr int kMaxValues = Elementwise::kMaxInputs + Elementwise::kMaxInstructions;
+
+std::byte* scratch_blocks() {
+  struct alignas(64) Block {
+    std::byte bytes[kBlockBytes + 64];  // the padding keeps blocks from sharing cache sets
+  };
+  thread_local const auto blocks = std::make_unique_for_overwrite<Block[]>(kMaxValues);
+  return blocks[0].bytes;
+}
+
+std::byte* block_at(std::byte* blocks, size_t index) { return blocks + index * (kBlockBytes + 64); }
+
+// Supplies one input for each block of the result. A block is a run of positions along `axis`, with all of
+// the axes after it.
+class BlockReader {
+ public:
+  BlockReader(const Tensor& input, const Shape& own, const Shape& whole, int axis, std::byte* buffer)
+      : input_(input), strides_(numeric::broadcast_strides(own, whole)), axis_(axis), buffer_(buffer) {
+    for (int inner = axis; inner < whole.rank(); ++inner) {
+      repeats_ |= own[inner] != whole[inner];
+      block_strides_[inner - axis] = strides_[inner];
+      block_shape_.push_back(whole[inner]);
+    }
+  }
+
+  const std::byte* read(const Shape& position, int64_t length) {
+    int64_t offset = 0;
+    for (int axis = 0; axis <= axis_; ++axis) offset += position[axis] * strides_[axis];
+    const std::byte* start = input_.data() + offset * size_of(input_.dtype());
+    if (!repeats_) return start;
+    if (start == buffered_ && length <= block_shape_[0]) return buffer_;
+    if (!copy_ || length != block_shape_[0]) {
+      block_shape_[0] = length;
+      copy_.emplace(input_.dtype(), block_shape_, block_strides_, numeric::contiguous_strides(block_shape_));
+    }
+    (*copy_)(start, buffer_);
+    buffered_ = start;
+    return buffer_;
+  }
+
+ private:
+  const Tensor& input_;
+  numeric::Strides strides_;
+  int axis_;
+  std::byte* buffer_;
+  bool repeats_ = false;
+  Shape block_shape_;
+  numeric::Strides block_strides_{};
+  std::optional<numeric::StridedCopy> copy_;
+  const std::byte* buffered_ = nullptr;
+};
+
+}  // namespace
+
+Elementwise::Elementwise(Scalar function, DType operand, DType result)
+    : input_count_(function == Scalar::Where ? 3
+                   : function >= Scalar::Add ? 2
+                                             : 1),
+      instructions_{{function, operand, result, {0, 1, 2}}} {
+  instructions_[0].operands.resize(input_count_);
+  prepare();
+}
+
+Elementwise::Elementwise(int input_count, std::vector<Instruction> instructions)
+    : input_count_(input_count), instructions_(std::move(instructions)) {
+  assert(input_count_ <= kMaxInputs && instructions_.size() <= kMaxInstructions);
+  prepare();
+}
+
+void Elementwise::prepare() {
+  uint64_t busy = 0;
+  size_t widest = 1;
+  for (const Instruction& instruction : instructions_) {
+    loops_.push_back(numeric::find_loop(instruction.function, instruction.operand, instruction.result));
+    assert(loops_.back() != nullptr);
+    widest = std::max({widest, size_of(instruction.operand), size_of(instruction.result)});
+    // Taken before the operands' are freed, since a cast must not write over what it reads.
+    registers_.push_back(std::countr_one(busy));
+    busy |= uint64_t{1} << registers_.back();
+    for (const int operand : instruction.operands) {
+      if (operand >= input_count_) busy &= ~(uint64_t{1} << registers_[operand - input_count_]);
+    }
+  }
+  block_ = static_cast<int64_t>(kBlockBytes / widest);
+}
+
+std::string_view Elementwise::name() const {
+  return instructions_.size() == 1 ? numeric::name_of(instructions_[0].function) : "fused";
+}
+
+std::string Elementwise::formula(int operand) const {
+  if (operand < input_count_) return {static_cast<char>('a' + operand)};
+  const Instruction& instruction = instructions_[operand - input_count_];
+  std::vector<std::string> parts;
+  parts.reserve(instruction.operands.size());
+  for (const int inner : instruction.operands) parts.push_back(formula(inner));
+  const bool is_cast = instruction.function == Scalar::Cast;
+  return fmt::format("{}({})", is_cast ? name_of(instruction.result) : numeric::name_of(instruction.function),
+                     join(parts, ", "));
+}
+
+std::string Elementwise::attributes() const {
+  if (is(Scalar::Cast)) return std::string(name_of(instructions_[0].result));
+  return instructions_.size() == 1 ? "" : formula(input_count_ + static_cast<int>(instructions_.size()) - 1);
+}
+
+TensorType Elementwise::result_type(InputTypes inputs) const {
+  return {instructions_.back().result, broadcast_all(inputs)};
+}
+
+bool Elementwise::can_fail(InputTypes inputs) const { return broadcast_can_fail(inputs); }
+
+void Elementwise::run_block(const void** values, std::byte* registers, void* out, size_t count) const {
+  for (size_t i = 0; i < instructions_.size(); ++i) {
+    const void* operands[3] = {};
+    std::transform(instructions_[i].operands.begin(), instructions_[i].operands.end(), operands,
+                   [&](int operand) { return values[operand]; });
+    void* target = i + 1 == instructions_.size() ? out : block_at(registers, registers_[i]);
+    loops_[i](operands, target, count);
+    values[input_count_ + i] = target;
+  }
+}
+
+Tensor Elementwise::run(Inputs inputs, const Invocation& call) const {
+  Shape shape;
+  for (const Tensor* input : inputs) {
+    if (input->shape().rank() == 1) continue;
+    const std::optional<Shape> wider = broadcast(shape, input->shape().without_leading());
+    shape = wider ? *wider : broadcast_all(row_types(inputs));
+  }
+  Tensor result = call.allocate(instructions_.back().result, shape);
+  const int64_t count = result.count();
+  if (count == 0) return result;
+
+  const void* values[kMaxValues];
+  if (result.dtype() == DType::Bytes) {  // they cannot live in raw blocks
+    std::vector<Tensor> whole;
+    for (const Tensor* input : inputs) {
+      whole.push_back(broadcast_rows(input->reshaped(aligned(input->shape(), shape.rank()).with_leading(1)),
+                                     result.shape()));
+      values[whole.size() - 1] = whole.back().data();
+    }
+    run_block(values, nullptr, result.data(), count);
+    return result;
+  }
+
+  const auto is_flat = [&](const Tensor* input) { return input->count() == count || input->count() == 1; };
+  if (!std::all_of(inputs.begin(), inputs.end(), is_flat)) {
+    run_in_blocks(inputs, result);
+    return result;
+  }
+
+  std::byte* scratch = scratch_blocks();
+  size_t steps[kMaxInputs];
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    const bool repeats = inputs[i]->count() != count;
+    if (repeats)
+      numeric::fill(inputs[i]->dtype(), inputs[i]->data(), block_at(scratch, i), std::min(block_, count));
+    values[i] = repeats ? block_at(scratch, i) : inputs[i]->data();
+    steps[i] = repeats ? 0 : block_ * size_of(inputs[i]->dtype());
+  }
+  const size_t width = size_of(result.dtype());
+  for (int64_t first = 0, blocks = 1; first < count; first += block_, ++blocks) {
+    run_block(values, block_at(scratch, kMaxInputs), result.data() + first * width,
+              std::min(block_, count - first));
+    for (size_t i = 0; i < inputs.size(); ++i)
+      values[i] = static_cast<const std::byte*>(values[i]) + steps[i];
+    if (blocks % 64 == 0) throw_if_cancelled();
+  }
+  return result;
+}
+
+void Elementwise::run_in_blocks(Inputs inputs, const Tensor& result) const {
+  const Shape& whole = result.shape();
+  int axis = whole.rank() - 1;
+  int64_t inner = 1;
+  for (; axis > 0 && inner * whole[axis] <= block_; --axis) inner *= whole[axis];
+  const int64_t length = block_ / inner;
+
+  std::byte* scratch = scratch_blocks();
+  std::vector<BlockReader> readers;
+  readers.reserve(inputs.size());
+  for (const Tensor* input : inputs) {
+    readers.emplace_back(*input, aligned(input->shape(), whole.rank() - 1), whole, axis,
+                         block_at(scratch, readers.size()));
+  }
+
+  const void* values[kMaxValues];
+  const size_t width = size_of(result.dtype());
+  Shape position = whole;
+  for (int each = 0; each <= axis; ++each) position[each] = 0;
+  std::byte* out = result.data();
+  for (int64_t blocks = 1; position[0] < whole[0]; ++blocks) {
+    const int64_t taken = std::min(length, whole[axis] - position[axis]);
+    for (size_t i = 0; i < readers.size(); ++i) values[i] = readers[i].read(position, taken);
+    run_block(values, block_at(scratch, kMaxInputs), out, taken * inner);
+    out += taken * inner * width;
+    position[axis] += taken;
+    for (int carry = axis; carry > 0 && position[carry] == whole[carry]; --carry) {
+      position[carry] = 0;
+      ++position[carry - 1];
+    }
+    if (blocks % 64 == 0) throw_if_cancelled();
+  }
+}
+
+}  // namespace headrace::fn

@@ -1,0 +1,130 @@
+#pragma once
+
+#include "function/ops/shapes.h"
+
+// Operations that arrange values without computing new ones.
+namespace headrace::fn {
+
+// The size of one axis.
+class SizeOf : public Operation {
+ public:
+  explicit SizeOf(int axis) : axis(axis) {}
+
+  std::string_view name() const override { return "size"; }
+  std::string attributes() const override { return fmt::format("axis={}", axis); }
+  TensorType result_type(InputTypes /*inputs*/) const override { return {DType::Int64, {}}; }
+  bool can_fail(InputTypes /*inputs*/) const override { return false; }
+  Tensor run(Inputs inputs, const Invocation& call) const override;
+
+  const int axis;
+};
+
+// A view with other sizes. One of them may be -1, which takes what is left.
+class Reshape : public Operation {
+ public:
+  explicit Reshape(std::vector<Setting> sizes) : sizes(std::move(sizes)) {}
+
+  std::string_view name() const override { return "reshape"; }
+  std::string attributes() const override { return to_string(sizes); }
+  TensorType result_type(InputTypes inputs) const override { return type_given(inputs[0], {}); }
+  bool can_fail(InputTypes inputs) const override { return inputs.size() > 1 || !inputs[0].shape.is_known(); }
+  bool shape_depends_on(size_t input) const override { return input > 0; }
+  Tensor run(Inputs inputs, const Invocation& call) const override;
+
+  const std::vector<Setting> sizes;
+
+ private:
+  TensorType type_given(const TensorType& from, Inputs inputs) const;
+};
+
+// A view with one more axis, of size 1.
+class InsertAxis : public Operation {
+ public:
+  explicit InsertAxis(int axis) : axis(axis) {}
+
+  std::string_view name() const override { return "insert_axis"; }
+  std::string attributes() const override { return fmt::format("axis={}", axis); }
+  TensorType result_type(InputTypes inputs) const override;
+  bool can_fail(InputTypes /*inputs*/) const override { return false; }
+  Tensor run(Inputs inputs, const Invocation& call) const override;
+
+  const int axis;
+};
+
+// Repeats a scalar. The other inputs are the sizes.
+class Fill : public Operation {
+ public:
+  explicit Fill(std::vector<Setting> sizes) : sizes(std::move(sizes)) {}
+
+  std::string_view name() const override { return "fill"; }
+  std::string attributes() const override { return to_string(sizes); }
+  TensorType result_type(InputTypes inputs) const override {
+    return {inputs[0].dtype, shape_from(sizes, {})};
+  }
+  bool shape_depends_on(size_t input) const override { return input > 0; }
+  Tensor run(Inputs inputs, const Invocation& call) const override;
+
+  const std::vector<Setting> sizes;
+};
+
+// Stands for a value on a path that never reads it.
+class Placeholder : public Operation {
+ public:
+  explicit Placeholder(const TensorType& type) : type_(type) {}
+
+  std::string_view name() const override { return "placeholder"; }
+  std::string attributes() const override { return to_string(type_); }
+  TensorType result_type(InputTypes /*inputs*/) const override { return type_; }
+  bool can_fail(InputTypes /*inputs*/) const override { return false; }
+  Tensor run(Inputs /*inputs*/, const Invocation& /*call*/) const override {
+    return blank({type_.dtype, type_.shape.with_leading(1)});
+  }
+
+ private:
+  TensorType type_;
+};
+
+class Transpose : public Operation {
+ public:
+  explicit Transpose(const Shape& order) : order(order) {}
+
+  std::string_view name() const override { return "transpose"; }
+  std::string attributes() const override { return to_string(order); }
+  TensorType result_type(InputTypes inputs) const override;
+  bool can_fail(InputTypes /*inputs*/) const override { return false; }
+  Tensor run(Inputs inputs, const Invocation& call) const override;
+
+  const Shape order;  // the input's axis for each of the result's
+};
+
+class Concatenate : public Operation {
+ public:
+  explicit Concatenate(int axis) : axis(axis) {}
+
+  std::string_view name() const override { return "concatenate"; }
+  std::string attributes() const override { return fmt::format("axis={}", axis); }
+  TensorType result_type(InputTypes inputs) const override;
+  bool can_fail(InputTypes inputs) const override;
+  Tensor run(Inputs inputs, const Invocation& call) const override;
+
+  const int axis;
+};
+
+// Inputs: the tensor, the scalar to pad with, then the widths: before and after, for each axis in turn.
+class Pad : public Operation {
+ public:
+  explicit Pad(std::vector<Setting> widths) : widths(std::move(widths)) {}
+
+  std::string_view name() const override { return "pad"; }
+  std::string attributes() const override { return to_string(widths); }
+  TensorType result_type(InputTypes inputs) const override { return type_given(inputs[0], {}); }
+  bool shape_depends_on(size_t input) const override { return input > 0; }
+  Tensor run(Inputs inputs, const Invocation& call) const override;
+
+  const std::vector<Setting> widths;
+
+ private:
+  TensorType type_given(const TensorType& from, Inputs inputs) const;
+};
+
+}  // namespace headrace::fn

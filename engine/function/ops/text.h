@@ -1,0 +1,80 @@
+#pragma once
+
+#include <functional>
+
+#include "function/ops/shapes.h"
+
+namespace headrace::fn {
+
+// Reads the files that deferred bytes values stand for. It is a step of its own so that each is read once.
+class Load : public Operation {
+ public:
+  std::string_view name() const override { return "load"; }
+  TensorType result_type(InputTypes inputs) const override { return inputs[0]; }
+  Tensor run(Inputs inputs, const Invocation& /*call*/) const override { return loaded(*inputs[0]); }
+};
+
+// A function of bytes values, applied to each value of its broadcast inputs.
+class TextFunction : public Operation {
+ public:
+  static constexpr size_t kMaxInputs = 3;
+  // Stores one value of the result's type at `out`. It may throw Error.
+  using Body = std::function<void(const Bytes* const* arguments, void* out)>;
+
+  TextFunction(std::string name, DType result, Body body, std::string attributes = {}, Traits traits = {})
+      : name_(std::move(name)),
+        attributes_(std::move(attributes)),
+        result_(result),
+        traits_(traits),
+        body_(std::move(body)) {}
+
+  std::string_view name() const override { return name_; }
+  std::string attributes() const override { return attributes_; }
+  Traits traits() const override { return traits_; }
+  TensorType result_type(InputTypes inputs) const override { return {result_, broadcast_all(inputs)}; }
+  Tensor run(Inputs inputs, const Invocation& call) const override;
+
+ private:
+  std::string name_;
+  std::string attributes_;
+  DType result_;
+  Traits traits_;
+  Body body_;
+};
+
+inline constexpr size_t kMaxTextBytes = size_t{1} << 30;
+// Throws Error when a computed text would be longer than that.
+void require_text_size(size_t size, size_t limit = kMaxTextBytes);
+
+// As Python prints it, with tensors as lists; past `most_values` the middle of each axis is left out.
+// `format` is what follows the colon in an f-string, or `!r` to quote a bytes value. Throws Error when that
+// does not suit the type.
+std::string format_tensor(const Tensor& tensor, std::string_view format = {}, int64_t most_values = 1000);
+// In quotes and with escapes, and cut short if it is long: for messages.
+std::string quoted(std::string_view text);
+
+// Text with a gap for each input.
+struct TextTemplate {
+  std::vector<std::string> texts{""};  // one more than the gaps
+  std::vector<std::string> formats;
+
+  std::string filled(std::span<const Tensor> values, int64_t most_values = 1000) const;
+  std::string to_string() const;
+};
+
+class Format : public ElementOperation {
+ public:
+  explicit Format(TextTemplate text) : text_(std::move(text)) {}
+
+  std::string_view name() const override { return "format"; }
+  std::string attributes() const override { return text_.to_string(); }
+  TensorType result_type(InputTypes /*inputs*/) const override { return {DType::Bytes, {}}; }
+  Tensor run_element(std::span<const Tensor> inputs, const ElementCall& /*call*/) const override {
+    return Tensor::scalar(Bytes(text_.filled(inputs)));
+  }
+
+ private:
+  TextTemplate text_;
+};
+
+}  // namespace headrace::fn

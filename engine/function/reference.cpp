@@ -1,0 +1,23 @@
+#include "function/reference.h"
+
+#include "function/builtins/builtin.h"
+
+namespace headrace {
+
+std::string builtin_reference_markdown() {
+  std::string page =
+      "# Built-in functions\n\n"
+      "What a [function](functions.md) can call. Each has NumPy's meaning unless it says otherwise, and "
+      "`x.f(...)`\n"
+      "is `f(x, ...)`. The numbers `pi`, `inf` and `nan` are defined too. `headrace nodes --functions` "
+      "prints this page.\n";
+  std::string family;
+  for (const fn::Builtin& builtin : fn::all_builtins()) {
+    if (std::exchange(family, builtin.family) != builtin.family)
+      page += fmt::format("\n## {}\n\n| function | result |\n|---|---|\n", family);
+    page += fmt::format("| `{}({})` | {} |\n", builtin.name, builtin.parameters, builtin.help);
+  }
+  return page;
+}
+
+}  // namespace headrace

@@ -1,0 +1,109 @@
+#include "function/run/eager.h"
+
+#include "core/work.h"
+#include "function/function.h"
+#include "function/ops/effects.h"
+#include "function/run/executor.h"
+
+namespace headrace::fn {
+
+EagerInterpreter::EagerInterpreter(const Graph& graph, RandomKey key, Effects* effects)
+    : graph_(graph),
+      key_(key),
+      effects_(effects),
+      reports_lines_(effects != nullptr && effects->wants_lines()),
+      values_(graph.types.size()),
+      uses_(count_uses(graph)),
+      uses_left_(uses_.size()),
+      owners_(uses_.size()) {}
+
+std::vector<Tensor> EagerInterpreter::run(const std::vector<Tensor>& fields, uint64_t position) {
+  line_start_ = std::chrono::steady_clock::now();
+  return run(graph_.body, fields, {.position = position});
+}
+
+// A value is let go after its last use, unless an inner region uses it and so may do so again.
+EagerInterpreter::Values EagerInterpreter::read(const std::vector<ValueId>& values) {
+  Values result;
+  result.reserve(values.size());
+  for (const ValueId value : values) {
+    const bool last = owners_[value] == running_ && --uses_left_[value] == 0;
+    result.push_back(last ? std::exchange(values_[value], {}) : values_[value]);
+  }
+  return result;
+}
+
+EagerInterpreter::Values EagerInterpreter::run(const Region& region, const Values& arguments,
+                                               const RowIdentity& identity) {
+  throw_if_cancelled();
+  const auto define = [&](const std::vector<ValueId>& names, const Values& values) {
+    running_ = &region;
+    for (size_t i = 0; i < names.size(); ++i) {
+      values_[names[i]] = uses_[names[i]] > 0 ? values[i] : Tensor();
+      uses_left_[names[i]] = uses_[names[i]];
+      owners_[names[i]] = &region;
+    }
+  };
+  define(region.parameters, arguments);
+  for (const Node& node : region.nodes) {
+    try {
+      define(node.outputs, run(node, read(node.inputs), identity));
+    } catch (const Error& error) {
+      throw Error(located(error.problem, node));
+    }
+  }
+  return read(region.results);
+}
+
+EagerInterpreter::Values EagerInterpreter::run(const Node& node, Values inputs, const RowIdentity& identity) {
+  switch (node.kind) {
+    case NodeKind::Constant:
+      return {*node.constant};
+    case NodeKind::Operation:
+      return run_operation(node, std::move(inputs), identity);
+    case NodeKind::If:
+      return run(node.regions[inputs[0].values<bool>()[0] ? 0 : 1], {}, identity);
+    case NodeKind::MapRows:
+      return map_rows(node.regions[0], inputs[0], identity);
+    case NodeKind::Loop:
+      break;
+  }
+  for (uint64_t pass = 0;; ++pass) {
+    const bool again = inputs[0].values<bool>()[0];
+    inputs.erase(inputs.begin());
+    if (!again) return inputs;
+    inputs = run(node.regions[0], inputs, identity.inside(pass));
+  }
+}
+
+EagerInterpreter::Values EagerInterpreter::run_operation(const Node& node, Values inputs,
+                                                         const RowIdentity& identity) {
+  if (const auto* end = reports_lines_ ? node.as<LineEnd>() : nullptr) {
+    constexpr int64_t kMostValuesShown = 16;
+    const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - line_start_;
+    effects_->line(node.position.line, end->text.filled(inputs, kMostValuesShown), elapsed.count());
+    line_start_ = std::chrono::steady_clock::now();
+    return {};
+  }
+  std::vector<const Tensor*> pointers;
+  for (Tensor& input : inputs) pointers.push_back(&(input = input.reshaped(input.shape().with_leading(1))));
+  const Tensor result =
+      node.operation->run(pointers, {.key = key_, .identities = &identity, .effects = effects_});
+  return node.outputs.empty() ? Values() : Values{result.row(0)};
+}
+
+EagerInterpreter::Values EagerInterpreter::map_rows(const Region& body, const Tensor& input,
+                                                    const RowIdentity& identity) {
+  const int64_t rows = input.shape()[0];
+  std::vector<Values> columns(body.results.size());
+  for (int64_t row = 0; row < rows; ++row) {
+    Values results = run(body, {input.row(row)}, identity.inside(row));
+    for (size_t i = 0; i < results.size(); ++i) columns[i].push_back(std::move(results[i]));
+  }
+  Values outputs;
+  for (size_t i = 0; i < columns.size(); ++i)
+    outputs.push_back(stacked(Column(std::move(columns[i])), rows, graph_.types[body.results[i]]));
+  return outputs;
+}
+
+}  // namespace headrace::fn

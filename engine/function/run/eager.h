@@ -1,0 +1,39 @@
+#pragma once
+
+#include <chrono>
+
+#include "function/graph/graph.h"
+
+namespace headrace::fn {
+
+// Runs a graph just as it was traced: one element at a time, every statement in order, nothing left out. It
+// shares only the operations with Executor, and so is what tests compare that with.
+class EagerInterpreter {
+ public:
+  EagerInterpreter(const Graph& graph, RandomKey key, Effects* effects);
+
+  // One element's fields from another's. Throws Error.
+  std::vector<Tensor> run(const std::vector<Tensor>& fields, uint64_t position);
+
+ private:
+  using Values = std::vector<Tensor>;
+
+  Values run(const Region& region, const Values& arguments, const RowIdentity& identity);
+  Values run(const Node& node, Values inputs, const RowIdentity& identity);
+  Values run_operation(const Node& node, Values inputs, const RowIdentity& identity);
+  Values map_rows(const Region& body, const Tensor& input, const RowIdentity& identity);
+  Values read(const std::vector<ValueId>& values);
+
+  const Graph& graph_;
+  RandomKey key_;
+  Effects* effects_;
+  bool reports_lines_;
+  Values values_;  // by ValueId
+  std::vector<int> uses_;
+  std::vector<int> uses_left_;
+  std::vector<const Region*> owners_;
+  const Region* running_ = nullptr;
+  std::chrono::steady_clock::time_point line_start_;
+};
+
+}  // namespace headrace::fn

@@ -1,0 +1,148 @@
+#include "function/run/program.h"
+
+#include "function/graph/describe.h"
+#include "function/passes/pass.h"
+#include "function/run/eager.h"
+#include "function/run/executor.h"
+
+namespace headrace::fn {
+namespace {
+
+class CompiledProgram : public Program {
+ public:
+  CompiledProgram(Trace trace, SignaturePtr input, const FunctionOptions& options)
+      : input_(std::move(input)),
+        output_(make_signature(std::move(trace.output))),
+        warnings_(std::move(trace.warnings)),
+        effects_(options.effects),
+        eager_(options.eager),
+        traced_(std::move(trace.graph)),
+        graph_(traced_) {
+    const bool optimizes = options.optimize && !eager_;
+    if (!eager_) note("dead code", remove_dead_code(graph_));
+    if (optimizes) {
+      for (Rewrite& rewrite : optimize(graph_)) note(std::move(rewrite.pass), rewrite.count);
+    }
+    block_ = plan(graph_, optimizes);
+    note("buffer reuse", block_.reused_buffers);
+
+    computed_from_.resize(input_->size());
+    for (const Step& step : block_.steps) {
+      for (const Operand& operand : step.inputs) {
+        if (is_field(operand)) computed_from_[operand.slot] = true;
+      }
+    }
+    for (const Operand& result : block_.results) passes_through_.push_back(is_field(result));
+  }
+
+  const SignaturePtr& output() const override { return output_; }
+  bool waits() const override { return block_.traits.waits; }
+  bool draws_random_numbers() const override { return block_.traits.random; }
+  std::vector<Problem> warnings() const override { return warnings_; }
+
+  Explanation explain() const override {
+    return {input_,    output_,           describe(traced_, *input_), describe(graph_, *input_),
+            rewrites_, block_.peak_bytes, block_.has_unknown_sizes};
+  }
+
+  std::vector<Chunk> run(const Chunk& input, const Call& call) const override {
+    Outcome outcome = eager_ ? run_eagerly(input, call) : run_graph(input, call);
+    Chunk whole{.signature = output_,
+                .size = input.size,
+                .columns = std::move(outcome.results),
+                .origins = input.origins};
+    std::vector<Chunk> chunks;
+    int64_t done = 0;
+    for (Failure& failure : outcome.failures) {
+      if (failure.row > done) chunks.push_back(whole.slice(done, failure.row - done));
+      chunks.push_back(input.failure_of(failure.row, std::move(failure.problem)));
+      done = failure.row + 1;
+    }
+    if (done < input.size)
+      chunks.push_back(done == 0 ? std::move(whole) : whole.slice(done, input.size - done));
+    return chunks;
+  }
+
+ private:
+  void note(std::string pass, int count) {
+    if (count > 0) rewrites_.push_back({std::move(pass), count});
+  }
+
+  bool is_field(const Operand& operand) const {
+    return !operand.constant && operand.slot < std::ssize(*input_);
+  }
+
+  Assembler assembler_for(size_t field, const Chunk& input, const Call& call) const {
+    const bool offered = !call.destinations.empty() && call.destinations[field].defined();
+    return {input.size, (*output_)[field].type, offered ? &call.destinations[field] : nullptr};
+  }
+
+  Outcome run_graph(const Chunk& input, const Call& call) const {
+    const auto tile = [&](int64_t first, int64_t count) {
+      Rows rows{.count = count};
+      rows.values.reserve(block_.slots);
+      for (size_t i = 0; i < input.columns.size(); ++i) {
+        rows.values.push_back(computed_from_[i]
+                                  ? densified(slice_rows(input.columns[i], first, count), (*input_)[i].type)
+                                  : Column());
+      }
+      if (block_.traits.random) {
+        rows.identities.resize(count);
+        for (int64_t row = 0; row < count; ++row)
+          rows.identities[row].position = call.first_position + first + row;
+      }
+      return rows;
+    };
+    Outcome outcome =
+        Executor(call.key, effects_.get(), call.spare_cores)
+            .run_in_tiles(block_, input.size, std::cref(tile), call.destinations, passes_through_);
+    for (size_t i = 0; i < outcome.results.size(); ++i) {
+      if (!passes_through_[i]) continue;
+      Assembler field = assembler_for(i, input, call);
+      field.put(0, input.size, input.columns[block_.results[i].slot]);
+      outcome.results[i] = field.finish();
+    }
+    return outcome;
+  }
+
+  Outcome run_eagerly(const Chunk& input, const Call& call) const {
+    std::vector<Assembler> fields;
+    fields.reserve(output_->size());
+    for (size_t i = 0; i < output_->size(); ++i) fields.push_back(assembler_for(i, input, call));
+    EagerInterpreter interpreter(graph_, call.key, effects_.get());
+    Outcome outcome;
+    for (int64_t row = 0; row < input.size; ++row) {
+      std::vector<Tensor> element;
+      element.reserve(input.columns.size());
+      for (const Column& column : input.columns) element.push_back(column.row(row));
+      try {
+        element = interpreter.run(element, call.first_position + row);
+        for (size_t i = 0; i < fields.size(); ++i) fields[i].put(row, 1, Column(std::vector{element[i]}));
+      } catch (const Error& error) {
+        outcome.failures.push_back({row, error.problem});
+      }
+    }
+    for (Assembler& field : fields) outcome.results.push_back(field.finish());
+    return outcome;
+  }
+
+  SignaturePtr input_;
+  SignaturePtr output_;
+  std::vector<Problem> warnings_;
+  std::shared_ptr<Effects> effects_;
+  bool eager_;
+  Graph traced_;
+  Graph graph_;
+  std::vector<Explanation::Rewrite> rewrites_;
+  Block block_;
+  std::vector<bool> computed_from_;   // by input field
+  std::vector<bool> passes_through_;  // by output field
+};
+
+}  // namespace
+
+std::shared_ptr<const Program> compile(Trace trace, SignaturePtr input, const FunctionOptions& options) {
+  return std::make_shared<const CompiledProgram>(std::move(trace), std::move(input), options);
+}
+
+}  // namespace headrace::fn

@@ -1,0 +1,172 @@
+#include <algorithm>
+
+#include "core/text.h"
+#include "function/syntax/parser.h"
+#include "function/trace/indexing.h"
+#include "function/trace/tracer.h"
+
+namespace headrace::fn {
+namespace {
+
+constexpr int kMaxCallDepth = 64;
+
+// A dict of every parameter's value, with **rest last.
+Value bind(const Builder& builder, const Closure& closure, Tracer::Arguments arguments) {
+  const Definition& definition = *closure.definition;
+  std::vector<std::string> names;
+  names.reserve(definition.parameters.size());
+  for (const Parameter& parameter : definition.parameters) names.push_back(parameter.name);
+  const auto usage = [&] { return fmt::format("{}({})", definition.name, headrace::join(names, ", ")); };
+  if (arguments.positional.size() > names.size()) {
+    fail("{} takes {}, but got {}.", usage(), count_of(std::ssize(names), "argument"),
+         arguments.positional.size());
+  }
+
+  std::vector<std::optional<Value>> given(arguments.positional.begin(), arguments.positional.end());
+  given.resize(names.size());
+  DictBuilder rest;
+  for (auto& [name, value] : arguments.named) {
+    const size_t index = std::find(names.begin(), names.end(), name) - names.begin();
+    if (index < names.size()) {
+      if (given[index]) fail("{} got {} twice.", usage(), name);
+      given[index] = std::move(value);
+    } else if (definition.rest.empty()) {
+      fail("{} has no parameter {}. {}", definition.name, name, suggest_name(name, names));
+    } else {
+      rest.set(builder, name, std::move(value));
+    }
+  }
+
+  std::vector<Value> values;
+  for (size_t i = 0; i < names.size(); ++i) {
+    const std::optional<Value>& value = given[i] ? given[i] : closure.defaults[i];
+    if (!value) fail("{} needs a value for {}.", usage(), names[i]);
+    values.push_back(*value);
+  }
+  if (!definition.rest.empty()) {
+    names.push_back(definition.rest);
+    values.push_back(rest.finish());
+  }
+  return make_collection(Collection::Kind::Dict, std::move(values), std::move(names));
+}
+
+Value call_dict_method(Builder& builder, const Value& object, const std::string& name,
+                       const std::vector<Value>& arguments) {
+  const Collection& dict = *object.dict();
+  builder.spend(std::ssize(dict.keys) / 16);
+  if (name == "get" && (arguments.size() == 1 || arguments.size() == 2)) {
+    const auto* key = arguments[0].get<std::string>();
+    if (key == nullptr || dict.find(*key) != nullptr) return subscript(builder, object, arguments[0]);
+    return arguments.size() == 2 ? arguments[1] : Value();
+  }
+  Value keys = make_list({dict.keys.begin(), dict.keys.end()});
+  if (name == "keys" && arguments.empty()) return keys;
+  if (name == "values" && arguments.empty()) return make_list(dict.items);
+  if (name == "items" && arguments.empty())
+    return make_collection(Collection::Kind::Zip, {keys, make_list(dict.items)});
+  fail("a dict has keys(), values(), items() and get(key, default), but not this {}.", name);
+}
+
+}  // namespace
+
+ClosurePtr Tracer::define(const std::vector<Statement>& module) {
+  run(module);
+  return *scope_->variables.at(module.back().text).get<ClosurePtr>();
+}
+
+Value Tracer::call(const Expression& expression) {
+  const Expression& callee = expression.parts[0];
+  const bool is_method = callee.kind == Expression::Kind::Attribute;
+  const Value target = callee.kind == Expression::Kind::Name ? look_up(callee, true)
+                                                             : evaluate(is_method ? callee.parts[0] : callee);
+
+  const size_t unnamed = std::count(expression.labels.begin(), expression.labels.end(), "");
+  Arguments arguments{.positional = evaluate_items(std::span(expression.parts).subspan(1, unnamed))};
+  for (size_t i = unnamed; i < expression.labels.size(); ++i) {
+    const Value value = evaluate(expression.parts[i + 1]);
+    if (expression.labels[i] != "**") {
+      arguments.named.emplace_back(expression.labels[i], value);
+    } else if (const Collection* dict = value.dict()) {
+      for (size_t k = 0; k < dict->keys.size(); ++k)
+        arguments.named.emplace_back(dict->keys[k], dict->items[k]);
+    } else {
+      fail("** spreads a dict, not {}.", builder_.describe(value));
+    }
+  }
+  builder_.position = expression.position;
+  return is_method ? call_method(target, callee.text, std::move(arguments))
+                   : call(target, std::move(arguments));
+}
+
+Value Tracer::call(const Value& function, Arguments arguments) {
+  if (const auto* closure = function.get<ClosurePtr>()) return call_closure(**closure, std::move(arguments));
+  if (const auto* builtin = function.get<const Builtin*>())
+    return call_builtin(**builtin, std::move(arguments));
+  fail("{} is not a function.", builder_.describe(function));
+}
+
+// x.f(...) is f(x, ...).
+Value Tracer::call_method(const Value& object, const std::string& name, Arguments arguments) {
+  std::vector<Value>& positional = arguments.positional;
+  if (object.dict() != nullptr) return call_dict_method(builder_, object, name, positional);
+  if (name == "append" || name == "extend")
+    fail("{} takes one value and is a statement of its own, as in items.{}(x).", name, name);
+  const Builtin* builtin = find_builtin(name);
+  if (builtin == nullptr) {
+    std::vector<std::string> known;
+    for (const Builtin& each : all_builtins()) known.push_back(each.name);
+    fail("{} has no method {}. {}", builder_.describe(object), name, suggest_name(name, known));
+  }
+  if ((name == "reshape" || name == "transpose") && positional.size() > 1)
+    positional = {make_tuple(positional)};
+  positional.insert(positional.begin(), object);
+  return call_builtin(*builtin, std::move(arguments));
+}
+
+Value Tracer::call_closure(const Closure& closure, Arguments arguments) {
+  const Definition& definition = *closure.definition;
+  if (calls_ == kMaxCallDepth) {
+    fail(
+        "calls of {} nest more than {} deep. Calls are written out while tracing, so recursion must end on "
+        "literals; use a while loop for a depth that depends on the data.",
+        definition.name, kMaxCallDepth);
+  }
+  const Value bound = bind(builder_, closure, std::move(arguments));
+  Scope& inner = scopes_.emplace_back(Scope{.parent = closure.scope});
+  for (size_t i = 0; i < bound.dict()->keys.size(); ++i)
+    inner.variables[bound.dict()->keys[i]] = bound.dict()->items[i];
+
+  const TextPosition position = builder_.position;
+  Scope* const outer = std::exchange(scope_, &inner);
+  Flow outer_flow = std::exchange(flow_, {});
+  ++calls_;
+  run(definition.body);
+  builder_.position = definition.position;
+  while_running([&] { flow_ = {kReturn, int64_t{kReturn}, Value()}; });
+  --calls_;
+  Value result = std::exchange(flow_, std::move(outer_flow)).returned.value_or(Value());
+  scope_ = outer;
+  builder_.position = position;
+  return result;
+}
+
+Value Tracer::call_builtin(const Builtin& builtin, Arguments arguments) {
+  const bool variadic = builtin.parameters.starts_with('*');
+  if (variadic) arguments.positional = {make_tuple(arguments.positional)};
+  std::vector<Statement>& syntax = builtin_syntax_[&builtin];
+  if (syntax.empty())
+    syntax = parse_module(
+        fmt::format("def {}({}): pass", builtin.name, builtin.parameters.substr(variadic ? 1 : 0)));
+
+  const TextPosition position = builder_.position;
+  const Value signature = closure(*syntax[0].parts[0].definition);
+  builder_.position = position;
+  const Value bound = bind(builder_, **signature.get<ClosurePtr>(), std::move(arguments));
+  BuiltinCall builtin_call(builder_, builtin, *bound.dict(),
+                           [&](const Value& function, std::vector<Value> values) {
+                             return call(function, {.positional = std::move(values)});
+                           });
+  return builtin.trace(builtin_call);
+}
+
+}  // namespace headrace::fn

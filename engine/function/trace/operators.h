@@ -1,0 +1,29 @@
+#pragma once
+
+#include "function/ops/numeric.h"
+#include "function/trace/conversion.h"
+
+// Python's operators on traced values. Plain numbers give plain numbers, worked out at once if they are
+// literals.
+namespace headrace::fn {
+
+// + - * / // % ** @ & | ^ << >>
+Value binary(Builder& builder, std::string_view sign, const Value& a, const Value& b);
+// Add to ShiftRight.
+Value arithmetic(Builder& builder, Scalar function, const Value& a, const Value& b);
+// Negate to Sigmoid.
+Value unary(Builder& builder, Scalar function, const Value& value);
+// == != < <= > >= in, not in, is, is not
+Value compare(Builder& builder, std::string_view sign, const Value& a, const Value& b);
+Value where(Builder& builder, const Value& condition, const Value& a, const Value& b);
+
+// A bool literal or a bool scalar.
+Value truth(Builder& builder, const Value& value);
+Value logical_not(Builder& builder, const Value& value);
+
+// Over the axes whose bits are set. Float16 and bfloat16 give float32.
+ValueId reduce(Builder& builder, Reduction reduction, ValueId tensor, unsigned axes, bool keep_axes);
+inline unsigned all_axes(int rank) { return (1U << rank) - 1; }
+Value any_true(Builder& builder, const Value& value, unsigned axes, bool keep_axes);
+
+}  // namespace headrace::fn
