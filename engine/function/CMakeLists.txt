@@ -1,3 +1,7 @@
 headrace_layer(function
   PUBLIC headrace_core
   PRIVATE headrace_io headrace_numeric TBB::tbb PkgConfig::XXHASH)
+
+# These run once for each signature, so their compile time matters more than their speed.
+file(GLOB front_end syntax/*.cpp trace/*.cpp passes/*.cpp)
+set_source_files_properties(${front_end} PROPERTIES COMPILE_OPTIONS -O1)

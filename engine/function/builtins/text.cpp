@@ -88,9 +88,9 @@ T parse_number(std::string_view original) {
   T value = 0;
   const auto result = std::from_chars(text.data(), text.data() + text.size(), value);
   if (result.ec == std::errc::result_out_of_range)
-    fail("{} does not fit in {}.", quoted(original), name_of(dtype_of<T>()));
+    fail("{} does not fit in {}.", in_quotes(original), name_of(dtype_of<T>()));
   if (result.ec != std::errc() || result.ptr != text.data() + text.size()) {
-    fail("{} is not {}.", quoted(original), std::is_integral_v<T> ? "an integer" : "a number");
+    fail("{} is not {}.", in_quotes(original), std::is_integral_v<T> ? "an integer" : "a number");
   }
   return value;
 }
@@ -228,7 +228,7 @@ Value to_number(BuiltinCall& call) {
     if (is_float(dtype)) {
       *static_cast<double*>(out) = parse_number<double>(text[0]->view());
     } else if (!fits(*static_cast<int64_t*>(out) = parse_number<int64_t>(text[0]->view()), dtype)) {
-      fail("{} does not fit in {}.", quoted(text[0]->view()), name_of(dtype));
+      fail("{} does not fit in {}.", in_quotes(text[0]->view()), name_of(dtype));
     }
   };
   const Value wide =

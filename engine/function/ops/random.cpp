@@ -39,7 +39,7 @@ class Sampler {
   Sampler(Random::Distribution distribution, const Draws& draws)
       : distribution_(distribution), draws_(draws) {}
 
-  int64_t draw(uint64_t index, int64_t low, int64_t high) const {
+  int64_t draw(uint64_t index, int64_t low, int64_t high) {
     if (low >= high) fail("random_int needs low below high, but they are {} and {}.", low, high);
     const auto base = static_cast<uint64_t>(low);
     return static_cast<int64_t>(base + draws_.below(static_cast<uint64_t>(high) - base, index));
@@ -97,7 +97,7 @@ void draw_rows(const Random& random, Inputs inputs, const Invocation& call, cons
   for (int64_t row = 0; row < call.rows; ++row) {
     Sampler sampler(random.distribution, call.draws(random.stream, row));
     for (int64_t i = 0; i < count; ++i) {
-      *out++ = sampler.draw(i, a.at(row, i), b.at(row, i));
+      *out++ = sampler.draw(static_cast<uint64_t>(i), a.at(row, i), b.at(row, i));
       if (i % 4096 == 4095) throw_if_cancelled();
     }
   }

@@ -32,7 +32,7 @@ std::string format_value(T value, std::string_view format) {
     if (digits <= 5) return fmt::format(fmt::runtime(fmt::format("{{:{}}}", format)), value);
   } catch (const fmt::format_error&) {  // reported below
   }
-  fail("the format {} does not suit this value. Try one such as .2f, 05d or >8.", quoted(format));
+  fail("the format {} does not suit this value. Try one such as .2f, 05d or >8.", in_quotes(format));
 }
 
 std::string format_scalar(const Tensor& scalar, std::string_view format, bool in_list) {
@@ -40,7 +40,7 @@ std::string format_scalar(const Tensor& scalar, std::string_view format, bool in
   return visit_dtype(scalar.dtype(), [&]<typename T>(std::type_identity<T>) -> std::string {
     const T& value = scalar.values<T>()[0];
     if constexpr (std::is_same_v<T, Bytes>) {
-      return in_list ? quoted(value.identity()) : format_value(value.identity(), format);
+      return in_list ? in_quotes(value.identity()) : format_value(value.identity(), format);
     } else if constexpr (std::is_same_v<T, bool>) {
       return format.empty() ? (value ? "True" : "False") : format_value(int64_t{value}, format);
     } else if constexpr (std::is_integral_v<T>) {
@@ -110,7 +110,7 @@ std::string format_tensor(const Tensor& tensor, std::string_view format, int64_t
   return format_rows(tensor, format, tensor.count() > most_values ? edge : 0);
 }
 
-std::string quoted(std::string_view text) {
+std::string in_quotes(std::string_view text) {
   constexpr size_t kLongest = 60;
   return fmt::format("{:?}{}", text.substr(0, kLongest), text.size() > kLongest ? "..." : "");
 }

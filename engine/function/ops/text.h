@@ -51,7 +51,7 @@ void require_text_size(size_t size, size_t limit = kMaxTextBytes);
 // does not suit the type.
 std::string format_tensor(const Tensor& tensor, std::string_view format = {}, int64_t most_values = 1000);
 // In quotes and with escapes, and cut short if it is long: for messages.
-std::string quoted(std::string_view text);
+std::string in_quotes(std::string_view text);
 
 // Text with a gap for each input.
 struct TextTemplate {

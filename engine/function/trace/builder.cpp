@@ -17,7 +17,7 @@ std::string Builder::describe(const Value& value) const {
   if (const bool* flag = value.get<bool>()) return *flag ? "True" : "False";
   if (const auto* whole = value.get<int64_t>()) return fmt::format("the number {}", *whole);
   if (const auto* real = value.get<double>()) return "the number " + format_tensor(Tensor::scalar(*real));
-  if (const auto* text = value.get<std::string>()) return "the text " + quoted(*text);
+  if (const auto* text = value.get<std::string>()) return "the text " + in_quotes(*text);
   if (const Collection* collection = value.collection()) {
     constexpr std::string_view kKinds[] = {"a list", "a tuple", "a dict", "a range", "a slice", "a zip"};
     const std::string_view kind = kKinds[static_cast<size_t>(collection->kind)];

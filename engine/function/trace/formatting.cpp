@@ -28,7 +28,7 @@ void TextBuilder::add(const Value& value, std::string_view format) {
     for (size_t i = 0; i < collection.items.size() && i < kMostItems; ++i) {
       builder_.spend(1);
       if (i > 0) add_text(", ");
-      if (!collection.keys.empty()) add_text(quoted(collection.keys[i]) + ": ");
+      if (!collection.keys.empty()) add_text(in_quotes(collection.keys[i]) + ": ");
       add(collection.items[i], format.empty() ? "!r" : format);
     }
     if (collection.items.size() > kMostItems) add_text(", ...");

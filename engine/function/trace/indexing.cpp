@@ -151,7 +151,7 @@ Value subscript(Builder& builder, const Value& object, const Value& key) {
     const std::string& name = dict_key(builder, key);
     builder.spend(std::ssize(dict->keys) / 64);
     if (const Value* found = dict->find(name)) return *found;
-    fail("the dict has no {}. {}", quoted(name), suggest_name(name, dict->keys));
+    fail("the dict has no {}. {}", in_quotes(name), suggest_name(name, dict->keys));
   }
   if (const auto* items = object.sequence()) {
     if (const auto position = literal_position(key, std::ssize(*items))) return (*items)[*position];

@@ -1,0 +1,1 @@
+headrace_tests(function LINK headrace_function headrace_io)
