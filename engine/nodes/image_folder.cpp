@@ -1,3 +1,5 @@
+#include <unistd.h>
+
 #include <algorithm>
 #include <set>
 
@@ -65,6 +67,12 @@ class ImageListing {
       fail("there are no JPEG, PNG, WebP or BMP images in {}{}.", root_.path,
            chosen ? " under the folders that classes names" : "");
     }
+    // Files are read by whoever first uses them, so this node can only skip those that it has found out
+    // about.
+    for (int64_t file = 0; parameters.text("on_error") == "skip" && file < files.size(); ++file) {
+      throw_if_cancelled();
+      if (access(files.name(file).c_str(), R_OK) != 0) inaccessible.insert(file);
+    }
   }
 
   int64_t classes() const { return std::ssize(class_ends_); }
@@ -73,6 +81,7 @@ class ImageListing {
   }
 
   FileList files;
+  std::set<int64_t> inaccessible;
   std::vector<std::string> warnings;
 
  private:
@@ -102,6 +111,17 @@ class ImageFolderStream : public AddressableSource {
  public:
   explicit ImageFolderStream(const std::shared_ptr<ImageListing>& listing)
       : AddressableSource(listing->files.size()), listing_(listing), records_(listing, &listing->files) {}
+
+  Chunk next(int64_t most) override {
+    if (listing_->inaccessible.empty()) return AddressableSource::next(most);
+    Chunk chunk = AddressableSource::next(1);
+    if (chunk.empty() || !listing_->inaccessible.contains(chunk.origins.record(0))) return chunk;
+    return chunk.failure_of(0, {.message = "the file is gone, or may not be read."});
+  }
+
+  std::optional<int64_t> addressable_size() override {
+    return listing_->inaccessible.empty() ? AddressableSource::addressable_size() : std::nullopt;
+  }
 
   Chunk fetch(std::span<const int64_t> positions) override {
     Chunk chunk{signature(), std::ssize(positions)};

@@ -132,6 +132,10 @@ class Run::Driver {
   }
 
   Problem with_remedy(Problem problem) const {
+    if (problem.node.empty()) {  // an output's deferred file could not be read
+      problem.node = plan_.output().id;
+      return problem;
+    }
     const CheckedNode* node = pipeline_.find(problem.node);
     if (node != nullptr && node->descriptor->find("on_error") != nullptr &&
         node->setup->parameters.text("on_error") == "stop") {

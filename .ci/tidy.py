@@ -1,0 +1,71 @@
+"""Run clang-tidy on the project's C++, passing over files whose inputs it has already found clean.
+
+Usage: tidy.py BUILD_FOLDER CACHE_FOLDER [FILE ...]
+"""
+
+import functools
+import hashlib
+import json
+import os
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+
+
+def output_of(*command: str) -> str:
+    return subprocess.run(command, check=True, capture_output=True, text=True).stdout
+
+
+@functools.cache
+def content_hash(path: Path) -> bytes:
+    return hashlib.sha256(path.read_bytes()).digest()
+
+
+def inputs_by_source(build: Path) -> dict[Path, list[Path]]:
+    """Each compiled file and every header that it read, as Ninja recorded them."""
+    inputs = {}
+    for record in output_of("ninja", "-C", str(build), "-t", "deps").split("\n\n"):
+        heading, *lines = record.strip().split("\n")
+        if heading.endswith("(VALID)") and lines:
+            paths = [Path(os.path.normpath(build / line.strip())) for line in lines]
+            inputs[paths[0]] = paths
+    return inputs
+
+
+def main() -> int:
+    build, cache = (Path(argument).resolve() for argument in sys.argv[1:3])
+    wanted = {Path(argument).resolve() for argument in sys.argv[3:]}
+    cache.mkdir(parents=True, exist_ok=True)
+    inputs = inputs_by_source(build)
+    tool = output_of("clang-tidy", "--version").encode() + content_hash(ROOT / ".clang-tidy")
+    commands = {
+        Path(entry["file"]): entry["command"] for entry in json.loads((build / "compile_commands.json").read_text())
+    }
+    sources = [source for source in commands if build not in source.parents and (not wanted or source in wanted)]
+
+    def is_clean(source: Path) -> bool:
+        # The checkout's place is left out, so that a fresh clone finds the same results.
+        key = hashlib.sha256(tool + commands[source].replace(str(ROOT), "").encode())
+        for path in inputs.get(source, []):
+            key.update(content_hash(path))
+        stamp = cache / key.hexdigest()
+        if stamp.exists():
+            return True
+        result = subprocess.run(["clang-tidy", "--quiet", "-p", build, source], capture_output=True, text=True)
+        if result.returncode != 0:
+            print(result.stdout + result.stderr, flush=True)
+        elif source in inputs:
+            stamp.touch()
+        return result.returncode == 0
+
+    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+        clean = list(pool.map(is_clean, sources))
+    print(f"clang-tidy: {sum(clean)} of {len(clean)} files are clean")
+    return 0 if clean and all(clean) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())

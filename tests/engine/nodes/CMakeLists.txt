@@ -1,0 +1,1 @@
+headrace_tests(nodes LINK headrace_plan)

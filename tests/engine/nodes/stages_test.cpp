@@ -1,0 +1,195 @@
+#include <numeric>
+#include <set>
+
+#include "tests/engine/nodes/trial.h"
+#include "tests/support/scratch.h"
+#include "tests/support/suite.h"
+
+using namespace headrace;
+using namespace headrace::testing;
+
+namespace {
+
+std::string range(int64_t stop) { return fmt::format(" a: {{type: range, stop: {}}}\n", stop); }
+
+Numbers counting(int64_t stop) {
+  Numbers numbers(stop);
+  std::iota(numbers.begin(), numbers.end(), 0);
+  return numbers;
+}
+
+}  // namespace
+
+class StagesTest : public QObject {
+  Q_OBJECT
+
+ private slots:
+  void batch_keeps_or_drops_the_remainder() {
+    const Trial kept(range(5) + " b: {type: batch, input: a, batch_size: 2}");
+    QCOMPARE(kept.elements.size(), 3U);
+    QCOMPARE(kept.numbers(), counting(5));
+    QCOMPARE(to_string(*kept.elements[0].signature), "value: int64[?]");
+    const Trial dropped(range(5) + " b: {type: batch, input: a, batch_size: 2, drop_remainder: true}");
+    QCOMPARE(dropped.numbers(), counting(4));
+    QCOMPARE(to_string(*dropped.elements[0].signature), "value: int64[2]");
+  }
+
+  void batch_names_shapes_that_do_not_stack() {
+    const Trial trial(
+        " a: {type: values, fields: {x: [[1], [2], [3], [4, 5]]}}\n b: {type: batch, input: a, batch_size: "
+        "2}");
+    QCOMPARE(trial.numbers("x"), (Numbers{1, 2}));
+    VERIFY_CONTAINS(trial.error,
+                    "p.yaml:4:2: b: cannot stack x: element 0 is int64[1], element 1 is int64[2] (a row 3)");
+  }
+
+  void a_map_writes_straight_into_the_batch() {
+    const Scratch scratch;
+    for (int index = 0; index < 16; ++index)
+      scratch.write(fmt::format("p/{:02}.bmp", index), grey_bmp(9, 7, static_cast<char>(index)));
+    const Trial trial(
+        " a: {type: image_folder, path: p}\n"
+        " b: {type: map, input: a, num_parallel_calls: 1, fn: 'lambda image: {\"x\": "
+        "resize(decode_image(image), [600, 600])}'}\n"
+        " c: {type: batch, input: b, batch_size: 16}",
+        {.folder = scratch.path()});
+    constexpr int64_t kImageBytes = 600 * 600 * 3;
+    QCOMPARE(trial.elements.at(0).columns[0].dense().values<uint8_t>()[15 * kImageBytes], 15);
+    QVERIFY(trial.report.peak_bytes < 20 * kImageBytes);  // a copy would need 32
+  }
+
+  void repeat_and_take() {
+    QCOMPARE(Trial(range(2) + " b: {type: repeat, input: a}\n c: {type: take, input: b, count: 5}").numbers(),
+             (Numbers{0, 1, 0, 1, 0}));
+    QCOMPARE(Trial(range(2) + " b: {type: repeat, input: a, count: 0}").numbers(), Numbers{});
+    QCOMPARE(Trial(range(0) + " b: {type: repeat, input: a}").numbers(), Numbers{});
+  }
+
+  void zip_warns_once_when_it_cuts_an_input_short() {
+    const Trial known(range(2) +
+                      " b: {type: range, stop: 9, start: 5, field: other}\n c: {type: zip, inputs: [a, b]}");
+    QCOMPARE(known.numbers("other"), (Numbers{5, 6}));
+    QCOMPARE(known.log,
+             "p.yaml:5:25: c: warning: b has 4 elements, but a ends after 2, so the rest are dropped.\n");
+    const Trial found(range(3) +
+                          " b: {type: map, input: a, on_error: skip, fn: 'lambda x: {\"y\": 6 // x}'}\n c: "
+                          "{type: zip, inputs: [a, b]}",
+                      {.run = {.epochs = 2}});
+    QCOMPARE(found.log, "c: warning: b ends before a, and the rest of that is dropped.\n");
+  }
+
+  void interleave_takes_blocks_in_turn() {
+    for (const char* calls : {"1", "2", "auto"}) {
+      const Trial trial(
+          fmt::format(" a: {{type: values, fields: {{lo: [10, 20, 30, 40], hi: [13, 20, 35, 41]}}}}\n"
+                      " b: {{type: range, start: '${{item.lo}}', stop: '${{item.hi}}'}}\n"
+                      " c: {{type: interleave, input: a, each: b, cycle_length: 2, block_length: 2, "
+                      "num_parallel_calls: {}}}",
+                      calls));
+      QCOMPARE(trial.numbers(), (Numbers{10, 11, 12, 30, 31, 40, 32, 33, 34}));
+    }
+  }
+
+  void without_order_a_slow_branch_is_passed_over() {
+    const Trial trial(
+        " a: {type: values, fields: {ms: [3600000, 0]}}\n"
+        " b: {type: simulated, count: 3, open_ms: '${item.ms}', read_ms: 5}\n"
+        " c: {type: interleave, input: a, each: b, deterministic: false}",
+        {.run = {.limit = 3}});
+    QCOMPARE(trial.numbers(), counting(3));
+  }
+
+  void shuffle_permutes_within_its_buffer() {
+    const Numbers order = Trial(range(500) + " b: {type: shuffle, input: a, buffer_size: 10}").numbers();
+    QVERIFY(order != counting(500));
+    QCOMPARE(std::set(order.begin(), order.end()).size(), 500U);
+    for (int64_t place = 0; place < 500; ++place) QVERIFY(order[place] < place + 10);
+  }
+
+  void shuffle_is_fair() {
+    const Trial trial(
+        range(3) +
+            " b: {type: shuffle, input: a, buffer_size: all}\n c: {type: batch, input: b, batch_size: 3}",
+        {.run = {.epochs = 3000}});
+    std::map<std::string, int> orders;
+    for (const std::string& order : trial.digests()) ++orders[order];
+    QCOMPARE(orders.size(), 6U);
+    for (const auto& order : orders) QVERIFY(std::abs(order.second - 500) < 90);
+  }
+
+  // Users rely on a seed giving the same order in later releases.
+  void shuffle_order_is_fixed_by_the_seed() {
+    const std::string nodes =
+        range(8) + " b: {type: shuffle, input: a, buffer_size: all, reshuffle_each_epoch: false}";
+    QCOMPARE(Trial(nodes, {.run = {.epochs = 2, .seed = 1}}).numbers(), (Numbers{0}));
+    QVERIFY(Trial(nodes, {.run = {.seed = 1}}).numbers() != Trial(nodes, {.run = {.seed = 2}}).numbers());
+  }
+
+  void a_streaming_shuffle_holds_little_more_than_its_buffer() {
+    const Trial trial(
+        " a: {type: range, stop: 60000}\n"
+        " b: {type: map, input: a, num_parallel_calls: 1, fn: 'lambda x: arange(128) + x'}\n"
+        " c: {type: shuffle, input: b, buffer_size: 10000}\n"
+        " d: {type: map, input: c, num_parallel_calls: 1, fn: 'lambda x: sum(x)'}");
+    QCOMPARE(trial.elements.size(), 60000U);
+    QVERIFY(trial.node("c").peak_bytes < 4 * 10000 * 1024);
+  }
+
+  void cache_counts_only_after_a_complete_pass() {
+    const std::string cached = range(4) + " b: {type: cache, input: a}\n";
+    const Trial whole(cached, {.run = {.epochs = 3}});
+    QCOMPARE(whole.node("a").elements, 4);
+    QCOMPARE(whole.node("b").elements, 12);
+    QCOMPARE(
+        Trial(cached + " c: {type: take, input: b, count: 2}", {.run = {.epochs = 3}}).node("a").elements, 6);
+  }
+
+  void caches_under_a_zip_all_complete() {
+    const Trial trial(range(4) +
+                          " b: {type: cache, input: a}\n c: {type: range, stop: 4, field: other}\n d: {type: "
+                          "cache, input: c}\n"
+                          " e: {type: zip, inputs: [b, d]}",
+                      {.run = {.epochs = 3}});
+    QCOMPARE(trial.node("c").elements, 4);
+  }
+
+  void each_item_keeps_its_own_cache_through_a_reshuffle() {
+    const Trial trial(
+        range(5) +
+            " b: {type: shuffle, input: a, buffer_size: all}\n c: {type: range, stop: '${item.value}'}\n"
+            " d: {type: cache, input: c}\n e: {type: interleave, input: b, each: d}",
+        {.run = {.epochs = 3}});
+    QCOMPARE(trial.elements.size(), 30U);
+    QCOMPARE(trial.node("c").elements, 10);
+  }
+
+  void what_cannot_fit_the_budget_fails_by_name() {
+    const std::string source = " a: {type: simulated, count: 100, open_ms: 0, read_ms: 0, bytes: 100000}\n";
+    const TrialOptions tight{.run = {.memory_budget = 1 << 20}};
+    VERIFY_CONTAINS(Trial(source + " b: {type: cache, input: a}", tight).error,
+                    "b: the cache does not fit in the memory budget of 1 MiB");
+    VERIFY_CONTAINS(Trial(source + " b: {type: shuffle, input: a, buffer_size: 50}", tight).error,
+                    "b: the shuffle buffer does not fit");
+    VERIFY_CONTAINS(Trial(source + " b: {type: batch, input: a, batch_size: 50}", tight).error,
+                    "b: one batch does not fit");
+    VERIFY_CONTAINS(Trial(range(INT64_MAX - 1) + " b: {type: shuffle, input: a, buffer_size: all}").error,
+                    "does not fit");
+    QCOMPARE(Trial(source + " b: {type: prefetch, input: a, buffer_size: 50}", tight).numbers(),
+             counting(100));
+  }
+
+  void a_bypassed_stage_passes_its_input_on() {
+    QCOMPARE(Trial(range(3) + " b: {type: map, input: a, bypass: true, fn: 'not even valid'}").numbers(),
+             counting(3));
+  }
+
+  void three_thousand_nodes_run() {
+    std::string nodes = " n0: {type: range, stop: 3}\n";
+    for (int index = 1; index < 3000; ++index)
+      nodes += fmt::format(" n{}: {{type: take, input: n{}, count: 9}}\n", index, index - 1);
+    QCOMPARE(Trial(nodes).numbers(), counting(3));
+  }
+};
+
+HEADRACE_SUITE(StagesTest);
+#include "stages_test.moc"
