@@ -24,7 +24,7 @@ function(headrace_tests name)
   foreach(source ${sources})
     get_filename_component(suite ${source} NAME_WE)
     add_test(NAME ${name}.${suite} COMMAND ${name}_tests ${suite})
-    set_tests_properties(${name}.${suite} PROPERTIES TIMEOUT 300 ENVIRONMENT "${arg_ENVIRONMENT}")
+    set_tests_properties(${name}.${suite} PROPERTIES TIMEOUT 240 ENVIRONMENT "${arg_ENVIRONMENT}")
   endforeach()
 endfunction()
 

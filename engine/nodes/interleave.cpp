@@ -35,7 +35,7 @@ class InterleaveStream : public Stream {
     if (calls == 1) return;
     turns_ = std::make_unique<Permits>(static_cast<int>(calls));
     auto ahead = std::make_unique<ReadAhead>(opening.context(), std::move(items_),
-                                             ReadAhead::Options{.elements = length});
+                                             ReadAhead::Options{.elements = length, .doorbell = &doorbell_});
     items_ahead_ = ahead.get();
     items_ = std::move(ahead);
     while (std::ssize(waiting_) < length && start_branch()) {
@@ -46,7 +46,9 @@ class InterleaveStream : public Stream {
     start_branches_at_hand();
     // Nothing is read once something is picked: what is at hand goes out, and reading may block or throw.
     while (picker_.size() < most) {
-      if (!keep_order_ && picker_.empty()) pass_over_slow_branches();
+      if (!keep_order_ && turns_ && picker_.empty()) {
+        while (!go_to_a_ready_branch()) doorbell_.wait();
+      }
       Branch& branch = cycle_[place_];
       if (branch.row == branch.chunk.size) {
         if (!picker_.empty() || !read(branch, most)) break;
@@ -78,6 +80,7 @@ class InterleaveStream : public Stream {
       waiting_.pop_front();
       ++open_branches_;
       start_branches_at_hand();
+      return true;
     }
     branch.chunk = branch.stream->next(
         std::max(std::min(most, block_length_ - taken_in_block_), most / std::ssize(cycle_)));
@@ -95,18 +98,19 @@ class InterleaveStream : public Stream {
     taken_in_block_ = 0;
   }
 
-  void pass_over_slow_branches() {
+  bool go_to_a_ready_branch() {
     for (size_t step = 0; step < cycle_.size(); ++step) {
       const size_t place = (place_ + step) % cycle_.size();
-      Branch& branch = cycle_[place];
-      const bool slow =
-          branch.stream ? branch.row == branch.chunk.size && branch.ahead != nullptr && !branch.ahead->ready()
-                        : waiting_.empty() && items_ended_;
-      if (slow) continue;
+      const Branch& branch = cycle_[place];
+      const bool ready =
+          branch.stream ? branch.row < branch.chunk.size || branch.ahead->ready()
+                        : !waiting_.empty() || (items_ended_ ? open_branches_ == 0 : items_ahead_->ready());
+      if (!ready) continue;
       if (step > 0) taken_in_block_ = 0;
       place_ = place;
-      return;
+      return true;
     }
+    return false;
   }
 
   // The next cycle's branches open while this one's are read, so that their opening is not waited for.
@@ -135,7 +139,7 @@ class InterleaveStream : public Stream {
     if (turns_) {
       auto ahead = std::make_unique<ReadAhead>(
           opening_.context(), std::move(branch.stream),
-          ReadAhead::Options{2 * block_length_, kBytesAheadPerBranch, turns_.get()});
+          ReadAhead::Options{2 * block_length_, kBytesAheadPerBranch, turns_.get(), &doorbell_});
       branch.ahead = ahead.get();
       branch.stream = std::move(ahead);
     }
@@ -147,6 +151,7 @@ class InterleaveStream : public Stream {
   int64_t block_length_;
   bool keep_order_;
   std::unique_ptr<Permits> turns_;  // null when nothing overlaps
+  Doorbell doorbell_;
   StreamPtr items_;
   ReadAhead* items_ahead_ = nullptr;
   int64_t items_read_ = 0;

@@ -35,7 +35,7 @@ void judge(Report& report, double start_up_wait, int threads) {
   const NodeReport& consumer = report.nodes.back();
   const double steady_wait = report.consumer_wait_seconds - start_up_wait;
   if (!consumer.info.id.empty() && steady_wait < kNegligibleShare * report.seconds &&
-      consumer.self_seconds > report.consumer_wait_seconds) {
+      consumer.self_seconds > 3 * report.consumer_wait_seconds) {
     report.bottleneck = consumer.info.id;
     report.verdict = fmt::format("The input keeps up: {} waits {} of the time.", consumer.info.id,
                                  percent(report.consumer_wait_seconds / report.seconds));

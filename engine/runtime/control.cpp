@@ -46,6 +46,19 @@ int Permits::free() const {
   return free_;
 }
 
+void Doorbell::ring() {
+  const std::lock_guard lock(mutex_);
+  news_ = true;
+  rung_.notify_one();
+}
+
+void Doorbell::wait() {
+  const Activity waiting = Activity::idle();
+  std::unique_lock lock(mutex_);
+  if (!rung_.wait(lock, StopControl::current_token(), [&] { return news_; })) throw Cancelled();
+  news_ = false;
+}
+
 ComputeTurn::ComputeTurn(Permits& cpus) {
   assert(held_cpu == nullptr);
   const Activity queueing = Activity::idle();

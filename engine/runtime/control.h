@@ -50,6 +50,19 @@ class Permit {
   Permits& permits_;
 };
 
+// Lets one thread wait for whichever of several others has news first.
+class Doorbell {
+ public:
+  void ring();
+  // Returns once it has rung since the last wait. Throws Cancelled.
+  void wait();
+
+ private:
+  std::mutex mutex_;
+  std::condition_variable_any rung_;
+  bool news_ = false;
+};
+
 // A turn at one of the run's CPUs, on whatever thread. It is given up while the thread sleeps, which is how
 // --threads limits computing and not waiting.
 class ComputeTurn {

@@ -9,7 +9,8 @@ ReadAhead::ReadAhead(const NodeContext& node, StreamPtr input, const Options& op
       options_(options),
       one_at_a_time_(!node.run->optimize),
       capacity_(options.elements),
-      window_(node, [this](int64_t room) { return read(room); }) {}
+      window_(
+          node, [this](int64_t room) { return read(room); }, Window::Order::Kept, options.doorbell) {}
 
 Window::Job ReadAhead::read(int64_t room) {
   std::optional<Permit> turn;

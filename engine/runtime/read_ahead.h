@@ -14,6 +14,7 @@ class ReadAhead : public Stream {
     int64_t bytes = 0;
     // If given, one is held during each read.
     Permits* turns = nullptr;
+    Doorbell* doorbell = nullptr;  // see Window
   };
 
   ReadAhead(const NodeContext& node, StreamPtr input, const Options& options);

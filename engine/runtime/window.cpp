@@ -6,10 +6,11 @@
 
 namespace headrace {
 
-Window::Window(const NodeContext& node, Producer produce, Order order)
+Window::Window(const NodeContext& node, Producer produce, Order order, Doorbell* doorbell)
     : node_(node),
       produce_(std::move(produce)),
       order_(order),
+      doorbell_(doorbell),
       stop_with_run_(node.run->stop.get_token(), [this] { stop_.request_stop(); }),
       control_(stop_.get_token()),
       threads_(1) {
@@ -95,7 +96,7 @@ void Window::admit(std::unique_ptr<Slot> slot) {
     added.results.push(std::move(added.job.chunk));
     added.done = true;
     lock.unlock();
-    reader_wake_.notify_one();
+    wake_reader();
     return;
   }
   if (runners_ < limits_.calls) {
@@ -105,7 +106,7 @@ void Window::admit(std::unique_ptr<Slot> slot) {
     } catch (...) {
       added.failure = std::current_exception();
       added.done = true;
-      reader_wake_.notify_one();
+      wake_reader();
       return;
     }
     ++runners_;
@@ -130,10 +131,15 @@ void Window::run_jobs() {
     }
     lock.lock();
     slot.done = true;
-    if (deliverable() != slots_.end()) reader_wake_.notify_one();
+    if (deliverable() != slots_.end()) wake_reader();
   }
   --runners_;
   retire_thread();
+}
+
+void Window::wake_reader() {
+  reader_wake_.notify_one();
+  if (doorbell_ != nullptr) doorbell_->ring();
 }
 
 // Called with the lock held, as the window may be destroyed the moment that it is released.

@@ -36,8 +36,9 @@ class Window {
 
   enum class Order { Kept, AsFinished };
 
-  // Starts at once. Whatever the producer and its jobs use must outlive the window.
-  Window(const NodeContext& node, Producer produce, Order order = Order::Kept);
+  // Starts at once. Whatever the producer and its jobs use must outlive the window, and so must
+  // the doorbell, which rings whenever the window becomes ready().
+  Window(const NodeContext& node, Producer produce, Order order = Order::Kept, Doorbell* doorbell = nullptr);
   Window(const Window&) = delete;
   Window& operator=(const Window&) = delete;
   ~Window();
@@ -61,6 +62,7 @@ class Window {
   void drive();
   void admit(std::unique_ptr<Slot> slot);
   void run_jobs();
+  void wake_reader();
   void retire_thread();
   int64_t room() const;
   Slots::iterator deliverable();
@@ -68,6 +70,7 @@ class Window {
   const NodeContext node_;
   const Producer produce_;
   const Order order_;
+  Doorbell* const doorbell_;
   std::stop_source stop_;
   const std::stop_callback<std::function<void()>> stop_with_run_;
   StopControl control_;

@@ -121,7 +121,8 @@ class StagesTest : public QObject {
   void shuffle_order_is_fixed_by_the_seed() {
     const std::string nodes =
         range(8) + " b: {type: shuffle, input: a, buffer_size: all, reshuffle_each_epoch: false}";
-    QCOMPARE(Trial(nodes, {.run = {.epochs = 2, .seed = 1}}).numbers(), (Numbers{0}));
+    QCOMPARE(Trial(nodes, {.run = {.epochs = 2, .seed = 1}}).numbers(),
+             (Numbers{6, 4, 2, 1, 5, 7, 0, 3, 6, 4, 2, 1, 5, 7, 0, 3}));
     QVERIFY(Trial(nodes, {.run = {.seed = 1}}).numbers() != Trial(nodes, {.run = {.seed = 2}}).numbers());
   }
 

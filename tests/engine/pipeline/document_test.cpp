@@ -9,22 +9,22 @@ using testing::error_of;
 
 namespace {
 
-const std::string kSample = R"yaml(# Größe: a pipeline with comments.
-headrace: 1
-variables: {data: photos, batch: 64}   # kept
-nodes:
-  # The source.
-  files:   {type: image_folder, path: "${data}"}
-  augment:
-    type: map
-    input: files  # wired
-    fn: |  # the recipe
-      def augment(image):
-          return image
-
-  batches: {type: batch, input: augment, batch_size: 8}  # last
-output: batches
-)yaml";
+const std::string kSample =
+    "# Größe: a pipeline with comments.\n"
+    "headrace: 1\n"
+    "variables: {data: photos, batch: 64}   # kept\n"
+    "nodes:\n"
+    "  # The source.\n"
+    "  files:   {type: image_folder, path: \"${data}\"}\n"
+    "  augment:\n"
+    "    type: map\n"
+    "    input: files  # wired\n"
+    "    fn: |  # the recipe\n"
+    "      def augment(image):\n"
+    "          return image\n"
+    "\n"
+    "  batches: {type: batch, input: augment, batch_size: 8}  # last\n"
+    "output: batches\n";
 
 std::string replaced(std::string text, const std::string& from, const std::string& to) {
   for (size_t at = 0; (at = text.find(from, at)) != std::string::npos; at += to.size())
@@ -165,11 +165,11 @@ class DocumentTest : public QObject {
   void moving_keeps_relative_paths_on_their_data() {
     Document document = Document::parse(kSample, "/nowhere/work/train.yaml");
     document.add_node("list", "list_files");
-    document.set_parameter("list", "pattern", parse_yaml(R"(["${data}/*.png", more/*, /fixed])"));
+    document.set_parameter("list", "pattern", parse_yaml("[\"${data}/*.png\", more/*, /fixed]"));
     move_document(document, builtin_catalogue(), "/nowhere/other/train.yaml");
     QCOMPARE(document.root().find("variables")->find("data")->text, "../work/photos");
     QCOMPARE(to_flow_yaml(*document.parameter("list", "pattern")),
-             R"(["${data}/*.png", ../work/more/*, /fixed])");
+             "[\"${data}/*.png\", ../work/more/*, /fixed]");
   }
 
   void what_cannot_be_read_says_why_and_where() {
