@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "function/builtins/builtin.h"
+#include "function/image/image_builtins.h"
 
 namespace headrace::fn {
 
@@ -12,6 +13,7 @@ std::span<const Builtin> all_builtins() {
     add_reduction_builtins(list);
     add_shape_builtins(list);
     add_random_builtins(list);
+    add_image_builtins(list);
     add_text_builtins(list);
     add_effect_builtins(list);
     add_python_builtins(list);

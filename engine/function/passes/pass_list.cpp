@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "function/image/image_passes.h"
 #include "function/passes/pass.h"
 
 namespace headrace::fn {
@@ -16,6 +17,7 @@ constexpr NamedPass kPasses[] = {
     {"branch flattening", flatten_small_branches},
     {"loop-invariant hoisting", hoist_loop_invariants},
     {"common subexpressions", merge_common_subexpressions},
+    {"image fusion", fuse_image_chains},
     {"elementwise fusion", fuse_elementwise},
 };
 

@@ -1,6 +1,7 @@
 #include "function/run/program.h"
 
 #include "function/graph/describe.h"
+#include "function/image/image_passes.h"
 #include "function/passes/pass.h"
 #include "function/run/eager.h"
 #include "function/run/executor.h"
@@ -18,6 +19,7 @@ class CompiledProgram : public Program {
         eager_(options.eager),
         traced_(std::move(trace.graph)),
         graph_(traced_) {
+    note("draft decoding", apply_drafts(graph_));
     const bool optimizes = options.optimize && !eager_;
     if (!eager_) note("dead code", remove_dead_code(graph_));
     if (optimizes) {

@@ -1,0 +1,27 @@
+#pragma once
+
+#include "function/image/steps.h"
+
+namespace headrace::fn {
+
+// Changes brightness, contrast, saturation and hue by random amounts, in a random order.
+class ColorJitter final : public ElementOperation {
+ public:
+  static constexpr std::array<std::string_view, 4> kProperties{"brightness", "contrast", "saturation", "hue"};
+  // By property; one that has none is left alone.
+  using Amounts = std::array<std::optional<Interval>, kProperties.size()>;
+
+  ColorJitter(const Amounts& amounts, uint64_t random_stream)
+      : ElementOperation({.random = true, .heavy = true}), amounts_(amounts), random_stream_(random_stream) {}
+
+  std::string_view name() const override { return "color_jitter"; }
+  std::string attributes() const override;
+  TensorType result_type(InputTypes inputs) const override;
+  Tensor run_element(std::span<const Tensor> inputs, const ElementCall& call) const override;
+
+ private:
+  Amounts amounts_;
+  uint64_t random_stream_;
+};
+
+}  // namespace headrace::fn

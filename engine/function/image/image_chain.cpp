@@ -1,0 +1,193 @@
+#include "function/image/image_chain.h"
+
+#include <algorithm>
+
+#include "core/text.h"
+
+namespace headrace::fn {
+namespace {
+
+using image::Image;
+using image::Transform;
+
+// Gives an error the name and place of the built-in that it came from, whatever that was fused into.
+template <typename Action>
+auto within(std::string_view builtin, TextPosition position, Action action) {
+  try {
+    return action();
+  } catch (Error& error) {
+    error.problem.message = fmt::format("{}: {}", builtin, error.problem.message);
+    error.problem.in_parameter = position;
+    throw;
+  }
+}
+
+Shape with_sides(Shape shape, int64_t height, int64_t width) {
+  shape[0] = height;
+  shape[1] = width;
+  return shape;
+}
+
+}  // namespace
+
+void check_image_type(std::string_view builtin, const TensorType& type) {
+  if (type.dtype == DType::Bytes)
+    fail("{}: x is bytes, not pixels. Write {}(decode_image(x), ...).", builtin, builtin);
+  if (type.shape.rank() != 2 && type.shape.rank() != 3) {
+    fail("{}: x must be one image, [height, width, channels] or [height, width], not {}.{}", builtin,
+         to_string(type), type.shape.rank() == 4 ? " Put this map before the batch." : "");
+  }
+}
+
+bool Recipe::resizes() const {
+  return std::any_of(links.begin(), links.end(), [](const Link& link) { return link.step->resizes(); });
+}
+
+bool Recipe::can_precede(const Recipe& next) const {
+  constexpr size_t kMaxLinks = 32;
+  return !normalize && !next.decoding && !(resizes() && next.resizes()) && links.size() < kMaxLinks;
+}
+
+Recipe Recipe::followed_by(const Recipe& next) const {
+  Recipe both = *this;
+  both.links.insert(both.links.end(), next.links.begin(), next.links.end());
+  both.normalize = next.normalize;
+  return both;
+}
+
+ImageChain::ImageChain(Recipe recipe, const TensorType& input) : recipe_(std::move(recipe)) {
+  constexpr int64_t kSmallImage = 64 * 64 * 3;
+  traits_.heavy = recipe_.decoding || !input.shape.is_known() || input.shape.count() > kSmallImage;
+  // Images of one size stay of one size, so a dense chunk can be run at once.
+  traits_.by_row = recipe_.decoding.has_value();
+
+  std::vector<std::string> names;
+  if (recipe_.decoding) names.emplace_back("decode_image");
+  for (const Recipe::Link& link : recipe_.links) {
+    names.emplace_back(link.step->name());
+    traits_.random |= link.step->random();
+    traits_.by_row |= link.target_is_input;
+    traits_.heavy |= link.target && link.target->size.pixels() > kSmallImage;
+  }
+  if (recipe_.normalize) names.emplace_back("normalize");
+  name_ = join(names, "+");
+}
+
+std::string ImageChain::attributes() const {
+  std::vector<std::string> parts;
+  if (const auto& decoding = recipe_.decoding) {
+    parts.push_back(fmt::format("channels={}", decoding->options.channels));
+    if (!decoding->options.orient) parts.emplace_back("orient=False");
+    if (decoding->drafting) parts.emplace_back("draft=True");
+  }
+  for (const Recipe::Link& link : recipe_.links) {
+    if (link.target) {
+      const image::Size size = link.target->size;
+      parts.push_back(link.target->single ? fmt::format("size={}", size.height)
+                                          : fmt::format("size=[{},{}]", size.height, size.width));
+    }
+    if (std::string text = link.step->attributes(); !text.empty()) parts.push_back(std::move(text));
+  }
+  if (recipe_.normalize) parts.push_back(recipe_.normalize->attributes());
+  return join(parts, " ");
+}
+
+TensorType ImageChain::result_type(InputTypes inputs) const {
+  TensorType type = inputs[0];
+  if (recipe_.decoding)
+    type = {DType::UInt8, {kUnknownSize, kUnknownSize, recipe_.decoding->options.channels}};
+  for (const Recipe::Link& link : recipe_.links) {
+    const Shape sides = within(link.step->name(), link.position, [&] {
+      return link.step->result_sides({type.shape[0], type.shape[1]}, link.target);
+    });
+    type.shape = with_sides(type.shape, sides[0], sides[1]);
+  }
+  return recipe_.normalize ? recipe_.normalize->result_type({&type, 1}) : type;
+}
+
+Tensor ImageChain::run(Inputs inputs, const Invocation& call) const {
+  return recipe_.decoding ? run_encoded(inputs, call) : run_decoded(inputs, call);
+}
+
+Tensor ImageChain::run_encoded(Inputs inputs, const Invocation& call) const {
+  assert(call.rows == 1);
+  const Recipe::Decoding& decoding = *recipe_.decoding;
+  const auto decoder = [&](auto action) { return within("decode_image", decoding.position, action); };
+  auto encoded =
+      decoder([&] { return image::EncodedImage(inputs[0]->values<Bytes>()[0].view(), decoding.options); });
+
+  Transform transform = [&] {
+    try {
+      return plan(encoded.size(), &encoded, inputs, call, 0);
+    } catch (const Error&) {
+      decoder([&] { return encoded.decode({}); });  // run apart, a damaged file would have failed first
+      throw;
+    }
+  }();
+  const image::Rect needed = transform.prepare();
+  const Image pixels = decoder([&] { return encoded.decode(needed); });
+
+  const Shape shape{transform.size().height, transform.size().width, pixels.channels};
+  if (recipe_.links.empty() && !recipe_.normalize && pixels.stride == pixels.row_bytes()) {
+    return {DType::UInt8, shape.with_leading(1), pixels.owner, pixels.data};
+  }
+  Tensor result = allocate(call, DType::UInt8, shape);
+  transform.run(pixels, output(result, 0, call));
+  return result;
+}
+
+Tensor ImageChain::run_decoded(Inputs inputs, const Invocation& call) const {
+  const Tensor& images = *inputs[0];
+  const Recipe::Link& first = recipe_.links.front();
+  Image source = within(first.step->name(), first.position, [&] { return Image::of(images.row(0)); });
+  const size_t step = row_step(images) * size_of(images.dtype());
+
+  Tensor result;
+  image::CancelCheck cancel;
+  for (int64_t row = 0; row < call.rows; ++row, source.data += step) {
+    Transform transform = plan(source.size, nullptr, inputs, call, row);
+    if (row == 0) {
+      const image::Size size = transform.size();
+      result =
+          allocate(call, source.dtype, with_sides(images.shape().without_leading(), size.height, size.width));
+    }
+    const image::Rect needed = transform.prepare();
+    transform.run(source.part(needed), output(result, row, call));
+    cancel.after(step + result.row_bytes());
+  }
+  return result;
+}
+
+Transform ImageChain::plan(image::Size size, image::EncodedImage* encoded, Inputs inputs,
+                           const Invocation& call, int64_t row) const {
+  Transform transform(size);
+  bool drafting = encoded != nullptr && recipe_.decoding->drafting;
+  size_t next_input = 1;
+  for (const Recipe::Link& link : recipe_.links) {
+    within(link.step->name(), link.position, [&] {
+      const TargetSize target = link.target_is_input ? TargetSize::of(inputs[next_input++]->values<int64_t>())
+                                                     : link.target.value_or(TargetSize{});
+      const Draws draws = link.step->random() ? call.draws(link.random_stream, row) : Draws{};
+      Move move = link.step->plan(transform.size(), target, draws);
+      if (std::exchange(drafting, false)) {
+        move.crop = encoded->draft(move.crop.value_or(image::Rect::all_of(size)), *move.resize);
+        transform = Transform(encoded->size());
+      }
+      if (move.crop) transform.crop(*move.crop);
+      if (move.resize) transform.resize(*move.resize, move.filter);
+      if (move.flip) transform.flip();
+    });
+  }
+  return transform;
+}
+
+Tensor ImageChain::allocate(const Invocation& call, DType dtype, const Shape& shape) const {
+  return call.allocate(recipe_.normalize ? DType::Float32 : dtype, shape);
+}
+
+image::Output ImageChain::output(const Tensor& result, int64_t row, const Invocation& call) const {
+  return {result.data() + row * result.row_bytes(),
+          recipe_.normalize ? &recipe_.normalize->normalization() : nullptr, bypasses_cache(result, call)};
+}
+
+}  // namespace headrace::fn

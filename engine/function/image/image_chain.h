@@ -1,0 +1,68 @@
+#pragma once
+
+#include "function/image/normalize.h"
+#include "function/image/steps.h"
+#include "kernels/image/decode.h"
+
+namespace headrace::fn {
+
+// What one or more image built-ins do, in order.
+struct Recipe {
+  struct Decoding {
+    image::DecodeOptions options;
+    bool draft = false;     // what the user allows
+    bool drafting = false;  // the first step is a resize that makes use of it
+    TextPosition position;
+  };
+
+  struct Link {
+    ImageStepPtr step;
+    std::optional<TargetSize> target;  // when it is known while tracing
+    bool target_is_input = false;      // else it is the operation's next input: int64, of one or two values
+    uint64_t random_stream = 0;
+    TextPosition position;
+  };
+
+  std::optional<Decoding> decoding;
+  std::vector<Link> links;
+  std::shared_ptr<const Normalize> normalize;
+
+  bool resizes() const;
+  // Whether one pass can do this and then `next`.
+  bool can_precede(const Recipe& next) const;
+  Recipe followed_by(const Recipe& next) const;
+};
+
+// Runs a recipe as one pass over the pixels that reach the result. Each geometric built-in is traced as a
+// chain of one step, so fusing them changes no code path, only how much is done at once.
+class ImageChain final : public Operation {
+ public:
+  // `input` is the type of the image, or bytes for a recipe that decodes.
+  ImageChain(Recipe recipe, const TensorType& input);
+
+  const Recipe& recipe() const { return recipe_; }
+
+  std::string_view name() const override { return name_; }
+  std::string attributes() const override;
+  Traits traits() const override { return traits_; }
+  TensorType result_type(InputTypes inputs) const override;
+  Tensor run(Inputs inputs, const Invocation& call) const override;
+
+ private:
+  Tensor run_encoded(Inputs inputs, const Invocation& call) const;
+  Tensor run_decoded(Inputs inputs, const Invocation& call) const;
+  // `encoded` may be null. It is given so that a draft can shrink it.
+  image::Transform plan(image::Size size, image::EncodedImage* encoded, Inputs inputs, const Invocation& call,
+                        int64_t row) const;
+  Tensor allocate(const Invocation& call, DType dtype, const Shape& shape) const;
+  image::Output output(const Tensor& result, int64_t row, const Invocation& call) const;
+
+  Recipe recipe_;
+  std::string name_;
+  Traits traits_;
+};
+
+// Throws Error unless this is the type of an image: numbers, [height, width] or [height, width, channels].
+void check_image_type(std::string_view builtin, const TensorType& type);
+
+}  // namespace headrace::fn

@@ -1,0 +1,96 @@
+#include "function/image/image_passes.h"
+
+#include <unordered_map>
+
+#include "function/image/image_chain.h"
+#include "function/ops/index.h"
+
+namespace headrace::fn {
+namespace {
+
+// For x[a:b, c:d], with every channel.
+std::optional<Recipe> recipe_of_slice(const Index& index, TextPosition position) {
+  std::vector<AxisRange> ranges;
+  for (const IndexItem& item : index.items) {
+    if (item.kind != IndexItem::Kind::Slice || item.step.read({}).value_or(1) != 1) return std::nullopt;
+    ranges.push_back({item.start.read({}), item.stop.read({})});
+  }
+  if (ranges.size() < 2 || (ranges.size() > 2 && (ranges[2].start || ranges[2].stop))) return std::nullopt;
+  return Recipe{.links = {{.step = slice_step(ranges[0], ranges[1]), .position = position}}};
+}
+
+// The node as a recipe, if it could continue a chain.
+std::optional<Recipe> recipe_of(const Node& node, const Graph& graph) {
+  if (const auto* chain = node.as<ImageChain>()) return chain->recipe();
+  if (node.kind != NodeKind::Operation || node.inputs.size() != 1) return std::nullopt;
+
+  if (const auto* index = node.as<Index>()) return recipe_of_slice(*index, node.position);
+  const TensorType& input = graph.types[node.inputs[0]];
+  if (const auto* normalize = node.as<Normalize>()) {
+    const bool fits =
+        normalize->channels() == 1 || (input.shape.rank() == 3 && input.shape[2] == normalize->channels());
+    if (fits) return Recipe{.normalize = {node.operation, normalize}};
+  }
+  return std::nullopt;
+}
+
+// Makes `node` do the work of `earlier` too.
+void absorb(Node& node, const Node& earlier, Recipe both, const Graph& graph) {
+  std::vector<ValueId> inputs = earlier.inputs;
+  inputs.insert(inputs.end(), node.inputs.begin() + 1, node.inputs.end());
+  node.operation = std::make_shared<ImageChain>(std::move(both), graph.types[inputs[0]]);
+  node.inputs = std::move(inputs);
+}
+
+}  // namespace
+
+int apply_drafts(Graph& graph) {
+  std::unordered_map<ValueId, Node> drafts;
+  for_each_node(graph.body, [&](const Node& node) {
+    const auto* chain = node.as<ImageChain>();
+    if (chain != nullptr && chain->recipe().decoding && chain->recipe().decoding->draft)
+      drafts.emplace(node.outputs[0], node);
+  });
+
+  int count = 0;
+  for_each_region(graph.body, [&](Region& region) {
+    for (Node& node : region.nodes) {
+      const auto* chain = node.as<ImageChain>();
+      if (chain == nullptr || !chain->recipe().resizes() || !drafts.contains(node.inputs[0])) continue;
+      const Node& decode = drafts.at(node.inputs[0]);
+      Recipe both = decode.as<ImageChain>()->recipe().followed_by(chain->recipe());
+      both.decoding->drafting = true;
+      absorb(node, decode, std::move(both), graph);
+      ++count;
+    }
+  });
+  return count;
+}
+
+int fuse_image_chains(Graph& graph) {
+  const std::vector<int> uses = count_uses(graph);
+  int count = 0;
+  for_each_region(graph.body, [&](Region& region) {
+    std::unordered_map<ValueId, const Node*> open;  // what the one reader may absorb, by its output
+    for (Node& node : region.nodes) {
+      // An element that fails before an effect must not come to have it.
+      if (traits_of(node).effect) open.clear();
+      const std::optional<Recipe> recipe = recipe_of(node, graph);
+      if (!recipe) continue;
+
+      if (const auto found = open.find(node.inputs[0]); found != open.end()) {
+        const Recipe& earlier = found->second->as<ImageChain>()->recipe();
+        if (earlier.can_precede(*recipe)) {
+          absorb(node, *found->second, earlier.followed_by(*recipe), graph);
+          ++count;
+        }
+      }
+      // A lone slice or normalize starts no chain: its input need not be an image.
+      if (node.as<ImageChain>() != nullptr && uses[node.outputs[0]] == 1)
+        open.emplace(node.outputs[0], &node);
+    }
+  });
+  return count;
+}
+
+}  // namespace headrace::fn

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <vector>
+
+#include "function/graph/operation.h"
+#include "kernels/image/transform.h"
+
+namespace headrace::fn {
+
+// float32 (x - mean) / std along the last axis of a uint8 or float32 tensor, with statistics known while
+// tracing.
+class Normalize final : public Operation {
+ public:
+  // Each has one value, or one for every channel.
+  Normalize(std::vector<float> mean, std::vector<float> deviation);
+
+  std::string_view name() const override { return "normalize"; }
+  std::string attributes() const override;
+  TensorType result_type(InputTypes inputs) const override;
+  bool can_fail(InputTypes inputs) const override { return !inputs[0].shape.is_known(); }
+  Tensor run(Inputs inputs, const Invocation& call) const override;
+
+  // 1 when the same statistics serve any number.
+  int64_t channels() const { return static_cast<int64_t>(std::max(mean_.size(), deviation_.size())); }
+  const image::Normalization& normalization() const { return normalization_; }
+
+ private:
+  std::vector<float> mean_;
+  std::vector<float> deviation_;
+  image::Normalization normalization_;
+};
+
+// Whether to write `result` around the caches: it is part of a batch, and would only push out what is in use.
+bool bypasses_cache(const Tensor& result, const Invocation& call);
+
+}  // namespace headrace::fn

@@ -1,0 +1,77 @@
+#pragma once
+
+#include <array>
+#include <optional>
+
+#include "function/graph/operation.h"
+#include "kernels/image/image.h"
+#include "kernels/image/taps.h"
+
+namespace headrace::fn {
+
+// A `size` argument: a height and a width, or one number for both.
+struct TargetSize {
+  image::Size size;
+  bool single = false;
+
+  // Throws Error unless they are one or two positive numbers within the limits of an image.
+  static TargetSize of(std::span<const int64_t> numbers);
+};
+
+// What a step does to one image, in this order.
+struct Move {
+  std::optional<image::Rect> crop;
+  std::optional<image::Size> resize;
+  image::Filter filter = image::Filter::Bilinear;
+  bool flip = false;
+};
+
+// A change of an image's geometry. It is decided from the image's size alone, and so before any pixel is
+// decoded. torchvision's transform of the same name gives the rules.
+class ImageStep {
+ public:
+  virtual ~ImageStep() = default;
+
+  virtual std::string_view name() const = 0;
+  virtual std::string attributes() const { return {}; }
+  virtual bool random() const { return false; }
+  virtual bool resizes() const { return false; }
+
+  // [height, width] after the step, with `?` for what is not known until it runs.
+  virtual Shape result_sides(const Shape& sides, const std::optional<TargetSize>& target) const;
+  virtual Move plan(image::Size size, const TargetSize& target, const Draws& draws) const = 0;
+};
+
+using ImageStepPtr = std::shared_ptr<const ImageStep>;
+
+struct Interval {
+  double low = 0;
+  double high = 0;
+
+  double at(uint32_t random_bits) const { return low + (high - low) * unit_float(random_bits); }
+};
+
+struct Padding {
+  int left = 0;
+  int top = 0;
+  int right = 0;
+  int bottom = 0;
+};
+
+// `start:stop` along one axis, as in Python.
+struct AxisRange {
+  std::optional<int64_t> start;
+  std::optional<int64_t> stop;
+};
+
+// By image::Filter.
+inline constexpr std::array<std::string_view, 3> kFilterNames{"nearest", "bilinear", "bicubic"};
+
+ImageStepPtr resize_step(image::Filter filter);
+ImageStepPtr center_crop_step();
+ImageStepPtr random_crop_step(Padding padding);
+ImageStepPtr random_resized_crop_step(Interval scale, Interval ratio, image::Filter filter);
+ImageStepPtr random_flip_step(double probability);
+ImageStepPtr slice_step(AxisRange rows, AxisRange columns);
+
+}  // namespace headrace::fn
