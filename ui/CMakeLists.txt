@@ -1,0 +1,11 @@
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+add_library(headrace_ui STATIC ${sources})
+set_target_properties(headrace_ui PROPERTIES AUTOMOC ON)
+target_include_directories(headrace_ui PUBLIC ${PROJECT_SOURCE_DIR})
+target_link_libraries(headrace_ui PUBLIC headrace_plan Qt6::Widgets PRIVATE Qt6::Charts)
+# The window's time is spent inside Qt, so optimising harder would only slow the build.
+target_compile_options(headrace_ui PRIVATE -O1)
+
+set(resources ${PROJECT_SOURCE_DIR}/resources)
+file(GLOB examples CONFIGURE_DEPENDS ${resources}/examples/*.yaml)
+qt_add_resources(headrace_ui resources PREFIX / BASE ${resources} FILES ${examples} ${resources}/headrace.svg)

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+
+#include "ui/canvas/scene_painter.h"
+
+namespace headrace::ui {
+
+// A drag with the left button, in scene coordinates. Until it finishes it changes only the picture, so
+// dropping it cancels it, and finishing it is one undo step.
+class Gesture {
+ public:
+  virtual ~Gesture() = default;
+  virtual Overlay drag_to(QPointF point) = 0;
+  // Not called for a click that never became a drag.
+  virtual void finish() = 0;
+};
+
+struct GestureContext {
+  Design& design;
+  Scene& scene;
+  double reach;  // how near a socket counts as on it
+  // A new wire was let go over nothing: its loose end is empty.
+  std::function<void(const Wire& wire, QPointF point)> offer_nodes;
+};
+
+// Picks the gesture for what is under the pointer, and selects as a click there should.
+std::unique_ptr<Gesture> begin_gesture(const GestureContext& context, QPointF point, bool extend_selection);
+
+// The wire that a stage dropped at this point would go into.
+std::optional<Wire> wire_to_splice(const Scene& scene, const NodeDescriptor* descriptor, QPointF point);
+
+}  // namespace headrace::ui

@@ -1,0 +1,150 @@
+#include "ui/canvas/palette.h"
+
+#include <QBoxLayout>
+#include <QCoreApplication>
+#include <QLineEdit>
+#include <QListWidget>
+#include <QMouseEvent>
+#include <QScreen>
+
+#include "ui/style/text.h"
+#include "ui/style/theme.h"
+
+namespace headrace::ui {
+namespace {
+
+// 0 when it does not match at all.
+int match_quality(const NodeDescriptor& descriptor, const QString& words) {
+  const QString title = qstring(descriptor.title);
+  if (title.startsWith(words, Qt::CaseInsensitive)) return 3;
+  if ((title + " " + qstring(descriptor.type)).contains(words, Qt::CaseInsensitive)) return 2;
+  return qstring(descriptor.help).contains(words, Qt::CaseInsensitive) ? 1 : 0;
+}
+
+}  // namespace
+
+Palette::Palette(const Catalogue& catalogue, Filter filter, QWidget* parent)
+    : QWidget(parent),
+      catalogue_(catalogue),
+      filter_(std::move(filter)),
+      search_(new QLineEdit),
+      list_(new QListWidget) {
+  search_->setPlaceholderText("Search nodes");
+  search_->setAccessibleName("Search nodes");
+  list_->setAccessibleName("Nodes to add");
+  list_->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
+  list_->setVerticalScrollMode(QAbstractItemView::ScrollPerPixel);
+  auto* layout = new QVBoxLayout(this);
+  layout->setContentsMargins(8, 8, 6, 4);
+  layout->setSpacing(2);
+  layout->addWidget(search_);
+  layout->addWidget(list_);
+  setMinimumWidth(130);
+
+  search_->installEventFilter(this);
+  list_->installEventFilter(this);
+  list_->viewport()->installEventFilter(this);
+  connect(search_, &QLineEdit::textChanged, this, &Palette::fill);
+  fill();
+}
+
+Palette* Palette::pop_up(const Catalogue& catalogue, QWidget* parent, QPoint global_point, Filter filter) {
+  auto* palette = new Palette(catalogue, std::move(filter), parent);
+  palette->setWindowFlag(Qt::Popup);
+  palette->setAttribute(Qt::WA_DeleteOnClose);
+  palette->resize(200, 340);
+  const QRect screen = parent->screen()->availableGeometry();
+  palette->move(std::min(global_point.x(), screen.right() - palette->width()),
+                std::min(global_point.y(), screen.bottom() - palette->height()));
+  connect(palette, &Palette::chosen, palette, &QWidget::close);
+  palette->show();
+  palette->focus_search();
+  return palette;
+}
+
+void Palette::focus_search() {
+  search_->setFocus();
+  search_->selectAll();
+}
+
+void Palette::fill() {
+  const QString words = search_->text().trimmed();
+  list_->clear();
+  std::optional<NodeFamily> family;
+  int best = 0;
+  for (const NodeDescriptor& descriptor : catalogue_.descriptors()) {
+    const int quality = match_quality(descriptor, words);
+    if (quality == 0 || (filter_ && !filter_(descriptor))) continue;
+    if (std::exchange(family, descriptor.family) != descriptor.family) {
+      auto* heading = new QListWidgetItem(qstring(name_of(descriptor.family)).toUpper(), list_);
+      heading->setFlags(Qt::NoItemFlags);
+      heading->setFont(text_font(10, true));
+      heading->setTextAlignment(Qt::AlignLeft | Qt::AlignBottom);
+      heading->setSizeHint({0, 23});
+    }
+    auto* item =
+        new QListWidgetItem(swatch(family_colour(descriptor.family)), qstring(descriptor.title), list_);
+    item->setData(Qt::UserRole, qstring(descriptor.type));
+    item->setToolTip(plain_tooltip(qstring(descriptor.help)));
+    item->setSizeHint({0, list_->fontMetrics().height() + 7});
+    if (!words.isEmpty() && quality > best) list_->setCurrentItem(item);
+    best = std::max(best, quality);
+  }
+}
+
+const NodeDescriptor* Palette::descriptor_of(const QListWidgetItem* item) const {
+  return item ? catalogue_.find(item->data(Qt::UserRole).toString().toStdString()) : nullptr;
+}
+
+void Palette::choose(const QListWidgetItem* item) {
+  const NodeDescriptor* descriptor = descriptor_of(item);
+  if (!descriptor) return;
+  search_->clear();
+  emit chosen(descriptor);
+}
+
+bool Palette::filter_key(QKeyEvent& event, bool in_search) {
+  if (event.key() == Qt::Key_Return || event.key() == Qt::Key_Enter) {
+    choose(list_->currentItem());
+    return true;
+  }
+  if (!in_search || (event.key() != Qt::Key_Up && event.key() != Qt::Key_Down)) return false;
+  QCoreApplication::sendEvent(list_, &event);
+  return true;
+}
+
+bool Palette::filter_mouse(const QMouseEvent& event) {
+  const QListWidgetItem* item = list_->itemAt(event.position().toPoint());
+  const QPoint global_point = event.globalPosition().toPoint();
+  if (event.type() == QEvent::MouseMove) {
+    if (!held_) return false;
+    list_->viewport()->setCursor(Qt::ClosedHandCursor);
+    emit dragged(held_, global_point);
+    return true;
+  }
+  if (event.button() != Qt::LeftButton) return false;
+  if (event.type() == QEvent::MouseButtonPress) {
+    held_ = descriptor_of(item);
+    return false;
+  }
+  list_->viewport()->unsetCursor();
+  const NodeDescriptor* held = std::exchange(held_, nullptr);
+  if (event.type() == QEvent::MouseButtonDblClick || (isWindow() && held)) {
+    choose(item);
+    return true;
+  }
+  if (held) {
+    list_->clearSelection();
+    emit dropped(held, global_point);
+  }
+  return false;
+}
+
+bool Palette::eventFilter(QObject* watched, QEvent* event) {
+  if (event->type() == QEvent::KeyPress)
+    return filter_key(*static_cast<QKeyEvent*>(event), watched == search_);
+  const auto* mouse = dynamic_cast<QMouseEvent*>(event);
+  return mouse && watched == list_->viewport() && filter_mouse(*mouse);
+}
+
+}  // namespace headrace::ui

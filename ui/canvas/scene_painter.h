@@ -1,0 +1,25 @@
+#pragma once
+
+#include "ui/canvas/scene.h"
+
+class QPainter;
+
+namespace headrace::ui {
+
+// What the pointer, or a gesture under way, adds to the picture.
+struct Overlay {
+  std::optional<Wire> hidden_wire;
+  std::optional<Wire> lit_wire;
+  std::optional<QPointF> lit_socket;
+  QPainterPath loose_wire;
+  QString refusal;  // why the loose wire cannot go where it is
+  QPointF refusal_at;
+  QRectF selection_box;
+  std::optional<Card> ghost;
+};
+
+// `painter` is set up for scene coordinates, of which `visible` shows.
+void paint_scene(QPainter& painter, const Scene& scene, const Selection& selection, const Overlay& overlay,
+                 const QRectF& visible);
+
+}  // namespace headrace::ui

@@ -1,0 +1,87 @@
+#include "ui/document/checker.h"
+
+#include <QThreadPool>
+#include <QTimer>
+#include <algorithm>
+
+#include "ui/document/design.h"
+
+namespace headrace::ui {
+
+Checker::Checker(const Design& design)
+    : design_(design), pause_(new QTimer(this)), threads_(new QThreadPool(this)) {
+  // A second thread lets a new check start while a stale one is still held up by slow storage.
+  threads_->setMaxThreadCount(2);
+  pause_->setSingleShot(true);
+  pause_->setInterval(150);
+  connect(pause_, &QTimer::timeout, this, &Checker::check_now);
+  connect(&design, &Design::replaced, this, [this] {
+    checked_ = {};
+    invalidate();
+    set_run_problem({});
+  });
+  connect(&design, &Design::meaning_changed, this, [this] {
+    invalidate();
+    run_problem_.reset();
+    pause_->start();
+  });
+}
+
+Checker::~Checker() {
+  invalidate();
+  threads_->waitForDone();
+}
+
+void Checker::invalidate() {
+  ++generation_;
+  stop_.request_stop();
+  stop_ = {};
+  threads_->clear();
+}
+
+void Checker::check_now() {
+  pause_->stop();
+  invalidate();
+  threads_->start([this, document = design_.document(), generation = generation_, stop = stop_.get_token()] {
+    CheckedPipeline checked;
+    try {
+      // An empty canvas is where everyone starts, not a mistake.
+      const bool blank = document.node_ids().empty() && document.path().empty();
+      if (!blank) checked = check_document(document, design_.catalogue(), {}, stop);
+    } catch (const Cancelled&) {
+      return;
+    }
+    for (CheckedNode& node : checked.nodes) node.setup.reset();  // may hold a million file names
+    QMetaObject::invokeMethod(this, [this, generation, checked = std::move(checked)] {
+      if (generation != generation_) return;
+      checked_ = checked;
+      shown_generation_ = generation;
+      emit changed();
+    });
+  });
+}
+
+std::vector<Problem> Checker::problems() const {
+  std::vector<Problem> problems = checked_.problems;
+  if (run_problem_) {
+    std::erase_if(problems, [this](const Problem& problem) {
+      return problem.node == run_problem_->node && problem.message == run_problem_->message;
+    });
+    problems.insert(problems.begin(), *run_problem_);
+  }
+  std::stable_partition(problems.begin(), problems.end(),
+                        [](const Problem& problem) { return problem.kind != ProblemKind::Warning; });
+  return problems;
+}
+
+const NodeFacts* Checker::facts_of(std::string_view id) const {
+  const CheckedNode* node = checked_.find(id);
+  return node ? &node->facts : nullptr;
+}
+
+void Checker::set_run_problem(std::optional<Problem> problem) {
+  run_problem_ = std::move(problem);
+  emit changed();
+}
+
+}  // namespace headrace::ui

@@ -1,0 +1,229 @@
+#include "ui/document/design.h"
+
+#include <QUndoStack>
+#include <algorithm>
+#include <cmath>
+
+#include "ui/style/text.h"
+#include "ui/style/theme.h"
+
+namespace headrace::ui {
+namespace {
+
+constexpr int kMaxUndoSteps = 1000;
+constexpr double kCanvasReach = 1e6;
+
+Value without_layout(const Document& document) {
+  Value root = document.root();
+  root.erase("layout");
+  return root;
+}
+
+}  // namespace
+
+// Documents are small values, so a step holds both sides whole and undoing cannot drift.
+class Design::Step : public QUndoCommand {
+ public:
+  Step(Design& design, const QString& label, Document after, std::string typing_key)
+      : QUndoCommand(label),
+        design_(design),
+        before_(design.document_),
+        after_(std::move(after)),
+        selected_before_(design.selection_),
+        selected_after_(design.selection_),
+        typing_key_(std::move(typing_key)),
+        typing_spell_(design.typing_spell_) {}
+
+  void select_after(Selection selection) { selected_after_ = std::move(selection); }
+
+  int id() const override { return typing_key_.empty() ? -1 : typing_spell_; }
+
+  bool mergeWith(const QUndoCommand* command) override {
+    const auto* next = static_cast<const Step*>(command);
+    if (next->typing_key_ != typing_key_) return false;
+    after_ = next->after_;
+    return true;
+  }
+
+  void undo() override {
+    ++design_.typing_spell_;
+    apply(before_, selected_before_);
+  }
+  void redo() override { apply(after_, selected_after_); }
+
+ private:
+  void apply(Document document, const Selection& selection) {
+    // Save As may have come since.
+    const std::filesystem::path& path = design_.document_.path();
+    if (document.path() != path) move_document(document, design_.catalogue_, path);
+    design_.adopt(std::move(document), selection);
+  }
+
+  Design& design_;
+  Document before_, after_;
+  Selection selected_before_, selected_after_;
+  std::string typing_key_;
+  int typing_spell_;
+};
+
+Design::Design(const Catalogue& catalogue)
+    : catalogue_(catalogue), text_(document_.to_text()), saved_text_(text_), history_(new QUndoStack(this)) {
+  history_->setUndoLimit(kMaxUndoSteps);
+}
+
+const NodeDescriptor* Design::descriptor_of(std::string_view id) const {
+  return catalogue_.find(document_.type_of(id));
+}
+
+void Design::reset(Document document, const QString& title) {
+  select({});
+  history_->clear();
+  unwritten_places_.clear();
+  colours_.clear();
+  title_ = title;
+  document_ = std::move(document);
+  saved_text_ = text_ = document_.to_text();
+  place_new_nodes();
+  colour_new_nodes();
+  emit replaced();
+  emit changed();
+  emit meaning_changed();
+  emit file_state_changed();
+}
+
+QString Design::title() const {
+  if (!document_.path().empty()) return qstring(document_.path().filename().string());
+  return title_.isEmpty() ? "Untitled" : title_;
+}
+
+void Design::mark_unsaved() {
+  saved_text_.reset();
+  emit file_state_changed();
+}
+
+void Design::save_to(const std::filesystem::path& path) {
+  finish_typing();
+  Document saved = document_;
+  if (saved.path() != path) move_document(saved, catalogue_, path);
+  saved.save();
+  saved_text_ = saved.to_text();
+  adopt(std::move(saved), selection_);
+}
+
+void Design::edit(const QString& label, const Change& change, const std::string& typing_key) {
+  Document after = document_;
+  change(after);
+  if (after.to_text() != text_) history_->push(new Step(*this, label, std::move(after), typing_key));
+}
+
+void Design::edit_layout(const QString& label, const Change& change) {
+  edit(label, [&](Document& document) {
+    for (const std::string& id : document.node_ids()) {
+      if (document.position(id)) continue;
+      const QPointF place = position_of(id);
+      document.set_position(id, CanvasPoint{place.x(), place.y()});
+    }
+    change(document);
+  });
+}
+
+void Design::rename(const std::string& id, const std::string& new_id) {
+  if (id == new_id) return;
+  Document after = document_;
+  rename_node(after, catalogue_, id, new_id);
+  unwritten_places_[new_id] = position_of(id);
+  colours_[new_id] = colour_of(id);
+  auto* step = new Step(*this, "rename", std::move(after), {});
+  step->select_after({new_id});
+  emit renamed(id, new_id);
+  history_->push(step);
+}
+
+void Design::finish_typing() {
+  emit typing_finished();
+  ++typing_spell_;
+}
+
+void Design::select(Selection selection) {
+  if (selection == selection_) return;
+  finish_typing();
+  std::erase_if(selection, [this](const std::string& id) { return document_.node(id) == nullptr; });
+  selection_ = std::move(selection);
+  emit selection_changed();
+}
+
+std::string Design::selected_node() const { return selection_.size() == 1 ? *selection_.begin() : ""; }
+
+QPointF Design::position_of(const std::string& id) const {
+  if (const auto point = document_.position(id); point && std::isfinite(point->x + point->y)) {
+    return {std::clamp(point->x, -kCanvasReach, kCanvasReach),
+            std::clamp(point->y, -kCanvasReach, kCanvasReach)};
+  }
+  const auto place = unwritten_places_.find(id);
+  return place == unwritten_places_.end() ? QPointF() : place->second;
+}
+
+QColor Design::colour_of(const std::string& id) const {
+  if (id.empty()) return family_colour(NodeFamily::Output);  // the stand-in for a missing consumer
+  const auto colour = colours_.find(id);
+  return colour == colours_.end() ? theme().muted : colour->second;
+}
+
+void Design::adopt(Document document, Selection selection) {
+  const bool same_meaning =
+      document.path() == document_.path() && without_layout(document) == without_layout(document_);
+  const bool same_places = std::ranges::all_of(document.node_ids(), [&](const std::string& id) {
+    return document.position(id) == document_.position(id);
+  });
+  document_ = std::move(document);
+  text_ = document_.to_text();
+  std::erase_if(selection, [this](const std::string& id) { return document_.node(id) == nullptr; });
+  const bool same_selection = std::exchange(selection_, selection) == selection;
+  place_new_nodes();
+  colour_new_nodes();
+  if (!same_selection) emit selection_changed();
+  emit changed();
+  // Values compare without their quotes, which can matter; so only a move is known to be harmless.
+  if (!same_meaning || same_places) emit meaning_changed();
+  emit file_state_changed();
+}
+
+void Design::place_new_nodes() {
+  std::vector<std::string> unplaced;
+  std::optional<QPointF> below_the_rest;
+  for (const std::string& id : document_.node_ids()) {
+    if (!document_.position(id) && !unwritten_places_.contains(id)) {
+      unplaced.push_back(id);
+      continue;
+    }
+    const QPointF below = position_of(id) + QPointF(0, kRowPitch * 1.5);
+    const QPointF so_far = below_the_rest.value_or(below);
+    below_the_rest = QPointF(std::min(so_far.x(), below.x()), std::max(so_far.y(), below.y()));
+  }
+  if (unplaced.empty()) return;
+  for (const auto& [id, place] : arrange(unplaced, wires_of(document_, catalogue_))) {
+    unwritten_places_[id] = place + below_the_rest.value_or(QPointF());
+  }
+}
+
+// Colours outlive their nodes, so that the last run's charts and an undone deletion keep theirs.
+void Design::colour_new_nodes() {
+  std::map<QRgb, int> uses;
+  const std::vector<std::string> ids = document_.node_ids();
+  for (const std::string& id : ids) {
+    if (colours_.contains(id)) ++uses[colours_[id].rgb()];
+  }
+  for (const std::string& id : ids) {
+    const NodeDescriptor* descriptor = colours_.contains(id) ? nullptr : descriptor_of(id);
+    if (!descriptor) continue;
+    QColor rarest = family_colour(descriptor->family);
+    for (int shade = 1; shade < kShadesPerFamily; ++shade) {
+      const QColor colour = family_colour(descriptor->family, shade);
+      if (uses[colour.rgb()] < uses[rarest.rgb()]) rarest = colour;
+    }
+    colours_[id] = rarest;
+    ++uses[rarest.rgb()];
+  }
+}
+
+}  // namespace headrace::ui

@@ -1,0 +1,82 @@
+#pragma once
+
+#include <QColor>
+#include <QObject>
+#include <optional>
+#include <set>
+
+#include "ui/document/placement.h"
+
+class QUndoStack;
+
+namespace headrace::ui {
+
+using Selection = std::set<std::string>;
+
+// The document that a window edits, with its history and what all the views share: the selection, and each
+// node's place and colour.
+class Design : public QObject {
+  Q_OBJECT
+
+ public:
+  using Change = std::function<void(Document&)>;
+
+  explicit Design(const Catalogue& catalogue);
+
+  const Document& document() const { return document_; }
+  const Catalogue& catalogue() const { return catalogue_; }
+  const NodeDescriptor* descriptor_of(std::string_view id) const;  // null for an unknown type
+  QUndoStack& history() { return *history_; }
+
+  // Starts afresh. `title` names a document that has no file.
+  void reset(Document document, const QString& title = {});
+  QString title() const;
+  bool modified() const { return saved_text_ != text_; }
+  void mark_unsaved();
+  // Throws Error, and then changes nothing.
+  void save_to(const std::filesystem::path& path);
+
+  // One undo step, unless it changes nothing. Edits in a row with the same `typing_key` share a step.
+  void edit(const QString& label, const Change& change, const std::string& typing_key = {});
+  // The same, but it first writes down where every node stands, so that the file reopens as it looks now.
+  void edit_layout(const QString& label, const Change& change);
+  void rename(const std::string& id, const std::string& new_id);  // throws Error
+  // Has editors hand over what they still hold, and ends the step that typing merges into.
+  void finish_typing();
+
+  const Selection& selection() const { return selection_; }
+  void select(Selection selection);
+  std::string selected_node() const;  // empty unless there is exactly one
+
+  QPointF position_of(const std::string& id) const;
+  QColor colour_of(const std::string& id) const;
+
+ signals:
+  void replaced();  // by another document; `changed` follows
+  void changed();
+  void meaning_changed();  // more than the layout
+  void file_state_changed();
+  void selection_changed();
+  void renamed(const std::string& id, const std::string& new_id);  // before `changed`
+  void typing_finished();
+
+ private:
+  class Step;
+
+  void adopt(Document document, Selection selection);
+  void place_new_nodes();
+  void colour_new_nodes();
+
+  const Catalogue& catalogue_;
+  Document document_;
+  std::string text_;
+  std::optional<std::string> saved_text_;
+  QString title_;
+  QUndoStack* history_;
+  int typing_spell_ = 0;
+  Selection selection_;
+  Placement unwritten_places_;  // for nodes that the file's layout leaves out
+  std::map<std::string, QColor> colours_;
+};
+
+}  // namespace headrace::ui

@@ -1,0 +1,58 @@
+#include "ui/inspector/inspector.h"
+
+#include <QApplication>
+#include <QKeyEvent>
+
+#include "ui/document/checker.h"
+#include "ui/document/design.h"
+#include "ui/inspector/pages.h"
+
+namespace headrace::ui {
+
+Inspector::Inspector(Design& design, const Checker& checker) : design_(design), checker_(checker) {
+  setAccessibleName("Inspector");
+  setWidgetResizable(true);
+  setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
+  setFocusPolicy(Qt::NoFocus);
+  setMinimumWidth(290);
+  show_page(new PipelinePage(design, checker));
+
+  connect(&design, &Design::selection_changed, this, &Inspector::follow_selection);
+  connect(qApp, &QApplication::focusChanged, this, [this](QWidget* /*old*/, QWidget* now) {
+    if (isAncestorOf(now)) now->installEventFilter(this);
+  });
+}
+
+NodePage* Inspector::node_page() const { return qobject_cast<NodePage*>(widget()); }
+
+void Inspector::follow_selection() {
+  const std::string id = design_.selected_node();
+  if (id == (node_page() ? node_page()->id() : "")) return;
+  if (id.empty()) return show_page(new PipelinePage(design_, checker_));
+  show_page(new NodePage(design_, checker_, id));
+}
+
+void Inspector::show_page(QWidget* page) {
+  if (QWidget* old = takeWidget()) {
+    // The change may have come from one of its own widgets.
+    design_.disconnect(old);
+    checker_.disconnect(old);
+    old->deleteLater();
+  }
+  setWidget(page);
+}
+
+// Editors would keep Undo for themselves, and swallow it once their own history ran out. Every keystroke
+// is already in the design's history, so that is the only one used.
+bool Inspector::eventFilter(QObject* watched, QEvent* event) {
+  if (event->type() == QEvent::ShortcutOverride) {
+    const auto* key = static_cast<QKeyEvent*>(event);
+    if (key->matches(QKeySequence::Undo) || key->matches(QKeySequence::Redo)) {
+      design_.finish_typing();
+      return true;
+    }
+  }
+  return QScrollArea::eventFilter(watched, event);
+}
+
+}  // namespace headrace::ui

@@ -1,0 +1,74 @@
+#pragma once
+
+#include <QWidget>
+#include <string>
+#include <vector>
+
+class QLabel;
+class QLineEdit;
+class QVBoxLayout;
+
+namespace headrace::ui {
+
+class Checker;
+class Design;
+class ParameterField;
+
+// The selected node's name, parameters and signatures, all drawn from its descriptor.
+class NodePage : public QWidget {
+  Q_OBJECT
+
+ public:
+  NodePage(Design& design, const Checker& checker, std::string id);
+
+  const std::string& id() const { return id_; }
+  void focus_name();
+  void focus_parameter(const std::string& name);
+
+ private:
+  void show_values();
+  void show_findings();
+  void commit_name();
+
+  Design& design_;
+  const Checker& checker_;
+  std::string id_;
+  QLineEdit* name_;
+  QLabel* name_problem_;
+  QLabel* problems_;
+  QLabel* signatures_;
+  std::vector<ParameterField*> fields_;
+};
+
+// What belongs to no node: the seed, the output and the variables.
+class PipelinePage : public QWidget {
+  Q_OBJECT
+
+ public:
+  PipelinePage(Design& design, const Checker& checker);
+
+ private:
+  struct VariableRow {
+    std::string key;
+    QWidget* widget;
+    QLineEdit* name;
+    QLineEdit* value;
+  };
+
+  void show_values();
+  void show_findings();
+  void add_row(const std::string& key);
+  void add_variable();
+  void commit_names();
+
+  Design& design_;
+  const Checker& checker_;
+  QLabel* problems_;
+  QLabel* name_problem_;
+  ParameterField* seed_;
+  ParameterField* output_;
+  QVBoxLayout* rows_layout_;
+  std::vector<VariableRow> rows_;
+};
+
+}  // namespace headrace::ui

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <QString>
+
+#include "pipeline/descriptor.h"
+#include "pipeline/value.h"
+
+// Between a parameter's value and what stands in its editor. Text that does not read as its type is kept as
+// a scalar, so that half-typed input is never dropped; the check then says what is wrong with it.
+namespace headrace::ui {
+
+QString text_of(const Value* value, ParameterType type);
+// Null for empty text, which brings back the default.
+Value value_of(const QString& text, ParameterType type);
+
+// For a value of open type, such as a variable's: `3` is a number, `"3"` text and `[1, 2]` a list.
+Value read_yaml_or_text(const QString& text);
+
+}  // namespace headrace::ui

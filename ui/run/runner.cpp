@@ -1,0 +1,165 @@
+#include "ui/run/runner.h"
+
+#include <QThreadPool>
+#include <QTimer>
+#include <algorithm>
+#include <ctime>
+#include <mutex>
+
+#include "core/text.h"
+#include "plan/run.h"
+#include "ui/style/text.h"
+
+namespace headrace::ui {
+namespace {
+
+// Snapshots slow down until drawing them takes no more than this share of one core.
+constexpr double kDrawingShare = 0.07;
+constexpr int kShortestTickMs = 50;
+constexpr int kLongestTickMs = 400;
+
+double thread_cpu_seconds() {
+  timespec time{};
+  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
+  return time.tv_sec + time.tv_nsec * 1e-9;
+}
+
+}  // namespace
+
+// Lines printed since the last snapshot. A function can print millions, so it holds only the first few.
+class Runner::Printout {
+ public:
+  void add(std::string_view line) {
+    const std::lock_guard lock(mutex_);
+    if (lines_.size() < kMaxLines) {
+      lines_.append(qstring(line.substr(0, kMaxLineBytes)));
+    } else {
+      ++left_out_;
+    }
+  }
+
+  QStringList take() {
+    const std::lock_guard lock(mutex_);
+    if (left_out_ > 0) lines_.append("… and " + qstring(count_of(std::exchange(left_out_, 0), "more line")));
+    return std::exchange(lines_, {});
+  }
+
+ private:
+  static constexpr int kMaxLines = 200;
+  static constexpr size_t kMaxLineBytes = 2000;
+
+  std::mutex mutex_;
+  QStringList lines_;
+  int64_t left_out_ = 0;
+};
+
+struct Runner::Job {
+  Document document;
+  CheckOptions options;
+  std::stop_token stop;
+  int generation;
+};
+
+Runner::Runner(const Catalogue& catalogue)
+    : catalogue_(catalogue), thread_(new QThreadPool(this)), tick_(new QTimer(this)) {
+  thread_->setMaxThreadCount(1);
+  connect(tick_, &QTimer::timeout, this, [this] {
+    const double now = thread_cpu_seconds();
+    const double affordable_ms = (now - std::exchange(cpu_at_last_tick_, now)) / kDrawingShare * 1000;
+    tick_->setInterval(std::clamp<double>(affordable_ms, kShortestTickMs, kLongestTickMs));
+    take_snapshot();
+  });
+}
+
+Runner::~Runner() {
+  stop_.request_stop();
+  thread_->waitForDone();
+}
+
+void Runner::start(const Document& document, CheckOptions options) {
+  clear();
+  printout_ = std::make_shared<Printout>();
+  options.log = [printout = printout_](std::string_view line) { printout->add(line); };
+  thread_->start(
+      [this, job = Job{document, std::move(options), stop_.get_token(), generation_}] { work(job); });
+  cpu_at_last_tick_ = thread_cpu_seconds();
+  tick_->start(kShortestTickMs);
+  set_state(State::Running);
+}
+
+void Runner::stop() {
+  if (state_ != State::Running) return;
+  stop_.request_stop();
+  set_state(State::Stopping);
+}
+
+void Runner::clear() {
+  stop_.request_stop();
+  stop_ = {};
+  ++generation_;
+  tick_->stop();
+  profile_.reset();
+  report_ = {};
+  set_state(State::Idle);
+  emit updated();
+}
+
+// The only function that runs off the GUI thread.
+void Runner::work(const Job& job) {
+  State state = State::Stopped;
+  Problem problem;
+  try {
+    CheckedPipeline checked = check_document(job.document, catalogue_, job.options, job.stop);
+    if (checked.runnable()) {
+      Run run(std::move(checked));
+      post(job.generation, [this, profile = run.profile()] { profile_ = profile; });
+      const RunOutcome outcome = run.execute({}, job.stop);
+      if (outcome.status == RunOutcome::Status::Done) state = State::Done;
+      if (outcome.status == RunOutcome::Status::Failed) state = State::Failed;
+      problem = outcome.problem;
+    } else {
+      state = State::Refused;
+      problem = *std::ranges::find_if(
+          checked.problems, [](const Problem& found) { return found.kind != ProblemKind::Warning; });
+    }
+  } catch (const Cancelled&) {
+    state = State::Stopped;
+  } catch (const Error& error) {
+    state = State::Failed;
+    problem = error.problem;
+  } catch (const std::exception& error) {  // such as running out of memory: the design must survive it
+    state = State::Failed;
+    problem.message = error.what();
+  }
+  post(job.generation, [this, state, problem] {
+    tick_->stop();
+    problem_ = problem;
+    take_snapshot();
+    set_state(state);
+  });
+}
+
+void Runner::post(int generation, std::function<void()> action) {
+  QMetaObject::invokeMethod(this, [this, generation, action = std::move(action)] {
+    if (generation == generation_) action();
+  });
+}
+
+void Runner::take_snapshot() {
+  if (const QStringList lines = printout_->take(); !lines.empty()) emit printed(lines);
+  if (!profile_) return;
+  report_ = profile_->report();
+  emit updated();
+}
+
+void Runner::set_state(State state) {
+  if (std::exchange(state_, state) != state) emit state_changed();
+}
+
+QString name_of(const NodeInfo& node) { return node.id.empty() ? "(output)" : qstring(node.id); }
+
+double waiting_share(const Report& report) {
+  return report.seconds > 0 ? std::min(1.0, report.consumer_wait_seconds / report.seconds) : 0;
+}
+
+}  // namespace headrace::ui

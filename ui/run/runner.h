@@ -1,0 +1,75 @@
+#pragma once
+
+#include <QObject>
+#include <QStringList>
+#include <memory>
+#include <stop_token>
+
+#include "pipeline/check.h"
+#include "profile/report.h"
+
+class QThreadPool;
+class QTimer;
+
+namespace headrace {
+class Profile;
+}
+
+namespace headrace::ui {
+
+// Runs a copy of a document on another thread, and takes the snapshots that the views draw.
+class Runner : public QObject {
+  Q_OBJECT
+
+ public:
+  enum class State { Idle, Running, Stopping, Done, Stopped, Failed, Refused };
+
+  explicit Runner(const Catalogue& catalogue);
+  ~Runner() override;
+
+  void start(const Document& document, CheckOptions options);
+  void stop();
+  // Stops, and forgets the run.
+  void clear();
+
+  State state() const { return state_; }
+  bool busy() const { return state_ == State::Running || state_ == State::Stopping; }
+  const Problem& problem() const { return problem_; }  // when Failed or Refused
+
+  // Null and empty until the pipeline has passed its check.
+  const Profile* profile() const { return profile_.get(); }
+  const Report& report() const { return report_; }
+
+ signals:
+  void state_changed();
+  void updated();
+  void printed(const QStringList& lines);
+
+ private:
+  class Printout;
+  struct Job;
+
+  void work(const Job& job);
+  void post(int generation, std::function<void()> action);
+  void take_snapshot();
+  void set_state(State state);
+
+  const Catalogue& catalogue_;
+  QThreadPool* thread_;
+  QTimer* tick_;
+  double cpu_at_last_tick_ = 0;
+  std::stop_source stop_;
+  int generation_ = 0;
+  State state_ = State::Idle;
+  Problem problem_;
+  std::shared_ptr<const Profile> profile_;
+  std::shared_ptr<Printout> printout_;
+  Report report_;
+};
+
+// The stand-in for a missing consumer has no id.
+QString name_of(const NodeInfo& node);
+// The share of the run that the consumer spent waiting for its input.
+double waiting_share(const Report& report);
+
+}  // namespace headrace::ui

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <QString>
+#include <string_view>
+
+#include "core/error.h"
+
+class QLabel;
+class QWidget;
+
+namespace headrace::ui {
+
+inline QString qstring(std::string_view text) { return QString::fromUtf8(text.data(), text.size()); }
+
+// Qt guesses whether a label or tooltip holds HTML. With these two, text is shown as it was written.
+// `role` picks a look from the theme: title, heading, strong, muted or error.
+QLabel* make_label(const QString& text, const char* role = "");
+QLabel* make_paragraph(const QString& text, const char* role = "");
+QString plain_tooltip(const QString& text);
+
+// "62%"
+QString percent(double share);
+// "0.25", "28.4", "1,420"
+QString format_rate(double per_second);
+// The message, after the line of the function that it is about, if any.
+QString message_of(const Problem& problem);
+// The same, after the node's name.
+QString sentence_of(const Problem& problem);
+
+void show_error(QWidget* parent, const QString& summary, const QString& reason);
+
+}  // namespace headrace::ui

@@ -1,0 +1,163 @@
+#include "ui/style/theme.h"
+
+#include <QApplication>
+#include <QFontDatabase>
+#include <QIcon>
+#include <QPainter>
+#include <QPalette>
+#include <array>
+
+namespace headrace::ui {
+namespace {
+
+constexpr const char* kStyleSheet = R"(
+QToolTip { background: @card; color: @text; border: 1px solid @wire; padding: 5px; }
+QLabel[role=title] { font-weight: bold; font-size: 15px; }
+QLabel[role=strong] { font-weight: bold; }
+QLabel[role=heading] { color: @muted; font-weight: bold; font-size: 10px; padding-top: 6px; }
+QLabel[role=muted] { color: @muted; }
+QLabel[role=help] { color: @muted; font-size: 11px; }
+QLabel[role=error] { color: @error; }
+QLabel[role=warning] { color: @warning; }
+QMenuBar { background: transparent; }
+QMenuBar::item { padding: 6px 9px; border-radius: 5px; background: transparent; }
+QMenuBar::item:selected, QMenu::item:selected { background: @line; }
+QMenu { background: @card; border: 1px solid @line; padding: 5px; }
+QMenu::item { padding: 5px 22px 5px 12px; border-radius: 4px; }
+QMenu::item:disabled { color: @muted; }
+QMenu::separator { height: 1px; background: @line; margin: 5px 6px; }
+QLineEdit, QPlainTextEdit { background: @canvas; border: 1px solid @line; border-radius: 5px; }
+QLineEdit { padding: 4px 6px; }
+QLineEdit[role=title] { font-weight: bold; font-size: 15px; background: transparent; border-color: transparent; }
+QLineEdit[role=title]:hover { border-color: @line; }
+QLineEdit[wrong=true] { border-color: @error; }
+QLineEdit:focus, QLineEdit[role=title]:focus, QPlainTextEdit:focus { border-color: @accent; }
+QPlainTextEdit[readOnly=true] { border: none; background: @panel; }
+QCheckBox::indicator { width: 8px; height: 8px; border: 4px solid @line; border-radius: 4px; background: @canvas; }
+QCheckBox::indicator:checked { border-color: @accent; background: @text; }
+QPushButton { background: @line; border: 1px solid @line; border-radius: 5px; padding: 5px 14px; }
+QPushButton:hover, QPushButton:focus { border-color: @accent; }
+QPushButton[role=run] { background: @good; color: @on_colour; font-weight: bold; border-color: @good; }
+QPushButton[role=stop] { background: @error; color: @on_colour; font-weight: bold; border-color: @error; }
+QToolButton { border: none; border-radius: 4px; padding: 3px 5px; color: @muted; }
+QToolButton:hover, QToolButton:focus, QToolButton:checked { background: @line; color: @text; }
+QToolButton::menu-indicator { image: none; }
+QTabWidget::pane { border: none; }
+QTabBar::tab { color: @muted; padding: 7px 12px 5px; border-bottom: 2px solid transparent; }
+QTabBar::tab:selected { color: @text; border-bottom-color: @accent; }
+QSplitter::handle { background: @line; }
+QListWidget, QTreeWidget, QScrollArea { background: @panel; border: none; outline: none; }
+QListWidget::item, QTreeWidget::item { padding: 3px 4px; }
+QListWidget::item:hover:enabled, QTreeWidget::item:hover { background: @card; }
+QListWidget::item:selected, QTreeWidget::item:selected { background: @line; color: @text; }
+QHeaderView::section { background: @panel; color: @muted; border: none; border-bottom: 1px solid @line; padding: 4px 6px; }
+QScrollBar { background: transparent; }
+QScrollBar:vertical { width: 10px; }
+QScrollBar:horizontal { height: 10px; }
+QScrollBar::handle { background: @wire; border-radius: 3px; margin: 2px; }
+QScrollBar::handle:vertical { min-height: 24px; }
+QScrollBar::handle:horizontal { min-width: 24px; }
+QScrollBar::add-line, QScrollBar::sub-line { width: 0; height: 0; }
+QScrollBar::add-page, QScrollBar::sub-page { background: none; }
+)";
+
+QPalette palette_of(const Theme& colours) {
+  QPalette palette(colours.card, colours.panel);
+  for (const auto role : {QPalette::WindowText, QPalette::Text, QPalette::ButtonText}) {
+    palette.setColor(role, colours.text);
+    palette.setColor(QPalette::Disabled, role, colours.muted);
+  }
+  palette.setColor(QPalette::Base, colours.canvas);
+  palette.setColor(QPalette::AlternateBase, colours.panel);
+  palette.setColor(QPalette::PlaceholderText, colours.muted);
+  palette.setColor(QPalette::Highlight, mix(colours.canvas, colours.accent, 0.45));
+  palette.setColor(QPalette::HighlightedText, colours.text);
+  return palette;
+}
+
+}  // namespace
+
+const Theme& theme() {
+  static const Theme dark{
+      .canvas = 0x12151a,
+      .panel = 0x1b2028,
+      .card = 0x252c37,
+      .line = 0x313947,
+      .wire = 0x647082,
+      .text = 0xe7ebf1,
+      .muted = 0x98a2b2,
+      .on_colour = 0x10141a,
+      .accent = 0x6cb2ff,
+      .good = 0x5fc978,
+      .warning = 0xf0c04f,
+      .error = 0xff7369,
+      .keyword = 0xc39bff,
+      .call = 0x6cb2ff,
+      .number = 0xf5b45c,
+      .string = 0x8fd67f,
+  };
+  return dark;
+}
+
+void apply_theme() {
+  const Theme& colours = theme();
+  QString sheet = kStyleSheet;
+  const std::pair<const char*, QColor> names[] = {
+      {"@canvas", colours.canvas},   {"@panel", colours.panel},   {"@card", colours.card},
+      {"@line", colours.line},       {"@wire", colours.wire},     {"@text", colours.text},
+      {"@muted", colours.muted},     {"@accent", colours.accent}, {"@good", colours.good},
+      {"@warning", colours.warning}, {"@error", colours.error},   {"@on_colour", colours.on_colour}};
+  for (const auto& [name, colour] : names) sheet.replace(name, colour.name());
+
+  QApplication::setStyle("Fusion");
+  QApplication::setPalette(palette_of(colours));
+  QApplication::setWindowIcon(QIcon(":/headrace.svg"));
+  qApp->setStyleSheet(sheet);
+}
+
+QColor family_colour(NodeFamily family, int shade) {
+  static constexpr std::array<std::array<QRgb, kShadesPerFamily>, 6> kShades{{
+      {0x56a8f5, 0xa5d8ff, 0x4a7be0, 0x6fc6e0},
+      {0xf2a93b, 0xf7dc7a, 0xe8804a, 0xc9a66b},
+      {0xa78bfa, 0xd6c5ff, 0x8468e0, 0xc47de8},
+      {0x38c2ad, 0x9be8dc, 0x2a968f, 0x6fb8a8},
+      {0xe879b9, 0xf9bcdc, 0xc4569b, 0xd996a8},
+      {0x74c865, 0xb7e59a, 0x4f9e55, 0xa3bd4f},
+  }};
+  const auto& shades = kShades[static_cast<size_t>(family) % kShades.size()];
+  return shades[shade % shades.size()];
+}
+
+QColor mix(const QColor& base, const QColor& tint, double share) {
+  const auto blend = [share](int from, int to) { return static_cast<int>(from + (to - from) * share); };
+  return {blend(base.red(), tint.red()), blend(base.green(), tint.green()), blend(base.blue(), tint.blue())};
+}
+
+QIcon swatch(const QColor& colour) {
+  QPixmap picture(48, 48);
+  picture.fill(Qt::transparent);
+  QPainter painter(&picture);
+  painter.setRenderHint(QPainter::Antialiasing);
+  painter.setPen(Qt::NoPen);
+  painter.setBrush(colour);
+  painter.drawRoundedRect(9, 9, 30, 30, 9, 9);
+  painter.end();
+  QIcon icon(picture);
+  icon.addPixmap(picture, QIcon::Selected);
+  return icon;
+}
+
+QFont text_font(int pixels, bool bold) {
+  QFont font;
+  font.setPixelSize(pixels);
+  font.setBold(bold);
+  return font;
+}
+
+QFont code_font() {
+  QFont font = QFontDatabase::systemFont(QFontDatabase::FixedFont);
+  font.setPixelSize(12);
+  return font;
+}
+
+}  // namespace headrace::ui

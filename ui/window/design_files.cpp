@@ -1,0 +1,150 @@
+#include "ui/window/design_files.h"
+
+#include <QFileDialog>
+#include <QLocale>
+#include <QMessageBox>
+#include <QPushButton>
+#include <QSettings>
+
+#include "ui/document/design.h"
+#include "ui/document/examples.h"
+#include "ui/style/text.h"
+#include "ui/style/theme.h"
+#include "ui/window/banner.h"
+
+namespace headrace::ui {
+namespace {
+
+constexpr const char* kFileTypes = "Pipelines (*.yaml *.yml *.json);;All files (*)";
+constexpr const char* kRecentKey = "recent_files";
+
+void remember(const QString& path) {
+  QStringList recent = DesignFiles::recent_files();
+  recent.removeAll(path);
+  recent.prepend(path);
+  QSettings().setValue(kRecentKey, recent.mid(0, 8));
+}
+
+}  // namespace
+
+DesignFiles::DesignFiles(Design& design, Banner& offer, QWidget* window)
+    : design_(design), offer_(offer), window_(window), recovery_(design) {
+  connect(offer.add_button("Restore"), &QPushButton::clicked, this, [this] {
+    if (!may_replace()) return;
+    recovery_.restore(*orphan_);
+    offer_next_orphan();
+  });
+  connect(offer.add_button("Discard"), &QPushButton::clicked, this, [this] {
+    Recovery::discard(*orphan_);
+    offer_next_orphan();
+  });
+  connect(offer.add_button("Later"), &QPushButton::clicked, this, [this] {
+    orphan_.reset();
+    offer_.hide();
+  });
+  connect(
+      &recovery_, &Recovery::failed, this,
+      [this](const QString& reason) {
+        show_error(window_, "No recovery copy of your changes can be kept, so save often.", reason);
+      },
+      Qt::QueuedConnection);
+  offer_next_orphan();
+}
+
+void DesignFiles::offer_next_orphan() {
+  orphan_ = recovery_.claim_orphan();
+  if (!orphan_) return offer_.hide();
+  offer_.show_message(
+      theme().accent, "Unsaved work was recovered.",
+      orphan_->title + ", as it was at " + QLocale().toString(orphan_->written, QLocale::ShortFormat) + ".");
+}
+
+QStringList DesignFiles::recent_files() { return QSettings().value(kRecentKey).toStringList(); }
+
+QString DesignFiles::starting_folder() const {
+  return QDir(qstring(design_.document().directory().string())).absolutePath();
+}
+
+bool DesignFiles::may_replace() {
+  design_.finish_typing();
+  if (!design_.modified()) return true;
+  QMessageBox box(QMessageBox::Question, "Headrace", "Save the changes to " + design_.title() + "?",
+                  QMessageBox::Save | QMessageBox::Discard | QMessageBox::Cancel, window_);
+  box.setTextFormat(Qt::PlainText);
+  box.setDefaultButton(QMessageBox::Save);
+  box.button(QMessageBox::Discard)->setText("&Don't save");
+  const int answer = box.exec();
+  return answer == QMessageBox::Discard || (answer == QMessageBox::Save && save());
+}
+
+void DesignFiles::create() {
+  if (may_replace()) design_.reset({});
+}
+
+bool DesignFiles::close() {
+  if (!may_replace()) return false;
+  recovery_.forget();
+  return true;
+}
+
+void DesignFiles::choose_and_open() {
+  if (!may_replace()) return;
+  const QString path =
+      QFileDialog::getOpenFileName(window_, "Open a pipeline", starting_folder(), kFileTypes);
+  if (!path.isEmpty()) load(path);
+}
+
+bool DesignFiles::open(const QString& path) { return may_replace() && load(path); }
+
+bool DesignFiles::load(const QString& path) {
+  const QString absolute =
+      qstring(std::filesystem::absolute(path.isEmpty() ? "." : path.toStdString()).string());
+  try {
+    design_.reset(Document::load(absolute.toStdString()));
+  } catch (const Error& error) {
+    const TextPosition place = error.problem.in_file;
+    const QString where =
+        place.known() ? QString("Line %1, column %2: ").arg(place.line).arg(place.column) : "";
+    show_error(window_, QFileInfo(path).fileName() + " could not be opened.", where + error.what());
+    return false;
+  }
+  remember(absolute);
+  return true;
+}
+
+void DesignFiles::open_example(const Example& example) {
+  if (!may_replace()) return;
+  Document document = Document::parse(example.text);
+  if (!example.folder_variable.empty()) {
+    const QString folder = QFileDialog::getExistingDirectory(window_, example.title, starting_folder());
+    if (folder.isEmpty()) return;
+    document.root().find("variables")->set(example.folder_variable, Value::scalar(folder.toStdString()));
+  }
+  design_.reset(std::move(document), QString(example.title).remove("…"));
+}
+
+bool DesignFiles::save() {
+  const std::filesystem::path& path = design_.document().path();
+  return path.empty() ? save_as() : save_to(qstring(path.string()));
+}
+
+bool DesignFiles::save_as() {
+  QFileDialog dialog(window_, "Save the pipeline", starting_folder(), kFileTypes);
+  dialog.setAcceptMode(QFileDialog::AcceptSave);
+  dialog.setDefaultSuffix("yaml");
+  dialog.selectFile(design_.document().path().empty() ? "pipeline.yaml" : design_.title());
+  return dialog.exec() == QDialog::Accepted && save_to(dialog.selectedFiles().first());
+}
+
+bool DesignFiles::save_to(const QString& path) {
+  try {
+    design_.save_to(path.toStdString());
+  } catch (const Error& error) {
+    show_error(window_, "The pipeline was not saved. It is still open here; try Save As.", error.what());
+    return false;
+  }
+  remember(path);
+  return true;
+}
+
+}  // namespace headrace::ui

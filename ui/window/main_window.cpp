@@ -1,0 +1,153 @@
+#include "ui/window/main_window.h"
+
+#include <QBoxLayout>
+#include <QCloseEvent>
+#include <QScreen>
+#include <QSettings>
+#include <QSplitter>
+
+#include "ui/canvas/canvas.h"
+#include "ui/canvas/palette.h"
+#include "ui/inspector/inspector.h"
+#include "ui/inspector/pages.h"
+#include "ui/run/run_panel.h"
+#include "ui/window/banner.h"
+#include "ui/window/design_files.h"
+#include "ui/window/top_bar.h"
+
+namespace headrace::ui {
+namespace {
+
+QSplitter* split(const char* name, Qt::Orientation orientation, QWidget* first, QWidget* second,
+                 const QList<int>& sizes) {
+  auto* splitter = new QSplitter(orientation);
+  splitter->setObjectName(name);
+  splitter->setHandleWidth(1);
+  splitter->setChildrenCollapsible(false);
+  splitter->addWidget(first);
+  splitter->addWidget(second);
+  splitter->setSizes(sizes);
+  return splitter;
+}
+
+QVBoxLayout* stack(QWidget* parent) {
+  auto* layout = new QVBoxLayout(parent);
+  layout->setContentsMargins(0, 0, 0, 0);
+  layout->setSpacing(0);
+  return layout;
+}
+
+}  // namespace
+
+MainWindow::MainWindow(const Catalogue& catalogue)
+    : design_(catalogue),
+      checker_(design_),
+      runner_(catalogue),
+      top_bar_(new TopBar(runner_)),
+      palette_(new Palette(catalogue)),
+      canvas_(new Canvas(design_, checker_, runner_)),
+      inspector_(new Inspector(design_, checker_)),
+      run_panel_(new RunPanel(design_, checker_, runner_)) {
+  lay_out();
+  add_menus();
+  show_title();
+  canvas_->setFocus();
+
+  connect(palette_, &Palette::chosen, this, [this](const NodeDescriptor* type) { canvas_->append(*type); });
+  connect(palette_, &Palette::dragged, this,
+          [this](const NodeDescriptor* type, QPoint at) { canvas_->hover_node(*type, at); });
+  connect(palette_, &Palette::dropped, this,
+          [this](const NodeDescriptor* type, QPoint at) { canvas_->drop_node(*type, at); });
+  connect(top_bar_, &TopBar::run_clicked, this, [this] { runner_.busy() ? runner_.stop() : run(); });
+  connect(run_panel_, &RunPanel::problem_chosen, this, &MainWindow::go_to);
+  connect(&runner_, &Runner::state_changed, this, &MainWindow::follow_run);
+  connect(&design_, &Design::replaced, &runner_, &Runner::clear);
+  connect(&design_, &Design::file_state_changed, this, &MainWindow::show_title);
+}
+
+// The views refer to the members, which QWidget's own destructor would outlive.
+MainWindow::~MainWindow() {
+  setFocus();
+  files_.reset();
+  qDeleteAll(findChildren<QWidget*>(Qt::FindDirectChildrenOnly));
+}
+
+void MainWindow::lay_out() {
+  auto* recovery_offer = new Banner;
+  recovery_offer->setObjectName("recovery");
+  auto* middle = new QWidget;
+  QVBoxLayout* column = stack(middle);
+  column->addWidget(recovery_offer);
+  column->addWidget(new VerdictBanner(design_, checker_, runner_));
+  column->addWidget(canvas_, 1);
+  column->addWidget(new NoteBanner(design_));
+
+  const QSize size = QSize(1600, 1000).boundedTo(screen()->availableSize() - QSize(0, 30));
+  const int inspector_width = size.width() / 4;
+  const int rest = size.width() - inspector_width;
+  QSplitter* editor = split("palette", Qt::Horizontal, palette_, middle, {150, rest - 150});
+  QSplitter* work = split("run_panel", Qt::Vertical, editor, run_panel_, {5700, 4300});
+  QSplitter* whole = split("inspector", Qt::Horizontal, work, inspector_, {rest, inspector_width});
+  editor->setStretchFactor(1, 1);
+  whole->setStretchFactor(0, 1);
+  splitters_ = {editor, work, whole};
+
+  QVBoxLayout* layout = stack(this);
+  layout->addWidget(top_bar_);
+  layout->addWidget(whole, 1);
+  files_ = std::make_unique<DesignFiles>(design_, *recovery_offer, this);
+
+  const QSettings settings;
+  if (!restoreGeometry(settings.value("window/geometry").toByteArray())) resize(size);
+  for (QSplitter* splitter : splitters_)
+    splitter->restoreState(settings.value("window/" + splitter->objectName()).toByteArray());
+}
+
+bool MainWindow::open(const QString& path) { return files_->open(path); }
+
+void MainWindow::run() {
+  design_.finish_typing();
+  checker_.set_run_problem({});
+  runner_.start(design_.document(), run_options_);
+}
+
+void MainWindow::follow_run() {
+  const bool refused = runner_.state() == Runner::State::Refused;
+  if (refused || runner_.state() == Runner::State::Failed) checker_.set_run_problem(runner_.problem());
+  if (refused) {
+    run_panel_->show_problems();
+    go_to(runner_.problem());
+  }
+  // The data may have changed since the last check.
+  if (refused || (runner_.state() == Runner::State::Done && !checker_.problems().empty()))
+    checker_.check_now();
+}
+
+void MainWindow::go_to(const Problem& problem) {
+  design_.select({problem.node});
+  canvas_->reveal_selection();
+  if (NodePage* page = inspector_->node_page()) page->focus_parameter(problem.parameter);
+}
+
+void MainWindow::show_title() {
+  setWindowTitle(design_.title().replace("[*]", "[*][*]") + "[*] – Headrace");
+  setWindowModified(design_.modified());
+}
+
+void MainWindow::changeEvent(QEvent* event) {
+  // A missing folder may have been put right in another program.
+  if (event->type() == QEvent::ActivationChange && isActiveWindow() && !checker_.problems().empty())
+    checker_.check_now();
+  QWidget::changeEvent(event);
+}
+
+void MainWindow::closeEvent(QCloseEvent* event) {
+  if (!files_->close()) return event->ignore();
+  runner_.stop();  // it winds down after the window has gone
+  QSettings settings;
+  settings.setValue("window/geometry", saveGeometry());
+  for (const QSplitter* splitter : splitters_)
+    settings.setValue("window/" + splitter->objectName(), splitter->saveState());
+}
+
+}  // namespace headrace::ui
