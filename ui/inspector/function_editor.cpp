@@ -106,9 +106,10 @@ void FunctionEditor::keyPressEvent(QKeyEvent* event) {
   if (key == Qt::Key_Return || key == Qt::Key_Enter) return break_line();
   if (key == Qt::Key_Tab) return shift_lines(true);
   if (key == Qt::Key_Backtab || (key == Qt::Key_Backspace && within_indent)) return shift_lines(false);
-  if (key == Qt::Key_Escape) {
-    QWidget::focusNextPrevChild(true);  // the way out, as Tab indents
-    return;
+  if (key == Qt::Key_Escape) {  // the way out, since Tab indents
+    setTabChangesFocus(true);
+    focusNextChild();
+    return setTabChangesFocus(false);
   }
   QPlainTextEdit::keyPressEvent(event);
 }
