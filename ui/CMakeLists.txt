@@ -1,4 +1,4 @@
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp *.h)
 add_library(headrace_ui STATIC ${sources})
 set_target_properties(headrace_ui PROPERTIES AUTOMOC ON)
 target_include_directories(headrace_ui PUBLIC ${PROJECT_SOURCE_DIR})

@@ -32,6 +32,7 @@ Palette::Palette(const Catalogue& catalogue, Filter filter, QWidget* parent)
   search_->setPlaceholderText("Search nodes");
   search_->setAccessibleName("Search nodes");
   list_->setAccessibleName("Nodes to add");
+  list_->setIconSize({11, 11});
   list_->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
   list_->setVerticalScrollMode(QAbstractItemView::ScrollPerPixel);
   auto* layout = new QVBoxLayout(this);

@@ -5,7 +5,8 @@
 
 #include "ui/document/checker.h"
 #include "ui/document/design.h"
-#include "ui/inspector/pages.h"
+#include "ui/inspector/node_page.h"
+#include "ui/inspector/pipeline_page.h"
 
 namespace headrace::ui {
 

@@ -1,3 +1,5 @@
+#include "ui/inspector/node_page.h"
+
 #include <QBoxLayout>
 #include <QLabel>
 #include <QLineEdit>
@@ -6,7 +8,6 @@
 #include "core/text.h"
 #include "ui/document/checker.h"
 #include "ui/document/design.h"
-#include "ui/inspector/pages.h"
 #include "ui/inspector/parameter_field.h"
 #include "ui/style/text.h"
 #include "ui/style/theme.h"
@@ -45,7 +46,7 @@ NodePage::NodePage(Design& design, const Checker& checker, std::string id)
   signatures_->setTextInteractionFlags(Qt::TextSelectableByMouse);
 
   auto* colour = new QLabel;
-  colour->setPixmap(swatch(design.colour_of(id_)).pixmap(20));
+  colour->setPixmap(swatch(design.colour_of(id_)).pixmap(13));
   auto* heading = new QHBoxLayout;
   heading->setSpacing(2);
   heading->addWidget(colour);

@@ -1,3 +1,5 @@
+#include "ui/inspector/pipeline_page.h"
+
 #include <QBoxLayout>
 #include <QLabel>
 #include <QLineEdit>
@@ -7,7 +9,6 @@
 
 #include "ui/document/checker.h"
 #include "ui/document/design.h"
-#include "ui/inspector/pages.h"
 #include "ui/inspector/parameter_field.h"
 #include "ui/inspector/value_text.h"
 #include "ui/style/text.h"

@@ -38,6 +38,7 @@ int64_t skipped_in(const Report& report) {
 NodeTable::NodeTable(Design& design, const Runner& runner) : design_(design), runner_(runner) {
   setAccessibleName("Figures by node");
   setRootIsDecorated(false);
+  setIconSize({11, 11});
   setHeaderLabels({"Node", "Type", "Elements", "Per second", "Own time", "Each", "Busy", "Calls at once",
                    "Peak memory", "Skipped"});
   header()->setSectionResizeMode(QHeaderView::Stretch);
@@ -78,6 +79,7 @@ void NodeTable::refresh() {
 ProblemList::ProblemList(const Checker& checker, const Runner& runner) : checker_(checker), runner_(runner) {
   setAccessibleName("Problems");
   setWordWrap(true);
+  setIconSize({11, 11});
   setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
   connect(&checker, &Checker::changed, this, &ProblemList::refresh);
   connect(&runner, &Runner::updated, this, [this] {

@@ -140,7 +140,7 @@ QIcon swatch(const QColor& colour) {
   painter.setRenderHint(QPainter::Antialiasing);
   painter.setPen(Qt::NoPen);
   painter.setBrush(colour);
-  painter.drawRoundedRect(9, 9, 30, 30, 9, 9);
+  painter.drawRoundedRect(picture.rect(), 13, 13);
   painter.end();
   QIcon icon(picture);
   icon.addPixmap(picture, QIcon::Selected);

@@ -40,9 +40,10 @@ QString describe(const Span& span) {
 }
 
 void paint_label(QPainter& painter, const QRectF& rect, const Span& span, const QColor& colour) {
-  if (rect.width() < 24 || rect.height() < 10 || span.merged > 1) return;
+  if (rect.width() < 18 || rect.height() < 10 || span.merged > 1) return;
   const QString name = label_of(span);
-  for (const QString& text : {name + "  " + qstring(format_seconds(span.end - span.begin)), name}) {
+  const QString timed = name + " · " + qstring(format_seconds(span.end - span.begin));
+  for (const QString& text : {timed, name, name.section(' ', -1)}) {
     if (painter.fontMetrics().horizontalAdvance(text) + 7 > rect.width()) continue;
     painter.setPen(colour);
     return painter.drawText(rect.adjusted(4, 0, 0, 0), Qt::AlignVCenter | Qt::TextDontClip, text);

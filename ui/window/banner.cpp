@@ -33,6 +33,7 @@ Banner::Banner()
   words->addWidget(details_);
   layout_->setContentsMargins(16, 7, 10, 7);
   layout_->addLayout(words, 1);
+  layout_->addStrut(2 * fontMetrics().height() + 2);  // the canvas holds still as messages come and go
   details_->setTextInteractionFlags(Qt::TextSelectableByMouse);
   details_->setFocusPolicy(Qt::NoFocus);
 }
@@ -41,6 +42,7 @@ void Banner::show_message(const QColor& tint, const QString& headline, const QSt
   headline_->setText(shortened(headline));
   headline_->setVisible(!headline.isEmpty());
   details_->setText(shortened(details));
+  details_->setVisible(!details.isEmpty());
   if (std::exchange(tint_, tint) != tint) update();
 }
 

@@ -9,7 +9,7 @@
 #include "ui/canvas/canvas.h"
 #include "ui/canvas/palette.h"
 #include "ui/inspector/inspector.h"
-#include "ui/inspector/pages.h"
+#include "ui/inspector/node_page.h"
 #include "ui/run/run_panel.h"
 #include "ui/window/banner.h"
 #include "ui/window/design_files.h"

@@ -9,7 +9,7 @@
 #include "ui/document/commands.h"
 #include "ui/document/examples.h"
 #include "ui/inspector/inspector.h"
-#include "ui/inspector/pages.h"
+#include "ui/inspector/node_page.h"
 #include "ui/style/text.h"
 #include "ui/window/design_files.h"
 #include "ui/window/main_window.h"

@@ -17,8 +17,7 @@ namespace {
 
 double progress_of(const Report& report) {
   if (report.planned_elements.value_or(0) > 0) return 1.0 * report.elements / *report.planned_elements;
-  return report.epochs.empty() ? 0
-                               : (report.epochs.size() - 1.0) / std::max<int64_t>(1, report.planned_epochs);
+  return std::max(0.0, report.epoch - 1.0) / std::max<int64_t>(1, report.planned_epochs);
 }
 
 QString time_of(const Runner& runner) {
@@ -85,7 +84,7 @@ void TopBar::show_figures() {
   }
   const bool has_consumer = !report.nodes.back().info.id.empty();
   const QStringList parts{
-      time, QString("epoch %1 of %2").arg(report.epochs.size()).arg(report.planned_epochs),
+      time, QString("epoch %1 of %2").arg(report.epoch).arg(report.planned_epochs),
       format_rate(report.elements / report.seconds) + (has_consumer ? " steps/s" : " elements/s"),
       "consumer waits " + percent(waiting_share(report)),
       runner_.busy() ? qstring(format_bytes(report.bytes))

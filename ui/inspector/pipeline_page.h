@@ -14,32 +14,6 @@ class Checker;
 class Design;
 class ParameterField;
 
-// The selected node's name, parameters and signatures, all drawn from its descriptor.
-class NodePage : public QWidget {
-  Q_OBJECT
-
- public:
-  NodePage(Design& design, const Checker& checker, std::string id);
-
-  const std::string& id() const { return id_; }
-  void focus_name();
-  void focus_parameter(const std::string& name);
-
- private:
-  void show_values();
-  void show_findings();
-  void commit_name();
-
-  Design& design_;
-  const Checker& checker_;
-  std::string id_;
-  QLineEdit* name_;
-  QLabel* name_problem_;
-  QLabel* problems_;
-  QLabel* signatures_;
-  std::vector<ParameterField*> fields_;
-};
-
 // What belongs to no node: the seed, the output and the variables.
 class PipelinePage : public QWidget {
   Q_OBJECT

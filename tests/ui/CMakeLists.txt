@@ -1,0 +1,5 @@
+if(HEADRACE_DESIGNER)
+  headrace_tests(ui MAIN ${CMAKE_CURRENT_SOURCE_DIR}/main.cpp LINK headrace_ui)
+  target_compile_definitions(ui_tests PRIVATE HEADRACE_CLI="$<TARGET_FILE:headrace>")
+  add_dependencies(ui_tests headrace)
+endif()

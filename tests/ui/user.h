@@ -1,0 +1,65 @@
+#pragma once
+
+#include <QTemporaryDir>
+#include <QTimer>
+#include <deque>
+
+#include "tests/support/suite.h"
+#include "ui/canvas/canvas.h"
+#include "ui/window/main_window.h"
+
+namespace headrace::ui {
+
+// A window, a scratch folder, and the things that a person does there, as mouse and key events.
+class User {
+ public:
+  explicit User(const std::string& pipeline = {});
+
+  MainWindow window;
+  QTemporaryDir folder;
+
+  template <typename Widget>
+  Widget* find(const QString& name = {}) {
+    for (Widget* widget : window.findChildren<Widget*>(name)) {
+      if (widget->isVisible()) return widget;
+    }
+    return nullptr;
+  }
+  Canvas& canvas() { return *find<Canvas>(); }
+  std::string text() { return window.design().document().to_text(); }
+  // As flow YAML; empty when it is not set.
+  std::string parameter(const std::string& id, const std::string& name);
+  const Card& card(const std::string& id) { return *canvas().scene().card(id); }
+
+  // Points on the canvas.
+  QPoint centre(const std::string& id);
+  QPoint output(const std::string& id);
+  QPoint input(const std::string& id, const std::string& port = "input", int index = 0);
+
+  void drag(QPoint from, QPoint to, Qt::MouseButton button = Qt::LeftButton);
+  // Returns the new node's id.
+  std::string drag_from_palette(const QString& title, QPoint to);
+  void click(const std::string& id);
+  void click_button(const QString& name);
+  // Replaces what the inspector's editor of that name holds, and leaves the cursor there.
+  void type(const QString& editor, const QString& text);
+  void press(Qt::Key key, Qt::KeyboardModifiers modifiers = {});
+
+  bool wait_for_check();
+  Runner::State run_to_end();
+
+  // Queues the answer to a dialog that is about to open: the text of a button, or a file's path.
+  void will_answer(const QString& answer) { answers_.push_back(answer); }
+  QStringList messages;  // what the message boxes said
+
+  QString write(const QString& name, const std::string& contents) const;
+  std::string read(const QString& name) const;
+
+ private:
+  void answer_dialog();
+
+  std::deque<QString> answers_;
+  QTimer dialog_watch_;
+};
+
+}  // namespace headrace::ui
