@@ -38,7 +38,7 @@ class EditingTest : public QObject {
       for (const Card& other : user.canvas().scene().cards())
         QVERIFY(&one == &other || !one.rect.intersects(other.rect));
     }
-    QCOMPARE(user.card("batches").fields, QStringList{"value: int64[2]"});
+    QCOMPARE(user.card("batches").fields, QStringList{"value: int64[?]"});
   }
 
   void a_wire_is_moved_by_either_end_or_pulled_off() {

@@ -138,7 +138,8 @@ class RunningTest : public QObject {
     QVERIFY(from > 0 && axis->to() - from < whole / 2);
     QTest::keyClick(user.find<MemoryChart>(), Qt::Key_D);
     QVERIFY(axis->from() > from);
-    QTest::keyClick(user.find<TimelineView>(), Qt::Key_F);
+    QTest::mouseClick(user.find<TimelineView>(), Qt::LeftButton);
+    user.press(Qt::Key_F);
     QCOMPARE(axis->to(), whole);
   }
 

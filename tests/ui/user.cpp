@@ -35,7 +35,8 @@ User::User(const std::string& pipeline) : window(builtin_catalogue()) {
 
 void User::answer_dialog() {
   auto* dialog = qobject_cast<QDialog*>(QApplication::activeModalWidget());
-  if (!dialog) return;
+  if (!dialog || dialog->property("answered").toBool()) return;
+  dialog->setProperty("answered", true);
   auto* box = qobject_cast<QMessageBox*>(dialog);
   if (box) messages << box->text();
   if (answers_.empty()) {
