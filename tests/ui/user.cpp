@@ -39,13 +39,14 @@ void User::answer_dialog() {
   dialog->setProperty("answered", true);
   auto* box = qobject_cast<QMessageBox*>(dialog);
   if (box) messages << box->text();
-  if (answers_.empty()) {
-    QTest::qFail("a dialog opened that the test did not expect", __FILE__, __LINE__);
-    return dialog->reject();
-  }
+  if (answers_.empty())
+    qFatal("an unexpected dialog opened: %s", qPrintable(box ? box->text() : dialog->windowTitle()));
   const QString answer = answers_.front();
   answers_.pop_front();
-  if (!box && answer != "Cancel") dialog->findChild<QLineEdit*>("fileNameEdit")->setText(answer);
+  if (!box && answer != "Cancel") {
+    for (QAbstractItemView* files : dialog->findChildren<QAbstractItemView*>()) files->clearSelection();
+    dialog->findChild<QLineEdit*>("fileNameEdit")->setText(answer);
+  }
   for (QPushButton* button : dialog->findChildren<QPushButton*>()) {
     // Posted, since a dialog that follows would otherwise open inside this timer's handler.
     if (button->text().remove('&') == answer) return QTimer::singleShot(0, button, &QPushButton::click);

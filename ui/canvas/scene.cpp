@@ -111,7 +111,7 @@ QRectF Card::problem_rect() const {
   const double width = std::clamp(text.width() + 20, rect.width(), kWidth);
   const double height = std::min(text.height(), kMaxLines * metrics.height()) + 12;
   const bool has_branch = std::ranges::any_of(sockets, &Socket::is_branch);
-  return {rect.center().x() - width / 2, rect.bottom() + (has_branch ? 34 : 8), width, height};
+  return {rect.left(), rect.bottom() + (has_branch ? 34 : 8), width, height};
 }
 
 void Scene::show_design(const Design& design) {
@@ -146,6 +146,7 @@ void Scene::show_findings(const Checker& checker) {
   for (Card& card : cards_) {
     const NodeFacts* facts = checker.facts_of(card.id);
     card.summary = facts ? qstring(facts->summary) : QString();
+    card.count = facts && facts->count ? count_text(*facts->count) : QString();
     card.problem.clear();
     card.fields.clear();
     if (!facts || !facts->signature) continue;

@@ -33,6 +33,7 @@ struct Card {
   QString note;
 
   QString summary;
+  QString count;       // "250 elements"
   QStringList fields;  // "image: uint8[?,?,3]"
   QString problem;
   bool only_warning = false;

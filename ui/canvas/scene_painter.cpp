@@ -74,9 +74,11 @@ class ScenePainter {
     const QString summary = card.bypassed ? "bypassed" : card.summary;
     text(line(28), summary.isEmpty() && !title_fits ? card.title : summary, text_font(11), colours_.muted);
 
-    const QRectF track(inside.left(), rect.bottom() - 14, inside.width(), 4);
-    box(track, colours_.canvas, Qt::NoPen, 2);
-    if (card.figures) figures(*card.figures, line(48), track, card.colour);
+    if (card.figures) {
+      figures(*card.figures, line(48), {inside.left(), rect.bottom() - 14, inside.width(), 4}, card.colour);
+    } else {
+      text(line(56), card.count, text_font(11), colours_.muted);
+    }
     if (card.bottleneck)
       tag(rect.topRight() + QPointF(-10, 0), keeps_up ? "input keeps up" : "bottleneck", limit_colour);
     if (!card.note.isEmpty()) tag(rect.topLeft() + QPointF(46, 0), "note", colours_.muted);
@@ -151,6 +153,7 @@ class ScenePainter {
         node.skipped > 0 ? time + " · " + qstring(format_count(node.skipped)) + " ✕" : time + " each";
     text(line.adjusted(0, 0, -taken - 4, 0), detail, text_font(11),
          node.skipped > 0 ? colours_.warning : colours_.text);
+    box(track, colours_.canvas, Qt::NoPen, 2);
     track.setWidth(std::max(4.0, track.width() * std::min(1.0, node.busy_share)));
     box(track, colour, Qt::NoPen, 2);
   }

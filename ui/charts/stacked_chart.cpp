@@ -65,7 +65,7 @@ StackedChart::StackedChart(TimeAxis& axis)
   view_->setFocusPolicy(Qt::NoFocus);
   view_->setAttribute(Qt::WA_TransparentForMouseEvents);
   view_->setViewportUpdateMode(QGraphicsView::FullViewportUpdate);
-  setMinimumHeight(60);
+  setMinimumHeight(56);
   axis.steer_from(this);
 }
 

@@ -1,6 +1,5 @@
 #include "ui/document/checker.h"
 
-#include <QThreadPool>
 #include <QTimer>
 #include <algorithm>
 
@@ -8,54 +7,39 @@
 
 namespace headrace::ui {
 
-Checker::Checker(const Design& design)
-    : design_(design), pause_(new QTimer(this)), threads_(new QThreadPool(this)) {
-  // A second thread lets a new check start while a stale one is still held up by slow storage.
-  threads_->setMaxThreadCount(2);
+Checker::Checker(const Design& design) : design_(design), pause_(new QTimer(this)) {
   pause_->setSingleShot(true);
   pause_->setInterval(150);
   connect(pause_, &QTimer::timeout, this, &Checker::check_now);
   connect(&design, &Design::replaced, this, [this] {
     checked_ = {};
-    invalidate();
     set_run_problem({});
   });
   connect(&design, &Design::meaning_changed, this, [this] {
-    invalidate();
+    background_.abandon();
+    up_to_date_ = false;
     run_problem_.reset();
     pause_->start();
   });
 }
 
-Checker::~Checker() {
-  invalidate();
-  threads_->waitForDone();
-}
-
-void Checker::invalidate() {
-  ++generation_;
-  stop_.request_stop();
-  stop_ = {};
-  threads_->clear();
-}
-
 void Checker::check_now() {
   pause_->stop();
-  invalidate();
-  threads_->start([this, document = design_.document(), generation = generation_, stop = stop_.get_token()] {
+  up_to_date_ = false;
+  background_.start([this, document = design_.document(), &catalogue = design_.catalogue()](
+                        const std::stop_token& stop, const Background::Reply& reply) {
     CheckedPipeline checked;
     try {
       // An empty canvas is where everyone starts, not a mistake.
       const bool blank = document.node_ids().empty() && document.path().empty();
-      if (!blank) checked = check_document(document, design_.catalogue(), {}, stop);
+      if (!blank) checked = check_document(document, catalogue, {}, stop);
     } catch (const Cancelled&) {
       return;
     }
     for (CheckedNode& node : checked.nodes) node.setup.reset();  // may hold a million file names
-    QMetaObject::invokeMethod(this, [this, generation, checked = std::move(checked)] {
-      if (generation != generation_) return;
+    reply([this, checked = std::move(checked)] {
       checked_ = checked;
-      shown_generation_ = generation;
+      up_to_date_ = true;
       emit changed();
     });
   });

@@ -1,11 +1,10 @@
 #pragma once
 
 #include <QObject>
-#include <stop_token>
 
 #include "pipeline/check.h"
+#include "ui/document/background.h"
 
-class QThreadPool;
 class QTimer;
 
 namespace headrace::ui {
@@ -18,10 +17,9 @@ class Checker : public QObject {
 
  public:
   explicit Checker(const Design& design);
-  ~Checker() override;
 
   void check_now();
-  bool up_to_date() const { return shown_generation_ == generation_; }
+  bool up_to_date() const { return up_to_date_; }
 
   // Errors before warnings.
   std::vector<Problem> problems() const;
@@ -35,16 +33,12 @@ class Checker : public QObject {
   void changed();
 
  private:
-  void invalidate();
-
   const Design& design_;
   QTimer* pause_;
-  QThreadPool* threads_;
-  std::stop_source stop_;
-  int generation_ = 0;
-  int shown_generation_ = 0;
+  bool up_to_date_ = true;
   CheckedPipeline checked_;
   std::optional<Problem> run_problem_;
+  Background background_;
 };
 
 }  // namespace headrace::ui

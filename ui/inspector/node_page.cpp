@@ -5,7 +5,6 @@
 #include <QLineEdit>
 #include <algorithm>
 
-#include "core/text.h"
 #include "ui/document/checker.h"
 #include "ui/document/design.h"
 #include "ui/inspector/parameter_field.h"
@@ -18,9 +17,7 @@ namespace {
 QStringList lines_of(const QString& heading, const NodeFacts* facts) {
   if (!facts || !facts->signature) return {};
   QStringList lines{heading};
-  if (facts->count) {
-    lines[0] += *facts->count == kEndless ? ", for ever" : ", " + qstring(count_of(*facts->count, "element"));
-  }
+  if (facts->count) lines[0] += " (" + count_text(*facts->count) + ")";
   for (const Field& field : *facts->signature)
     lines << qstring("  " + field.name + ": " + to_string(field.type));
   return lines;
@@ -48,7 +45,7 @@ NodePage::NodePage(Design& design, const Checker& checker, std::string id)
   auto* colour = new QLabel;
   colour->setPixmap(swatch(design.colour_of(id_)).pixmap(13));
   auto* heading = new QHBoxLayout;
-  heading->setSpacing(2);
+  heading->setSpacing(4);
   heading->addWidget(colour);
   heading->addWidget(name_, 1);
   heading->addWidget(make_label(descriptor ? qstring(descriptor->title) : "Unknown type", "muted"));
@@ -71,7 +68,7 @@ NodePage::NodePage(Design& design, const Checker& checker, std::string id)
     });
   }
   layout->addWidget(signatures_);
-  layout->addStretch();
+  layout->addStretch(1);
 
   connect(name_, &QLineEdit::editingFinished, this, &NodePage::commit_name);
   connect(&design, &Design::typing_finished, this, &NodePage::commit_name);

@@ -82,7 +82,7 @@ PipelinePage::PipelinePage(Design& design, const Checker& checker)
                      "On the command line, --set name=value changes it.",
                      "help"));
   layout->addWidget(add, 0, Qt::AlignLeft);
-  layout->addStretch();
+  layout->addStretch(1);
 
   for (ParameterField* field : {seed_, output_}) {
     connect(field, &ParameterField::edited, this,

@@ -8,6 +8,7 @@
 
 #include "core/text.h"
 #include "ui/charts/memory_chart.h"
+#include "ui/preview/preview.h"
 #include "ui/run/run_tables.h"
 #include "ui/run/runner.h"
 #include "ui/style/text.h"
@@ -38,9 +39,11 @@ RunPanel::RunPanel(Design& design, const Checker& checker, const Runner& runner)
 
   addTab(graphs_, "Timeline");
   addTab(new NodeTable(design, runner), "Nodes");
+  addTab(new Preview(design), "Preview");
   addTab(problems_, "Problems");
   addTab(log_, "Log");
   setCornerWidget(make_axis_controls());
+  setMinimumHeight(100);
 
   connect(problems_, &ProblemList::chosen, this, &RunPanel::problem_chosen);
   connect(problems_, &ProblemList::count_changed, this, [this](qint64 count) {
@@ -86,7 +89,8 @@ void RunPanel::follow_state() {
     log_->clear();
     setTabText(indexOf(log_), "Log");
   } else if (runner_.state() == Runner::State::Running) {
-    if (currentWidget() == problems_) setCurrentWidget(graphs_);
+    // These two have nothing to say about a run under way.
+    if (currentWidget() == problems_ || qobject_cast<Preview*>(currentWidget())) setCurrentWidget(graphs_);
   } else if (!runner_.busy()) {
     for (const auto& [name, count] : runner_.report().counters)
       print({qstring(name + ": " + format_count(count))});

@@ -1,6 +1,5 @@
 #include "ui/run/runner.h"
 
-#include <QThreadPool>
 #include <QTimer>
 #include <algorithm>
 #include <ctime>
@@ -53,16 +52,7 @@ class Runner::Printout {
   int64_t left_out_ = 0;
 };
 
-struct Runner::Job {
-  Document document;
-  CheckOptions options;
-  std::stop_token stop;
-  int generation;
-};
-
-Runner::Runner(const Catalogue& catalogue)
-    : catalogue_(catalogue), thread_(new QThreadPool(this)), tick_(new QTimer(this)) {
-  thread_->setMaxThreadCount(1);
+Runner::Runner(const Catalogue& catalogue) : catalogue_(catalogue), tick_(new QTimer(this)) {
   connect(tick_, &QTimer::timeout, this, [this] {
     const double now = thread_cpu_seconds();
     const double affordable_ms = (now - std::exchange(cpu_at_last_tick_, now)) / kDrawingShare * 1000;
@@ -71,17 +61,13 @@ Runner::Runner(const Catalogue& catalogue)
   });
 }
 
-Runner::~Runner() {
-  stop_.request_stop();
-  thread_->waitForDone();
-}
-
 void Runner::start(const Document& document, CheckOptions options) {
   clear();
   printout_ = std::make_shared<Printout>();
   options.log = [printout = printout_](std::string_view line) { printout->add(line); };
-  thread_->start(
-      [this, job = Job{document, std::move(options), stop_.get_token(), generation_}] { work(job); });
+  background_.start([this, document, options](const std::stop_token& stop, const Background::Reply& reply) {
+    work(document, options, stop, reply);
+  });
   cpu_at_last_tick_ = thread_cpu_seconds();
   tick_->start(kShortestTickMs);
   set_state(State::Running);
@@ -89,14 +75,12 @@ void Runner::start(const Document& document, CheckOptions options) {
 
 void Runner::stop() {
   if (state_ != State::Running) return;
-  stop_.request_stop();
+  background_.request_stop();
   set_state(State::Stopping);
 }
 
 void Runner::clear() {
-  stop_.request_stop();
-  stop_ = {};
-  ++generation_;
+  background_.abandon();
   tick_->stop();
   profile_.reset();
   report_ = {};
@@ -105,15 +89,16 @@ void Runner::clear() {
 }
 
 // The only function that runs off the GUI thread.
-void Runner::work(const Job& job) {
+void Runner::work(const Document& document, const CheckOptions& options, const std::stop_token& stop,
+                  const Background::Reply& reply) {
   State state = State::Stopped;
   Problem problem;
   try {
-    CheckedPipeline checked = check_document(job.document, catalogue_, job.options, job.stop);
+    CheckedPipeline checked = check_document(document, catalogue_, options, stop);
     if (checked.runnable()) {
       Run run(std::move(checked));
-      post(job.generation, [this, profile = run.profile()] { profile_ = profile; });
-      const RunOutcome outcome = run.execute({}, job.stop);
+      reply([this, profile = run.profile()] { profile_ = profile; });
+      const RunOutcome outcome = run.execute({}, stop);
       if (outcome.status == RunOutcome::Status::Done) state = State::Done;
       if (outcome.status == RunOutcome::Status::Failed) state = State::Failed;
       problem = outcome.problem;
@@ -131,17 +116,11 @@ void Runner::work(const Job& job) {
     state = State::Failed;
     problem.message = error.what();
   }
-  post(job.generation, [this, state, problem] {
+  reply([this, state, problem] {
     tick_->stop();
     problem_ = problem;
     take_snapshot();
     set_state(state);
-  });
-}
-
-void Runner::post(int generation, std::function<void()> action) {
-  QMetaObject::invokeMethod(this, [this, generation, action = std::move(action)] {
-    if (generation == generation_) action();
   });
 }
 

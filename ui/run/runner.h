@@ -3,12 +3,11 @@
 #include <QObject>
 #include <QStringList>
 #include <memory>
-#include <stop_token>
 
 #include "pipeline/check.h"
 #include "profile/report.h"
+#include "ui/document/background.h"
 
-class QThreadPool;
 class QTimer;
 
 namespace headrace {
@@ -25,7 +24,6 @@ class Runner : public QObject {
   enum class State { Idle, Running, Stopping, Done, Stopped, Failed, Refused };
 
   explicit Runner(const Catalogue& catalogue);
-  ~Runner() override;
 
   void start(const Document& document, CheckOptions options);
   void stop();
@@ -47,24 +45,21 @@ class Runner : public QObject {
 
  private:
   class Printout;
-  struct Job;
 
-  void work(const Job& job);
-  void post(int generation, std::function<void()> action);
+  void work(const Document& document, const CheckOptions& options, const std::stop_token& stop,
+            const Background::Reply& reply);
   void take_snapshot();
   void set_state(State state);
 
   const Catalogue& catalogue_;
-  QThreadPool* thread_;
   QTimer* tick_;
   double cpu_at_last_tick_ = 0;
-  std::stop_source stop_;
-  int generation_ = 0;
   State state_ = State::Idle;
   Problem problem_;
   std::shared_ptr<const Profile> profile_;
   std::shared_ptr<Printout> printout_;
   Report report_;
+  Background background_;
 };
 
 // The stand-in for a missing consumer has no id.

@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "core/text.h"
+#include "pipeline/descriptor.h"
 
 namespace headrace::ui {
 
@@ -37,6 +38,10 @@ QString percent(double share) { return QString::number(std::lround(share * 100))
 QString format_rate(double per_second) {
   if (per_second >= 100) return qstring(format_count(std::llround(per_second)));
   return QString::number(per_second, 'f', per_second >= 1 ? 1 : 2);
+}
+
+QString count_text(int64_t elements) {
+  return elements == kEndless ? "endless" : qstring(count_of(elements, "element"));
 }
 
 QString message_of(const Problem& problem) {

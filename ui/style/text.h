@@ -22,6 +22,8 @@ QString plain_tooltip(const QString& text);
 QString percent(double share);
 // "0.25", "28.4", "1,420"
 QString format_rate(double per_second);
+// "250 elements", "endless"
+QString count_text(int64_t elements);
 // The message, after the line of the function that it is about, if any.
 QString message_of(const Problem& problem);
 // The same, after the node's name.

@@ -72,7 +72,7 @@ TimelineView::TimelineView(Design& design, const Runner& runner, TimeAxis& axis)
     : design_(design), runner_(runner), axis_(axis), scroll_(new QScrollBar(Qt::Vertical, this)) {
   setAccessibleName("Timeline");
   setAttribute(Qt::WA_OpaquePaintEvent);
-  setMinimumHeight(90);
+  setMinimumHeight(60);
   scroll_->setSingleStep(14);
   scroll_->hide();
   axis.steer_from(this);

@@ -60,6 +60,7 @@ MainWindow::MainWindow(const Catalogue& catalogue)
           [this](const NodeDescriptor* type, QPoint at) { canvas_->drop_node(*type, at); });
   connect(top_bar_, &TopBar::run_clicked, this, [this] { runner_.busy() ? runner_.stop() : run(); });
   connect(run_panel_, &RunPanel::problem_chosen, this, &MainWindow::go_to);
+  connect(run_panel_, &RunPanel::tabBarClicked, this, &MainWindow::raise_run_panel);
   connect(&runner_, &Runner::state_changed, this, &MainWindow::follow_run);
   connect(&design_, &Design::replaced, &runner_, &Runner::clear);
   connect(&design_, &Design::file_state_changed, this, &MainWindow::show_title);
@@ -86,11 +87,13 @@ void MainWindow::lay_out() {
   const int inspector_width = size.width() / 4;
   const int rest = size.width() - inspector_width;
   QSplitter* editor = split("palette", Qt::Horizontal, palette_, middle, {150, rest - 150});
-  QSplitter* work = split("run_panel", Qt::Vertical, editor, run_panel_, {5700, 4300});
+  QSplitter* work = split("run_panel", Qt::Vertical, editor, run_panel_, {10000, 1});
   QSplitter* whole = split("inspector", Qt::Horizontal, work, inspector_, {rest, inspector_width});
   editor->setStretchFactor(1, 1);
   whole->setStretchFactor(0, 1);
-  splitters_ = {editor, work, whole};
+  work->setStretchFactor(0, 1);
+  run_splitter_ = work;
+  splitters_ = {editor, whole};
 
   QVBoxLayout* layout = stack(this);
   layout->addWidget(top_bar_);
@@ -105,7 +108,16 @@ void MainWindow::lay_out() {
 
 bool MainWindow::open(const QString& path) { return files_->open(path); }
 
+// The panel starts low, to leave room for drawing, and rises once it has something to show.
+void MainWindow::raise_run_panel() {
+  if (run_panel_->height() > run_splitter_->height() / 4) return;
+  const int height = run_splitter_->height() * 0.45;
+  run_splitter_->setSizes({run_splitter_->height() - height, height});
+  canvas_->fit();
+}
+
 void MainWindow::run() {
+  raise_run_panel();
   design_.finish_typing();
   checker_.set_run_problem({});
   runner_.start(design_.document(), run_options_);

@@ -40,6 +40,7 @@ class MainWindow : public QWidget {
 
  private:
   void lay_out();
+  void raise_run_panel();
   void follow_run();
   void go_to(const Problem& problem);
   void show_title();
@@ -63,7 +64,8 @@ class MainWindow : public QWidget {
   Canvas* canvas_;
   Inspector* inspector_;
   RunPanel* run_panel_;
-  std::vector<QSplitter*> splitters_;
+  QSplitter* run_splitter_ = nullptr;
+  std::vector<QSplitter*> splitters_;  // those whose places are remembered
   std::unique_ptr<DesignFiles> files_;
 };
 
