@@ -28,7 +28,7 @@ std::unique_ptr<Codec> open(std::string_view data) {
   if (data.starts_with("\x89PNG")) return open_png(data);
   if (data.starts_with("RIFF") && has_at(data, 8, "WEBP")) return open_webp(data);
   if (data.starts_with("BM")) return open_bmp(data);
-  if (data.empty()) fail("the image file is empty. Replace it, or set on_error: skip.");
+  if (data.empty()) fail("the image file is empty. Replace it.");
 
   std::string found(other_format(data));
   if (found.empty()) {
@@ -39,8 +39,7 @@ std::unique_ptr<Codec> open(std::string_view data) {
   const bool like_a_path = data.size() < 4096 && data.find('.') != std::string_view::npos &&
                            !data.starts_with("<") && std::all_of(data.begin(), data.end(), is_text);
   fail("this is not a JPEG, PNG, WebP or BMP image, but {}. {}", found,
-       like_a_path ? "If it is a file's name, write decode_image(read_file(path))."
-                   : "Convert the file, or set on_error: skip.");
+       like_a_path ? "If it is a file's name, write decode_image(read_file(path))." : "Convert the file.");
 }
 
 }  // namespace

@@ -86,6 +86,12 @@ HWY_INLINE auto load_blocks(const uint8_t* row, const int32_t* offsets) {
 #endif
 }
 
+HWY_INLINE Sums add_taps(Sums sums, hn::Vec<decltype(kBytes)> pixels, hn::Vec<decltype(kBytes)> pair_up,
+                         const int16_t* weights) {
+  return add_pairs(sums, hn::BitCast(kWords, hn::TableLookupBytesOr0(pixels, pair_up)),
+                   hn::LoadU(kWords, weights));
+}
+
 struct ChannelShuffles {
   // From two pixels to 16-bit pairs, a pair for each channel.
   std::array<uint8_t, 16> pair_up;
@@ -110,7 +116,8 @@ void filter_across_with(const uint8_t* row, const PackedTaps& taps, uint8_t* HWY
   const int pairs = kPairs > 0 ? kPairs : taps.pairs;
   const size_t channels = taps.channels;
   const int fraction_bits = taps.fraction_bits;
-  const auto pair_up = hn::LoadDup128(kBytes, kShuffles[channels].pair_up.data());
+  const auto first_pair = hn::LoadDup128(kBytes, kShuffles[channels].pair_up.data());
+  const auto second_pair = hn::Add(first_pair, hn::Set(kBytes, 2 * channels));
   const auto close_up = hn::LoadU(kLevels, kShuffles[channels].close_up.data());
   const Sums half = hn::Set(kSums, 1 << (fraction_bits - 1));
 
@@ -121,15 +128,17 @@ void filter_across_with(const uint8_t* row, const PackedTaps& taps, uint8_t* HWY
     for (int part = 0; part < 2 / kBlocks; ++part, out += 2 * kBlocks * channels) {
       Sums even = half;
       Sums odd = half;
-#pragma GCC unroll 3
-      for (int pair = 0; pair < pairs; ++pair) {
-        const uint8_t* in = row + 2 * channels * pair;
+#pragma GCC unroll 2
+      for (int pair = 0; pair < pairs; pair += 2) {
+        // A block holds four pixels, which is two pairs of taps.
+        const auto even_pixels = load_blocks(row + 2 * channels * pair, offsets + 2 * part);
+        const auto odd_pixels = load_blocks(row + 2 * channels * pair, offsets + 2 * part + 1);
         const int16_t* weight = weights + (pair * kGroup + part) * kWeightsPerPixel;
-        const auto even_values = hn::TableLookupBytesOr0(load_blocks(in, offsets + 2 * part), pair_up);
-        const auto odd_values = hn::TableLookupBytesOr0(load_blocks(in, offsets + 2 * part + 1), pair_up);
-        even = add_pairs(even, hn::BitCast(kWords, even_values), hn::LoadU(kWords, weight));
-        odd =
-            add_pairs(odd, hn::BitCast(kWords, odd_values), hn::LoadU(kWords, weight + 2 * kWeightsPerPixel));
+        even = add_taps(even, even_pixels, first_pair, weight);
+        odd = add_taps(odd, odd_pixels, first_pair, weight + 2 * kWeightsPerPixel);
+        if (pair + 1 == pairs) break;
+        even = add_taps(even, even_pixels, second_pair, weight + kGroup * kWeightsPerPixel);
+        odd = add_taps(odd, odd_pixels, second_pair, weight + (kGroup + 2) * kWeightsPerPixel);
       }
       hn::StoreU(hn::TableLookupBytes(to_levels(even, odd, fraction_bits), close_up), kLevels, out);
     }
@@ -171,11 +180,18 @@ void filter_down(const uint8_t* const* rows, const int16_t* weights, int taps, i
   filter(rows, weights, taps, fraction_bits, count, out);
 }
 
-// By the size of a pixel: reverses those that fit a block, taken from its end and put at its start.
+// Reverses the pixels that fit a block, taken from its end and put at its start.
+struct Reversal {
+  std::array<uint8_t, 16> order;
+  int bytes;
+};
+
+// By the size of a pixel.
 constexpr auto kReversals = [] {
-  std::array<std::array<uint8_t, 16>, 17> all{};
+  std::array<Reversal, 17> all{};
   for (int size = 1; size <= 16; ++size) {
-    for (int i = 0; i < 16 / size * size; ++i) all[size][i] = 16 - (i / size + 1) * size + i % size;
+    all[size].bytes = 16 / size * size;
+    for (int i = 0; i < all[size].bytes; ++i) all[size].order[i] = 16 - (i / size + 1) * size + i % size;
   }
   return all;
 }();
@@ -185,19 +201,18 @@ constexpr auto kReversals = [] {
 void mirror(const uint8_t* row, size_t pixels, size_t pixel_bytes, uint8_t* out) {
   size_t left = pixels * pixel_bytes;
 #if HWY_TARGET != HWY_SCALAR
-  if (pixel_bytes <= 16) {
+  if (pixel_bytes <= 16 && left >= 16) {
     const hn::Full128<uint8_t> block;
-    const auto reversal = hn::LoadU(block, kReversals[pixel_bytes].data());
-    for (const size_t step = 16U / static_cast<unsigned>(pixel_bytes) * pixel_bytes; left >= 16;
-         left -= step, out += step) {
-      hn::StoreU(hn::TableLookupBytes(hn::LoadU(block, row + left - 16), reversal), block, out);
-    }
+    const Reversal& reversal = kReversals[pixel_bytes];
+    const auto order = hn::LoadU(block, reversal.order.data());
+    const auto reverse = [&](const uint8_t* from, uint8_t* to) {
+      hn::StoreU(hn::TableLookupBytes(hn::LoadU(block, from), order), block, to);
+    };
+    for (; left >= 16; left -= reversal.bytes, out += reversal.bytes) reverse(row + left - 16, out);
+    // When pixels fill a block, the last one may overlap the one before.
+    if (reversal.bytes == 16) return reverse(row, out + left - 16);
   }
 #endif
-  if (pixel_bytes == 1) {
-    std::reverse_copy(row, row + left, out);
-    return;
-  }
   for (; left > 0; left -= pixel_bytes, out += pixel_bytes)
     std::memcpy(out, row + left - pixel_bytes, pixel_bytes);
 }

@@ -9,7 +9,10 @@
 namespace headrace::image {
 namespace {
 
-void normalize_row(const uint8_t* row, DType dtype, size_t count, const Output& output, std::byte* out) {
+constexpr size_t kShortRowBytes = 256;
+constexpr int kBandRows = 32;
+
+void normalize_rows(const uint8_t* row, DType dtype, size_t count, const Output& output, std::byte* out) {
   const RepeatedStatistics statistics = output.normalization->repeated();
   auto* floats = reinterpret_cast<float*>(out);
   if (dtype == DType::UInt8)
@@ -97,25 +100,30 @@ void Transform::write(const Window& window, const Image& format, const Output& o
   const size_t part_bytes = window.part.width * format.pixel_bytes();
   const bool normalized = output.normalization != nullptr;
   const bool padded = window.padded();
+  // Short rows are normalised several at a time, since each call has a start and a tail to pay for.
+  const int band = row_bytes < kShortRowBytes ? kBandRows : 1;
   std::optional<Buffer> staging;
-  if (normalized) staging.emplace(row_bytes);
+  if (normalized) staging.emplace(band * row_bytes);
 
   CancelCheck cancel;
-  for (int y = 0; y < window.size.height; ++y) {
-    std::byte* out = output.data + y * (normalized ? count * sizeof(float) : row_bytes);
-    auto* const whole = reinterpret_cast<uint8_t*>(normalized ? staging->data() : out);
-    const uint8_t* row = whole;
-    if (padded) std::memset(whole, 0, row_bytes);
-    if (y >= window.top && y < window.top + window.part.height) {
-      const uint8_t* part = row_of_part(y - window.top, whole + margin_bytes);
-      if (normalized && !padded) {
-        row = part;
-      } else if (part != whole + margin_bytes) {
-        std::memcpy(whole + margin_bytes, part, part_bytes);
+  for (int top = 0; top < window.size.height; top += band) {
+    const int rows = std::min(band, window.size.height - top);
+    std::byte* out = output.data + top * (normalized ? count * sizeof(float) : row_bytes);
+    auto* const start = reinterpret_cast<uint8_t*>(normalized ? staging->data() : out);
+    const uint8_t* finished = start;
+    if (padded) std::memset(start, 0, rows * row_bytes);
+    const int end = std::min(top + rows, window.top + window.part.height);
+    for (int y = std::max(top, window.top); y < end; ++y) {
+      uint8_t* place = start + (y - top) * row_bytes + margin_bytes;
+      const uint8_t* part = row_of_part(y - window.top, place);
+      if (normalized && !padded && band == 1) {
+        finished = part;
+      } else if (part != place) {
+        std::memcpy(place, part, part_bytes);
       }
     }
-    if (normalized) normalize_row(row, format.dtype, count, output, out);
-    cancel.after(row_bytes);
+    if (normalized) normalize_rows(finished, format.dtype, rows * count, output, out);
+    cancel.after(rows * row_bytes);
   }
   if (normalized && output.bypass_cache) row_kernels().finish_bypass();
 }

@@ -187,7 +187,7 @@ class TransformTest : public QObject {
     Dice dice(3);
     const Normalization normalization(std::array{3.5F}, std::array{7.0F});
     for (int round = 0; round < 1500; ++round) {
-      const Image levels = make_picture(dice.size(40), dice.between(1, 5), round);
+      const Image levels = make_picture(dice.size(round % 8 < 2 ? 120 : 40), dice.between(1, 5), round);
       const Image source = round % 4 == 0 ? as_floats(levels) : levels;
       Image apart = source;
       std::vector<Step> steps;
