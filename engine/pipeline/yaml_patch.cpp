@@ -69,6 +69,12 @@ class Patcher {
     std::string text;
   };
 
+  // The same, or a node that was edited as well: its first entry is its type.
+  static bool looks_renamed(const Value& old, const Value& wanted) {
+    return old == wanted || (!old.entries.empty() && !wanted.entries.empty() &&
+                             old.entries.front().value == wanted.entries.front().value);
+  }
+
   // For each old entry, the wanted one that it becomes, in order: under the same key, or renamed in place.
   static std::vector<const Entry*> match_entries(const Value& old, const Value& wanted) {
     std::unordered_set<std::string_view> old_keys;
@@ -79,7 +85,7 @@ class Patcher {
       auto found =
           std::find_if(next, wanted.entries.end(), [&](const Entry& each) { return each.key == entry.key; });
       if (found == wanted.entries.end() && next != found && !old_keys.contains(next->key) &&
-          next->value == entry.value) {
+          looks_renamed(entry.value, next->value)) {
         found = next;
       }
       successors.push_back(found == wanted.entries.end() ? nullptr : &*found);
@@ -108,7 +114,7 @@ class Patcher {
     if (comment.find('#') == std::string::npos) {
       const std::string header = text_.substr(after_colon, line_end(after_colon) - after_colon);
       const size_t hash = on_one_line ? std::string::npos : header.find(" #");
-      comment = hash == std::string::npos ? "" : header.substr(hash);
+      comment = hash == std::string::npos ? "" : header.substr(header.find_last_not_of(' ', hash) + 1);
     }
     block.insert(std::min(block.find('\n'), block.size()), comment);
     replace(after_colon, line_end(end), std::move(block));

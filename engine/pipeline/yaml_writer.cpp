@@ -38,7 +38,8 @@ std::string in_quotes(const std::string& text) {
 
 std::string flow_scalar(const Value& scalar) {
   const bool plain = scalar.text.find('\n') == std::string::npos &&
-                     reads_back('[' + scalar.text + ']', Value::list({scalar}));
+                     reads_back(fmt::format("- {0}\n- [{0}, {0}]", scalar.text),
+                                Value::list({scalar, Value::list({scalar, scalar})}));
   return plain ? scalar.text : in_quotes(scalar.text);
 }
 

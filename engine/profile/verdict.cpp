@@ -33,12 +33,13 @@ std::string hint_for(const NodeReport& limit, const Report& report, int threads)
 void judge(Report& report, double start_up_wait, int threads) {
   if (report.seconds <= 0 || report.nodes.size() < 2) return;
   const NodeReport& consumer = report.nodes.back();
-  const double steady_wait = report.consumer_wait_seconds - start_up_wait;
-  if (!consumer.info.id.empty() && steady_wait < kNegligibleShare * report.seconds &&
-      consumer.self_seconds > 3 * report.consumer_wait_seconds) {
+  const bool only_start_up = !consumer.info.id.empty() && consumer.busy_share > kNegligibleShare &&
+                             report.consumer_wait_seconds - start_up_wait < kNegligibleShare * report.seconds;
+  if (only_start_up && consumer.self_seconds > 3 * report.consumer_wait_seconds) {
     report.bottleneck = consumer.info.id;
     report.verdict = fmt::format("The input keeps up: {} waits {} of the time.", consumer.info.id,
                                  percent(report.consumer_wait_seconds / report.seconds));
+    report.hint = "A faster input would not make training any faster.";
     return;
   }
   const NodeReport& limit =
@@ -47,7 +48,11 @@ void judge(Report& report, double start_up_wait, int threads) {
   report.bottleneck = limit.info.id;
   report.verdict = fmt::format("{} limits this pipeline: it is busy {} of the time, {} at a time.",
                                limit.info.id, percent(limit.busy_share), count_of(limit.parallelism, "call"));
-  report.hint = hint_for(limit, report, threads);
+  report.hint =
+      only_start_up
+          ? fmt::format("It keeps up once it has started: {} waits only for each epoch's first element.",
+                        consumer.info.id)
+          : hint_for(limit, report, threads);
 }
 
 }  // namespace headrace

@@ -75,10 +75,10 @@ class CommandLineTest : public QObject {
         "path: [raw]}}\n"
         " b: {type: map, input: a, fn: 'lambda path: read_file(path)'}");
     workspace.write("raw", "\xff\0ab"s);
-    QCOMPARE(
-        workspace.headrace("print p.yaml").out,
-        R"({"f": [1.0, 0.1, NaN, -Infinity, 1e+30], "t": "é\"", "b": true, "e": [], "path": {"base64": "/wBhYg=="}})"
-        "\n");
+    QCOMPARE(workspace.headrace("print p.yaml").out,
+             "{\"f\": [1.0, 0.1, NaN, -Infinity, 1e+30], \"t\": \"é\\\"\", \"b\": true, \"e\": [], \"path\": "
+             "{\"base64\": \"/wBhYg==\"}}"
+             "\n");
   }
 
   void options_change_the_run() {

@@ -28,6 +28,8 @@ int run_suites(int argc, char** argv) {
     qCritical("there is no suite in a file called %s.cpp", qPrintable(wanted));
     return 2;
   }
+  // Qt 6.4's own handler prints for ever after an uncaught exception.
+  arguments << "-nocrashhandler";
   int failures = 0;
   for (const auto& [name, create] : suites()) {
     if (!wanted.isEmpty() && name != wanted) continue;
