@@ -63,6 +63,7 @@ class MapStream : public Stream {
             stage.program_for(programs.empty() ? job.chunk.signature : programs.back()->output()));
         waits_ = waits_ || programs.back()->waits();
       }
+      job.quick = !waits_ && sizer_->is_quick(job.chunk.size);
       std::vector<Tensor> destinations = slabs_.claim(*programs.back()->output(), job.chunk.size);
       job.work = [this, position, programs = std::move(programs), destinations = std::move(destinations)](
                      const Chunk& input) { return run(programs, input, position, destinations); };

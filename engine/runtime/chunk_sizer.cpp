@@ -1,6 +1,7 @@
 #include "runtime/chunk_sizer.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "runtime/stream.h"
 
@@ -10,6 +11,7 @@ namespace {
 constexpr int64_t kTargetNanoseconds = 1'000'000;
 constexpr int64_t kTargetBytes = 1 << 20;
 constexpr int64_t kFastestGrowth = 4;
+constexpr double kHandOverNanoseconds = 40'000;
 
 }  // namespace
 
@@ -25,6 +27,16 @@ void ChunkSizer::Sample::finish(int64_t elements, size_t bytes) {
       std::min({by_time, kTargetBytes / element_bytes, std::max(current, elements * kFastestGrowth)});
   sizer_.elements_.store(std::clamp<int64_t>(ideal, 1, kMaxChunkElements), std::memory_order_relaxed);
   sizer_.element_bytes_.store(element_bytes, std::memory_order_relaxed);
+  // A running mean, so that one cheap element among dear ones does not put the next on the driver.
+  const double cost = static_cast<double>(nanoseconds) / static_cast<double>(elements);
+  const double before = sizer_.element_nanoseconds_.load(std::memory_order_relaxed);
+  sizer_.element_nanoseconds_.store(std::isinf(before) ? cost : std::max(cost, (before + cost) / 2),
+                                    std::memory_order_relaxed);
+}
+
+bool ChunkSizer::is_quick(int64_t elements) const {
+  return element_nanoseconds_.load(std::memory_order_relaxed) * static_cast<double>(elements) <
+         kHandOverNanoseconds;
 }
 
 }  // namespace headrace

@@ -3,6 +3,7 @@
 #include <atomic>
 #include <chrono>
 #include <cstdint>
+#include <limits>
 
 namespace headrace {
 
@@ -25,8 +26,12 @@ class ChunkSizer {
   // The largest seen lately; 0 before the first sample.
   int64_t element_bytes() const { return element_bytes_.load(std::memory_order_relaxed); }
 
+  // Whether so many elements are not worth handing to another thread.
+  bool is_quick(int64_t elements) const;
+
  private:
   std::atomic<int64_t> elements_ = 1;
+  std::atomic<double> element_nanoseconds_ = std::numeric_limits<double>::infinity();
   std::atomic<int64_t> element_bytes_ = 0;
 };
 

@@ -77,8 +77,10 @@ void Window::drive() {
       throw_if_cancelled();
       const SkipLog::Collector collector(slot->skips_before);
       slot->job = produce_(space);
+      if (slot->job.quick) slot->results.push(slot->job.work(slot->job.chunk));
     } catch (...) {
       slot->failure = std::current_exception();
+      slot->job = {};
     }
     last = slot->last = slot->job.chunk.empty();
     admit(std::move(slot));
@@ -92,8 +94,9 @@ void Window::admit(std::unique_ptr<Slot> slot) {
   Slot& added = *slots_.emplace_back(std::move(slot));
   if (!added.last) limits_ = added.job.limits;
   held_ += added.job.chunk.size;
-  if (added.last || !added.job.work) {
-    added.results.push(std::move(added.job.chunk));
+  if (!added.job.work || added.job.quick || added.last) {
+    if (!added.job.work) added.results.push(std::move(added.job.chunk));
+    added.job = {};
     added.done = true;
     lock.unlock();
     wake_reader();

@@ -29,6 +29,8 @@ class Window {
     std::function<std::vector<Chunk>(const Chunk&)> work;
     // From now on.
     Limits limits;
+    // The work takes less time than waking a worker would, so the driver does it.
+    bool quick = false;
   };
 
   // Runs on the driver thread, and may block. What it throws reaches the reader in its turn.
