@@ -134,6 +134,7 @@ void MainWindow::add_run_menu(QMenu& menu) {
   menu.setToolTipsVisible(true);
   for (QAction* action : {eager, plain}) {
     action->setCheckable(true);
+    connect(&design_, &Design::replaced, action, [action] { action->setChecked(false); });
     connect(action, &QAction::toggled, this, [this, eager, plain] {
       run_options_.eager = eager->isChecked();
       run_options_.optimize = !plain->isChecked();
