@@ -1,4 +1,5 @@
 #include <QAction>
+#include <QMimeData>
 #include <QProcess>
 
 #include "tests/ui/user.h"
@@ -97,6 +98,39 @@ class FilesTest : public QObject {
     QCOMPARE(user.parameter("files", "note"), "");
     QCOMPARE(user.parameter("files", "path"), "../photos");
     QCOMPARE(user.window.design().title(), "moved.yaml");
+  }
+
+  void another_programs_changes_are_taken_up_or_asked_about() {
+    User user(kPipeline);
+    const auto change_elsewhere = [&user](const std::string& text, int seconds_later) {
+      QFile file(user.write("pipeline.yaml", text));
+      QVERIFY(file.open(QIODevice::ReadWrite));
+      file.setFileTime(QDateTime::currentDateTime().addSecs(seconds_later), QFile::FileModificationTime);
+      QEvent activation(QEvent::ActivationChange);
+      QCoreApplication::sendEvent(&user.window, &activation);
+    };
+    change_elsewhere(kPipeline + "seed: 1\n", 10);
+    VERIFY_CONTAINS(user.text(), "seed: 1");
+    edit(user);
+    change_elsewhere(kPipeline + "seed: 2\n", 20);
+    user.will_answer("Cancel");
+    user.press(Qt::Key_S, Qt::ControlModifier);
+    VERIFY_CONTAINS(user.text(), "stop: 77");
+    VERIFY_CONTAINS(user.read("pipeline.yaml"), "seed: 2");
+  }
+
+  void a_dropped_folder_becomes_a_source() {
+    User user;
+    user.write("my photos, 2/one.jpg", "never read by a check");
+    QMimeData data;
+    data.setUrls({QUrl::fromLocalFile(user.folder.filePath("my photos, 2"))});
+    QDragEnterEvent enter({400, 200}, Qt::CopyAction, &data, Qt::LeftButton, {});
+    QDropEvent drop({400, 200}, Qt::CopyAction, &data, Qt::LeftButton, {});
+    QCoreApplication::sendEvent(&user.window, &enter);
+    QCoreApplication::sendEvent(&user.window, &drop);
+    QTRY_VERIFY(user.window.isWindowModified());
+    QVERIFY(user.wait_for_check());
+    QCOMPARE(user.card("image_folder").count, "1 element");
   }
 
   // Run in a process of its own by the test below.

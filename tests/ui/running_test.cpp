@@ -223,6 +223,15 @@ nodes:
     QCOMPARE(list->item(7)->icon().pixmap(32).toImage().pixelColor(4, 4), QColor(0, 127, 255));
   }
 
+  void eager_mode_fails_on_the_value_that_a_graph_never_computes() {
+    User user;
+    user.window.findChild<QAction*>("function_unused")->trigger();
+    QCOMPARE(user.run_to_end(), Runner::State::Done);
+    user.window.findChild<QAction*>("eager")->trigger();
+    QCOMPARE(user.run_to_end(), Runner::State::Failed);
+    QCOMPARE(user.find<FunctionEditor>()->error_line(), 3);
+  }
+
   void every_example_is_valid_and_has_a_note() {
     User user;
     user.write("photos/one.jpg", "never read by a check");

@@ -119,6 +119,7 @@ void Scene::show_design(const Design& design) {
   std::map<std::string, std::vector<Wire>> wires_into;
   for (const Wire& wire : wires_of(document, design.catalogue())) wires_into[wire.to].push_back(wire);
 
+  const Value* output = document.root().find("output");
   cards_.clear();
   index_.clear();
   for (const std::string& id : document.node_ids()) {
@@ -131,6 +132,7 @@ void Scene::show_design(const Design& design) {
                       .rect = {design.position_of(id), kCardSize},
                       .sockets = sockets_of(descriptor, wires_into[id]),
                       .bypassed = is_bypassed(document, id),
+                      .is_output = output && output->text == id,
                       .note = note ? qstring(note->text).trimmed() : QString()});
   }
   links_.clear();

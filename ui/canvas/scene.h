@@ -30,6 +30,7 @@ struct Card {
   QRectF rect;
   std::vector<Socket> sockets;  // the output first, if it has one
   bool bypassed = false;
+  bool is_output = false;  // named as such in the file
   QString note;
 
   QString summary;

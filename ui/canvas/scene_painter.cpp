@@ -71,15 +71,20 @@ class ScenePainter {
     const bool title_fits =
         QFontMetricsF(text_font(10)).horizontalAdvance(card.title) + name_width + 6 < heading.width();
     if (title_fits) text(heading, card.title, text_font(10), colours_.muted, Qt::AlignRight);
-    const QString summary = card.bypassed ? "bypassed" : card.summary;
-    text(line(28), summary.isEmpty() && !title_fits ? card.title : summary, text_font(11), colours_.muted);
+    const int64_t skipped = card.figures ? card.figures->skipped : 0;
+    const QString summary = card.bypassed ? "bypassed"
+                            : skipped > 0 ? qstring(format_count(skipped)) + " skipped"
+                                          : card.summary;
+    text(line(28), summary.isEmpty() && !title_fits ? card.title : summary, text_font(11),
+         skipped > 0 ? colours_.warning : colours_.muted);
 
     if (card.figures) {
       figures(*card.figures, line(48), {inside.left(), rect.bottom() - 14, inside.width(), 4}, card.colour);
     } else {
       text(line(56), card.count, text_font(11), colours_.muted);
     }
-    if (card.bottleneck)
+    if (card.is_output) tag(rect.bottomRight() + QPointF(-10, 2), "output", colours_.muted);
+    if (card.bottleneck && (card.problem.isEmpty() || card.only_warning))
       tag(rect.topRight() + QPointF(-10, 0), keeps_up ? "input keeps up" : "bottleneck", limit_colour);
     if (!card.note.isEmpty()) tag(rect.topLeft() + QPointF(46, 0), "note", colours_.muted);
     for (const Socket& each : card.sockets) socket(card, each);
@@ -148,11 +153,10 @@ class ScenePainter {
   void figures(const NodeReport& node, const QRectF& line, QRectF track, const QColor& colour) {
     const QString busy = "busy " + percent(node.busy_share);
     const double taken = text(line, busy, text_font(10), colours_.muted, Qt::AlignRight);
-    const QString time = node.elements > 0 ? qstring(format_seconds(node.self_seconds / node.elements)) : "–";
-    const QString detail =
-        node.skipped > 0 ? time + " · " + qstring(format_count(node.skipped)) + " ✕" : time + " each";
-    text(line.adjusted(0, 0, -taken - 4, 0), detail, text_font(11),
-         node.skipped > 0 ? colours_.warning : colours_.text);
+    const QString detail = node.elements > 0
+                               ? qstring(format_seconds(node.self_seconds / node.elements)) + " each"
+                               : "no output";
+    text(line.adjusted(0, 0, -taken - 4, 0), detail, text_font(11), colours_.text);
     box(track, colours_.canvas, Qt::NoPen, 2);
     track.setWidth(std::max(4.0, track.width() * std::min(1.0, node.busy_share)));
     box(track, colour, Qt::NoPen, 2);

@@ -45,7 +45,8 @@ void MemoryChart::refresh() {
   samples_ = profile->memory(axis_.from(), axis_.to(), pixels / kPixelsPerSample);
 
   // A sample holds until the next, so where they are far apart the chart shows a step and not a ramp.
-  const double far_apart = (axis_.to() - axis_.from()) / pixels * kPixelsPerSample * 2;
+  const bool few = samples_.size() < pixels / kPixelsPerSample / 2;
+  const double far_apart = few ? 0 : (axis_.to() - axis_.from()) / pixels * kPixelsPerSample * 2;
   std::vector<double> times;
   std::vector<const MemorySample*> points;
   const auto add = [&](double seconds, const MemorySample* sample) {

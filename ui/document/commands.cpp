@@ -121,6 +121,15 @@ void append_node(Design& design, const NodeDescriptor& descriptor, QPointF fallb
   add_node(design, descriptor, place + way_to_free_space(design, {place, kCardSize}), wire);
 }
 
+void add_folder_source(Design& design, const std::string& folder, QPointF near) {
+  for (NodeDescriptor descriptor : design.catalogue().descriptors()) {
+    const auto path = std::ranges::find(descriptor.parameters, ParameterType::Folder, &ParameterSpec::type);
+    if (main_port(descriptor) || path == descriptor.parameters.end()) continue;
+    path->starter = to_flow_yaml(Value::scalar(folder));
+    return append_node(design, descriptor, near);
+  }
+}
+
 void rewire(Design& design, const std::optional<Wire>& old_wire, const std::optional<Wire>& new_wire) {
   design.edit(
       !old_wire  ? "connect"

@@ -17,6 +17,9 @@ void add_node(Design& design, const NodeDescriptor& descriptor, QPointF place,
 // After the selected node, and wired to it where it can be; else at the first free place from `fallback`.
 void append_node(Design& design, const NodeDescriptor& descriptor, QPointF fallback);
 
+// The catalogue's first source that reads a folder, set to this one.
+void add_folder_source(Design& design, const std::string& folder, QPointF near);
+
 // Either may be absent: a new wire, or one pulled off.
 void rewire(Design& design, const std::optional<Wire>& old_wire, const std::optional<Wire>& new_wire);
 // `into` splices the one selected node into that wire.

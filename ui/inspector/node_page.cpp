@@ -61,13 +61,15 @@ NodePage::NodePage(Design& design, const Checker& checker, std::string id)
     if (is_port(spec.type)) continue;
     ParameterField* field = fields_.emplace_back(new ParameterField(spec, design.document()));
     layout->addWidget(field);
+    // Whoever writes a function needs its input's fields in sight.
+    if (spec.type == ParameterType::Function) layout->addWidget(signatures_);
     connect(field, &ParameterField::edited, this, [this, name = spec.name](const Value& value, bool typed) {
       design_.edit(
           "edit " + qstring(name), [&](Document& document) { document.set_parameter(id_, name, value); },
           typed ? id_ + "." + name : "");
     });
   }
-  layout->addWidget(signatures_);
+  if (!signatures_->parent()) layout->addWidget(signatures_);
   layout->addStretch(1);
 
   connect(name_, &QLineEdit::editingFinished, this, &NodePage::commit_name);
@@ -127,7 +129,9 @@ void NodePage::show_findings() {
   for (const Wire& wire : wires_of(design_.document(), design_.catalogue())) {
     if (wire.to == id_) lines += lines_of("from " + qstring(wire.from), checker_.facts_of(wire.from));
   }
-  signatures_->setText((lines + lines_of("gives", checker_.facts_of(id_))).join('\n'));
+  lines += lines_of("gives", checker_.facts_of(id_));
+  signatures_->setText(lines.join('\n'));
+  signatures_->setVisible(!lines.empty());
 }
 
 }  // namespace headrace::ui

@@ -29,6 +29,7 @@ RunPanel::RunPanel(Design& design, const Checker& checker, const Runner& runner)
   graphs_->addWidget(new MemoryChart(design, runner, *axis_));
   graphs_->setHandleWidth(1);
   graphs_->setSizes({2100, 900});
+  graphs_->widget(1)->hide();  // until the first run
 
   log_->setObjectName("log");
   log_->setAccessibleName("Log");
@@ -89,6 +90,7 @@ void RunPanel::follow_state() {
     log_->clear();
     setTabText(indexOf(log_), "Log");
   } else if (runner_.state() == Runner::State::Running) {
+    graphs_->widget(1)->show();
     // These two have nothing to say about a run under way.
     if (currentWidget() == problems_ || qobject_cast<Preview*>(currentWidget())) setCurrentWidget(graphs_);
   } else if (!runner_.busy()) {

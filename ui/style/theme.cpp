@@ -47,6 +47,7 @@ QTabBar::tab { color: @muted; padding: 7px 12px 5px; border-bottom: 2px solid tr
 QTabBar::tab:selected { color: @text; border-bottom-color: @accent; }
 QSplitter::handle { background: @line; }
 QListWidget, QTreeWidget, QScrollArea { background: @panel; border: none; outline: none; }
+QTreeWidget, headrace--ui--ProblemList { padding: 4px 10px; }
 QListWidget::item, QTreeWidget::item { padding: 3px 4px; }
 QListWidget::item:hover:enabled, QTreeWidget::item:hover { background: @card; }
 QListWidget::item:selected, QTreeWidget::item:selected { background: @line; color: @text; }

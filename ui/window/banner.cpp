@@ -129,7 +129,7 @@ void NoteBanner::refresh() {
   for (const std::string& id : ids) {
     const Value* note = design_.document().parameter(id, "note");
     if (dismissed_ || !note || note->text.empty()) continue;
-    show_message(design_.colour_of(id), {}, qstring(note->text));
+    show_message(theme().accent, {}, qstring(note->text));
     return show();
   }
   hide();

@@ -32,6 +32,7 @@ DesignFiles::DesignFiles(Design& design, Banner& offer, QWidget* window)
   connect(offer.add_button("Restore"), &QPushButton::clicked, this, [this] {
     if (!may_replace()) return;
     recovery_.restore(*orphan_);
+    in_step_at_ = orphan_->written;
     offer_next_orphan();
   });
   connect(offer.add_button("Discard"), &QPushButton::clicked, this, [this] {
@@ -108,6 +109,7 @@ bool DesignFiles::load(const QString& path) {
     show_error(window_, QFileInfo(path).fileName() + " could not be opened.", where + error.what());
     return false;
   }
+  in_step_at_ = QFileInfo(absolute).lastModified();
   remember(absolute);
   return true;
 }
@@ -123,9 +125,32 @@ void DesignFiles::open_example(const Example& example) {
   design_.reset(std::move(document), QString(example.title).remove("…"));
 }
 
+bool DesignFiles::changed_on_disk() const {
+  const QFileInfo file(qstring(design_.document().path().string()));
+  return file.exists() && file.lastModified() > in_step_at_;
+}
+
+void DesignFiles::reload_if_changed() {
+  if (design_.modified() || !changed_on_disk()) return;
+  const QString path = qstring(design_.document().path().string());
+  try {
+    design_.reset(Document::load(path.toStdString()));
+    in_step_at_ = QFileInfo(path).lastModified();
+  } catch (const Error&) {  // half-edited there; saving from here will ask first
+  }
+}
+
 bool DesignFiles::save() {
-  const std::filesystem::path& path = design_.document().path();
-  return path.empty() ? save_as() : save_to(qstring(path.string()));
+  if (design_.document().path().empty()) return save_as();
+  if (changed_on_disk()) {
+    QMessageBox box(QMessageBox::Warning, "Headrace",
+                    "Another program has changed " + design_.title() + ". Save over its changes?",
+                    QMessageBox::Save | QMessageBox::Cancel, window_);
+    box.setTextFormat(Qt::PlainText);
+    box.setDefaultButton(QMessageBox::Cancel);
+    if (box.exec() != QMessageBox::Save) return false;
+  }
+  return save_to(qstring(design_.document().path().string()));
 }
 
 bool DesignFiles::save_as() {
@@ -143,6 +168,7 @@ bool DesignFiles::save_to(const QString& path) {
     show_error(window_, "The pipeline was not saved. It is still open here; try Save As.", error.what());
     return false;
   }
+  in_step_at_ = QFileInfo(path).lastModified();
   remember(path);
   return true;
 }

@@ -25,11 +25,14 @@ class DesignFiles : public QObject {
   bool save();
   bool save_as();
   bool close();
+  // Takes up what another program wrote to the file, unless there are unsaved changes here.
+  void reload_if_changed();
 
   static QStringList recent_files();
 
  private:
   bool may_replace();
+  bool changed_on_disk() const;
   bool load(const QString& path);
   bool save_to(const QString& path);
   QString starting_folder() const;
@@ -38,6 +41,7 @@ class DesignFiles : public QObject {
   Design& design_;
   Banner& offer_;
   QWidget* window_;
+  QDateTime in_step_at_;  // when the file last held what this design started from
   Recovery recovery_;
   std::optional<Recovery::Orphan> orphan_;
 };

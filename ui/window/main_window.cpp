@@ -2,12 +2,15 @@
 
 #include <QBoxLayout>
 #include <QCloseEvent>
+#include <QFileInfo>
+#include <QMimeData>
 #include <QScreen>
 #include <QSettings>
 #include <QSplitter>
 
 #include "ui/canvas/canvas.h"
 #include "ui/canvas/palette.h"
+#include "ui/document/commands.h"
 #include "ui/inspector/inspector.h"
 #include "ui/inspector/node_page.h"
 #include "ui/run/run_panel.h"
@@ -51,6 +54,7 @@ MainWindow::MainWindow(const Catalogue& catalogue)
   lay_out();
   add_menus();
   show_title();
+  setAcceptDrops(true);
   canvas_->setFocus();
 
   connect(palette_, &Palette::chosen, this, [this](const NodeDescriptor* type) { canvas_->append(*type); });
@@ -130,6 +134,8 @@ void MainWindow::follow_run() {
     run_panel_->show_problems();
     go_to(runner_.problem());
   }
+  if (runner_.state() == Runner::State::Failed && design_.selection().empty())
+    design_.select({runner_.problem().node});
   // The data may have changed since the last check.
   if (refused || (runner_.state() == Runner::State::Done && !checker_.problems().empty()))
     checker_.check_now();
@@ -146,11 +152,32 @@ void MainWindow::show_title() {
   setWindowModified(design_.modified());
 }
 
+// The file, or a missing folder, may have been put right in another program.
 void MainWindow::changeEvent(QEvent* event) {
-  // A missing folder may have been put right in another program.
-  if (event->type() == QEvent::ActivationChange && isActiveWindow() && !checker_.problems().empty())
-    checker_.check_now();
   QWidget::changeEvent(event);
+  if (event->type() != QEvent::ActivationChange || !isActiveWindow() || !files_) return;
+  files_->reload_if_changed();
+  if (!checker_.problems().empty()) checker_.check_now();
+}
+
+void MainWindow::dragEnterEvent(QDragEnterEvent* event) {
+  if (event->mimeData()->urls().value(0).isLocalFile()) event->acceptProposedAction();
+}
+
+void MainWindow::dropEvent(QDropEvent* event) {
+  const QString path = event->mimeData()->urls().value(0).toLocalFile();
+  // Later, so that a question does not hold up the program that the drag came from.
+  QMetaObject::invokeMethod(
+      this,
+      [this, path] {
+        if (QFileInfo(path).isDir()) {
+          add_folder_source(design_, path.toStdString(), canvas_->to_scene({40, 40}));
+          canvas_->reveal_selection();
+        } else {
+          open(path);
+        }
+      },
+      Qt::QueuedConnection);
 }
 
 void MainWindow::closeEvent(QCloseEvent* event) {

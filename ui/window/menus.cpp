@@ -129,6 +129,7 @@ void MainWindow::add_run_menu(QMenu& menu) {
   menu.addSeparator();
   QAction* eager = menu.addAction("&Eager functions");
   QAction* plain = menu.addAction("&No optimisation");
+  eager->setObjectName("eager");
   eager->setToolTip("Runs every statement as it is written, one element at a time.");
   plain->setToolTip("No rewrites, and one element at a time. The elements are the same.");
   menu.setToolTipsVisible(true);
