@@ -1,0 +1,1 @@
+headrace_tests(numeric LINK headrace_numeric PkgConfig::HWY)
