@@ -44,7 +44,7 @@ struct Explanation {
   ExplainedRegion traced;
   ExplainedRegion optimized;  // the graph that runs
   std::vector<Rewrite> rewrites;
-  // The most that one element's intermediate values hold at once. Those with a `?` size are left out, and
+  // The most that one element's intermediate values hold at once. Text and `?` sizes are left out, and
   // then it is only a lower bound.
   int64_t peak_temporary_bytes = 0;
   bool peak_is_lower_bound = false;

@@ -82,6 +82,8 @@ class Operation {
   virtual bool can_fail(InputTypes /*inputs*/) const { return true; }
   // Whether the result's shape depends on this input's values. Rows that may differ in it then run singly.
   virtual bool shape_depends_on(size_t /*input*/) const { return false; }
+  // Whether these rows, unlike most, would be too costly to try again if one of them failed.
+  virtual bool needs_single_rows(Inputs /*inputs*/) const { return false; }
   // Whether the destination may be this input's own memory, when nothing else will read it.
   virtual bool may_overwrite(size_t /*input*/) const { return false; }
 

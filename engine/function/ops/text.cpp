@@ -70,6 +70,11 @@ std::string format_rows(const Tensor& tensor, std::string_view format, int64_t e
 
 }  // namespace
 
+bool Load::needs_single_rows(Inputs inputs) const {
+  const std::span<const Bytes> values = inputs[0]->values<Bytes>();
+  return std::any_of(values.begin(), values.end(), [](const Bytes& value) { return value.is_deferred(); });
+}
+
 Tensor TextFunction::run(Inputs inputs, const Invocation& call) const {
   assert(inputs.size() <= kMaxInputs);
   const Shape shape = broadcast_all(row_types(inputs));

@@ -11,6 +11,7 @@ class Load : public Operation {
  public:
   std::string_view name() const override { return "load"; }
   TensorType result_type(InputTypes inputs) const override { return inputs[0]; }
+  bool needs_single_rows(Inputs inputs) const override;
   Tensor run(Inputs inputs, const Invocation& /*call*/) const override { return loaded(*inputs[0]); }
 };
 

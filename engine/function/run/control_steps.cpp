@@ -147,8 +147,14 @@ Failures Executor::run_map_rows(const Step& step, Frame& frame) const {
   const Block& body = step.blocks[0];
   const Column& input = frame[step.inputs[0]];
   const auto is_known = [](const TensorType& type) { return type.shape.is_known(); };
-  // The rows of all the elements are one long run, unless they might not stack.
-  const bool together = input.is_dense() && input.size() == frame.count && !body.traits.prints &&
+  const auto is_cheap_to_repeat = [&](const Operand& capture) {
+    const Column& column = frame[capture];
+    return column.size() == 1 || (column.is_dense() && column.dense().row_bytes() <= kSmallCaptureBytes);
+  };
+  // Short elements fill a tile together, unless their results might not stack.
+  const bool together = input.is_dense() && input.size() == frame.count &&
+                        input.dense().shape()[1] < body.tile &&
+                        std::all_of(step.inputs.begin() + 1, step.inputs.end(), is_cheap_to_repeat) &&
                         std::all_of(body.result_types.begin(), body.result_types.end(), is_known);
   const int64_t group = together ? frame.count : 1;
 
@@ -204,7 +210,7 @@ Outcome Executor::map_elements(const Step& step, const Frame& frame, int64_t fir
   std::vector<Tensor> rooms;
   for (const Tensor& destination : destinations)
     rooms.push_back(destination.defined() ? flattened(destination) : Tensor());
-  Outcome mapped = run_in_tiles(body, count * length, tile, rooms);
+  Outcome mapped = run_in_tiles(body, count * length, tile, rooms, count == 1);
 
   // An element's error is that of its first failing row.
   Outcome outcome;

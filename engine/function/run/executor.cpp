@@ -76,7 +76,7 @@ const Tensor* Executor::Frame::destination(const Step& step, size_t output) cons
 
 Outcome Executor::run_in_tiles(const Block& block, int64_t count,
                                const std::function<Rows(int64_t, int64_t)>& tile, Destinations destinations,
-                               const std::vector<bool>& skipped) const {
+                               bool stops_at_failure, const std::vector<bool>& skipped) const {
   const size_t results = block.results.size();
   const auto is_wanted = [&](size_t result) { return skipped.empty() || !skipped[result]; };
   std::vector<Assembler> assemblers;
@@ -105,6 +105,7 @@ Outcome Executor::run_in_tiles(const Block& block, int64_t count,
     }
     for (Failure& failure : part.failures)
       outcome.failures.push_back({first + failure.row, std::move(failure.problem)});
+    if (stops_at_failure && !outcome.failures.empty()) return outcome;
     first += size;
   }
   outcome.results.reserve(results);
@@ -185,8 +186,8 @@ Failures Executor::run_operation(const Step& step, Frame& frame) const {
                   .identities = frame.identities.data(),
                   .effects = effects_};
   const auto varies = [&](size_t input) { return inputs.all[input]->shape()[0] > 1; };
-  if (call.rows > 1 &&
-      (step.traits.by_row || std::any_of(step.shaping_inputs.begin(), step.shaping_inputs.end(), varies))) {
+  if (call.rows > 1 && (step.traits.by_row || step.node->operation->needs_single_rows(inputs.all) ||
+                        std::any_of(step.shaping_inputs.begin(), step.shaping_inputs.end(), varies))) {
     return run_row_by_row(step, frame);
   }
 

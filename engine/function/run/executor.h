@@ -41,7 +41,8 @@ class Executor {
   // rows, and lies in its destination if it has one; a result that `skipped` marks is left empty.
   Outcome run_in_tiles(const Block& block, int64_t count,
                        const std::function<Rows(int64_t first, int64_t count)>& tile,
-                       Destinations destinations, const std::vector<bool>& skipped = {}) const;
+                       Destinations destinations, bool stops_at_failure,
+                       const std::vector<bool>& skipped = {}) const;
 
  private:
   // One run of a block.

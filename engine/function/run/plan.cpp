@@ -45,7 +45,7 @@ class Planner {
     for (Step& step : block.steps) {
       if (optimize_ && step.node->operation) choose_overwritten(step);
     }
-    measure(block, slots, arguments);
+    measure(block, slots, captured.size(), arguments);
     return block;
   }
 
@@ -117,10 +117,12 @@ class Planner {
     }
   }
 
-  void measure(Block& block, const Slots& slots, size_t arguments) const {
+  void measure(Block& block, const Slots& slots, size_t captures, size_t arguments) const {
     const auto bytes_in = [&](int slot) {
       const TensorType& type = graph_.types[slots.values[slot]];
-      block.has_unknown_sizes |= !type.shape.is_known();
+      if (slot < static_cast<int>(captures))
+        return known_bytes(type) <= kSmallCaptureBytes ? known_bytes(type) : 0;
+      block.has_unknown_sizes |= !type.shape.is_known() || type.dtype == DType::Bytes;
       return known_bytes(type);
     };
     const auto is_temporary = [&](const Operand& operand) {

@@ -6,6 +6,9 @@
 // A graph made ready to run: its values have numbered slots, and it is known when each is last needed.
 namespace headrace::fn {
 
+// map_fn repeats a captured value up to this size for each row; a larger one is shared by one element's rows.
+inline constexpr int64_t kSmallCaptureBytes = 256;
+
 struct Operand {
   int slot = -1;
   std::shared_ptr<const Column> constant;  // instead of a slot

@@ -97,7 +97,7 @@ class CompiledProgram : public Program {
     };
     Outcome outcome =
         Executor(call.key, effects_.get(), call.spare_cores)
-            .run_in_tiles(block_, input.size, std::cref(tile), call.destinations, passes_through_);
+            .run_in_tiles(block_, input.size, std::cref(tile), call.destinations, false, passes_through_);
     for (size_t i = 0; i < outcome.results.size(); ++i) {
       if (!passes_through_[i]) continue;
       Assembler field = assembler_for(i, input, call);

@@ -23,15 +23,19 @@ void TextBuilder::add(const Value& value, std::string_view format) {
     const Collection& collection = *value.collection();
     const std::string_view brackets =
         std::string_view("[](){}").substr(static_cast<size_t>(collection.kind) * 2, 2);
-    constexpr size_t kMostItems = 1000;
+
     add_text(brackets.substr(0, 1));
-    for (size_t i = 0; i < collection.items.size() && i < kMostItems; ++i) {
+    for (size_t i = 0; i < collection.items.size(); ++i) {
       builder_.spend(1);
       if (i > 0) add_text(", ");
+      if (--items_left_ < 0) {
+        add_text("...");
+        break;
+      }
       if (!collection.keys.empty()) add_text(in_quotes(collection.keys[i]) + ": ");
       add(collection.items[i], format.empty() ? "!r" : format);
     }
-    if (collection.items.size() > kMostItems) add_text(", ...");
+
     if (collection.kind == Collection::Kind::Tuple && collection.items.size() == 1) add_text(",");
     add_text(brackets.substr(1));
   } else {

@@ -8,7 +8,9 @@ namespace headrace::fn {
 // Builds text from values, as print and f-strings do. Literals are written at once, and tensors leave gaps.
 class TextBuilder {
  public:
-  explicit TextBuilder(Builder& builder) : builder_(builder) {}
+  // Past `most_items`, the rest of any list or dict is left out.
+  explicit TextBuilder(Builder& builder, int64_t most_items = 1000)
+      : builder_(builder), items_left_(most_items) {}
 
   void add_text(std::string_view text);
   // See format_tensor for `format`.
@@ -24,6 +26,7 @@ class TextBuilder {
 
  private:
   Builder& builder_;
+  int64_t items_left_;
 };
 
 }  // namespace headrace::fn

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "function/builtins/builtin.h"
 #include "function/ops/layout.h"
 #include "function/ops/text.h"
 
@@ -175,6 +176,9 @@ Value ordering(Builder& builder, Scalar function, const Value& a, const Value& b
 
 Value equals(Builder& builder, const Value& a, const Value& b) {
   if (a.is_none() || b.is_none()) return a.is(b);
+  // x.dtype == float32
+  if (const auto* type = a.get<const Builtin*>()) return equals(builder, b, (*type)->name);
+  if (b.get<const Builtin*>() != nullptr) return equals(builder, b, a);
   if (a.sequence() != nullptr && b.sequence() != nullptr) {
     Value all = a.sequence()->size() == b.sequence()->size();
     for (size_t i = 0; i < a.sequence()->size() && !all.is(false); ++i) {

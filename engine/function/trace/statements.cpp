@@ -120,7 +120,14 @@ void Tracer::assign(const Expression& target, const Value& value) {
 void Tracer::update(const Expression& target, const std::function<Value(const Evaluation& old)>& change) {
   const Deeper deeper(*this, target.position);
   if (target.kind == Expression::Kind::Name) {
-    Value changed = change([&] { return look_up(target); });
+    Value changed = change([&] {
+      Value old = look_up(target);
+      if (!scope_->variables.contains(target.text)) {
+        fail("{} belongs outside this function, which cannot change it. Return the new value instead.",
+             target.text);
+      }
+      return old;
+    });
     scope_->variables[target.text] = std::move(changed);
     return;
   }
@@ -184,7 +191,8 @@ void Tracer::run_assert(const Statement& statement, bool ends_block) {
 
 void Tracer::end_line(const Statement& statement, std::string_view label, const Value& value) {
   if (!builder_.options().eager) return;
-  TextBuilder text(builder_);
+  constexpr int64_t kMostItemsShown = 32;
+  TextBuilder text(builder_, kMostItemsShown);
   text.add_text(label);
   if (!label.empty() || !value.is_none()) text.add(value, "!r");
   builder_.position = statement.position;

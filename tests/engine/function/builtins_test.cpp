@@ -14,7 +14,10 @@ class BuiltinsTest : public QObject {
 
   // `x` is [[1, 5, 3], [4, 2, 6]], and `s` gives text that is only known when the function runs.
   static void gives(const std::string& expression, const std::string& expected) {
-    const std::string actual = run_every_way("def f(i):\n  x = [[1, 5, 3], [4, 2, 6]] + i * 0\n  s = lambda t: t if i >= 0 else ''\n  return " + expression, 2);
+    const std::string actual = run_every_way(
+        "def f(i):\n  x = [[1, 5, 3], [4, 2, 6]] + i * 0\n  s = lambda t: t if i >= 0 else ''\n  return " +
+            expression,
+        2);
     QVERIFY2(actual == expected + " | " + expected, (expression + " gave " + actual).c_str());
   }
 
@@ -30,58 +33,81 @@ class BuiltinsTest : public QObject {
     std::sort(values.begin(), values.end());
     const auto count = static_cast<double>(values.size());
     double distance = 0;
-    for (size_t i = 0; i < values.size(); ++i) distance = std::max(distance, std::abs(cumulative(values[i]) - (static_cast<double>(i) + 0.5) / count));
+    for (size_t i = 0; i < values.size(); ++i)
+      distance = std::max(distance, std::abs(cumulative(values[i]) - (static_cast<double>(i) + 0.5) / count));
     return distance * std::sqrt(count) < 2.23;
   }
 
  private slots:
   void elementwise() {
-    gives("[abs(-x)[0], minimum(x, 3)[0], maximum(x, 3)[0], clip(x, 2, 4)[0], relu(x - 3)[0], where(x > 2, x, 0)[0]]",
-          "[[1, 5, 3], [1, 3, 3], [3, 5, 3], [2, 4, 3], [0, 2, 0], [0, 5, 3]]");
-    gives("[round(x / 2)[0], floor(-x / 2)[0], ceil(x / 2)[0], round(x / 8, 1)[0]]", "[[0.0, 2.0, 2.0], [-1.0, -3.0, -2.0], [1.0, 3.0, 2.0], [0.1, 0.6, 0.4]]");
-    gives("[sqrt(x)[1, 0], exp(x - 1)[0, 0], log(x - 1)[0, 0], sigmoid(x * 1000)[0, 0]]", "[2.0, 1.0, -inf, 1.0]");
+    gives(
+        "[abs(-x)[0], minimum(x, 3)[0], maximum(x, 3)[0], clip(x, 2, 4)[0], relu(x - 3)[0], where(x > 2, x, "
+        "0)[0]]",
+        "[[1, 5, 3], [1, 3, 3], [3, 5, 3], [2, 4, 3], [0, 2, 0], [0, 5, 3]]");
+    gives("[round(x / 2)[0], floor(-x / 2)[0], ceil(x / 2)[0], round(x / 8, 1)[0]]",
+          "[[0.0, 2.0, 2.0], [-1.0, -3.0, -2.0], [1.0, 3.0, 2.0], [0.1, 0.6, 0.4]]");
+    gives("[sqrt(x)[1, 0], exp(x - 1)[0, 0], log(x - 1)[0, 0], sigmoid(x * 1000)[0, 0]]",
+          "[2.0, 1.0, -inf, 1.0]");
     gives("isnan(maximum(sqrt(2 - x[0]), 0))", "[False, True, True]");
     gives("where(x[0] > 2, 'big', s('small'))", R"(["small", "big", "big"])");
   }
 
   void reductions() {
-    gives("[sum(x), min(x), max(x), argmax(x), argmin(x), max(x[0, 0], 2), min([3, len(x)]), sum(x[:0])]", "[21, 1, 6, 5, 0, 2, 2, 0]");
-    gives("{'a': sum(x, 0), 'b': max(x, axis=-1, keepdims=True), 'c': argmax(x, 1), 'd': mean(x, 0), 'e': std(x, 0)}",
-          "[5, 7, 9], [[5], [6]], [1, 2], [2.5, 3.5, 4.5], [1.5, 1.5, 1.5]");
+    gives("[sum(x), min(x), max(x), argmax(x), argmin(x), max(x[0, 0], 2), min([3, len(x)]), sum(x[:0])]",
+          "[21, 1, 6, 5, 0, 2, 2, 0]");
+    gives(
+        "{'a': sum(x, 0), 'b': max(x, axis=-1, keepdims=True), 'c': argmax(x, 1), 'd': mean(x, 0), 'e': "
+        "std(x, 0)}",
+        "[5, 7, 9], [[5], [6]], [1, 2], [2.5, 3.5, 4.5], [1.5, 1.5, 1.5]");
     gives("sum(stack([x, x * 10]), [0, 2])", "[99, 132]");
-    gives("[any(x > 5), any(x > 6), all(x), all(x - 1), any(x[:0]), all(x[:0])]", "[True, False, True, False, False, True]");
+    gives("[any(x > 5), any(x > 6), all(x), all(x - 1), any(x[:0]), all(x[:0])]",
+          "[True, False, True, False, False, True]");
     gives("mean(x * 0 + 4000000000000000000)", "4e+18");
     gives("max(x[:0])", "4:10: max of int64[0,3] has no values to choose from.");
   }
 
   void matrix_products() {
     gives("x @ x.T", "[[35, 32], [32, 56]]");
-    gives("{'a': x @ [1, 0, 2], 'b': [1, 1] @ x, 'c': x[0] @ x[1], 'd': uint8(x) @ [100, 0, 0]}", "[7, 16], [5, 7, 9], 32, [100, 144]");
-    gives("stack([x, -x])[:, None] @ float32([[[1], [0], [0]], [[0], [1], [0]]])", "[[[[1.0], [4.0]], [[5.0], [2.0]]], [[[-1.0], [-4.0]], [[-5.0], [-2.0]]]]");
+    gives("{'a': x @ [1, 0, 2], 'b': [1, 1] @ x, 'c': x[0] @ x[1], 'd': uint8(x) @ [100, 0, 0]}",
+          "[7, 16], [5, 7, 9], 32, [100, 144]");
+    gives("stack([x, -x])[:, None] @ float32([[[1], [0], [0]], [[0], [1], [0]]])",
+          "[[[[1.0], [4.0]], [[5.0], [2.0]]], [[[-1.0], [-4.0]], [[-5.0], [-2.0]]]]");
   }
 
   void shapes() {
-    gives("{'a': x.reshape(3, -1), 'b': flip(x), 'c': flip(x, 0), 'd': x.shape, 'e': x.size}", "[[1, 5], [3, 4], [2, 6]], [[6, 2, 4], [3, 5, 1]], [[4, 2, 6], [1, 5, 3]], [2, 3], 6");
+    gives("{'a': x.reshape(3, -1), 'b': flip(x), 'c': flip(x, 0), 'd': x.shape, 'e': x.size}",
+          "[[1, 5], [3, 4], [2, 6]], [[6, 2, 4], [3, 5, 1]], [[4, 2, 6], [1, 5, 3]], [2, 3], 6");
     gives("transpose(x[None], [2, 0, 1])", "[[[1, 4]], [[5, 2]], [[3, 6]]]");
-    gives("{'a': stack([x[0], x[1]], -1), 'b': concatenate([x, [[0], [9]]], 1)}", "[[1, 4], [5, 2], [3, 6]], [[1, 5, 3, 0], [4, 2, 6, 9]]");
-    gives("{'a': gather(x, [2, -3], 1), 'b': one_hot(x[1, 1], 3), 'c': eye(2, 3, int8), 'd': full(x[1, 1], 7), 'e': arange(1, 0, -0.5)}",
-          "[[3, 1], [6, 4]], [0.0, 0.0, 1.0], [[1, 0, 0], [0, 1, 0]], [7, 7], [1.0, 0.5]");
+    gives("{'a': stack([x[0], x[1]], -1), 'b': concatenate([x, [[0], [9]]], 1)}",
+          "[[1, 4], [5, 2], [3, 6]], [[1, 5, 3, 0], [4, 2, 6, 9]]");
+    gives(
+        "{'a': gather(x, [2, -3], 1), 'b': one_hot(x[1, 1], 3), 'c': eye(2, 3, int8), 'd': full(x[1, 1], 7), "
+        "'e': arange(1, 0, -0.5)}",
+        "[[3, 1], [6, 4]], [0.0, 0.0, 1.0], [[1, 0, 0], [0, 1, 0]], [7, 7], [1.0, 0.5]");
     gives("one_hot(x, 6)", "4:10: class 6 is out of range for 6 classes.");
   }
 
   void padding() {
     gives("pad(x, [[1, 0], [0, x[0, 0]]], constant_values=9)", "[[9, 9, 9, 9], [1, 5, 3, 9], [4, 2, 6, 9]]");
     gives("[pad(x[0], [4, 1], mode) for mode in ['edge', 'reflect', 'symmetric', 'wrap']]",
-          "[[1, 1, 1, 1, 1, 5, 3, 3], [1, 5, 3, 5, 1, 5, 3, 5], [3, 3, 5, 1, 1, 5, 3, 3], [3, 1, 5, 3, 1, 5, 3, 1]]");
+          "[[1, 1, 1, 1, 1, 5, 3, 3], [1, 5, 3, 5, 1, 5, 3, 5], [3, 3, 5, 1, 1, 5, 3, 3], [3, 1, 5, 3, 1, 5, "
+          "3, 1]]");
     gives("pad(split(s('a b')), [0, 1])", R"(["a", "b", ""])");
   }
 
   void text() {
-    gives("{'a': split(s(' a \\t b ')), 'b': s('a,,b,').split(','), 'c': split(s('a b c'), maxsplit=1), 'd': split(s(''))}",
-          R"(["a", "b"], ["a", "", "b", ""], ["a", "b c"], [])");
-    gives("[lower(s('ÀB Ω')), strip(s(' a b\\n')), strip(s('éaè'), 'é'), replace(s('aXbX'), 'X', '--'), replace(s('Xa'), 'X', '')]",
-          R"(["àb ω", "a b", "aè", "a--b--", "a"])");
-    gives("{'a': to_number(split(s('1.5 -2e2 +3'))), 'b': int(s(' 12 ')), 'c': utf8_bytes(s('aé')), 'd': s('ab').endswith('b')}", "[1.5, -200.0, 3.0], 12, [97, 195, 169], True");
+    gives(
+        "{'a': split(s(' a \\t b ')), 'b': s('a,,b,').split(','), 'c': split(s('a b c'), maxsplit=1), 'd': "
+        "split(s(''))}",
+        R"(["a", "b"], ["a", "", "b", ""], ["a", "b c"], [])");
+    gives(
+        "[lower(s('ÀB Ω')), strip(s(' a b\\n')), strip(s('éaè'), 'é'), replace(s('aXbX'), 'X', '--'), "
+        "replace(s('Xa'), 'X', '')]",
+        R"(["àb ω", "a b", "aè", "a--b--", "a"])");
+    gives(
+        "{'a': to_number(split(s('1.5 -2e2 +3'))), 'b': int(s(' 12 ')), 'c': utf8_bytes(s('aé')), 'd': "
+        "s('ab').endswith('b')}",
+        "[1.5, -200.0, 3.0], 12, [97, 195, 169], True");
     gives("to_number(s('12x'))", R"(4:10: "12x" is not a number.)");
     gives("to_number(s('300'), uint8)", R"(4:10: "300" does not fit in uint8.)");
     // XXH3-64 of no bytes is 0x2D06800538D394C2.
@@ -89,7 +115,10 @@ class BuiltinsTest : public QObject {
   }
 
   void lookup() {
-    gives("{'a': lookup(split(s('b z a')), ['a', 'b'], -5), 'b': lookup(s('z'), {'a': 0.5}, 2), 'c': lookup(x[1], [6, 4, 2])}", "[1, -5, 0], 2.0, [1, 2, 0]");
+    gives(
+        "{'a': lookup(split(s('b z a')), ['a', 'b'], -5), 'b': lookup(s('z'), {'a': 0.5}, 2), 'c': "
+        "lookup(x[1], [6, 4, 2])}",
+        "[1, -5, 0], 2.0, [1, 2, 0]");
     gives("lookup(s('z'), ['a'])", R"(4:10: "z" is not in the vocabulary. Give lookup a default.)");
   }
 
@@ -97,7 +126,8 @@ class BuiltinsTest : public QObject {
     const QTemporaryDir temporary;
     const std::filesystem::path folder = temporary.path().toStdString();
     write_file_atomically(folder / "0.txt", "first");
-    const std::vector<std::string> results = run_one_way("lambda i: read_file(f'{i}.txt')", counting(2), {.options = {.directory = folder}});
+    const std::vector<std::string> results =
+        run_one_way("lambda i: read_file(f'{i}.txt')", counting(2), {.options = {.directory = folder}});
     COMPARE_TEXT(results[0], "\"first\"");
     VERIFY_CONTAINS(results[1], "1.txt");
   }
@@ -109,7 +139,8 @@ class BuiltinsTest : public QObject {
       const std::string end = std::string(", ") + shape + ")";
       QVERIFY(follows(sample("random_uniform(2, 6" + end, count), [](double x) { return (x - 2) / 4; }));
       QVERIFY(follows(sample("random_normal(1, 2" + end, count), normal));
-      QVERIFY(follows(sample("random_beta(2, 3" + end, count), [](double x) { return x * x * (6 - 8 * x + 3 * x * x); }));
+      QVERIFY(follows(sample("random_beta(2, 3" + end, count),
+                      [](double x) { return x * x * (6 - 8 * x + 3 * x * x); }));
       QVERIFY(follows(sample("random_beta(0.2, 1" + end, count), [](double x) { return std::pow(x, 0.2); }));
       std::map<double, int> faces;
       for (const double face : sample("random_int(-1, 3" + end, count)) ++faces[face];
@@ -133,13 +164,16 @@ class BuiltinsTest : public QObject {
 
   // Saved seeds depend on these never changing.
   void draws_for_a_seed_are_fixed() {
-    COMPARE_TEXT(run_every_way("lambda i: {'u': random_uniform(), 'n': round(random_normal(), 3), 'b': round(random_beta(2, 2), 3), "
-                               "'k': map_fn(lambda v: random_int(0, 1000), [0, 0])}"), "0.83297956, -0.67, 0.25, [296, 289]");
+    COMPARE_TEXT(run_every_way("lambda i: {'u': random_uniform(), 'n': round(random_normal(), 3), 'b': "
+                               "round(random_beta(2, 2), 3), "
+                               "'k': map_fn(lambda v: random_int(0, 1000), [0, 0])}"),
+                 "0.83297956, -0.67, 0.25, [296, 289]");
   }
 
   void the_manuals_reference_is_current() {
     const Bytes page = read_file(HEADRACE_SOURCE_DIR "/docs/builtins.md");
-    QVERIFY2(page.view() == builtin_reference_markdown(), "run: headrace nodes --functions > docs/builtins.md");
+    QVERIFY2(page.view() == builtin_reference_markdown(),
+             "run: headrace nodes --functions > docs/builtins.md");
   }
 };
 

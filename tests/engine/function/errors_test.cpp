@@ -11,7 +11,8 @@ class ErrorsTest : public QObject {
 
   static void refuses(const std::string& source, const std::string& expected) {
     const std::string actual = run_every_way(source, 1);
-    QVERIFY2(actual.find(expected) != std::string::npos && !actual.starts_with("DISAGREEMENT"), (source.substr(0, 200) + "\ngave " + actual).c_str());
+    QVERIFY2(actual.find(expected) != std::string::npos && !actual.starts_with("DISAGREEMENT"),
+             (source.substr(0, 200) + "\ngave " + actual).c_str());
   }
 
   static std::string repeated(const std::string& text, int times) {
@@ -21,7 +22,9 @@ class ErrorsTest : public QObject {
   }
 
   static std::vector<Problem> warnings_of(const char* source) {
-    return Function(source, {}).program_for(made_by("lambda i: {'image': [i, i], 'label': i}", 1).signature)->warnings();
+    return Function(source, {})
+        .program_for(made_by("lambda i: {'image': [i, i], 'label': i}", 1).signature)
+        ->warnings();
   }
 
   struct CancelsAfter : WorkControl {
@@ -52,14 +55,16 @@ class ErrorsTest : public QObject {
     refuses("lambda x: {'label': x}['lable']", "Did you mean label?");
     refuses("lambda x: x.shap", "Did you mean shape?");
     refuses("lambda x: np.sqrt(x)", "sqrt(x), not np.sqrt(x)");
-    VERIFY_CONTAINS(run_every_way("lambda a, lable: a", made_by("lambda i: {'a': i, 'label': i}", 1)), "1:11: the input has no field lable");
+    VERIFY_CONTAINS(run_every_way("lambda a, lable: a", made_by("lambda i: {'a': i, 'label': i}", 1)),
+                    "1:11: the input has no field lable");
   }
 
   void type_errors_name_the_shapes() {
     refuses("lambda x: [x, x, x] - [1, 2]", "1:21: shapes [3] and [2] do not fit");
     refuses("lambda x: arange(x + 3) - [1, 2]", "1:25: shapes [3] and [2] do not fit");
     refuses("lambda x: ones([2, 3]) @ ones([2, 3])", "1:24: cannot multiply float32[2,3] @ float32[2,3]");
-    refuses("lambda x: reshape(arange(7), [2, -1])", "cannot reshape int64[7], which has 7 values, to [2,?].");
+    refuses("lambda x: reshape(arange(7), [2, -1])",
+            "cannot reshape int64[7], which has 7 values, to [2,?].");
     refuses("lambda x: 1 if [x, x] > x else 0", "a condition must be one value, but this is bool[2]");
     refuses("lambda x: uint8(x) + 256", "1:20: 256 does not fit in uint8");
     refuses("lambda x: x + 'a'", "cannot combine bytes with int64");
@@ -68,21 +73,34 @@ class ErrorsTest : public QObject {
   }
 
   void paths_that_disagree_are_errors_only_when_read() {
-    refuses("def f(x):\n  y = [x] if x else x\n  return y", "2:11: this has no single type: it is a list of 1 item on one path and int64 on another");
-    refuses("def f(x):\n  if x:\n    return {'a': x}\n  return {'b': x}", "the fields a on one path and b on another");
-    refuses("def f(x):\n  if x:\n    return x", "int64 on one path and None on another");
+    refuses("def f(x):\n  y = [x] if x else x\n  return y",
+            "2:11: this has no single type: it is a list of 1 item on one path and int64 on another");
+    refuses("def f(x):\n  if x:\n    return {'a': x}\n  return {'b': x}",
+            "the fields a on one path and b on another");
+    refuses("def f(x):\n  if x:\n    return x", "None on one path and int64 on another");
     refuses("def f(x):\n  if x:\n    y = 1\n  return y", "4:10: y has no single value because of line 2");
     refuses("def f(x):\n  for k in range(x):\n    y = k\n  return y", "the loop may run no pass");
     refuses("def f(x):\n  while x > 0:\n    x = x[None]\n  return x", "the ranks must be equal");
-    COMPARE_TEXT(run_every_way("def f(x):\n  t = x\n  for k in range(x):\n    t = [k, k]\n    x += t[0]\n  return x", 4), "0 | 1 | 3 | 6");
+    COMPARE_TEXT(
+        run_every_way("def f(x):\n  t = x\n  for k in range(x):\n    t = [k, k]\n    x += t[0]\n  return x",
+                      4),
+        "0 | 1 | 3 | 6");
+  }
+
+  void a_nested_function_cannot_change_its_surroundings() {
+    refuses("def f(x):\n  seen = []\n  def note(v): seen.append(v)\n  note(x)\n  return seen",
+            "3:16: seen belongs outside this function");
   }
 
   void what_is_not_executed_cannot_fail() {
-    COMPARE_TEXT(run_every_way("lambda x: 1 // 0 + [1][4] if x else 7", 2), "7 | 1:13: integer division by zero. Test the divisor with an if first.");
+    COMPARE_TEXT(run_every_way("lambda x: 1 // 0 + [1][4] if x else 7", 2),
+                 "7 | 1:13: integer division by zero. Test the divisor with an if first.");
     const char* unused = "def f(x):\n  gather([x], [5])\n  return x";
     COMPARE_TEXT(run_one_way(unused, counting(1), {.options = {.optimize = false}})[0], "0");
-    VERIFY_CONTAINS(run_one_way(unused, counting(1), {.options = {.eager = true}})[0], "2:3: index 5 is out of range");
-    const char* unused_in_loop = "def f(x):\n  y = 0\n  while x < 3:\n    y += 1 // x\n    x += 1\n  return x";
+    VERIFY_CONTAINS(run_one_way(unused, counting(1), {.options = {.eager = true}})[0],
+                    "2:3: index 5 is out of range");
+    const char* unused_in_loop =
+        "def f(x):\n  y = 0\n  while x < 3:\n    y += 1 // x\n    x += 1\n  return x";
     COMPARE_TEXT(run_one_way(unused_in_loop, counting(1))[0], "3");
   }
 
@@ -91,7 +109,8 @@ class ErrorsTest : public QObject {
     refuses("lambda x: x" + repeated(" + x", 5000), "nests more than 200 deep");
     refuses("lambda x: " + repeated("-", 5000) + "x", "nests more than 200 deep");
     refuses("lambda x: x" + repeated(" and x", 5000), "nests more than 200 deep");
-    refuses("def f(x):\n" + repeated("  if x == 1: return 1\n", 5000) + "  return 0", "nest more than 1000 deep");
+    refuses("def f(x):\n" + repeated("  if x == 1: return 1\n", 5000) + "  return 0",
+            "nest more than 1000 deep");
     refuses("def f(x):\n  return 1 if x < 1 else f(x - 1)", "calls of f nest more than 64 deep");
     refuses("lambda x: [0] * 1000000000000", "holds more than");
     refuses("def f(x):\n  a = [x]\n  for k in range(100): a = [a, a]\n  return a", "holds more than");
@@ -108,14 +127,18 @@ class ErrorsTest : public QObject {
   }
 
   void long_loops_are_not_written_out() {
-    const char* source = "def f(x):\n  for a in range(100):\n    for b in range(100):\n      for c in range(1000000): x += c\n  return x";
+    const char* source =
+        "def f(x):\n  for a in range(100):\n    for b in range(100):\n      for c in range(1000000): x += "
+        "c\n  return x";
     QVERIFY(to_text(explanation_of(source).optimized).size() < 100'000);
   }
 
   void an_endless_loop_stops_when_cancelled() {
     for (const bool eager : {false, true}) {
       const Chunk input = counting(3);
-      const auto program = Function("def f(x):\n  while x >= 0:\n    x = x % 5 + 1\n  return x", {.eager = eager}).program_for(input.signature);
+      const auto program =
+          Function("def f(x):\n  while x >= 0:\n    x = x % 5 + 1\n  return x", {.eager = eager})
+              .program_for(input.signature);
       CancelsAfter control;
       const WorkScope scope({.control = &control});
       QVERIFY_THROWS_EXCEPTION(Cancelled, program->run(input, {}));
@@ -123,7 +146,8 @@ class ErrorsTest : public QObject {
   }
 
   void overwriting_an_unrelated_field_is_warned_of() {
-    const std::vector<Problem> warnings = warnings_of("def f(image, label):\n  print(image)\n  return label + 1");
+    const std::vector<Problem> warnings =
+        warnings_of("def f(image, label):\n  print(image)\n  return label + 1");
     QCOMPARE(warnings.size(), 1U);
     VERIFY_CONTAINS(warnings[0].message, "overwrites image");
     QCOMPARE(warnings[0].in_parameter.line, 3);

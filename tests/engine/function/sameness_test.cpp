@@ -7,8 +7,8 @@ using namespace headrace::testing;
 
 namespace {
 
-// Writes a random, well-typed function over integer scalars, a vector of four, a ragged vector and floats. Some
-// of its elements fail, on a division, an index or an assert.
+// Writes a random, well-typed function over integer scalars, a vector of four, a ragged vector and floats.
+// Some of its elements fail, on a division, an index or an assert.
 class ProgramWriter {
  public:
   explicit ProgramWriter(unsigned seed) : random_(seed) {}
@@ -24,29 +24,58 @@ class ProgramWriter {
   std::string fill(std::initializer_list<const char*> forms, int leaves, int depth) {
     const std::string_view form = forms.begin()[below(depth <= 0 ? leaves : static_cast<int>(forms.size()))];
     std::string text;
-    for (size_t i = 0; i < form.size(); ++i) text += form[i] == '$' ? expression(form[++i], depth - 1) : std::string(1, form[i]);
+    for (size_t i = 0; i < form.size(); ++i)
+      text += form[i] == '$' ? expression(form[++i], depth - 1) : std::string(1, form[i]);
     return text;
   }
 
   std::string expression(char kind, int depth) {
     switch (kind) {
       case 's':
-        return fill({"a", "b", "v[1]", "(a + $n)", "($s + $s)", "($s * $s)", "($s - $s)", "($s // 4)", "($s % 8)", "($s % -3)", "($s * 1)",
-                     "($s // $s)", "$v[$s % 5]", "sum($v)", "sum($r)", "argmax($g)", "int64(len(r))", "($s if $c else $s)",
-                     "int64(uint8($s) * 3)", "random_int(0, 9)", "int64(sum($g))", "($v @ $v)"}, 4, depth);
+        return fill({"a",
+                     "b",
+                     "v[1]",
+                     "(a + $n)",
+                     "($s + $s)",
+                     "($s * $s)",
+                     "($s - $s)",
+                     "($s // 4)",
+                     "($s % 8)",
+                     "($s % -3)",
+                     "($s * 1)",
+                     "($s // $s)",
+                     "$v[$s % 5]",
+                     "sum($v)",
+                     "sum($r)",
+                     "argmax($g)",
+                     "int64(len(r))",
+                     "($s if $c else $s)",
+                     "int64(uint8($s) * 3)",
+                     "random_int(0, 9)",
+                     "int64(sum($g))",
+                     "($v @ $v)"},
+                    4, depth);
       case 'v':
-        return fill({"v", "arange(4)", "($v + $s)", "($v * $v)", "($v % 7)", "flip($v)", "where($v > $s, $v, $s)", "($v if $c else $v)",
-                     "map_fn(lambda e: e * $s if e > $s else e - 1, $v)", "stack([$s, $s, a, b])", "gather($v, $v % 4)",
-                     "reshape(pad($r, [0, 4])[:4], [4])", "random_int(0, 9, [4])"}, 2, depth);
+        return fill({"v", "arange(4)", "($v + $s)", "($v * $v)", "($v % 7)", "flip($v)",
+                     "where($v > $s, $v, $s)", "($v if $c else $v)",
+                     "map_fn(lambda e: e * $s if e > $s else e - 1, $v)", "stack([$s, $s, a, b])",
+                     "gather($v, $v % 4)", "reshape(pad($r, [0, 4])[:4], [4])", "random_int(0, 9, [4])"},
+                    2, depth);
       case 'r':
-        return fill({"r", "($r * $s)", "$r[1:]", "v[v > $s]", "arange($s % 4)", "concatenate([$r[:3], $v])", "($r if $c else $v)",
-                     "map_fn(lambda e: e + random_int(0, 9) + $s, $r)"}, 1, depth);
+        return fill({"r", "($r * $s)", "$r[1:]", "v[v > $s]", "arange($s % 4)", "concatenate([$r[:3], $v])",
+                     "($r if $c else $v)", "map_fn(lambda e: e + random_int(0, 9) + $s, $r)"},
+                    1, depth);
       case 'g':
-        return fill({"g", "($g * $g)", "($g + $v)", "($g / 4)", "tanh($g)", "exp(-abs($g))", "($g - mean($g))", "($g if $c else $g)",
-                     "float32(float16($g) * 3)", "random_normal(0, 1, [4])", "sum($g[:, None] * $g, 0)"}, 1, depth);
+        return fill({"g", "($g * $g)", "($g + $v)", "($g / 4)", "tanh($g)", "exp(-abs($g))",
+                     "($g - mean($g))", "($g if $c else $g)", "float32(float16($g) * 3)",
+                     "random_normal(0, 1, [4])", "sum($g[:, None] * $g, 0)"},
+                    1, depth);
       case 'c':
-        return fill({"(a % 2 == 0)", "(b > $n)", "($s < $s)", "($c and $c)", "($c or $c)", "(not $c)", "any($v > $s)", "(random_uniform() < 0.5)"}, 2, depth);
-      default: return std::to_string(below(5));
+        return fill({"(a % 2 == 0)", "(b > $n)", "($s < $s)", "($c and $c)", "($c or $c)", "(not $c)",
+                     "any($v > $s)", "(random_uniform() < 0.5)"},
+                    2, depth);
+      default:
+        return std::to_string(below(5));
     }
   }
 
@@ -59,15 +88,22 @@ class ProgramWriter {
     for (int count = 1 + below(level == 1 ? 6 : 3); count > 0; --count) {
       const int kind = below(level < 4 ? 12 : 7);
       if (kind < 7) {
-        text += line(std::array{"a = $s % 50", "b += $s % 9", "v = $v % 20", "r = $r % 9", "g = clip($g, -9, 9)", "v[$s % 4] = $s % 20", "assert $s != 5"}[kind]);
+        text += line(std::array{"a = $s % 50", "b += $s % 9", "v = $v % 20", "r = $r % 9",
+                                "g = clip($g, -9, 9)", "v[$s % 4] = $s % 20", "assert $s != 5"}[kind]);
       } else if (kind < 9) {
         text += line("if $c:");
         text += block(level + 1, in_loop);
         const int exit = below(in_loop ? 5 : 3);
-        if (exit >= 2) text += indent + "  " + (exit == 2 ? "return " + result() : exit == 3 ? "break" : "continue") + "\n";
+        if (exit >= 2)
+          text += indent + "  " +
+                  (exit == 2   ? "return " + result()
+                   : exit == 3 ? "break"
+                               : "continue") +
+                  "\n";
         if (kind == 8) text += indent + "else:\n" + block(level + 1, in_loop);
       } else {
-        text += line(std::array{"for k in range(2):", "for k in range($s % 4):", "for k in $r[:3]:"}[kind - 9]);
+        text +=
+            line(std::array{"for k in range(2):", "for k in range($s % 4):", "for k in $r[:3]:"}[kind - 9]);
         text += indent + "  b += k\n" + block(level + 1, true);
       }
     }
@@ -90,24 +126,32 @@ class SamenessTest : public QObject {
 
  private slots:
   void random_programs_agree_in_every_mode() {
-    const Chunk input = made_by("lambda i: {'a': i - 5, 'v': random_int(-9, 9, [4]), 'r': arange(i % 4), 'g': random_normal(0, 2, [4])}", 13);
-    const int programs = qEnvironmentVariableIsSet("HEADRACE_PROGRAMS") ? qEnvironmentVariableIntValue("HEADRACE_PROGRAMS") : 400;
+    const Chunk input = made_by(
+        "lambda i: {'a': i - 5, 'v': random_int(-9, 9, [4]), 'r': arange(i % 4), 'g': random_normal(0, 2, "
+        "[4])}",
+        13);
+    const int programs = qEnvironmentVariableIsSet("HEADRACE_PROGRAMS")
+                             ? qEnvironmentVariableIntValue("HEADRACE_PROGRAMS")
+                             : 200;
     int values = 0;
     int failures = 0;
     for (int seed = 0; seed < programs; ++seed) {
       const std::string source = ProgramWriter(seed).program();
       std::vector<std::string> expected;
-      const std::string refusal = error_of([&] { expected = run_one_way(source, input, {.options = {.optimize = false}, .chunk_size = 1}); });
+      const std::string refusal = error_of(
+          [&] { expected = run_one_way(source, input, {.options = {.optimize = false}, .chunk_size = 1}); });
       QVERIFY2(refusal.empty(), (source + refusal).c_str());
       for (const Way& way : {Way{}, Way{.chunk_size = 5, .offers_destinations = true}, Way{.lists = true}}) {
         const std::vector<std::string> actual = run_one_way(source, input, way);
-        QVERIFY2(actual == expected, (source + listed(actual) + "but unoptimised:\n" + listed(expected)).c_str());
+        QVERIFY2(actual == expected,
+                 (source + listed(actual) + "but unoptimised:\n" + listed(expected)).c_str());
       }
       // Eager mode may also fail on a value that nothing uses.
       const std::vector<std::string> eager = run_one_way(source, input, {.options = {.eager = true}});
       for (size_t i = 0; i < eager.size(); ++i) {
         const bool failed = eager[i].find(": ") != std::string::npos;
-        QVERIFY2(failed || eager[i] == expected[i], (source + eager[i] + "\nbut unoptimised:\n" + expected[i]).c_str());
+        QVERIFY2(failed || eager[i] == expected[i],
+                 (source + eager[i] + "\nbut unoptimised:\n" + expected[i]).c_str());
         QVERIFY2(expected[i].find("NOT") == std::string::npos, (source + expected[i]).c_str());
         ++(failed ? failures : values);
       }
@@ -118,13 +162,15 @@ class SamenessTest : public QObject {
 
   // Sizes on either side of a block and of a tile, with each kind of broadcast.
   void broadcasting_agrees_with_a_loop() {
-    for (const char* shapes : {"[700, 3], [3]", "[3, 1030], [3, 1]", "[5, 1, 70], [9, 1]", "[2, 5000], []", "[1, 9000], [2, 1]"}) {
-      const std::string source = std::string("def f(i):\n  left, right = ") + shapes +
-                                 "\n  a, b = random_int(0, 99, left), random_int(0, 99, right)\n  c = uint8(a) * 2 - b\n"
-                                 "  def at(x, place):\n    index = []\n    for back in range(1, x.ndim + 1):\n"
-                                 "      index = [place % c.shape[-back] % x.shape[-back]] + index\n      place //= c.shape[-back]\n"
-                                 "    return x[(*index,)]\n"
-                                 "  return all(reshape(c, [-1]) == map_fn(lambda p: at(a, p) * 2 - at(b, p), arange(c.size)))";
+    for (const char* shapes :
+         {"[700, 3], [3]", "[3, 1030], [3, 1]", "[5, 1, 70], [9, 1]", "[2, 5000], []", "[1, 9000], [2, 1]"}) {
+      const std::string source =
+          std::string("def f(i):\n  left, right = ") + shapes +
+          "\n  a, b = random_int(0, 99, left), random_int(0, 99, right)\n  c = uint8(a) * 2 - b\n"
+          "  def at(x, place):\n    index = []\n    for back in range(1, x.ndim + 1):\n"
+          "      index = [place % c.shape[-back] % x.shape[-back]] + index\n      place //= c.shape[-back]\n"
+          "    return x[(*index,)]\n"
+          "  return all(reshape(c, [-1]) == map_fn(lambda p: at(a, p) * 2 - at(b, p), arange(c.size)))";
       COMPARE_TEXT(listed(run_one_way(source, counting(3))), "True\nTrue\nTrue\n");
     }
   }

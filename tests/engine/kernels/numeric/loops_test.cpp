@@ -40,7 +40,8 @@ class LoopsTest : public QObject {
     std::vector<T> expected(rows * columns + 1);  // the last must stay as it is
     std::vector<T> actual = expected;
     for (size_t i = 0; i < rows * columns; ++i) {
-      for (size_t k = 0; k < depth; ++k) expected[i] += a[i / columns * depth + k] * b[k * columns + i % columns];
+      for (size_t k = 0; k < depth; ++k)
+        expected[i] += a[i / columns * depth + k] * b[k * columns + i % columns];
     }
     find_matmul_loop(dtype_of<T>())(a.data(), b.data(), actual.data(), rows, depth, columns);
     return actual == expected;
@@ -49,7 +50,8 @@ class LoopsTest : public QObject {
  private slots:
   void initTestCase_data() {
     QTest::addColumn<qint64>("target");
-    for (const int64_t target : hwy::SupportedAndGeneratedTargets()) QTest::newRow(hwy::TargetName(target)) << qint64{target};
+    for (const int64_t target : hwy::SupportedAndGeneratedTargets())
+      QTest::newRow(hwy::TargetName(target)) << qint64{target};
   }
 
   void init() {
@@ -88,17 +90,22 @@ class LoopsTest : public QObject {
 
   void transcendentals_are_accurate_everywhere_and_independent_of_place() {
     std::vector<float> values{0, INFINITY, -INFINITY, NAN, 1e-42F, 88.5F, -100};
-    for (int step = -600; step < 600; ++step) values.push_back(std::pow(1.11F, static_cast<float>(step)) * (step % 2 == 0 ? 1.0F : -1.0F));
-    for (auto function = Scalar::Exp; function <= Scalar::Sigmoid; function = static_cast<Scalar>(static_cast<int>(function) + 1)) {
+    for (int step = -600; step < 600; ++step)
+      values.push_back(std::pow(1.11F, static_cast<float>(step)) * (step % 2 == 0 ? 1.0F : -1.0F));
+    for (auto function = Scalar::Exp; function <= Scalar::Sigmoid;
+         function = static_cast<Scalar>(static_cast<int>(function) + 1)) {
       const std::vector<float> results = apply<float>(function, values);
-      const std::vector<double> exact = apply<double>(function, std::vector<double>(values.begin(), values.end()));
+      const std::vector<double> exact =
+          apply<double>(function, std::vector<double>(values.begin(), values.end()));
       for (size_t i = 0; i < values.size(); ++i) {
         const auto wanted = static_cast<float>(exact[i]);
         const bool periodic = function == Scalar::Sin || function == Scalar::Cos;
-        const bool close = std::abs(results[i] - wanted) <= 1e-6F * std::max(std::abs(wanted), periodic ? 0.1F : 1e-30F);
+        const bool close =
+            std::abs(results[i] - wanted) <= 1e-6F * std::max(std::abs(wanted), periodic ? 0.1F : 1e-30F);
         QVERIFY2(close || results[i] == wanted || (std::isnan(results[i]) && std::isnan(wanted)),
                  fmt::format("{}({}) gave {}", name_of(function), values[i], results[i]).c_str());
-        QCOMPARE(std::bit_cast<uint32_t>(apply<float>(function, std::vector{values[i]})[0]), std::bit_cast<uint32_t>(results[i]));
+        QCOMPARE(std::bit_cast<uint32_t>(apply<float>(function, std::vector{values[i]})[0]),
+                 std::bit_cast<uint32_t>(results[i]));
       }
     }
   }
@@ -117,7 +124,8 @@ class LoopsTest : public QObject {
           std::vector<float> run(length);
           for (size_t k = 0; k < length; ++k) run[k] = values[(i / inner * length + k) * inner + i % inner];
           const auto best = std::max_element(run.begin(), run.end());
-          QVERIFY(sums[i] == std::accumulate(run.begin(), run.end(), 0.0F) && largest[i] == *best && places[i] == best - run.begin());
+          QVERIFY(sums[i] == std::accumulate(run.begin(), run.end(), 0.0F) && largest[i] == *best &&
+                  places[i] == best - run.begin());
         }
       }
     }
@@ -147,8 +155,10 @@ class LoopsTest : public QObject {
       for (const int64_t step : {-1, 0, 1}) {
         std::vector<int8_t> to(2 * length + 1, 100);
         const int64_t start = step < 0 ? length - 1 : 0;
-        StridedCopy(DType::Int8, {2, length}, {length, step}, {length, 1})(reinterpret_cast<const std::byte*>(&from[start]), reinterpret_cast<std::byte*>(to.data()));
-        for (int64_t i = 0; i < 2 * length; ++i) QCOMPARE(to[i], from[start + i / length * length + i % length * step]);
+        StridedCopy(DType::Int8, {2, length}, {length, step}, {length, 1})(
+            reinterpret_cast<const std::byte*>(&from[start]), reinterpret_cast<std::byte*>(to.data()));
+        for (int64_t i = 0; i < 2 * length; ++i)
+          QCOMPARE(to[i], from[start + i / length * length + i % length * step]);
         QCOMPARE(to.back(), 100);
       }
     }
