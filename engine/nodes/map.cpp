@@ -83,7 +83,8 @@ class MapStream : public Stream {
     }
     const int64_t job = node_.run->optimize ? sizer_->elements() : 1;
     int64_t per_call = 2 * job;
-    if (const int64_t bytes = sizer_->element_bytes(); !calls_ && !waits_ && bytes > 0) {
+    if (const int64_t bytes = sizer_->element_bytes();
+        !calls_ && !waits_ && bytes > 0 && !sizer_->is_quick(job)) {
       per_call = std::clamp(kBytesAheadPerCall / bytes, per_call, kJobsAheadPerCall * job);
     }
     return {.capacity = calls * per_call,

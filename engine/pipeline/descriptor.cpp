@@ -47,8 +47,9 @@ Catalogue::Catalogue(std::vector<NodeDescriptor> descriptors) : descriptors_(std
 }
 
 const NodeDescriptor* Catalogue::find(std::string_view type) const {
-  const auto found = std::find_if(descriptors_.begin(), descriptors_.end(),
-                                  [&](const NodeDescriptor& each) { return each.type == type; });
+  const auto found =
+      std::find_if(descriptors_.begin(), descriptors_.end(),
+                   [name = lower_ascii(type)](const NodeDescriptor& each) { return each.type == name; });
   return found == descriptors_.end() ? nullptr : &*found;
 }
 

@@ -89,7 +89,7 @@ struct Variables::Substitution {
       const size_t close = text.find('}', open);
       if (close == std::string::npos) fail("the ${{ in {} has no closing }}.", text);
       const std::string name = text.substr(open + 2, close - open - 2);
-      if (open == 0 && depth == 0) result.from_command_line = variables.from_command_line_.contains(name);
+      if (open == 0 && depth == 0) result.from_command_line = variables.from_command_line(name);
       std::optional<Value> found = look_up(name, depth);
       if (found && open == 0 && close + 1 == text.size()) {
         found->source = value.source;

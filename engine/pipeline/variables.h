@@ -23,6 +23,7 @@ class Variables {
               const std::filesystem::path& directory);
 
   const Value& all() const { return values_; }
+  bool from_command_line(std::string_view name) const { return from_command_line_.contains(name); }
 
   // With an `item`, `${item.FIELD}` is put in too. Throws Error for an unknown name.
   Result substitute(const Value& value, const Chunk* item = nullptr) const;

@@ -87,6 +87,12 @@ class Parser {
                              line.substr(reference, line.find('}', reference) - reference));
     } else if (line.find_first_not_of(' ') == line.find('\t') && !line.empty()) {
       message += " Indent with spaces, not tabs.";
+    } else if (line.starts_with("```")) {
+      message += " Remove the ``` lines, which are Markdown.";
+    } else if (text_.substr(0, line.end() - text_.begin()).find("\xC2\xA0") != std::string_view::npos) {
+      message +=
+          " There is a no-break space on or before this line, as text pasted from a web page has. Make it a "
+          "plain one.";
     } else if (line.find("lambda") != std::string_view::npos || line.find("def ") != std::string_view::npos) {
       message += " A function must be quoted, or written on its own lines under `fn: |`.";
     }

@@ -108,7 +108,7 @@ class CheckTest : public QObject {
     const Checked checked(
         "nodes:\n"
         "  a: {type: range, stop: 1e3, start: '010', step: +1_0, field: no}\n"
-        "  b: {type: shuffle, input: a, buffer_size: ALL, reshuffle_each_epoch: No}\n"
+        "  b: {type: Shuffle, input: a, buffer_size: ALL, reshuffle_each_epoch: No}\n"
         "  c: {type: repeat, input: b, count: None, note: 'costs ${nothing}'}");
     QCOMPARE(checked.problems, "");
     QCOMPARE(checked.pipeline.find("a")->facts.count, 99);

@@ -177,6 +177,10 @@ class DocumentTest : public QObject {
     VERIFY_CONTAINS(parse_error("a: 1\nb: 2\na: 3"), ":3:1: duplicate key a: it is also on line 1");
     VERIFY_CONTAINS(parse_error("a: {path: ${data}}"), R"(must be quoted: "${data}")");
     VERIFY_CONTAINS(parse_error("a:\n\tb: 1"), "not tabs");
+    VERIFY_CONTAINS(parse_error("a: 1\nb:\xC2\xA0"
+                                "2\nc: 3"),
+                    "no-break space");
+    VERIFY_CONTAINS(parse_error("```yaml\na: 1\n```"), "Markdown");
     VERIFY_CONTAINS(parse_error("fn: lambda x: x"), "A function must be quoted");
     VERIFY_CONTAINS(parse_error("a: 1\nb: caf\xe9 x"), ":2:1: this is not plain UTF-8");
     VERIFY_CONTAINS(parse_error("a: 1\n---\nb: 2"), "second document");
