@@ -12,8 +12,8 @@ nodes:
     path: "${data}/train-images-idx3-ubyte.gz"
     field: image
     note: >-
-      Watch the first epoch unpack the files while the cache fills in the memory chart; later epochs
-      never touch them. Then select ahead, press B to bypass it, and run again: train starts to wait.
+      Only the first epoch unpacks the files; the cache fills meanwhile, in the memory chart. Select augment
+      and open Preview to see the pictures. Then set step_ms on train to 0, and run at full speed.
   labels: {type: idx, path: "${data}/train-labels-idx1-ubyte.gz", field: label}
   pairs: {type: zip, inputs: [images, labels]}
   kept: {type: cache, input: pairs}
@@ -33,10 +33,10 @@ nodes:
 layout:
   images: [0, 0]
   labels: [0, 100]
-  pairs: [280, 0]
-  kept: [540, 0]
-  mixed: [800, 0]
-  augment: [280, 144]
-  batches: [540, 144]
-  ahead: [800, 144]
-  train: [1060, 144]
+  pairs: [300, 0]
+  kept: [600, 0]
+  mixed: [900, 0]
+  augment: [0, 224]
+  batches: [300, 224]
+  ahead: [600, 224]
+  train: [900, 224]

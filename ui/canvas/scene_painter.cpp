@@ -37,7 +37,9 @@ class ScenePainter {
     painter_.setFont(text_font(10));
     const QFontMetricsF metrics(painter_.font());
     const QPointF middle = link.path.pointAtPercent(0.5);
-    double y = middle.y() - 3 - 13 * fields.size();
+    // Over a level wire, but across a steep one, which would run through it anyway.
+    const bool steep = std::abs(link.path.slopeAtPercent(0.5)) > 0.15;
+    double y = middle.y() - (steep ? 6.5 * fields.size() : 3 + 13 * fields.size());
     for (QString& field : fields) {
       if (span > 0 && metrics.horizontalAdvance(field) > room) field = field.section(": ", -1);
       const double width = std::min(room, metrics.horizontalAdvance(field) + 4);
@@ -190,11 +192,11 @@ void paint_scene(QPainter& painter, const Scene& scene, const Selection& selecti
     const bool in_view = link.path.controlPointRect().adjusted(-1, -1, 1, 1).intersects(near);
     if (in_view && link.wire != overlay.hidden_wire) links.push_back(&link);
   }
-  for (const Link* link : links) paint.signature(*link, scene.cards()[link->from].fields);
   for (const Link* link : links) {
     const QColor resting = mix(theme().wire, scene.cards()[link->from].colour, 0.35);
     paint.wire(link->path, link->wire == overlay.lit_wire ? theme().text : resting, link->socket.is_branch());
   }
+  for (const Link* link : links) paint.signature(*link, scene.cards()[link->from].fields);
   for (const Card& card : scene.cards()) {
     if (card.rect.intersects(near)) paint.card(card, selection.contains(card.id));
   }

@@ -50,10 +50,11 @@ void paint_label(QPainter& painter, const QRectF& rect, const Span& span, const 
   }
 }
 
-void paint_span(QPainter& painter, const QRectF& rect, const Span& span, const QColor& node_colour) {
+void paint_span(QPainter& painter, const QRectF& rect, const Span& span, const QColor& node_colour,
+                double pixel_seconds) {
   const Theme& colours = theme();
-  // A merged span is as solid as it is busy.
-  const double busy = span.merged > 1 && span.end > span.begin ? span.busy / (span.end - span.begin) : 1;
+  // As solid as its pixels are busy, so that merged or tiny spans do not pass for hard work.
+  const double busy = span.busy / (rect.width() * pixel_seconds);
   const double solid = 0.3 + 0.7 * std::min(1.0, busy);
   if (span.kind == SpanKind::Wait) {
     painter.fillRect(rect, mix(colours.panel, colours.error, 0.16 * solid));
@@ -81,11 +82,14 @@ TimelineView::TimelineView(Design& design, const Runner& runner, TimeAxis& axis)
   connect(scroll_, &QScrollBar::valueChanged, this, [this] { update(); });
 }
 
+double TimelineView::pixel_seconds() const {
+  return (axis_.to() - axis_.from()) / std::max(1.0, TimeAxis::plot_area(rect()).width());
+}
+
 void TimelineView::refresh() {
   timeline_ = {};
   if (const Profile* profile = runner_.profile(); profile && isVisible()) {
-    const double pixel = (axis_.to() - axis_.from()) / std::max(1.0, TimeAxis::plot_area(rect()).width());
-    timeline_ = profile->timeline(axis_.from(), axis_.to(), pixel * kSpanPixels);
+    timeline_ = profile->timeline(axis_.from(), axis_.to(), pixel_seconds() * kSpanPixels);
   }
   lay_out_lanes();
   update();
@@ -165,7 +169,8 @@ void TimelineView::paint_lane(QPainter& painter, size_t lane) const {
   painter.setFont(text_font(10));
   const auto& rows = timeline_.lanes[lane].rows;
   for (size_t row = 0; row < rows.size(); ++row) {
-    for (const Span& span : rows[row]) paint_span(painter, rect_of(span, lane, row), span, colour);
+    for (const Span& span : rows[row])
+      paint_span(painter, rect_of(span, lane, row), span, colour, pixel_seconds());
   }
 }
 

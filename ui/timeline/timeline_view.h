@@ -33,6 +33,7 @@ class TimelineView : public QWidget {
   void mousePressEvent(QMouseEvent* event) override;
 
  private:
+  double pixel_seconds() const;
   void refresh();
   void lay_out_lanes();
   QRectF lane_rect(size_t lane) const;
