@@ -205,6 +205,15 @@ class EditingTest : public QObject {
     QCOMPARE(editor.toPlainText(), "def f(x):\n    if x:\n        pass\n    return x");
   }
 
+  void undo_takes_back_a_function_a_line_at_a_time() {
+    User user;
+    user.drag_from_palette("Map", {200, 60});
+    user.type("fn", "def f(x):\nreturn x");
+    user.press(Qt::Key_Z, Qt::ControlModifier);
+    QCOMPARE(user.find<FunctionEditor>()->toPlainText(), "def f(x):");
+    QCOMPARE(user.find<FunctionEditor>()->textCursor().position(), 9);
+  }
+
   void random_gestures_undo_to_the_identical_text() {
     User user(kChain);
     QRandomGenerator random(1);

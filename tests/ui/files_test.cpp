@@ -73,6 +73,16 @@ class FilesTest : public QObject {
     QCOMPARE(user.text(), kPipeline);
   }
 
+  void a_file_too_large_to_draw_is_refused() {
+    User user(kPipeline);
+    std::string large = kPipeline;
+    for (size_t node = 0; node < kMaxDrawnNodes; ++node) large += "  n" + std::to_string(node) + ": {}\n";
+    user.will_answer("OK");
+    QVERIFY(!user.window.open(user.write("large.yaml", large)));
+    VERIFY_CONTAINS(user.messages.last().toStdString(), "2001 nodes");
+    QCOMPARE(user.text(), kPipeline);
+  }
+
   void a_wrong_file_still_opens_with_its_problems_and_saves_unchanged() {
     const std::string wrong =
         "headrace: 1\nnodes:\n  a: {type: from_the_future, input: b}\n  b: {type: take, input: a, count: "

@@ -202,6 +202,13 @@ class RunningTest : public QObject {
     QCOMPARE(user.run_to_end(), Runner::State::Done);
     QVERIFY(user.window.runner().report().elements > 0);
     VERIFY_CONTAINS(user.window.findChild<ProblemList*>()->item(0)->text().toStdString(), "damaged.jpg");
+
+    user.find<RunPanel>()->setCurrentIndex(2);
+    user.click("files");
+    const auto* preview = user.find<Preview>()->findChild<QListWidget*>();
+    QTRY_COMPARE(preview->count(), 2);
+    QCOMPARE(preview->item(0)->text(), "image: \"not a picture\"");
+    QCOMPARE(preview->item(1)->icon().pixmap(32).toImage().pixelColor(4, 4), QColor(Qt::darkCyan));
   }
 
   void the_preview_shows_a_nodes_elements_whatever_is_wrong_after_it() {

@@ -93,7 +93,11 @@ class DragWire : public Gesture {
         branch |= hit.socket->is_branch();
       }
     }
-    over_nothing_ = !context_.scene.card_at(point_) && !context_.scene.socket_at(point_, context_.reach);
+    const Card* under = context_.scene.card_at(point_);
+    if (under && !made_ && overlay.refusal.isEmpty() && under->id != held_.from && under->id != held_.to) {
+      overlay.refusal = seeks_input() ? "That node takes no input." : "That node gives no output.";
+    }
+    over_nothing_ = !under && !context_.scene.socket_at(point_, context_.reach);
     overlay.loose_wire =
         seeks_input() ? wire_path(anchor_, point, branch) : wire_path(point, anchor_, branch);
     return overlay;

@@ -53,6 +53,8 @@ Palette* Palette::pop_up(const Catalogue& catalogue, QWidget* parent, QPoint glo
   auto* palette = new Palette(catalogue, std::move(filter), parent);
   palette->setWindowFlag(Qt::Popup);
   palette->setAttribute(Qt::WA_DeleteOnClose);
+  palette->setAttribute(Qt::WA_StyledBackground);
+  palette->setProperty("role", "popup");
   palette->resize(200, 340);
   const QRect screen = parent->screen()->availableGeometry();
   palette->move(std::min(global_point.x(), screen.right() - palette->width()),

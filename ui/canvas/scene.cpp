@@ -150,6 +150,7 @@ void Scene::show_findings(const Checker& checker) {
     card.summary = facts ? qstring(facts->summary) : QString();
     card.count = facts && facts->count ? count_text(*facts->count) : QString();
     card.problem.clear();
+    card.unchecked = facts && !facts->signature && facts->summary.empty();
     card.fields.clear();
     if (!facts || !facts->signature) continue;
     for (const Field& field : *facts->signature)

@@ -38,6 +38,7 @@ struct Card {
   QStringList fields;  // "image: uint8[?,?,3]"
   QString problem;
   bool only_warning = false;
+  bool unchecked = false;  // because of a problem, here or upstream
 
   std::optional<NodeReport> figures;
   bool bottleneck = false;

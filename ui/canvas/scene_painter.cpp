@@ -83,7 +83,8 @@ class ScenePainter {
     if (card.figures) {
       figures(*card.figures, line(48), {inside.left(), rect.bottom() - 14, inside.width(), 4}, card.colour);
     } else {
-      text(line(56), card.count, text_font(11), colours_.muted);
+      const bool held_up = card.unchecked && card.problem.isEmpty();
+      text(line(56), held_up ? "fix its input first" : card.count, text_font(11), colours_.muted);
     }
     if (card.is_output) tag(rect.bottomRight() + QPointF(-10, 2), "output", colours_.muted);
     if (card.bottleneck && (card.problem.isEmpty() || card.only_warning))

@@ -18,9 +18,17 @@ namespace headrace::ui {
 namespace {
 
 constexpr double kPixelsPerSample = 4;
+constexpr size_t kMaxBands = 12;
 
 int64_t total_of(const MemorySample& sample) {
   return std::accumulate(sample.bytes.begin(), sample.bytes.end(), int64_t{0});
+}
+
+// Rank 0 is the fullest node's.
+int64_t peak_of_rank(std::vector<NodeReport> nodes, size_t rank) {
+  if (rank >= nodes.size()) return 0;
+  std::ranges::nth_element(nodes, nodes.begin() + rank, std::greater(), &NodeReport::peak_bytes);
+  return nodes[rank].peak_bytes;
 }
 
 // The next of 4, 5, 6, 7, 8, 10, 12, ..., so that the scale is round and seldom moves.
@@ -62,14 +70,20 @@ void MemoryChart::refresh() {
   }
   if (!points.empty()) add(std::max(times.back(), runner_.report().seconds), points.back());
 
-  std::vector<Band> bands;
+  // Each band is costly to draw, so only the fullest nodes get one, and the rest share a grey one.
   const std::vector<NodeReport>& nodes = runner_.report().nodes;
+  const int64_t least = std::max(peak / 500, peak_of_rank(nodes, kMaxBands));
+  std::vector<Band> bands;
+  Band rest{theme().wire, std::vector<double>(points.size())};
   for (size_t node = 0; node < nodes.size(); ++node) {
-    if (nodes[node].peak_bytes * 500 <= peak) continue;  // thinner than a pixel, at its fullest
-    Band& band =
-        bands.emplace_back(Band{mix(theme().panel, design_.colour_of(nodes[node].info.id), 0.85), {}});
-    for (const MemorySample* sample : points) band.values.push_back(sample->bytes[node]);
+    const QColor colour = mix(theme().panel, design_.colour_of(nodes[node].info.id), 0.85);
+    Band& band = nodes[node].peak_bytes > least
+                     ? bands.emplace_back(Band{colour, std::vector<double>(points.size())})
+                     : rest;
+    for (size_t i = 0; i < points.size(); ++i) band.values[i] += points[i]->bytes[node];
   }
+  if (std::ranges::any_of(rest.values, [peak](double bytes) { return bytes * 100 > peak; }))
+    bands.push_back(rest);
   Caption caption{"Memory", {"peak " + qstring(format_bytes(runner_.report().peak_bytes))}};
   if (runner_.busy()) caption.lines << "now " + qstring(format_bytes(runner_.report().bytes));
   show_bands(times, bands, round_up(peak), qstring(format_bytes(round_up(peak))), caption);

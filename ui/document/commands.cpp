@@ -12,6 +12,14 @@ void put(Document& document, const std::string& id, QPointF place) {
   document.set_position(id, CanvasPoint{place.x(), place.y()});
 }
 
+// A new port is written straight after `type`, as people write it, and not under a long function.
+void plug(Document& document, const Catalogue& catalogue, const Wire& wire) {
+  const bool is_new = document.parameter(wire.to, wire.port) == nullptr;
+  connect(document, catalogue, wire);
+  std::vector<Value::Entry>& entries = document.root().find("nodes")->find(wire.to)->entries;
+  if (is_new && entries.size() > 2) std::rotate(entries.begin() + 1, entries.end() - 1, entries.end());
+}
+
 // In place, because the order of an `inputs` list is the order of the fields.
 void change_source(Document& document, const Wire& wire, const std::string& from) {
   Value value = *document.parameter(wire.to, wire.port);
@@ -24,7 +32,7 @@ void splice(const Design& design, Document& document, const std::string& id, QPo
             const Wire& wire) {
   const NodeDescriptor& descriptor = *design.catalogue().find(document.type_of(id));
   change_source(document, wire, id);
-  connect(document, design.catalogue(), {wire.from, id, main_port(descriptor)->name});
+  plug(document, design.catalogue(), {wire.from, id, main_port(descriptor)->name});
 
   const QPointF from = design.position_of(wire.from);
   const QPointF to = design.position_of(wire.to);
@@ -94,9 +102,9 @@ void add_node(Design& design, const NodeDescriptor& descriptor, QPointF place,
     put(document, id, place);
     if (!wire) return;
     if (wire->to.empty()) {
-      connect(document, design.catalogue(), {wire->from, id, main_port(descriptor)->name});
+      plug(document, design.catalogue(), {wire->from, id, main_port(descriptor)->name});
     } else if (wire->from.empty()) {
-      connect(document, design.catalogue(), {id, wire->to, wire->port});
+      plug(document, design.catalogue(), {id, wire->to, wire->port});
     } else {
       splice(design, document, id, place, *wire);
     }
@@ -140,7 +148,7 @@ void rewire(Design& design, const std::optional<Wire>& old_wire, const std::opti
           return change_source(document, *old_wire, new_wire->from);
         }
         if (old_wire) disconnect(document, *old_wire);
-        if (new_wire) connect(document, design.catalogue(), *new_wire);
+        if (new_wire) plug(document, design.catalogue(), *new_wire);
       });
 }
 
@@ -192,6 +200,7 @@ void paste(Design& design, const std::string& text) {
   design.finish_typing();
   Document source = Document::parse(text);
   if (source.node_ids().empty()) fail("the text holds no nodes. Copy some nodes, or a whole pipeline file.");
+  require_drawable(source.node_ids().size() + design.document().node_ids().size());
   for (const std::string& id : source.node_ids()) {
     std::string free_id = id;
     for (int number = 2; design.document().node(free_id) || (free_id != id && source.node(free_id));

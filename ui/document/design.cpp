@@ -21,6 +21,12 @@ Value without_layout(const Document& document) {
 
 }  // namespace
 
+void require_drawable(size_t nodes) {
+  if (nodes <= kMaxDrawnNodes) return;
+  fail("{} nodes are more than the {} that the designer draws. Edit the file as text, and use headrace run.",
+       nodes, kMaxDrawnNodes);
+}
+
 // Documents are small values, so a step holds both sides whole and undoing cannot drift.
 class Design::Step : public QUndoCommand {
  public:
@@ -76,6 +82,7 @@ const NodeDescriptor* Design::descriptor_of(std::string_view id) const {
 }
 
 void Design::reset(Document document, const QString& title) {
+  require_drawable(document.node_ids().size());
   select({});
   history_->clear();
   unwritten_places_.clear();

@@ -13,6 +13,10 @@ namespace headrace::ui {
 
 using Selection = std::set<std::string>;
 
+inline constexpr size_t kMaxDrawnNodes = 2000;
+// Throws Error past kMaxDrawnNodes.
+void require_drawable(size_t nodes);
+
 // The document that a window edits, with its history and what all the views share: the selection, and each
 // node's place and colour.
 class Design : public QObject {
@@ -28,7 +32,7 @@ class Design : public QObject {
   const NodeDescriptor* descriptor_of(std::string_view id) const;  // null for an unknown type
   QUndoStack& history() { return *history_; }
 
-  // Starts afresh. `title` names a document that has no file.
+  // Starts afresh. `title` names a document that has no file. Throws Error if it is too large to draw.
   void reset(Document document, const QString& title = {});
   QString title() const;
   bool modified() const { return saved_text_ != text_; }

@@ -54,7 +54,7 @@ Placement arrange(const std::vector<std::string>& ids, const std::vector<Wire>& 
   const Columns columns = columns_of(inputs);
 
   constexpr double kRoomForReturningWire = 36;
-  const size_t per_line = std::max<size_t>(4, std::lround(std::sqrt(columns.size())));
+  const size_t per_line = std::max<size_t>(4, std::lround(std::sqrt(ids.size())));
   Placement placement;
   double top = 0;
   for (size_t first = 0; first < columns.size(); first += per_line) {

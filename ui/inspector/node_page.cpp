@@ -63,10 +63,14 @@ NodePage::NodePage(Design& design, const Checker& checker, std::string id)
     layout->addWidget(field);
     // Whoever writes a function needs its input's fields in sight.
     if (spec.type == ParameterType::Function) layout->addWidget(signatures_);
-    connect(field, &ParameterField::edited, this, [this, name = spec.name](const Value& value, bool typed) {
+    connect(field, &ParameterField::edited, this, [this, field](const Value& value, bool typed) {
+      const ParameterSpec& edited = field->spec();
+      // Typing in a function merges a line at a time, so that one undo does not take all of it.
+      const auto lines = edited.type == ParameterType::Function ? std::ranges::count(value.text, '\n') : 0;
       design_.edit(
-          "edit " + qstring(name), [&](Document& document) { document.set_parameter(id_, name, value); },
-          typed ? id_ + "." + name : "");
+          "edit " + qstring(edited.name),
+          [&](Document& document) { document.set_parameter(id_, edited.name, value); },
+          typed ? id_ + "." + edited.name + std::to_string(lines) : "");
     });
   }
   if (!signatures_->parent()) layout->addWidget(signatures_);

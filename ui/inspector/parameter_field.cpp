@@ -26,6 +26,16 @@ QString placeholder_of(const ParameterSpec& spec) {
                                                          : *spec.default_value);
 }
 
+// Leaves the cursor where the change ends, as an editor's own undo would.
+void replace_text(QPlainTextEdit& editor, const QString& text) {
+  const QString old = editor.toPlainText();
+  editor.setPlainText(text);
+  if (!editor.hasFocus()) return;
+  QTextCursor cursor = editor.textCursor();
+  cursor.setPosition(text.rend() - std::mismatch(text.rbegin(), text.rend(), old.rbegin(), old.rend()).first);
+  editor.setTextCursor(cursor);
+}
+
 // Relative when it lies within the pipeline's folder, so that the two can move together.
 Value path_value(const QString& chosen, const QDir& base, bool has_file) {
   const QString relative = base.relativeFilePath(chosen);
@@ -166,7 +176,7 @@ void ParameterField::show_value(const Value* value) {
 
 void ParameterField::show_text(const QString& text) {
   showing_ = true;
-  if (block_) block_->setPlainText(text);
+  if (block_) replace_text(*block_, text);
   showing_ = false;
   if (!line_) return;
   line_->setMaxLength(std::max<int>(line_->maxLength(), text.size() * 2));

@@ -1,13 +1,12 @@
 #include "ui/preview/samples.h"
 
-#include <QBuffer>
-#include <QImageReader>
 #include <algorithm>
 #include <cmath>
 #include <set>
 
 #include "core/half.h"
 #include "core/text.h"
+#include "kernels/image/decode.h"
 #include "pipeline/edits.h"
 #include "plan/run.h"
 #include "ui/style/text.h"
@@ -86,12 +85,17 @@ QImage picture_of_pixels(const Tensor& tensor) {
   return picture;
 }
 
+// With the engine's decoder, so that a file shows here exactly when decode_image would read it.
 QImage picture_of_file(const Bytes& bytes) {
-  QByteArray data = QByteArray::fromRawData(bytes.view().data(), std::ssize(bytes.view()));
-  QBuffer buffer(&data);
-  QImageReader reader(&buffer);
-  reader.setAutoTransform(true);
-  return QByteArrayList{"jpeg", "png", "bmp"}.contains(reader.format()) ? reader.read() : QImage();
+  try {
+    image::EncodedImage file(bytes.view());
+    file.draft(image::Rect::all_of(file.size()), {kThumbnailPixels, kThumbnailPixels});
+    const image::Image pixels = file.decode();
+    return QImage(pixels.row(0), pixels.size.width, pixels.size.height, pixels.stride, QImage::Format_RGB888)
+        .copy();
+  } catch (const Error&) {
+    return {};  // text, most likely
+  }
 }
 
 QImage thumbnail_of(const Tensor& tensor) {

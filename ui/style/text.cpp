@@ -54,7 +54,7 @@ QString sentence_of(const Problem& problem) {
 }
 
 void show_error(QWidget* parent, const QString& summary, const QString& reason) {
-  QMessageBox box(QMessageBox::Warning, "Headrace", summary + "\n\n" + reason, QMessageBox::Ok, parent);
+  QMessageBox box(QMessageBox::NoIcon, "Headrace", summary + "\n\n" + reason, QMessageBox::Ok, parent);
   box.setTextFormat(Qt::PlainText);
   box.exec();
 }

@@ -45,10 +45,13 @@ QToolButton::menu-indicator { image: none; }
 QTabWidget::pane { border: none; }
 QTabBar::tab { color: @muted; padding: 7px 12px 5px; border-bottom: 2px solid transparent; }
 QTabBar::tab:selected { color: @text; border-bottom-color: @accent; }
+QDialogButtonBox { dialogbuttonbox-buttons-have-icons: 0; }
+QMessageBox QLabel { padding: 8px 4px; }
 QSplitter::handle { background: @line; }
 QListWidget, QTreeWidget, QScrollArea { background: @panel; border: none; outline: none; }
 QTreeWidget, headrace--ui--ProblemList { padding: 4px 10px; }
-QListWidget::item, QTreeWidget::item { padding: 3px 4px; }
+headrace--ui--Palette[role=popup] { background: @panel; border: 1px solid @wire; }
+QListWidget::item, QTreeWidget::item { padding: 3px 4px; border: none; }
 QListWidget::item:hover:enabled, QTreeWidget::item:hover { background: @card; }
 QListWidget::item:selected, QTreeWidget::item:selected { background: @line; color: @text; }
 QHeaderView::section { background: @panel; color: @muted; border: none; border-bottom: 1px solid @line; padding: 4px 6px; }

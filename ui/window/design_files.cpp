@@ -69,7 +69,7 @@ QString DesignFiles::starting_folder() const {
 bool DesignFiles::may_replace() {
   design_.finish_typing();
   if (!design_.modified()) return true;
-  QMessageBox box(QMessageBox::Question, "Headrace", "Save the changes to " + design_.title() + "?",
+  QMessageBox box(QMessageBox::NoIcon, "Headrace", "Save the changes to " + design_.title() + "?",
                   QMessageBox::Save | QMessageBox::Discard | QMessageBox::Cancel, window_);
   box.setTextFormat(Qt::PlainText);
   box.setDefaultButton(QMessageBox::Save);
@@ -143,7 +143,7 @@ void DesignFiles::reload_if_changed() {
 bool DesignFiles::save() {
   if (design_.document().path().empty()) return save_as();
   if (changed_on_disk()) {
-    QMessageBox box(QMessageBox::Warning, "Headrace",
+    QMessageBox box(QMessageBox::NoIcon, "Headrace",
                     "Another program has changed " + design_.title() + ". Save over its changes?",
                     QMessageBox::Save | QMessageBox::Cancel, window_);
     box.setTextFormat(Qt::PlainText);
