@@ -145,7 +145,8 @@ class FilesTest : public QObject {
 
   // Run in a process of its own by the test below.
   void edits_until_killed() {
-    if (!qEnvironmentVariableIsSet("HEADRACE_TEST_DATA_HOME")) return;
+    if (!qEnvironmentVariableIsSet("HEADRACE_TEST_DATA_HOME"))
+      QSKIP("it is the other window of the next test");
     qputenv("XDG_DATA_HOME", qgetenv("HEADRACE_TEST_DATA_HOME"));
     User user(kPipeline);
     edit(user);

@@ -76,10 +76,11 @@ std::optional<Recovery::Orphan> Recovery::claim_orphan() const {
     const QJsonObject copy = QJsonDocument::fromJson(file.readAll()).object();
     if (copy["version"].toInt() != kRecoveryVersion) continue;
     try {
-      return Orphan{
-          copy["title"].toString(), info.lastModified(),
-          Document::parse(copy["text"].toString().toStdString(), copy["path"].toString().toStdString()),
-          info.filePath(), std::move(lock)};
+      Document document =
+          Document::parse(copy["text"].toString().toStdString(), copy["path"].toString().toStdString());
+      require_drawable(document.node_ids().size());
+      return Orphan{copy["title"].toString(), info.lastModified(), std::move(document), info.filePath(),
+                    std::move(lock)};
     } catch (const Error&) {
       continue;
     }
