@@ -40,6 +40,8 @@ class Effects {
 struct FunctionOptions {
   Constant::Members variables;
   std::filesystem::path directory;  // what read_file's relative paths start from
+  // Except those that are, or lie inside, one of these: they came from the command line.
+  std::vector<std::string> paths_from_current_folder;
   bool optimize = true;
   bool eager = false;
   std::shared_ptr<Effects> effects;  // none: they are dropped

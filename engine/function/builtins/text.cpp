@@ -199,10 +199,17 @@ Value apply(BuiltinCall& call, std::initializer_list<const char*> parameters, DT
 }
 
 Value read(BuiltinCall& call) {
-  const auto body = [directory = call.builder.options().directory](const Bytes* const* path, void* out) {
+  const FunctionOptions& options = call.builder.options();
+  const auto body = [directory = options.directory, local = options.paths_from_current_folder](
+                        const Bytes* const* path, void* out) {
     const std::string_view name = path[0]->view();
-    store(out, read_file(name.empty() || name.find("://") != kNowhere ? std::string(name)
-                                                                      : (directory / name).string()));
+    const auto covers = [&](std::string_view start) {
+      return !start.empty() && name.starts_with(start) &&
+             (name == start || start.back() == '/' || name[start.size()] == '/');
+    };
+    const bool as_written =
+        name.empty() || name.find("://") != kNowhere || std::any_of(local.begin(), local.end(), covers);
+    store(out, read_file(as_written ? std::string(name) : (directory / name).string()));
   };
   return apply(call, {"path"}, DType::Bytes, body, {}, {.heavy = true, .by_row = true});
 }
@@ -278,7 +285,9 @@ void add_text_builtins(std::vector<Builtin>& list) {
                        std::function<Value(BuiltinCall&)> trace) {
     list.push_back({name, "Text", parameters, help, std::move(trace)});
   };
-  add("read_file", "path", "A file's contents. A relative path starts from the pipeline file's folder.",
+  add("read_file", "path",
+      "A file's contents. A relative path starts from the pipeline file's folder, unless it came from "
+      "`--set`.",
       read);
   add("split", "x, sep=None, maxsplit=-1",
       "One text as `bytes[?]`: cut at `sep`, or else at runs of ASCII white space.", split);

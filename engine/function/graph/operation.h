@@ -43,6 +43,7 @@ struct RowIdentity {
   uint64_t position = 0;
   uint64_t path = 0;
 
+  Draws draws(RandomKey stream_key) const { return {RandomKey(stream_key.bits() ^ path), position}; }
   RowIdentity inside(uint64_t pass) const { return {position, RandomKey(path).derive(pass).bits()}; }
 };
 
@@ -57,9 +58,7 @@ struct Invocation {
   // Memory for a result whose rows have this type: the destination when it fits, else new.
   Tensor allocate(DType dtype, const Shape& element_shape) const;
   // `stream` comes from Builder::new_random_stream.
-  Draws draws(uint64_t stream, int64_t row) const {
-    return {RandomKey(key.derive(stream).bits() ^ identities[row].path), identities[row].position};
-  }
+  Draws draws(uint64_t stream, int64_t row) const { return identities[row].draws(key.derive(stream)); }
 };
 
 using InputTypes = std::span<const TensorType>;

@@ -24,6 +24,17 @@ std::byte* scratch_blocks() {
 
 std::byte* block_at(std::byte* blocks, size_t index) { return blocks + index * (kBlockBytes + 64); }
 
+constexpr size_t kPrefetchDistance = 2048;
+
+void prefetch_for_writing(std::byte* start, size_t size) {
+  for (size_t offset = 0; offset < size; offset += 64) __builtin_prefetch(start + offset, 1);
+}
+
+bool casts_pixels(const Elementwise::Instruction& instruction, int input_count) {
+  return instruction.function == Scalar::Cast && instruction.operand == DType::UInt8 &&
+         instruction.result == DType::Float32 && instruction.operands[0] < input_count;
+}
+
 // Supplies one input for each block of the result. A block is a run of positions along `axis`, with all of
 // the axes after it.
 class BlockReader {
@@ -87,6 +98,12 @@ void Elementwise::prepare() {
   for (const Instruction& instruction : instructions_) {
     loops_.push_back(numeric::find_loop(instruction.function, instruction.operand, instruction.result));
     assert(loops_.back() != nullptr);
+    const int left = instruction.operands[0] - input_count_;
+    if (left >= 0 && casts_pixels(instructions_[left], input_count_) &&
+        numeric::find_pixel_loop(instruction.function) != nullptr) {
+      loops_[left] = nullptr;
+      loops_.back() = numeric::find_pixel_loop(instruction.function);
+    }
     widest = std::max({widest, size_of(instruction.operand), size_of(instruction.result)});
     // Taken before the operands' are freed, since a cast must not write over what it reads.
     registers_.push_back(std::countr_one(busy));
@@ -130,8 +147,8 @@ void Elementwise::run_block(const void** values, std::byte* registers, void* out
     std::transform(instructions_[i].operands.begin(), instructions_[i].operands.end(), operands,
                    [&](int operand) { return values[operand]; });
     void* target = i + 1 == instructions_.size() ? out : block_at(registers, registers_[i]);
-    loops_[i](operands, target, count);
-    values[input_count_ + i] = target;
+    if (loops_[i] != nullptr) loops_[i](operands, target, count);
+    values[input_count_ + i] = loops_[i] != nullptr ? target : operands[0];
   }
 }
 
@@ -165,18 +182,26 @@ Tensor Elementwise::run(Inputs inputs, const Invocation& call) const {
   }
 
   std::byte* scratch = scratch_blocks();
+  // Offered memory, such as a batch, is seldom in the cache. Short blocks interleave fetching it with
+  // computing.
+  const bool cold = call.destination != nullptr &&
+                    std::find(inputs.begin(), inputs.end(), call.destination) == inputs.end();
+  const int64_t block = cold ? block_ / 4 : block_;
   size_t steps[kMaxInputs];
   for (size_t i = 0; i < inputs.size(); ++i) {
     const bool repeats = inputs[i]->count() != count;
     if (repeats)
-      numeric::fill(inputs[i]->dtype(), inputs[i]->data(), block_at(scratch, i), std::min(block_, count));
+      numeric::fill(inputs[i]->dtype(), inputs[i]->data(), block_at(scratch, i), std::min(block, count));
     values[i] = repeats ? block_at(scratch, i) : inputs[i]->data();
-    steps[i] = repeats ? 0 : block_ * size_of(inputs[i]->dtype());
+    steps[i] = repeats ? 0 : block * size_of(inputs[i]->dtype());
   }
   const size_t width = size_of(result.dtype());
-  for (int64_t first = 0, blocks = 1; first < count; first += block_, ++blocks) {
+  for (int64_t first = 0, blocks = 1; first < count; first += block, ++blocks) {
+    if (cold && (count - first) * width > kPrefetchDistance) {
+      prefetch_for_writing(result.data() + first * width + kPrefetchDistance, block * width);
+    }
     run_block(values, block_at(scratch, kMaxInputs), result.data() + first * width,
-              std::min(block_, count - first));
+              std::min(block, count - first));
     for (size_t i = 0; i < inputs.size(); ++i)
       values[i] = static_cast<const std::byte*>(values[i]) + steps[i];
     if (blocks % 64 == 0) throw_if_cancelled();

@@ -49,9 +49,9 @@ class Elementwise : public Operation {
 
   int input_count_;
   std::vector<Instruction> instructions_;
-  std::vector<numeric::Loop> loops_;
-  std::vector<int> registers_;  // where each instruction's block goes
-  int64_t block_ = 0;           // values in a block
+  std::vector<numeric::Loop> loops_;  // null for a cast that the next loop does itself
+  std::vector<int> registers_;        // where each instruction's block goes
+  int64_t block_ = 0;                 // values in a block
 };
 
 }  // namespace headrace::fn

@@ -94,8 +94,9 @@ void draw_rows(const Random& random, Inputs inputs, const Invocation& call, cons
   const ParameterValues<T> b(*inputs[1], shape);
   const int64_t count = shape.count();
   T* out = result.values<T>().data();
+  const RandomKey stream_key = call.key.derive(random.stream);
   for (int64_t row = 0; row < call.rows; ++row) {
-    Sampler sampler(random.distribution, call.draws(random.stream, row));
+    Sampler sampler(random.distribution, call.identities[row].draws(stream_key));
     for (int64_t i = 0; i < count; ++i) {
       *out++ = sampler.draw(static_cast<uint64_t>(i), a.at(row, i), b.at(row, i));
       if (i % 4096 == 4095) throw_if_cancelled();

@@ -75,6 +75,13 @@ Failures Executor::run_if(const Step& step, Frame& frame) const {
     const Block& block = step.blocks[side];
     const RowList& chosen = sides[side];
     if (chosen.empty()) continue;
+    if (block.steps.empty()) {  // as when there is no else
+      for (size_t i = 0; i < outputs.size(); ++i) {
+        const Operand& result = block.results[i];
+        outputs[i].keep(chosen, frame[result.constant ? result : step.inputs[result.slot + 1]]);
+      }
+      continue;
+    }
     Rows rows{.count = std::ssize(chosen)};
     rows.values.reserve(block.slots);
     for (size_t i = 0; i < captures; ++i)

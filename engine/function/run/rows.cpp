@@ -139,6 +139,12 @@ void Assembler::put(const RowList& rows, Column piece) {
       [step](size_t i) { return i * step; });
 }
 
+void Assembler::keep(const RowList& rows, const Column& whole) {
+  if (!uniform_shape_ || !whole.is_dense() || whole.size() == 1) return put(rows, select_rows(whole, rows));
+  const auto row = [&](size_t i) { return rows[i]; };
+  copy_rows(whole.dense(), room(0, rows_), rows.size(), row, row);
+}
+
 Column Assembler::finish() {
   if (whole_) return std::move(*whole_);
   if (dense_.defined()) return Column(std::move(dense_));

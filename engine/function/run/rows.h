@@ -33,6 +33,8 @@ class Assembler {
   Tensor room(int64_t first, int64_t count);
   void put(int64_t first, int64_t count, Column piece);
   void put(const RowList& rows, Column piece);
+  // Takes these rows from a column that has them all.
+  void keep(const RowList& rows, const Column& whole);
   Column finish();
 
  private:

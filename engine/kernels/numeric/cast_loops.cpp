@@ -12,6 +12,8 @@ HWY_BEFORE_NAMESPACE();
 namespace headrace::numeric::HWY_NAMESPACE {
 namespace {
 
+namespace hn = hwy::HWY_NAMESPACE;
+
 template <typename T>
 constexpr bool kIsHalf = std::is_same_v<T, Float16> || std::is_same_v<T, BFloat16>;
 
@@ -79,7 +81,35 @@ Loop cast_from(DType to) {
   }
 }
 
+template <Scalar F>
+void on_pixels(const void* const* operands, void* result, size_t count) {
+  const auto* pixels = static_cast<const uint8_t*>(operands[0]);
+  const auto* right = static_cast<const float*>(operands[1]);
+  auto* out = static_cast<float*>(result);
+  size_t i = 0;
+  const auto run = [&](auto d) HWY_ATTR {
+    for (; i + hn::Lanes(d) <= count; i += hn::Lanes(d)) {
+      const auto narrow = hn::LoadU(hn::Rebind<uint8_t, decltype(d)>(), pixels + i);
+      const auto a = hn::ConvertTo(d, hn::PromoteTo(hn::Rebind<int32_t, decltype(d)>(), narrow));
+      const auto b = hn::LoadU(d, right + i);
+      if constexpr (F == Scalar::Add) hn::StoreU(hn::Add(a, b), d, out + i);
+      if constexpr (F == Scalar::Subtract) hn::StoreU(hn::Sub(a, b), d, out + i);
+      if constexpr (F == Scalar::Multiply) hn::StoreU(hn::Mul(a, b), d, out + i);
+      if constexpr (F == Scalar::Divide) hn::StoreU(hn::Div(a, b), d, out + i);
+    }
+  };
+  run(hn::ScalableTag<float>());
+  run(hn::CappedTag<float, 1>());
+}
+
 }  // namespace
+
+Loop pixel_loop(Scalar function) {
+  if (function == Scalar::Add) return on_pixels<Scalar::Add>;
+  if (function == Scalar::Subtract) return on_pixels<Scalar::Subtract>;
+  if (function == Scalar::Multiply) return on_pixels<Scalar::Multiply>;
+  return function == Scalar::Divide ? on_pixels<Scalar::Divide> : nullptr;
+}
 
 Loop cast_loop(DType from, DType to) {
   switch (from) {
@@ -116,6 +146,9 @@ HWY_AFTER_NAMESPACE();
 namespace headrace::numeric {
 
 HWY_EXPORT(cast_loop);
+HWY_EXPORT(pixel_loop);
+
+Loop find_pixel_loop(Scalar function) { return HWY_DYNAMIC_DISPATCH(pixel_loop)(function); }
 
 Loop find_cast_loop(DType from, DType to) { return HWY_DYNAMIC_DISPATCH(cast_loop)(from, to); }
 

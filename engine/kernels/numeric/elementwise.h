@@ -58,5 +58,7 @@ using Loop = void (*)(const void* const* operands, void* out, size_t count);
 // The loop for this CPU, or null when the function is not defined for the type. Only Cast and Where take
 // float16 and bfloat16, and only Where takes bytes.
 Loop find_loop(Scalar function, DType operand, DType result);
+// Add to Divide on float32, with a uint8 left operand cast on the way, as in `image / 255`; else null.
+Loop find_pixel_loop(Scalar function);
 
 }  // namespace headrace::numeric

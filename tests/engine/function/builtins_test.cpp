@@ -130,6 +130,13 @@ class BuiltinsTest : public QObject {
         run_one_way("lambda i: read_file(f'{i}.txt')", counting(2), {.options = {.directory = folder}});
     COMPARE_TEXT(results[0], "\"first\"");
     VERIFY_CONTAINS(results[1], "1.txt");
+
+    const FunctionOptions options{.directory = "elsewhere", .paths_from_current_folder = {"given", "other/"}};
+    const std::vector<std::string> failures =
+        run_one_way("lambda i: read_file(['given', 'given/a', 'other/a', 'givens/a'][i])", counting(4),
+                    {.options = options});
+    for (size_t i = 0; i < failures.size(); ++i)
+      QCOMPARE(failures[i].find("elsewhere") != std::string::npos, i == 3);
   }
 
   void random_numbers_follow_their_distributions() {

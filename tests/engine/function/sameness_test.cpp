@@ -66,9 +66,10 @@ class ProgramWriter {
                      "($r if $c else $v)", "map_fn(lambda e: e + random_int(0, 9) + $s, $r)"},
                     1, depth);
       case 'g':
-        return fill({"g", "($g * $g)", "($g + $v)", "($g / 4)", "tanh($g)", "exp(-abs($g))",
-                     "($g - mean($g))", "($g if $c else $g)", "float32(float16($g) * 3)",
-                     "random_normal(0, 1, [4])", "sum($g[:, None] * $g, 0)"},
+        return fill({"g", "($g * $g)", "($g + $v)", "($g / 4)", "tanh($g)", "(uint8(v) / 255 + $g)",
+                     "(uint8(v) * $g - uint8($v))", "(uint8(v) - $g)", "exp(-abs($g))", "($g - mean($g))",
+                     "($g if $c else $g)", "float32(float16($g) * 3)", "random_normal(0, 1, [4])",
+                     "sum($g[:, None] * $g, 0)"},
                     1, depth);
       case 'c':
         return fill({"(a % 2 == 0)", "(b > $n)", "($s < $s)", "($c and $c)", "($c or $c)", "(not $c)",
@@ -158,6 +159,12 @@ class SamenessTest : public QObject {
     }
     QVERIFY(values > programs * 8);
     QVERIFY(failures > programs / 2);
+  }
+
+  void pixel_arithmetic_has_the_bits_of_a_cast_then_the_operation() {
+    const std::string results = run_every_way("lambda x: [x / 255, x * 0.3, x - 0.1, (x + 0.7) / x]",
+                                              made_by("lambda i: uint8(arange(259) + i)", 2));
+    QVERIFY2(results.starts_with("[[0.0, 0.003921569, "), results.c_str());
   }
 
   // Sizes on either side of a block and of a tile, with each kind of broadcast.
