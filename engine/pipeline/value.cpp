@@ -7,6 +7,7 @@
 namespace headrace {
 
 Value Value::scalar(std::string text) { return {.kind = Kind::Scalar, .text = std::move(text)}; }
+Value Value::list() { return {.kind = Kind::List}; }
 Value Value::list(std::vector<Value> items) { return {.kind = Kind::List, .items = std::move(items)}; }
 Value Value::map() { return {.kind = Kind::Map}; }
 

@@ -31,7 +31,8 @@ struct Value {
 
   // Saving adds quotes wherever YAML needs them.
   static Value scalar(std::string text);
-  static Value list(std::vector<Value> items = {});
+  static Value list();
+  static Value list(std::vector<Value> items);
   static Value map();
 
   bool is_null() const { return kind == Kind::Null; }
