@@ -133,6 +133,23 @@ class Split : public ElementOperation {
   int64_t most_splits_;
 };
 
+// Inputs: the separator and the parts.
+class JoinTexts : public ElementOperation {
+ public:
+  std::string_view name() const override { return "join"; }
+  TensorType result_type(InputTypes inputs) const override { return inputs[0]; }
+
+  Tensor run_element(std::span<const Tensor> inputs, const ElementCall& /*call*/) const override {
+    std::string text;
+    std::string_view separator;
+    for (const Bytes& part : inputs[1].values<Bytes>()) {
+      require_text_size(text.append(separator).append(part.view()).size());
+      separator = inputs[0].values<Bytes>()[0].view();
+    }
+    return Tensor::scalar(Bytes(text));
+  }
+};
+
 class Utf8Bytes : public ElementOperation {
  public:
   std::string_view name() const override { return "utf8_bytes"; }
@@ -291,6 +308,11 @@ void add_text_builtins(std::vector<Builtin>& list) {
       read);
   add("split", "x, sep=None, maxsplit=-1",
       "One text as `bytes[?]`: cut at `sep`, or else at runs of ASCII white space.", split);
+  add("join", "sep, parts", "One text from many, usually written `\" \".join(parts)`.",
+      [](BuiltinCall& call) {
+        return Symbol{call.builder.emit<JoinTexts>(
+            {scalar_argument(call, "sep", DType::Bytes), call.tensor("parts", DType::Bytes)})};
+      });
   add("lower", "x", "UTF-8 text in lower case.", [](BuiltinCall& call) {
     return apply(call, {"x"}, DType::Bytes,
                  [](const Bytes* const* text, void* out) { store(out, Bytes(lower_case(text[0]->view()))); });

@@ -261,6 +261,17 @@ Tensor TruePositions::run_element(std::span<const Tensor> inputs, const ElementC
   return result;
 }
 
+Tensor SliceText::run(Inputs inputs, const Invocation& call) const {
+  Tensor result = call.allocate(DType::Bytes, {});
+  const std::span<const Bytes> texts = inputs[0]->values<Bytes>();
+  std::transform(texts.begin(), texts.end(), result.values<Bytes>().begin(), [&](const Bytes& text) {
+    const SliceRange range =
+        resolve_slice(start_.read(inputs), stop_.read(inputs), 1, std::ssize(text.view()));
+    return Bytes(text.owner(), text.view().substr(range.first, range.count));
+  });
+  return result;
+}
+
 TensorType RequireLength::result_type(InputTypes inputs) const {
   TensorType type = inputs[0];
   if (type.shape[0] != length_ && type.shape[0] != kUnknownSize) {

@@ -60,6 +60,24 @@ class TruePositions : public ElementOperation {
   int mask_axis_;
 };
 
+// Some of a text's bytes, sharing its memory. Inputs: a bytes scalar, then whatever the bounds read.
+class SliceText : public Operation {
+ public:
+  SliceText(Setting start, Setting stop) : start_(start), stop_(stop) {}
+
+  std::string_view name() const override { return "slice_text"; }
+  std::string attributes() const override {
+    return fmt::format("[{}:{}]", to_string(start_), to_string(stop_));
+  }
+  TensorType result_type(InputTypes inputs) const override { return inputs[0]; }
+  bool shape_depends_on(size_t input) const override { return input > 0; }
+  Tensor run(Inputs inputs, const Invocation& call) const override;
+
+ private:
+  Setting start_;
+  Setting stop_;
+};
+
 // Passes a tensor on if its first axis has this size, for unpacking.
 class RequireLength : public Operation {
  public:

@@ -127,6 +127,24 @@ bool is_text(const Builder& builder, const Value& value) {
          (symbol != nullptr && builder.type(symbol->id) == TensorType{DType::Bytes, {}});
 }
 
+Value slice_text(Builder& builder, const Value& text, const Value& key) {
+  const Collection* slice = key.collection(Kind::Slice);
+  if (slice == nullptr || !slice->items[2].is_none()) {
+    fail("text only takes a slice without a step, as in line[:3]. Use split, or utf8_bytes for its bytes.");
+  }
+  if (const auto* literal = text.get<std::string>()) {
+    if (const auto range = literal_slice(key, std::ssize(*literal)))
+      return literal->substr(range->first, range->count);
+  }
+  std::vector<ValueId> inputs{to_tensor(builder, text)};
+  const auto bound = [&](const Value& value) {
+    return value.is_none() ? Setting{} : to_setting(builder, value, inputs, "a slice's bound");
+  };
+  const Setting start = bound(slice->items[0]);
+  const Setting stop = bound(slice->items[1]);
+  return Symbol{builder.emit<SliceText>(std::move(inputs), start, stop)};
+}
+
 // A list indexed by the data is a tensor for the purpose, but a list of plain numbers still gives one.
 Value pick_from_list(Builder& builder, const Value& list, const Value& key) {
   const std::vector<Value>& items = *list.sequence();
@@ -162,8 +180,7 @@ Value subscript(Builder& builder, const Value& object, const Value& key) {
     for (int64_t i = 0; i < range->count; ++i) part.push_back((*items)[range->first + i * range->step]);
     return make_collection(object.collection()->kind, std::move(part));
   }
-  if (is_text(builder, object) && !key.is_none())
-    fail("text cannot be indexed. Use split, or utf8_bytes for its bytes.");
+  if (is_text(builder, object) && !key.is_none()) return slice_text(builder, object, key);
   const auto* symbol = object.get<Symbol>();
   if (symbol == nullptr) fail("{} cannot be indexed.", builder.describe(object));
   IndexPlan plan(builder, to_tensor(builder, object), key);

@@ -6,6 +6,7 @@
 #include "function/builtins/builtin.h"
 #include "function/ops/layout.h"
 #include "function/ops/text.h"
+#include "function/trace/indexing.h"
 
 namespace headrace::fn {
 namespace {
@@ -204,6 +205,19 @@ Value contains(Builder& builder, const Value& whole, const Value& part) {
                        [&](const Value& item) { return equals(builder, item, part).is(true); });
   }
   if (shape_of(builder, part).rank() > 0) fail("`in` looks for one value, not {}.", builder.describe(part));
+  if (const Collection* range = whole.collection(Collection::Kind::Range)) {
+    const Value& step = range->items[2];
+    const bool whole_number = !is_float(Typing::of(builder, part).common());
+    const Value wide = is_plain_number(part)
+                           ? part
+                           : Symbol{cast(builder, part, whole_number ? DType::Int64 : DType::Float64)};
+    const Value offset = binary(builder, "-", wide, range->items[0]);
+    const Value place = binary(builder, "//", offset, step);
+    const Value inside = binary(builder, "&", compare(builder, ">=", place, int64_t{0}),
+                                compare(builder, "<", place, length_of(builder, whole)));
+    return binary(builder, "&", inside,
+                  compare(builder, "==", binary(builder, "%", offset, step), int64_t{0}));
+  }
   const int rank = shape_of(builder, whole).rank();
   if (rank > 0)
     return any_true(builder, ordering(builder, Scalar::Equal, whole, part), all_axes(rank), false);

@@ -71,7 +71,7 @@ Trace trace_with(Builder& builder, const std::vector<Statement>& module, const S
       try {
         results.push_back(to_tensor(builder, dict->items[i]));
       } catch (const Error& error) {
-        fail("field {}: {}", dict->keys[i], error.what());
+        fail("field {} must be one tensor: {}", dict->keys[i], error.what());
       }
       trace.output.push_back({dict->keys[i], builder.type(results.back())});
     }

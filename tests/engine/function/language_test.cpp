@@ -185,6 +185,16 @@ class LanguageTest : public QObject {
           "0 | 26997 | 53996 | 1:38: index 2 is out of range for axis 0 of int64[2].");
   }
 
+  void text_is_sliced_and_joined() {
+    gives("lambda i: [f'ab{i}cd'[1:-1], 'wxyz'[i:], 'wxyz'[-2:9], '-'.join(split('a b c')[:i * 2])]", 2,
+          R"(["b0c", "wxyz", "yz", ""] | ["b1c", "xyz", "yz", "a-b"])");
+  }
+
+  void ranges_contain_their_steps() {
+    gives("lambda i: [uint8(i) in range(1, 3), i in range(3, -1, -2), i / 2 in range(9)]", 4,
+          "[False, False, True] | [True, True, False] | [True, False, True] | [False, True, False]");
+  }
+
   void text_is_formatted_as_python_does() {
     gives("lambda i: f'{i:03d} {i / 4:.2f} {[i, 1.0]} {{}} {i > 0} {i=}' 'é\\n'", 1,
           "\"000 0.00 [0, 1.0] {} False i=0é\\n\"");
