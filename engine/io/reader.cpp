@@ -50,6 +50,7 @@ class Decompressor : public Reader {
     size_t consumed;
     size_t produced;
     bool frame_ended;
+    const char* damage;  // found after what was produced
   };
   virtual Step step(std::span<std::byte> in, std::span<std::byte> out) = 0;
 
@@ -59,14 +60,16 @@ class Decompressor : public Reader {
   size_t read_some(std::span<std::byte> out) override {
     for (;;) {
       throw_if_cancelled();
+      if (damage_ != nullptr) damaged(damage_);
       if (pending_.empty()) pending_ = std::span(buffer_).first(file_->read(buffer_));
       const bool file_ended = pending_.empty();
       if (file_ended && between_frames_) return 0;
       const Step done = step(pending_, out);
       pending_ = pending_.subspan(done.consumed);
       between_frames_ = done.frame_ended;
+      damage_ = done.damage;
       if (done.produced > 0) return done.produced;
-      if (file_ended && !between_frames_) damaged("its compressed data stops short");
+      if (file_ended && !between_frames_ && damage_ == nullptr) damaged("its compressed data stops short");
     }
   }
 
@@ -74,6 +77,7 @@ class Decompressor : public Reader {
   std::array<std::byte, 1 << 16> buffer_;
   std::span<std::byte> pending_;
   bool between_frames_ = false;
+  const char* damage_ = nullptr;
 };
 
 class GzipReader : public Decompressor {
@@ -91,10 +95,10 @@ class GzipReader : public Decompressor {
     state_.next_out = reinterpret_cast<uint8_t*>(out.data());
     state_.avail_out = out.size();
     const int status = isal_inflate(&state_);
-    if (status == ISAL_INCORRECT_CHECKSUM) damaged("its gzip checksum is wrong");
-    if (status != ISAL_DECOMP_OK) damaged("its gzip data is invalid");
+    const char* damage =
+        status == ISAL_INCORRECT_CHECKSUM ? "its gzip checksum is wrong" : "its gzip data is invalid";
     return {in.size() - state_.avail_in, out.size() - state_.avail_out,
-            state_.block_state == ISAL_BLOCK_FINISH};
+            state_.block_state == ISAL_BLOCK_FINISH, status == ISAL_DECOMP_OK ? nullptr : damage};
   }
 
   inflate_state state_{};
@@ -109,8 +113,8 @@ class ZstdReader : public Decompressor {
     ZSTD_inBuffer source{in.data(), in.size(), 0};
     ZSTD_outBuffer target{out.data(), out.size(), 0};
     const size_t status = ZSTD_decompressStream(state_.get(), &target, &source);
-    if (ZSTD_isError(status) != 0) damaged(ZSTD_getErrorName(status));
-    return {source.pos, target.pos, status == 0};
+    return {source.pos, target.pos, status == 0,
+            ZSTD_isError(status) != 0 ? ZSTD_getErrorName(status) : nullptr};
   }
 
   std::unique_ptr<ZSTD_DCtx, decltype(&ZSTD_freeDCtx)> state_{ZSTD_createDCtx(), ZSTD_freeDCtx};
@@ -120,12 +124,17 @@ class ZstdReader : public Decompressor {
 
 size_t Reader::read(std::span<std::byte> out) {
   size_t filled = 0;
-  while (filled < out.size()) {
-    throw_if_cancelled();
-    const size_t got = read_some(out.subspan(filled, std::min(out.size() - filled, kStepBytes)));
-    if (got == 0) break;
-    filled += got;
+  try {
+    while (filled < out.size() && !failure_) {
+      throw_if_cancelled();
+      const size_t got = read_some(out.subspan(filled, std::min(out.size() - filled, kStepBytes)));
+      if (got == 0) break;
+      filled += got;
+    }
+  } catch (const Error&) {
+    failure_ = std::current_exception();
   }
+  if (failure_ && filled == 0) std::rethrow_exception(failure_);
   return filled;
 }
 

@@ -34,14 +34,15 @@ class IdxFile {
         {most, rows - position, std::max<int64_t>(1, kChunkBytes / std::max<int64_t>(1, row_bytes_))});
     Tensor values = Tensor::empty(row.dtype, row.shape.with_leading(wanted));
     if (wanted == 0) {
-      std::byte extra{};
-      if (reader_->read({&extra, 1}) > 0)
-        fail("{} goes on after the {} that its header promises.", path_, count_of(rows, "row"));
+      if (goes_on()) fail("{} goes on after the {} that its header promises.", path_, count_of(rows, "row"));
       return values;
     }
     const auto got = static_cast<int64_t>(reader_->read({values.data(), values.byte_size()}));
     const int64_t whole = row_bytes_ == 0 ? wanted : got / row_bytes_;
-    if (whole == 0) fail("{} is cut short: it ends in row {} of {}.", path_, position, format_count(rows));
+    if (whole == 0) {
+      goes_on();
+      fail("{} is cut short: it ends in row {} of {}.", path_, position, format_count(rows));
+    }
     if (const size_t width = size_of(row.dtype); width > 1) {
       for (std::byte* value = values.data(); value < values.data() + whole * row_bytes_; value += width)
         std::reverse(value, value + width);
@@ -72,6 +73,12 @@ class IdxFile {
       default:
         return std::nullopt;
     }
+  }
+
+  // This also brings out any damage that the reader has held back.
+  bool goes_on() {
+    std::byte extra{};
+    return reader_->read({&extra, 1}) > 0;
   }
 
   uint32_t read_word() {
@@ -115,9 +122,16 @@ std::shared_ptr<IdxSet> set_of(const NodeSetup& node, const Parameters& resolved
 
 class IdxStream : public Stream {
  public:
-  explicit IdxStream(const Opening& opening) : set_(set_of(opening.node(), opening.parameters())) {}
+  explicit IdxStream(const Opening& opening) {
+    try {
+      set_ = set_of(opening.node(), opening.parameters());
+    } catch (const Error& error) {  // an item's file, which the check could not see, and which may be skipped
+      failure_ = Chunk::failure(error.problem);
+    }
+  }
 
   Chunk next(int64_t most) override {
+    if (!set_) return std::exchange(failure_, {});
     while (file_ || next_file_ < set_->files.size()) {
       try {
         if (!file_) open(set_->files[next_file_++].path);
@@ -148,6 +162,7 @@ class IdxStream : public Stream {
   }
 
   std::shared_ptr<IdxSet> set_;
+  Chunk failure_;
   size_t next_file_ = 0;
   std::optional<IdxFile> file_;
   RecordNamesPtr records_;

@@ -84,6 +84,17 @@ class FilesTest : public QObject {
     VERIFY_CONTAINS(error_of([&] { read_all(scratch.write("altered", altered), 64); }), "checksum");
   }
 
+  void all_before_the_damage_is_delivered() {
+    const Scratch scratch;
+    const std::string text = noise(5000, 2);
+    std::string packed = gzip(text);
+    packed[packed.size() - 6] ^= 1;
+    const auto reader = open_reader(scratch.write("altered", packed));
+    std::vector<std::byte> buffer(9000);
+    QCOMPARE(reader->read(buffer), text.size());
+    VERIFY_CONTAINS(error_of([&] { reader->read(buffer); }), "checksum");
+  }
+
   void what_is_not_a_file_is_named() {
     const Scratch scratch;
     mkfifo(scratch.path("pipe").c_str(), 0600);

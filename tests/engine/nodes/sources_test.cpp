@@ -121,6 +121,14 @@ class SourcesTest : public QObject {
     const Trial skipping = read("path: [text, cut, whole], on_error: skip");
     QCOMPARE(skipping.elements.size(), 5U);
     QCOMPARE(skipping.node("a").skipped, 2);
+
+    const Trial shards(
+        " a: {type: values, fields: {path: [text, gone, whole]}}\n b: {type: idx, path: '${item.path}', "
+        "on_error: skip}\n"
+        " c: {type: interleave, input: a, each: b}",
+        {.folder = scratch.path()});
+    QCOMPARE(shards.elements.size(), 3U);
+    QCOMPARE(shards.node("b").skipped, 2);
   }
 };
 
