@@ -65,8 +65,10 @@ std::shared_ptr<Function> function_of(const NodeSetup& node) {
                             .effects = effects_of(node)};
     for (const Value::Entry& variable : node.parameters.variables().all().entries) {
       // A large vocabulary is not copied for every function that never mentions it.
-      if (source.find(variable.key) != std::string::npos)
-        options.variables.emplace_back(variable.key, constant_of(variable.value));
+      if (source.find(variable.key) == std::string::npos) continue;
+      options.variables.emplace_back(variable.key, constant_of(variable.value));
+      for (std::string& text : node.parameters.variables().texts_from_command_line(variable.key))
+        options.paths_from_current_folder.push_back(std::move(text));
     }
     return about_parameter("fn", ProblemKind::Design,
                            [&] { return std::make_shared<Function>(source, std::move(options)); });

@@ -98,6 +98,8 @@ class FieldReader {
     if (!value.is_scalar()) refuse(value, "a number, true, false or text must stand here");
     static constexpr std::array kTypes{DType::Bool, DType::Int64, DType::Float32, DType::Bytes};
     const DType dtype = kTypes[scalars_.emplace_back(literal_of(value)).index()];
+    if (dtype == DType::Float32 && value.text.find_first_not_of("+-_0123456789") == std::string::npos)
+      refuse(value, fmt::format("{} does not fit in int64. To keep it as text, quote it", value.text));
     const auto is_number = [](DType type) { return type == DType::Int64 || type == DType::Float32; };
     if (dtype_ && dtype != *dtype_ && !(is_number(dtype) && is_number(*dtype_))) {
       refuse(value, fmt::format("{} is {}, but earlier values are {}. To make a value text, quote it",

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "io/file.h"
+#include "pipeline/json_spelling.h"
 #include "pipeline/literal.h"
 #include "pipeline/yaml_patch.h"
 #include "pipeline/yaml_writer.h"
@@ -31,6 +32,7 @@ Document::Document() {
 Document Document::parse(std::string text, std::filesystem::path path) {
   Document document;
   document.path_ = std::move(path);
+  text = respell_json(text);
   document.root_ = parse_yaml(text);
   if (!document.root_.is_map()) {
     throw Error(

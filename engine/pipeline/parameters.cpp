@@ -83,12 +83,6 @@ void check_value(const ParameterSpec& spec, Value& value) {
   }
 }
 
-// Afterwards a relative path is relative to the pipeline file.
-void anchor_paths(Value& value, bool from_command_line) {
-  for (Value& item : value.items) anchor_paths(item, from_command_line);
-  if (!value.text.empty()) value.text = resolve_path(value.text, from_command_line ? fs::current_path() : "");
-}
-
 }  // namespace
 
 void fail_parameter(std::string_view name, std::string message, ProblemKind kind) {
@@ -106,16 +100,12 @@ Parameters::Parameters(const NodeDescriptor& descriptor, std::shared_ptr<const V
 void Parameters::set(const ParameterSpec& spec, const Value& written, bool from_command_line,
                      const Chunk* item) {
   about_parameter(spec.name, ProblemKind::Design, [&] {
-    std::vector<std::string> fields;
-    const auto put_in = [&](const Value& part) {
-      if (spec.type == ParameterType::Function || spec.name == "note") return part;
-      Variables::Result result = variables_->substitute(part, item);
-      fields.insert(fields.end(), result.item_fields.begin(), result.item_fields.end());
-      if (is_path(spec.type)) anchor_paths(result.value, from_command_line || result.from_command_line);
-      return std::move(result.value);
-    };
-    Value value = written.is_list() ? Value::list() : put_in(written);
-    for (const Value& part : written.items) value.items.push_back(put_in(part));
+    Variables::Result result =
+        spec.type == ParameterType::Function || spec.name == "note" ? Variables::Result{written}
+        : is_path(spec.type) ? variables_->substitute_paths(written, from_command_line, item)
+                             : variables_->substitute(written, item);
+    Value& value = result.value;
+    std::vector<std::string>& fields = result.item_fields;
 
     if (!fields.empty()) {
       if (is_port(spec.type) || spec.name == "bypass" || spec.name == "on_error")

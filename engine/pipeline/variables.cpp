@@ -1,9 +1,11 @@
 #include "pipeline/variables.h"
 
+#include <cmath>
 #include <cstdlib>
 
 #include "core/text.h"
 #include "io/file.h"
+#include "pipeline/json_spelling.h"
 
 namespace headrace {
 namespace {
@@ -23,12 +25,31 @@ Value value_of_field(const Chunk& item, std::string_view name) {
     const T& value = tensor.values<T>()[0];
     if constexpr (std::is_same_v<T, Bytes>) {
       return Value{.kind = Value::Kind::Scalar, .text = std::string(value.loaded().view()), .quoted = true};
-    } else if constexpr (std::is_arithmetic_v<T>) {
+    } else if constexpr (std::is_integral_v<T>) {
       return Value::scalar(fmt::format("{}", value));
     } else {
-      return Value::scalar(fmt::format("{}", static_cast<float>(value)));
+      const auto number = static_cast<std::conditional_t<std::is_same_v<T, double>, double, float>>(value);
+      if (std::isfinite(number)) return Value::scalar(fmt::format("{:#}", number));
+      return Value::scalar(std::isnan(number) ? ".nan" : number < 0 ? "-.inf" : ".inf");
     }
   });
+}
+
+void anchor_paths(Value& value, bool from_command_line) {
+  for (Value& item : value.items) anchor_paths(item, from_command_line);
+  for (Value::Entry& entry : value.entries) anchor_paths(entry.value, from_command_line);
+  const char* home = std::getenv("HOME");
+  if (home != nullptr && (value.text == "~" || value.text.starts_with("~/"))) value.text.replace(0, 1, home);
+  if (from_command_line && !value.text.empty() && value.text.find("://") == std::string::npos)
+    value.text = std::filesystem::absolute(value.text);
+}
+
+void collect_anchored(const Value& plain, const Value& as_path, std::vector<std::string>& texts) {
+  if (plain.text != as_path.text) texts.push_back(plain.text);
+  for (size_t index = 0; index < plain.items.size(); ++index)
+    collect_anchored(plain.items[index], as_path.items[index], texts);
+  for (size_t index = 0; index < plain.entries.size(); ++index)
+    collect_anchored(plain.entries[index].value, as_path.entries[index].value, texts);
 }
 
 }  // namespace
@@ -38,6 +59,7 @@ struct Variables::Substitution {
   const Chunk* item;
   Result result;
   size_t bytes = 0;
+  bool for_paths = false;
 
   // Variables that double one another could otherwise fill any memory.
   void count(const Value& value, int depth) {
@@ -51,7 +73,7 @@ struct Variables::Substitution {
   }
 
   // Nothing, for an item's field that is not known yet.
-  std::optional<Value> look_up(std::string_view name, int depth) {
+  std::optional<Value> look_up(std::string_view name, int depth, bool starts_a_path) {
     if (name.starts_with(kItemPrefix)) {
       name.remove_prefix(kItemPrefix.size());
       if (item != nullptr) return value_of_field(*item, name);
@@ -66,7 +88,9 @@ struct Variables::Substitution {
         fail("there is no variable called {}. {}", name,
              found->entries.empty() ? "Add it under `variables`." : suggest_name(key, found->keys()));
       }
-      found = inner;
+      const Value* as_path =
+          starts_a_path && found == &variables.values_ ? variables.as_paths_.find(key) : nullptr;
+      found = as_path != nullptr ? as_path : inner;
       rest.remove_prefix(std::min(rest.size(), key.size() + 1));
     }
     count(*found, depth);
@@ -89,8 +113,7 @@ struct Variables::Substitution {
       const size_t close = text.find('}', open);
       if (close == std::string::npos) fail("the ${{ in {} has no closing }}.", text);
       const std::string name = text.substr(open + 2, close - open - 2);
-      if (open == 0 && depth == 0) result.from_command_line = variables.from_command_line(name);
-      std::optional<Value> found = look_up(name, depth);
+      std::optional<Value> found = look_up(name, depth, for_paths && open == 0);
       if (found && open == 0 && close + 1 == text.size()) {
         found->source = value.source;
         value = std::move(*found);
@@ -110,21 +133,22 @@ void Variables::define(const std::string& name, const Value& value, bool from_co
   Result result = substitute(value);
   if (!result.item_fields.empty())
     fail("a variable cannot use ${{item.{}}}. Write it in the parameter itself.", result.item_fields.front());
-  from_command_line = from_command_line || result.from_command_line;
-  if (const Value* file = result.value.find("file"); file != nullptr && result.value.entries.size() == 1) {
-    const std::string path = resolve_path(file->text, from_command_line ? "" : directory);
+  Value as_paths = substitute_paths(value, from_command_line).value;
+  if (const Value* file = as_paths.find("file"); file != nullptr && as_paths.entries.size() == 1) {
+    const std::string path = directory / file->text;
     const Bytes contents = read_file_up_to(path, kMaxYamlBytes);
     try {
-      result.value = parse_yaml(contents.view());
+      result.value = parse_yaml(respell_json(contents.view()));
     } catch (const Error& error) {
       fail("{}:{}: {}", path, error.problem.in_file.line, error.what());
     }
+  } else if (as_paths != result.value) {
+    as_paths_.set(name, std::move(as_paths));
   }
   Substitution total{*this, nullptr, {}, stored_bytes_};
   total.count(result.value, 0);
   stored_bytes_ = total.bytes;
   values_.set(name, std::move(result.value));
-  if (from_command_line) from_command_line_.insert(name);
 }
 
 Variables::Result Variables::substitute(const Value& value, const Chunk* item) const {
@@ -133,10 +157,18 @@ Variables::Result Variables::substitute(const Value& value, const Chunk* item) c
   return std::move(substitution.result);
 }
 
-std::filesystem::path resolve_path(const std::string& path, const std::filesystem::path& base) {
-  const char* home = std::getenv("HOME");
-  if (home != nullptr && (path == "~" || path.starts_with("~/"))) return home + path.substr(1);
-  return base / path;
+Variables::Result Variables::substitute_paths(const Value& value, bool from_command_line,
+                                              const Chunk* item) const {
+  Substitution substitution{*this, item, {.value = value}, 0, true};
+  substitution.apply(substitution.result.value, 0);
+  anchor_paths(substitution.result.value, from_command_line);
+  return std::move(substitution.result);
+}
+
+std::vector<std::string> Variables::texts_from_command_line(const std::string& name) const {
+  std::vector<std::string> texts;
+  if (const Value* as_paths = as_paths_.find(name)) collect_anchored(*values_.find(name), *as_paths, texts);
+  return texts;
 }
 
 }  // namespace headrace

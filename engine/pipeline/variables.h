@@ -1,7 +1,6 @@
 #pragma once
 
 #include <filesystem>
-#include <set>
 
 #include "core/chunk.h"
 #include "pipeline/value.h"
@@ -13,8 +12,6 @@ class Variables {
  public:
   struct Result {
     Value value;
-    bool from_command_line =
-        false;  // it starts with a value from --set, so a path is relative to the current folder
     std::vector<std::string> item_fields;  // those that it needs and that were not given
   };
 
@@ -23,20 +20,21 @@ class Variables {
               const std::filesystem::path& directory);
 
   const Value& all() const { return values_; }
-  bool from_command_line(std::string_view name) const { return from_command_line_.contains(name); }
+  // The texts within a variable that start with something from --set.
+  std::vector<std::string> texts_from_command_line(const std::string& name) const;
 
   // With an `item`, `${item.FIELD}` is put in too. Throws Error for an unknown name.
   Result substitute(const Value& value, const Chunk* item = nullptr) const;
+  // The same for paths. One that came from --set, as this whole value may have, starts from the current
+  // folder and is made absolute; any other relative one starts from the pipeline file.
+  Result substitute_paths(const Value& value, bool from_command_line, const Chunk* item = nullptr) const;
 
  private:
   struct Substitution;
 
   Value values_ = Value::map();
   size_t stored_bytes_ = 0;
-  std::set<std::string, std::less<>> from_command_line_;
+  Value as_paths_ = Value::map();  // those that read differently as paths
 };
-
-// `path` as the process can open it: ~ is the home folder, and a relative one starts from `base`.
-std::filesystem::path resolve_path(const std::string& path, const std::filesystem::path& base);
 
 }  // namespace headrace

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/json_text.h"
+#include "pipeline/json_spelling.h"
 #include "pipeline/literal.h"
 
 namespace headrace {
@@ -19,22 +20,7 @@ bool reads_back(const std::string& yaml, const Value& expected) {
   }
 }
 
-// JSON's escapes are YAML's, which also wants these few characters escaped.
-std::string in_quotes(const std::string& text) {
-  std::string quoted = json_string(text);
-  const auto escape = [&](std::string_view character, int code) {
-    for (size_t at = 0; (at = quoted.find(character, at)) != std::string::npos;) {
-      quoted.replace(at, character.size(), fmt::format("\\u{:04x}", code));
-    }
-  };
-  escape("\x7f", 0x7f);
-  for (int code = 0x80; code < 0xa0; ++code) escape(std::string{'\xc2', static_cast<char>(code)}, code);
-  escape("\u2028", 0x2028);
-  escape("\u2029", 0x2029);
-  escape("\xef\xbf\xbe", 0xfffe);
-  escape("\xef\xbf\xbf", 0xffff);
-  return quoted;
-}
+std::string in_quotes(const std::string& text) { return escape_for_yaml(json_string(text)); }
 
 std::string flow_scalar(const Value& scalar) {
   const bool plain = scalar.text.find('\n') == std::string::npos &&

@@ -76,6 +76,7 @@ class CheckTest : public QObject {
     row("a: {type: values, fields: {x: [1, two]}}", "two is bytes, but earlier values are int64");
     row("a: {type: values, fields: {x: [1, 2], y: [1]}}", "y has 1 row, but x has 2");
     row("a: {type: values, fields: {x: [[[1], [2, 3]]]}}", "must have the same length");
+    row("a: {type: values, fields: {x: [18446744073709551615]}}", "does not fit in int64");
     row("a: 3", "a node needs a type");
   }
 
@@ -145,8 +146,9 @@ class CheckTest : public QObject {
     const auto before = std::filesystem::current_path();
     std::filesystem::current_path(scratch.path());
     const auto file_with = [](const std::vector<Override>& overrides) {
-      const Checked checked("variables: {d: data}\nnodes: {a: {type: list_files, pattern: '${d}/*'}}",
-                            {.overrides = overrides}, "pipelines/p.yaml");
+      const Checked checked(
+          "variables: {d: data, all: ['${d}/*']}\nnodes: {a: {type: list_files, pattern: '${all}'}}",
+          {.overrides = overrides}, "pipelines/p.yaml");
       return std::filesystem::path(checked.parameters("a").files("pattern").at(0).path).filename().string();
     };
     const std::vector found{file_with({}), file_with({{"d", "data"}}), file_with({{"a.pattern", "data/*"}})};

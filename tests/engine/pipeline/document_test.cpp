@@ -149,6 +149,11 @@ class DocumentTest : public QObject {
              "\n");
   }
 
+  void json_spellings_that_yaml_lacks_are_read() {
+    const Document document = Document::parse("{\"a\": \"\\ud83d\\ude00 \\\\ud83d \xc2\x85\x7f\"}");
+    QCOMPARE(document.root().find("a")->text, "\xf0\x9f\x98\x80 \\ud83d \xc2\x85\x7f");
+  }
+
   void wires_are_added_and_removed() {
     const Catalogue& catalogue = builtin_catalogue();
     Document document = Document::parse(kSample);
