@@ -20,6 +20,15 @@ class FailedBranch : public Stream {
   Chunk failure_;
 };
 
+// Stages that reorder or group hold memory which the budget cannot throttle, so a branch that has one is not
+// opened before its turn.
+bool only_reads_and_maps(const NodeSetup& node) {
+  const NodeSetup& real = node.effective();
+  const NodeFamily family = real.descriptor->family;
+  return family != NodeFamily::Order && family != NodeFamily::Group &&
+         (real.inputs.empty() || only_reads_and_maps(*real.inputs.front()));
+}
+
 // The order is tf.data's: each place in the cycle gives a block in turn, and when its branch ends the turn
 // passes on, and the place takes the next item when its turn comes again.
 class InterleaveStream : public Stream {
@@ -28,6 +37,7 @@ class InterleaveStream : public Stream {
       : opening_(opening),
         block_length_(opening.parameters().integer("block_length")),
         keep_order_(opening.parameters().boolean("deterministic")),
+        opens_early_(only_reads_and_maps(*opening.node().branch)),
         items_(opening.input()),
         cycle_(opening.parameters().integer("cycle_length")) {
     const int64_t length = std::ssize(cycle_);
@@ -67,17 +77,20 @@ class InterleaveStream : public Stream {
     ReadAhead* ahead = nullptr;  // the stream, when it reads ahead
     Chunk chunk;
     int64_t row = 0;
+    SkipLog skips_before;  // of items, passed on when it joins the cycle
   };
 
   // Reads the current place's branch, or passes the turn on. False when every branch has ended.
   bool read(Branch& branch, int64_t most) {
     if (!branch.stream) {
       if (waiting_.empty() && !start_branch()) {
+        last_skips_.pass_on();
         advance();
         return open_branches_ > 0;
       }
       branch = std::move(waiting_.front());
       waiting_.pop_front();
+      branch.skips_before.pass_on();
       ++open_branches_;
       start_branches_at_hand();
       return true;
@@ -115,7 +128,8 @@ class InterleaveStream : public Stream {
 
   // The next cycle's branches open while this one's are read, so that their opening is not waited for.
   void start_branches_at_hand() {
-    while (items_ahead_ != nullptr && waiting_.size() + open_branches_ < 2 * cycle_.size() &&
+    while (items_ahead_ != nullptr &&
+           waiting_.size() + open_branches_ < (opens_early_ ? 2 : 1) * cycle_.size() &&
            items_ahead_->ready() && start_branch()) {
     }
   }
@@ -124,6 +138,7 @@ class InterleaveStream : public Stream {
     if (items_ended_) return false;
     Branch branch;
     try {
+      const SkipLog::Collector collector(last_skips_);
       Chunk item = items_->next(1);
       items_ended_ = item.empty();
       if (items_ended_) return false;
@@ -143,6 +158,7 @@ class InterleaveStream : public Stream {
       branch.ahead = ahead.get();
       branch.stream = std::move(ahead);
     }
+    branch.skips_before = std::exchange(last_skips_, {});
     waiting_.push_back(std::move(branch));
     return true;
   }
@@ -150,12 +166,14 @@ class InterleaveStream : public Stream {
   Opening opening_;
   int64_t block_length_;
   bool keep_order_;
+  bool opens_early_;
   std::unique_ptr<Permits> turns_;  // null when nothing overlaps
   Doorbell doorbell_;
   StreamPtr items_;
   ReadAhead* items_ahead_ = nullptr;
   int64_t items_read_ = 0;
   bool items_ended_ = false;
+  SkipLog last_skips_;
   std::deque<Branch> waiting_;
   std::vector<Branch> cycle_;
   size_t open_branches_ = 0;

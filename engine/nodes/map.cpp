@@ -10,9 +10,17 @@ namespace headrace {
 namespace {
 
 // An automatic map reads this far ahead, so that one slow element does not leave the other cores idle.
-constexpr int64_t kJobsAheadPerCall = 32;
+constexpr int64_t kElementsAheadPerCall = 32;
 constexpr int64_t kBytesAheadPerCall = 8 << 20;
+// Where elements differ in size, the last job says little about the next.
+constexpr int64_t kMostRaggedPerJob = 64;
 constexpr int kFewestWaitingCalls = 16;
+
+bool is_ragged(const Signature& signature) {
+  return std::any_of(signature.begin(), signature.end(), [](const Field& field) {
+    return field.type.dtype == DType::Bytes || !field.type.shape.is_known();
+  });
+}
 
 // Applies this node's function, after those of any maps fused into it.
 class MapStream : public Stream {
@@ -21,7 +29,9 @@ class MapStream : public Stream {
       : node_(opening.context()),
         calls_(opening.parameters().optional_integer("num_parallel_calls")),
         sizer_(opening.node().state->get<ChunkSizer>("", [] { return std::make_shared<ChunkSizer>(); })),
-        slabs_(node_.run->optimize && keeps_order(opening) ? opening.group() : 0,
+        slabs_(node_.run->optimize && keeps_order(opening)
+                   ? std::min(opening.group(), opening.node().facts.count.value_or(kEndless))
+                   : 0,
                node_.run->memory_budget / 4) {
     for (std::optional<Opening> stage = opening; stage;) {
       stages_.insert(stages_.begin(), FunctionStage(*stage));
@@ -50,19 +60,24 @@ class MapStream : public Stream {
 
   static bool keeps_order(const Opening& opening) { return opening.parameters().boolean("deterministic"); }
 
+  int64_t job_size() const { return std::min(sizer_->elements(), most_per_job_); }
+
   Window::Job next_job(int64_t room) {
     // A window may overrun its room by part of a job, except when memory is so short that it offers one.
-    const int64_t wanted = calls_ == 1 || room == 1 ? std::min(room, sizer_->elements()) : sizer_->elements();
+    const int64_t wanted = calls_ == 1 || room == 1 ? std::min(room, job_size()) : job_size();
     Window::Job job{.chunk = input_->next(slabs_.fit(wanted))};
     const int64_t position = position_;
     position_ += job.chunk.size;
     if (!job.chunk.empty() && !job.chunk.failed()) {
       Programs programs;
+      bool ragged = is_ragged(*job.chunk.signature);
       for (FunctionStage& stage : stages_) {
         programs.push_back(
             stage.program_for(programs.empty() ? job.chunk.signature : programs.back()->output()));
         waits_ = waits_ || programs.back()->waits();
+        ragged = ragged || is_ragged(*programs.back()->output());
       }
+      most_per_job_ = waits_ || !node_.run->optimize ? 1 : ragged ? kMostRaggedPerJob : kMaxChunkElements;
       job.quick = !waits_ && sizer_->is_quick(job.chunk.size);
       std::vector<Tensor> destinations = slabs_.claim(*programs.back()->output(), job.chunk.size);
       job.work = [this, position, programs = std::move(programs), destinations = std::move(destinations)](
@@ -81,11 +96,10 @@ class MapStream : public Stream {
       for (const FunctionStage& stage : stages_)
         stage.node().record().allow_parallel_calls(waits_ ? calls : std::min(calls, threads));
     }
-    const int64_t job = node_.run->optimize ? sizer_->elements() : 1;
+    const int64_t job = job_size();
     int64_t per_call = 2 * job;
-    if (const int64_t bytes = sizer_->element_bytes();
-        !calls_ && !waits_ && bytes > 0 && !sizer_->is_quick(job)) {
-      per_call = std::clamp(kBytesAheadPerCall / bytes, per_call, kJobsAheadPerCall * job);
+    if (const int64_t bytes = sizer_->element_bytes(); !calls_ && !waits_ && bytes > 0) {
+      per_call = std::max(per_call, std::min(kBytesAheadPerCall / bytes, kElementsAheadPerCall));
     }
     return {.capacity = calls * per_call,
             .refill = std::max(job, calls * per_call / 4),
@@ -137,6 +151,7 @@ class MapStream : public Stream {
   StreamPtr input_;
   int64_t position_ = 0;
   bool waits_ = false;
+  int64_t most_per_job_ = 1;
   int announced_calls_ = 0;
   ChunkQueue done_;
   std::optional<Window> window_;  // last, as its threads use the rest

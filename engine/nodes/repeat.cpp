@@ -17,8 +17,9 @@ class RepeatStream : public Stream {
         input_ = opening_.input({opening_.pass().turn(opening_.node().id, pass_++)});
       }
       Chunk chunk = input_->next(most);
-      // An empty pass ends it all, or repeating nothing for ever would hang.
-      if (!chunk.empty() || fresh) return chunk;
+      // Repeating nothing for ever would hang.
+      const bool futile = fresh && (passes_ == kEndless || opening_.node().facts.count == 0);
+      if (!chunk.empty() || futile) return chunk;
       input_.reset();
     }
   }

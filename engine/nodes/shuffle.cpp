@@ -1,5 +1,6 @@
 #include "core/text.h"
 #include "nodes/common.h"
+#include "runtime/footprint.h"
 #include "runtime/row_picker.h"
 
 namespace headrace {
@@ -107,7 +108,7 @@ class ElementShuffle : public Shuffle {
   };
 
   static std::shared_ptr<const Held> hold(Chunk chunk) {
-    const auto bytes = static_cast<int64_t>(chunk.byte_size() + sizeof(Held)) / chunk.size +
+    const auto bytes = (static_cast<int64_t>(chunk.byte_size()) + overhead_bytes(chunk)) / chunk.size +
                        static_cast<int64_t>(sizeof(Entry));
     return std::make_shared<const Held>(Held{std::move(chunk), bytes});
   }
@@ -124,7 +125,8 @@ class ElementShuffle : public Shuffle {
         }
         incoming_ = {hold(std::move(chunk))};
         reservation_.resize(bytes_ + incoming_.held->entry_bytes * incoming_.held->chunk.size);
-        charge_.set(buffer_.capacity() * sizeof(Entry));
+        charge_.set(buffer_.capacity() * sizeof(Entry) +
+                    buffer_.size() * overhead_bytes(incoming_.held->chunk) / incoming_.held->chunk.size);
       }
       buffer_.push_back(incoming_);
       bytes_ += incoming_.held->entry_bytes;

@@ -3,6 +3,7 @@
 #include "core/text.h"
 #include "nodes/common.h"
 #include "runtime/chunk_queue.h"
+#include "runtime/skip_log.h"
 
 namespace headrace {
 namespace {
@@ -58,12 +59,23 @@ class ZipStream : public Stream {
   }
 
  private:
+  // What lies past the zip's end is never reached, so its errors and skips do not count.
+  bool has_more(size_t input) {
+    SkipLog unreached;
+    const SkipLog::Collector collector(unreached);
+    try {
+      return !pending_[input].empty() || !inputs_[input]->next(1).empty();
+    } catch (const Error&) {
+      return true;
+    }
+  }
+
   // Asking the others once more also lets a cache among them see that its pass is complete.
   Chunk finish(size_t ended) {
     const auto& nodes = opening_.node().inputs;
     for (size_t input = 0; input < inputs_.size(); ++input) {
       if (nodes[input]->facts.count == kEndless) continue;
-      if (pending_[input].empty() && inputs_[input]->next(1).empty()) continue;
+      if (!has_more(input)) continue;
       const auto length = nodes[ended]->facts.count;
       if (length && nodes[input]->facts.count > length) continue;  // the check has said so
       opening_.warn(fmt::format("{} ends before {}, and the rest of that is dropped.", nodes[ended]->id,

@@ -31,11 +31,13 @@ std::vector<Tensor> BatchSlabs::claim(const Signature& signature, int64_t rows) 
 void BatchSlabs::allocate(const Signature& signature, int64_t rows) {
   signature_ = signature;
   slabs_.clear();
+  int64_t bytes_left = std::min(max_bytes_, kMaxTensorBytes);
   for (const Field& field : signature) {
     const Shape shape = field.type.shape.with_leading(rows);
-    const auto most = std::min(max_bytes_, kMaxTensorBytes) / static_cast<int64_t>(size_of(field.type.dtype));
+    const auto most = bytes_left / static_cast<int64_t>(size_of(field.type.dtype));
     const bool suits = field.type.dtype != DType::Bytes && shape.is_known() && shape.count() <= most;
     slabs_.push_back(suits ? Tensor::empty(field.type.dtype, shape) : Tensor());
+    if (suits) bytes_left -= static_cast<int64_t>(slabs_.back().byte_size());
   }
   used_ = 0;
   left_ = rows;

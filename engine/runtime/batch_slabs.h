@@ -10,7 +10,7 @@ namespace headrace {
 // already lie stacked when the batch node gets them.
 class BatchSlabs {
  public:
-  // `group` is the batch size; 0 if the reader does not stack. No slab is larger than `max_bytes`.
+  // `group` is the batch size; 0 if the reader does not stack. One batch's slabs take `max_bytes` at most.
   BatchSlabs(int64_t group, int64_t max_bytes) : group_(group), max_bytes_(max_bytes) {}
 
   // The most elements, up to `wanted`, to take next so as not to straddle the end of a batch.

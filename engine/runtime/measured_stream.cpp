@@ -56,7 +56,6 @@ Chunk MeasuredStream::next_unskipped(int64_t most) {
 }
 
 std::optional<int64_t> MeasuredStream::addressable_size() {
-  if (!node_.run->optimize) return std::nullopt;
   return measured([&] { return stream_->addressable_size(); });
 }
 

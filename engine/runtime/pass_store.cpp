@@ -1,5 +1,7 @@
 #include "runtime/pass_store.h"
 
+#include "runtime/footprint.h"
+
 namespace headrace {
 
 struct PassStore::Recording {
@@ -8,6 +10,8 @@ struct PassStore::Recording {
 
   StoredChunks chunks;
   Reservation reservation;
+  MemoryCharge charge;
+  int64_t overhead = 0;
 };
 
 PassStore::Recorder::Recorder(std::shared_ptr<PassStore> store, const NodeContext& node)
@@ -23,9 +27,10 @@ void PassStore::Recorder::record(const Chunk& chunk) {
     store_->complete_ = std::move(recording_);
     return;
   }
-  // A chunk's own size matters when tiny elements come one at a time.
-  const size_t bytes = chunk.byte_size() + sizeof(Chunk) + chunk.columns.size() * sizeof(Column);
-  recording_->reservation.resize(recording_->reservation.bytes() + static_cast<int64_t>(bytes));
+  const int64_t overhead = overhead_bytes(chunk);
+  recording_->reservation.resize(recording_->reservation.bytes() + static_cast<int64_t>(chunk.byte_size()) +
+                                 overhead);
+  recording_->charge.set(recording_->overhead += overhead);
   chunk.pin_to(account_);
   recording_->chunks.append(chunk);
 }

@@ -106,6 +106,47 @@ class StagesTest : public QObject {
     for (int64_t place = 0; place < 500; ++place) QVERIFY(order[place] < place + 10);
   }
 
+  void shuffling_positions_and_elements_gives_one_order() {
+    for (const char* size : {"1", "7", "300", "all"}) {
+      const std::string shuffle = fmt::format(" c: {{type: shuffle, input: b, buffer_size: {}}}", size);
+      QCOMPARE(Trial(range(2000) + " b: {type: take, input: a, count: 2000}\n" + shuffle).numbers(),
+               Trial(" b: {type: range, stop: 2000}\n" + shuffle).numbers());
+    }
+  }
+
+  void an_empty_pass_does_not_end_a_counted_repeat() {
+    const Trial trial(range(1) +
+                      " b: {type: map, input: a, on_error: skip, fn: 'lambda x: 1 // random_int(0, 2)'}\n c: "
+                      "{type: repeat, input: b, count: 60}");
+    QCOMPARE(trial.report.elements + trial.node("b").skipped, 60);
+  }
+
+  void an_item_keeps_its_type() {
+    const Trial trial(
+        " a: {type: values, fields: {x: [2.0, .inf]}}\n b: {type: values, fields: {y: ['${item.x}']}}\n c: "
+        "{type: interleave, input: a, each: b}");
+    for (size_t index : {0, 1}) QCOMPARE(to_string(*trial.elements.at(index).signature), "y: float32");
+  }
+
+  void what_lies_past_the_end_of_a_zip_cannot_fail_it() {
+    const Trial trial(
+        range(0) +
+        " b: {type: values, fields: {p: [gone]}}\n c: {type: list_files, pattern: '${item.p}'}\n"
+        " d: {type: interleave, input: b, each: c}\n e: {type: zip, inputs: [a, d]}");
+    QCOMPARE(trial.error, "");
+    VERIFY_CONTAINS(trial.log, "a ends before d");
+  }
+
+  void reading_branches_early_does_not_break_the_budget() {
+    const Trial trial(range(6) +
+                          " b: {type: simulated, count: 40, open_ms: 0, read_ms: 0, bytes: 10000}\n c: "
+                          "{type: shuffle, input: b, buffer_size: all}\n"
+                          " d: {type: interleave, input: a, each: c, cycle_length: 2}",
+                      {.run = {.memory_budget = 1 << 20}});
+    QCOMPARE(trial.error, "");
+    QCOMPARE(trial.elements.size(), 240U);
+  }
+
   void shuffle_is_fair() {
     const Trial trial(
         range(3) +
@@ -173,6 +214,11 @@ class StagesTest : public QObject {
                     "b: the shuffle buffer does not fit");
     VERIFY_CONTAINS(Trial(source + " b: {type: batch, input: a, batch_size: 50}", tight).error,
                     "b: one batch does not fit");
+    VERIFY_CONTAINS(
+        Trial(" a: {type: simulated, count: 5000, open_ms: 0, read_ms: 0}\n b: {type: cache, input: a}",
+              tight)
+            .error,
+        "does not fit");
     VERIFY_CONTAINS(Trial(range(INT64_MAX - 1) + " b: {type: shuffle, input: a, buffer_size: all}").error,
                     "does not fit");
     QCOMPARE(Trial(source + " b: {type: prefetch, input: a, buffer_size: 50}", tight).numbers(),
