@@ -1,12 +1,16 @@
 #include "app/cli/console.h"
 
+#include <poll.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <cerrno>
+#include <climits>
 #include <cstdio>
 #include <mutex>
 
 #include "core/error.h"
+#include "core/work.h"
 #include "io/descriptor.h"
 
 namespace headrace::cli {
@@ -26,8 +30,17 @@ void write_error(const std::string& text) { std::fwrite(text.data(), 1, text.siz
 }  // namespace
 
 void write_output(std::string_view text) {
-  if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0) {
-    fail_with_errno("write to", "standard output");
+  // A pipe gets only what it can take at once, so that a stalled reader cannot hold up Ctrl-C.
+  static const size_t piece = lseek(STDOUT_FILENO, 0, SEEK_CUR) < 0 ? PIPE_BUF : SSIZE_MAX;
+  while (!text.empty()) {
+    pollfd output{STDOUT_FILENO, POLLOUT, 0};
+    if (poll(&output, 1, 50) == 0) {
+      throw_if_cancelled();
+      continue;
+    }
+    const ssize_t written = write(STDOUT_FILENO, text.data(), std::min(text.size(), piece));
+    if (written < 0 && errno != EINTR && errno != EAGAIN) fail_with_errno("write to", "standard output");
+    if (written > 0) text.remove_prefix(written);
   }
 }
 

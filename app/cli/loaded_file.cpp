@@ -1,13 +1,26 @@
 #include "app/cli/loaded_file.h"
 
+#include <algorithm>
+
 #include "app/cli/console.h"
 #include "core/text.h"
 #include "nodes/catalogue.h"
 
 namespace headrace::cli {
 
+std::string LoadedFile::describe(Problem problem) const {
+  const std::string name = problem.node + '.' + problem.parameter;
+  if (std::any_of(overrides.begin(), overrides.end(),
+                  [&](const Override& given) { return given.name == name; })) {
+    problem.message += fmt::format(" (from --set {})", name);
+    problem.parameter.clear();
+    problem.in_file = {};
+  }
+  return document.describe(problem);
+}
+
 LoadedFile load_file(const Arguments& arguments, const std::stop_token& stop) {
-  LoadedFile file;
+  LoadedFile file{.overrides = arguments.check.overrides};
   try {
     file.document = Document::load(arguments.file);
   } catch (const Error& error) {
@@ -21,7 +34,7 @@ LoadedFile load_file(const Arguments& arguments, const std::stop_token& stop) {
   options.log = log_line;
   file.pipeline = check_document(file.document, builtin_catalogue(), options, stop);
   for (const Problem& problem : file.pipeline.problems) {
-    log_line(file.document.describe(problem));
+    log_line(file.describe(problem));
     if (problem.kind == ProblemKind::Design) file.status = kInvalid;
     if (problem.kind == ProblemKind::Data && file.status == kDone) file.status = kFailed;
   }

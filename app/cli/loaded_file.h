@@ -9,6 +9,10 @@ struct LoadedFile {
   Document document;
   CheckedPipeline pipeline;
   ExitStatus status = kDone;  // anything else means that it cannot run
+  std::vector<Override> overrides;
+
+  // As Document::describe, but a value from --set has no place in the file.
+  std::string describe(Problem problem) const;
 };
 
 LoadedFile load_file(const Arguments& arguments, const std::stop_token& stop);

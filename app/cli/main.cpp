@@ -2,10 +2,12 @@
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
 #include <clocale>
+#include <cmath>
 
 #include "app/cli/commands.h"
 #include "app/cli/console.h"
 #include "app/cli/interrupts.h"
+#include "core/text.h"
 #include "pipeline/literal.h"
 
 namespace headrace::cli {
@@ -28,6 +30,19 @@ void add_integer(CLI::App& command, const std::string& name, const std::string& 
           help)
       ->type_name("N")
       ->multi_option_policy(CLI::MultiOptionPolicy::TakeLast);
+}
+
+// 512MiB, 1.5 GB, 2g. Zero if it is not a size.
+double parse_size(const std::string& text) {
+  const size_t digits = text.find_last_of("0123456789") + 1;
+  const double number = parse_number(text.substr(0, digits)).value_or(0);
+  std::string unit = lower_ascii(text.substr(digits));
+  std::erase(unit, ' ');
+  if (unit.empty() || unit == "b") return number;
+  const size_t power = std::string_view("kmgt").find(unit.front()) + 1;
+  const std::string rest = unit.substr(1);
+  if (power == 0 || !(rest.empty() || rest == "b" || rest == "ib")) return 0;
+  return number * std::pow(rest == "b" ? 1000 : 1024, power);
 }
 
 CLI::App& add_file_command(CLI::App& app, const std::string& name, const std::string& help,
@@ -64,9 +79,17 @@ void add_run_options(CLI::App& command, Arguments& arguments) {
               [&](int64_t n) { run.seed = n; });
   add_integer(command, "--threads", "Cores to compute on; waiting is not limited", 1, 1024,
               [&](int64_t n) { run.threads = static_cast<int>(n); });
-  command.add_option("--memory-budget", run.memory_budget, "Such as 512MiB; the default is half the memory")
-      ->transform(CLI::AsSizeValue(true).description(""))
-      ->check(CLI::Range(int64_t{1}, INT64_MAX).description(""))
+  command
+      .add_option_function<std::string>(
+          "--memory-budget",
+          [&](const std::string& text) {
+            const double bytes = parse_size(text);
+            if (!(bytes >= 1 && bytes < 0x1p62))
+              throw CLI::ValidationError("--memory-budget",
+                                         "write a size such as 512MiB or 1.5GiB, not " + text);
+            run.memory_budget = static_cast<int64_t>(bytes);
+          },
+          "Such as 512MiB; the default is half the memory")
       ->type_name("SIZE");
   CLI::Option* eager =
       command.add_flag("--eager", arguments.check.eager, "Run functions statement by statement, as written");
@@ -124,6 +147,8 @@ int parse_and_run(int argc, char** argv) {
 
   try {
     app.parse(argc, argv);
+    if (arguments.report == "-" && arguments.trace == "-")
+      throw CLI::ValidationError("--trace", "the report is alone on standard output, so name a file");
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? kDone : kInvalid;
   }

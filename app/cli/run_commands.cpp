@@ -41,19 +41,19 @@ void write_to(const std::string& path, const std::string& text) {
   write_file_atomically(path, text);
 }
 
-ExitStatus conclude(const Document& document, const Report& report, const RunOutcome& outcome) {
+ExitStatus conclude(const LoadedFile& file, const Report& report, const RunOutcome& outcome) {
   int64_t skipped = 0;
   for (const NodeReport& node : report.nodes) skipped += node.skipped;
   for (Problem problem : report.skipped) {
     problem.message = "skipped " + problem.message;
-    log_line(document.describe(problem));
+    log_line(file.describe(problem));
   }
   if (skipped > std::ssize(report.skipped))
     log_line(fmt::format("{} skipped in all.", count_of(skipped, "element")));
 
   if (outcome.status == RunOutcome::Status::Done) return kDone;
   const bool failed = outcome.status == RunOutcome::Status::Failed;
-  log_line(failed ? document.describe(outcome.problem) : "Interrupted.");
+  log_line(failed ? file.describe(outcome.problem) : "Interrupted.");
   return failed ? kFailed : kInterrupted;
 }
 
@@ -96,7 +96,7 @@ ExitStatus run_command(const Arguments& arguments, const std::stop_token& stop) 
       write_output(summary);
     }
   }
-  const ExitStatus status = conclude(file.document, report, outcome);
+  const ExitStatus status = conclude(file, report, outcome);
   if (folder && folder->has_leftovers())
     log_line(fmt::format("warning: {} also holds later files from an earlier run.", arguments.save));
   if (!arguments.report.empty()) write_to(arguments.report, to_json(report));
@@ -109,7 +109,7 @@ ExitStatus print_command(const Arguments& arguments, const std::stop_token& stop
   if (file.status != kDone) return file.status;
   Run run(std::move(file.pipeline), arguments.run);
   const RunOutcome outcome = run.execute(arguments.digest ? print_digests : print_elements, stop);
-  return conclude(file.document, run.profile()->report(), outcome);
+  return conclude(file, run.profile()->report(), outcome);
 }
 
 }  // namespace headrace::cli

@@ -91,9 +91,20 @@ class CommandLineTest : public QObject {
     QCOMPARE(digests.size(), 6 * 33U);
     QCOMPARE(
         workspace
-            .headrace("print p.yaml --digest --threads 1 --no-optimize --no-trace --memory-budget 512MiB")
+            .headrace("print p.yaml --digest --threads 1 --no-optimize --no-trace --memory-budget 1.5GiB")
             .out,
         digests);
+  }
+
+  void read_file_takes_a_set_path_from_the_current_folder() {
+    const Workspace workspace("");
+    workspace.write("sub/p.yaml",
+                    "headrace: 1\nvariables: {d: data}\nnodes:\n a: {type: values, fields: {x: [f]}}\n"
+                    " b: {type: map, input: a, fn: \"lambda x: read_file(f'{d}/{x}')\"}");
+    workspace.write("sub/data/f", "file");
+    workspace.write("data/f", "user");
+    QCOMPARE(workspace.headrace("print sub/p.yaml").out, "{\"x\": \"file\"}\n");
+    QCOMPARE(workspace.headrace("print sub/p.yaml --set d=data").out, "{\"x\": \"user\"}\n");
   }
 
   void the_report_is_alone_on_standard_output() {
@@ -131,7 +142,8 @@ class CommandLineTest : public QObject {
     verify("run p.yaml --set \"b.fn=lambda x: 1 // x\"", 1, "b: a element 0");
     verify("run p.yaml --report no/such/r.json", 1, "cannot write no/such/r.json");
     verify("run p.yaml --report p.yaml", 1, "it is the pipeline file");
-    verify("run p.yaml --set a.stop=x", 2, "stop must be a whole number");
+    verify("run p.yaml --set a.stop=x", 2, "stop must be a whole number, not x. (from --set a.stop)");
+    verify("run p.yaml --memory-budget lots", 2, "such as 512MiB");
     verify("run p.yaml --threads 0", 2, "at least 1");
     verify("run gone.yaml", 2, "cannot read gone.yaml");
     verify("nodes bach", 2, "Did you mean batch?");
