@@ -10,6 +10,9 @@
 namespace headrace {
 namespace {
 
+// Clang 14 cannot instantiate Constant::Members until some Constant has been destroyed.
+[[maybe_unused]] void complete_constant() { const Constant unused; }
+
 constexpr size_t kTracesWorthAWarning = 5;
 
 std::string difference(const Signature& before, const Signature& now) {
@@ -26,6 +29,9 @@ std::string difference(const Signature& before, const Signature& now) {
 }  // namespace
 
 struct Function::State {
+  State(std::string_view source, FunctionOptions options)
+      : module(fn::parse_module(source)), options(std::move(options)) {}
+
   std::vector<fn::Statement> module;
   FunctionOptions options;
 
@@ -36,10 +42,8 @@ struct Function::State {
   std::atomic<double> trace_seconds = 0;
 };
 
-Function::Function(std::string_view source, FunctionOptions options) : state_(std::make_unique<State>()) {
-  state_->module = fn::parse_module(source);
-  state_->options = std::move(options);
-}
+Function::Function(std::string_view source, FunctionOptions options)
+    : state_(std::make_unique<State>(source, std::move(options))) {}
 
 Function::~Function() = default;
 

@@ -48,15 +48,10 @@ std::optional<Shape> broadcast(const Shape& a, const Shape& b) {
   for (int back = std::max(a.rank(), b.rank()); back > 0; --back) {
     const int64_t left = size_from_end(a, back);
     const int64_t right = size_from_end(b, back);
-    if (left == right || right == 1) {
-      result.push_back(left);
-    } else if (left == 1 || left == kUnknownSize) {
-      result.push_back(right);
-    } else if (right == kUnknownSize) {
-      result.push_back(left);
-    } else {
+    if (left != right && left != 1 && right != 1 && left != kUnknownSize && right != kUnknownSize)
       return std::nullopt;
-    }
+    // A `?` beside a size other than 1 must turn out to be that size, or 1.
+    result.push_back(left == 1 || (left == kUnknownSize && right != 1) ? right : left);
   }
   return result;
 }

@@ -29,8 +29,8 @@ class Liveness {
       const bool needed = live_[node_items_[next_node_++]];
       for (Region& inner : node.regions) removed += sweep(inner);
       if (needed && !node.regions.empty()) drop_outputs(node);
-      if (needed) kept.push_back(std::move(node));
       removed += needed || node.kind == NodeKind::Constant ? 0 : 1;
+      if (needed) kept.push_back(std::move(node));
     }
     region.nodes = std::move(kept);
     return removed;

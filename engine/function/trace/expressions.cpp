@@ -20,25 +20,28 @@ constexpr std::pair<std::string_view, double> kNamedNumbers[] = {
     {"inf", std::numeric_limits<double>::infinity()},
     {"nan", std::numeric_limits<double>::quiet_NaN()}};
 
+// Clang 14 cannot instantiate Constant::Members until some Constant has been destroyed.
+[[maybe_unused]] void complete_constant() { const Constant unused; }
+
 Value value_of(const Constant& constant) {
-  return std::visit(
-      []<typename T>(const T& content) -> Value {
-        std::vector<Value> items;
-        if constexpr (std::is_same_v<T, Constant::List>) {
-          for (const Constant& item : content) items.push_back(value_of(item));
-          return make_list(std::move(items));
-        } else if constexpr (std::is_same_v<T, Constant::Members>) {
-          std::vector<std::string> keys;
-          for (const auto& member : content) {
-            keys.push_back(member.first);
-            items.push_back(value_of(member.second));
-          }
-          return make_collection(Collection::Kind::Dict, std::move(items), std::move(keys));
-        } else {
-          return content;
-        }
-      },
-      constant.value);
+  std::vector<Value> items;
+  if (const auto* list = std::get_if<Constant::List>(&constant.value)) {
+    for (const Constant& item : *list) items.push_back(value_of(item));
+    return make_list(std::move(items));
+  }
+  if (const auto* members = std::get_if<Constant::Members>(&constant.value)) {
+    std::vector<std::string> keys;
+    for (const auto& member : *members) {
+      keys.push_back(member.first);
+      items.push_back(value_of(member.second));
+    }
+    return make_collection(Collection::Kind::Dict, std::move(items), std::move(keys));
+  }
+  if (const auto* flag = std::get_if<bool>(&constant.value)) return *flag;
+  if (const auto* whole = std::get_if<int64_t>(&constant.value)) return *whole;
+  if (const auto* real = std::get_if<double>(&constant.value)) return *real;
+  if (const auto* text = std::get_if<std::string>(&constant.value)) return *text;
+  return {};
 }
 
 }  // namespace

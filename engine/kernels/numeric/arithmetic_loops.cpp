@@ -91,8 +91,8 @@ HWY_INLINE auto apply(T a, T b) {
   if constexpr (F == Modulo) return modulo(a, b);
   if constexpr (F == Power) return power(a, b);
   // A NaN on either side is the answer, as in NumPy.
-  if constexpr (F == Minimum) return (a < b) | (kIsFloat<T> && std::isnan(a)) ? a : b;
-  if constexpr (F == Maximum) return (a > b) | (kIsFloat<T> && std::isnan(a)) ? a : b;
+  if constexpr (F == Minimum) return a < b || (kIsFloat<T> && std::isnan(a)) ? a : b;
+  if constexpr (F == Maximum) return a > b || (kIsFloat<T> && std::isnan(a)) ? a : b;
   if constexpr (F == And) return static_cast<T>(a & b);
   if constexpr (F == Or) return static_cast<T>(a | b);
   if constexpr (F == Xor) return static_cast<T>(a ^ b);

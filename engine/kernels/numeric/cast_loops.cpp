@@ -32,7 +32,7 @@ HWY_INLINE Stored<To> convert(From value) {
   } else if constexpr (std::is_floating_point_v<From> && std::is_integral_v<To>) {
     constexpr To kMost = std::numeric_limits<To>::max();
     constexpr auto kLeast = static_cast<From>(std::numeric_limits<To>::min());
-    constexpr From kPastMost = static_cast<From>(kMost / 2 + 1) * 2;  // a power of two, and so exact
+    constexpr From kPastMost = static_cast<From>((kMost >> 1) + 1) * 2;  // a power of two, and so exact
     const From raised = value < kLeast ? kLeast : value;
     const auto whole = static_cast<To>(raised < kPastMost ? raised : 0);  // NaN gives 0
     return value >= kPastMost ? kMost : whole;

@@ -88,7 +88,7 @@ void sum(const void* in, void* out, size_t outer, size_t length, size_t inner) {
 template <bool kLargest, typename T>
 HWY_INLINE bool beats(T challenger, T best) {
   const bool further = kLargest ? challenger > best : challenger < best;
-  if constexpr (std::is_floating_point_v<T>) return further | (std::isnan(challenger) & !std::isnan(best));
+  if constexpr (std::is_floating_point_v<T>) return further || (std::isnan(challenger) && !std::isnan(best));
   return further;
 }
 

@@ -129,7 +129,7 @@ class BuiltinsTest : public QObject {
     const std::vector<std::string> results =
         run_one_way("lambda i: read_file(f'{i}.txt')", counting(2), {.options = {.directory = folder}});
     COMPARE_TEXT(results[0], "\"first\"");
-    VERIFY_CONTAINS(results[1], "1.txt");
+    VERIFY_CONTAINS(std::string_view{results[1]}, "1.txt");
 
     const FunctionOptions options{.directory = "elsewhere", .paths_from_current_folder = {"given", "other/"}};
     const std::vector<std::string> failures =

@@ -158,8 +158,8 @@ class ProgramTest : public QObject {
     COMPARE_TEXT(explanation.rewrites.at(0).pass, "dead code");
     QCOMPARE(explanation.peak_temporary_bytes, 4004);
     const std::string dot = to_dot(explanation.optimized, "g", "a \"title\"");
-    VERIFY_CONTAINS(dot, "label=\"a \\\"title\\\"\";");
-    VERIFY_CONTAINS(dot, "g_0 -> g_2;");
+    VERIFY_CONTAINS(std::string_view{dot}, "label=\"a \\\"title\\\"\";");
+    VERIFY_CONTAINS(std::string_view{dot}, "g_0 -> g_2;");
   }
 
   void intermediates_do_not_grow_with_the_rows() {
@@ -183,8 +183,9 @@ class ProgramTest : public QObject {
     const std::string results = run_every_way(source, 4);
     QVERIFY2(!results.starts_with("DISAGREEMENT"), results.c_str());
     VERIFY_CONTAINS(
-        results, "| 4:43: integer division by zero. Test the divisor with an if first. | 4:14: index 210000");
-    VERIFY_CONTAINS(results, "| 3:47: index 210000");
+        std::string_view{results},
+        "| 4:43: integer division by zero. Test the divisor with an if first. | 4:14: index 210000");
+    VERIFY_CONTAINS(std::string_view{results}, "| 3:47: index 210000");
   }
 };
 
