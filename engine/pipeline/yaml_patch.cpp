@@ -157,7 +157,7 @@ class Patcher {
 
   static std::string separator(const Value& map) {
     const Entry& first = map.entries.front();
-    const std::string new_line = '\n' + std::string(indent_of(first), ' ');
+    std::string new_line = '\n' + std::string(indent_of(first), ' ');
     if (!map.source.flow) return new_line;
     return first.key_source.position.line > map.source.position.line ? ',' + new_line : ", ";
   }

@@ -122,7 +122,7 @@ class CommandLineTest : public QObject {
     QCOMPARE(workspace.headrace("run p.yaml --trace t.json --save out").status, 0);
     VERIFY_CONTAINS(workspace.read("t.json"), R"("name":"epoch")");
     const std::string npy = unzip(workspace.path("out/000005.npz"))["value.npy"];
-    VERIFY_CONTAINS(npy, "{'descr': '<i8', 'fortran_order': False, 'shape': (), }");
+    VERIFY_CONTAINS(npy.substr(0, 128), "{'descr': '<i8', 'fortran_order': False, 'shape': (), }");
     QCOMPARE(npy.substr(127), "\n\x08\0\0\0\0\0\0\0"s);
     VERIFY_CONTAINS(workspace.headrace("run p.yaml --limit 1 --save out").err, "from an earlier run");
   }

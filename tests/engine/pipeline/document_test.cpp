@@ -127,7 +127,7 @@ class DocumentTest : public QObject {
         for (unsigned edit = 0; edit <= seed % 5; ++edit) edit_at_random(document, random);
         const std::string text = document.to_text();
         QVERIFY2(parse_yaml(text) == document.root(), text.c_str());
-        VERIFY_CONTAINS(text, "}   # kept");
+        QVERIFY2(text.find("}   # kept") != std::string::npos, text.c_str());
         document = Document::parse(text);
       }
     }
