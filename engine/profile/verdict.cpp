@@ -24,6 +24,10 @@ std::string hint_for(const NodeReport& limit, const Report& report, int threads)
     return fmt::format("Nothing overlaps. Add a prefetch before {}, so that input is made during each step.",
                        consumer.info.id);
   }
+  constexpr double kCheapSeconds = 5e-6;
+  if (const double each = limit.self_seconds / static_cast<double>(limit.elements); each < kCheapSeconds) {
+    return fmt::format("It takes only {} an element, so there is little left to gain.", format_seconds(each));
+  }
   if (has_function) return "Make the function cheaper, or cache the part of it that is not random.";
   return "Read several files at once with a parallel interleave, or cache its output.";
 }

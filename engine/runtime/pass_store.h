@@ -24,7 +24,6 @@ class PassStore {
    private:
     std::shared_ptr<PassStore> store_;
     std::shared_ptr<Recording> recording_;
-    MemoryAccount account_;
   };
 
   // Null until a pass is complete.

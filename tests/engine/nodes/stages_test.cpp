@@ -214,11 +214,11 @@ class StagesTest : public QObject {
                     "b: the shuffle buffer does not fit");
     VERIFY_CONTAINS(Trial(source + " b: {type: batch, input: a, batch_size: 50}", tight).error,
                     "b: one batch does not fit");
-    VERIFY_CONTAINS(
-        Trial(" a: {type: simulated, count: 5000, open_ms: 0, read_ms: 0}\n b: {type: cache, input: a}",
-              tight)
-            .error,
-        "does not fit");
+    const std::string tiny = " a: {type: simulated, count: 5000, open_ms: 0, read_ms: 0}\n";
+    VERIFY_CONTAINS(Trial(tiny + " b: {type: shuffle, input: a, buffer_size: all}", tight).error,
+                    "does not fit");
+    QCOMPARE(Trial(tiny + " b: {type: cache, input: a}", tight).numbers(),
+             counting(5000));  // which packs them
     VERIFY_CONTAINS(Trial(range(INT64_MAX - 1) + " b: {type: shuffle, input: a, buffer_size: all}").error,
                     "does not fit");
     QCOMPARE(Trial(source + " b: {type: prefetch, input: a, buffer_size: 50}", tight).numbers(),
