@@ -43,7 +43,7 @@ void judge(Report& report, double start_up_wait, int threads) {
     report.bottleneck = consumer.info.id;
     report.verdict = fmt::format("The input keeps up: {} waits {} of the time.", consumer.info.id,
                                  percent(report.consumer_wait_seconds / report.seconds));
-    report.hint = "A faster input would not make training any faster.";
+    report.hint = "A faster input could save no more than that.";
     return;
   }
   const NodeReport& limit =
