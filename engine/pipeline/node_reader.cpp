@@ -24,6 +24,12 @@ Value parse_override(const std::string& text) {
   return text == "null" ? Value() : Value::scalar(text);
 }
 
+std::string describe_absence(const ParameterSpec& spec) {
+  if (is_port(spec.type)) return fmt::format("{} is not connected. Give it a node to read.", spec.name);
+  return fmt::format("{} is missing: {}{}", spec.name, lower_ascii(spec.help.substr(0, 1)),
+                     spec.help.substr(1));
+}
+
 class NodeReader {
  public:
   NodeReader(const Document& document, const Catalogue& catalogue, std::vector<Problem>& problems)
@@ -159,11 +165,7 @@ class NodeReader {
       const bool needed =
           spec.required() && (!bypassed || (is_port(spec.type) && spec.type != ParameterType::Branch));
       if (needed && node.value.find(spec.name) == nullptr && overrides.find(spec.name) == nullptr) {
-        problems_.push_back(
-            {.message = fmt::format("{} is {}. {}", spec.name,
-                                    is_port(spec.type) ? "not connected" : "missing", spec.help),
-             .node = node.key,
-             .parameter = spec.name});
+        problems_.push_back({.message = describe_absence(spec), .node = node.key, .parameter = spec.name});
       }
     }
     if (bypassed && draft.descriptor->family == NodeFamily::Source) {

@@ -40,7 +40,7 @@ class CheckTest : public QObject {
              "p.yaml:2:1: unknown key sede. Did you mean seed?\n"
              "p.yaml:4:13: a: unknown type rnage. Did you mean range?\n"
              "p.yaml:5:30: b: batch has no parameter batchsize. Did you mean batch_size?\n"
-             "p.yaml:5:3: b: batch_size is missing. Elements in each batch.\n"
+             "p.yaml:5:3: b: batch_size is missing: elements in each batch.\n"
              "p.yaml:6:37: c: count must be a whole number, not many.\n"
              "p.yaml:6:26: c: there is no node called bb. Did you mean b?\n");
   }
