@@ -119,8 +119,8 @@ void Window::admit(std::unique_ptr<Slot> slot) {
 }
 
 void Window::run_jobs() {
-  const WorkScope scope({&control_, node_.account()});
   std::unique_lock lock(mutex_);
+  const WorkScope scope({&control_, node_.account()});
   while (!not_started_.empty()) {
     Slot& slot = *not_started_.front();
     not_started_.pop_front();
