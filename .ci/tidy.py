@@ -13,6 +13,8 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
+# From version 22 it leaves system headers alone, which halves its time.
+CLANG_TIDY = "clang-tidy-22"
 
 
 def output_of(*command: str) -> str:
@@ -40,7 +42,7 @@ def main() -> int:
     wanted = {Path(argument).resolve() for argument in sys.argv[3:]}
     cache.mkdir(parents=True, exist_ok=True)
     inputs = inputs_by_source(build)
-    tool = output_of("clang-tidy", "--version").encode() + content_hash(ROOT / ".clang-tidy")
+    tool = output_of(CLANG_TIDY, "--version").encode() + content_hash(ROOT / ".clang-tidy")
     commands = {
         Path(entry["file"]): entry["command"] for entry in json.loads((build / "compile_commands.json").read_text())
     }
@@ -54,7 +56,7 @@ def main() -> int:
         stamp = cache / key.hexdigest()
         if stamp.exists():
             return True
-        result = subprocess.run(["clang-tidy", "--quiet", "-p", build, source], capture_output=True, text=True)
+        result = subprocess.run([CLANG_TIDY, "--quiet", "-p", build, source], capture_output=True, text=True)
         if result.returncode != 0:
             print(result.stdout + result.stderr, flush=True)
         elif source in inputs:

@@ -1,5 +1,4 @@
 find_package(Qt6 REQUIRED COMPONENTS Test)
-find_package(rapidcheck REQUIRED)
 
 # Tests spend their time compiling, not running.
 add_compile_options(-O0)
@@ -7,7 +6,10 @@ add_compile_options(-O0)
 add_library(headrace_test_support STATIC support/suite.cpp)
 target_include_directories(headrace_test_support PUBLIC ${PROJECT_SOURCE_DIR})
 target_compile_definitions(headrace_test_support PUBLIC HEADRACE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
-target_link_libraries(headrace_test_support PUBLIC Qt6::Test rapidcheck headrace_core)
+target_link_libraries(headrace_test_support PUBLIC Qt6::Test headrace_core)
+
+add_library(headrace_test_trial STATIC support/trial.cpp)
+target_link_libraries(headrace_test_trial PUBLIC headrace_test_support headrace_plan)
 
 # One executable from all the sources under the calling folder, and one CTest entry for each *_test.cpp.
 # MAIN replaces the main() that needs no display.

@@ -75,7 +75,13 @@ Json schema_of(const ParameterSpec& spec) {
     case ParameterType::Table:
       forms.push_back({{"type", "object"}});
       break;
+    case ParameterType::ByName:
+      forms.push_back({{"type", "object"}});
+      forms.push_back(scalar);
+      break;
     case ParameterType::TextList:
+    case ParameterType::IntegerList:
+    case ParameterType::NumberList:
     case ParameterType::Files:
     case ParameterType::Inputs:
       forms.push_back({{"type", "array"}, {"items", scalar}});

@@ -11,15 +11,13 @@ namespace {
 
 constexpr int kBarCells = 16;
 
-std::string percent(double share) { return fmt::format("{:.0f}%", share * 100); }
-
 std::string rate_of(const Report& report) {
   const double rate = report.seconds > 0 ? static_cast<double>(report.elements) / report.seconds : 0;
   return rate < 100 ? fmt::format("{:.1f}/s", rate) : format_count(std::llround(rate)) + "/s";
 }
 
 std::string waiting_of(const Report& report) {
-  return percent(report.seconds > 0 ? report.consumer_wait_seconds / report.seconds : 0);
+  return format_percent(report.seconds > 0 ? report.consumer_wait_seconds / report.seconds : 0);
 }
 
 }  // namespace
@@ -31,7 +29,7 @@ std::string format_progress(const Report& report) {
         std::min(1.0, static_cast<double>(report.elements) / static_cast<double>(*report.planned_elements));
     for (int cell = 0; cell < kBarCells; ++cell)
       line += cell < static_cast<int>(done * kBarCells) ? "█" : "░";
-    line += fmt::format(" {:>4}  ", percent(done));
+    line += fmt::format(" {:>4}  ", format_percent(done));
   }
   return line + fmt::format("epoch {}/{}  {}  {}  waits {}  {}", report.epoch, report.planned_epochs,
                             count_of(report.elements, "element"), rate_of(report), waiting_of(report),
@@ -46,7 +44,7 @@ std::string format_summary(const Report& report) {
     rows.push_back(
         {node.info.id, node.info.type, format_count(node.elements), format_seconds(node.self_seconds),
          node.elements > 0 ? format_seconds(node.self_seconds / static_cast<double>(node.elements)) : "-",
-         percent(node.busy_share), std::to_string(node.parallelism), format_bytes(node.peak_bytes),
+         format_percent(node.busy_share), std::to_string(node.parallelism), format_bytes(node.peak_bytes),
          format_count(node.skipped)});
   }
   if (report.skipped.empty()) {

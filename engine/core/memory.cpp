@@ -1,6 +1,7 @@
 #include "core/memory.h"
 
 #include "core/block_pool.h"
+#include "core/foreign_memory.h"
 #include "core/work.h"
 
 namespace headrace {
@@ -43,10 +44,19 @@ Buffer::Buffer(size_t size, Cleanup cleanup)
   ledger_->charge(account_, static_cast<int64_t>(size_));
 }
 
+Buffer::Buffer(std::byte* data, size_t size, std::unique_ptr<ForeignMemory> foreign)
+    : ledger_(current_ledger()),
+      data_(data),
+      size_(size),
+      foreign_(std::move(foreign)),
+      account_(current_work().memory.index) {
+  ledger_->charge(account_, static_cast<int64_t>(size_));
+}
+
 Buffer::~Buffer() {
   if (cleanup_ != nullptr) cleanup_(*this);
   ledger_->charge(account_, -static_cast<int64_t>(size_));
-  ledger_->pool().give_back(data_, size_);
+  if (!foreign_) ledger_->pool().give_back(data_, size_);
 }
 
 void Buffer::hand_to(MemoryAccount account) {

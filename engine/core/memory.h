@@ -9,6 +9,7 @@
 namespace headrace {
 
 class BlockPool;
+class ForeignMemory;
 
 // One run's memory: the pool that its buffers come from, and how much each node holds.
 class MemoryLedger : public std::enable_shared_from_this<MemoryLedger> {
@@ -51,12 +52,15 @@ class Buffer {
   using Cleanup = void (*)(Buffer&);
 
   explicit Buffer(size_t size, Cleanup cleanup = nullptr);
+  // Charges for memory that `foreign` keeps alive, and that is not the pool's.
+  Buffer(std::byte* data, size_t size, std::unique_ptr<ForeignMemory> foreign);
   Buffer(const Buffer&) = delete;
   Buffer& operator=(const Buffer&) = delete;
   ~Buffer();
 
   std::byte* data() const { return data_; }
   size_t size() const { return size_; }
+  ForeignMemory* foreign() const { return foreign_.get(); }
 
   // The charge follows a buffer downstream, until a node that keeps it for the whole run pins it.
   void hand_to(MemoryAccount account);
@@ -66,7 +70,8 @@ class Buffer {
   std::shared_ptr<MemoryLedger> ledger_;
   std::byte* data_;
   size_t size_;
-  Cleanup cleanup_;
+  Cleanup cleanup_ = nullptr;
+  std::unique_ptr<ForeignMemory> foreign_;
   std::atomic<int> account_;
   std::atomic<bool> pinned_ = false;
 };

@@ -12,7 +12,7 @@ Shape::Shape(std::initializer_list<int64_t> sizes) {
 }
 
 void Shape::push_back(int64_t size) {
-  if (rank_ == kMaxRank) fail("a tensor has too many axes: the limit is {}.", kMaxRank - 2);
+  if (rank_ == kMaxRank) fail("a tensor has too many axes: the limit is {}.", kMaxElementRank);
   sizes_[rank_++] = size;
 }
 

@@ -10,10 +10,12 @@ namespace headrace {
 // A size that differs between elements, written `?`. Only signatures have it, never a tensor.
 inline constexpr int64_t kUnknownSize = -1;
 
+inline constexpr int kMaxElementRank = 8;
+
 class Shape {
  public:
-  // An element's eight axes, the chunk's axis and one for tiling.
-  static constexpr int kMaxRank = 10;
+  // An element's axes, the chunk's axis and one for tiling.
+  static constexpr int kMaxRank = kMaxElementRank + 2;
 
   Shape() = default;
   Shape(std::initializer_list<int64_t> sizes);

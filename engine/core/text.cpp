@@ -55,6 +55,8 @@ std::string format_seconds(double seconds) {
   return three_figures(seconds, "s");
 }
 
+std::string format_percent(double share) { return fmt::format("{:.0f}%", share * 100); }
+
 std::string format_count(int64_t count) {
   std::string text = std::to_string(count);
   const size_t sign = count < 0 ? 1 : 0;

@@ -11,6 +11,8 @@ namespace headrace {
 std::string format_bytes(int64_t bytes);
 // "250 µs", "1.90 ms", "12.3 s"
 std::string format_seconds(double seconds);
+// "42%"
+std::string format_percent(double share);
 // "60,000"
 std::string format_count(int64_t count);
 // "1 image", "60,000 images". The plural defaults to the noun with an s.

@@ -6,6 +6,8 @@
 
 namespace headrace {
 
+class FileWitness;
+
 // How code deep inside a run is stopped and how it waits. The runtime implements it.
 class WorkControl {
  public:
@@ -13,12 +15,16 @@ class WorkControl {
   virtual bool cancelled() const = 0;
   // Returns early when cancelled, and lets another thread compute meanwhile.
   virtual void wait_for(std::chrono::nanoseconds duration) = 0;
+  // See blocking(). lend_cpu() returns what to give to reclaim_cpu(), which may throw Cancelled.
+  virtual void* lend_cpu() { return nullptr; }
+  virtual void reclaim_cpu(void* /*lent*/) {}
 };
 
 // On whose behalf the calling thread works. Outside a run it is empty, and everything below still works.
 struct WorkContext {
   WorkControl* control = nullptr;
   MemoryAccount memory;
+  FileWitness* files = nullptr;  // told of each file that is read
 };
 
 const WorkContext& current_work();
@@ -34,6 +40,20 @@ class WorkScope {
  private:
   WorkContext outer_;
 };
+
+// Runs `wait`, which blocks on a network or a device, and lets another thread compute meanwhile.
+template <typename Wait>
+void blocking(Wait wait) {
+  WorkControl* control = current_work().control;
+  void* lent = control != nullptr ? control->lend_cpu() : nullptr;
+  try {
+    wait();
+  } catch (...) {
+    if (lent != nullptr) control->reclaim_cpu(lent);
+    throw;
+  }
+  if (lent != nullptr) control->reclaim_cpu(lent);
+}
 
 // Cheap. Anything that can run for more than a few milliseconds calls it regularly.
 void throw_if_cancelled();

@@ -8,8 +8,6 @@
 namespace headrace {
 namespace {
 
-constexpr int kMaxElementRank = 8;
-
 SignaturePtr batched_signature(const Signature& element, int64_t leading) {
   Signature batched = element;
   for (Field& field : batched) {
@@ -146,7 +144,8 @@ class BatchStream : public Stream {
 void describe(const NodeSetup& node, NodeFacts& facts) {
   facts.class_run = 0;
   if (node.parameters.need_item()) {
-    facts = {.summary = "set by each item", .varied_by = facts.varied_by};
+    facts.signature.reset();
+    facts.count.reset();
     return;
   }
   const int64_t size = node.parameters.integer("batch_size");

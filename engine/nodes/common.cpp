@@ -17,7 +17,8 @@ ParameterSpec parallel_calls_parameter(std::string help) {
           .default_value = "auto",
           .words = {"auto"},
           .minimum = 1,
-          .maximum = 1024};
+          .maximum = 1024,
+          .decides_elements = false};
 }
 
 ParameterSpec deterministic_parameter() {
@@ -32,7 +33,8 @@ ParameterSpec device_parameter() {
           .type = ParameterType::Choice,
           .help = "Where it runs. This release has no CUDA engine, so auto means the CPU.",
           .default_value = "cpu",
-          .words = {"cpu", "cuda", "auto"}};
+          .words = {"cpu", "cuda", "auto"},
+          .decides_elements = false};
 }
 
 void check_device(const Parameters& parameters, NodeFacts& facts) {
@@ -49,11 +51,6 @@ void check_device(const Parameters& parameters, NodeFacts& facts) {
 std::string summarise_parallel_calls(const Parameters& parameters) {
   const auto calls = parameters.optional_integer("num_parallel_calls");
   return calls ? count_of(*calls, "call") + " at a time" : "parallel calls: auto";
-}
-
-int64_t multiply_counts(int64_t a, int64_t b) {
-  int64_t product = 0;
-  return __builtin_mul_overflow(a, b, &product) ? kEndless : product;
 }
 
 Chunk AddressableSource::next(int64_t most) {

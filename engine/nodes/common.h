@@ -17,9 +17,6 @@ void check_device(const Parameters& parameters, NodeFacts& facts);
 // "1 call at a time", "4 calls at a time" or "parallel calls: auto".
 std::string summarise_parallel_calls(const Parameters& parameters);
 
-// A count of elements times a count of passes; kEndless if that is too many to count.
-int64_t multiply_counts(int64_t a, int64_t b);
-
 template <typename StreamType>
 StreamPtr open_stream(const Opening& opening) {
   return std::make_unique<StreamType>(opening);

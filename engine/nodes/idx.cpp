@@ -9,7 +9,7 @@ namespace {
 
 constexpr int64_t kChunkBytes = 1 << 20;
 constexpr int64_t kMaxRowBytes = 1 << 30;
-constexpr int kMaxAxes = 9;
+constexpr int kMaxAxes = kMaxElementRank + 1;
 
 // Two zero bytes, a type code, the number of axes, each axis's size, then the values; all big-endian.
 class IdxFile {
@@ -169,7 +169,6 @@ class IdxStream : public Stream {
 };
 
 void describe(const NodeSetup& node, NodeFacts& facts) {
-  facts.summary = "set by each item";
   if (node.parameters.need_item()) return;
   const auto set = set_of(node, node.parameters);
   facts.signature = set->signature;

@@ -146,7 +146,6 @@ class ImageFolderStream : public AddressableSource {
 
 void describe(const NodeSetup& node, NodeFacts& facts) {
   facts.signature = signature();
-  facts.summary = "set by each item";
   if (node.parameters.need_item()) return;
   const auto listing = listing_of(node, node.parameters);
   facts.count = listing->files.size();

@@ -189,11 +189,10 @@ void describe(const NodeSetup& node, NodeFacts& facts) {
                                             : std::nullopt;
   if (facts.varied_by.empty()) facts.varied_by = branch.varied_by;
   facts.class_run = 0;
+  if (node.parameters.need_item()) return;
   facts.summary =
-      node.parameters.need_item()
-          ? "set by each item"
-          : fmt::format("cycle of {} · {}", node.parameters.integer("cycle_length"),
-                        node.parameters.optional_integer("num_parallel_calls") == 1 ? "in turn" : "parallel");
+      fmt::format("cycle of {} · {}", node.parameters.integer("cycle_length"),
+                  node.parameters.optional_integer("num_parallel_calls") == 1 ? "in turn" : "parallel");
 }
 
 }  // namespace

@@ -40,7 +40,6 @@ class ListFilesStream : public AddressableSource {
 
 void describe(const NodeSetup& node, NodeFacts& facts) {
   facts.signature = signature();
-  facts.summary = "set by each item";
   if (node.parameters.need_item()) return;
   facts.count = files_of(node, node.parameters)->size();
   facts.summary = count_of(*facts.count, "file");

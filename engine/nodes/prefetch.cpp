@@ -14,11 +14,27 @@ void describe(const NodeSetup& node, NodeFacts& facts) {
   facts.summary = size ? count_of(*size, "element") + " ahead" : "buffer: auto";
 }
 
-StreamPtr open(const Opening& opening) {
-  const auto size = opening.parameters().optional_integer("buffer_size");
-  return std::make_unique<ReadAhead>(opening.context(), opening.input({opening.pass(), opening.group()}),
-                                     size ? ReadAhead::Options{.elements = *size} : kAutomatic);
-}
+class PrefetchStream : public Stream {
+ public:
+  explicit PrefetchStream(const Opening& opening)
+      : node_(opening.context()),
+        size_(opening.parameters().optional_integer("buffer_size")),
+        input_(opening.input({opening.pass(), opening.group()})) {}
+
+  Selection narrow(const Selection& wanted) override { return input_->narrow(wanted); }
+
+  Chunk next(int64_t most) override {
+    if (!ahead_)
+      ahead_.emplace(node_, std::move(input_), size_ ? ReadAhead::Options{.elements = *size_} : kAutomatic);
+    return ahead_->next(most);
+  }
+
+ private:
+  NodeContext node_;
+  std::optional<int64_t> size_;
+  StreamPtr input_;
+  std::optional<ReadAhead> ahead_;
+};
 
 }  // namespace
 
@@ -34,10 +50,11 @@ NodeDescriptor prefetch_node() {
                           .default_value = "auto",
                           .words = {"auto"},
                           .minimum = 1,
-                          .maximum = 1e9},
+                          .maximum = 1e9,
+                          .decides_elements = false},
                          device_parameter()},
           .describe = describe,
-          .open = open};
+          .open = open_stream<PrefetchStream>};
 }
 
 }  // namespace headrace

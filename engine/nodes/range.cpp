@@ -66,7 +66,6 @@ class RangeStream : public Stream {
 
 void describe(const NodeSetup& node, NodeFacts& facts) {
   if (node.parameters.has("field")) facts.signature = signature_of(node.parameters);
-  facts.summary = "set by each item";
   if (node.parameters.need_item()) return;
   facts.count = count_of_range(node.parameters);
   facts.summary = count_of(*facts.count, "number");

@@ -34,7 +34,6 @@ class RepeatStream : public Stream {
 void describe(const NodeSetup& node, NodeFacts& facts) {
   if (node.parameters.need_item()) {
     facts.count.reset();
-    facts.summary = "set by each item";
     return;
   }
   const auto passes = node.parameters.optional_integer("count");

@@ -170,7 +170,6 @@ class ElementShuffle : public Shuffle {
 
 void describe(const NodeSetup& node, NodeFacts& facts) {
   const Parameters& parameters = node.parameters;
-  facts.summary = "set by each item";
   const int64_t class_run = std::exchange(facts.class_run, 0);
   if (parameters.need_item()) return;
   const auto size = parameters.optional_integer("buffer_size");

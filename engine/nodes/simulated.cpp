@@ -50,9 +50,8 @@ void describe(const NodeSetup& node, NodeFacts& facts) {
   const Parameters& parameters = node.parameters;
   if (parameters.has("bytes")) facts.signature = signature_of(parameters.integer("bytes"));
   facts.count = parameters.optional_integer("count");
-  facts.summary = parameters.need_item() ? "set by each item"
-                                         : fmt::format("{} of {} ms", count_of(*facts.count, "read"),
-                                                       parameters.number("read_ms"));
+  if (parameters.need_item()) return;
+  facts.summary = fmt::format("{} of {} ms", count_of(*facts.count, "read"), parameters.number("read_ms"));
 }
 
 }  // namespace

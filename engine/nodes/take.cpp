@@ -24,7 +24,7 @@ class TakeStream : public Stream {
 void describe(const NodeSetup& node, NodeFacts& facts) {
   const auto count = node.parameters.optional_integer("count");
   facts.count = count && facts.count ? std::min(count, facts.count) : std::nullopt;
-  facts.summary = count ? "the first " + format_count(*count) : "set by each item";
+  if (count) facts.summary = "the first " + format_count(*count);
 }
 
 }  // namespace

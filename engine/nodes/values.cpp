@@ -6,8 +6,6 @@
 namespace headrace {
 namespace {
 
-constexpr int kMaxRank = 8;
-
 // One field's rows, as written.
 class FieldReader {
  public:
@@ -75,8 +73,8 @@ class FieldReader {
     Shape shape;
     for (const Value* level = &row; level != nullptr && level->is_list();
          level = level->items.empty() ? nullptr : level->items.data()) {
-      if (shape.rank() == kMaxRank)
-        refuse(row, fmt::format("a row has too many axes: the limit is {}", kMaxRank));
+      if (shape.rank() == kMaxElementRank)
+        refuse(row, fmt::format("a row has too many axes: the limit is {}", kMaxElementRank));
       shape.push_back(std::ssize(level->items));
     }
     return shape;
@@ -145,7 +143,6 @@ std::shared_ptr<Table> table_of(const NodeSetup& node, const Parameters& resolve
 }
 
 void describe(const NodeSetup& node, NodeFacts& facts) {
-  facts.summary = "set by each item";
   if (node.parameters.need_item()) return;
   const auto table = table_of(node, node.parameters);
   facts.signature = table->signature;

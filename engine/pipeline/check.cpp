@@ -170,7 +170,8 @@ class GraphChecker {
     NodeFacts& facts = setup->facts;
     if (!setup->inputs.empty()) facts = setup->inputs.front()->facts;
     facts.warnings.clear();
-    facts.summary = setup->bypassed() ? "bypassed" : "";
+    facts.launch.clear();
+    facts.summary = setup->bypassed() ? "bypassed" : setup->parameters.need_item() ? "set by each item" : "";
     const auto began = std::chrono::steady_clock::now();
     try {
       if (node.chain > kMaxChain)

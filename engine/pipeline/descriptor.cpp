@@ -38,11 +38,13 @@ Catalogue::Catalogue(std::vector<NodeDescriptor> descriptors) : descriptors_(std
     descriptor.parameters.push_back({.name = "bypass",
                                      .type = ParameterType::Boolean,
                                      .help = "Pass the input on untouched.",
-                                     .default_value = "false"});
+                                     .default_value = "false",
+                                     .decides_elements = false});
     descriptor.parameters.push_back({.name = "note",
                                      .type = ParameterType::Text,
                                      .help = "A remark for whoever reads the pipeline.",
-                                     .default_value = ""});
+                                     .default_value = "",
+                                     .decides_elements = false});
   }
 }
 

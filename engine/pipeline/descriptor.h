@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "core/count.h"
 #include "core/error.h"
 #include "core/signature.h"
 
@@ -23,11 +24,18 @@ enum class ParameterType {
   Files,     // a file, a glob, a brace range, or a list of those
   Function,  // several lines of the function language
   Table,     // a map from names to lists of rows
-  Input,     // a port: the id of the node to read
-  Inputs,    // a port: a list of ids
-  Branch,    // a port: the id of a node that is opened once for each item
+  IntegerList,
+  NumberList,
+  ByName,  // a map from names to values, or one value for all; the node checks the values
+  Input,   // a port: the id of the node to read
+  Inputs,  // a port: a list of ids
+  Branch,  // a port: the id of a node that is opened once for each item
 };
 
+constexpr bool is_list(ParameterType type) {
+  return type == ParameterType::TextList || type == ParameterType::IntegerList ||
+         type == ParameterType::NumberList;
+}
 constexpr bool is_port(ParameterType type) { return type >= ParameterType::Input; }
 
 struct ParameterSpec {
@@ -44,6 +52,8 @@ struct ParameterSpec {
   double maximum = std::numeric_limits<double>::infinity();
   // What a node fresh from the palette has: YAML, or a Function's own text.
   std::string starter;
+  // False for one that changes only speed or memory, and so spoils no checkpoint or cache.
+  bool decides_elements = true;
 
   bool required() const { return !default_value && !when_absent; }
 };
@@ -53,19 +63,24 @@ enum class NodeFamily { Source, Transform, Order, Group, Buffer, Output };
 
 std::string_view name_of(NodeFamily family);
 
-// How many elements a pass yields.
-inline constexpr int64_t kEndless = std::numeric_limits<int64_t>::max();
-
 // What is known of a node's output before it runs.
 struct NodeFacts {
   SignaturePtr signature;        // null when only running can tell
   std::optional<int64_t> count;  // may be kEndless
   std::string summary;           // a few words for the canvas: "250 images · 10 classes"
   std::vector<Problem> warnings;
+  std::string launch;  // what this node took from the launcher's environment: "2 of 8"
 
-  // For warnings downstream. Both start as the input's.
-  std::string varied_by;  // the id of a node, this or one upstream, that makes each epoch different
-  int64_t class_run = 0;  // elements come sorted by class, in runs about this long
+  // For the nodes downstream. These start as the input's, and the ids are of this node or one upstream.
+  std::string varied_by;      // makes each epoch different
+  std::string shuffled_by;    // makes the order depend on the seed
+  std::string reshuffled_by;  // and on the epoch
+  std::string sharded_by;
+  uint64_t shard_label = 0;     // tells this rank's draws from the others'; 0 before any shard, and on rank 0
+  bool evenly_sharded = false;  // ranks get equally many elements
+  bool on_gpu = false;          // some fields are in a GPU's memory
+  bool remote_files = false;    // some deferred files are on a network, so that reading them waits
+  int64_t class_run = 0;        // elements come sorted by class, in runs about this long
 };
 
 class NodeSetup;
@@ -89,6 +104,8 @@ struct NodeDescriptor {
   std::unique_ptr<Stream> (*open)(const Opening& opening) = nullptr;
   // Optional: whether this node can also do its input's work, given Opening::fused_input.
   bool (*absorbs)(const NodeSetup& node, const NodeSetup& input) = nullptr;
+  // Whether it copes with elements in a GPU's memory. Any other node is given copies in the host's.
+  bool takes_gpu_elements = false;
 
   const ParameterSpec* find(std::string_view name) const;
   bool is_consumer() const { return open == nullptr; }

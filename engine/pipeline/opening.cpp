@@ -1,11 +1,23 @@
 #include "pipeline/opening.h"
 
+#include "runtime/trail_book.h"
+
 namespace headrace {
 
 Opening::Opening(StreamFactory& factory, const NodeSetup& node, PassRequest request)
     : factory_(&factory), node_(&node), request_(std::move(request)) {
   if (node.parameters.need_item())
     with_item_ = std::make_shared<const Parameters>(node.parameters.with_item(*pass().item));
+}
+
+RandomKey Opening::key(const Pass& pass) const {
+  const RandomKey key = pass.key(seed(), node_->id);
+  return node_->facts.shard_label == 0 ? key : key.derive(node_->facts.shard_label);
+}
+
+TrailPtr Opening::trail(std::string_view purpose) const {
+  TrailBook* book = context().run->trails;
+  return book != nullptr ? book->open(key(pass()).derive(purpose).bits()) : nullptr;
 }
 
 std::optional<Opening> Opening::fused_input() const {

@@ -4,6 +4,7 @@
 #include "runtime/context.h"
 #include "runtime/pass.h"
 #include "runtime/stream.h"
+#include "runtime/trail.h"
 
 namespace headrace {
 
@@ -36,7 +37,10 @@ class Opening {
   int64_t group() const { return request_.group; }
 
   // What this node draws from in a pass.
-  RandomKey key(const Pass& pass) const { return pass.key(factory_->seed(), node_->id); }
+  RandomKey key(const Pass& pass) const;
+  uint64_t seed() const { return factory_->seed(); }
+  // Where this pass leaves landmarks, and finds those of the run that it resumes. It may be null.
+  TrailPtr trail(std::string_view purpose = {}) const;
 
   StreamPtr input(size_t index = 0) const { return factory_->open(*node_->inputs[index], {pass()}); }
   StreamPtr input(const PassRequest& request) const {

@@ -15,7 +15,7 @@ namespace fs = std::filesystem;
 bool is_path(ParameterType type) { return type == ParameterType::Folder || type == ParameterType::Files; }
 
 bool takes_a_list(ParameterType type) {
-  return type == ParameterType::TextList || type == ParameterType::Files || type == ParameterType::Inputs;
+  return is_list(type) || type == ParameterType::Files || type == ParameterType::Inputs;
 }
 
 std::string shown(const Value& value) {
@@ -44,13 +44,15 @@ void check_scalar(const ParameterSpec& spec, Value& value) {
     }
   }
   switch (spec.type) {
-    case ParameterType::Integer: {
+    case ParameterType::Integer:
+    case ParameterType::IntegerList: {
       const auto integer = parse_integer(value.text);
       if (!integer)
         refuse(spec, "a whole number" + (spec.words.empty() ? "" : " or " + join(spec.words, " or ")), value);
       return check_range(spec, static_cast<double>(*integer), value);
     }
-    case ParameterType::Number: {
+    case ParameterType::Number:
+    case ParameterType::NumberList: {
       const auto number = parse_number(value.text);
       if (!number || !std::isfinite(*number)) refuse(spec, "a number, such as 2.5", value);
       return check_range(spec, *number, value);
@@ -74,6 +76,8 @@ void check_scalar(const ParameterSpec& spec, Value& value) {
 void check_value(const ParameterSpec& spec, Value& value) {
   if (spec.type == ParameterType::Table) {
     if (value.entries.empty()) refuse(spec, "a map from names to lists, such as {x: [1, 2]}", value);
+  } else if (spec.type == ParameterType::ByName) {
+    if (value.is_list()) refuse(spec, "a map from names to values, such as {x: 1}", value);
   } else if (takes_a_list(spec.type)) {
     if (!value.is_list()) value = Value::list({value});
     if (value.items.empty()) fail("{} is an empty list.", spec.name);
@@ -152,6 +156,33 @@ std::vector<std::string> Parameters::texts(std::string_view name) const {
   texts.reserve(list.items.size());
   for (const Value& item : list.items) texts.push_back(item.text);
   return texts;
+}
+
+std::vector<int64_t> Parameters::integers(std::string_view name) const {
+  std::vector<int64_t> all;
+  for (const std::string& each : texts(name)) all.push_back(parse_integer(each).value());
+  return all;
+}
+
+std::vector<double> Parameters::numbers(std::string_view name) const {
+  std::vector<double> all;
+  for (const std::string& each : texts(name)) all.push_back(parse_number(each).value());
+  return all;
+}
+
+std::string Parameters::canonical(const ParameterSpec& spec) const {
+  if (const auto pending = pending_.find(spec.name); pending != pending_.end())
+    return to_flow_yaml(pending->second.written);
+  if (!has(spec.name)) return {};
+  const auto spelt = [&](const Value& value) {
+    if (spec.type == ParameterType::Boolean) return fmt::format("{}", parse_boolean(value.text).value());
+    if (const auto integer = parse_integer(value.text); integer && spec.type == ParameterType::Integer)
+      return std::to_string(*integer);
+    return to_flow_yaml(value.is_scalar() && spec.type != ParameterType::ByName ? Value::scalar(value.text)
+                                                                                : value);
+  };
+  std::string text = spelt(value(spec.name));
+  return spec.default_value && text == spelt(Value::scalar(*spec.default_value)) ? "" : text;
 }
 
 NamedFile Parameters::folder(std::string_view name) const { return {directory_ / text(name), text(name)}; }

@@ -37,6 +37,10 @@ class Parameters {
   double number(std::string_view name) const;
   bool boolean(std::string_view name) const;
   std::vector<std::string> texts(std::string_view name) const;
+  std::vector<int64_t> integers(std::string_view name) const;
+  std::vector<double> numbers(std::string_view name) const;
+  // The same text however the value was spelt; empty if it is absent or the default.
+  std::string canonical(const ParameterSpec& spec) const;
   NamedFile folder(std::string_view name) const;
   std::vector<NamedFile> files(std::string_view name) const;  // throws a data Error if any is missing
 

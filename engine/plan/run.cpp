@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <thread>
 
-#include "nodes/common.h"
 #include "plan/plan_streams.h"
 #include "profile/activity.h"
 #include "runtime/loading_stream.h"

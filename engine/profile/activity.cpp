@@ -14,6 +14,10 @@ Activity::Activity(NodeRecord* node, SpanKind kind, int64_t number)
   switch_between(outer_, this);
 }
 
+Activity Activity::relabelled(SpanKind kind) {
+  return {innermost != nullptr ? innermost->node_ : nullptr, kind, 0};
+}
+
 Activity::~Activity() { switch_between(this, outer_); }
 
 void Activity::switch_between(Activity* from, Activity* to) {

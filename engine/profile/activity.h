@@ -13,6 +13,8 @@ class Activity {
   Activity(NodeRecord& node, SpanKind kind, int64_t number = 0) : Activity(&node, kind, number) {}
   // The time is nobody's: the thread is blocked.
   static Activity idle() { return {nullptr, SpanKind::Work, 0}; }
+  // The time stays with whichever node has it now, but shows as another kind.
+  static Activity relabelled(SpanKind kind);
 
   Activity(const Activity&) = delete;
   Activity& operator=(const Activity&) = delete;

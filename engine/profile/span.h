@@ -7,12 +7,14 @@
 namespace headrace {
 
 enum class SpanKind : uint8_t {
-  Work,   // a stage's own bookkeeping and copying
-  Open,   // a source opening or listing files
-  Read,   // a source reading
-  Map,    // a function call
-  Train,  // the consumer's step
-  Wait,   // the consumer waiting for its input
+  Work,    // a stage's own bookkeeping and copying
+  Open,    // a source opening or listing files
+  Read,    // a source reading
+  Map,     // a function call
+  Train,   // the consumer's step
+  Wait,    // the consumer waiting for its input
+  Copy,    // to or from a GPU
+  Kernel,  // on a GPU
   Epoch,
 };
 

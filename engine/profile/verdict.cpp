@@ -9,8 +9,6 @@ namespace {
 
 constexpr double kNegligibleShare = 0.05;
 
-std::string percent(double share) { return fmt::format("{:.0f}%", share * 100); }
-
 std::string hint_for(const NodeReport& limit, const Report& report, int threads) {
   const NodeReport& consumer = report.nodes.back();
   const bool has_function = limit.traces.has_value();
@@ -42,7 +40,7 @@ void judge(Report& report, double start_up_wait, int threads) {
   if (only_start_up && consumer.self_seconds > 3 * report.consumer_wait_seconds) {
     report.bottleneck = consumer.info.id;
     report.verdict = fmt::format("The input keeps up: {} waits {} of the time.", consumer.info.id,
-                                 percent(report.consumer_wait_seconds / report.seconds));
+                                 format_percent(report.consumer_wait_seconds / report.seconds));
     report.hint = "A faster input could save no more than that.";
     return;
   }
@@ -50,8 +48,9 @@ void judge(Report& report, double start_up_wait, int threads) {
       *std::max_element(report.nodes.begin(), report.nodes.end() - 1,
                         [](const NodeReport& a, const NodeReport& b) { return a.busy_share < b.busy_share; });
   report.bottleneck = limit.info.id;
-  report.verdict = fmt::format("{} limits this pipeline: it is busy {} of the time, {} at a time.",
-                               limit.info.id, percent(limit.busy_share), count_of(limit.parallelism, "call"));
+  report.verdict =
+      fmt::format("{} limits this pipeline: it is busy {} of the time, {} at a time.", limit.info.id,
+                  format_percent(limit.busy_share), count_of(limit.parallelism, "call"));
   report.hint =
       only_start_up
           ? fmt::format("It keeps up once it has started: {} waits only for each epoch's first element.",

@@ -10,6 +10,9 @@
 
 namespace headrace {
 
+class TrailBook;
+class Tuner;
+
 // What all the streams of one run share.
 struct RunContext {
   RunContext(Profile& profile, int threads, int64_t memory_budget, bool optimize);
@@ -20,6 +23,8 @@ struct RunContext {
   const bool optimize;  // without it, one element moves at a time
   const std::shared_ptr<MemoryLedger> ledger;
   const std::shared_ptr<std::atomic<int64_t>> reserved_bytes = std::make_shared<std::atomic<int64_t>>(0);
+  TrailBook* trails = nullptr;  // only where a checkpoint is written or resumed
+  Tuner* tuner = nullptr;
   std::stop_source stop;
   Permits cpus;
   Workers workers;
@@ -34,7 +39,7 @@ struct NodeContext {
   NodeRecord& record() const { return run->profile.node(index); }
   MemoryAccount account() const { return {run->ledger.get(), index}; }
   // The calling thread's context, but charging this node.
-  WorkContext work() const { return {current_work().control, account()}; }
+  WorkContext work() const { return {current_work().control, account(), current_work().files}; }
 };
 
 // A claim on the budget for memory that cannot be throttled: a cache, a shuffle's buffer, one batch.

@@ -13,12 +13,22 @@ thread_local Permits* held_cpu = nullptr;
 }  // namespace
 
 void StopControl::wait_for(std::chrono::nanoseconds duration) {
-  Permits* cpus = std::exchange(held_cpu, nullptr);
-  if (cpus != nullptr) cpus->release();
+  void* lent = lend_cpu();
   std::mutex mutex;
   std::unique_lock lock(mutex);
   std::condition_variable_any().wait_for(lock, stop_, duration, [] { return false; });
-  if (cpus != nullptr) cpus->acquire();
+  if (lent != nullptr) reclaim_cpu(lent);
+}
+
+void* StopControl::lend_cpu() {
+  Permits* cpus = std::exchange(held_cpu, nullptr);
+  if (cpus != nullptr) cpus->release();
+  return cpus;
+}
+
+void StopControl::reclaim_cpu(void* lent) {
+  auto* cpus = static_cast<Permits*>(lent);
+  cpus->acquire();
   held_cpu = cpus;
 }
 

@@ -15,6 +15,8 @@ class StopControl : public WorkControl {
 
   bool cancelled() const override { return stop_.stop_requested(); }
   void wait_for(std::chrono::nanoseconds duration) override;
+  void* lend_cpu() override;
+  void reclaim_cpu(void* lent) override;
 
   // The token under which the calling thread works.
   static std::stop_token current_token();

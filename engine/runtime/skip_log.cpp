@@ -28,9 +28,14 @@ void SkipLog::note(int node, const Problem& why) {
 }
 
 void SkipLog::pass_on() {
+  if (by_node_.empty()) return;
+  assert(current_log != nullptr);
+  move_to(*current_log);
+}
+
+void SkipLog::move_to(SkipLog& other) {
   for (const auto& [node, skips] : by_node_) {
-    assert(current_log != nullptr);
-    Skips& outer = current_log->by_node_[node];
+    Skips& outer = other.by_node_[node];
     outer.count += skips.count;
     for (const Problem& why : skips.examples) outer.add_example(why);
   }

@@ -27,7 +27,8 @@ class SkipLog {
 
   static void note(int node, const Problem& why);
 
-  // Both leave this log empty.
+  // All three leave this log empty.
+  void move_to(SkipLog& other);
   void pass_on();
   void report_to(Profile& profile);
 

@@ -5,6 +5,7 @@
 #include <span>
 
 #include "core/chunk.h"
+#include "runtime/selection.h"
 
 namespace headrace {
 
@@ -24,6 +25,16 @@ class Stream {
   // may then use fetch() in place of next(), and so move positions instead of contents.
   virtual std::optional<int64_t> addressable_size() { return std::nullopt; }
   virtual Chunk fetch(std::span<const int64_t> /*positions*/) { return {}; }
+
+  // Says, once and before the first next(), that only `wanted` will be used, as when a run resumes. Returns
+  // what next() will go through: those, and any others that it cannot cheaply leave out. A failed element has
+  // a position like any other. What an Opening opens always leaves out exactly the rest.
+  virtual Selection narrow(const Selection& wanted) { return Selection::from(seek(wanted.first())); }
+
+ protected:
+  // The simple way to narrow: moves to `position` or somewhere before it, and says where. `position` may lie
+  // past the end.
+  virtual int64_t seek(int64_t /*position*/) { return 0; }
 };
 
 using StreamPtr = std::unique_ptr<Stream>;

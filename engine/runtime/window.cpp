@@ -11,6 +11,7 @@ Window::Window(const NodeContext& node, Producer produce, Order order, Doorbell*
       produce_(std::move(produce)),
       order_(order),
       doorbell_(doorbell),
+      files_(current_work().files),
       stop_with_run_(node.run->stop.get_token(), [this] { stop_.request_stop(); }),
       control_(stop_.get_token()),
       threads_(1) {
@@ -38,8 +39,10 @@ Chunk Window::next(int64_t most) {
   if (slot.last) return {};
 
   Chunk chunk = slot.results.take(most);
+  const int64_t freed = std::max<int64_t>(0, slot.counted - slot.results.size());
+  slot.counted -= freed;
+  held_ -= freed;
   if (slot.results.empty()) slots_.erase(place);
-  held_ -= chunk.size;
   const bool refill = room() >= limits_.refill || held_ == 0;
   lock.unlock();
   if (refill) driver_wake_.notify_one();
@@ -58,6 +61,17 @@ Window::Slots::iterator Window::deliverable() {
                       [](const auto& slot) { return slot->done && !slot->last; });
 }
 
+// A job that gave nothing is no news for the reader. Its skips go to the slot after it.
+void Window::drop_if_barren(Slot& slot) {
+  if (!slot.results.empty() || slot.failure || slot.last) return;
+  const auto place =
+      std::find_if(slots_.begin(), slots_.end(), [&](const auto& each) { return each.get() == &slot; });
+  slot.skips_before.move_to(place + 1 == slots_.end() ? skips_before_next_ : place[1]->skips_before);
+  held_ -= slot.counted;
+  slots_.erase(place);
+  driver_wake_.notify_one();
+}
+
 // Over the memory budget there is room for one element, and only in an empty window: enough to keep moving.
 int64_t Window::room() const {
   if (node_.run->ledger->total_bytes() > node_.run->memory_budget) return held_ == 0 ? 1 : 0;
@@ -65,7 +79,7 @@ int64_t Window::room() const {
 }
 
 void Window::drive() {
-  const WorkScope scope({&control_, node_.account()});
+  const WorkScope scope({&control_, node_.account(), files_});
   for (bool last = false; !last;) {
     auto slot = std::make_unique<Slot>();
     try {
@@ -92,12 +106,14 @@ void Window::drive() {
 void Window::admit(std::unique_ptr<Slot> slot) {
   std::unique_lock lock(mutex_);
   Slot& added = *slots_.emplace_back(std::move(slot));
+  skips_before_next_.move_to(added.skips_before);
   if (!added.last) limits_ = added.job.limits;
-  held_ += added.job.chunk.size;
+  held_ += added.counted = added.job.chunk.size;
   if (!added.job.work || added.job.quick || added.last) {
     if (!added.job.work) added.results.push(std::move(added.job.chunk));
     added.job = {};
     added.done = true;
+    drop_if_barren(added);
     lock.unlock();
     wake_reader();
     return;
@@ -120,7 +136,7 @@ void Window::admit(std::unique_ptr<Slot> slot) {
 
 void Window::run_jobs() {
   std::unique_lock lock(mutex_);
-  const WorkScope scope({&control_, node_.account()});
+  const WorkScope scope({&control_, node_.account(), files_});
   while (!not_started_.empty()) {
     Slot& slot = *not_started_.front();
     not_started_.pop_front();
@@ -134,6 +150,7 @@ void Window::run_jobs() {
     }
     lock.lock();
     slot.done = true;
+    drop_if_barren(slot);
     if (deliverable() != slots_.end()) wake_reader();
   }
   --runners_;

@@ -25,7 +25,7 @@ class Window {
   struct Job {
     // The elements, or with `work` those to work on. An empty chunk ends the stream.
     Chunk chunk;
-    // Returns as many elements as it is given.
+    // It may return any number of elements. The window counts the job as those that it was given.
     std::function<std::vector<Chunk>(const Chunk&)> work;
     // From now on.
     Limits limits;
@@ -54,6 +54,7 @@ class Window {
   struct Slot {
     Job job;
     ChunkQueue results;
+    int64_t counted = 0;  // its share of held_
     SkipLog skips_before;
     std::exception_ptr failure;
     bool done = false;
@@ -68,11 +69,13 @@ class Window {
   void retire_thread();
   int64_t room() const;
   Slots::iterator deliverable();
+  void drop_if_barren(Slot& slot);
 
   const NodeContext node_;
   const Producer produce_;
   const Order order_;
   Doorbell* const doorbell_;
+  FileWitness* const files_;
   std::stop_source stop_;
   const std::stop_callback<std::function<void()>> stop_with_run_;
   StopControl control_;
@@ -82,6 +85,7 @@ class Window {
   std::condition_variable_any driver_wake_;
   Slots slots_;
   std::deque<Slot*> not_started_;
+  SkipLog skips_before_next_;
   Limits limits_;
   int64_t held_ = 0;  // elements in the slots
   int runners_ = 0;

@@ -19,9 +19,6 @@ bool register_suite(const char* source_file, QObject* (*create)()) {
 }
 
 int run_suites(int argc, char** argv) {
-  // Property tests repeat exactly, unless the caller asks for another seed.
-  if (!qEnvironmentVariableIsSet("RC_PARAMS")) qputenv("RC_PARAMS", "seed=1");
-
   QStringList arguments(argv, argv + argc);
   const QString wanted = argc > 1 ? arguments.takeAt(1) : QString();
   if (!wanted.isEmpty() && !suites().contains(wanted)) {

@@ -26,7 +26,8 @@ QString text_of(const Value* value, ParameterType type) {
     return lines;
   }
   const QString flow = qstring(to_flow_yaml(*value));
-  return type == ParameterType::TextList && value->is_list() ? flow.sliced(1).chopped(1) : flow;
+  const bool bare = value->is_list() ? is_list(type) : type == ParameterType::ByName;
+  return bare ? flow.sliced(1).chopped(1) : flow;
 }
 
 Value value_of(const QString& text, ParameterType type) {
@@ -38,7 +39,12 @@ Value value_of(const QString& text, ParameterType type) {
       return Value::scalar(text.toStdString());
     case ParameterType::Table:
       return read_as(Value::Kind::Map, text, trimmed);
+    case ParameterType::ByName:
+      if (!trimmed.contains(':')) return Value::scalar(trimmed.toStdString());
+      return read_as(Value::Kind::Map, trimmed.startsWith('{') ? trimmed : '{' + trimmed + '}', trimmed);
     case ParameterType::TextList:
+    case ParameterType::IntegerList:
+    case ParameterType::NumberList:
       return read_as(Value::Kind::List, trimmed.startsWith('[') ? trimmed : '[' + trimmed + ']', trimmed);
     case ParameterType::Files:
       return read_as(Value::Kind::List, trimmed.startsWith('[') ? trimmed : QString(), trimmed);

@@ -33,7 +33,7 @@ QString plain_tooltip(const QString& text) {
                                   short_enough ? Qt::WhiteSpacePre : Qt::WhiteSpaceNormal);
 }
 
-QString percent(double share) { return QString::number(std::lround(share * 100)) + "%"; }
+QString percent(double share) { return qstring(format_percent(share)); }
 
 QString format_rate(double per_second) {
   if (per_second >= 100) return qstring(format_count(std::llround(per_second)));

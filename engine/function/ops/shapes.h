@@ -8,8 +8,6 @@
 // What operations have in common when they reason about shapes.
 namespace headrace::fn {
 
-inline constexpr int kMaxElementRank = Shape::kMaxRank - 2;
-
 // A whole-number setting: fixed while tracing, read from one of the operation's int64 scalar inputs, or left
 // out.
 struct Setting {

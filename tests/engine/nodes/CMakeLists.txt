@@ -1,1 +1,1 @@
-headrace_tests(nodes LINK headrace_plan)
+headrace_tests(nodes LINK headrace_test_trial)

@@ -3,9 +3,9 @@
 #include <thread>
 
 #include "nodes/catalogue.h"
-#include "tests/engine/nodes/trial.h"
 #include "tests/support/scratch.h"
 #include "tests/support/suite.h"
+#include "tests/support/trial.h"
 
 using namespace headrace;
 using namespace headrace::testing;

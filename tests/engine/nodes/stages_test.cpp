@@ -1,9 +1,9 @@
 #include <numeric>
 #include <set>
 
-#include "tests/engine/nodes/trial.h"
 #include "tests/support/scratch.h"
 #include "tests/support/suite.h"
+#include "tests/support/trial.h"
 
 using namespace headrace;
 using namespace headrace::testing;

@@ -1,4 +1,4 @@
-#include "tests/engine/nodes/trial.h"
+#include "tests/support/trial.h"
 
 #include <algorithm>
 #include <mutex>

@@ -1,0 +1,73 @@
+#include "pipeline/fingerprint.h"
+
+#include <algorithm>
+#include <set>
+
+#include "core/text.h"
+
+namespace headrace {
+namespace {
+
+bool mentions(std::string_view source, std::string_view name) {
+  const auto in_name = [&](size_t place) {
+    return place < source.size() &&
+           (std::isalnum(static_cast<unsigned char>(source[place])) != 0 || source[place] == '_');
+  };
+  for (size_t place = source.find(name); place != std::string_view::npos;
+       place = source.find(name, place + 1)) {
+    if (!in_name(place - 1) && !in_name(place + name.size())) return true;
+  }
+  return false;
+}
+
+void add_ingredients(const NodeSetup& node, std::vector<Ingredient>& recipe) {
+  recipe.push_back({node.id, "type", node.descriptor->type});
+  for (const ParameterSpec& spec : node.descriptor->parameters) {
+    if (!spec.decides_elements) continue;
+    if (spec.type == ParameterType::Branch) {
+      recipe.push_back({node.id, spec.name, node.branch->effective().id});
+    } else if (is_port(spec.type)) {
+      std::vector<std::string> ids;
+      for (const NodeSetup* input : node.inputs) ids.push_back(input->effective().id);
+      recipe.push_back({node.id, spec.name, join(ids, ", ")});
+    } else if (const std::string value = node.parameters.canonical(spec); !value.empty()) {
+      recipe.push_back({node.id, spec.name, value});
+    }
+    // Functions see variables as constants, and parameters that wait for an item have not had theirs put in.
+    if (spec.type != ParameterType::Function && !node.parameters.item_fields().contains(spec.name)) continue;
+    const std::string text =
+        spec.type == ParameterType::Function ? node.parameters.text(spec.name) : recipe.back().value;
+    for (const Value::Entry& variable : node.parameters.variables().all().entries) {
+      if (mentions(text, variable.key))
+        recipe.push_back({node.id, "variable " + variable.key, to_flow_yaml(variable.value)});
+    }
+  }
+  if (!node.facts.launch.empty()) recipe.push_back({node.id, "rank", node.facts.launch});
+}
+
+}  // namespace
+
+std::vector<const NodeSetup*> upstream_of(const NodeSetup& node) {
+  std::vector<const NodeSetup*> order;
+  std::set<const NodeSetup*> seen;
+  std::vector<std::pair<const NodeSetup*, bool>> pending{{&node.effective(), false}};
+  while (!pending.empty()) {
+    const auto [next, expanded] = pending.back();
+    pending.pop_back();
+    if (expanded) order.push_back(next);
+    if (expanded || !seen.insert(next).second) continue;
+    pending.emplace_back(next, true);
+    if (next->branch != nullptr) pending.emplace_back(&next->branch->effective(), false);
+    for (auto input = next->inputs.rbegin(); input != next->inputs.rend(); ++input)
+      pending.emplace_back(&(*input)->effective(), false);
+  }
+  return order;
+}
+
+std::vector<Ingredient> recipe_of(const NodeSetup& node) {
+  std::vector<Ingredient> recipe;
+  for (const NodeSetup* each : upstream_of(node)) add_ingredients(*each, recipe);
+  return recipe;
+}
+
+}  // namespace headrace
