@@ -45,6 +45,8 @@ struct FunctionOptions {
   bool optimize = true;
   bool eager = false;
   std::shared_ptr<Effects> effects;  // none: they are dropped
+  // The function is a filter's: it must return one bool, which is the output's only field.
+  bool condition = false;
 };
 
 struct Call {

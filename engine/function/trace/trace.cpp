@@ -41,7 +41,20 @@ bool depends_on(Graph graph, size_t result, ValueId parameter) {
   return count_uses(graph)[parameter] > 0;
 }
 
-Trace trace_with(Builder& builder, const std::vector<Statement>& module, const Signature& input) {
+ValueId to_condition(Builder& builder, const Value& result) {
+  if (result.is_none() || result.dict() != nullptr)
+    fail("a filter's function must return True or False, as in label != 0.");
+  const ValueId value = to_tensor(builder, result);
+  const TensorType type = builder.type(value);
+  if (type != TensorType{DType::Bool, {}}) {
+    fail("a filter's function must return one bool, but this returns {}. {}", to_string(type),
+         type.dtype == DType::Bool ? "Reduce it with any() or all()." : "Compare it, as in x != 0.");
+  }
+  return value;
+}
+
+Trace trace_with(Builder& builder, const std::vector<Statement>& module, const Signature& input,
+                 bool condition) {
   std::vector<ValueId> parameters;
   for (const Field& field : input) parameters.push_back(builder.add_value(field.type));
   Tracer tracer(builder);
@@ -64,7 +77,10 @@ Trace trace_with(Builder& builder, const std::vector<Statement>& module, const S
   Trace trace;
   std::vector<ValueId> results;
   int replaced = -1;
-  if (const Collection* dict = result.dict()) {
+  if (condition) {
+    results.push_back(to_condition(builder, result));
+    trace.output.push_back({"keep", builder.type(results.back())});
+  } else if (const Collection* dict = result.dict()) {
     if (dict->keys.empty()) fail("the function returns an empty dict, but an element needs a field.");
     for (size_t i = 0; i < dict->keys.size(); ++i) {
       if (dict->keys[i].empty()) fail("a field's name cannot be empty.");
@@ -109,7 +125,7 @@ Trace trace_with(Builder& builder, const std::vector<Statement>& module, const S
 Trace trace(const std::vector<Statement>& module, const Signature& input, const FunctionOptions& options) {
   Builder builder(options);
   try {
-    return trace_with(builder, module, input);
+    return trace_with(builder, module, input, options.condition);
   } catch (Error& error) {
     if (!error.problem.in_parameter.known()) error.problem.in_parameter = builder.position;
     throw;
