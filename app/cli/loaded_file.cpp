@@ -32,6 +32,7 @@ LoadedFile load_file(const Arguments& arguments, const std::stop_token& stop) {
   }
   CheckOptions options = arguments.check;
   options.log = log_line;
+  options.network = true;
   file.pipeline = check_document(file.document, builtin_catalogue(), options, stop);
   for (const Problem& problem : file.pipeline.problems) {
     log_line(file.describe(problem));

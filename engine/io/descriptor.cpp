@@ -3,21 +3,56 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <system_error>
 
 #include "core/error.h"
+#include "io/witness.h"
 
 namespace headrace {
+namespace {
+
+FileStatus status_from(const struct stat& status) {
+  return {status.st_size, fmt::format("{}.{:09}", status.st_mtim.tv_sec, status.st_mtim.tv_nsec)};
+}
+
+}  // namespace
 
 ReadableFile::ReadableFile(const std::string& path)
-    : descriptor_(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK)) {
+    : path_(path), descriptor_(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK)) {
   if (path.find('\0') != std::string::npos) fail("cannot read a file whose name holds a zero byte.");
   struct stat status {};
-  if (number() < 0 || fstat(number(), &status) != 0) fail_with_errno("read", path);
+  const bool opened = number() >= 0 && fstat(number(), &status) == 0;
+  if (FileWitness* witness = current_work().files) {
+    const int reason = errno;
+    witness->saw_file(path, opened ? status_from(status) : FileStatus{.size = -1});
+    errno = reason;
+  }
+  if (!opened) fail_with_errno("read", path);
   if (S_ISDIR(status.st_mode)) fail("cannot read {}: it is a folder, not a file.", path);
   if (!S_ISREG(status.st_mode)) fail("cannot read {}: it is not a regular file.", path);
   size_ = status.st_size;
+}
+
+size_t ReadableFile::read_at(int64_t offset, std::span<std::byte> out) const {
+  constexpr size_t kStepBytes = size_t{16} << 20;  // between chances to cancel
+  size_t filled = 0;
+  while (filled < out.size()) {
+    throw_if_cancelled();
+    const ssize_t got = pread(number(), out.data() + filled, std::min(out.size() - filled, kStepBytes),
+                              offset + static_cast<int64_t>(filled));
+    if (got == 0) break;
+    if (got < 0 && errno != EINTR) fail_with_errno("read", path_);
+    if (got > 0) filled += got;
+  }
+  return filled;
+}
+
+FileStatus local_status(const std::string& path) {
+  struct stat status {};
+  if (stat(path.c_str(), &status) != 0) fail_with_errno("read", path);
+  return status_from(status);
 }
 
 void fail_with_errno(const char* action, const std::string& path) {

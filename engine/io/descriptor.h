@@ -3,7 +3,10 @@
 #include <unistd.h>
 
 #include <cstdint>
+#include <span>
 #include <string>
+
+#include "io/location.h"
 
 namespace headrace {
 
@@ -23,18 +26,24 @@ class FileDescriptor {
   int number_;
 };
 
-// Refuses folders, pipes and devices, which could block for ever.
+// A local file. Refuses folders, pipes and devices, which could block for ever.
 class ReadableFile {
  public:
   explicit ReadableFile(const std::string& path);
 
   int number() const { return descriptor_.number(); }
   int64_t size() const { return size_; }
+  const std::string& path() const { return path_; }
+  // Fills `out`, and returns how much of it: less only at the end.
+  size_t read_at(int64_t offset, std::span<std::byte> out) const;
 
  private:
+  std::string path_;
   FileDescriptor descriptor_;
   int64_t size_ = 0;
 };
+
+FileStatus local_status(const std::string& path);
 
 // Throws "cannot `action` `path`: " and the reason in errno.
 [[noreturn]] void fail_with_errno(const char* action, const std::string& path);

@@ -3,19 +3,15 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
-#include <algorithm>
 #include <atomic>
 #include <cerrno>
 
 #include "core/error.h"
 #include "core/text.h"
-#include "core/work.h"
 #include "io/descriptor.h"
 
 namespace headrace {
 namespace {
-
-constexpr size_t kReadStep = size_t{16} << 20;  // between chances to cancel
 
 void write_all(const FileDescriptor& file, std::string_view contents, const std::string& path) {
   if (file.number() < 0) fail_with_errno("write", path);
@@ -37,16 +33,9 @@ Bytes read_file_up_to(std::string_view path, int64_t max_bytes) {
     fail("{} is too large to read whole: the limit is {}.", name, format_bytes(max_bytes));
   }
   auto buffer = std::make_shared<Buffer>(file.size());
-  auto* data = reinterpret_cast<char*>(buffer->data());
-  size_t filled = 0;
-  while (filled < buffer->size()) {
-    throw_if_cancelled();
-    const ssize_t got = read(file.number(), data + filled, std::min(buffer->size() - filled, kReadStep));
-    if (got == 0) break;
-    if (got < 0 && errno != EINTR) fail_with_errno("read", name);
-    if (got > 0) filled += got;
-  }
-  return {std::move(buffer), {data, filled}};
+  const std::string_view contents(reinterpret_cast<const char*>(buffer->data()),
+                                  file.read_at(0, {buffer->data(), buffer->size()}));
+  return {std::move(buffer), contents};
 }
 
 void write_file_atomically(const std::filesystem::path& path, std::string_view contents,

@@ -5,45 +5,48 @@
 
 #include <algorithm>
 #include <array>
-#include <cerrno>
+#include <vector>
 
 #include "core/error.h"
 #include "core/work.h"
 #include "io/descriptor.h"
+#include "io/stored_bytes.h"
 
 namespace headrace {
 namespace {
 
 constexpr size_t kStepBytes = size_t{4} << 20;  // between chances to cancel
 
-class FileReader : public Reader {
+class FileReader : public StoredBytes {
  public:
-  explicit FileReader(std::string path) : path_(std::move(path)), file_(path_) {}
+  FileReader(const std::string& path, int64_t offset) : file_(path), offset_(offset) {}
 
-  const std::string& path() const { return path_; }
+  const std::string& path() const override { return file_.path(); }
+  void seek(int64_t offset) override { offset_ = offset; }
 
-  bool starts_with(std::string_view magic) const {
-    std::string head(magic.size(), '\0');
-    return pread(file_.number(), head.data(), head.size(), 0) > 0 && head == magic;
+  std::string head(size_t size) override {
+    std::string head(size, '\0');
+    head.resize(file_.read_at(0, std::as_writable_bytes(std::span(head))));
+    return head;
   }
 
  private:
   size_t read_some(std::span<std::byte> out) override {
-    for (;;) {
-      const ssize_t got = ::read(file_.number(), out.data(), out.size());
-      if (got >= 0) return got;
-      if (errno != EINTR) fail_with_errno("read", path_);
-    }
+    const size_t got = file_.read_at(offset_, out);
+    offset_ += static_cast<int64_t>(got);
+    return got;
   }
 
-  std::string path_;
   ReadableFile file_;
+  int64_t offset_;
 };
 
 // Feeds a file to a decompressor, frame after frame.
 class Decompressor : public Reader {
  public:
-  explicit Decompressor(std::unique_ptr<FileReader> file) : file_(std::move(file)) {}
+  explicit Decompressor(std::unique_ptr<StoredBytes> file) : file_(std::move(file)) {}
+
+  bool compressed() const override { return true; }
 
  protected:
   struct Step {
@@ -73,34 +76,36 @@ class Decompressor : public Reader {
     }
   }
 
-  std::unique_ptr<FileReader> file_;
+  std::unique_ptr<StoredBytes> file_;
   std::array<std::byte, 1 << 16> buffer_;
   std::span<std::byte> pending_;
-  bool between_frames_ = false;
+  bool between_frames_ = true;
   const char* damage_ = nullptr;
 };
 
-class GzipReader : public Decompressor {
+class DeflateReader : public Decompressor {
  public:
-  explicit GzipReader(std::unique_ptr<FileReader> file) : Decompressor(std::move(file)) {
+  DeflateReader(std::unique_ptr<StoredBytes> file, bool gzip) : Decompressor(std::move(file)), gzip_(gzip) {
     isal_inflate_init(&state_);
   }
 
  private:
   Step step(std::span<std::byte> in, std::span<std::byte> out) override {
     if (state_.block_state == ISAL_BLOCK_FINISH) isal_inflate_reset(&state_);
-    state_.crc_flag = ISAL_GZIP;
+    state_.crc_flag = gzip_ ? ISAL_GZIP : ISAL_ZLIB;
     state_.next_in = reinterpret_cast<uint8_t*>(in.data());
     state_.avail_in = in.size();
     state_.next_out = reinterpret_cast<uint8_t*>(out.data());
     state_.avail_out = out.size();
     const int status = isal_inflate(&state_);
-    const char* damage =
-        status == ISAL_INCORRECT_CHECKSUM ? "its gzip checksum is wrong" : "its gzip data is invalid";
+    const char* checksum = gzip_ ? "its gzip checksum is wrong" : "its zlib checksum is wrong";
+    const char* invalid = gzip_ ? "its gzip data is invalid" : "its zlib data is invalid";
+    const char* damage = status == ISAL_INCORRECT_CHECKSUM ? checksum : invalid;
     return {in.size() - state_.avail_in, out.size() - state_.avail_out,
             state_.block_state == ISAL_BLOCK_FINISH, status == ISAL_DECOMP_OK ? nullptr : damage};
   }
 
+  bool gzip_;
   inflate_state state_{};
 };
 
@@ -120,6 +125,18 @@ class ZstdReader : public Decompressor {
   std::unique_ptr<ZSTD_DCtx, decltype(&ZSTD_freeDCtx)> state_{ZSTD_createDCtx(), ZSTD_freeDCtx};
 };
 
+Compression compression_of(StoredBytes& file) {
+  const std::string head = file.head(4);
+  if (head.starts_with("\x1f\x8b\x08")) return Compression::Gzip;
+  return head == "\x28\xb5\x2f\xfd" ? Compression::Zstd : Compression::None;
+}
+
+void discard(Reader& reader, int64_t count) {
+  std::vector<std::byte> scratch(std::min<int64_t>(count, 1 << 18));
+  for (size_t got = 1; count > 0 && got > 0; count -= static_cast<int64_t>(got))
+    got = reader.read(std::span(scratch).first(std::min<size_t>(count, scratch.size())));
+}
+
 }  // namespace
 
 size_t Reader::read(std::span<std::byte> out) {
@@ -138,11 +155,23 @@ size_t Reader::read(std::span<std::byte> out) {
   return filled;
 }
 
-std::unique_ptr<Reader> open_reader(const std::string& path) {
-  auto file = std::make_unique<FileReader>(path);
-  if (file->starts_with("\x1f\x8b\x08")) return std::make_unique<GzipReader>(std::move(file));
-  if (file->starts_with("\x28\xb5\x2f\xfd")) return std::make_unique<ZstdReader>(std::move(file));
-  return file;
+std::unique_ptr<Reader> open_reader(const std::string& path, const ReaderOptions& options) {
+  std::unique_ptr<StoredBytes> file =
+      std::make_unique<FileReader>(path, options.compression == Compression::None ? options.offset : 0);
+  const Compression compression =
+      options.compression == Compression::ByContent ? compression_of(*file) : options.compression;
+  if (compression == Compression::None) {
+    file->seek(options.offset);
+    return file;
+  }
+  std::unique_ptr<Reader> reader;
+  if (compression == Compression::Zstd) {
+    reader = std::make_unique<ZstdReader>(std::move(file));
+  } else {
+    reader = std::make_unique<DeflateReader>(std::move(file), compression == Compression::Gzip);
+  }
+  discard(*reader, options.offset);
+  return reader;
 }
 
 }  // namespace headrace

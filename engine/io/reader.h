@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <exception>
 #include <memory>
 #include <span>
@@ -17,6 +18,9 @@ class Reader {
   // naming the file, once all that comes before the damage has been returned.
   size_t read(std::span<std::byte> out);
 
+  // Whether the file is stored compressed, so that starting at an offset costs as much as reading up to it.
+  virtual bool compressed() const { return false; }
+
  protected:
   // At least one byte, unless at the end.
   virtual size_t read_some(std::span<std::byte> out) = 0;
@@ -25,7 +29,15 @@ class Reader {
   std::exception_ptr failure_;
 };
 
-// A file's contents, decompressed if they are gzip or zstd. Their checksums are verified at the end.
-std::unique_ptr<Reader> open_reader(const std::string& path);
+// By content, gzip and zstd are recognised; zlib has no mark to know it by.
+enum class Compression { ByContent, None, Gzip, Zlib, Zstd };
+
+struct ReaderOptions {
+  int64_t offset = 0;  // within the contents, once decompressed; it may lie past their end
+  Compression compression = Compression::ByContent;
+};
+
+// A file's contents, decompressed. Their checksums are verified at the end.
+std::unique_ptr<Reader> open_reader(const std::string& path, const ReaderOptions& options = {});
 
 }  // namespace headrace

@@ -148,6 +148,7 @@ void describe(const NodeSetup& node, NodeFacts& facts) {
   facts.signature = signature();
   if (node.parameters.need_item()) return;
   const auto listing = listing_of(node, node.parameters);
+  node.state->get<FileList>("", [&] { return std::shared_ptr<FileList>(listing, &listing->files); });
   facts.count = listing->files.size();
   facts.summary = count_of(*facts.count, "image") + " · " + count_of(listing->classes(), "class", "classes");
   if (listing->classes() > 1) facts.class_run = *facts.count / listing->classes();

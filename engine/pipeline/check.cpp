@@ -5,6 +5,7 @@
 #include <unordered_map>
 
 #include "core/text.h"
+#include "io/witness.h"
 #include "pipeline/literal.h"
 #include "pipeline/node_reader.h"
 #include "pipeline/setup.h"
@@ -263,7 +264,7 @@ bool CheckedPipeline::runnable() const {
 CheckedPipeline check_document(const Document& document, const Catalogue& catalogue,
                                const CheckOptions& options, const std::stop_token& stop) {
   StopControl control(stop);
-  const WorkScope scope({&control, {}});
+  const WorkScope scope({&control, {}, network_guard(options.network)});
   CheckedPipeline result;
   read_seed(document, result);
   GraphChecker(document, read_nodes(document, catalogue, options.overrides, result.problems), options, result)

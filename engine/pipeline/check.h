@@ -23,6 +23,8 @@ struct CheckOptions {
   std::function<void(std::string_view line)> log;
   // With `eager`: also log each line of a function as it runs, with its values and time.
   bool log_lines = false;
+  // Without it, a node that would reach the network has a problem for which needs_network() holds.
+  bool network = false;
 };
 
 struct CheckedNode {
