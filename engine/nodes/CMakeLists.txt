@@ -1,1 +1,1 @@
-headrace_layer(nodes PUBLIC headrace_pipeline headrace_function)
+headrace_layer(nodes PUBLIC headrace_pipeline headrace_function headrace_formats)

@@ -1,0 +1,1 @@
+headrace_layer(formats PUBLIC headrace_io)

@@ -1,0 +1,68 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <span>
+
+#include "core/chunk.h"
+
+namespace headrace {
+
+// Large enough that handing a block to a thread costs nothing, and small enough to stay in a core's cache.
+inline constexpr size_t kBlockBytes = size_t{256} << 10;
+
+// Consecutive records, cut out of a file but not yet parsed.
+struct RecordBlock {
+  // Its elements in order, each bad record as a failed one. It runs once, on any thread, perhaps after the
+  // file has closed, so it owns what it reads. It never waits, and what it throws ends the whole pass.
+  std::function<std::vector<Chunk>()> parse;
+  size_t bytes = 0;  // about how many it holds
+  // A few numbers by which RecordFile::go_to finds this block again; none if it cannot.
+  std::vector<int64_t> cursor;
+};
+
+// One pass over one file, by one thread at a time. It may wait for storage, and computes as little as it can.
+class RecordFile {
+ public:
+  virtual ~RecordFile() = default;
+
+  // Nothing at the end. An Error, which names the file, becomes one failed element and ends the file.
+  virtual std::optional<RecordBlock> next_block() = 0;
+  // Called before the first block, if at all. The cursor comes from a checkpoint: false if it makes no sense.
+  virtual bool go_to(std::span<const int64_t> /*cursor*/) { return false; }
+};
+
+// Where a block starts.
+struct BlockPlace {
+  int64_t position;  // of its first element, among those of all the files
+  size_t file;
+  std::vector<int64_t> cursor;  // none at the file's start
+};
+
+// How one node reads its files. Thread-safe, and it outlives its files and their blocks.
+class RecordFormat {
+ public:
+  virtual ~RecordFormat() = default;
+
+  // An Error, which names the file, becomes one failed element.
+  virtual std::unique_ptr<RecordFile> open(const std::string& path) const = 0;
+  // A place at or before `position`, for a format that can work one out. Others resume by landmarks.
+  virtual std::optional<BlockPlace> locate(int64_t /*position*/) const { return std::nullopt; }
+
+  SignaturePtr signature;
+  std::optional<int64_t> count;  // of all the files, where that is known without reading on
+  std::vector<Problem> warnings;
+};
+
+// A record that could not be parsed.
+struct BadRecord {
+  int64_t after;   // how many good ones came before it in its block
+  int64_t record;  // as the file's RecordNames counts
+  std::string why;
+};
+
+// A block's good records, with each bad one in its place as "NAME: why".
+std::vector<Chunk> with_bad_records(const Chunk& good, std::span<const BadRecord> bad,
+                                    const RecordNamesPtr& names);
+
+}  // namespace headrace

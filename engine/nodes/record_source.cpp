@@ -1,0 +1,219 @@
+#include "nodes/record_source.h"
+
+#include <algorithm>
+
+#include "core/text.h"
+#include "profile/activity.h"
+#include "runtime/window.h"
+
+namespace headrace {
+namespace {
+
+// A pass that is over by then starts no thread, which matters to an interleave over thousands of files.
+constexpr size_t kBytesBeforeThreads = size_t{1} << 20;
+// One thread cuts the blocks, and cannot keep more than this many others busy.
+constexpr int kMostParsers = 16;
+// An interleave's branches already overlap one another.
+constexpr int kMostParsersInABranch = 4;
+constexpr size_t kBytesAheadPerParser = size_t{1} << 20;
+
+struct RecordSet {
+  std::vector<NamedFile> files;
+  std::shared_ptr<const RecordFormat> format;
+};
+
+std::shared_ptr<RecordSet> set_of(const NodeSetup& node, const Parameters& resolved, MakeFormat make,
+                                  const NodeContext* running) {
+  return node.prepared<RecordSet>(resolved, [&](const Parameters& parameters) {
+    auto set = std::make_shared<RecordSet>(RecordSet{parameters.files("path")});
+    try {
+      set->format = make({parameters, set->files, running});
+    } catch (Error& error) {
+      if (error.problem.parameter.empty()) {
+        error.problem.parameter = "path";
+        error.problem.kind = ProblemKind::Data;
+      }
+      throw;
+    }
+    return set;
+  });
+}
+
+// Goes ahead of a block's elements, as only their reader can count its way to the block's position.
+Chunk signpost(size_t file, const std::vector<int64_t>& cursor) {
+  Tensor numbers = Tensor::empty(DType::Int64, {1, std::ssize(cursor) + 1});
+  numbers.values<int64_t>()[0] = static_cast<int64_t>(file);
+  std::copy(cursor.begin(), cursor.end(), numbers.values<int64_t>().begin() + 1);
+  return {.size = 1, .columns = {Column(std::move(numbers))}};
+}
+
+bool is_signpost(const Chunk& chunk) { return !chunk.empty() && !chunk.failed() && !chunk.signature; }
+
+class RecordStream : public Stream {
+ public:
+  RecordStream(const NodeContext& node, std::shared_ptr<const RecordSet> set, int parsers, TrailPtr trail)
+      : node_(node), set_(std::move(set)), parsers_(parsers), trail_(std::move(trail)) {}
+
+  Chunk next(int64_t most) override {
+    for (;;) {
+      Chunk chunk = next_or_signpost(most);
+      if (!is_signpost(chunk)) {
+        position_ += chunk.size;
+        return chunk;
+      }
+      const auto cursor = chunk.columns.front().dense().values<int64_t>();
+      trail_->mark({position_, {cursor.begin(), cursor.end()}});
+    }
+  }
+
+ private:
+  int64_t seek(int64_t position) override {
+    std::optional<BlockPlace> place = set_->format->locate(position);
+    if (!place) place = landmark_before(position);
+    if (!place || place->file >= set_->files.size()) return 0;
+    if (!place->cursor.empty()) {
+      const Activity opening = Activity::relabelled(SpanKind::Open);
+      std::unique_ptr<RecordFile> file = set_->format->open(set_->files[place->file].path);
+      if (!file->go_to(place->cursor)) return 0;
+      file_ = std::move(file);
+    }
+    file_index_ = place->file;
+    return position_ = place->position;
+  }
+
+  std::optional<BlockPlace> landmark_before(int64_t position) const {
+    const std::optional<Landmark> landmark = trail_ ? trail_->at_or_before(position) : std::nullopt;
+    if (!landmark || landmark->cursor.empty()) return std::nullopt;
+    const std::vector<int64_t>& cursor = landmark->cursor;
+    return BlockPlace{
+        landmark->position, static_cast<size_t>(cursor.front()), {cursor.begin() + 1, cursor.end()}};
+  }
+
+  Chunk next_or_signpost(int64_t most) {
+    while (parsed_.empty() && !window_) {
+      throw_if_cancelled();
+      if (parsers_ > 1 && bytes_cut_ >= kBytesBeforeThreads) {
+        node_.record().allow_parallel_calls(parsers_);
+        window_.emplace(node_, [this](int64_t /*room*/) {
+          const Activity reading(node_.record(), SpanKind::Read);
+          return next_job();
+        });
+      } else if (Window::Job job = next_job(); job.work) {
+        parsed_.push(job.work(job.chunk));
+      } else {
+        return std::move(job.chunk);
+      }
+    }
+    return parsed_.empty() ? window_->next(most) : parsed_.take(most);
+  }
+
+  // The window counts a block as one element, however many it turns out to hold.
+  Window::Job next_job() {
+    for (; file_index_ < set_->files.size(); close_file()) {
+      throw_if_cancelled();
+      try {
+        const bool at_start = !file_;
+        if (at_start) {
+          const Activity opening = Activity::relabelled(SpanKind::Open);
+          file_ = set_->format->open(set_->files[file_index_].path);
+        }
+        if (std::optional<RecordBlock> block = file_->next_block())
+          return job_for(std::move(*block), at_start);
+      } catch (const Error& error) {
+        close_file();
+        return {.chunk = Chunk::failure(error.problem), .limits = limits(0)};
+      }
+    }
+    return {};
+  }
+
+  Window::Job job_for(RecordBlock block, bool at_start) {
+    bytes_cut_ += block.bytes;
+    if (at_start) block.cursor.clear();
+    Chunk first =
+        trail_ && (at_start || !block.cursor.empty()) ? signpost(file_index_, block.cursor) : Chunk();
+    auto work = [this, first = std::move(first), parse = std::move(block.parse)](const Chunk& /*unused*/) {
+      const ComputeTurn turn(node_.run->cpus);
+      const Activity parsing(node_.record(), SpanKind::Read);
+      std::vector<Chunk> chunks = parse();
+      if (!first.empty()) chunks.insert(chunks.begin(), first);
+      return chunks;
+    };
+    return {.chunk = {.size = 1}, .work = std::move(work), .limits = limits(block.bytes)};
+  }
+
+  Window::Limits limits(size_t block_bytes) const {
+    const auto each = static_cast<int64_t>(kBytesAheadPerParser / std::max(block_bytes, kBlockBytes));
+    return {.capacity = std::max<int64_t>(each * parsers_, parsers_ + 1),
+            .refill = std::max<int64_t>(each * parsers_ / 4, 1),
+            .calls = parsers_};
+  }
+
+  void close_file() {
+    file_.reset();
+    ++file_index_;
+  }
+
+  NodeContext node_;
+  std::shared_ptr<const RecordSet> set_;
+  int parsers_;
+  TrailPtr trail_;
+  int64_t position_ = 0;
+  ChunkQueue parsed_;
+
+  // These are the window's once it has started.
+  size_t file_index_ = 0;
+  std::unique_ptr<RecordFile> file_;
+  size_t bytes_cut_ = 0;
+
+  std::optional<Window> window_;  // last, as its threads use the rest
+};
+
+// Stands for an item's files, which the check could not see, and which may be skipped.
+class FailedItem : public Stream {
+ public:
+  explicit FailedItem(const Problem& why) : failure_(Chunk::failure({.message = why.message})) {}
+  Chunk next(int64_t /*most*/) override { return std::exchange(failure_, {}); }
+
+ private:
+  Chunk failure_;
+};
+
+}  // namespace
+
+ParameterSpec path_parameter() {
+  return {.name = "path",
+          .type = ParameterType::Files,
+          .help = "A file, a glob, a brace range, or a list of those."};
+}
+
+void describe_record_source(const NodeSetup& node, NodeFacts& facts, MakeFormat make) {
+  if (node.parameters.need_item()) return;
+  const auto set = set_of(node, node.parameters, make, nullptr);
+  facts.signature = set->format->signature;
+  facts.count = set->format->count;
+  facts.warnings = set->format->warnings;
+  facts.summary = count_of(std::ssize(set->files), "file");
+  if (facts.count) facts.summary = count_of(*facts.count, "record") + " · " + facts.summary;
+}
+
+StreamPtr open_record_source(const Opening& opening, MakeFormat make, WrapStream wrap) {
+  const NodeContext node = opening.context();
+  std::shared_ptr<RecordSet> set;
+  try {
+    set = set_of(opening.node(), opening.parameters(), make, &node);
+  } catch (const Error& error) {
+    if (error.problem.kind == ProblemKind::Design) throw;
+    return std::make_unique<FailedItem>(error.problem);
+  }
+  if (opening.node().parameters.need_item()) {
+    for (const Problem& warning : set->format->warnings) opening.warn(warning.message);
+  }
+  const int parsers = std::min(node.run->threads, opening.pass().item ? kMostParsersInABranch : kMostParsers);
+  StreamPtr stream =
+      std::make_unique<RecordStream>(node, set, node.run->optimize ? parsers : 1, opening.trail());
+  if (wrap != nullptr) return wrap(std::move(stream), set->format);
+  return stream;
+}
+
+}  // namespace headrace
