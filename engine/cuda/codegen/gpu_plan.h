@@ -1,0 +1,79 @@
+#pragma once
+
+#include <array>
+#include <functional>
+
+#include "function/function.h"
+
+// A function divided between the CPU and a GPU. Nothing here calls CUDA: a plan says what to compile, and a
+// GpuBatch (gpu_batch.h) what to copy and to launch.
+namespace headrace::cuda {
+
+struct Blueprint;
+struct StagedRows;
+
+// The source must be compiled with these. Contraction would round differently from the CPU.
+inline constexpr std::array kKernelOptions{"--std=c++17", "--fmad=false"};
+
+// The helpers that every plan's source starts with.
+std::string_view kernel_prelude();
+
+// Where one step of the function runs.
+struct Placement {
+  enum class Place : uint8_t { Cpu, Gpu, Both };
+
+  std::string step;       // "decode_image+resize"
+  TextPosition position;  // in the function's text
+  Place place = Place::Cpu;
+  std::string reason;  // empty for Gpu
+};
+
+// Which JPEG files the caller will decode on the GPU. Only those that need no turning or drafting, and are
+// wanted as RGB, are offered.
+struct JpegOffer {
+  std::function<bool(std::string_view file)> accepts;  // none: the CPU decodes them all
+  bool whole_images = false;                           // for a decoder that cannot crop
+};
+
+// Consecutive elements whose work on the CPU is done.
+struct Piece {
+  // What the kernels need. When it is null, they have nothing to do, and `finished` is the result: a failure,
+  // or elements in host memory.
+  std::shared_ptr<const StagedRows> staged;
+  Chunk finished;
+  int64_t size = 0;
+};
+
+// Immutable, so many threads may use it at once.
+class GpuPlan {
+ public:
+  // Every program has a plan, at worst one without kernels.
+  explicit GpuPlan(std::shared_ptr<const Program> program);
+
+  const Program& program() const;
+  const std::vector<Placement>& placements() const;
+
+  // Without kernels, prepare() gives finished pieces only.
+  bool has_kernels() const { return !kernel_names().empty(); }
+  // Each is extern "C". The source depends on the function and its signature, never on a chunk.
+  const std::vector<std::string>& kernel_names() const;
+  const std::string& kernel_source() const;
+  std::string source() const { return std::string(kernel_prelude()) + kernel_source(); }
+  // To copy to the device once. It may be empty.
+  std::span<const std::byte> constants() const;
+
+  // Whether the kernels write this output field. The others, such as text and whatever is only passed on,
+  // stay in host memory.
+  bool on_device(size_t field) const;
+
+  // The CPU's share, decoding included, for any worker thread. `input` is in host memory, and
+  // `call.destinations` is not used. The pieces cover it in order. Throws only Cancelled.
+  std::vector<Piece> prepare(const Chunk& input, const Call& call, const JpegOffer& offer = {}) const;
+
+ private:
+  friend class GpuBatch;
+
+  std::shared_ptr<const Blueprint> blueprint_;
+};
+
+}  // namespace headrace::cuda
