@@ -15,7 +15,7 @@ namespace {
 constexpr size_t kAlignment = 64;
 constexpr size_t kSmallestPooled = size_t{16} << 10;  // malloc is good below this
 constexpr size_t kSmallestMapped = size_t{2} << 20;   // a huge page
-constexpr size_t kSlackBytes = size_t{16} << 20;
+constexpr int64_t kSlackBytes = 16 << 20;
 
 // Eight size classes to each doubling, so that at most an eighth is wasted.
 size_t capacity_for(size_t size) {
@@ -49,28 +49,26 @@ void release(std::byte* data, size_t capacity) {
 
 }  // namespace
 
-BlockPool::~BlockPool() {
-  for (const IdleBlock& block : idle_) release(block.data, block.capacity);
-}
+BlockPool::~BlockPool() { shrink_to(0); }
 
-std::byte* BlockPool::take(size_t size) {
+std::byte* BlockPool::take(size_t size, int64_t most_idle_bytes) {
   const size_t capacity = capacity_for(size);
   if (capacity < kSmallestPooled) return allocate(capacity);
 
-  const std::lock_guard lock(mutex_);
-  std::byte* data = nullptr;
+  std::unique_lock lock(mutex_);
+  used_bytes_ += static_cast<int64_t>(size);
+  peak_used_bytes_ = std::max(peak_used_bytes_, used_bytes_);
   if (auto& fitting = by_capacity_[capacity]; !fitting.empty()) {
-    data = fitting.back()->data;  // the newest is the likeliest to be in a CPU cache
+    const IdleBlock newest = *fitting.back();  // the likeliest to be in a CPU cache
     idle_.erase(fitting.back());
     fitting.pop_back();
-    idle_bytes_ -= capacity;
-  } else {
-    data = allocate(capacity);
+    idle_bytes_ -= static_cast<int64_t>(newest.size);
+    return newest.data;
   }
-  used_bytes_ += capacity;
-  peak_used_bytes_ = std::max(peak_used_bytes_, used_bytes_);
-  while (used_bytes_ + idle_bytes_ > peak_used_bytes_ + kSlackBytes) release_oldest();
-  return data;
+  most_idle_bytes = std::min(most_idle_bytes, peak_used_bytes_ + kSlackBytes - used_bytes_);
+  lock.unlock();
+  shrink_to(most_idle_bytes);
+  return allocate(capacity);
 }
 
 void BlockPool::give_back(std::byte* block, size_t size) {
@@ -78,23 +76,22 @@ void BlockPool::give_back(std::byte* block, size_t size) {
   if (capacity < kSmallestPooled) return release(block, capacity);
 
   const std::lock_guard lock(mutex_);
-  by_capacity_[capacity].push_back(idle_.insert(idle_.end(), {block, capacity}));
-  used_bytes_ -= capacity;
-  idle_bytes_ += capacity;
+  by_capacity_[capacity].push_back(idle_.insert(idle_.end(), {block, size}));
+  used_bytes_ -= static_cast<int64_t>(size);
+  idle_bytes_ += static_cast<int64_t>(size);
 }
 
-size_t BlockPool::idle_bytes() const {
-  const std::lock_guard lock(mutex_);
-  return idle_bytes_;
-}
-
-void BlockPool::release_oldest() {
-  const IdleBlock oldest = idle_.front();
-  auto& same_size = by_capacity_[oldest.capacity];
-  same_size.erase(same_size.begin());
-  idle_.pop_front();
-  idle_bytes_ -= oldest.capacity;
-  release(oldest.data, oldest.capacity);
+void BlockPool::shrink_to(int64_t bytes) {
+  while (idle_bytes() > std::max<int64_t>(bytes, 0)) {
+    std::unique_lock lock(mutex_);
+    if (idle_.empty()) return;
+    const IdleBlock oldest = idle_.front();
+    by_capacity_[capacity_for(oldest.size)].pop_front();
+    idle_.pop_front();
+    idle_bytes_ -= static_cast<int64_t>(oldest.size);
+    lock.unlock();
+    release(oldest.data, capacity_for(oldest.size));
+  }
 }
 
 }  // namespace headrace

@@ -1,10 +1,12 @@
 #pragma once
 
+#include <atomic>
 #include <cstddef>
+#include <cstdint>
+#include <deque>
 #include <list>
 #include <mutex>
 #include <unordered_map>
-#include <vector>
 
 namespace headrace {
 
@@ -20,26 +22,28 @@ class BlockPool {
   // Blocks are 64-byte aligned, and this many bytes past their size may be read by vector loads.
   static constexpr size_t kPadding = 64;
 
-  std::byte* take(size_t size);
+  // If no idle block fits, those beyond `most_idle_bytes` are released first.
+  std::byte* take(size_t size, int64_t most_idle_bytes = INT64_MAX);
   void give_back(std::byte* block, size_t size);
 
-  size_t idle_bytes() const;
+  // A block counts as the size that it was last taken for, since pages past that may never have been touched.
+  int64_t idle_bytes() const { return idle_bytes_.load(std::memory_order_relaxed); }
+  // Releases the oldest idle blocks until no more than this is left.
+  void shrink_to(int64_t bytes);
 
  private:
   struct IdleBlock {
     std::byte* data;
-    size_t capacity;
+    size_t size;
   };
   using IdleList = std::list<IdleBlock>;
 
-  void release_oldest();
-
-  mutable std::mutex mutex_;
+  std::mutex mutex_;
   IdleList idle_;  // oldest first
-  std::unordered_map<size_t, std::vector<IdleList::iterator>> by_capacity_;
-  size_t idle_bytes_ = 0;
-  size_t used_bytes_ = 0;
-  size_t peak_used_bytes_ = 0;
+  std::unordered_map<size_t, std::deque<IdleList::iterator>> by_capacity_;
+  std::atomic<int64_t> idle_bytes_ = 0;
+  int64_t used_bytes_ = 0;
+  int64_t peak_used_bytes_ = 0;
 };
 
 }  // namespace headrace

@@ -1,33 +1,76 @@
 #include "core/memory.h"
 
+#include <algorithm>
+
 #include "core/block_pool.h"
 #include "core/foreign_memory.h"
+#include "core/memo_store.h"
+#include "core/process_memory.h"
 #include "core/work.h"
 
 namespace headrace {
 namespace {
 
+void raise_to(std::atomic<int64_t>& peak, int64_t level) {
+  int64_t highest = peak.load(std::memory_order_relaxed);
+  while (level > highest && !peak.compare_exchange_weak(highest, level, std::memory_order_relaxed)) {
+  }
+}
+
 std::shared_ptr<MemoryLedger> current_ledger() {
-  static const auto outside_any_run = std::make_shared<MemoryLedger>(1);
+  constexpr int64_t kBudget = 4 << 20;  // which only limits its idle blocks
+  static const auto outside_any_run = std::make_shared<MemoryLedger>(1, kBudget);
   MemoryLedger* ledger = current_work().memory.ledger;
   return ledger != nullptr ? ledger->shared_from_this() : outside_any_run;
 }
 
 }  // namespace
 
-MemoryLedger::MemoryLedger(int accounts) : accounts_(accounts), pool_(std::make_unique<BlockPool>()) {}
+MemoryLedger::MemoryLedger(int accounts, int64_t budget)
+    : budget_(budget),
+      accounts_(accounts),
+      pool_(std::make_unique<BlockPool>()),
+      memos_(std::make_unique<MemoStore>(*this)) {}
 MemoryLedger::~MemoryLedger() = default;
 
-void MemoryLedger::Gauge::add(int64_t bytes) {
+int64_t MemoryLedger::Gauge::add(int64_t bytes) {
   const int64_t level = now.fetch_add(bytes, std::memory_order_relaxed) + bytes;
-  int64_t highest = peak.load(std::memory_order_relaxed);
-  while (level > highest && !peak.compare_exchange_weak(highest, level, std::memory_order_relaxed)) {
-  }
+  raise_to(peak, level);
+  return level;
 }
 
 void MemoryLedger::charge(int account, int64_t bytes) {
   accounts_[account].add(bytes);
-  total_.add(bytes);
+  const int64_t total = total_.add(bytes);
+  if (bytes > 0) note_growth(total);
+}
+
+int64_t MemoryLedger::spare_bytes() const { return pool_->idle_bytes() + memos_->bytes(); }
+
+// A run that is throttled lives at its budget, and should still reuse the block that it has just freed. So
+// idle blocks go only when they would raise the peak, or when a fresh one is needed.
+void MemoryLedger::note_growth(int64_t total) {
+  if (total + spare_bytes() > budget_) [[unlikely]] {
+    memos_->shrink_to(budget_ - total);
+    if (total + spare_bytes() > peak_with_spare_) pool_->shrink_to(budget_ - total - memos_->bytes());
+  }
+  // The total is read again, or a block that has just become idle would count twice.
+  const int64_t spare = spare_bytes();
+  raise_to(peak_with_spare_, std::max(total, std::min(total, total_bytes()) + spare));
+}
+
+std::byte* MemoryLedger::take_block(size_t size) {
+  return pool_->take(size, budget_ - total_bytes() - memos_->bytes() - static_cast<int64_t>(size));
+}
+
+void MemoryLedger::release_idle_blocks() { pool_->shrink_to(0); }
+
+MemoryLedger::Usage MemoryLedger::usage() const {
+  const int64_t counted_peak = peak_with_spare_;
+  const int64_t counted = std::min(total_bytes() + spare_bytes(), counted_peak);
+  const ProcessMemory process = watched_process_memory();
+  if (process.bytes > budget_ && process.bytes - counted > budget_ / 8) return_freed_heap();
+  return {std::max(counted, process.bytes), std::max(counted_peak, process.peak_bytes), counted_peak};
 }
 
 void MemoryLedger::transfer(int from, int to, int64_t bytes) {
@@ -37,7 +80,7 @@ void MemoryLedger::transfer(int from, int to, int64_t bytes) {
 
 Buffer::Buffer(size_t size, Cleanup cleanup)
     : ledger_(current_ledger()),
-      data_(ledger_->pool().take(size)),
+      data_(ledger_->take_block(size)),
       size_(size),
       cleanup_(cleanup),
       account_(current_work().memory.index) {
@@ -56,7 +99,7 @@ Buffer::Buffer(std::byte* data, size_t size, std::unique_ptr<ForeignMemory> fore
 Buffer::~Buffer() {
   if (cleanup_ != nullptr) cleanup_(*this);
   ledger_->charge(account_, -static_cast<int64_t>(size_));
-  if (!foreign_) ledger_->pool().give_back(data_, size_);
+  if (!foreign_) ledger_->pool_->give_back(data_, size_);
 }
 
 void Buffer::hand_to(MemoryAccount account) {

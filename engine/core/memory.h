@@ -10,11 +10,13 @@ namespace headrace {
 
 class BlockPool;
 class ForeignMemory;
+class MemoStore;
 
-// One run's memory: the pool that its buffers come from, and how much each node holds.
+// One run's memory: the pool that its buffers come from, and how much each node holds. Spare memory, which is
+// the pool's idle blocks and the memos, only makes the run faster, and gives way as the budget fills.
 class MemoryLedger : public std::enable_shared_from_this<MemoryLedger> {
  public:
-  explicit MemoryLedger(int accounts);
+  explicit MemoryLedger(int accounts, int64_t budget = INT64_MAX);
   ~MemoryLedger();
 
   void charge(int account, int64_t bytes);  // negative to refund
@@ -22,21 +24,42 @@ class MemoryLedger : public std::enable_shared_from_this<MemoryLedger> {
 
   int64_t bytes(int account) const { return accounts_[account].now.load(std::memory_order_relaxed); }
   int64_t peak_bytes(int account) const { return accounts_[account].peak.load(std::memory_order_relaxed); }
+  // Without spare memory, so this is the figure to throttle by.
   int64_t total_bytes() const { return total_.now.load(std::memory_order_relaxed); }
   int64_t peak_total_bytes() const { return total_.peak.load(std::memory_order_relaxed); }
 
-  BlockPool& pool() { return *pool_; }
+  // The figures to report. They include spare memory and, where the process is watched (see
+  // process_memory.h), all that nobody counts. That takes some microseconds.
+  struct Usage {
+    int64_t bytes = 0;
+    int64_t peak_bytes = 0;
+    int64_t counted_peak_bytes = 0;  // what peak_bytes would be if the process were not watched
+  };
+  Usage usage() const;
+
+  void release_idle_blocks();
+  MemoStore& memos() { return *memos_; }
 
  private:
+  friend class Buffer;
+  friend class MemoStore;
+
   struct Gauge {
     std::atomic<int64_t> now = 0;
     std::atomic<int64_t> peak = 0;
-    void add(int64_t bytes);
+    int64_t add(int64_t bytes);
   };
 
+  std::byte* take_block(size_t size);
+  int64_t spare_bytes() const;
+  void note_growth(int64_t total);
+
+  const int64_t budget_;
   std::vector<Gauge> accounts_;
   Gauge total_;
+  std::atomic<int64_t> peak_with_spare_ = 0;
   std::unique_ptr<BlockPool> pool_;
+  std::unique_ptr<MemoStore> memos_;
 };
 
 // Whom to charge. Without a ledger, memory still comes from a pool but is counted for no node.

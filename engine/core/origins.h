@@ -33,21 +33,32 @@ class Origins {
   std::string name(int64_t element) const;
   int64_t record(int64_t element) const;
 
- private:
-  struct Run {
-    RecordNamesPtr source;
-    int64_t first_record;
-    int64_t record_step;
-    int64_t first_element;
-    int64_t count;
+  // Makes room for this many elements that are in no order.
+  void reserve(size_t elements) { runs_.reserve(elements); }
+  // On the heap.
+  size_t byte_size() const;
 
-    int64_t record(int64_t element) const { return first_record + (element - first_element) * record_step; }
+ private:
+  // A shuffled chunk has one for each element, so they are plain numbers, which are quick to copy.
+  struct Run {
+    int64_t last_record;
+    int64_t record_step;
+    int64_t last_element;
+    size_t source;
+
+    int64_t record(int64_t element) const { return last_record - (last_element - element) * record_step; }
   };
 
+  const RecordNamesPtr& source_at(size_t index) const {
+    return index == 0 ? first_source_ : later_sources_[index - 1];
+  }
+  size_t index_of(const RecordNamesPtr& source);
   const Run* run_of(int64_t element) const;
   void append_run(const RecordNamesPtr& source, int64_t first_record, int64_t record_step, int64_t count);
 
   std::vector<Run> runs_;
+  RecordNamesPtr first_source_;
+  std::vector<RecordNamesPtr> later_sources_;
 };
 
 }  // namespace headrace

@@ -35,7 +35,11 @@ Chunk RowPicker::take() {
     result = {.signature = first.chunk->signature, .size = size()};
     for (size_t field = 0; field < first.chunk->columns.size(); ++field)
       result.columns.push_back(gather(field));
-    for (const Pick& pick : picks_) result.origins.append(pick.chunk->origins, pick.row, 1);
+    for (size_t index = 0; index < picks_.size(); ++index) {
+      // Rows in order need no room of their own, but shuffled ones do.
+      if (index == 1 && picks_[1].row != first.row + 1 && picks_[1].row != 0) result.origins.reserve(picks_.size());
+      result.origins.append(picks_[index].chunk->origins, picks_[index].row, 1);
+    }
   }
   picks_.clear();
   return result;

@@ -18,6 +18,8 @@ class StoredChunks::Replay : public Stream {
     return chunk->slice(row, count);
   }
 
+  int64_t seek(int64_t position) override { return position_ = std::min(position, stored_->size()); }
+
   std::optional<int64_t> addressable_size() override {
     return stored_->uniform_ ? std::optional(stored_->size()) : std::nullopt;
   }

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <memory>
+#include <mutex>
+#include <string_view>
+#include <unordered_map>
+
+namespace headrace {
+
+class MemoryLedger;
+
+// What was learnt about some bytes, and makes the same work on them quicker the next time.
+class Memo {
+ public:
+  virtual ~Memo() = default;
+  virtual size_t byte_size() const = 0;
+};
+
+// A run's memos. They are found by the contents that they describe, so a file that changes has none. They
+// take a quarter of the budget at most, and are dropped when the nodes need the room. Thread-safe.
+class MemoStore {
+ public:
+  struct Key {
+    static Key of(std::string_view contents);
+
+    uint64_t low = 0;
+    uint64_t high = 0;
+    bool operator==(const Key&) const = default;
+  };
+
+  explicit MemoStore(MemoryLedger& ledger) : ledger_(ledger) {}
+
+  // Null if there is none.
+  std::shared_ptr<const Memo> find(const Key& key) const;
+  bool has_room_for(size_t bytes) const;
+  // Charges `account`. A full store keeps what it has, since in shuffled passes no memo is worth more than
+  // another.
+  void keep(const Key& key, std::shared_ptr<const Memo> memo, int account);
+
+  int64_t bytes() const { return bytes_.load(std::memory_order_relaxed); }
+  void shrink_to(int64_t bytes);
+
+ private:
+  struct Entry {
+    std::shared_ptr<const Memo> memo;
+    int account;
+  };
+  struct KeyHash {
+    size_t operator()(const Key& key) const { return key.low; }
+  };
+
+  void charge(const Entry& entry, int sign);
+
+  MemoryLedger& ledger_;
+  mutable std::mutex mutex_;
+  std::unordered_map<Key, Entry, KeyHash> entries_;
+  std::atomic<int64_t> bytes_ = 0;
+};
+
+}  // namespace headrace

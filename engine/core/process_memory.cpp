@@ -1,0 +1,63 @@
+#include "core/process_memory.h"
+
+#include <fcntl.h>
+#include <malloc.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <atomic>
+#include <chrono>
+#include <cstdlib>
+#include <cstring>
+
+namespace headrace {
+namespace {
+
+// Even an empty pipeline pages in up to this much of the program, which belongs to the idle process.
+constexpr int64_t kIdleCodeBytes = 4 << 20;
+
+struct Status {
+  int64_t resident = 0;
+  int64_t most_resident = 0;
+  int64_t of_files = 0;
+};
+
+// Zeros where /proc cannot be read.
+Status read_status() {
+  static const int file = open("/proc/self/status", O_RDONLY | O_CLOEXEC);
+  std::array<char, 8192> text{};
+  if (pread(file, text.data(), text.size() - 1, 0) <= 0) return {};
+  const auto field = [&](const char* name) -> int64_t {
+    const char* line = std::strstr(text.data(), name);
+    return line == nullptr ? 0 : std::strtoll(line + std::strlen(name), nullptr, 10) * 1024;
+  };
+  return {field("\nVmRSS:"), field("\nVmHWM:"), field("\nRssFile:")};
+}
+
+Status idle;
+std::atomic<bool> watched = false;
+
+}  // namespace
+
+void watch_process_memory() {
+  idle = read_status();
+  watched = true;
+}
+
+ProcessMemory watched_process_memory() {
+  if (!watched) return {};
+  const Status now = read_status();
+  const int64_t base = idle.resident + std::clamp<int64_t>(now.of_files - idle.of_files, 0, kIdleCodeBytes);
+  return {std::max<int64_t>(now.resident - base, 0), std::max<int64_t>(now.most_resident - base, 0)};
+}
+
+void return_freed_heap() {
+  using Clock = std::chrono::steady_clock;
+  static std::atomic<Clock::time_point> next_time;
+  if (Clock::now() < next_time.load()) return;
+  next_time = Clock::now() + std::chrono::seconds(1);
+  malloc_trim(0);
+}
+
+}  // namespace headrace

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <cstdint>
+
+namespace headrace {
+
+// Resident bytes, beyond those of the idle process.
+struct ProcessMemory {
+  int64_t bytes = 0;
+  int64_t peak_bytes = 0;
+};
+
+// For a program that is about to check and run one pipeline, and does nothing else. All that it grows by from
+// now on is that run's: stacks, the allocator's slack, libraries and whatever they allocate.
+void watch_process_memory();
+// Zeros unless it is watched.
+ProcessMemory watched_process_memory();
+
+// Hands the system the pages that malloc holds free. Calls within a second of the last do nothing.
+void return_freed_heap();
+
+}  // namespace headrace
