@@ -47,6 +47,18 @@ void NodeRecord::add_work(double from, double to) {
   store(*row, {.begin = from}, to);
 }
 
+void NodeRecord::add_gpu_work(std::string_view stream, SpanKind kind, double from, double to) {
+  const std::lock_guard lock(mutex_);
+  GpuStream& row = gpu_streams_[stream];
+  row.seconds += std::max(0.0, to - from);
+  // The GPU's clock is matched to ours only to within microseconds.
+  from = std::max(from, row.free_since);
+  row.free_since = to = std::max(to, from);
+  if (max_spans_ == 0) return;
+  row.spans.append({.begin = from, .end = to, .busy = to - from, .kind = kind});
+  if (row.spans.size() >= max_spans_) row.spans.fold();
+}
+
 void NodeRecord::store(Row& row, Span span, double at) {
   span.end = row.free_since = std::max(at, span.begin);
   span.busy = span.end - span.begin;
@@ -84,6 +96,9 @@ void NodeRecord::fill(NodeReport& report, double at) const {
   }
   report.parallelism = std::max({1, allowed_calls_, peak_calls_});
   report.busy_share = at > 0 ? std::min(1.0, report.self_seconds / (at * report.parallelism)) : 0;
+  for (const auto& [name, stream] : gpu_streams_)
+    report.gpu_seconds = std::max(report.gpu_seconds, stream.seconds);
+  if (at > 0) report.busy_share = std::clamp(report.gpu_seconds / at, report.busy_share, 1.0);
   report.traces = traces_;
   report.trace_seconds = trace_seconds_;
 }
@@ -100,6 +115,15 @@ Lane NodeRecord::lane(double from, double to, double resolution, double at) cons
     }
   }
   return lane;
+}
+
+std::vector<Lane> NodeRecord::gpu_lanes(double from, double to, double resolution) const {
+  const std::lock_guard lock(mutex_);
+  std::vector<Lane> lanes;
+  lanes.reserve(gpu_streams_.size());
+  for (const auto& [name, stream] : gpu_streams_)
+    lanes.push_back({.rows = {stream.spans.slice(from, to, resolution)}, .gpu = name});
+  return lanes;
 }
 
 }  // namespace headrace

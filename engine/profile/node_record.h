@@ -25,6 +25,9 @@ class NodeRecord {
   void end(int row, double at);
   // Bookkeeping, told after the fact. A sliver of it adds to the node's time but earns no row of its own.
   void add_work(double from, double to);
+  // What one of a GPU's streams did for this node, told after the fact and in order. `stream` names its lane,
+  // and must be a literal.
+  void add_gpu_work(std::string_view stream, SpanKind kind, double from, double to);
 
   void add_elements(int64_t count) { elements_.fetch_add(count, std::memory_order_relaxed); }
   void add_skipped(int64_t count) { skipped_.fetch_add(count, std::memory_order_relaxed); }
@@ -33,12 +36,19 @@ class NodeRecord {
 
   void fill(NodeReport& report, double at) const;
   Lane lane(double from, double to, double resolution, double at) const;
+  std::vector<Lane> gpu_lanes(double from, double to, double resolution) const;
 
  private:
   struct Row {
     SpanRow spans;
     std::optional<Span> under_way;
     double free_since = 0;
+  };
+
+  struct GpuStream {
+    SpanRow spans;
+    double free_since = 0;
+    double seconds = 0;
   };
 
   void store(Row& row, Span span, double at);
@@ -50,6 +60,7 @@ class NodeRecord {
 
   mutable std::mutex mutex_;
   std::vector<Row> rows_;
+  std::map<std::string_view, GpuStream> gpu_streams_;
   size_t stored_spans_ = 0;
   size_t fold_at_ = 0;
   double self_seconds_ = 0;

@@ -13,6 +13,7 @@ namespace {
 constexpr size_t kSkippedExamples = 20;
 constexpr size_t kMaxEpochSpans = 4096;
 constexpr size_t kMaxEpochReports = 100'000;
+constexpr size_t kMaxTunings = 1000;
 
 size_t share_of(size_t total, size_t nodes, size_t most) {
   return std::clamp<size_t>(total / nodes, 256, most);
@@ -57,7 +58,15 @@ Report Profile::report() const {
 Timeline Profile::timeline(double from, double to, double resolution) const {
   const double now = seconds();
   Timeline timeline;
-  for (const auto& record : records_) timeline.lanes.push_back(record->lane(from, to, resolution, now));
+  const auto add = [&](int node, Lane lane) {
+    lane.node = node;
+    timeline.lanes.push_back(std::move(lane));
+  };
+  for (int node = 0; node < std::ssize(records_); ++node)
+    add(node, records_[node]->lane(from, to, resolution, now));
+  for (int node = 0; node < std::ssize(records_); ++node) {
+    for (Lane& lane : records_[node]->gpu_lanes(from, to, resolution)) add(node, std::move(lane));
+  }
   const std::lock_guard lock(mutex_);
   timeline.epochs = epochs_->slice(from, to, resolution);
   if (epoch_began_ && *epoch_began_ <= to && now >= from) timeline.epochs.push_back(epoch_span(now));
@@ -123,16 +132,20 @@ void Profile::finish() {
 }
 
 void Profile::sample_memory(const MemoryLedger& ledger) {
+  const MemoryLedger::Usage usage = ledger.usage();
   const std::lock_guard lock(mutex_);
-  MemorySample sample{.seconds = seconds()};
+  MemorySample sample{.seconds = seconds(), .gpu = gpu_bytes_ ? gpu_bytes_() : GpuBytes()};
   for (int index = 0; index < static_cast<int>(nodes_.size()); ++index) {
     NodeReport& node = totals_.nodes[index];
     node.bytes = std::max<int64_t>(0, ledger.bytes(index));  // a transfer may be half done
     node.peak_bytes = ledger.peak_bytes(index);
     sample.bytes.push_back(node.bytes);
   }
-  totals_.bytes = ledger.total_bytes();
-  totals_.peak_bytes = ledger.peak_total_bytes();
+  totals_.bytes = usage.bytes;
+  totals_.peak_bytes = std::max(totals_.peak_bytes, usage.peak_bytes);
+  totals_.counted_peak_bytes = usage.counted_peak_bytes;
+  totals_.peak_pinned_bytes = std::max(totals_.peak_pinned_bytes, sample.gpu.pinned);
+  totals_.peak_device_bytes = std::max(totals_.peak_device_bytes, sample.gpu.device);
   memory_->append(std::move(sample));
 }
 
@@ -151,6 +164,19 @@ void Profile::skipped(int node, int64_t elements, const std::vector<Problem>& ex
                     [&](const Problem& earlier) { return earlier.message == example.message; });
     if (!known && totals_.skipped.size() < kSkippedExamples) totals_.skipped.push_back(example);
   }
+}
+
+void Profile::tuned(int node, std::string setting, int64_t value, std::string reason) {
+  const std::lock_guard lock(mutex_);
+  totals_.nodes[node].tuned[setting] = value;
+  if (totals_.tuning.size() == kMaxTunings) totals_.tuning.erase(totals_.tuning.begin());
+  totals_.tuning.push_back({seconds(), nodes_[node].id, std::move(setting), value, std::move(reason)});
+}
+
+void Profile::watch_gpu(std::string name, std::function<GpuBytes()> taken) {
+  const std::lock_guard lock(mutex_);
+  totals_.gpu = std::move(name);
+  gpu_bytes_ = std::move(taken);
 }
 
 }  // namespace headrace

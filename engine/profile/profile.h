@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <chrono>
+#include <functional>
 #include <memory>
 #include <mutex>
 
@@ -44,6 +45,9 @@ class Profile {
   void sample_memory(const MemoryLedger& ledger);
   void count(std::string_view counter, int64_t amount);
   void skipped(int node, int64_t elements, const std::vector<Problem>& examples);
+  void tuned(int node, std::string setting, int64_t value, std::string reason);
+  // `taken` is called with each sample of memory.
+  void watch_gpu(std::string name, std::function<GpuBytes()> taken);
 
  private:
   using Clock = std::chrono::steady_clock;
@@ -64,6 +68,7 @@ class Profile {
   double first_waits_ = 0;  // for each epoch's first element
   std::unique_ptr<SpanRow> epochs_;
   std::unique_ptr<MemoryHistory> memory_;
+  std::function<GpuBytes()> gpu_bytes_;
 };
 
 }  // namespace headrace

@@ -23,23 +23,40 @@ std::string to_json(const Report& report) {
       entry["traces"] = *node.traces;
       entry["trace_seconds"] = node.trace_seconds;
     }
+    if (node.gpu_seconds > 0) entry["gpu_seconds"] = node.gpu_seconds;
+    if (!node.tuned.empty()) entry["tuned"] = node.tuned;
   }
   Json skipped = Json::array();
   for (const Problem& problem : report.skipped) {
     skipped.push_back({{"node", problem.node}, {"message", problem.message}});
   }
-  const Json document{{"version", 1},
-                      {"elements", report.elements},
-                      {"seconds", report.seconds},
-                      {"first_element_seconds", report.first_element_seconds},
-                      {"consumer_wait_seconds", report.consumer_wait_seconds},
-                      {"epochs", epochs},
-                      {"peak_bytes", report.peak_bytes},
-                      {"bottleneck", report.bottleneck},
-                      {"verdict", report.verdict},
-                      {"counters", report.counters},
-                      {"nodes", nodes},
-                      {"skipped_examples", skipped}};
+  Json tuning = Json::array();
+  for (const Tuning& change : report.tuning) {
+    tuning.push_back({{"seconds", change.seconds},
+                      {"node", change.node},
+                      {"setting", change.setting},
+                      {"value", change.value},
+                      {"reason", change.reason}});
+  }
+  Json document{{"version", 1},
+                {"elements", report.elements},
+                {"seconds", report.seconds},
+                {"first_element_seconds", report.first_element_seconds},
+                {"consumer_wait_seconds", report.consumer_wait_seconds},
+                {"epochs", epochs},
+                {"peak_bytes", report.peak_bytes},
+                {"counted_peak_bytes", report.counted_peak_bytes},
+                {"bottleneck", report.bottleneck},
+                {"verdict", report.verdict},
+                {"counters", report.counters},
+                {"nodes", nodes},
+                {"skipped_examples", skipped},
+                {"tuning", tuning}};
+  if (!report.gpu.empty()) {
+    document["gpu"] = {{"name", report.gpu},
+                       {"peak_pinned_bytes", report.peak_pinned_bytes},
+                       {"peak_device_bytes", report.peak_device_bytes}};
+  }
   return document.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
 }
 

@@ -29,6 +29,17 @@ struct NodeReport {
   int64_t skipped = 0;
   std::optional<int> traces;  // for nodes with a function
   double trace_seconds = 0;
+  double gpu_seconds = 0;                // of the busiest of its copies, kernels and decoding
+  std::map<std::string, int64_t> tuned;  // each setting's latest value
+};
+
+// A setting that the run changed by itself.
+struct Tuning {
+  double seconds = 0;
+  std::string node;
+  std::string setting;
+  int64_t value = 0;
+  std::string reason;
 };
 
 struct EpochReport {
@@ -48,12 +59,17 @@ struct Report {
   std::optional<int64_t> planned_elements;  // over the whole run, when that is known
   int64_t bytes = 0;
   int64_t peak_bytes = 0;
+  int64_t counted_peak_bytes = 0;  // the part of peak_bytes that the budget sees
+  std::string gpu;                 // its name; empty if none is used
+  int64_t peak_pinned_bytes = 0;
+  int64_t peak_device_bytes = 0;
   std::string bottleneck;  // a node's id; the consumer's when the input keeps up
   std::string verdict;     // the bottleneck in a sentence
   std::string hint;        // what to try next, in a sentence; may be empty
   std::map<std::string, int64_t> counters;
   std::vector<NodeReport> nodes;  // inputs before their readers
   std::vector<Problem> skipped;   // the first few elements that `on_error: skip` dropped
+  std::vector<Tuning> tuning;     // oldest first; of very many, only the latest
 };
 
 // The document that `headrace run --report` writes.

@@ -15,6 +15,7 @@ enum class SpanKind : uint8_t {
   Wait,    // the consumer waiting for its input
   Copy,    // to or from a GPU
   Kernel,  // on a GPU
+  Decode,  // JPEG files, on a GPU
   Epoch,
 };
 
@@ -34,16 +35,25 @@ struct Span {
 // A row for each overlapping call. A row's spans are in order and do not overlap.
 struct Lane {
   std::vector<std::vector<Span>> rows;
+  int node = 0;          // in Profile::nodes()
+  std::string_view gpu;  // for what a GPU did for that node, a title such as "GPU kernels"; else empty
 };
 
 struct Timeline {
-  std::vector<Lane> lanes;  // in the order of Profile::nodes()
+  std::vector<Lane> lanes;  // in the order of Profile::nodes(), and then any of a GPU
   std::vector<Span> epochs;
+};
+
+// What has been taken from a GPU's driver, whether a node holds it now or it waits to be reused.
+struct GpuBytes {
+  int64_t pinned = 0;
+  int64_t device = 0;
 };
 
 struct MemorySample {
   double seconds = 0;
-  std::vector<int64_t> bytes;  // in the order of Profile::nodes()
+  std::vector<int64_t> bytes;  // in the order of Profile::nodes(); pinned and device memory included
+  GpuBytes gpu;
 };
 
 }  // namespace headrace

@@ -44,8 +44,8 @@ std::vector<Span> coarsen(std::span<const Span> spans, double resolution) {
 }  // namespace
 
 std::string_view name_of(SpanKind kind) {
-  static constexpr std::array<std::string_view, kKinds> kNames{"work", "open", "read",   "map",  "train",
-                                                               "wait", "copy", "kernel", "epoch"};
+  static constexpr std::array<std::string_view, kKinds> kNames{"work", "open", "read",   "map",    "train",
+                                                               "wait", "copy", "kernel", "decode", "epoch"};
   return kNames[static_cast<size_t>(kind)];
 }
 

@@ -32,6 +32,15 @@ class TraceWriter {
           fmt::format("{}{}:{}", index > 0 ? "," : "", json_string(label(nodes[index])), sample.bytes[index]);
     }
     add(fmt::format(R"("ph":"C","name":"bytes","ts":{:.3f},"args":{{{}}})", sample.seconds * 1e6, series));
+    if (sample.gpu.pinned + sample.gpu.device == 0) return;
+    add(fmt::format(R"("ph":"C","name":"GPU bytes","ts":{:.3f},"args":{{"pinned":{},"device":{}}})",
+                    sample.seconds * 1e6, sample.gpu.pinned, sample.gpu.device));
+  }
+
+  void add_tuning(const Tuning& change) {
+    add(fmt::format(R"("ph":"i","s":"p","name":{},"ts":{:.3f},"args":{{"value":{},"reason":{}}})",
+                    json_string(change.node + '.' + change.setting), change.seconds * 1e6, change.value,
+                    json_string(change.reason)));
   }
 
   static std::string label(const NodeInfo& node) { return node.id.empty() ? "(reader)" : node.id; }
@@ -53,10 +62,13 @@ std::string to_trace_json(const Profile& profile) {
   const Timeline timeline = profile.timeline(0, end, 0);
   TraceWriter writer;
   writer.add_track("epochs", timeline.epochs);
-  for (size_t node = 0; node < timeline.lanes.size(); ++node) {
-    for (const auto& row : timeline.lanes[node].rows)
-      writer.add_track(TraceWriter::label(profile.nodes()[node]), row);
+  for (const Lane& lane : timeline.lanes) {
+    const std::string node = TraceWriter::label(profile.nodes()[lane.node]);
+    for (const auto& row : lane.rows)
+      writer.add_track(lane.gpu.empty() ? node : fmt::format("{}: {}", node, lane.gpu), row);
   }
+  const Report report = profile.report();
+  for (const Tuning& change : report.tuning) writer.add_tuning(change);
   for (const MemorySample& sample : profile.memory(0, end, kMemoryPoints))
     writer.add_memory(profile.nodes(), sample);
   return writer.finish();

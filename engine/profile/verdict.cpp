@@ -48,6 +48,12 @@ void judge(Report& report, double start_up_wait, int threads) {
       *std::max_element(report.nodes.begin(), report.nodes.end() - 1,
                         [](const NodeReport& a, const NodeReport& b) { return a.busy_share < b.busy_share; });
   report.bottleneck = limit.info.id;
+  if (limit.gpu_seconds * limit.parallelism > limit.self_seconds) {
+    report.verdict = fmt::format("{} limits this pipeline: the GPU works for it {} of the time.",
+                                 limit.info.id, format_percent(limit.busy_share));
+    report.hint = "Send less to the GPU, as uint8 where you can, or make its work there cheaper.";
+    return;
+  }
   report.verdict =
       fmt::format("{} limits this pipeline: it is busy {} of the time, {} at a time.", limit.info.id,
                   format_percent(limit.busy_share), count_of(limit.parallelism, "call"));

@@ -86,6 +86,10 @@ void MemoryChart::refresh() {
     bands.push_back(rest);
   Caption caption{"Memory", {"peak " + qstring(format_bytes(runner_.report().peak_bytes))}};
   if (runner_.busy()) caption.lines << "now " + qstring(format_bytes(runner_.report().bytes));
+  if (const Report& report = runner_.report(); !report.gpu.empty()) {
+    caption.lines << "GPU " + qstring(format_bytes(report.peak_device_bytes))
+                  << "pinned " + qstring(format_bytes(report.peak_pinned_bytes));
+  }
   show_bands(times, bands, round_up(peak), qstring(format_bytes(round_up(peak))), caption);
 }
 
@@ -99,6 +103,10 @@ QString MemoryChart::tooltip_at(double x) const {
     if (sample.bytes[node] <= 0) continue;
     text +=
         "\n" + name_of(runner_.profile()->nodes()[node]) + ": " + qstring(format_bytes(sample.bytes[node]));
+  }
+  if (sample.gpu.device + sample.gpu.pinned > 0) {
+    text += qstring("\nPooled for the GPU: " + format_bytes(sample.gpu.device) + " on it, " +
+                    format_bytes(sample.gpu.pinned) + " pinned");
   }
   return text;
 }

@@ -156,7 +156,8 @@ void TimelineView::paint_ruler(QPainter& painter) const {
 void TimelineView::paint_lane(QPainter& painter, size_t lane) const {
   const QRectF area = lane_rect(lane);
   if (area.bottom() < kLanesTop || area.top() > height()) return;
-  const NodeInfo& node = runner_.profile()->nodes()[lane];
+  const NodeInfo& node = runner_.profile()->nodes()[timeline_.lanes[lane].node];
+  const std::string_view gpu = timeline_.lanes[lane].gpu;
   const QColor colour = design_.colour_of(node.id);
   if (design_.selection().contains(node.id)) {
     painter.fillRect(area, QColor(colour.red(), colour.green(), colour.blue(), 30));
@@ -165,7 +166,8 @@ void TimelineView::paint_lane(QPainter& painter, size_t lane) const {
   painter.setFont(text_font(11));
   painter.setPen(colour);
   painter.drawText(name, Qt::AlignVCenter | Qt::TextDontClip,
-                   painter.fontMetrics().elidedText(name_of(node), Qt::ElideRight, name.width()));
+                   painter.fontMetrics().elidedText(gpu.empty() ? name_of(node) : qstring(gpu),
+                                                    Qt::ElideRight, name.width()));
   painter.setFont(text_font(10));
   const auto& rows = timeline_.lanes[lane].rows;
   for (size_t row = 0; row < rows.size(); ++row) {
@@ -200,7 +202,7 @@ QString TimelineView::tooltip_at(QPointF point) const {
   for (size_t row = 0; row < rows.size(); ++row) {
     for (const Span& span : rows[row]) {
       if (touches(rect_of(span, lane, row)))
-        return name_of(runner_.profile()->nodes()[lane]) + ": " + describe(span);
+        return name_of(runner_.profile()->nodes()[timeline_.lanes[lane].node]) + ": " + describe(span);
     }
   }
   return {};
@@ -225,7 +227,7 @@ void TimelineView::wheelEvent(QWheelEvent* event) {
 void TimelineView::mousePressEvent(QMouseEvent* event) {
   const int lane = lane_at(event->position().y());
   if (lane >= 0 && event->position().x() < TimeAxis::plot_area(rect()).left()) {
-    design_.select({runner_.profile()->nodes()[lane].id});
+    design_.select({runner_.profile()->nodes()[timeline_.lanes[lane].node].id});
   }
 }
 
