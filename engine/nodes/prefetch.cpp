@@ -1,5 +1,7 @@
 #include "core/text.h"
 #include "nodes/common.h"
+#include "nodes/gpu_device.h"
+#include "nodes/gpu_elements.h"
 #include "runtime/read_ahead.h"
 
 namespace headrace {
@@ -9,7 +11,7 @@ namespace {
 constexpr ReadAhead::Options kAutomatic{.elements = 2, .bytes = 4 << 20};
 
 void describe(const NodeSetup& node, NodeFacts& facts) {
-  check_device(node.parameters, facts);
+  check_device(node, facts);
   const auto size = node.parameters.optional_integer("buffer_size");
   facts.summary = size ? count_of(*size, "element") + " ahead" : "buffer: auto";
 }
@@ -19,7 +21,9 @@ class PrefetchStream : public Stream {
   explicit PrefetchStream(const Opening& opening)
       : node_(opening.context()),
         size_(opening.parameters().optional_integer("buffer_size")),
-        input_(opening.input({opening.pass(), opening.group()})) {}
+        input_(opening.input({opening.pass(), opening.group()})) {
+    if (runs_on_gpu(opening.node())) input_ = with_uploads(std::move(input_), opening.node(), node_);
+  }
 
   Selection narrow(const Selection& wanted) override { return input_->narrow(wanted); }
 
@@ -54,7 +58,8 @@ NodeDescriptor prefetch_node() {
                           .decides_elements = false},
                          device_parameter()},
           .describe = describe,
-          .open = open_stream<PrefetchStream>};
+          .open = open_stream<PrefetchStream>,
+          .takes_gpu_elements = true};
 }
 
 }  // namespace headrace

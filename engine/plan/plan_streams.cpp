@@ -1,12 +1,34 @@
 #include "plan/plan_streams.h"
 
+#include <algorithm>
+
+#include "nodes/gpu_device.h"
+#include "nodes/gpu_elements.h"
 #include "runtime/measured_stream.h"
 
 namespace headrace {
 
 PlanStreams::PlanStreams(const Plan& plan, RunContext& run, uint64_t seed)
     : plan_(plan), run_(run), seed_(seed) {
-  for (const NodeSetup* node : plan.nodes) index_.emplace(node, static_cast<int>(index_.size()));
+  const auto gives = [this](const NodeSetup* node) { return gives_gpu_elements(node); };
+  for (const NodeSetup* node : plan.nodes) {
+    index_.emplace(node, static_cast<int>(index_.size()));
+    const bool given = std::ranges::any_of(node->inputs, gives) || gives(node->branch);
+    if (runs_on_gpu(*node) || (given && node->descriptor->takes_gpu_elements)) on_gpu_.insert(node);
+  }
+}
+
+StreamPtr PlanStreams::open_output(const PassRequest& request, GpuDelivery delivery) {
+  if (delivery == GpuDelivery::HostCopies) return host_copies_.open(plan_.output(), request);
+  StreamPtr output = open(plan_.output(), request);
+  const bool awaited = delivery == GpuDelivery::Computed && gives_gpu_elements(&plan_.output());
+  return awaited ? with_values_awaited(std::move(output)) : std::move(output);
+}
+
+StreamPtr PlanStreams::HostCopies::open(const NodeSetup& node, const PassRequest& request) {
+  StreamPtr stream = all_.open(node, request);
+  if (!all_.gives_gpu_elements(&node)) return stream;
+  return with_host_copies(std::move(stream), node.effective(), context(node.effective()));
 }
 
 StreamPtr PlanStreams::open(const NodeSetup& node, const PassRequest& request) {
@@ -15,7 +37,9 @@ StreamPtr PlanStreams::open(const NodeSetup& node, const PassRequest& request) {
       .is_source = real->descriptor->family == NodeFamily::Source,
       .skip_errors = real->parameters.has("on_error") && real->parameters.text("on_error") == "skip"};
   return std::make_unique<MeasuredStream>(context(*real), options, [this, real, request] {
-    return real->descriptor->open(Opening(*this, *real, request));
+    StreamFactory& inputs =
+        real->descriptor->takes_gpu_elements ? static_cast<StreamFactory&>(*this) : host_copies_;
+    return real->descriptor->open(Opening(inputs, *real, request));
   });
 }
 

@@ -1,16 +1,26 @@
 #pragma once
 
 #include <unordered_map>
+#include <unordered_set>
 
 #include "pipeline/opening.h"
 #include "plan/plan.h"
 
 namespace headrace {
 
+// How the output's reader gets elements that are on a GPU.
+enum class GpuDelivery {
+  HostCopies,
+  Computed,  // where they are, once the GPU is done with them
+  AtOnce,    // where they are, for a reader that orders its own work after theirs, as through DLPack
+};
+
 // Opens a plan's nodes in one run. A node's index in the profile is its index in the plan.
 class PlanStreams : public StreamFactory {
  public:
   PlanStreams(const Plan& plan, RunContext& run, uint64_t seed);
+
+  StreamPtr open_output(const PassRequest& request, GpuDelivery delivery);
 
   StreamPtr open(const NodeSetup& node, const PassRequest& request) override;
   NodeContext context(const NodeSetup& node) override { return {&run_, index_.at(&node)}; }
@@ -18,10 +28,30 @@ class PlanStreams : public StreamFactory {
   uint64_t seed() const override { return seed_; }
 
  private:
+  // For the nodes that cannot read a GPU's memory.
+  class HostCopies : public StreamFactory {
+   public:
+    explicit HostCopies(PlanStreams& all) : all_(all) {}
+
+    StreamPtr open(const NodeSetup& node, const PassRequest& request) override;
+    NodeContext context(const NodeSetup& node) override { return all_.context(node); }
+    bool absorbs_input(const NodeSetup& node) const override { return all_.absorbs_input(node); }
+    uint64_t seed() const override { return all_.seed(); }
+
+   private:
+    PlanStreams& all_;
+  };
+
+  bool gives_gpu_elements(const NodeSetup* node) const {
+    return node != nullptr && on_gpu_.contains(&node->effective());
+  }
+
   const Plan& plan_;
   RunContext& run_;
   uint64_t seed_;
   std::unordered_map<const NodeSetup*, int> index_;
+  std::unordered_set<const NodeSetup*> on_gpu_;
+  HostCopies host_copies_{*this};
 };
 
 }  // namespace headrace

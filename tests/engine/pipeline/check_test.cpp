@@ -66,7 +66,6 @@ class CheckTest : public QObject {
     row("a: {type: range, stop: 1}, b: {type: consumer, input: a}, c: {type: cache, input: b}",
         "b is a consumer");
     row("a: {type: range, stop: 1}, b: {type: zip, inputs: [a, a]}", "both have a field called value");
-    row("a: {type: range, stop: 1}, b: {type: prefetch, input: a, device: cuda}", "no CUDA engine");
     row("a: {type: range, stop: 1}, b: {type: repeat, input: a}, c: {type: shuffle, input: b, buffer_size: "
         "all}",
         "never ends");

@@ -1,0 +1,79 @@
+#pragma once
+
+#include <atomic>
+#include <memory>
+#include <mutex>
+#include <vector>
+
+#include "cuda/load/driver.h"
+
+namespace headrace::cuda {
+
+class Context;
+
+// A point in a stream, which the GPU passes once all that came before it is done.
+class Event {
+ public:
+  Event(Context& context, CUstream stream, bool timed);
+  Event(const Event&) = delete;
+  Event& operator=(const Event&) = delete;
+  ~Event();
+
+  CUevent handle() const { return handle_; }
+  // These throw Error if the GPU has failed, and wait() also Cancelled.
+  bool passed() const;
+  void wait() const;
+  // For destructors. A GPU that has failed uses no memory any more, which is all that they care about.
+  void wait_regardless() const noexcept;
+
+ private:
+  Context& context_;
+  bool timed_;
+  CUevent handle_;
+  mutable std::atomic<bool> passed_ = false;
+};
+
+using EventPtr = std::shared_ptr<const Event>;
+
+// The GPU's primary context, which PyTorch and every other user of CUDA's runtime share. Thread-safe.
+class Context {
+ public:
+  // While in scope, the calling thread's driver calls go to this context. Its own is then put back.
+  class Use {
+   public:
+    explicit Use(const Context& context) noexcept;
+    Use(const Use&) = delete;
+    Use& operator=(const Use&) = delete;
+    ~Use();
+
+   private:
+    const Driver& driver_;
+    bool pushed_;
+  };
+
+  explicit Context(GpuInfo gpu);
+  ~Context();
+
+  const GpuInfo& info() const { return info_; }
+  const Driver& driver() const { return info_.driver; }
+
+  // Only between two `timed` events can the time be read. They must not outlive this context.
+  EventPtr record(CUstream stream, bool timed = false) {
+    return std::make_shared<Event>(*this, stream, timed);
+  }
+  // What the stream is given from now on waits for the event. The caller does not.
+  void order_after(CUstream stream, const Event& event) const;
+
+ private:
+  friend class Event;
+
+  CUevent take_event(bool timed);
+  void give_back(CUevent event, bool timed);
+
+  GpuInfo info_;
+  CUcontext handle_ = nullptr;
+  std::mutex mutex_;
+  std::vector<CUevent> idle_events_[2];  // plain, timed
+};
+
+}  // namespace headrace::cuda

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <span>
+
+#include "core/chunk.h"
+
+// Moving elements between the host and the GPU. Bytes values never move. All of these may throw Error and
+// Cancelled.
+namespace headrace::cuda {
+
+class GpuUser;
+
+bool any_on_gpu(const Chunk& chunk);
+
+// Starts copying whatever is still on the host. A field's rows lie side by side over all the chunks, in
+// memory that no other field shares, so that keeping a batch's labels does not keep its images.
+void upload(GpuUser& user, std::span<Chunk> chunks);
+
+// Brings it all to ordinary memory, and waits for that.
+void download(GpuUser& user, Chunk& chunk);
+
+// The parts one after another on the device, wherever each is now.
+Tensor stack(GpuUser& user, std::span<const Tensor> parts, const Shape& shape);
+
+// Returns once the GPU has computed them.
+void wait_for_values(const Chunk& chunk);
+
+}  // namespace headrace::cuda
