@@ -7,13 +7,14 @@
 namespace headrace {
 namespace {
 
+constexpr size_t kLeastRead = size_t{16} << 10;
 constexpr size_t kMostOnTrust = size_t{4} << 20;
 
 }  // namespace
 
 bool BlockReader::fill(size_t bytes) {
   while (reader_ && held_.size() < bytes) {
-    move_to_buffer_of(std::min(bytes, std::max(kMostOnTrust, 2 * held_.size())));
+    move_to_buffer_of(std::clamp(bytes, held_.size() + kLeastRead, std::max(kMostOnTrust, 2 * held_.size())));
     try {
       while (reader_ && held_.size() < buffer_->size()) {
         const size_t got = reader_->read({buffer_->data() + held_.size(), buffer_->size() - held_.size()});

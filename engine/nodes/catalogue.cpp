@@ -6,6 +6,9 @@ namespace headrace {
 #define HEADRACE_NODES(NODE) \
   NODE(image_folder)         \
   NODE(list_files)           \
+  NODE(text_lines)           \
+  NODE(csv)                  \
+  NODE(jsonl)                \
   NODE(idx)                  \
   NODE(range)                \
   NODE(values)               \

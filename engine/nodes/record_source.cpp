@@ -4,6 +4,7 @@
 
 #include "core/text.h"
 #include "profile/activity.h"
+#include "runtime/machine.h"
 #include "runtime/window.h"
 
 namespace headrace {
@@ -179,7 +180,42 @@ class FailedItem : public Stream {
   Chunk failure_;
 };
 
+int parsers_for(const NodeContext& node, bool in_branch) {
+  return node.run->optimize ? std::min(node.run->threads, in_branch ? kMostParsersInABranch : kMostParsers)
+                            : 1;
+}
+
+bool drain(const NodeContext& node, RecordSet set, bool in_branch) {
+  RecordStream stream(node, std::make_shared<const RecordSet>(std::move(set)), parsers_for(node, in_branch),
+                      nullptr);
+  bool sound = true;
+  for (Chunk chunk; !(chunk = stream.next(kMaxChunkElements)).empty();) sound = sound && !chunk.failed();
+  return sound;
+}
+
+// Each item's types are its own files', and a batch cannot hold two.
+void warn_if_items_differ(const Opening& opening, const RecordFormat& format) {
+  if (!format.signature || format.count == 0) return;
+  const auto outline = [&] {
+    auto fields = std::make_shared<Signature>(*format.signature);
+    for (Field& field : *fields) field.type.shape = {};
+    return fields;
+  };
+  if (*opening.node().state->get<Signature>("first item", outline) == *outline()) return;
+  opening.warn(
+      "the items' files do not all give the same fields and types, as each is looked at on its own. State "
+      "them in this node's parameters.");
+}
+
 }  // namespace
+
+bool RecordRequest::scan(const std::shared_ptr<const RecordFormat>& format) const {
+  if (running != nullptr) return drain(*running, {files, format}, true);
+  // The check has no run, so this is a small one of its own. Its threads start only if the files are large.
+  Profile unseen({{.id = "scan"}}, false);
+  RunContext run(unseen, usable_cpus(), usable_memory() / 2, true);
+  return drain({&run, 0}, {files, format}, false);
+}
 
 ParameterSpec path_parameter() {
   return {.name = "path",
@@ -208,10 +244,10 @@ StreamPtr open_record_source(const Opening& opening, MakeFormat make, WrapStream
   }
   if (opening.node().parameters.need_item()) {
     for (const Problem& warning : set->format->warnings) opening.warn(warning.message);
+    warn_if_items_differ(opening, *set->format);
   }
-  const int parsers = std::min(node.run->threads, opening.pass().item ? kMostParsersInABranch : kMostParsers);
-  StreamPtr stream =
-      std::make_unique<RecordStream>(node, set, node.run->optimize ? parsers : 1, opening.trail());
+  StreamPtr stream = std::make_unique<RecordStream>(
+      node, set, parsers_for(node, opening.pass().item != nullptr), opening.trail());
   if (wrap != nullptr) return wrap(std::move(stream), set->format);
   return stream;
 }

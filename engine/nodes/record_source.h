@@ -17,6 +17,8 @@ struct RecordRequest {
 
   // Whether a bad file is only to fail its own element.
   bool skips_errors() const { return parameters.text("on_error") == "skip"; }
+  // Reads all the files through a format, in parallel, and drops what it gives. False if anything failed.
+  bool scan(const std::shared_ptr<const RecordFormat>& format) const;
 };
 
 // Called once, by the check; or, where a parameter uses ${item.FIELD}, for each item, and then an Error is

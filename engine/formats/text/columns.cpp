@@ -1,0 +1,156 @@
+#include "formats/text/columns.h"
+
+#include <algorithm>
+
+#include "core/text.h"
+#include "formats/text/numbers.h"
+#include "formats/text/text_file.h"
+
+namespace headrace {
+namespace {
+
+// As the files decide whether the parameter is right, the fault is the data's, and an item's may be skipped.
+[[noreturn]] void fail_about(const char* parameter, std::string message) {
+  throw Error(Problem{.message = std::move(message), .kind = ProblemKind::Data, .parameter = parameter});
+}
+
+}  // namespace
+
+NameIndex::NameIndex(std::span<const std::string> names) {
+  for (int index = 0; index < std::ssize(names); ++index) {
+    if (const auto [place, added] = exact_.emplace(names[index], index); !added) place->second = kRepeated;
+    if (const auto [place, added] = folded_.emplace(lower_ascii(names[index]), index); !added)
+      place->second = kRepeated;
+  }
+}
+
+int NameIndex::find(const std::string& name) const {
+  if (const auto found = exact_.find(name); found != exact_.end()) return found->second;
+  const auto found = folded_.find(lower_ascii(name));
+  return found == folded_.end() ? kAbsent : found->second;
+}
+
+std::vector<ChosenColumn> choose_columns(const ColumnOptions& options, std::span<const std::string> available,
+                                         const std::string& where) {
+  const std::span<const std::string> names = options.columns.empty() ? available : options.columns;
+  const NameIndex in_file(available);
+  const NameIndex in_choice(names);
+  const auto no_such_column = [&](const char* parameter, const std::string& name) {
+    fail_about(parameter, fmt::format("{} has no column {}. {}", where, name, suggest_name(name, available)));
+  };
+
+  std::vector<ChosenColumn> chosen;
+  chosen.reserve(names.size());
+  for (const std::string& name : names) {
+    chosen.push_back({name, in_file.find(name)});
+    if (chosen.back().source == NameIndex::kRepeated) {
+      fail_about(
+          "columns",
+          fmt::format("{} has more than one column called {}. Rename one, or leave them out with columns.",
+                      where, name));
+    }
+    if (in_choice.find(name) == NameIndex::kRepeated)
+      fail_about("columns", fmt::format("columns has {} twice.", name));
+  }
+  const auto attach = [&](const char* parameter, const auto& named, auto member) {
+    for (const auto& [name, value] : named) {
+      if (const int index = in_choice.find(name); index >= 0) {
+        chosen[index].*member = &value;
+      } else if (in_file.find(name) < 0) {
+        no_such_column(parameter, name);
+      }
+    }
+  };
+  attach("types", options.types.named, &ChosenColumn::type);
+  attach("defaults", options.defaults.named, &ChosenColumn::own_default);
+  for (ChosenColumn& column : chosen) {
+    if (options.types.all) column.type = &*options.types.all;
+    if (column.source < 0 && column.own_default == nullptr) no_such_column("columns", column.name);
+  }
+  return chosen;
+}
+
+DType type_with_default(std::optional<DType> found, const ChosenColumn& column, const ColumnOptions& options,
+                        bool has_gaps) {
+  const StatedDefault* stated = column.own_default;
+  if (stated == nullptr && has_gaps && options.defaults.all) stated = &*options.defaults.all;
+  if (stated == nullptr || stated->values.empty()) return found.value_or(DType::Bytes);
+  if (found == DType::Int64 && stated->natural_type == DType::Float32) return DType::Float32;
+  return found.value_or(stated->natural_type);
+}
+
+std::optional<Fallback> fallback_for(const ChosenColumn& column, const TensorType& type,
+                                     const ColumnOptions& options) {
+  const bool own = column.own_default != nullptr;
+  if (!own && (!options.defaults.all ||
+               (options.defaults.all->natural_type == DType::Bytes) != (type.dtype == DType::Bytes)))
+    return std::nullopt;
+  const StatedDefault& stated = own ? *column.own_default : *options.defaults.all;
+  Fallback fallback{stated.values, stated.is_list};
+  const Shape& shape = type.shape;
+  if (stated.is_list &&
+      (stated.values.empty()
+           ? std::ranges::count(shape, kUnknownSize) == 0
+           : shape.rank() != 1 || (shape.is_known() && shape[0] != std::ssize(stated.values)))) {
+    fail_about("defaults", fmt::format("the default of {} is a list of {}, which does not suit {}.",
+                                       column.name, stated.values.size(), to_string(type)));
+  }
+  if (type.dtype == DType::Bytes) return fallback;
+  for (std::string& value : fallback.values) {
+    std::string stored(size_of(type.dtype), '\0');
+    const Stored outcome =
+        store_number(value, NumberStyle::Point, type.dtype, reinterpret_cast<std::byte*>(stored.data()));
+    if (outcome != Stored::Done) {
+      if (!own) return std::nullopt;  // the column may well have no gaps
+      fail_about("defaults",
+                 fmt::format("the default of {}, {}, {}. Change it, or the column's type in types.",
+                             column.name, excerpt(value), describe(outcome, type.dtype)));
+    }
+    value = std::move(stored);
+  }
+  return fallback;
+}
+
+std::string no_value(std::string_view name, DType dtype) {
+  return fmt::format(
+      "{0} has no value. Give it one in defaults, such as {{{0}: {1}}}, or set on_error: skip.", name,
+      dtype == DType::Bytes ? "\"\"" : "0");
+}
+
+void ColumnBuilder::keep_record(const Shape& shape) {
+  keep_record();
+  if (shapes_.empty() || shapes_.back().first != shape) shapes_.emplace_back(shape, 0);
+  ++shapes_.back().second;
+}
+
+void ColumnBuilder::drop_record() {
+  data_.resize(kept_.first);
+  ends_.resize(kept_.second);
+}
+
+Column ColumnBuilder::finish() const {
+  auto buffer = std::make_shared<Buffer>(data_.size());
+  char* data = reinterpret_cast<char*>(buffer->data());
+  data_.copy(data, data_.size());
+  Tensor flat;
+  if (dtype_ == DType::Bytes) {
+    flat = Tensor::empty(dtype_, {std::ssize(ends_)});
+    Bytes* out = flat.values<Bytes>().data();
+    size_t begin = 0;
+    for (const size_t end : ends_) *out++ = Bytes(buffer, {data + std::exchange(begin, end), data + end});
+  } else {
+    flat = Tensor(dtype_, {static_cast<int64_t>(data_.size() / size_of(dtype_))}, buffer, buffer->data());
+  }
+  if (shapes_.empty()) return Column(flat);
+  if (shapes_.size() == 1)
+    return Column(flat.reshaped(shapes_.front().first.with_leading(shapes_.front().second)));
+  std::vector<Tensor> list;
+  int64_t first = 0;
+  for (const auto& [shape, records] : shapes_) {
+    for (int64_t record = 0; record < records; ++record, first += shape.count())
+      list.push_back(flat.rows(first, shape.count()).reshaped(shape));
+  }
+  return Column(std::move(list));
+}
+
+}  // namespace headrace

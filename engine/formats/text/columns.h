@@ -1,0 +1,100 @@
+#pragma once
+
+#include <optional>
+#include <unordered_map>
+
+#include "core/column.h"
+#include "core/error.h"
+
+namespace headrace {
+
+inline constexpr size_t kMaxColumns = 65'536;
+
+// A parameter that is a map by column, or one value for all.
+template <typename T>
+struct ByColumn {
+  std::optional<T> all;
+  std::vector<std::pair<std::string, T>> named;
+};
+
+struct StatedDefault {
+  std::vector<std::string> values;  // one, unless it is a list
+  bool is_list = false;
+  DType natural_type = DType::Bytes;  // int64, float32, bool or bytes
+};
+
+// What the user says of a table's columns.
+struct ColumnOptions {
+  std::vector<std::string> columns;  // none for all
+  ByColumn<TensorType> types;
+  ByColumn<StatedDefault> defaults;
+};
+
+// Finds a name as it is spelt or, if only one differs from it by letter case alone, that one.
+class NameIndex {
+ public:
+  static constexpr int kAbsent = -1;
+  static constexpr int kRepeated = -2;
+
+  explicit NameIndex(std::span<const std::string> names);
+  int find(const std::string& name) const;
+
+ private:
+  std::unordered_map<std::string, int> exact_;
+  std::unordered_map<std::string, int> folded_;
+};
+
+struct ChosenColumn {
+  std::string name;
+  int source;  // among those available; NameIndex::kAbsent for one that only has a default
+  const TensorType* type = nullptr;
+  const StatedDefault* own_default = nullptr;
+};
+
+// Throws Error if a parameter names a column that `where`, a file, does not have.
+std::vector<ChosenColumn> choose_columns(const ColumnOptions& options, std::span<const std::string> available,
+                                         const std::string& where);
+
+// The type for a column whose values ask for `found` (nothing if it has none), given what may fill its gaps.
+DType type_with_default(std::optional<DType> found, const ChosenColumn& column, const ColumnOptions& options,
+                        bool has_gaps);
+
+// What stands in for a missing value: each as it is stored, so a number as its bytes in memory.
+struct Fallback {
+  std::vector<std::string> values;
+  bool is_list = false;
+};
+
+// A default for all columns goes to those of its own sort, text or numbers. Throws Error if it does not fit.
+std::optional<Fallback> fallback_for(const ChosenColumn& column, const TensorType& type,
+                                     const ColumnOptions& options);
+
+// "NAME has no value. ..."
+std::string no_value(std::string_view name, DType dtype);
+
+// Collects a field's values, record by record. Text is copied, so that no element keeps its whole block
+// alive.
+class ColumnBuilder {
+ public:
+  explicit ColumnBuilder(DType dtype) : dtype_(dtype) {}
+
+  void add(std::string_view stored) {
+    data_ += stored;
+    if (dtype_ == DType::Bytes) ends_.push_back(data_.size());
+  }
+  // The values since the last call make a record. A column of scalars may leave out the shape.
+  void keep_record() { kept_ = {data_.size(), ends_.size()}; }
+  void keep_record(const Shape& shape);
+  void drop_record();
+
+  Column finish() const;
+
+ private:
+  DType dtype_;
+  std::string data_;
+  std::vector<size_t> ends_;
+  std::pair<size_t, size_t> kept_;
+  std::vector<std::pair<Shape, int64_t>> shapes_;  // in runs
+};
+
+}  // namespace headrace

@@ -1,0 +1,314 @@
+#include "formats/text/csv_file.h"
+
+#include <algorithm>
+#include <map>
+#include <tuple>
+
+#include "core/text.h"
+#include "formats/text/columns.h"
+#include "formats/text/json_line.h"
+
+namespace headrace {
+namespace {
+
+constexpr size_t kMostSampleRows = 200;
+constexpr int64_t kFewestSampleLines = 8;
+constexpr size_t kMostSampleBytes = size_t{8} << 20;
+constexpr size_t kMostCellsClassified = 32;  // of a row
+// A wide table has few rows in a block of the usual size, and each column of a block costs an allocation.
+constexpr size_t kColumnsPerBlock = 1024;
+// The rarest in ordinary text first, as it wins a tie.
+constexpr std::string_view kDelimiters = "\t;,|";
+
+// The start of a file, up to a line end.
+class Sample {
+ public:
+  explicit Sample(TextFile& file) : first_line(file.line()) {
+    size_t size = kSampleBytes;
+    while (size < kMostSampleBytes && file.peek(size).size() == size &&
+           count_line_ends(file.peek(size), LineEnds::Any) < kFewestSampleLines) {
+      size *= 2;
+    }
+    text_ = file.peek(size + 1);
+    is_whole_file = text_.size() <= size;
+    if (!is_whole_file) {
+      if (!text_.ends_with("\r\n")) text_.pop_back();
+      text_.resize(text_.find_last_of("\r\n") + 1);
+    }
+    size_in_file = text_.size();
+    if (text_.empty() || !is_line_end(text_.back())) text_ += '\n';
+    text_.append(kPadding, '\0');
+  }
+
+  std::string_view text() const { return {text_.data(), text_.size() - kPadding}; }
+
+  int64_t first_line;
+  size_t size_in_file;
+  bool is_whole_file;
+
+ private:
+  static constexpr size_t kPadding = 8;
+  std::string text_;
+};
+
+struct SampleRow {
+  int64_t line = 0;
+  size_t begin = 0;
+  size_t cells = 0;
+  size_t width = 0;  // up to the last cell that is not empty
+  size_t filled = 0;
+  size_t numbers = 0;
+  bool is_remark = false;
+  bool gap_before = false;
+
+  bool is_mostly_numbers() const { return 2 * numbers > std::min(filled, kMostCellsClassified); }
+};
+
+// A sample as one delimiter divides it.
+struct Reading {
+  CsvDialect dialect;
+  std::vector<SampleRow> rows;
+  size_t header = 0;
+  bool is_table = false;  // of several columns
+  size_t fitting_rows = 0;
+  size_t numbers = 0;
+
+  auto merit() const {
+    return std::tuple(is_table, is_table ? -rows[header].line : 0, is_table ? fitting_rows : 0,
+                      is_table ? numbers : 0, rows.empty() ? 0 : rows[header].width);
+  }
+};
+
+std::vector<SampleRow> rows_of(const Sample& sample, const CsvDialect& dialect) {
+  std::vector<SampleRow> rows;
+  CsvScanner scanner(sample.text(), dialect, sample.first_line);
+  for (int64_t line = scanner.line(); rows.size() < kMostSampleRows; line = scanner.line()) {
+    const size_t begin = scanner.position() - sample.text().data();
+    if (!scanner.next_row()) break;
+    SampleRow row{.line = scanner.row_line(),
+                  .begin = begin,
+                  .is_remark = *scanner.position() == '#',
+                  .gap_before = scanner.row_line() > line};
+    while (scanner.in_row()) {
+      const std::string_view cell = scanner.next_cell();
+      ++row.cells;
+      if (cell.empty()) continue;
+      row.width = row.cells;
+      if (++row.filled <= kMostCellsClassified && classify_number(cell, dialect.numbers) != NumberKind::Text)
+        ++row.numbers;
+    }
+    if (scanner.flaw() == CsvScanner::Flaw::UnclosedQuote && !rows.empty()) break;
+    rows.push_back(row);
+  }
+  return rows;
+}
+
+// The width that accounts for most cells, among rows of more than one.
+size_t usual_width(std::span<const SampleRow> rows) {
+  std::map<size_t, size_t> cells_by_width{{2, 0}};
+  for (const SampleRow& row : rows) {
+    if (row.width > 1) cells_by_width[row.width] += row.width;
+  }
+  return std::max_element(cells_by_width.rbegin(), cells_by_width.rend(),
+                          [](const auto& a, const auto& b) { return a.second < b.second; })
+      ->first;
+}
+
+// Whether a row that is wide enough for the header still stands above it: a remark, or a title and a gap.
+bool is_wide_title(std::span<const SampleRow> rows) {
+  if (rows.size() < 3 || rows[0].numbers == rows[0].filled || rows[1].numbers > 0 ||
+      rows[1].filled < rows[0].width)
+    return false;
+  return rows[1].is_remark ? rows[0].is_remark
+                           : (rows[0].is_remark || rows[1].gap_before) && rows[2].numbers > 0;
+}
+
+// The header is the first row as wide as the table. Titles are narrower.
+void find_header(Reading& reading) {
+  const std::span<const SampleRow> rows = reading.rows;
+  const size_t width = usual_width(rows);
+  size_t header = 0;
+  const auto starts_table = [&](size_t row) {
+    return rows[row].width >= width && (row + 1 < rows.size() ? rows[row + 1].cells > 1 : row == 0);
+  };
+  while (header < rows.size() && !starts_table(header)) ++header;
+  const auto below = rows.subspan(header);
+  reading.is_table = 2 * std::ranges::count_if(below, [](const SampleRow& row) { return row.cells > 1; }) >
+                     std::ssize(below);
+  if (!reading.is_table) header = 0;
+
+  // Values are no header. If names stand above them, the rows are too wide, and that is an error to show.
+  if (header > 0 && rows[header].numbers > 0 && rows[header - 1].numbers == 0 &&
+      (rows[header].numbers == rows[header].filled ||
+       (rows[header - 1].width > 1 && !rows[header].gap_before))) {
+    --header;
+    reading.is_table = rows[header].width > 1;
+  }
+  while (is_wide_title(rows.subspan(header))) ++header;
+  reading.header = header;
+}
+
+Reading read_by(char delimiter, const Sample& sample, const CsvOptions& options) {
+  Reading reading{{delimiter, options.quote,
+                   options.numbers.value_or(delimiter == ';' ? NumberStyle::Either : NumberStyle::Point)}};
+  reading.rows = rows_of(sample, reading.dialect);
+  if (reading.rows.empty()) return reading;
+  if (options.names.empty() && !options.header_line) {
+    find_header(reading);
+  } else {
+    reading.is_table = reading.rows.front().width > 1 && options.names.size() != 1;
+  }
+  const size_t width = options.names.empty() ? reading.rows[reading.header].width : options.names.size();
+  for (const SampleRow& row : std::span(reading.rows).subspan(reading.header)) {
+    reading.fitting_rows += row.width <= width && width <= row.cells ? 1 : 0;
+    reading.numbers += row.numbers;
+  }
+  return reading;
+}
+
+Reading best_reading(const Sample& sample, std::optional<char> delimiter, const CsvOptions& options) {
+  // One name leaves nothing to divide, so the least likely delimiter is the right one.
+  if (!delimiter && options.names.size() == 1) delimiter = '\t';
+  if (delimiter) return read_by(*delimiter, sample, options);
+  std::optional<Reading> best;
+  for (const char candidate : kDelimiters) {
+    if (candidate == options.quote ||
+        (candidate != ',' && sample.text().find(candidate) == std::string_view::npos))
+      continue;
+    Reading reading = read_by(candidate, sample, options);
+    const bool divides = !reading.rows.empty() && reading.rows[reading.header].cells > 1;
+    if ((divides || candidate == ',') && (!best || reading.merit() > best->merit()))
+      best = std::move(reading);
+  }
+  return best ? std::move(*best) : read_by('\t', sample, options);
+}
+
+// Excel's first line, as in `sep=;`, and the line's length.
+std::optional<std::pair<char, size_t>> separator_line(std::string_view start) {
+  const size_t quotes = start.starts_with('"') ? 1 : 0;
+  const size_t end = 5 + 2 * quotes;
+  if (start.size() <= end || lower_ascii(start.substr(quotes, 4)) != "sep=" || !is_line_end(start[end]) ||
+      is_line_end(start[quotes + 4]))
+    return std::nullopt;
+  return std::pair(start[quotes + 4], start.substr(end, 2) == "\r\n" ? end + 2 : end + 1);
+}
+
+void skip_lines(TextFile& file, int64_t lines) {
+  for (size_t size = 2; lines > 0;) {
+    const std::string_view text = file.peek(size);
+    const size_t end = text.find_first_of("\r\n");
+    if (end != std::string_view::npos && (end + 1 < text.size() || text.size() < size)) {
+      file.skip(text.substr(end, 2) == "\r\n" ? end + 2 : end + 1);
+      --lines;
+    } else if (text.size() < size || (size *= 2) > kMaxTextRecordBytes) {
+      file.throw_if_damaged();
+      fail("{} has too few lines for its header_line.", file.path());
+    }
+  }
+}
+
+std::optional<std::string> doubt_about(const Reading& reading, const std::string& path) {
+  const SampleRow& header = reading.rows[reading.header];
+  if (header.is_mostly_numbers()) {
+    return fmt::format(
+        "{} line {} is taken for the header, though it holds numbers. If the file has no header, give "
+        "names; if that is it, set header_line: {}.",
+        path, header.line, header.line);
+  }
+  for (const SampleRow& title : std::span(reading.rows).first(reading.header)) {
+    if (title.filled < 2 || title.is_remark) continue;
+    return fmt::format(
+        "{} line {} is taken for the header, and line {} for a title above it. Set header_line to say "
+        "which is the header.",
+        path, header.line, title.line);
+  }
+  return std::nullopt;
+}
+
+std::vector<std::string> read_names(CsvScanner& scanner, size_t width, const std::string& path) {
+  if (width > kMaxColumns)
+    fail("{} has {} columns: the limit is {}.", path, format_count(static_cast<int64_t>(width)),
+         format_count(kMaxColumns));
+  std::vector<std::string> names;
+  scanner.next_row();
+  while (names.size() < width) {
+    const std::string_view name = scanner.next_cell();
+    names.push_back(name.empty() ? fmt::format("column_{}", names.size() + 1) : std::string(name));
+  }
+  scanner.finish_row();
+  return names;
+}
+
+bool same_but_for_case(std::span<const std::string> some, std::span<const std::string> others) {
+  return std::ranges::equal(some, others, {}, lower_ascii, lower_ascii);
+}
+
+}  // namespace
+
+bool CsvOptions::is_stated_missing(std::string_view cell) const {
+  return cell.empty() || (missing && std::ranges::find(*missing, cell) != missing->end());
+}
+
+bool CsvOptions::is_missing_number(std::string_view cell) const {
+  if (missing || cell.empty()) return is_stated_missing(cell);
+  if (cell.size() > 4 || is_digit(cell.back())) return false;
+  const std::string word = lower_ascii(cell);
+  return word == "na" || word == "n/a" || word == "#n/a" || word == "<na>" || word == "null" ||
+         word == "none" || word == "\\n";
+}
+
+bool CsvOptions::has_numeric_missing() const {
+  return missing && std::ranges::any_of(*missing, [](const std::string& spelling) {
+           return !spelling.empty() && is_digit(spelling.back());
+         });
+}
+
+CsvFile open_csv(const std::string& path, const CsvOptions& options) {
+  CsvFile file{std::make_unique<TextFile>(path, options.text)};
+  TextFile& text = *file.rows;
+  text.count_any_line_end();
+  std::optional<char> delimiter = options.delimiter;
+  if (const auto told = separator_line(text.peek(16)); told && options.header_line != 1) {
+    delimiter = delimiter.value_or(told->first);
+    text.skip(told->second);
+  }
+  if (options.header_line) skip_lines(text, *options.header_line - text.line());
+
+  const Sample sample(text);
+  const Reading reading = best_reading(sample, delimiter, options);
+  file.dialect = reading.dialect;
+  file.names = options.names;
+  if (!reading.rows.empty()) {
+    const SampleRow& header = reading.rows[reading.header];
+    CsvScanner scanner(sample.text().substr(header.begin), file.dialect);
+    std::vector<std::string> names = read_names(scanner, header.width, path);
+    const size_t end = std::min<size_t>(scanner.position() - sample.text().data(), sample.size_in_file);
+    if (options.names.empty()) {
+      if (!is_line_end(sample.text()[end - 1])) text.throw_if_damaged();
+      if (scanner.flaw() != CsvScanner::Flaw::None)
+        fail("{} line {}: the header's quotes do not pair up. If they are plain text, set quote: none.", path,
+             header.line);
+      if (!std::ranges::all_of(names, is_utf8))
+        fail("{} line {}: the header is not UTF-8. {}", path, header.line, kEncodingRemedy);
+      if (!options.header_line) file.doubt = doubt_about(reading, path);
+      file.names = std::move(names);
+      text.skip(end);
+    } else if (options.header_line || same_but_for_case(names, options.names)) {
+      text.skip(end);
+    }
+  }
+  if (file.names.empty()) {
+    if (!sample.is_whole_file)
+      fail("{} has no header in its first {}.", path, format_bytes(kMostSampleBytes));
+    text.throw_if_damaged();
+    fail("{} is empty: it does not even have a header.", path);
+  }
+  text.cut_by(
+      [dialect = file.dialect](std::string_view rows, bool last_chance) {
+        return whole_csv_rows(rows, dialect, last_chance);
+      },
+      1 + file.names.size() / kColumnsPerBlock);
+  return file;
+}
+
+}  // namespace headrace

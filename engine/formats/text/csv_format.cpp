@@ -1,0 +1,317 @@
+#include <algorithm>
+
+#include "core/text.h"
+#include "formats/text/csv_survey.h"
+#include "formats/text/json_line.h"
+#include "formats/text/text_formats.h"
+#include "io/witness.h"
+
+namespace headrace {
+namespace {
+
+struct CsvField {
+  std::string column;  // as the first file spells it
+  std::optional<Fallback> fallback;
+  bool may_be_absent;
+};
+
+// How one file's cells go into the fields.
+struct CsvLayout {
+  CsvDialect dialect;
+  std::vector<int> field_of_column;  // -1 for one that is not read
+  std::vector<int> absent_fields;
+};
+
+std::string shown(char delimiter) { return delimiter == '\t' ? "tabs" : excerpt({&delimiter, 1}); }
+
+// Parses one block.
+class RowParser {
+ public:
+  RowParser(const SignaturePtr& signature, std::span<const CsvField> fields, const CsvOptions& options,
+            const CsvLayout& layout, const TextBlock& block)
+      : fields_(fields),
+        options_(options),
+        layout_(layout),
+        block_(block),
+        scanner_(block.text.view(), layout.dialect, block.first_line),
+        good_{signature} {
+    // A good row has a byte for each column, and a bad one is written over.
+    const int64_t most_rows =
+        std::min(block.lines, std::ssize(block.text.view()) / std::ssize(layout.field_of_column) + 1);
+    const bool plain_is_number = !options.has_numeric_missing();
+    outputs_.reserve(fields.size());
+    for (const Field& field : *signature) {
+      const DType dtype = field.type.dtype;
+      outputs_.push_back({dtype, dtype == DType::Bytes ? Tensor() : Tensor::empty(dtype, {most_rows}),
+                          ColumnBuilder(dtype)});
+      if (dtype == DType::Bytes) texts_.push_back(&outputs_.back().text);
+    }
+    for (const int field : layout.field_of_column) {
+      const bool quick = field >= 0 && plain_is_number;
+      cells_.push_back({field, quick ? outputs_[field].dtype : DType::Bytes,
+                        quick ? outputs_[field].numbers.data() : nullptr});
+    }
+    all_utf8_ = texts_.empty() || options.text.encoding == kUndecoded || is_utf8(block.text.view());
+  }
+
+  std::vector<Chunk> parse() {
+    std::vector<BadRecord> bad;
+    while (scanner_.next_row()) {
+      read_row();
+      if (why_bad_.empty()) {
+        for (ColumnBuilder* text : texts_) text->keep_record();
+        good_.origins.append(block_.names, scanner_.row_line());
+        ++good_.size;
+      } else {
+        for (ColumnBuilder* text : texts_) text->drop_record();
+        bad.push_back({good_.size, scanner_.row_line(), std::exchange(why_bad_, {})});
+      }
+    }
+    good_.columns.reserve(outputs_.size());
+    for (const Output& output : outputs_)
+      good_.columns.push_back(output.dtype == DType::Bytes ? output.text.finish()
+                                                           : Column(output.numbers.rows(0, good_.size)));
+    return with_bad_records(good_, bad, block_.names);
+  }
+
+ private:
+  struct Output {
+    DType dtype;
+    Tensor numbers;
+    ColumnBuilder text;
+  };
+  // All that the innermost loop needs of a column, side by side.
+  struct Cell {
+    int field;
+    DType quick_type;
+    std::byte* numbers;
+  };
+
+  void read_row() {
+    const char* start = scanner_.position();
+    size_t cells = 0;
+    for (const Cell& cell : cells_) {
+      if (!scanner_.in_row()) break;
+      ++cells;
+      if (cell.quick_type == DType::Float32   ? read_plain<float>(cell)
+          : cell.quick_type == DType::Int64   ? read_plain<int64_t>(cell)
+          : cell.quick_type == DType::Float64 ? read_plain<double>(cell)
+                                              : false) {
+        continue;
+      }
+      const std::string_view text = scanner_.next_cell();
+      if (cell.field >= 0 && why_bad_.empty()) store(cell.field, text);
+    }
+    if (scanner_.in_row()) cells += scanner_.finish_row();
+    for (const int field : layout_.absent_fields) store(field, {});
+    if (cells != cells_.size() || scanner_.flaw() != CsvScanner::Flaw::None)
+      why_bad_ = why_misshapen(start, cells);
+  }
+
+  template <typename T>
+  bool read_plain(const Cell& cell) {
+    PlainNumber number;
+    if (!scanner_.has_plain(number) || !number.to(reinterpret_cast<T*>(cell.numbers)[good_.size]))
+      return false;
+    scanner_.pass(number);
+    return true;
+  }
+
+  void store(int field, std::string_view cell) {
+    Output& output = outputs_[field];
+    const std::optional<Fallback>& fallback = fields_[field].fallback;
+    const std::string& name = (*good_.signature)[field].name;
+    if (output.dtype == DType::Bytes) {
+      if (options_.is_stated_missing(cell)) cell = fallback ? fallback->values.front() : std::string_view();
+      if (!all_utf8_ && !is_utf8(cell))
+        why_bad_ = fmt::format("{} in {} is not UTF-8. {}", excerpt(cell), name, kEncodingRemedy);
+      return output.text.add(cell);
+    }
+    const size_t size = size_of(output.dtype);
+    std::byte* out = output.numbers.data() + good_.size * size;
+    if (!options_.is_missing_number(cell)) {
+      const Stored outcome = store_number(cell, layout_.dialect.numbers, output.dtype, out);
+      if (outcome != Stored::Done) why_bad_ = why_not_stored(name, cell, outcome, output.dtype);
+    } else if (fallback) {
+      std::memcpy(out, fallback->values.front().data(), size);
+    } else {
+      why_bad_ = no_value(name, output.dtype);
+    }
+  }
+
+  std::string why_not_stored(const std::string& name, std::string_view cell, Stored outcome,
+                             DType dtype) const {
+    const char* remedy = outcome != Stored::NotANumber ? "Give the column another type in types"
+                         : classify_number(cell, layout_.dialect.numbers) == NumberKind::Lookalike
+                             ? "Set decimal to point or comma, to say how numbers are written"
+                             : "If it stands for no value, list it in missing";
+    return fmt::format("{} in {} {}. {}.", excerpt(cell), name, describe(outcome, dtype), remedy);
+  }
+
+  std::string why_misshapen(const char* start, size_t cells) const {
+    std::string_view row(start, scanner_.position());
+    while (is_line_end(row.back())) row.remove_suffix(1);
+    if (scanner_.flaw() == CsvScanner::Flaw::None) {
+      return fmt::format(
+          "the row {} has {} between {}, but the table has {}. {}", excerpt(row),
+          count_of(static_cast<int64_t>(cells), "cell"), shown(layout_.dialect.delimiter),
+          count_of(std::ssize(cells_), "column"),
+          cells > cells_.size()
+              ? "Put a value that holds the delimiter in quotes, or set delimiter or header_line."
+              : "Complete it, or set on_error: skip.");
+    }
+    const int64_t last_line = scanner_.line() - 1;
+    return fmt::format(
+        "in the row {}, {}. Double a quote within quotes or, if quotes are plain text here, set quote: none.",
+        excerpt(row),
+        scanner_.flaw() == CsvScanner::Flaw::UnclosedQuote ? "a quote never closes"
+        : last_line > scanner_.row_line()
+            ? fmt::format("which runs on to line {}, text follows a closing quote", last_line)
+            : "text follows a closing quote");
+  }
+
+  std::span<const CsvField> fields_;
+  const CsvOptions& options_;
+  const CsvLayout& layout_;
+  const TextBlock& block_;
+  CsvScanner scanner_;
+  Chunk good_;
+  std::vector<Output> outputs_;
+  std::vector<ColumnBuilder*> texts_;
+  std::vector<Cell> cells_;
+  bool all_utf8_;
+  std::string why_bad_;
+};
+
+class CsvFormat : public RecordFormat {
+ public:
+  explicit CsvFormat(CsvOptions options) : options_(std::move(options)) {}
+
+  std::unique_ptr<RecordFile> open(const std::string& path) const override {
+    CsvFile file = open_csv(path, options_);
+    CsvLayout layout{file.dialect, std::vector<int>(file.names.size(), -1)};
+    const NameIndex in_file(file.names);
+    for (int field = 0; field < std::ssize(fields); ++field) {
+      const std::string& name = fields[field].column;
+      const int column = in_file.find(name);
+      if (column == NameIndex::kAbsent && fields[field].may_be_absent) {
+        layout.absent_fields.push_back(field);
+      } else if (column == NameIndex::kAbsent) {
+        fail("{} has no column {}. {} Add it, leave it out with columns, or give it a value in defaults.",
+             path, name, suggest_name(name, file.names));
+      } else if (column < 0 || std::exchange(layout.field_of_column[column], field) >= 0) {
+        fail(
+            "{} does not have exactly one column called {}. Rename one of those that differ only by case or "
+            "not at all.",
+            path, name);
+      }
+    }
+    file.rows->parse_by([this, layout = std::move(layout)](const TextBlock& block) {
+      return RowParser(signature, fields, options_, layout, block).parse();
+    });
+    return std::move(file.rows);
+  }
+
+  std::vector<CsvField> fields;
+
+ private:
+  CsvOptions options_;
+};
+
+// The first file that has a header gives the columns.
+CsvFile first_table(const TableFiles& files, const CsvOptions& options) {
+  for (const std::string& path : files.paths) {
+    try {
+      return open_csv(path, options);
+    } catch (const Error& error) {
+      if (!files.skip_errors || &path == &files.paths.back() || needs_network(error.problem)) throw;
+    }
+  }
+  __builtin_unreachable();  // there is always a file
+}
+
+// In a file with semicolons, 1.234 may be a little over one, or over a thousand.
+void refuse_unsure_marks(const std::string& name, const CsvColumnSurvey& column, const CsvSurvey& survey,
+                         const TableFiles& files) {
+  using enum NumberKind;
+  const auto first_comma = [](const CsvColumnSurvey& of) {
+    return &of.sighting(of.count(Comma) > 0 ? Comma : UnsureComma);
+  };
+  const Sighting* unsure = &column.sighting(UnsurePoint);
+  const Sighting* other = first_comma(column);
+  for (const CsvColumnSurvey& neighbour : survey.by_column) {
+    if (!unsure->exists() || other->exists() || column.count(Point) > 0) break;
+    if (neighbour.dtype() == DType::Float32) other = first_comma(neighbour);
+  }
+  if (!unsure->exists() && column.count(Comma) == 0) {
+    unsure = &column.sighting(UnsureComma);
+    other = &column.sighting(Point);
+  }
+  if (!unsure->exists() || !other->exists()) return;
+  throw Error(Problem{
+      .message = fmt::format("{}: {} in {} may have a decimal mark or a thousands mark, as {} has {}. Set "
+                             "decimal to comma or point.",
+                             unsure->place(files), unsure->value, name, other->place(files), other->value),
+      .kind = ProblemKind::Data,
+      .parameter = "decimal"});
+}
+
+// A few odd cells turn a column of numbers into text, which the user would otherwise learn much later.
+void warn_if_nearly_numbers(const std::string& name, const CsvColumnSurvey& column, const TableFiles& files,
+                            RecordFormat& format) {
+  using enum NumberKind;
+  if (column.count(Code) > 0 || 3 * (column.numbers() + column.count(Lookalike)) < column.count(Text)) return;
+  const bool styled = column.count(Lookalike) > column.count(Text);
+  const Sighting& odd = column.sighting(styled ? Lookalike : Text);
+  add_warning(
+      format, "types",
+      fmt::format("{} is read as text, because {} has {}. {}; if the column is text, say so in types.", name,
+                  odd.place(files), odd.value,
+                  styled ? "If that is a number, set decimal to point or comma"
+                         : "Correct that, or list it in missing if it stands for no value"));
+}
+
+}  // namespace
+
+std::shared_ptr<RecordFormat> csv_format(const TableFiles& files, const CsvOptions& options,
+                                         const ColumnOptions& columns) {
+  auto format = std::make_shared<CsvFormat>(options);
+  CsvFile first = first_table(files, options);
+  if (first.doubt) add_warning(*format, "header_line", *first.doubt);
+  const std::vector<ChosenColumn> chosen = choose_columns(columns, first.names, first.rows->path());
+  first.rows.reset();
+
+  // All the first file's columns are surveyed, so that choosing others does not mean reading again.
+  std::vector<std::string> surveyed = first.names;
+  for (const ChosenColumn& column : chosen) {
+    if (column.source < 0) surveyed.push_back(column.name);
+  }
+  std::shared_ptr<const CsvSurvey> survey;
+  if (std::ranges::any_of(chosen, [](const ChosenColumn& column) { return column.type == nullptr; })) {
+    survey = survey_csv(files, options, surveyed);
+    if (survey->complete && !files.skip_errors) format->count = survey->records;
+  }
+
+  Signature signature;
+  size_t next_absent = first.names.size();
+  for (const ChosenColumn& column : chosen) {
+    const size_t source = column.source < 0 ? next_absent++ : column.source;
+    TensorType type = column.type != nullptr ? *column.type : TensorType();
+    if (column.type == nullptr) {
+      const CsvColumnSurvey& found = survey->by_column[source];
+      type.dtype = type_with_default(found.dtype(), column, columns, found.values() < survey->records);
+      if (found.dtype() == DType::Bytes) {
+        warn_if_nearly_numbers(column.name, found, files, *format);
+      } else {
+        refuse_unsure_marks(column.name, found, *survey, files);
+      }
+    }
+    format->fields.push_back(
+        {surveyed[source], fallback_for(column, type, columns), column.own_default != nullptr});
+    signature.push_back({column.name, type});
+  }
+  format->signature = make_signature(std::move(signature));
+  return format;
+}
+
+}  // namespace headrace

@@ -1,0 +1,148 @@
+#include "formats/text/csv_scanner.h"
+
+namespace headrace {
+namespace {
+
+constexpr size_t kNowhere = std::string_view::npos;
+
+bool opens_cell(std::string_view text, size_t quote, char delimiter) {
+  while (quote > 0 && text[quote - 1] == ' ' && delimiter != ' ') --quote;
+  return quote == 0 || text[quote - 1] == delimiter || is_line_end(text[quote - 1]);
+}
+
+size_t closing_quote(std::string_view text, size_t opening) {
+  const char quote = text[opening];
+  size_t at = text.find(quote, opening + 1);
+  while (at != kNowhere && at + 1 < text.size() && text[at + 1] == quote) at = text.find(quote, at + 2);
+  return at;
+}
+
+struct Cut {
+  size_t rows_end = 0;
+  size_t open_quote = kNowhere;
+};
+
+// Only line ends from `earliest` on count, which spares looking for them between all the quotes before.
+Cut find_cut(std::string_view text, const CsvDialect& dialect, size_t earliest) {
+  Cut cut;
+  for (size_t outside = 0;;) {
+    size_t quote = dialect.quote ? text.find(*dialect.quote, outside) : kNowhere;
+    while (quote != kNowhere && !opens_cell(text, quote, dialect.delimiter))
+      quote = text.find(*dialect.quote, quote + 1);
+    for (size_t end = std::min(quote, text.size()); end > std::max(outside, earliest); --end) {
+      if (!is_line_end(text[end - 1])) continue;
+      cut.rows_end = end;
+      break;
+    }
+    if (quote == kNowhere) return cut;
+    const size_t closing = closing_quote(text, quote);
+    if (closing == kNowhere) return {cut.rows_end, quote};
+    outside = closing + 1;
+  }
+}
+
+}  // namespace
+
+size_t whole_csv_rows(std::string_view text, const CsvDialect& dialect, bool last_chance) {
+  Cut cut = find_cut(text, dialect, text.size() - text.size() / 16);
+  if (cut.rows_end == 0) cut = find_cut(text, dialect, 0);
+  if (cut.rows_end > 0 || !last_chance || cut.open_quote == kNowhere) return cut.rows_end;
+  const size_t end = text.find_first_of("\r\n", cut.open_quote);
+  return end == kNowhere ? 0 : text.substr(end, 2) == "\r\n" ? end + 2 : end + 1;
+}
+
+CsvScanner::CsvScanner(std::string_view text, const CsvDialect& dialect, int64_t first_line)
+    : at_(text.data()),
+      end_(text.data() + text.size()),
+      delimiter_(dialect.delimiter),
+      quote_(dialect.quote),
+      mark_(dialect.numbers == NumberStyle::GroupedComma ? '0' : '.'),
+      other_mark_(delimiter_ != ',' && (dialect.numbers == NumberStyle::Either ||
+                                        dialect.numbers == NumberStyle::GroupedComma)
+                      ? ','
+                      : mark_),
+      line_(first_line) {}
+
+bool CsvScanner::next_row() {
+  constexpr char kDosEndOfFile = '\x1a';
+  assert(!in_row_);
+  while (at_ != end_) {
+    const char* at = at_;
+    for (;; ++at) {
+      // A lone "" is how a table of one column writes a row with no value.
+      if (*at == quote_ && at[1] == quote_ && (at[2] == delimiter_ || (at != at_ && is_line_end(at[2])))) {
+        ++at;
+      } else if (*at != delimiter_ && *at != ' ' && *at != '\t' && *at != kDosEndOfFile) {
+        break;
+      }
+    }
+    if (is_line_end(*at)) {
+      end_cell(at);
+      continue;
+    }
+    while (*at_ == ' ') ++at_;
+    row_line_ = line_;
+    flaw_ = Flaw::None;
+    return in_row_ = true;
+  }
+  return false;
+}
+
+const char* CsvScanner::end_of_unquoted(const char* at) const {
+  constexpr uint64_t kEach = 0x0101010101010101;
+  for (;; at += sizeof(uint64_t)) {
+    uint64_t word = 0;
+    std::memcpy(&word, at, sizeof word);
+    // The lowest bit that this sets is in the first byte equal to `letter`.
+    const auto places_of = [word](char letter) {
+      const uint64_t differences = word ^ (kEach * static_cast<uint8_t>(letter));
+      return (differences - kEach) & ~differences & (kEach * 0x80);
+    };
+    const uint64_t found = places_of(delimiter_) | places_of('\n') | places_of('\r');
+    if (found != 0) return at + std::countr_zero(found) / 8;
+  }
+}
+
+std::string_view CsvScanner::next_cell() {
+  if (*at_ == quote_) return next_quoted_cell();
+  const char* end = end_of_unquoted(at_);
+  std::string_view cell(at_, end);
+  while (cell.ends_with(' ')) cell.remove_suffix(1);
+  end_cell(end);
+  return cell;
+}
+
+std::string_view CsvScanner::next_quoted_cell() {
+  const std::string_view rest(at_, end_);
+  const size_t closing = closing_quote(rest, 0);
+  if (closing == kNowhere) {
+    flaw_ = Flaw::UnclosedQuote;
+    at_ = end_;
+    in_row_ = false;
+    return rest;
+  }
+  std::string_view cell = rest.substr(1, closing - 1);
+  line_ += count_line_ends(cell, LineEnds::Any);
+  if (cell.find(*quote_) != kNowhere) {
+    unescaped_.clear();
+    for (size_t quote = 0; (quote = cell.find(*quote_)) != kNowhere; cell.remove_prefix(quote + 2))
+      unescaped_ += cell.substr(0, quote + 1);
+    cell = unescaped_ += cell;
+  }
+  const char* after = at_ + closing + 1;
+  while (*after == ' ' && delimiter_ != ' ') ++after;
+  const char* end = end_of_unquoted(after);
+  if (end != after) flaw_ = Flaw::TextAfterQuote;
+  end_cell(end);
+  return cell;
+}
+
+size_t CsvScanner::finish_row() {
+  size_t filled = 0;
+  for (size_t cells = 1; in_row_; ++cells) {
+    if (!next_cell().empty()) filled = cells;
+  }
+  return filled;
+}
+
+}  // namespace headrace

@@ -1,0 +1,72 @@
+#pragma once
+
+#include "formats/text/numbers.h"
+#include "formats/text/text_file.h"
+
+namespace headrace {
+
+struct CsvDialect {
+  char delimiter = ',';
+  std::optional<char> quote = '"';
+  NumberStyle numbers = NumberStyle::Point;
+};
+
+// How much at the start of `text` is whole rows: see TextFile::Cut. A quote that never closes costs only its
+// line.
+size_t whole_csv_rows(std::string_view text, const CsvDialect& dialect, bool last_chance);
+
+// Goes through rows cell by cell. A quote opens a cell only at its start, so that 5" needs no escape.
+class CsvScanner {
+ public:
+  enum class Flaw { None, UnclosedQuote, TextAfterQuote };
+
+  // `text` ends with a line end, and has 8 readable bytes after it.
+  CsvScanner(std::string_view text, const CsvDialect& dialect, int64_t first_line = 1);
+
+  // Passes over rows that have nothing in them. The last row's cells must all have been read.
+  bool next_row();
+  bool in_row() const { return in_row_; }
+  int64_t row_line() const { return row_line_; }
+  int64_t line() const { return line_; }
+  Flaw flaw() const { return flaw_; }  // of this row, so far
+  const char* position() const { return at_; }
+
+  // Without its quotes, or the spaces around it. Valid until the next.
+  std::string_view next_cell();
+  // Reads the rest of the row, and returns how many more cells it has up to the last that is not empty.
+  size_t finish_row();
+
+  // Whether the next cell is `number` and nothing else. If so, pass() moves on from it.
+  bool has_plain(PlainNumber& number) const {
+    return number.scan(at_, mark_, other_mark_) && (*number.end == delimiter_ || is_line_end(*number.end));
+  }
+  void pass(const PlainNumber& number) { end_cell(number.end); }
+
+ private:
+  void end_cell(const char* end) {
+    at_ = end + 1;
+    if (*end == delimiter_) {
+      while (*at_ == ' ') ++at_;
+      return;
+    }
+    if (*end == '\r' && at_ != end_ && *at_ == '\n') ++at_;
+    in_row_ = false;
+    ++line_;
+  }
+  const char* end_of_unquoted(const char* at) const;
+  std::string_view next_quoted_cell();
+
+  const char* at_;
+  const char* end_;
+  char delimiter_;
+  std::optional<char> quote_;
+  char mark_;
+  char other_mark_;
+  bool in_row_ = false;
+  Flaw flaw_ = Flaw::None;
+  int64_t line_;
+  int64_t row_line_ = 0;
+  std::string unescaped_;
+};
+
+}  // namespace headrace

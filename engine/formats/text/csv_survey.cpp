@@ -1,0 +1,134 @@
+#include "formats/text/csv_survey.h"
+
+#include <mutex>
+#include <numeric>
+
+#include "core/text.h"
+#include "formats/text/columns.h"
+
+namespace headrace {
+namespace {
+
+constexpr size_t kMissing = CsvColumnSurvey::kKinds;
+
+// One column of one block. The extra kind is kMissing.
+struct Tally {
+  struct First {
+    const char* cell;
+    int64_t line;
+  };
+  std::array<uint32_t, kMissing + 1> counts{};
+  std::array<First, kMissing + 1> first{};
+};
+
+class CsvSurveyor : public RecordFormat {
+ public:
+  CsvSurveyor(const TableFiles& files, const CsvOptions& options, const std::vector<std::string>& names,
+              CsvSurvey& survey)
+      : options_(options), names_(names), numbers_(files), survey_(survey) {}
+
+  std::unique_ptr<RecordFile> open(const std::string& path) const override {
+    CsvFile file = open_csv(path, options_);
+    std::vector<int> sources;
+    sources.reserve(names_.size());
+    const NameIndex in_file(file.names);
+    for (const std::string& name : names_) sources.push_back(in_file.find(name));
+    file.rows->parse_by([this, dialect = file.dialect, width = file.names.size(),
+                         sources = std::move(sources), number = numbers_.of(path)](const TextBlock& block) {
+      std::vector<Tally> tallies(width);
+      const int64_t rows = tally(block, dialect, tallies);
+      const std::lock_guard lock(mutex_);
+      survey_.records += rows;
+      for (size_t column = 0; column < sources.size(); ++column) {
+        if (sources[column] >= 0)
+          merge(tallies[sources[column]], block, dialect, number, survey_.by_column[column]);
+      }
+      return std::vector<Chunk>();
+    });
+    return std::move(file.rows);
+  }
+
+ private:
+  int64_t tally(const TextBlock& block, const CsvDialect& dialect, std::span<Tally> tallies) const {
+    const bool plain_is_number = !options_.has_numeric_missing();
+    std::vector<std::pair<const char*, size_t>> row(tallies.size());
+    CsvScanner scanner(block.text.view(), dialect, block.first_line);
+    int64_t rows = 0;
+    for (; scanner.next_row(); ++rows) {
+      size_t cells = 0;
+      for (; cells < row.size() && scanner.in_row(); ++cells) {
+        auto& [start, kind] = row[cells];
+        start = scanner.position();
+        if (PlainNumber number; plain_is_number && scanner.has_plain(number)) {
+          kind = static_cast<size_t>(classify_number(number, start, dialect.numbers));
+          scanner.pass(number);
+        } else {
+          const std::string_view cell = scanner.next_cell();
+          kind = options_.is_missing_number(cell)
+                     ? kMissing
+                     : static_cast<size_t>(classify_number(cell, dialect.numbers));
+        }
+      }
+      // Such a row fails when it is read, and its cells may be other columns'.
+      if (scanner.finish_row() > 0 || cells < row.size() || scanner.flaw() != CsvScanner::Flaw::None)
+        continue;
+      for (size_t column = 0; column < cells; ++column) {
+        const auto [start, kind] = row[column];
+        if (tallies[column].counts[kind]++ == 0) tallies[column].first[kind] = {start, scanner.row_line()};
+      }
+    }
+    return rows;
+  }
+
+  static void merge(const Tally& tally, const TextBlock& block, const CsvDialect& dialect, size_t file,
+                    CsvColumnSurvey& column) {
+    for (size_t kind = 0; kind < kMissing; ++kind) {
+      column.counts[kind] += tally.counts[kind];
+      const auto [cell, line] = tally.first[kind];
+      if (tally.counts[kind] == 0 || !Sighting{file, line}.is_before(column.first[kind])) continue;
+      const std::string_view text = block.text.view();
+      column.first[kind] = {file, line,
+                            excerpt(CsvScanner(text.substr(cell - text.data()), dialect).next_cell())};
+    }
+  }
+
+  const CsvOptions& options_;
+  const std::vector<std::string>& names_;
+  FileNumbers numbers_;
+  mutable std::mutex mutex_;
+  CsvSurvey& survey_;
+};
+
+std::string method_of(const CsvOptions& options, const std::vector<std::string>& names) {
+  return fmt::format("csv {} {} {} {} {} {} {}\n{}\n\n{}\n\n{}", options.text.encoding,
+                     options.text.block_bytes, options.delimiter.value_or('0'), options.quote.value_or('0'),
+                     options.numbers ? static_cast<int>(*options.numbers) : -1,
+                     options.header_line.value_or(0), options.missing.has_value(), join(options.names, "\n"),
+                     options.missing ? join(*options.missing, "\n") : "", join(names, "\n"));
+}
+
+}  // namespace
+
+int64_t CsvColumnSurvey::numbers() const {
+  return std::accumulate(counts.begin(), counts.begin() + static_cast<int>(NumberKind::Code), int64_t{0});
+}
+
+int64_t CsvColumnSurvey::values() const { return std::accumulate(counts.begin(), counts.end(), int64_t{0}); }
+
+std::optional<DType> CsvColumnSurvey::dtype() const {
+  if (values() == 0) return std::nullopt;
+  if (numbers() < values()) return DType::Bytes;
+  return count(NumberKind::Integer) == values() ? DType::Int64 : DType::Float32;
+}
+
+std::shared_ptr<const CsvSurvey> survey_csv(const TableFiles& files, const CsvOptions& options,
+                                            const std::vector<std::string>& names) {
+  return std::static_pointer_cast<const CsvSurvey>(remembered_survey(files, method_of(options, names), [&] {
+    auto survey = std::make_shared<CsvSurvey>();
+    survey->by_column.resize(names.size());
+    survey->complete = files.scan(std::make_shared<CsvSurveyor>(files, options, names, *survey));
+    return survey;
+  }));
+}
+
+}  // namespace headrace

@@ -1,0 +1,33 @@
+#pragma once
+
+#include "formats/text/csv_file.h"
+#include "formats/text/survey.h"
+
+namespace headrace {
+
+// What one column holds, in all the rows that have the right number of cells.
+struct CsvColumnSurvey {
+  static constexpr size_t kKinds = static_cast<size_t>(NumberKind::Text) + 1;
+
+  std::array<int64_t, kKinds> counts{};
+  std::array<Sighting, kKinds> first;
+
+  int64_t count(NumberKind kind) const { return counts[static_cast<size_t>(kind)]; }
+  const Sighting& sighting(NumberKind kind) const { return first[static_cast<size_t>(kind)]; }
+  int64_t numbers() const;
+  int64_t values() const;
+  // Nothing if it has no values.
+  std::optional<DType> dtype() const;
+};
+
+struct CsvSurvey : Survey {
+  size_t columns() const override { return by_column.size(); }
+
+  std::vector<CsvColumnSurvey> by_column;
+};
+
+// Of the columns `names`, in whatever order each file has them.
+std::shared_ptr<const CsvSurvey> survey_csv(const TableFiles& files, const CsvOptions& options,
+                                            const std::vector<std::string>& names);
+
+}  // namespace headrace

@@ -1,0 +1,52 @@
+#include "formats/text/json_line.h"
+#include "formats/text/text_formats.h"
+
+namespace headrace {
+namespace {
+
+class LinesFormat : public RecordFormat {
+ public:
+  explicit LinesFormat(TextOptions options) : options_(std::move(options)) {
+    signature = make_signature({{"line", {DType::Bytes}}});
+  }
+
+  std::unique_ptr<RecordFile> open(const std::string& path) const override {
+    auto file = std::make_unique<TextFile>(path, options_);
+    file->parse_by([this](const TextBlock& block) { return parse(block); });
+    return file;
+  }
+
+ private:
+  std::vector<Chunk> parse(const TextBlock& block) const {
+    Tensor lines = Tensor::empty(DType::Bytes, {block.lines});
+    Bytes* out = lines.values<Bytes>().data();
+    block.for_each_line(
+        [&](std::string_view line, int64_t /*number*/) { *out++ = Bytes(block.text.owner(), line); });
+    return {{signature,
+             block.lines,
+             {Column(std::move(lines))},
+             Origins(block.names, block.first_line, block.lines)}};
+  }
+
+  TextOptions options_;
+};
+
+}  // namespace
+
+std::shared_ptr<RecordFormat> lines_format(const TextOptions& options) {
+  return std::make_shared<LinesFormat>(options);
+}
+
+std::optional<std::string> doubt_about_encoding(const std::string& path, const TextOptions& options) {
+  if (options.encoding == kUndecoded) return std::nullopt;
+  TextFile file(path, options);
+  const std::string_view start = file.peek(kSampleBytes);
+  if (is_utf8(start.size() < kSampleBytes ? start : start.substr(0, start.find_last_of("\r\n") + 1)))
+    return std::nullopt;
+  return fmt::format(
+      "{} is not UTF-8, so its lines keep the bytes that they have. {} If that is as it should be, set "
+      "encoding: none.",
+      path, kEncodingRemedy);
+}
+
+}  // namespace headrace

@@ -1,0 +1,130 @@
+#pragma once
+
+#include <array>
+#include <bit>
+#include <cstring>
+#include <string>
+
+#include "core/dtype.h"
+
+namespace headrace {
+
+// How a file writes numbers.
+enum class NumberStyle {
+  Point,         // 1234.5
+  Either,        // 1234.5 or 1234,5
+  GroupedPoint,  // 1234.5 or 1,234.5
+  GroupedComma,  // 1234,5 or 1.234,5
+};
+
+enum class NumberKind : uint8_t {
+  Integer,
+  Decimal,
+  // Only in the style Either. The unsure ones, such as 1.234, would be thousands in the other convention.
+  Point,
+  UnsurePoint,
+  Comma,
+  UnsureComma,
+  Code,       // digits that a number would not keep: 00123, or too many for int64
+  Lookalike,  // a number only in another style
+  Text,
+};
+
+NumberKind classify_number(std::string_view text, NumberStyle style);
+
+enum class Stored { Done, NotANumber, NotWhole, TooLarge };
+
+// These write one value of `dtype`, which is not bytes, to `out`. A bool may also be true, yes or their like.
+Stored store_number(std::string_view text, NumberStyle style, DType dtype, std::byte* out);
+Stored store_number(int64_t value, DType dtype, std::byte* out);
+Stored store_number(double value, DType dtype, std::byte* out);
+// "is not a number", "does not fit in uint8"
+std::string describe(Stored failure, DType dtype);
+
+constexpr bool is_digit(char letter) { return static_cast<unsigned char>(letter - '0') < 10; }
+
+// The form that nearly all numbers have, as in -12.5, read without first looking for its end.
+struct PlainNumber {
+  static constexpr int kMostDigits = 18;
+
+  uint64_t digits = 0;
+  bool negative = false;
+  int whole = 0;   // digits before the mark
+  int places = 0;  // and after it
+  const char* end = nullptr;
+
+  // There must be 8 readable bytes past the digits. A `mark` that is a digit never matches.
+  bool scan(const char* at, char mark, char other_mark) {
+    negative = *at == '-';
+    const char* first = at += negative ? 1 : 0;
+    for (; is_digit(*at); ++at) digits = digits * 10 + (*at - '0');
+    whole = static_cast<int>(at - first);
+    if (*at == mark || *at == other_mark) {
+      first = ++at;
+      while (take_digits(at) == 8 && at - first <= kMostDigits) {
+      }
+      places = static_cast<int>(at - first);
+      if (places == 0) return false;
+    }
+    end = at;
+    return whole > 0 && whole + places <= kMostDigits;
+  }
+
+  // Each is false if it cannot be sure of the nearest value.
+  bool to(int64_t& value) const {
+    value = negative ? -static_cast<int64_t>(digits) : static_cast<int64_t>(digits);
+    return places == 0;
+  }
+  bool to(double& value) const {
+    const double size =
+        static_cast<double>(static_cast<int64_t>(digits)) / static_cast<double>(kTens[places]);
+    value = std::bit_cast<double>(std::bit_cast<uint64_t>(size) | (static_cast<uint64_t>(negative) << 63));
+    return digits <= uint64_t{1} << 53;
+  }
+  bool to(float& value) const {
+    // The double is within two of its own steps, so it rounds as the true value does unless it is that near a
+    // tie.
+    constexpr uint64_t kTie = uint64_t{1} << 28;
+    double wide = 0;
+    to(wide);
+    value = static_cast<float>(wide);
+    return (std::bit_cast<uint64_t>(wide) & (2 * kTie - 1)) - (kTie - 4) > 8;
+  }
+
+ private:
+  static constexpr auto kTens = [] {
+    std::array<int64_t, kMostDigits + 1> tens{1};
+    for (size_t power = 1; power < tens.size(); ++power) tens[power] = tens[power - 1] * 10;
+    return tens;
+  }();
+
+  // Up to eight at once, and with no branch on how many there are.
+  int take_digits(const char*& at) {
+    static_assert(std::endian::native == std::endian::little);
+    constexpr uint64_t kEach = 0x0101010101010101;
+    uint64_t word = 0;
+    std::memcpy(&word, at, sizeof word);
+    word ^= kEach * '0';
+    const int count = std::countr_zero(((word + kEach * (0x80 - 10)) | word) & (kEach * 0x80)) / 8;
+    if (count == 0) return 0;
+    word <<= 64 - 8 * count;
+    word = (word * (10 * 0x100 + 1) >> 8) & 0x00ff00ff00ff00ff;
+    word = (word * (100 * 0x10000 + 1) >> 16) & 0x0000ffff0000ffff;
+    digits = digits * kTens[count] + (word * (10000 * 0x100000000 + 1) >> 32);
+    at += count;
+    return count;
+  }
+};
+
+// Of one that was written from `first` on.
+inline NumberKind classify_number(const PlainNumber& number, const char* first, NumberStyle style) {
+  first += number.negative ? 1 : 0;
+  if (number.whole > 1 && *first == '0') return NumberKind::Code;
+  if (number.places == 0) return NumberKind::Integer;
+  if (style != NumberStyle::Either) return NumberKind::Decimal;
+  const bool unsure = number.places == 3 && number.whole <= 3 && *first != '0';
+  if (first[number.whole] == '.') return unsure ? NumberKind::UnsurePoint : NumberKind::Point;
+  return unsure ? NumberKind::UnsureComma : NumberKind::Comma;
+}
+
+}  // namespace headrace

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <unordered_map>
+
+#include "formats/record_format.h"
+
+namespace headrace {
+
+// A table's files, and a way to go through them all.
+struct TableFiles {
+  std::vector<std::string> paths;
+  bool skip_errors = false;
+  bool may_be_empty = false;  // they are one item of many, so their having no fields is no fault
+  // Runs a format over them in parallel, and drops what it gives. False if anything failed.
+  std::function<bool(const std::shared_ptr<const RecordFormat>& format)> scan;
+};
+
+// Tells which of the files a path is.
+class FileNumbers {
+ public:
+  explicit FileNumbers(const TableFiles& files) {
+    for (size_t file = 0; file < files.paths.size(); ++file) numbers_.emplace(files.paths[file], file);
+  }
+  size_t of(std::string_view path) const { return numbers_.at(path); }
+
+ private:
+  std::unordered_map<std::string_view, size_t> numbers_;
+};
+
+// Where a value was seen. The earliest is the one to show, whichever thread came to it first.
+struct Sighting {
+  size_t file = SIZE_MAX;
+  int64_t line = 0;
+  std::string value;  // an excerpt
+
+  bool exists() const { return file != SIZE_MAX; }
+  bool is_before(const Sighting& other) const {
+    return std::pair(file, line) < std::pair(other.file, other.line);
+  }
+  std::string place(const TableFiles& files) const {
+    return fmt::format("{} line {}", files.paths[file], line);
+  }
+};
+
+// What a look at every record has found, from which types are inferred.
+struct Survey {
+  virtual ~Survey() = default;
+  virtual size_t columns() const = 0;
+
+  int64_t records = 0;
+  bool complete = false;  // every file could be read to its end
+};
+
+// What `make` gives, or gave earlier in this process for the same `method` and the same, unchanged files.
+// That is what spares the designer's checks, and an interleave's later epochs, from reading them again.
+std::shared_ptr<const Survey> remembered_survey(const TableFiles& files, const std::string& method,
+                                                const std::function<std::shared_ptr<const Survey>()>& make);
+
+// Adds a warning about `parameter`, unless there are enough already.
+void add_warning(RecordFormat& format, const char* parameter, std::string message);
+
+}  // namespace headrace

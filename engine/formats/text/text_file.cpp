@@ -1,0 +1,234 @@
+#include "formats/text/text_file.h"
+
+#include <iconv.h>
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+
+#include "core/json_text.h"
+#include "core/text.h"
+
+namespace headrace {
+namespace {
+
+using namespace std::string_view_literals;
+
+struct Mark {
+  std::string_view bytes;
+  std::string_view meaning;
+};
+
+constexpr std::array kByteOrderMarks{Mark{"\xef\xbb\xbf", "utf-8"}, Mark{"\xff\xfe\0\0"sv, "utf-32le"},
+                                     Mark{"\0\0\xfe\xff"sv, "utf-32be"}, Mark{"\xff\xfe", "utf-16le"},
+                                     Mark{"\xfe\xff", "utf-16be"}};
+
+constexpr std::array kOtherFormats{
+    Mark{"PK\3\4", "a zip archive or an Excel workbook. Unpack it, or save it as text"},
+    Mark{"\xd0\xcf\x11\xe0", "an Excel workbook. Save it as CSV"},
+    Mark{"PAR1\x15", "a Parquet file. Read it with a parquet node"},
+    Mark{"\xfd"
+         "7zXZ",
+         "compressed with xz. Unpack it, or use gzip or zstd"},
+    Mark{"BZh91AY&SY", "compressed with bzip2. Unpack it, or use gzip or zstd"}};
+
+using Converter = std::unique_ptr<void, decltype(&iconv_close)>;
+
+Converter converter_from(const std::string& encoding) {
+  iconv_t converter = iconv_open("UTF-8", encoding.c_str());
+  return {reinterpret_cast<intptr_t>(converter) == -1 ? nullptr : converter, iconv_close};
+}
+
+class DecodingReader : public Reader {
+ public:
+  DecodingReader(BlockReader encoded, std::string encoding, std::string path)
+      : encoded_(std::move(encoded)), encoding_(std::move(encoding)), path_(std::move(path)) {
+    if (!converter_) fail("cannot read {}: this system cannot decode {}.", path_, encoding_);
+  }
+
+ private:
+  size_t read_some(std::span<std::byte> out) override {
+    while (pending_.empty() && !ended_) decode_more();
+    const size_t size = pending_.copy(reinterpret_cast<char*>(out.data()), out.size());
+    pending_.remove_prefix(size);
+    return size;
+  }
+
+  void decode_more() {
+    constexpr size_t kLongestCharacter = 16;
+    if (encoded_.held().size() < kLongestCharacter) encoded_.fill(kSampleBytes);
+    ended_ = encoded_.held().empty();
+    if (ended_) encoded_.throw_if_damaged();
+    char* in = const_cast<char*>(encoded_.held().data());
+    size_t in_left = encoded_.held().size();
+    char* out = decoded_.data();
+    size_t out_left = decoded_.size();
+    // At the end it gives up a letter that it has kept back for an accent to follow.
+    iconv(converter_.get(), ended_ ? nullptr : &in, &in_left, &out, &out_left);
+    pending_ = {decoded_.data(), out};
+    if (!ended_ && pending_.empty() && in_left == encoded_.held().size()) {
+      if (errno == EINVAL) encoded_.throw_if_damaged();
+      fail("{} is not {} at byte {}. {}", path_, encoding_, format_count(encoded_.offset()), kEncodingRemedy);
+    }
+    encoded_.drop(encoded_.held().size() - in_left);
+  }
+
+  BlockReader encoded_;
+  std::string encoding_;
+  std::string path_;
+  Converter converter_ = converter_from(encoding_);
+  std::array<char, kSampleBytes> decoded_{};
+  std::string_view pending_;
+  bool ended_ = false;
+};
+
+// How many of the first `size` places pass `test`. Runs of a fixed length are what the compiler vectorises.
+template <typename Test>
+int64_t count_places(size_t size, Test test) {
+  constexpr size_t kRun = 128;
+  int64_t total = 0;
+  size_t at = 0;
+  for (; at + kRun <= size; at += kRun) {
+    uint8_t found = 0;
+    for (size_t step = 0; step < kRun; ++step) found += test(at + step) ? 1 : 0;
+    total += found;
+  }
+  for (; at < size; ++at) total += test(at) ? 1 : 0;
+  return total;
+}
+
+}  // namespace
+
+int64_t count_line_ends(std::string_view text, LineEnds ends) {
+  const char* data = text.data();
+  const int64_t feeds = count_places(text.size(), [&](size_t at) { return data[at] == '\n'; });
+  if (ends == LineEnds::Lf || text.find('\r') == std::string_view::npos) return feeds;
+  return feeds + (text.back() == '\r' ? 1 : 0) + count_places(text.size() - 1, [&](size_t at) {
+           return static_cast<int>(data[at] == '\r') > static_cast<int>(data[at + 1] == '\n');
+         });
+}
+
+std::string known_encoding(std::string_view name) {
+  const std::string lower = lower_ascii(name);
+  std::string joined =
+      lower;  // Python's names, such as latin-1 and utf-16-le, are iconv's without the dashes
+  std::erase_if(joined, [](char letter) { return letter == '-' || letter == '_'; });
+  if (joined == "utf8" || joined == "utf8sig") return "utf-8";
+  if (lower == kUndecoded) return lower;
+  // A slash would bring in iconv's ways of passing over bad bytes, and no name at all the locale's encoding.
+  if (!joined.empty() && lower.find('/') == std::string::npos) {
+    if (converter_from(lower)) return lower;
+    if (converter_from(joined)) return joined;
+  }
+  fail("there is no encoding called {}. Use a name from `iconv --list`, such as windows-1252.",
+       excerpt(name));
+}
+
+std::string excerpt(std::string_view text) {
+  constexpr size_t kMostShown = 60;
+  if (text.size() <= kMostShown) return json_string(text);
+  size_t end = kMostShown;
+  while (end > 0 && (text[end] & 0xc0) == 0x80) --end;
+  return json_string(std::string(text.substr(0, end)) + "…");
+}
+
+TextFile::TextFile(std::string path, const TextOptions& options)
+    : path_(std::move(path)),
+      options_(options),
+      names_(numbered_records(path_ + " line")),
+      reader_(open_reader(path_)) {
+  if (options_.encoding == kUndecoded) return;
+  start_decoding();
+  const std::string_view start = peek(kSampleBytes + 1);
+  for (const Mark& mark : kOtherFormats) {
+    if (start.starts_with(mark.bytes)) fail("{} is not text: it is {}.", path_, mark.meaning);
+  }
+  if (!decoded_ && start.size() >= 4 && (start[0] == '\0') != (start[1] == '\0') &&
+      (start[0] == '\0' ? start[2] : start[3]) == '\0') {
+    fail("{} seems to be UTF-16 with no byte-order mark. Set encoding: utf-16{}.", path_,
+         start[0] == '\0' ? "be" : "le");
+  }
+  // Elsewhere a stray CR stays in its line, or files that are aligned line by line would slip.
+  if (start.find('\n') == std::string_view::npos && start.find('\r') < kSampleBytes) ends_ = LineEnds::Any;
+}
+
+void TextFile::start_decoding() {
+  std::string encoding = options_.encoding;
+  const std::string_view start = peek(kSampleBytes + 1);
+  for (const Mark& mark : kByteOrderMarks) {
+    if (!start.starts_with(mark.bytes)) continue;
+    encoding = mark.meaning;
+    reader_.drop(mark.bytes.size());
+    break;
+  }
+  decoded_ = encoding != "utf-8";
+  if (decoded_) reader_ = BlockReader(std::make_unique<DecodingReader>(std::move(reader_), encoding, path_));
+}
+
+std::string_view TextFile::peek(size_t bytes) {
+  reader_.fill(bytes);
+  return reader_.held().substr(0, bytes);
+}
+
+void TextFile::skip(size_t bytes) {
+  line_ += count_line_ends(reader_.held().substr(0, bytes), ends_);
+  reader_.drop(bytes);
+}
+
+void TextFile::cut_by(Cut cut, size_t scale) {
+  cut_ = std::move(cut);
+  options_.block_bytes = std::min(options_.block_bytes * scale, kMaxTextRecordBytes);
+}
+
+size_t TextFile::whole_records(std::string_view text, bool last_chance) const {
+  if (cut_) return cut_(text, last_chance);
+  const size_t last = ends_ == LineEnds::Lf ? text.rfind('\n') : text.find_last_of("\r\n");
+  return last == std::string_view::npos ? 0 : last + 1;
+}
+
+size_t TextFile::next_cut() {
+  for (size_t size = options_.block_bytes;; size = std::min(2 * size, kMaxTextRecordBytes)) {
+    std::string_view text = peek(size + 1);
+    const bool goes_on = text.size() > size;
+    if (goes_on && !text.ends_with("\r\n")) text.remove_suffix(1);
+    if (const size_t end = whole_records(text, false); end > 0) return end;
+    if (goes_on && size < kMaxTextRecordBytes) continue;
+    if (!goes_on) reader_.throw_if_damaged();
+    if (const size_t end = whole_records(text, true); end > 0) return end;
+    if (!goes_on) return text.size();
+    fail("{}: the record is too long: the limit is {}.", names_->name(line_),
+         format_bytes(kMaxTextRecordBytes));
+  }
+}
+
+std::optional<RecordBlock> TextFile::next_block() {
+  const size_t size = next_cut();
+  if (size == 0) return std::nullopt;
+  std::vector<int64_t> cursor{reader_.offset(), line_};
+  Bytes text = reader_.take(size);
+  if (const char last = text.view().back(); last != '\n' && (last != '\r' || ends_ == LineEnds::Lf)) {
+    auto ended = std::make_shared<Buffer>(size + 1);
+    char* data = reinterpret_cast<char*>(ended->data());
+    data[text.view().copy(data, size)] = '\n';
+    text = Bytes(std::move(ended), {data, size + 1});
+  }
+  const int64_t lines = count_line_ends(text.view(), ends_);
+  TextBlock block{std::move(text), std::exchange(line_, line_ + lines), lines, ends_, names_};
+  return RecordBlock{[parse = parse_, block = std::move(block)] { return (*parse)(block); }, size,
+                     std::move(cursor)};
+}
+
+bool TextFile::go_to(std::span<const int64_t> cursor) {
+  if (cursor.size() != 2 || cursor[0] < reader_.offset() || cursor[1] < line_) return false;
+  line_ = cursor[1];
+  if (!decoded_) reader_ = BlockReader(open_reader(path_, {.offset = cursor[0]}), cursor[0]);
+  // The offset counts decoded bytes, so there is no way to it but through them.
+  while (reader_.offset() < cursor[0]) {
+    const size_t size = peek(std::min<size_t>(kBlockBytes, cursor[0] - reader_.offset())).size();
+    if (size == 0) return false;
+    reader_.drop(size);
+  }
+  return true;
+}
+
+}  // namespace headrace

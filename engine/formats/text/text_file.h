@@ -1,0 +1,99 @@
+#pragma once
+
+#include "formats/block_reader.h"
+#include "formats/record_format.h"
+
+namespace headrace {
+
+inline constexpr size_t kMaxTextRecordBytes = size_t{64} << 20;
+// How much of a file's start decides how it is read. It does not follow the size of a block, so no result
+// does.
+inline constexpr size_t kSampleBytes = size_t{64} << 10;
+
+enum class LineEnds {
+  Lf,   // or CR LF; a CR on its own is part of the line
+  Any,  // also a CR on its own
+};
+
+constexpr bool is_line_end(char letter) { return letter == '\n' || letter == '\r'; }
+int64_t count_line_ends(std::string_view text, LineEnds ends);
+
+struct TextOptions {
+  std::string encoding = "utf-8";  // as known_encoding() gives it
+  size_t block_bytes = kBlockBytes;
+};
+
+// The encoding of a file whose bytes are wanted as they are.
+inline constexpr std::string_view kUndecoded = "none";
+// The name by which iconv knows an encoding. Throws Error if there is none.
+std::string known_encoding(std::string_view name);
+// What to say of text that is not UTF-8.
+inline constexpr std::string_view kEncodingRemedy =
+    "Set encoding to the one that it was saved in, such as windows-1252 or shift_jis.";
+// The start of `text`, in quotes and on one line, for a message.
+std::string excerpt(std::string_view text);
+
+// Whole records, in UTF-8. It ends with a line end, even where the file does not.
+struct TextBlock {
+  Bytes text;
+  int64_t first_line;
+  int64_t lines;
+  LineEnds ends;
+  RecordNamesPtr names;  // by line
+
+  // Calls `visit(line, number)` for each, without its line end.
+  template <typename Visit>
+  void for_each_line(Visit visit) const {
+    std::string_view rest = text.view();
+    for (int64_t number = first_line; !rest.empty(); ++number) {
+      const size_t end = ends == LineEnds::Lf ? rest.find('\n') : rest.find_first_of("\r\n");
+      visit(rest.substr(0, end > 0 && rest[end - 1] == '\r' ? end - 1 : end), number);
+      rest.remove_prefix(rest.substr(end, 2) == "\r\n" ? end + 2 : end + 1);
+    }
+  }
+};
+
+// A file of text, decoded and cut between records.
+class TextFile : public RecordFile {
+ public:
+  // How much at the start of `text` is whole records. With `last_chance`, no more is coming, and none was
+  // found.
+  using Cut = std::function<size_t(std::string_view text, bool last_chance)>;
+  using Parse = std::function<std::vector<Chunk>(const TextBlock&)>;
+
+  // A byte-order mark is dropped, and outranks the stated encoding.
+  TextFile(std::string path, const TextOptions& options);
+
+  const std::string& path() const { return path_; }
+  int64_t line() const { return line_; }
+  void count_any_line_end() { ends_ = LineEnds::Any; }
+  // The next `bytes`, or all that is left. Valid until the next call of anything else.
+  std::string_view peek(size_t bytes);
+  void throw_if_damaged() const { reader_.throw_if_damaged(); }
+  // Passes over whole lines that have been peeked at.
+  void skip(size_t bytes);
+
+  // A record is a line unless this says otherwise. A block is then `scale` times the usual size.
+  void cut_by(Cut cut, size_t scale);
+  void parse_by(Parse parse) { parse_ = std::make_shared<const Parse>(std::move(parse)); }
+
+  std::optional<RecordBlock> next_block() override;
+  bool go_to(std::span<const int64_t> cursor) override;
+
+ private:
+  void start_decoding();
+  size_t whole_records(std::string_view text, bool last_chance) const;
+  size_t next_cut();
+
+  std::string path_;
+  TextOptions options_;
+  RecordNamesPtr names_;
+  BlockReader reader_;
+  bool decoded_ = false;
+  LineEnds ends_ = LineEnds::Lf;
+  int64_t line_ = 1;
+  Cut cut_;
+  std::shared_ptr<const Parse> parse_;
+};
+
+}  // namespace headrace
