@@ -5,13 +5,10 @@
 namespace headrace {
 
 // What a stored chunk takes beyond its values. For tiny elements that come one at a time, it is nearly all.
-inline int64_t overhead_bytes(const Chunk& chunk) {
-  constexpr int64_t kPerAllocation = 192;  // a Buffer, its padding and the allocator's headers
-  int64_t bytes = sizeof(Chunk) + kPerAllocation;
-  for (const Column& column : chunk.columns) {
-    bytes += std::ssize(column.tensors()) * (int64_t{sizeof(Column)} + kPerAllocation);
-  }
-  return bytes;
-}
+int64_t overhead_bytes(const Chunk& chunk);
+
+// The same elements, holding no more than their size. A value may be a small view that keeps a large buffer
+// alive, or have an allocation several times its size, so those are copied into one buffer a column.
+Chunk compacted(Chunk chunk);
 
 }  // namespace headrace

@@ -19,6 +19,9 @@ class ColorJitter final : public ElementOperation {
   TensorType result_type(InputTypes inputs) const override;
   Tensor run_element(std::span<const Tensor> inputs, const ElementCall& call) const override;
 
+  const Amounts& amounts() const { return amounts_; }
+  uint64_t random_stream() const { return random_stream_; }
+
  private:
   Amounts amounts_;
   uint64_t random_stream_;

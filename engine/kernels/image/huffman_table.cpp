@@ -7,7 +7,13 @@ namespace headrace::image {
 
 void HuffmanTable::build(std::span<const uint8_t, 16> counts, const uint8_t* values, bool is_ac) {
   constexpr int kSixteenZeros = 0xF0;
-  auto* next = symbols_.begin();
+  size_t filled = 0;
+  const auto fill = [&](size_t count, Symbol symbol) {
+    std::fill_n(bits_.begin() + filled, count, symbol.bits);
+    std::fill_n(advances_.begin() + filled, count, symbol.advance);
+    std::fill_n(masks_.begin() + filled, count, symbol.mask);
+    filled += count;
+  };
   end_code_[0] = end_index_[0] = 0;
   for (int length = 1; length <= 16; ++length) {
     end_code_[length] = 2 * end_code_[length - 1] + counts[length - 1];
@@ -21,10 +27,10 @@ void HuffmanTable::build(std::span<const uint8_t, 16> counts, const uint8_t* val
                           static_cast<uint8_t>(ends_block ? kBlockSize : (values[index] >> 4) + 1),
                           static_cast<uint16_t>((1 << magnitude_bits) - 1)};
       in_code_order_[index] = symbol;
-      if (length <= kSymbolBits) next = std::fill_n(next, 1 << (kSymbolBits - length), symbol);
+      if (length <= kSymbolBits) fill(size_t{1} << (kSymbolBits - length), symbol);
     }
   }
-  std::fill(next, symbols_.end(), Symbol{});
+  fill(bits_.size() - filled, {});
 }
 
 HuffmanTable::Symbol HuffmanTable::long_symbol(uint64_t coming) const {

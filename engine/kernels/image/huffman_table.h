@@ -32,15 +32,21 @@ class HuffmanTable {
   void build_runs();
 
   // `coming` holds at least 16 bits of the stream, from its top bit down.
-  Symbol short_symbol(uint64_t coming) const { return symbols_[coming >> (64 - kSymbolBits)]; }
+  Symbol short_symbol(uint64_t coming) const {
+    const size_t index = coming >> (64 - kSymbolBits);
+    return {bits_[index], advances_[index], masks_[index]};
+  }
   Symbol long_symbol(uint64_t coming) const;
   Run run(uint64_t coming) const { return runs_[(1 << kRunBits) + (coming >> (64 - kRunBits))]; }
 
  private:
-  static constexpr int kSymbolBits = 10;
+  static constexpr int kSymbolBits = 11;
   static constexpr int kRunBits = 11;
 
-  std::array<Symbol, 1 << kSymbolBits> symbols_;
+  // Each look-up waits for the last one's bits, which an array of their own gives a cycle sooner.
+  std::array<uint8_t, 1 << kSymbolBits> bits_;
+  std::array<uint8_t, 1 << kSymbolBits> advances_;
+  std::array<uint16_t, 1 << kSymbolBits> masks_;
   // The table for a window of n bits starts at 2^n. Each is made from the narrower ones.
   std::array<Run, 2 << kRunBits> runs_;
   std::array<Symbol, 256> in_code_order_;

@@ -1,6 +1,8 @@
+#include "kernels/image/jpeg.h"
+
 #include <algorithm>
 #include <array>
-#include <optional>
+#include <utility>
 
 #include "core/error.h"
 #include "core/work.h"
@@ -82,15 +84,33 @@ struct Decompressor : jpeg_decompress_struct {
   Decompressor& operator=(const Decompressor&) = delete;
   ~Decompressor() { jpeg_destroy_decompress(this); }
 
+  // With plenty of input at hand, libjpeg's Huffman decoder takes a short cut that passes over bad codes.
+  void feed_in_small_pieces() {
+    unfed = std::exchange(src->bytes_in_buffer, 0);
+    fed_to = src->next_input_byte;
+    src->fill_input_buffer = [](j_decompress_ptr caller) -> boolean {
+      constexpr size_t kPieceBytes = 256;
+      auto& self = *static_cast<Decompressor*>(caller);
+      if (self.unfed == 0) fail_truncated("JPEG");
+      const size_t piece = std::min(self.unfed, kPieceBytes);
+      self.src->next_input_byte = std::exchange(self.fed_to, self.fed_to + piece);
+      self.src->bytes_in_buffer = piece;
+      self.unfed -= piece;
+      return TRUE;
+    };
+  }
+
+  const JOCTET* fed_to = nullptr;
+  size_t unfed = 0;
   jpeg_error_mgr errors{};
   jpeg_progress_mgr monitor{};
 };
 
 class JpegCodec final : public Codec {
  public:
-  explicit JpegCodec(std::string_view data) : exif_(check_markers(data)) {
-    jpeg_mem_src(&jpeg_, reinterpret_cast<const unsigned char*>(data.data()), data.size());
-    jpeg_read_header(&jpeg_, TRUE);
+  JpegCodec(std::string_view data, bool stock_only)
+      : data_(data), stock_only_(stock_only), exif_(check_markers(data)) {
+    read_header();
     size_ = checked_size(jpeg_.image_height, jpeg_.image_width);
     if (jpeg_.jpeg_color_space == JCS_UNKNOWN) {
       fail_damaged("JPEG", fmt::format("it has {} channels", jpeg_.num_components));
@@ -115,6 +135,20 @@ class JpegCodec final : public Codec {
   }
 
  private:
+  void read_header() {
+    jpeg_mem_src(&jpeg_, reinterpret_cast<const unsigned char*>(data_.data()), data_.size());
+    jpeg_read_header(&jpeg_, TRUE);
+  }
+
+  void start_again() {
+    const auto scale = jpeg_.scale_denom;
+    const auto colors = jpeg_.out_color_space;
+    jpeg_abort_decompress(&jpeg_);
+    read_header();
+    jpeg_.scale_denom = scale;
+    jpeg_.out_color_space = colors;
+  }
+
   // On each path all the coded data is read, so that damage outside the region is found too.
   Image decode_region(const Rect& region) {
     if (jpeg_has_multiple_scans(&jpeg_) != FALSE) {
@@ -123,11 +157,22 @@ class JpegCodec final : public Codec {
       jpeg_start_decompress(&jpeg_);
       return read_rows(region.top, region.height).part({0, region.left, region.height, region.width});
     }
+    if (jpeg_.arith_code == FALSE && !stock_only_) {
+      try {
+        return decode_cropped(region);
+      } catch (const HuffmanScan::Unusual&) {
+        start_again();
+      }
+    }
+    jpeg_.feed_in_small_pieces();
     jpeg_start_decompress(&jpeg_);
-    if (jpeg_.arith_code != FALSE) return read_rows(0, size_.height).part(region);
+    return read_rows(0, size_.height).part(region);
+  }
 
+  Image decode_cropped(const Rect& region) {
+    jpeg_start_decompress(&jpeg_);
     const int left = narrow_to(region);
-    HuffmanScan scan(jpeg_);
+    HuffmanScan scan(jpeg_, left, region.size() == size_ ? std::string_view() : data_);
     const Image rows = read_rows(region.top, region.height);
     scan.check_the_rest();
     return rows.part({0, region.left - left, region.height, region.width});
@@ -167,6 +212,8 @@ class JpegCodec final : public Codec {
     return rows;
   }
 
+  std::string_view data_;
+  bool stock_only_;
   std::string_view exif_;
   Decompressor jpeg_;
   Size size_;
@@ -174,6 +221,9 @@ class JpegCodec final : public Codec {
 
 }  // namespace
 
-std::unique_ptr<Codec> open_jpeg(std::string_view data) { return std::make_unique<JpegCodec>(data); }
+std::unique_ptr<Codec> open_jpeg(std::string_view data) { return std::make_unique<JpegCodec>(data, false); }
+std::unique_ptr<Codec> open_stock_jpeg(std::string_view data) {
+  return std::make_unique<JpegCodec>(data, true);
+}
 
 }  // namespace headrace::image

@@ -4,13 +4,17 @@
 #include <bit>
 #include <cstring>
 #include <utility>
+#include <vector>
 
+#include "core/memo_store.h"
 #include "core/work.h"
-#include "kernels/image/codec.h"
 #include "kernels/image/huffman_table.h"
 
-// The decompressor's modules. It needs jpeglib.h before it.
+// The decompressor's modules, which are private and so may change. It needs jpeglib.h before it.
+#if LIBJPEG_TURBO_VERSION_NUMBER / 1000 == 2001 && __has_include(<jpegint.h>)
 #include <jpegint.h>
+#define HEADRACE_KNOWN_LIBJPEG
+#endif
 
 namespace headrace::image {
 namespace {
@@ -36,7 +40,55 @@ constexpr auto kPlaceAfter = [] {
   return places;
 }();
 
-[[noreturn]] void fail_coded_data() { fail_damaged("JPEG", "its coded pixels are corrupt or end early"); }
+[[noreturn]] void give_up() { throw HuffmanScan::Unusual(); }
+
+// The columns of MCUs that libjpeg makes pixels of.
+struct Columns {
+  Columns(const jpeg_decompress_struct& jpeg, JDIMENSION left) : last(jpeg.MCUs_per_row - 1) {
+    if (jpeg.scale_denom != 1) return;
+    const JDIMENSION width = DCTSIZE * (jpeg.num_components == 1 ? 1 : jpeg.max_h_samp_factor);
+    first = left / width;
+    last = (left + jpeg.output_width - 1) / width;
+  }
+
+  JDIMENSION first = 0;
+  JDIMENSION last;
+};
+
+using McuDecoder = boolean (*)(j_decompress_ptr, JBLOCKROW*);
+
+#ifdef HEADRACE_KNOWN_LIBJPEG
+// The library that was loaded may not be the one that was compiled against. Its fields then lie elsewhere.
+void install(jpeg_decompress_struct& jpeg, const Columns& columns, McuDecoder decoder) {
+  if (jpeg.master->first_iMCU_col != columns.first || jpeg.master->last_iMCU_col != columns.last) give_up();
+  jpeg.entropy->decode_mcu = decoder;
+}
+#else
+void install(jpeg_decompress_struct& /*jpeg*/, const Columns& /*columns*/, McuDecoder /*decoder*/) {
+  give_up();
+}
+#endif
+
+using Predictions = std::array<JCOEF, MAX_COMPS_IN_SCAN>;  // each component's latest DC value
+
+// Places from which decoding can start: the first MCU of each row, and every few after it.
+struct ScanIndex final : Memo {
+  static constexpr int kBlocksPerMark = 16;
+  static constexpr size_t kSmallestFile = 4 << 10;
+  static constexpr size_t kLargestFile = UINT32_MAX / 8;
+
+  struct Mark {
+    uint32_t bit;  // in its restart interval, once the stuffing is out
+    Predictions dc;
+  };
+
+  size_t byte_size() const override {
+    return sizeof(*this) + marks.capacity() * sizeof(Mark) + intervals.capacity() * sizeof(uint32_t);
+  }
+
+  std::vector<Mark> marks;
+  std::vector<uint32_t> intervals;  // where each mark's starts in the scan; empty for a file with only one
+};
 
 // Reads bytes from which the stuffing has been taken out.
 class BitReader {
@@ -61,7 +113,8 @@ class BitReader {
     count_ -= count;
   }
 
-  bool has_passed(const uint8_t* end) const { return (next_ - end) * 8 > static_cast<ptrdiff_t>(count_); }
+  ptrdiff_t bits_since(const uint8_t* start) const { return (next_ - start) * 8 - count_; }
+  bool has_passed(const uint8_t* end) const { return bits_since(end) > 0; }
 
  private:
   const uint8_t* next_ = nullptr;
@@ -75,7 +128,7 @@ class BitReader {
   reader.refill();
   if (symbol.bits == 0) [[unlikely]] {
     symbol = table.long_symbol(reader.coming());
-    if (symbol.bits == 0) fail_coded_data();
+    if (symbol.bits == 0) give_up();
   }
   return symbol;
 }
@@ -114,34 +167,43 @@ class BitReader {
 
 class HuffmanScan::Decoder {
  public:
-  explicit Decoder(jpeg_decompress_struct& jpeg)
+  Decoder(const jpeg_decompress_struct& jpeg, const Columns& columns, std::string_view file_to_index)
       : jpeg_(jpeg),
-        rest_(reinterpret_cast<const char*>(jpeg.src->next_input_byte), jpeg.src->bytes_in_buffer),
-        interval_(rest_.size() + kMaxMcuBytes) {
+        columns_(columns),
+        scan_(reinterpret_cast<const char*>(jpeg.src->next_input_byte), jpeg.src->bytes_in_buffer),
+        interval_(scan_.size() + kMaxMcuBytes),
+        mark_spacing_((ScanIndex::kBlocksPerMark + jpeg.blocks_in_MCU - 1) / jpeg.blocks_in_MCU),
+        marks_per_row_((jpeg.MCUs_per_row + mark_spacing_ - 1) / mark_spacing_) {
+    charge_.set(sizeof(*this));
     for (int i = 0; i < jpeg.blocks_in_MCU; ++i) {
       const int member = jpeg.MCU_membership[i];
       const jpeg_component_info& component = *jpeg.cur_comp_info[member];
       blocks_[i] = {&table(component.dc_tbl_no, false), &table(component.ac_tbl_no, true), member};
     }
-    load_interval();
+    find_or_start_index(file_to_index);
+    load_interval(0);
   }
-
-  bool finished() const { return row_ == jpeg_.MCU_rows_in_scan; }
 
   // `out` is zeroed, or null for an MCU in a row that libjpeg skips.
   void next_mcu(JBLOCKROW* out) {
-    if (jpeg_.restart_interval != 0 && mcus_in_interval_++ == jpeg_.restart_interval) restart();
-    if (out != nullptr && column_ >= jpeg_.master->first_iMCU_col && column_ <= jpeg_.master->last_iMCU_col) {
-      walk_blocks<true>(out);
-    } else {
-      if (!has_runs_) build_runs();
-      walk_blocks<false>(nullptr);
+    if (out != nullptr && column_ >= columns_.first && column_ <= columns_.last) {
+      if (walked_ != mcu_at(column_)) catch_up();
+      walk_mcu<true>(out);
+    } else if (!index_) {
+      walk_mcu<false>(nullptr);
     }
     if (++column_ == jpeg_.MCUs_per_row) {
       column_ = 0;
       ++row_;
       throw_if_cancelled();
     }
+  }
+
+  void check_the_rest() {
+    if (index_) return;
+    while (row_ < jpeg_.MCU_rows_in_scan) next_mcu(nullptr);
+    const MemoryAccount account = current_work().memory;
+    if (new_index_) account.ledger->memos().keep(key_, std::move(new_index_), account.index);
   }
 
  private:
@@ -167,33 +229,86 @@ class HuffmanScan::Decoder {
     has_runs_ = true;
   }
 
-  // Copies the data up to the next marker, without the zero that follows each 0xFF.
-  void load_interval() {
-    auto* const start = reinterpret_cast<uint8_t*>(interval_.data());
-    uint8_t* out = start;
+  void find_or_start_index(std::string_view file) {
+    MemoryLedger* ledger = current_work().memory.ledger;
+    if (ledger == nullptr || file.size() < ScanIndex::kSmallestFile || file.size() > ScanIndex::kLargestFile)
+      return;
+    const size_t marks = size_t{marks_per_row_} * jpeg_.MCU_rows_in_scan;
+    const size_t bytes = marks * sizeof(ScanIndex::Mark);
+    if (bytes > file.size() / 2) return;  // so little is coded that there is little to save
+    key_ = MemoStore::Key::of(file);
+    index_ = std::dynamic_pointer_cast<const ScanIndex>(ledger->memos().find(key_));
+    if (index_ && index_->marks.size() != marks) give_up();
+    if (index_ || !ledger->memos().has_room_for(bytes)) return;
+    new_index_ = std::make_shared<ScanIndex>();
+    new_index_->marks.reserve(marks);
+    if (jpeg_.restart_interval != 0) new_index_->intervals.reserve(marks);
+  }
+
+  uint8_t* interval() const { return reinterpret_cast<uint8_t*>(interval_.data()); }
+
+  // Copies the data from `start` up to the next marker, without the zero that follows each 0xFF.
+  void load_interval(size_t start) {
+    if (start > scan_.size()) give_up();
+    std::string_view rest = scan_.substr(start);
+    uint8_t* out = interval();
     for (marker_ = 0; marker_ == 0;) {
-      const size_t plain = rest_.find('\xFF');
-      const size_t code = rest_.find_first_not_of('\xFF', plain);
-      if (code == std::string_view::npos) fail_truncated("JPEG");
-      marker_ = static_cast<uint8_t>(rest_[code]);
-      std::memcpy(out, rest_.data(), plain + 1);
+      const size_t plain = rest.find('\xFF');
+      const size_t code = rest.find_first_not_of('\xFF', plain);
+      if (code == std::string_view::npos) give_up();
+      marker_ = static_cast<uint8_t>(rest[code]);
+      std::memcpy(out, rest.data(), plain + 1);
       out += marker_ == 0 ? plain + 1 : plain;
-      rest_.remove_prefix(code + 1);
+      rest.remove_prefix(code + 1);
     }
     std::memset(out, 0, 16);
+    interval_start_ = start;
+    next_interval_start_ = scan_.size() - rest.size();
     end_ = out;
-    reader_ = BitReader(start);
+    reader_ = BitReader(interval());
   }
 
   void restart() {
-    if (marker_ != JPEG_RST0 + restarts_++ % 8) fail_coded_data();
-    load_interval();
+    if (marker_ != JPEG_RST0 + restarts_++ % 8) give_up();
+    load_interval(next_interval_start_);
     mcus_in_interval_ = 1;
     dc_ = {};
   }
 
+  unsigned mcu_at(JDIMENSION column) const { return row_ * jpeg_.MCUs_per_row + column; }
+
+  void add_mark() {
+    new_index_->marks.push_back({static_cast<uint32_t>(reader_.bits_since(interval())), dc_});
+    if (jpeg_.restart_interval != 0) new_index_->intervals.push_back(static_cast<uint32_t>(interval_start_));
+    next_marked_ = mcu_at(std::min(column_ + mark_spacing_, jpeg_.MCUs_per_row));
+  }
+
+  // Brings the reader to the MCU that libjpeg asks for, by way of the last mark before it.
+  void catch_up() {
+    const unsigned marked = mcu_at(column_ / mark_spacing_ * mark_spacing_);
+    if (marked > walked_) {
+      const size_t place = size_t{row_} * marks_per_row_ + column_ / mark_spacing_;
+      if (jpeg_.restart_interval != 0) {
+        if (const size_t start = index_->intervals.at(place); start != interval_start_) load_interval(start);
+        restarts_ = static_cast<int>(marked / jpeg_.restart_interval);
+        mcus_in_interval_ = marked % jpeg_.restart_interval;
+      }
+      const ScanIndex::Mark& mark = index_->marks[place];
+      if (mark.bit / 8 > end_ - interval()) give_up();
+      reader_ = BitReader(interval() + mark.bit / 8);
+      reader_.drop(mark.bit % 8);
+      dc_ = mark.dc;
+      walked_ = marked;
+    }
+    while (walked_ < mcu_at(column_)) walk_mcu<false>(nullptr);
+  }
+
   template <bool kKeep>
-  void walk_blocks(JBLOCKROW* out) {
+  void walk_mcu(JBLOCKROW* out) {
+    if (jpeg_.restart_interval != 0 && mcus_in_interval_++ == jpeg_.restart_interval) restart();
+    if (new_index_ && walked_ == next_marked_) add_mark();
+    if (!kKeep && !has_runs_) build_runs();
+    ++walked_;
     BitReader reader = reader_;  // a local stays in registers
     for (int i = 0; i < jpeg_.blocks_in_MCU; ++i) {
       const Block& block = blocks_[i];
@@ -206,22 +321,37 @@ class HuffmanScan::Decoder {
         skip_ac(reader, *block.ac);
       }
     }
-    if (reader.has_passed(end_)) fail_coded_data();
+    if (reader.has_passed(end_)) give_up();
     reader_ = reader;
   }
 
   const jpeg_decompress_struct& jpeg_;
-  std::string_view rest_;  // of the file, after the current restart interval and its closing marker
-  int marker_ = 0;
-  Buffer interval_;
-  const uint8_t* end_ = nullptr;
-  BitReader reader_;
+  const Columns columns_;
+  const std::string_view scan_;  // and the rest of the file
+  MemoryCharge charge_;
 
+  // The MCU that libjpeg asks for next.
   JDIMENSION row_ = 0;
   JDIMENSION column_ = 0;
+
+  Buffer interval_;
+  const uint8_t* end_ = nullptr;
+  size_t interval_start_ = 0;
+  size_t next_interval_start_ = 0;
+  int marker_ = 0;  // that ends the interval
+
+  BitReader reader_;
+  unsigned walked_ = 0;  // the MCUs before the reader, which lags only where there is an index
   unsigned mcus_in_interval_ = 0;
   int restarts_ = 0;
-  std::array<JCOEF, MAX_COMPS_IN_SCAN> dc_{};
+  Predictions dc_{};
+
+  const JDIMENSION mark_spacing_;
+  const JDIMENSION marks_per_row_;
+  MemoStore::Key key_;
+  std::shared_ptr<const ScanIndex> index_;
+  std::shared_ptr<ScanIndex> new_index_;
+  unsigned next_marked_ = 0;
 
   std::array<Block, D_MAX_BLOCKS_IN_MCU> blocks_{};
   bool has_runs_ = false;
@@ -229,18 +359,18 @@ class HuffmanScan::Decoder {
   std::array<HuffmanTable, 2 * NUM_HUFF_TBLS> tables_;  // the DC ones first
 };
 
-HuffmanScan::HuffmanScan(jpeg_decompress_struct& jpeg) : decoder_(std::make_unique<Decoder>(jpeg)) {
-  jpeg.client_data = decoder_.get();
-  jpeg.entropy->decode_mcu = [](j_decompress_ptr caller, JBLOCKROW* out) -> boolean {
+HuffmanScan::HuffmanScan(jpeg_decompress_struct& jpeg, JDIMENSION left, std::string_view file_to_index) {
+  const Columns columns(jpeg, left);
+  install(jpeg, columns, [](j_decompress_ptr caller, JBLOCKROW* out) -> boolean {
     static_cast<Decoder*>(caller->client_data)->next_mcu(out);
     return TRUE;
-  };
+  });
+  decoder_ = std::make_unique<Decoder>(jpeg, columns, file_to_index);
+  jpeg.client_data = decoder_.get();
 }
 
 HuffmanScan::~HuffmanScan() = default;
 
-void HuffmanScan::check_the_rest() {
-  while (!decoder_->finished()) decoder_->next_mcu(nullptr);
-}
+void HuffmanScan::check_the_rest() { decoder_->check_the_rest(); }
 
 }  // namespace headrace::image

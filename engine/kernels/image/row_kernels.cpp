@@ -58,7 +58,8 @@ void filter_down(const uint8_t* const* rows, const int16_t* weights, int taps, i
 constexpr hn::CappedTag<uint8_t, 32> kBytes;
 constexpr hn::Repartition<int16_t, decltype(kBytes)> kWords;
 constexpr hn::Repartition<int32_t, decltype(kBytes)> kSums;
-constexpr hn::Rebind<uint8_t, decltype(kWords)> kLevels;
+constexpr hn::Full128<uint8_t> kBlock;
+using Levels = hn::Vec<decltype(kBytes)>;
 using Words = hn::Vec<decltype(kWords)>;
 using Sums = hn::Vec<decltype(kSums)>;
 constexpr int kBlocks = hn::MaxLanes(kBytes) / 16;
@@ -70,24 +71,39 @@ HWY_INLINE Sums add_pairs(Sums sums, Words values, Words weights) {
   return hn::Add(sums, hn::RearrangeToOddPlusEven(some, other));
 }
 
-// For each block in turn: four levels from `first`, then four from `second`.
-HWY_INLINE auto to_levels(Sums first, Sums second, int fraction_bits) {
-  return hn::DemoteTo(kLevels, hn::ReorderDemote2To(kWords, hn::ShiftRightSame(first, fraction_bits),
-                                                    hn::ShiftRightSame(second, fraction_bits)));
-}
-
-// One block from each of the offsets 0 and 2.
-HWY_INLINE auto load_blocks(const uint8_t* row, const int32_t* offsets) {
-  const hn::Full128<uint8_t> block;
+// Each block gets four levels from that block of each of the sums. Crossing between blocks would be slow.
+HWY_INLINE Levels to_levels(const Sums (&sums)[4], int fraction_bits) {
+  const auto words = [&](int first) HWY_ATTR {
+    return hn::ReorderDemote2To(kWords, hn::ShiftRightSame(sums[first], fraction_bits),
+                                hn::ShiftRightSame(sums[first + 1], fraction_bits));
+  };
 #if HWY_MAX_BYTES > 16
-  return hn::Combine(kBytes, hn::LoadU(block, row + offsets[2]), hn::LoadU(block, row + offsets[0]));
+  return Levels{_mm256_packus_epi16(words(0).raw, words(2).raw)};  // which Highway 1.0.3 lacks
 #else
-  return hn::LoadU(block, row + offsets[0]);
+  const hn::Half<decltype(kBytes)> half;
+  return hn::Combine(kBytes, hn::DemoteTo(half, words(2)), hn::DemoteTo(half, words(0)));
 #endif
 }
 
-HWY_INLINE Sums add_taps(Sums sums, hn::Vec<decltype(kBytes)> pixels, hn::Vec<decltype(kBytes)> pair_up,
-                         const int16_t* weights) {
+// One block from each of the offsets 0 and 4.
+HWY_INLINE Levels load_blocks(const uint8_t* row, const int32_t* offsets) {
+#if HWY_MAX_BYTES > 16
+  return hn::Combine(kBytes, hn::LoadU(kBlock, row + offsets[4]), hn::LoadU(kBlock, row + offsets[0]));
+#else
+  return hn::LoadU(kBlock, row + offsets[0]);
+#endif
+}
+
+HWY_INLINE void store_blocks(Levels levels, uint8_t* out, [[maybe_unused]] size_t step) {
+#if HWY_MAX_BYTES > 16
+  hn::StoreU(hn::LowerHalf(kBlock, levels), kBlock, out);
+  hn::StoreU(hn::UpperHalf(kBlock, levels), kBlock, out + step);
+#else
+  hn::StoreU(levels, kBlock, out);
+#endif
+}
+
+HWY_INLINE Sums add_taps(Sums sums, Levels pixels, Levels pair_up, const int16_t* weights) {
   return add_pairs(sums, hn::BitCast(kWords, hn::TableLookupBytesOr0(pixels, pair_up)),
                    hn::LoadU(kWords, weights));
 }
@@ -118,29 +134,28 @@ void filter_across_with(const uint8_t* row, const PackedTaps& taps, uint8_t* HWY
   const int fraction_bits = taps.fraction_bits;
   const auto first_pair = hn::LoadDup128(kBytes, kShuffles[channels].pair_up.data());
   const auto second_pair = hn::Add(first_pair, hn::Set(kBytes, 2 * channels));
-  const auto close_up = hn::LoadU(kLevels, kShuffles[channels].close_up.data());
+  const auto close_up = hn::LoadDup128(kBytes, kShuffles[channels].close_up.data());
   const Sums half = hn::Set(kSums, 1 << (fraction_bits - 1));
 
   const int32_t* offsets = taps.offsets;
   const int16_t* weights = taps.weights;
   for (int left = taps.groups; left > 0;
        --left, offsets += kGroup, weights += pairs * kGroup * kWeightsPerPixel) {
-    for (int part = 0; part < 2 / kBlocks; ++part, out += 2 * kBlocks * channels) {
-      Sums even = half;
-      Sums odd = half;
+    for (int part = 0; part < 2 / kBlocks; ++part, out += 4 * kBlocks * channels) {
+      Sums sums[4] = {half, half, half, half};
 #pragma GCC unroll 2
       for (int pair = 0; pair < pairs; pair += 2) {
-        // A block holds four pixels, which is two pairs of taps.
-        const auto even_pixels = load_blocks(row + 2 * channels * pair, offsets + 2 * part);
-        const auto odd_pixels = load_blocks(row + 2 * channels * pair, offsets + 2 * part + 1);
-        const int16_t* weight = weights + (pair * kGroup + part) * kWeightsPerPixel;
-        even = add_taps(even, even_pixels, first_pair, weight);
-        odd = add_taps(odd, odd_pixels, first_pair, weight + 2 * kWeightsPerPixel);
-        if (pair + 1 == pairs) break;
-        even = add_taps(even, even_pixels, second_pair, weight + kGroup * kWeightsPerPixel);
-        odd = add_taps(odd, odd_pixels, second_pair, weight + (kGroup + 2) * kWeightsPerPixel);
+#pragma GCC unroll 4
+        for (int i = 0; i < 4; ++i) {
+          // A block holds four pixels, which is two pairs of taps.
+          const Levels pixels = load_blocks(row + 2 * channels * pair, offsets + 4 * part + i);
+          const int16_t* weight = weights + (pair * kGroup + 2 * i + part) * kWeightsPerPixel;
+          sums[i] = add_taps(sums[i], pixels, first_pair, weight);
+          if (pair + 1 < pairs)
+            sums[i] = add_taps(sums[i], pixels, second_pair, weight + kGroup * kWeightsPerPixel);
+        }
       }
-      hn::StoreU(hn::TableLookupBytes(to_levels(even, odd, fraction_bits), close_up), kLevels, out);
+      store_blocks(hn::TableLookupBytes(to_levels(sums, fraction_bits), close_up), out, 4 * channels);
     }
   }
 }
@@ -157,20 +172,26 @@ void filter_down_with(const uint8_t* const* HWY_RESTRICT rows, const int16_t* HW
                       int fraction_bits, size_t count, uint8_t* HWY_RESTRICT out) {
   const int pairs = kPairs > 0 ? kPairs : taps / 2;
   const Sums half = hn::Set(kSums, 1 << (fraction_bits - 1));
-  for (size_t i = 0; i < count; i += hn::Lanes(kLevels)) {
-    Sums lower = half;
-    Sums upper = half;
+  const Levels zero = hn::Zero(kBytes);
+  for (size_t i = 0; i < count; i += hn::Lanes(kBytes)) {
+    Sums sums[4] = {half, half, half, half};
 #pragma GCC unroll 3
     for (int pair = 0; pair < pairs; ++pair) {
       int32_t both;
       std::memcpy(&both, weights + 2 * pair, sizeof both);
       const Words weight = hn::BitCast(kWords, hn::Set(kSums, both));
-      const Words above = hn::PromoteTo(kWords, hn::LoadU(kLevels, rows[2 * pair] + i));
-      const Words below = hn::PromoteTo(kWords, hn::LoadU(kLevels, rows[2 * pair + 1] + i));
-      lower = add_pairs(lower, hn::InterleaveLower(kWords, above, below), weight);
-      upper = add_pairs(upper, hn::InterleaveUpper(kWords, above, below), weight);
+      const auto add = [&](int first, Levels paired) HWY_ATTR {
+        sums[first] =
+            add_pairs(sums[first], hn::BitCast(kWords, hn::InterleaveLower(kBytes, paired, zero)), weight);
+        sums[first + 1] = add_pairs(sums[first + 1],
+                                    hn::BitCast(kWords, hn::InterleaveUpper(kBytes, paired, zero)), weight);
+      };
+      const Levels above = hn::LoadU(kBytes, rows[2 * pair] + i);
+      const Levels below = hn::LoadU(kBytes, rows[2 * pair + 1] + i);
+      add(0, hn::InterleaveLower(kBytes, above, below));
+      add(2, hn::InterleaveUpper(kBytes, above, below));
     }
-    hn::StoreU(to_levels(lower, upper, fraction_bits), kLevels, out + i);
+    hn::StoreU(to_levels(sums, fraction_bits), kBytes, out + i);
   }
 }
 
@@ -202,11 +223,10 @@ void mirror(const uint8_t* row, size_t pixels, size_t pixel_bytes, uint8_t* out)
   size_t left = pixels * pixel_bytes;
 #if HWY_TARGET != HWY_SCALAR
   if (pixel_bytes <= 16 && left >= 16) {
-    const hn::Full128<uint8_t> block;
     const Reversal& reversal = kReversals[pixel_bytes];
-    const auto order = hn::LoadU(block, reversal.order.data());
+    const auto order = hn::LoadU(kBlock, reversal.order.data());
     const auto reverse = [&](const uint8_t* from, uint8_t* to) {
-      hn::StoreU(hn::TableLookupBytes(hn::LoadU(block, from), order), block, to);
+      hn::StoreU(hn::TableLookupBytes(hn::LoadU(kBlock, from), order), kBlock, to);
     };
     for (; left >= 16; left -= reversal.bytes, out += reversal.bytes) reverse(row + left - 16, out);
     // When pixels fill a block, the last one may overlap the one before.

@@ -11,9 +11,9 @@ inline constexpr size_t kRowSlack = 32;
 
 // Taps laid out for filtering a uint8 row of at most four channels, a group of output pixels at a time.
 struct PackedTaps {
-  static constexpr int kGroup = 4;
-  // The pixels of a group in the order of their weights, which suits the way that vectors are narrowed.
-  static constexpr int kOrder[kGroup] = {0, 2, 1, 3};
+  static constexpr int kGroup = 8;
+  // Where each pixel's weights stand in its group. Each half of a vector then makes four pixels in a row.
+  static constexpr int kOrder[kGroup] = {0, 2, 4, 6, 1, 3, 5, 7};
 
   // For each output pixel, the byte at which its taps start.
   const int32_t* offsets;

@@ -1,5 +1,7 @@
 #include <cmath>
 
+#include <random>
+
 #include "core/block_pool.h"
 #include "core/chunk.h"
 #include "core/digest.h"
@@ -73,6 +75,33 @@ class BasicsTest : public QObject {
     QCOMPARE(some.name(1), "a 13");
     QCOMPARE(some.name(2), "b 3");
     QCOMPARE(some.name(3), "");
+  }
+
+  void origins_follow_any_picking() {
+    std::mt19937 dice(1);
+    std::vector<RecordNamesPtr> sources;
+    for (char letter = 'a'; letter <= 'z'; ++letter) sources.push_back(numbered_records({letter}));
+    Origins origins;
+    std::vector<std::string> expected;
+    while (expected.size() < 300) {
+      const RecordNamesPtr& source = sources[dice() % sources.size()];
+      for (int64_t record = dice() % 4, end = record + dice() % 5; record < end; ++record) {
+        origins.append(source, record);
+        expected.push_back(source->name(record));
+      }
+    }
+    for (int round = 0; round < 20; ++round) {
+      Origins picked;
+      std::vector<std::string> names;
+      while (names.size() < 300) {
+        const auto [first, count, stride] = std::array{dice() % 250, 1 + dice() % 9, 1 + dice() % 3};
+        picked.append(origins, first, count, stride);
+        for (size_t i = 0; i < count; ++i) names.push_back(expected[first + i * stride]);
+      }
+      for (int64_t i = 0; i < std::ssize(names); ++i) QCOMPARE(picked.name(i), names[i]);
+      origins = picked;
+      expected = names;
+    }
   }
 
   void a_digest_sees_values_and_shapes_but_not_storage() {

@@ -1,7 +1,9 @@
 #include "kernels/image/decode.h"
 
+#include "core/memo_store.h"
 #include "core/work.h"
 #include "kernels/image/color.h"
+#include "kernels/image/jpeg.h"
 #include "tests/engine/kernels/image/test_images.h"
 #include "tests/support/suite.h"
 
@@ -49,6 +51,14 @@ std::vector<std::string> files_of_every_kind(Size size) {
           encode_bmp(picture)};
 }
 
+// Decoding keeps an index only within a run.
+struct InRun {
+  explicit InRun(int64_t budget = INT64_MAX) : ledger(std::make_shared<MemoryLedger>(1, budget)) {}
+
+  std::shared_ptr<MemoryLedger> ledger;
+  WorkScope scope{{.memory = {ledger.get(), 0}}};
+};
+
 class CancelledWork : public WorkControl {
  public:
   bool cancelled() const override { return true; }
@@ -77,7 +87,51 @@ class DecodeTest : public QObject {
     }
   }
 
+  void an_index_changes_no_pixel() {
+    Dice dice(5);
+    int indexed = 0;
+    for (int round = 0; round < 120; ++round) {
+      const InRun run;
+      const Size size{dice.between(60, 160), dice.between(60, 260)};
+      JpegSettings settings = any_settings(dice);
+      settings.restart_interval *= dice.between(1, 5);
+      const std::string file =
+          encode_jpeg(make_picture(size, dice.between(0, 3) == 0 ? 1 : 3, round), settings);
+      const Image expected = with_channels(decode_with_libjpeg(file), 3);
+      for (int crop = 0; crop < 10; ++crop) {
+        const Rect region = dice.rect_within(size);
+        QVERIFY(bytes_of(EncodedImage(file).decode(region)) == bytes_of(expected.part(region)));
+      }
+      indexed += run.ledger->memos().bytes() > 0 ? 1 : 0;
+      QCOMPARE(run.ledger->bytes(0), run.ledger->total_bytes() + run.ledger->memos().bytes());
+    }
+    QVERIFY(indexed > 50);
+  }
+
+  void an_index_is_not_used_for_a_file_that_has_changed() {
+    const InRun run;
+    const Rect corner{100, 100, 20, 20};
+    std::string file = encode_jpeg(make_picture({128, 128}, 3));
+    EncodedImage(file).decode(corner);
+    QVERIFY(run.ledger->memos().bytes() > 0);
+    // In place and at the same length, but all before the corner.
+    for (size_t at = 1000; at < 1040; at += 2) std::memcpy(&file[at], "\xFF", 2);
+    for (int pass = 0; pass < 2; ++pass)
+      VERIFY_CONTAINS(error_of([&] { EncodedImage(file).decode(corner); }), "damaged");
+  }
+
+  void no_index_is_kept_when_memory_is_short_or_all_is_wanted() {
+    const std::string file = encode_jpeg(make_picture({128, 128}, 3));
+    const InRun ample;
+    decode(file);
+    QCOMPARE(ample.ledger->memos().bytes(), 0);
+    const InRun tight(50'000);
+    EncodedImage(file).decode({9, 9, 9, 9});
+    QCOMPARE(tight.ledger->memos().bytes(), 0);
+  }
+
   void regions_equal_the_whole_when_turned_or_drafted() {
+    const InRun run;
     Dice dice(2);
     for (int round = 0; round < 400; ++round) {
       JpegSettings settings = any_settings(dice);
@@ -95,6 +149,7 @@ class DecodeTest : public QObject {
         QVERIFY(drafted == wanted || (drafted.height >= target.height && drafted.width >= target.width));
       }
       const Rect region = dice.rect_within(whole.size());
+      if (dice.coin()) EncodedImage(file).decode({});  // which leaves an index
       QVERIFY(bytes_of(part.decode(region)) == bytes_of(whole.decode().part(region)));
     }
   }
@@ -240,6 +295,8 @@ class DecodeTest : public QObject {
         Image part;
         const std::string error = error_of([&] { whole = decode(file); });
         QCOMPARE(error_of([&] { part = EncodedImage(file).decode(region); }), error);
+        if (file.starts_with("\xFF\xD8"))
+          QCOMPARE(error_of([&] { open_stock_jpeg(file)->decode({0, 0, 1, 1}, 3); }), error);
         ++(error.empty() ? accepted : refused);
         if (!error.empty()) continue;
         QVERIFY(bytes_of(part) == bytes_of(whole.part(region)));

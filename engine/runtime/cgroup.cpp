@@ -1,0 +1,55 @@
+#include "runtime/cgroup.h"
+
+#include <algorithm>
+#include <fstream>
+#include <vector>
+
+namespace headrace {
+namespace {
+
+namespace fs = std::filesystem;
+
+// From the top of a controller's hierarchy down to this process's group; version 2 has no controller's name.
+// A container may see its own group at the top, and then the other folders do not exist.
+std::vector<fs::path> group_folders(const fs::path& root, const std::string& controller) {
+  std::vector<fs::path> folders{root / "sys/fs/cgroup" / controller};
+  std::ifstream groups(root / "proc/self/cgroup");
+  for (std::string id, controllers, group; std::getline(groups, id, ':') &&
+                                           std::getline(groups, controllers, ':') &&
+                                           std::getline(groups, group);) {
+    if (("," + controllers + ",").find("," + controller + ",") == std::string::npos) continue;
+    for (const fs::path& part : fs::path(group).relative_path()) folders.push_back(folders.back() / part);
+  }
+  return folders;
+}
+
+// Zeros where there is no file or it says "max".
+std::pair<int64_t, int64_t> numbers_in(const fs::path& file) {
+  std::pair<int64_t, int64_t> numbers;
+  std::ifstream(file) >> numbers.first >> numbers.second;
+  return numbers;
+}
+
+}  // namespace
+
+CgroupLimits cgroup_limits(const fs::path& root) {
+  CgroupLimits limits;
+  const auto limit_cpus = [&](int64_t quota, int64_t period) {
+    if (quota > 0 && period > 0) limits.cpus = std::min(limits.cpus, (quota - 1) / period + 1);
+  };
+  const auto limit_bytes = [&](const fs::path& file) {
+    if (const int64_t bytes = numbers_in(file).first; bytes > 0) limits.bytes = std::min(limits.bytes, bytes);
+  };
+
+  for (const fs::path& folder : group_folders(root, "")) {
+    std::apply(limit_cpus, numbers_in(folder / "cpu.max"));
+    limit_bytes(folder / "memory.max");
+    limit_bytes(folder / "memory.high");  // past which the kernel stalls the process
+  }
+  for (const fs::path& folder : group_folders(root, "cpu"))
+    limit_cpus(numbers_in(folder / "cpu.cfs_quota_us").first, numbers_in(folder / "cpu.cfs_period_us").first);
+  for (const fs::path& folder : group_folders(root, "memory")) limit_bytes(folder / "memory.limit_in_bytes");
+  return limits;
+}
+
+}  // namespace headrace

@@ -1,0 +1,96 @@
+#include <sys/mman.h>
+
+#include <cstring>
+
+#include "core/memo_store.h"
+#include "core/process_memory.h"
+#include "core/work.h"
+#include "tests/support/suite.h"
+
+using namespace headrace;
+
+namespace {
+
+constexpr int64_t kMiB = 1 << 20;
+
+class Note : public Memo {
+ public:
+  size_t byte_size() const override { return kMiB; }
+};
+
+struct Budgeted {
+  explicit Budgeted(int64_t budget) : ledger(std::make_shared<MemoryLedger>(1, budget)) {}
+
+  std::shared_ptr<MemoryLedger> ledger;
+  WorkScope scope{{.memory = {ledger.get(), 0}}};
+};
+
+}  // namespace
+
+class MemoryTest : public QObject {
+  Q_OBJECT
+
+ private slots:
+  void idle_blocks_are_reported_but_do_not_throttle() {
+    const Budgeted run(100 * kMiB);
+    Buffer{4 * kMiB};
+    const Buffer held(2 * kMiB);
+    QCOMPARE(run.ledger->total_bytes(), 2 * kMiB);
+    QCOMPARE(run.ledger->usage().bytes, 6 * kMiB);
+    run.ledger->release_idle_blocks();
+    QCOMPARE(run.ledger->usage().bytes, 2 * kMiB);
+    QCOMPARE(run.ledger->usage().peak_bytes, 6 * kMiB);
+  }
+
+  void idle_blocks_never_take_a_run_past_its_budget() {
+    const Budgeted run(8 * kMiB);
+    for (int64_t size = kMiB; size < 7 * kMiB; size += kMiB / 2) Buffer{static_cast<size_t>(size)};
+    MemoryCharge positions;
+    positions.set(7 * kMiB);
+    QVERIFY(run.ledger->usage().peak_bytes <= 8 * kMiB);
+  }
+
+  void a_run_at_its_budget_still_reuses_blocks() {
+    const Budgeted run(4 * kMiB);
+    const Buffer first(3 * kMiB);
+    {
+      const Buffer label(8);
+      Buffer(3 * kMiB).data()[0] = std::byte{7};
+    }
+    const Buffer label(8);
+    QCOMPARE(Buffer(3 * kMiB).data()[0], std::byte{7});  // a fresh mapping would be zero
+  }
+
+  void memos_take_a_quarter_of_the_budget_and_give_way() {
+    const Budgeted run(18 * kMiB);
+    MemoStore& memos = run.ledger->memos();
+    for (int file = 0; file < 10; ++file)
+      memos.keep(MemoStore::Key::of(std::to_string(file)), std::make_shared<Note>(), 0);
+    QCOMPARE(memos.bytes() / kMiB, 4);
+    QVERIFY(memos.find(MemoStore::Key::of("3")) && !memos.find(MemoStore::Key::of("4")));
+    QCOMPARE(run.ledger->bytes(0), memos.bytes());
+    QCOMPARE(run.ledger->total_bytes(), 0);
+
+    const Buffer batch(16 * kMiB);
+    QCOMPARE(memos.bytes() / kMiB, 1);
+    QVERIFY(!memos.has_room_for(1));
+    QVERIFY(run.ledger->usage().peak_bytes <= 18 * kMiB);
+  }
+
+  // Last, since watching does not end.
+  void a_watched_process_reports_what_nobody_counts() {
+    const Budgeted run(INT64_MAX);
+    watch_process_memory();
+    constexpr int64_t kSize = 64 * kMiB;
+    void* unseen = mmap(nullptr, kSize, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    std::memset(unseen, 1, kSize);
+    QVERIFY(std::abs(run.ledger->usage().bytes - kSize) < kSize / 10);
+    munmap(unseen, kSize);
+    const MemoryLedger::Usage after = run.ledger->usage();
+    QVERIFY(after.bytes < kSize / 10 && after.peak_bytes > kSize * 9 / 10);
+    QCOMPARE(after.counted_peak_bytes, 0);
+  }
+};
+
+HEADRACE_SUITE(MemoryTest);
+#include "memory_test.moc"
