@@ -47,9 +47,11 @@ class RowParser {
       if (dtype == DType::Bytes) texts_.push_back(&outputs_.back().text);
     }
     for (const int field : layout.field_of_column) {
-      const bool quick = field >= 0 && plain_is_number;
-      cells_.push_back({field, quick ? outputs_[field].dtype : DType::Bytes,
-                        quick ? outputs_[field].numbers.data() : nullptr});
+      const DType dtype = field >= 0 ? outputs_[field].dtype : DType::Bytes;
+      const bool quick =
+          plain_is_number && (dtype == DType::Float32 || dtype == DType::Int64 || dtype == DType::Float64);
+      cells_.push_back(
+          {field, quick ? dtype : DType::Bytes, quick ? outputs_[field].numbers.data() : nullptr});
     }
     all_utf8_ = texts_.empty() || options.text.encoding == kUndecoded || is_utf8(block.text.view());
   }
@@ -83,24 +85,20 @@ class RowParser {
   // All that the innermost loop needs of a column, side by side.
   struct Cell {
     int field;
-    DType quick_type;
+    DType quick_type;  // bytes where there is no quick way
     std::byte* numbers;
   };
 
   void read_row() {
     const char* start = scanner_.position();
     size_t cells = 0;
-    for (const Cell& cell : cells_) {
-      if (!scanner_.in_row()) break;
-      ++cells;
-      if (cell.quick_type == DType::Float32   ? read_plain<float>(cell)
-          : cell.quick_type == DType::Int64   ? read_plain<int64_t>(cell)
-          : cell.quick_type == DType::Float64 ? read_plain<double>(cell)
-                                              : false) {
-        continue;
+    while (cells < cells_.size() && scanner_.in_row()) {
+      if (cells_[cells].quick_type != DType::Bytes) {
+        cells += read_plain_cells(std::span(cells_).subspan(cells));
+        if (cells == cells_.size() || !scanner_.in_row()) break;
       }
       const std::string_view text = scanner_.next_cell();
-      if (cell.field >= 0 && why_bad_.empty()) store(cell.field, text);
+      if (const int field = cells_[cells++].field; field >= 0 && why_bad_.empty()) store(field, text);
     }
     if (scanner_.in_row()) cells += scanner_.finish_row();
     for (const int field : layout_.absent_fields) store(field, {});
@@ -108,13 +106,17 @@ class RowParser {
       why_bad_ = why_misshapen(start, cells);
   }
 
-  template <typename T>
-  bool read_plain(const Cell& cell) {
-    PlainNumber number;
-    if (!scanner_.has_plain(number) || !number.to(reinterpret_cast<T*>(cell.numbers)[good_.size]))
-      return false;
-    scanner_.pass(number);
-    return true;
+  [[gnu::noinline]] size_t read_plain_cells(std::span<const Cell> cells) {
+    return scanner_.take_plain_cells(
+        cells.size(),
+        [cells, row = good_.size](size_t index, const PlainNumber& number, const char* /*start*/) {
+          const Cell& cell = cells[index];
+          if (cell.quick_type == DType::Float32)
+            return number.to(reinterpret_cast<float*>(cell.numbers)[row]);
+          if (cell.quick_type == DType::Int64)
+            return number.to(reinterpret_cast<int64_t*>(cell.numbers)[row]);
+          return cell.quick_type == DType::Float64 && number.to(reinterpret_cast<double*>(cell.numbers)[row]);
+        });
   }
 
   void store(int field, std::string_view cell) {

@@ -36,11 +36,31 @@ class CsvScanner {
   // Reads the rest of the row, and returns how many more cells it has up to the last that is not empty.
   size_t finish_row();
 
-  // Whether the next cell is `number` and nothing else. If so, pass() moves on from it.
-  bool has_plain(PlainNumber& number) const {
-    return number.scan(at_, mark_, other_mark_) && (*number.end == delimiter_ || is_line_end(*number.end));
+  // The quick way through numbers. Offers up to `most` cells to `take(index, number, start)` while they are
+  // plain numbers and it accepts them, and returns how many it took.
+  template <typename Take>
+  [[gnu::always_inline]] size_t take_plain_cells(size_t most, Take take) {
+    // Copies stay in registers, whatever `take` writes to.
+    const char delimiter = delimiter_;
+    const char mark = mark_;
+    const char other_mark = other_mark_;
+    const char* at = at_;
+    size_t taken = 0;
+    while (taken < most) {
+      PlainNumber number;
+      if (!number.scan(at, mark, other_mark)) break;
+      const bool goes_on = *number.end == delimiter;
+      if (!(goes_on || is_line_end(*number.end)) || !take(taken, number, at)) break;
+      ++taken;
+      if (!goes_on) {
+        end_cell(number.end);
+        return taken;
+      }
+      for (at = number.end + 1; *at == ' ';) ++at;
+    }
+    at_ = at;
+    return taken;
   }
-  void pass(const PlainNumber& number) { end_cell(number.end); }
 
  private:
   void end_cell(const char* end) {

@@ -56,18 +56,18 @@ class CsvSurveyor : public RecordFormat {
     int64_t rows = 0;
     for (; scanner.next_row(); ++rows) {
       size_t cells = 0;
-      for (; cells < row.size() && scanner.in_row(); ++cells) {
-        auto& [start, kind] = row[cells];
-        start = scanner.position();
-        if (PlainNumber number; plain_is_number && scanner.has_plain(number)) {
-          kind = static_cast<size_t>(classify_number(number, start, dialect.numbers));
-          scanner.pass(number);
-        } else {
-          const std::string_view cell = scanner.next_cell();
-          kind = options_.is_missing_number(cell)
-                     ? kMissing
-                     : static_cast<size_t>(classify_number(cell, dialect.numbers));
-        }
+      const auto take = [&](size_t index, const PlainNumber& number, const char* start) {
+        row[cells + index] = {start, static_cast<size_t>(classify_number(number, start, dialect.numbers))};
+        return true;
+      };
+      while (cells < row.size() && scanner.in_row()) {
+        if (plain_is_number) cells += scanner.take_plain_cells(row.size() - cells, take);
+        if (cells == row.size() || !scanner.in_row()) break;
+        const char* start = scanner.position();
+        const std::string_view cell = scanner.next_cell();
+        row[cells++] = {start, options_.is_missing_number(cell)
+                                   ? kMissing
+                                   : static_cast<size_t>(classify_number(cell, dialect.numbers))};
       }
       // Such a row fails when it is read, and its cells may be other columns'.
       if (scanner.finish_row() > 0 || cells < row.size() || scanner.flaw() != CsvScanner::Flaw::None)

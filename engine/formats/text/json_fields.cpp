@@ -72,6 +72,12 @@ void warn_if_mixed(const JsonKeySurvey& key, const TableFiles& files, RecordForm
   const Sighting& number = key.sighting(key.has(Kind::Integer) ? Kind::Integer : Kind::Float);
   const Sighting& word = key.sighting(key.has(Kind::Text) ? Kind::Text : Kind::Bool);
   const Sighting& other = number.exists() || !key.has(Kind::Text) ? number : key.sighting(Kind::Bool);
+  if (key.has(Kind::Text) && !key.has_words && !other.exists()) {
+    add_warning(format, "types",
+                fmt::format("{} is read as text, because its numbers are in quotes, as {} is at {}. Say in "
+                            "types what it should be.",
+                            key.name, word.value, word.place(files)));
+  }
   if (!word.exists() || !other.exists()) return;
   add_warning(
       format, "types",

@@ -6,6 +6,7 @@
 
 #include "core/text.h"
 #include "formats/text/columns.h"
+#include "formats/text/numbers.h"
 #include "io/witness.h"
 
 namespace headrace {
@@ -55,6 +56,8 @@ class Tally : public JsonVisitor {
     }
     JsonKeySurvey& key = found.keys[index];
     for (const JsonValue& value : values) {
+      key.has_words = key.has_words || (value.kind == JsonValue::Kind::Text &&
+                                        classify_number(value.text, NumberStyle::Point) >= NumberKind::Code);
       Sighting& first = key.first[static_cast<size_t>(value.kind)];
       if (!first.exists())
         first = {here_.file, here_.line,
@@ -115,6 +118,7 @@ class JsonSurveyor : public RecordFormat {
         continue;
       }
       JsonKeySurvey& all = survey_->keys[index];
+      all.has_words = all.has_words || key.has_words;
       if (key.start.is_before(all.start)) std::tie(all.start, all.place) = std::tie(key.start, key.place);
       for (size_t kind = 0; kind < all.first.size(); ++kind) keep_earlier(all.first[kind], key.first[kind]);
       for (const auto lists : {&JsonKeySurvey::filled, &JsonKeySurvey::empty}) {

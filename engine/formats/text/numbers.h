@@ -54,7 +54,7 @@ struct PlainNumber {
   const char* end = nullptr;
 
   // There must be 8 readable bytes past the digits. A `mark` that is a digit never matches.
-  bool scan(const char* at, char mark, char other_mark) {
+  [[gnu::always_inline]] bool scan(const char* at, char mark, char other_mark) {
     negative = *at == '-';
     const char* first = at += negative ? 1 : 0;
     for (; is_digit(*at); ++at) digits = digits * 10 + (*at - '0');
@@ -76,17 +76,14 @@ struct PlainNumber {
     return places == 0;
   }
   bool to(double& value) const {
-    const double size =
-        static_cast<double>(static_cast<int64_t>(digits)) / static_cast<double>(kTens[places]);
-    value = std::bit_cast<double>(std::bit_cast<uint64_t>(size) | (static_cast<uint64_t>(negative) << 63));
+    value = signed_digits() / static_cast<double>(kTens[places]);
     return digits <= uint64_t{1} << 53;
   }
   bool to(float& value) const {
-    // The double is within two of its own steps, so it rounds as the true value does unless it is that near a
-    // tie.
+    // The double is within three of its own steps, so it rounds as the true value does unless it is that near
+    // a tie.
     constexpr uint64_t kTie = uint64_t{1} << 28;
-    double wide = 0;
-    to(wide);
+    const double wide = signed_digits() * kTenths[places];
     value = static_cast<float>(wide);
     return (std::bit_cast<uint64_t>(wide) & (2 * kTie - 1)) - (kTie - 4) > 8;
   }
@@ -98,8 +95,21 @@ struct PlainNumber {
     return tens;
   }();
 
+  static constexpr auto kTenths = [] {
+    std::array<double, kMostDigits + 1> tenths{};
+    for (size_t power = 0; power < tenths.size(); ++power)
+      tenths[power] = 1 / static_cast<double>(kTens[power]);
+    return tenths;
+  }();
+
+  // Signs come at random, so this has no branch. It also keeps that of -0.
+  double signed_digits() const {
+    const auto size = static_cast<double>(static_cast<int64_t>(digits));
+    return std::bit_cast<double>(std::bit_cast<uint64_t>(size) | (static_cast<uint64_t>(negative) << 63));
+  }
+
   // Up to eight at once, and with no branch on how many there are.
-  int take_digits(const char*& at) {
+  [[gnu::always_inline]] int take_digits(const char*& at) {
     static_assert(std::endian::native == std::endian::little);
     constexpr uint64_t kEach = 0x0101010101010101;
     uint64_t word = 0;

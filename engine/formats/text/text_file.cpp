@@ -126,10 +126,16 @@ std::string known_encoding(std::string_view name) {
 
 std::string excerpt(std::string_view text) {
   constexpr size_t kMostShown = 60;
-  if (text.size() <= kMostShown) return json_string(text);
-  size_t end = kMostShown;
-  while (end > 0 && (text[end] & 0xc0) == 0x80) --end;
-  return json_string(std::string(text.substr(0, end)) + "…");
+  size_t end = std::min(text.size(), kMostShown);
+  while (end > 0 && end < text.size() && (text[end] & 0xc0) == 0x80) --end;
+  // JSON's escapes show control characters, but quotes and backslashes should look as they do in the file.
+  const std::string escaped = json_string(text.substr(0, end));
+  std::string shown = "`";
+  for (size_t at = 1; at + 1 < escaped.size(); ++at) {
+    if (escaped[at] == '\\' && (escaped[at + 1] == '"' || escaped[at + 1] == '\\')) ++at;
+    shown += escaped[at];
+  }
+  return shown + (end < text.size() ? "…`" : "`");
 }
 
 TextFile::TextFile(std::string path, const TextOptions& options)

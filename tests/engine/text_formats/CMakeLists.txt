@@ -1,0 +1,1 @@
+headrace_tests(text_formats LINK headrace_test_trial)

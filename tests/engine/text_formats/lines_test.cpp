@@ -1,0 +1,107 @@
+#include <algorithm>
+
+#include "tests/engine/text_formats/reading.h"
+
+using namespace headrace::testing;
+
+namespace {
+
+// With ' for ", which keeps the cases readable.
+Reading jsonl(std::string contents, const std::string& parameters = {}) {
+  std::ranges::replace(contents, '\'', '"');
+  return {"jsonl", contents, parameters};
+}
+
+}  // namespace
+
+class LinesTest : public QObject {
+  Q_OBJECT
+
+ private slots:
+  void text_keeps_every_line() {
+    for (const std::string& contents : std::vector<std::string>{
+             "é \n\nb\n", "\xef\xbb\xbfé \r\n\r\nb", "é \r\rb\r", as_utf16("é \r\n\nb", false, true)}) {
+      const Reading reading("text_lines", contents);
+      COMPARE_TEXT(reading.error + reading.log + reading.rows, "line=é  | line= | line=b");
+    }
+    COMPARE_TEXT(Reading("text_lines", "a\rb\nc\n").rows, "line=a\rb | line=c");
+    const Reading empty("text_lines", "");
+    COMPARE_TEXT(empty.error + empty.rows, "");
+  }
+
+  void text_that_is_not_utf8_is_kept_with_a_warning() {
+    const Reading reading("text_lines", "\xe9\n");
+    COMPARE_TEXT(reading.rows, "line=\xe9");
+    VERIFY_CONTAINS(reading.log, "is not UTF-8");
+    COMPARE_TEXT(Reading("text_lines", "\xe9\n", "encoding: none").log, "");
+    COMPARE_TEXT(Reading("text_lines", "\xe9\n", "encoding: cp1252").rows, "line=é");
+  }
+
+  void json_infers_types_and_shapes() {
+    const Reading reading = jsonl(
+        "\xef\xbb\xbf{'i': 1, 'f': 1, 'b': true, 's': '\\u00e9', 'fixed': [[1, 2]], 'ragged': [1], 'id': "
+        "1}\r\n \n"
+        "{'id': 18446744073709551615, 'ragged': [], 'fixed': [[3, 4.5]], 's': '', 'b': false, 'f': 0.5, 'i': "
+        "-2}");
+    COMPARE_TEXT(reading.error + reading.log + reading.signature,
+                 "i: int64, f: float32, b: bool, s: bytes, fixed: float32[1,2], ragged: int64[?], id: bytes");
+    COMPARE_TEXT(reading.rows,
+                 "i=1 f=1 b=true s=é fixed=[1,2](1 2) ragged=[1](1) id=1 | i=-2 f=0.5 b=false s= "
+                 "fixed=[1,2](3 4.5) ragged=[0]() id=18446744073709551615");
+  }
+
+  void json_flattens_objects() {
+    const std::string chat =
+        "{'meta': {'id': 1, 'by': {'name': 'x'}}, 'turns': [{'role': 'a', 'n': 1}, {'role': 'b', 'n': 2}]}\n"
+        "{'meta': {'id': 2, 'by': {'name': 'y'}}, 'turns': []}\n";
+    COMPARE_TEXT(jsonl(chat).signature,
+                 "meta_id: int64, meta_by_name: bytes, turns_role: bytes[?], turns_n: int64[?]");
+    COMPARE_TEXT(jsonl(chat, "columns: [turns, META_ID]").rows,
+                 "turns_role=[2](a b) turns_n=[2](1 2) META_ID=1 | turns_role=[0]() turns_n=[0]() META_ID=2");
+  }
+
+  void json_takes_stated_types_and_defaults() {
+    COMPARE_TEXT(jsonl("{'a': NaN, 's': 'NaN \\' NaN'}\n{'a': -Infinity, 's': ''}\n").rows,
+                 "a=nan s=NaN \" NaN | a=-inf s=");
+    COMPARE_TEXT(jsonl("{'a': '12', 'b': 7}\n", "types: {a: int8, b: bytes}").signature, "a: int8, b: bytes");
+    COMPARE_TEXT(
+        jsonl("{'v': [1, 2], 'w': [3], 'x': [[], 1]}\n", "columns: [v, w], types: {v: int32, w: 'uint8[1]'}")
+            .signature,
+        "v: int32[?], w: uint8[1]");
+    COMPARE_TEXT(
+        jsonl("{'a': 1, 'v': [1, null], 't': ['x']}\n{'a': null}\n", "defaults: {a: -1, v: 0, t: []}").rows,
+        "a=1 v=[2](1 0) t=[1](x) | a=-1 v=[2](0 0) t=[0]()");
+    COMPARE_TEXT(jsonl("{'a': 1, 'b': 2}\n", "columns: [a], defaults: {b: 0}").rows, "a=1");
+  }
+
+  void json_names_the_cause() {
+    const std::string first = "{'a': 1, 'v': [[1], [2]]}\n";
+    for (const auto& [line, expected] : std::vector<std::pair<std::string, std::string>>{
+             {"{'v': [[1], [2]]}", "line 3: a has no value. Give it one in defaults"},
+             {"{'a': 1, 'v': [[1], [2, 3]]}", "v is not a tensor"},
+             {"{'a': 1, 'v': [[1], []]}", "v is not a tensor"},
+             {"{'a': 1, 'v': [[1], 2]}", "mixes single values"},
+             {"{'a': [1], 'v': [[1], [2]]}", "a is a list of shape [1]"},
+             {"{'a': 1, 'a': 2, 'v': [[1], [2]]}", "has a more than once"},
+             {"{'a': 1, 'v': [[[[[[[[[1]]]]]]]]]}", "the limit is 8"},
+             {"{'a': " + std::string(100'000, '[') + std::string(100'000, ']') + "}", "nested too deeply"},
+             {"{'a': 1,}", "comma before its closing brace"},
+             {"{'a': 1", "stops short"},
+             {"{'a': '\xff'}", "is not UTF-8"},
+             {"7", "is not a JSON object"}}) {
+      const std::string contents = fmt::format("{0}{0}{1}\n{0}", first, line);
+      VERIFY_CONTAINS(jsonl(contents).error, expected);
+      const Reading skipping = jsonl(contents, "on_error: skip");
+      COMPARE_TEXT(skipping.rows, "a=1 v=[2,1](1 2) | a=1 v=[2,1](1 2) | a=1 v=[2,1](1 2)");
+      QCOMPARE(skipping.skipped, 1);
+    }
+    VERIFY_CONTAINS(jsonl("[\n {'a': 1},\n {'a': 2}\n]\n").error, "line 1: `[` starts a list");
+    VERIFY_CONTAINS(jsonl("").error, "has no keys");
+    VERIFY_CONTAINS(jsonl("{'label': 1}\n", "columns: [lable]").error, "Did you mean label?");
+    VERIFY_CONTAINS(jsonl("{'a': 1}\n{'a': 'n/a'}\n").log, "line 2 has `n/a`");
+    VERIFY_CONTAINS(jsonl("{'a': '1.5'}\n").log, "its numbers are in quotes");
+  }
+};
+
+HEADRACE_SUITE(LinesTest);
+#include "lines_test.moc"
