@@ -1,4 +1,3 @@
-headrace_layer(formats PUBLIC headrace_io)
-
 find_package(simdjson REQUIRED)
-target_link_libraries(headrace_formats PRIVATE simdjson::simdjson)
+pkg_check_modules(BINARY_FORMATS REQUIRED IMPORTED_TARGET libarchive libisal)
+headrace_layer(formats PUBLIC headrace_io PRIVATE simdjson::simdjson PkgConfig::BINARY_FORMATS ${CMAKE_DL_LIBS})

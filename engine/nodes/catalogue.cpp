@@ -10,6 +10,11 @@ namespace headrace {
   NODE(csv)                  \
   NODE(jsonl)                \
   NODE(idx)                  \
+  NODE(npy)                  \
+  NODE(binary)               \
+  NODE(parquet)              \
+  NODE(tfrecord)             \
+  NODE(webdataset)           \
   NODE(range)                \
   NODE(values)               \
   NODE(simulated)            \

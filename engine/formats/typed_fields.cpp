@@ -1,0 +1,164 @@
+#include "formats/typed_fields.h"
+
+#include <algorithm>
+#include <charconv>
+#include <cstring>
+
+#include "core/count.h"
+#include "core/error.h"
+#include "core/text.h"
+
+namespace headrace {
+namespace {
+
+DType dtype_named(const std::string& name) {
+  if (const auto dtype = parse_dtype(name)) return *dtype;
+  if (name == "string" || name == "str") return DType::Bytes;
+  std::vector<std::string> names;
+  names.reserve(kAllDTypes.size());
+  for (const DType dtype : kAllDTypes) names.emplace_back(name_of(dtype));
+  fail("{} is not a type. {}", name.substr(0, 100), suggest_name(name, names));
+}
+
+}  // namespace
+
+TensorType parse_tensor_type(std::string_view text) {
+  std::string compact = lower_ascii(text);
+  std::erase(compact, ' ');
+  const size_t bracket = compact.find('[');
+  TensorType type{dtype_named(compact.substr(0, bracket))};
+  if (bracket == std::string::npos || compact.substr(bracket) == "[]") return type;
+
+  for (std::string_view rest = std::string_view(compact).substr(bracket + 1); !rest.empty();) {
+    const size_t end = rest.find_first_of(",]");
+    const std::string_view word = rest.substr(0, end);
+    int64_t size = kUnknownSize;
+    const bool is_size =
+        word == "?" || (std::from_chars(word.begin(), word.end(), size).ptr == word.end() && size >= 0);
+    if (!is_size || end == std::string_view::npos || (rest[end] == ']') != (end + 1 == rest.size())) break;
+    if (type.shape.rank() == kMaxElementRank) fail("a type may have at most {} axes.", kMaxElementRank);
+    type.shape.push_back(size);
+    if (rest[end] == ']') return type;
+    rest.remove_prefix(end + 1);
+  }
+  fail("{} is not written as a type is, such as float32[16] or int64[?].", text.substr(0, 100));
+}
+
+int64_t footprint_of(const TensorType& type) {
+  auto bytes = static_cast<int64_t>(size_of(type.dtype));
+  for (const int64_t size : type.shape) bytes = multiply_counts(bytes, std::max<int64_t>(size, 1));
+  return bytes;
+}
+
+bool store_integer(DType dtype, int64_t value, std::byte* out) {
+  return visit_dtype(dtype, [&]<typename T>(std::type_identity<T>) {
+    if constexpr (std::is_integral_v<T>) {
+      const auto narrowed = static_cast<T>(value);
+      std::memcpy(out, &narrowed, sizeof narrowed);
+      return static_cast<int64_t>(narrowed) == value;
+    }
+    return false;
+  });
+}
+
+void store_float(DType dtype, double value, std::byte* out) {
+  assert(is_float(dtype));
+  visit_dtype(dtype, [&]<typename T>(std::type_identity<T>) {
+    if constexpr (is_float(dtype_of<T>())) {
+      const T narrowed(static_cast<std::conditional_t<std::is_same_v<T, double>, double, float>>(value));
+      std::memcpy(out, &narrowed, sizeof narrowed);
+    }
+  });
+}
+
+Tensor default_row(const TensorType& type, const Tensor& fallback) {
+  if (!fallback.defined() || fallback.shape().rank() > 0) return fallback;
+  Shape shape;
+  for (const int64_t size : type.shape) shape.push_back(std::max<int64_t>(size, 0));
+  Tensor row = Tensor::empty(type.dtype, shape);
+  const size_t width = size_of(type.dtype);
+  for (size_t offset = 0, end = row.byte_size(); offset < end; offset += width)
+    copy_values(type.dtype, fallback.data(), row.data() + offset, width);
+  return row;
+}
+
+std::vector<Chunk> in_record_order(Chunk good, std::span<const BadRecord> bad, const RecordNamesPtr& names,
+                                   int64_t first) {
+  const int64_t records = good.size + std::ssize(bad);
+  const Origins all(names, first, records);
+  int64_t next = 0;
+  for (const BadRecord& record : bad) {
+    good.origins.append(all, next, record.record - first - next);
+    next = record.record - first + 1;
+  }
+  good.origins.append(all, next, records - next);
+  return with_bad_records(good, bad, names);
+}
+
+RowCollector::RowCollector(const TensorType& type)
+    : type_(type),
+      is_fixed_(type.shape.is_known()),
+      width_(type.dtype == DType::Bytes ? sizeof(std::string_view) : size_of(type.dtype)) {}
+
+void RowCollector::append(std::string_view value) { std::memcpy(extend(1), &value, sizeof value); }
+
+void RowCollector::append(const Tensor& values) {
+  if (type_.dtype == DType::Bytes) {
+    for (const Bytes& value : values.values<Bytes>()) append(value.view());
+  } else {
+    std::memcpy(extend(values.count()), values.data(), values.byte_size());
+  }
+}
+
+void RowCollector::end_row(const Shape& shape) {
+  if (!is_fixed_) rows_.push_back({shape, size()});
+}
+
+void RowCollector::keep(int64_t rows) {
+  if (is_fixed_) {
+    used_ = rows * type_.shape.count() * width_;
+  } else {
+    rows_.resize(rows);
+    used_ = rows_.empty() ? 0 : rows_.back().end * width_;
+  }
+}
+
+// Bytes are copied, so that a label in a cache or a shuffle does not keep its record's image alive.
+Tensor RowCollector::flat_values() const {
+  Tensor flat = Tensor::empty(type_.dtype, {size()});
+  if (type_.dtype != DType::Bytes) {
+    std::memcpy(flat.data(), values_.data(), used_);
+    return flat;
+  }
+  const std::span views(reinterpret_cast<const std::string_view*>(values_.data()), size());
+  size_t total = 0;
+  for (const std::string_view view : views) total += view.size();
+  const auto buffer = std::make_shared<Buffer>(total);
+  char* text = reinterpret_cast<char*>(buffer->data());
+  Bytes* out = flat.values<Bytes>().data();
+  for (const std::string_view view : views) {
+    *out++ = Bytes(buffer, {text, view.copy(text, view.size())});
+    text += view.size();
+  }
+  return flat;
+}
+
+Column RowCollector::finish(int64_t rows) const {
+  const Tensor flat = flat_values();
+  if (is_fixed_) return Column(flat.reshaped(type_.shape.with_leading(rows)));
+  assert(rows > 0 && rows == std::ssize(rows_));
+  const Shape& first = rows_.front().shape;
+  if (std::all_of(rows_.begin(), rows_.end(), [&](const Row& row) { return row.shape == first; }))
+    return Column(flat.reshaped(first.with_leading(rows)));
+
+  std::vector<Tensor> list;
+  list.reserve(rows);
+  int64_t begin = 0;
+  for (const Row& row : rows_) {
+    list.emplace_back(type_.dtype, row.shape, flat.owner(), flat.data() + begin * size_of(type_.dtype));
+    begin = row.end;
+  }
+  return Column(std::move(list));
+}
+
+}  // namespace headrace

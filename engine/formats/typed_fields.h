@@ -1,0 +1,75 @@
+#pragma once
+
+#include <functional>
+#include <utility>
+
+#include "formats/record_format.h"
+
+namespace headrace {
+
+// What the formats share whose files state their own types.
+
+// The most that one row, record or archive member may take.
+inline constexpr int64_t kMaxBinaryRecordBytes = int64_t{1} << 30;
+
+// Reads `float32[16]` or `int64[?]`. Throws Error.
+TensorType parse_tensor_type(std::string_view text);
+
+// The bytes of one such tensor, with 1 for each size that is 0 or unknown. It saturates.
+int64_t footprint_of(const TensorType& type);
+
+// Into a bool or an integer type; false if it does not fit.
+bool store_integer(DType dtype, int64_t value, std::byte* out);
+// Into a float type.
+void store_float(DType dtype, double value, std::byte* out);
+
+// What stands in for a field's missing values: a scalar, a whole row, or an undefined tensor for nothing.
+using DefaultOf = std::function<Tensor(const Field& field)>;
+
+// The row that a default stands for. A scalar fills the field's shape, in which an unknown size is 0.
+Tensor default_row(const TensorType& type, const Tensor& fallback);
+
+// As with_bad_records(), for a block of records that are numbered one by one from `first`. It sets the
+// origins.
+std::vector<Chunk> in_record_order(Chunk good, std::span<const BadRecord> bad, const RecordNamesPtr& names,
+                                   int64_t first);
+
+// Gathers one field's values, row after row.
+class RowCollector {
+ public:
+  explicit RowCollector(const TensorType& type);
+
+  // Room for more values of the present row. Bytes values are string_views, which must last until finish().
+  std::byte* extend(size_t count) {
+    const size_t used = std::exchange(used_, used_ + count * width_);
+    if (used_ > values_.size()) values_.resize(2 * used_);
+    return values_.data() + used;
+  }
+  void append(std::string_view value);
+  void append(const Tensor& values);
+  int64_t size() const { return static_cast<int64_t>(used_ / width_); }
+
+  // Where all the type's sizes are known, this may be left out.
+  void end_row(const Shape& shape);
+  // Forgets all that came after so many rows.
+  void keep(int64_t rows);
+
+  Column finish(int64_t rows) const;
+
+ private:
+  Tensor flat_values() const;
+
+  struct Row {
+    Shape shape;
+    int64_t end;
+  };
+
+  TensorType type_;
+  bool is_fixed_;
+  size_t width_;
+  std::vector<std::byte> values_ = std::vector<std::byte>(64);
+  size_t used_ = 0;
+  std::vector<Row> rows_;  // only where sizes vary
+};
+
+}  // namespace headrace

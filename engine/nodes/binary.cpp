@@ -1,0 +1,92 @@
+#include "core/text.h"
+#include "nodes/binary_source.h"
+#include "nodes/common.h"
+
+namespace headrace {
+namespace {
+
+constexpr double kMaxHeaderBytes = 1 << 30;
+constexpr double kMaxStride = 1e12;
+
+ArrayLayout windows_of(const Parameters& parameters) {
+  const StoredType stored =
+      StoredType::named(parameters.text("dtype"), parameters.text("byte_order") == "big").value();
+  const int64_t length = parameters.integer("length");
+  ArrayLayout windows{.name = "it",
+                      .fields = {{parameters.text("field"), stored}},
+                      .item_bytes = stored.bytes,
+                      .row_shape = {length},
+                      .stride = parameters.optional_integer("stride").value_or(length) * stored.bytes,
+                      .is_windows = true};
+  about_parameter("length", ProblemKind::Design, [&] { windows.check_limits(); });
+  return windows;
+}
+
+std::shared_ptr<const RecordFormat> make(const RecordRequest& request) {
+  const Parameters& parameters = request.parameters;
+  const auto open = [windows = windows_of(parameters), header_bytes = parameters.integer("header_bytes"),
+                     compression = compression_of(parameters)](const std::string& path) {
+    std::unique_ptr<Reader> reader = open_reader(path, {.compression = compression});
+    if (pass_over(*reader, header_bytes) < header_bytes)
+      fail("{} is shorter than its header_bytes, which is {}.", path, format_count(header_bytes));
+    ArrayLayout layout = windows;
+    layout.name = path;
+    std::vector<OpenArray> arrays;
+    arrays.push_back(rest_of_file(std::move(layout), path, std::move(reader), header_bytes, compression));
+    return arrays;
+  };
+  auto format = std::make_shared<ArrayFormat>(paths_of(request), open);
+  if (format->count == 0) {
+    format->warnings.push_back({.message = fmt::format("no file is long enough for a window of {}.",
+                                                       count_of(parameters.integer("length"), "value")),
+                                .parameter = "length"});
+  }
+  return format;
+}
+
+}  // namespace
+
+NodeDescriptor binary_node() {
+  return {.type = "binary",
+          .title = "Binary file",
+          .family = NodeFamily::Source,
+          .help =
+              "Windows over files of bare numbers, such as tokens. What is too short for a window at a "
+              "file's end is left out.",
+          .parameters = {path_parameter(),
+                         {.name = "dtype",
+                          .type = ParameterType::Choice,
+                          .help = "The type of the stored numbers. uint32 and uint64 become int64.",
+                          .words = {"uint8", "int8", "uint16", "int16", "uint32", "int32", "uint64", "int64",
+                                    "float16", "bfloat16", "float32", "float64", "bool"},
+                          .starter = "uint16"},
+                         {.name = "length",
+                          .type = ParameterType::Integer,
+                          .help = "How many numbers make a window.",
+                          .minimum = 1,
+                          .maximum = kMaxBinaryRecordBytes,
+                          .starter = "1024"},
+                         {.name = "stride",
+                          .type = ParameterType::Integer,
+                          .help = "How many numbers on the next window starts.",
+                          .when_absent = "length",
+                          .minimum = 1,
+                          .maximum = kMaxStride},
+                         {.name = "header_bytes",
+                          .type = ParameterType::Integer,
+                          .help = "How many bytes to pass over at the start of each file.",
+                          .default_value = "0",
+                          .minimum = 0,
+                          .maximum = kMaxHeaderBytes},
+                         {.name = "byte_order",
+                          .type = ParameterType::Choice,
+                          .help = "Which end of a number is stored first.",
+                          .default_value = "little",
+                          .words = {"little", "big"}},
+                         compression_parameter("auto knows gzip and zstd by their first bytes."),
+                         field_parameter()},
+          .describe = describe_records<make>,
+          .open = open_arrays<make>};
+}
+
+}  // namespace headrace

@@ -1,0 +1,2 @@
+headrace_tests(binary_formats LINK headrace_test_trial)
+target_compile_definitions(binary_formats_tests PRIVATE HEADRACE_ARROW="${HEADRACE_ARROW}")
