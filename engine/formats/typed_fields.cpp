@@ -1,48 +1,11 @@
 #include "formats/typed_fields.h"
 
 #include <algorithm>
-#include <charconv>
 #include <cstring>
 
 #include "core/count.h"
-#include "core/error.h"
-#include "core/text.h"
 
 namespace headrace {
-namespace {
-
-DType dtype_named(const std::string& name) {
-  if (const auto dtype = parse_dtype(name)) return *dtype;
-  if (name == "string" || name == "str") return DType::Bytes;
-  std::vector<std::string> names;
-  names.reserve(kAllDTypes.size());
-  for (const DType dtype : kAllDTypes) names.emplace_back(name_of(dtype));
-  fail("{} is not a type. {}", name.substr(0, 100), suggest_name(name, names));
-}
-
-}  // namespace
-
-TensorType parse_tensor_type(std::string_view text) {
-  std::string compact = lower_ascii(text);
-  std::erase(compact, ' ');
-  const size_t bracket = compact.find('[');
-  TensorType type{dtype_named(compact.substr(0, bracket))};
-  if (bracket == std::string::npos || compact.substr(bracket) == "[]") return type;
-
-  for (std::string_view rest = std::string_view(compact).substr(bracket + 1); !rest.empty();) {
-    const size_t end = rest.find_first_of(",]");
-    const std::string_view word = rest.substr(0, end);
-    int64_t size = kUnknownSize;
-    const bool is_size =
-        word == "?" || (std::from_chars(word.begin(), word.end(), size).ptr == word.end() && size >= 0);
-    if (!is_size || end == std::string_view::npos || (rest[end] == ']') != (end + 1 == rest.size())) break;
-    if (type.shape.rank() == kMaxElementRank) fail("a type may have at most {} axes.", kMaxElementRank);
-    type.shape.push_back(size);
-    if (rest[end] == ']') return type;
-    rest.remove_prefix(end + 1);
-  }
-  fail("{} is not written as a type is, such as float32[16] or int64[?].", text.substr(0, 100));
-}
 
 int64_t footprint_of(const TensorType& type) {
   auto bytes = static_cast<int64_t>(size_of(type.dtype));

@@ -12,9 +12,6 @@ namespace headrace {
 // The most that one row, record or archive member may take.
 inline constexpr int64_t kMaxBinaryRecordBytes = int64_t{1} << 30;
 
-// Reads `float32[16]` or `int64[?]`. Throws Error.
-TensorType parse_tensor_type(std::string_view text);
-
 // The bytes of one such tensor, with 1 for each size that is 0 or unknown. It saturates.
 int64_t footprint_of(const TensorType& type);
 

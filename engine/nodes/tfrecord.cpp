@@ -2,6 +2,7 @@
 
 #include "core/count.h"
 #include "core/text.h"
+#include "formats/tensor_type.h"
 #include "formats/tf_example.h"
 #include "nodes/binary_source.h"
 

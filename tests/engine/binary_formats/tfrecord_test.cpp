@@ -177,7 +177,7 @@ class TfRecordTest : public QObject {
 
   void mistaken_features_are_refused_by_the_check() {
     for (const std::string type : {"'int64['", "'int64[2]x'", "'int64[-1]'", "'int64[2,]'"})
-      VERIFY_CONTAINS(read("", "features: {x: " + type + "}").error, "is not written as a type is");
+      VERIFY_CONTAINS(read("", "features: {x: " + type + "}").error, "is not a type");
     VERIFY_CONTAINS(read("", "features: {x: flaot32}").error, "Did you mean float32?");
     VERIFY_CONTAINS(read("", "features: {x: 'int64[?,?]'}").error, "at most one size may be ?");
     VERIFY_CONTAINS(read("", "features: {x: 'int64[9999999999,9999999999]'}").error, "the limit");
