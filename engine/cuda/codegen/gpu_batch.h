@@ -74,7 +74,8 @@ class GpuBatch {
   std::vector<Chunk> results(std::span<const Tensor> outputs, std::span<const uint8_t> flags) const;
 
  private:
-  void lay_out();
+  void lay_out_work();
+  void lay_out_outputs();
   std::span<int64_t> record(int64_t row);
   std::span<const int64_t> record(int64_t row) const;
   Column device_column(size_t output, const Tensor& memory, int64_t first, int64_t count) const;

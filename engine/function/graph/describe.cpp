@@ -26,17 +26,13 @@ class Describer {
 
  private:
   ExplainedNode node(const Node& node) {
-    constexpr const char* kKinds[] = {"constant", "", "if", "loop", "map_fn"};
     constexpr int64_t kMostValuesShown = 8;
-    ExplainedNode result{.operation = kKinds[static_cast<size_t>(node.kind)],
+    ExplainedNode result{.operation = std::string(name_of(node)),
                          .inputs = names_of(node.inputs),
                          .outputs = define(node.outputs),
                          .position = node.position};
     if (node.constant) result.attributes = format_tensor(*node.constant, {}, kMostValuesShown);
-    if (node.operation) {
-      result.operation = node.operation->name();
-      result.attributes = node.operation->attributes();
-    }
+    if (node.operation) result.attributes = node.operation->attributes();
     for (const Region& inner : node.regions) {
       result.regions.push_back(region(inner, node.kind != NodeKind::If ? "body"
                                              : result.regions.empty()  ? "then"
@@ -67,6 +63,11 @@ class Describer {
 };
 
 }  // namespace
+
+std::string_view name_of(const Node& node) {
+  constexpr std::string_view kKinds[] = {"constant", "", "if", "loop", "map_fn"};
+  return node.operation ? node.operation->name() : kKinds[static_cast<size_t>(node.kind)];
+}
 
 ExplainedRegion describe(const Graph& graph, const Signature& input) {
   return Describer(graph, input).region(graph.body, {});

@@ -17,25 +17,30 @@ class CompiledProgram : public Program {
         warnings_(std::move(trace.warnings)),
         effects_(options.effects),
         eager_(options.eager),
+        optimizes_(options.optimize && !eager_),
         traced_(std::move(trace.graph)),
         graph_(traced_) {
     note("draft decoding", apply_drafts(graph_));
-    const bool optimizes = options.optimize && !eager_;
     if (!eager_) note("dead code", remove_dead_code(graph_));
-    if (optimizes) {
+    if (optimizes_) {
       for (Rewrite& rewrite : optimize(graph_)) note(std::move(rewrite.pass), rewrite.count);
     }
-    block_ = plan(graph_, optimizes);
-    note("buffer reuse", block_.reused_buffers);
-
-    computed_from_.resize(input_->size());
-    for (const Step& step : block_.steps) {
-      for (const Operand& operand : step.inputs) {
-        if (is_field(operand)) computed_from_[operand.slot] = true;
-      }
-    }
-    for (const Operand& result : block_.results) passes_through_.push_back(is_field(result));
+    prepare();
   }
+
+  CompiledProgram(const CompiledProgram& whole, Graph part, SignaturePtr output, bool has_effects)
+      : input_(whole.input_),
+        output_(std::move(output)),
+        effects_(has_effects ? whole.effects_ : nullptr),
+        eager_(whole.eager_),
+        optimizes_(whole.optimizes_),
+        traced_(std::move(part)),
+        graph_(traced_) {
+    prepare();
+  }
+
+  const Graph& graph() const { return graph_; }
+  bool eager() const { return eager_; }
 
   const SignaturePtr& output() const override { return output_; }
   bool waits() const override { return block_.traits.waits; }
@@ -66,6 +71,19 @@ class CompiledProgram : public Program {
   }
 
  private:
+  void prepare() {
+    block_ = plan(graph_, optimizes_);
+    note("buffer reuse", block_.reused_buffers);
+
+    computed_from_.resize(input_->size());
+    for (const Step& step : block_.steps) {
+      for (const Operand& operand : step.inputs) {
+        if (is_field(operand)) computed_from_[operand.slot] = true;
+      }
+    }
+    for (const Operand& result : block_.results) passes_through_.push_back(is_field(result));
+  }
+
   void note(std::string pass, int count) {
     if (count > 0) rewrites_.push_back({std::move(pass), count});
   }
@@ -133,6 +151,7 @@ class CompiledProgram : public Program {
   std::vector<Problem> warnings_;
   std::shared_ptr<Effects> effects_;
   bool eager_;
+  bool optimizes_;
   Graph traced_;
   Graph graph_;
   std::vector<Explanation::Rewrite> rewrites_;
@@ -141,10 +160,27 @@ class CompiledProgram : public Program {
   std::vector<bool> passes_through_;  // by output field
 };
 
+const CompiledProgram& compiled(const Program& program) {
+  return dynamic_cast<const CompiledProgram&>(program);
+}
+
 }  // namespace
 
 std::shared_ptr<const Program> compile(Trace trace, SignaturePtr input, const FunctionOptions& options) {
   return std::make_shared<const CompiledProgram>(std::move(trace), std::move(input), options);
+}
+
+const Graph& graph_of(const Program& program) { return compiled(program).graph(); }
+
+bool is_eager(const Program& program) { return compiled(program).eager(); }
+
+std::shared_ptr<const Program> compile_part(const Program& whole, Graph part, SignaturePtr output) {
+  return std::make_shared<const CompiledProgram>(compiled(whole), std::move(part), std::move(output), true);
+}
+
+std::shared_ptr<const Program> without_effects(const Program& program) {
+  return std::make_shared<const CompiledProgram>(compiled(program), graph_of(program), program.output(),
+                                                 false);
 }
 
 }  // namespace headrace::fn

@@ -1,0 +1,264 @@
+// Crops, resizes, flips, colour jitter and normalising. The CPU draws and plans for each image, and decodes
+// or copies just the pixels that are read; all the work on pixels is the GPU's.
+#include <algorithm>
+#include <bit>
+
+#include "cuda/codegen/image_geometry.h"
+#include "cuda/codegen/write_steps.h"
+#include "function/image/color_jitter.h"
+
+namespace headrace::cuda {
+namespace {
+
+using fn::Recipe;
+using image::Rect;
+
+constexpr int64_t kResizeCost = 64;
+constexpr int64_t kJitterCost = 64;
+constexpr size_t kContrast = 1;
+
+fn::Draws draws_for(const HostRow& row, uint64_t stream) {
+  return fn::RowIdentity{static_cast<uint64_t>(row.position)}.draws(row.key.derive(stream));
+}
+
+void require_one_pass(const KernelWriter& writer) {
+  if (writer.is_serial())
+    throw Refusal{"an image step inside it is planned on the CPU, which cannot follow its passes"};
+}
+
+Extent channels_of(const Sizes& image) { return product(image, 2); }
+
+// Throws Error for what the CPU would not take as an image.
+image::Size checked_image(const Shape& shape) {
+  const int64_t channels = shape.rank() == 3 ? shape[2] : 1;
+  if (channels < 1 || channels > image::kMaxSide) throw Error("no image has that many channels.");
+  return image::checked_size(shape[0], shape[1]);
+}
+
+// A few channels' statistics become choices between literals, which cost less than reading them.
+std::string statistic(const float* values, int64_t first, int64_t end, int64_t channels) {
+  if (std::equal(values + first + 1, values + end, values + first))
+    return literal_of(Tensor::scalar(values[first]));
+  const int64_t middle = (first + end) / 2;
+  return fmt::format("(i % {} < {} ? {} : {})", channels, middle, statistic(values, first, middle, channels),
+                     statistic(values, middle, end, channels));
+}
+
+std::string normalized(const std::string& value, const fn::Normalize& normalize) {
+  constexpr int64_t kMostChannels = 256;
+  const int64_t channels = normalize.channels();
+  if (channels > kMostChannels)
+    throw Refusal{fmt::format("it has statistics for more than {} channels", kMostChannels)};
+  const image::RepeatedStatistics given = normalize.normalization().repeated();
+  return fmt::format("(float({}) - {}) / {}", value, statistic(given.mean, 0, channels, channels),
+                     statistic(given.deviation, 0, channels, channels));
+}
+
+// The CPU's share of an image chain.
+struct ChainPlanner {
+  Recipe recipe;
+  std::vector<KernelWriter::HostValue> targets;
+  KernelWriter::HostValue source;  // the file or image, if only a part of it is uploaded
+  Sizes input;                     // unless it is a file
+  Sizes pixels;                    // what the kernel reads
+  Sizes result;
+  bool floats = false;
+  int words = 0;
+  int pixels_word = -1;
+  int table_word = -1;
+
+  void operator()(const HostRow& row) const {
+    const Tensor given = source ? source(row) : Tensor();
+    std::optional<image::EncodedImage> encoded;
+    if (recipe.decoding) encoded.emplace(given.values<Bytes>()[0].view(), recipe.decoding->options);
+    const image::Size size = encoded ? encoded->size() : checked_image(shape_in(input, row.record));
+    const ImageGeometry geometry = plan(size, encoded ? &*encoded : nullptr, row);
+
+    Rect part = source ? geometry.needed() : Rect::all_of(size);
+    if (encoded && leaves_to_gpu(given.values<Bytes>()[0], part, row)) {
+      if (row.offer.whole_images) part = Rect::all_of(size);
+      row.payloads.push_back(
+          {.row = row.row, .word = pixels_word, .jpeg = given.values<Bytes>()[0], .region = part});
+    } else if (source) {
+      upload(encoded ? encoded->decode(part) : part_of(given, part), row);
+    }
+    if (source) set_sides(pixels, part.size(), row);
+    set_sides(result, geometry.size(), row);
+
+    const std::span<int64_t> axes = row.record.subspan(words, ImageGeometry::kWords);
+    if (table_word < 0) return geometry.describe_moves(part, axes);
+    const Tensor table = geometry.describe_resize(part, floats, axes);
+    if (table.count() > kMostDeviceValues) throw Error("too many taps for a kernel.");
+    row.upload(table_word, table);
+  }
+
+  ImageGeometry plan(image::Size size, image::EncodedImage* encoded, const HostRow& row) const {
+    ImageGeometry geometry(size);
+    auto next_target = targets.begin();
+    for (const Recipe::Link& link : recipe.links) {
+      fn::TargetSize target = link.target.value_or(fn::TargetSize{});
+      if (link.target_is_input) target = fn::TargetSize::of((*next_target++)(row).values<int64_t>());
+      fn::Move move = link.step->plan(geometry.size(), target,
+                                      link.step->random() ? draws_for(row, link.random_stream) : fn::Draws{});
+      if (encoded != nullptr && recipe.decoding->drafting && &link == recipe.links.data()) {
+        move.crop = encoded->draft(move.crop.value_or(Rect::all_of(size)), *move.resize);
+        geometry = ImageGeometry(encoded->size());
+      }
+      geometry.apply(move);
+    }
+    return geometry;
+  }
+
+  bool leaves_to_gpu(const Bytes& file, const Rect& part, const HostRow& row) const {
+    const Recipe::Decoding& decoding = *recipe.decoding;
+    if (!row.offer.accepts || part.empty() || decoding.drafting || decoding.options.channels != 3 ||
+        !file.view().starts_with("\xFF\xD8")) {
+      return false;
+    }
+    if (decoding.options.orient) {
+      const auto turn = image::Orientation::from_exif(image::open_jpeg(file.view())->exif());
+      if (turn.reverse_rows || turn.reverse_columns || turn.transpose) return false;
+    }
+    return row.offer.accepts(file.view());
+  }
+
+  static image::Image part_of(const Tensor& whole, const Rect& part) {
+    image::Image pixels = image::Image::of(whole).part(part);
+    pixels.owner = whole.owner();
+    return pixels;
+  }
+
+  void upload(const image::Image& part, const HostRow& row) const {
+    row.payloads.push_back({.row = row.row,
+                            .word = pixels_word,
+                            .data = part.data,
+                            .lines = part.size.height,
+                            .line_bytes = part.row_bytes(),
+                            .stride = part.stride,
+                            .owner = part.owner});
+  }
+
+  static void set_sides(const Sizes& sizes, image::Size sides, const HostRow& row) {
+    Shape shape = shape_in(sizes, row.record);
+    shape[0] = sides.height;
+    shape[1] = sides.width;
+    KernelWriter::set_sizes(sizes, shape, row);
+  }
+};
+
+void write_chain(KernelWriter& writer, const Node& node, const Recipe& recipe) {
+  require_one_pass(writer);
+  ChainPlanner planner{.recipe = recipe, .words = writer.add_words(ImageGeometry::kWords)};
+  for (size_t i = 1; i < node.inputs.size(); ++i)
+    planner.targets.push_back(writer.host_value(node.inputs[i]));
+
+  ValueId pixels = node.inputs[0];
+  if (!recipe.decoding) planner.input = writer.sizes(pixels);
+  Sizes sizes = recipe.decoding ? Sizes{{}, {}, {recipe.decoding->options.channels}} : planner.input;
+  if (recipe.decoding || (writer.is_from_cpu(pixels) && !writer.count(pixels).known())) {
+    planner.source = writer.host_value(pixels);
+    for (size_t axis = 0; axis < 2; ++axis) sizes[axis] = {1, {writer.add_words(1)}};
+    pixels = writer.add_value(recipe.decoding ? DType::UInt8 : writer.dtype(pixels), sizes);
+    planner.pixels_word = writer.expect_upload(pixels);
+  }
+  planner.pixels = sizes;
+  planner.floats = writer.dtype(pixels) == DType::Float32;
+
+  // The sides stay the same words under flips alone, so that a branch may choose between the two.
+  const auto keeps_sides = [](const Recipe::Link& link) { return link.step->name() == "random_flip"; };
+  std::vector<std::optional<Extent>> known(sizes.begin(), sizes.end());
+  const bool same = !recipe.decoding && std::all_of(recipe.links.begin(), recipe.links.end(), keeps_sides);
+  for (size_t axis = 0; axis < 2; ++axis)
+    known[axis] = same ? std::optional(planner.input[axis]) : std::nullopt;
+  planner.result = writer.sizes_for(writer.graph().types[node.outputs[0]].shape, known);
+  writer.declare(node.outputs[0], planner.result);
+
+  std::string function = "moved";
+  std::string axes = fmt::format("record + {}", planner.words);
+  if (recipe.resizes()) {
+    writer.keep(pixels);
+    const ValueId table = writer.add_value(DType::Int32, {});
+    planner.table_word = writer.expect_upload(table);
+    axes += ", &" + writer.at(table);
+    const auto resize = std::find_if(recipe.links.begin(), recipe.links.end(),
+                                     [](const Recipe::Link& link) { return link.step->resizes(); });
+    const image::Size one{1, 1};
+    function =
+        resize->step->plan(one, {one}, {}).filter == image::Filter::Nearest ? "nearest" : "interpolated";
+  }
+  const Sizes& result = planner.result;
+  const std::string place =
+      plus(times(plus(times("y", sizes[1]), "x"), channels_of(sizes)), coordinate(result, 2, result.size()));
+  const std::string value = fmt::format("{}<{}>({}, {}, {}, [&](u32 y, u32 x) {{ return {}; }})", function,
+                                        device_type(writer.dtype(pixels)), axes, coordinate(result, 0, 1),
+                                        coordinate(result, 1, 2), writer.at(pixels, place));
+  writer.define(node.outputs[0], recipe.normalize ? normalized(value, *recipe.normalize) : value,
+                recipe.resizes() ? kResizeCost : 2);
+  writer.on_host(std::move(planner));
+}
+
+void draw_jitter(const fn::ColorJitter& jitter, const HostRow& row, std::span<int64_t> words) {
+  const fn::Draws draws = draws_for(row, jitter.random_stream());
+  std::array<int, 4> properties{0, 1, 2, 3};
+  for (uint64_t last = 1; last < properties.size(); ++last)
+    std::swap(properties[last], properties[draws.below(last + 1, last)]);
+  auto word = words.begin();
+  for (const int property : properties) {
+    const std::optional<fn::Interval>& amount = jitter.amounts()[property];
+    *word++ = amount ? property : -1;
+    *word++ = amount ? std::bit_cast<uint32_t>(static_cast<float>(amount->at(draws.block(0)[property]))) : 0;
+  }
+}
+
+void write_jitter(KernelWriter& writer, const Node& node, const fn::ColorJitter& jitter) {
+  constexpr int kWords = 8;
+  require_one_pass(writer);
+  const ValueId input = node.inputs[0];
+  const Sizes& sizes = writer.sizes(input);
+  declare_result(writer, node, {}, {sizes.begin(), sizes.end()});
+  writer.keep(input);
+  const int words = writer.add_words(kWords);
+  writer.on_host([words, sizes, jitter = std::shared_ptr<const fn::ColorJitter>(node.operation, &jitter)](
+                     const HostRow& row) {
+    checked_image(shape_in(sizes, row.record));
+    draw_jitter(*jitter, row, row.record.subspan(words, kWords));
+  });
+
+  const std::string channels = channels_of(sizes).text();
+  std::string grey = "0";
+  if (jitter.amounts()[kContrast]) {
+    const Extent pixels = product(sizes, 0, 2);
+    const ValueId total = writer.add_value(DType::Int64, {});
+    const auto term = [&](const std::string& /*place*/) {
+      return fmt::format("i64(jittered(record + {}, pixel_of({}, k, {}), -1).luma())", words,
+                         KernelWriter::name(input), channels);
+    };
+    define_fold(writer, total, {Fold::Kind::Sum, pixels, {}, term});
+    const ValueId mean = writer.add_value(DType::Int32, {});
+    writer.define_stored(mean, fmt::format("mean_level({}, {})", writer.at(total), pixels.text()));
+    grey = writer.at(mean);
+  }
+  writer.define(
+      node.outputs[0],
+      fmt::format("jittered(record + {}, {}, i, {}, {})", words, KernelWriter::name(input), channels, grey),
+      kJitterCost);
+}
+
+}  // namespace
+
+bool write_image(KernelWriter& writer, const Node& node) {
+  if (const auto* chain = node.as<fn::ImageChain>()) {
+    write_chain(writer, node, chain->recipe());
+  } else if (const auto* jitter = node.as<fn::ColorJitter>()) {
+    write_jitter(writer, node, *jitter);
+  } else if (const auto* normalize = node.as<fn::Normalize>()) {
+    const Sizes& sizes = writer.sizes(node.inputs[0]);
+    declare_result(writer, node, {}, {sizes.begin(), sizes.end()});
+    writer.define(node.outputs[0], normalized(writer.at(node.inputs[0]), *normalize), 3);
+  } else {
+    return false;
+  }
+  return true;
+}
+
+}  // namespace headrace::cuda

@@ -1,0 +1,112 @@
+// Operations that arrange values. None stores anything: each only says where to read.
+#include "cuda/codegen/host_settings.h"
+#include "cuda/codegen/write_steps.h"
+#include "function/ops/index.h"
+#include "function/ops/layout.h"
+
+namespace headrace::cuda {
+namespace {
+
+void write_view(KernelWriter& writer, const Node& node, KernelWriter::ShapeRule rule = {},
+                const std::vector<std::optional<Extent>>& known = {}) {
+  declare_result(writer, node, std::move(rule), known);
+  writer.define(node.outputs[0], writer.at(node.inputs[0]), 0);
+}
+
+void write_insert_axis(KernelWriter& writer, const Node& node, int axis) {
+  const Sizes& from = writer.sizes(node.inputs[0]);
+  std::vector<std::optional<Extent>> known(from.begin(), from.end());
+  known.insert(known.begin() + axis, Extent{});
+  write_view(writer, node, {}, known);
+}
+
+void write_placeholder(KernelWriter& writer, const Node& node) {
+  const TensorType& type = writer.graph().types[node.outputs[0]];
+  const std::vector<std::optional<Extent>> empty(type.shape.rank(), Extent{0});
+  writer.declare(node.outputs[0], writer.sizes_for(type.shape, empty));
+  writer.define(node.outputs[0], zero_of(type.dtype), 0);
+}
+
+void write_transpose(KernelWriter& writer, const Node& node, const Shape& order) {
+  const Sizes& from = writer.sizes(node.inputs[0]);
+  Sizes sizes;
+  for (const int64_t axis : order) sizes.push_back(from[axis]);
+  std::string place = "0";
+  for (int axis = 0; axis < order.rank(); ++axis)
+    place = plus(place, times(coordinate(sizes, axis, axis + 1), product(from, order[axis] + 1)));
+  writer.declare(node.outputs[0], sizes);
+  writer.define(node.outputs[0], writer.at(node.inputs[0], place));
+}
+
+void write_concatenate(KernelWriter& writer, const Node& node, size_t axis) {
+  constexpr size_t kMostParts = 256;
+  if (node.inputs.size() > kMostParts)
+    throw Refusal{fmt::format("it joins more than {} tensors", kMostParts)};
+  const Sizes& sizes = declare_result(writer, node);
+  const std::string outer = coordinate(sizes, 0, axis);
+  std::string code = fmt::format("[&] {{ u32 k = {};", coordinate(sizes, axis, sizes.size()));
+  for (const ValueId& part : node.inputs) {
+    const Extent length = product(writer.sizes(part), axis);
+    const std::string value = writer.at(part, plus(times(outer, length), "k"));
+    code += &part == &node.inputs.back()
+                ? fmt::format(" return {}; }}()", value)
+                : fmt::format(" if (k < {0}) return {1}; k -= {0};", length.text(), value);
+  }
+  writer.define(node.outputs[0], std::move(code));
+}
+
+void write_pad(KernelWriter& writer, const Node& node, const fn::Pad& pad) {
+  const ValueId input = node.inputs[0];
+  const HostSettings widths(writer, node, pad.widths);
+  const Sizes& sizes = declare_result(writer, node, widths.rule<fn::Pad>());
+  const Sizes& from = writer.sizes(input);
+  std::string inside = "true";
+  std::string place = "0";
+  for (size_t axis = 0; axis < sizes.size(); ++axis) {
+    Extent before{2 * axis < pad.widths.size() ? pad.widths[2 * axis].read({}).value_or(0) : 0};
+    if (2 * axis < pad.widths.size() && pad.widths[2 * axis].kind == fn::Setting::Kind::Input) {
+      before = {1, {writer.add_words(1)}};
+      writer.on_host([widths, axis, word = before.words[0]](const HostRow& row) {
+        row.record[word] = widths.in(row)[2 * axis].value;
+      });
+    }
+    // Before the start it wraps, and so is past the end.
+    const std::string own = fmt::format("({} - {})", coordinate(sizes, axis, axis + 1), before.text());
+    if (sizes[axis] != from[axis]) inside += fmt::format(" && {} < {}", own, from[axis].text());
+    place = plus(place, times(own, product(from, axis + 1)));
+  }
+  writer.keep(node.inputs[1]);
+  writer.define(node.outputs[0],
+                fmt::format("{} ? {} : {}", inside, writer.at(input, place), writer.at(node.inputs[1])));
+}
+
+}  // namespace
+
+bool write_layout(KernelWriter& writer, const Node& node) {
+  if (const auto* size = node.as<fn::SizeOf>()) {
+    writer.declare(node.outputs[0], {});
+    writer.define(node.outputs[0], writer.sizes(node.inputs[0])[size->axis].text());
+  } else if (const auto* reshape = node.as<fn::Reshape>()) {
+    write_view(writer, node, HostSettings(writer, node, reshape->sizes).rule<fn::Reshape>());
+  } else if (const auto* insert = node.as<fn::InsertAxis>()) {
+    write_insert_axis(writer, node, insert->axis);
+  } else if (node.as<fn::RequireLength>() != nullptr) {
+    write_view(writer, node);
+  } else if (const auto* fill = node.as<fn::Fill>()) {
+    writer.keep(node.inputs[0]);
+    write_view(writer, node, HostSettings(writer, node, fill->sizes).rule<fn::Fill>());
+  } else if (node.as<fn::Placeholder>() != nullptr) {
+    write_placeholder(writer, node);
+  } else if (const auto* transpose = node.as<fn::Transpose>()) {
+    write_transpose(writer, node, transpose->order);
+  } else if (const auto* concatenate = node.as<fn::Concatenate>()) {
+    write_concatenate(writer, node, concatenate->axis);
+  } else if (const auto* pad = node.as<fn::Pad>()) {
+    write_pad(writer, node, *pad);
+  } else {
+    return false;
+  }
+  return true;
+}
+
+}  // namespace headrace::cuda
