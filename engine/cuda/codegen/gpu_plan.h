@@ -1,6 +1,5 @@
 #pragma once
 
-#include <array>
 #include <functional>
 
 #include "function/function.h"
@@ -11,9 +10,6 @@ namespace headrace::cuda {
 
 struct Blueprint;
 struct StagedRows;
-
-// The source must be compiled with these. Contraction would round differently from the CPU.
-inline constexpr std::array kKernelOptions{"--std=c++17", "--fmad=false"};
 
 // The helpers that every plan's source starts with.
 std::string_view kernel_prelude();
@@ -55,7 +51,8 @@ class GpuPlan {
 
   // Without kernels, prepare() gives finished pieces only.
   bool has_kernels() const { return !kernel_names().empty(); }
-  // Each is extern "C". The source depends on the function and its signature, never on a chunk.
+  // Each is extern "C". The source depends on the function and its signature, never on a chunk. It is C++17,
+  // and rounds as the CPU does only with --fmad=false.
   const std::vector<std::string>& kernel_names() const;
   const std::string& kernel_source() const;
   std::string source() const { return std::string(kernel_prelude()) + kernel_source(); }

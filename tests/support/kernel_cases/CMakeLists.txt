@@ -1,7 +1,7 @@
 add_library(headrace_test_kernel_cases STATIC kernel_cases.cpp comparison.cpp
             ${PROJECT_SOURCE_DIR}/tests/engine/kernels/image/test_images.cpp)
 target_include_directories(headrace_test_kernel_cases PUBLIC ${PROJECT_SOURCE_DIR})
-target_link_libraries(headrace_test_kernel_cases PUBLIC headrace_function PRIVATE headrace_image PkgConfig::IMAGE_CODECS)
+target_link_libraries(headrace_test_kernel_cases PUBLIC headrace_cuda_codegen PRIVATE headrace_image PkgConfig::IMAGE_CODECS)
 
 file(READ cases.txt cases)
 file(CONFIGURE OUTPUT cases.inc CONTENT "R\"cases(@cases@)cases\"\n" @ONLY)

@@ -70,4 +70,31 @@ std::vector<KernelCase> kernel_cases(int random_programs) {
   return cases;
 }
 
+cuda::GpuPlan plan_of(std::string_view source, const Chunk& input, FunctionOptions options) {
+  return cuda::GpuPlan(Function(source, std::move(options)).program_for(input.signature));
+}
+
+std::vector<cuda::GpuPlan> plans_of(const std::vector<KernelCase>& cases) {
+  std::vector<cuda::GpuPlan> plans;
+  for (const KernelCase& each : cases) {
+    try {
+      plans.push_back(plan_of(each.source, each.input));
+    } catch (const Error& error) {
+      fail("{}: {}", each.name, error.what());
+    }
+  }
+  return plans;
+}
+
+std::string joined_source(std::span<const cuda::GpuPlan> plans) {
+  std::string all(cuda::kernel_prelude());
+  for (size_t number = 0; number < plans.size(); ++number) {
+    std::string source = plans[number].kernel_source();
+    for (const std::string& name : plans[number].kernel_names())
+      source.insert(source.find(name + "(") + name.size(), fmt::format("_{}", number));
+    all += source;
+  }
+  return all;
+}
+
 }  // namespace headrace::testing

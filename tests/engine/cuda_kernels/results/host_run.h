@@ -7,11 +7,6 @@ namespace headrace::testing {
 
 inline const Call kCall{RandomKey(7), (int64_t{1} << 32) - 2};
 
-cuda::GpuPlan plan_of(std::string_view source, const Chunk& input, FunctionOptions options = {});
-
-// Many plans' kernels as one source, so that a compiler starts only once. Plan n's names end in `_n`.
-std::string joined_source(std::span<const cuda::GpuPlan> plans);
-
 struct HostWay {
   int64_t piece_size = 1 << 30;
   bool backwards = false;

@@ -1,4 +1,4 @@
-#include "tests/engine/cuda_kernels/host_run.h"
+#include "tests/engine/cuda_kernels/results/host_run.h"
 
 #include <algorithm>
 #include <cstring>
@@ -24,21 +24,6 @@ void decode(const cuda::JpegJob& job, std::byte* work, std::span<uint8_t> flags)
 }
 
 }  // namespace
-
-cuda::GpuPlan plan_of(std::string_view source, const Chunk& input, FunctionOptions options) {
-  return cuda::GpuPlan(Function(source, std::move(options)).program_for(input.signature));
-}
-
-std::string joined_source(std::span<const cuda::GpuPlan> plans) {
-  std::string all(cuda::kernel_prelude());
-  for (size_t number = 0; number < plans.size(); ++number) {
-    std::string source = plans[number].kernel_source();
-    for (const std::string& name : plans[number].kernel_names())
-      source.insert(source.find(name + "(") + name.size(), fmt::format("_{}", number));
-    all += source;
-  }
-  return all;
-}
 
 HostOutcome run_on_host(const HostModule& module, size_t number, const cuda::GpuPlan& plan,
                         const Chunk& input, const HostWay& way) {

@@ -1,0 +1,1 @@
+headrace_tests(cuda_kernel_plans LINK headrace_cuda_load headrace_test_kernel_cases)
