@@ -6,6 +6,7 @@ source "$(dirname "$0")/common.sh"
 
 install_packages build test
 "$root/installer/arrow.sh"
+"$root/installer/seaweedfs.sh"
 configure -DHEADRACE_TESTS=ON -DHEADRACE_WERROR="${HEADRACE_WERROR:-OFF}"
 compile all
 ctest --test-dir "$build" --output-on-failure --no-tests=error -j "$(nproc)" "$@"

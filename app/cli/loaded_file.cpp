@@ -5,8 +5,30 @@
 #include "app/cli/console.h"
 #include "core/text.h"
 #include "nodes/catalogue.h"
+#include "nodes/source_files.h"
+#include "pipeline/fingerprint.h"
+#include "runtime/control.h"
 
 namespace headrace::cli {
+namespace {
+
+bool remote_files_exist(const LoadedFile& file, const std::stop_token& stop) {
+  StopControl control(stop);
+  const WorkScope scope({&control});
+  bool all = true;
+  for (const NodeSetup* node : upstream_of(*file.pipeline.find(file.pipeline.output)->setup)) {
+    try {
+      confirm_remote_files(*node);
+    } catch (Error& error) {
+      error.problem.node = node->id;
+      log_line(file.describe(error.problem));
+      all = false;
+    }
+  }
+  return all;
+}
+
+}  // namespace
 
 std::string LoadedFile::describe(Problem problem) const {
   const std::string name = problem.node + '.' + problem.parameter;
@@ -49,6 +71,7 @@ std::string describe_signature(const NodeFacts& facts) {
 ExitStatus check_command(const Arguments& arguments, const std::stop_token& stop) {
   const LoadedFile file = load_file(arguments, stop);
   if (file.status != kDone) return file.status;
+  if (!remote_files_exist(file, stop)) return kFailed;
   std::vector<std::vector<std::string>> rows{{"node", "type", "elements", "signature"}};
   for (const CheckedNode& node : file.pipeline.nodes) {
     const auto count = node.facts.count;

@@ -8,6 +8,7 @@
 #include <system_error>
 
 #include "core/error.h"
+#include "core/text.h"
 #include "io/witness.h"
 
 namespace headrace {
@@ -36,14 +37,18 @@ ReadableFile::ReadableFile(const std::string& path)
 }
 
 size_t ReadableFile::read_at(int64_t offset, std::span<std::byte> out) const {
+  return read_fully(number(), offset, out, path_);
+}
+
+size_t read_fully(int descriptor, int64_t offset, std::span<std::byte> out, const std::string& path) {
   constexpr size_t kStepBytes = size_t{16} << 20;  // between chances to cancel
   size_t filled = 0;
   while (filled < out.size()) {
     throw_if_cancelled();
-    const ssize_t got = pread(number(), out.data() + filled, std::min(out.size() - filled, kStepBytes),
+    const ssize_t got = pread(descriptor, out.data() + filled, std::min(out.size() - filled, kStepBytes),
                               offset + static_cast<int64_t>(filled));
     if (got == 0) break;
-    if (got < 0 && errno != EINTR) fail_with_errno("read", path_);
+    if (got < 0 && errno != EINTR) fail_with_errno("read", path);
     if (got > 0) filled += got;
   }
   return filled;
@@ -51,8 +56,24 @@ size_t ReadableFile::read_at(int64_t offset, std::span<std::byte> out) const {
 
 FileStatus local_status(const std::string& path) {
   struct stat status {};
-  if (stat(path.c_str(), &status) != 0) fail_with_errno("read", path);
+  if (stat(path.c_str(), &status) != 0) return {.size = -1};
+  constexpr mode_t kAllMayRead = S_IRUSR | S_IRGRP | S_IROTH;
+  if ((status.st_mode & kAllMayRead) != kAllMayRead && access(path.c_str(), R_OK) != 0) return {.size = -1};
   return status_from(status);
+}
+
+void write_all(const FileDescriptor& file, std::string_view contents, const std::string& path) {
+  if (file.number() < 0) fail_with_errno("write", path);
+  while (!contents.empty()) {
+    const ssize_t written = write(file.number(), contents.data(), contents.size());
+    if (written < 0 && errno != EINTR) fail_with_errno("write", path);
+    if (written > 0) contents.remove_prefix(written);
+  }
+}
+
+void check_whole_size(const std::string& path, int64_t size, int64_t max_bytes) {
+  if (size > max_bytes)
+    fail("{} is too large to read whole: the limit is {}.", path, format_bytes(max_bytes));
 }
 
 void fail_with_errno(const char* action, const std::string& path) {

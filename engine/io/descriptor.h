@@ -43,7 +43,13 @@ class ReadableFile {
   int64_t size_ = 0;
 };
 
+// A size of -1, with the reason in errno, if the file cannot be read.
 FileStatus local_status(const std::string& path);
+
+// `path` is for errors. A read is short only at the end of the file.
+size_t read_fully(int descriptor, int64_t offset, std::span<std::byte> out, const std::string& path);
+void write_all(const FileDescriptor& file, std::string_view contents, const std::string& path);
+void check_whole_size(const std::string& path, int64_t size, int64_t max_bytes);
 
 // Throws "cannot `action` `path`: " and the reason in errno.
 [[noreturn]] void fail_with_errno(const char* action, const std::string& path);

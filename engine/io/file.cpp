@@ -7,19 +7,20 @@
 #include <cerrno>
 
 #include "core/error.h"
-#include "core/text.h"
+#include "core/work.h"
 #include "io/descriptor.h"
+#include "io/remote/files.h"
 
 namespace headrace {
 namespace {
 
-void write_all(const FileDescriptor& file, std::string_view contents, const std::string& path) {
-  if (file.number() < 0) fail_with_errno("write", path);
-  while (!contents.empty()) {
-    const ssize_t written = write(file.number(), contents.data(), contents.size());
-    if (written < 0 && errno != EINTR) fail_with_errno("write", path);
-    if (written > 0) contents.remove_prefix(written);
-  }
+Bytes read_local_file(const std::string& path, int64_t max_bytes) {
+  const ReadableFile file(path);
+  check_whole_size(path, file.size(), max_bytes);
+  auto buffer = std::make_shared<Buffer>(file.size());
+  const std::string_view contents(reinterpret_cast<const char*>(buffer->data()),
+                                  file.read_at(0, {buffer->data(), buffer->size()}));
+  return {std::move(buffer), contents};
 }
 
 }  // namespace
@@ -28,14 +29,11 @@ Bytes read_file(std::string_view path) { return read_file_up_to(path, kMaxWholeF
 
 Bytes read_file_up_to(std::string_view path, int64_t max_bytes) {
   const std::string name(path);
-  const ReadableFile file(name);
-  if (file.size() > max_bytes) {
-    fail("{} is too large to read whole: the limit is {}.", name, format_bytes(max_bytes));
-  }
-  auto buffer = std::make_shared<Buffer>(file.size());
-  const std::string_view contents(reinterpret_cast<const char*>(buffer->data()),
-                                  file.read_at(0, {buffer->data(), buffer->size()}));
-  return {std::move(buffer), contents};
+  if (is_remote(name)) return remote::read_whole(name, max_bytes);
+  Bytes contents;
+  blocking(
+      [&] { contents = read_local_file(name, max_bytes); });  // the disk may be slow, or on a network too
+  return contents;
 }
 
 void write_file_atomically(const std::filesystem::path& path, std::string_view contents,

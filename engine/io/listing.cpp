@@ -1,6 +1,7 @@
 #include "io/listing.h"
 
 #include <fnmatch.h>
+#include <xxhash.h>
 
 #include <algorithm>
 #include <charconv>
@@ -8,7 +9,11 @@
 
 #include "core/error.h"
 #include "core/text.h"
-#include "core/work.h"
+#include "io/remote/exchange.h"
+#include "io/remote/files.h"
+#include "io/remote/patterns.h"
+#include "io/remote/url.h"
+#include "io/witness.h"
 
 namespace headrace {
 namespace {
@@ -17,19 +22,35 @@ namespace fs = std::filesystem;
 
 constexpr size_t kMaxBraceExpansions = 1'000'000;
 constexpr size_t kMaxPatternBytes = 4096;
-
-void add_file(std::vector<std::string>& files, std::string file) {
-  if (files.size() == kMaxListedFiles)
-    fail("there are too many files: the limit is {}.", format_count(kMaxListedFiles));
-  files.push_back(std::move(file));
-}
+constexpr size_t kMaxUrlBytes = 16384;
 
 bool is_hidden(const std::string& name) { return name.starts_with('.'); }
+
+FolderContents sorted(FolderContents contents) {
+  std::sort(contents.files.begin(), contents.files.end());
+  std::sort(contents.folders.begin(), contents.folders.end());
+  return contents;
+}
+
+FolderContents list_local_folder(const fs::path& folder) {
+  FolderContents contents;
+  std::error_code error;
+  for (fs::directory_iterator entry(folder.empty() ? "." : folder, error);
+       !error && entry != fs::directory_iterator(); entry.increment(error)) {
+    throw_if_cancelled();
+    std::error_code ignored;
+    add_listed(entry->is_directory(ignored) ? contents.folders : contents.files, entry->path().filename());
+  }
+  if (error == std::errc::no_such_file_or_directory) fail("the folder {} does not exist.", folder.string());
+  if (error == std::errc::not_a_directory) fail("{} is a file, not a folder.", folder.string());
+  if (error) fail("cannot list the folder {}: {}.", folder.string(), error.message());
+  return sorted(std::move(contents));
+}
 
 // Calls `visit(prefix, contents)` for a folder and each visible one under it.
 template <typename Visitor>
 void walk(const fs::path& root, const std::string& prefix, std::vector<fs::path>& ancestors, Visitor& visit) {
-  const FolderContents contents = list_folder(root / prefix);
+  const FolderContents contents = list_local_folder(root / prefix);
   std::error_code ignored;
   fs::path real = fs::canonical(root / prefix / ".", ignored);
   if (std::find(ancestors.begin(), ancestors.end(), real) != ancestors.end()) return;  // a link that loops
@@ -117,7 +138,7 @@ void match(const fs::path& base, const std::string& prefix, std::string_view res
   if (part.find_first_of("*?[") == std::string::npos || exists_as_named(base / (prefix + part))) {
     if (!last) return match(base, prefix + part + '/', rest, found);
     if (exists_as_named(base / (prefix + part)) && !is_folder(base / (prefix + part)))
-      add_file(found, prefix + part);
+      add_listed(found, prefix + part);
     return;
   }
   if (!is_folder(base / prefix)) return;
@@ -130,50 +151,30 @@ void match(const fs::path& base, const std::string& prefix, std::string_view res
     for (const std::string& folder : folders) match(base, folder, last ? "*" : rest, found);
     return;
   }
-  const FolderContents contents = list_folder(base / prefix);
+  const FolderContents contents = list_local_folder(base / prefix);
   for (const std::string& name : last ? contents.files : contents.folders) {
     if (fnmatch(part.c_str(), name.c_str(), FNM_PERIOD) != 0) continue;
     if (last) {
-      add_file(found, prefix + name);
+      add_listed(found, prefix + name);
     } else {
       match(base, prefix + name + '/', rest, found);
     }
   }
 }
 
-}  // namespace
-
-FolderContents list_folder(const fs::path& folder) {
-  FolderContents contents;
-  std::error_code error;
-  for (fs::directory_iterator entry(folder.empty() ? "." : folder, error);
-       !error && entry != fs::directory_iterator(); entry.increment(error)) {
-    throw_if_cancelled();
-    std::error_code ignored;
-    add_file(entry->is_directory(ignored) ? contents.folders : contents.files, entry->path().filename());
-  }
-  if (error == std::errc::no_such_file_or_directory) fail("the folder {} does not exist.", folder.string());
-  if (error == std::errc::not_a_directory) fail("{} is a file, not a folder.", folder.string());
-  if (error) fail("cannot list the folder {}: {}.", folder.string(), error.message());
-  std::sort(contents.files.begin(), contents.files.end());
-  std::sort(contents.folders.begin(), contents.folders.end());
-  return contents;
-}
-
-std::vector<std::string> list_files_under(const fs::path& folder) {
+std::vector<std::string> list_local_tree(const fs::path& folder) {
   std::vector<std::string> files;
   std::vector<fs::path> ancestors;
   auto collect = [&](const std::string& prefix, const FolderContents& contents) {
     for (const std::string& name : contents.files) {
-      if (!is_hidden(name)) add_file(files, prefix + name);
+      if (!is_hidden(name)) add_listed(files, prefix + name);
     }
   };
   walk(folder, "", ancestors, collect);
   return files;
 }
 
-std::vector<std::string> expand_pattern(const std::string& pattern, const fs::path& base) {
-  if (pattern.size() > kMaxPatternBytes) fail("a path is too long: the limit is {} bytes.", kMaxPatternBytes);
+std::vector<std::string> expand_local_pattern(const std::string& pattern, const fs::path& base) {
   std::vector<std::string> files;
   for (const std::string& glob :
        exists_as_named(base / pattern) ? std::vector{pattern} : expand_braces(pattern)) {
@@ -191,6 +192,101 @@ std::vector<std::string> expand_pattern(const std::string& pattern, const fs::pa
     files.erase(std::unique(files.begin() + first, files.end()), files.end());
   }
   return files;
+}
+
+std::vector<std::string> expand_remote_pattern(const std::string& pattern) {
+  require_network(pattern);
+  if (remote::remembered_status(pattern))
+    return {remote::hidden_for_opening(pattern)};  // whatever its name holds
+  const remote::Url url = remote::split_url(pattern);
+  std::vector<std::string> globs = expand_braces(url.path + (url.query.empty() ? "" : '?' + url.query));
+  const std::string server = remote::Url{url.scheme, url.user, url.host}.text();
+  for (std::string& glob : globs) glob = remote::hidden_for_opening(server + glob);
+  return remote::match_all(globs);
+}
+
+uint64_t hash_of(const std::vector<std::string>& names, uint64_t hash = 1) {
+  for (const std::string& name : names) hash = XXH3_64bits_withSeed(name.data(), name.size(), hash);
+  return hash;
+}
+uint64_t hash_of(const FolderContents& contents) {
+  return hash_of(contents.folders, hash_of(contents.files) + 1);
+}
+
+template <typename List>
+auto witnessed(const Listing& listing, List list) {
+  FileWitness* witness = current_work().files;
+  if (witness == nullptr) return list();
+  try {
+    auto names = list();
+    witness->saw_listing(listing, hash_of(names));
+    return names;
+  } catch (const Error&) {
+    witness->saw_listing(listing, 0);
+    throw;
+  }
+}
+
+FolderContents contents_of(const std::string& folder) {
+  return is_remote(folder) ? sorted(remote::list_folder(folder)) : list_local_folder(folder);
+}
+
+std::vector<std::string> tree_of(const std::string& folder) {
+  return is_remote(folder) ? remote::list_tree(folder) : list_local_tree(folder);
+}
+
+std::vector<std::string> matches_of(const std::string& pattern, const fs::path& base) {
+  return is_remote(pattern) ? expand_remote_pattern(pattern) : expand_local_pattern(pattern, base);
+}
+
+}  // namespace
+
+void add_listed(std::vector<std::string>& names, std::string name) {
+  if (names.size() == kMaxListedFiles)
+    fail("there are too many files: the limit is {}.", format_count(kMaxListedFiles));
+  names.push_back(std::move(name));
+}
+
+FolderContents list_folder(const fs::path& folder) {
+  return witnessed({Listing::Kind::Folder, folder}, [&] { return contents_of(folder); });
+}
+
+std::vector<std::string> list_files_under(const fs::path& folder) {
+  return witnessed({Listing::Kind::Tree, folder}, [&] { return tree_of(folder); });
+}
+
+void list_files_under_each(
+    const std::vector<std::string>& folders,
+    const std::function<void(size_t index, const std::vector<std::string>& files)>& take) {
+  const size_t at_once = std::any_of(folders.begin(), folders.end(), is_remote) ? 128 : 1;
+  for (size_t first = 0; first < folders.size(); first += at_once) {
+    std::vector<std::vector<std::string>> files(std::min(at_once, folders.size() - first));
+    remote::wait_for_all(files.size(),
+                         [&](size_t index) { files[index] = list_files_under(folders[first + index]); });
+    for (size_t index = 0; index < files.size(); ++index) take(first + index, files[index]);
+  }
+}
+
+std::vector<std::string> expand_pattern(const std::string& pattern, const fs::path& base) {
+  const size_t limit = is_remote(pattern) ? kMaxUrlBytes : kMaxPatternBytes;
+  if (pattern.size() > limit) fail("a path is too long: the limit is {} bytes.", limit);
+  return witnessed({Listing::Kind::Pattern, base, with_credentials_hidden(pattern)},
+                   [&] { return matches_of(pattern, base); });
+}
+
+uint64_t answer_to(const Listing& listing) {
+  try {
+    if (listing.kind == Listing::Kind::Folder) return hash_of(contents_of(listing.folder));
+    if (listing.kind == Listing::Kind::Tree) return hash_of(tree_of(listing.folder));
+    if (!is_remote(listing.pattern)) return hash_of(matches_of(listing.pattern, listing.folder));
+    return hash_of(expand_remote_pattern(remote::revealed(listing.pattern).text()));
+  } catch (const Error&) {
+    return 0;
+  }
+}
+
+std::string with_credentials_hidden(const std::string& path) {
+  return is_remote(path) ? remote::hidden_for_opening(path) : path;
 }
 
 }  // namespace headrace

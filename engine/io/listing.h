@@ -1,12 +1,16 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <string>
 #include <vector>
 
 namespace headrace {
 
 inline constexpr size_t kMaxListedFiles = 50'000'000;
+
+// Throws Error past that limit.
+void add_listed(std::vector<std::string>& names, std::string name);
 
 struct FolderContents {
   std::vector<std::string> files;
@@ -18,9 +22,17 @@ FolderContents list_folder(const std::filesystem::path& folder);
 
 // The visible files at any depth, relative to the folder: its own in sorted order, then each sub-folder's.
 std::vector<std::string> list_files_under(const std::filesystem::path& folder);
+// The same for several folders, given to `take` in turn. Remote ones are listed side by side.
+void list_files_under_each(
+    const std::vector<std::string>& folders,
+    const std::function<void(size_t index, const std::vector<std::string>& files)>& take);
 
 // The files that a path, a glob (`*`, `?`, `[a-z]`, `**`) or a brace range (`{000..127}`, `{a,b}`) names.
 // A relative pattern starts from `base`, and gives paths relative to it. Throws Error if there are none.
+// URLs come back with their credentials hidden. One without wildcards is not looked for.
 std::vector<std::string> expand_pattern(const std::string& pattern, const std::filesystem::path& base);
+
+// The form of a folder's path that may be shown and can still be opened.
+std::string with_credentials_hidden(const std::string& path);
 
 }  // namespace headrace

@@ -4,13 +4,17 @@
 #include <filesystem>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace headrace {
 
 // Whether a path is a URL, such as https://, s3:// or gs://. The functions of io/ that read take either kind.
 bool is_remote(std::string_view path);
 
-// `name` as seen from `directory`. URLs and absolute paths stand as they are.
+// Throws Error, with the remedy, unless it is a kind of URL that can be read.
+void check_url(std::string_view url);
+
+// `name` as seen from `directory`, which may be a URL too. URLs and absolute paths stand as they are.
 std::string resolve_path(const std::filesystem::path& directory, std::string_view name);
 
 // `text` with the user, password and query of each URL in it hidden: fit for a message or a saved file.
@@ -26,5 +30,9 @@ struct FileStatus {
 
 // What a remote listing has told is not asked again. Throws Error, naming the file.
 FileStatus file_status(const std::string& path);
+// The same for many, with remote ones asked for side by side. One that is gone has a size of -1.
+std::vector<FileStatus> file_statuses(const std::vector<std::string>& paths);
+// Makes those ask again, as each new check of a pipeline should.
+void forget_file_statuses();
 
 }  // namespace headrace

@@ -1,6 +1,7 @@
 #include "io/random_access.h"
 
 #include "io/descriptor.h"
+#include "io/remote/files.h"
 
 namespace headrace {
 namespace {
@@ -21,7 +22,7 @@ class LocalFile : public RandomAccessFile {
 }  // namespace
 
 std::unique_ptr<RandomAccessFile> open_random_access(const std::string& path) {
-  return std::make_unique<LocalFile>(path);
+  return is_remote(path) ? remote::open_random_access(path) : std::make_unique<LocalFile>(path);
 }
 
 }  // namespace headrace

@@ -10,7 +10,7 @@
 #include "core/error.h"
 #include "core/work.h"
 #include "io/descriptor.h"
-#include "io/stored_bytes.h"
+#include "io/remote/files.h"
 
 namespace headrace {
 namespace {
@@ -19,7 +19,7 @@ constexpr size_t kStepBytes = size_t{4} << 20;  // between chances to cancel
 
 class FileReader : public StoredBytes {
  public:
-  FileReader(const std::string& path, int64_t offset) : file_(path), offset_(offset) {}
+  explicit FileReader(const std::string& path) : file_(path) {}
 
   const std::string& path() const override { return file_.path(); }
   void seek(int64_t offset) override { offset_ = offset; }
@@ -38,7 +38,7 @@ class FileReader : public StoredBytes {
   }
 
   ReadableFile file_;
-  int64_t offset_;
+  int64_t offset_ = 0;
 };
 
 // Feeds a file to a decompressor, frame after frame.
@@ -131,12 +131,6 @@ Compression compression_of(StoredBytes& file) {
   return head == "\x28\xb5\x2f\xfd" ? Compression::Zstd : Compression::None;
 }
 
-void discard(Reader& reader, int64_t count) {
-  std::vector<std::byte> scratch(std::min<int64_t>(count, 1 << 18));
-  for (size_t got = 1; count > 0 && got > 0; count -= static_cast<int64_t>(got))
-    got = reader.read(std::span(scratch).first(std::min<size_t>(count, scratch.size())));
-}
-
 }  // namespace
 
 size_t Reader::read(std::span<std::byte> out) {
@@ -155,9 +149,15 @@ size_t Reader::read(std::span<std::byte> out) {
   return filled;
 }
 
+void Reader::discard(int64_t count) {
+  std::vector<std::byte> scratch(std::min<int64_t>(count, 1 << 18));
+  for (size_t got = 1; count > 0 && got > 0; count -= static_cast<int64_t>(got))
+    got = read(std::span(scratch).first(std::min<size_t>(count, scratch.size())));
+}
+
 std::unique_ptr<Reader> open_reader(const std::string& path, const ReaderOptions& options) {
   std::unique_ptr<StoredBytes> file =
-      std::make_unique<FileReader>(path, options.compression == Compression::None ? options.offset : 0);
+      is_remote(path) ? remote::open_stream(path) : std::make_unique<FileReader>(path);
   const Compression compression =
       options.compression == Compression::ByContent ? compression_of(*file) : options.compression;
   if (compression == Compression::None) {
@@ -170,7 +170,7 @@ std::unique_ptr<Reader> open_reader(const std::string& path, const ReaderOptions
   } else {
     reader = std::make_unique<DeflateReader>(std::move(file), compression == Compression::Gzip);
   }
-  discard(*reader, options.offset);
+  reader->discard(options.offset);
   return reader;
 }
 

@@ -17,6 +17,8 @@ class Reader {
   // Fills `out`, and returns how much of it: less only at the end, or just before damage. Throws Error,
   // naming the file, once all that comes before the damage has been returned.
   size_t read(std::span<std::byte> out);
+  // Reads past `count` bytes, or to the end.
+  void discard(int64_t count);
 
   // Whether the file is stored compressed, so that starting at an offset costs as much as reading up to it.
   virtual bool compressed() const { return false; }

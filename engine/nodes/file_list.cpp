@@ -5,6 +5,7 @@
 #include "core/error.h"
 #include "core/work.h"
 #include "io/file.h"
+#include "io/location.h"
 
 namespace headrace {
 namespace {
@@ -16,7 +17,7 @@ constexpr size_t kLargestPage = 1 << 20;
 FileList::FileList(const std::filesystem::path& directory) : prefix_((directory / "").string()) {}
 
 void FileList::add(std::string_view name) {
-  const std::string_view prefix = name.starts_with('/') ? std::string_view() : prefix_;
+  const std::string_view prefix = name.starts_with('/') || is_remote(name) ? std::string_view() : prefix_;
   const size_t size = prefix.size() + name.size();
   if (size > UINT16_MAX) fail("a path is too long: the limit is {} bytes.", UINT16_MAX);
   if (pages_.empty() || page_used_ + size > pages_.back()->size()) {
@@ -29,6 +30,7 @@ void FileList::add(std::string_view name) {
   entries_.push_back({static_cast<uint32_t>(pages_.size() - 1), static_cast<uint32_t>(page_used_),
                       static_cast<uint16_t>(size), static_cast<uint16_t>(name.size())});
   page_used_ += size;
+  if (entries_.size() % 1024 == 0) charge_.set(entries_.size() * sizeof(Entry));
 }
 
 Bytes FileList::path(int64_t file) const {

@@ -37,6 +37,7 @@ class FileList : public RecordNames {
   std::vector<BufferPtr> pages_;
   size_t page_used_ = 0;
   std::vector<Entry> entries_;
+  MemoryCharge charge_;
 };
 
 }  // namespace headrace

@@ -5,6 +5,7 @@
 
 #include "core/text.h"
 #include "io/listing.h"
+#include "io/witness.h"
 #include "nodes/common.h"
 #include "nodes/file_list.h"
 
@@ -41,17 +42,7 @@ class ImageListing {
     std::erase_if(top.folders,
                   [](const std::string& name) { return name.starts_with('.') || name == "__MACOSX"; });
     const bool chosen = parameters.has("classes");
-    std::set<std::string> seen;
-    for (const std::string& name : chosen ? parameters.texts("classes") : top.folders) {
-      if (!seen.insert(name).second) fail("classes names {} twice.", name);
-      if (std::binary_search(top.folders.begin(), top.folders.end(), name)) {
-        add_class(name, list_files_under(fs::path(root_.path) / name));
-      } else {
-        warnings.push_back(fmt::format("the class {} has no folder in {}. {}", name, root_.path,
-                                       suggest_name(name, top.folders)));
-        add_class(name, {});
-      }
-    }
+    add_classes(chosen ? parameters.texts("classes") : top.folders, top.folders);
     if (files.size() == 0 && !chosen) {  // a flat folder
       class_ends_.clear();
       add_class("", top.files);
@@ -69,9 +60,12 @@ class ImageListing {
     }
     // Files are read by whoever first uses them, so this node can only skip those that it has found out
     // about.
-    for (int64_t file = 0; parameters.text("on_error") == "skip" && file < files.size(); ++file) {
+    const bool looks_ahead = parameters.text("on_error") == "skip" && !is_remote(root_.path);
+    for (int64_t file = 0; looks_ahead && file < files.size(); ++file) {
       throw_if_cancelled();
-      if (access(files.name(file).c_str(), R_OK) != 0) inaccessible.insert(file);
+      if (access(files.name(file).c_str(), R_OK) == 0) continue;
+      inaccessible.insert(file);
+      if (FileWitness* witness = current_work().files) witness->saw_file(files.name(file), {.size = -1});
     }
   }
 
@@ -85,10 +79,33 @@ class ImageListing {
   std::vector<std::string> warnings;
 
  private:
-  void add_class(const std::string& folder, const std::vector<std::string>& names) {
-    const std::string prefix = fs::path(root_.name) / folder / "";
+  void add_classes(const std::vector<std::string>& names, const std::vector<std::string>& folders) {
+    std::set<std::string> seen;
+    std::vector<size_t> labels;
+    std::vector<std::string> paths;
     for (const std::string& name : names) {
-      if (is_image(name)) files.add(prefix + name);
+      if (!seen.insert(name).second) fail("classes names {} twice.", name);
+      if (std::binary_search(folders.begin(), folders.end(), name)) {
+        labels.push_back(seen.size() - 1);
+        paths.push_back(resolve_path(root_.path, name));
+      } else {
+        warnings.push_back(fmt::format("the class {} has no folder in {}. {}", name, root_.path,
+                                       suggest_name(name, folders)));
+      }
+    }
+    list_files_under_each(paths, [&](size_t index, const std::vector<std::string>& found) {
+      class_ends_.resize(labels[index], files.size());
+      add_class(names[labels[index]], found);
+    });
+    class_ends_.resize(names.size(), files.size());
+  }
+
+  void add_class(const std::string& folder, const std::vector<std::string>& names) {
+    const fs::path place = resolve_path(root_.name, folder);
+    const std::string prefix = place / "";
+    const bool remote = is_remote(prefix);
+    for (const std::string& name : names) {
+      if (is_image(name)) files.add(remote ? resolve_path(place, name) : prefix + name);
       if (is_unreadable_image(name) && unreadable_++ == 0) an_unreadable_ = name;
     }
     class_ends_.push_back(files.size());

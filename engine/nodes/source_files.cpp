@@ -1,5 +1,7 @@
 #include "nodes/source_files.h"
 
+#include <algorithm>
+
 #include "core/work.h"
 #include "nodes/file_list.h"
 
@@ -16,14 +18,27 @@ void for_each_source_file(const NodeSetup& node,
     }
     return named;
   });
-  for (int64_t file = 0; file < files->size(); ++file) {
+  constexpr int64_t kAtOnce = 1024;
+  for (int64_t first = 0; first < files->size(); first += kAtOnce) {
     throw_if_cancelled();
-    FileStatus status{.size = -1};
-    try {
-      status = file_status(files->name(file));
-    } catch (const Error&) {  // NOLINT(bugprone-empty-catch): whoever reads the file reports it
-    }
-    visit(files->field(file).view(), status);
+    std::vector<std::string> paths;
+    for (int64_t file = first; file < std::min(first + kAtOnce, files->size()); ++file)
+      paths.push_back(files->name(file));
+    int64_t file = first;
+    for (const FileStatus& status : file_statuses(paths)) visit(files->field(file++).view(), status);
+  }
+}
+
+void confirm_remote_files(const NodeSetup& node) {
+  for (const ParameterSpec& spec : node.descriptor->parameters) {
+    if (spec.type != ParameterType::Files || !node.parameters.has(spec.name)) continue;
+    const std::vector<std::string> patterns = node.parameters.texts(spec.name);
+    if (std::none_of(patterns.begin(), patterns.end(), is_remote)) continue;
+    about_parameter(spec.name, ProblemKind::Data, [&] {
+      for_each_source_file(node, [](std::string_view name, const FileStatus& status) {
+        if (status.size < 0) fail("the file {} does not exist.", name);
+      });
+    });
   }
 }
 

@@ -14,4 +14,7 @@ namespace headrace {
 void for_each_source_file(const NodeSetup& node,
                           const std::function<void(std::string_view name, const FileStatus& status)>& visit);
 
+// A run finds that a remote file is missing only when it gets there. This asks now, and throws a data Error.
+void confirm_remote_files(const NodeSetup& node);
+
 }  // namespace headrace

@@ -265,6 +265,7 @@ CheckedPipeline check_document(const Document& document, const Catalogue& catalo
                                const CheckOptions& options, const std::stop_token& stop) {
   StopControl control(stop);
   const WorkScope scope({&control, {}, network_guard(options.network)});
+  if (options.network) forget_file_statuses();
   CheckedPipeline result;
   read_seed(document, result);
   GraphChecker(document, read_nodes(document, catalogue, options.overrides, result.problems), options, result)

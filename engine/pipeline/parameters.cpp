@@ -5,6 +5,7 @@
 
 #include "core/text.h"
 #include "io/listing.h"
+#include "io/location.h"
 #include "pipeline/literal.h"
 
 namespace headrace {
@@ -19,7 +20,8 @@ bool takes_a_list(ParameterType type) {
 }
 
 std::string shown(const Value& value) {
-  if (value.is_scalar()) return value.text.empty() ? "empty text" : value.text.substr(0, 200);
+  if (value.is_scalar())
+    return value.text.empty() ? "empty text" : without_credentials(value.text).substr(0, 200);
   return value.is_list() ? "a list" : value.is_map() ? "a map" : "nothing";
 }
 
@@ -65,8 +67,7 @@ void check_scalar(const ParameterSpec& spec, Value& value) {
     case ParameterType::Folder:
     case ParameterType::Files:
       if (value.text.empty()) refuse(spec, "a path", value);
-      if (value.text.find("://") != std::string::npos)
-        fail("this release reads local files only, not {}.", value.text);
+      if (is_remote(value.text)) check_url(value.text);
       return;
     default:
       if (!value.is_scalar()) refuse(spec, is_port(spec.type) ? "a node's name" : "text", value);
@@ -85,6 +86,14 @@ void check_value(const ParameterSpec& spec, Value& value) {
   } else {
     check_scalar(spec, value);
   }
+}
+
+// Paths lose their credentials, which also makes them the same after those are renewed.
+Value shareable(const ParameterSpec& spec, Value value) {
+  if (!is_path(spec.type)) return value;
+  value.text = without_credentials(value.text);
+  for (Value& item : value.items) item.text = without_credentials(item.text);
+  return value;
 }
 
 }  // namespace
@@ -172,7 +181,7 @@ std::vector<double> Parameters::numbers(std::string_view name) const {
 
 std::string Parameters::canonical(const ParameterSpec& spec) const {
   if (const auto pending = pending_.find(spec.name); pending != pending_.end())
-    return to_flow_yaml(pending->second.written);
+    return to_flow_yaml(shareable(spec, pending->second.written));
   if (!has(spec.name)) return {};
   const auto spelt = [&](const Value& value) {
     if (spec.type == ParameterType::Boolean) return fmt::format("{}", parse_boolean(value.text).value());
@@ -181,18 +190,21 @@ std::string Parameters::canonical(const ParameterSpec& spec) const {
     return to_flow_yaml(value.is_scalar() && spec.type != ParameterType::ByName ? Value::scalar(value.text)
                                                                                 : value);
   };
-  std::string text = spelt(value(spec.name));
+  std::string text = spelt(shareable(spec, value(spec.name)));
   return spec.default_value && text == spelt(Value::scalar(*spec.default_value)) ? "" : text;
 }
 
-NamedFile Parameters::folder(std::string_view name) const { return {directory_ / text(name), text(name)}; }
+NamedFile Parameters::folder(std::string_view name) const {
+  const std::string shown = with_credentials_hidden(text(name));
+  return {resolve_path(directory_, shown), shown};
+}
 
 std::vector<NamedFile> Parameters::files(std::string_view name) const {
   return about_parameter(name, ProblemKind::Data, [&] {
     std::vector<NamedFile> files;
     for (const std::string& pattern : texts(name)) {
       for (std::string& file : expand_pattern(pattern, directory_))
-        files.push_back({directory_ / file, std::move(file)});
+        files.push_back({resolve_path(directory_, file), std::move(file)});
     }
     return files;
   });

@@ -5,6 +5,7 @@
 
 #include "core/text.h"
 #include "io/file.h"
+#include "io/location.h"
 #include "pipeline/json_spelling.h"
 
 namespace headrace {
@@ -40,7 +41,7 @@ void anchor_paths(Value& value, bool from_command_line) {
   for (Value::Entry& entry : value.entries) anchor_paths(entry.value, from_command_line);
   const char* home = std::getenv("HOME");
   if (home != nullptr && (value.text == "~" || value.text.starts_with("~/"))) value.text.replace(0, 1, home);
-  if (from_command_line && !value.text.empty() && value.text.find("://") == std::string::npos)
+  if (from_command_line && !value.text.empty() && !is_remote(value.text))
     value.text = std::filesystem::absolute(value.text);
 }
 
@@ -111,7 +112,7 @@ struct Variables::Substitution {
         continue;
       }
       const size_t close = text.find('}', open);
-      if (close == std::string::npos) fail("the ${{ in {} has no closing }}.", text);
+      if (close == std::string::npos) fail("the ${{ in {} has no closing }}.", without_credentials(text));
       const std::string name = text.substr(open + 2, close - open - 2);
       std::optional<Value> found = look_up(name, depth, for_paths && open == 0);
       if (found && open == 0 && close + 1 == text.size()) {
@@ -135,12 +136,12 @@ void Variables::define(const std::string& name, const Value& value, bool from_co
     fail("a variable cannot use ${{item.{}}}. Write it in the parameter itself.", result.item_fields.front());
   Value as_paths = substitute_paths(value, from_command_line).value;
   if (const Value* file = as_paths.find("file"); file != nullptr && as_paths.entries.size() == 1) {
-    const std::string path = directory / file->text;
+    const std::string path = resolve_path(directory, file->text);
     const Bytes contents = read_file_up_to(path, kMaxYamlBytes);
     try {
       result.value = parse_yaml(respell_json(contents.view()));
     } catch (const Error& error) {
-      fail("{}:{}: {}", path, error.problem.in_file.line, error.what());
+      fail("{}:{}: {}", without_credentials(path), error.problem.in_file.line, error.what());
     }
   } else if (as_paths != result.value) {
     as_paths_.set(name, std::move(as_paths));

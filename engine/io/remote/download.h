@@ -1,0 +1,67 @@
+#pragma once
+
+#include <mutex>
+
+#include "core/count.h"
+#include "io/location.h"
+#include "io/remote/exchange.h"
+#include "io/remote/url.h"
+
+namespace headrace::remote {
+
+// A remote file while it is open. All the responses about it must agree with the first. Thread-safe.
+class Object {
+ public:
+  // Throws Error if the URL is not one that can be read, or the network may not be reached.
+  explicit Object(std::string_view path);
+
+  const std::string& name() const { return name_; }  // without credentials
+  const Url& url() const { return url_; }
+
+  // A size of kEndless means that the server did not say. Throws Error if the file has changed.
+  void confirm(const FileStatus& seen);
+  FileStatus status() const;  // once confirmed
+
+ private:
+  std::string name_;
+  Url url_;
+  mutable std::mutex mutex_;
+  std::optional<FileStatus> status_;
+};
+
+// A file's bytes from `begin` to `end`, or to the file's end if that comes first. It carries on from where a
+// response broke off.
+class Download {
+ public:
+  // Sends the request, and does not wait.
+  Download(Connections& connections, Object& object, int64_t begin, int64_t end, size_t capacity);
+
+  // Waits for the response to begin, after which the object is confirmed.
+  void open();
+  // After open(): whether the server is sending the whole file, as one that does not know ranges will.
+  bool ignores_ranges() const { return ignores_ranges_; }
+  void extend_to_the_end() { end_ = kEndless; }
+
+  // Waits for more. It is empty at the end.
+  std::string_view peek();
+  void consume(size_t count);
+
+ private:
+  void send();
+  int64_t end() const { return std::min(end_, size_); }
+
+  Object& object_;
+  Exchange exchange_;
+  int64_t position_;
+  int64_t end_;
+  int64_t size_ = kEndless;
+  Transfer* transfer_ = nullptr;  // once the response has begun
+  int64_t unwanted_ = 0;          // of it, before `position_`
+  int64_t asked_from_ = 0;
+  bool ignores_ranges_ = false;
+};
+
+// A FileStatus's version, from an ETag or a date: short, so that millions can be remembered.
+std::string version_of(int64_t size, std::string_view validator);
+
+}  // namespace headrace::remote

@@ -1,0 +1,180 @@
+#include "io/remote/exchange.h"
+
+#include <algorithm>
+#include <cmath>
+#include <mutex>
+#include <random>
+#include <set>
+#include <thread>
+
+#include "core/text.h"
+#include "core/work.h"
+
+namespace headrace::remote {
+namespace {
+
+constexpr double kFirstPauseSeconds = 0.1;
+constexpr double kLongestPauseSeconds = 20;
+constexpr int kRetriesOfAStranger = 2;
+constexpr int kMostCorrections = 2;
+constexpr size_t kLargestDocument = size_t{256} << 20;
+constexpr size_t kMostAtOnce = 32;
+
+// A server that has never answered is more likely misspelt than down, and is given up on sooner.
+class Acquaintances {
+ public:
+  void add(const std::string& origin) {
+    const std::lock_guard lock(mutex_);
+    origins_.insert(origin);
+  }
+  bool contains(const std::string& origin) {
+    const std::lock_guard lock(mutex_);
+    return origins_.contains(origin);
+  }
+
+ private:
+  std::mutex mutex_;
+  std::set<std::string> origins_;
+};
+
+Acquaintances& acquaintances() {
+  static Acquaintances instance;
+  return instance;
+}
+
+// The one word in which S3, Google's storage or its token service names an error. The rest of the body may
+// quote credentials.
+std::string error_code(std::string_view body) {
+  for (const std::string_view mark : {"<Code>", R"("error": ")", R"("error":")"}) {
+    const size_t start = body.find(mark);
+    if (start == std::string_view::npos) continue;
+    const std::string_view rest = body.substr(start + mark.size(), 64);
+    return {rest.begin(), std::find_if(rest.begin(), rest.end(), [](unsigned char letter) {
+              return std::isalpha(letter) == 0 && letter != '_';
+            })};
+  }
+  return {};
+}
+
+bool may_pass(int status, std::string_view code) {
+  return status == 408 || status == 429 || (status >= 500 && status != 501 && status != 505) ||
+         code == "RequestTimeout";
+}
+
+}  // namespace
+
+Exchange::Exchange(Connections& connections, std::string purpose, RequestMaker make_request, size_t capacity)
+    : connections_(connections),
+      purpose_(std::move(purpose)),
+      make_request_(std::move(make_request)),
+      capacity_(capacity) {}
+
+void Exchange::send(std::string range) {
+  transfer_.reset();
+  range_ = std::move(range);
+  try {
+    request_ = make_request_();
+  } catch (const Error& error) {
+    fail("cannot {}: {}", purpose_, error.what());
+  }
+  transfer_ = std::make_unique<Transfer>(connections_, request_, range_, capacity_);
+}
+
+Transfer& Exchange::answer() {
+  for (;; send(range_)) {
+    const bool has_body = !transfer_->peek().empty();
+    const int status = transfer_->status();
+    if (status != 0) acquaintances().add(connections_.origin());
+    if (const auto& failure = transfer_->failure(); failure && !has_body && status < 400) {
+      if (failure->lasting) fail_because(failure->reason);
+      give_another_chance(failure->reason);
+    } else if (status == 200 || (!range_.empty() && (status == 206 || status == 416))) {
+      return *transfer_;
+    } else {
+      handle_refusal();
+    }
+  }
+}
+
+void Exchange::handle_refusal() {
+  std::string body;  // reading it also frees the connection for the next request
+  for (std::string_view part; body.size() < 16 << 10 && !(part = transfer_->peek()).empty();) {
+    body += part;
+    transfer_->consume(part.size());
+  }
+  const int status = transfer_->status();
+  const std::string code = error_code(body);
+  const std::string said = fmt::format("HTTP {}{}{}", status, code.empty() ? "" : " ", code);
+  if (request_.correct && corrections_ < kMostCorrections && request_.correct(*transfer_)) {
+    ++corrections_;
+  } else if (may_pass(status, code)) {
+    give_another_chance("the server answered " + said,
+                        std::strtod(transfer_->header("retry-after").c_str(), nullptr));
+  } else if (status == 404 || status == 410) {
+    throw NotFound(fmt::format("cannot {}: it does not exist ({}).{}", purpose_, said,
+                               code == "NoSuchKey" ? " If it is a folder, add /* to read its files." : ""));
+  } else if (status == 401 || status == 403 || (status == 400 && !code.empty())) {
+    fail_because(fmt::format("the server refused ({}). {}", said, request_.advice));
+  } else {
+    fail_because("the server answered " + said);
+  }
+}
+
+void Exchange::give_another_chance(const std::string& reason, double least_seconds) {
+  int retries = static_cast<int>(numeric_setting("HEADRACE_NETWORK_RETRIES", 10, 0, 1000));
+  if (!acquaintances().contains(connections_.origin())) retries = std::min(retries, kRetriesOfAStranger);
+  if (failures_ >= retries)
+    fail_because(fmt::format("{}, after {}", reason, count_of(failures_ + 1, "try", "tries")));
+  // At random, so that the readers that failed together do not come back together.
+  std::random_device chance;
+  const double pause = std::min(std::ldexp(kFirstPauseSeconds, failures_++), kLongestPauseSeconds) *
+                       std::uniform_real_distribution(0.5, 1.0)(chance);
+  wait_for_milliseconds(1000 * std::max(pause, std::min(least_seconds, 3 * kLongestPauseSeconds)));
+}
+
+void Exchange::fail_because(std::string_view reason) const { fail("cannot {}: {}.", purpose_, reason); }
+
+std::string fetch_document(const std::string& origin, const std::string& purpose,
+                           const RequestMaker& make_request) {
+  Connections connections(origin);
+  Exchange exchange(connections, purpose, make_request, 0);
+  for (;;) {
+    exchange.send();
+    Transfer& transfer = exchange.answer();
+    std::string body;
+    for (std::string_view part; !(part = transfer.peek()).empty(); transfer.consume(part.size())) {
+      body += part;
+      if (body.size() > kLargestDocument)
+        exchange.fail_because("the answer is too long: the limit is " + format_bytes(kLargestDocument));
+    }
+    if (!transfer.failure()) return body;
+    exchange.give_another_chance(transfer.failure()->reason);
+  }
+}
+
+void wait_for_all(size_t count, const std::function<void(size_t)>& wait) {
+  if (count == 1) return wait(0);
+  const WorkContext context = current_work();
+  std::vector<std::exception_ptr> failures(count);
+  std::atomic<size_t> next = 0;
+  const auto take_turns = [&] {
+    const WorkScope scope(context);
+    for (size_t index = 0; (index = next++) < count;) {
+      try {
+        wait(index);
+      } catch (...) {
+        failures[index] = std::current_exception();
+        next = count;
+      }
+    }
+  };
+  blocking([&] {
+    std::vector<std::jthread> threads;
+    while (threads.size() < std::min(count, kMostAtOnce)) threads.emplace_back(take_turns);
+  });
+  for (const std::exception_ptr& failure : failures) {
+    if (failure) std::rethrow_exception(failure);
+  }
+}
+
+}  // namespace headrace::remote

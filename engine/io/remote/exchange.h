@@ -1,0 +1,55 @@
+#pragma once
+
+#include "core/error.h"
+#include "io/remote/transfer.h"
+
+namespace headrace::remote {
+
+// The server says that there is no such thing.
+class NotFound : public Error {
+ public:
+  using Error::Error;
+};
+
+// Called for each attempt, as credentials may have been renewed meanwhile.
+using RequestMaker = std::function<Request()>;
+
+// A request that is made again, after a growing pause, until it succeeds or is past hope.
+class Exchange {
+ public:
+  // Errors begin "cannot `purpose`: ", so it holds no credentials.
+  Exchange(Connections& connections, std::string purpose, RequestMaker make_request, size_t capacity);
+
+  // Does not wait.
+  void send(std::string range = {});
+  // Waits for a response that is a success, or 416 for a range. Throws Error for any other that lasts.
+  Transfer& answer();
+  // For a body that broke off: pauses before the next send(), or throws Error after too many failures in a
+  // row.
+  void give_another_chance(const std::string& reason, double least_seconds = 0);
+  void note_progress() { failures_ = 0; }
+
+  [[noreturn]] void fail_because(std::string_view reason) const;
+
+ private:
+  void handle_refusal();
+
+  Connections& connections_;
+  std::string purpose_;
+  RequestMaker make_request_;
+  size_t capacity_;
+  Request request_;
+  std::string range_;
+  std::unique_ptr<Transfer> transfer_;
+  int failures_ = 0;
+  int corrections_ = 0;
+};
+
+// The whole body of a response, such as a page of a listing.
+std::string fetch_document(const std::string& origin, const std::string& purpose,
+                           const RequestMaker& make_request);
+
+// Calls `wait(0)` to `wait(count - 1)`, many at a time. It throws what the earliest to fail threw.
+void wait_for_all(size_t count, const std::function<void(size_t)>& wait);
+
+}  // namespace headrace::remote

@@ -1,0 +1,257 @@
+#include "io/remote/files.h"
+
+#include <xxhash.h>
+
+#include <cstdio>
+#include <deque>
+#include <unordered_map>
+
+#include "io/descriptor.h"
+#include "io/remote/download.h"
+#include "io/witness.h"
+#include "profile/activity.h"
+
+namespace headrace::remote {
+namespace {
+
+constexpr int64_t kFirstPartBytes = 1 << 20;
+constexpr int64_t kLargestPartBytes = 4 << 20;
+constexpr int64_t kMostParts = 4;
+
+// By the hash of the path, so that a million objects take 50 MB however long their names.
+struct Statuses {
+  struct Packed {
+    int64_t size;
+    uint64_t version;  // 0 for none
+  };
+
+  std::mutex mutex;
+  std::unordered_map<uint64_t, Packed> by_path;
+};
+
+Statuses& statuses() {
+  static Statuses instance;
+  return instance;
+}
+
+size_t copy_some(Download& download, std::span<std::byte> out) {
+  const size_t count = download.peek().copy(reinterpret_cast<char*>(out.data()), out.size());
+  if (count > 0) download.consume(count);
+  return count;
+}
+
+size_t copy_all(Download& download, std::span<std::byte> out) {
+  size_t filled = 0;
+  for (size_t got = 1; got > 0 && filled < out.size(); filled += got)
+    got = copy_some(download, out.subspan(filled));
+  return filled;
+}
+
+template <typename Sink>
+void drain(Download& download, Sink sink) {
+  for (std::string_view part; !(part = download.peek()).empty(); download.consume(part.size())) sink(part);
+}
+
+// Runs `read`. If that fails, the witness hears of it, so that no cache outlives a passing fault.
+template <typename Read>
+auto witnessed(const Object& object, Read read) {
+  try {
+    return read();
+  } catch (const Error&) {
+    if (FileWitness* witness = current_work().files) witness->saw_file(object.name(), {.size = -1});
+    throw;
+  }
+}
+
+// Waits for the first response about an object.
+void open_first(Download& download, const Object& object) {
+  const Activity opening = Activity::relabelled(SpanKind::Open);
+  download.open();
+  if (FileWitness* witness = current_work().files) {
+    const FileStatus status = object.status();
+    witness->saw_file(object.name(), status.size == kEndless ? status_of(object.url().text()) : status);
+  }
+}
+
+// Asks for the parts ahead while the present one is read: more of them, and larger, the longer the reading
+// goes on, so that a look at a header costs little.
+class StreamingFile : public StoredBytes {
+ public:
+  explicit StreamingFile(const std::string& path) : object_(path), connections_(object_.url().origin()) {
+    witnessed(object_, [&] {
+      add_part();
+      open_first(parts_.front(), object_);
+    });
+    size_ = object_.status().size;
+    if (parts_.front().ignores_ranges()) {
+      parts_.front().extend_to_the_end();
+      asked_up_to_ = kEndless;
+    }
+  }
+
+  const std::string& path() const override { return object_.name(); }
+
+  std::string head(size_t size) override {
+    std::string head(size, '\0');
+    head.resize(read(std::as_writable_bytes(std::span(head))));
+    return unread_ = head;
+  }
+
+  void seek(int64_t offset) override {
+    if (offset >= std::min(asked_up_to_, size_)) {
+      parts_.clear();
+      unread_.clear();
+      asked_up_to_ = offset;
+    } else {
+      discard(offset);
+    }
+  }
+
+ private:
+  size_t read_some(std::span<std::byte> out) override {
+    if (!unread_.empty()) {
+      const size_t count = unread_.copy(reinterpret_cast<char*>(out.data()), out.size());
+      unread_.erase(0, count);
+      return count;
+    }
+    return witnessed(object_, [&]() -> size_t {
+      for (;; parts_.pop_front()) {
+        const int64_t wanted = std::min(kMostParts, 1 + read_so_far_ / (kFirstPartBytes / 2));
+        while (std::ssize(parts_) < wanted && asked_up_to_ < size_) add_part();
+        if (parts_.empty()) return 0;
+        if (parts_.size() > 1) connections_.advance();
+        const size_t count = copy_some(parts_.front(), out);
+        read_so_far_ += static_cast<int64_t>(count);
+        if (count > 0) return count;
+      }
+    });
+  }
+
+  void add_part() {
+    const int64_t size =
+        std::min(std::clamp(read_so_far_, kFirstPartBytes, kLargestPartBytes), size_ - asked_up_to_);
+    parts_.emplace_back(connections_, object_, asked_up_to_, asked_up_to_ + size, size);
+    asked_up_to_ += size;
+  }
+
+  Object object_;
+  Connections connections_;
+  std::deque<Download> parts_;
+  int64_t size_ = kEndless;
+  int64_t asked_up_to_ = 0;
+  int64_t read_so_far_ = 0;
+  std::string unread_;  // what head() took
+};
+
+class RangedFile : public RandomAccessFile {
+ public:
+  explicit RangedFile(const std::string& path) : object_(path) {
+    Connections connections(object_.url().origin());
+    witnessed(object_, [&] {
+      Download probe(connections, object_, 0, 1, 0);
+      open_first(probe, object_);
+      if (probe.ignores_ranges()) keep_a_copy(probe);
+    });
+    size_ = object_.status().size;
+  }
+
+  int64_t size() const override { return size_; }
+
+  size_t read_at(int64_t offset, std::span<std::byte> out) const override {
+    if (offset >= size_ || out.empty()) return 0;
+    out = out.first(std::min<size_t>(out.size(), size_ - offset));
+    if (copy_) return read_fully(fileno(copy_.get()), offset, out, object_.name());
+    Connections connections(object_.url().origin());
+    return witnessed(object_, [&] {
+      Download download(connections, object_, offset, offset + std::ssize(out), 0);
+      return copy_all(download, out);
+    });
+  }
+
+ private:
+  // Or each read would download all that comes before it.
+  void keep_a_copy(Download& download) {
+    download.extend_to_the_end();
+    copy_.reset(std::tmpfile());
+    const auto check = [&](bool done) {
+      if (!done) fail_with_errno("keep a temporary copy of", object_.name());
+    };
+    check(copy_ != nullptr);
+    drain(download,
+          [&](std::string_view part) { check(std::fwrite(part.data(), part.size(), 1, copy_.get()) == 1); });
+    check(std::fflush(copy_.get()) == 0);
+  }
+
+  mutable Object object_;
+  int64_t size_ = 0;
+  std::unique_ptr<FILE, int (*)(FILE*)> copy_{nullptr, std::fclose};
+};
+
+}  // namespace
+
+std::unique_ptr<StoredBytes> open_stream(const std::string& path) {
+  return std::make_unique<StreamingFile>(path);
+}
+
+std::unique_ptr<RandomAccessFile> open_random_access(const std::string& path) {
+  return std::make_unique<RangedFile>(path);
+}
+
+Bytes read_whole(const std::string& path, int64_t max_bytes) {
+  Object object(path);
+  Connections connections(object.url().origin());
+  return witnessed(object, [&]() -> Bytes {
+    Download download(connections, object, 0, kEndless, 0);
+    open_first(download, object);
+    const Activity reading = Activity::relabelled(SpanKind::Read);
+    const int64_t size = object.status().size;
+    if (size == kEndless) {
+      std::string contents;
+      drain(download, [&](std::string_view part) {
+        check_whole_size(object.name(), std::ssize(contents += part), max_bytes);
+      });
+      return Bytes(contents);
+    }
+    check_whole_size(object.name(), size, max_bytes);
+    auto buffer = std::make_shared<Buffer>(size);
+    const std::string_view contents(reinterpret_cast<const char*>(buffer->data()),
+                                    copy_all(download, {buffer->data(), buffer->size()}));
+    return {std::move(buffer), contents};
+  });
+}
+
+FileStatus status_of(const std::string& path) {
+  require_network(path);
+  if (const auto known = remembered_status(path)) return *known;
+  const Activity opening = Activity::relabelled(SpanKind::Open);
+  Object object(path);
+  Connections connections(object.url().origin());
+  // Not HEAD, which a URL that was signed for GET does not allow, and which gives no reason for a refusal.
+  Download probe(connections, object, 0, 1, 0);
+  probe.open();
+  if (object.status().size == kEndless) probe.extend_to_the_end();
+  drain(probe, [](std::string_view) {});
+  remember_status(path, object.status());
+  return object.status();
+}
+
+std::optional<FileStatus> remembered_status(std::string_view path) {
+  const std::lock_guard lock(statuses().mutex);
+  const auto found = statuses().by_path.find(XXH3_64bits(path.data(), path.size()));
+  if (found == statuses().by_path.end()) return std::nullopt;
+  const auto [size, version] = found->second;
+  return FileStatus{size, version == 0 ? "" : fmt::format("{:016x}", version)};
+}
+
+void remember_status(std::string_view path, const FileStatus& status) {
+  const std::lock_guard lock(statuses().mutex);
+  statuses().by_path[XXH3_64bits(path.data(), path.size())] = {
+      status.size, std::strtoull(status.version.c_str(), nullptr, 16)};
+}
+
+void forget_statuses() {
+  const std::lock_guard lock(statuses().mutex);
+  statuses().by_path.clear();
+}
+
+}  // namespace headrace::remote

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "core/bytes.h"
+#include "io/location.h"
+#include "io/random_access.h"
+#include "io/stored_bytes.h"
+
+// What the functions of io/ do for a URL.
+namespace headrace::remote {
+
+std::unique_ptr<StoredBytes> open_stream(const std::string& path);
+std::unique_ptr<RandomAccessFile> open_random_access(const std::string& path);
+Bytes read_whole(const std::string& path, int64_t max_bytes);
+
+// Throws NotFound, or another Error.
+FileStatus status_of(const std::string& path);
+std::optional<FileStatus> remembered_status(std::string_view path);
+void remember_status(std::string_view path, const FileStatus& status);
+void forget_statuses();
+
+// What is in `folder`, down to `depth` levels, relative to it and in no order. With a depth of 1, its folders
+// are named too, with a slash at the end. Names that do not begin with `start` may be left out.
+std::vector<std::string> list(const std::string& folder, const std::string& start, int depth);
+inline constexpr int kAnyDepth = 1 << 20;
+
+}  // namespace headrace::remote

@@ -1,0 +1,183 @@
+#include <openssl/evp.h>
+#include <openssl/pem.h>
+
+#include <chrono>
+#include <filesystem>
+#include <fstream>
+#include <mutex>
+#include <nlohmann/json.hpp>
+
+#include "io/remote/exchange.h"
+#include "io/remote/stores.h"
+#include "io/remote/system.h"
+
+namespace headrace::remote {
+namespace {
+
+using Json = nlohmann::json;
+using Clock = std::chrono::system_clock;
+
+#define HEADRACE_CRYPTO(name) library_function<decltype(::name)>("libcrypto.so.3", #name)
+
+const unsigned char* unsigned_bytes(std::string_view text) {
+  return reinterpret_cast<const unsigned char*>(text.data());
+}
+
+std::string base64_url(std::string_view bytes) {
+  std::string text(bytes.size() / 3 * 4 + 5, '\0');
+  text.resize(HEADRACE_CRYPTO(EVP_EncodeBlock)(reinterpret_cast<unsigned char*>(text.data()),
+                                               unsigned_bytes(bytes), static_cast<int>(bytes.size())));
+  std::erase(text, '=');
+  std::replace(text.begin(), text.end(), '+', '-');
+  std::replace(text.begin(), text.end(), '/', '_');
+  return text;
+}
+
+template <typename T, typename Release>
+std::unique_ptr<T, Release> owned(T* object, Release release) {
+  return {object, release};
+}
+
+// RSA over SHA-256. Empty if `pem` is not a key.
+std::string signature_of(std::string_view message, const std::string& pem) {
+  const auto source = owned(HEADRACE_CRYPTO(BIO_new_mem_buf)(pem.c_str(), -1), HEADRACE_CRYPTO(BIO_free));
+  char no_passphrase = '\0';  // or it would ask for one on the terminal
+  const auto key =
+      owned(HEADRACE_CRYPTO(PEM_read_bio_PrivateKey)(source.get(), nullptr, nullptr, &no_passphrase),
+            HEADRACE_CRYPTO(EVP_PKEY_free));
+  const auto signer = owned(HEADRACE_CRYPTO(EVP_MD_CTX_new)(), HEADRACE_CRYPTO(EVP_MD_CTX_free));
+  size_t size = 2048;
+  std::string signature(size, '\0');
+  const bool done =
+      key &&
+      HEADRACE_CRYPTO(EVP_DigestSignInit)(signer.get(), nullptr, HEADRACE_CRYPTO(EVP_sha256)(), nullptr,
+                                          key.get()) == 1 &&
+      HEADRACE_CRYPTO(EVP_DigestSign)(signer.get(), reinterpret_cast<unsigned char*>(signature.data()), &size,
+                                      unsigned_bytes(message), message.size()) == 1;
+  signature.resize(done ? size : 0);
+  return signature;
+}
+
+std::string text_in(const Json& object, const char* key) {
+  return object.contains(key) && object[key].is_string() ? object[key].get<std::string>() : std::string();
+}
+
+// What to POST to `service` for a token.
+std::string grant_for(const Json& credentials, const std::string& service, const std::string& file) {
+  const std::string type = text_in(credentials, "type");
+  if (type == "authorized_user") {
+    std::string form = "grant_type=refresh_token";
+    for (const char* key : {"client_id", "client_secret", "refresh_token"})
+      form += fmt::format("&{}={}", key, percent_encoded(text_in(credentials, key)));
+    return form;
+  }
+  if (type != "service_account") {
+    fail(
+        "{} is neither a service account's key nor a user's credentials. Run `gcloud auth "
+        "application-default "
+        "login`, or put a token in GOOGLE_OAUTH_ACCESS_TOKEN.",
+        file);
+  }
+  const int64_t now = Clock::to_time_t(Clock::now());
+  const Json claims{{"iss", text_in(credentials, "client_email")},
+                    {"scope", "https://www.googleapis.com/auth/devstorage.read_only"},
+                    {"aud", service},
+                    {"iat", now},
+                    {"exp", now + 3600}};
+  const std::string message = base64_url(R"({"alg":"RS256","typ":"JWT"})") + '.' + base64_url(claims.dump());
+  const std::string signature = signature_of(message, text_in(credentials, "private_key"));
+  if (signature.empty()) fail("the private_key in {} is not valid. Download a new key.", file);
+  return fmt::format("grant_type={}&assertion={}.{}",
+                     percent_encoded("urn:ietf:params:oauth:grant-type:jwt-bearer"), message,
+                     base64_url(signature));
+}
+
+struct Token {
+  std::string text;
+  Clock::time_point renew_at;
+};
+
+Token ask_for_token(const std::string& file) {
+  std::ifstream stream(file);
+  if (!stream || std::filesystem::is_directory(file)) fail("the credentials in {} cannot be read.", file);
+  const Json credentials = Json::parse(stream, nullptr, false);
+  std::string service = text_in(credentials, "token_uri");
+  if (service.find("://") == std::string::npos) service = "https://oauth2.googleapis.com/token";
+  const Request request{.url = service,
+                        .form = grant_for(credentials, service, file),
+                        .exact = true,
+                        .advice = "Renew those credentials"};
+  const std::string purpose = "get a token for " + file;
+  const Json answer = Json::parse(
+      fetch_document(split_url(service).origin(), purpose, [&] { return Request(request); }), nullptr, false);
+  const std::string token = text_in(answer, "access_token");
+  if (token.empty()) fail("cannot {}: the answer holds none.", purpose);
+  const double seconds = answer.contains("expires_in") && answer["expires_in"].is_number()
+                             ? answer["expires_in"].get<double>()
+                             : 3600;
+  return {token,
+          Clock::now() + std::chrono::seconds(static_cast<int>(0.9 * std::clamp(seconds, 0.0, 3600.0)))};
+}
+
+// The lock is not held while asking, so that no thread waits where it cannot be cancelled.
+class Tokens {
+ public:
+  std::string get(const std::string& file) {
+    std::unique_lock lock(mutex_);
+    if (by_file_[file].renew_at > Clock::now()) return by_file_[file].text;
+    lock.unlock();
+    const Token fresh = ask_for_token(file);
+    lock.lock();
+    by_file_[file] = fresh;
+    return fresh.text;
+  }
+
+  void forget(const std::string& file) {
+    const std::lock_guard lock(mutex_);
+    by_file_.erase(file);
+  }
+
+ private:
+  std::mutex mutex_;
+  std::map<std::string, Token> by_file_;
+};
+
+// What `gcloud auth application-default login` leaves; empty if there is none.
+std::string login_file() {
+  const std::string folder = setting({"CLOUDSDK_CONFIG"});
+  const std::string file = (folder.empty() ? setting({"HOME"}) + "/.config/gcloud" : folder) +
+                           "/application_default_credentials.json";
+  std::error_code ignored;
+  return std::filesystem::exists(file, ignored) ? file : std::string();
+}
+
+}  // namespace
+
+Request google_request(const Url& url) {
+  static Tokens tokens;
+  const std::string emulator = setting({"STORAGE_EMULATOR_HOST"});
+  Request request{
+      .url = address_at(emulator.empty() ? "https://storage.googleapis.com" : emulator, "http", url),
+      .exact = true,
+      .advice = "Check that the Google account may read it"};
+  std::string token = setting({"GOOGLE_OAUTH_ACCESS_TOKEN", "CLOUDSDK_AUTH_ACCESS_TOKEN"});
+  std::string file = setting({"GOOGLE_APPLICATION_CREDENTIALS"});
+  if (file.empty() && emulator.empty()) file = login_file();  // an emulator gets only what was named for it
+  if (token.empty() && !file.empty()) {
+    token = tokens.get(file);
+    request.correct = [file](const Transfer& refusal) {
+      if (refusal.status() == 401) tokens.forget(file);
+      return refusal.status() == 401;
+    };
+  }
+  if (token.empty()) {
+    request.advice =
+        "No credentials were sent: set GOOGLE_APPLICATION_CREDENTIALS, or run `gcloud auth "
+        "application-default login`";
+  } else {
+    request.headers.push_back("Authorization: Bearer " + std::string(trimmed(token)));
+  }
+  return request;
+}
+
+}  // namespace headrace::remote

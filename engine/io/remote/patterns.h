@@ -1,0 +1,13 @@
+#pragma once
+
+#include "io/listing.h"
+
+// What the functions of io/listing.h do for a URL.
+namespace headrace::remote {
+
+FolderContents list_folder(const std::string& folder);  // in no order
+std::vector<std::string> list_tree(const std::string& folder);
+// The files that each glob names, in turn. Throws Error if one with wildcards names none.
+std::vector<std::string> match_all(const std::vector<std::string>& globs);
+
+}  // namespace headrace::remote

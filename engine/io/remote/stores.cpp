@@ -1,0 +1,30 @@
+#include "io/remote/stores.h"
+
+#include "core/error.h"
+
+namespace headrace::remote {
+
+Request request_for(const Url& url) {
+  if (url.scheme == "s3") return s3_request(url);
+  if (url.scheme == "gs") return google_request(url);
+  // A space or an accent may be typed as it is.
+  constexpr std::string_view kSyntax = "%/?#[]@!$&'()*+,;=:";
+  const size_t colon = std::min(url.user.find(':'), url.user.size());
+  return {.url = Url{url.scheme, "", url.host, percent_encoded(url.path, kSyntax),
+                     percent_encoded(url.query, kSyntax)}
+                     .text(),
+          .user = percent_decoded(url.user.substr(0, colon)),
+          .password = percent_decoded(url.user.substr(std::min(colon + 1, url.user.size()))),
+          .advice = url.user.empty() && url.query.empty()
+                        ? "If it needs a password, write user:password@ before the host"
+                        : "Check the URL's password or signature, which may have expired"};
+}
+
+std::string address_at(std::string endpoint, std::string_view default_scheme, const Url& url) {
+  while (endpoint.ends_with('/')) endpoint.pop_back();
+  if (endpoint.find("://") == std::string::npos) endpoint = fmt::format("{}://{}", default_scheme, endpoint);
+  return fmt::format("{}/{}{}{}{}", endpoint, url.host, percent_encoded(url.path, "/"),
+                     url.query.empty() ? "" : "?", url.query);
+}
+
+}  // namespace headrace::remote

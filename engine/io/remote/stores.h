@@ -1,0 +1,17 @@
+#pragma once
+
+#include "io/remote/transfer.h"
+#include "io/remote/url.h"
+
+namespace headrace::remote {
+
+// Where to ask for a URL, and with which credentials. An object store's `query` is escaped and sorted
+// already, as libcurl 7.88 does neither before it signs. Errors do not name the URL.
+Request request_for(const Url& url);
+Request s3_request(const Url& url);
+Request google_request(const Url& url);
+
+// An object's address at a server that has the bucket in the path. `endpoint` may lack its scheme.
+std::string address_at(std::string endpoint, std::string_view default_scheme, const Url& url);
+
+}  // namespace headrace::remote

@@ -1,0 +1,269 @@
+#include "io/remote/transfer.h"
+
+#include <curl/curl.h>
+
+#include <algorithm>
+#include <charconv>
+#include <cstring>
+#include <deque>
+#include <mutex>
+
+#include "core/text.h"
+#include "core/work.h"
+#include "io/remote/system.h"
+
+namespace headrace::remote {
+namespace {
+
+constexpr long kReceiveBytes = 128 << 10;
+constexpr int kPollMilliseconds = 20;  // between chances to cancel
+constexpr size_t kMostIdle = 64;
+constexpr size_t kMostHeaders = 256;
+
+#define HEADRACE_CURL(name) \
+  decltype(&::curl_##name) name = library_function<decltype(::curl_##name)>("libcurl.so.4", "curl_" #name)
+
+struct Curl {
+  Curl() { global_init(CURL_GLOBAL_DEFAULT); }
+
+  HEADRACE_CURL(global_init);
+  HEADRACE_CURL(easy_init);
+  HEADRACE_CURL(easy_setopt);
+  HEADRACE_CURL(easy_getinfo);
+  HEADRACE_CURL(easy_pause);
+  HEADRACE_CURL(easy_strerror);
+  HEADRACE_CURL(easy_cleanup);
+  HEADRACE_CURL(multi_init);
+  HEADRACE_CURL(multi_add_handle);
+  HEADRACE_CURL(multi_remove_handle);
+  HEADRACE_CURL(multi_perform);
+  HEADRACE_CURL(multi_poll);
+  HEADRACE_CURL(multi_info_read);
+  HEADRACE_CURL(multi_cleanup);
+  HEADRACE_CURL(slist_append);
+  HEADRACE_CURL(slist_free_all);
+};
+
+const Curl& curl() {
+  static const Curl library;
+  return library;
+}
+
+// Multi handles that nobody is using, each with its connections still open; the latest is first.
+struct Idle {
+  std::mutex mutex;
+  std::deque<std::pair<std::string, CURLM*>> handles;
+};
+
+Idle& idle() {
+  static Idle& instance = *new Idle;  // closing them at exit would only take time
+  return instance;
+}
+
+bool is_lasting(CURLcode code) {
+  switch (code) {
+    case CURLE_UNSUPPORTED_PROTOCOL:
+    case CURLE_URL_MALFORMAT:
+    case CURLE_TOO_MANY_REDIRECTS:
+    case CURLE_PEER_FAILED_VERIFICATION:
+    case CURLE_SSL_CACERT_BADFILE:
+    case CURLE_BAD_FUNCTION_ARGUMENT:
+      return true;
+    default:
+      return false;
+  }
+}
+
+}  // namespace
+
+double numeric_setting(const char* name, double fallback, double least, double most) {
+  const std::string text = setting({name});
+  if (text.empty()) return fallback;
+  double value = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+  if (error == std::errc() && *end == '\0' && value >= least && value <= most) return value;
+  fail("{} must be a number from {} to {}, not {}.", name, least, most, text);
+}
+
+Connections::Connections(std::string origin) : origin_(std::move(origin)) {
+  const Curl& library = curl();
+  const std::lock_guard lock(idle().mutex);
+  auto& handles = idle().handles;
+  const auto found =
+      std::find_if(handles.begin(), handles.end(), [&](const auto& each) { return each.first == origin_; });
+  if (found != handles.end()) {
+    multi_ = found->second;
+    handles.erase(found);
+  } else if (multi_ = library.multi_init(); multi_ == nullptr) {
+    throw std::bad_alloc();
+  }
+}
+
+Connections::~Connections() {
+  std::unique_lock lock(idle().mutex);
+  auto& handles = idle().handles;
+  handles.emplace_front(std::move(origin_), multi_);
+  if (handles.size() <= kMostIdle) return;
+  CURLM* oldest = handles.back().second;
+  handles.pop_back();
+  lock.unlock();
+  curl().multi_cleanup(oldest);
+}
+
+void Connections::advance() {
+  int count = 0;
+  curl().multi_perform(multi_, &count);
+  while (const CURLMsg* message = curl().multi_info_read(multi_, &count)) {
+    Transfer* transfer = nullptr;
+    curl().easy_getinfo(message->easy_handle, CURLINFO_PRIVATE, &transfer);
+    transfer->finish(message->data.result);
+  }
+}
+
+struct Transfer::Handle {
+  Handle() {
+    if (easy == nullptr) throw std::bad_alloc();
+  }
+  Handle(const Handle&) = delete;
+  Handle& operator=(const Handle&) = delete;
+  ~Handle() {
+    curl().easy_cleanup(easy);
+    curl().slist_free_all(headers);
+  }
+
+  template <typename Value>
+  void set(CURLoption option, Value value) const {
+    curl().easy_setopt(easy, option, value);
+  }
+  void set_if_given(CURLoption option, const std::string& text) const {
+    if (!text.empty()) set(option, text.c_str());
+  }
+
+  CURL* easy = curl().easy_init();
+  curl_slist* headers = nullptr;
+};
+
+Transfer::Transfer(Connections& connections, const Request& request, const std::string& range,
+                   size_t capacity)
+    : connections_(connections),
+      body_(std::max<size_t>(capacity, kReceiveBytes)),
+      handle_(std::make_unique<Handle>()) {
+  Handle& handle = *handle_;
+  for (const std::string& line : request.headers)
+    handle.headers = curl().slist_append(handle.headers, line.c_str());
+  handle.set(CURLOPT_URL, request.url.c_str());
+  handle.set(CURLOPT_HTTPHEADER, handle.headers);
+  handle.set_if_given(CURLOPT_RANGE, range);
+  handle.set_if_given(CURLOPT_USERNAME, request.user);
+  handle.set_if_given(CURLOPT_PASSWORD, request.password);
+  handle.set_if_given(CURLOPT_AWS_SIGV4, request.signing);
+  handle.set_if_given(CURLOPT_CAINFO, request.certificates.empty()
+                                          ? setting({"CURL_CA_BUNDLE", "SSL_CERT_FILE"})
+                                          : request.certificates);
+  if (request.form) handle.set(CURLOPT_COPYPOSTFIELDS, request.form->c_str());
+  handle.set(request.exact ? CURLOPT_PATH_AS_IS : CURLOPT_FOLLOWLOCATION, 1L);
+  handle.set(CURLOPT_MAXREDIRS, 10L);
+  handle.set(CURLOPT_PROTOCOLS_STR, "http,https");
+  handle.set(CURLOPT_REDIR_PROTOCOLS_STR, "http,https");
+  // Over HTTP/2 the ranges would share one connection's speed, and a paused one would pile up in memory.
+  handle.set(CURLOPT_HTTP_VERSION, long{CURL_HTTP_VERSION_1_1});
+  handle.set(CURLOPT_USERAGENT, "headrace");
+  handle.set(CURLOPT_BUFFERSIZE, kReceiveBytes);
+  handle.set(CURLOPT_NOSIGNAL, 1L);
+  handle.set(CURLOPT_QUICK_EXIT, 1L);  // cancelling does not wait for a name lookup
+  handle.set(CURLOPT_SUPPRESS_CONNECT_HEADERS, 1L);
+  handle.set(CURLOPT_PRIVATE, this);
+  handle.set(CURLOPT_HEADERFUNCTION, &on_header);
+  handle.set(CURLOPT_HEADERDATA, this);
+  handle.set(CURLOPT_WRITEFUNCTION, &on_body);
+  handle.set(CURLOPT_WRITEDATA, this);
+  if (curl().multi_add_handle(connections_.multi_, handle.easy) != CURLM_OK) finish(CURLE_FAILED_INIT);
+}
+
+Transfer::~Transfer() { curl().multi_remove_handle(connections_.multi_, handle_->easy); }
+
+size_t Transfer::on_header(char* data, size_t /*one*/, size_t size, void* transfer) {
+  Transfer& self = *static_cast<Transfer*>(transfer);
+  const std::string_view line(data, size);
+  if (line.starts_with("HTTP/")) {  // again after each redirect
+    self.headers_.clear();
+    self.headers_ended_ = false;
+    const std::string_view code = line.substr(line.find(' ') + 1);
+    std::from_chars(code.begin(), code.end(), self.status_);
+  } else if (trimmed(line).empty()) {
+    self.headers_ended_ = true;
+  } else if (const size_t colon = line.find(':'); colon != std::string_view::npos) {
+    if (self.headers_.size() == kMostHeaders) return 0;
+    self.headers_[lower_ascii(line.substr(0, colon))] = trimmed(line.substr(colon + 1));
+  }
+  return size;
+}
+
+size_t Transfer::on_body(char* data, size_t /*one*/, size_t size, void* transfer) {
+  Transfer& self = *static_cast<Transfer*>(transfer);
+  if (size > self.body_.size() - self.filled_) {
+    self.paused_ = true;
+    return CURL_WRITEFUNC_PAUSE;
+  }
+  std::memcpy(self.body_.data() + self.filled_, data, size);
+  self.filled_ += size;
+  return size;
+}
+
+void Transfer::finish(int code) {
+  ended_ = true;
+  // libcurl takes a connection that closes amid the headers for an empty body.
+  const auto result = code == CURLE_OK && !headers_ended_ ? CURLE_GOT_NOTHING : static_cast<CURLcode>(code);
+  if (result == CURLE_OK) return;
+  // Not libcurl's longer message, which may quote a URL.
+  std::string reason = curl().easy_strerror(result);
+  if (std::islower(static_cast<unsigned char>(reason[1])) != 0)
+    reason.replace(0, 1, lower_ascii(reason.substr(0, 1)));
+  if (result == CURLE_PEER_FAILED_VERIFICATION)
+    reason =
+        "the server's certificate is not trusted, or is another's. CURL_CA_BUNDLE can name a file of those "
+        "to trust";
+  failure_ = {reason, is_lasting(result)};
+}
+
+std::string_view Transfer::peek() {
+  if (consumed_ == filled_) {
+    consumed_ = filled_ = 0;
+    if (std::exchange(paused_, false)) curl().easy_pause(handle_->easy, CURLPAUSE_CONT);
+    if (filled_ == 0 && !ended_) blocking([this] { wait(); });
+  }
+  return {reinterpret_cast<const char*>(body_.data()) + consumed_, filled_ - consumed_};
+}
+
+// Only time spent here counts as a stall, so a reader may rest for as long as it likes.
+void Transfer::wait() {
+  const std::chrono::duration<double> patience(numeric_setting("HEADRACE_NETWORK_TIMEOUT", 30, 0.01, 86400));
+  const auto began = std::chrono::steady_clock::now();
+  for (;;) {
+    throw_if_cancelled();
+    connections_.advance();
+    if (filled_ > 0 || ended_) return;
+    if (std::chrono::steady_clock::now() - began > patience) {
+      curl().multi_remove_handle(connections_.multi_, handle_->easy);
+      ended_ = true;
+      failure_ = {"nothing came for " + format_seconds(patience.count())};
+      return;
+    }
+    curl().multi_poll(connections_.multi_, nullptr, 0, kPollMilliseconds, nullptr);
+  }
+}
+
+bool Transfer::led_to_a_folder() const {
+  long redirects = 0;
+  const char* url = nullptr;
+  curl().easy_getinfo(handle_->easy, CURLINFO_REDIRECT_COUNT, &redirects);
+  curl().easy_getinfo(handle_->easy, CURLINFO_EFFECTIVE_URL, &url);
+  return redirects > 0 && url != nullptr && std::string_view(url, std::strcspn(url, "?")).ends_with('/');
+}
+
+std::string Transfer::header(const std::string& lower_case_name) const {
+  const auto found = headers_.find(lower_case_name);
+  return found == headers_.end() ? std::string() : found->second;
+}
+
+}  // namespace headrace::remote

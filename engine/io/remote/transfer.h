@@ -1,0 +1,104 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/memory.h"
+
+namespace headrace::remote {
+
+class Transfer;
+
+struct Request {
+  std::string url;
+  std::vector<std::string> headers;
+  std::string user;
+  std::string password;
+  std::string signing;              // "aws:amz:REGION:s3" signs with the user and password, and sends neither
+  std::optional<std::string> form;  // to POST
+  std::string certificates;         // a file of those to trust, in place of the system's
+  // A web address is tidied and its redirects are followed. An object's key is exact, and headers that are
+  // meant for its store must go nowhere else.
+  bool exact = false;
+
+  std::string advice;  // for when access is refused
+  // Optional: learns from a refusal, and says whether asking again would now help.
+  std::function<bool(const Transfer& refusal)> correct;
+};
+
+// Open connections to one server, borrowed from those that the process keeps. For one thread at a time: its
+// transfers all move whenever any of them is waited for.
+class Connections {
+ public:
+  explicit Connections(std::string origin);
+  Connections(const Connections&) = delete;
+  Connections& operator=(const Connections&) = delete;
+  ~Connections();
+
+  const std::string& origin() const { return origin_; }
+  // Moves what can be moved without waiting.
+  void advance();
+
+ private:
+  friend class Transfer;
+
+  std::string origin_;
+  void* multi_ = nullptr;
+};
+
+// One request and its response, of which at most `capacity` bytes are held unread.
+class Transfer {
+ public:
+  // `range` is as in "0-99", or empty.
+  Transfer(Connections& connections, const Request& request, const std::string& range, size_t capacity);
+  Transfer(const Transfer&) = delete;
+  Transfer& operator=(const Transfer&) = delete;
+  ~Transfer();
+
+  // Waits for more of the body. It is empty at the end, whether or not all went well. Throws Cancelled.
+  std::string_view peek();
+  void consume(size_t count) { consumed_ += count; }
+
+  // These hold after a peek(). The status is 0 if there was no answer.
+  int status() const { return status_; }
+  std::string header(const std::string& lower_case_name) const;
+
+  // Whether redirects led to a path that ends in a slash.
+  bool led_to_a_folder() const;
+
+  struct Failure {
+    std::string reason;
+    bool lasting = false;  // trying again cannot help
+  };
+  // Why it ended early.
+  const std::optional<Failure>& failure() const { return failure_; }
+
+ private:
+  friend class Connections;
+  struct Handle;
+
+  static size_t on_header(char* data, size_t /*one*/, size_t size, void* transfer);
+  static size_t on_body(char* data, size_t /*one*/, size_t size, void* transfer);
+  void finish(int code);
+  void wait();
+
+  Connections& connections_;
+  Buffer body_;
+  std::unique_ptr<Handle> handle_;
+  size_t filled_ = 0;
+  size_t consumed_ = 0;
+  bool paused_ = false;
+  bool headers_ended_ = false;
+  bool ended_ = false;
+  int status_ = 0;
+  std::map<std::string, std::string> headers_;
+  std::optional<Failure> failure_;
+};
+
+// A number from the environment. Throws Error if it is set to anything but one from `least` to `most`.
+double numeric_setting(const char* name, double fallback, double least, double most);
+
+}  // namespace headrace::remote

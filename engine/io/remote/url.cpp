@@ -1,0 +1,170 @@
+#include "io/remote/url.h"
+
+#include <xxhash.h>
+
+#include <algorithm>
+#include <charconv>
+#include <mutex>
+#include <unordered_map>
+
+#include "core/error.h"
+#include "core/text.h"
+
+namespace headrace::remote {
+namespace {
+
+constexpr size_t kNowhere = std::string_view::npos;
+constexpr std::string_view kTagPrefix = "hidden-";
+constexpr size_t kTagDigits = 16;
+
+bool is_tag(std::string_view user) {
+  return user.starts_with(kTagPrefix) && user.size() == kTagPrefix.size() + kTagDigits &&
+         user.find_first_not_of("0123456789abcdef", kTagPrefix.size()) == kNowhere;
+}
+
+bool is_one_of(std::string_view name, std::initializer_list<std::string_view> names) {
+  return std::find(names.begin(), names.end(), name) != names.end();
+}
+
+// A query without what signing it has added, as S3, CloudFront, Google and Azure do.
+std::string unsigned_query(std::string_view query) {
+  std::string rest;
+  bool is_signed = false;
+  for (size_t begin = 0; begin < query.size();) {
+    const std::string_view pair = query.substr(begin, query.find('&', begin) - begin);
+    begin += pair.size() + 1;
+    const std::string name = lower_ascii(pair.substr(0, pair.find('=')));
+    if (is_one_of(name, {"sig", "signature", "x-amz-signature", "x-goog-signature"})) {
+      is_signed = true;
+    } else if (!name.starts_with("x-amz-") && !name.starts_with("x-goog-") &&
+               !is_one_of(name, {"expires", "awsaccesskeyid", "googleaccessid", "policy", "key-pair-id", "se",
+                                 "st", "skt", "ske"})) {
+      rest.append(pair) += '&';
+    }
+  }
+  return is_signed ? rest : std::string(query);
+}
+
+bool has_secrets(const Url& url) { return !url.query.empty() || (!url.user.empty() && !is_tag(url.user)); }
+
+Url tagged(const Url& url) {
+  const std::string identity =
+      fmt::format("{}\n{}\n{}\n{}", url.user.substr(0, url.user.find(':')), url.origin(),
+                  url.query.empty() ? "" : url.path, unsigned_query(url.query));
+  return {url.scheme, fmt::format("{}{:016x}", kTagPrefix, XXH3_64bits(identity.data(), identity.size())),
+          url.host, url.path};
+}
+
+struct Vault {
+  struct Secrets {
+    std::string user;
+    std::string query;
+  };
+
+  std::mutex mutex;
+  std::unordered_map<std::string, Secrets> by_tag_and_origin;  // so a tag sends nothing to another server
+};
+
+Vault& vault() {
+  static Vault instance;
+  return instance;
+}
+
+}  // namespace
+
+std::string Url::text() const {
+  return fmt::format("{}://{}{}{}{}{}{}", scheme, user, user.empty() ? "" : "@", host, path,
+                     query.empty() ? "" : "?", query);
+}
+
+Url split_url(std::string_view text) {
+  Url url{.scheme = lower_ascii(text.substr(0, text.find("://")))};
+  text.remove_prefix(url.scheme.size() + 3);
+  const char* ends = url.is_web() ? "/?" : "/";
+  const std::string_view authority = text.substr(0, text.find_first_of(ends));
+  size_t user_end = authority.rfind('@');
+  // What follows the colon is no port, so it is a password whose / or ? was not escaped.
+  const size_t colon = authority.find(':');
+  if (user_end == kNowhere && colon != kNowhere && !authority.starts_with('[') &&
+      authority.find_first_not_of("0123456789", colon + 1) != kNowhere) {
+    user_end = text.find('@');
+  }
+  if (user_end != kNowhere) {
+    url.user = text.substr(0, user_end);
+    text.remove_prefix(user_end + 1);
+  }
+  url.host = text.substr(0, text.find_first_of(ends));
+  text.remove_prefix(url.host.size());
+  url.path = text.substr(0, url.is_web() ? text.find('?') : kNowhere);
+  url.query = text.substr(std::min(text.size(), url.path.size() + 1));
+  return url;
+}
+
+std::string percent_encoded(std::string_view text, std::string_view kept) {
+  constexpr std::string_view kPlain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-._~";
+  std::string encoded;
+  for (const char letter : text) {
+    if (kPlain.find(letter) != kNowhere || kept.find(letter) != kNowhere) {
+      encoded += letter;
+    } else {
+      encoded += fmt::format("%{:02X}", static_cast<unsigned char>(letter));
+    }
+  }
+  return encoded;
+}
+
+std::string percent_decoded(std::string_view text) {
+  std::string decoded;
+  for (size_t place = 0; place < text.size(); ++place) {
+    const char* digits = text.data() + place + 1;
+    unsigned char byte = text[place];
+    unsigned char escaped = 0;
+    if (byte == '%' && place + 2 < text.size() &&
+        std::from_chars(digits, digits + 2, escaped, 16).ptr == digits + 2) {
+      byte = escaped;
+      place += 2;
+    }
+    decoded += static_cast<char>(byte);
+  }
+  return decoded;
+}
+
+std::string join_url(std::string_view folder, std::string_view name) {
+  std::string url(folder);
+  if (!url.ends_with('/')) url += '/';
+  const bool is_web = split_url(folder).is_web();
+  for (const char letter : name) {
+    const bool special = is_web && std::string_view("%?#*[{").find(letter) != kNowhere;
+    url += special ? percent_encoded({&letter, 1}) : std::string(1, letter);
+  }
+  return url;
+}
+
+std::string hidden(std::string_view url) {
+  const Url parts = split_url(url);
+  return has_secrets(parts) ? tagged(parts).text() : std::string(url);
+}
+
+std::string hidden_for_opening(std::string_view url) {
+  if (!has_secrets(split_url(url))) return std::string(url);
+  const Url parts = revealed(url);
+  const Url name = tagged(parts);
+  const std::lock_guard lock(vault().mutex);
+  vault().by_tag_and_origin[name.user + name.origin()] = {parts.user, parts.query};
+  return name.text();
+}
+
+Url revealed(std::string_view url) {
+  Url parts = split_url(url);
+  if (!is_tag(parts.user)) return parts;
+  const std::lock_guard lock(vault().mutex);
+  const auto found = vault().by_tag_and_origin.find(parts.user + parts.origin());
+  if (found == vault().by_tag_and_origin.end())
+    fail("cannot read {}: its credentials were left out of that name. Give the whole URL.", hidden(url));
+  const auto& [user, query] = found->second;
+  parts.user = user;
+  parts.query = query + (query.empty() || parts.query.empty() ? "" : "&") + parts.query;
+  return parts;
+}
+
+}  // namespace headrace::remote

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace headrace::remote {
+
+struct Url {
+  std::string scheme;  // in lower case
+  std::string user;    // with its password
+  std::string host;    // with its port; or a bucket
+  std::string path;    // from the first slash. An object store's is the key itself, with nothing escaped
+  std::string query;
+
+  bool is_web() const { return scheme != "s3" && scheme != "gs"; }
+  std::string origin() const { return scheme + "://" + host; }
+  std::string text() const;
+};
+
+Url split_url(std::string_view text);
+
+// Escapes all but letters, digits, `-._~` and `kept`.
+std::string percent_encoded(std::string_view text, std::string_view kept = {});
+std::string percent_decoded(std::string_view text);
+
+// The URL of `name` within `folder`, which has no query. On the web, what would read as syntax is escaped.
+std::string join_url(std::string_view folder, std::string_view name);
+
+// A URL's user, password and query are hidden behind a tag in the user's place: https://hidden-TAG@host/path.
+// So the name still ends as the file's does, and names made from it by appending open with the same
+// credentials. The tag tells apart URLs that may name different things, and outlasts a new password or
+// signature.
+std::string hidden(std::string_view url);
+// The same, and this process remembers what was hidden.
+std::string hidden_for_opening(std::string_view url);
+// Throws Error if it has a tag that this process did not make.
+Url revealed(std::string_view url);
+
+}  // namespace headrace::remote
