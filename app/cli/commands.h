@@ -27,6 +27,7 @@ ExitStatus run_command(const Arguments& arguments, const std::stop_token& stop);
 ExitStatus print_command(const Arguments& arguments, const std::stop_token& stop);
 ExitStatus check_command(const Arguments& arguments, const std::stop_token& stop);
 ExitStatus explain_command(const Arguments& arguments, const std::stop_token& stop);
+ExitStatus cache_command(const Arguments& arguments, bool clear);
 ExitStatus nodes_command(const Arguments& arguments);
 
 }  // namespace headrace::cli

@@ -3,6 +3,7 @@
 #include <CLI/Formatter.hpp>
 #include <clocale>
 #include <cmath>
+#include <csignal>
 
 #include "app/cli/commands.h"
 #include "app/cli/console.h"
@@ -66,6 +67,14 @@ CLI::App& add_file_command(CLI::App& app, const std::string& name, const std::st
   command.add_option("--node", arguments.check.output, "Take this node's output instead")->type_name("ID");
   command.add_flag_callback(
       "--no-optimize", [&] { arguments.check.optimize = false; }, "No rewrites, and one element at a time");
+  return command;
+}
+
+CLI::App& add_cache_command(CLI::App& cache, const std::string& name, const std::string& help,
+                            Arguments& arguments) {
+  CLI::App& command = add_file_command(cache, name, help, arguments);
+  command.get_option("FILE")->description("A cache's folder, or a pipeline file that names some");
+  for (const char* unused : {"--node", "--no-optimize"}) command.remove_option(command.get_option(unused));
   return command;
 }
 
@@ -138,6 +147,11 @@ int parse_and_run(int argc, char** argv) {
   add_formats(explain, arguments,
               {{"--json", Format::Json, "As JSON"}, {"--dot", Format::Dot, "For Graphviz"}});
 
+  CLI::App& cache = *app.add_subcommand("cache", "List or remove disk caches")->require_subcommand(1);
+  add_cache_command(cache, "list", "Show each cache, its size and what it was made from", arguments);
+  const CLI::App& clear =
+      add_cache_command(cache, "clear", "Remove the caches, and no other file", arguments);
+
   CLI::App& nodes = *app.add_subcommand("nodes", "List the types of node and their parameters");
   nodes.add_option("TYPE", arguments.node_type, "Only this one")->type_name("");
   add_formats(nodes, arguments,
@@ -157,6 +171,7 @@ int parse_and_run(int argc, char** argv) {
   if (print.parsed()) return print_command(arguments, stop);
   if (check.parsed()) return check_command(arguments, stop);
   if (explain.parsed()) return explain_command(arguments, stop);
+  if (cache.parsed()) return cache_command(arguments, clear.parsed());
   if (nodes.parsed()) return nodes_command(arguments);
   log_line(app.help());
   return kInvalid;
@@ -168,6 +183,7 @@ int parse_and_run(int argc, char** argv) {
 int main(int argc, char** argv) {
   using namespace headrace::cli;
   std::setlocale(LC_CTYPE, "C.UTF-8");  // libarchive needs it for field names beyond ASCII
+  std::signal(SIGXFSZ, SIG_IGN);        // a limit on file size is then an error like a full disk
   try {
     return parse_and_run(argc, argv);
   } catch (const headrace::Cancelled&) {

@@ -1,34 +1,98 @@
+#include "nodes/cache_streams.h"
 #include "nodes/common.h"
+#include "pipeline/fingerprint.h"
 #include "runtime/loading_stream.h"
 #include "runtime/pass_store.h"
 
 namespace headrace {
+
+FillingStream::FillingStream(const Opening& opening, std::unique_ptr<cache::ReadingLog> log)
+    : log_(std::move(log)) {
+  const WorkScope scope(witnessed_work());
+  // Every pass draws as the first does, so it makes no difference which of them completes.
+  input_ = with_files_loaded(opening.input({opening.pass().frozen()}));
+}
+
+WorkContext FillingStream::witnessed_work() const {
+  WorkContext work = current_work();
+  if (log_) work.files = log_.get();
+  return work;
+}
+
+Chunk FillingStream::next(int64_t most) {
+  Chunk chunk;
+  {
+    const WorkScope scope(witnessed_work());
+    chunk = input_->next(most);
+  }
+  record(chunk);
+  return chunk;
+}
+
+Selection FillingStream::narrow(const Selection& wanted) {
+  if (wanted != Selection::everything()) stop_recording();
+  const WorkScope scope(witnessed_work());
+  return input_->narrow(wanted);
+}
+
 namespace {
 
-// Reads its input and records it, unless another reader is doing so.
-class FillingStream : public Stream {
- public:
-  FillingStream(const Opening& opening, PassStore::Recorder recorder)
-      // Every pass draws as the first does, so it makes no difference which of them completes.
-      : input_(with_files_loaded(opening.input({opening.pass().frozen()}))), recorder_(std::move(recorder)) {}
-
-  Chunk next(int64_t most) override {
-    Chunk chunk = input_->next(most);
-    recorder_.record(chunk);
-    return chunk;
-  }
-
- private:
-  StreamPtr input_;
-  PassStore::Recorder recorder_;
+// A cache in memory that has one on disk downstream must be able to say what it was made from.
+struct Watch {
+  bool kept = false;
 };
 
-void describe(const NodeSetup& /*node*/, NodeFacts& facts) {
+Watch& watch_on(const NodeSetup& cache) {
+  return *cache.state->get<Watch>("", [] { return std::make_shared<Watch>(); });
+}
+
+// Those of the first complete pass for this item.
+const std::string& readings_of(const Opening& opening, const cache::ReadingLog* log) {
+  return *opening.node().state->get<std::string>(std::to_string(opening.pass().item_path.bits()), [&] {
+    return std::make_shared<std::string>(log != nullptr ? log->readings() : "");
+  });
+}
+
+// It records nothing while another reader is doing so.
+class MemoryFilling : public FillingStream {
+ public:
+  MemoryFilling(const Opening& opening, std::shared_ptr<PassStore> store)
+      : FillingStream(opening,
+                      watch_on(opening.node()).kept ? std::make_unique<cache::ReadingLog>() : nullptr),
+        opening_(opening),
+        recorder_(std::in_place, std::move(store), opening.context()) {}
+
+ private:
+  void record(const Chunk& chunk) override {
+    if (!recorder_) return;
+    if (chunk.empty() && log() != nullptr) readings_of(opening_, log());
+    recorder_->record(chunk);
+  }
+
+  void stop_recording() override { recorder_.reset(); }
+
+  Opening opening_;
+  std::optional<PassStore::Recorder> recorder_;
+};
+
+bool is_on_disk(const NodeSetup& node) { return node.parameters.has("path") || node.parameters.need_item(); }
+
+void describe_disk_cache(const NodeSetup& node, NodeFacts& facts) {
+  facts.summary = "on disk";
+  for (const NodeSetup* earlier : upstream_of(*node.inputs.front())) {
+    if (earlier->descriptor == node.descriptor) watch_on(*earlier).kept = true;
+  }
+  if (node.parameters.has("path")) cache_folder(node.parameters);
+}
+
+void describe(const NodeSetup& node, NodeFacts& facts) {
   facts.summary = "in memory";
+  if (is_on_disk(node)) describe_disk_cache(node, facts);
   if (facts.count == kEndless) {
     facts.warnings.push_back(
         {.message =
-             "its input never ends, so the cache only grows and is never used. Cache before the repeat."});
+             fmt::format("its input never ends, so the cache {}is never used. Cache before the repeat.",
+                         is_on_disk(node) ? "" : "only grows and ")});
   } else if (!facts.varied_by.empty()) {
     facts.warnings.push_back(
         {.message = fmt::format(
@@ -36,25 +100,43 @@ void describe(const NodeSetup& /*node*/, NodeFacts& facts) {
              facts.varied_by)});
   }
   facts.varied_by.clear();
+  facts.reshuffled_by.clear();
 }
 
 StreamPtr open(const Opening& opening) {
+  if (opening.parameters().has("path")) return open_disk_cache(opening);
   const auto store = opening.node().state->get<PassStore>(std::to_string(opening.pass().item_path.bits()),
                                                           [] { return std::make_shared<PassStore>(); });
-  if (StreamPtr replay = store->replay()) return replay;
-  return std::make_unique<FillingStream>(opening, PassStore::Recorder(store, opening.context()));
+  StreamPtr replay = store->replay();
+  if (!replay) return std::make_unique<MemoryFilling>(opening, store);
+  if (watch_on(opening.node()).kept) cache::retell(readings_of(opening, nullptr));
+  return replay;
 }
 
 }  // namespace
 
+std::filesystem::path cache_folder(const Parameters& parameters) {
+  const std::string folder = parameters.folder("path").path;
+  if (is_remote(folder)) fail_parameter("path", "a cache's folder cannot be remote. Name a local one.");
+  return folder;
+}
+
 NodeDescriptor cache_node() {
-  return {.type = "cache",
-          .title = "Cache",
-          .family = NodeFamily::Buffer,
-          .help = "Keeps the first complete pass in memory, so that later ones skip everything upstream.",
-          .parameters = {input_parameter()},
-          .describe = describe,
-          .open = open};
+  return {
+      .type = "cache",
+      .title = "Cache",
+      .family = NodeFamily::Buffer,
+      .help =
+          "Keeps the first complete pass, in memory or on disk, so that later ones skip everything upstream.",
+      .parameters = {input_parameter(),
+                     {.name = "path",
+                      .type = ParameterType::Folder,
+                      .help = "A folder in which to keep it for later runs. It is made again when anything "
+                              "upstream changes.",
+                      .when_absent = "in memory",
+                      .decides_elements = false}},
+      .describe = describe,
+      .open = open};
 }
 
 }  // namespace headrace

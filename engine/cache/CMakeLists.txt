@@ -1,0 +1,1 @@
+headrace_layer(cache PUBLIC headrace_io PRIVATE PkgConfig::XXHASH PkgConfig::COMPRESSION)

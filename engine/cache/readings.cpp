@@ -1,0 +1,132 @@
+#include "cache/readings.h"
+
+#include <algorithm>
+
+#include "cache/encoding.h"
+
+namespace headrace::cache {
+namespace {
+
+constexpr uint64_t kFile = 0;  // a listing is 1 more than its kind
+constexpr size_t kFilesAtOnce = 1024;
+
+// The next run may start in another folder.
+std::string whole_path(const std::string& path) {
+  if (path.starts_with('/') || is_remote(path)) return path;
+  std::error_code ignored;
+  return std::filesystem::current_path(ignored) / path;
+}
+
+std::string reading_of(const std::string& path, const FileStatus& status) {
+  std::string reading;
+  put_number(reading, kFile);
+  put_text(reading, whole_path(path));
+  put_number(reading, status.size + 1);
+  put_text(reading, status.version);
+  return reading;
+}
+
+void tell(std::string_view readings, FileWitness& witness) {
+  for (Scanner in(readings); in.left() > 0;) {
+    throw_if_cancelled();
+    const int64_t kind = in.number_up_to(1 + static_cast<int>(Listing::Kind::Tree));
+    const std::string path(in.text());
+    if (kind == kFile) {
+      witness.saw_file(path, {in.number_up_to(INT64_MAX) - 1, std::string(in.text())});
+    } else {
+      const Listing listing{static_cast<Listing::Kind>(kind - 1), path, std::string(in.text())};
+      witness.saw_listing(listing, in.word());
+    }
+  }
+}
+
+// Looks again at what it is told of.
+class Comparer : public FileWitness {
+ public:
+  void saw_file(const std::string& path, const FileStatus& status) override {
+    paths_.push_back(path);
+    statuses_.push_back(status);
+    if (paths_.size() == kFilesAtOnce) compare_files();
+  }
+
+  void saw_listing(const Listing& listing, uint64_t answer) override {
+    same_ = same_ && answer_to(listing) == answer;
+  }
+
+  bool all_the_same() {
+    compare_files();
+    return same_;
+  }
+
+ private:
+  void compare_files() {
+    try {
+      same_ = same_ && file_statuses(paths_) == statuses_;
+    } catch (const Error&) {  // such as a URL whose signature was not kept
+      same_ = false;
+    }
+    paths_.clear();
+    statuses_.clear();
+  }
+
+  bool same_ = true;
+  std::vector<std::string> paths_;
+  std::vector<FileStatus> statuses_;
+};
+
+}  // namespace
+
+uint64_t mark_of(const std::string& path, const FileStatus& status) {
+  return checksum_of(reading_of(path, status));
+}
+
+ReadingLog::ReadingLog(std::shared_ptr<const std::vector<uint64_t>> keyed)
+    : outer_(current_work().files), keyed_(std::move(keyed)) {}
+
+void ReadingLog::saw_file(const std::string& path, const FileStatus& status) {
+  if (outer_ != nullptr) outer_->saw_file(path, status);
+  if (status.size >= 0 && status.version.empty()) {
+    const std::lock_guard lock(mutex_);
+    unversioned_ = path;
+  }
+  note(reading_of(path, status));
+}
+
+void ReadingLog::saw_listing(const Listing& listing, uint64_t answer) {
+  if (outer_ != nullptr) outer_->saw_listing(listing, answer);
+  std::string reading;
+  put_number(reading, 1 + static_cast<int>(listing.kind));
+  put_text(reading, whole_path(listing.folder));
+  put_text(reading, listing.pattern);
+  put_word(reading, answer);
+  note(reading);
+}
+
+void ReadingLog::note(const std::string& reading) {
+  const uint64_t mark = checksum_of(reading);
+  if (keyed_ && std::binary_search(keyed_->begin(), keyed_->end(), mark)) return;
+  const std::lock_guard lock(mutex_);
+  if (noted_.insert(mark).second) readings_ += reading;
+}
+
+std::string ReadingLog::readings() const {
+  const std::lock_guard lock(mutex_);
+  return readings_;
+}
+
+std::string ReadingLog::unversioned_file() const {
+  const std::lock_guard lock(mutex_);
+  return unversioned_;
+}
+
+bool still_hold(std::string_view readings) {
+  Comparer comparer;
+  tell(readings, comparer);
+  return comparer.all_the_same();
+}
+
+void retell(std::string_view readings) {
+  if (FileWitness* witness = current_work().files) tell(readings, *witness);
+}
+
+}  // namespace headrace::cache
