@@ -32,7 +32,8 @@ TRAINING = """
     decoded: {{type: map, input: files, fn: 'lambda image: decode_image(image)', bypass: {uncached}}}
     kept: {{type: cache, input: decoded, bypass: {uncached}}}
     mixed: {{type: shuffle, input: kept, buffer_size: all}}
-    work: {{type: map, input: mixed, fn: 'lambda image: {recipe}'}}
+    passes: {{type: repeat, input: mixed, count: {passes}}}
+    work: {{type: map, input: passes, fn: 'lambda image: {recipe}'}}
     batches: {{type: batch, input: work, batch_size: 50}}
     ahead: {{type: prefetch, input: batches}}"""
 SMALL_IMAGES = """
@@ -71,9 +72,11 @@ MEMORY_CASES = {
 }
 
 
-def training(folder: Path, cached: bool = False) -> str:
+def training(folder: Path, cached: bool = False, passes: int = 1) -> str:
     recipe = RECIPE.format("image" if cached else "decode_image(image)")
-    return TRAINING.format(folder=json.dumps(str(folder)), uncached=json.dumps(not cached), recipe=recipe)
+    return TRAINING.format(
+        folder=json.dumps(str(folder)), uncached=json.dumps(not cached), recipe=recipe, passes=passes
+    )
 
 
 def image_folder(program: Program, classes: int, per_class: int) -> Path:
@@ -156,8 +159,8 @@ def growth(program: Program, photos: Path | None) -> list[bool]:
     return results
 
 
-def timed_cases(photos: Path | None) -> dict[str, str]:
-    return {"arithmetic": ARITHMETIC} | ({"the ImageNet recipe": training(photos)} if photos else {})
+def timed_cases(photos: Path | None, passes: int) -> dict[str, str]:
+    return {"arithmetic": ARITHMETIC} | ({"the ImageNet recipe": training(photos, passes=passes)} if photos else {})
 
 
 def tracing_cost(program: Program, pipeline: Path, flags: Sequence[str]) -> float:
@@ -176,7 +179,7 @@ def tracing_cost(program: Program, pipeline: Path, flags: Sequence[str]) -> floa
 
 
 def tracing(program: Program, photos: Path | None) -> list[bool]:
-    cases = {name: (nodes, 4) for name, nodes in timed_cases(photos).items()} | {"small images": (SMALL_IMAGES, 15)}
+    cases = {name: (nodes, 4) for name, nodes in timed_cases(photos, 1).items()} | {"small images": (SMALL_IMAGES, 15)}
     print_header(["pipeline", "tracing's cost, median of 5", "range", ""])
     results = []
     for name, (nodes, epochs) in cases.items():
@@ -189,12 +192,12 @@ def tracing(program: Program, photos: Path | None) -> list[bool]:
 
 def scaling(program: Program, photos: Path | None) -> list[bool]:
     def best_epoch(pipeline: Path, threads: int) -> float:
-        report = program.report(pipeline, "--epochs=4", f"--threads={threads}")
+        report = program.report(pipeline, "--epochs=3", f"--threads={threads}")
         return float(min(epoch["seconds"] for epoch in report["epochs"][1:]))
 
     print_header(["pipeline", "two threads over one, median of 5", "range", ""])
     results = []
-    for name, nodes in timed_cases(photos).items():
+    for name, nodes in timed_cases(photos, 4).items():
         pipeline = program.write("scaled", nodes)
         gains = [best_epoch(pipeline, 1) / best_epoch(pipeline, 2) for _ in range(5)]
         gain = statistics.median(gains)
