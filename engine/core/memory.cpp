@@ -17,6 +17,15 @@ void raise_to(std::atomic<int64_t>& peak, int64_t level) {
   }
 }
 
+std::atomic<bool> uses_foreign_memory = false;
+
+// Much more is counted than is resident where a batch has been set aside but not yet filled, which takes no
+// memory, or where buffers are on a GPU, which do. A small difference is only the kernel's rounding.
+int64_t reconciled(int64_t counted, int64_t resident) {
+  constexpr int64_t kRounding = 1 << 20;
+  return std::max(resident, uses_foreign_memory ? counted : std::min(counted, resident + kRounding));
+}
+
 std::shared_ptr<MemoryLedger> current_ledger() {
   constexpr int64_t kBudget = 4 << 20;  // which only limits its idle blocks
   static const auto outside_any_run = std::make_shared<MemoryLedger>(1, kBudget);
@@ -68,9 +77,10 @@ void MemoryLedger::release_idle_blocks() { pool_->shrink_to(0); }
 MemoryLedger::Usage MemoryLedger::usage() const {
   const int64_t counted_peak = peak_with_spare_;
   const int64_t counted = std::min(total_bytes() + spare_bytes(), counted_peak);
-  const ProcessMemory process = watched_process_memory();
-  if (process.bytes > budget_ && process.bytes - counted > budget_ / 8) return_freed_heap();
-  return {std::max(counted, process.bytes), std::max(counted_peak, process.peak_bytes), counted_peak};
+  const std::optional<ProcessMemory> process = watched_process_memory();
+  if (!process) return {counted, counted_peak, counted_peak};
+  if (process->bytes > budget_ && process->bytes - counted > budget_ / 8) return_freed_heap();
+  return {reconciled(counted, process->bytes), reconciled(counted_peak, process->peak_bytes), counted_peak};
 }
 
 void MemoryLedger::transfer(int from, int to, int64_t bytes) {
@@ -93,6 +103,7 @@ Buffer::Buffer(std::byte* data, size_t size, std::unique_ptr<ForeignMemory> fore
       size_(size),
       foreign_(std::move(foreign)),
       account_(current_work().memory.index) {
+  uses_foreign_memory = true;
   ledger_->charge(account_, static_cast<int64_t>(size_));
 }
 

@@ -42,14 +42,15 @@ std::atomic<bool> watched = false;
 
 void watch_process_memory() {
   idle = read_status();
-  watched = true;
+  watched = idle.resident > 0;
 }
 
-ProcessMemory watched_process_memory() {
-  if (!watched) return {};
+std::optional<ProcessMemory> watched_process_memory() {
+  if (!watched) return std::nullopt;
   const Status now = read_status();
   const int64_t base = idle.resident + std::clamp<int64_t>(now.of_files - idle.of_files, 0, kIdleCodeBytes);
-  return {std::max<int64_t>(now.resident - base, 0), std::max<int64_t>(now.most_resident - base, 0)};
+  return ProcessMemory{std::max<int64_t>(now.resident - base, 0),
+                       std::max<int64_t>(now.most_resident - base, 0)};
 }
 
 void return_freed_heap() {

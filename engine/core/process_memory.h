@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 
 namespace headrace {
 
@@ -13,8 +14,8 @@ struct ProcessMemory {
 // For a program that is about to check and run one pipeline, and does nothing else. All that it grows by from
 // now on is that run's: stacks, the allocator's slack, libraries and whatever they allocate.
 void watch_process_memory();
-// Zeros unless it is watched.
-ProcessMemory watched_process_memory();
+// None unless it is watched.
+std::optional<ProcessMemory> watched_process_memory();
 
 // Hands the system the pages that malloc holds free. Calls within a second of the last do nothing.
 void return_freed_heap();

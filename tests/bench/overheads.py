@@ -134,6 +134,7 @@ def memory(program: Program, photos: Path | None) -> list[bool]:
     cases["a million files, shuffled"] = [training(image_folder(program, 1000, 1000)), "--limit=20"]
     if photos:
         cases["the ImageNet recipe"] = [training(photos), "--epochs=4"]
+        cases["the same, with a budget of 32 MiB"] = [training(photos), "--epochs=4", "--memory-budget=32MiB"]
         cases["the same, from a cache"] = [training(photos, cached=True), "--epochs=4"]
     idle = idle_bytes(program)
     print_header(["pipeline", "resident beyond idle", "reported", "counted", ""])

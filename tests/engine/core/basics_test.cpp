@@ -78,7 +78,7 @@ class BasicsTest : public QObject {
   }
 
   void origins_follow_any_picking() {
-    std::mt19937 dice(1);
+    std::mt19937 dice(1);  // NOLINT(bugprone-random-generator-seed)
     std::vector<RecordNamesPtr> sources;
     for (char letter = 'a'; letter <= 'z'; ++letter) sources.push_back(numbered_records({letter}));
     Origins origins;

@@ -18,6 +18,8 @@ class Note : public Memo {
   size_t byte_size() const override { return kMiB; }
 };
 
+void use_and_free(size_t size) { const Buffer buffer(size); }
+
 struct Budgeted {
   explicit Budgeted(int64_t budget) : ledger(std::make_shared<MemoryLedger>(1, budget)) {}
 
@@ -33,7 +35,7 @@ class MemoryTest : public QObject {
  private slots:
   void idle_blocks_are_reported_but_do_not_throttle() {
     const Budgeted run(100 * kMiB);
-    Buffer{4 * kMiB};
+    use_and_free(4 * kMiB);
     const Buffer held(2 * kMiB);
     QCOMPARE(run.ledger->total_bytes(), 2 * kMiB);
     QCOMPARE(run.ledger->usage().bytes, 6 * kMiB);
@@ -44,7 +46,7 @@ class MemoryTest : public QObject {
 
   void idle_blocks_never_take_a_run_past_its_budget() {
     const Budgeted run(8 * kMiB);
-    for (int64_t size = kMiB; size < 7 * kMiB; size += kMiB / 2) Buffer{static_cast<size_t>(size)};
+    for (int64_t size = kMiB; size < 7 * kMiB; size += kMiB / 2) use_and_free(size);
     MemoryCharge positions;
     positions.set(7 * kMiB);
     QVERIFY(run.ledger->usage().peak_bytes <= 8 * kMiB);
@@ -89,6 +91,9 @@ class MemoryTest : public QObject {
     const MemoryLedger::Usage after = run.ledger->usage();
     QVERIFY(after.bytes < kSize / 10 && after.peak_bytes > kSize * 9 / 10);
     QCOMPARE(after.counted_peak_bytes, 0);
+
+    const Buffer untouched(4 * kSize);
+    QVERIFY(run.ledger->usage().bytes < kSize / 10);
   }
 };
 
