@@ -1,13 +1,244 @@
 #include "nodes/gpu_map.h"
 
-#include "nodes/gpu_elements.h"
+#include <algorithm>
+
+#include "cuda/device/gpu_program.h"
+#include "cuda/device/submission.h"
+#include "cuda/device/transfer.h"
+#include "nodes/gpu_device.h"
+#include "nodes/gpu_jpegs.h"
+#include "profile/activity.h"
+#include "runtime/window.h"
 
 namespace headrace {
+namespace {
 
-CpuShare cpu_share_of(const Opening& /*opening*/) { return {}; }
+// One batch is packed while another is handed to the GPU.
+constexpr int kLaunchesAtOnce = 2;
+// These limit a piece's results, which the ordinary map never sees, and so cannot size its calls by.
+constexpr int64_t kMostPieceBytes = 16 << 20;
+constexpr int64_t kMostRaggedPerPiece = 64;
+
+// Takes a piece through the ordinary map, as the owner of a chunk's only, empty, column.
+struct Parcel : ForeignMemory {
+  Parcel(cuda::GpuProgram& program, cuda::Piece piece) : program(program), piece(std::move(piece)) {}
+
+  static const SignaturePtr& signature() {
+    static const SignaturePtr empty = make_signature({{"parcel", {DType::UInt8, {0}}}});
+    return empty;
+  }
+
+  static Chunk wrap(cuda::GpuProgram& program, cuda::Piece piece) {
+    const int64_t size = piece.size;
+    auto parcel = std::make_unique<Parcel>(program, std::move(piece));
+    auto* place = reinterpret_cast<std::byte*>(parcel.get());
+    return {signature(),
+            size,
+            {Column(Tensor(DType::UInt8, {size, 0}, std::make_shared<Buffer>(place, 0, std::move(parcel)),
+                           place))}};
+  }
+
+  // Null for elements that are finished already.
+  static Parcel* in(const Chunk& chunk) {
+    return chunk.signature == signature() ? static_cast<Parcel*>(chunk.columns[0].dense().owner()->foreign())
+                                          : nullptr;
+  }
+
+  cuda::GpuProgram& program;
+  cuda::Piece piece;
+};
+
+// Whole batches, where there is a batch.
+int64_t most_rows_in_a_piece(const Signature& output, int64_t group) {
+  int64_t rows = kMaxChunkElements;
+  for (const Field& field : output) {
+    const Shape& shape = field.type.shape;
+    const auto most_values = kMostPieceBytes / static_cast<int64_t>(size_of(field.type.dtype));
+    rows = std::min(
+        rows, shape.is_known() ? most_values / std::max<int64_t>(1, shape.count()) : kMostRaggedPerPiece);
+  }
+  group = std::max<int64_t>(1, group);
+  return std::max(group, rows / group * group);
+}
+
+class PreparingProgram : public Program {
+ public:
+  PreparingProgram(std::shared_ptr<cuda::GpuProgram> whole, std::shared_ptr<JpegShare> jpegs, int64_t group)
+      : whole_(std::move(whole)),
+        jpegs_(std::move(jpegs)),
+        most_rows_(most_rows_in_a_piece(*original().output(), group)) {}
+
+  const SignaturePtr& output() const override { return Parcel::signature(); }
+  bool waits() const override { return original().waits(); }
+  bool draws_random_numbers() const override { return original().draws_random_numbers(); }
+  std::vector<Problem> warnings() const override { return original().warnings(); }
+  Explanation explain() const override { return original().explain(); }
+
+  std::vector<Chunk> run(const Chunk& input, const Call& call) const override {
+    std::vector<Chunk> chunks;
+    for (int64_t first = 0; first < input.size; first += most_rows_) {
+      Call part = call;
+      part.first_position += first;
+      part.destinations = {};
+      const Chunk rows = input.slice(first, std::min(most_rows_, input.size - first));
+      for (cuda::Piece& piece : whole_->plan().prepare(rows, part, jpegs_->offer()))
+        chunks.push_back(piece.staged ? Parcel::wrap(*whole_, std::move(piece)) : std::move(piece.finished));
+    }
+    return chunks;
+  }
+
+ private:
+  const Program& original() const { return whole_->plan().program(); }
+
+  std::shared_ptr<cuda::GpuProgram> whole_;
+  std::shared_ptr<JpegShare> jpegs_;
+  int64_t most_rows_;
+};
+
+class GpuMapStream : public Stream {
+ public:
+  GpuMapStream(const Opening& opening, StreamPtr prepared)
+      : opening_(opening),
+        node_(opening.context()),
+        group_(node_.run->optimize ? std::max<int64_t>(1, opening.group()) : 1),
+        overlaps_(opening.parameters().optional_integer("num_parallel_calls") != 1),
+        skips_(opening.parameters().text("on_error") == "skip"),
+        gpu_(use_gpu(opening.node(), node_)),
+        jpegs_(JpegShare::of(opening)),
+        prepared_(std::move(prepared)) {}
+
+  Selection narrow(const Selection& wanted) override { return prepared_->narrow(wanted); }
+
+  Chunk next(int64_t most) override {
+    if (overlaps_) {
+      if (!window_)
+        window_.emplace(node_, [this](int64_t /*room*/) { return next_launch(kMaxChunkElements); });
+      return window_->next(most);
+    }
+    if (done_.empty()) {
+      const Window::Job job = next_launch(most);
+      if (job.work) done_.push(job.work(job.chunk));
+    }
+    return done_.take(most);
+  }
+
+ private:
+  // Gathers up to the end of the reader's batch, so that one launch makes all of it.
+  Window::Job next_launch(int64_t most) {
+    if (failure_) std::rethrow_exception(failure_);
+    in_batch_ = ((in_batch_ - failed_late_.exchange(0)) % group_ + group_) % group_;
+    std::vector<Chunk> parts;
+    int64_t rows = 0;
+    try {
+      while (!ended_ && in_batch_ < group_ && rows < kMaxChunkElements) {
+        Chunk part = next_part(std::clamp(group_ - in_batch_, most, kMaxChunkElements));
+        ended_ = part.empty();
+        if (ended_) break;
+        rows += part.size;
+        if (!part.failed()) in_batch_ += part.size;
+        parts.push_back(std::move(part));
+        if ((parts.back().failed() && !skips_) || node_.run->ledger->total_bytes() > node_.run->memory_budget)
+          break;
+      }
+    } catch (const Error&) {
+      if (parts.empty()) throw;
+      failure_ = std::current_exception();  // the elements before it come first
+    }
+    if (parts.empty()) return {};
+    note_pace(rows);
+    return {.chunk = {.size = rows},
+            .work = [this, parts = std::move(parts)](const Chunk&) { return launch(parts); },
+            .limits = {.capacity = kLaunchesAtOnce * rows, .calls = kLaunchesAtOnce, .calls_wait = true}};
+  }
+
+  // A piece cannot be divided, though its parcel may come in slices.
+  Chunk next_part(int64_t most) {
+    Chunk part = prepared_->next(most);
+    if (const Parcel* parcel = Parcel::in(part)) {
+      while (part.size < parcel->piece.size)
+        part.size += prepared_->next(parcel->piece.size - part.size).size;
+    }
+    return part;
+  }
+
+  // A pass's first launch also pays for starting it.
+  void note_pace(int64_t rows) {
+    const double now = node_.record().now();
+    if (last_launch_) jpegs_->note_pace(rows, now - *last_launch_);
+    last_launch_ = now;
+  }
+
+  std::vector<Chunk> launch(const std::vector<Chunk>& parts) {
+    const Activity launching(node_.record(), SpanKind::Work);
+    std::vector<Chunk> results;
+    cuda::GpuProgram* program = nullptr;
+    std::vector<cuda::Piece> pieces;
+    for (const Chunk& part : parts) {
+      Parcel* parcel = Parcel::in(part);
+      if (parcel != nullptr && program != &parcel->program) {
+        if (program != nullptr) run(*program, std::exchange(pieces, {}), results);
+        program = &parcel->program;
+      }
+      if (program == nullptr) {
+        results.push_back(part);
+      } else {
+        pieces.push_back(parcel != nullptr ? std::move(parcel->piece)
+                                           : cuda::Piece{.finished = part, .size = part.size});
+      }
+    }
+    if (program != nullptr) run(*program, std::move(pieces), results);
+    cuda::upload(*gpu_, results);
+    return results;
+  }
+
+  void run(cuda::GpuProgram& program, std::vector<cuda::Piece> pieces, std::vector<Chunk>& results) {
+    const auto failed_early =
+        std::ranges::count_if(pieces, [](const cuda::Piece& piece) { return piece.finished.failed(); });
+    auto [chunks, decoder_failed] = program.run(*gpu_, std::move(pieces), jpegs_->decoder());
+    if (decoder_failed) jpegs_->note_failure(opening_);
+    failed_late_ += std::ranges::count_if(chunks, &Chunk::failed) - failed_early;
+    for (Chunk& chunk : chunks) {
+      if (chunk.failed() && chunk.error->node.empty()) {
+        auto named = std::make_shared<Problem>(*chunk.error);
+        named->parameter = "fn";
+        chunk.error = std::move(named);
+      }
+      results.push_back(std::move(chunk));
+    }
+  }
+
+  Opening opening_;
+  NodeContext node_;
+  const int64_t group_;
+  const bool overlaps_;
+  const bool skips_;
+  std::unique_ptr<cuda::GpuUser> gpu_;
+  std::shared_ptr<JpegShare> jpegs_;
+  StreamPtr prepared_;
+  bool ended_ = false;
+  std::exception_ptr failure_;
+  int64_t in_batch_ = 0;
+  std::atomic<int64_t> failed_late_ = 0;  // in a kernel, after they were counted into a batch
+  std::optional<double> last_launch_;
+  ChunkQueue done_;
+  std::optional<Window> window_;  // last, as its threads use the rest
+};
+
+}  // namespace
+
+CpuShare cpu_share_of(const Opening& opening) {
+  if (!runs_on_gpu(opening.node())) return {};
+  return [opening](const std::shared_ptr<const Program>& program) -> std::shared_ptr<const Program> {
+    auto whole = opening.node().state->get<cuda::GpuProgram>(
+        fmt::format("{}", static_cast<const void*>(program.get())),
+        [&] { return std::make_shared<cuda::GpuProgram>(program); });
+    if (!whole->plan().has_kernels()) return program;
+    return std::make_shared<PreparingProgram>(std::move(whole), JpegShare::of(opening), opening.group());
+  };
+}
 
 StreamPtr open_gpu_map(const Opening& opening, StreamPtr prepared) {
-  return with_uploads(std::move(prepared), opening.node(), opening.context());
+  return std::make_unique<GpuMapStream>(opening, std::move(prepared));
 }
 
 }  // namespace headrace

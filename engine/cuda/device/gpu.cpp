@@ -111,6 +111,11 @@ void GpuMemory::wait_for_writes() const {
   }
 }
 
+void GpuMemory::wait_regardless() const noexcept {
+  const std::lock_guard lock(mutex_);
+  for (const auto& [stream, last] : last_) last.any->wait_regardless();
+}
+
 bool is_on_gpu(const Tensor& tensor) {
   const GpuMemory* memory = GpuMemory::of(tensor.owner());
   return memory != nullptr && memory->kind() == MemoryKind::Device;

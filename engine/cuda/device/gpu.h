@@ -89,6 +89,8 @@ class GpuMemory final : public ForeignMemory {
   void keep_until(EventPtr over);
   // Afterwards it holds its values. Throws Error and Cancelled.
   void wait_for_writes() const;
+  // For every use so far. See Event::wait_regardless.
+  void wait_regardless() const noexcept;
 
  private:
   struct Uses {

@@ -76,8 +76,13 @@ Library::Symbol Library::operator[](const char* name) const {
 }
 
 std::vector<std::string> driver_candidates() {
+  std::vector<fs::path> folders = folders_in("HEADRACE_CUDA_PATH");
   // Containers and WSL mount the driver in folders that the system's loader may not have been told of.
-  return {"libcuda.so.1", "/usr/local/nvidia/lib64/libcuda.so.1", "/usr/lib/wsl/lib/libcuda.so.1"};
+  folders.insert(folders.end(), {"", "/usr/local/nvidia/lib64", "/usr/lib/wsl/lib"});
+  std::vector<std::string> candidates;
+  candidates.reserve(folders.size());
+  for (const fs::path& folder : folders) candidates.push_back(folder / "libcuda.so.1");
+  return candidates;
 }
 
 std::vector<std::string> toolkit_candidates(const std::string& name, int newest_major) {

@@ -1,0 +1,136 @@
+#include "cuda/device/gpu_program.h"
+
+#include <bit>
+#include <cstring>
+
+#include "core/work.h"
+#include "cuda/device/jpeg_decoder.h"
+#include "cuda/device/submission.h"
+#include "cuda/load/compiler.h"
+#include "profile/activity.h"
+
+namespace headrace::cuda {
+namespace {
+
+uint64_t address_of(const BufferPtr& buffer) { return std::bit_cast<uint64_t>(buffer->data()); }
+
+// Has `fill` write `size` bytes, and starts copying them to the start of `target`.
+template <typename Fill>
+void send(GpuUser& user, const BufferPtr& target, size_t size, Fill fill) {
+  const BufferPtr staging = user.gpu().allocate(MemoryKind::Pinned, size);
+  fill(staging->data());
+  Submission submission(user, Queue::Upload, {.read = {staging}, .written = {target}});
+  submission.copy(staging->data(), target->data(), size);
+  submission.finish();
+}
+
+std::vector<uint8_t> read_flags(GpuUser& user, const GpuBatch& batch, const BufferPtr& work) {
+  const BufferPtr flags = user.gpu().allocate(MemoryKind::Pinned, batch.rows());
+  {
+    Submission submission(user, Queue::Download, {.read = {work}, .written = {flags}});
+    submission.copy(work->data() + batch.flags_offset(), flags->data(), flags->size());
+    submission.finish();
+  }
+  GpuMemory::of(flags)->wait_for_writes();
+  const auto* first = reinterpret_cast<const uint8_t*>(flags->data());
+  return {first, first + flags->size()};
+}
+
+}  // namespace
+
+// A plan's kernels and constants, on the GPU.
+class GpuProgram::Module {
+ public:
+  Module(GpuUser& user, const GpuPlan& plan)
+      : constants_(user.gpu().allocate(MemoryKind::Device, plan.constants().size())),
+        handle_(nullptr, {user.gpu()}) {
+    const GpuInfo& info = user.gpu().context().info();
+    const std::filesystem::path cache = cache_folder();
+    const std::string code =
+        Compiler::find(info.architecture, info.driver_major)
+            .compile_cached(plan.source(), info.architecture, cache.empty() ? cache : cache / "kernels");
+    const Context::Use use(user.gpu().context());
+    CUmodule loaded = nullptr;
+    info.driver.check(info.driver.load_module(&loaded, code.c_str()), "load the kernels");
+    handle_.reset(loaded);
+    for (const std::string& name : plan.kernel_names())
+      info.driver.check(info.driver.find_function(&kernels_.emplace_back(), loaded, name.c_str()),
+                        "load the kernels");
+    if (!plan.constants().empty())
+      send(user, constants_, constants_->size(),
+           [&](std::byte* to) { std::ranges::copy(plan.constants(), to); });
+  }
+
+  // Every launch reads the constants, so their last use is the kernels' too.
+  ~Module() { GpuMemory::of(constants_)->wait_regardless(); }
+
+  void launch(GpuUser& user, const GpuBatch& batch, const BufferPtr& work,
+              const std::vector<Tensor>& outputs) const {
+    BatchAddresses addresses{.work = address_of(work), .constants = address_of(constants_)};
+    Submission::Buffers buffers{.read = {constants_}, .written = {work}};
+    for (const Tensor& output : outputs) {
+      addresses.outputs.push_back(address_of(output.owner()));
+      buffers.written.push_back(output.owner());
+    }
+    std::vector<Launch> launches = batch.launches(addresses);
+    Submission submission(user, Queue::Compute, std::move(buffers));
+    for (Launch& each : launches)
+      submission.launch(kernels_[each.kernel], each.blocks, each.threads, each.arguments);
+    submission.finish();
+  }
+
+ private:
+  struct Unload {
+    Gpu& gpu;
+
+    void operator()(CUmodule handle) const {
+      const Context::Use use(gpu.context());
+      gpu.driver().unload_module(handle);
+    }
+  };
+
+  BufferPtr constants_;  // first, as it keeps the GPU open
+  std::unique_ptr<CUmod_st, Unload> handle_;
+  std::vector<CUfunction> kernels_;
+};
+
+GpuProgram::GpuProgram(std::shared_ptr<const Program> program) : plan_(std::move(program)) {}
+GpuProgram::~GpuProgram() = default;
+
+const GpuProgram::Module& GpuProgram::module(GpuUser& user) {
+  const std::lock_guard lock(mutex_);
+  if (!module_) {
+    const Activity compiling = Activity::relabelled(SpanKind::Open);
+    module_ = std::make_unique<Module>(user, plan_);
+  }
+  return *module_;
+}
+
+GpuProgram::Results GpuProgram::run(GpuUser& user, std::vector<Piece> pieces, JpegDecoder* decoder) {
+  const GpuBatch batch(plan_, std::move(pieces));
+  if (batch.rows() == 0) return {batch.results({}, {})};
+
+  const Module& kernels = module(user);
+  const BufferPtr work = user.gpu().allocate(MemoryKind::Device, batch.work_bytes());
+  std::vector<Tensor> outputs;
+  for (const DeviceOutput& output : batch.outputs())
+    outputs.push_back(user.gpu().empty(output.dtype, output.shape));
+  send(user, work, batch.upload_bytes(), [&](std::byte* staging) {
+    for (size_t piece = 0; piece < batch.pieces(); ++piece) {
+      throw_if_cancelled();
+      batch.write(piece, staging);
+    }
+  });
+  const bool decoded = batch.jpegs().empty() || decoder->decode(user, batch.jpegs(), work);
+  kernels.launch(user, batch, work, outputs);
+
+  std::vector<uint8_t> flags;
+  if (batch.has_flags()) flags = read_flags(user, batch, work);
+  if (!decoded) {
+    flags.resize(batch.rows());
+    for (const JpegJob& job : batch.jpegs()) flags[job.row] = 1;
+  }
+  return {batch.results(outputs, flags), !decoded};
+}
+
+}  // namespace headrace::cuda

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <mutex>
+
+#include "cuda/codegen/gpu_plan.h"
+
+namespace headrace::cuda {
+
+class GpuUser;
+class JpegDecoder;
+
+// A function's plan, and its kernels once they are first needed. Thread-safe.
+class GpuProgram {
+ public:
+  struct Results {
+    std::vector<Chunk> chunks;
+    bool decoder_failed = false;  // so the CPU did its rows
+  };
+
+  explicit GpuProgram(std::shared_ptr<const Program> program);
+  ~GpuProgram();
+
+  const GpuPlan& plan() const { return plan_; }
+
+  // Launches all the pieces together, and waits for the GPU only if the kernels can fail. `decoder` is needed
+  // if it accepted any of their files. Throws Error and Cancelled.
+  Results run(GpuUser& user, std::vector<Piece> pieces, JpegDecoder* decoder);
+
+ private:
+  class Module;
+
+  const Module& module(GpuUser& user);
+
+  GpuPlan plan_;
+  std::mutex mutex_;
+  std::unique_ptr<Module> module_;
+};
+
+}  // namespace headrace::cuda

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <span>
+
+#include "cuda/codegen/gpu_batch.h"
+
+namespace headrace::cuda {
+
+class Gpu;
+class GpuUser;
+
+// Whether it is the kind of JPEG that cameras make, on which all decoders agree but for rounding: baseline,
+// eight bits, YCbCr with the usual subsampling, and in one scan.
+bool is_plain_jpeg(std::string_view file);
+
+// nvJPEG's batched decoder: the GPU's JPEG engines where it has them, else its cores. Thread-safe.
+class JpegDecoder {
+ public:
+  // Throws Error where nvJPEG is not installed or does not start.
+  explicit JpegDecoder(std::shared_ptr<Gpu> gpu);
+  ~JpegDecoder();
+
+  // If not, jobs must ask for whole images.
+  bool crops() const;
+  bool accepts(std::string_view file);
+
+  // Starts decoding into `work`, and says whether nvJPEG took them. One bad file spoils them all.
+  bool decode(GpuUser& user, std::span<const JpegJob> jobs, const BufferPtr& work);
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace headrace::cuda
