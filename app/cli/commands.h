@@ -18,6 +18,9 @@ struct Arguments {
   std::string report;
   std::string trace;
   std::string save;
+  std::string checkpoint;
+  std::string resume;
+  bool ignore_file_times = false;
   bool digest = false;
   Format format = Format::Text;
   std::string node_type;

@@ -20,6 +20,7 @@ constexpr std::string_view kClearLine = "\r\x1b[K";
 
 std::mutex status_mutex;
 bool status_shown = false;
+int64_t output_lines = 0;
 
 size_t width_of(std::string_view text) {
   return std::count_if(text.begin(), text.end(), [](char byte) { return (byte & 0xC0) != 0x80; });
@@ -38,11 +39,19 @@ void write_output(std::string_view text) {
       throw_if_cancelled();
       continue;
     }
-    const ssize_t written = write(STDOUT_FILENO, text.data(), std::min(text.size(), piece));
+    // Whole lines where they fit, so that an interrupted run ends at an element's end.
+    const size_t line_end = text.size() > piece ? text.rfind('\n', piece - 1) : std::string_view::npos;
+    const ssize_t written =
+        write(STDOUT_FILENO, text.data(),
+              line_end != std::string_view::npos ? line_end + 1 : std::min(text.size(), piece));
     if (written < 0 && errno != EINTR && errno != EAGAIN) fail_with_errno("write to", "standard output");
-    if (written > 0) text.remove_prefix(written);
+    if (written <= 0) continue;
+    output_lines += std::count(text.begin(), text.begin() + written, '\n');
+    text.remove_prefix(written);
   }
 }
+
+int64_t lines_written() { return output_lines; }
 
 void log_line(std::string_view line) {
   const std::lock_guard lock(status_mutex);

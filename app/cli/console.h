@@ -8,6 +8,7 @@ namespace headrace::cli {
 
 // Throws Error if it cannot be written, as on a full disk.
 void write_output(std::string_view text);
+int64_t lines_written();
 
 // To standard error, above the status line. Thread-safe.
 void log_line(std::string_view line);

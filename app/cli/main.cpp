@@ -87,7 +87,7 @@ void add_run_options(CLI::App& command, Arguments& arguments) {
   add_integer(command, "--seed", "In place of the file's seed", INT64_MIN, INT64_MAX,
               [&](int64_t n) { run.seed = n; });
   add_integer(command, "--threads", "Cores to compute on; waiting is not limited", 1, 1024,
-              [&](int64_t n) { run.threads = static_cast<int>(n); });
+              [&](int64_t n) { arguments.check.threads = run.threads = static_cast<int>(n); });
   command
       .add_option_function<std::string>(
           "--memory-budget",
@@ -106,6 +106,12 @@ void add_run_options(CLI::App& command, Arguments& arguments) {
       ->needs(eager);
   command.add_flag_callback(
       "--no-trace", [&] { run.trace = false; }, "Keep totals only, and no timeline");
+  command.add_option("--checkpoint", arguments.checkpoint, "When the run stops, write where it stood")
+      ->type_name("FILE");
+  CLI::Option* resume =
+      command.add_option("--resume", arguments.resume, "Go on from a checkpoint")->type_name("FILE");
+  command.add_flag("--ignore-file-times", arguments.ignore_file_times, "Resume on a copy of the data")
+      ->needs(resume);
 }
 
 void add_formats(CLI::App& command, Arguments& arguments,

@@ -80,7 +80,8 @@ std::string to_npz(const Chunk& chunk, int64_t element) {
 
 }  // namespace
 
-NpzFolder::NpzFolder(std::filesystem::path folder) : folder_(std::move(folder)) {
+NpzFolder::NpzFolder(std::filesystem::path folder, int64_t first_number)
+    : folder_(std::move(folder)), saved_(first_number) {
   std::error_code error;
   std::filesystem::create_directories(folder_, error);
   if (error) fail("cannot make the folder {}: {}.", folder_.string(), error.message());

@@ -9,7 +9,7 @@ namespace headrace::cli {
 // Writes elements as 000000.npz, 000001.npz, ..., for numpy.load.
 class NpzFolder {
  public:
-  explicit NpzFolder(std::filesystem::path folder);
+  NpzFolder(std::filesystem::path folder, int64_t first_number);
 
   void save(const Chunk& chunk);
   // Whether files from an earlier, longer run follow the last one written.
@@ -19,7 +19,7 @@ class NpzFolder {
   std::filesystem::path next_path() const;
 
   std::filesystem::path folder_;
-  int64_t saved_ = 0;
+  int64_t saved_;
 };
 
 }  // namespace headrace::cli

@@ -2,12 +2,14 @@
 
 #include <thread>
 
+#include "app/cli/checkpointing.h"
 #include "app/cli/console.h"
 #include "app/cli/element_json.h"
 #include "app/cli/loaded_file.h"
 #include "app/cli/npz_folder.h"
 #include "app/cli/run_summary.h"
 #include "core/digest.h"
+#include "core/process_memory.h"
 #include "core/text.h"
 #include "io/descriptor.h"
 #include "io/file.h"
@@ -66,18 +68,22 @@ void print_digests(const Chunk& chunk) {
 }  // namespace
 
 ExitStatus run_command(const Arguments& arguments, const std::stop_token& stop) {
+  watch_process_memory();
   LoadedFile file = load_file(arguments, stop);
   if (file.status != kDone) return file.status;
   check_writable(arguments.report, arguments.file);
   check_writable(arguments.trace, arguments.file);
+  check_writable(arguments.checkpoint, arguments.file);
+  Checkpointing checkpointing(arguments, file.pipeline, stop);
+  if (checkpointing.status() != kDone) return checkpointing.status();
   std::optional<NpzFolder> folder;
   Run::Sink sink;
   if (!arguments.save.empty()) {
-    folder.emplace(arguments.save);
+    folder.emplace(arguments.save, checkpointing.elements_before());
     sink = [&](const Chunk& chunk) { folder->save(chunk); };
   }
 
-  Run run(std::move(file.pipeline), arguments.run);
+  Run run(std::move(file.pipeline), checkpointing.run_options());
   const auto profile = run.profile();
   RunOutcome outcome;
   {
@@ -85,6 +91,8 @@ ExitStatus run_command(const Arguments& arguments, const std::stop_token& stop) 
         has_status_line() ? std::jthread(show_progress_until, std::cref(*profile)) : std::jthread();
     outcome = run.execute(sink, stop);
   }
+
+  checkpointing.save(run);
 
   const Report report = profile->report();
   if (outcome.status != RunOutcome::Status::Failed) {
@@ -107,8 +115,20 @@ ExitStatus run_command(const Arguments& arguments, const std::stop_token& stop) 
 ExitStatus print_command(const Arguments& arguments, const std::stop_token& stop) {
   LoadedFile file = load_file(arguments, stop);
   if (file.status != kDone) return file.status;
-  Run run(std::move(file.pipeline), arguments.run);
-  const RunOutcome outcome = run.execute(arguments.digest ? print_digests : print_elements, stop);
+  check_writable(arguments.checkpoint, arguments.file);
+  Checkpointing checkpointing(arguments, file.pipeline, stop);
+  if (checkpointing.status() != kDone) return checkpointing.status();
+  Run run(std::move(file.pipeline), checkpointing.run_options());
+  const auto print = [&](const Chunk& chunk) {
+    const int64_t before = lines_written();
+    try {
+      (arguments.digest ? print_digests : print_elements)(chunk);
+    } catch (const Cancelled&) {
+      throw PartlyDelivered(lines_written() - before);
+    }
+  };
+  const RunOutcome outcome = run.execute(print, stop);
+  checkpointing.save(run);
   return conclude(file, run.profile()->report(), outcome);
 }
 

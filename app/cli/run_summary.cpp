@@ -58,6 +58,17 @@ std::string format_summary(const Report& report) {
   if (report.elements > 0)
     text += fmt::format("The first took {}. ", format_seconds(report.first_element_seconds));
   text += fmt::format("Memory peaked at {}.\n", format_bytes(report.peak_bytes));
+  if (!report.gpu.empty()) {
+    text += fmt::format("On the {}, it took {}, and {} of pinned memory.\n", report.gpu,
+                        format_bytes(report.peak_device_bytes), format_bytes(report.peak_pinned_bytes));
+  }
+  for (const NodeReport& node : report.nodes) {
+    std::vector<std::string> settings;
+    for (const auto& [setting, value] : node.tuned)
+      settings.push_back(fmt::format("{} {}", setting, format_count(value)));
+    if (!settings.empty())
+      text += fmt::format("{} was tuned to {}.\n", node.info.id, join(settings, " and "));
+  }
   if (!report.nodes.back().info.id.empty() && report.bottleneck != report.nodes.back().info.id) {
     text +=
         fmt::format("{} waited for input {} of the time.\n", report.nodes.back().info.id, waiting_of(report));

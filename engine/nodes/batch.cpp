@@ -2,72 +2,18 @@
 
 #include "core/text.h"
 #include "nodes/common.h"
-#include "runtime/chunk_queue.h"
+#include "nodes/stacking.h"
 #include "runtime/loading_stream.h"
 
 namespace headrace {
 namespace {
 
-SignaturePtr batched_signature(const Signature& element, int64_t leading) {
-  Signature batched = element;
-  for (Field& field : batched) {
-    if (field.type.shape.rank() >= kMaxElementRank)
-      fail("a batch of {} has too many axes: the limit is {}.", field.name, kMaxElementRank);
-    field.type.shape = field.type.shape.with_leading(leading);
-  }
-  return make_signature(std::move(batched));
+std::optional<Padding> padding_of(const Parameters& parameters) {
+  return parameters.has("pad_value") ? std::optional(Padding(parameters)) : std::nullopt;
 }
 
-// Throws Error unless every element has the first one's fields, types and shapes.
-void check_stackable(const std::vector<Chunk>& pieces) {
-  const Chunk& first = pieces.front();
-  int64_t element = 0;
-  for (const Chunk& piece : pieces) {
-    if (piece.signature != first.signature &&
-        field_names(*piece.signature) != field_names(*first.signature)) {
-      fail("cannot stack element 0, which is {}, with element {}, which is {}.", to_string(*first.signature),
-           element, to_string(*piece.signature));
-    }
-    for (size_t field = 0; field < first.columns.size(); ++field) {
-      const TensorType expected = first.columns[field].row(0).type();
-      const Column& column = piece.columns[field];
-      for (int64_t row = 0; row < (column.is_dense() ? 1 : piece.size); ++row) {
-        const TensorType found = column.row(row).type();
-        if (found == expected) continue;
-        const std::string origin = piece.origins.name(row);
-        fail("cannot stack {}: element 0 is {}, element {} is {}{}. Resize, crop or pad it in a map first.",
-             (*first.signature)[field].name, to_string(expected), element + row, to_string(found),
-             origin.empty() ? "" : " (" + origin + ')');
-      }
-    }
-    element += piece.size;
-  }
-}
-
-// A view where the elements already lie side by side, as a map leaves them; otherwise a copy.
-Tensor stack_field(const std::vector<Chunk>& pieces, size_t field, int64_t count) {
-  const Tensor first = pieces.front().columns[field].row(0);
-  const Shape shape = first.shape().with_leading(count).with_leading(1);
-  bool side_by_side = true;
-  const std::byte* end = first.data();
-  for (const Chunk& piece : pieces) {
-    for (const Tensor& part : piece.columns[field].tensors()) {
-      side_by_side = side_by_side && part.owner() == first.owner() && part.data() == end;
-      end = part.data() + part.byte_size();
-    }
-  }
-  if (side_by_side) return {first.dtype(), shape, first.owner(), first.data()};
-
-  Tensor stacked = Tensor::empty(first.dtype(), shape);
-  std::byte* out = stacked.data();
-  for (const Chunk& piece : pieces) {
-    for (const Tensor& part : piece.columns[field].tensors()) {
-      throw_if_cancelled();
-      copy_values(part.dtype(), part.data(), out, part.byte_size());
-      out += part.byte_size();
-    }
-  }
-  return stacked;
+int64_t size_in_signature(const Parameters& parameters) {
+  return parameters.boolean("drop_remainder") ? parameters.integer("batch_size") : kUnknownSize;
 }
 
 class BatchStream : public Stream {
@@ -76,14 +22,31 @@ class BatchStream : public Stream {
       : size_(opening.parameters().integer("batch_size")),
         drop_remainder_(opening.parameters().boolean("drop_remainder")),
         input_(with_files_loaded(opening.input({opening.pass(), size_}))),
-        reservation_(opening.context(), "one batch", "Lower batch_size") {}
+        reservation_(opening.context(), "one batch", "Lower batch_size"),
+        stacker_(size_in_signature(opening.parameters()), padding_of(opening.parameters())) {}
+
+  Selection narrow(const Selection& wanted) override {
+    Selection elements;
+    for (const Selection::Range& range : wanted.ranges())
+      elements.add(multiply_counts(range.begin, size_), multiply_counts(range.end, size_));
+    input_->narrow(elements);
+    return wanted;
+  }
 
   Chunk next(int64_t most) override {
+    for (Chunk spoilt; spoilt_ > 0; spoilt_ -= spoilt.size) {
+      spoilt = input_->next(spoilt_);
+      if (spoilt.empty()) return {};
+    }
     int64_t bytes = 0;
     while (held_.size() < size_) {
       Chunk chunk = input_->next(multiply_counts(most, size_) - held_.size());
-      if (chunk.failed()) return chunk;
-      if (chunk.empty()) return held_.empty() || drop_remainder_ ? Chunk() : stack(held_.size());
+      if (chunk.failed()) {  // it stands for its whole batch, so that later batches keep their places
+        spoilt_ = size_ - std::exchange(held_, {}).size() - 1;
+        return chunk;
+      }
+      if (chunk.empty())
+        return held_.empty() || drop_remainder_ ? Chunk() : stacker_.stack(held_, held_.size());
       bytes +=
           static_cast<int64_t>(chunk.byte_size()) / chunk.size * std::min(chunk.size, size_ - held_.size());
       if (bytes > reservation_.bytes()) reservation_.resize(bytes);
@@ -93,14 +56,14 @@ class BatchStream : public Stream {
     const bool dense =
         std::all_of(columns.begin(), columns.end(), [](const Column& column) { return column.is_dense(); });
     const int64_t whole = std::min(most, held_.front_size() / size_);
-    return dense && whole > 0 ? regroup(whole) : stack(size_);
+    return dense && whole > 0 ? regroup(whole) : stacker_.stack(held_, size_);
   }
 
  private:
   // Whole batches within one dense chunk need only a new shape.
   Chunk regroup(int64_t batches) {
     const Chunk elements = held_.take(batches * size_);
-    Chunk result{signature_for(elements), batches};
+    Chunk result{stacker_.signature_for(elements), batches};
     for (const Column& column : elements.columns) {
       Shape shape = column.dense().shape();
       shape[0] = size_;
@@ -110,35 +73,13 @@ class BatchStream : public Stream {
     return result;
   }
 
-  Chunk stack(int64_t count) {
-    std::vector<Chunk> pieces;
-    for (int64_t left = count; left > 0; left -= pieces.back().size) pieces.push_back(held_.take(left));
-    try {
-      check_stackable(pieces);
-    } catch (const Error& error) {
-      return Chunk::failure(error.problem);
-    }
-    Chunk result{signature_for(pieces.front()), 1};
-    for (size_t field = 0; field < result.signature->size(); ++field)
-      result.columns.emplace_back(stack_field(pieces, field, count));
-    result.origins.append(pieces.front().origins, 0, 1);
-    return result;
-  }
-
-  const SignaturePtr& signature_for(const Chunk& elements) {
-    if (std::exchange(element_signature_, elements.signature) != elements.signature) {
-      signature_ = batched_signature(*elements.signature, drop_remainder_ ? size_ : kUnknownSize);
-    }
-    return signature_;
-  }
-
   int64_t size_;
   bool drop_remainder_;
   StreamPtr input_;
   Reservation reservation_;
+  Stacker stacker_;
   ChunkQueue held_;
-  SignaturePtr element_signature_;
-  SignaturePtr signature_;
+  int64_t spoilt_ = 0;
 };
 
 void describe(const NodeSetup& node, NodeFacts& facts) {
@@ -150,8 +91,10 @@ void describe(const NodeSetup& node, NodeFacts& facts) {
   }
   const int64_t size = node.parameters.integer("batch_size");
   const bool drop_remainder = node.parameters.boolean("drop_remainder");
-  if (facts.signature)
-    facts.signature = batched_signature(*facts.signature, drop_remainder ? size : kUnknownSize);
+  if (facts.signature) {
+    if (const auto padding = padding_of(node.parameters)) padding->check(*facts.signature);
+    facts.signature = batched_signature(*facts.signature, size_in_signature(node.parameters));
+  }
   if (facts.count && facts.count != kEndless)
     facts.count = *facts.count / size + (!drop_remainder && *facts.count % size != 0 ? 1 : 0);
   facts.summary = format_count(size) + " at a time";
@@ -171,12 +114,20 @@ NodeDescriptor batch_node() {
                           .minimum = 1,
                           .maximum = 1e12,
                           .starter = "32"},
-                         {.name = "drop_remainder",
-                          .type = ParameterType::Boolean,
-                          .help = "Leave out a last batch that is not full.",
-                          .default_value = "false"}},
+                         drop_remainder_parameter()},
           .describe = describe,
-          .open = open_stream<BatchStream>};
+          .open = open_stream<BatchStream>,
+          .takes_gpu_elements = true};
+}
+
+NodeDescriptor padded_batch_node() {
+  NodeDescriptor node = batch_node();
+  node.type = "padded_batch";
+  node.title = "Padded batch";
+  node.help = "Stacks consecutive elements, and pads each at its end to the largest size in the batch.";
+  node.takes_gpu_elements = false;
+  node.parameters.push_back(pad_value_parameter());
+  return node;
 }
 
 }  // namespace headrace

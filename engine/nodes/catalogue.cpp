@@ -19,12 +19,21 @@ namespace headrace {
   NODE(values)               \
   NODE(simulated)            \
   NODE(map)                  \
+  NODE(filter)               \
   NODE(shuffle)              \
   NODE(interleave)           \
   NODE(repeat)               \
   NODE(take)                 \
+  NODE(skip)                 \
+  NODE(split)                \
+  NODE(shard)                \
   NODE(batch)                \
+  NODE(padded_batch)         \
+  NODE(bucket_by_length)     \
+  NODE(unbatch)              \
   NODE(zip)                  \
+  NODE(concatenate)          \
+  NODE(mix)                  \
   NODE(cache)                \
   NODE(prefetch)             \
   NODE(consumer)

@@ -31,26 +31,34 @@ ParameterSpec deterministic_parameter() {
 ParameterSpec device_parameter() {
   return {.name = "device",
           .type = ParameterType::Choice,
-          .help = "Where it runs. This release has no CUDA engine, so auto means the CPU.",
+          .help =
+              "Where it runs: cuda is an NVIDIA GPU, and auto one if it is usable, else the CPU. cpu leaves "
+              "what is on a GPU there until a node needs it.",
           .default_value = "cpu",
           .words = {"cpu", "cuda", "auto"},
           .decides_elements = false};
 }
 
-void check_device(const Parameters& parameters, NodeFacts& facts) {
-  if (!parameters.has("device")) return;
-  if (parameters.text("device") == "cuda")
-    fail_parameter("device", "this release of Headrace has no CUDA engine. Use cpu or auto.");
-  if (parameters.text("device") == "auto") {
-    facts.warnings.push_back(
-        {.message = "it runs on the CPU, as this release of Headrace has no CUDA engine.",
-         .parameter = "device"});
-  }
-}
-
 std::string summarise_parallel_calls(const Parameters& parameters) {
   const auto calls = parameters.optional_integer("num_parallel_calls");
   return calls ? count_of(*calls, "call") + " at a time" : "parallel calls: auto";
+}
+
+void inherit_facts(const NodeFacts& other, NodeFacts& facts) {
+  for (const auto id :
+       {&NodeFacts::varied_by, &NodeFacts::moved_by, &NodeFacts::reshuffled_by, &NodeFacts::sharded_by}) {
+    if ((facts.*id).empty()) facts.*id = other.*id;
+  }
+  if (facts.shard_label == 0) facts.shard_label = other.shard_label;
+}
+
+void warn_if_reshuffled(NodeFacts& facts) {
+  if (facts.reshuffled_by.empty() || facts.count == kEndless) return;
+  facts.warnings.push_back(
+      {.message = fmt::format(
+           "{0} makes a new order each epoch, so this keeps other elements each time. As a split, it "
+           "leaks validation data into training: use a split node before {0}.",
+           std::exchange(facts.reshuffled_by, {}))});
 }
 
 Chunk AddressableSource::next(int64_t most) {

@@ -11,11 +11,13 @@ ParameterSpec parallel_calls_parameter(std::string help);
 ParameterSpec deterministic_parameter();
 ParameterSpec device_parameter();
 
-// Refuses `device: cuda`, and says that `auto` means the CPU.
-void check_device(const Parameters& parameters, NodeFacts& facts);
-
 // "1 call at a time", "4 calls at a time" or "parallel calls: auto".
 std::string summarise_parallel_calls(const Parameters& parameters);
+
+// For a node that reads more than its first input, whose facts it starts with.
+void inherit_facts(const NodeFacts& other, NodeFacts& facts);
+// For take and skip.
+void warn_if_reshuffled(NodeFacts& facts);
 
 template <typename StreamType>
 StreamPtr open_stream(const Opening& opening) {
@@ -29,6 +31,9 @@ class AddressableSource : public Stream {
 
   Chunk next(int64_t most) override;
   std::optional<int64_t> addressable_size() override { return size_; }
+
+ protected:
+  int64_t seek(int64_t position) override { return position_ = std::min(position, size_); }
 
  private:
   int64_t size_;

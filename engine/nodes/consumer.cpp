@@ -32,7 +32,8 @@ NodeDescriptor consumer_node() {
                       .help = "How many passes over the input.",
                       .default_value = "1",
                       .minimum = 1}},
-      .describe = describe};
+      .describe = describe,
+      .takes_gpu_elements = true};
 }
 
 }  // namespace headrace

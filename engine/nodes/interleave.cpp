@@ -1,63 +1,35 @@
-#include <deque>
+#include <algorithm>
 
 #include "core/text.h"
+#include "nodes/branch_queue.h"
 #include "nodes/common.h"
-#include "runtime/read_ahead.h"
+#include "pipeline/fingerprint.h"
+#include "pipeline/training_warnings.h"
 #include "runtime/row_picker.h"
 
 namespace headrace {
 namespace {
 
-constexpr int64_t kBytesAheadPerBranch = 1 << 20;
-
-// An item that failed stands for its branch.
-class FailedBranch : public Stream {
- public:
-  explicit FailedBranch(Chunk failure) : failure_(std::move(failure)) {}
-  Chunk next(int64_t /*most*/) override { return std::exchange(failure_, {}); }
-
- private:
-  Chunk failure_;
-};
-
-// Stages that reorder or group hold memory which the budget cannot throttle, so a branch that has one is not
-// opened before its turn.
-bool only_reads_and_maps(const NodeSetup& node) {
-  const NodeSetup& real = node.effective();
-  const NodeFamily family = real.descriptor->family;
-  return family != NodeFamily::Order && family != NodeFamily::Group &&
-         (real.inputs.empty() || only_reads_and_maps(*real.inputs.front()));
-}
+constexpr int64_t kNoItem = -1;
 
 // The order is tf.data's: each place in the cycle gives a block in turn, and when its branch ends the turn
 // passes on, and the place takes the next item when its turn comes again.
 class InterleaveStream : public Stream {
  public:
   explicit InterleaveStream(const Opening& opening)
-      : opening_(opening),
-        block_length_(opening.parameters().integer("block_length")),
+      : block_length_(opening.parameters().integer("block_length")),
         keep_order_(opening.parameters().boolean("deterministic")),
-        opens_early_(only_reads_and_maps(*opening.node().branch)),
-        items_(opening.input()),
-        cycle_(opening.parameters().integer("cycle_length")) {
-    const int64_t length = std::ssize(cycle_);
-    const int64_t calls = opening.parameters().optional_integer("num_parallel_calls").value_or(2 * length);
-    if (calls == 1) return;
-    turns_ = std::make_unique<Permits>(static_cast<int>(calls));
-    auto ahead = std::make_unique<ReadAhead>(opening.context(), std::move(items_),
-                                             ReadAhead::Options{.elements = length, .doorbell = &doorbell_});
-    items_ahead_ = ahead.get();
-    items_ = std::move(ahead);
-    while (std::ssize(waiting_) < length && start_branch()) {
-    }
-  }
+        trail_(opening.trail()),
+        branches_(opening),
+        cycle_(opening.parameters().integer("cycle_length")) {}
 
   Chunk next(int64_t most) override {
-    start_branches_at_hand();
+    if (!std::exchange(started_, true)) start();
+    branches_.open_ahead(open_branches_);
     // Nothing is read once something is picked: what is at hand goes out, and reading may block or throw.
     while (picker_.size() < most) {
-      if (!keep_order_ && turns_ && picker_.empty()) {
-        while (!go_to_a_ready_branch()) doorbell_.wait();
+      if (!keep_order_ && branches_.overlaps() && picker_.empty()) {
+        while (!go_to_a_ready_branch()) branches_.doorbell().wait();
       }
       Branch& branch = cycle_[place_];
       if (branch.row == branch.chunk.size) {
@@ -66,37 +38,65 @@ class InterleaveStream : public Stream {
       }
       if (!picker_.accepts(branch.chunk)) break;
       picker_.add(branch.chunk, branch.row++);
+      ++branch.given;
       if (++taken_in_block_ == block_length_) advance();
     }
+    position_ += picker_.size();
+    if (trail_ && position_ - marked_ >= std::ssize(cycle_)) mark();
     return picker_.take();
   }
 
  private:
-  struct Branch {
-    StreamPtr stream;
-    ReadAhead* ahead = nullptr;  // the stream, when it reads ahead
-    Chunk chunk;
-    int64_t row = 0;
-    SkipLog skips_before;  // of items, passed on when it joins the cycle
-  };
+  // A landmark's cursor is the next item, the place, how much of its block is taken, and then each place's
+  // item and the number of elements that it has given.
+  void mark() {
+    Landmark landmark{marked_ = position_, {next_item_, static_cast<int64_t>(place_), taken_in_block_}};
+    for (const Branch& branch : cycle_)
+      landmark.cursor.insert(landmark.cursor.end(), {branch.stream ? branch.item : kNoItem, branch.given});
+    trail_->mark(std::move(landmark));
+  }
+
+  int64_t seek(int64_t position) override {
+    const auto landmark = trail_ ? trail_->at_or_before(position) : std::nullopt;
+    if (!landmark) return 0;
+    const std::vector<int64_t>& cursor = landmark->cursor;
+    next_item_ = cursor[0];
+    place_ = cursor[1];
+    taken_in_block_ = cursor[2];
+    std::map<int64_t, int64_t> given;
+    for (size_t place = 0; place < cycle_.size(); ++place) {
+      const int64_t item = cursor[3 + 2 * place];
+      if (item == kNoItem) continue;
+      given[item] = cursor[4 + 2 * place];
+      places_to_refill_[item] = place;
+    }
+    branches_.resume(std::move(given), next_item_);
+    return position_ = landmark->position;
+  }
+
+  void start() {
+    branches_.start();
+    for (const auto& [item, place] : places_to_refill_) {
+      cycle_[place] = branches_.take();
+      if (cycle_[place].stream) ++open_branches_;
+    }
+  }
 
   // Reads the current place's branch, or passes the turn on. False when every branch has ended.
   bool read(Branch& branch, int64_t most) {
     if (!branch.stream) {
-      if (waiting_.empty() && !start_branch()) {
-        last_skips_.pass_on();
+      branch = branches_.take();
+      if (!branch.stream) {
         advance();
         return open_branches_ > 0;
       }
-      branch = std::move(waiting_.front());
-      waiting_.pop_front();
-      branch.skips_before.pass_on();
-      ++open_branches_;
-      start_branches_at_hand();
+      next_item_ = branch.item + 1;
+      branches_.open_ahead(++open_branches_);
       return true;
     }
-    branch.chunk = branch.stream->next(
-        std::max(std::min(most, block_length_ - taken_in_block_), most / std::ssize(cycle_)));
+    most = std::max(std::min(most, block_length_ - taken_in_block_), most / std::ssize(cycle_));
+    branch.chunk = std::exchange(branch.has_been_read, true) ? branch.stream->next(most)
+                                                             : branches_.read_first(branch, most);
     branch.row = 0;
     if (branch.chunk.empty()) {
       branch = {};
@@ -107,7 +107,7 @@ class InterleaveStream : public Stream {
   }
 
   void advance() {
-    place_ = (place_ + 1) % cycle_.size();
+    if (++place_ == cycle_.size()) place_ = 0;
     taken_in_block_ = 0;
   }
 
@@ -115,9 +115,9 @@ class InterleaveStream : public Stream {
     for (size_t step = 0; step < cycle_.size(); ++step) {
       const size_t place = (place_ + step) % cycle_.size();
       const Branch& branch = cycle_[place];
-      const bool ready =
-          branch.stream ? branch.row < branch.chunk.size || branch.ahead->ready()
-                        : !waiting_.empty() || (items_ended_ ? open_branches_ == 0 : items_ahead_->ready());
+      const bool ready = branch.stream       ? branch.row < branch.chunk.size || branch.ahead->ready()
+                         : branches_.ended() ? open_branches_ == 0
+                                             : branches_.ready();
       if (!ready) continue;
       if (step > 0) taken_in_block_ = 0;
       place_ = place;
@@ -126,70 +126,39 @@ class InterleaveStream : public Stream {
     return false;
   }
 
-  // The next cycle's branches open while this one's are read, so that their opening is not waited for.
-  void start_branches_at_hand() {
-    while (items_ahead_ != nullptr &&
-           waiting_.size() + open_branches_ < (opens_early_ ? 2 : 1) * cycle_.size() &&
-           items_ahead_->ready() && start_branch()) {
-    }
-  }
-
-  bool start_branch() {
-    if (items_ended_) return false;
-    Branch branch;
-    try {
-      const SkipLog::Collector collector(last_skips_);
-      Chunk item = items_->next(1);
-      items_ended_ = item.empty();
-      if (items_ended_) return false;
-      const int64_t position = items_read_++;
-      branch.stream =
-          item.failed()
-              ? std::make_unique<FailedBranch>(std::move(item))
-              : opening_.branch(opening_.pass().branch(opening_.node().id, std::move(item), position));
-    } catch (const Error& error) {  // it must wait its turn, like any other
-      items_ended_ = true;
-      branch.stream = std::make_unique<FailedBranch>(Chunk::failure(error.problem));
-    }
-    if (turns_) {
-      auto ahead = std::make_unique<ReadAhead>(
-          opening_.context(), std::move(branch.stream),
-          ReadAhead::Options{2 * block_length_, kBytesAheadPerBranch, turns_.get(), &doorbell_});
-      branch.ahead = ahead.get();
-      branch.stream = std::move(ahead);
-    }
-    branch.skips_before = std::exchange(last_skips_, {});
-    waiting_.push_back(std::move(branch));
-    return true;
-  }
-
-  Opening opening_;
   int64_t block_length_;
   bool keep_order_;
-  bool opens_early_;
-  std::unique_ptr<Permits> turns_;  // null when nothing overlaps
-  Doorbell doorbell_;
-  StreamPtr items_;
-  ReadAhead* items_ahead_ = nullptr;
-  int64_t items_read_ = 0;
-  bool items_ended_ = false;
-  SkipLog last_skips_;
-  std::deque<Branch> waiting_;
+  TrailPtr trail_;
+  BranchQueue branches_;
   std::vector<Branch> cycle_;
+  std::map<int64_t, size_t> places_to_refill_;  // by item, when resuming
+  bool started_ = false;
   size_t open_branches_ = 0;
   size_t place_ = 0;
   int64_t taken_in_block_ = 0;
+  int64_t next_item_ = 0;
+  int64_t position_ = 0;
+  int64_t marked_ = 0;
   RowPicker picker_;
 };
 
 void describe(const NodeSetup& node, NodeFacts& facts) {
   const NodeFacts& branch = node.branch->facts;
+  if (!facts.sharded_by.empty()) {
+    for (const NodeSetup* inner : upstream_of(*node.branch)) {
+      if (skips_errors(*inner) || inner->descriptor->type == "filter") warn_of_uneven_ranks(facts, inner->id);
+    }
+  }
   facts.signature = branch.signature;
-  facts.count = facts.count && branch.count ? std::optional(multiply_counts(*facts.count, *branch.count))
-                                            : std::nullopt;
-  if (facts.varied_by.empty()) facts.varied_by = branch.varied_by;
+  if (facts.count && branch.count) {
+    facts.count = multiply_counts(*facts.count, *branch.count);
+  } else if (facts.count != kEndless) {
+    facts.count.reset();
+  }
+  inherit_facts(branch, facts);
   facts.class_run = 0;
   if (node.parameters.need_item()) return;
+  if (!node.parameters.boolean("deterministic")) facts.moved_by = node.id;
   facts.summary =
       fmt::format("cycle of {} · {}", node.parameters.integer("cycle_length"),
                   node.parameters.optional_integer("num_parallel_calls") == 1 ? "in turn" : "parallel");

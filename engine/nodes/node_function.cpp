@@ -62,7 +62,8 @@ std::shared_ptr<Function> function_of(const NodeSetup& node) {
     FunctionOptions options{.directory = node.parameters.directory(),
                             .optimize = node.options->optimize,
                             .eager = node.options->eager,
-                            .effects = effects_of(node)};
+                            .effects = effects_of(node),
+                            .condition = node.descriptor->type == "filter"};
     for (const Value::Entry& variable : node.parameters.variables().all().entries) {
       // A large vocabulary is not copied for every function that never mentions it.
       if (source.find(variable.key) == std::string::npos) continue;
@@ -87,7 +88,10 @@ void describe_function(const NodeSetup& node, NodeFacts& facts) {
 }
 
 FunctionStage::FunctionStage(const Opening& opening)
-    : node_(opening.context()), key_(opening.key(opening.pass())), function_(function_of(opening.node())) {
+    : node_(opening.context()),
+      key_(opening.key(opening.pass())),
+      function_(function_of(opening.node())),
+      cpu_share_(cpu_share_of(opening)) {
   effects_of(opening.node())->profile = &node_.run->profile;
   node_.record().set_traces(function_->traces(), function_->trace_seconds());
 }
@@ -100,6 +104,7 @@ const std::shared_ptr<const Program>& FunctionStage::program_for(const Signature
     error.problem.node = node_.id();
     throw;
   }
+  if (cpu_share_) program_ = cpu_share_(program_);
   input_ = input;
   node_.record().set_traces(function_->traces(), function_->trace_seconds());
   return program_;

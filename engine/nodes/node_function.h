@@ -1,6 +1,7 @@
 #pragma once
 
 #include "function/function.h"
+#include "nodes/gpu_map.h"
 #include "pipeline/opening.h"
 
 namespace headrace {
@@ -29,6 +30,7 @@ class FunctionStage {
   NodeContext node_;
   RandomKey key_;
   std::shared_ptr<Function> function_;
+  CpuShare cpu_share_;
   SignaturePtr input_;
   std::shared_ptr<const Program> program_;
 };

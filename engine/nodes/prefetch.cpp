@@ -2,13 +2,16 @@
 #include "nodes/common.h"
 #include "nodes/gpu_device.h"
 #include "nodes/gpu_elements.h"
+#include "nodes/tuning.h"
 #include "runtime/read_ahead.h"
 
 namespace headrace {
 namespace {
 
-// One element ready and one in the making; more of them when they are small.
-constexpr ReadAhead::Options kAutomatic{.elements = 2, .bytes = 4 << 20};
+ReadAhead::Options options_of(const Opening& opening) {
+  if (const auto size = opening.parameters().optional_integer("buffer_size")) return {.elements = *size};
+  return {.dial = dial_of(opening, "buffer_size", {.least = 1, .quick_bytes = 4 << 20})};
+}
 
 void describe(const NodeSetup& node, NodeFacts& facts) {
   check_device(node, facts);
@@ -20,7 +23,7 @@ class PrefetchStream : public Stream {
  public:
   explicit PrefetchStream(const Opening& opening)
       : node_(opening.context()),
-        size_(opening.parameters().optional_integer("buffer_size")),
+        options_(options_of(opening)),
         input_(opening.input({opening.pass(), opening.group()})) {
     if (runs_on_gpu(opening.node())) input_ = with_uploads(std::move(input_), opening.node(), node_);
   }
@@ -28,14 +31,13 @@ class PrefetchStream : public Stream {
   Selection narrow(const Selection& wanted) override { return input_->narrow(wanted); }
 
   Chunk next(int64_t most) override {
-    if (!ahead_)
-      ahead_.emplace(node_, std::move(input_), size_ ? ReadAhead::Options{.elements = *size_} : kAutomatic);
+    if (!ahead_) ahead_.emplace(node_, std::move(input_), options_);
     return ahead_->next(most);
   }
 
  private:
   NodeContext node_;
-  std::optional<int64_t> size_;
+  ReadAhead::Options options_;
   StreamPtr input_;
   std::optional<ReadAhead> ahead_;
 };
@@ -47,16 +49,17 @@ NodeDescriptor prefetch_node() {
           .title = "Prefetch",
           .family = NodeFamily::Buffer,
           .help = "Makes the next elements while its reader is busy with this one.",
-          .parameters = {input_parameter(),
-                         {.name = "buffer_size",
-                          .type = ParameterType::Integer,
-                          .help = "How many elements to hold. auto is two, or up to 4 MiB of small ones.",
-                          .default_value = "auto",
-                          .words = {"auto"},
-                          .minimum = 1,
-                          .maximum = 1e9,
-                          .decides_elements = false},
-                         device_parameter()},
+          .parameters =
+              {input_parameter(),
+               {.name = "buffer_size",
+                .type = ParameterType::Integer,
+                .help = "How many elements to hold. auto finds the fewest that keep its reader from waiting.",
+                .default_value = "auto",
+                .words = {"auto"},
+                .minimum = 1,
+                .maximum = 1e9,
+                .decides_elements = false},
+               device_parameter()},
           .describe = describe,
           .open = open_stream<PrefetchStream>,
           .takes_gpu_elements = true};

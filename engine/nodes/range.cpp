@@ -52,6 +52,8 @@ class RangeStream : public Stream {
     return chunk;
   }
 
+  int64_t seek(int64_t position) override { return position_ = std::min(position, size_); }
+
  private:
   // Unsigned, as the steps of a wide range may wrap on the way.
   uint64_t value_at(int64_t position) const { return start_ + step_ * position; }

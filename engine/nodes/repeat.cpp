@@ -1,43 +1,39 @@
 #include "core/text.h"
 #include "nodes/common.h"
+#include "runtime/chain.h"
 
 namespace headrace {
 namespace {
 
-class RepeatStream : public Stream {
+class RepeatStream : public Chain {
  public:
   explicit RepeatStream(const Opening& opening)
-      : opening_(opening), passes_(opening.parameters().optional_integer("count").value_or(kEndless)) {}
-
-  Chunk next(int64_t most) override {
-    for (;;) {
-      const bool fresh = !input_;
-      if (fresh) {
-        if (pass_ == passes_) return {};
-        input_ = opening_.input({opening_.pass().turn(opening_.node().id, pass_++)});
-      }
-      Chunk chunk = input_->next(most);
-      // Repeating nothing for ever would hang.
-      const bool futile = fresh && (passes_ == kEndless || opening_.node().facts.count == 0);
-      if (!chunk.empty() || futile) return chunk;
-      input_.reset();
-    }
-  }
+      : Chain(opening.trail()),
+        opening_(opening),
+        passes_(opening.parameters().optional_integer("count").value_or(kEndless)) {}
 
  private:
+  StreamPtr open_part(int64_t pass, bool after_empty) override {
+    // Repeating nothing for ever would hang.
+    const bool futile = after_empty && (passes_ == kEndless || opening_.node().facts.count == 0);
+    if (pass == passes_ || futile) return nullptr;
+    return opening_.input({opening_.pass().turn(opening_.node().id, pass)});
+  }
+
   Opening opening_;
   int64_t passes_;
-  int64_t pass_ = 0;
-  StreamPtr input_;
 };
 
 void describe(const NodeSetup& node, NodeFacts& facts) {
+  facts.moved_by = node.id;
+  facts.reshuffled_by.clear();
   if (node.parameters.need_item()) {
     facts.count.reset();
     return;
   }
   const auto passes = node.parameters.optional_integer("count");
-  if (facts.count) facts.count = multiply_counts(*facts.count, passes.value_or(kEndless));
+  if (facts.count || !passes)
+    facts.count = multiply_counts(facts.count.value_or(1), passes.value_or(kEndless));
   facts.summary = passes ? count_of(*passes, "pass", "passes") : "for ever";
 }
 
@@ -56,7 +52,8 @@ NodeDescriptor repeat_node() {
                           .minimum = 0,
                           .starter = "2"}},
           .describe = describe,
-          .open = open_stream<RepeatStream>};
+          .open = open_stream<RepeatStream>,
+          .takes_gpu_elements = true};
 }
 
 }  // namespace headrace

@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "core/text.h"
 #include "nodes/common.h"
 #include "runtime/footprint.h"
@@ -7,14 +9,17 @@ namespace headrace {
 namespace {
 
 constexpr int64_t kChunkBytes = 1 << 20;
+constexpr int64_t kStepsBetweenChecks = 1 << 18;
 
 // Both kinds of shuffle fill a buffer, draw a place in it, hand over what is there and move the last entry
-// into the gap, so they give the same order.
+// into the gap, so they give the same order. To resume, they replay the draws on positions alone. That needs
+// only the input's length, so their one landmark says how long it is at least, and whether it ends there.
 class Shuffle : public Stream {
  protected:
   explicit Shuffle(const Opening& opening)
       : capacity_(opening.parameters().optional_integer("buffer_size").value_or(kEndless)),
         reservation_(opening.context(), "the shuffle buffer", "Lower buffer_size, shuffle before decoding"),
+        trail_(opening.trail()),
         key_(opening.key(opening.parameters().boolean("reshuffle_each_epoch") ? opening.pass()
                                                                               : opening.pass().frozen())) {}
 
@@ -29,6 +34,30 @@ class Shuffle : public Stream {
     return entry;
   }
 
+  void fill_positions(int64_t input_size) {
+    const int64_t size = std::min(capacity_, input_size);
+    reservation_.resize(std::min(size, kEndless / 64) * int64_t{sizeof(int64_t)});
+    charge_.set(size * sizeof(int64_t));
+    positions_.reserve(size);
+    for (; entered_ < size; positions_.push_back(entered_++)) {
+      if (entered_ % kStepsBetweenChecks == 0) throw_if_cancelled();
+    }
+  }
+
+  int64_t draw_position(int64_t input_size) {
+    const int64_t position = remove(positions_, place_in(positions_.size()));
+    if (entered_ < input_size) positions_.push_back(entered_++);
+    return position;
+  }
+
+  int64_t replay_draws(int64_t count, int64_t input_size) {
+    while (drawn_ < count && !positions_.empty()) {
+      if (drawn_ % kStepsBetweenChecks == 0) throw_if_cancelled();
+      draw_position(input_size);
+    }
+    return drawn_;
+  }
+
   // Gathering copies, so a chunk is kept small enough to stay in the CPU's cache.
   int64_t most_at_once(int64_t most) const { return std::min(most, most_at_once_); }
   Chunk sized(Chunk chunk) {
@@ -40,6 +69,9 @@ class Shuffle : public Stream {
   const int64_t capacity_;
   Reservation reservation_;
   MemoryCharge charge_;
+  const TrailPtr trail_;
+  std::vector<int64_t> positions_;
+  int64_t entered_ = 0;
 
  private:
   RandomKey key_;
@@ -52,30 +84,23 @@ class PositionShuffle : public Shuffle {
  public:
   PositionShuffle(const Opening& opening, StreamPtr input, int64_t size)
       : Shuffle(opening), input_(std::move(input)), size_(size) {
-    entered_ = std::min(capacity_, size);
-    reservation_.resize(std::min(entered_, kEndless / 64) * int64_t{sizeof(int64_t)});
-    charge_.set(entered_ * sizeof(int64_t));
-    buffer_.reserve(entered_);
-    while (std::ssize(buffer_) < entered_) {
-      if (buffer_.size() % (1 << 20) == 0) throw_if_cancelled();
-      buffer_.push_back(std::ssize(buffer_));
-    }
+    fill_positions(size);
+    // The run that resumes this one may find a cache empty, and so take the other kind.
+    if (trail_) trail_->move_last({size, {1}});
   }
 
   Chunk next(int64_t most) override {
     picks_.clear();
-    while (std::ssize(picks_) < most_at_once(most) && !buffer_.empty()) {
-      picks_.push_back(remove(buffer_, place_in(buffer_.size())));
-      if (entered_ < size_) buffer_.push_back(entered_++);
-    }
+    while (std::ssize(picks_) < most_at_once(most) && !positions_.empty())
+      picks_.push_back(draw_position(size_));
     return picks_.empty() ? Chunk() : sized(input_->fetch(picks_));
   }
 
  private:
+  int64_t seek(int64_t position) override { return replay_draws(position, size_); }
+
   StreamPtr input_;
   int64_t size_;
-  int64_t entered_;
-  std::vector<int64_t> buffer_;
   std::vector<int64_t> picks_;
 };
 
@@ -86,6 +111,7 @@ class ElementShuffle : public Shuffle {
   Chunk next(int64_t most) override {
     most = most_at_once(most);
     if (entered_since_packing_ > 2 * std::ssize(buffer_)) pack();
+    if (!positions_.empty()) restore_buffer(most);
     std::vector<Entry> picked;  // keeps their chunks alive
     while (picker_.size() < most && fill(picker_.empty(), most) && !buffer_.empty()) {
       const size_t place = place_in(buffer_.size());
@@ -113,12 +139,42 @@ class ElementShuffle : public Shuffle {
     return std::make_shared<const Held>(Held{std::move(chunk), bytes});
   }
 
+  int64_t seek(int64_t position) override {
+    const auto known = trail_ ? trail_->at_or_before(kEndless) : std::nullopt;
+    const bool ended = known && known->cursor.front() != 0;
+    if (!known || (!ended && known->position < capacity_)) return 0;
+    fill_positions(known->position);
+    position =
+        replay_draws(ended ? position : std::min(position, known->position - capacity_ + 1), known->position);
+
+    std::vector<int64_t> held = positions_;
+    std::sort(held.begin(), held.end());
+    Selection needed;
+    for (const int64_t each : held) needed.add(each, each + 1);
+    if (!ended || entered_ < known->position) needed.add(entered_, kEndless);
+    input_->narrow(needed);
+    // From here each stands for the how-manieth element to arrive.
+    for (int64_t& each : positions_) each = std::lower_bound(held.begin(), held.end(), each) - held.begin();
+    entered_ -= std::ssize(held);
+    return position;
+  }
+
+  void restore_buffer(int64_t most) {
+    fill(true, most);
+    const std::vector<int64_t> order = std::exchange(positions_, {});
+    if (buffer_.size() < order.size()) return;  // the input is not deterministic
+    std::vector<Entry> arrived(buffer_.begin(), buffer_.begin() + std::ssize(order));
+    for (size_t place = 0; place < order.size(); ++place) buffer_[place] = std::move(arrived[order[place]]);
+  }
+
   // Whether the buffer is full or the input has ended.
   bool fill(bool may_read, int64_t most) {
     while (std::ssize(buffer_) < capacity_ && input_) {
       if (!incoming_.held) {
         if (!may_read) return false;
         Chunk chunk = input_->next(std::max(most, capacity_ - std::ssize(buffer_)));
+        entered_ += chunk.size;
+        if (trail_) trail_->move_last({entered_, {chunk.empty() ? 1 : 0}});
         if (chunk.empty()) {
           input_.reset();
           break;
@@ -144,7 +200,7 @@ class ElementShuffle : public Shuffle {
     const auto flush = [&] {
       if (moved.empty()) return;
       throw_if_cancelled();
-      const auto held = hold(picker_.take());
+      const auto held = hold(compacted(picker_.take()));
       for (int64_t row = 0; row < held->chunk.size; ++row) {
         bytes_ += held->entry_bytes - moved[row]->held->entry_bytes;
         *moved[row] = {held, row};
@@ -171,6 +227,7 @@ class ElementShuffle : public Shuffle {
 void describe(const NodeSetup& node, NodeFacts& facts) {
   const Parameters& parameters = node.parameters;
   const int64_t class_run = std::exchange(facts.class_run, 0);
+  facts.moved_by = node.id;
   if (parameters.need_item()) return;
   const auto size = parameters.optional_integer("buffer_size");
   if (!size && facts.count == kEndless)
@@ -184,7 +241,7 @@ void describe(const NodeSetup& node, NodeFacts& facts) {
              format_count(class_run), format_count(*size)),
          .parameter = "buffer_size"});
   }
-  if (parameters.boolean("reshuffle_each_epoch")) facts.varied_by = node.id;
+  if (parameters.boolean("reshuffle_each_epoch")) facts.varied_by = facts.reshuffled_by = node.id;
   facts.summary = size ? "buffer of " + format_count(*size) : "all elements";
 }
 

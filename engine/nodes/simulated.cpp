@@ -37,6 +37,8 @@ class SimulatedStream : public Stream {
     return chunk;
   }
 
+  int64_t seek(int64_t position) override { return position_ = std::min(position, count_); }
+
  private:
   int64_t count_;
   int64_t bytes_;

@@ -33,6 +33,11 @@ class ZipStream : public Stream {
     for (size_t input = 0; input < pending_.size(); ++input) inputs_.push_back(opening.input(input));
   }
 
+  Selection narrow(const Selection& wanted) override {
+    for (const StreamPtr& input : inputs_) input->narrow(wanted);
+    return wanted;
+  }
+
   Chunk next(int64_t most) override {
     int64_t count = most;
     for (size_t input = 0; input < inputs_.size(); ++input) {
@@ -95,9 +100,9 @@ void describe(const NodeSetup& node, NodeFacts& facts) {
   std::vector<SignaturePtr> signatures;
   const NodeSetup* shortest = nullptr;
   bool all_counted = true;
+  for (const NodeSetup* input : node.inputs) inherit_facts(input->facts, facts);
   for (const NodeSetup* input : node.inputs) {
     if (input->facts.signature) signatures.push_back(input->facts.signature);
-    if (facts.varied_by.empty()) facts.varied_by = input->facts.varied_by;
     all_counted = all_counted && input->facts.count;
     if (input->facts.count && (shortest == nullptr || input->facts.count < shortest->facts.count))
       shortest = input;
@@ -127,7 +132,8 @@ NodeDescriptor zip_node() {
                           .type = ParameterType::Inputs,
                           .help = "The nodes to read side by side."}},
           .describe = describe,
-          .open = open_stream<ZipStream>};
+          .open = open_stream<ZipStream>,
+          .takes_gpu_elements = true};
 }
 
 }  // namespace headrace

@@ -6,9 +6,11 @@
 
 #include "core/text.h"
 #include "io/witness.h"
+#include "pipeline/check_memory.h"
 #include "pipeline/literal.h"
 #include "pipeline/node_reader.h"
 #include "pipeline/setup.h"
+#include "pipeline/training_warnings.h"
 #include "runtime/control.h"
 
 namespace headrace {
@@ -37,7 +39,9 @@ class GraphChecker {
     Node* output = choose_output();
     mark_needed(output, order);
     for (Node* node : order) result_.nodes.push_back(describe(*node));
-    if (output != nullptr && output->setup) check_items(*output->setup);
+    if (output == nullptr || !output->setup) return;
+    check_items(*output->setup);
+    if (auto warning = warning_of_no_shard(*output->setup)) result_.problems.push_back(std::move(*warning));
   }
 
  private:
@@ -149,6 +153,14 @@ class GraphChecker {
     }
   }
 
+  static void work_out_facts(NodeSetup& node) {
+    const auto ledger = ledger_of_check(node);
+    const WorkScope scope({current_work().control, {ledger.get(), 0}, current_work().files});
+    node.descriptor->describe(node, node.facts);
+    ledger->release_idle_blocks();
+    if (skips_errors(node)) warn_of_uneven_ranks(node.facts, "on_error: skip", "on_error");
+  }
+
   CheckedNode describe(Node& node) {
     throw_if_cancelled();
     CheckedNode checked{.id = node.draft.id, .descriptor = node.draft.descriptor};
@@ -172,6 +184,9 @@ class GraphChecker {
     if (!setup->inputs.empty()) facts = setup->inputs.front()->facts;
     facts.warnings.clear();
     facts.launch.clear();
+    facts.on_gpu = (setup->bypassed() || setup->descriptor->takes_gpu_elements) &&
+                   std::any_of(setup->inputs.begin(), setup->inputs.end(),
+                               [](const NodeSetup* input) { return input->facts.on_gpu; });
     facts.summary = setup->bypassed() ? "bypassed" : setup->parameters.need_item() ? "set by each item" : "";
     const auto began = std::chrono::steady_clock::now();
     try {
@@ -179,7 +194,7 @@ class GraphChecker {
         fail("the chain of nodes is too long: the limit is {}.", format_count(kMaxChain));
       if (node.passes > kMaxPasses)
         fail("this would open more than {} passes over the nodes upstream.", format_count(kMaxPasses));
-      if (!setup->bypassed()) node.draft.descriptor->describe(*setup, facts);
+      if (!setup->bypassed()) work_out_facts(*setup);
     } catch (const Error& error) {
       Problem& problem = result_.problems.emplace_back(error.problem);
       problem.node = node.draft.id;

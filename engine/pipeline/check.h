@@ -19,6 +19,8 @@ struct CheckOptions {
   std::string output;  // a node to run up to, in place of the document's output
   bool optimize = true;
   bool eager = false;
+  bool explaining = false;  // nothing will run, so a missing GPU is only a warning
+  int threads = 0;          // for inferring types; 0: as many as the process may use
   // Where functions print, and where warnings go once running. Called from many threads.
   std::function<void(std::string_view line)> log;
   // With `eager`: also log each line of a function as it runs, with its values and time.

@@ -73,14 +73,12 @@ struct NodeFacts {
 
   // For the nodes downstream. These start as the input's, and the ids are of this node or one upstream.
   std::string varied_by;      // makes each epoch different
-  std::string shuffled_by;    // makes the order depend on the seed
-  std::string reshuffled_by;  // and on the epoch
+  std::string moved_by;       // leaves an element no one position in all epochs, ranks and runs
+  std::string reshuffled_by;  // gives the same elements in a new order each epoch
   std::string sharded_by;
-  uint64_t shard_label = 0;     // tells this rank's draws from the others'; 0 before any shard, and on rank 0
-  bool evenly_sharded = false;  // ranks get equally many elements
-  bool on_gpu = false;          // some fields are in a GPU's memory
-  bool remote_files = false;    // some deferred files are on a network, so that reading them waits
-  int64_t class_run = 0;        // elements come sorted by class, in runs about this long
+  uint64_t shard_label = 0;  // tells this rank's draws from the others'; 0 before any shard, and on rank 0
+  bool on_gpu = false;       // some fields are in a GPU's memory
+  int64_t class_run = 0;     // elements come sorted by class, in runs about this long
 };
 
 class NodeSetup;

@@ -20,15 +20,22 @@ bool mentions(std::string_view source, std::string_view name) {
   return false;
 }
 
+// A prefetch changes no element, so one can be added without spoiling a checkpoint or a cache.
+const NodeSetup& past_prefetches(const NodeSetup& node) {
+  const NodeSetup* real = &node.effective();
+  while (real->descriptor->type == "prefetch") real = &real->inputs.front()->effective();
+  return *real;
+}
+
 void add_ingredients(const NodeSetup& node, std::vector<Ingredient>& recipe) {
   recipe.push_back({node.id, "type", node.descriptor->type});
   for (const ParameterSpec& spec : node.descriptor->parameters) {
     if (!spec.decides_elements) continue;
     if (spec.type == ParameterType::Branch) {
-      recipe.push_back({node.id, spec.name, node.branch->effective().id});
+      recipe.push_back({node.id, spec.name, past_prefetches(*node.branch).id});
     } else if (is_port(spec.type)) {
       std::vector<std::string> ids;
-      for (const NodeSetup* input : node.inputs) ids.push_back(input->effective().id);
+      for (const NodeSetup* input : node.inputs) ids.push_back(past_prefetches(*input).id);
       recipe.push_back({node.id, spec.name, join(ids, ", ")});
     } else if (const std::string value = node.parameters.canonical(spec); !value.empty()) {
       recipe.push_back({node.id, spec.name, value});
@@ -66,7 +73,9 @@ std::vector<const NodeSetup*> upstream_of(const NodeSetup& node) {
 
 std::vector<Ingredient> recipe_of(const NodeSetup& node) {
   std::vector<Ingredient> recipe;
-  for (const NodeSetup* each : upstream_of(node)) add_ingredients(*each, recipe);
+  for (const NodeSetup* each : upstream_of(node)) {
+    if (each == &past_prefetches(*each)) add_ingredients(*each, recipe);
+  }
   return recipe;
 }
 

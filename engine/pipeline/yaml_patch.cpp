@@ -34,13 +34,21 @@ class Patcher {
         remove(old, index, last_kept);
         continue;
       }
-      for (; next != successors[index]; ++next) insert_before(old, entry, *next);
+      for (; next != successors[index]; ++next) {
+        // After the entry before, so that a comment stays with the entry below it.
+        if (last_kept != nullptr && !old.source.flow) {
+          insert_after(old, *last_kept, *next);
+        } else {
+          insert_before(old, entry, *next);
+        }
+      }
       if (entry.key != next->key) replace(entry.key_source.begin, entry.key_source.end, key_text(next->key));
       patch_value(entry, next->value, old.source.flow);
       last_kept = &entry;
       ++next;
     }
-    for (; next != wanted.entries.data() + wanted.entries.size(); ++next) append(old, *next);
+    for (; next != wanted.entries.data() + wanted.entries.size(); ++next)
+      insert_after(old, old.entries.back(), *next);
     return true;
   }
 
@@ -143,8 +151,8 @@ class Patcher {
     replace(at, at, entry_text(map, added) + separator(map));
   }
 
-  void append(const Value& map, const Entry& added) {
-    const size_t end = map.entries.back().value.source.end;
+  void insert_after(const Value& map, const Entry& place, const Entry& added) {
+    const size_t end = place.value.source.end;
     const size_t at = map.source.flow ? end : line_end(end);
     replace(at, at, separator(map) + entry_text(map, added));
   }

@@ -4,6 +4,8 @@
 
 #include "nodes/gpu_device.h"
 #include "nodes/gpu_elements.h"
+#include "pipeline/training_warnings.h"
+#include "runtime/error_skipping.h"
 #include "runtime/measured_stream.h"
 
 namespace headrace {
@@ -33,13 +35,14 @@ StreamPtr PlanStreams::HostCopies::open(const NodeSetup& node, const PassRequest
 
 StreamPtr PlanStreams::open(const NodeSetup& node, const PassRequest& request) {
   const NodeSetup* real = &node.effective();
-  const MeasuredStream::Options options{
-      .is_source = real->descriptor->family == NodeFamily::Source,
-      .skip_errors = real->parameters.has("on_error") && real->parameters.text("on_error") == "skip"};
+  const MeasuredStream::Options options{.is_source = real->descriptor->family == NodeFamily::Source};
   return std::make_unique<MeasuredStream>(context(*real), options, [this, real, request] {
     StreamFactory& inputs =
         real->descriptor->takes_gpu_elements ? static_cast<StreamFactory&>(*this) : host_copies_;
-    return real->descriptor->open(Opening(inputs, *real, request));
+    const Opening opening(inputs, *real, request);
+    StreamPtr stream = real->descriptor->open(opening);
+    if (!skips_errors(*real)) return stream;
+    return skipping_errors(std::move(stream), opening.context(), opening.trail("skips"));
   });
 }
 

@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <thread>
 
+#include "core/process_memory.h"
+#include "io/witness.h"
+#include "pipeline/check_memory.h"
 #include "plan/plan_streams.h"
 #include "profile/activity.h"
 #include "runtime/loading_stream.h"
@@ -11,6 +14,9 @@
 
 namespace headrace {
 namespace {
+
+// Such a check has listed many files, and freed the strings that it used.
+constexpr double kLongCheckSeconds = 0.05;
 
 std::shared_ptr<Profile> make_profile(const Plan& plan, bool trace) {
   std::vector<NodeInfo> nodes;
@@ -46,21 +52,35 @@ class Run::Driver {
         epochs_(options.epochs.value_or(
             plan_.consumer != nullptr ? plan_.consumer->parameters.integer("epochs") : 1)),
         step_ms_(plan_.consumer != nullptr ? plan_.consumer->parameters.number("step_ms") : 0),
-        limit_(options.limit.value_or(kEndless)) {}
+        limit_(options.limit.value_or(kEndless)),
+        delivery_to_sink_(options.sink_takes_gpu_elements ? GpuDelivery::AtOnce : GpuDelivery::HostCopies),
+        progress_(options.resume.value_or(Progress())) {
+    trails_.restart(std::exchange(progress_.trails, {}));
+    if (options.resume) context_.trails = &trails_;
+  }
+
+  Progress progress() const {
+    Progress progress = progress_;
+    progress.trails = trails_.save();
+    return progress;
+  }
 
   const std::shared_ptr<Profile>& profile() const { return profile_; }
 
   RunOutcome execute(const Sink& sink, const std::stop_token& stop) {
     const std::stop_callback stop_run(stop, [this] { context_.stop.request_stop(); });
     StopControl control(context_.stop.get_token());
-    const WorkScope scope({&control, consumer_.account()});
+    const WorkScope scope({&control, consumer_.account(), network_guard(plan_.output().options->network)});
     const SkipLog::Collector collector(skips_);
     start_profile();
 
     RunOutcome outcome;
     try {
       const std::jthread sampler(sample_memory_until, std::ref(*profile_), std::cref(*context_.ledger));
-      for (int64_t epoch = 0; epoch < epochs_ && delivered_ < limit_; ++epoch) run_epoch(epoch, sink);
+      while (progress_.epoch < epochs_ && delivered_ < limit_) run_epoch(sink);
+    } catch (const PartlyDelivered& partly) {
+      advance(partly.elements);
+      outcome.status = RunOutcome::Status::Stopped;
     } catch (const Cancelled&) {
       outcome.status = RunOutcome::Status::Stopped;
     } catch (const Error& error) {
@@ -85,30 +105,47 @@ class Run::Driver {
     size_t index = 0;
     for (const CheckedNode& checked : pipeline_.nodes) {
       if (index == plan_.nodes.size() || checked.setup.get() != plan_.nodes[index]) continue;
+      context_.ledger->charge(static_cast<int>(index), ledger_of_check(*checked.setup)->total_bytes());
       NodeRecord& record = profile_->node(static_cast<int>(index++));
       const int row = record.begin(SpanKind::Open, opened);
       opened += checked.check_seconds;
       record.end(row, opened);
     }
-    const auto per_epoch = plan_.output().facts.count;
-    const int64_t planned = std::min(limit_, per_epoch ? multiply_counts(*per_epoch, epochs_) : kEndless);
-    profile_->start(epochs_, planned == kEndless ? std::nullopt : std::optional(planned), context_.threads,
+    if (opened > kLongCheckSeconds) return_freed_heap();
+    const int64_t epochs = std::max<int64_t>(0, epochs_ - progress_.epoch);
+    int64_t planned = multiply_counts(plan_.output().facts.count.value_or(kEndless), epochs);
+    planned =
+        std::min(limit_, planned == kEndless ? kEndless : std::max<int64_t>(0, planned - progress_.in_epoch));
+    profile_->start(epochs, planned == kEndless ? std::nullopt : std::optional(planned), context_.threads,
                     opened);
   }
 
-  void run_epoch(int64_t epoch, const Sink& sink) {
+  void run_epoch(const Sink& sink) {
     profile_->begin_epoch();
-    output_ = with_files_loaded(streams_.open(plan_.output(), {Pass().turn("", epoch)}));
+    output_ = with_files_loaded(streams_.open_output({Pass().turn("", progress_.epoch)},
+                                                     sink ? delivery_to_sink_ : GpuDelivery::Computed));
+    output_->narrow(Selection::from(progress_.in_epoch));
     while (delivered_ < limit_) {
       const Chunk chunk = wait_for_elements(step_ms_ > 0 ? 1 : limit_ - delivered_);
-      if (chunk.empty()) break;
+      if (chunk.empty()) {
+        ++progress_.epoch;
+        progress_.in_epoch = 0;
+        trails_.restart();
+        break;
+      }
       const Activity step(consumer_.record(), SpanKind::Train, delivered_ + 1);
-      delivered_ += chunk.size;
       consumer_.record().add_elements(chunk.size);
       if (sink) sink(chunk);
+      advance(chunk.size);
       wait_for_milliseconds(step_ms_);
     }
     profile_->end_epoch();
+  }
+
+  void advance(int64_t elements) {
+    delivered_ += elements;
+    progress_.in_epoch += elements;
+    progress_.in_all += elements;
   }
 
   Chunk wait_for_elements(int64_t most) {
@@ -153,7 +190,10 @@ class Run::Driver {
   int64_t epochs_;
   double step_ms_;
   int64_t limit_;
+  GpuDelivery delivery_to_sink_;
   int64_t delivered_ = 0;
+  Progress progress_;
+  TrailBook trails_;
   SkipLog skips_;
   StreamPtr output_;
 };
@@ -163,6 +203,8 @@ Run::Run(CheckedPipeline pipeline, const RunOptions& options)
 Run::~Run() = default;
 
 std::shared_ptr<const Profile> Run::profile() const { return driver_->profile(); }
+
+Progress Run::progress() const { return driver_->progress(); }
 
 RunOutcome Run::execute(const Sink& sink, const std::stop_token& stop) {
   return driver_->execute(sink, stop);

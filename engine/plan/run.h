@@ -5,17 +5,21 @@
 
 #include "core/chunk.h"
 #include "pipeline/check.h"
+#include "plan/progress.h"
 #include "profile/profile.h"
 
 namespace headrace {
 
 struct RunOptions {
-  std::optional<int64_t> epochs;  // default: the consumer's
-  std::optional<int64_t> limit;   // elements, over all epochs
-  std::optional<uint64_t> seed;   // default: the document's
-  int threads = 0;                // 0: as many as the process may use
-  int64_t memory_budget = 0;      // 0: half of what the process may use
-  bool trace = true;              // keep spans
+  std::optional<int64_t> epochs;         // default: the consumer's
+  std::optional<int64_t> limit;          // elements, over all epochs
+  std::optional<uint64_t> seed;          // default: the document's
+  int threads = 0;                       // 0: as many as the process may use
+  int64_t memory_budget = 0;             // 0: half of what the process may use
+  bool trace = true;                     // keep spans
+  bool sink_takes_gpu_elements = false;  // it orders its own work after the GPU's, as export_dlpack does
+  // Where to start. Given, even as the very beginning, the run also leaves landmarks for Run::progress().
+  std::optional<Progress> resume;
 };
 
 struct RunOutcome {
@@ -23,6 +27,12 @@ struct RunOutcome {
 
   Status status = Status::Done;
   Problem problem;  // why it failed
+};
+
+// What a sink throws when it is stopped after it has passed on only some of its elements.
+struct PartlyDelivered : Cancelled {
+  explicit PartlyDelivered(int64_t elements) : elements(elements) {}
+  int64_t elements;
 };
 
 // One run of a checked pipeline.
@@ -41,6 +51,9 @@ class Run {
 
   // Call it once. It returns when the run is over and all its threads are idle: soon after a stop request.
   RunOutcome execute(const Sink& sink = {}, const std::stop_token& stop = {});
+
+  // From the sink, where it stands before those elements, or once execute() has returned.
+  Progress progress() const;
 
  private:
   class Driver;

@@ -9,7 +9,7 @@ RunContext::RunContext(Profile& profile, int threads, int64_t memory_budget, boo
       threads(threads),
       memory_budget(memory_budget),
       optimize(optimize),
-      ledger(std::make_shared<MemoryLedger>(static_cast<int>(profile.nodes().size()))),
+      ledger(std::make_shared<MemoryLedger>(static_cast<int>(profile.nodes().size()), memory_budget)),
       cpus(threads),
       workers(threads) {}
 

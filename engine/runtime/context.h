@@ -11,7 +11,6 @@
 namespace headrace {
 
 class TrailBook;
-class Tuner;
 
 // What all the streams of one run share.
 struct RunContext {
@@ -24,7 +23,6 @@ struct RunContext {
   const std::shared_ptr<MemoryLedger> ledger;
   const std::shared_ptr<std::atomic<int64_t>> reserved_bytes = std::make_shared<std::atomic<int64_t>>(0);
   TrailBook* trails = nullptr;  // only where a checkpoint is written or resumed
-  Tuner* tuner = nullptr;
   std::stop_source stop;
   Permits cpus;
   Workers workers;

@@ -8,7 +8,22 @@
 namespace headrace {
 namespace {
 
+using Clock = std::chrono::steady_clock;
+
 thread_local Permits* held_cpu = nullptr;
+thread_local ComputeTurn::Times turn_times;
+thread_local Clock::time_point lent_at;
+
+double seconds_since(Clock::time_point then) {
+  return std::chrono::duration<double>(Clock::now() - then).count();
+}
+
+void take_cpu(Permits& cpus) {
+  const auto began = Clock::now();
+  cpus.acquire();
+  turn_times.queued += seconds_since(began);
+  held_cpu = &cpus;
+}
 
 }  // namespace
 
@@ -22,14 +37,15 @@ void StopControl::wait_for(std::chrono::nanoseconds duration) {
 
 void* StopControl::lend_cpu() {
   Permits* cpus = std::exchange(held_cpu, nullptr);
-  if (cpus != nullptr) cpus->release();
+  if (cpus == nullptr) return nullptr;
+  cpus->release();
+  lent_at = Clock::now();
   return cpus;
 }
 
 void StopControl::reclaim_cpu(void* lent) {
-  auto* cpus = static_cast<Permits*>(lent);
-  cpus->acquire();
-  held_cpu = cpus;
+  turn_times.lent += seconds_since(lent_at);
+  take_cpu(*static_cast<Permits*>(lent));
 }
 
 std::stop_token StopControl::current_token() {
@@ -72,9 +88,11 @@ void Doorbell::wait() {
 ComputeTurn::ComputeTurn(Permits& cpus) {
   assert(held_cpu == nullptr);
   const Activity queueing = Activity::idle();
-  cpus.acquire();
-  held_cpu = &cpus;
+  turn_times = {};
+  take_cpu(cpus);
 }
+
+ComputeTurn::Times ComputeTurn::times() { return turn_times; }
 
 ComputeTurn::~ComputeTurn() {
   if (Permits* cpus = std::exchange(held_cpu, nullptr)) cpus->release();

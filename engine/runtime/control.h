@@ -73,6 +73,13 @@ class ComputeTurn {
   ComputeTurn(const ComputeTurn&) = delete;
   ComputeTurn& operator=(const ComputeTurn&) = delete;
   ~ComputeTurn();
+
+  struct Times {
+    double lent = 0;    // seconds that it slept, or waited for storage
+    double queued = 0;  // seconds that it waited for a CPU
+  };
+  // Of the calling thread's turn, so far.
+  static Times times();
 };
 
 }  // namespace headrace

@@ -23,6 +23,8 @@ class LoadingStream : public Stream {
  public:
   explicit LoadingStream(StreamPtr input) : input_(std::move(input)) {}
 
+  Selection narrow(const Selection& wanted) override { return input_->narrow(wanted); }
+
   Chunk next(int64_t most) override {
     if (unread_.empty()) {
       Chunk chunk = input_->next(most);

@@ -1,8 +1,7 @@
 #include "runtime/measured_stream.h"
 
-#include "core/text.h"
 #include "profile/activity.h"
-#include "runtime/skip_log.h"
+#include "runtime/narrowing.h"
 
 namespace headrace {
 
@@ -26,33 +25,21 @@ auto MeasuredStream::measured(Action action) {
 Chunk MeasuredStream::next(int64_t most) {
   assert(most >= 1);
   if (ended_) return {};
-  Chunk chunk =
-      measured([&] { return next_unskipped(node_.run->optimize ? std::min(most, kMaxChunkElements) : 1); });
+  Chunk chunk = measured([&] {
+    if (wanted_) stream_ = narrowed(std::move(stream_), *std::exchange(wanted_, std::nullopt));
+    return stream_->next(node_.run->optimize ? std::min(most, kMaxChunkElements) : 1);
+  });
   assert(chunk.size <= most);
+  if (chunk.failed() && chunk.error->node.empty()) {
+    auto named = std::make_shared<Problem>(*chunk.error);
+    named->node = node_.id();
+    chunk.error = std::move(named);
+  }
   if (chunk.empty()) {
     ended_ = true;
     stream_.reset();
   }
   return delivered(std::move(chunk));
-}
-
-Chunk MeasuredStream::next_unskipped(int64_t most) {
-  for (int64_t skipped = 0;; ++skipped) {
-    Chunk chunk = stream_->next(most);
-    if (!chunk.failed()) return chunk;
-    if (chunk.error->node.empty()) {
-      auto named = std::make_shared<Problem>(*chunk.error);
-      named->node = node_.id();
-      chunk.error = std::move(named);
-    }
-    if (!options_.skip_errors || chunk.error->node != node_.id()) return chunk;
-    if (skipped == kMaxSkipsInARow) {
-      fail("{} elements in a row failed, so skipping has stopped. The last: {}", format_count(skipped),
-           chunk.error->message);
-    }
-    SkipLog::note(node_.index, *chunk.error);
-    throw_if_cancelled();
-  }
 }
 
 std::optional<int64_t> MeasuredStream::addressable_size() {

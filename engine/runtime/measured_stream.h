@@ -7,15 +7,12 @@
 
 namespace headrace {
 
-inline constexpr int64_t kMaxSkipsInARow = 100'000;
-
 // Wraps every node's stream, so that no node has to: it opens the stream when first read, times it, charges
-// its memory, names the node in its errors, applies `on_error`, and frees the stream at its end.
+// its memory, names the node in its errors, narrows it exactly, and frees the stream at its end.
 class MeasuredStream : public Stream {
  public:
   struct Options {
     bool is_source = false;
-    bool skip_errors = false;
   };
 
   MeasuredStream(const NodeContext& node, const Options& options, std::function<StreamPtr()> open)
@@ -24,17 +21,18 @@ class MeasuredStream : public Stream {
   Chunk next(int64_t most) override;
   std::optional<int64_t> addressable_size() override;
   Chunk fetch(std::span<const int64_t> positions) override;
+  Selection narrow(const Selection& wanted) override { return wanted_.emplace(wanted); }
 
  private:
   template <typename Action>
   auto measured(Action action);
-  Chunk next_unskipped(int64_t most);
   Chunk delivered(Chunk chunk) const;
 
   NodeContext node_;
   Options options_;
   std::function<StreamPtr()> open_;
   StreamPtr stream_;
+  std::optional<Selection> wanted_;  // until the first read
   bool ended_ = false;
 };
 

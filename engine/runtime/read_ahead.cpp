@@ -17,14 +17,12 @@ Window::Job ReadAhead::read(int64_t room) {
   if (options_.turns != nullptr) turn.emplace(*options_.turns);
   // Half at most, so that one chunk is made while the other is used.
   Chunk chunk = input_->next(one_at_a_time_ ? 1 : std::min({room, (capacity_ + 1) / 2, kMaxChunkElements}));
-  if (options_.bytes > 0 && !chunk.empty() && !chunk.failed()) {
-    largest_element_ = std::max(largest_element_, static_cast<int64_t>(chunk.byte_size()) / chunk.size);
-    // It grows by steps, so that a reader who stops early has not set off much.
-    capacity_ =
-        std::max(options_.elements, std::min({options_.bytes / largest_element_, 2 * kMaxChunkElements,
-                                              std::max(capacity_, 8 * chunk.size)}));
+  if (options_.dial && !chunk.empty() && !chunk.failed()) {
+    largest_element_ = std::max(largest_element_ - largest_element_ / 16,
+                                static_cast<int64_t>(chunk.byte_size()) / chunk.size);
+    capacity_ = options_.dial->room_for(largest_element_);
   }
-  return {.chunk = std::move(chunk), .limits = {.capacity = capacity_}};
+  return {.chunk = std::move(chunk), .limits = {.capacity = capacity_, .dial = options_.dial.get()}};
 }
 
 }  // namespace headrace

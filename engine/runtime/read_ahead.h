@@ -9,9 +9,8 @@ namespace headrace {
 class ReadAhead : public Stream {
  public:
   struct Options {
-    // It holds `elements`, or more if they are so small that more fit in `bytes`.
     int64_t elements = 1;
-    int64_t bytes = 0;
+    std::shared_ptr<Dial> dial;  // if given, it sets the number of elements instead
     // If given, one is held during each read.
     Permits* turns = nullptr;
     Doorbell* doorbell = nullptr;  // see Window

@@ -28,10 +28,11 @@ Window::~Window() {
 Chunk Window::next(int64_t most) {
   const Activity waiting = Activity::idle();
   std::unique_lock lock(mutex_);
-  if (deliverable() == slots_.end() &&
-      !reader_wake_.wait(lock, StopControl::current_token(), [&] { return deliverable() != slots_.end(); })) {
+  const double asked_at = node_.run->profile.seconds();
+  const bool waits = deliverable() == slots_.end();
+  if (waits &&
+      !reader_wake_.wait(lock, StopControl::current_token(), [&] { return deliverable() != slots_.end(); }))
     throw Cancelled();
-  }
   const auto place = deliverable();
   Slot& slot = **place;
   slot.skips_before.pass_on();
@@ -39,6 +40,12 @@ Chunk Window::next(int64_t most) {
   if (slot.last) return {};
 
   Chunk chunk = slot.results.take(most);
+  finished_ -= chunk.size;
+  if (limits_.dial != nullptr) {
+    gauge_.note({asked_at, waits ? node_.run->profile.seconds() : asked_at, chunk.size, ready_in_a_row(),
+                 held_, limits_.capacity, slots_.back()->last},
+                *limits_.dial);
+  }
   const int64_t freed = std::max<int64_t>(0, slot.counted - slot.results.size());
   slot.counted -= freed;
   held_ -= freed;
@@ -61,6 +68,14 @@ Window::Slots::iterator Window::deliverable() {
                       [](const auto& slot) { return slot->done && !slot->last; });
 }
 
+int64_t Window::ready_in_a_row() const {
+  if (runners_ == 0 || order_ == Order::AsFinished) return finished_;
+  int64_t ready = 0;
+  for (auto slot = slots_.begin(); slot != slots_.end() && (*slot)->done; ++slot)
+    ready += (*slot)->results.size();
+  return ready;
+}
+
 // A job that gave nothing is no news for the reader. Its skips go to the slot after it.
 void Window::drop_if_barren(Slot& slot) {
   if (!slot.results.empty() || slot.failure || slot.last) return;
@@ -74,8 +89,16 @@ void Window::drop_if_barren(Slot& slot) {
 
 // Over the memory budget there is room for one element, and only in an empty window: enough to keep moving.
 int64_t Window::room() const {
-  if (node_.run->ledger->total_bytes() > node_.run->memory_budget) return held_ == 0 ? 1 : 0;
+  if (over_budget()) return held_ == 0 ? 1 : 0;
   return limits_.capacity - held_;
+}
+
+bool Window::over_budget() const { return node_.run->ledger->total_bytes() > node_.run->memory_budget; }
+
+void Window::gauge_stall() {
+  if (limits_.dial == nullptr) return;
+  const bool could_do_more = limits_.calls_wait || runners_ < limits_.calls;
+  gauge_.set_stalled(driver_rests_ && could_do_more && !over_budget(), node_.run->profile.seconds());
 }
 
 void Window::drive() {
@@ -86,7 +109,13 @@ void Window::drive() {
       int64_t space = 0;
       {
         std::unique_lock lock(mutex_);
-        driver_wake_.wait(lock, stop_.get_token(), [&] { return (space = room()) > 0; });
+        if ((space = room()) <= 0) {
+          driver_rests_ = true;
+          gauge_stall();
+          driver_wake_.wait(lock, stop_.get_token(), [&] { return (space = room()) > 0; });
+          driver_rests_ = false;
+          gauge_stall();
+        }
       }
       throw_if_cancelled();
       const SkipLog::Collector collector(slot->skips_before);
@@ -113,6 +142,7 @@ void Window::admit(std::unique_ptr<Slot> slot) {
     if (!added.job.work) added.results.push(std::move(added.job.chunk));
     added.job = {};
     added.done = true;
+    finished_ += added.results.size();
     drop_if_barren(added);
     lock.unlock();
     wake_reader();
@@ -150,10 +180,12 @@ void Window::run_jobs() {
     }
     lock.lock();
     slot.done = true;
+    finished_ += slot.results.size();
     drop_if_barren(slot);
     if (deliverable() != slots_.end()) wake_reader();
   }
   --runners_;
+  gauge_stall();
   retire_thread();
 }
 

@@ -6,6 +6,7 @@
 
 #include "runtime/chunk_queue.h"
 #include "runtime/context.h"
+#include "runtime/gauge.h"
 #include "runtime/skip_log.h"
 
 namespace headrace {
@@ -20,6 +21,7 @@ class Window {
     int64_t refill = 1;       // once full, the driver rests until there is this much room
     int calls = 1;            // jobs under way at once
     bool calls_wait = false;  // jobs may sleep, so they stay off oneTBB
+    Dial* dial = nullptr;     // where the capacity is automatic: it is told how that serves the reader
   };
 
   struct Job {
@@ -67,8 +69,11 @@ class Window {
   void run_jobs();
   void wake_reader();
   void retire_thread();
+  bool over_budget() const;
   int64_t room() const;
+  void gauge_stall();
   Slots::iterator deliverable();
+  int64_t ready_in_a_row() const;
   void drop_if_barren(Slot& slot);
 
   const NodeContext node_;
@@ -87,7 +92,10 @@ class Window {
   std::deque<Slot*> not_started_;
   SkipLog skips_before_next_;
   Limits limits_;
-  int64_t held_ = 0;  // elements in the slots
+  int64_t held_ = 0;      // elements in the slots
+  int64_t finished_ = 0;  // their results so far
+  Gauge gauge_;
+  bool driver_rests_ = false;
   int runners_ = 0;
   int threads_ = 0;  // the driver and the runners
 };

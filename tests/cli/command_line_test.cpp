@@ -170,6 +170,30 @@ class CommandLineTest : public QObject {
     VERIFY_CONTAINS(workspace.read("r.json"), "\"elements\": 0");
   }
 
+  void a_signal_writes_a_checkpoint_that_goes_on_from_the_last_line_printed() {
+    const Workspace workspace(
+        " a: {type: range, stop: 1000000}\n b: {type: shuffle, input: a, buffer_size: 500}");
+    const std::string whole = workspace.headrace("print p.yaml").out;
+    std::string pieces;
+    for (const int signal : {SIGINT, SIGTERM}) {
+      QProcess process;
+      workspace.start(process, "print p.yaml --checkpoint at --resume at");
+      QVERIFY(process.waitForReadyRead());  // and then the pipe fills, as nothing reads it
+      kill(static_cast<pid_t>(process.processId()), signal);
+      const Result stopped = Workspace::finish(process);
+      QCOMPARE(stopped.status, 130);
+      pieces += stopped.out;
+    }
+    QVERIFY(pieces.size() < whole.size());
+    QVERIFY(pieces + workspace.headrace("print p.yaml --resume at --checkpoint at --threads 1").out == whole);
+    QCOMPARE(workspace.headrace("print p.yaml --resume at").out, "");
+
+    const Result changed = workspace.headrace("run p.yaml --resume at --set b.buffer_size=9");
+    QCOMPARE(changed.status, 2);
+    VERIFY_CONTAINS(changed.err, "buffer_size of b was 500, and is now 9");
+    QCOMPARE(workspace.headrace("run p.yaml --resume elsewhere").status, 2);
+  }
+
   void explain_shows_rewrites_and_graphs() {
     const Workspace workspace(
         " a: {type: range, stop: 3}\n b: {type: map, input: a, fn: 'lambda x: x + 1'}\n"

@@ -26,6 +26,7 @@ Trial::Trial(const std::string& nodes, const TrialOptions& options) {
     for (int64_t row = 0; row < chunk.size; ++row) elements.push_back(chunk.slice(row, 1));
   });
   if (outcome.status == RunOutcome::Status::Failed) error = document.describe(outcome.problem);
+  progress = run.progress();
   profile = run.profile();
   report = profile->report();
 }

@@ -29,6 +29,7 @@ class Trial {
   std::string error;            // from the check or the run
   std::string log;              // warnings and prints
   Report report;
+  Progress progress;
   std::shared_ptr<const Profile> profile;
 };
 

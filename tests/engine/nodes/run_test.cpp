@@ -1,8 +1,5 @@
-#include <random>
 #include <set>
-#include <thread>
 
-#include "nodes/catalogue.h"
 #include "tests/support/scratch.h"
 #include "tests/support/suite.h"
 #include "tests/support/trial.h"
@@ -13,73 +10,6 @@ using namespace headrace::testing;
 namespace {
 
 const std::string kDraw = "fn: 'lambda x: random_int(0, 1000000000000)'";
-
-// A chain of stages of every kind, whose elements are one int64 `value` throughout.
-class RandomPipeline {
- public:
-  explicit RandomPipeline(unsigned seed) : random_(seed) {
-    std::string last = add(fmt::format("type: range, stop: {}", below(120)));
-    for (unsigned stage = 0; stage < 2 + seed % 6; ++stage) last = add_stage(last, true);
-  }
-
-  std::string nodes;
-
- private:
-  int64_t below(int64_t bound) { return static_cast<int64_t>(random_() % bound); }
-  std::string calls() { return std::array{"1", "3", "auto"}[below(3)]; }
-
-  std::string add(const std::string& parameters) {
-    std::string id = fmt::format("n{}", count_++);
-    nodes += fmt::format(" {}: {{{}}}\n", id, parameters);
-    return id;
-  }
-  std::string add_map(const std::string& input, const std::string& body, const char* on_error = "stop") {
-    return add(fmt::format("type: map, input: {}, num_parallel_calls: {}, on_error: {}, fn: '{}'", input,
-                           calls(), on_error, body));
-  }
-
-  std::string add_stage(const std::string& input, bool may_branch) {
-    switch (below(may_branch ? 11 : 10)) {
-      case 0:
-        return add_map(input, "lambda x: x + random_int(0, 1000)");
-      case 1:
-        return add_map(input, "lambda x: x + 0 * (1 // (x % 7))", "skip");
-      case 2:
-        return add_map(input, "lambda x: x + 1 // (x % 211 - 200)");
-      case 3:
-        return add(fmt::format("type: shuffle, input: {}, buffer_size: {}", input,
-                               below(3) == 0 ? "all" : std::to_string(1 + below(30))));
-      case 4:
-        return add(fmt::format("type: repeat, input: {}, count: {}", input, 1 + below(2)));
-      case 5:
-        return add(fmt::format("type: take, input: {}, count: {}", input, below(150)));
-      case 6:
-        return add("type: cache, input: " + input);
-      case 7:
-        return add(
-            fmt::format("type: prefetch, input: {}, buffer_size: {}", input, below(2) == 0 ? "auto" : "3"));
-      case 8:
-        return add_map(add(fmt::format("type: batch, input: {}, batch_size: {}", input, 1 + below(5))),
-                       "lambda x: sum(x) + x[0]");
-      case 9:
-        return add_map(add(fmt::format("type: zip, inputs: [{}, {}]", input,
-                                       add_map(input, R"(lambda x: {"y": x * 3})"))),
-                       R"(lambda value, y: {"value": value + y})");
-      default: {
-        const std::string items = add_map(input, R"(lambda x: {"lo": x, "hi": x + x % 5})");
-        const std::string branch =
-            add_stage(add("type: range, start: '${item.lo}', stop: '${item.hi}'"), false);
-        return add(
-            fmt::format("type: interleave, input: {}, each: {}, cycle_length: {}, block_length: {}, "
-                        "num_parallel_calls: {}",
-                        items, branch, 1 + below(4), 1 + below(3), calls()));
-      }
-    }
-  }
-
-  std::mt19937 random_;
-  int count_ = 0;
-};
 
 std::vector<Span> spans_of(const Trial& trial, size_t node, SpanKind kind) {
   std::vector<Span> found;
@@ -97,34 +27,6 @@ class RunTest : public QObject {
   Q_OBJECT
 
  private slots:
-  void any_pipeline_gives_the_same_elements_in_every_mode() {
-    const auto pipelines =
-        static_cast<unsigned>(std::max(150, qEnvironmentVariableIntValue("HEADRACE_RANDOM_PIPELINES")));
-    for (unsigned seed = 0; seed < pipelines; ++seed) {
-      const std::string nodes = RandomPipeline(seed).nodes;
-      const Trial plain(nodes, {.run = {.epochs = 2, .threads = 1}, .optimize = false});
-      QVERIFY2(plain.profile, plain.error.c_str());
-      for (const int threads : {1, 4}) {
-        const Trial fast(nodes, {.run = {.epochs = 2, .threads = threads}});
-        QVERIFY2(fast.numbers() == plain.numbers() && fast.error == plain.error,
-                 (nodes + fast.error + '\n' + plain.error).c_str());
-      }
-    }
-  }
-
-  void any_pipeline_stops_when_asked() {
-    for (unsigned seed = 0; seed < 40; ++seed) {
-      const Document document = Document::parse("headrace: 1\nnodes:\n" + RandomPipeline(seed).nodes);
-      Run run(check_document(document, builtin_catalogue()), {.epochs = INT64_MAX});
-      std::stop_source stop;
-      const std::jthread stopper([&] {
-        std::this_thread::sleep_for(std::chrono::microseconds(seed * 100));
-        stop.request_stop();
-      });
-      QVERIFY(run.execute({}, stop.get_token()).status != RunOutcome::Status::Done);
-    }
-  }
-
   void draws_differ_between_elements_epochs_passes_and_items() {
     const Numbers draws =
         Trial(

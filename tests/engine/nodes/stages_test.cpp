@@ -43,6 +43,47 @@ class StagesTest : public QObject {
                     "p.yaml:4:2: b: cannot stack x: element 0 is int64[1], element 1 is int64[2] (a row 3)");
   }
 
+  void padded_batch_fills_every_axis_with_each_fields_value() {
+    const std::string ragged =
+        " a: {type: values, fields: {m: [[[1, 2]], [[3], [4]]], t: [[a], [b, c]], n: [7, 8]}}\n";
+    const Trial by_field(ragged +
+                         " b: {type: padded_batch, input: a, batch_size: 2, pad_value: {m: -1, t: PAD}}");
+    QCOMPARE(by_field.numbers("m"), (Numbers{1, 2, -1, -1, 3, -1, 4, -1}));
+    QCOMPARE(by_field.texts("t"), (std::vector<std::string>{"a", "PAD", "b", "c"}));
+    QCOMPARE(Trial(ragged + " b: {type: padded_batch, input: a, batch_size: 2, pad_value: 9}").texts("t")[1],
+             "");
+    VERIFY_CONTAINS(Trial(ragged + " b: {type: padded_batch, input: a, batch_size: 2, pad_value: 0.5}").error,
+                    "m is int64, which cannot hold 0.5");
+    VERIFY_CONTAINS(
+        Trial(ragged + " b: {type: padded_batch, input: a, batch_size: 2, pad_value: {mm: 1}}").error,
+        "no field mm");
+  }
+
+  void buckets_go_out_when_full_and_then_shortest_first() {
+    const auto run = [](const std::string& parameters) {
+      return Trial(
+          " a: {type: values, fields: {x: [[1, 1, 1], [2], [3, 3], [4], [5], [6, 6, 6, 6]]}}\n b: {type: "
+          "bucket_by_length, input: a, field: x, " +
+          parameters + "}");
+    };
+    QCOMPARE(run("boundaries: [2, 4], batch_sizes: [2, 2, 2]").numbers("x"),
+             (Numbers{1, 1, 1, 3, 3, 0, 2, 4, 5, 6, 6, 6, 6}));
+    QCOMPARE(run("boundaries: [2, 4], batch_sizes: [2, 2, 2], drop_remainder: true").elements.size(), 2U);
+    VERIFY_CONTAINS(run("boundaries: [2, 4], batch_sizes: [2, 2]").error, "make 3 buckets");
+    VERIFY_CONTAINS(run("boundaries: [4, 2], batch_sizes: [2, 2, 2]").error, "larger than the one before");
+  }
+
+  void unbatch_undoes_batch() {
+    QCOMPARE(Trial(range(11) + " b: {type: batch, input: a, batch_size: 4}\n c: {type: unbatch, input: b}")
+                 .digests(),
+             Trial(range(11)).digests());
+    VERIFY_CONTAINS(Trial(range(3) + " c: {type: unbatch, input: a}").error, "no first axis");
+    const Trial uneven(
+        " a: {type: values, fields: {x: [[1], [2, 3]], y: [[1], [2]]}}\n c: {type: unbatch, input: a}");
+    QCOMPARE(uneven.numbers("x"), Numbers{1});
+    VERIFY_CONTAINS(uneven.error, "a row 1: the fields differ in length");
+  }
+
   void a_map_writes_straight_into_the_batch() {
     const Scratch scratch;
     for (int index = 0; index < 16; ++index)

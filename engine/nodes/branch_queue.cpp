@@ -1,0 +1,171 @@
+#include "nodes/branch_queue.h"
+
+#include "nodes/tuning.h"
+#include "runtime/narrowing.h"
+
+namespace headrace {
+namespace {
+
+constexpr int64_t kQuickBytesPerBranch = 1 << 20;
+constexpr int64_t kMostOpenedEarly = 512;
+
+// An item that failed stands for its branch.
+class FailedBranch : public Stream {
+ public:
+  explicit FailedBranch(Chunk failure) : failure_(std::move(failure)) {}
+  Chunk next(int64_t /*most*/) override { return std::exchange(failure_, {}); }
+
+ private:
+  Chunk failure_;
+};
+
+// Stages that reorder or group hold memory which the budget cannot throttle, so a branch that has one is not
+// opened before its turn.
+bool only_reads_and_maps(const NodeSetup& node) {
+  const NodeSetup& real = node.effective();
+  const NodeFamily family = real.descriptor->family;
+  return family != NodeFamily::Order && family != NodeFamily::Group &&
+         (real.inputs.empty() || only_reads_and_maps(*real.inputs.front()));
+}
+
+// Tells a dial how long a branch takes to give its first element.
+class TimedOpening : public Stream {
+ public:
+  TimedOpening(StreamPtr input, const Profile& clock, Dial& dial)
+      : input_(std::move(input)), clock_(clock), dial_(&dial) {}
+
+  Chunk next(int64_t most) override {
+    if (dial_ == nullptr) return input_->next(most);
+    const double began = clock_.seconds();
+    Chunk chunk = input_->next(most);
+    std::exchange(dial_, nullptr)->note_call(clock_.seconds() - began, 0);
+    return chunk;
+  }
+
+ private:
+  StreamPtr input_;
+  const Profile& clock_;
+  Dial* dial_;
+};
+
+}  // namespace
+
+BranchQueue::BranchQueue(const Opening& opening)
+    : opening_(opening),
+      cycle_length_(opening.parameters().integer("cycle_length")),
+      opens_early_(only_reads_and_maps(*opening.node().branch)),
+      items_(opening.input()) {
+  const auto calls = opening.parameters().optional_integer("num_parallel_calls");
+  if (calls == 1) return;
+  const int64_t start = (opens_early_ ? 2 : 1) * cycle_length_;
+  const int64_t most = opens_early_ ? start + kMostOpenedEarly : start;
+  turns_ = std::make_unique<Permits>(static_cast<int>(calls.value_or(most)));
+  if (!calls) calls_ = dial_of(opening, "num_parallel_calls", {.start = start, .least = start, .most = most});
+  const int64_t block = std::min(opening.parameters().integer("block_length"), kMaxChunkElements);
+  read_ahead_ = dial_of(opening, "read_ahead",
+                        {.start = 2 * block,
+                         .least = block,
+                         .most = 2 * kMaxChunkElements,
+                         .most_bytes = opening.context().run->memory_budget / 4 / start,
+                         .quick_bytes = kQuickBytesPerBranch});
+}
+
+void BranchQueue::resume(std::map<int64_t, int64_t> open, int64_t next_item) {
+  Selection items;
+  for (const auto& [item, given] : open) items.add(item, item + 1);
+  items.add(next_item, kEndless);
+  item_positions_ = SelectionCursor(items_->narrow(items));
+  given_before_ = std::move(open);
+}
+
+void BranchQueue::start() {
+  if (!overlaps()) return;
+  auto ahead =
+      std::make_unique<ReadAhead>(opening_.context(), std::move(items_),
+                                  ReadAhead::Options{.elements = cycle_length_, .doorbell = &doorbell_});
+  items_ahead_ = ahead.get();
+  items_ = std::move(ahead);
+  while (std::ssize(waiting_) < cycle_length_ && open_next()) {
+  }
+}
+
+int64_t BranchQueue::most_open() const {
+  return calls_ ? calls_->room_for(0) : (opens_early_ ? 2 : 1) * cycle_length_;
+}
+
+void BranchQueue::open_ahead(size_t in_cycle) {
+  if (!overlaps()) return;
+  in_cycle_ = in_cycle;
+  const auto has_room = [&] { return static_cast<int64_t>(waiting_.size() + in_cycle) < most_open(); };
+  while (has_room() && items_ahead_->ready() && open_next()) {
+  }
+  if (calls_) gauge_.set_stalled(!has_room() && !items_ended_, opening_.context().run->profile.seconds());
+}
+
+Branch BranchQueue::take() {
+  if (waiting_.empty() && !open_next()) {
+    last_skips_.pass_on();
+    return {};
+  }
+  Branch branch = std::move(waiting_.front().first);
+  waiting_.front().second.pass_on();
+  waiting_.pop_front();
+  return branch;
+}
+
+Chunk BranchQueue::read_first(Branch& branch, int64_t most) {
+  // Nothing could have opened the first cycle earlier.
+  if (!calls_ || ++first_reads_ < cycle_length_) return branch.stream->next(most);
+  const Profile& clock = opening_.context().run->profile;
+  const bool was_ready = branch.ahead->ready();
+  const double asked_at = clock.seconds();
+  Chunk chunk = branch.stream->next(most);
+  const double got_at = was_ready ? asked_at : clock.seconds();
+  int64_t ready = 0;
+  while (ready < std::ssize(waiting_) && waiting_[ready].first.ahead->ready()) ++ready;
+  gauge_.note({asked_at, got_at, 1, ready, static_cast<int64_t>(waiting_.size() + in_cycle_), most_open(),
+               items_ended_},
+              *calls_);
+  return chunk;
+}
+
+bool BranchQueue::open_next() {
+  if (items_ended_) return false;
+  Branch branch{.item = item_positions_.position()};
+  try {
+    const SkipLog::Collector collector(last_skips_);
+    Chunk item = items_->next(1);
+    items_ended_ = item.empty();
+    if (items_ended_) return false;
+    item_positions_.advance(1);
+    if (item.failed()) {
+      branch.stream = std::make_unique<FailedBranch>(std::move(item));
+    } else {
+      Pass pass = opening_.pass().branch(opening_.node().id, std::move(item), branch.item);
+      // Ranks that are padded with the same item still draw differently.
+      if (const uint64_t rank = opening_.node().inputs.front()->facts.shard_label)
+        pass.item_path = pass.item_path.derive(rank);
+      branch.stream = opening_.branch(pass);
+    }
+  } catch (const Error& error) {  // it must wait its turn, like any other
+    items_ended_ = true;
+    branch.stream = std::make_unique<FailedBranch>(Chunk::failure(error.problem));
+  }
+  if (const auto given = given_before_.extract(branch.item)) {
+    branch.given = given.mapped();
+    branch.stream = narrowed(std::move(branch.stream), Selection::from(branch.given));
+  }
+  if (overlaps()) {
+    const NodeContext node = opening_.context();
+    if (calls_)
+      branch.stream = std::make_unique<TimedOpening>(std::move(branch.stream), node.run->profile, *calls_);
+    auto ahead = std::make_unique<ReadAhead>(node, std::move(branch.stream),
+                                             ReadAhead::Options{1, read_ahead_, turns_.get(), &doorbell_});
+    branch.ahead = ahead.get();
+    branch.stream = std::move(ahead);
+  }
+  waiting_.emplace_back(std::move(branch), std::exchange(last_skips_, {}));
+  return true;
+}
+
+}  // namespace headrace

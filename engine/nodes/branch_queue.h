@@ -1,0 +1,70 @@
+#pragma once
+
+#include <deque>
+
+#include "pipeline/opening.h"
+#include "runtime/read_ahead.h"
+
+namespace headrace {
+
+// One item's pass over an interleave's branch.
+struct Branch {
+  StreamPtr stream;
+  ReadAhead* ahead = nullptr;  // the stream, when it reads ahead
+  int64_t item = 0;            // its position among the items
+  int64_t given = 0;           // elements handed on
+  Chunk chunk;
+  int64_t row = 0;
+  bool has_been_read = false;
+};
+
+// An interleave's branches, in the order of their items. Unless num_parallel_calls is 1, the next ones open
+// while those in the cycle are read, so that their opening is not waited for.
+class BranchQueue {
+ public:
+  explicit BranchQueue(const Opening& opening);
+
+  bool overlaps() const { return turns_ != nullptr; }
+  // Rings when a branch or an item becomes ready.
+  Doorbell& doorbell() { return doorbell_; }
+
+  // Before start(): first come the branches of `open`, by item, each past so many elements; then those from
+  // `next_item` on.
+  void resume(std::map<int64_t, int64_t> open, int64_t next_item);
+  void start();
+  // Opens what it can without waiting, while `in_cycle` branches are out.
+  void open_ahead(size_t in_cycle);
+
+  // Whether take() would return without waiting.
+  bool ready() { return !waiting_.empty() || items_ended_ || items_ahead_->ready(); }
+  bool ended() const { return waiting_.empty() && items_ended_; }
+  // One with no stream at the end.
+  Branch take();
+
+  // The first read of a branch, which is what opening early is meant to make quick.
+  Chunk read_first(Branch& branch, int64_t most);
+
+ private:
+  bool open_next();
+  int64_t most_open() const;
+
+  Opening opening_;
+  int64_t cycle_length_;
+  bool opens_early_;
+  std::unique_ptr<Permits> turns_;  // null when nothing overlaps
+  std::shared_ptr<Dial> calls_;     // null unless automatic
+  std::shared_ptr<Dial> read_ahead_;
+  Gauge gauge_;
+  Doorbell doorbell_;
+  StreamPtr items_;
+  ReadAhead* items_ahead_ = nullptr;
+  SelectionCursor item_positions_;
+  std::map<int64_t, int64_t> given_before_;
+  bool items_ended_ = false;
+  int64_t first_reads_ = 0;
+  size_t in_cycle_ = 0;
+  SkipLog last_skips_;
+  std::deque<std::pair<Branch, SkipLog>> waiting_;  // with the items that were skipped before each
+};
+
+}  // namespace headrace

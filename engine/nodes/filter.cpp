@@ -1,0 +1,78 @@
+#include "nodes/common.h"
+#include "nodes/node_function.h"
+#include "pipeline/training_warnings.h"
+#include "runtime/chunk_sizer.h"
+#include "runtime/row_picker.h"
+#include "runtime/sieve.h"
+
+namespace headrace {
+namespace {
+
+class FilterStream : public Sieve {
+ public:
+  explicit FilterStream(const Opening& opening)
+      : Sieve(opening.input(), opening.trail()),
+        stage_(opening),
+        sizer_(opening.node().state->get<ChunkSizer>("", [] { return std::make_shared<ChunkSizer>(); })) {}
+
+ private:
+  int64_t appetite(int64_t most) const override { return std::min(most, sizer_->elements()); }
+
+  void sift(const Chunk& chunk, int64_t position, ChunkQueue& kept) override {
+    if (chunk.failed()) return kept.push(chunk);
+    const Program& program = *stage_.program_for(chunk.signature);
+    const ComputeTurn turn(stage_.node().run->cpus);
+    ChunkSizer::Sample sample(*sizer_);
+    int64_t first = 0;
+    for (const Chunk& answers : stage_.run(program, chunk, position, {})) {
+      if (answers.failed()) {
+        kept.push(answers);
+        ++first;
+        continue;
+      }
+      for (const Tensor& part : answers.columns.front().tensors()) {
+        for (const bool keep : part.values<bool>()) {
+          if (keep) picker_.add(chunk, first);
+          ++first;
+        }
+      }
+      kept.push(picker_.take());
+    }
+    sample.finish(chunk.size, chunk.byte_size());
+  }
+
+  FunctionStage stage_;
+  std::shared_ptr<ChunkSizer> sizer_;
+  RowPicker picker_;
+};
+
+void describe(const NodeSetup& node, NodeFacts& facts) {
+  const SignaturePtr element = facts.signature;
+  describe_function(node, facts);
+  facts.signature = element;
+  if (facts.varied_by == node.id) facts.moved_by = node.id;
+  if (!skips_errors(node)) warn_of_uneven_ranks(facts, "it");
+  if (facts.count != kEndless) facts.count.reset();
+  facts.summary = "keeps some";
+}
+
+}  // namespace
+
+NodeDescriptor filter_node() {
+  return {
+      .type = "filter",
+      .title = "Filter",
+      .family = NodeFamily::Transform,
+      .help = "Keeps the elements for which a function is true. Fields that it does not use are not read.",
+      .parameters = {input_parameter(),
+                     {.name = "fn",
+                      .type = ParameterType::Function,
+                      .help = "A lambda, or defs of which the last is called. Parameters take fields by "
+                              "name, and it returns one bool.",
+                      .starter = "def keep(**fields):\n    return True\n"},
+                     on_error_parameter()},
+      .describe = describe,
+      .open = open_stream<FilterStream>};
+}
+
+}  // namespace headrace

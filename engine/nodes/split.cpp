@@ -1,0 +1,200 @@
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "core/text.h"
+#include "nodes/common.h"
+#include "pipeline/literal.h"
+#include "pipeline/training_warnings.h"
+#include "runtime/row_picker.h"
+#include "runtime/sieve.h"
+
+namespace headrace {
+namespace {
+
+// The hashes, as numbers from 0 to 1, that belong to a part.
+struct Share {
+  double from = 0;
+  double to = 0;
+};
+
+// Parts are laid out by name, so that two nodes agree however each lists them.
+Share share_of(const Parameters& parameters) {
+  const Value& written = parameters.value("fractions");
+  if (written.entries.empty())
+    fail_parameter("fractions", "name each part's share, as in {train: 0.9, validation: 0.1}.");
+  std::map<std::string, double> shares;
+  double total = 0;
+  bool whole_numbers = true;
+  for (const Value::Entry& entry : written.entries) {
+    const std::string& text = entry.value.text;
+    const double share =
+        parse_number(text.ends_with('%') ? text.substr(0, text.size() - 1) : text).value_or(-1);
+    if (!(share >= 0 && std::isfinite(share)))
+      fail_parameter("fractions", fmt::format("the share of {} must be a number such as 0.1, not {}.",
+                                              entry.key, to_flow_yaml(entry.value)));
+    shares[entry.key] = share;
+    whole_numbers = whole_numbers && share == std::floor(share);
+  }
+  for (const auto& [name, share] : shares) total += share;
+  const auto near = [&](double sum) {
+    return std::abs(total / sum - 1) < 0.011;
+  };  // three times 0.33 will do
+  if (total == 0 || !(whole_numbers || near(1) || near(100)))
+    fail_parameter(
+        "fractions",
+        fmt::format("the shares add up to {:g}, not 1. Give what is left to another part.", total));
+  const std::string& part = parameters.text("part");
+  double before = 0;
+  for (const auto& [name, share] : shares) {
+    if (name == part) return {before / total, (before + share) / total};
+    before += share;
+  }
+  fail_parameter("part",
+                 fmt::format("fractions has no part {}. {}", part, suggest_name(part, written.keys())));
+}
+
+int key_field(const Signature& signature, const std::string& name) {
+  const int field = find_field(signature, name);
+  if (field < 0)
+    fail_parameter("key",
+                   fmt::format("there is no field {}. {}", name, suggest_name(name, field_names(signature))));
+  return field;
+}
+
+// An integer hashes alike in every type, and as the position that it equals.
+RandomKey hashed(RandomKey key, const Tensor& value) {
+  visit_dtype(value.dtype(), [&](auto tag) {
+    using T = typename decltype(tag)::type;
+    for (const T& each : value.values<T>()) {
+      if constexpr (std::is_same_v<T, Bytes>) {
+        key = key.derive(each.loaded().view());
+      } else if constexpr (std::is_integral_v<T>) {
+        key = key.derive(static_cast<uint64_t>(int64_t{each}));
+      } else {
+        key = key.derive(std::string_view(reinterpret_cast<const char*>(&each), sizeof each));
+      }
+    }
+  });
+  return key;
+}
+
+class SplitStream : public Sieve {
+ public:
+  explicit SplitStream(const Opening& opening)
+      : Sieve(opening.input(), opening.trail()),
+        share_(share_of(opening.parameters())),
+        salt_(RandomKey(opening.parameters().integer("seed")).derive("split")),
+        reservation_(opening.context(), "the list of the part's positions",
+                     "Shuffle before the split, by a key") {
+    if (opening.parameters().has("key")) key_ = opening.parameters().text("key");
+  }
+
+  std::optional<int64_t> addressable_size() override {
+    constexpr int64_t kAtOnce = 256;
+    constexpr int64_t kMostListed = int64_t{1} << 28;
+    const auto size = input().addressable_size();
+    if (!size || size > kMostListed) return std::nullopt;
+    members_.clear();
+    std::vector<int64_t> positions;
+    for (int64_t first = 0; first < *size; first += kAtOnce) {
+      throw_if_cancelled();
+      positions.resize(std::min(kAtOnce, *size - first));
+      std::iota(positions.begin(), positions.end(), first);
+      const Chunk chunk = key_ ? input().fetch(positions) : Chunk();
+      if (key_ && key_is_a_file(chunk)) return std::nullopt;  // reading it may fail
+      for (const int64_t position : positions) {
+        if (belongs(chunk, position - first, position)) members_.push_back(position);
+      }
+      reservation_.resize(static_cast<int64_t>(members_.capacity() * sizeof(int64_t)));
+      charge_.set(reservation_.bytes());
+    }
+    return std::ssize(members_);
+  }
+
+  Chunk fetch(std::span<const int64_t> positions) override {
+    std::vector<int64_t> in_input(positions.begin(), positions.end());
+    for (int64_t& position : in_input) position = members_[position];
+    return input().fetch(in_input);
+  }
+
+ private:
+  bool key_is_a_file(const Chunk& chunk) const {
+    const Tensor value = chunk.columns[key_field(*chunk.signature, *key_)].row(0);
+    return value.dtype() == DType::Bytes && value.count() > 0 && value.values<Bytes>()[0].is_deferred();
+  }
+
+  bool belongs(const Chunk& chunk, int64_t row, int64_t position) const {
+    const RandomKey hash = key_ ? hashed(salt_, chunk.columns[key_field(*chunk.signature, *key_)].row(row))
+                                : salt_.derive(static_cast<uint64_t>(position));
+    const double place = static_cast<double>(hash.bits() >> 11) * 0x1p-53;
+    return place >= share_.from && place < share_.to;
+  }
+
+  void sift(const Chunk& chunk, int64_t position, ChunkQueue& kept) override {
+    if (chunk.failed() && key_) return kept.push(chunk);  // nobody can tell whose it is
+    if (key_) key_field(*chunk.signature, *key_);
+    for (int64_t row = 0; row < chunk.size; ++row) {
+      try {
+        if (belongs(chunk, row, position + row)) picker_.add(chunk, row);
+      } catch (const Error& error) {
+        kept.push(picker_.take());
+        kept.push(chunk.failure_of(row, error.problem));
+      }
+    }
+    kept.push(picker_.take());
+  }
+
+  Share share_;
+  RandomKey salt_;
+  std::optional<std::string> key_;
+  RowPicker picker_;
+  Reservation reservation_;
+  MemoryCharge charge_;
+  std::vector<int64_t> members_;
+};
+
+void describe(const NodeSetup& node, NodeFacts& facts) {
+  const Parameters& parameters = node.parameters;
+  warn_of_uneven_ranks(facts, "it");
+  if (facts.count != kEndless) facts.count.reset();
+  if (!parameters.has("key") && !parameters.item_fields().contains("key") && !facts.moved_by.empty()) {
+    fail(
+        "after {0} an element has no one position, so it would move between the parts. Split before {0}, or "
+        "name a field as the key.",
+        facts.moved_by);
+  }
+  if (parameters.need_item()) return;
+  if (parameters.has("key") && facts.signature) key_field(*facts.signature, parameters.text("key"));
+  const Share share = share_of(parameters);
+  facts.summary = fmt::format("{} · {}", parameters.text("part"), format_percent(share.to - share.from));
+}
+
+}  // namespace
+
+NodeDescriptor split_node() {
+  return {.type = "split",
+          .title = "Split",
+          .family = NodeFamily::Order,
+          .help =
+              "Keeps one part of the data, chosen by a hash, so that no epoch, rank or run moves an element "
+              "to another.",
+          .parameters = {input_parameter(),
+                         {.name = "fractions",
+                          .type = ParameterType::ByName,
+                          .help = "Each part's name and share. The parts' real sizes come close to these.",
+                          .starter = "{train: 0.9, validation: 0.1}"},
+                         {.name = "part", .help = "The part to keep.", .starter = "train"},
+                         {.name = "key",
+                          .help = "The field to hash. Elements with the same value stay together, and stay "
+                                  "put when data is added.",
+                          .when_absent = "the position"},
+                         {.name = "seed",
+                          .type = ParameterType::Integer,
+                          .help = "Another number gives another split. The pipeline's seed has no effect.",
+                          .default_value = "0"}},
+          .describe = describe,
+          .open = open_stream<SplitStream>};
+}
+
+}  // namespace headrace

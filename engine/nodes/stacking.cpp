@@ -1,0 +1,214 @@
+#include "nodes/stacking.h"
+
+#include <algorithm>
+
+#include "core/text.h"
+#include "core/work.h"
+#include "kernels/numeric/strided_copy.h"
+#include "nodes/gpu_elements.h"
+#include "pipeline/literal.h"
+
+namespace headrace {
+namespace {
+
+void check_same_fields(const std::vector<Chunk>& pieces) {
+  const Chunk& first = pieces.front();
+  int64_t element = 0;
+  for (const Chunk& piece : pieces) {
+    if (piece.signature != first.signature &&
+        field_names(*piece.signature) != field_names(*first.signature)) {
+      fail("cannot stack element 0, which is {}, with element {}, which is {}.", to_string(*first.signature),
+           element, to_string(*piece.signature));
+    }
+    element += piece.size;
+  }
+}
+
+// The shape that holds every element, or nothing if they all have the same. Throws Error if they do not fit
+// together.
+std::optional<Shape> padded_shape(const std::vector<Chunk>& pieces, size_t field, bool may_pad) {
+  const TensorType expected = pieces.front().columns[field].row(0).type();
+  std::optional<Shape> largest;
+  int64_t element = 0;
+  for (const Chunk& piece : pieces) {
+    const Column& column = piece.columns[field];
+    for (int64_t row = 0; row < (column.is_dense() ? 1 : piece.size); ++row) {
+      const TensorType found = column.row(row).type();
+      if (found == expected) continue;
+      const bool only_sizes_differ =
+          found.dtype == expected.dtype && found.shape.rank() == expected.shape.rank();
+      if (!may_pad || !only_sizes_differ) {
+        const std::string origin = piece.origins.name(row);
+        fail("cannot stack {}: element 0 is {}, element {} is {}{}. {}", (*piece.signature)[field].name,
+             to_string(expected), element + row, to_string(found), origin.empty() ? "" : " (" + origin + ')',
+             only_sizes_differ ? "Resize it in a map first, or use padded_batch."
+                               : "Make them alike in a map first.");
+      }
+      if (!largest) largest = expected.shape;
+      for (int axis = 0; axis < found.shape.rank(); ++axis)
+        (*largest)[axis] = std::max((*largest)[axis], found.shape[axis]);
+    }
+    element += piece.size;
+  }
+  return largest;
+}
+
+// A view where the elements already lie side by side, as a map leaves them; otherwise a copy.
+Tensor stack_field(const std::vector<Chunk>& pieces, size_t field, int64_t count) {
+  const Tensor first = pieces.front().columns[field].row(0);
+  const Shape shape = first.shape().with_leading(count).with_leading(1);
+  bool side_by_side = true;
+  const std::byte* end = first.data();
+  for (const Chunk& piece : pieces) {
+    for (const Tensor& part : piece.columns[field].tensors()) {
+      side_by_side = side_by_side && part.owner() == first.owner() && part.data() == end;
+      end = part.data() + part.byte_size();
+    }
+  }
+  if (side_by_side) return {first.dtype(), shape, first.owner(), first.data()};
+  if (Tensor stacked = stack_on_gpu(pieces, field, shape); stacked.defined()) return stacked;
+
+  Tensor stacked = Tensor::empty(first.dtype(), shape);
+  std::byte* out = stacked.data();
+  for (const Chunk& piece : pieces) {
+    for (const Tensor& part : piece.columns[field].tensors()) {
+      throw_if_cancelled();
+      copy_values(part.dtype(), part.data(), out, part.byte_size());
+      out += part.byte_size();
+    }
+  }
+  return stacked;
+}
+
+Tensor pad_field(const std::vector<Chunk>& pieces, size_t field, int64_t count, const Shape& shape,
+                 const Tensor& filler) {
+  const Tensor stacked = Tensor::empty(filler.dtype(), shape.with_leading(count));
+  numeric::fill(filler.dtype(), filler.data(), stacked.data(), stacked.count());
+  const numeric::Strides strides = numeric::contiguous_strides(shape);
+  std::byte* out = stacked.data();
+  for (const Chunk& piece : pieces) {
+    throw_if_cancelled();
+    for (int64_t row = 0; row < piece.size; ++row, out += stacked.row_bytes()) {
+      const Tensor value = piece.columns[field].row(row);
+      numeric::StridedCopy(value.dtype(), value.shape(), numeric::contiguous_strides(value.shape()), strides)(
+          value.data(), out);
+    }
+  }
+  return stacked.reshaped(stacked.shape().with_leading(1));
+}
+
+template <typename T>
+std::optional<T> parse_as(const std::string& text) {
+  if constexpr (std::is_same_v<T, Bytes>) {
+    return Bytes(text);
+  } else if constexpr (std::is_integral_v<T>) {
+    const auto flag = parse_boolean(text);
+    const auto number = flag ? std::optional<int64_t>(*flag) : parse_integer(text);
+    if (!number || static_cast<int64_t>(static_cast<T>(*number)) != *number) return std::nullopt;
+    return static_cast<T>(*number);
+  } else {
+    const auto number = parse_number(text);
+    if (!number) return std::nullopt;
+    return T(static_cast<std::conditional_t<std::is_same_v<T, double>, double, float>>(*number));
+  }
+}
+
+}  // namespace
+
+ParameterSpec drop_remainder_parameter() {
+  return {.name = "drop_remainder",
+          .type = ParameterType::Boolean,
+          .help = "Leave out a last batch that is not full.",
+          .default_value = "false"};
+}
+
+ParameterSpec pad_value_parameter() {
+  return {.name = "pad_value",
+          .type = ParameterType::ByName,
+          .help =
+              "What fills the gaps: one value, or one for each field, as in {tokens: -1}. Otherwise numbers "
+              "get 0, and text nothing.",
+          .default_value = "0"};
+}
+
+SignaturePtr batched_signature(const Signature& element, int64_t leading) {
+  Signature batched = element;
+  for (Field& field : batched) {
+    if (field.type.shape.rank() >= kMaxElementRank)
+      fail("a batch of {} has too many axes: the limit is {}.", field.name, kMaxElementRank);
+    field.type.shape = field.type.shape.with_leading(leading);
+  }
+  return make_signature(std::move(batched));
+}
+
+Tensor Padding::value_for(const Field& field) const {
+  const bool is_text = field.type.dtype == DType::Bytes;
+  const Value* value = written_.is_map() ? written_.find(field.name) : &written_;
+  // One number for all fields is not meant for text.
+  if (value == &written_ && is_text && !std::holds_alternative<std::string_view>(literal_of(written_)))
+    value = nullptr;
+  const std::string text = value != nullptr ? value->text : is_text ? "" : "0";
+  return visit_dtype(field.type.dtype, [&](auto tag) {
+    const auto parsed = parse_as<typename decltype(tag)::type>(text);
+    if (!parsed || (value != nullptr && !value->is_scalar())) {
+      fail_parameter(
+          "pad_value",
+          fmt::format("{0} is {1}, which cannot hold {2}. Give each field its own, as in {{{0}: 0}}.",
+                      field.name, name_of(field.type.dtype), to_flow_yaml(*value)));
+    }
+    return Tensor::scalar(*parsed);
+  });
+}
+
+void Padding::check(const Signature& element) const {
+  for (const Value::Entry& entry : written_.entries) {
+    if (find_field(element, entry.key) < 0) {
+      fail_parameter("pad_value", fmt::format("there is no field {}. {}", entry.key,
+                                              suggest_name(entry.key, field_names(element))));
+    }
+  }
+  for (const Field& field : element) {
+    if (!field.type.shape.is_known()) value_for(field);
+  }
+}
+
+Chunk Stacker::stack(ChunkQueue& elements, int64_t count) {
+  std::vector<Chunk> pieces;
+  for (int64_t left = count; left > 0; left -= pieces.back().size) pieces.push_back(elements.take(left));
+  const Signature& fields = *pieces.front().signature;
+  std::vector<std::optional<Shape>> shapes;
+  try {
+    check_same_fields(pieces);
+    for (size_t field = 0; field < fields.size(); ++field)
+      shapes.push_back(padded_shape(pieces, field, padding_.has_value()));
+  } catch (const Error& error) {
+    return Chunk::failure(error.problem);
+  }
+  Chunk result{signature_for(pieces.front()), 1};
+  for (size_t field = 0; field < fields.size(); ++field) {
+    result.columns.emplace_back(
+        shapes[field] ? pad_field(pieces, field, count, *shapes[field], padding_->value_for(fields[field]))
+                      : stack_field(pieces, field, count));
+  }
+  result.origins.append(pieces.front().origins, 0, 1);
+  if (!padding_) return result;
+  // Branches of an interleave may each have their own size, which the batch's signature must allow for.
+  for (size_t field = 0; field < fields.size(); ++field) {
+    const Shape& declared = fields[field].type.shape;
+    for (int axis = 0; shapes[field] && axis < declared.rank(); ++axis) {
+      if (declared[axis] == kUnknownSize || declared[axis] == (*shapes[field])[axis]) continue;
+      Signature widened = *result.signature;
+      widened[field].type.shape[axis + 1] = kUnknownSize;
+      result.signature = make_signature(std::move(widened));
+    }
+  }
+  return result;
+}
+
+const SignaturePtr& Stacker::signature_for(const Chunk& elements) {
+  if (std::exchange(element_signature_, elements.signature) != elements.signature)
+    signature_ = batched_signature(*elements.signature, leading_);
+  return signature_;
+}
+
+}  // namespace headrace

@@ -1,0 +1,131 @@
+#include <algorithm>
+
+#include "nodes/common.h"
+#include "runtime/chunk_queue.h"
+
+namespace headrace {
+namespace {
+
+SignaturePtr unbatched_signature(const Signature& batch) {
+  Signature element = batch;
+  for (Field& field : element) {
+    if (field.type.shape.rank() == 0)
+      fail("{} is one {}, so it has no first axis to split. Drop it or repeat it in a map first.", field.name,
+           name_of(field.type.dtype));
+    field.type.shape = field.type.shape.without_leading();
+  }
+  return make_signature(std::move(element));
+}
+
+// Records are positions in the output, so that they do not depend on how the batches were chunked.
+class RowNames : public RecordNames {
+ public:
+  RowNames(Origins batches, int64_t first_record, int64_t rows)
+      : batches_(std::move(batches)), first_record_(first_record), rows_(rows) {}
+
+  std::string name(int64_t record) const override {
+    record -= first_record_;
+    const std::string batch = batches_.name(record / rows_);
+    return fmt::format("row {} of the batch{}{}", record % rows_, batch.empty() ? "" : " from ", batch);
+  }
+
+ private:
+  Origins batches_;
+  int64_t first_record_;
+  int64_t rows_;
+};
+
+// A landmark's cursor is the number of batches read.
+class UnbatchStream : public Stream {
+ public:
+  explicit UnbatchStream(const Opening& opening) : input_(opening.input()), trail_(opening.trail()) {}
+
+  Chunk next(int64_t most) override {
+    while (rows_.empty()) {
+      if (batches_.empty()) batches_.push(input_->next(std::max<int64_t>(1, most / last_size_)));
+      if (batches_.empty()) return {};
+      const auto& columns = batches_.front().columns;
+      const bool dense =
+          std::all_of(columns.begin(), columns.end(), [](const Column& column) { return column.is_dense(); });
+      const Chunk batches = batches_.take(dense ? kEndless : 1);
+      split(batches);
+      read_ += batches.size;
+      made_ += rows_.size();
+      if (trail_) trail_->mark({made_, {read_}});
+    }
+    return rows_.take(most);
+  }
+
+ private:
+  int64_t seek(int64_t position) override {
+    const auto landmark = trail_ ? trail_->at_or_before(position) : std::nullopt;
+    if (!landmark) return 0;
+    read_ = landmark->cursor.front();
+    input_->narrow(Selection::from(read_));
+    return made_ = landmark->position;
+  }
+
+  // The batches all have one shape.
+  void split(const Chunk& batches) {
+    if (batches.failed()) return rows_.push(batches);
+    if (std::exchange(batch_signature_, batches.signature) != batches.signature)
+      signature_ = unbatched_signature(*batches.signature);
+    const int64_t size = batches.columns.front().row(0).shape()[0];
+    Chunk rows{signature_, batches.size * size};
+    for (size_t field = 0; field < batches.columns.size(); ++field) {
+      const Tensor first = batches.columns[field].row(0);
+      if (first.shape()[0] != size) {
+        const Problem problem{.message =
+                                  fmt::format("the fields differ in length: {} has {} rows, and {} has {}.",
+                                              signature_->front().name, size, (*signature_)[field].name,
+                                              first.shape()[0])};
+        for (int64_t batch = 0; batch < batches.size; ++batch) rows_.push(batches.failure_of(batch, problem));
+        return;
+      }
+      rows.columns.emplace_back(batches.columns[field].tensors().front().reshaped(
+          first.shape().without_leading().with_leading(rows.size)));
+    }
+    rows.origins = Origins(std::make_shared<RowNames>(batches.origins, made_, size), made_, rows.size);
+    last_size_ = std::max<int64_t>(1, size);
+    rows_.push(std::move(rows));
+  }
+
+  StreamPtr input_;
+  TrailPtr trail_;
+  ChunkQueue batches_;
+  ChunkQueue rows_;
+  SignaturePtr batch_signature_;
+  SignaturePtr signature_;
+  int64_t last_size_ = kEndless;
+  int64_t read_ = 0;
+  int64_t made_ = 0;
+};
+
+void describe(const NodeSetup& /*node*/, NodeFacts& facts) {
+  int64_t rows = kUnknownSize;
+  if (const SignaturePtr batch = facts.signature) {
+    facts.signature = unbatched_signature(*batch);
+    rows = batch->front().type.shape[0];
+  }
+  if (facts.count && rows != kUnknownSize) {
+    facts.count = multiply_counts(*facts.count, rows);
+  } else if (facts.count != kEndless) {
+    facts.count.reset();
+  }
+  facts.summary = "a row at a time";
+}
+
+}  // namespace
+
+NodeDescriptor unbatch_node() {
+  return {.type = "unbatch",
+          .title = "Unbatch",
+          .family = NodeFamily::Group,
+          .help = "Splits each element along its first axis, which must be as long in every field.",
+          .parameters = {input_parameter()},
+          .describe = describe,
+          .open = open_stream<UnbatchStream>,
+          .takes_gpu_elements = true};
+}
+
+}  // namespace headrace

@@ -1,0 +1,157 @@
+#include "plan/checkpoint.h"
+
+#include <algorithm>
+
+#include "core/json_text.h"
+#include "core/random.h"
+#include "core/text.h"
+#include "nodes/source_files.h"
+#include "plan/plan.h"
+
+namespace headrace {
+namespace {
+
+constexpr size_t kLongestValueKept = 80;
+constexpr size_t kMostDifferencesNamed = 5;
+
+std::string shortened(const std::string& value) {
+  const std::string safe = without_credentials(value);
+  if (safe.size() <= kLongestValueKept && exact_json_string(safe)) return safe;
+  return fmt::format("#{:016x}", RandomKey().derive(safe).bits());
+}
+
+uint64_t hash_of(std::string_view name) { return RandomKey().derive(name).bits(); }
+
+void add(Tally& tally, int64_t index, uint64_t hash) {
+  tally.sum += hash;
+  tally.weighted_sum += hash * static_cast<uint64_t>(index);
+}
+
+DataSummary summarise_files(const NodeSetup& node) {
+  DataSummary summary{node.id};
+  for_each_source_file(node, [&](std::string_view name, const FileStatus& status) {
+    add(summary.names, summary.files, hash_of(name));
+    add(summary.sizes, summary.files, RandomKey(summary.files).derive(status.size).bits());
+    add(summary.times, summary.files, RandomKey(summary.files).derive(status.version).bits());
+    ++summary.files;
+  });
+  return summary;
+}
+
+std::string describe_change(const Ingredient& before, const Ingredient& now) {
+  const auto shown = [](const std::string& value) { return value.empty() ? "not set" : value; };
+  if (before.value.starts_with('#') || now.value.starts_with('#') || now.name == "fn")
+    return fmt::format("{} of {} has changed", now.name, now.node);
+  return fmt::format("{} of {} was {}, and is now {}", now.name, now.node, shown(before.value),
+                     shown(now.value));
+}
+
+std::vector<std::string> differences(const std::vector<Ingredient>& before,
+                                     const std::vector<Ingredient>& now) {
+  using Key = std::pair<std::string, std::string>;
+  std::map<Key, std::pair<std::string, std::string>> values;
+  for (const Ingredient& each : before) values[{each.node, each.name}].first = each.value;
+  for (const Ingredient& each : now) values[{each.node, each.name}].second = each.value;
+  std::vector<std::string> nodes;
+  std::vector<std::string> settings;
+  for (const auto& [key, value] : values) {
+    if (value.first == value.second) continue;
+    const auto& types = values.at({key.first, "type"});
+    if (types.first == types.second ||
+        (key.second == "type" && !types.first.empty() && !types.second.empty())) {
+      settings.push_back(
+          describe_change({key.first, key.second, value.first}, {key.first, key.second, value.second}));
+    } else if (key.second == "type") {
+      nodes.push_back(fmt::format("the {} {} is {}", value.first + value.second, key.first,
+                                  value.first.empty() ? "new" : "gone"));
+    }
+  }
+  nodes.insert(nodes.end(), settings.begin(), settings.end());
+  return nodes;
+}
+
+// The file whose hash accounts for the whole difference between the tallies; empty if there is none.
+template <typename Explains>
+std::string find_file(const NodeSetup& node, Explains explains) {
+  std::string found;
+  uint64_t index = 0;
+  for_each_source_file(node, [&](std::string_view name, const FileStatus& /*status*/) {
+    if (explains(index++, name) && found.empty()) found = name;
+  });
+  return found;
+}
+
+std::string changed_file(const NodeSetup& node, const Tally& before, const Tally& now) {
+  return find_file(node, [&](uint64_t index, std::string_view /*name*/) {
+    return (now.sum - before.sum) * index == now.weighted_sum - before.weighted_sum;
+  });
+}
+
+std::string describe_change(const NodeSetup& node, const DataSummary& before, const DataSummary& now,
+                            FileTimes times) {
+  const auto or_several = [](const std::string& name) {
+    return name.empty() ? "several of its files" : name;
+  };
+  if (before.files != now.files) {
+    const std::string added = find_file(node, [&](uint64_t /*index*/, std::string_view name) {
+      return hash_of(name) == now.names.sum - before.names.sum;
+    });
+    return fmt::format("it had {}, and now has {}{}.", count_of(before.files, "file"),
+                       format_count(now.files), added.empty() ? "" : ": " + added + " is new");
+  }
+  if (before.names != now.names) return "its files have other names, or another order.";
+  if (before.sizes != now.sizes)
+    return fmt::format("the size of {} has changed.",
+                       or_several(changed_file(node, before.sizes, now.sizes)));
+  if (before.times == now.times || times == FileTimes::Ignore) return {};
+  return fmt::format(
+      "the modification time of {} has changed. If the data was only copied, add --ignore-file-times.",
+      or_several(changed_file(node, before.times, now.times)));
+}
+
+}  // namespace
+
+Checkpoint make_checkpoint(const CheckedPipeline& pipeline, uint64_t seed) {
+  const Plan plan = make_plan(pipeline);
+  Checkpoint checkpoint{seed, recipe_of(plan.output())};
+  for (Ingredient& ingredient : checkpoint.recipe) ingredient.value = shortened(ingredient.value);
+  for (const NodeSetup* node : upstream_of(plan.output())) {
+    if (DataSummary summary = summarise_files(*node); summary.files > 0)
+      checkpoint.data.push_back(std::move(summary));
+  }
+  return checkpoint;
+}
+
+void check_resumable(const Checkpoint& saved, const Checkpoint& now, const CheckedPipeline& pipeline,
+                     FileTimes times) {
+  std::vector<std::string> changes = differences(saved.recipe, now.recipe);
+  if (saved.seed != now.seed)
+    changes.push_back(fmt::format("the seed was {}, and is now {}", static_cast<int64_t>(saved.seed),
+                                  static_cast<int64_t>(now.seed)));
+  if (const size_t count = changes.size(); count > kMostDifferencesNamed) {
+    changes.resize(kMostDifferencesNamed);
+    changes.push_back(fmt::format("and {} more", count - kMostDifferencesNamed));
+  }
+  if (!changes.empty()) fail("the pipeline has changed since the checkpoint: {}.", join(changes, "; "));
+
+  for (const DataSummary& summary : now.data) {
+    const auto before = std::find_if(saved.data.begin(), saved.data.end(),
+                                     [&](const DataSummary& each) { return each.node == summary.node; });
+    const std::string change =
+        describe_change(*pipeline.find(summary.node)->setup,
+                        before == saved.data.end() ? DataSummary() : *before, summary, times);
+    if (change.empty()) continue;
+    throw Error(Problem{
+        .message = fmt::format("the data of {} has changed since the checkpoint: {}", summary.node, change),
+        .kind = ProblemKind::Data});
+  }
+}
+
+std::string inexact_node(const CheckedPipeline& pipeline) {
+  for (const NodeSetup* node : make_plan(pipeline).nodes) {
+    if (node->parameters.has("deterministic") && !node->parameters.boolean("deterministic")) return node->id;
+  }
+  return {};
+}
+
+}  // namespace headrace

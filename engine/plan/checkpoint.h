@@ -1,0 +1,50 @@
+#pragma once
+
+#include "pipeline/fingerprint.h"
+#include "plan/progress.h"
+
+namespace headrace {
+
+// One property of many files, in a few bytes. The weighted sum tells which file differs, if only one does.
+struct Tally {
+  uint64_t sum = 0;
+  uint64_t weighted_sum = 0;
+
+  bool operator==(const Tally&) const = default;
+};
+
+struct DataSummary {
+  std::string node;
+  int64_t files = 0;
+  Tally names;
+  Tally sizes;
+  Tally times;
+};
+
+// All that a later run needs to go on where this one stopped, and to know that it would give the same
+// elements.
+struct Checkpoint {
+  uint64_t seed = 0;
+  std::vector<Ingredient> recipe;  // with long values shortened to a hash
+  std::vector<DataSummary> data;
+  Progress progress;
+};
+
+// At the start of the pipeline, as it and its files are now. It asks for every file's size and time.
+Checkpoint make_checkpoint(const CheckedPipeline& pipeline, uint64_t seed);
+
+enum class FileTimes { Compare, Ignore };
+
+// Throws an Error that names the difference, unless `now`, which was made from `pipeline`, can go on from
+// `saved`. It is a data error if the files differ.
+void check_resumable(const Checkpoint& saved, const Checkpoint& now, const CheckedPipeline& pipeline,
+                     FileTimes times);
+
+// Whether going on gives exactly the elements not yet delivered: else the id of a node that spoils that.
+std::string inexact_node(const CheckedPipeline& pipeline);
+
+std::string to_json(const Checkpoint& checkpoint);
+// Throws Error for anything else, a damaged one, or one from a later release.
+Checkpoint parse_checkpoint(std::string_view text);
+
+}  // namespace headrace

@@ -1,0 +1,98 @@
+#include <nlohmann/json.hpp>
+
+#include "core/random.h"
+#include "plan/checkpoint.h"
+
+namespace headrace {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+constexpr int kVersion = 1;
+// Raise it when any node's landmarks change their meaning. Others' are ignored, which only slows resuming.
+constexpr int kLandmarksVersion = 1;
+constexpr int kMaxDepth = 16;
+
+// As text, since many readers of JSON would round 64 bits.
+std::string hex(uint64_t bits) { return fmt::format("{:016x}", bits); }
+uint64_t from_hex(const std::string& text) { return std::strtoull(text.c_str(), nullptr, 16); }
+
+Json json_of(const Tally& tally) { return hex(tally.sum) + hex(tally.weighted_sum); }
+Tally tally_of(const Json& json) {
+  const auto text = json.get<std::string>();
+  return {from_hex(text.substr(0, text.size() / 2)), from_hex(text.substr(text.size() / 2))};
+}
+
+std::string checksum_of(const Json& document) { return hex(RandomKey().derive(document.dump()).bits()); }
+
+Checkpoint checkpoint_of(const Json& document) {
+  Checkpoint checkpoint{
+      .seed = from_hex(document.at("seed")),
+      .progress = {document.at("epoch"), document.at("elements_in_epoch"), document.at("elements")}};
+  for (const auto& [node, settings] : document.at("pipeline").items()) {
+    for (const auto& [name, value] : settings.items()) checkpoint.recipe.push_back({node, name, value});
+  }
+  for (const auto& [node, data] : document.at("data").items())
+    checkpoint.data.push_back({node, data.at("files"), tally_of(data.at("names")), tally_of(data.at("sizes")),
+                               tally_of(data.at("times"))});
+  if (document.at("landmarks_version") != kLandmarksVersion) return checkpoint;
+  for (const auto& [key, trail] : document.at("landmarks").items()) {
+    for (const Json& numbers : trail)
+      checkpoint.progress.trails[from_hex(key)].push_back(
+          {numbers.at(0), numbers.at(1).get<std::vector<int64_t>>()});
+  }
+  return checkpoint;
+}
+
+}  // namespace
+
+std::string to_json(const Checkpoint& checkpoint) {
+  Json document{{"headrace_checkpoint", kVersion},
+                {"epoch", checkpoint.progress.epoch},
+                {"elements_in_epoch", checkpoint.progress.in_epoch},
+                {"elements", checkpoint.progress.in_all},
+                {"seed", hex(checkpoint.seed)},
+                {"pipeline", Json::object()},
+                {"data", Json::object()},
+                {"landmarks_version", kLandmarksVersion},
+                {"landmarks", Json::object()}};
+  for (const Ingredient& each : checkpoint.recipe) document["pipeline"][each.node][each.name] = each.value;
+  for (const DataSummary& data : checkpoint.data) {
+    document["data"][data.node] = {{"files", data.files},
+                                   {"names", json_of(data.names)},
+                                   {"sizes", json_of(data.sizes)},
+                                   {"times", json_of(data.times)}};
+  }
+  for (const auto& [key, landmarks] : checkpoint.progress.trails) {
+    Json& trail = document["landmarks"][hex(key)] = Json::array();
+    for (const Landmark& landmark : landmarks)
+      trail.push_back(Json::array({landmark.position, landmark.cursor}));
+  }
+  const std::string checksum = checksum_of(document);
+  document["checksum"] = checksum;
+  return document.dump() + '\n';
+}
+
+Checkpoint parse_checkpoint(std::string_view text) {
+  const auto shallow = [](int depth, Json::parse_event_t /*event*/, Json& /*parsed*/) {
+    if (depth > kMaxDepth) fail("it is not a Headrace checkpoint.");
+    return true;
+  };
+  Json document = Json::parse(text, shallow, false);
+  if (!document.contains("headrace_checkpoint"))
+    fail("{}", text.find("headrace_checkpoint") == std::string_view::npos ? "it is not a Headrace checkpoint."
+                                                                          : "it is damaged or cut short.");
+  try {
+    if (const int64_t version = document.at("headrace_checkpoint"); version > kVersion)
+      fail("it has format version {}, and this release reads up to {}. Use a later Headrace.", version,
+           kVersion);
+    const std::string checksum = document.at("checksum");
+    document.erase("checksum");
+    if (checksum == checksum_of(document)) return checkpoint_of(document);
+  } catch (const Json::exception&) {
+    fail("it is damaged: a part of it is missing.");
+  }
+  fail("it is damaged or was edited: its checksum is wrong.");
+}
+
+}  // namespace headrace

@@ -1,0 +1,39 @@
+#include "runtime/chain.h"
+
+#include "runtime/narrowing.h"
+
+namespace headrace {
+
+// A landmark says how far a part is known to reach. Its cursor is the part, and where that began.
+Chunk Chain::next(int64_t most) {
+  for (;;) {
+    if (!input_) {
+      input_ = open_part(part_, after_empty_);
+      if (!input_) return {};
+      input_ = narrowed(std::move(input_), Selection::from(position_ - part_began_));
+    }
+    Chunk chunk = input_->next(most);
+    if (!chunk.empty()) {
+      const bool first = position_ == part_began_;
+      position_ += chunk.size;
+      if (trail_)
+        (trail_.get()->*(first ? &Trail::mark : &Trail::move_last))({position_, {part_, part_began_}});
+      return chunk;
+    }
+    input_.reset();
+    after_empty_ = std::exchange(part_began_, position_) == position_;
+    ++part_;
+  }
+}
+
+int64_t Chain::seek(int64_t position) {
+  for (const Landmark& landmark : trail_ ? trail_->landmarks() : std::vector<Landmark>()) {
+    if (landmark.cursor[1] > position) break;
+    part_ = landmark.cursor[0];
+    part_began_ = landmark.cursor[1];
+    position_ = std::min(position, landmark.position);
+  }
+  return position_;
+}
+
+}  // namespace headrace

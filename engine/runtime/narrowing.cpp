@@ -1,0 +1,94 @@
+#include "runtime/narrowing.h"
+
+#include <algorithm>
+
+#include "core/work.h"
+#include "runtime/skip_log.h"
+
+namespace headrace {
+namespace {
+
+class DiscardingStream : public Stream {
+ public:
+  DiscardingStream(StreamPtr input, const Selection& given, const Selection& wanted)
+      : input_(std::move(input)), given_(given), wanted_(wanted) {}
+
+  Chunk next(int64_t most) override {
+    if (wanted_.run() == 0) return {};
+    while (given_.position() < wanted_.position()) {
+      throw_if_cancelled();
+      SkipLog unreached;
+      const SkipLog::Collector collector(unreached);
+      if (read(wanted_.position() - given_.position()).empty()) return {};
+    }
+    Chunk chunk = read(std::min(most, wanted_.run()));
+    wanted_.advance(chunk.size);
+    return chunk;
+  }
+
+ private:
+  Chunk read(int64_t most) {
+    if (given_.run() == 0) return {};
+    Chunk chunk = input_->next(std::min({most, given_.run(), kMaxChunkElements}));
+    given_.advance(chunk.size);
+    return chunk;
+  }
+
+  StreamPtr input_;
+  SelectionCursor given_;
+  SelectionCursor wanted_;
+};
+
+}  // namespace
+
+StreamPtr discarding(StreamPtr stream, const Selection& given, const Selection& wanted) {
+  if (given == wanted) return stream;
+  return std::make_unique<DiscardingStream>(std::move(stream), given, wanted);
+}
+
+StreamPtr narrowed(StreamPtr stream, const Selection& wanted) {
+  if (wanted == Selection::everything()) return stream;
+  // Nothing will be read, and a search for an element that is not there could take long.
+  if (wanted.ranges().empty()) return discarding(std::move(stream), Selection::everything(), wanted);
+  const Selection given = stream->narrow(wanted);
+  return discarding(std::move(stream), given, wanted);
+}
+
+DropTrail::Route DropTrail::narrow(const Selection& wanted) {
+  Route route;
+  int64_t output = 0;
+  int64_t input = 0;
+  for (const Landmark& landmark : trail_ ? trail_->landmarks() : std::vector<Landmark>()) {
+    const Selection part = wanted.within(output, landmark.position);
+    if (landmark.cursor.front() - input == landmark.position - output) {
+      for (const Selection::Range& range : part.ranges()) {
+        route.outputs.add(range.begin, range.end);
+        route.inputs.add(range.begin - output + input, range.end - output + input);
+      }
+    } else if (!part.ranges().empty()) {
+      route.outputs.add(output, landmark.position);
+      route.inputs.add(input, landmark.cursor.front());
+    }
+    output = landmark.position;
+    input = landmark.cursor.front();
+  }
+  route.outputs.add(output, kEndless);
+  route.inputs.add(input, kEndless);
+  input_ = SelectionCursor(route.inputs);
+  output_ = SelectionCursor(route.outputs);
+  return route;
+}
+
+void DropTrail::note(int64_t read, int64_t kept) {
+  input_.advance(read);
+  output_.advance(kept);
+  if (!trail_) return;
+  Landmark landmark{output_.position(), {input_.position()}};
+  if (std::exchange(kept_all_before_, read == kept) && read == kept) {
+    trail_->move_last(std::move(landmark));
+  } else {
+    trail_->mark(std::move(landmark));
+  }
+}
+
+}  // namespace headrace
