@@ -31,6 +31,8 @@ class NodeRecord {
 
   void add_elements(int64_t count) { elements_.fetch_add(count, std::memory_order_relaxed); }
   void add_skipped(int64_t count) { skipped_.fetch_add(count, std::memory_order_relaxed); }
+  // For a node that works ahead on threads of unequal load, where one may limit it while the rest are idle.
+  void add_reader_wait(double seconds) { reader_waits_.fetch_add(seconds, std::memory_order_relaxed); }
   void allow_parallel_calls(int calls);
   void set_traces(int traces, double seconds);
 
@@ -57,6 +59,7 @@ class NodeRecord {
   const size_t max_spans_;
   std::atomic<int64_t> elements_ = 0;
   std::atomic<int64_t> skipped_ = 0;
+  std::atomic<double> reader_waits_ = 0;
 
   mutable std::mutex mutex_;
   std::vector<Row> rows_;
