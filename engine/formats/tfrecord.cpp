@@ -44,7 +44,7 @@ bool starts_with_header(std::string_view bytes) {
 }
 
 bool starts_as_zlib(std::string_view bytes) {
-  const unsigned mark = bytes.size() >= 2 ? __builtin_bswap16(load<uint16_t>(bytes.data())) : 0;
+  const unsigned mark = bytes.size() >= 2 ? __builtin_bswap16(load<uint16_t>(bytes.begin())) : 0;
   return (mark & 0x8f20) == 0x0800 && mark % 31 == 0;
 }
 
@@ -114,7 +114,7 @@ class FrameCutter {
       ++record_;
       return frames;
     }
-    const auto length = load<uint64_t>(in_.held().data());
+    const auto length = load<uint64_t>(in_.held().begin());
     if (length > kMaxBinaryRecordBytes) {
       fail("{} record {} claims {} bytes: the limit is {}.", path_, record_, length,
            format_bytes(kMaxBinaryRecordBytes));
@@ -151,7 +151,7 @@ class FrameCutter {
     while (in_.fill(kBlockBytes) || in_.held().size() >= kHeaderBytes) {
       throw_if_cancelled();
       for (; in_.held().size() >= kHeaderBytes; in_.drop(1)) {
-        if (load<uint64_t>(in_.held().data()) <= kMaxBinaryRecordBytes && starts_with_header(in_.held()))
+        if (load<uint64_t>(in_.held().begin()) <= kMaxBinaryRecordBytes && starts_with_header(in_.held()))
           return true;
       }
     }

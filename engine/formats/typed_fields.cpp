@@ -63,7 +63,7 @@ RowCollector::RowCollector(const TensorType& type)
       is_fixed_(type.shape.is_known()),
       width_(type.dtype == DType::Bytes ? sizeof(std::string_view) : size_of(type.dtype)) {}
 
-void RowCollector::append(std::string_view value) { std::memcpy(extend(1), &value, sizeof value); }
+void RowCollector::append(std::string_view value) { std::memcpy(extend(1), &value, width_); }
 
 void RowCollector::append(const Tensor& values) {
   if (type_.dtype == DType::Bytes) {

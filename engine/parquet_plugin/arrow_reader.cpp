@@ -161,7 +161,8 @@ void collect_leaves(const TypePtr& declared, Leaf leaf, std::vector<Leaf>& leave
     }
     return;
   }
-  if (arrow::is_list_like(type->id()) && !is_permuted_tensor(*declared)) {
+  if ((arrow::is_list_like(type->id()) || arrow::is_list_view(type->id())) &&
+      !is_permuted_tensor(*declared)) {
     const auto* fixed = dynamic_cast<const arrow::FixedSizeListType*>(type.get());
     for (const int64_t size : fixed != nullptr ? fixed_sizes(*fixed, *declared) : std::vector<int64_t>{-1})
       leaf.sizes.push_back(size);
@@ -225,6 +226,10 @@ void collect_values(ArrayPtr array, std::vector<ListLevel> lists, std::vector<Le
   const TypePtr declared = array->type();
   if (const auto* extension = dynamic_cast<const arrow::ExtensionArray*>(array.get()))
     array = ArrayPtr(extension->storage());
+  if (const auto* view = dynamic_cast<const arrow::ListViewArray*>(array.get()))
+    array = checked(arrow::ListArray::FromListView(*view, arrow::default_memory_pool()));
+  if (const auto* view = dynamic_cast<const arrow::LargeListViewArray*>(array.get()))
+    array = checked(arrow::LargeListArray::FromListView(*view, arrow::default_memory_pool()));
 
   if (const auto* members = dynamic_cast<const arrow::StructArray*>(array.get())) {
     for (int member = 0; member < members->num_fields(); ++member)

@@ -155,8 +155,8 @@ class ArraysTest : public QObject {
   }
 
   void windows_are_those_of_a_plain_loop() {
-    std::mt19937 random(5);
     for (int round = 0; round < 30; ++round) {
+      std::mt19937 random(round);
       const int64_t scale = round % 3 == 0 ? 3000 : 1;
       const int64_t size = random() % 40 * scale;
       const int64_t length = 1 + random() % 6 * scale;

@@ -12,6 +12,8 @@ namespace {
 // A mutated header may promise endless rows of nothing.
 constexpr size_t kMostElements = 100'000;
 
+constexpr std::string_view kExtremes = "\xff\x7f\x80\x39";
+
 struct Reading {
   Texts elements;  // digests, or errors
   std::vector<std::pair<size_t, std::vector<int64_t>>> cursors;
@@ -42,7 +44,7 @@ std::string mutated(std::string bytes, std::mt19937& random) {
     case 1:
       return bytes.erase(place, length);
     case 2:
-      return bytes.replace(place, length, length, "\xff\x7f\x80\x39"[random() % 4]);
+      return bytes.replace(place, length, length, kExtremes[random() % kExtremes.size()]);
     default:
       bytes[place] = static_cast<char>(bytes[place] ^ (1 << (length - 1)));
       return bytes;
@@ -64,8 +66,8 @@ std::string Files::make(const char* group) const {
   return python.exitCode() == 0 ? "" : "failed: " + python.readAllStandardError().toStdString();
 }
 
-Trial Files::run(const std::string& parameters, const std::string& others, RunOptions options) const {
-  return Trial(" a: {" + parameters + "}\n" + others, {.run = std::move(options), .folder = path()});
+Trial Files::run(const std::string& parameters, const std::string& others, const RunOptions& options) const {
+  return Trial(" a: {" + parameters + "}\n" + others, {.run = options, .folder = path()});
 }
 
 int64_t Files::sound_cursors(const RecordFormat& format, const std::string& name) const {

@@ -16,7 +16,8 @@ class Files : public Scratch {
   std::string make(const char* group) const;
 
   // Runs a node `a` that has these parameters, and any lines after it.
-  Trial run(const std::string& parameters, const std::string& others = {}, RunOptions options = {}) const;
+  Trial run(const std::string& parameters, const std::string& others = {},
+            const RunOptions& options = {}) const;
 
   // Reads a file from each of its cursors, and compares that with reading it whole. Returns how many there
   // are, or -1 if any differs.

@@ -77,7 +77,7 @@ def make_tables() -> None:
         "pair": pa.array([[1, 2], [3, 4]], pa.list_(pa.float32(), 2)),
         "boxes": pa.array([[[1, 2], [3, 4], [5, 6]], []], pa.large_list(pa.list_(pa.int32()))),
         "point": pa.array([{"x": 7, "tags": ["a", "b"]}, {"x": 8, "tags": []}], point),
-        "words": pa.array([[{"n": 1}, {"n": 2}], [{"n": 3}]]),
+        "words": pa.array([[{"n": 1}, {"n": 2}], [{"n": 3}]], pa.list_view(pa.struct([("n", pa.int64())]))),
         "counts": pa.array([[("a", 1)], [("b", 2), ("c", 3)]], pa.map_(pa.string(), pa.int64())),
         "grid": pa.ExtensionArray.from_storage(grid, pa.array([[1, 2, 3, 4], [5, 6, 7, 8]], grid.storage_type)),
     }

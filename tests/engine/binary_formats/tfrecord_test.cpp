@@ -204,9 +204,9 @@ class TfRecordTest : public QObject {
         make_signature(
             {{"x", {DType::Float32, {2}}}, {"n", {DType::Int32, {kUnknownSize}}}, {"s", {DType::Bytes}}}),
         no_default, true);
-    std::mt19937 random(1);
     int refused = 0;
     for (int round = 0; round < 5000; ++round) {
+      std::minstd_rand random(round + 1);
       std::string record = sound;
       for (int flips = 1 + round % 3; flips > 0; --flips)
         record[random() % record.size()] = static_cast<char>(random());
