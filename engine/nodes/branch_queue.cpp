@@ -2,6 +2,7 @@
 
 #include "nodes/tuning.h"
 #include "runtime/narrowing.h"
+#include "runtime/starvation.h"
 
 namespace headrace {
 namespace {
@@ -116,11 +117,12 @@ Branch BranchQueue::take() {
 Chunk BranchQueue::read_first(Branch& branch, int64_t most) {
   // Nothing could have opened the first cycle earlier.
   if (!calls_ || ++first_reads_ < cycle_length_) return branch.stream->next(most);
-  const Profile& clock = opening_.context().run->profile;
+  Profile& profile = opening_.context().run->profile;
   const bool was_ready = branch.ahead->ready();
-  const double asked_at = clock.seconds();
+  const Starvation starvation(profile);
   Chunk chunk = branch.stream->next(most);
-  const double got_at = was_ready ? asked_at : clock.seconds();
+  const double got_at = profile.seconds();
+  const double asked_at = got_at - (was_ready ? 0 : starvation.seconds());
   int64_t ready = 0;
   while (ready < std::ssize(waiting_) && waiting_[ready].first.ahead->ready()) ++ready;
   gauge_.note({asked_at, got_at, 1, ready, static_cast<int64_t>(waiting_.size() + in_cycle_), most_open(),

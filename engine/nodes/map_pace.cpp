@@ -83,6 +83,7 @@ Window::Limits MapPace::limits() {
   if (!read_ahead_) {
     read_ahead_ = dial_of(opening_, "read_ahead",
                           {.start = 2 * int64_t{cores},
+                           .least = 2 * int64_t{cores},
                            .most = 8 * kMaxChunkElements * cores,
                            .most_bytes = kMostBytesAheadPerCore * cores,
                            .largest_step = 2});

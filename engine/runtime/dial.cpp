@@ -12,6 +12,7 @@ namespace headrace {
 namespace {
 
 constexpr double kToleratedLoss = 0.01;
+constexpr double kSmallLoss = 0.1;       // worth only a small step
 constexpr double kShortestPeriod = 0.1;  // for judging a loss, so that one early hiccup is not a trend
 // Waking a thread can take this long, so a window that empties sooner starves its reader.
 constexpr double kChunkSeconds = 0.004;
@@ -118,15 +119,16 @@ bool Dial::grow(double elapsed, double now) {
   const double lost = std::min(0.9, period_.avoidable / period_.seconds);
   const double demand = real(period_.elements) / std::max(period_.seconds - period_.starved, 1e-9);
   const double extra = std::max(real(capacity) * lost / (1 - lost), period_.longest_avoidable * demand);
-  const int64_t value =
-      std::min({capacity + whole(extra * kHeadroom), capacity * options_.largest_step, most()});
+  const int64_t largest = period_.avoidable < kSmallLoss * elapsed ? capacity + (capacity + 1) / 2
+                                                                   : capacity * options_.largest_step;
+  const int64_t value = std::min({capacity + whole(extra * kHeadroom), largest, most()});
   if (value <= value_) return false;
   if (shrunk_at_ >= 0 && now - std::exchange(shrunk_at_, -1) < 4 * patience_)
     patience_ = std::min(4 * patience_, kLongestPause);
   call_seconds_before_ = calls_.mean();
   if (call_seconds_before_ > 0) grown_from_ = capacity;
   set(value,
-      fmt::format("at {}, its reader waited {} of the time for want of more", capacity,
+      fmt::format("at {}, the consumer waited {} of the time for want of more", capacity,
                   format_percent(std::min(1.0, period_.avoidable / elapsed))),
       now);
   return true;
@@ -153,7 +155,7 @@ void Dial::shrink(double elapsed, double now) {
 }
 
 void Dial::set(int64_t value, std::string reason, double now) {
-  unsettled_ = period_.capacity;
+  unsettled_ = period_.capacity + 1;  // the first to start now cannot be ready in time either
   value_ = value;
   bytes_when_set_ = element_bytes_.load();
   ++generation_;

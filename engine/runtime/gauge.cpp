@@ -12,7 +12,7 @@ constexpr double kSecondsBetweenReadings = 0.002;
 
 void Gauge::set_stalled(bool stalled, double now) {
   if (stalled == (stalled_since_ >= 0)) return;
-  stalled_before_ = stalled_seconds(now);
+  stalled_before_ = stalled_seconds(std::max(now, stalled_since_));
   stalled_since_ = stalled ? now : -1;
 }
 

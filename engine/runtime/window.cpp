@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "profile/activity.h"
+#include "runtime/starvation.h"
 
 namespace headrace {
 
@@ -28,11 +29,13 @@ Window::~Window() {
 Chunk Window::next(int64_t most) {
   const Activity waiting = Activity::idle();
   std::unique_lock lock(mutex_);
-  const double asked_at = node_.run->profile.seconds();
-  const bool waits = deliverable() == slots_.end();
-  if (waits &&
-      !reader_wake_.wait(lock, StopControl::current_token(), [&] { return deliverable() != slots_.end(); }))
-    throw Cancelled();
+  double starved = 0;
+  if (deliverable() == slots_.end()) {
+    const Starvation starvation(node_.run->profile);
+    if (!reader_wake_.wait(lock, StopControl::current_token(), [&] { return deliverable() != slots_.end(); }))
+      throw Cancelled();
+    starved = starvation.seconds();
+  }
   const auto place = deliverable();
   Slot& slot = **place;
   slot.skips_before.pass_on();
@@ -42,9 +45,10 @@ Chunk Window::next(int64_t most) {
   Chunk chunk = slot.results.take(most);
   finished_ -= chunk.size;
   if (limits_.dial != nullptr) {
-    gauge_.note({asked_at, waits ? node_.run->profile.seconds() : asked_at, chunk.size, ready_in_a_row(),
-                 held_, limits_.capacity, slots_.back()->last},
-                *limits_.dial);
+    const double now = node_.run->profile.seconds();
+    gauge_.note(
+        {now - starved, now, chunk.size, ready_in_a_row(), held_, limits_.capacity, slots_.back()->last},
+        *limits_.dial);
   }
   const int64_t freed = std::max<int64_t>(0, slot.counted - slot.results.size());
   slot.counted -= freed;
@@ -110,10 +114,14 @@ void Window::drive() {
       {
         std::unique_lock lock(mutex_);
         if ((space = room()) <= 0) {
+          const double rest_began = node_.run->profile.seconds();
           driver_rests_ = true;
           gauge_stall();
           driver_wake_.wait(lock, stop_.get_token(), [&] { return (space = room()) > 0; });
           driver_rests_ = false;
+          // If the cores have had work all the while, more room would have made nothing sooner.
+          if (!limits_.calls_wait && runners_ == 0 && node_.run->cpus.free() == 0)
+            gauge_.set_stalled(false, rest_began);
           gauge_stall();
         }
       }
