@@ -17,6 +17,8 @@ void raise_to(std::atomic<int64_t>& peak, int64_t level) {
   }
 }
 
+constexpr int64_t kHeapSlackBytes = 8 << 20;
+
 std::atomic<bool> uses_foreign_memory = false;
 
 // Much more is counted than is resident where a batch has been set aside but not yet filled, which takes no
@@ -79,7 +81,7 @@ MemoryLedger::Usage MemoryLedger::usage() const {
   const int64_t counted = std::min(total_bytes() + spare_bytes(), counted_peak);
   const std::optional<ProcessMemory> process = watched_process_memory();
   if (!process) return {counted, counted_peak, counted_peak};
-  if (process->bytes > budget_ && process->bytes - counted > budget_ / 8) return_freed_heap();
+  if (process->bytes - counted > kHeapSlackBytes + counted / 8) return_freed_heap();
   return {reconciled(counted, process->bytes), reconciled(counted_peak, process->peak_bytes), counted_peak};
 }
 
