@@ -122,7 +122,8 @@ std::string_view CsvScanner::next_quoted_cell() {
     return rest;
   }
   std::string_view cell = rest.substr(1, closing - 1);
-  line_ += count_line_ends(cell, LineEnds::Any);
+  if (cell.find('\n') != kNowhere || cell.find('\r') != kNowhere)
+    line_ += count_line_ends(cell, LineEnds::Any);
   if (cell.find(*quote_) != kNowhere) {
     unescaped_.clear();
     for (size_t quote = 0; (quote = cell.find(*quote_)) != kNowhere; cell.remove_prefix(quote + 2))

@@ -61,8 +61,8 @@ Stored parse_float(std::string_view text, Float& value) {
   const auto [end, error] = fast_float::from_chars(text.data(), text.data() + text.size(), value);
   if (text.empty() || error == std::errc::invalid_argument || end != text.data() + text.size())
     return Stored::NotANumber;
-  const bool spelt_out = text.find_first_of("iI") != std::string_view::npos;
-  return std::isinf(value) && !spelt_out ? Stored::TooLarge : Stored::Done;
+  return std::isinf(value) && text.find_first_of("iI") == std::string_view::npos ? Stored::TooLarge
+                                                                                 : Stored::Done;
 }
 
 Stored parse_integer(std::string_view text, int64_t& value) {

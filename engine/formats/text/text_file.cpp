@@ -90,10 +90,10 @@ int64_t count_places(size_t size, Test test) {
   size_t at = 0;
   for (; at + kRun <= size; at += kRun) {
     uint8_t found = 0;
-    for (size_t step = 0; step < kRun; ++step) found += test(at + step) ? 1 : 0;
+    for (size_t step = 0; step < kRun; ++step) found += test(at + step);
     total += found;
   }
-  for (; at < size; ++at) total += test(at) ? 1 : 0;
+  for (; at < size; ++at) total += test(at);
   return total;
 }
 
@@ -104,7 +104,8 @@ int64_t count_line_ends(std::string_view text, LineEnds ends) {
   const int64_t feeds = count_places(text.size(), [&](size_t at) { return data[at] == '\n'; });
   if (ends == LineEnds::Lf || text.find('\r') == std::string_view::npos) return feeds;
   return feeds + (text.back() == '\r' ? 1 : 0) + count_places(text.size() - 1, [&](size_t at) {
-           return static_cast<int>(data[at] == '\r') > static_cast<int>(data[at + 1] == '\n');
+           return static_cast<uint8_t>(static_cast<uint8_t>(data[at] == '\r') &
+                                       static_cast<uint8_t>(data[at + 1] != '\n'));
          });
 }
 
