@@ -70,11 +70,12 @@ struct Reading {
   std::vector<SampleRow> rows;
   size_t header = 0;
   bool is_table = false;  // of several columns
-  size_t fitting_rows = 0;
+  int64_t table_line = 0;  // from which the delimiter divides the rows
+ size_t fitting_rows = 0;
   size_t numbers = 0;
 
   auto merit() const {
-    return std::tuple(is_table, is_table ? -rows[header].line : 0, is_table ? fitting_rows : 0,
+    return std::tuple(is_table, is_table ? -table_line : 0, is_table ? fitting_rows : 0,
                       is_table ? numbers : 0, rows.empty() ? 0 : rows[header].width);
   }
 };
@@ -137,12 +138,18 @@ void find_header(Reading& reading) {
                      std::ssize(below);
   if (!reading.is_table) header = 0;
 
-  // Values are no header. If names stand above them, the rows are too wide, and that is an error to show.
+  reading.table_line = rows[header].line;
+
+  // Values are no header. If names stand above them, some rows are too short or too wide: an error to show.
+  for (size_t above = header; above-- > 0 && rows[header].numbers > 0;) {
+    if (rows[above].width >= width && rows[above].numbers == 0) header = above;
+  }
   if (header > 0 && rows[header].numbers > 0 && rows[header - 1].numbers == 0 &&
       (rows[header].numbers == rows[header].filled ||
        (rows[header - 1].width > 1 && !rows[header].gap_before))) {
     --header;
     reading.is_table = rows[header].width > 1;
+ reading.table_line = rows[header].line;
   }
   while (is_wide_title(rows.subspan(header))) ++header;
   reading.header = header;
@@ -216,7 +223,9 @@ std::optional<std::string> doubt_about(const Reading& reading, const std::string
         path, header.line, header.line);
   }
   for (const SampleRow& title : std::span(reading.rows).first(reading.header)) {
-    if (title.filled < 2 || title.is_remark) continue;
+    // Above nothing but words, it may as well head one column of sentences.
+    const bool may_head_prose = reading.numbers == 0 && title.cells == 1 && !header.gap_before;
+    if ((title.filled < 2 && !may_head_prose) || title.is_remark) continue;
     return fmt::format(
         "{} line {} is taken for the header, and line {} for a title above it. Set header_line to say "
         "which is the header.",

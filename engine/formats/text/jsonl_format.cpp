@@ -49,7 +49,7 @@ class RecordParser : public JsonVisitor {
     block.for_each_line([&](std::string_view line, int64_t number) {
       if (is_blank(line)) return;
       empty_lists_.clear();
-      for (Output& output : outputs_) output.values = 0;
+      for (Output& output : outputs_) { output.values = 0; output.is_empty_list = false; }
       try {
         parser.parse(line, *this);
         for (Output& output : outputs_) complete(output);
@@ -73,17 +73,23 @@ class RecordParser : public JsonVisitor {
     ColumnBuilder column;
     // In the record at hand.
     int64_t values = 0;
+ bool is_empty_list = false;
     Shape shape;
   };
 
   bool wants(std::string_view key) override { return format_.filter.passes(key); }
 
   void values(const std::string& name, const Shape& lists, std::span<const JsonValue> values) override {
-    if (values.empty()) return empty_lists_.push_back({name, lists});
+    
     if (lists.rank() == 0 && values.front().kind == Kind::Null) return;
     const int field = finder_.find(name);
+    if (field < 0 && values.empty()) empty_lists_.emplace_back(name, lists);
     if (field < 0) return;
     Output& output = outputs_[field];
+    if (values.empty()) {
+      if (output.values == 0) take_empty_list(output, lists);
+      return;
+    }
     if (output.values > 0 && output.shape != lists) fail_ragged(output);
     output.shape = lists;
     output.values += std::ssize(values);
@@ -112,7 +118,10 @@ class RecordParser : public JsonVisitor {
 
   void complete(Output& output) const {
     const Shape& expected = output.spec.type.shape;
-    if (output.values == 0 && !take_empty_list(output)) take_fallback(output);
+    if (output.values == 0 && !output.is_empty_list) {
+      const auto holder = std::ranges::find_if(empty_lists_, [&](const auto& empty) { return is_within(output.field.key, empty.first) && empty.second.rank() <= expected.rank(); });
+      if (holder == empty_lists_.end()) { take_fallback(output); } else { take_empty_list(output, holder->second); }
+    }
     if (output.values > output.shape.count())
       fail(
           "the record has {} more than once. A member of a nested object is called parent_child, and may "
@@ -127,18 +136,12 @@ class RecordParser : public JsonVisitor {
     }
   }
 
-  // Its own, or one whose objects would have held it. It says nothing of the axes within it.
-  bool take_empty_list(Output& output) const {
+  // It says nothing of the axes within it.
+  static void take_empty_list(Output& output, const Shape& lists) {
     const Shape& expected = output.spec.type.shape;
-    for (const auto& [name, lists] : empty_lists_) {
-      if (name != output.field.key && (!is_within(output.field.key, name) || lists.rank() > expected.rank()))
-        continue;
-      output.shape = lists;
-      while (output.shape.rank() < expected.rank())
-        output.shape.push_back(std::max<int64_t>(0, expected[output.shape.rank()]));
-      return true;
-    }
-    return false;
+    output.is_empty_list = true;
+    output.shape = lists;
+    while (output.shape.rank() < expected.rank()) output.shape.push_back(std::max<int64_t>(0, expected[output.shape.rank()]));
   }
 
   // One value fills a list whose length is fixed, and leaves any other empty.
@@ -168,7 +171,7 @@ class RecordParser : public JsonVisitor {
   const JsonlFormat& format_;
   KeyFinder finder_;
   std::vector<Output> outputs_;
-  std::vector<std::pair<std::string, Shape>> empty_lists_;
+  std::vector<std::pair<std::string, Shape>> empty_lists_;  // whose objects would have held fields
 };
 
 std::unique_ptr<RecordFile> JsonlFormat::open(const std::string& path) const {
