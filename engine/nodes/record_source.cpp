@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/text.h"
+#include "io/location.h"
 #include "profile/activity.h"
 #include "runtime/machine.h"
 #include "runtime/window.h"
@@ -17,6 +18,7 @@ constexpr int kMostParsers = 16;
 // An interleave's branches already overlap one another.
 constexpr int kMostParsersInABranch = 4;
 constexpr size_t kBytesAheadPerParser = size_t{1} << 20;
+constexpr int64_t kBytesWorthAnnouncing = int64_t{2} << 30;
 
 struct RecordSet {
   std::vector<NamedFile> files;
@@ -28,7 +30,7 @@ std::shared_ptr<RecordSet> set_of(const NodeSetup& node, const Parameters& resol
   return node.prepared<RecordSet>(resolved, [&](const Parameters& parameters) {
     auto set = std::make_shared<RecordSet>(RecordSet{parameters.files("path")});
     try {
-      set->format = make({parameters, set->files, running});
+      set->format = make({node, parameters, set->files, running});
     } catch (Error& error) {
       if (error.problem.parameter.empty()) {
         error.problem.parameter = "path";
@@ -52,8 +54,14 @@ bool is_signpost(const Chunk& chunk) { return !chunk.empty() && !chunk.failed() 
 
 class RecordStream : public Stream {
  public:
-  RecordStream(const NodeContext& node, std::shared_ptr<const RecordSet> set, int parsers, TrailPtr trail)
-      : node_(node), set_(std::move(set)), parsers_(parsers), trail_(std::move(trail)) {}
+  RecordStream(const NodeContext& node, std::shared_ptr<const RecordSet> set, bool in_branch, TrailPtr trail)
+      : node_(node),
+        set_(std::move(set)),
+        in_branch_(in_branch),
+        parsers_(node.run->optimize
+                     ? std::min(node.run->threads, in_branch ? kMostParsersInABranch : kMostParsers)
+                     : 1),
+        trail_(std::move(trail)) {}
 
   Chunk next(int64_t most) override {
     for (;;) {
@@ -105,7 +113,12 @@ class RecordStream : public Stream {
         return std::move(job.chunk);
       }
     }
-    return parsed_.empty() ? window_->next(most) : parsed_.take(most);
+    if (!parsed_.empty()) return parsed_.take(most);
+    const double asked = node_.record().now();
+    Chunk chunk = window_->next(most);
+    // Branches are waited for side by side, so their waits do not add up to a share of the run.
+    if (!in_branch_) node_.record().add_reader_wait(node_.record().now() - asked);
+    return chunk;
   }
 
   // The window counts a block as one element, however many it turns out to hold.
@@ -157,6 +170,7 @@ class RecordStream : public Stream {
 
   NodeContext node_;
   std::shared_ptr<const RecordSet> set_;
+  bool in_branch_;
   int parsers_;
   TrailPtr trail_;
   int64_t position_ = 0;
@@ -180,14 +194,17 @@ class FailedItem : public Stream {
   Chunk failure_;
 };
 
-int parsers_for(const NodeContext& node, bool in_branch) {
-  return node.run->optimize ? std::min(node.run->threads, in_branch ? kMostParsersInABranch : kMostParsers)
-                            : 1;
+bool add_up_to(const std::vector<NamedFile>& files, int64_t bytes) {
+  try {
+    return std::ranges::any_of(
+        files, [&](const NamedFile& file) { return (bytes -= file_status(file.path).size) < 0; });
+  } catch (const Error&) {
+    return false;  // it fails in its turn, when it is read
+  }
 }
 
 bool drain(const NodeContext& node, RecordSet set, bool in_branch) {
-  RecordStream stream(node, std::make_shared<const RecordSet>(std::move(set)), parsers_for(node, in_branch),
-                      nullptr);
+  RecordStream stream(node, std::make_shared<const RecordSet>(std::move(set)), in_branch, nullptr);
   bool sound = true;
   for (Chunk chunk; !(chunk = stream.next(kMaxChunkElements)).empty();) sound = sound && !chunk.failed();
   return sound;
@@ -211,6 +228,11 @@ void warn_if_items_differ(const Opening& opening, const RecordFormat& format) {
 
 bool RecordRequest::scan(const std::shared_ptr<const RecordFormat>& format) const {
   if (running != nullptr) return drain(*running, {files, format}, true);
+  if (node.options->log && add_up_to(files, kBytesWorthAnnouncing)) {
+    node.options->log(
+        fmt::format("{}: reading over {} to infer types. State them, and the run starts at once.", node.id,
+                    format_bytes(kBytesWorthAnnouncing)));
+  }
   // The check has no run, so this is a small one of its own. Its threads start only if the files are large.
   Profile unseen({{.id = "scan"}}, false);
   RunContext run(unseen, usable_cpus(), usable_memory() / 2, true);
@@ -246,8 +268,8 @@ StreamPtr open_record_source(const Opening& opening, MakeFormat make, WrapStream
     for (const Problem& warning : set->format->warnings) opening.warn(warning.message);
     warn_if_items_differ(opening, *set->format);
   }
-  StreamPtr stream = std::make_unique<RecordStream>(
-      node, set, parsers_for(node, opening.pass().item != nullptr), opening.trail());
+  StreamPtr stream =
+      std::make_unique<RecordStream>(node, set, opening.pass().item != nullptr, opening.trail());
   if (wrap != nullptr) return wrap(std::move(stream), set->format);
   return stream;
 }

@@ -10,6 +10,7 @@ namespace headrace {
 
 // The files of the parameter `path`, and the node's other parameters with any item put in.
 struct RecordRequest {
+  const NodeSetup& node;
   const Parameters& parameters;
   const std::vector<NamedFile>& files;
   // The node's place in the run, where the files come from an interleave's item; null in the check.

@@ -99,6 +99,7 @@ void NodeRecord::fill(NodeReport& report, double at) const {
   for (const auto& [name, stream] : gpu_streams_)
     report.gpu_seconds = std::max(report.gpu_seconds, stream.seconds);
   if (at > 0) report.busy_share = std::clamp(report.gpu_seconds / at, report.busy_share, 1.0);
+  if (at > 0) report.busy_share = std::clamp(reader_waits_ / at, report.busy_share, 1.0);
   report.traces = traces_;
   report.trace_seconds = trace_seconds_;
 }

@@ -69,9 +69,9 @@ struct Reading {
   CsvDialect dialect;
   std::vector<SampleRow> rows;
   size_t header = 0;
-  bool is_table = false;  // of several columns
+  bool is_table = false;   // of several columns
   int64_t table_line = 0;  // from which the delimiter divides the rows
- size_t fitting_rows = 0;
+  size_t fitting_rows = 0;
   size_t numbers = 0;
 
   auto merit() const {
@@ -149,7 +149,7 @@ void find_header(Reading& reading) {
        (rows[header - 1].width > 1 && !rows[header].gap_before))) {
     --header;
     reading.is_table = rows[header].width > 1;
- reading.table_line = rows[header].line;
+    reading.table_line = rows[header].line;
   }
   while (is_wide_title(rows.subspan(header))) ++header;
   reading.header = header;

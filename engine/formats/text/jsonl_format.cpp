@@ -49,7 +49,10 @@ class RecordParser : public JsonVisitor {
     block.for_each_line([&](std::string_view line, int64_t number) {
       if (is_blank(line)) return;
       empty_lists_.clear();
-      for (Output& output : outputs_) { output.values = 0; output.is_empty_list = false; }
+      for (Output& output : outputs_) {
+        output.values = 0;
+        output.is_empty_list = false;
+      }
       try {
         parser.parse(line, *this);
         for (Output& output : outputs_) complete(output);
@@ -73,14 +76,13 @@ class RecordParser : public JsonVisitor {
     ColumnBuilder column;
     // In the record at hand.
     int64_t values = 0;
- bool is_empty_list = false;
+    bool is_empty_list = false;
     Shape shape;
   };
 
   bool wants(std::string_view key) override { return format_.filter.passes(key); }
 
   void values(const std::string& name, const Shape& lists, std::span<const JsonValue> values) override {
-    
     if (lists.rank() == 0 && values.front().kind == Kind::Null) return;
     const int field = finder_.find(name);
     if (field < 0 && values.empty()) empty_lists_.emplace_back(name, lists);
@@ -119,8 +121,14 @@ class RecordParser : public JsonVisitor {
   void complete(Output& output) const {
     const Shape& expected = output.spec.type.shape;
     if (output.values == 0 && !output.is_empty_list) {
-      const auto holder = std::ranges::find_if(empty_lists_, [&](const auto& empty) { return is_within(output.field.key, empty.first) && empty.second.rank() <= expected.rank(); });
-      if (holder == empty_lists_.end()) { take_fallback(output); } else { take_empty_list(output, holder->second); }
+      const auto holder = std::ranges::find_if(empty_lists_, [&](const auto& empty) {
+        return is_within(output.field.key, empty.first) && empty.second.rank() <= expected.rank();
+      });
+      if (holder == empty_lists_.end()) {
+        take_fallback(output);
+      } else {
+        take_empty_list(output, holder->second);
+      }
     }
     if (output.values > output.shape.count())
       fail(
@@ -141,7 +149,8 @@ class RecordParser : public JsonVisitor {
     const Shape& expected = output.spec.type.shape;
     output.is_empty_list = true;
     output.shape = lists;
-    while (output.shape.rank() < expected.rank()) output.shape.push_back(std::max<int64_t>(0, expected[output.shape.rank()]));
+    while (output.shape.rank() < expected.rank())
+      output.shape.push_back(std::max<int64_t>(0, expected[output.shape.rank()]));
   }
 
   // One value fills a list whose length is fixed, and leaves any other empty.

@@ -117,7 +117,7 @@ class CsvTest : public QObject {
         {"a,b\n\"x\ny\",2\n3,4,5\n", "", "line 4: the row `3,4,5` has 3 cells"},
         {"a,b\n1,2\n3\n", "", "line 3: the row `3` has 1 cell"},
         {"a,b\n1\n2,3\n4,5\n", "", "line 2: the row `1` has 1 cell"},
-{"a,b\nr1,1,2\nr2,3,4\n", "", "line 2: the row `r1,1,2` has 3 cells"},
+        {"a,b\nr1,1,2\nr2,3,4\n", "", "line 2: the row `r1,1,2` has 3 cells"},
         {"x\n1,5\n2,5\n", "", "line 2: the row `1,5` has 2 cells"},
         {"a,b\n1,\"x\n2,y\n", "", "line 2: in the row `1,\"x`, a quote never closes"},
         {"a,b\n1,\"x\"y\n", "", "text follows a closing quote"},
@@ -151,7 +151,7 @@ class CsvTest : public QObject {
         {"x\n\"1,234.5\"\n", "decimal: point", "set decimal"},
         {"5.1,3.5,setosa\n4.9,3.0,setosa\n", "names: [a, b, c]", "If the file has no header, give names"},
         {"text\nwell, yes\nno, never\n", "header_line: 1", "line 1 for a title"},
-{"Source,survey\na,b,c\n1,2,3\n", "header_line: 2", "line 1 for a title"}};
+        {"Source,survey\na,b,c\n1,2,3\n", "header_line: 2", "line 1 for a title"}};
     for (const Case& each : cases) {
       VERIFY_CONTAINS(csv(each.contents).log, each.expected);
       const Reading settled = csv(each.contents, each.parameters);
