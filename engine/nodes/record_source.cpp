@@ -235,7 +235,9 @@ bool RecordRequest::scan(const std::shared_ptr<const RecordFormat>& format) cons
   }
   // The check has no run, so this is a small one of its own. Its threads start only if the files are large.
   Profile unseen({{.id = "scan"}}, false);
-  RunContext run(unseen, usable_cpus(), usable_memory() / 2, true);
+  const CheckOptions& options = *node.options;
+  RunContext run(unseen, options.threads > 0 ? options.threads : usable_cpus(), usable_memory() / 2,
+                 options.optimize);
   return drain({&run, 0}, {files, format}, false);
 }
 

@@ -91,6 +91,27 @@ class RecordSourceTest : public QObject {
                     "1.csv.gz is damaged");
   }
 
+  void resumes_without_reading_what_came_before() {
+    for (const std::string rest : {"defaults: 0", "on_error: skip"}) {
+      const Scratch scratch;
+      std::string second = table(5000, 20'000);
+      scratch.write("1.csv", table(0, 5000));
+      scratch.write("2.csv", second);
+      const std::string nodes =
+          "  s: {type: csv, path: '*.csv', columns: [id, score], types: float64, " + rest + "}\n";
+      const auto run = [&](std::optional<int64_t> limit, const headrace::Progress& from) {
+        return Trial(nodes,
+                     {.run = {.limit = limit, .threads = 3, .resume = from}, .folder = scratch.path()});
+      };
+      const Numbers all = run({}, {}).numbers("id");
+      const Trial stopped = run(22'000, {});
+      // Reading any of this would lose count.
+      scratch.write("1.csv", table(0, 1));
+      scratch.write("2.csv", second.replace(200'000, 2'000'000, 2'000'000, '\n'));
+      QVERIFY(run({}, stopped.progress).numbers("id") == Numbers(all.begin() + 22'000, all.end()));
+    }
+  }
+
   void reads_an_interleaves_items() {
     const Scratch scratch;
     scratch.write("a", "x\n1\n2\n");
