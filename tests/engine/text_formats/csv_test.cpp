@@ -150,7 +150,7 @@ class CsvTest : public QObject {
         {"x\n1\n#DIV/0!\n3\n", "types: bytes", "line 3 has `#DIV/0!`"},
         {"x\n\"1,234.5\"\n", "decimal: point", "set decimal"},
         {"5.1,3.5,setosa\n4.9,3.0,setosa\n", "names: [a, b, c]", "If the file has no header, give names"},
-        {"text\nwell, yes\nno, never\n", "header_line: 1", "line 1 for a title"},
+        {"text\nwell, yes\nno, never\n", "header_line: 1, delimiter: tab", "line 1 for a title"},
         {"Source,survey\na,b,c\n1,2,3\n", "header_line: 2", "line 1 for a title"}};
     for (const Case& each : cases) {
       VERIFY_CONTAINS(csv(each.contents).log, each.expected);
