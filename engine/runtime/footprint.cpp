@@ -2,29 +2,39 @@
 
 #include <algorithm>
 #include <cstring>
+#include <unordered_map>
 
 namespace headrace {
 namespace {
 
 constexpr int64_t kPerAllocation = 256;  // a Buffer, its padding and the allocator's headers
-constexpr size_t kSmallestShared = 2 << 20;
+constexpr size_t kSmallestShared = 16 << 10;
 constexpr size_t kAlignment = 8;
 
-bool fills(const BufferPtr& owner, size_t size) {
-  return owner && size >= owner->size() - owner->size() / 16;
-}
+// How much of each buffer a column uses. One that it nearly fills is not copied, as a later node, such as a
+// shuffle, may be holding it too.
+class Coverage {
+ public:
+  void add(const BufferPtr& owner, size_t size) {
+    if (owner && owner->size() >= kSmallestShared) used_[owner.get()] += size;
+  }
 
-bool stays(const BufferPtr& owner, size_t size) {
-  return (owner && owner->foreign() != nullptr) || (size >= kSmallestShared && fills(owner, size));
-}
+  bool keeps(const BufferPtr& owner) const {
+    if (!owner) return false;
+    if (owner->foreign() != nullptr) return true;
+    return owner->size() >= kSmallestShared && used_.at(owner.get()) >= owner->size() - owner->size() / 16;
+  }
+
+ private:
+  std::unordered_map<const Buffer*, size_t> used_;
+};
 
 size_t aligned(size_t size) { return (size + kAlignment - 1) / kAlignment * kAlignment; }
 
 void compact_numbers(std::span<Tensor> tensors) {
-  const auto moves = [&](const Tensor& tensor) {
-    const bool alone = tensors.size() == 1 && fills(tensor.owner(), tensor.byte_size());
-    return !alone && !stays(tensor.owner(), tensor.byte_size());
-  };
+  Coverage coverage;
+  for (const Tensor& tensor : tensors) coverage.add(tensor.owner(), tensor.byte_size());
+  const auto moves = [&](const Tensor& tensor) { return !coverage.keeps(tensor.owner()); };
   size_t size = 0;
   for (const Tensor& tensor : tensors) size += moves(tensor) ? aligned(tensor.byte_size()) : 0;
   const auto buffer = std::make_shared<Buffer>(size);
@@ -38,8 +48,12 @@ void compact_numbers(std::span<Tensor> tensors) {
 }
 
 void compact_bytes(std::span<Tensor> tensors) {
-  const auto moves = [](const Bytes& value) {
-    return !value.is_deferred() && !stays(value.owner(), value.view().size());
+  Coverage coverage;
+  for (const Tensor& tensor : tensors) {
+    for (const Bytes& value : tensor.values<Bytes>()) coverage.add(value.owner(), value.identity().size());
+  }
+  const auto moves = [&](const Bytes& value) {
+    return !value.is_deferred() && !coverage.keeps(value.owner());
   };
   int64_t count = 0;
   size_t size = 0;

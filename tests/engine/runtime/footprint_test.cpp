@@ -53,11 +53,13 @@ class FootprintTest : public QObject {
       QCOMPARE(digest(replay->next(1), 0), digest(views_of_a_block(element / 2), element % 2));
   }
 
-  void a_large_value_is_not_copied() {
-    const Tensor large = Tensor::empty(DType::UInt8, {3 << 20});
-    const Chunk chunk = compacted({.size = 2, .columns = {Column(std::vector{large, large.rows(0, 1)})}});
-    QVERIFY(chunk.columns[0].row(0).owner() == large.owner());
-    QVERIFY(chunk.columns[0].row(1).owner() != large.owner());
+  void a_buffer_that_is_all_used_is_not_copied() {
+    const Tensor whole = Tensor::empty(DType::UInt8, {100'000});
+    const Tensor partly = Tensor::empty(DType::UInt8, {100'000});
+    const std::vector rows{whole.rows(0, 30'000), partly.rows(0, 70'000), whole.rows(30'000, 70'000)};
+    const Column column = compacted({.size = 3, .columns = {Column(rows)}}).columns[0];
+    QVERIFY(column.row(0).owner() == whole.owner() && column.row(2).owner() == whole.owner());
+    QCOMPARE(column.row(1).owner()->size(), 70'000U);
   }
 
   void version_2_limits_come_from_any_ancestor() {
