@@ -1,6 +1,7 @@
 #include "core/block_pool.h"
 
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <bit>
@@ -14,7 +15,8 @@ namespace {
 
 constexpr size_t kAlignment = 64;
 constexpr size_t kSmallestPooled = size_t{16} << 10;  // malloc is good below this
-constexpr size_t kSmallestMapped = size_t{2} << 20;   // a huge page
+constexpr size_t kSmallestDiscarded = size_t{256} << 10;
+constexpr size_t kSmallestMapped = size_t{2} << 20;  // a huge page
 constexpr int64_t kSlackBytes = 16 << 20;
 
 // Eight size classes to each doubling, so that at most an eighth is wasted.
@@ -39,8 +41,17 @@ std::byte* allocate(size_t capacity) {
   return static_cast<std::byte*>(data);
 }
 
+// malloc would keep them, in the arena of whichever thread took the block. Mapping every such block instead
+// could pass the system's limit on mappings.
+void discard_pages(std::byte* data, size_t capacity) {
+  static const auto page = static_cast<size_t>(sysconf(_SC_PAGESIZE));
+  const size_t lead = -reinterpret_cast<uintptr_t>(data) % page;
+  madvise(data + lead, (capacity - lead) / page * page, MADV_DONTNEED);
+}
+
 void release(std::byte* data, size_t capacity) {
   if (capacity < kSmallestMapped) {
+    if (capacity >= kSmallestDiscarded) discard_pages(data, capacity);
     std::free(data);
   } else {
     munmap(data, capacity);
