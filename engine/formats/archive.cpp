@@ -20,6 +20,8 @@ constexpr int64_t kTarBlockBytes = 512;
 constexpr size_t kHeaderReadBytes = size_t{4} << 10;
 constexpr size_t kLocalReadBytes = size_t{256} << 10;
 constexpr size_t kRemoteReadBytes = size_t{8} << 20;
+// Fetching so much takes less time than the requests for its index and headers would.
+constexpr int64_t kRemoteWholeBytes = 4 << 20;
 
 // libarchive gives names in the thread's locale, and they must be UTF-8 whatever the user's is.
 class Utf8Locale {
@@ -218,6 +220,12 @@ class HeldFile : public RandomAccessFile {
   int64_t size_ = 0;
 };
 
+bool starts_as_zip_or_parquet(const RandomAccessFile& file) {
+  std::string mark(2, '\0');
+  file.read_at(0, std::as_writable_bytes(std::span(mark)));
+  return mark == "PK" || mark == "PA";
+}
+
 }  // namespace
 
 std::unique_ptr<Archive> Archive::of_tar(const std::string& path, std::unique_ptr<Reader> reader,
@@ -236,11 +244,10 @@ std::unique_ptr<RandomAccessFile> hold_in_memory(Reader& reader, const std::stri
 
 std::unique_ptr<RandomAccessFile> open_unpacked(const std::string& path) {
   std::unique_ptr<RandomAccessFile> file = open_random_access(path);
-  std::string mark(2, '\0');
-  file->read_at(0, std::as_writable_bytes(std::span(mark)));
-  if (mark == "PK" || mark == "PA") return file;  // zip and Parquet, which need no second look
+  const bool is_small_and_far = is_remote(path) && file->size() <= kRemoteWholeBytes;
+  if (!is_small_and_far && starts_as_zip_or_parquet(*file)) return file;
   const std::unique_ptr<Reader> reader = open_reader(path);
-  if (!reader->compressed()) return file;
+  if (!is_small_and_far && !reader->compressed()) return file;
   return hold_in_memory(*reader, fmt::format("{} unpacks to more than {}, and cannot be read as a stream. "
                                              "Decompress it first.",
                                              path, format_bytes(kMaxUnpackedBytes)));

@@ -38,7 +38,8 @@ inline constexpr int64_t kMaxUnpackedBytes = int64_t{1} << 30;
 // All that `reader` has left. Past the limit, it throws an Error with the message `too_large`.
 std::unique_ptr<RandomAccessFile> hold_in_memory(Reader& reader, const std::string& too_large);
 
-// A file whose index is at its end. One that is wrapped in gzip or zstd is unpacked into memory.
+// A file whose index is at its end. One that is wrapped in gzip or zstd, or small and remote, is held in
+// memory.
 std::unique_ptr<RandomAccessFile> open_unpacked(const std::string& path);
 
 }  // namespace headrace

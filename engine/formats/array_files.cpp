@@ -200,29 +200,33 @@ ArrayFormat::ArrayFormat(const SourcePaths& files, OpenArrays open_arrays)
     if (&path == &files.paths.front()) first = std::move(arrays);
     return true;
   });
-  if (!first.empty() && files.are_quick_to_survey()) survey(files, std::move(first));
+  if (!first.empty() && files.are_quick_to_survey()) survey(files, first);
+  if (!files.is_for_one_pass) return;
+  first_path_ = files.paths.front();
+  first_unread_ = std::move(first);
 }
 
-void ArrayFormat::survey(const SourcePaths& files, std::vector<OpenArray> first) {
+void ArrayFormat::survey(const SourcePaths& files, const std::vector<OpenArray>& first) {
   std::vector<SurveyedFile> surveyed;
   int64_t rows = 0;
   bool is_addressable = true;
   for (const std::string& path : files.paths) {
     throw_if_cancelled();
-    std::vector<OpenArray> arrays;
+    std::vector<OpenArray> later;
     try {
-      arrays = surveyed.empty() ? std::exchange(first, {}) : open_checked(path);
+      if (!surveyed.empty()) later = open_checked(path);
     } catch (const Error&) {  // the run meets it in its turn
       return;
     }
+    const std::vector<OpenArray>& arrays = surveyed.empty() ? first : later;
     if (!arrays.front().layout.rows) return;
     SurveyedFile& file = surveyed.emplace_back(SurveyedFile{path, {}, rows, numbered_records(path + " row")});
     rows = add_counts(rows, *arrays.front().layout.rows);
-    for (OpenArray& array : arrays) {
+    for (const OpenArray& array : arrays) {
       const std::vector<ItemField>& fields = array.layout.fields;
       is_addressable &=
           array.layout.verbatim_offset && std::none_of(fields.begin(), fields.end(), may_not_fit);
-      file.arrays.push_back(std::move(array.layout));
+      file.arrays.push_back(array.layout);
     }
   }
   if (rows == kEndless) return;
@@ -242,7 +246,9 @@ std::vector<OpenArray> ArrayFormat::open_checked(const std::string& path) const 
 }
 
 std::unique_ptr<RecordFile> ArrayFormat::open(const std::string& path) const {
-  return std::make_unique<ArrayFile>(path, signature, open_checked(path));
+  const bool is_open = !first_unread_.empty() && path == first_path_;
+  return std::make_unique<ArrayFile>(path, signature,
+                                     is_open ? std::exchange(first_unread_, {}) : open_checked(path));
 }
 
 size_t ArrayFormat::file_of(int64_t position) const {

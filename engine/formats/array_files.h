@@ -33,13 +33,16 @@ class ArrayFormat : public RecordFormat {
   };
 
   std::vector<OpenArray> open_checked(const std::string& path) const;
-  void survey(const SourcePaths& files, std::vector<OpenArray> first);
+  void survey(const SourcePaths& files, const std::vector<OpenArray>& first);
   size_t file_of(int64_t position) const;
 
   OpenArrays open_arrays_;
   bool skips_errors_;
   std::vector<SurveyedFile> surveyed_;  // every file, or none
   bool is_addressable_ = false;
+  // A format that serves one pass hands it the file that told the signature, which saves a request.
+  std::string first_path_;
+  mutable std::vector<OpenArray> first_unread_;
 };
 
 // Reads an addressable format's rows in any order, on one thread at a time.

@@ -63,9 +63,10 @@ struct OpenFile {
   explicit OpenFile(const std::string& path) : path(path) {
     const std::shared_ptr<const RandomAccessFile> bytes = open_unpacked(path);
     through_arrow(path + " is not a whole Parquet file", [&] {
-      file = plugin_entry()({bytes->size(), [bytes](int64_t offset, std::span<std::byte> out) {
-                               return bytes->read_at(offset, out);
-                             }});
+      file = plugin_entry()(
+          {bytes->size(),
+           [bytes](int64_t offset, std::span<std::byte> out) { return bytes->read_at(offset, out); },
+           is_remote(path)});
       for (int group = 0; group < file->row_groups(); ++group) {
         groups.push_back({rows, file->rows_in(group)});
         if (groups.back().rows < 0 || __builtin_add_overflow(rows, groups.back().rows, &rows))

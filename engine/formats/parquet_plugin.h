@@ -16,6 +16,7 @@ struct Source {
   int64_t size = 0;
   // Returns less only at the end. What it throws reaches the caller unchanged.
   std::function<size_t(int64_t offset, std::span<std::byte> out)> read_at;
+  bool is_remote = false;  // so that few large reads beat many small ones
 };
 
 // A column of scalars, inside any number of structs and lists.

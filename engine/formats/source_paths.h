@@ -13,6 +13,7 @@ namespace headrace {
 struct SourcePaths {
   std::vector<std::string> paths;
   bool skips_errors = false;
+  bool is_for_one_pass = false;  // as in an interleave's branch
 
   // Whether to read every file's header in order to count the records. Each remote one takes a request.
   bool are_quick_to_survey() const {

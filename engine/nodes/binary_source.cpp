@@ -68,7 +68,7 @@ class FetchingStream : public Stream {
 }  // namespace
 
 SourcePaths paths_of(const RecordRequest& request) {
-  SourcePaths files{.skips_errors = request.skips_errors()};
+  SourcePaths files{.skips_errors = request.skips_errors(), .is_for_one_pass = request.running != nullptr};
   for (const NamedFile& file : request.files) files.paths.push_back(file.path);
   return files;
 }

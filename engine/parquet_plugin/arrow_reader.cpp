@@ -19,6 +19,9 @@ using TypePtr = std::shared_ptr<arrow::DataType>;
 
 // The columns that are read share this much read-ahead.
 constexpr int64_t kBufferBytes = 4 << 20;
+constexpr int64_t kRemoteBufferBytes = 64 << 20;
+// About what could arrive in the time that a request takes to start.
+constexpr int64_t kBytesWorthARequest = 1 << 20;
 constexpr int64_t kLeastBufferBytes = 16 << 10;
 
 // Carries what a Source threw through Arrow, which is not written for foreign exceptions.
@@ -249,7 +252,7 @@ void collect_values(ArrayPtr array, std::vector<ListLevel> lists, std::vector<Le
   collect_values(std::move(items), std::move(lists), leaves);
 }
 
-std::unique_ptr<parquet::arrow::FileReader> open_reader(std::shared_ptr<SourceFile> source,
+std::unique_ptr<parquet::arrow::FileReader> open_reader(Source source,
                                                         std::shared_ptr<parquet::FileMetaData> footer,
                                                         int64_t buffer_bytes) {
   parquet::ReaderProperties pages;
@@ -262,7 +265,7 @@ std::unique_ptr<parquet::arrow::FileReader> open_reader(std::shared_ptr<SourceFi
   // Spark's dates of 0001 and 9999 overflow nanoseconds.
   arrays.set_coerce_int96_timestamp_unit(arrow::TimeUnit::MICRO);
   parquet::arrow::FileReaderBuilder builder;
-  check(builder.Open(std::move(source), pages, std::move(footer)));
+  check(builder.Open(std::make_shared<SourceFile>(std::move(source)), pages, std::move(footer)));
   return checked(builder.properties(arrays)->Build());
 }
 
@@ -293,7 +296,7 @@ class ArrowRowGroupReader : public RowGroupReader {
 
 class ArrowFile : public File {
  public:
-  explicit ArrowFile(Source source) : source_(std::make_shared<SourceFile>(std::move(source))) {
+  explicit ArrowFile(Source source) : source_(std::move(source)) {
     const auto reader = open_reader(source_, nullptr, kLeastBufferBytes);
     footer_ = reader->parquet_reader()->metadata();
     std::shared_ptr<arrow::Schema> schema;
@@ -312,13 +315,40 @@ class ArrowFile : public File {
   }
 
   std::unique_ptr<RowGroupReader> read(int group, const std::vector<int>& leaves) const override {
-    auto reader =
-        open_reader(source_, footer_, std::max(kBufferBytes / std::ssize(leaves), kLeastBufferBytes));
+    const int64_t shared = source_.is_remote ? kRemoteBufferBytes : kBufferBytes;
+    auto reader = open_reader(source_.is_remote ? fetched_at_once(group, leaves) : source_, footer_,
+                              std::max(shared / std::ssize(leaves), kLeastBufferBytes));
     return std::make_unique<ArrowRowGroupReader>(std::move(reader), group, leaves);
   }
 
  private:
-  std::shared_ptr<SourceFile> source_;
+  // Where the columns lie close together, one request brings them all.
+  Source fetched_at_once(int group, const std::vector<int>& leaves) const {
+    int64_t begin = source_.size;
+    int64_t end = 0;
+    int64_t worthwhile = 0;
+    for (const int leaf : leaves) {
+      const auto chunk = footer_->RowGroup(group)->ColumnChunk(leaf);
+      const bool has_dictionary = chunk->has_dictionary_page() && chunk->dictionary_page_offset() > 0;
+      const int64_t first = has_dictionary ? chunk->dictionary_page_offset() : chunk->data_page_offset();
+      const int64_t size = chunk->total_compressed_size();
+      if (first < 0 || size < 0 || size > source_.size - first) return source_;
+      begin = std::min(begin, first);
+      end = std::max(end, first + size);
+      worthwhile += size + kBytesWorthARequest;
+    }
+    if (end - begin > std::min(worthwhile, kRemoteBufferBytes)) return source_;
+
+    const auto held = std::make_shared<std::vector<std::byte>>(end - begin);
+    held->resize(source_.read_at(begin, *held));
+    return {source_.size, [held, begin, rest = source_.read_at](int64_t offset, std::span<std::byte> out) {
+              if (offset < begin || offset - begin + out.size() > held->size()) return rest(offset, out);
+              std::copy_n(held->data() + (offset - begin), out.size(), out.data());
+              return out.size();
+            }};
+  }
+
+  Source source_;
   std::shared_ptr<parquet::FileMetaData> footer_;
   std::vector<Leaf> leaves_;
 };

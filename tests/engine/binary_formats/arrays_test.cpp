@@ -12,19 +12,6 @@ namespace {
 
 const std::string kShuffle = " b: {type: shuffle, input: a, buffer_size: all}";
 
-std::string npy(const std::string& type, const std::string& shape, const std::string& values,
-                bool fortran_order = false, char version = 1) {
-  const std::string header = fmt::format("{{'descr': {}, 'fortran_order': {}, 'shape': ({}), }}  \n", type,
-                                         fortran_order ? "True" : "False", shape);
-  return "\x93NUMPY"s + version + '\0' + bytes_of<size_t>({header.size()}).substr(0, version == 1 ? 2 : 4) +
-         header + values;
-}
-
-std::shared_ptr<const RecordFormat> numpy_format(const std::string& path) {
-  return std::make_shared<ArrayFormat>(SourcePaths{{path}},
-                                       [](const std::string& file) { return open_numpy(file, "value", {}); });
-}
-
 Numbers sorted(Numbers numbers) {
   std::sort(numbers.begin(), numbers.end());
   return numbers;
@@ -193,7 +180,7 @@ class ArraysTest : public QObject {
 
   void reading_resumes_at_any_block() {
     for (const std::string name : {"x.npy", "stored.npz", "deflated.npz"})
-      QVERIFY(files_.sound_cursors(*numpy_format(files_.path(name)), name) > 2);
+      QVERIFY(files_.sound_cursors(*numpy_of(files_.path(name)), name) > 2);
     const ArrayFormat two({{files_.path("x.npy"), files_.path("x.npy")}},
                           [](const std::string& file) { return open_numpy(file, "value", {}); });
     const BlockPlace place = two.locate(kRows + 7).value();
@@ -208,7 +195,7 @@ class ArraysTest : public QObject {
     small.write("fortran.npy", files_.read("fortran.npy"));
     QCOMPARE(small.make("arrays"), "");
     for (const std::string name : {"x.npy", "fortran.npy", "stored.npz", "uneven.npz"})
-      QVERIFY(small.refused_mutations(name, numpy_format) > 50);
+      QVERIFY(small.refused_mutations(name, numpy_of) > 50);
   }
 };
 

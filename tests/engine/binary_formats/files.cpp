@@ -5,9 +5,15 @@
 #include <random>
 
 #include "core/digest.h"
+#include "formats/array_files.h"
+#include "formats/npy.h"
+#include "formats/parquet.h"
+#include "formats/webdataset.h"
 
 namespace headrace::testing {
 namespace {
+
+using namespace std::string_literals;
 
 // A mutated header may promise endless rows of nothing.
 constexpr size_t kMostElements = 100'000;
@@ -80,7 +86,7 @@ int64_t Files::sound_cursors(const RecordFormat& format, const std::string& name
   return std::ssize(whole.cursors);
 }
 
-int Files::refused_mutations(const std::string& name, const MakeFormat& make_format) const {
+int Files::refused_mutations(const std::string& name, const MakeFormatOfFile& make_format) const {
   const int wanted = qEnvironmentVariableIntValue("HEADRACE_MUTATIONS");
   const std::string sound = read(name);
   std::mt19937 random(sound.size());
@@ -95,6 +101,27 @@ int Files::refused_mutations(const std::string& name, const MakeFormat& make_for
     }
   }
   return refused;
+}
+
+std::string npy(const std::string& type, const std::string& shape, const std::string& values,
+                bool fortran_order, char version) {
+  const std::string header = fmt::format("{{'descr': {}, 'fortran_order': {}, 'shape': ({}), }}  \n", type,
+                                         fortran_order ? "True" : "False", shape);
+  return "\x93NUMPY"s + version + '\0' + bytes_of<size_t>({header.size()}).substr(0, version == 1 ? 2 : 4) +
+         header + values;
+}
+
+std::shared_ptr<const RecordFormat> numpy_of(const std::string& path) {
+  return std::make_shared<ArrayFormat>(SourcePaths{{path}},
+                                       [](const std::string& file) { return open_numpy(file, "value", {}); });
+}
+
+std::shared_ptr<const RecordFormat> webdataset_of(const std::string& path) {
+  return webdataset_format({{path}}, {}, no_default);
+}
+
+std::shared_ptr<const RecordFormat> parquet_of(const std::string& path) {
+  return parquet_format({{path}}, {}, no_default);
 }
 
 Numbers numbers_up_to(int64_t end) {

@@ -8,6 +8,7 @@
 namespace headrace::testing {
 
 using Texts = std::vector<std::string>;
+using MakeFormatOfFile = std::function<std::shared_ptr<const RecordFormat>(const std::string& path)>;
 
 // A folder of files, and ways to read them.
 class Files : public Scratch {
@@ -24,14 +25,22 @@ class Files : public Scratch {
   int64_t sound_cursors(const RecordFormat& format, const std::string& name) const;
 
   // Reads many seeded mutations of a file, and returns how many gave an error. Any other exception escapes.
-  using MakeFormat = std::function<std::shared_ptr<const RecordFormat>(const std::string& path)>;
-  int refused_mutations(const std::string& name, const MakeFormat& make_format) const;
+  int refused_mutations(const std::string& name, const MakeFormatOfFile& make_format) const;
 };
 
 template <typename T>
 std::string bytes_of(const std::vector<T>& values) {
   return {reinterpret_cast<const char*>(values.data()), values.size() * sizeof(T)};
 }
+
+// An .npy file. `type` and `shape` are as Python writes them.
+std::string npy(const std::string& type, const std::string& shape, const std::string& values,
+                bool fortran_order = false, char version = 1);
+
+// With every parameter left out.
+std::shared_ptr<const RecordFormat> numpy_of(const std::string& path);
+std::shared_ptr<const RecordFormat> webdataset_of(const std::string& path);
+std::shared_ptr<const RecordFormat> parquet_of(const std::string& path);
 
 Numbers numbers_up_to(int64_t end);
 std::string signature_of(const Trial& trial);

@@ -97,6 +97,8 @@ def make_tables() -> None:
 
     many = pa.table({"value": range(6000), "text": [str(row) * 100 for row in range(6000)]})
     pq.write_table(many, "many.parquet", row_group_size=500)
+    wide = pa.table({f"c{column}": range(20_000) for column in range(30)})
+    pq.write_table(wide, "wide.parquet", row_group_size=10_000, compression="none")
     options = {"compression": "none", "use_dictionary": False, "write_page_checksum": True}
     pq.write_table(many.slice(0, 30), "damaged.parquet", row_group_size=10, **options)
     whole = Path("damaged.parquet").read_bytes()

@@ -1,17 +1,7 @@
-#include "formats/parquet.h"
-
 #include "tests/engine/binary_formats/files.h"
 
 using namespace headrace;
 using namespace headrace::testing;
-
-namespace {
-
-std::shared_ptr<const RecordFormat> whole_format(const std::string& path) {
-  return parquet_format({{path}}, {}, no_default);
-}
-
-}  // namespace
 
 class ParquetTest : public QObject {
   Q_OBJECT
@@ -100,12 +90,12 @@ class ParquetTest : public QObject {
   void row_groups_keep_their_order_and_reading_resumes_at_each() {
     QCOMPARE(files_.run("type: parquet, path: many.parquet", "", {.threads = 4}).numbers(),
              numbers_up_to(6000));
-    QCOMPARE(files_.sound_cursors(*whole_format(files_.path("many.parquet")), "many.parquet"), 12);
-    QCOMPARE(files_.sound_cursors(*whole_format(files_.path("damaged.parquet")), "damaged.parquet"), 3);
+    QCOMPARE(files_.sound_cursors(*parquet_of(files_.path("many.parquet")), "many.parquet"), 12);
+    QCOMPARE(files_.sound_cursors(*parquet_of(files_.path("damaged.parquet")), "damaged.parquet"), 3);
   }
 
   void mutated_files_are_read_or_refused() {
-    QVERIFY(files_.refused_mutations("types.parquet", whole_format) > 50);
+    QVERIFY(files_.refused_mutations("types.parquet", parquet_of) > 50);
   }
 };
 

@@ -1,5 +1,3 @@
-#include "formats/webdataset.h"
-
 #include "tests/engine/binary_formats/files.h"
 
 using namespace headrace;
@@ -8,10 +6,6 @@ using namespace headrace::testing;
 namespace {
 
 constexpr size_t kMemberBytes = 1024;  // in five.tar: a header and one block
-
-std::shared_ptr<const RecordFormat> inferred_format(const std::string& path) {
-  return webdataset_format({{path}}, {}, no_default);
-}
 
 }  // namespace
 
@@ -92,12 +86,12 @@ class WebDatasetTest : public QObject {
 
   void reading_resumes_at_any_block() {
     for (const std::string name : {"many.tar", "many.tgz"})
-      QVERIFY(files_.sound_cursors(*inferred_format(files_.path(name)), name) > 4);
+      QVERIFY(files_.sound_cursors(*webdataset_of(files_.path(name)), name) > 4);
   }
 
   void mutated_files_are_read_or_refused() {
     for (const std::string name : {"pax.tar", "gnu.tar"})
-      QVERIFY(files_.refused_mutations(name, inferred_format) > 30);
+      QVERIFY(files_.refused_mutations(name, webdataset_of) > 30);
   }
 };
 
