@@ -28,7 +28,7 @@ void check_device(const NodeSetup& node, NodeFacts& facts) {
     const cuda::GpuInfo gpu = cuda::find_gpu();
     if (node.descriptor->find("fn") != nullptr) cuda::Compiler::find(gpu.architecture, gpu.driver_major);
   } catch (const Error& error) {
-    if (device == "auto") return warn(error.problem.message);
+    if (device == "auto" || node.options->explaining) return warn(error.problem.message);
     fail_parameter("device", error.problem.message + " With device: auto, the CPU stands in.");
   }
   facts.on_gpu = choice_of(node).gpu = true;

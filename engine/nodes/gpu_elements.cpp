@@ -5,6 +5,7 @@
 #include "cuda/device/submission.h"
 #include "cuda/device/transfer.h"
 #include "nodes/gpu_device.h"
+#include "runtime/chunk_queue.h"
 
 namespace headrace {
 namespace {
@@ -31,6 +32,27 @@ class RelayStream : public Stream {
   StreamPtr input_;
 };
 
+// For an action that waits for the GPU, and so is too slow for a reader that takes small elements singly.
+class BulkRelayStream : public RelayStream {
+ public:
+  using RelayStream::RelayStream;
+
+  Chunk next(int64_t most) override {
+    constexpr int64_t kWorthAWait = 1 << 20;
+    if (held_.empty()) {
+      Chunk chunk = RelayStream::next(std::max(most, bulk_));
+      if (chunk.empty() || chunk.failed()) return chunk;
+      bulk_ = kWorthAWait / (static_cast<int64_t>(chunk.byte_size()) / chunk.size + 1);
+      held_.push(std::move(chunk));
+    }
+    return held_.take(most);
+  }
+
+ private:
+  ChunkQueue held_;
+  int64_t bulk_ = 1;
+};
+
 }  // namespace
 
 StreamPtr with_uploads(StreamPtr input, const NodeSetup& node, const NodeContext& context) {
@@ -41,12 +63,12 @@ StreamPtr with_uploads(StreamPtr input, const NodeSetup& node, const NodeContext
 }
 
 StreamPtr with_host_copies(StreamPtr input, const NodeSetup& node, const NodeContext& context) {
-  return std::make_unique<RelayStream>(
-      std::move(input), [&node, context, user = std::shared_ptr<cuda::GpuUser>()](Chunk& chunk) mutable {
-        if (!cuda::any_on_gpu(chunk)) return;
-        if (!user) user = use_gpu(node, context);
-        cuda::download(*user, chunk);
-      });
+  auto download = [&node, context, user = std::shared_ptr<cuda::GpuUser>()](Chunk& chunk) mutable {
+    if (!cuda::any_on_gpu(chunk)) return;
+    if (!user) user = use_gpu(node, context);
+    cuda::download(*user, chunk);
+  };
+  return std::make_unique<BulkRelayStream>(std::move(input), download);
 }
 
 StreamPtr with_values_awaited(StreamPtr input) {

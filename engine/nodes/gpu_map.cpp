@@ -7,6 +7,7 @@
 #include "cuda/device/transfer.h"
 #include "nodes/gpu_device.h"
 #include "nodes/gpu_jpegs.h"
+#include "nodes/map_pace.h"
 #include "profile/activity.h"
 #include "runtime/window.h"
 
@@ -15,60 +16,36 @@ namespace {
 
 // One batch is packed while another is handed to the GPU.
 constexpr int kLaunchesAtOnce = 2;
-// These limit a piece's results, which the ordinary map never sees, and so cannot size its calls by.
-constexpr int64_t kMostPieceBytes = 16 << 20;
-constexpr int64_t kMostRaggedPerPiece = 64;
 
-// Takes a piece through the ordinary map, as the owner of a chunk's only, empty, column.
+// Takes a piece through the ordinary map, as the owner of a chunk's only column.
 struct Parcel : ForeignMemory {
   Parcel(cuda::GpuProgram& program, cuda::Piece piece) : program(program), piece(std::move(piece)) {}
 
-  static const SignaturePtr& signature() {
-    static const SignaturePtr empty = make_signature({{"parcel", {DType::UInt8, {0}}}});
-    return empty;
-  }
-
-  static Chunk wrap(cuda::GpuProgram& program, cuda::Piece piece) {
-    const int64_t size = piece.size;
-    auto parcel = std::make_unique<Parcel>(program, std::move(piece));
-    auto* place = reinterpret_cast<std::byte*>(parcel.get());
-    return {signature(),
-            size,
-            {Column(Tensor(DType::UInt8, {size, 0}, std::make_shared<Buffer>(place, 0, std::move(parcel)),
-                           place))}};
-  }
-
   // Null for elements that are finished already.
   static Parcel* in(const Chunk& chunk) {
-    return chunk.signature == signature() ? static_cast<Parcel*>(chunk.columns[0].dense().owner()->foreign())
-                                          : nullptr;
+    if (chunk.columns.size() != 1 || !chunk.columns[0].dense().owner()) return nullptr;
+    return dynamic_cast<Parcel*>(chunk.columns[0].dense().owner()->foreign());
   }
 
   cuda::GpuProgram& program;
   cuda::Piece piece;
 };
 
-// Whole batches, where there is a batch.
-int64_t most_rows_in_a_piece(const Signature& output, int64_t group) {
-  int64_t rows = kMaxChunkElements;
-  for (const Field& field : output) {
-    const Shape& shape = field.type.shape;
-    const auto most_values = kMostPieceBytes / static_cast<int64_t>(size_of(field.type.dtype));
-    rows = std::min(
-        rows, shape.is_known() ? most_values / std::max<int64_t>(1, shape.count()) : kMostRaggedPerPiece);
-  }
-  group = std::max<int64_t>(1, group);
-  return std::max(group, rows / group * group);
-}
-
 class PreparingProgram : public Program {
  public:
-  PreparingProgram(std::shared_ptr<cuda::GpuProgram> whole, std::shared_ptr<JpegShare> jpegs, int64_t group)
+  PreparingProgram(std::shared_ptr<cuda::GpuProgram> whole, std::shared_ptr<JpegShare> jpegs)
       : whole_(std::move(whole)),
         jpegs_(std::move(jpegs)),
-        most_rows_(most_rows_in_a_piece(*original().output(), group)) {}
+        output_(make_signature(
+            {{"parcel", {DType::UInt8, {is_ragged(*original().output()) ? kUnknownSize : 0}}}})) {
+    for (const Field& field : *original().output()) {
+      const auto size = static_cast<int64_t>(size_of(field.type.dtype));
+      if (field.type.shape.is_known())
+        result_bytes_ += std::min(multiply_counts(field.type.shape.count(), size), kMaxTensorBytes);
+    }
+  }
 
-  const SignaturePtr& output() const override { return Parcel::signature(); }
+  const SignaturePtr& output() const override { return output_; }
   bool waits() const override { return original().waits(); }
   bool draws_random_numbers() const override { return original().draws_random_numbers(); }
   std::vector<Problem> warnings() const override { return original().warnings(); }
@@ -76,23 +53,28 @@ class PreparingProgram : public Program {
 
   std::vector<Chunk> run(const Chunk& input, const Call& call) const override {
     std::vector<Chunk> chunks;
-    for (int64_t first = 0; first < input.size; first += most_rows_) {
-      Call part = call;
-      part.first_position += first;
-      part.destinations = {};
-      const Chunk rows = input.slice(first, std::min(most_rows_, input.size - first));
-      for (cuda::Piece& piece : whole_->plan().prepare(rows, part, jpegs_->offer()))
-        chunks.push_back(piece.staged ? Parcel::wrap(*whole_, std::move(piece)) : std::move(piece.finished));
-    }
+    for (cuda::Piece& piece : whole_->plan().prepare(input, call, jpegs_->offer()))
+      chunks.push_back(piece.staged ? wrapped(std::move(piece)) : std::move(piece.finished));
     return chunks;
   }
 
  private:
   const Program& original() const { return whole_->plan().program(); }
 
+  // The column has no values. It claims the size of the results, which the map sizes its calls and its
+  // read-ahead by.
+  Chunk wrapped(cuda::Piece piece) const {
+    const int64_t size = piece.size;
+    auto parcel = std::make_unique<Parcel>(*whole_, std::move(piece));
+    auto* place = reinterpret_cast<std::byte*>(parcel.get());
+    auto owner = std::make_shared<Buffer>(place, 0, std::move(parcel));
+    return {output_, size, {Column(Tensor(DType::UInt8, {size, result_bytes_}, std::move(owner), place))}};
+  }
+
   std::shared_ptr<cuda::GpuProgram> whole_;
   std::shared_ptr<JpegShare> jpegs_;
-  int64_t most_rows_;
+  SignaturePtr output_;
+  int64_t result_bytes_ = 0;
 };
 
 class GpuMapStream : public Stream {
@@ -233,7 +215,7 @@ CpuShare cpu_share_of(const Opening& opening) {
         fmt::format("{}", static_cast<const void*>(program.get())),
         [&] { return std::make_shared<cuda::GpuProgram>(program); });
     if (!whole->plan().has_kernels()) return program;
-    return std::make_shared<PreparingProgram>(std::move(whole), JpegShare::of(opening), opening.group());
+    return std::make_shared<PreparingProgram>(std::move(whole), JpegShare::of(opening));
   };
 }
 

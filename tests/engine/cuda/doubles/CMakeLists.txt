@@ -8,9 +8,9 @@ target_link_libraries(headrace_cuda_double
 target_link_options(headrace_cuda_double PRIVATE LINKER:--exclude-libs,ALL)
 
 set(folder ${CMAKE_BINARY_DIR}/tests/cuda_double)
-set_target_properties(headrace_cuda_double PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${folder})
+set_target_properties(headrace_cuda_double PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/tests)
 target_compile_definitions(headrace_cuda_double INTERFACE HEADRACE_CUDA_DOUBLE="${folder}")
 file(MAKE_DIRECTORY ${folder})
 foreach(name libcuda.so.1 libnvrtc.so.13 libnvjpeg.so.13)
-  file(CREATE_LINK libheadrace_cuda_double.so ${folder}/${name} SYMBOLIC)
+  file(CREATE_LINK ../libheadrace_cuda_double.so ${folder}/${name} SYMBOLIC)
 endforeach()
