@@ -207,9 +207,11 @@ void skip_lines(TextFile& file, int64_t lines) {
     if (end != std::string_view::npos && (end + 1 < text.size() || text.size() < size)) {
       file.skip(text.substr(end, 2) == "\r\n" ? end + 2 : end + 1);
       --lines;
-    } else if (text.size() < size || (size *= 2) > kMaxTextRecordBytes) {
+    } else if (text.size() < size || size >= kMaxTextRecordBytes) {
       file.throw_if_damaged();
       fail("{} has too few lines for its header_line.", file.path());
+    } else {
+      size *= 2;
     }
   }
 }

@@ -110,7 +110,7 @@ int64_t count_line_ends(std::string_view text, LineEnds ends) {
 }
 
 std::string known_encoding(std::string_view name) {
-  const std::string lower = lower_ascii(name);
+  std::string lower = lower_ascii(name);
   std::string joined =
       lower;  // Python's names, such as latin-1 and utf-16-le, are iconv's without the dashes
   std::erase_if(joined, [](char letter) { return letter == '-' || letter == '_'; });

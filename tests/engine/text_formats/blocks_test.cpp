@@ -15,6 +15,8 @@ using Random = std::mt19937_64;
 using Rows = std::vector<std::string>;
 using MakeFormat = std::function<std::shared_ptr<RecordFormat>(const TableFiles&, const TextOptions&)>;
 
+Random seeded(uint64_t seed) { return Random(seed); }
+
 std::string any_of(Random& random, std::initializer_list<std::string_view> choices) {
   return std::string(choices.begin()[random() % choices.size()]);
 }
@@ -84,7 +86,7 @@ class BlocksTest : public QObject {
 
  private slots:
   void csv_gives_back_what_was_written() {
-    Random random(1);
+    Random random = seeded(1);
     for (int round = 0; round < 150; ++round) {
       const Scratch scratch;
       const std::string path = scratch.path("data");
@@ -109,7 +111,7 @@ class BlocksTest : public QObject {
   }
 
   void blocks_never_show_in_damaged_csv() {
-    Random random(2);
+    Random random = seeded(2);
     for (int round = 0; round < 600 && !QTest::currentTestFailed(); ++round) {
       const std::string body = jumble(random,
                                       {"1", "2.5", "0", "x", "-", ",", ",", ";", "\"", "\"\"", " ", "\n",
@@ -120,7 +122,7 @@ class BlocksTest : public QObject {
   }
 
   void blocks_never_show_in_lines() {
-    Random random(3);
+    Random random = seeded(3);
     for (int round = 0; round < 200 && !QTest::currentTestFailed(); ++round) {
       compare_block_sizes(
           [](const TableFiles& /*files*/, const TextOptions& text) { return lines_format(text); },
@@ -131,7 +133,7 @@ class BlocksTest : public QObject {
   }
 
   void blocks_never_show_in_json() {
-    Random random(4);
+    Random random = seeded(4);
     const auto value = [&] {
       return any_of(random, {"1",
                              "2",
@@ -170,7 +172,7 @@ class BlocksTest : public QObject {
   }
 
   void plain_numbers_are_rounded_as_the_c_library_does() {
-    Random random(5);
+    Random random = seeded(5);
     int quick = 0;
     for (int round = 0; round < 200'000; ++round) {
       // Half of them lie as near as their digits allow to a tie between two floats.
