@@ -4,6 +4,8 @@
 #include <map>
 #include <set>
 
+#include "io/location.h"
+
 namespace headrace {
 namespace {
 
@@ -158,7 +160,8 @@ void move_document(Document& document, const Catalogue& catalogue, const fs::pat
     if (value.text.starts_with("${")) {
       const std::string name = value.text.substr(2, value.text.find('}') - 2);
       if (Value* variable = variables != nullptr ? variables->find(name) : nullptr) self(*variable, self);
-    } else if (!value.text.empty() && !value.text.starts_with('~') && fs::path(value.text).is_relative()) {
+    } else if (!value.text.empty() && !value.text.starts_with('~') && !is_remote(value.text) &&
+               fs::path(value.text).is_relative()) {
       value.text = (way_back / value.text).lexically_normal().string();
     }
   };

@@ -167,14 +167,24 @@ class DocumentTest : public QObject {
             (std::vector<Wire>{{"augment", "batches", "input"}, {"augment", zip, "inputs"}}));
   }
 
+  void a_new_node_does_not_come_between_a_comment_and_its_node() {
+    Document document =
+        Document::parse("headrace: 1\nnodes:\n  a: {type: range}\n  # About c.\n  c: {type: take}\n");
+    auto& nodes = document.root().find("nodes")->entries;
+    nodes.insert(nodes.begin() + 1, {"b", parse_yaml("{type: cache}")});
+    VERIFY_CONTAINS(document.to_text(), "b: {type: cache}\n  # About c.\n  c:");
+  }
+
   void moving_keeps_relative_paths_on_their_data() {
     Document document = Document::parse(kSample, "/nowhere/work/train.yaml");
     document.add_node("list", "list_files");
-    document.set_parameter("list", "pattern", parse_yaml("[\"${data}/*.png\", more/*, /fixed]"));
+    document.set_parameter("list", "pattern",
+                           parse_yaml("[\"${data}/*.png\", more/*, /fixed, s3://bucket/a]"));
     move_document(document, builtin_catalogue(), "/nowhere/other/train.yaml");
     QCOMPARE(document.root().find("variables")->find("data")->text, "../work/photos");
-    QCOMPARE(to_flow_yaml(*document.parameter("list", "pattern")),
-             "[\"${data}/*.png\", ../work/more/*, /fixed]");
+    QCOMPARE(
+        to_flow_yaml(*document.parameter("list", "pattern")),
+        "[\"${data}/*.png\", ../work/more/*, /fixed, " + to_flow_yaml(Value::scalar("s3://bucket/a")) + "]");
   }
 
   void what_cannot_be_read_says_why_and_where() {
