@@ -66,8 +66,8 @@ std::string Files::make(const char* group) const {
   python.setProcessEnvironment(environment);
   python.setWorkingDirectory(path().c_str());
   // Without site packages, as pyarrow refuses to start beside Debian's older NumPy.
-  python.start("/usr/bin/python3", {"-S", "-B", "-Xutf8",
-                                    HEADRACE_SOURCE_DIR "/tests/engine/binary_formats/make_files.py", group});
+  const char* script = HEADRACE_SOURCE_DIR "/tests/engine/binary_formats/make_files.py";
+  python.start("/usr/bin/python3", {"-S", "-B", "-Xutf8", script, group});
   if (!python.waitForFinished(-1)) return python.errorString().toStdString();
   return python.exitCode() == 0 ? "" : "failed: " + python.readAllStandardError().toStdString();
 }

@@ -16,7 +16,7 @@ from pathlib import Path
 
 def write_npz(name: str, method: int, *members: str) -> None:
     """As numpy.savez does it, from .npy files that are there already."""
-    with zipfile.ZipFile(name, "w", method) as archive:
+    with zipfile.ZipFile(name, "w", method, compresslevel=1) as archive:
         for member in members:
             with archive.open(f"{member}.npy", "w", force_zip64=True) as out:
                 out.write(Path(f"{member}.npy").read_bytes())
@@ -26,7 +26,7 @@ def make_arrays() -> None:
     write_npz("stored.npz", zipfile.ZIP_STORED, "x", "é")
     write_npz("deflated.npz", zipfile.ZIP_DEFLATED, "x", "é")
     write_npz("uneven.npz", zipfile.ZIP_DEFLATED, "x", "fortran")
-    Path("stored.npz.gz").write_bytes(gzip.compress(Path("stored.npz").read_bytes()))
+    Path("stored.npz.gz").write_bytes(gzip.compress(Path("stored.npz").read_bytes(), 1))
 
 
 def write_tar(name: str, members: list[tuple[str, bytes | str]], style: int = tarfile.PAX_FORMAT) -> None:
