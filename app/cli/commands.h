@@ -9,7 +9,7 @@ namespace headrace::cli {
 
 enum ExitStatus { kDone = 0, kFailed = 1, kInvalid = 2, kInterrupted = 130 };
 
-enum class Format { Text, Json, Dot, Schema, Markdown, Functions };
+enum class Format { Text, Json, Dot, Cuda, Schema, Markdown, Functions };
 
 struct Arguments {
   std::string file;
@@ -31,6 +31,7 @@ ExitStatus print_command(const Arguments& arguments, const std::stop_token& stop
 ExitStatus check_command(const Arguments& arguments, const std::stop_token& stop);
 ExitStatus explain_command(const Arguments& arguments, const std::stop_token& stop);
 ExitStatus cache_command(const Arguments& arguments, bool clear);
+ExitStatus explain_cuda_command(const Arguments& arguments, const std::stop_token& stop);
 ExitStatus nodes_command(const Arguments& arguments);
 
 }  // namespace headrace::cli

@@ -151,7 +151,9 @@ int parse_and_run(int argc, char** argv) {
   CLI::App& explain =
       add_file_command(app, "explain", "Show the plan, its rewrites and each function's graph", arguments);
   add_formats(explain, arguments,
-              {{"--json", Format::Json, "As JSON"}, {"--dot", Format::Dot, "For Graphviz"}});
+              {{"--json", Format::Json, "As JSON"},
+               {"--dot", Format::Dot, "For Graphviz"},
+               {"--cuda", Format::Cuda, "Each map's generated kernels, as CUDA C++"}});
 
   CLI::App& cache = *app.add_subcommand("cache", "List or remove disk caches")->require_subcommand(1);
   add_cache_command(cache, "list", "Show each cache, its size and what it was made from", arguments);
@@ -176,6 +178,7 @@ int parse_and_run(int argc, char** argv) {
   if (run.parsed()) return run_command(arguments, stop);
   if (print.parsed()) return print_command(arguments, stop);
   if (check.parsed()) return check_command(arguments, stop);
+  if (arguments.format == Format::Cuda) return explain_cuda_command(arguments, stop);
   if (explain.parsed()) return explain_command(arguments, stop);
   if (cache.parsed()) return cache_command(arguments, clear.parsed());
   if (nodes.parsed()) return nodes_command(arguments);
