@@ -178,6 +178,7 @@ int parse_and_run(int argc, char** argv) {
   if (run.parsed()) return run_command(arguments, stop);
   if (print.parsed()) return print_command(arguments, stop);
   if (check.parsed()) return check_command(arguments, stop);
+  arguments.check.explaining = explain.parsed();
   if (arguments.format == Format::Cuda) return explain_cuda_command(arguments, stop);
   if (explain.parsed()) return explain_command(arguments, stop);
   if (cache.parsed()) return cache_command(arguments, clear.parsed());

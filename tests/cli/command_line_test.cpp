@@ -205,6 +205,19 @@ class CommandLineTest : public QObject {
     VERIFY_CONTAINS(workspace.headrace("explain p.yaml --dot").out, R"("node a" -> "node b")");
   }
 
+  void explain_shows_kernels_without_a_gpu() {
+    const Workspace workspace(
+        " a: {type: range, stop: 3}\n b: {type: map, input: a, fn: 'lambda x: x + 1'}\n"
+        " c: {type: map, input: b, device: cuda, fn: \"lambda x: hash_bucket(f'{x}', 9) + 1\"}");
+    const Result kernels = workspace.headrace("explain p.yaml --cuda");
+    QCOMPARE(kernels.status, 0);
+    for (const char* part :
+         {"// Function of b, if its device were cuda", "headrace_0_add(", "headrace_0_add_2(",
+          "1 launch a batch, for x", "hash_bucket  it works on bytes"}) {
+      VERIFY_CONTAINS(kernels.out, part);
+    }
+  }
+
   void the_schema_and_the_manual_follow_the_catalogue() {
     const Workspace workspace("");
     const QJsonValue node =

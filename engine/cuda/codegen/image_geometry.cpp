@@ -10,6 +10,8 @@ using image::Taps;
 
 // An entry of the table: the first input, how many there are, and their weights.
 constexpr int kEntryHead = 2;
+// One thread reads all the inputs of a result, and cannot be interrupted.
+constexpr int64_t kMostTaps = 1 << 20;
 
 }  // namespace
 
@@ -110,6 +112,8 @@ void ImageGeometry::fill_table(const Axis& axis, int corner, bool floats, int32_
 }
 
 Tensor ImageGeometry::describe_resize(const image::Rect& given, bool floats, std::span<int64_t> words) const {
+  if (int64_t{table_stride(axes_[0])} * table_stride(axes_[1]) > kMostTaps)
+    throw Error("too many taps for one thread.");
   const auto length = [&](const Axis& axis) { return int64_t{table_stride(axis)} * axis.after.size; };
   Tensor table = Tensor::empty(DType::Int32, {length(axes_[0]) + length(axes_[1])});
   for (size_t i = 0; i < axes_.size(); ++i) {

@@ -21,7 +21,8 @@ class ImageGeometry {
 
   // These count the source's rows and columns from the corner of `given`.
   void describe_moves(const image::Rect& given, std::span<int64_t> words) const;
-  // Also returns the table of taps, with float32 or fixed-point weights.
+  // Also returns the table of taps, with float32 or fixed-point weights. Throws Error when a result has too
+  // many inputs.
   Tensor describe_resize(const image::Rect& given, bool floats, std::span<int64_t> words) const;
 
  private:

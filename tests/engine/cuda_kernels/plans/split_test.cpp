@@ -79,6 +79,17 @@ class SplitTest : public QObject {
     QVERIFY(bytes >= 300 && bytes < 500);
   }
 
+  void a_resize_to_almost_nothing_is_left_to_the_cpu() {
+    const Tensor image = Tensor::empty(DType::UInt8, {1, 1100, 1000});
+    std::fill_n(image.data(), image.byte_size(), std::byte{9});
+    const Chunk input{
+        .signature = make_signature({{"x", image.row(0).type()}}), .size = 1, .columns = {Column(image)}};
+    QVERIFY(plan_of("lambda x: resize(x, [8, 8])", input).prepare(input, {}).at(0).staged);
+    const cuda::Piece piece = plan_of("lambda x: resize(x, [1, 1])", input).prepare(input, {}).at(0);
+    QVERIFY(!piece.staged);
+    QCOMPARE(piece.finished.columns[0].row(0).values<uint8_t>()[0], 9);
+  }
+
   void scratch_memory_is_reused() {
     const cuda::GpuPlan plan = plan_named("scratch memory is reused");
     const cuda::GpuBatch batch(plan, plan.prepare(named("scratch memory is reused").input, {}));
