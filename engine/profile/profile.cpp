@@ -26,7 +26,7 @@ Profile::Profile(std::vector<NodeInfo> nodes, bool keep_spans)
       epochs_(std::make_unique<SpanRow>()),
       memory_(std::make_unique<MemoryHistory>(share_of(1 << 20, nodes_.size(), 1 << 14))) {
   for (const NodeInfo& info : nodes_) {
-    const size_t max_spans = keep_spans ? share_of(1 << 20, nodes_.size(), 1 << 16) : 0;
+    const size_t max_spans = keep_spans ? share_of(1 << 20, nodes_.size(), 1 << 14) : 0;
     records_.push_back(std::make_unique<NodeRecord>(*this, max_spans));
     totals_.nodes.push_back({.info = info});
   }

@@ -7,7 +7,6 @@
 #include "cuda/device/jpeg_decoder.h"
 #include "cuda/device/submission.h"
 #include "cuda/load/compiler.h"
-#include "profile/activity.h"
 
 namespace headrace::cuda {
 namespace {
@@ -99,10 +98,7 @@ GpuProgram::~GpuProgram() = default;
 
 const GpuProgram::Module& GpuProgram::module(GpuUser& user) {
   const std::lock_guard lock(mutex_);
-  if (!module_) {
-    const Activity compiling = Activity::relabelled(SpanKind::Open);
-    module_ = std::make_unique<Module>(user, plan_);
-  }
+  if (!module_) module_ = std::make_unique<Module>(user, plan_);
   return *module_;
 }
 

@@ -1,5 +1,6 @@
 """Prints another loader's images a second: peers.py NAME DEVICE PHOTOS BATCH_SIZE MOST_IMAGES."""
 
+import itertools
 import os
 import random
 import sys
@@ -99,7 +100,7 @@ def dali(device: str, photos: Path, batch_size: int) -> Loader:
     pipeline = pipeline_def(graph, batch_size=batch_size, num_threads=CORES, device_id=0 if on_gpu else None)()
     pipeline.build()
     # Its run() returns only what is finished.
-    return iter(lambda: pipeline.run()[0], None), lambda: None
+    return (pipeline.run()[0] for _ in itertools.count()), lambda: None
 
 
 def rate_of(loader: Loader, seconds: float, most_images: int) -> float:

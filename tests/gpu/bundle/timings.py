@@ -42,7 +42,7 @@ def imagenet(machine: Machine) -> None:
     rates = {name: time_ours(machine, name, *setup) for name, setup in OURS.items()}
     for name, target in PEERS.items():
         device = "cpu" if options.rehearse else "cuda"
-        arguments = [name, device, machine.folder / "photos", str(options.batch), str(options.images)]
+        arguments = [name, device, str(machine.folder / "photos"), str(options.batch), str(options.images)]
         done = machine.run(sys.executable, machine.folder / "peers.py", *arguments, seconds=90)
         if done.status != 0:
             missing = done.status == NOT_INSTALLED

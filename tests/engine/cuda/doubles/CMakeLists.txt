@@ -1,5 +1,5 @@
-# One library stands in for the driver, NVRTC and nvJPEG, under their names in a folder of its own.
-add_library(headrace_cuda_double SHARED driver.cpp model.cpp nvjpeg.cpp nvrtc.cpp)
+# One library stands in for the driver, NVRTC, nvJPEG and a profiler. A folder of links gives it their names.
+add_library(headrace_cuda_double SHARED driver.cpp model.cpp nvjpeg.cpp nvrtc.cpp nvtx.cpp)
 target_include_directories(headrace_cuda_double PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(headrace_cuda_double
   PUBLIC headrace_cuda_headers

@@ -45,7 +45,7 @@ struct Record {
   int device = -1;  // whose context was retained
   int allocations = 0;
   int live_allocations = 0;
-  int live_handles = 0;  // streams, events, modules and nvJPEG's objects
+  int live_handles = 0;  // streams, events, modules, nvJPEG's objects and open ranges
   int compilations = 0;
   int launches = 0;
   int uploads = 0;
@@ -53,6 +53,7 @@ struct Record {
   int downloads = 0;
   int device_copies = 0;
   int jpegs = 0;
+  std::set<std::string> ranges;  // NVTX's
   std::set<CUstream> upload_streams;
   std::set<CUstream> kernel_streams;
 };

@@ -7,6 +7,7 @@ namespace headrace::testing {
 
 void OnDouble::init() {
   qputenv("HEADRACE_CUDA_PATH", HEADRACE_CUDA_DOUBLE);
+  qputenv("NVTX_INJECTION64_PATH", HEADRACE_CUDA_DOUBLE "/libcuda.so.1");
   qputenv("XDG_CACHE_HOME", cache_.path().c_str());
   qputenv("HEADRACE_NVJPEG", "never");
   for (const char* variable :

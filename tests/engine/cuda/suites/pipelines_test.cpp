@@ -216,6 +216,7 @@ class PipelinesTest : public OnDouble {
     VERIFY_CONTAINS(to_json(trial.report), "peak_pinned_bytes");
     VERIFY_CONTAINS(to_trace_json(*trial.profile), "augment: GPU kernels");
     VERIFY_CONTAINS(to_trace_json(*trial.profile), "GPU bytes");
+    QVERIFY(record().ranges.contains("augment: GPU kernels"));
   }
 
   void a_run_waits_for_the_gpu_and_can_be_stopped_meanwhile() {
