@@ -60,11 +60,7 @@ class Comparer : public FileWitness {
 
  private:
   void compare_files() {
-    try {
-      same_ = same_ && file_statuses(paths_) == statuses_;
-    } catch (const Error&) {  // such as a URL whose signature was not kept
-      same_ = false;
-    }
+    same_ = same_ && file_statuses(paths_) == statuses_;
     paths_.clear();
     statuses_.clear();
   }

@@ -38,7 +38,8 @@ class ReadingLog : public FileWitness {
   std::string unversioned_;
 };
 
-// Whether all of a log's readings would come out the same now. Throws Damaged.
+// Whether all of a log's readings would come out the same now. Throws Damaged, or Error if a server
+// cannot be asked.
 bool still_hold(std::string_view readings);
 // Tells the calling thread's witness of them, as a replay owes to any cache downstream.
 void retell(std::string_view readings);

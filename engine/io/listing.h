@@ -32,7 +32,7 @@ void list_files_under_each(
 // URLs come back with their credentials hidden. One without wildcards is not looked for.
 std::vector<std::string> expand_pattern(const std::string& pattern, const std::filesystem::path& base);
 
-// The form of a folder's path that may be shown and can still be opened.
+// The form of a path that may be shown. From now on, this process can open that form too.
 std::string with_credentials_hidden(const std::string& path);
 
 }  // namespace headrace

@@ -3,6 +3,7 @@
 #include <set>
 
 #include "cache/cache_file.h"
+#include "io/listing.h"
 #include "nodes/cache_streams.h"
 #include "nodes/source_files.h"
 #include "pipeline/fingerprint.h"
@@ -37,6 +38,8 @@ struct Upstream {
           !variables.texts_from_command_line(part.name.substr(9)).empty())
         add(fs::current_path().string());
     }
+    // A function may build URLs from a variable, whose password is then needed to ask after them.
+    for (const Value::Entry& variable : variables.all().entries) with_credentials_hidden(variable.value.text);
     for (const NodeSetup* node : upstream_of(input)) add_node(*node);
     std::sort(marks.begin(), marks.end());
   }
@@ -108,8 +111,10 @@ struct Place {
       return file;
     } catch (const cache::Damaged& damage) {
       discard(damage);
-      return nullptr;
+    } catch (const Error& error) {  // such as for a URL in the data, whose query was not kept
+      opening.warn(fmt::format("the cache may be stale, so it is being made again: {}", error.what()));
     }
+    return nullptr;
   }
 
   void discard(const cache::Damaged& damage) const {

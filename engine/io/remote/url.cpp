@@ -160,7 +160,7 @@ Url revealed(std::string_view url) {
   const std::lock_guard lock(vault().mutex);
   const auto found = vault().by_tag_and_origin.find(parts.user + parts.origin());
   if (found == vault().by_tag_and_origin.end())
-    fail("cannot read {}: its credentials were left out of that name. Give the whole URL.", hidden(url));
+    fail("cannot read {}: its password or query is not known to this run.", hidden(url));
   const auto& [user, query] = found->second;
   parts.user = user;
   parts.query = query + (query.empty() || parts.query.empty() ? "" : "&") + parts.query;

@@ -61,9 +61,8 @@ class S3ServerTest : public QObject {
                     "-master.volumeSizeLimitMB=64",
                     "-volume.max=32",
                     "-volume.minFreeSpace=0",
-                    "-master.raftHashicorp",
-                    "-master.electionTimeout=300ms",
-                    "-master.heartbeatInterval=100ms",
+                    "-master.peers=none",
+                    "-filer.saveToFilerLimit=2",
                     "-filer.localSocket=filer.sock",
                     "-s3.localSocket=s3.sock"};
     auto port = ports_.begin();

@@ -296,6 +296,8 @@ class WebTest : public QObject {
     QCOMPARE(reading("notes").err, "");
     server_.write("www/notes", "second");
     VERIFY_CONTAINS(reading("notes").out, "second");
+    reading("signed/notes?sig=sesame");
+    VERIFY_CONTAINS(reading("signed/notes?sig=sesame").err, "may be stale, so it is being made again");
     VERIFY_CONTAINS(reading("unsized/notes").err, "gives no ETag or date");
   }
 };
