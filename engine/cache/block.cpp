@@ -192,8 +192,9 @@ void BlockBuilder::add_values(FieldData& field, const Tensor& tensor, const Shap
   bytes_ += field.values.size();
 }
 
-std::string BlockBuilder::take(uint64_t kind) {
-  std::string out;
+std::string_view BlockBuilder::take(uint64_t kind) {
+  std::string& out = taken_;
+  out.clear();
   put_number(out, kind);
   put_number(out, has_origins_ ? records_.size() : 0);
   if (has_origins_) {
@@ -206,7 +207,8 @@ std::string BlockBuilder::take(uint64_t kind) {
   }
   out += problem_;
   out.reserve(out.size() + bytes_ + fields_.size() * 2 * kAlignment);
-  for (const FieldData& field : fields_) {
+  for (FieldData& field : fields_) {
+    if (kind == 0) break;
     put_number(out, field.shapes.size());
     for (const auto& [shape, count] : field.shapes) {
       put_shape(out, shape);
@@ -214,8 +216,15 @@ std::string BlockBuilder::take(uint64_t kind) {
     }
     out.resize((out.size() + kAlignment - 1) / kAlignment * kAlignment);
     out += field.values;
+    field.shapes.clear();
+    field.values.clear();  // keeps its memory, which is slow to come by
   }
-  *this = {};
+  elements_ = 0;
+  bytes_ = 0;
+  records_.clear();
+  names_.clear();
+  has_origins_ = false;
+  problem_.clear();
   return out;
 }
 

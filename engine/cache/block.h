@@ -22,7 +22,8 @@ class BlockBuilder {
   // Its deferred files must have been read.
   void add(const Chunk& chunk);
   // `kind` is 0 for a failed element, or else counts the file's signatures from 1. Leaves the builder empty.
-  std::string take(uint64_t kind);
+  // The bytes last until the next call.
+  std::string_view take(uint64_t kind);
 
  private:
   struct FieldData {
@@ -40,6 +41,7 @@ class BlockBuilder {
   bool has_origins_ = false;
   std::string problem_;
   std::vector<FieldData> fields_;
+  std::string taken_;
 };
 
 // The chunk's values are views of `block`. Throws Damaged.

@@ -52,7 +52,7 @@ void CacheWriter::add(const Chunk& chunk) {
 void CacheWriter::end_block() {
   if (block_.elements() == 0) return;
   put_number(index_, block_.elements());
-  const std::string bytes = block_.take(block_kind_);
+  const std::string_view bytes = block_.take(block_kind_);
   put_number(index_, bytes.size());
   put_word(index_, checksum_of(bytes));
   ++blocks_;
