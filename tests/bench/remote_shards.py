@@ -34,8 +34,8 @@ http {
 PIPELINE = """
 headrace: 1
 nodes:
-  shards: {type: list_files, pattern: "http://127.0.0.1:PORT/shard-{00..15}.idx"}
-  rows: {type: idx, path: "${item.path}"}
+  shards: {type: list_files, pattern: "http://127.0.0.1:PORT/shard-{00..15}.txt"}
+  rows: {type: text_lines, path: "${item.path}"}
   mixed: {type: interleave, input: shards, each: rows, cycle_length: 16}
 """
 
@@ -64,14 +64,13 @@ def seconds(headrace: Path, pipeline: Path, calls: str, elements: int) -> float:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("headrace", type=Path, help="the program, such as build/bin/headrace")
-    parser.add_argument("--rows", type=int, default=500, help="of 1,024 bytes, in each shard")
+    parser.add_argument("--rows", type=int, default=500, help="of 1,000 bytes, in each shard")
     arguments = parser.parse_args()
 
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
-        header = b"\0\0\x08\x02" + arguments.rows.to_bytes(4, "big") + (1024).to_bytes(4, "big")
         for shard in range(SHARDS):
-            (folder / f"shard-{shard:02}.idx").write_bytes(header + bytes(arguments.rows * 1024))
+            (folder / f"shard-{shard:02}.txt").write_text(("x" * 999 + "\n") * arguments.rows)
         server, port = start_nginx(folder)
         try:
             pipeline = folder / "shards.yaml"

@@ -2,6 +2,7 @@
 
 #include <xxhash.h>
 
+#include <algorithm>
 #include <cstdio>
 #include <deque>
 #include <unordered_map>
@@ -17,6 +18,8 @@ namespace {
 constexpr int64_t kFirstPartBytes = 1 << 20;
 constexpr int64_t kLargestPartBytes = 4 << 20;
 constexpr int64_t kMostParts = 4;
+constexpr int64_t kPageBytes = 64 << 10;
+constexpr size_t kMostPages = 8;
 
 // By the hash of the path, so that a million objects take 50 MB however long their names.
 struct Statuses {
@@ -143,14 +146,16 @@ class StreamingFile : public StoredBytes {
   std::string unread_;  // what head() took
 };
 
+// Small reads, as of headers and footers, are rounded up to pages, of which the latest are kept.
 class RangedFile : public RandomAccessFile {
  public:
   explicit RangedFile(const std::string& path) : object_(path) {
     Connections connections(object_.url().origin());
     witnessed(object_, [&] {
-      Download probe(connections, object_, 0, 1, 0);
-      open_first(probe, object_);
-      if (probe.ignores_ranges()) keep_a_copy(probe);
+      Download first(connections, object_, 0, kPageBytes, 0);
+      open_first(first, object_);
+      if (first.ignores_ranges()) return keep_a_copy(first);
+      keep_page(0, first);
     });
     size_ = object_.status().size;
   }
@@ -161,14 +166,44 @@ class RangedFile : public RandomAccessFile {
     if (offset >= size_ || out.empty()) return 0;
     out = out.first(std::min<size_t>(out.size(), size_ - offset));
     if (copy_) return read_fully(fileno(copy_.get()), offset, out, object_.name());
+    if (read_from_a_page(offset, out)) return out.size();
     Connections connections(object_.url().origin());
     return witnessed(object_, [&] {
-      Download download(connections, object_, offset, offset + std::ssize(out), 0);
-      return copy_all(download, out);
+      if (std::ssize(out) > kPageBytes / 2) {
+        Download download(connections, object_, offset, offset + std::ssize(out), 0);
+        return copy_all(download, out);
+      }
+      const int64_t begin = std::max<int64_t>(0, std::min(offset, size_ - kPageBytes));
+      Download download(connections, object_, begin, std::min(size_, begin + kPageBytes), 0);
+      return keep_page(begin, download).copy(reinterpret_cast<char*>(out.data()), out.size(), offset - begin);
     });
   }
 
  private:
+  struct Page {
+    int64_t begin;
+    std::string bytes;
+  };
+
+  bool read_from_a_page(int64_t offset, std::span<std::byte> out) const {
+    const std::lock_guard lock(mutex_);
+    const auto page = std::find_if(pages_.begin(), pages_.end(), [&](const Page& each) {
+      return offset >= each.begin && offset + std::ssize(out) <= each.begin + std::ssize(each.bytes);
+    });
+    if (page == pages_.end()) return false;
+    page->bytes.copy(reinterpret_cast<char*>(out.data()), out.size(), offset - page->begin);
+    return true;
+  }
+
+  std::string keep_page(int64_t begin, Download& download) const {
+    std::string bytes;
+    drain(download, [&](std::string_view part) { bytes += part; });
+    const std::lock_guard lock(mutex_);
+    if (pages_.size() == kMostPages) pages_.pop_back();
+    pages_.push_front({begin, bytes});
+    return bytes;
+  }
+
   // Or each read would download all that comes before it.
   void keep_a_copy(Download& download) {
     download.extend_to_the_end();
@@ -183,6 +218,8 @@ class RangedFile : public RandomAccessFile {
   }
 
   mutable Object object_;
+  mutable std::mutex mutex_;
+  mutable std::deque<Page> pages_;
   int64_t size_ = 0;
   std::unique_ptr<FILE, int (*)(FILE*)> copy_{nullptr, std::fclose};
 };

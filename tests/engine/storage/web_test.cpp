@@ -71,7 +71,8 @@ class WebTest : public QObject {
         for (const size_t offset : {0, 3, 11, 1 << 20, 6'999'999, 9'000'000}) {
           const std::string rest = contents.substr(std::min(offset, contents.size()));
           QVERIFY2(read_all(url, offset) == rest, url.c_str());
-          QVERIFY2(read_part(*file, offset, 300'000) == rest.substr(0, 300'000), url.c_str());
+          for (const size_t size : {7, 30'000, 300'000})
+            QVERIFY2(read_part(*file, offset, size) == rest.substr(0, size), url.c_str());
         }
       }
     }
@@ -98,6 +99,14 @@ class WebTest : public QObject {
       QCOMPARE(time % 2 ? read_all(server.url("file")) : read_file(server.url("file")).view(), "x");
     QVERIFY(eventually([&] { return count_in(server.log(), "\n") == 20; }));
     QCOMPARE(count_in(server.log(), server.log().substr(0, server.log().find('\n'))), 20);
+  }
+
+  void small_reads_share_requests() {
+    Saboteur watched(server_.port);
+    const auto file = open_random_access(watched.url("large"));
+    for (const int64_t offset : {0, 6'999'992, 6'990'000, 100, 3'000'000, 3'000'008})
+      QVERIFY(read_part(*file, offset, 8) == kLarge.substr(offset, 8));
+    QCOMPARE(count_in(watched.requests(), "GET "), 3);
   }
 
   void faults_at_any_place_lose_nothing() {
@@ -144,10 +153,11 @@ class WebTest : public QObject {
     const auto reader = open_reader(server_.url("changing"));
     const auto file = open_random_access(server_.url("changing"));
     std::filesystem::last_write_time(path, std::filesystem::last_write_time(path) + std::chrono::seconds(5));
-    VERIFY_CONTAINS(error_of([&] { read_part(*file, 10, 10); }), "changing changed while it was being read");
+    VERIFY_CONTAINS(error_of([&] { read_part(*file, 100'000, 10); }),
+                    "changing changed while it was being read");
     VERIFY_CONTAINS(error_of([&] { reader->discard(kEndless); }), "changed while");
     server_.write("www/changing", "shorter");
-    VERIFY_CONTAINS(error_of([&] { read_part(*file, 1000, 10); }), "changed while");
+    VERIFY_CONTAINS(error_of([&] { read_part(*file, 200'000, 10); }), "changed while");
   }
 
   void waiting_can_be_cancelled() {
