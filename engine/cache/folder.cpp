@@ -116,7 +116,7 @@ bool remove_entry(const Entry& entry) {
 void sweep(const fs::path& folder) {
   try {
     for (const Entry& draft : entries_ending(folder, {kDraft})) remove_entry(draft);
-  } catch (const Error&) {  // a folder that is new, or only for reading
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the folder is new, or only for reading
   }
 }
 

@@ -201,7 +201,7 @@ std::vector<std::string> expand_remote_pattern(const std::string& pattern) {
   const remote::Url url = remote::split_url(pattern);
   std::vector<std::string> globs = expand_braces(url.path + (url.query.empty() ? "" : '?' + url.query));
   const std::string server = remote::Url{url.scheme, url.user, url.host}.text();
-  for (std::string& glob : globs) glob = remote::hidden_for_opening(server + glob);
+  for (std::string& glob : globs) glob = remote::hidden_for_opening(glob.insert(0, server));
   return remote::match_all(globs);
 }
 

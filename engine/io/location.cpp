@@ -75,7 +75,7 @@ std::vector<FileStatus> file_statuses(const std::vector<std::string>& paths) {
   remote::wait_for_all(unknown.size(), [&](size_t index) {
     try {
       statuses[unknown[index]] = remote::status_of(paths[unknown[index]]);
-    } catch (const remote::NotFound&) {  // it stays gone
+    } catch (const remote::NotFound&) {  // NOLINT(bugprone-empty-catch): it stays gone
     }
   });
   return statuses;

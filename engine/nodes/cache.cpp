@@ -1,5 +1,6 @@
 #include "nodes/cache_streams.h"
 #include "nodes/common.h"
+#include "nodes/source_files.h"
 #include "pipeline/fingerprint.h"
 #include "runtime/loading_stream.h"
 #include "runtime/pass_store.h"
@@ -81,6 +82,7 @@ void describe_disk_cache(const NodeSetup& node, NodeFacts& facts) {
   facts.summary = "on disk";
   for (const NodeSetup* earlier : upstream_of(*node.inputs.front())) {
     if (earlier->descriptor == node.descriptor) watch_on(*earlier).kept = true;
+    source_files(*earlier);  // now, or the key could name a file that came too late to be read
   }
   if (node.parameters.has("path")) cache_folder(node.parameters);
 }
@@ -116,7 +118,7 @@ StreamPtr open(const Opening& opening) {
 }  // namespace
 
 std::filesystem::path cache_folder(const Parameters& parameters) {
-  const std::string folder = parameters.folder("path").path;
+  std::string folder = parameters.folder("path").path;
   if (is_remote(folder)) fail_parameter("path", "a cache's folder cannot be remote. Name a local one.");
   return folder;
 }

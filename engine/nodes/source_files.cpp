@@ -7,10 +7,9 @@
 
 namespace headrace {
 
-void for_each_source_file(const NodeSetup& node,
-                          const std::function<void(std::string_view name, const FileStatus& status)>& visit) {
+std::shared_ptr<const FileList> source_files(const NodeSetup& node) {
   // A node that lists for itself has left its FileList here while it was checked.
-  const auto files = node.state->get<FileList>("", [&] {
+  return node.state->get<FileList>("", [&] {
     auto named = std::make_shared<FileList>(node.parameters.directory());
     for (const ParameterSpec& spec : node.descriptor->parameters) {
       if (spec.type != ParameterType::Files || !node.parameters.has(spec.name)) continue;
@@ -18,6 +17,11 @@ void for_each_source_file(const NodeSetup& node,
     }
     return named;
   });
+}
+
+void for_each_source_file(const NodeSetup& node,
+                          const std::function<void(std::string_view name, const FileStatus& status)>& visit) {
+  const auto files = source_files(node);
   constexpr int64_t kAtOnce = 1024;
   for (int64_t first = 0; first < files->size(); first += kAtOnce) {
     throw_if_cancelled();

@@ -7,6 +7,11 @@
 
 namespace headrace {
 
+class FileList;
+
+// The files that a node names, as they were when this was first asked.
+std::shared_ptr<const FileList> source_files(const NodeSetup& node);
+
 // Calls `visit` for each file that a node names, in order: those that image_folder or list_files found, or
 // those of any Files parameter. The name is relative to the pipeline file where it was written so, and holds
 // no credentials. A file that is gone has a size of -1. Nothing is visited for parameters that wait for an

@@ -54,7 +54,7 @@ def start_nginx(folder: Path) -> tuple[subprocess.Popen[bytes], int]:
 
 
 def seconds(headrace: Path, pipeline: Path, calls: str, elements: int) -> float:
-    command = [headrace, "run", pipeline, "--report", "-", "--set", f"mixed.num_parallel_calls={calls}"]
+    command = [str(headrace), "run", str(pipeline), "--report", "-", "--set", f"mixed.num_parallel_calls={calls}"]
     reports = [json.loads(subprocess.run(command, check=True, capture_output=True).stdout) for _ in range(3)]
     if any(report["elements"] != elements for report in reports):
         sys.exit("a run lost elements.")

@@ -20,8 +20,10 @@ constexpr int kPollMilliseconds = 20;  // between chances to cancel
 constexpr size_t kMostIdle = 64;
 constexpr size_t kMostHeaders = 256;
 
+// NOLINTBEGIN(bugprone-macro-parentheses): it declares a member
 #define HEADRACE_CURL(name) \
   decltype(&::curl_##name) name = library_function<decltype(::curl_##name)>("libcurl.so.4", "curl_" #name)
+// NOLINTEND(bugprone-macro-parentheses)
 
 struct Curl {
   Curl() { global_init(CURL_GLOBAL_DEFAULT); }

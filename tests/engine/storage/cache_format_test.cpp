@@ -100,7 +100,7 @@ class CacheFormatTest : public QObject {
 
  private slots:
   void any_elements_come_back_as_they_went_in() {
-    std::mt19937 random(11);
+    std::mt19937 random(11);  // NOLINT(bugprone-random-generator-seed)
     const std::array<Shape, 4> shapes{Shape{}, {3, 0}, {2, 60}, {kUnknownSize, 5}};
     for (int round = 0; round < 20; ++round) {
       std::vector<Chunk> chunks;

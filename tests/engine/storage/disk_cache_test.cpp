@@ -161,7 +161,7 @@ class DiskCacheTest : public QObject {
     QCOMPARE(right, project.uncached({"--digest"}));
     const std::string name = "kept/" + project.files().at(0);
     const std::string sound = project.read(name);
-    std::mt19937 random(3);
+    std::mt19937 random(3);  // NOLINT(bugprone-random-generator-seed)
     Names spoilt{"", sound.substr(0, sound.size() / 2), sound + "x"};
     for (const size_t place : {size_t{0}, size_t{15}, size_t{16}, sound.size() - 1, sound.size() - 12,
                                sound.size() - 40, random() % sound.size(), random() % sound.size()})
@@ -241,7 +241,8 @@ class DiskCacheTest : public QObject {
     fs::create_symlink("copy.hrcache", project.path("kept/" + others[1]));
     project.write("kept/notes.txt");
     const std::string listing = project.headrace({"cache", "list", "p.yaml"}).out;
-    for (const char* part : {"c in /", "1,234", "1 cache, "}) VERIFY_CONTAINS(listing, part);
+    for (const char* part : {"c in /", "1,234", "1 cache, "})
+      VERIFY_CONTAINS(std::string_view{listing}, part);
     VERIFY_CONTAINS(project.headrace({"cache", "clear", "kept"}).out, "Removed 1 cache, ");
     QCOMPARE(project.files(), others);
     QCOMPARE(project.headrace({"cache", "clear", "absent"}).status, 2);

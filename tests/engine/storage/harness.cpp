@@ -190,7 +190,8 @@ void Saboteur::serve(int client, const std::stop_token& stop) {
     if (fault.kind == Fault::Answer) return send_all(client, fault.answer, stop);
     const std::string_view passed = std::string_view(bytes).substr(0, from_client ? SIZE_MAX : fault.after);
     send_all(from_client ? server.number() : client, passed, stop);
-    if (!from_client && (fault.after -= passed.size()) == 0 && fault.kind == Fault::Cut) return;
+    if (!from_client) fault.after -= passed.size();
+    if (!from_client && fault.after == 0 && fault.kind == Fault::Cut) return;
   }
 }
 

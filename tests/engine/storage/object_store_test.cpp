@@ -57,7 +57,7 @@ class ObjectStoreTest : public QObject {
   void without_keys_nothing_is_signed() {
     for (const char* url : {"s3://bucket/a b+é", "gs://bucket/a b+é"}) {
       const std::string sent = sent_for(url);
-      VERIFY_CONTAINS(sent, "GET /bucket/a%20b%2B%C3%A9 ");
+      VERIFY_CONTAINS(std::string_view{sent}, "GET /bucket/a%20b%2B%C3%A9 ");
       QCOMPARE(count_in(sent, "Authorization"), 0);
     }
     VERIFY_CONTAINS(sent_for("gs://closed/key"), "No credentials were sent");

@@ -62,7 +62,7 @@ class S3ServerTest : public QObject {
                     "-volume.max=32",
                     "-volume.minFreeSpace=0",
                     "-master.peers=none",
-                    "-filer.saveToFilerLimit=2",
+                    "-filer.saveToFilerLimit=1000",
                     "-filer.localSocket=filer.sock",
                     "-s3.localSocket=s3.sock"};
     auto port = ports_.begin();

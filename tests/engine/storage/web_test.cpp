@@ -111,7 +111,7 @@ class WebTest : public QObject {
 
   void faults_at_any_place_lose_nothing() {
     const Environment impatient{{"HEADRACE_NETWORK_TIMEOUT", "0.3"}};
-    std::mt19937 random(7);
+    std::mt19937 random(7);  // NOLINT(bugprone-random-generator-seed)
     Saboteur flaky(server_.port);
     for (int round = 0; round < 6; ++round) {
       flaky.plan({{Fault::Cut, 400 + random() % 900'000},
@@ -257,8 +257,8 @@ class WebTest : public QObject {
       }
       for (const std::string& file : list_files_under(project.path()))
         written += file == "p.yaml" ? "" : project.read(file);
-      VERIFY_CONTAINS(written, "a few bytes");
-      VERIFY_CONTAINS(written, "/small: the server refused (HTTP 401)");
+      VERIFY_CONTAINS(std::string_view{written}, "a few bytes");
+      VERIFY_CONTAINS(std::string_view{written}, "/small: the server refused (HTTP 401)");
       VERIFY_CONTAINS(project.read("trace"), "\"open\"");
       QVERIFY(!project.read("checkpoint").empty());
       QCOMPARE(count_in(written, "sesame"), 0);
