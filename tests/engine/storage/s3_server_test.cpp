@@ -48,6 +48,7 @@ class S3ServerTest : public QObject {
     data_.write("s3.json", R"({"identities": [
       {"name": "tester", "credentials": [{"accessKey": "TESTER", "secretKey": "se:cr+et%41"}], "actions": ["Read", "List"]},
       {"name": "anonymous", "actions": ["Read:open", "List:open"]}]})");
+    // Objects are kept in the filer itself, as a new server waits 15 s before it makes volumes.
     Names arguments{"-logtostderr=false",
                     "-logdir=.",
                     "server",
@@ -62,7 +63,8 @@ class S3ServerTest : public QObject {
                     "-volume.max=32",
                     "-volume.minFreeSpace=0",
                     "-master.peers=none",
-                    "-filer.saveToFilerLimit=1000",
+                    "-filer.saveToFilerLimit=6000000",
+                    "-filer.maxMB=8",
                     "-filer.localSocket=filer.sock",
                     "-s3.localSocket=s3.sock"};
     auto port = ports_.begin();
