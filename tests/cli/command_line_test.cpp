@@ -213,7 +213,7 @@ class CommandLineTest : public QObject {
     QCOMPARE(kernels.status, 0);
     for (const char* part :
          {"// Function of b, if its device were cuda", "headrace_0_add(", "headrace_0_add_2(",
-          "1 launch a batch, for x", "hash_bucket  it works on bytes"}) {
+          "1 launch a batch, for value", "hash_bucket  it works on bytes"}) {
       VERIFY_CONTAINS(kernels.out, part);
     }
   }
