@@ -24,6 +24,9 @@ struct Arguments {
   bool digest = false;
   Format format = Format::Text;
   std::string node_type;
+  std::string apply;
+  bool allow_changes = false;
+  std::optional<double> advice_seconds;
 };
 
 ExitStatus run_command(const Arguments& arguments, const std::stop_token& stop);
@@ -32,6 +35,7 @@ ExitStatus check_command(const Arguments& arguments, const std::stop_token& stop
 ExitStatus explain_command(const Arguments& arguments, const std::stop_token& stop);
 ExitStatus cache_command(const Arguments& arguments, bool clear);
 ExitStatus explain_cuda_command(const Arguments& arguments, const std::stop_token& stop);
+ExitStatus advise_command(const Arguments& arguments, const std::stop_token& stop);
 ExitStatus nodes_command(const Arguments& arguments);
 
 }  // namespace headrace::cli

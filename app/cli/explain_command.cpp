@@ -1,6 +1,8 @@
 #include <nlohmann/json.hpp>
 
+#include "advisor/memory_estimate.h"
 #include "app/cli/console.h"
+#include "app/cli/explain_gpu.h"
 #include "app/cli/loaded_file.h"
 #include "core/json_text.h"
 #include "core/text.h"
@@ -34,7 +36,19 @@ std::vector<Explanation> functions_of(const NodeSetup& node) {
   return explanations;
 }
 
-std::string as_text(const Plan& plan) {
+std::string as_text(const MemoryEstimate& memory) {
+  std::vector<std::vector<std::string>> rows{{"  node", "an element", "peak"}};
+  for (const MemoryEstimate::Node& node : memory.nodes)
+    rows.push_back({"  " + node.id, format_bytes(node.element_bytes), format_bytes(node.peak_bytes)});
+  std::string text =
+      fmt::format("\nMemory estimate\n{}  The run peaks at about {}, {} its budget of {}.\n",
+                  format_table(rows, 1), format_bytes(memory.peak_bytes),
+                  memory.fits ? "within" : "and fails, as that is over", format_bytes(memory.budget));
+  for (const std::string& note : memory.notes) text += "  " + note + '\n';
+  return text;
+}
+
+std::string as_text(const Plan& plan, const MemoryEstimate& memory) {
   std::vector<std::vector<std::string>> rows;
   for (const NodeSetup* node : nodes_of(plan)) {
     rows.push_back({"  " + node->id,
@@ -55,9 +69,10 @@ std::string as_text(const Plan& plan) {
       text += fmt::format("  peak temporary memory: {}{} an element\n",
                           function.peak_is_lower_bound ? "at least " : "",
                           format_bytes(function.peak_temporary_bytes));
+      text += explain_placement(*node, function_of(*node)->program_for(function.input));
     }
   }
-  return printable(text);
+  return printable(text + as_text(memory));
 }
 
 Json json_of(const std::vector<ExplainedValue>& values) {
@@ -92,7 +107,7 @@ Json json_of(const SignaturePtr& signature) {
   return fields;
 }
 
-std::string as_json(const Plan& plan) {
+std::string as_json(const Plan& plan, const MemoryEstimate& memory) {
   Json nodes = Json::object();
   for (const NodeSetup* node : nodes_of(plan)) {
     Json functions = Json::array();
@@ -112,8 +127,17 @@ std::string as_json(const Plan& plan) {
                        {"signature", json_of(node->facts.signature)},
                        {"functions", functions}};
   }
-  return Json{{"version", 1}, {"nodes", nodes}, {"rewrites", plan.rewrites}}.dump(
-             2, ' ', false, Json::error_handler_t::replace) +
+  for (const MemoryEstimate::Node& node : memory.nodes) {
+    nodes[node.id]["element_bytes"] = node.element_bytes;
+    nodes[node.id]["estimated_peak_bytes"] = node.peak_bytes;
+  }
+  return Json{{"version", 1},
+              {"nodes", nodes},
+              {"rewrites", plan.rewrites},
+              {"estimated_peak_bytes", memory.peak_bytes},
+              {"fits_budget", memory.fits},
+              {"notes", memory.notes}}
+             .dump(2, ' ', false, Json::error_handler_t::replace) +
          '\n';
 }
 
@@ -143,9 +167,12 @@ ExitStatus explain_command(const Arguments& arguments, const std::stop_token& st
   const LoadedFile file = load_file(arguments, stop);
   if (file.status != kDone) return file.status;
   const Plan plan = make_plan(file.pipeline);
-  write_output(arguments.format == Format::Json  ? as_json(plan)
-               : arguments.format == Format::Dot ? as_dot(plan)
-                                                 : as_text(plan));
+  if (arguments.format == Format::Dot) {
+    write_output(as_dot(plan));
+    return kDone;
+  }
+  const MemoryEstimate memory = estimate_memory(file.pipeline, arguments.run, stop);
+  write_output(arguments.format == Format::Json ? as_json(plan, memory) : as_text(plan, memory));
   return kDone;
 }
 

@@ -160,6 +160,20 @@ int parse_and_run(int argc, char** argv) {
   const CLI::App& clear =
       add_cache_command(cache, "clear", "Remove the caches, and no other file", arguments);
 
+  CLI::App& advise =
+      add_file_command(app, "advise", "Measure for a moment, then list fixes and their effect", arguments);
+  add_run_options(advise, arguments);
+  add_formats(advise, arguments, {{"--json", Format::Json, "As JSON"}});
+  advise.add_option("--apply", arguments.apply, "Write the pipeline with the fixes that keep its elements")
+      ->type_name("OUT");
+  advise.add_flag("--allow-changes", arguments.allow_changes,
+                  "Also those that change their order, draws or pixels");
+  advise
+      .add_option("--seconds", arguments.advice_seconds,
+                  "How long each of two measurements lasts; 1.5 by default")
+      ->check(CLI::Range(0.05, 3600.0))
+      ->type_name("S");
+
   CLI::App& nodes = *app.add_subcommand("nodes", "List the types of node and their parameters");
   nodes.add_option("TYPE", arguments.node_type, "Only this one")->type_name("");
   add_formats(nodes, arguments,
@@ -182,6 +196,7 @@ int parse_and_run(int argc, char** argv) {
   if (arguments.format == Format::Cuda) return explain_cuda_command(arguments, stop);
   if (explain.parsed()) return explain_command(arguments, stop);
   if (cache.parsed()) return cache_command(arguments, clear.parsed());
+  if (advise.parsed()) return advise_command(arguments, stop);
   if (nodes.parsed()) return nodes_command(arguments);
   log_line(app.help());
   return kInvalid;

@@ -8,6 +8,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
+from nodes import KIB, MIB, PREFETCH, Node, batch, chain, node, numbers, storage, train, work
 from program import Program, mebibytes, print_header, print_row, set_flags
 
 SETTLING_SECONDS = 2.0
@@ -28,97 +29,73 @@ class Case:
     grid: Mapping[str, Sequence[int]]
 
 
-def source(size: int, read_ms: float = 0) -> str:
-    return f"source: {{type: simulated, count: 1000000000, open_ms: 0, read_ms: {read_ms}, bytes: {size}}}"
+def endless(size: int, read_ms: float = 0) -> Node:
+    return storage(1_000_000_000, read_ms, size=size)
 
-
-def work(action: str, name: str = "work", reads: str = "source") -> str:
-    return f'{name}: {{type: map, input: {reads}, fn: "def f(value):\\n {action}\\n return value"}}'
-
-
-def train(reads: str, step_ms: float) -> str:
-    return f"train: {{type: consumer, input: {reads}, step_ms: {step_ms}}}"
-
-
-def lines(*nodes: str) -> str:
-    return "\n".join(nodes)
-
-
-AHEAD = "ahead: {type: prefetch, input: work}"
-KIB = 1 << 10
 
 CASES = [
-    Case("cpu_bound", lines(source(256 * KIB), work("spin(2)"), train("work", 0)), {MAP: [CORES, 2 * CORES]}),
+    Case("cpu_bound", chain(source=endless(256 * KIB), work=work("spin(2)"), train=train()), {MAP: [CORES, 2 * CORES]}),
     Case(
         "cpu_then_batch",
-        lines(
-            source(128 * KIB),
-            work("spin(1)"),
-            "batches: {type: batch, input: work, batch_size: 16}",
-            "ahead: {type: prefetch, input: batches}",
-            train("ahead", 4),
-        ),
+        chain(source=endless(128 * KIB), work=work("spin(1)"), batches=batch(16), ahead=PREFETCH, train=train(4)),
         {MAP: [CORES, 2 * CORES], BUFFER: [1, 2]},
     ),
-    Case("latency", lines(source(128 * KIB), work("sleep(20)"), train("work", 2)), {MAP: [4, 8, 12, 16, 32]}),
+    Case(
+        "latency", chain(source=endless(128 * KIB), work=work("sleep(20)"), train=train(2)), {MAP: [4, 8, 12, 16, 32]}
+    ),
     Case(
         "long_latency",
-        lines(source(64 * KIB), work("sleep(100)"), train("work", 1)),
+        chain(source=endless(64 * KIB), work=work("sleep(100)"), train=train(1)),
         {MAP: [32, 64, 96, 128, 256]},
     ),
     Case(
         "wait_then_compute",
-        lines(
-            source(128 * KIB),
-            work("sleep(30)"),
-            work("spin(1)", "decode", "work"),
-            train("decode", 1.5),
-        ),
+        chain(source=endless(128 * KIB), work=work("sleep(30)"), decode=work("spin(1)"), train=train(1.5)),
         {MAP: [12, 24, 48], "decode.num_parallel_calls": [1, 2]},
     ),
     Case(
         "slow_files",
-        lines(
-            "names: {type: range, stop: 1000000}",
-            "file: {type: simulated, count: 40, open_ms: 40, read_ms: 10, bytes: 131072}",
-            "files: {type: interleave, input: names, each: file, cycle_length: 16}",
-            train("files", 1),
+        chain(
+            names=numbers(1_000_000),
+            file=storage(40, 10, 40, 128 * KIB),
+            files=node("interleave", input="names", each="file", cycle_length=16),
+            train=train(1),
         ),
         {FILES: [4, 8, 12, 16, 32]},
     ),
     Case(
         "bursty_input",
-        lines(
-            source(256 * KIB),
-            work("sleep(50 if value % 25 == 0 else 0)").replace("type: map", "type: map, num_parallel_calls: 1"),
-            AHEAD,
-            train("ahead", 2.5),
+        chain(
+            source=endless(256 * KIB),
+            work=work("sleep(50 if value % 25 == 0 else 0)", 1),
+            ahead=PREFETCH,
+            train=train(2.5),
         ),
         {BUFFER: [2, 8, 16, 24, 32, 64]},
     ),
     Case(
         "stragglers",
-        lines(source(128 * KIB), work("sleep(80 if value % 20 == 0 else 4)"), train("work", 2)),
+        chain(source=endless(128 * KIB), work=work("sleep(80 if value % 20 == 0 else 4)"), train=train(2)),
         {MAP: [4, 8, 16, 24, 32, 64]},
     ),
     Case(
         "large_elements",
-        lines(source(8192 * KIB), work("sleep(25)"), AHEAD, train("ahead", 10)),
+        chain(source=endless(8 * MIB), work=work("sleep(25)"), ahead=PREFETCH, train=train(10)),
         {MAP: [2, 3, 4, 8], BUFFER: [1, 2]},
     ),
     Case(
         "slow_consumer",
-        lines(source(1024 * KIB, 1), work("sleep(5)"), AHEAD, train("ahead", 20)),
+        chain(source=endless(MIB, 1), work=work("sleep(5)"), ahead=PREFETCH, train=train(20)),
         {MAP: [1, 2, 4], BUFFER: [1, 4]},
     ),
     Case(
         "slow_source",
-        lines(source(512 * KIB, 5), work("sleep(18)"), AHEAD, train("ahead", 1)),
+        chain(source=endless(512 * KIB, 5), work=work("sleep(18)"), ahead=PREFETCH, train=train(1)),
         {MAP: [2, 4, 8, 16], BUFFER: [1]},
     ),
     Case(
         "latency_rises",
-        lines(source(128 * KIB), work("sleep(5 if value < 50 else 60)"), train("work", 2)),
+        chain(source=endless(128 * KIB), work=work("sleep(5 if value < 50 else 60)"), train=train(2)),
         {MAP: [8, 16, 32, 64]},
     ),
 ]
@@ -132,14 +109,14 @@ class Result:
 
 
 def measure(program: Program, pipeline: Path, settings: Mapping[str, int], settling: float) -> Result:
-    """The rate of the consumer's steps once `settling` seconds have passed, and the whole run's peak."""
+    """The rate of the consumer's steps once `settling` seconds have passed, and the most that the nodes ever held."""
     trace = program.folder / "trace.json"
     end = settling + WINDOW_SECONDS
     report = program.report(pipeline, "--trace", trace, *set_flags(settings), seconds=end + 0.05)
     events = json.loads(trace.read_text())["traceEvents"]
     steps = sorted((e["ts"] / 1e6, e["args"]["number"]) for e in events if e["ph"] == "X" and e["name"] == "train")
     (began, first), (ended, last) = steps[bisect.bisect(steps, (settling, 0))], steps[-1]
-    return Result((last - first) / (ended - began), report["peak_bytes"], settings)
+    return Result((last - first) / (ended - began), report["counted_peak_bytes"], settings)
 
 
 def search(program: Program, pipeline: Path, grid: Mapping[str, Sequence[int]]) -> Result:

@@ -10,7 +10,11 @@ import tempfile
 from pathlib import Path
 
 import autotuning
+import estimates
+import faults
+from photos import write_photos
 from program import Program
+from slow_server import slow_server
 
 
 def main() -> int:
@@ -21,7 +25,9 @@ def main() -> int:
     parser.add_argument("--keep", type=Path, metavar="DIR", help="leave the pipeline files and their data here")
     arguments = parser.parse_intermixed_args()
 
-    names = ["autotuning", *(case.name for case in autotuning.CASES)]
+    names = ["faults", "estimates", "autotuning"]
+    for cases in (faults.CASES, estimates.CASES, autotuning.CASES):
+        names += [case.name for case in cases]
     if unknown := [name for name in arguments.names if name not in names]:
         parser.error(f"there is no suite or case called {unknown[0]}. Choose from: {', '.join(names)}.")
 
@@ -31,7 +37,13 @@ def main() -> int:
     with tempfile.TemporaryDirectory() as scratch:
         program = Program(arguments.headrace.resolve(), arguments.keep or Path(scratch))
         program.folder.mkdir(parents=True, exist_ok=True)
+        write_photos(program.folder / "photos")
         met = True
+        if faulty := [case for case in faults.CASES if chosen("faults", case.name)]:
+            with slow_server() as server:
+                met &= faults.run(program, faulty, server)
+        if estimated := [case for case in estimates.CASES if chosen("estimates", case.name)]:
+            met &= estimates.run(program, estimated)
         if tuned := [case for case in autotuning.CASES if chosen("autotuning", case.name)]:
             met &= autotuning.run(program, tuned, arguments.grids)
     return 0 if met else 1

@@ -1,6 +1,7 @@
 """The command-line program, as the benchmarks use it."""
 
 import json
+import shutil
 import signal
 import subprocess
 import textwrap
@@ -22,6 +23,9 @@ class Program:
         path = self.folder / f"{name}.yaml"
         path.write_text("headrace: 1\nnodes:\n" + textwrap.indent(textwrap.dedent(nodes).strip("\n"), "  ") + "\n")
         return path
+
+    def clear_caches(self) -> None:
+        shutil.rmtree(self.folder / "headrace-cache", ignore_errors=True)
 
     def output(self, *arguments: str | Path, seconds: float | None = None) -> str:
         """With `seconds`, it is interrupted after that long."""

@@ -81,6 +81,19 @@ class CommandLineTest : public QObject {
              "\n");
   }
 
+  void advise_saves_a_faster_pipeline_with_the_same_elements() {
+    const Workspace workspace(
+        " a: {type: simulated, count: '${n}'}  # storage\n t: {type: consumer, input: a, epochs: 4}");
+    const Result advised = workspace.headrace("advise p.yaml --json --apply q.yaml");
+    QCOMPARE(advised.status, 0);
+    QCOMPARE(advised.json()["bottleneck"].toString(), "a");
+    QCOMPARE(advised.json()["fixes"][0]["kind"].toString(), "cache");
+    QVERIFY(advised.json()["predicted_speedup"].toDouble() > 2);
+    VERIFY_CONTAINS(workspace.read("q.yaml"), "# storage\n kept: {type: cache, input: a}");
+    QCOMPARE(workspace.headrace("print q.yaml").out, workspace.headrace("print p.yaml").out);
+    QCOMPARE(workspace.headrace("explain q.yaml --json").json()["nodes"]["kept"]["element_bytes"].toInt(), 8);
+  }
+
   void options_change_the_run() {
     const Workspace workspace(kCounting);
     QCOMPARE(workspace.headrace("print --set n=2 p.yaml --limit 3").out,

@@ -1,0 +1,1 @@
+headrace_layer(advisor PUBLIC headrace_plan PRIVATE nlohmann_json::nlohmann_json)

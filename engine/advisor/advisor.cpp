@@ -1,0 +1,154 @@
+#include "advisor/advisor.h"
+
+#include <algorithm>
+
+#include "advisor/deadline.h"
+#include "advisor/diagnosis.h"
+#include "advisor/memory_estimate.h"
+#include "advisor/search.h"
+#include "advisor/sketching.h"
+#include "core/text.h"
+#include "io/witness.h"
+
+namespace headrace {
+namespace {
+
+using namespace advisor;
+
+struct Measurement {
+  Report report;
+  RunOutcome outcome;
+};
+
+// A check of its own, as a pipeline's state serves one run.
+Measurement measure(const Document& document, const Catalogue& catalogue, CheckOptions check,
+                    const AdviceOptions& options, const std::stop_token& stop) {
+  check.log = nullptr;
+  CheckedPipeline pipeline = check_document(document, catalogue, check, stop);
+  for (const Problem& problem : pipeline.problems) {
+    if (problem.kind != ProblemKind::Warning) throw Error(problem);
+  }
+  Run run(std::move(pipeline), options.run);
+  const RunOutcome outcome = run.execute({}, Deadline(options.seconds, stop).token());
+  throw_if_cancelled();
+  return {run.profile()->report(), outcome};
+}
+
+// What a real run shows better than a sample. The report's nodes are in the plan's order too.
+void learn_from(const Report& report, const Sample& sample, Sketch& sketch) {
+  for (size_t place = 0; place < sketch.stages.size(); ++place) {
+    Stage& stage = sketch.stages[place];
+    if (stage.inputs.empty()) continue;
+    const int64_t given = report.nodes[place].elements;
+    const int64_t taken = report.nodes[stage.inputs.front()].elements;
+    stage.filled = stage.on_disk && given > 0 && taken == 0;
+    if (stage.role == Role::Filter && given > 0 && taken > sample.nodes.at(stage.node).taken &&
+        sketch.next_after(stage.inputs.front()) >= 0) {
+      stage.yield = static_cast<double>(given) / static_cast<double>(taken);
+    }
+  }
+}
+
+// Cores share caches and memory, and are slower side by side than in the sample. Where computing decides the
+// time, its cost is scaled until the model gives what was measured.
+void calibrate(const Measurement& measured, Sketch& sketch) {
+  constexpr int64_t kFewestElements = 8;
+  const bool whole = measured.outcome.status == RunOutcome::Status::Done;
+  if (measured.report.elements < (whole ? 1 : kFewestElements)) return;
+  const auto scaled = [](Sketch copy, double factor) {
+    for (Stage& stage : copy.stages) stage.each.cpu *= factor;
+    return copy;
+  };
+  Sketch start = sketch;
+  if (!whole) start.limit = static_cast<double>(measured.report.elements);
+  const double predicted = predict_timing(start).seconds;
+  const double sensitivity = (predict_timing(scaled(start, 1.1)).seconds / predicted - 1) / 0.1;
+  if (sensitivity < 0.5) return;
+  const double factor = std::clamp(1 + (measured.report.seconds / predicted - 1) / sensitivity, 0.5, 2.0);
+  sketch = scaled(std::move(sketch), factor);
+}
+
+void add_fixes(const Draft& draft, const Openings& openings, Advice& advice) {
+  for (const Step& step : choose_steps(draft, openings)) {
+    const Proposal& proposal = step.proposal;
+    const Fix* before = advice.last_fix(true);
+    const bool follows_a_change = proposal.changes.empty() && before != nullptr && !before->keeps_elements();
+    Fix fix{.kind = proposal.kind,
+            .node = proposal.node,
+            .summary = proposal.summary,
+            .changes = follows_a_change ? "it builds on the fix before it" : proposal.changes,
+            .assumes = proposal.assumes,
+            .speedup = (before != nullptr ? before->seconds : advice.seconds) / step.after.seconds,
+            .seconds = step.after.seconds,
+            .peak_bytes = whole_bytes(step.after.bytes),
+            .document = proposal.draft.document()};
+    if (fix.keeps_elements()) advice.outlook = diagnose(proposal.draft.sketch()).verdict;
+    advice.fixes.push_back(std::move(fix));
+  }
+}
+
+}  // namespace
+
+const Fix* Advice::last_fix(bool allow_changes) const {
+  const auto last = std::find_if(fixes.rbegin(), fixes.rend(),
+                                 [&](const Fix& fix) { return allow_changes || fix.keeps_elements(); });
+  return last == fixes.rend() ? nullptr : &*last;
+}
+
+double Advice::predicted_speedup(bool allow_changes) const {
+  const Fix* last = last_fix(allow_changes);
+  return last != nullptr ? seconds / last->seconds : 1;
+}
+
+Advice advise(const Document& document, const Catalogue& catalogue, CheckedPipeline pipeline,
+              const AdviceOptions& options, const std::stop_token& stop) {
+  const Plan plan = make_plan(pipeline);
+  if (plan.nodes.size() > kMaxAdvisedNodes)
+    fail("the advisor takes pipelines of up to {} nodes, and this has {}. Choose a part with --node.",
+         kMaxAdvisedNodes, plan.nodes.size());
+  const CheckOptions& check = *plan.output().options;
+  StopControl control(stop);
+  const WorkScope scope({&control, {}, network_guard(check.network)});
+
+  const Sample sample = take_sample(
+      plan, {options.seconds, epochs_of(plan, options.run), options.run.seed.value_or(pipeline.seed), true},
+      stop);
+  auto [sketch, guesses] = make_sketch(pipeline, plan, sample, options.run);
+  const Measurement measured = measure(document, catalogue, check, options, stop);
+  learn_from(measured.report, sample, sketch);
+  const bool failed = measured.outcome.status == RunOutcome::Status::Failed;
+  const double needed = forecast(sketch).unthrottled_bytes;
+  // The sample has all the memory that there is, so an error that it met too is of another kind.
+  if (failed && (sample.failure || needed < sketch.memory_budget / 2)) throw Error(measured.outcome.problem);
+  if (!failed) calibrate(measured, sketch);
+
+  const Draft draft(std::move(sketch), document, catalogue);
+  const Sketch& model = draft.sketch();
+  const Diagnosis diagnosis = diagnose(model);
+  const Forecast now = forecast(model);
+  Advice advice{.bottleneck = diagnosis.bottleneck,
+                .verdict = diagnosis.verdict,
+                .cores_to_keep_up = diagnosis.cores_to_keep_up,
+                .seconds = now.seconds,
+                .peak_bytes = whole_bytes(now.bytes),
+                .endless = model.limit == kForEver && outputs_of(model)[model.output].count == kForEver,
+                .notes = std::move(guesses),
+                .measured = measured.report};
+  if (!diagnosis.about_cores.empty()) advice.notes.insert(advice.notes.begin(), diagnosis.about_cores);
+  if (failed || needed > model.memory_budget) {
+    advice.notes.push_back(
+        fmt::format("As it is, the run fails: its buffers need about {}, and the memory budget is {}.",
+                    format_bytes(whole_bytes(needed)), format_bytes(whole_bytes(model.memory_budget))));
+  }
+  if (sample.failure) {
+    advice.notes.push_back(fmt::format("The sample stopped at an error in {}: {}", sample.failure->node,
+                                       sample.failure->message));
+  } else if (!sample.reached_output) {
+    advice.notes.emplace_back(
+        "No element got through in the time, so the figures are rough. Measure for longer with --seconds.");
+  }
+  add_fixes(draft, find_openings(model, sample, document, options.seconds), advice);
+  return advice;
+}
+
+}  // namespace headrace

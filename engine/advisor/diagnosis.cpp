@@ -1,0 +1,90 @@
+#include "advisor/diagnosis.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "advisor/timing.h"
+#include "core/text.h"
+
+namespace headrace::advisor {
+namespace {
+
+constexpr double kNegligibleShare = 0.05;
+constexpr double kFullShareOfCores = 0.85;
+
+// As in a run's own verdict, the wait for each epoch's first element is set aside.
+bool keeps_up(const Timing& timing, double stepping) {
+  const double waiting = timing.seconds - stepping;
+  return stepping > 3 * waiting && waiting - timing.start_up_seconds < kNegligibleShare * timing.seconds;
+}
+
+int limiting_stage(const Sketch& sketch, const Timing& timing) {
+  int limit = sketch.output;
+  double most_saved = -1;
+  for (const int place : sketch.order()) {
+    Sketch faster = sketch;
+    Stage& stage = faster.stages[place];
+    stage.each = stage.each * 0.75;
+    stage.opening = stage.opening * 0.75;
+    // Of two equally slow stages that overlap, neither saves anything alone. The busier is named.
+    const double saved =
+        timing.seconds - predict_timing(faster).seconds + 1e-4 * timing.stages[place].own.total();
+    if (saved > most_saved) {
+      most_saved = saved;
+      limit = place;
+    }
+  }
+  return limit;
+}
+
+std::string describe_limit(const Sketch& sketch, const Timing& timing, int place, bool cores_full) {
+  const Stage& stage = sketch.stages[place];
+  const Workload& workload = timing.stages[place];
+  const bool waits = workload.own.wait > workload.own.cpu;
+  const Cost opening = stage.opening * workload.passes;
+  const std::string work =
+      opening.total() > workload.own.total() / 2
+          ? fmt::format("it takes {} to open", format_seconds(stage.opening.total()))
+          : fmt::format("it {} for {} an element", waits ? "waits" : "computes",
+                        format_seconds(stage.role == Role::Cache
+                                           ? workload.own.total() / std::max(workload.elements, 1.0)
+                                           : stage.each.total()));
+  const double busy = workload.own.total() / timing.seconds;
+  const std::string pace =
+      cores_full && !waits
+          ? fmt::format("and {} busy", sketch.cores == 1 ? "the one core is" : "every core is")
+      : busy > 1.2 ? fmt::format("about {:.0f} at a time", std::max(busy, 2.0))
+                   : fmt::format("which fills {} of the run", format_percent(std::min(busy, 1.0)));
+  return fmt::format("{} limits this pipeline: {}, {}.", stage.id, work, pace);
+}
+
+}  // namespace
+
+Diagnosis diagnose(const Sketch& sketch) {
+  const Timing timing = predict_timing(sketch);
+  const double stepping = timing.elements * sketch.step_seconds;
+  if (keeps_up(timing, stepping)) {
+    return {
+        sketch.consumer,
+        fmt::format("The consumer, {}, is the limit: the input keeps up, and it waits only {} of the time.",
+                    sketch.consumer, format_percent(std::max(0.0, 1 - stepping / timing.seconds)))};
+  }
+  const bool cores_full = timing.cpu_seconds > kFullShareOfCores * sketch.cores * timing.seconds;
+  const int place = limiting_stage(sketch, timing);
+  Diagnosis diagnosis{sketch.stages[place].id, describe_limit(sketch, timing, place, cores_full)};
+  const std::string computing = format_seconds(timing.settled_cpu_seconds);
+  if (sketch.step_seconds > 0 && timing.settled_cpu_seconds > sketch.cores * sketch.step_seconds) {
+    diagnosis.cores_to_keep_up = std::llround(std::ceil(timing.settled_cpu_seconds / sketch.step_seconds));
+    diagnosis.about_cores =
+        fmt::format("Each step needs {} of computing, so {} would keep up with {}; this run has {}.",
+                    computing, count_of(*diagnosis.cores_to_keep_up, "core"), sketch.consumer, sketch.cores);
+  } else if (cores_full && sketch.step_seconds == 0) {
+    diagnosis.about_cores = fmt::format(
+        "Each step needs {} of computing. Give a consumer your model's step_ms to learn how many cores "
+        "would keep up.",
+        computing);
+  }
+  return diagnosis;
+}
+
+}  // namespace headrace::advisor

@@ -1,0 +1,206 @@
+#include "advisor/memory_model.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "nodes/map_pace.h"
+
+namespace headrace::advisor {
+namespace {
+
+constexpr double kTunersHeadroom = 1.3;
+constexpr double kPositionBytes = 8;
+constexpr double kShuffleEntryBytes = 24;
+constexpr double kChunkOverheadBytes = 512;
+constexpr double kBytesCachedWithoutCopying = 16 << 10;
+// What a process grows by besides: stacks, and the pages of code that it touches.
+constexpr double kProcessBytes = 512 << 10;
+constexpr double kDecoderBytes = 2 << 20;
+constexpr double kIndexShareOfJpeg = 0.05;
+constexpr double kCacheBlockBytes = 16 << 20;
+
+class Weigher {
+ public:
+  Weigher(const Sketch& sketch, const std::vector<Output>& outputs, const Timing& timing)
+      : sketch_(sketch),
+        outputs_(outputs),
+        timing_(timing),
+        copies_(sketch.stages.size()),
+        passes_(copies_) {}
+
+  Footprint weigh() {
+    Footprint footprint{.stages = std::vector<double>(sketch_.stages.size())};
+    const std::vector<int> order = sketch_.order();
+    copies_[sketch_.output] = passes_[sketch_.output] = 1;
+    double read_ahead = 0;
+    double passing = 0;
+    double decoding = 0;
+    for (auto place = order.rbegin(); place != order.rend(); ++place) {
+      const Stage& stage = sketch_.stages[*place];
+      count_copies(stage, *place);
+      if (timing_.stages[*place].passes == 0 && stage.role != Role::Map) continue;
+      const Holding holding = holding_of(*place);
+      const double copies = stage.role == Role::Cache ? passes_[*place] : copies_[*place];
+      const double held = copies * (holding.kept + holding.ahead);
+      const double in_hand = holding.passing * (overlapped_.contains(*place) ? copies_[*place] : 1);
+      footprint.stages[*place] = holding.adds_up ? held + in_hand : std::max(held, in_hand);
+      if (stage.role == Role::Map && stage.function.decodes_images)
+        decoding = std::max(decoding, decoding_bytes(*place));
+      footprint.unthrottled += copies * holding.kept;
+      read_ahead += copies * holding.ahead;
+      passing = std::max(passing, in_hand);
+    }
+    const double room = std::max(0.0, sketch_.memory_budget - footprint.unthrottled);
+    footprint.total = kProcessBytes + footprint.unthrottled + std::min(read_ahead + decoding, room) + passing;
+    return footprint;
+  }
+
+ private:
+  struct Holding {
+    double kept = 0;       // whatever the budget
+    double ahead = 0;      // as far as the budget allows
+    double passing = 0;    // only while it works on a chunk
+    bool adds_up = false;  // that is beside what it keeps, not a part of it
+  };
+
+  // How many passes over each input are open at once, and how many different ones there are.
+  void count_copies(const Stage& stage, int place) {
+    for (const int input : stage.inputs) {
+      copies_[input] += copies_[place];
+      passes_[input] = std::max(passes_[input], passes_[place]);
+    }
+    if (overlapped_.contains(place)) overlapped_.insert(stage.inputs.begin(), stage.inputs.end());
+    if (stage.branch < 0) return;
+    if (stage.calls != 1) overlapped_.insert(stage.branch);
+    const Output& items = outputs_[stage.inputs.front()];
+    copies_[stage.branch] += copies_[place] * std::min(stage.size, items.count);
+    passes_[stage.branch] = passes_[place] * items.distinct_count;
+  }
+
+  // How many elements a stage would get ahead of its reader in a pass, given room.
+  double backlog(int place) const {
+    const Workload& workload = timing_.stages[place];
+    const double lead = 1 - workload.unhindered_seconds / std::max(timing_.seconds, 1e-9);
+    return workload.longest_pass * std::max(0.0, lead - 0.02);
+  }
+
+  double chunk_bytes(int place) const { return sketch_.stages[place].chunk_elements * outputs_[place].bytes; }
+
+  Holding holding_of(int place) const {
+    const Stage& stage = sketch_.stages[place];
+    const Output& output = outputs_[place];
+    const double length = timing_.stages[place].longest_pass;
+    switch (stage.role) {
+      case Role::Source:
+        return {.passing = std::max(stage.working_bytes, output.bytes)};
+      case Role::Map:
+        return map(place);
+      case Role::Batch:
+        return batch(place);
+      case Role::Shuffle:
+        return shuffle(place);
+      case Role::Cache: {
+        if (stage.on_disk) return {.passing = chunk_bytes(place)};
+        const double bytes = std::min(length, output.bounded_count) * output.bytes;
+        const double block = std::min({bytes, kCacheBlockBytes, sketch_.memory_budget / 16});
+        return {.kept = bytes, .passing = copies_its_input(place) ? block : 0, .adds_up = true};
+      }
+      case Role::Prefetch: {
+        // Unless the next element is mostly waited for, it is being made while the reader has this one.
+        const bool makes_next = backlog(place) > 0 || timing_.cpu_seconds > timing_.seconds / 2;
+        const double held = makes_next ? 1 + backlog(place) : 0;
+        return {.ahead = std::min({capacity_of(sketch_, outputs_, place), length, held}) * output.bytes,
+                .passing = output.bytes};
+      }
+      case Role::Interleave:
+        return interleave(place);
+      default:
+        return {.passing = chunk_bytes(place)};
+    }
+  }
+
+  // A cache shares large buffers, and copies small ones together.
+  bool copies_its_input(int cache) const {
+    const int input = sketch_.stages[cache].inputs.front();
+    const double deferred = outputs_[input].loaded_bytes - outputs_[input].bytes;
+    return (deferred > 0 ? deferred : chunk_bytes(input)) < kBytesCachedWithoutCopying;
+  }
+
+  // The decoders' code, and the index that is kept of each photo.
+  double decoding_bytes(int map) const {
+    const Output& files = outputs_[sketch_.stages[map].inputs.front()];
+    const double photos = std::min(files.distinct_count, timing_.stages[map].elements);
+    return kDecoderBytes +
+           std::min(kIndexShareOfJpeg * files.loaded_bytes * photos, sketch_.memory_budget / 4);
+  }
+
+  // A map whose shapes are known writes straight into the batch. Other elements are gathered, and then
+  // copied.
+  Holding batch(int place) const {
+    int input = sketch_.stages[place].inputs.front();
+    while (sketch_.stages[input].role == Role::Prefetch) input = sketch_.stages[input].inputs.front();
+    const Stage& maker = sketch_.stages[input];
+    const SignaturePtr signature = maker.node != nullptr ? maker.node->facts.signature : nullptr;
+    const bool lands = maker.role == Role::Map && signature && !is_ragged(*signature);
+    const bool copies = !lands && maker.chunk_elements < sketch_.stages[place].size;
+    return {.kept = outputs_[place].bytes, .passing = lands ? 0 : chunk_bytes(place), .adds_up = copies};
+  }
+
+  Holding map(int place) const {
+    const Stage& stage = sketch_.stages[place];
+    const double working = std::max(stage.working_bytes, outputs_[place].bytes);
+    const int reader = sketch_.next_after(place);
+    if (stage.calls == 1 || (reader >= 0 && is_fused(stage, sketch_.stages[reader])))
+      return {.passing = working};
+    const Overlap overlap = overlap_of(sketch_, outputs_, place);
+    const Workload& workload = timing_.stages[place];
+    // By Little's law, the tuner needs as many calls as finish while one lasts.
+    const double under_way = workload.elements / timing_.seconds * overlap.each.total();
+    const double tuned = stage.calls == kAuto && overlap.waits ? kTunersHeadroom * under_way : 0;
+    const double held = std::min(std::max(overlap.capacity, tuned), workload.longest_pass);
+    const double finished = std::min(held, overlap.job + backlog(place));
+    const double waiting = backlog(overlap.input) > held ? held - finished : 0;
+    return {.ahead = finished * outputs_[place].bytes + waiting * outputs_[overlap.input].bytes,
+            .passing = working};
+  }
+
+  Holding shuffle(int place) const {
+    const Stage& stage = sketch_.stages[place];
+    const int input = stage.inputs.front();
+    const double held = std::min(stage.size, outputs_[input].bounded_count);
+    if (outputs_[input].addressable) return {.kept = held * kPositionBytes, .passing = chunk_bytes(place)};
+    const double overhead = kShuffleEntryBytes + kChunkOverheadBytes / sketch_.stages[input].chunk_elements;
+    const bool shared = sketch_.stages[input].role == Role::Cache && !sketch_.stages[input].on_disk &&
+                        !copies_its_input(input);
+    return {.kept = held * ((shared ? 0 : outputs_[input].bytes) + overhead),
+            .passing = shared ? 0 : chunk_bytes(place)};
+  }
+
+  Holding interleave(int place) const {
+    const Stage& stage = sketch_.stages[place];
+    const double items = outputs_[stage.inputs.front()].count;
+    const double cycle = std::min(stage.size, items);
+    if (stage.calls == 1) return {.passing = chunk_bytes(place)};
+    const double each = std::min(capacity_of(sketch_, outputs_, place), outputs_[stage.branch].count);
+    const double opened_early = std::min(cycle, items - cycle);
+    const double in_cycle = std::min(cycle * each, cycle + backlog(place));
+    const bool whole_branches = stage.block_length >= outputs_[stage.branch].count;
+    return {.ahead =
+                ((whole_branches ? cycle * each : in_cycle) + opened_early * each) * outputs_[place].bytes};
+  }
+
+  const Sketch& sketch_;
+  const std::vector<Output>& outputs_;
+  const Timing& timing_;
+  std::vector<double> copies_;
+  std::vector<double> passes_;
+  std::set<int> overlapped_;  // in the branches of a parallel interleave
+};
+
+}  // namespace
+
+Footprint predict_footprint(const Sketch& sketch, const std::vector<Output>& outputs, const Timing& timing) {
+  return Weigher(sketch, outputs, timing).weigh();
+}
+
+}  // namespace headrace::advisor

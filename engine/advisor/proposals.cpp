@@ -1,0 +1,375 @@
+#include "advisor/proposals.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "advisor/memory_estimate.h"
+#include "advisor/memory_model.h"
+#include "core/text.h"
+
+namespace headrace::advisor {
+namespace {
+
+constexpr std::string_view kOtherOrder = "the same elements come in another order";
+constexpr std::string_view kOtherDraws = "the random draws are different";
+constexpr std::string_view kCacheFolder = "headrace-cache";
+// A block this long is a whole branch, so that branches come out one after another however many are open.
+constexpr int64_t kWholeBranch = 1'000'000'000;
+// The model charges a map on the GPU this share of what it cost on the CPU.
+constexpr double kShareLeftToCpu = 0.25;
+
+Value whole_number(double number) { return Value::scalar(std::to_string(std::llround(number))); }
+Value word(std::string_view text) { return Value::scalar(std::string(text)); }
+
+// What would change if a map or a filter swapped places with its neighbour. Draws are keyed by position and
+// pass.
+std::string_view effect_of_crossing(const Stage& moved, const Stage& other) {
+  if (other.role == Role::Prefetch) return {};
+  if (other.role == Role::Map)
+    return other.function.draws || (moved.function.draws && other.skips_errors) ? kOtherDraws : "";
+  if (moved.function.draws) return kOtherDraws;
+  const bool drops = moved.role == Role::Filter || moved.skips_errors;
+  return other.role == Role::Shuffle && drops ? kOtherOrder : "";
+}
+
+bool only_holds_or_repeats(const Stage& stage) {
+  return stage.role == Role::Shuffle || stage.role == Role::Repeat || stage.role == Role::Prefetch ||
+         stage.role == Role::Cache;
+}
+
+// The fields that the check inferred from all the files, for a source that is to open them one at a time.
+Settings pinned_fields(const NodeSetup& source) {
+  const NodeDescriptor& descriptor = *source.descriptor;
+  Value names = Value::list();
+  Value types = Value::map();
+  for (const Field& field : *source.facts.signature) {
+    if (descriptor.type != "webdataset" || field.name != "key") names.items.push_back(word(field.name));
+    types.set(field.name, word(to_string(field.type)));
+  }
+  Settings settings;
+  if (descriptor.find("columns") != nullptr && !source.parameters.has("columns"))
+    settings.emplace_back("columns", names);
+  if (descriptor.find("types") != nullptr) settings.emplace_back("types", types);
+  if (descriptor.type == "tfrecord" && !source.parameters.boolean("raw") &&
+      !source.parameters.has("features"))
+    settings.emplace_back("features", types);
+  return settings;
+}
+
+class Proposer {
+ public:
+  Proposer(const Draft& draft, const Openings& openings)
+      : draft_(draft), sketch_(draft.sketch()), openings_(openings), outputs_(outputs_of(sketch_)) {
+    const Timing timing = predict_timing(sketch_, outputs_);
+    free_memory_ = 0.8 * sketch_.memory_budget - predict_footprint(sketch_, outputs_, timing).unthrottled;
+    places_ = sketch_.order();
+    std::reverse(places_.begin(), places_.end());
+    for (const int place : places_) {
+      const Stage& stage = draft_[place];
+      // An item's draws are keyed by the record that it came from, so the way to such an interleave stays as
+      // it is.
+      const bool keyed = stage.branch >= 0 && outputs_[stage.branch].varies;
+      if (keyed || leads_to_draws_.contains(place))
+        leads_to_draws_.insert(stage.inputs.begin(), stage.inputs.end());
+    }
+  }
+
+  std::vector<Proposal> propose() {
+    for (const auto step :
+         {&Proposer::parallelise, &Proposer::read_more_files, &Proposer::interleave_files,
+          &Proposer::filter_earlier, &Proposer::prefetch, &Proposer::cache, &Proposer::map_later,
+          &Proposer::split, &Proposer::cache_on_disk, &Proposer::use_gpu}) {
+      for (const int place : places_) (this->*step)(place);
+    }
+    return std::move(proposals_);
+  }
+
+ private:
+  void offer(std::string kind, int place, std::string summary, Draft draft, std::string_view changes = {}) {
+    proposals_.push_back(
+        {std::move(kind), draft_[place].id, std::move(summary), std::string(changes), {}, std::move(draft)});
+  }
+
+  bool can_move(const Draft& draft, int place) const {
+    return draft[place].movable && !leads_to_draws_.contains(place);
+  }
+
+  void parallelise(int place) {
+    const Stage& stage = draft_[place];
+    if (stage.calls == kAuto || (stage.role != Role::Map && stage.role != Role::Interleave)) return;
+    Draft draft = draft_;
+    draft.change(place, {{"num_parallel_calls", word("auto")}}).calls = kAuto;
+    const bool map = stage.role == Role::Map;
+    offer(map ? "parallel_map" : "parallel_interleave", place,
+          fmt::format("Set num_parallel_calls of {} to auto, so that {}.", stage.id,
+                      map ? "its calls overlap" : "its branches are read at once"),
+          std::move(draft));
+  }
+
+  static Settings cycle_settings(double length, bool in_order, Stage& stage) {
+    stage.size = length;
+    stage.calls = kAuto;
+    Settings settings{{"cycle_length", whole_number(length)}};
+    if (!in_order) return settings;
+    stage.block_length = kWholeBranch;
+    settings.emplace_back("block_length", whole_number(kWholeBranch));
+    return settings;
+  }
+
+  // The lengths of cycle worth trying. One that keeps the order holds two cycles of whole branches.
+  std::vector<double> cycle_lengths(double items, double branch_bytes, bool in_order) const {
+    std::vector<double> lengths;
+    for (const double length : {2.0, 4.0, 8.0, 16.0}) {
+      const double open = std::min(length, items);
+      if (length < 2 * items && (!in_order || 2 * open * branch_bytes < free_memory_ / 2))
+        lengths.push_back(open);
+    }
+    return lengths;
+  }
+
+  void read_more_files(int place) {
+    const Stage& stage = draft_[place];
+    if (stage.role != Role::Interleave || stage.node == nullptr) return;
+    const Output& branch = outputs_[stage.branch];
+    for (const bool in_order : {true, false}) {
+      if (in_order ? stage.size > 1 && stage.block_length < kWholeBranch : stage.block_length >= kWholeBranch)
+        continue;
+      for (const double length :
+           cycle_lengths(outputs_[stage.inputs.front()].count, branch.count * branch.bytes, in_order)) {
+        if (length <= stage.size) continue;
+        Draft draft = draft_;
+        Stage wider = stage;
+        Settings settings = cycle_settings(length, in_order, wider);
+        if (stage.calls != kAuto) settings.emplace_back("num_parallel_calls", word("auto"));
+        draft.change(place, std::move(settings)) = wider;
+        offer("parallel_interleave", place,
+              fmt::format("Raise cycle_length of {} to {} and read its branches at once{}.", stage.id, length,
+                          in_order ? "; a block as long as a branch keeps their order" : ""),
+              std::move(draft), in_order ? "" : kOtherOrder);
+      }
+    }
+  }
+
+  void interleave_files(int place) {
+    const Stage& stage = draft_[place];
+    const auto files = openings_.file_counts.find(place);
+    if (files == openings_.file_counts.end() || !can_move(draft_, place)) return;
+    const auto opens_it = [&](const Stage& other) { return other.branch == place; };
+    if (std::any_of(sketch_.stages.begin(), sketch_.stages.end(), opens_it)) return;
+    const double each_file = stage.size / files->second;
+    for (const bool in_order : {true, false}) {
+      for (const double length : cycle_lengths(files->second, each_file * stage.bytes, in_order)) {
+        Draft draft = draft_;
+        const int names = draft.add(
+            {.id = stage.id + "_files", .role = Role::Source, .size = files->second, .addressable = true},
+            "list_files", {{"pattern", *draft_.document().parameter(stage.id, "path")}});
+        Stage reader{.id = stage.id + "_together", .role = Role::Interleave};
+        const Settings settings = cycle_settings(length, in_order, reader);
+        draft.interleave(place, names, reader, settings);
+        Settings one_file = pinned_fields(*stage.node);
+        one_file.emplace_back("path", word("${item.path}"));
+        Stage& source = draft.change(place, std::move(one_file));
+        source.size = each_file;
+        source.opening = source.opening * (1 / files->second);
+        offer("parallel_interleave", place,
+              fmt::format("Read the files of {} through an interleave, {} at a time{}.", stage.id, length,
+                          in_order ? " and in the same order" : ""),
+              std::move(draft), in_order ? "" : kOtherOrder);
+      }
+    }
+  }
+
+  void prefetch(int place) {
+    const Stage& stage = draft_[place];
+    const bool unread = place == sketch_.output && sketch_.consumer.empty();
+    if (unread || !draft_.can_follow(place) || stage.role == Role::Prefetch || outputs_[place].addressable)
+      return;
+    Draft draft = draft_;
+    draft.insert_after(place, {.id = "ahead", .role = Role::Prefetch, .size = kAuto}, "prefetch");
+    offer("prefetch", place,
+          fmt::format("Add a prefetch after {}, so that it works while its reader is busy.", stage.id),
+          std::move(draft));
+  }
+
+  // Adds a cache where there is room for one, and says what kind it is.
+  std::optional<std::string> add_cache(Draft& draft, int place) const {
+    const Output output = outputs_of(draft.sketch())[place];
+    if (output.varies || output.count == kForEver || draft[place].on_gpu || !draft.can_follow(place))
+      return std::nullopt;
+    const double bytes = output.count * output.loaded_bytes * copies_of(draft.sketch(), place);
+    const bool on_disk = bytes > free_memory_;
+    if (on_disk && bytes > openings_.free_disk_bytes / 2) return std::nullopt;
+    draft.insert_after(place, {.id = "kept", .role = Role::Cache, .on_disk = on_disk}, "cache",
+                       on_disk ? Settings{{"path", word(kCacheFolder)}} : Settings{});
+    return fmt::format("{} {}", format_bytes(whole_bytes(bytes)), on_disk ? "on disk" : "in memory");
+  }
+
+  // In an interleave's branch, each item has a cache of its own.
+  static double copies_of(const Sketch& sketch, int place) {
+    for (int last = place; last >= 0; last = sketch.next_after(last)) {
+      for (int other = 0; other < std::ssize(sketch.stages); ++other) {
+        const Stage& stage = sketch.stages[other];
+        if (stage.branch == last)
+          return outputs_of(sketch)[stage.inputs.front()].distinct_count * copies_of(sketch, other);
+      }
+    }
+    return 1;
+  }
+
+  // Moves a map that draws nothing ahead of the shuffles and repeats before it, where it can be cached.
+  // Returns the earliest that it passed, or -1.
+  int hoist(Draft& draft, int map, std::string_view& changes) const {
+    int earliest = -1;
+    for (int other = draft[map].inputs.front();
+         only_holds_or_repeats(draft[other]) && can_move(draft, other) && draft[other].role != Role::Cache;
+         other = draft[other].inputs.front()) {
+      if (changes.empty()) changes = effect_of_crossing(draft[map], draft[other]);
+      if (draft[other].role != Role::Prefetch) earliest = other;
+    }
+    if (earliest >= 0) draft.move_before(map, earliest);
+    return earliest;
+  }
+
+  void cache(int place) {
+    const Stage& stage = draft_[place];
+    if (stage.role == Role::Cache || stage.role == Role::Prefetch || leads_to_draws_.contains(place)) return;
+    if (Draft draft = draft_; const auto size = add_cache(draft, place))
+      offer("cache", place,
+            fmt::format("Cache after {} ({}), so that later passes skip its work.", stage.id, *size),
+            std::move(draft));
+    if (stage.role != Role::Map || stage.function.draws || !stage.movable) return;
+    Draft draft = draft_;
+    std::string_view changes;
+    const int passed = hoist(draft, place, changes);
+    if (const auto size = passed >= 0 ? add_cache(draft, place) : std::nullopt) {
+      offer("cache", place,
+            fmt::format("Move {} ahead of {} and cache after it ({}).", stage.id, draft_[passed].id, *size),
+            std::move(draft), changes);
+    }
+  }
+
+  void cache_on_disk(int place) {
+    const Stage& stage = draft_[place];
+    const Output& output = outputs_[place];
+    if (stage.role != Role::Cache || stage.on_disk || free_memory_ >= 0 ||
+        output.count * output.bytes * copies_of(sketch_, place) > openings_.free_disk_bytes / 2) {
+      return;
+    }
+    Draft draft = draft_;
+    draft.change(place, {{"path", word(kCacheFolder)}}).on_disk = true;
+    offer("cache", place, fmt::format("Give {} a path, so that it is kept on disk.", stage.id),
+          std::move(draft));
+  }
+
+  // Offers each place for the map among the buffers that follow it.
+  void offer_later(const Draft& start, int map, const std::string& kind, const std::string& opening,
+                   std::string_view changes) {
+    for (int other = start.sketch().next_after(map);
+         other >= 0 && only_holds_or_repeats(start[other]) && can_move(start, other);
+         other = start.sketch().next_after(other)) {
+      if (changes.empty()) changes = effect_of_crossing(start[map], start[other]);
+      if (start[other].role == Role::Repeat) continue;
+      Draft draft = start;
+      draft.move_after(map, other);
+      offer(kind, map,
+            fmt::format("{} after {}, which then holds smaller elements.", opening, start[other].id),
+            std::move(draft), changes);
+    }
+  }
+
+  void map_later(int place) {
+    const Stage& stage = draft_[place];
+    if (stage.role == Role::Map && can_move(draft_, place) &&
+        outputs_[place].bytes > outputs_[stage.inputs.front()].bytes)
+      offer_later(draft_, place, "map_later", "Move " + stage.id, {});
+  }
+
+  void filter_earlier(int place) {
+    const Stage& filter = draft_[place];
+    if (filter.role != Role::Filter || !can_move(draft_, place) || !filter.function.known) return;
+    std::string_view changes;
+    for (int other = filter.inputs.front(); can_move(draft_, other); other = draft_[other].inputs.front()) {
+      const Stage& stage = draft_[other];
+      const std::set<std::string>& passes = stage.function.passes;
+      const bool unaffected = stage.role == Role::Map && stage.function.known &&
+                              std::includes(passes.begin(), passes.end(), filter.function.takes.begin(),
+                                            filter.function.takes.end());
+      if (!unaffected && !only_holds_or_repeats(stage)) return;
+      if (changes.empty()) changes = effect_of_crossing(filter, stage);
+      Draft draft = draft_;
+      draft.move_before(place, other);
+      offer("filter_earlier", place,
+            fmt::format("Move {} ahead of {}, which then has fewer elements to deal with.", filter.id,
+                        stage.id),
+            std::move(draft), changes);
+    }
+  }
+
+  void split(int place) {
+    const auto found = openings_.splits.find(place);
+    const Stage& stage = draft_[place];
+    if (found == openings_.splits.end() || stage.was_split || !can_move(draft_, place)) return;
+    for (const MapSplit& split : found->second) {
+      Draft halves = draft_;
+      Stage first = split.first;
+      first.id = stage.id + "_once";
+      first.calls = stage.calls;
+      Settings settings;
+      if (first.calls != kAuto) settings.emplace_back("num_parallel_calls", whole_number(first.calls));
+      if (first.skips_errors) settings.emplace_back("on_error", word("skip"));
+      settings.emplace_back("fn", word(split.texts.first));
+      const int added = halves.insert_before(place, first, "map", std::move(settings));
+      Stage& second = halves.change(place, {{"fn", word(split.texts.second)}});
+      second.each = split.second.each;
+      second.function = split.second.function;
+      second.was_split = true;
+
+      const std::string opening = fmt::format("Split {} after {}", stage.id, split.texts.cut);
+      // An element that the first half skips no longer has a position in the second.
+      std::string_view changes = stage.skips_errors && stage.function.draws
+                                     ? "after a skipped element, the random draws are different"
+                                     : "";
+      if (first.bytes < outputs_[place].bytes)
+        offer_later(halves, place, "split", opening + ", and move the second part", changes);
+      const int passed = hoist(halves, added, changes);
+      if (const auto size = add_cache(halves, added)) {
+        offer("split", place,
+              fmt::format("{}, and cache the first part{} ({}).", opening,
+                          passed >= 0 ? " ahead of " + draft_[passed].id : "", *size),
+              std::move(halves), changes);
+      }
+    }
+  }
+
+  void use_gpu(int place) {
+    const Stage& stage = draft_[place];
+    if (!openings_.could_use_gpu.contains(place) || stage.on_gpu || !stage.function.decodes_images) return;
+    Draft draft = draft_;
+    Stage& moved = draft.change(place, {{"device", word("cuda")}});
+    moved.each.cpu *= kShareLeftToCpu;
+    moved.on_gpu = true;
+    moved.movable = false;
+    offer("gpu_decode", place,
+          fmt::format("Set device of {} to cuda, so that the GPU decodes its images.", stage.id),
+          std::move(draft), "the GPU's JPEG decoder gives slightly different pixels");
+    proposals_.back().assumes =
+        fmt::format("that {} of the work stays on the CPU", format_percent(kShareLeftToCpu));
+  }
+
+  const Draft& draft_;
+  const Sketch& sketch_;
+  const Openings& openings_;
+  std::vector<Output> outputs_;
+  std::vector<int> places_;  // from the output back
+  std::set<int> leads_to_draws_;
+  double free_memory_ = 0;
+  std::vector<Proposal> proposals_;
+};
+
+}  // namespace
+
+std::vector<Proposal> propose(const Draft& draft, const Openings& openings) {
+  return Proposer(draft, openings).propose();
+}
+
+}  // namespace headrace::advisor

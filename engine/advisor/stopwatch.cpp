@@ -1,0 +1,47 @@
+#include "advisor/stopwatch.h"
+
+#include <algorithm>
+#include <ctime>
+#include <utility>
+
+namespace headrace::advisor {
+namespace {
+
+// No wait is this short, and the kernel's clocks take microseconds to read.
+constexpr double kShortestWait = 20e-6;
+
+double thread_cpu_seconds() {
+  timespec time{};
+  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
+  return static_cast<double>(time.tv_sec) + static_cast<double>(time.tv_nsec) * 1e-9;
+}
+
+}  // namespace
+
+Stopwatch::Stopwatch()
+    : scheduler_("/proc/thread-self/schedstat"), cpu_(thread_cpu_seconds()), queued_(queued_seconds()) {}
+
+double Stopwatch::queued_seconds() {
+  int64_t running = 0;
+  int64_t queued = 0;
+  scheduler_.seekg(0) >> running >> queued;
+  return static_cast<double>(queued) * 1e-9;
+}
+
+Cost Stopwatch::lap() {
+  const auto now = std::chrono::steady_clock::now();
+  const double elapsed = std::chrono::duration<double>(now - std::exchange(lapped_, now)).count();
+  if (elapsed < kShortestWait) {
+    cpu_ += elapsed;
+    return {.cpu = elapsed};
+  }
+  const double cpu_before = std::exchange(cpu_, thread_cpu_seconds());
+  Cost cost{.cpu = std::clamp(cpu_ - cpu_before, 0.0, elapsed)};
+  if (elapsed - cost.cpu > kShortestWait) {
+    const double queued_before = std::exchange(queued_, queued_seconds());
+    cost.wait = std::max(0.0, elapsed - cost.cpu - (queued_ - queued_before));
+  }
+  return cost;
+}
+
+}  // namespace headrace::advisor

@@ -1,0 +1,378 @@
+#include "advisor/timing.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "advisor/flow.h"
+#include "runtime/machine.h"
+#include "runtime/stream.h"
+
+namespace headrace::advisor {
+namespace {
+
+// What the runtime does, in round figures.
+constexpr double kJobSeconds = 1e-3;
+constexpr double kJobBytes = 1 << 20;
+constexpr double kHandOverSeconds = 10e-6;       // of a chunk, from one thread to another
+constexpr double kBytesToStartWith = 768 << 10;  // of an automatic setting
+constexpr double kFirstWaitingCalls = 16;
+constexpr double kMostWaitingCalls = 1024;
+constexpr double kGrowthOfCalls = 4;
+constexpr double kChunksAheadPerBranch = 8;
+constexpr double kMostParsers = 16;
+
+// Caches are not sampled, so these stand in.
+constexpr double kCachedElementSeconds = 10e-9;
+constexpr double kFreshMemoryBytesPerSecond = 2e9;
+constexpr double kPageCacheBytesPerSecond = 1.5e9;
+constexpr double kDiskBytesPerSecond = 0.5e9;
+
+double first_setting(double element_bytes, double least, double most) {
+  return std::clamp(std::floor(kBytesToStartWith / (element_bytes + 1)), least, most);
+}
+
+class Timer {
+ public:
+  Timer(const Sketch& sketch, const std::vector<Output>& outputs)
+      : sketch_(sketch), outputs_(outputs), workloads_(sketch.stages.size()) {}
+
+  Timing time_run() {
+    const Output& output = outputs_[sketch_.output];
+    const bool endless = output.count == kForEver;
+    const double length =
+        std::min(sketch_.limit, endless && sketch_.limit == kForEver ? output.bounded_count : output.count);
+    const double epochs = endless || length <= 0 ? 1 : std::min(sketch_.epochs, sketch_.limit / length);
+    const double wanted = length < output.count ? length : kForEver;
+
+    Timing timing{.seconds = sketch_.check_seconds, .start_up_seconds = sketch_.check_seconds};
+    for (const Request& request : {Request{wanted, false, 1}, Request{wanted, true, epochs - 1}}) {
+      if (request.times <= 0) continue;
+      const Flow epoch = flow(sketch_.output, request);
+      const double count = epoch.count();
+      // Each step but the last holds up the next element.
+      Flow stepped = epoch;
+      stepped.add_work({.wait = sketch_.step_seconds});
+      timing.seconds += request.times * stepped.seconds();
+      timing.elements += request.times * count;
+      timing.start_up_seconds += request.times * epoch.first_seconds();
+      timing.cpu_seconds += request.times * epoch.cpu();
+      timing.settled_cpu_seconds = epoch.cpu() / std::max(count, 1.0);
+    }
+    timing.stages = std::move(workloads_);
+    return timing;
+  }
+
+ private:
+  struct Request {
+    double wanted = kForEver;  // elements; more than there are, if the pass is read to its end
+    bool again = false;        // an earlier pass has filled the caches
+    double times = 1;          // how many such passes the run makes
+
+    Request for_elements(double count) const { return {count, again, times}; }
+  };
+
+  Flow flow(int place, const Request& request) {
+    Flow made = make_flow(place, request);
+    Workload& workload = workloads_[place];
+    workload.passes += request.times;
+    workload.elements += request.times * made.count();
+    workload.longest_pass = std::max(workload.longest_pass, made.count());
+    workload.unhindered_seconds += request.times * made.seconds();
+    return made;
+  }
+
+  Flow make_flow(int place, const Request& request) {
+    const Stage& stage = sketch_.stages[place];
+    const double count = std::min(request.wanted, outputs_[place].count);
+    switch (stage.role) {
+      case Role::Source:
+        return source(place, request, count);
+      case Role::Map:
+        return stage.calls == 1 ? in_turn(place, request) : parallel_map(place, request);
+      case Role::Prefetch:
+        return prefetch(place, request);
+      case Role::Cache:
+        return cache(place, request, count);
+      case Role::Repeat:
+        return repeat(place, request, count);
+      case Role::Interleave:
+        return interleave(place, request, count);
+      case Role::Zip:
+      case Role::Mix:
+        return side_by_side(place, request, count);
+      case Role::Concatenate:
+        return concatenate(place, request);
+      case Role::Take:
+        return in_turn(place, request.for_elements(std::min(request.wanted, stage.size)));
+      case Role::Skip:
+        // What it skips is not even made, unless a cache has to see it.
+        if (!outputs_[place].has_empty_cache) return in_turn(place, request.for_elements(count));
+        return regrouped(place, request.for_elements(request.wanted + stage.size), stage.size + 1, count);
+      case Role::Shuffle:
+        return shuffle(place, request, count);
+      case Role::Batch: {
+        Flow batches = regrouped(place, request.for_elements(request.wanted * stage.size), stage.size, count);
+        batches.take_in_bursts(stage.size);
+        return batches;
+      }
+      default: {
+        const double needed = 1 / std::max(stage.yield, 1e-12);
+        Flow kept = regrouped(place, request.for_elements(request.wanted * needed), needed, count);
+        kept.ahead *= stage.yield;
+        return kept;
+      }
+    }
+  }
+
+  void charge(int place, const Request& request, double elements, const Cost& each) {
+    workloads_[place].own += (sketch_.stages[place].opening + each * elements) * request.times;
+  }
+
+  void add_own_work(int place, const Request& request, Flow& elements) {
+    const Stage& stage = sketch_.stages[place];
+    elements.add_work(stage.each);
+    elements.delay(stage.opening);
+    charge(place, request, elements.count(), stage.each);
+  }
+
+  Flow input_of(int place, const Request& request) {
+    return flow(sketch_.stages[place].inputs.front(), request);
+  }
+
+  Flow in_turn(int place, const Request& request) {
+    Flow elements = input_of(place, request);
+    add_own_work(place, request, elements);
+    return elements;
+  }
+
+  Flow regrouped(int place, const Request& request, double needed, double count) {
+    const bool by_output = sketch_.stages[place].role == Role::Unbatch;
+    Flow elements = by_output ? input_of(place, request) : in_turn(place, request);
+    elements.regroup(needed, count);
+    if (by_output) add_own_work(place, request, elements);
+    return elements;
+  }
+
+  Flow source(int place, const Request& request, double count) {
+    const Stage& stage = sketch_.stages[place];
+    charge(place, request, count, stage.each);
+    if (!stage.parses_in_parallel || sketch_.cores == 1)
+      return {sketch_.cores, count, stage.opening, stage.each};
+    Flow elements(sketch_.cores, count, stage.opening, {.wait = stage.each.wait});
+    elements.add_parallel_work({.cpu = stage.each.cpu}, std::min<double>(sketch_.cores, kMostParsers),
+                               sketch_.cores * kJobBytes / std::max(stage.bytes, 1.0));
+    return elements;
+  }
+
+  // The tuner raises them after the first wave of calls, and then after every second one.
+  double mean_tuned_calls(const Overlap& overlap, double elements) const {
+    const double most = std::clamp(sketch_.memory_budget / 4 / overlap.bytes, 1.0, kMostWaitingCalls);
+    double calls = overlap.calls;
+    double waves = 0;
+    double left = elements;
+    for (double at_this = 1; left > at_this * calls && calls < most; at_this = 2) {
+      left -= at_this * calls;
+      waves += at_this;
+      calls = std::min(most, kGrowthOfCalls * calls);
+    }
+    return waves == 0 ? calls : elements / (waves + std::ceil(left / calls));
+  }
+
+  Flow parallel_map(int place, const Request& request) {
+    const Overlap overlap = overlap_of(sketch_, outputs_, place);
+    Flow elements = flow(overlap.input, request);
+    for (int fused = place; fused != overlap.input; fused = sketch_.stages[fused].inputs.front())
+      charge(fused, request, elements.count(), sketch_.stages[fused].each);
+    const bool automatic = sketch_.stages[place].calls == kAuto;
+    const double calls =
+        automatic && overlap.waits
+            ? mean_tuned_calls(overlap, elements.count() * (request.again ? sketch_.epochs : request.times))
+            : overlap.calls;
+    elements.add_parallel_work(overlap.each + Cost{.cpu = kHandOverSeconds / overlap.job}, calls,
+                               automatic ? kForEver : overlap.capacity);
+    return elements;
+  }
+
+  Flow prefetch(int place, const Request& request) {
+    Flow elements = input_of(place, request);
+    const double capacity = sketch_.stages[place].size == kAuto ? kForEver : sketch_.stages[place].size;
+    const double chunk =
+        std::min(capacity, sketch_.stages[sketch_.stages[place].inputs.front()].chunk_elements);
+    elements.add_work({.cpu = kHandOverSeconds / chunk});
+    elements.read_ahead(capacity);
+    return elements;
+  }
+
+  Flow cache(int place, const Request& request, double count) {
+    const Stage& stage = sketch_.stages[place];
+    const Output& output = outputs_[place];
+    static const auto memory = static_cast<double>(usable_memory());
+    const double disk_speed =
+        output.bytes * output.count < memory / 2 ? kPageCacheBytesPerSecond : kDiskBytesPerSecond;
+    Cost each{.cpu = kCachedElementSeconds + (stage.on_disk ? output.bytes / disk_speed : 0)};
+    // Only a pass that was read to its end is kept.
+    if (stage.filled || (request.again && request.wanted > output.count)) {
+      charge(place, request, count, each);
+      return {sketch_.cores, count, {}, each};
+    }
+    if (!stage.on_disk) each.cpu += output.bytes / kFreshMemoryBytesPerSecond;
+    each += stage.each;
+    Flow elements = input_of(place, request);
+    elements.add_work(each);
+    charge(place, request, count, each);
+    return elements;
+  }
+
+  Flow shuffle(int place, const Request& request, double count) {
+    const Stage& stage = sketch_.stages[place];
+    const Output& input = outputs_[stage.inputs.front()];
+    if (request.again ? input.addressable_again : input.addressable) return in_turn(place, request);
+    Flow elements = in_turn(place, request.for_elements(request.wanted + stage.size));
+    // Once the input has ended, what is in the buffer comes at once.
+    const double arriving = std::min(count, elements.count() - std::min(stage.size, elements.count()) + 1);
+    elements.regroup(stage.size, arriving);
+    if (count > arriving) elements.add_phase({.elements = count - arriving});
+    return elements;
+  }
+
+  Flow repeat(int place, const Request& request, double count) {
+    const int input = sketch_.stages[place].inputs.front();
+    if (count <= outputs_[input].count) return flow(input, request);
+    const double passes = count / outputs_[input].count;
+    const bool alike = request.again || !outputs_[input].has_empty_cache;
+    Flow elements = flow(input, {kForEver, request.again, request.times * (alike ? passes : 1)});
+    elements.append(alike ? Flow(elements) : flow(input, {kForEver, true, request.times * (passes - 1)}),
+                    passes - 1);
+    return elements;
+  }
+
+  Flow concatenate(int place, const Request& request) {
+    Flow elements(sketch_.cores);
+    for (const int input : sketch_.stages[place].inputs) {
+      const double left = request.wanted - elements.count();
+      if (left > 0) elements.append(flow(input, request.for_elements(left)));
+    }
+    add_own_work(place, request, elements);
+    return elements;
+  }
+
+  Flow side_by_side(int place, const Request& request, double count) {
+    const Stage& stage = sketch_.stages[place];
+    const bool to_the_end = request.wanted > count;
+    Flow elements(sketch_.cores, std::min(count, 1.0), {}, {});
+    Phase rest{.elements = count - 1};
+    elements.ahead = kForEver;
+    for (const int input : stage.inputs) {
+      const double length = outputs_[input].count;
+      const double mixed = to_the_end ? length : count / static_cast<double>(stage.inputs.size());
+      const double wanted = stage.role == Role::Zip ? count : mixed;
+      const Flow part = flow(input, request.for_elements(to_the_end && wanted >= length ? kForEver : wanted));
+      const Phase more = part.rest();
+      elements.delay({.cpu = part.cpu() - more.cpu, .wait = part.first_seconds() - (part.cpu() - more.cpu)});
+      rest.in_turn += more.in_turn;
+      rest.behind = std::max(rest.behind, part.seconds() - part.first_seconds());
+      rest.cpu += more.cpu;
+      if (part.ahead > 0) elements.ahead = std::min(elements.ahead, part.ahead);
+    }
+    if (count > 1) elements.add_phase(rest);
+    add_own_work(place, request, elements);
+    return elements;
+  }
+
+  Flow interleave(int place, const Request& request, double count) {
+    const Stage& stage = sketch_.stages[place];
+    const double length = outputs_[stage.branch].count;
+    const bool to_the_end = request.wanted > count;
+    const double at_once = stage.block_length >= length ? 1 : stage.size;
+    const Flow items = input_of(
+        place, request.for_elements(
+                   to_the_end ? kForEver : std::max(at_once, std::ceil(count / std::max(length, 1.0)))));
+    const double branches = items.count();
+    if (branches <= 0 || count <= 0) return {sketch_.cores, 0, {.wait = items.seconds()}, {}};
+    const Flow one =
+        flow(stage.branch, {count / branches >= length * (1 - 1e-9) ? kForEver : count / branches,
+                            request.again, request.times * branches});
+
+    const double first = items.first_seconds() + one.first_seconds();
+    const double first_cpu = std::min(one.cpu() - one.rest().cpu, first);
+    Flow elements(sketch_.cores, std::min(count, 1.0), {first_cpu, first - first_cpu}, {});
+    Phase rest{.elements = count - 1, .cpu = items.cpu() + branches * one.cpu() - first_cpu};
+    const double cycle = std::min(stage.size, branches);
+    double left_over = 0;
+    if (stage.calls == 1) {
+      rest.in_turn =
+          items.rest().in_turn + branches * (one.first_seconds() + one.rest().in_turn) - one.first_seconds();
+      rest.behind = std::max(items.seconds(), branches / cycle * one.seconds()) - first;
+      elements.ahead = one.ahead * cycle;
+    } else {
+      const double tuned = kChunksAheadPerBranch * sketch_.stages[stage.branch].chunk_elements;
+      const double ahead = std::min(std::max(tuned, capacity_of(sketch_, outputs_, place)), one.count());
+      const double calls = stage.calls == kAuto ? 2 * stage.size : stage.calls;
+      const double seconds = std::max(seconds_in_waves(one, std::ceil(branches / cycle), ahead),
+                                      std::ceil(branches / calls) * one.seconds());
+      rest.behind = std::max(items.seconds() - first, seconds - one.first_seconds());
+      elements.ahead = ahead * cycle;
+      // With blocks as long as branches, those that were read beside the last one are still to be handed on.
+      if (stage.block_length >= length)
+        left_over = (std::fmod(branches - 1, std::min(calls, 2 * cycle))) * ahead;
+    }
+    rest.elements -= left_over;
+    if (count > 1) elements.add_phase(rest);
+    if (left_over > 0) elements.add_phase({.elements = left_over});
+    add_own_work(place, request, elements);
+    return elements;
+  }
+
+  // While one cycle's branches are read, the next cycle's open and read `ahead` elements.
+  static double seconds_in_waves(const Flow& branch, double waves, double ahead) {
+    const double whole = branch.seconds();
+    const double share = branch.count() > 1 ? (branch.count() - ahead) / (branch.count() - 1) : 0;
+    const double after_head = share * (whole - branch.first_seconds());
+    if (after_head >= whole / 2) return whole + (waves - 1) * after_head;
+    return std::ceil(waves / 2) * whole + (std::fmod(waves, 2) == 0 ? after_head : 0);
+  }
+
+  const Sketch& sketch_;
+  const std::vector<Output>& outputs_;
+  std::vector<Workload> workloads_;
+};
+
+}  // namespace
+
+Timing predict_timing(const Sketch& sketch, const std::vector<Output>& outputs) {
+  return Timer(sketch, outputs).time_run();
+}
+
+Timing predict_timing(const Sketch& sketch) { return predict_timing(sketch, outputs_of(sketch)); }
+
+Overlap overlap_of(const Sketch& sketch, const std::vector<Output>& outputs, int map) {
+  const Stage& stage = sketch.stages[map];
+  Overlap overlap{.each = stage.each, .input = stage.inputs.front()};
+  double bytes = outputs[map].bytes;
+  for (; is_fused(sketch.stages[overlap.input], stage);
+       overlap.input = sketch.stages[overlap.input].inputs.front()) {
+    overlap.each += sketch.stages[overlap.input].each;
+    bytes = std::max(bytes, outputs[overlap.input].bytes);
+  }
+  overlap.bytes = bytes = std::max({bytes, outputs[overlap.input].bytes, 1.0});
+  overlap.waits = overlap.each.wait > 0.2 * overlap.each.total() && overlap.each.wait > 50e-6;
+  overlap.calls = stage.calls != kAuto ? stage.calls
+                  : overlap.waits ? first_setting(bytes, 1, std::max(kFirstWaitingCalls, 2.0 * sketch.cores))
+                                  : sketch.cores;
+  if (!overlap.waits) {
+    overlap.job = std::floor(std::clamp<double>(
+        std::min(kJobSeconds / overlap.each.total(), kJobBytes / bytes), 1, kMaxChunkElements));
+  }
+  overlap.capacity = overlap.calls * (stage.calls == kAuto && overlap.waits ? 1 : 2 * overlap.job);
+  return overlap;
+}
+
+double capacity_of(const Sketch& sketch, const std::vector<Output>& outputs, int stage) {
+  const Stage& reader = sketch.stages[stage];
+  const double bytes = outputs[stage].bytes;
+  if (reader.role == Role::Prefetch) return reader.size != kAuto ? reader.size : first_setting(bytes, 1, 2);
+  const double block = std::min<double>(reader.block_length, kMaxChunkElements);
+  return first_setting(bytes, block, 2 * block);
+}
+
+}  // namespace headrace::advisor

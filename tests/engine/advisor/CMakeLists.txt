@@ -1,0 +1,1 @@
+headrace_tests(advisor LINK headrace_advisor)
