@@ -27,6 +27,20 @@ class EditingTest : public QObject {
   Q_OBJECT
 
  private slots:
+  void lists_and_maps_are_typed_without_brackets() {
+    User user(
+        "headrace: 1\nnodes:\n  a: {type: values, fields: {x: [[1]]}}\n  b: {type: bucket_by_length, input: "
+        "a, field: x}\n");
+    user.click("b");
+    user.type("boundaries", "4, 8");
+    user.type("batch_sizes", "3, 2, 1");
+    user.type("pad_value", "x: -1");
+    QVERIFY(user.wait_for_check());
+    QCOMPARE(user.parameter("b", "boundaries"), "[4, 8]");
+    QCOMPARE(user.parameter("b", "pad_value"), "{x: -1}");
+    QVERIFY(user.window.checker().problems().empty());
+  }
+
   void opening_places_the_nodes_and_changes_nothing() {
     User user(kChain);
     user.click("first");

@@ -1,6 +1,9 @@
 #include <QAction>
 #include <QMimeData>
 #include <QProcess>
+#include <QPushButton>
+#include <QTcpServer>
+#include <QTcpSocket>
 
 #include "tests/ui/user.h"
 #include "ui/document/recovery.h"
@@ -41,6 +44,35 @@ class FilesTest : public QObject {
     user.will_answer("Save");
     QVERIFY(user.window.close());
     QCOMPARE(user.read("pipeline.yaml"), edited);
+  }
+
+  void the_network_is_reached_only_once_that_is_allowed_for_this_document() {
+    QTcpServer server;
+    QVERIFY(server.listen(QHostAddress::LocalHost));
+    int connections = 0;
+    connect(&server, &QTcpServer::newConnection, [&] {
+      ++connections;
+      QTcpSocket* socket = server.nextPendingConnection();
+      connect(socket, &QTcpSocket::readyRead, [socket] {
+        socket->readAll();
+        socket->write("HTTP/1.1 200 OK\r\nContent-Length: 6\r\nConnection: close\r\n\r\nx\n1\n2\n");
+        socket->disconnectFromHost();
+      });
+    });
+    const std::string pipeline =
+        fmt::format("headrace: 1\nnodes:\n  rows: {{type: csv, path: 'http://127.0.0.1:{}/a.csv'}}\n",
+                    server.serverPort());
+    User user(pipeline);
+    QVERIFY(user.wait_for_check());
+    QCOMPARE(user.run_to_end(), Runner::State::Refused);
+    QCOMPARE(connections, 0);
+
+    user.click_button("Allow network");
+    QCOMPARE(user.run_to_end(), Runner::State::Done);
+    QCOMPARE(user.window.runner().report().elements, 2);
+
+    QVERIFY(user.window.open(user.write("other.yaml", pipeline)));
+    QTRY_VERIFY(user.find<QPushButton>("Allow network"));
   }
 
   void cancelling_the_save_of_an_untitled_design_keeps_it_open() {

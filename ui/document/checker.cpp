@@ -26,23 +26,24 @@ Checker::Checker(const Design& design) : design_(design), pause_(new QTimer(this
 void Checker::check_now() {
   pause_->stop();
   up_to_date_ = false;
-  background_.start([this, document = design_.document(), &catalogue = design_.catalogue()](
-                        const std::stop_token& stop, const Background::Reply& reply) {
-    CheckedPipeline checked;
-    try {
-      // An empty canvas is where everyone starts, not a mistake.
-      const bool blank = document.node_ids().empty() && document.path().empty();
-      if (!blank) checked = check_document(document, catalogue, {}, stop);
-    } catch (const Cancelled&) {
-      return;
-    }
-    for (CheckedNode& node : checked.nodes) node.setup.reset();  // may hold a million file names
-    reply([this, checked = std::move(checked)] {
-      checked_ = checked;
-      up_to_date_ = true;
-      emit changed();
-    });
-  });
+  background_.start(
+      [this, document = design_.document(), &catalogue = design_.catalogue(),
+       network = design_.network_allowed()](const std::stop_token& stop, const Background::Reply& reply) {
+        CheckedPipeline checked;
+        try {
+          // An empty canvas is where everyone starts, not a mistake.
+          const bool blank = document.node_ids().empty() && document.path().empty();
+          if (!blank) checked = check_document(document, catalogue, {.network = network}, stop);
+        } catch (const Cancelled&) {
+          return;
+        }
+        for (CheckedNode& node : checked.nodes) node.setup.reset();  // may hold a million file names
+        reply([this, checked = std::move(checked)] {
+          checked_ = checked;
+          up_to_date_ = true;
+          emit changed();
+        });
+      });
 }
 
 std::vector<Problem> Checker::problems() const {

@@ -81,6 +81,11 @@ const NodeDescriptor* Design::descriptor_of(std::string_view id) const {
   return catalogue_.find(document_.type_of(id));
 }
 
+void Design::allow_network() {
+  network_allowed_ = true;
+  emit meaning_changed();
+}
+
 void Design::reset(Document document, const QString& title) {
   require_drawable(document.node_ids().size());
   select({});
@@ -88,6 +93,7 @@ void Design::reset(Document document, const QString& title) {
   unwritten_places_.clear();
   colours_.clear();
   title_ = title;
+  network_allowed_ = false;
   document_ = std::move(document);
   saved_text_ = text_ = document_.to_text();
   place_new_nodes();

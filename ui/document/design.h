@@ -48,6 +48,10 @@ class Design : public QObject {
   // Has editors hand over what they still hold, and ends the step that typing merges into.
   void finish_typing();
 
+  // Whether the user has let this document reach the network. Another document has to ask again.
+  bool network_allowed() const { return network_allowed_; }
+  void allow_network();
+
   const Selection& selection() const { return selection_; }
   void select(Selection selection);
   std::string selected_node() const;  // empty unless there is exactly one
@@ -76,6 +80,7 @@ class Design : public QObject {
   std::string text_;
   std::optional<std::string> saved_text_;
   QString title_;
+  bool network_allowed_ = false;
   QUndoStack* history_;
   int typing_spell_ = 0;
   Selection selection_;

@@ -48,10 +48,13 @@ void Preview::refresh() {
   list_->clear();
   if (id.empty()) return caption_->setText("Select a node to see the elements that it gives.");
   caption_->setText("Running as far as " + qstring(id) + "…");
-  background_.start([this, id, document = design_.document(), &catalogue = design_.catalogue()](
-                        const std::stop_token& stop, const Background::Reply& reply) {
-    reply([this, id, samples = take_samples(document, catalogue, id, stop)] { show_samples(id, samples); });
-  });
+  background_.start(
+      [this, id, document = design_.document(), &catalogue = design_.catalogue(),
+       network = design_.network_allowed()](const std::stop_token& stop, const Background::Reply& reply) {
+        reply([this, id, samples = take_samples(document, catalogue, id, network, stop)] {
+          show_samples(id, samples);
+        });
+      });
 }
 
 void Preview::show_samples(const std::string& id, const Samples& samples) {

@@ -156,12 +156,16 @@ void cut_off_after(Document& document, const Catalogue& catalogue, std::string i
 
 }  // namespace
 
-Samples take_samples(Document document, const Catalogue& catalogue, const std::string& id,
+Samples take_samples(Document document, const Catalogue& catalogue, const std::string& id, bool network,
                      const std::stop_token& stop) {
   Samples samples;
   try {
     cut_off_after(document, catalogue, id);
-    CheckedPipeline checked = check_document(document, catalogue, {}, stop);
+    // Looking at a node writes nothing to disk.
+    for (const std::string& node : document.node_ids()) {
+      if (lower_ascii(document.type_of(node)) == "cache") document.set_parameter(node, "path", {});
+    }
+    CheckedPipeline checked = check_document(document, catalogue, {.network = network}, stop);
     for (const Problem& problem : checked.problems) {
       if (problem.kind != ProblemKind::Warning) throw Error(problem);
     }

@@ -24,7 +24,7 @@ struct Samples {
 };
 
 // Runs the pipeline as far as that node, for its first few elements. Nothing downstream need be in order.
-Samples take_samples(Document document, const Catalogue& catalogue, const std::string& id,
+Samples take_samples(Document document, const Catalogue& catalogue, const std::string& id, bool network,
                      const std::stop_token& stop);
 
 }  // namespace headrace::ui

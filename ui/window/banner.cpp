@@ -7,6 +7,7 @@
 #include <algorithm>
 
 #include "core/text.h"
+#include "io/witness.h"
 #include "ui/document/checker.h"
 #include "ui/document/design.h"
 #include "ui/run/runner.h"
@@ -61,8 +62,9 @@ void Banner::paintEvent(QPaintEvent* /*event*/) {
   painter.fillRect(0, 0, 4, height(), tint_);
 }
 
-VerdictBanner::VerdictBanner(const Design& design, const Checker& checker, const Runner& runner)
-    : design_(design), checker_(checker), runner_(runner) {
+VerdictBanner::VerdictBanner(Design& design, const Checker& checker, const Runner& runner)
+    : design_(design), checker_(checker), runner_(runner), allow_network_(add_button("Allow network")) {
+  connect(allow_network_, &QPushButton::clicked, &design, &Design::allow_network);
   connect(&checker, &Checker::changed, this, &VerdictBanner::refresh);
   connect(&runner, &Runner::updated, this, &VerdictBanner::refresh);
   connect(&runner, &Runner::state_changed, this, [this] {
@@ -74,13 +76,18 @@ VerdictBanner::VerdictBanner(const Design& design, const Checker& checker, const
 }
 
 void VerdictBanner::refresh() {
+  const std::vector<Problem> problems = checker_.problems();
+  const auto remote = std::ranges::find_if(problems, needs_network);
+  const bool asking = remote != problems.end() && !design_.network_allowed() && !runner_.busy();
+  allow_network_->setVisible(asking);
+  if (asking)
+    return show_message(theme().accent, "This pipeline reads from the network.", sentence_of(*remote));
   if (runner_.busy()) return show_verdict();
   if (const std::optional<Problem>& problem = checker_.run_problem()) {
     const bool refused = runner_.state() == Runner::State::Refused;
     return show_message(theme().error, refused ? "The pipeline cannot run yet." : "The run failed.",
                         sentence_of(*problem));
   }
-  const std::vector<Problem> problems = checker_.problems();
   const auto errors =
       std::ranges::count_if(problems, [](const Problem& each) { return each.kind != ProblemKind::Warning; });
   if (errors > 0) {

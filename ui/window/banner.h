@@ -38,7 +38,7 @@ class VerdictBanner : public Banner {
   Q_OBJECT
 
  public:
-  VerdictBanner(const Design& design, const Checker& checker, const Runner& runner);
+  VerdictBanner(Design& design, const Checker& checker, const Runner& runner);
 
  private:
   void refresh();
@@ -47,6 +47,7 @@ class VerdictBanner : public Banner {
   const Design& design_;
   const Checker& checker_;
   const Runner& runner_;
+  QPushButton* allow_network_;
   bool edited_since_run_ = false;
 };
 

@@ -124,6 +124,7 @@ void MainWindow::run() {
   raise_run_panel();
   design_.finish_typing();
   checker_.set_run_problem({});
+  run_options_.network = design_.network_allowed();
   runner_.start(design_.document(), run_options_);
 }
 
