@@ -1,5 +1,7 @@
 #include "app/cli/checkpointing.h"
 
+#include <csignal>
+
 #include "app/cli/console.h"
 #include "io/file.h"
 #include "runtime/control.h"
@@ -15,6 +17,8 @@ Checkpointing::Checkpointing(const Arguments& arguments, const CheckedPipeline& 
                              const std::stop_token& stop)
     : path_(arguments.checkpoint), options_(arguments.run) {
   if (path_.empty() && arguments.resume.empty()) return;
+  if (!path_.empty())
+    std::signal(SIGPIPE, SIG_IGN);  // a closed pipe then fails the run, which can still be saved
   StopControl control(stop);
   const WorkScope scope({&control});
   checkpoint_ = make_checkpoint(pipeline, options_.seed.value_or(pipeline.seed));
@@ -34,13 +38,12 @@ Checkpointing::Checkpointing(const Arguments& arguments, const CheckedPipeline& 
 }
 
 void Checkpointing::resume(const Arguments& arguments, const CheckedPipeline& pipeline) {
-  Checkpoint saved = parse_checkpoint(read_file_up_to(arguments.resume, kMaxCheckpointBytes).view());
-  check_resumable(saved, checkpoint_, pipeline,
-                  arguments.ignore_file_times ? FileTimes::Ignore : FileTimes::Compare);
-  options_.resume = std::move(saved.progress);
+  options_.resume = progress_to_resume(
+      parse_checkpoint(read_file_up_to(arguments.resume, kMaxCheckpointBytes).view()), checkpoint_, pipeline,
+      arguments.ignore_file_times ? FileTimes::Ignore : FileTimes::Compare);
   if (const std::string node = inexact_node(pipeline); !node.empty())
-    log_line(fmt::format("warning: {} is not deterministic, so a few elements may be repeated or left out.",
-                         node));
+    log_line(
+        fmt::format("warning: {} is not deterministic, so some elements may be repeated or left out.", node));
 }
 
 void Checkpointing::save(const Run& run) {

@@ -15,6 +15,9 @@ std::stop_token watch_for_interrupts() {
   sigemptyset(&signals);
   sigaddset(&signals, SIGINT);
   sigaddset(&signals, SIGTERM);
+  struct sigaction hang_up {};
+  sigaction(SIGHUP, nullptr, &hang_up);
+  if (hang_up.sa_handler != SIG_IGN) sigaddset(&signals, SIGHUP);  // nohup still holds
   pthread_sigmask(SIG_BLOCK, &signals, nullptr);
 
   std::stop_source source;

@@ -3,6 +3,7 @@
 #include "core/text.h"
 #include "nodes/common.h"
 #include "nodes/stacking.h"
+#include "runtime/failures.h"
 #include "runtime/loading_stream.h"
 
 namespace headrace {
@@ -23,7 +24,8 @@ class BatchStream : public Stream {
         drop_remainder_(opening.parameters().boolean("drop_remainder")),
         input_(with_files_loaded(opening.input({opening.pass(), size_}))),
         reservation_(opening.context(), "one batch", "Lower batch_size"),
-        stacker_(size_in_signature(opening.parameters()), padding_of(opening.parameters())) {}
+        stacker_(opening.context(), size_in_signature(opening.parameters()),
+                 padding_of(opening.parameters())) {}
 
   Selection narrow(const Selection& wanted) override {
     Selection elements;
@@ -37,6 +39,7 @@ class BatchStream : public Stream {
     for (Chunk spoilt; spoilt_ > 0; spoilt_ -= spoilt.size) {
       spoilt = input_->next(spoilt_);
       if (spoilt.empty()) return {};
+      throw_if_many_failed(spoilt);
     }
     int64_t bytes = 0;
     while (held_.size() < size_) {

@@ -1,6 +1,7 @@
 #include "nodes/branch_queue.h"
 
 #include "nodes/tuning.h"
+#include "runtime/failures.h"
 #include "runtime/narrowing.h"
 #include "runtime/starvation.h"
 
@@ -91,16 +92,20 @@ void BranchQueue::start() {
 }
 
 int64_t BranchQueue::most_open() const {
-  return calls_ ? calls_->room_for(0) : (opens_early_ ? 2 : 1) * cycle_length_;
+  return calls_ ? calls_->room_for(branch_bytes_) : (opens_early_ ? 2 : 1) * cycle_length_;
 }
 
 void BranchQueue::open_ahead(size_t in_cycle) {
   if (!overlaps()) return;
   in_cycle_ = in_cycle;
-  const auto has_room = [&] { return static_cast<int64_t>(waiting_.size() + in_cycle) < most_open(); };
+  const RunContext& run = *opening_.context().run;
+  const bool over_budget = run.ledger->total_bytes() > run.memory_budget;
+  const auto has_room = [&] {
+    return static_cast<int64_t>(waiting_.size() + in_cycle) < (over_budget ? cycle_length_ : most_open());
+  };
   while (has_room() && items_ahead_->ready() && open_next()) {
   }
-  if (calls_) gauge_.set_stalled(!has_room() && !items_ended_, opening_.context().run->profile.seconds());
+  if (calls_) gauge_.set_stalled(!has_room() && !items_ended_ && !over_budget, run.profile.seconds());
 }
 
 Branch BranchQueue::take() {
@@ -123,6 +128,7 @@ Chunk BranchQueue::read_first(Branch& branch, int64_t most) {
   Chunk chunk = branch.stream->next(most);
   const double got_at = profile.seconds();
   const double asked_at = got_at - (was_ready ? 0 : starvation.seconds());
+  branch_bytes_ = std::max(branch_bytes_ - branch_bytes_ / 16, static_cast<int64_t>(chunk.byte_size()));
   int64_t ready = 0;
   while (ready < std::ssize(waiting_) && waiting_[ready].first.ahead->ready()) ++ready;
   gauge_.note({asked_at, got_at, 1, ready, static_cast<int64_t>(waiting_.size() + in_cycle_), most_open(),
@@ -141,7 +147,7 @@ bool BranchQueue::open_next() {
     if (items_ended_) return false;
     item_positions_.advance(1);
     if (item.failed()) {
-      branch.stream = std::make_unique<FailedBranch>(std::move(item));
+      branch.stream = std::make_unique<FailedBranch>(as_many(item));
     } else {
       Pass pass = opening_.pass().branch(opening_.node().id, std::move(item), branch.item);
       // Ranks that are padded with the same item still draw differently.

@@ -62,6 +62,7 @@ class BranchQueue {
   std::map<int64_t, int64_t> given_before_;
   bool items_ended_ = false;
   int64_t first_reads_ = 0;
+  int64_t branch_bytes_ = 0;  // what one holds, at least, while it waits
   size_t in_cycle_ = 0;
   SkipLog last_skips_;
   std::deque<std::pair<Branch, SkipLog>> waiting_;  // with the items that were skipped before each

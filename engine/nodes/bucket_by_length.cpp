@@ -3,6 +3,7 @@
 #include "core/text.h"
 #include "nodes/common.h"
 #include "nodes/stacking.h"
+#include "pipeline/training_warnings.h"
 #include "runtime/loading_stream.h"
 
 namespace headrace {
@@ -43,7 +44,7 @@ class BucketStream : public Stream {
         input_(with_files_loaded(opening.input())),
         trail_(opening.trail()),
         reservation_(opening.context(), "one batch for each bucket", "Lower batch_sizes"),
-        stacker_(kUnknownSize, Padding(opening.parameters())),
+        stacker_(opening.context(), kUnknownSize, Padding(opening.parameters())),
         buckets_(sizes_.size()) {
     check_buckets(boundaries_, sizes_);
   }
@@ -131,6 +132,8 @@ class BucketStream : public Stream {
 void describe(const NodeSetup& node, NodeFacts& facts) {
   const Parameters& parameters = node.parameters;
   facts.class_run = 0;
+  if (!facts.varied_by.empty()) facts.moved_by = node.id;
+  warn_of_uneven_ranks(facts, "it groups elements by length");
   if (facts.count != kEndless) facts.count.reset();
   const SignaturePtr element = facts.signature;
   if (element) facts.signature = batched_signature(*element, kUnknownSize);

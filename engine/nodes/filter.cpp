@@ -50,8 +50,8 @@ void describe(const NodeSetup& node, NodeFacts& facts) {
   const SignaturePtr element = facts.signature;
   describe_function(node, facts);
   facts.signature = element;
-  if (facts.varied_by == node.id) facts.moved_by = node.id;
-  if (!skips_errors(node)) warn_of_uneven_ranks(facts, "it");
+  if (!facts.varied_by.empty()) facts.moved_by = node.id;
+  if (!skips_errors(node)) warn_of_uneven_ranks(facts, "it drops elements");
   if (facts.count != kEndless) facts.count.reset();
   facts.summary = "keeps some";
 }

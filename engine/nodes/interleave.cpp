@@ -146,7 +146,8 @@ void describe(const NodeSetup& node, NodeFacts& facts) {
   const NodeFacts& branch = node.branch->facts;
   if (!facts.sharded_by.empty()) {
     for (const NodeSetup* inner : upstream_of(*node.branch)) {
-      if (skips_errors(*inner) || inner->descriptor->type == "filter") warn_of_uneven_ranks(facts, inner->id);
+      if (skips_errors(*inner) || inner->descriptor->type == "filter")
+        warn_of_uneven_ranks(facts, inner->id + " drops elements");
     }
   }
   facts.signature = branch.signature;

@@ -10,7 +10,7 @@ namespace {
 // Where elements differ in size, the last job says little about the next.
 constexpr int64_t kMostRaggedPerJob = 64;
 constexpr int64_t kMostWaitingCalls = 1024;
-constexpr int64_t kMostBytesAheadPerCore = 64 << 20;
+constexpr int64_t kMostBytesAheadPerCore = 8 << 20;
 // Longer than reading a photo from the page cache, and shorter than from a disk or a network.
 constexpr double kRealWaitSeconds = 300e-6;
 

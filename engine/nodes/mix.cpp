@@ -109,7 +109,7 @@ class MixStream : public Stream {
 
 void describe(const NodeSetup& node, NodeFacts& facts) {
   describe_joined(node, facts);
-  facts.varied_by = facts.moved_by = node.id;
+  facts.varied_by = facts.moved_by = facts.reshuffled_by = node.id;
   facts.class_run = 0;
   facts.count.reset();
   if (node.parameters.need_item()) return;

@@ -2,10 +2,13 @@
 
 #include "core/text.h"
 #include "nodes/common.h"
+#include "pipeline/fingerprint.h"
 #include "runtime/chunk_queue.h"
+#include "runtime/failures.h"
 #include "runtime/launcher.h"
 #include "runtime/narrowing.h"
 #include "runtime/row_picker.h"
+#include "runtime/skip_log.h"
 
 namespace headrace {
 namespace {
@@ -20,6 +23,7 @@ struct Deal {
     const Rank launched = given_count && given_index ? Rank() : rank_from_launcher();
     count = given_count.value_or(launched.count);
     index = given_index.value_or(launched.index);
+    if (!given_index && launched.count > 1) ranks_running = launched.count;
     if (index >= count) {
       fail_parameter("index", fmt::format("index is {}{}, but with a count of {}{} it runs from 0 to {}.",
                                           index, given_index ? "" : " from the launcher", count,
@@ -41,6 +45,7 @@ struct Deal {
   int64_t count;
   int64_t index;
   Evening evening;
+  int64_t ranks_running = 0;  // where the launcher chose the index
 };
 
 // Padding goes round to the input's start, as PyTorch's DistributedSampler does.
@@ -49,12 +54,22 @@ class ShardStream : public Stream {
   explicit ShardStream(const Opening& opening)
       : opening_(opening), deal_(opening.parameters()), input_(opening.input()) {}
 
+  Selection narrow(const Selection& wanted) override {
+    Selection rounds;
+    for (const Selection::Range& range : wanted.ranges())
+      rounds.add(multiply_counts(range.begin, deal_.count), multiply_counts(range.end, deal_.count));
+    read_ = SelectionCursor(input_->narrow(rounds));
+    return wanted;
+  }
+
   Chunk next(int64_t most) override {
     while (ready_.empty() && input_) {
-      const Chunk chunk = input_->next(std::min(multiply_counts(most, deal_.count), kMaxChunkElements));
+      const int64_t wanted = std::min({multiply_counts(most, deal_.count), read_.run(), kMaxChunkElements});
+      if (wanted == 0) break;
+      const Chunk chunk = input_->next(wanted);
       if (chunk.empty()) {
         input_.reset();
-        if (deal_.evening == Evening::Pad && deal_.is_short(read_)) ready_.push(padding());
+        if (deal_.evening == Evening::Pad && deal_.is_short(read_.position())) ready_.push(padding());
       } else {
         pick_from(chunk);
       }
@@ -78,18 +93,11 @@ class ShardStream : public Stream {
   }
 
  private:
-  // It starts a round early, since an input that ended before the start would not tell its size.
-  int64_t seek(int64_t position) override {
-    if (deal_.evening == Evening::Pad && position > 0) --position;
-    read_ = multiply_counts(position, deal_.count);
-    input_->narrow(Selection::from(read_));
-    return position;
-  }
-
   void pick_from(const Chunk& chunk) {
-    const int64_t first = read_;
-    read_ += chunk.size;
-    const int64_t whole_rounds_end = read_ - read_ % deal_.count;
+    throw_if_many_failed(chunk);
+    const int64_t first = read_.position();
+    read_.advance(chunk.size);
+    const int64_t whole_rounds_end = (first + chunk.size) / deal_.count * deal_.count;
     if (whole_rounds_end > first) ready_.push(std::exchange(of_open_round_, {}));
     int64_t row = deal_.index - first % deal_.count;
     for (row += row < 0 ? deal_.count : 0; row < chunk.size; row += deal_.count) {
@@ -103,8 +111,11 @@ class ShardStream : public Stream {
   }
 
   Chunk padding() {
-    report_padding(read_);
-    const int64_t position = deal_.in_input(read_ / deal_.count) % read_;
+    const int64_t size = read_.position();
+    report_padding(size);
+    const int64_t position = deal_.in_input(size / deal_.count) % size;
+    SkipLog already_counted;
+    const SkipLog::Collector collector(already_counted);
     Selection one;
     one.add(position, position + 1);
     return narrowed(opening_.input(), one)->next(1);
@@ -120,7 +131,7 @@ class ShardStream : public Stream {
   Deal deal_;
   StreamPtr input_;
   std::optional<int64_t> size_;
-  int64_t read_ = 0;
+  SelectionCursor read_;
   RowPicker picker_;
   Chunk of_open_round_;  // dropped unless every rank gets one
   ChunkQueue ready_;
@@ -137,6 +148,22 @@ void describe(const NodeSetup& node, NodeFacts& facts) {
                                   count_of(*facts.count, "element"), deal.count)});
     }
     facts.count = deal.share_of(*facts.count);
+  }
+  if (deal.ranks_running > 0 && deal.ranks_running < deal.count) {
+    facts.warnings.push_back(
+        {.message =
+             fmt::format("count is {}, but only {} ranks are running, so nobody reads the other shares.",
+                         deal.count, deal.ranks_running),
+         .parameter = "count"});
+  }
+  for (const NodeSetup* earlier : upstream_of(node)) {
+    if (deal.count == 1 || !earlier->parameters.has("deterministic") ||
+        earlier->parameters.boolean("deterministic"))
+      continue;
+    facts.warnings.push_back(
+        {.message = fmt::format("{0} is not deterministic, so ranks see different orders: some elements go "
+                                "to several, and some to none. Shard before {0}.",
+                                earlier->id)});
   }
   facts.class_run /= deal.count;
   if (deal.count > 1 || !node.parameters.optional_integer("count")) facts.sharded_by = node.id;

@@ -233,7 +233,7 @@ void describe(const NodeSetup& node, NodeFacts& facts) {
   if (!size && facts.count == kEndless)
     fail_parameter("buffer_size",
                    "it cannot hold all of an input that never ends. Shuffle before the repeat.");
-  if (size && facts.count && *size < *facts.count / 2 && class_run > 0 && *size < 10 * class_run) {
+  if (size && *size < facts.count.value_or(kEndless) / 2 && class_run > 0 && *size < 10 * class_run) {
     facts.warnings.push_back(
         {.message = fmt::format(
              "the input is sorted by class, about {} at a time, so a buffer of {} mixes only a few classes. "

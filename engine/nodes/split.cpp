@@ -4,13 +4,18 @@
 
 #include "core/text.h"
 #include "nodes/common.h"
+#include "pipeline/fingerprint.h"
 #include "pipeline/literal.h"
 #include "pipeline/training_warnings.h"
+#include "runtime/failures.h"
 #include "runtime/row_picker.h"
 #include "runtime/sieve.h"
 
 namespace headrace {
 namespace {
+
+// A list of the part's positions may take an eighth of the budget.
+constexpr int64_t kBudgetBytesPerListed = 8 * sizeof(int64_t);
 
 // The hashes, as numbers from 0 to 1, that belong to a part.
 struct Share {
@@ -34,16 +39,16 @@ Share share_of(const Parameters& parameters) {
       fail_parameter("fractions", fmt::format("the share of {} must be a number such as 0.1, not {}.",
                                               entry.key, to_flow_yaml(entry.value)));
     shares[entry.key] = share;
-    whole_numbers = whole_numbers && share == std::floor(share);
+    whole_numbers = whole_numbers && share == std::floor(share) && !text.ends_with('%');
   }
   for (const auto& [name, share] : shares) total += share;
   const auto near = [&](double sum) {
     return std::abs(total / sum - 1) < 0.011;
   };  // three times 0.33 will do
   if (total == 0 || !(whole_numbers || near(1) || near(100)))
-    fail_parameter(
-        "fractions",
-        fmt::format("the shares add up to {:g}, not 1. Give what is left to another part.", total));
+    fail_parameter("fractions",
+                   fmt::format("the shares add up to {:g}, not {}. Give what is left to another part.", total,
+                               total > 2 ? 100 : 1));
   const std::string& part = parameters.text("part");
   double before = 0;
   for (const auto& [name, share] : shares) {
@@ -62,13 +67,38 @@ int key_field(const Signature& signature, const std::string& name) {
   return field;
 }
 
+// The folders that sources upstream put before the names of their files, longest first. They are no part of a
+// key, so that a split does not depend on where the data lies or how its path is spelt.
+std::vector<std::string> folders_of_sources(const NodeSetup& node) {
+  std::vector<std::string> folders;
+  for (const NodeSetup* source : upstream_of(node)) {
+    if (source->parameters.need_item()) continue;
+    if (source->descriptor->type == "image_folder") folders.push_back(source->parameters.folder("path").name);
+    if (source->descriptor->type != "list_files") continue;
+    for (const std::string& pattern : source->parameters.texts("pattern"))
+      folders.push_back(pattern.substr(0, pattern.rfind('/', pattern.find_first_of("*?[{")) + 1));
+  }
+  for (std::string& folder : folders) {
+    if (!folder.empty() && !folder.ends_with('/')) folder += '/';
+  }
+  std::sort(folders.begin(), folders.end(),
+            [](const std::string& a, const std::string& b) { return a.size() > b.size(); });
+  return folders;
+}
+
+std::string_view without_folder(std::string_view text, const std::vector<std::string>& folders) {
+  const auto folder = std::find_if(folders.begin(), folders.end(),
+                                   [&](const std::string& each) { return text.starts_with(each); });
+  return folder == folders.end() ? text : text.substr(folder->size());
+}
+
 // An integer hashes alike in every type, and as the position that it equals.
-RandomKey hashed(RandomKey key, const Tensor& value) {
+RandomKey hashed(RandomKey key, const Tensor& value, const std::vector<std::string>& folders) {
   visit_dtype(value.dtype(), [&](auto tag) {
     using T = typename decltype(tag)::type;
     for (const T& each : value.values<T>()) {
       if constexpr (std::is_same_v<T, Bytes>) {
-        key = key.derive(each.loaded().view());
+        key = key.derive(without_folder(each.loaded().view(), folders));
       } else if constexpr (std::is_integral_v<T>) {
         key = key.derive(static_cast<uint64_t>(int64_t{each}));
       } else {
@@ -85,54 +115,69 @@ class SplitStream : public Sieve {
       : Sieve(opening.input(), opening.trail()),
         share_(share_of(opening.parameters())),
         salt_(RandomKey(opening.parameters().integer("seed")).derive("split")),
-        reservation_(opening.context(), "the list of the part's positions",
-                     "Shuffle before the split, by a key") {
-    if (opening.parameters().has("key")) key_ = opening.parameters().text("key");
+        opening_(opening) {
+    if (!opening.parameters().has("key")) return;
+    key_ = opening.parameters().text("key");
+    folders_ = folders_of_sources(opening.node());
   }
 
+  // What can be read in any order is the same in every epoch, so the list is made once.
   std::optional<int64_t> addressable_size() override {
-    constexpr int64_t kAtOnce = 256;
-    constexpr int64_t kMostListed = int64_t{1} << 28;
     const auto size = input().addressable_size();
-    if (!size || size > kMostListed) return std::nullopt;
-    members_.clear();
-    std::vector<int64_t> positions;
-    for (int64_t first = 0; first < *size; first += kAtOnce) {
-      throw_if_cancelled();
-      positions.resize(std::min(kAtOnce, *size - first));
-      std::iota(positions.begin(), positions.end(), first);
-      const Chunk chunk = key_ ? input().fetch(positions) : Chunk();
-      if (key_ && key_is_a_file(chunk)) return std::nullopt;  // reading it may fail
-      for (const int64_t position : positions) {
-        if (belongs(chunk, position - first, position)) members_.push_back(position);
-      }
-      reservation_.resize(static_cast<int64_t>(members_.capacity() * sizeof(int64_t)));
-      charge_.set(reservation_.bytes());
-    }
-    return std::ssize(members_);
+    if (!size || size > opening_.context().run->memory_budget / kBudgetBytesPerListed) return std::nullopt;
+    const auto list = [&] { return list_members(*size); };
+    members_ = opening_.pass().item ? list() : opening_.node().state->get<Members>("", list);
+    return members_ ? std::optional(std::ssize(members_->positions)) : std::nullopt;
   }
 
   Chunk fetch(std::span<const int64_t> positions) override {
     std::vector<int64_t> in_input(positions.begin(), positions.end());
-    for (int64_t& position : in_input) position = members_[position];
+    for (int64_t& position : in_input) position = members_->positions[position];
     return input().fetch(in_input);
   }
 
  private:
+  struct Members {
+    std::vector<int64_t> positions;
+    MemoryCharge charge;
+  };
+
+  // Null if the key is a file's contents, as reading those may fail.
+  std::shared_ptr<Members> list_members(int64_t size) {
+    constexpr int64_t kAtOnce = 256;
+    auto members = std::make_shared<Members>();
+    std::vector<int64_t> positions;
+    for (int64_t first = 0; first < size; first += kAtOnce) {
+      throw_if_cancelled();
+      positions.resize(std::min(kAtOnce, size - first));
+      std::iota(positions.begin(), positions.end(), first);
+      const Chunk chunk = key_ ? input().fetch(positions) : Chunk();
+      if (key_ && key_is_a_file(chunk)) return nullptr;
+      for (const int64_t position : positions) {
+        if (belongs(chunk, position - first, position)) members->positions.push_back(position);
+      }
+    }
+    members->positions.shrink_to_fit();
+    members->charge.set(members->positions.size() * sizeof(int64_t));
+    return members;
+  }
+
   bool key_is_a_file(const Chunk& chunk) const {
     const Tensor value = chunk.columns[key_field(*chunk.signature, *key_)].row(0);
     return value.dtype() == DType::Bytes && value.count() > 0 && value.values<Bytes>()[0].is_deferred();
   }
 
   bool belongs(const Chunk& chunk, int64_t row, int64_t position) const {
-    const RandomKey hash = key_ ? hashed(salt_, chunk.columns[key_field(*chunk.signature, *key_)].row(row))
-                                : salt_.derive(static_cast<uint64_t>(position));
+    const RandomKey hash =
+        key_ ? hashed(salt_, chunk.columns[key_field(*chunk.signature, *key_)].row(row), folders_)
+             : salt_.derive(static_cast<uint64_t>(position));
     const double place = static_cast<double>(hash.bits() >> 11) * 0x1p-53;
     return place >= share_.from && place < share_.to;
   }
 
   void sift(const Chunk& chunk, int64_t position, ChunkQueue& kept) override {
-    if (chunk.failed() && key_) return kept.push(chunk);  // nobody can tell whose it is
+    if (stands_for_many(chunk) || (chunk.failed() && key_))
+      return kept.push(chunk);  // nobody can tell whose it is
     if (key_) key_field(*chunk.signature, *key_);
     for (int64_t row = 0; row < chunk.size; ++row) {
       try {
@@ -147,16 +192,16 @@ class SplitStream : public Sieve {
 
   Share share_;
   RandomKey salt_;
+  Opening opening_;
   std::optional<std::string> key_;
+  std::vector<std::string> folders_;
   RowPicker picker_;
-  Reservation reservation_;
-  MemoryCharge charge_;
-  std::vector<int64_t> members_;
+  std::shared_ptr<const Members> members_;
 };
 
 void describe(const NodeSetup& node, NodeFacts& facts) {
   const Parameters& parameters = node.parameters;
-  warn_of_uneven_ranks(facts, "it");
+  warn_of_uneven_ranks(facts, "it drops elements");
   if (facts.count != kEndless) facts.count.reset();
   if (!parameters.has("key") && !parameters.item_fields().contains("key") && !facts.moved_by.empty()) {
     fail(

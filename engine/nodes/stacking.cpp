@@ -184,6 +184,13 @@ Chunk Stacker::stack(ChunkQueue& elements, int64_t count) {
   } catch (const Error& error) {
     return Chunk::failure(error.problem);
   }
+  int64_t padded_bytes = 0;
+  for (size_t field = 0; field < fields.size(); ++field) {
+    const auto width = static_cast<int64_t>(size_of(fields[field].type.dtype));
+    if (shapes[field])
+      padded_bytes = add_counts(padded_bytes, multiply_counts(shapes[field]->count(), count * width));
+  }
+  padded_.resize(std::min(padded_bytes, kEndless / 2));
   Chunk result{signature_for(pieces.front()), 1};
   for (size_t field = 0; field < fields.size(); ++field) {
     result.columns.emplace_back(

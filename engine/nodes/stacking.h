@@ -2,6 +2,7 @@
 
 #include "pipeline/parameters.h"
 #include "runtime/chunk_queue.h"
+#include "runtime/context.h"
 
 namespace headrace {
 
@@ -30,8 +31,10 @@ class Padding {
 class Stacker {
  public:
   // `leading` is the batch's size in its signature. Without `padding`, shapes must agree.
-  Stacker(int64_t leading, std::optional<Padding> padding)
-      : leading_(leading), padding_(std::move(padding)) {}
+  Stacker(const NodeContext& node, int64_t leading, std::optional<Padding> padding)
+      : leading_(leading),
+        padding_(std::move(padding)),
+        padded_(node, "one padded batch", "Lower the batch size, or cut long elements short") {}
 
   // One batch of the first `count` elements, or a failure if they do not fit together.
   Chunk stack(ChunkQueue& elements, int64_t count);
@@ -40,6 +43,7 @@ class Stacker {
  private:
   int64_t leading_;
   std::optional<Padding> padding_;
+  Reservation padded_;
   SignaturePtr element_signature_;
   SignaturePtr signature_;
 };

@@ -2,6 +2,7 @@
 
 #include "nodes/common.h"
 #include "runtime/chunk_queue.h"
+#include "runtime/failures.h"
 
 namespace headrace {
 namespace {
@@ -67,7 +68,7 @@ class UnbatchStream : public Stream {
 
   // The batches all have one shape.
   void split(const Chunk& batches) {
-    if (batches.failed()) return rows_.push(batches);
+    if (batches.failed()) return rows_.push(as_many(batches));
     if (std::exchange(batch_signature_, batches.signature) != batches.signature)
       signature_ = unbatched_signature(*batches.signature);
     const int64_t size = batches.columns.front().row(0).shape()[0];
@@ -79,7 +80,8 @@ class UnbatchStream : public Stream {
                                   fmt::format("the fields differ in length: {} has {} rows, and {} has {}.",
                                               signature_->front().name, size, (*signature_)[field].name,
                                               first.shape()[0])};
-        for (int64_t batch = 0; batch < batches.size; ++batch) rows_.push(batches.failure_of(batch, problem));
+        for (int64_t batch = 0; batch < batches.size; ++batch)
+          rows_.push(as_many(batches.failure_of(batch, problem)));
         return;
       }
       rows.columns.emplace_back(batches.columns[field].tensors().front().reshaped(
@@ -101,7 +103,7 @@ class UnbatchStream : public Stream {
   int64_t made_ = 0;
 };
 
-void describe(const NodeSetup& /*node*/, NodeFacts& facts) {
+void describe(const NodeSetup& node, NodeFacts& facts) {
   int64_t rows = kUnknownSize;
   if (const SignaturePtr batch = facts.signature) {
     facts.signature = unbatched_signature(*batch);
@@ -112,6 +114,7 @@ void describe(const NodeSetup& /*node*/, NodeFacts& facts) {
   } else if (facts.count != kEndless) {
     facts.count.reset();
   }
+  if (rows == kUnknownSize && !facts.varied_by.empty()) facts.moved_by = node.id;
   facts.summary = "a row at a time";
 }
 

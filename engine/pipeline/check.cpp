@@ -41,7 +41,7 @@ class GraphChecker {
     for (Node* node : order) result_.nodes.push_back(describe(*node));
     if (output == nullptr || !output->setup) return;
     check_items(*output->setup);
-    if (auto warning = warning_of_no_shard(*output->setup)) result_.problems.push_back(std::move(*warning));
+    review_ranks(*output->setup, result_.problems);
   }
 
  private:
@@ -158,7 +158,7 @@ class GraphChecker {
     const WorkScope scope({current_work().control, {ledger.get(), 0}, current_work().files});
     node.descriptor->describe(node, node.facts);
     ledger->release_idle_blocks();
-    if (skips_errors(node)) warn_of_uneven_ranks(node.facts, "on_error: skip", "on_error");
+    if (skips_errors(node)) warn_of_uneven_ranks(node.facts, "on_error: skip drops elements", "on_error");
   }
 
   CheckedNode describe(Node& node) {

@@ -8,10 +8,11 @@ namespace headrace {
 
 bool skips_errors(const NodeSetup& node);
 
-// For a node whose elements are dropped by `what`, if that comes after a shard.
-void warn_of_uneven_ranks(NodeFacts& facts, std::string_view what, std::string_view parameter = {});
+// For a node whose number of elements depends on the data, if it comes after a shard. `cause` is a clause.
+void warn_of_uneven_ranks(NodeFacts& facts, std::string_view cause, std::string_view parameter = {});
 
-// If a launcher has started several ranks, and each would read all of the output.
-std::optional<Problem> warning_of_no_shard(const NodeSetup& output);
+// Once all the nodes are checked. It adds a warning if several ranks would read the same elements, and takes
+// back those of uneven ranks where an endless stage follows.
+void review_ranks(const NodeSetup& output, std::vector<Problem>& problems);
 
 }  // namespace headrace

@@ -109,6 +109,22 @@ std::string describe_change(const NodeSetup& node, const DataSummary& before, co
       or_several(changed_file(node, before.times, now.times)));
 }
 
+// A run that stopped at a failure delivered only what came before it, so skipping it changes none of that;
+// unless a stage downstream had already drawn by it, or left another failure out.
+bool may_start_skipping(const CheckedPipeline& pipeline, const std::string& id) {
+  std::set<const NodeSetup*> downstream{pipeline.find(id)->setup.get()};
+  const auto follows = [&](const NodeSetup* input) {
+    return input != nullptr && downstream.contains(&input->effective());
+  };
+  for (const NodeSetup* node : make_plan(pipeline).nodes) {
+    if (!std::ranges::any_of(node->inputs, follows) && !follows(node->branch)) continue;
+    const std::string& type = node->descriptor->type;
+    if (type == "shuffle" || type == "shard" || type == "skip" || type == "split") return false;
+    downstream.insert(node);
+  }
+  return true;
+}
+
 }  // namespace
 
 Checkpoint make_checkpoint(const CheckedPipeline& pipeline, uint64_t seed) {
@@ -122,8 +138,17 @@ Checkpoint make_checkpoint(const CheckedPipeline& pipeline, uint64_t seed) {
   return checkpoint;
 }
 
-void check_resumable(const Checkpoint& saved, const Checkpoint& now, const CheckedPipeline& pipeline,
-                     FileTimes times) {
+Progress progress_to_resume(Checkpoint saved, const Checkpoint& now, const CheckedPipeline& pipeline,
+                            FileTimes times) {
+  for (const Ingredient& ingredient : now.recipe) {
+    if (ingredient.name != "on_error" || std::ranges::find(saved.recipe, ingredient) != saved.recipe.end())
+      continue;
+    const bool was_there =
+        std::ranges::find(saved.recipe, ingredient.node, &Ingredient::node) != saved.recipe.end();
+    if (!was_there || !may_start_skipping(pipeline, ingredient.node)) continue;
+    saved.recipe.push_back(ingredient);
+    saved.progress.trails.clear();  // they count the failed elements
+  }
   std::vector<std::string> changes = differences(saved.recipe, now.recipe);
   if (saved.seed != now.seed)
     changes.push_back(fmt::format("the seed was {}, and is now {}", static_cast<int64_t>(saved.seed),
@@ -145,6 +170,7 @@ void check_resumable(const Checkpoint& saved, const Checkpoint& now, const Check
         .message = fmt::format("the data of {} has changed since the checkpoint: {}", summary.node, change),
         .kind = ProblemKind::Data});
   }
+  return std::move(saved.progress);
 }
 
 std::string inexact_node(const CheckedPipeline& pipeline) {

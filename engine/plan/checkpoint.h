@@ -35,10 +35,10 @@ Checkpoint make_checkpoint(const CheckedPipeline& pipeline, uint64_t seed);
 
 enum class FileTimes { Compare, Ignore };
 
-// Throws an Error that names the difference, unless `now`, which was made from `pipeline`, can go on from
-// `saved`. It is a data error if the files differ.
-void check_resumable(const Checkpoint& saved, const Checkpoint& now, const CheckedPipeline& pipeline,
-                     FileTimes times);
+// Where `now`, which was made from `pipeline`, starts in order to go on from `saved`. Throws an Error that
+// names the difference if it cannot: a data error if the files differ.
+Progress progress_to_resume(Checkpoint saved, const Checkpoint& now, const CheckedPipeline& pipeline,
+                            FileTimes times);
 
 // Whether going on gives exactly the elements not yet delivered: else the id of a node that spoils that.
 std::string inexact_node(const CheckedPipeline& pipeline);

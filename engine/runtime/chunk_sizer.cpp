@@ -9,7 +9,7 @@ namespace headrace {
 namespace {
 
 constexpr int64_t kTargetNanoseconds = 1'000'000;
-constexpr int64_t kTargetBytes = 1 << 20;
+constexpr int64_t kTargetBytes = 2 << 20;
 constexpr int64_t kFastestGrowth = 4;
 constexpr double kHandOverNanoseconds = 40'000;
 

@@ -12,6 +12,7 @@ namespace headrace {
 namespace {
 
 constexpr double kToleratedLoss = 0.01;
+constexpr double kToleratedWhenStarved = 0.05;
 constexpr double kSmallLoss = 0.1;       // worth only a small step
 constexpr double kShortestPeriod = 0.1;  // for judging a loss, so that one early hiccup is not a trend
 // Waking a thread can take this long, so a window that empties sooner starves its reader.
@@ -112,7 +113,9 @@ bool Dial::take_back_useless_growth(double now) {
 
 bool Dial::grow(double elapsed, double now) {
   const int64_t capacity = period_.capacity;
-  if (period_.avoidable < kToleratedLoss * std::max(elapsed, kShortestPeriod)) return false;
+  // Where the reader mostly waits for the input itself, the scheduler's hiccups are not worth more memory.
+  const double tolerated = std::clamp(period_.starved / elapsed / 2, kToleratedLoss, kToleratedWhenStarved);
+  if (period_.avoidable < tolerated * std::max(elapsed, kShortestPeriod)) return false;
   if (now < no_growth_until_ || capacity >= most() || calls_.queued > calls_.seconds / 2) return false;
   if (grown_from_ != 0 && calls_.count > 0) return false;
   // Enough to cover the waiting on average, and enough to ride out the longest wait.

@@ -16,7 +16,7 @@ class ErrorSkippingStream : public Stream {
 
   Selection narrow(const Selection& wanted) override {
     const DropTrail::Route route = drops_.narrow(wanted);
-    input_ = narrowed(std::move(input_), route.inputs);
+    input_ = narrowed_past_failures(std::move(input_), route.inputs);
     return route.outputs;
   }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/work.h"
+#include "runtime/failures.h"
 #include "runtime/skip_log.h"
 
 namespace headrace {
@@ -10,8 +11,9 @@ namespace {
 
 class DiscardingStream : public Stream {
  public:
-  DiscardingStream(StreamPtr input, const Selection& given, const Selection& wanted)
-      : input_(std::move(input)), given_(given), wanted_(wanted) {}
+  DiscardingStream(StreamPtr input, const Selection& given, const Selection& wanted,
+                   bool past_failures = false)
+      : input_(std::move(input)), given_(given), wanted_(wanted), past_failures_(past_failures) {}
 
   Chunk next(int64_t most) override {
     if (wanted_.run() == 0) return {};
@@ -19,7 +21,9 @@ class DiscardingStream : public Stream {
       throw_if_cancelled();
       SkipLog unreached;
       const SkipLog::Collector collector(unreached);
-      if (read(wanted_.position() - given_.position()).empty()) return {};
+      const Chunk unwanted = read(wanted_.position() - given_.position());
+      if (unwanted.empty()) return {};
+      if (!past_failures_) throw_if_many_failed(unwanted);
     }
     Chunk chunk = read(std::min(most, wanted_.run()));
     wanted_.advance(chunk.size);
@@ -37,6 +41,7 @@ class DiscardingStream : public Stream {
   StreamPtr input_;
   SelectionCursor given_;
   SelectionCursor wanted_;
+  bool past_failures_;
 };
 
 }  // namespace
@@ -54,18 +59,25 @@ StreamPtr narrowed(StreamPtr stream, const Selection& wanted) {
   return discarding(std::move(stream), given, wanted);
 }
 
+StreamPtr narrowed_past_failures(StreamPtr stream, const Selection& wanted) {
+  const Selection given = stream->narrow(wanted);
+  return std::make_unique<DiscardingStream>(std::move(stream), given, wanted, true);
+}
+
 DropTrail::Route DropTrail::narrow(const Selection& wanted) {
   Route route;
   int64_t output = 0;
   int64_t input = 0;
   for (const Landmark& landmark : trail_ ? trail_->landmarks() : std::vector<Landmark>()) {
+    // What was dropped just before a wanted element is read again, as its skip has not been reported.
     const Selection part = wanted.within(output, landmark.position);
+    const bool precedes_wanted = !wanted.within(landmark.position, landmark.position + 1).ranges().empty();
     if (landmark.cursor.front() - input == landmark.position - output) {
       for (const Selection::Range& range : part.ranges()) {
         route.outputs.add(range.begin, range.end);
         route.inputs.add(range.begin - output + input, range.end - output + input);
       }
-    } else if (!part.ranges().empty()) {
+    } else if (!part.ranges().empty() || precedes_wanted) {
       route.outputs.add(output, landmark.position);
       route.inputs.add(input, landmark.cursor.front());
     }

@@ -6,11 +6,14 @@
 namespace headrace {
 
 // Only the `wanted` elements of a stream that goes through `given`, which includes them. The failures and
-// skips among the others do not count.
+// skips among the others do not count, except a failure that stands for many (see failures.h).
 StreamPtr discarding(StreamPtr stream, const Selection& given, const Selection& wanted);
 
 // Only the `wanted` elements of a stream that has not been read yet, as cheaply as it can give them.
 StreamPtr narrowed(StreamPtr stream, const Selection& wanted);
+
+// The same, where every failure among the others is one that an earlier run skipped.
+StreamPtr narrowed_past_failures(StreamPtr stream, const Selection& wanted);
 
 // Narrows a stage that drops elements, from landmarks that pair a position in its output with one in its
 // input. Between two that are equally far apart in both, nothing was dropped.

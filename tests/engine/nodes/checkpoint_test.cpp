@@ -20,7 +20,7 @@ Checkpoint saved(const CheckedPipeline& pipeline) {
 
 std::string refusal(const Checkpoint& before, const CheckedPipeline& now,
                     FileTimes times = FileTimes::Compare) {
-  return error_of([&] { check_resumable(before, make_checkpoint(now, now.seed), now, times); });
+  return error_of([&] { progress_to_resume(before, make_checkpoint(now, now.seed), now, times); });
 }
 
 std::string counted_map(const std::string& id, const std::string& input, const std::string& result = "x",
@@ -59,6 +59,9 @@ class CheckpointTest : public QObject {
                       "f, step_ms: 1e-6}");
     row("interleave", " a: {type: range, stop: 40}\n b: {type: range, stop: 500}\n" + counted_map("m", "b") +
                           " i: {type: interleave, input: a, each: m, cycle_length: 3}");
+    row("shard, shuffle", numbers + counted_map("m", "a") +
+                              " s: {type: shard, input: m, count: 2, index: 1}\n t: {type: shuffle, input: "
+                              "s, buffer_size: all}");
     row("repeat, shard",
         " a: {type: range, stop: 5000}\n" + counted_map("m", "a") +
             " r: {type: repeat, input: m, count: 4}\n s: {type: shard, input: r, count: 2, index: 1}");
@@ -81,6 +84,37 @@ class CheckpointTest : public QObject {
     QVERIFY(rest.digests() == std::vector(all.begin() + stop, all.end()));
     const int64_t calls = rest.report.counters.at("calls");
     QVERIFY2(calls < 4000, std::to_string(calls).c_str());
+  }
+
+  void a_skip_is_reported_by_the_run_that_passes_it() {
+    const std::string nodes =
+        " a: {type: range, stop: 20}\n b: {type: map, input: a, on_error: skip, fn: 'lambda x: x + 0 * (1 // "
+        "(x - 5))'}\n"
+        " c: {type: prefetch, input: b, buffer_size: 20}\n d: {type: consumer, input: c, step_ms: 1}";
+    for (const int64_t stop : {3, 5, 6}) {
+      const Trial first(nodes, {.run = {.limit = stop, .resume = Progress()}});
+      QCOMPARE(first.node("b").skipped + Trial(nodes, {.run = {.resume = first.progress}}).node("b").skipped,
+               1);
+    }
+  }
+
+  void a_failed_run_goes_on_with_skipping_where_that_is_exact() {
+    const auto nodes = [](const char* on_error, const char* next) {
+      return fmt::format(
+          " a: {{type: range, stop: 8}}\n b: {{type: map, input: a, on_error: {}, fn: 'lambda x: x + 0 * (1 "
+          "// (x - 5))'}}\n c: {{input: b, {}}}",
+          on_error, next);
+    };
+    const char* batch = "type: batch, batch_size: 2";
+    Checkpoint failed = saved(checked("nodes:\n" + nodes("stop", batch)));
+    failed.progress = Trial(nodes("stop", batch), {.run = {.resume = Progress()}}).progress;
+    const CheckedPipeline skipping = checked("nodes:\n" + nodes("skip", batch));
+    const Progress start = progress_to_resume(failed, saved(skipping), skipping, FileTimes::Compare);
+    QCOMPARE(Trial(nodes("skip", batch), {.run = {.resume = start}}).numbers(), (Numbers{4, 6, 7}));
+    const char* shuffle = "type: shuffle, buffer_size: 4";
+    VERIFY_CONTAINS(refusal(saved(checked("nodes:\n" + nodes("stop", shuffle))),
+                            checked("nodes:\n" + nodes("skip", shuffle))),
+                    "on_error of b");
   }
 
   void a_changed_pipeline_is_refused_by_name() {

@@ -1,5 +1,6 @@
 #include <set>
 
+#include "tests/support/scratch.h"
 #include "tests/support/suite.h"
 #include "tests/support/trial.h"
 
@@ -99,6 +100,13 @@ class SelectingTest : public QObject {
       QCOMPARE(Trial(sharded).numbers(), (Numbers{1, 3, 0}));
       VERIFY_CONTAINS(Trial(range(5)).log, "2 ranks are running, but there is no shard");
     }
+    {
+      const Launch four{{"RANK", "1"}, {"WORLD_SIZE", "4"}};
+      VERIFY_CONTAINS(
+          Trial(sharded + "\n z: {type: range, stop: 1}\n c: {type: concatenate, inputs: [b, z]}").log,
+          "z: warning: 4 ranks");
+      VERIFY_CONTAINS(Trial(range(9) + " b: {type: shard, input: a, count: 8}").log, "only 4 ranks");
+    }
     const Launch batch_script{{"SLURM_JOB_ID", "7"}, {"SLURM_PROCID", "0"}, {"SLURM_NTASKS", "8"}};
     QCOMPARE(Trial(sharded).elements.size(), 5U);
     const Launch broken{{"WORLD_SIZE", "2"}};
@@ -145,6 +153,49 @@ class SelectingTest : public QObject {
                     "add up to 0.8");
     VERIFY_CONTAINS(Trial(range(1) + " b: {type: split, input: a, fractions: {train: 1}, part: trian}").error,
                     "Did you mean train?");
+  }
+
+  void a_split_by_path_does_not_depend_on_where_the_folder_is() {
+    const Scratch scratch;
+    for (int file = 0; file < 40; ++file) scratch.write(fmt::format("p/{}/{}.bmp", file % 2, file), "x");
+    const auto names = [&](const std::string& source) {
+      const Trial trial(
+          " a: {" + source + "}\n b: {type: split, input: a, fractions: {x: 1, y: 1}, part: x, key: path}",
+          {.folder = scratch.path()});
+      std::set<std::string> found;
+      for (const std::string& path : trial.texts("path"))
+        found.insert(std::filesystem::path(path).filename());
+      return found;
+    };
+    const auto part = names("type: image_folder, path: p");
+    QVERIFY(part.size() > 8 && part.size() < 32);
+    const std::string whole = scratch.path("p");
+    for (const std::string& folder : {whole, whole + "/", std::string("./p")})
+      QCOMPARE(names("type: image_folder, path: " + folder), part);
+    for (const std::string& folder : {whole, std::string("p"), std::string("./p")})
+      QCOMPARE(names("type: list_files, pattern: '" + folder + "/*/*.bmp'"), part);
+  }
+
+  void leaving_elements_out_hides_one_elements_error_but_not_a_files() {
+    const Scratch scratch;
+    scratch.write("good", "head\nline\n");
+    const std::string files =
+        " a: {type: values, fields: {path: [good, gone]}}\n b: {type: text_lines, path: '${item.path}'}\n";
+    for (const char* stage :
+         {"skip, count: 1", "shard, count: 2, index: 1", "split, fractions: {x: 0, y: 1}, part: x"}) {
+      const std::string leaving = fmt::format(" c: {{input: b, type: {}}}\n", stage);
+      VERIFY_CONTAINS(
+          Trial(files + leaving + " d: {type: interleave, input: a, each: c}", {.folder = scratch.path()})
+              .error,
+          "gone");
+      const std::string failing = range(2) + " m: {type: map, input: a, fn: 'lambda x: 1 // x'}\n";
+      QCOMPARE(Trial(failing + " b: {type: prefetch, input: m}\n" + leaving).error, "");
+      VERIFY_CONTAINS(
+          Trial(failing + " n: {type: batch, input: m, batch_size: 2}\n b: {type: unbatch, input: n}\n" +
+                leaving)
+              .error,
+          "a element 0");
+    }
   }
 
   void references_pass_through_to_a_shuffle() {
@@ -194,6 +245,24 @@ class SelectingTest : public QObject {
                               "false}\n c: {type: skip, input: b, count: 2}")
                  .log,
              "");
+
+    VERIFY_CONTAINS(Trial(range(9) + " b: {type: map, input: a, deterministic: false, fn: 'lambda x: x'}\n "
+                                     "c: {type: shard, input: b, count: 2, index: 0}")
+                        .log,
+                    "Shard before b");
+    VERIFY_CONTAINS(Trial(range(9) + " b: {type: map, input: a, fn: 'lambda x: random_uniform()'}\n c: "
+                                     "{type: filter, input: b, fn: 'lambda x: x < 0.5'}\n"
+                                     " d: {type: split, input: c, fractions: {x: 1}, part: x}")
+                        .error,
+                    "Split before c");
+    VERIFY_CONTAINS(
+        Trial(range(9) + " d: {type: split, input: a, fractions: {x: 60%, y: 10%}, part: x}").error,
+        "add up to 70, not 100");
+    QCOMPARE(
+        Trial(range(8) + " b: {type: shard, input: a}\n c: {type: filter, input: b, fn: 'lambda x: x > 0'}\n"
+                         " d: {type: repeat, input: c}\n e: {type: take, input: d, count: 9}")
+            .log,
+        "");
 
     const std::string sharded = range(8) + " b: {type: shard, input: a, count: 2, index: 0}\n";
     for (const char* dropping :

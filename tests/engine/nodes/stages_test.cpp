@@ -73,6 +73,23 @@ class StagesTest : public QObject {
     VERIFY_CONTAINS(run("boundaries: [4, 2], batch_sizes: [2, 2, 2]").error, "larger than the one before");
   }
 
+  void padding_counts_against_the_budget() {
+    const Trial trial(range(100) +
+                          " b: {type: map, input: a, fn: 'lambda x: arange(100000 if x == 0 else 1)'}\n c: "
+                          "{type: padded_batch, input: b, batch_size: 100}",
+                      {.run = {.memory_budget = 16 << 20}});
+    VERIFY_CONTAINS(trial.error, "c: one padded batch does not fit");
+  }
+
+  void slow_opening_does_not_open_more_branches_than_the_budget_allows() {
+    const Trial trial(range(60) +
+                          " b: {type: simulated, count: 1, open_ms: 20, read_ms: 0, bytes: 4000000}\n c: "
+                          "{type: interleave, input: a, each: b, cycle_length: 2}",
+                      {.run = {.memory_budget = 32 << 20}});
+    QCOMPARE(trial.elements.size(), 60U);
+    QCOMPARE(trial.node("c").tuned.at("num_parallel_calls"), 4);
+  }
+
   void unbatch_undoes_batch() {
     QCOMPARE(Trial(range(11) + " b: {type: batch, input: a, batch_size: 4}\n c: {type: unbatch, input: b}")
                  .digests(),
@@ -188,15 +205,25 @@ class StagesTest : public QObject {
     QCOMPARE(trial.elements.size(), 240U);
   }
 
-  void shuffle_is_fair() {
-    const Trial trial(
-        range(3) +
-            " b: {type: shuffle, input: a, buffer_size: all}\n c: {type: batch, input: b, batch_size: 3}",
-        {.run = {.epochs = 3000}});
-    std::map<std::string, int> orders;
-    for (const std::string& order : trial.digests()) ++orders[order];
-    QCOMPARE(orders.size(), 6U);
-    for (const auto& order : orders) QVERIFY(std::abs(order.second - 500) < 90);
+  // Pearson's test over all 120 orders of five: 186 is passed by chance once in 10,000 times.
+  void shuffle_is_a_uniform_permutation() {
+    constexpr int kPasses = 6000;
+    for (const char* input : {"a", "streamed"}) {
+      const Trial trial(range(5) + fmt::format(" streamed: {{type: filter, input: a, fn: 'lambda x: x >= "
+                                               "0'}}\n b: {{type: shuffle, input: {}, buffer_size: all}}\n"
+                                               " c: {{type: repeat, input: b, count: {}}}\noutput: c",
+                                               input, kPasses));
+      const Numbers all = trial.numbers();
+      std::map<Numbers, int> orders;
+      for (auto first = all.begin(); first != all.end(); first += 5) ++orders[Numbers(first, first + 5)];
+      QCOMPARE(orders.size(), 120U);
+      double chi_squared = 0;
+      for (const auto& [order, count] : orders) {
+        QVERIFY(std::is_permutation(order.begin(), order.end(), counting(5).begin()));
+        chi_squared += std::pow(count - kPasses / 120.0, 2) / (kPasses / 120.0);
+      }
+      QVERIFY2(chi_squared < 186, std::to_string(chi_squared).c_str());
+    }
   }
 
   // Users rely on a seed giving the same order in later releases.
