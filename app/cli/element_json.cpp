@@ -52,8 +52,11 @@ class JsonPrinter {
   template <typename T>
   void add_axis(const T*& values, const Shape& shape, int axis) {
     if (text_.size() > kFlushBytes) {
-      write_output(text_);
-      text_.clear();
+      // Whole lines where there are any, so that a stop does not cut one.
+      const size_t line_end = text_.rfind('\n');
+      const size_t size = line_end == std::string::npos ? text_.size() : line_end + 1;
+      write_output(std::string_view(text_).substr(0, size));
+      text_.erase(0, size);
       throw_if_cancelled();
     }
     if (axis == shape.rank()) return add(*values++);

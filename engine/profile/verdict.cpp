@@ -27,6 +27,7 @@ std::string hint_for(const NodeReport& limit, const Report& report, int threads)
     return fmt::format("It takes only {} an element, so there is little left to gain.", format_seconds(each));
   }
   if (has_function) return "Make the function cheaper, or cache the part of it that is not random.";
+  if (limit.info.type == "cache") return "Put the cache on a faster disk, or add a prefetch after it.";
   return "Read several files at once with a parallel interleave, or cache its output.";
 }
 

@@ -1,6 +1,6 @@
 """Write test files with the libraries that users write theirs with.
 
-Usage: make_files.py arrays|tars|tables, in the folder that is to hold them.
+Usage: make_files.py arrays|tars|tables|shards, in the folder that is to hold them.
 """
 
 import datetime
@@ -105,5 +105,27 @@ def make_tables() -> None:
     Path("damaged.parquet").write_bytes(whole.replace(struct.pack("<2q", 14, 15), struct.pack("<2q", 14, 99)))
 
 
+def with_checksum(data: bytes) -> bytes:
+    crc = 0xFFFFFFFF
+    for byte in data:
+        crc ^= byte
+        for _ in range(8):
+            crc = (crc >> 1) ^ (0x82F63B78 * (crc & 1))
+    crc ^= 0xFFFFFFFF
+    return data + struct.pack("<I", ((crc >> 15 | crc << 17) + 0xA282EAD8) & 0xFFFFFFFF)
+
+
+def make_shards() -> None:
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    for shard in range(3):
+        numbers = range(7 * shard, 7 * shard + 7)
+        write_tar(f"{shard}.tar", [(f"{number}.cls", b"%d" % number) for number in numbers])
+        pq.write_table(pa.table({"x": numbers}), f"{shard}.parquet", row_group_size=3)
+        records = (with_checksum(struct.pack("<Q", 1)) + with_checksum(bytes([number])) for number in numbers)
+        Path(f"{shard}.tfrecord").write_bytes(b"".join(records))
+
+
 if __name__ == "__main__":
-    {"arrays": make_arrays, "tars": make_tars, "tables": make_tables}[sys.argv[1]]()
+    {"arrays": make_arrays, "tars": make_tars, "tables": make_tables, "shards": make_shards}[sys.argv[1]]()

@@ -116,7 +116,7 @@ class SamenessTest : public QObject {
 
   void every_node_resumes_stops_and_is_the_same_in_every_mode() {
     QFETCH(QString, type);
-    const Scratch scratch;
+    const Files scratch;
     const auto stage = kStages.find(type.toStdString());
     const std::string parameters =
         stage != kStages.end() ? stage->second : sample_source(type.toStdString(), scratch);

@@ -29,7 +29,7 @@ std::string one_byte(int number) { return {static_cast<char>(number)}; }
 
 }  // namespace
 
-std::string sample_source(const std::string& type, const Scratch& scratch) {
+std::string sample_source(const std::string& type, const Files& scratch) {
   if (type == "range") return "stop: 30";
   if (type == "values") return "fields: {x: [1, 2, 3, 4, 5, 6, 7, 8, 9]}";
   if (type == "simulated") return "count: 12, open_ms: 0, read_ms: 0, bytes: 3";
@@ -49,6 +49,14 @@ std::string sample_source(const std::string& type, const Scratch& scratch) {
   if (type == "jsonl")
     return files_of(scratch, "jsonl",
                     records("", [](int number) { return fmt::format("{{\"x\": [{}, 1]}}\n", number); }));
+  if (type == "npy")
+    return files_of(scratch, "npy", records(npy("'|u1'", fmt::format("{},", kRecordsEach), ""), one_byte));
+  if (type == "binary")
+    return files_of(scratch, "bin", records("", one_byte)) + ", dtype: uint8, length: 2, stride: 1";
+  if (!scratch.make("shards").empty()) return {};
+  if (type == "tfrecord") return "path: '*.tfrecord', raw: true";
+  if (type == "webdataset") return "path: '*.tar'";
+  if (type == "parquet") return "path: '*.parquet'";
   return {};
 }
 

@@ -1,11 +1,11 @@
 #pragma once
 
-#include "tests/support/scratch.h"
+#include "tests/engine/binary_formats/files.h"
 
 namespace headrace::testing {
 
 // Writes a few small files for a type of source, and gives the parameters that read them; nothing for a type
 // that it does not know.
-std::string sample_source(const std::string& type, const Scratch& scratch);
+std::string sample_source(const std::string& type, const Files& scratch);
 
 }  // namespace headrace::testing

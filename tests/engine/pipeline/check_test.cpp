@@ -71,7 +71,7 @@ class CheckTest : public QObject {
         "never ends");
     row("a: {type: cache}", "input is not connected");
     row("a: {type: image_folder, path: nowhere}", "the folder nowhere does not exist");
-    row("a: {type: list_files, pattern: 's3://bucket/x'}", "local files only");
+    row("a: {type: list_files, pattern: 's3://bucket/x'}", "has not been allowed to reach");
     row("a: {type: values, fields: {x: [1, two]}}", "two is bytes, but earlier values are int64");
     row("a: {type: values, fields: {x: [1, 2], y: [1]}}", "y has 1 row, but x has 2");
     row("a: {type: values, fields: {x: [[[1], [2, 3]]]}}", "must have the same length");
