@@ -16,6 +16,9 @@ constexpr int64_t kMostThreadCost = 512;
 constexpr int64_t kMostBlockItems = 4096;
 constexpr int64_t kMostBlockFolds = 4;
 constexpr size_t kAlignment = 8;
+// NVRTC's time grows faster than a kernel's length, and it unrolls all that a single thread does.
+constexpr size_t kMostKernelSteps = 128;
+constexpr int64_t kMostUnrolledItems = 128;
 
 constexpr std::string_view kKernelStart = R"(extern "C" __global__ void __launch_bounds__(kBlock) {}(
     const u8* __restrict__ upload, const i64* __restrict__ records, const u8* __restrict__ constants,
@@ -88,11 +91,17 @@ std::vector<KernelWriter::Group> KernelWriter::group_steps() {
   for (Step& step : scopes_[0]) {
     if (!complete(step)) continue;
     const Team team = team_for(step);
-    if (groups.empty() || team == Team::Grid || groups.back().team == Team::Grid) groups.emplace_back();
+    if (groups.empty() || team == Team::Grid || groups.back().team == Team::Grid ||
+        groups.back().steps.size() == kMostKernelSteps) {
+      groups.emplace_back();
+    }
     groups.back().team = std::max(groups.back().team, team);
     groups.back().steps.push_back(std::move(step));
   }
   for (Group& group : groups) {
+    int64_t unrolled = 0;
+    for (const Step& step : group.steps) unrolled += step.items.fixed - 1;
+    if (group.team == Team::Thread && unrolled > kMostUnrolledItems) group.team = Team::Block;
     if (group.steps.size() == 1) group.team = Team::Grid;
     std::vector<bool> seen(values_.size());
     for (const Step& step : group.steps) gather(step.guard + " " + step.code, seen, group.values);

@@ -90,6 +90,15 @@ class SplitTest : public QObject {
     QCOMPARE(piece.finished.columns[0].row(0).values<uint8_t>()[0], 9);
   }
 
+  void a_long_function_is_cut_into_kernels_that_compile_quickly() {
+    const std::string line = "  m = m @ m\n";
+    const cuda::GpuPlan plan =
+        plan_of(fmt::format("def f(x):\n  m = x[0, :, :3]\n{}  return m", join(std::vector(200, line), "")),
+                numbers());
+    QCOMPARE(plan.kernel_names().size(), 2);
+    VERIFY_CONTAINS(plan.kernel_source(), "lanes = 256");
+  }
+
   void scratch_memory_is_reused() {
     const cuda::GpuPlan plan = plan_named("scratch memory is reused");
     const cuda::GpuBatch batch(plan, plan.prepare(named("scratch memory is reused").input, {}));
