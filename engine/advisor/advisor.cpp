@@ -1,6 +1,7 @@
 #include "advisor/advisor.h"
 
 #include <algorithm>
+#include <ctime>
 
 #include "advisor/deadline.h"
 #include "advisor/diagnosis.h"
@@ -18,6 +19,7 @@ using namespace advisor;
 struct Measurement {
   Report report;
   RunOutcome outcome;
+  double cpu_seconds = 0;
 };
 
 // A check of its own, as a pipeline's state serves one run.
@@ -29,9 +31,10 @@ Measurement measure(const Document& document, const Catalogue& catalogue, CheckO
     if (problem.kind != ProblemKind::Warning) throw Error(problem);
   }
   Run run(std::move(pipeline), options.run);
+  const std::clock_t began = std::clock();
   const RunOutcome outcome = run.execute({}, Deadline(options.seconds, stop).token());
   throw_if_cancelled();
-  return {run.profile()->report(), outcome};
+  return {run.profile()->report(), outcome, static_cast<double>(std::clock() - began) / CLOCKS_PER_SEC};
 }
 
 // What a real run shows better than a sample. The report's nodes are in the plan's order too.
@@ -61,10 +64,13 @@ void calibrate(const Measurement& measured, Sketch& sketch) {
   };
   Sketch start = sketch;
   if (!whole) start.limit = static_cast<double>(measured.report.elements);
-  const double predicted = predict_timing(start).seconds;
+  const Timing timing = predict_timing(start);
+  const double predicted = timing.seconds;
   const double sensitivity = (predict_timing(scaled(start, 1.1)).seconds / predicted - 1) / 0.1;
   if (sensitivity < 0.5) return;
-  const double factor = std::clamp(1 + (measured.report.seconds / predicted - 1) / sensitivity, 0.5, 2.0);
+  // Time that other programs took from the run is not the pipeline's.
+  const double most = std::clamp(measured.cpu_seconds / timing.cpu_seconds, 1.0, 2.0);
+  const double factor = std::clamp(1 + (measured.report.seconds / predicted - 1) / sensitivity, 0.5, most);
   sketch = scaled(std::move(sketch), factor);
 }
 

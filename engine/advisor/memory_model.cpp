@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "nodes/map_pace.h"
-
 namespace headrace::advisor {
 namespace {
 
@@ -18,6 +16,15 @@ constexpr double kProcessBytes = 512 << 10;
 constexpr double kDecoderBytes = 2 << 20;
 constexpr double kIndexShareOfJpeg = 0.05;
 constexpr double kCacheBlockBytes = 16 << 20;
+
+double fixed_bytes(const Signature& signature) {
+  double bytes = 0;
+  for (const Field& field : signature) {
+    if (field.type.dtype != DType::Bytes && field.type.shape.is_known())
+      bytes += static_cast<double>(field.type.shape.count()) * static_cast<double>(size_of(field.type.dtype));
+  }
+  return bytes;
+}
 
 class Weigher {
  public:
@@ -141,7 +148,7 @@ class Weigher {
     while (sketch_.stages[input].role == Role::Prefetch) input = sketch_.stages[input].inputs.front();
     const Stage& maker = sketch_.stages[input];
     const SignaturePtr signature = maker.node != nullptr ? maker.node->facts.signature : nullptr;
-    const bool lands = maker.role == Role::Map && signature && !is_ragged(*signature);
+    const bool lands = maker.role == Role::Map && signature && fixed_bytes(*signature) > maker.bytes / 2;
     const bool copies = !lands && maker.chunk_elements < sketch_.stages[place].size;
     return {.kept = outputs_[place].bytes, .passing = lands ? 0 : chunk_bytes(place), .adds_up = copies};
   }

@@ -153,9 +153,7 @@ class Proposer {
   void interleave_files(int place) {
     const Stage& stage = draft_[place];
     const auto files = openings_.file_counts.find(place);
-    if (files == openings_.file_counts.end() || !can_move(draft_, place)) return;
-    const auto opens_it = [&](const Stage& other) { return other.branch == place; };
-    if (std::any_of(sketch_.stages.begin(), sketch_.stages.end(), opens_it)) return;
+    if (files == openings_.file_counts.end() || stage.was_split || !can_move(draft_, place)) return;
     const double each_file = stage.size / files->second;
     for (const bool in_order : {true, false}) {
       for (const double length : cycle_lengths(files->second, each_file * stage.bytes, in_order)) {
@@ -170,6 +168,8 @@ class Proposer {
         one_file.emplace_back("path", word("${item.path}"));
         Stage& source = draft.change(place, std::move(one_file));
         source.size = each_file;
+        source.was_split = true;
+        // The first file's opening was counted apart, and the others' with the elements.
         source.opening = source.opening * (1 / files->second);
         offer("parallel_interleave", place,
               fmt::format("Read the files of {} through an interleave, {} at a time{}.", stage.id, length,

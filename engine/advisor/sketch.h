@@ -71,8 +71,8 @@ struct Stage {
   bool on_disk = false;
   bool filled = false;  // a disk cache, by an earlier run
   bool on_gpu = false;
-  bool was_split = false;
-  bool movable = true;  // it has one reader, and is wired in the file as it is in the plan
+  bool was_split = false;  // a map in two, or a source into its files
+  bool movable = true;     // it has one reader, and is wired in the file as it is in the plan
 };
 
 // A pipeline's shape and costs: cheap to copy, edit and evaluate.

@@ -148,7 +148,7 @@ class EditsTest : public QObject {
     QTest::newRow("constant, then data")
         << "def f(x):\n k = 0\n for v in x:\n  k = k + v\n return k + random_int(0, 99)" << 1;
     QTest::newRow("closure")
-        << "def f(x, y):\n def g():\n  return x\n z = x * 5\n return z + g() + random_int(0, 99)" << 1;
+        << "def f(x, y):\n def g():\n  return x\n z = x * 5\n return z + g() + random_int(0, 99)" << 2;
     QTest::newRow("unused draw")
         << "def f(x):\n u = random_uniform()\n z = x * x\n return z + random_uniform()" << 0;
     QTest::newRow("one branch only") << "lambda x: abs(6 // x[1]) + random_int(0, 9) if x[1] > 0 else 0" << 0;
@@ -221,6 +221,8 @@ class EditsTest : public QObject {
       QVERIFY(std::is_permutation(found.begin(), found.end(), expected.begin(), expected.end()));
       QCOMPARE(found == expected, proposal.changes.empty());
     }
+    for (const Proposal& again : advisor::propose(proposals.front().draft, study.openings()))
+      QVERIFY2(again.kind != "parallel_interleave", again.summary.c_str());
   }
 
   void comments_and_order_are_kept() {
