@@ -96,7 +96,7 @@ class SplitTest : public QObject {
         plan_of(fmt::format("def f(x):\n  m = x[0, :, :3]\n{}  return m", join(std::vector(200, line), "")),
                 numbers());
     QCOMPARE(plan.kernel_names().size(), 2);
-    VERIFY_CONTAINS(plan.kernel_source(), "lanes = 256");
+    QVERIFY(plan.kernel_source().find("lanes = 256") != std::string::npos);
   }
 
   void scratch_memory_is_reused() {
