@@ -14,7 +14,8 @@ constexpr int64_t kTrialsBetweenRounds = 100;
 
 bool DecodeTrials::note(int64_t elements, double seconds) {
   if (resting_ > 0) {
-    if ((resting_ -= elements) > 0) return false;
+    resting_ -= elements;
+    if (resting_ > 0) return false;
     quarters_ = std::max(0, quarters_ - 1);
     best_rate_ = 0;
     ignored_ = read_ahead_;
@@ -25,7 +26,8 @@ bool DecodeTrials::note(int64_t elements, double seconds) {
     return false;
   }
   seconds_ += seconds;
-  if ((elements_ += elements) < length_) return false;
+  elements_ += elements;
+  if (elements_ < length_) return false;
 
   const double rate = static_cast<double>(std::exchange(elements_, 0)) / std::exchange(seconds_, 0);
   const bool better = rate >= best_rate_ * kLeastGain;

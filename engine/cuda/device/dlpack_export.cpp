@@ -14,7 +14,7 @@ struct Export {
   CUstream last_read_on = CU_STREAM_LEGACY;
   std::vector<int64_t> sizes;
   std::vector<int64_t> strides;
-  DLManagedTensor managed{};
+  DLManagedTensor managed{.dl_tensor = {.device = {kDLCPU, 0}}};
 };
 
 DLDataType dlpack_type(DType dtype) {

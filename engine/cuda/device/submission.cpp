@@ -44,8 +44,7 @@ GpuUser::~GpuUser() {
       if (!timings.empty()) timings.back().end->wait();
       record_those_passed(queue);
     }
-  } catch (
-      const std::exception&) {  // NOLINT(bugprone-empty-catch): a run that is cut short loses these spans
+  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): only the last spans are lost
   }
 }
 

@@ -156,7 +156,7 @@ CUresult cuMemFree(CUdeviceptr address) {
   return releasing("cuMemFree", &Record::live_allocations, [&](Model& model) {
     const Model::Allocation& allocation = model.device.at(address);
     for (const auto& use : allocation.uses) {
-      if (!model.host_knows(use.point) && !model.failed)
+      if (!model.host_knows(use.point))
         model.violation(fmt::format("memory was freed before {} was over", use.name));
       model.run_to(use.point);
     }
@@ -314,7 +314,7 @@ CUresult cuModuleLoadData(CUmodule* module, const void* image) {
 
 CUresult cuModuleUnload(CUmodule module) {
   return releasing("cuModuleUnload", &Record::live_handles, [&](Model& model) {
-    const auto over = [&](const Point& launch) { return model.failed || model.host_knows(launch); };
+    const auto over = [&](const Point& launch) { return model.host_knows(launch); };
     if (!std::ranges::all_of(module->launches, over))
       model.violation("kernels were unloaded before they had run");
     delete module;

@@ -122,12 +122,22 @@ void Model::tell_host(const Knowledge& over) {
   });
 }
 
+void Model::drop_work_if_failed() {
+  if (!failed) return;
+  unseen_.clear();
+  for (const auto& [handle, stream] : streams_) {
+    run_to({handle, stream.ran + std::ssize(stream.waiting)});
+    host_[handle] = stream.ran;
+  }
+}
+
 Call::Call() {
   // They are never destroyed, as the engine's own statics may call in at exit.
   static auto* const model = new Model;
   static auto* const mutex = new std::mutex;
   model_ = model;
   lock_ = std::unique_lock(*mutex);
+  model->drop_work_if_failed();
 }
 
 int& context_depth() {

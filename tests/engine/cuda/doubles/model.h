@@ -60,7 +60,7 @@ class Model {
   Record record;
   bool aborts = true;
   bool failed = false;
-  std::mt19937 dice;
+  std::mt19937 dice{settings.seed};
   std::map<CUdeviceptr, Allocation> device;
   std::map<const std::byte*, std::vector<std::byte>> pinned;
 
@@ -82,6 +82,8 @@ class Model {
   bool has_run(const Point& point) { return streams_[point.stream].ran >= point.count; }
   bool host_knows(const Point& point) const { return host_.covers(point); }
   void tell_host(const Knowledge& over);
+  // A GPU that has failed runs nothing more, and so uses no memory.
+  void drop_work_if_failed();
 
  private:
   struct Stream {

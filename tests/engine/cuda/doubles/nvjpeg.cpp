@@ -77,7 +77,7 @@ nvjpegStatus_t destroy(Object* object) {
 
 void require_idle(nvjpegJpegState_t state) {
   const Call model;
-  if (!model->host_knows(state->last_batch) && !model->failed)
+  if (!model->host_knows(state->last_batch))
     model->violation("nvJPEG's state was touched before its batch was over");
 }
 

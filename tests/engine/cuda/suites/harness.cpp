@@ -59,12 +59,13 @@ void write_photos(const Scratch& folder, int count) {
   }
 }
 
-std::string augmented_photos(const Scratch& folder, std::string_view parameters) {
+std::string augmented_photos(const Scratch& folder, std::string_view parameters, int repeats) {
   return fmt::format(
       " files: {{type: image_folder, path: '{}'}}\n"
-      " augment: {{type: map, input: files, device: DEVICE, {} fn: 'lambda image: normalize(random_flip("
+      " passes: {{type: repeat, input: files, count: {}}}\n"
+      " augment: {{type: map, input: passes, device: DEVICE, {} fn: 'lambda image: normalize(random_flip("
       "random_resized_crop(decode_image(image), 16)), [124, 116, 104], [58, 57, 57])'}}\n",
-      folder.path().string(), parameters);
+      folder.path().string(), repeats, parameters);
 }
 
 }  // namespace headrace::testing

@@ -36,6 +36,6 @@ class OnDouble : public QObject {
 void write_photos(const Scratch& folder, int count);
 
 // The usual training recipe over those, in a map called `augment`, with these further parameters.
-std::string augmented_photos(const Scratch& folder, std::string_view parameters = {});
+std::string augmented_photos(const Scratch& folder, std::string_view parameters = {}, int repeats = 1);
 
 }  // namespace headrace::testing

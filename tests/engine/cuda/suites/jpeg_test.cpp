@@ -86,8 +86,7 @@ class JpegTest : public OnDouble {
     qputenv("HEADRACE_NVJPEG", "sometimes");
     VERIFY_CONTAINS(run_on("cuda", augmented_photos(photos_)).error, "Set it to auto, never or always");
     qunsetenv("HEADRACE_NVJPEG");
-    const Trial trial =
-        run_on("cuda", augmented_photos(photos_) + kBatches, {.run = {.epochs = 16, .threads = 1}});
+    const Trial trial = run_on("cuda", augmented_photos(photos_, "", 25) + kBatches, {.run = {.threads = 1}});
     QCOMPARE(trial.error, "");
     QCOMPARE(trial.node("augment").tuned.at("nvjpeg_percent"), 0);
   }
@@ -95,7 +94,7 @@ class JpegTest : public OnDouble {
   void a_run_tries_nvjpeg_and_reports_its_choice() {
     qunsetenv("HEADRACE_NVJPEG");
     const Trial trial =
-        run_on("cuda", augmented_photos(photos_) + kBatches, {.run = {.epochs = 70, .threads = 1}});
+        run_on("cuda", augmented_photos(photos_, "", 100) + kBatches, {.run = {.threads = 1}});
     QVERIFY(record().jpegs > 0);
     QVERIFY(trial.node("augment").tuned.contains("nvjpeg_percent"));
   }

@@ -67,9 +67,9 @@ class MessagesTest : public OnDouble {
 
   void running_out_of_memory_names_the_node_and_the_remedy() {
     reset({.device_bytes = 1 << 20});
-    const std::string error = run_on("cuda", kLargeBatches).error;
-    VERIFY_CONTAINS(error, "c: the GPU is out of memory: 1.9 MiB more is needed");
-    VERIFY_CONTAINS(error, "Lower batch_size");
+    const Trial full = run_on("cuda", kLargeBatches);
+    VERIFY_CONTAINS(full.error, "c: the GPU is out of memory: 1.9 MiB more is needed");
+    VERIFY_CONTAINS(full.error, "Lower batch_size");
     reset({.pinned_bytes = 1 << 20});
     VERIFY_CONTAINS(run_on("cuda", kLargeBatches).error, "c: out of pinned memory");
   }
