@@ -55,7 +55,8 @@ int64_t lines_written() { return output_lines; }
 
 void log_line(std::string_view line) {
   const std::lock_guard lock(status_mutex);
-  write_error(fmt::format("{}{}\n", std::exchange(status_shown, false) ? kClearLine : "", printable(line)));
+  write_error(fmt::format("{}{}\n", std::exchange(status_shown, false) ? kClearLine : "",
+                          printable(without_credentials(line))));
 }
 
 bool has_status_line() { return isatty(STDERR_FILENO) != 0; }

@@ -37,7 +37,19 @@ ReadableFile::ReadableFile(const std::string& path)
 }
 
 size_t ReadableFile::read_at(int64_t offset, std::span<std::byte> out) const {
-  return read_fully(number(), offset, out, path_);
+  try {
+    const size_t got = read_fully(number(), offset, out, path_);
+    // Its size is asked for again, as the files of /sys always hold less than they claim.
+    struct stat now {};
+    if (got < out.size() && offset + static_cast<int64_t>(got) < size_ && fstat(number(), &now) == 0 &&
+        now.st_size != size_)
+      fail("{} changed while it was being read. Run again once nothing is writing it.", path_);
+    return got;
+  } catch (const Error&) {
+    // So that no cache outlives a passing fault.
+    if (FileWitness* witness = current_work().files) witness->saw_file(path_, {.size = -1});
+    throw;
+  }
 }
 
 size_t read_fully(int descriptor, int64_t offset, std::span<std::byte> out, const std::string& path) {

@@ -26,6 +26,9 @@ constexpr size_t kMaxUrlBytes = 16384;
 
 bool is_hidden(const std::string& name) { return name.starts_with('.'); }
 
+// A disk cache may lie among the data, and must not become part of it.
+bool is_a_cache(const std::string& name) { return name.ends_with(".hrcache") || name.ends_with(".hrdraft"); }
+
 FolderContents sorted(FolderContents contents) {
   std::sort(contents.files.begin(), contents.files.end());
   std::sort(contents.folders.begin(), contents.folders.end());
@@ -153,7 +156,7 @@ void match(const fs::path& base, const std::string& prefix, std::string_view res
   }
   const FolderContents contents = list_local_folder(base / prefix);
   for (const std::string& name : last ? contents.files : contents.folders) {
-    if (fnmatch(part.c_str(), name.c_str(), FNM_PERIOD) != 0) continue;
+    if (fnmatch(part.c_str(), name.c_str(), FNM_PERIOD) != 0 || (last && is_a_cache(name))) continue;
     if (last) {
       add_listed(found, prefix + name);
     } else {

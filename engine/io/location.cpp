@@ -46,7 +46,8 @@ std::string without_credentials(std::string_view text) {
   for (size_t mark = 0; (mark = text.find("://")) != std::string_view::npos;) {
     size_t begin = mark;
     while (begin > 0 && is_scheme_letter(text[begin - 1])) --begin;
-    const size_t end = std::min(text.find_first_of(" \t\r\n\"'", mark), text.size());
+    size_t end = std::min(text.find_first_of(" \t\r\n\"'", mark), text.size());
+    if (std::string_view(".,:").find(text[end - 1]) != std::string_view::npos) --end;  // the sentence's own
     shown.append(text.substr(0, begin)).append(remote::hidden(text.substr(begin, end - begin)));
     text.remove_prefix(end);
   }

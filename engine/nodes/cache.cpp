@@ -1,5 +1,6 @@
 #include "nodes/cache_streams.h"
 #include "nodes/common.h"
+#include "nodes/file_list.h"
 #include "nodes/source_files.h"
 #include "pipeline/fingerprint.h"
 #include "runtime/loading_stream.h"
@@ -78,13 +79,34 @@ class MemoryFilling : public FillingStream {
 
 bool is_on_disk(const NodeSetup& node) { return node.parameters.has("path") || node.parameters.need_item(); }
 
+// There it would count as a class from the second run on, and move the labels of those after it.
+void refuse_among_classes(const std::filesystem::path& folder, const NodeSetup& source) {
+  const Parameters& parameters = source.parameters;
+  if (source.descriptor->type != "image_folder" || parameters.need_item() || parameters.has("classes"))
+    return;
+  const std::string root = parameters.folder("path").path;
+  const auto first_step_to = [&](const std::filesystem::path& path) {
+    std::error_code ignored;
+    const auto way = std::filesystem::relative(std::filesystem::absolute(path / "."), root + "/.", ignored);
+    return way.empty() ? "." : way.begin()->string();
+  };
+  const auto is_flat = [&] {
+    return first_step_to(std::filesystem::path(source_files(source)->name(0)).parent_path()) == ".";
+  };
+  if (is_remote(root) || first_step_to(folder).starts_with('.') || is_flat()) return;
+  fail_parameter(
+      "path",
+      fmt::format("{} is inside {}, where {} takes each folder for a class. Keep the cache elsewhere.",
+                  folder.string(), root, source.id));
+}
+
 void describe_disk_cache(const NodeSetup& node, NodeFacts& facts) {
   facts.summary = "on disk";
   for (const NodeSetup* earlier : upstream_of(*node.inputs.front())) {
     if (earlier->descriptor == node.descriptor) watch_on(*earlier).kept = true;
     source_files(*earlier);  // now, or the key could name a file that came too late to be read
+    if (node.parameters.has("path")) refuse_among_classes(cache_folder(node.parameters), *earlier);
   }
-  if (node.parameters.has("path")) cache_folder(node.parameters);
 }
 
 void describe(const NodeSetup& node, NodeFacts& facts) {

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "io/file.h"
+#include "io/location.h"
 #include "pipeline/json_spelling.h"
 #include "pipeline/literal.h"
 #include "pipeline/yaml_patch.h"
@@ -143,13 +144,13 @@ TextPosition Document::locate(const Problem& problem) const {
 }
 
 std::string Document::describe(const Problem& problem) const {
-  std::string text = path_.empty() ? "untitled" : path_.string();
+  std::string text = path_.empty() ? "untitled" : without_credentials(path_.string());
   if (const TextPosition place = locate(problem); place.known())
     text += fmt::format(":{}:{}", place.line, place.column);
   text += ": ";
   if (!problem.node.empty()) text += problem.node + ": ";
   if (problem.kind == ProblemKind::Warning) text += "warning: ";
-  text += problem.message;
+  text += without_credentials(problem.message);
   // A function's line breaks written as \n have no lines of their own in the file.
   const Value* value = parameter(problem.node, problem.parameter);
   if (value != nullptr && !value->source.block && problem.in_parameter.line > 1) {

@@ -1,6 +1,7 @@
 #include "function/graph/describe.h"
 
 #include "function/ops/text.h"
+#include "io/location.h"
 
 namespace headrace::fn {
 namespace {
@@ -15,7 +16,7 @@ class Describer {
     ExplainedRegion result{.label = std::move(label), .parameters = define(region.parameters)};
     for (const Node& each : region.nodes) {
       if (each.constant && each.constant->shape().rank() == 0) {
-        names_[each.outputs[0]] = format_tensor(*each.constant, "!r");
+        names_[each.outputs[0]] = without_credentials(format_tensor(*each.constant, "!r"));
       } else {
         result.nodes.push_back(node(each));
       }
@@ -33,6 +34,7 @@ class Describer {
                          .position = node.position};
     if (node.constant) result.attributes = format_tensor(*node.constant, {}, kMostValuesShown);
     if (node.operation) result.attributes = node.operation->attributes();
+    result.attributes = without_credentials(result.attributes);
     for (const Region& inner : node.regions) {
       result.regions.push_back(region(inner, node.kind != NodeKind::If ? "body"
                                              : result.regions.empty()  ? "then"

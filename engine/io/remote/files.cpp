@@ -15,8 +15,12 @@
 namespace headrace::remote {
 namespace {
 
-constexpr int64_t kFirstPartBytes = 1 << 20;
-constexpr int64_t kLargestPartBytes = 4 << 20;
+// Until it has answered, nothing more can be asked for. So the first part is long, and lasts while the next
+// are on their way. Little of it is held: the rest waits at the server.
+constexpr int64_t kFirstPartBytes = 8 << 20;
+constexpr int64_t kFirstPartBytesHeld = 512 << 10;
+constexpr int64_t kLaterPartBytes = 4 << 20;
+constexpr int64_t kBytesToEarnAPart = 1 << 20;
 constexpr int64_t kMostParts = 4;
 constexpr int64_t kPageBytes = 64 << 10;
 constexpr size_t kMostPages = 8;
@@ -76,8 +80,8 @@ void open_first(Download& download, const Object& object) {
   }
 }
 
-// Asks for the parts ahead while the present one is read: more of them, and larger, the longer the reading
-// goes on, so that a look at a header costs little.
+// Asks for the parts ahead while the present one is read: more of them the longer the reading goes on, so
+// that a look at a header costs little.
 class StreamingFile : public StoredBytes {
  public:
   explicit StreamingFile(const std::string& path) : object_(path), connections_(object_.url().origin()) {
@@ -119,7 +123,7 @@ class StreamingFile : public StoredBytes {
     }
     return witnessed(object_, [&]() -> size_t {
       for (;; parts_.pop_front()) {
-        const int64_t wanted = std::min(kMostParts, 1 + read_so_far_ / (kFirstPartBytes / 2));
+        const int64_t wanted = std::min(kMostParts, 1 + read_so_far_ / kBytesToEarnAPart);
         while (std::ssize(parts_) < wanted && asked_up_to_ < size_) add_part();
         if (parts_.empty()) return 0;
         if (parts_.size() > 1) connections_.advance();
@@ -131,9 +135,10 @@ class StreamingFile : public StoredBytes {
   }
 
   void add_part() {
-    const int64_t size =
-        std::min(std::clamp(read_so_far_, kFirstPartBytes, kLargestPartBytes), size_ - asked_up_to_);
-    parts_.emplace_back(connections_, object_, asked_up_to_, asked_up_to_ + size, size);
+    const bool first = parts_.empty();
+    const int64_t size = std::min(first ? kFirstPartBytes : kLaterPartBytes, size_ - asked_up_to_);
+    parts_.emplace_back(connections_, object_, asked_up_to_, asked_up_to_ + size,
+                        first ? std::min(size, kFirstPartBytesHeld) : size);
     asked_up_to_ += size;
   }
 

@@ -128,6 +128,26 @@ class DiskCacheTest : public QObject {
     QCOMPARE(list_files_under(shared.path()).size(), 2);
   }
 
+  void it_never_becomes_part_of_the_data() {
+    const Cached globbed(" a: {type: list_files, pattern: '**'}");
+    QCOMPARE(globbed.made(), 1);
+    QCOMPARE(globbed.made(), 0);
+
+    const Project images;
+    images.write("pets/dog/a.bmp", grey_bmp(1, 1, 1));
+    const auto errors = [&](const std::string& source, const std::string& cache) {
+      images.pipeline("nodes:\n a: {type: image_folder, path: " + source +
+                      "}\n c: {type: cache, input: a, path: " + cache + "}");
+      return images.print().err;
+    };
+    for (const char* cache : {"pets/cache", "./pets/cache/deeper/"})
+      VERIFY_CONTAINS(errors("pets/", cache), "takes each folder for a class");
+    VERIFY_CONTAINS(errors(".", "cache"), "takes each folder for a class");
+    for (const char* cache : {"pets", "pets/.cache", "pets-cache"}) QCOMPARE(errors("pets", cache), "");
+    QCOMPARE(errors("pets/dog", "pets/dog/cache"), "");
+    QCOMPARE(errors("pets, classes: [dog]", "pets/cache"), "");
+  }
+
   void errors_and_origins_are_as_without_it() {
     const Cached project(" a: {type: text_lines, path: 'lines*'}", "to_number(x)",
                          " d: {type: shuffle, input: c, buffer_size: all}\n e: {type: map, input: d, fn: "

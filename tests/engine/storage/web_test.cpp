@@ -15,7 +15,7 @@ using Fault = Saboteur::Fault;
 
 namespace {
 
-const std::string kLarge = random_bytes(7'000'000, 1);
+const std::string kLarge = random_bytes(14'000'000, 1);
 
 std::string read_part(const RandomAccessFile& file, int64_t offset, size_t size) {
   std::string part(size, '\0');
@@ -68,7 +68,7 @@ class WebTest : public QObject {
         QCOMPARE(file_status(url).size, std::ssize(contents));
         const auto file = open_random_access(url);
         QCOMPARE(file->size(), std::ssize(contents));
-        for (const size_t offset : {0, 3, 11, 1 << 20, 6'999'999, 9'000'000}) {
+        for (const size_t offset : {0, 3, 11, 1 << 20, 13'999'999, 19'000'000}) {
           const std::string rest = contents.substr(std::min(offset, contents.size()));
           QVERIFY2(read_all(url, offset) == rest, url.c_str());
           for (const size_t size : {7, 30'000, 300'000})
@@ -101,10 +101,26 @@ class WebTest : public QObject {
     QCOMPARE(count_in(server.log(), server.log().substr(0, server.log().find('\n'))), 20);
   }
 
+  void a_shard_of_some_megabytes_is_one_round_trip() {
+    server_.write("www/shard", kLarge.substr(0, 5'000'000));
+    Saboteur watched(server_.port);
+    QVERIFY(read_all(watched.url("shard")) == kLarge.substr(0, 5'000'000));
+    QCOMPARE(count_in(watched.requests(), "GET "), 1);
+  }
+
+  void a_local_file_that_is_cut_underneath_is_an_error() {
+    const std::string path = home_.write("cut", kLarge.substr(0, 1000));
+    const auto reader = open_reader(path);
+    const auto file = open_random_access(path);
+    std::filesystem::resize_file(path, 500);
+    VERIFY_CONTAINS(error_of([&] { reader->discard(kEndless); }), "cut changed while it was being read");
+    VERIFY_CONTAINS(error_of([&] { read_part(*file, 600, 10); }), "changed while");
+  }
+
   void small_reads_share_requests() {
     Saboteur watched(server_.port);
     const auto file = open_random_access(watched.url("large"));
-    for (const int64_t offset : {0, 6'999'992, 6'990'000, 100, 3'000'000, 3'000'008})
+    for (const int64_t offset : {0, 13'999'992, 13'990'000, 100, 3'000'000, 3'000'008})
       QVERIFY(read_part(*file, offset, 8) == kLarge.substr(offset, 8));
     QCOMPARE(count_in(watched.requests(), "GET "), 3);
   }
@@ -262,6 +278,24 @@ class WebTest : public QObject {
       VERIFY_CONTAINS(project.read("trace"), "\"open\"");
       QVERIFY(!project.read("checkpoint").empty());
       QCOMPARE(count_in(written, "sesame"), 0);
+    }
+  }
+
+  void credentials_stay_out_of_graphs_and_of_messages_about_mistakes() {
+    const std::string url = with_user(server_.url("absent?sig=sesame"), "ann:sesame");
+    const Project project;
+    project.pipeline("variables: {url: '" + url +
+                     "'}\nnodes:\n a: {type: range, stop: 1}\n"
+                     " b: {type: map, input: a, fn: 'lambda x: read_file(url)'}");
+    for (const Names& command : {Names{"explain", "p.yaml"},
+                                 {"explain", "p.yaml", "--json"},
+                                 {"explain", "p.yaml", "--dot"},
+                                 {"check", url},
+                                 {"check", "p.yaml", "--set", url},
+                                 {"print", "p.yaml", "--resume", url}}) {
+      const Outcome outcome = project.headrace(command);
+      const std::string written = outcome.out + outcome.err;
+      QVERIFY2(count_in(written, "hidden-") > 0 && count_in(written, "sesame") == 0, written.c_str());
     }
   }
 
