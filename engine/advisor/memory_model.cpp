@@ -7,6 +7,10 @@ namespace headrace::advisor {
 namespace {
 
 constexpr double kTunersHeadroom = 1.3;
+constexpr double kSecondsOfChunks = 0.008;
+constexpr double kQuickBytesOfPrefetch = 4 << 20;
+constexpr double kQuickBytesPerBranch = 1 << 20;
+constexpr double kBytesAheadPerParser = 1 << 20;
 constexpr double kPositionBytes = 8;
 constexpr double kShuffleEntryBytes = 24;
 constexpr double kChunkOverheadBytes = 512;
@@ -51,6 +55,7 @@ class Weigher {
       const double held = copies * (holding.kept + holding.ahead);
       const double in_hand = holding.passing * (overlapped_.contains(*place) ? copies_[*place] : 1);
       footprint.stages[*place] = holding.adds_up ? held + in_hand : std::max(held, in_hand);
+      if (stage.parses_in_parallel) decoding = std::max(decoding, kDecoderBytes);
       if (stage.role == Role::Map && stage.function.decodes_images)
         decoding = std::max(decoding, decoding_bytes(*place));
       footprint.unthrottled += copies * holding.kept;
@@ -91,6 +96,12 @@ class Weigher {
     return workload.longest_pass * std::max(0.0, lead - 0.02);
   }
 
+  // An automatic buffer makes room for small, quick elements to move in chunks.
+  double room_for_chunks(int place, double most_bytes) const {
+    const double rate = timing_.stages[place].elements / timing_.seconds;
+    return std::floor(std::min(rate * kSecondsOfChunks, most_bytes / std::max(outputs_[place].bytes, 1.0)));
+  }
+
   double chunk_bytes(int place) const { return sketch_.stages[place].chunk_elements * outputs_[place].bytes; }
 
   Holding holding_of(int place) const {
@@ -99,7 +110,8 @@ class Weigher {
     const double length = timing_.stages[place].longest_pass;
     switch (stage.role) {
       case Role::Source:
-        return {.passing = std::max(stage.working_bytes, output.bytes)};
+        return {.ahead = stage.parses_in_parallel ? sketch_.cores * kBytesAheadPerParser : 0,
+                .passing = std::max(stage.working_bytes, output.bytes)};
       case Role::Map:
         return map(place);
       case Role::Batch:
@@ -116,8 +128,9 @@ class Weigher {
         // Unless the next element is mostly waited for, it is being made while the reader has this one.
         const bool makes_next = backlog(place) > 0 || timing_.cpu_seconds > timing_.seconds / 2;
         const double held = makes_next ? 1 + backlog(place) : 0;
-        return {.ahead = std::min({capacity_of(sketch_, outputs_, place), length, held}) * output.bytes,
-                .passing = output.bytes};
+        const double quick = stage.size == kAuto ? room_for_chunks(place, kQuickBytesOfPrefetch) : 0;
+        const double elements = std::max(std::min(capacity_of(sketch_, outputs_, place), held), quick / 2);
+        return {.ahead = std::min(elements, length) * output.bytes, .passing = output.bytes};
       }
       case Role::Interleave:
         return interleave(place);
@@ -129,8 +142,9 @@ class Weigher {
   // A cache shares large buffers, and copies small ones together.
   bool copies_its_input(int cache) const {
     const int input = sketch_.stages[cache].inputs.front();
-    const double deferred = outputs_[input].loaded_bytes - outputs_[input].bytes;
-    return (deferred > 0 ? deferred : chunk_bytes(input)) < kBytesCachedWithoutCopying;
+    const bool fills_buffers = sketch_.stages[input].role == Role::Map;
+    return std::max(outputs_[input].loaded_bytes, fills_buffers ? chunk_bytes(input) : 0) <
+           kBytesCachedWithoutCopying;
   }
 
   // The decoders' code, and the index that is kept of each photo.
@@ -188,9 +202,12 @@ class Weigher {
     const double items = outputs_[stage.inputs.front()].count;
     const double cycle = std::min(stage.size, items);
     if (stage.calls == 1) return {.passing = chunk_bytes(place)};
-    const double each = std::min(capacity_of(sketch_, outputs_, place), outputs_[stage.branch].count);
+    const double each = std::min(
+        std::max(capacity_of(sketch_, outputs_, place), room_for_chunks(place, kQuickBytesPerBranch)),
+        outputs_[stage.branch].count);
     const double opened_early = std::min(cycle, items - cycle);
-    const double in_cycle = std::min(cycle * each, cycle + backlog(place));
+    const double in_cycle =
+        std::min(cycle * each, cycle * sketch_.stages[stage.branch].chunk_elements + backlog(place));
     const bool whole_branches = stage.block_length >= outputs_[stage.branch].count;
     return {.ahead =
                 ((whole_branches ? cycle * each : in_cycle) + opened_early * each) * outputs_[place].bytes};

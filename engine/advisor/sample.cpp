@@ -135,7 +135,7 @@ class Sampler : public StreamFactory {
     Chunk next(int64_t most) override {
       if (ended_) return {};
       const int64_t cuts_before = sampler_.cuts_;
-      if (stream_ && sampler_.has_gathered_enough(opened_at_)) return cut_short();
+      if (given_ > 0 && (padding_ || sampler_.has_gathered_enough(first_given_at_))) return cut_short();
       Chunk chunk = read([&] { return stream_->next(most); });
       whole_ = whole_ && sampler_.cuts_ == cuts_before;
       ended_ = chunk.empty();
@@ -167,7 +167,7 @@ class Sampler : public StreamFactory {
     void start() {
       if (stream_) return;
       const Turn turn(sampler_, probe_, probe_.sample.opening);
-      opened_at_ = turn.began;
+
       stream_ = sampler_.open_measured(probe_, request_);
       if (!probe_.variant) probe_.sample.addressable = stream_->addressable_size().has_value();
     }
@@ -182,7 +182,10 @@ class Sampler : public StreamFactory {
         chunk = action();
       }
       if (chunk.empty() || chunk.failed()) return chunk;
-      if (given_ == 0) sample.given_first += chunk.size;
+      if (given_ == 0) {
+        sample.given_first += chunk.size;
+        first_given_at_ = sampler_.now();
+      }
       given_ += chunk.size;
       sampler_.note_given(probe_, chunk);
       if (sampler_.read_by_batch()) last_ = chunk.slice(chunk.size - 1, 1);
@@ -193,8 +196,10 @@ class Sampler : public StreamFactory {
     Chunk cut_short() {
       ++sampler_.cuts_;
       whole_ = false;
-      ended_ = last_.empty() || sampler_.now() > sampler_.options_.seconds;
+      ended_ = last_.empty() || sampler_.now() > sampler_.options_.seconds ||
+               sampler_.turn_->probe.sample.given > 0;
       if (ended_) return {};
+      padding_ = true;
       ++sampler_.turn_->probe.sample.taken;
       return last_;
     }
@@ -203,10 +208,11 @@ class Sampler : public StreamFactory {
     Probe& probe_;
     PassRequest request_;
     StreamPtr stream_;
-    double opened_at_ = 0;
+    double first_given_at_ = 0;
     int64_t given_ = 0;
     Chunk last_;
     bool ended_ = false;
+    bool padding_ = false;
     bool whole_ = true;
   };
 
@@ -223,14 +229,15 @@ class Sampler : public StreamFactory {
   }
 
   // Whether the reader has been at this input for so long that the nodes after it might never get a turn.
-  bool has_gathered_enough(double opened_at) const {
+  bool has_gathered_enough(double first_given_at) const {
     if (turn_ == nullptr) return false;
     const std::string& reader = turn_->probe.type();
     const double allowed = kGatheringShare * options_.seconds;
     if (reader == "concatenate")
-      return now() - opened_at > 2 * allowed / static_cast<double>(turn_->probe.node->inputs.size());
+      return now() - first_given_at > 2 * allowed / static_cast<double>(turn_->probe.node->inputs.size());
     if (reader == "shuffle" && run_.ledger->bytes(turn_->probe.index) > kMostGatheredBytes) return true;
-    return (reader == "shuffle" || is_batch(reader)) && now() - turn_->began > allowed;
+    if (is_batch(reader)) return turn_->probe.sample.given == 0 && now() - first_given_at > allowed;
+    return reader == "shuffle" && now() - turn_->began > allowed;
   }
 
   StreamPtr open_measured(Probe& probe, const PassRequest& request) {

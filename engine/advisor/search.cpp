@@ -79,7 +79,8 @@ class Search {
     const bool faster = now.seconds > (at_a_price ? kLeastSpeedupAtAPrice : kLeastSpeedup) * after.seconds &&
                         now.seconds - after.seconds > kLeastSecondsSaved;
     const bool rearranges = step.proposal.kind != "prefetch" && !step.proposal.kind.starts_with("parallel");
-    return faster || (rearranges && after.seconds < kLeastSpeedup * now.seconds && saves_memory(after, now));
+    return faster ||
+           (rearranges && after.seconds < kLeastSpeedupAtAPrice * now.seconds && saves_memory(after, now));
   }
 
   const Step* best(const std::vector<Step>& steps, const Forecast& now) const {

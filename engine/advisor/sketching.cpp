@@ -189,8 +189,10 @@ class StageMaker {
       guesses_.push_back(fmt::format("The length of {} is not known. It is taken to be about {}.", node_.id,
                                      count_of(static_cast<int64_t>(stage_.size), "element")));
     }
-    stage_.parses_in_parallel = reads_records(node_) && node_.options->optimize &&
-                                stage_.size * stage_.bytes > kBytesParsedInParallel;
+    const ParameterSpec* path = node_.descriptor->find("path");
+    const bool streams_files = path != nullptr && path->type == ParameterType::Files && !sample_.addressable;
+    stage_.parses_in_parallel =
+        streams_files && node_.options->optimize && stage_.size * stage_.bytes > kBytesParsedInParallel;
   }
 
   const NodeSetup& node_;

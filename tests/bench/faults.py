@@ -222,6 +222,41 @@ CASES = [
         "look_up",
         "parallel_map",
     ),
+    Case(
+        "slow_second_half",
+        chain(
+            first=storage(40, 1),
+            second=storage(40, 7),
+            both=node("concatenate", inputs=["first", "second"]),
+            train=train(4),
+        ),
+        "second",
+        "prefetch",
+    ),
+    Case(
+        "sharded_and_batched",
+        chain(
+            source=numbers(512),
+            mine=node("shard", count=4, index=1),
+            fetch=work("sleep(4)", 1),
+            batches=batch(16),
+            train=train(12),
+        ),
+        "fetch",
+        "parallel_map",
+    ),
+    Case(
+        "slow_map_in_a_branch",
+        chain(
+            names=numbers(6),
+            file=storage(15, 1, 5),
+            parse=work("sleep(5)", 1),
+            files=node("interleave", input="names", each="parse", cycle_length=2, num_parallel_calls=1),
+            train=train(1.5),
+        ),
+        "parse",
+        "parallel_map",
+    ),
     Case("input_keeps_up", chain(source=storage(40, 2, size=MIB), ahead=PREFETCH, train=train(10)), "train", None),
     Case(
         "too_few_cores",
