@@ -53,7 +53,7 @@ void save_edited(const LoadedFile& file, const Advice& advice, const Arguments& 
 }  // namespace
 
 ExitStatus advise_command(const Arguments& arguments, const std::stop_token& stop) {
-  LoadedFile file = load_file(arguments, stop);
+  const LoadedFile file = load_file(arguments, stop);
   if (file.status != kDone) return file.status;
   if (!arguments.checkpoint.empty() || !arguments.resume.empty())
     log_line("warning: advise measures from the start, and neither reads nor writes a checkpoint.");
@@ -62,7 +62,7 @@ ExitStatus advise_command(const Arguments& arguments, const std::stop_token& sto
   Advice advice;
   show_status("Measuring...");
   try {
-    advice = advise(file.document, builtin_catalogue(), std::move(file.pipeline), options, stop);
+    advice = advise(file.document, builtin_catalogue(), file.pipeline, options, stop);
   } catch (const Error& error) {
     show_status("");
     log_line(file.describe(error.problem));

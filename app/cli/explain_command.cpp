@@ -60,6 +60,7 @@ std::string as_text(const Plan& plan, const MemoryEstimate& memory) {
   for (const NodeSetup* node : plan.nodes) {
     for (const Explanation& function : functions_of(*node)) {
       std::vector<std::string> rewrites;
+      rewrites.reserve(function.rewrites.size());
       for (const auto& rewrite : function.rewrites)
         rewrites.push_back(fmt::format("{} ({})", rewrite.pass, rewrite.count));
       text += fmt::format(

@@ -106,7 +106,7 @@ double Advice::predicted_speedup(bool allow_changes) const {
   return last != nullptr ? seconds / last->seconds : 1;
 }
 
-Advice advise(const Document& document, const Catalogue& catalogue, CheckedPipeline pipeline,
+Advice advise(const Document& document, const Catalogue& catalogue, const CheckedPipeline& pipeline,
               const AdviceOptions& options, const std::stop_token& stop) {
   const Plan plan = make_plan(pipeline);
   if (plan.nodes.size() > kMaxAdvisedNodes)

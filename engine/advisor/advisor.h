@@ -49,9 +49,9 @@ struct Advice {
 inline constexpr size_t kMaxAdvisedNodes = 200;
 
 // Measures for a few seconds, so keep it off a GUI thread; a stop request ends it at once, with Cancelled.
-// `pipeline` is the document's check, and must be runnable. Functions' prints are dropped. Throws Error if
-// the run fails, unless for want of memory, and past kMaxAdvisedNodes.
-Advice advise(const Document& document, const Catalogue& catalogue, CheckedPipeline pipeline,
+// `pipeline` is the document's check, which must be runnable and is not fit for a Run afterwards. Functions'
+// prints are dropped. Throws Error if the run fails, unless for want of memory, and past kMaxAdvisedNodes.
+Advice advise(const Document& document, const Catalogue& catalogue, const CheckedPipeline& pipeline,
               const AdviceOptions& options = {}, const std::stop_token& stop = {});
 
 // The document that `headrace advise --json` writes.

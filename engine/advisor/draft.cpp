@@ -22,7 +22,7 @@ Draft::Draft(Sketch sketch, const Document& document, const Catalogue& catalogue
         std::any_of(options.overrides.begin(), options.overrides.end(),
                     [&](const Override& given) { return given.name.starts_with(stage.id + '.'); });
     stage.movable = readers == (ends_the_run ? 0 : 1) && can_follow(place) && !stage.on_gpu &&
-                    !(overridden && (stage.role == Role::Map || stage.role == Role::Source)) &&
+                    (!overridden || (stage.role != Role::Map && stage.role != Role::Source)) &&
                     (stage.inputs.empty() ||
                      (input != nullptr && input->text == sketch_.stages[stage.inputs.front()].id));
   }

@@ -41,8 +41,8 @@ Openings find_openings(const Sketch& sketch, const Sample& sample, const Documen
 
   const Timing timing = predict_timing(sketch);
   std::vector<int> places = sketch.order();
-  std::stable_sort(places.begin(), places.end(),
-                   [&](int a, int b) { return timing.stages[a].own.total() > timing.stages[b].own.total(); });
+  std::sort(places.begin(), places.end(),
+            [&](int a, int b) { return timing.stages[a].own.total() > timing.stages[b].own.total(); });
   const auto has = [&](Role role) {
     return std::any_of(sketch.stages.begin(), sketch.stages.end(),
                        [&](const Stage& stage) { return stage.role == role; });

@@ -323,7 +323,7 @@ class Sampler : public StreamFactory {
     const bool steps = plan_.consumer != nullptr && plan_.consumer->parameters.number("step_ms") > 0;
     for (int64_t epoch = 0; epoch < options_.epochs && now() < kLeastShare * options_.seconds; ++epoch) {
       const StreamPtr output = open(plan_.output(), {Pass().turn("", epoch)});
-      for (bool more = true; more && !(sample.reached_output && now() > options_.seconds);) {
+      for (bool more = true; more && (!sample.reached_output || now() <= options_.seconds);) {
         const Chunk chunk = output->next(steps ? 1 : kMaxChunkElements);
         if (chunk.failed()) throw Error(*chunk.error);
         more = !chunk.empty();

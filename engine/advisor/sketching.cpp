@@ -55,8 +55,10 @@ double bytes_of_files(const NodeSetup& node, const Parameters& parameters) {
     const std::vector<NamedFile> files = parameters.files("path");
     const size_t sized = std::min(files.size(), kMostFilesSized);
     double bytes = 0;
-    for (size_t file = 0; file < sized; ++file)
-      bytes += static_cast<double>(file_status(files[file * files.size() / sized].path).size);
+    for (size_t file = 0; file < sized; ++file) {
+      const int64_t size = file_status(files[file * files.size() / sized].path).size;
+      bytes += static_cast<double>(size);
+    }
     return ratio(bytes, static_cast<int64_t>(sized)) * static_cast<double>(files.size());
   } catch (const Error&) {
     return 0;

@@ -170,7 +170,7 @@ class Timer {
     double calls = overlap.calls;
     double waves = 0;
     double left = elements;
-    for (double at_this = 1; left > at_this * calls && calls < most; at_this = 2) {
+    for (int at_this = 1; left > at_this * calls && calls < most; at_this = 2) {
       left -= at_this * calls;
       waves += at_this;
       calls = std::min(most, kGrowthOfCalls * calls);

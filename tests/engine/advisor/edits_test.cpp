@@ -65,7 +65,7 @@ class EditsTest : public QObject {
 
  private slots:
   void unmarked_edits_keep_the_elements() {
-    std::mt19937 random(6);
+    std::mt19937 random(6);  // NOLINT(bugprone-random-generator-seed)
     std::set<std::string> kinds;
     for (int round = 0; round < 60; ++round) {
       Study study(random_pipeline(random));
