@@ -142,7 +142,7 @@ void describe(const NodeSetup& node, NodeFacts& facts) {
   describe_function(node, facts);
   if (node.parameters.has("deterministic") && !node.parameters.boolean("deterministic"))
     facts.moved_by = node.id;
-  facts.summary = summarise_parallel_calls(node.parameters);
+  facts.summary = (runs_on_gpu(node) ? "GPU · " : "") + summarise_parallel_calls(node.parameters);
 }
 
 StreamPtr open(const Opening& opening) {

@@ -17,6 +17,7 @@ void describe(const NodeSetup& node, NodeFacts& facts) {
   check_device(node, facts);
   const auto size = node.parameters.optional_integer("buffer_size");
   facts.summary = size ? count_of(*size, "element") + " ahead" : "buffer: auto";
+  if (runs_on_gpu(node)) facts.summary = "GPU · " + facts.summary;
 }
 
 class PrefetchStream : public Stream {

@@ -90,7 +90,7 @@ void MainWindow::lay_out() {
   const QSize size = QSize(1600, 1000).boundedTo(screen()->availableSize() - QSize(0, 30));
   const int inspector_width = size.width() / 4;
   const int rest = size.width() - inspector_width;
-  QSplitter* editor = split("palette", Qt::Horizontal, palette_, middle, {150, rest - 150});
+  QSplitter* editor = split("palette", Qt::Horizontal, palette_, middle, {176, rest - 176});
   QSplitter* work = split("run_panel", Qt::Vertical, editor, run_panel_, {10000, 1});
   QSplitter* whole = split("inspector", Qt::Horizontal, work, inspector_, {rest, inspector_width});
   editor->setStretchFactor(1, 1);
