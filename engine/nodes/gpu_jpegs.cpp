@@ -21,16 +21,16 @@ std::shared_ptr<JpegShare> JpegShare::of(const Opening& opening) {
   return opening.node().state->get<JpegShare>("", [&] { return std::make_shared<JpegShare>(opening); });
 }
 
-JpegShare::JpegShare(const Opening& opening) : node_(opening.context()) {
+JpegShare::JpegShare(const Opening& opening)
+    : node_(opening.context()), batch_(std::min(opening.group(), kMaxChunkElements)) {
   const char* variable = std::getenv("HEADRACE_NVJPEG");
   const std::string use = variable != nullptr && *variable != '\0' ? lower_ascii(variable) : "auto";
   if (use == "always") {
     start_decoder();
     quarters_ = DecodeTrials::kAll;
   } else if (use == "auto" && opening.group() > 1 && node_.run->optimize) {
-    const int64_t batch = std::min(opening.group(), kMaxChunkElements);
-    trials_.emplace(32 * node_.run->threads + 4 * batch,
-                    std::max(128 * int64_t{node_.run->threads}, 8 * batch));
+    trials_.emplace(32 * node_.run->threads + 4 * batch_,
+                    std::max(128 * int64_t{node_.run->threads}, 8 * batch_));
   } else if (use != "auto" && use != "never") {
     fail("HEADRACE_NVJPEG is {}. Set it to auto, never or always.", variable);
   }
@@ -41,14 +41,25 @@ JpegShare::~JpegShare() = default;
 void JpegShare::start_decoder() {
   decoder_ = std::make_unique<cuda::JpegDecoder>(cuda::Gpu::shared());
   ready_ = decoder_.get();
+  const bool engines = decoder_->crops();
+  node_.run->profile.tuned(node_.index, "nvjpeg_engines", engines ? 1 : 0,
+                           engines ? "the GPU has JPEG engines" : "nvJPEG uses the GPU's cores");
+}
+
+// Without engines, nvJPEG leaves most of the work to one CPU thread unless it gets many files at once.
+int JpegShare::worthwhile(int quarters) const {
+  constexpr int64_t kTooFewFiles = 50;
+  if (quarters == 0 || decoder_->crops()) return quarters;
+  while (quarters <= DecodeTrials::kAll && batch_ * quarters / DecodeTrials::kAll <= kTooFewFiles) ++quarters;
+  return quarters <= DecodeTrials::kAll ? quarters : 0;
 }
 
 cuda::JpegOffer JpegShare::offer() {
   cuda::JpegDecoder* taker = ready_;
   return {.accepts =
-              [this, taker](std::string_view file) {
+              [this, taker](std::string_view file, const cuda::JpegRegion& needed) {
                 return offered_++ % DecodeTrials::kAll < quarters_ && taker != nullptr &&
-                       taker->accepts(file);
+                       taker->accepts(file, needed);
               },
           .whole_images = taker != nullptr && !taker->crops()};
 }
@@ -65,7 +76,7 @@ void JpegShare::note_pace(int64_t elements, double seconds) {
       return node_.run->profile.tuned(node_.index, std::string(kSetting), 0, error.problem.message);
     }
   }
-  quarters_ = trials_->quarters();
+  quarters_ = worthwhile(trials_->quarters());
   if (!settled) return;
   node_.run->profile.tuned(node_.index, std::string(kSetting), 25 * quarters_,
                            fmt::format("the fastest share tried, at {} a second",
@@ -74,7 +85,9 @@ void JpegShare::note_pace(int64_t elements, double seconds) {
 
 void JpegShare::note_failure(const Opening& opening) {
   const std::lock_guard lock(mutex_);
-  if (++failures_ != kMostFailures) return;
+  node_.run->profile.tuned(node_.index, "nvjpeg_failures", ++failures_,
+                           "the CPU decoded a batch that nvJPEG refused");
+  if (failures_ != kMostFailures) return;
   trials_.reset();
   quarters_ = 0;
   node_.run->profile.tuned(node_.index, std::string(kSetting), 0, "nvJPEG keeps failing");

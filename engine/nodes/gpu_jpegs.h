@@ -34,8 +34,10 @@ class JpegShare {
 
  private:
   void start_decoder();
+  int worthwhile(int quarters) const;
 
   NodeContext node_;
+  int64_t batch_;
   std::mutex mutex_;
   std::optional<cuda::DecodeTrials> trials_;
   std::unique_ptr<cuda::JpegDecoder> decoder_;

@@ -168,15 +168,15 @@ class GpuMapStream : public Stream {
                                            : cuda::Piece{.finished = part, .size = part.size});
       }
     }
-    if (program != nullptr) run(*program, std::move(pieces), results);
+    if (program != nullptr) run(*program, pieces, results);
     cuda::upload(*gpu_, results);
     return results;
   }
 
-  void run(cuda::GpuProgram& program, std::vector<cuda::Piece> pieces, std::vector<Chunk>& results) {
+  void run(cuda::GpuProgram& program, const std::vector<cuda::Piece>& pieces, std::vector<Chunk>& results) {
     const auto failed_early =
         std::ranges::count_if(pieces, [](const cuda::Piece& piece) { return piece.finished.failed(); });
-    auto [chunks, decoder_failed] = program.run(*gpu_, std::move(pieces), jpegs_->decoder());
+    auto [chunks, decoder_failed] = program.run(*gpu_, pieces, jpegs_->decoder());
     if (decoder_failed) jpegs_->note_failure(opening_);
     failed_late_ += std::ranges::count_if(chunks, &Chunk::failed) - failed_early;
     for (Chunk& chunk : chunks) {

@@ -10,7 +10,10 @@ namespace {
 
 ReadAhead::Options options_of(const Opening& opening) {
   if (const auto size = opening.parameters().optional_integer("buffer_size")) return {.elements = *size};
-  return {.dial = dial_of(opening, "buffer_size", {.least = 1, .quick_bytes = 4 << 20})};
+  // A GPU's memory is far less than the budget, and the model needs it.
+  const int64_t most_bytes = opening.node().facts.on_gpu ? int64_t{1} << 30 : kEndless;
+  return {.dial = dial_of(opening, "buffer_size",
+                          {.least = 1, .most_bytes = most_bytes, .quick_bytes = 4 << 20})};
 }
 
 void describe(const NodeSetup& node, NodeFacts& facts) {

@@ -24,11 +24,19 @@ struct Placement {
   std::string reason;  // empty for Gpu
 };
 
+struct JpegRegion {
+  int top = 0;
+  int left = 0;
+  int height = 0;
+  int width = 0;
+};
+
 // Which JPEG files the caller will decode on the GPU. Only those that need no turning or drafting, and are
 // wanted as RGB, are offered.
 struct JpegOffer {
-  std::function<bool(std::string_view file)> accepts;  // none: the CPU decodes them all
-  bool whole_images = false;                           // for a decoder that cannot crop
+  std::function<bool(std::string_view file, const JpegRegion& needed)>
+      accepts;                // none: the CPU decodes them all
+  bool whole_images = false;  // for a decoder that cannot crop
 };
 
 // Consecutive elements whose work on the CPU is done.

@@ -119,7 +119,7 @@ struct ChainPlanner {
       const auto turn = image::Orientation::from_exif(image::open_jpeg(file.view())->exif());
       if (turn.reverse_rows || turn.reverse_columns || turn.transpose) return false;
     }
-    return row.offer.accepts(file.view());
+    return row.offer.accepts(file.view(), {part.top, part.left, part.height, part.width});
   }
 
   static image::Image part_of(const Tensor& whole, const Rect& part) {

@@ -43,9 +43,12 @@ void Event::wait_regardless() const noexcept {
 
 // If the push fails, so does the call that needed it, with a message of its own.
 Context::Use::Use(const Context& context) noexcept
-    : driver_(context.driver()), pushed_(driver_.push_context(context.handle_) == CUDA_SUCCESS) {}
+    : driver_(context.driver()), pushed_(driver_.push_context(context.handle_) == CUDA_SUCCESS) {
+  driver_.swap_capture_mode(&capture_mode_);
+}
 
 Context::Use::~Use() {
+  driver_.swap_capture_mode(&capture_mode_);
   CUcontext popped = nullptr;
   if (pushed_) driver_.pop_context(&popped);
 }

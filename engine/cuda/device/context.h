@@ -39,6 +39,8 @@ using EventPtr = std::shared_ptr<const Event>;
 class Context {
  public:
   // While in scope, the calling thread's driver calls go to this context. Its own is then put back.
+  // They are also exempt from a CUDA graph's capture on another thread, which a query or an allocation would
+  // otherwise spoil.
   class Use {
    public:
     explicit Use(const Context& context) noexcept;
@@ -49,6 +51,7 @@ class Context {
    private:
     const Driver& driver_;
     bool pushed_;
+    CUstreamCaptureMode capture_mode_ = CU_STREAM_CAPTURE_MODE_RELAXED;
   };
 
   explicit Context(GpuInfo gpu);

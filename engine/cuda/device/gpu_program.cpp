@@ -102,8 +102,16 @@ const GpuProgram::Module& GpuProgram::module(GpuUser& user) {
   return *module_;
 }
 
-GpuProgram::Results GpuProgram::run(GpuUser& user, std::vector<Piece> pieces, JpegDecoder* decoder) {
-  const GpuBatch batch(plan_, std::move(pieces));
+GpuProgram::Results GpuProgram::run(GpuUser& user, std::span<const Piece> pieces, JpegDecoder* decoder,
+                                    size_t most_work_bytes) {
+  const GpuBatch batch(plan_, {pieces.begin(), pieces.end()});
+  // Crops cross at full resolution, so a batch of large photos would take gigabytes.
+  if (pieces.size() > 1 && batch.work_bytes() > most_work_bytes) {
+    Results first = run(user, pieces.first(pieces.size() / 2), decoder, most_work_bytes);
+    const Results second = run(user, pieces.subspan(pieces.size() / 2), decoder, most_work_bytes);
+    first.chunks.insert(first.chunks.end(), second.chunks.begin(), second.chunks.end());
+    return {std::move(first.chunks), first.decoder_failed || second.decoder_failed};
+  }
   if (batch.rows() == 0) return {batch.results({}, {})};
 
   const Module& kernels = module(user);

@@ -22,9 +22,11 @@ class GpuProgram {
 
   const GpuPlan& plan() const { return plan_; }
 
-  // Launches all the pieces together, and waits for the GPU only if the kernels can fail. `decoder` is needed
-  // if it accepted any of their files. Throws Error and Cancelled.
-  Results run(GpuUser& user, std::vector<Piece> pieces, JpegDecoder* decoder);
+  // Launches the pieces together, or in parts if they would need more than `most_work_bytes`. It waits for
+  // the GPU only if the kernels can fail. `decoder` is needed if it accepted any of their files. Throws Error
+  // and Cancelled.
+  Results run(GpuUser& user, std::span<const Piece> pieces, JpegDecoder* decoder,
+              size_t most_work_bytes = size_t{512} << 20);
 
  private:
   class Module;

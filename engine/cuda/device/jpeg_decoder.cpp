@@ -19,7 +19,7 @@ struct Nvjpeg {
   decltype(&nvjpegDecodeParamsCreate) create_parameters = library["nvjpegDecodeParamsCreate"];
   decltype(&nvjpegDecodeParamsDestroy) destroy_parameters = library["nvjpegDecodeParamsDestroy"];
   decltype(&nvjpegDecodeParamsSetROI) set_region = library["nvjpegDecodeParamsSetROI"];
-  decltype(&nvjpegDecodeBatchedSupported) ask_support = library["nvjpegDecodeBatchedSupported"];
+  decltype(&nvjpegDecodeBatchedSupportedEx) ask_support = library["nvjpegDecodeBatchedSupportedEx"];
   decltype(&nvjpegDecodeBatchedPreAllocate) preallocate = library["nvjpegDecodeBatchedPreAllocate"];
   decltype(&nvjpegDecodeBatchedInitialize) begin_batch = library["nvjpegDecodeBatchedInitialize"];
   decltype(&nvjpegDecodeBatched) decode_images = library["nvjpegDecodeBatched"];
@@ -81,6 +81,12 @@ struct JpegDecoder::State {
     EventPtr over;
   };
 
+  // For one thread to ask about a file with.
+  struct Question {
+    nvjpegJpegStream_t header = nullptr;
+    nvjpegDecodeParams_t region = nullptr;
+  };
+
   explicit State(std::shared_ptr<Gpu> device)
       : gpu(std::move(device)), api{open_nvjpeg(gpu->context().info().driver_major)} {}
 
@@ -91,7 +97,10 @@ struct JpegDecoder::State {
       for (nvjpegDecodeParams_t region : batch.regions) api.destroy_parameters(region);
       if (batch.state != nullptr) api.destroy_state(batch.state);
     }
-    for (nvjpegJpegStream_t header : idle_headers) api.destroy_header(header);
+    for (const Question& question : idle_questions) {
+      if (question.header != nullptr) api.destroy_header(question.header);
+      if (question.region != nullptr) api.destroy_parameters(question.region);
+    }
     if (handle != nullptr) api.destroy(handle);
   }
 
@@ -130,8 +139,8 @@ struct JpegDecoder::State {
   nvjpegHandle_t handle = nullptr;
   bool has_engines = false;
 
-  std::mutex headers_mutex;
-  std::vector<nvjpegJpegStream_t> idle_headers;
+  std::mutex questions_mutex;
+  std::vector<Question> idle_questions;
 
   std::mutex batches_mutex;
   std::array<Batch, 2> batches;  // one is set up while the other is decoded
@@ -156,25 +165,29 @@ JpegDecoder::~JpegDecoder() = default;
 
 bool JpegDecoder::crops() const { return state_->has_engines; }
 
-bool JpegDecoder::accepts(std::string_view file) {
+bool JpegDecoder::accepts(std::string_view file, const JpegRegion& needed) {
   if (!is_plain_jpeg(file)) return false;
   if (!state_->has_engines) return true;  // only the engines have limits of their own
 
   State& state = *state_;
   const Context::Use use(state.gpu->context());
-  nvjpegJpegStream_t header = nullptr;
-  std::unique_lock lock(state.headers_mutex);
-  if (!state.idle_headers.empty()) {
-    header = state.idle_headers.back();
-    state.idle_headers.pop_back();
+  State::Question question;
+  std::unique_lock lock(state.questions_mutex);
+  if (!state.idle_questions.empty()) {
+    question = state.idle_questions.back();
+    state.idle_questions.pop_back();
   }
   lock.unlock();
-  if (header == nullptr && !ok(state.api.create_header(state.handle, &header))) return false;
+  const Nvjpeg& api = state.api;
+  auto& [header, region] = question;
   int objection = -1;  // it answers 0 for a file that it supports
-  const bool answered = ok(state.api.parse_header(state.handle, data_of(file), file.size(), header)) &&
-                        ok(state.api.ask_support(state.handle, header, &objection));
+  const bool answered = (header != nullptr || ok(api.create_header(state.handle, &header))) &&
+                        (region != nullptr || ok(api.create_parameters(state.handle, &region))) &&
+                        ok(api.parse_header(state.handle, data_of(file), file.size(), header)) &&
+                        ok(api.set_region(region, needed.left, needed.top, needed.width, needed.height)) &&
+                        ok(api.ask_support(state.handle, header, region, &objection));
   lock.lock();
-  state.idle_headers.push_back(header);
+  state.idle_questions.push_back(question);
   return answered && objection == 0;
 }
 

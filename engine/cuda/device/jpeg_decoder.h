@@ -22,7 +22,7 @@ class JpegDecoder {
 
   // If not, jobs must ask for whole images.
   bool crops() const;
-  bool accepts(std::string_view file);
+  bool accepts(std::string_view file, const JpegRegion& needed);
 
   // Starts decoding into `work`, and says whether nvJPEG took them. One bad file spoils them all.
   bool decode(GpuUser& user, std::span<const JpegJob> jobs, const BufferPtr& work);

@@ -83,6 +83,8 @@ Compiler Compiler::find(int architecture, int driver_major) {
     const auto library = Library::open(path);
     if (!library) continue;
     const Compiler compiler(std::make_shared<const Nvrtc>(Nvrtc{*library}));
+    // NVRTC 13 asks the system's loader for this, which does not look in a pip package or a toolkit.
+    library->open_sibling("libnvrtc-builtins.so." + compiler.version());
     if (compiler.nvrtc_->nearest_architecture(architecture) > 0) return compiler;
     too_new = compiler;
   }

@@ -20,6 +20,8 @@ struct Driver {
   decltype(&cuDevicePrimaryCtxRetain) retain_context = library["cuDevicePrimaryCtxRetain"];
   decltype(&cuCtxPushCurrent) push_context = library["cuCtxPushCurrent_v2"];
   decltype(&cuCtxPopCurrent) pop_context = library["cuCtxPopCurrent_v2"];
+  decltype(&cuThreadExchangeStreamCaptureMode) swap_capture_mode =
+      library["cuThreadExchangeStreamCaptureMode"];
   decltype(&cuMemGetInfo) memory_info = library["cuMemGetInfo_v2"];
   decltype(&cuMemAlloc) allocate = library["cuMemAlloc_v2"];
   decltype(&cuMemFree) free = library["cuMemFree_v2"];

@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 #include <glob.h>
+#include <link.h>
 
 #include <algorithm>
 #include <cstdlib>
@@ -67,6 +68,12 @@ std::vector<fs::path> python_package_folders() {
 std::optional<Library> Library::open(const std::string& path) {
   void* handle = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
   return handle != nullptr ? std::optional(Library(handle, path)) : std::nullopt;
+}
+
+void Library::open_sibling(const std::string& name) const {
+  const link_map* loaded = nullptr;
+  if (dlinfo(handle_, RTLD_DI_LINKMAP, static_cast<void*>(&loaded)) == 0)
+    open(fs::path(loaded->l_name).replace_filename(name));
 }
 
 Library::Symbol Library::operator[](const char* name) const {

@@ -22,6 +22,9 @@ class Library {
 
   static std::optional<Library> open(const std::string& path);
 
+  // Loads another from the same folder, if it is there, so that this one finds it by its name alone.
+  void open_sibling(const std::string& name) const;
+
   // Throws Error if the library lacks it.
   Symbol operator[](const char* name) const;
 

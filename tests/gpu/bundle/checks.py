@@ -104,7 +104,7 @@ def nvjpeg(machine: Machine) -> None:
     cpu = machine.headrace("print", path, "--set=augment.device=cpu")
     gpu = machine.headrace("print", path, nvjpeg="always")
     trace = machine.folder / "nvjpeg-trace.json"
-    traced = machine.headrace("run", path, "--trace", trace, nvjpeg="always")
+    traced = machine.headrace("run", path, "--trace", trace, "--report", "-", nvjpeg="always")
     for done in (cpu, gpu, traced):
         if done.status != 0 or "nvJPEG" in done.errors:
             machine.note("nvjpeg", done.complaint(), failed=True)
@@ -114,7 +114,10 @@ def nvjpeg(machine: Machine) -> None:
     worst_mean = max(sum(each) / len(each) for each in gaps)
     used = "GPU decoding" in trace.read_text()
     result = f"the worst image differs by {worst_mean:.2f} levels on average, a pixel by {max(map(max, gaps))}"
-    machine.note("nvjpeg", result if used else "it took no file", failed=worst_mean > 4 or not used)
+    tuned = json.loads(traced.output)["nodes"]["augment"]["tuned"]
+    refused = tuned.get("nvjpeg_failures", 0)
+    result += f"; on the GPU's {'engines' if tuned['nvjpeg_engines'] else 'cores'}, {refused} batches refused"
+    machine.note("nvjpeg", result if used else "it took no file", failed=worst_mean > 4 or not used or refused > 0)
 
 
 def dlpack(machine: Machine) -> None:
@@ -140,6 +143,9 @@ def sanitizer(machine: Machine) -> None:
     path = machine.save("sanitizer", pipelines.photos(machine.folder, pipelines.IMAGENET, 10, 4, "cuda"))
     for check in ("memcheck", "racecheck"):
         done = machine.headrace("run", path, under=(tool, f"--tool={check}", "--error-exitcode=9"))
+        if "Device not supported" in done.output + done.errors:
+            machine.note(check, "not run: compute-sanitizer does not support this machine")
+            continue
         machine.note(
             check, done.output[-600:] + done.complaint() if done.status != 0 else "clean", failed=done.status != 0
         )

@@ -32,8 +32,9 @@ def time_ours(machine: Machine, name: str, device: str, nvjpeg: str) -> float | 
     # As for the others, the time to warm up does not count.
     timed = report["epochs"][2:]
     rate = float(options.images * len(timed) / sum(epoch["seconds"] for epoch in timed))
-    share = report["nodes"]["augment"].get("tuned", {}).get("nvjpeg_percent")
-    machine.note(name, f"{rate:,.0f} images/s" + ("" if share is None else f", {share}% of them by nvJPEG"))
+    tuned = report["nodes"]["augment"].get("tuned", {})
+    details = "".join(f", {key} {value}" for key, value in tuned.items() if key.startswith("nvjpeg"))
+    machine.note(name, f"{rate:,.0f} images/s{details}", failed="nvjpeg_failures" in tuned)
     return rate
 
 

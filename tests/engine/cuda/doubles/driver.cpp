@@ -36,11 +36,15 @@ namespace {
 constexpr std::byte kUnset{0xCD};
 constexpr size_t kGap = 4096;  // between allocations, so that an address just past one is in no other
 
+thread_local CUstreamCaptureMode capture_mode = CU_STREAM_CAPTURE_MODE_GLOBAL;
+
 // A call that needs the context, and that a GPU which has failed refuses.
 template <typename Action>
 CUresult in_context(std::string_view name, Action action) {
   const Call model;
   if (!has_context(*model, name)) return CUDA_ERROR_INVALID_CONTEXT;
+  if (capture_mode != CU_STREAM_CAPTURE_MODE_RELAXED)
+    model->violation(fmt::format("{} could spoil a graph's capture on another thread", name));
   return model->failed ? CUDA_ERROR_ILLEGAL_ADDRESS : action(*model);
 }
 
@@ -128,6 +132,11 @@ CUresult cuCtxPushCurrent(CUcontext context) {
 CUresult cuCtxPopCurrent(CUcontext* /*context*/) {
   if (context_depth() == 0) Call()->violation("a context was popped that had not been pushed");
   --context_depth();
+  return CUDA_SUCCESS;
+}
+
+CUresult cuThreadExchangeStreamCaptureMode(CUstreamCaptureMode* mode) {
+  std::swap(*mode, capture_mode);
   return CUDA_SUCCESS;
 }
 

@@ -149,9 +149,9 @@ nvjpegStatus_t nvjpegJpegStreamParseHeader(nvjpegHandle_t /*handle*/, const unsi
   return NVJPEG_STATUS_SUCCESS;
 }
 
-nvjpegStatus_t nvjpegDecodeBatchedSupported(nvjpegHandle_t /*handle*/, nvjpegJpegStream_t header,
-                                            int* objection) {
-  *objection = header->width < kNarrowest ? 1 : 0;
+nvjpegStatus_t nvjpegDecodeBatchedSupportedEx(nvjpegHandle_t /*handle*/, nvjpegJpegStream_t header,
+                                              nvjpegDecodeParams_t region, int* objection) {
+  *objection = header->width < kNarrowest || region->left + region->width > header->width ? 1 : 0;
   return NVJPEG_STATUS_SUCCESS;
 }
 

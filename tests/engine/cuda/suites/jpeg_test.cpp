@@ -99,6 +99,14 @@ class JpegTest : public OnDouble {
     QVERIFY(trial.node("augment").tuned.contains("nvjpeg_percent"));
   }
 
+  void without_engines_small_batches_are_not_tried() {
+    qunsetenv("HEADRACE_NVJPEG");
+    reset({.jpeg_engines = false});
+    const Trial trial = run_on("cuda", augmented_photos(photos_, "", 40) + kBatches, {.run = {.threads = 1}});
+    QCOMPARE(trial.node("augment").tuned.at("nvjpeg_engines"), 0);
+    QCOMPARE(record().jpegs, 0);
+  }
+
   void trials_keep_only_what_is_clearly_faster() {
     QCOMPARE(settle({100, 80, 200, 200, 200}), 0);
     QCOMPARE(settle({100, 103, 106, 109, 112}), 0);

@@ -2,6 +2,7 @@
 #include <numeric>
 
 #include "cuda/device/dlpack_export.h"
+#include "cuda/device/gpu_program.h"
 #include "cuda/device/submission.h"
 #include "cuda/device/transfer.h"
 #include "tests/engine/cuda/suites/harness.h"
@@ -42,6 +43,23 @@ class MemoryTest : public OnDouble {
     const BufferPtr large = gpu->allocate(MemoryKind::Device, 4 << 20);
     QCOMPARE(cuda_double::record().live_allocations, 1);
     VERIFY_CONTAINS(error_of([&] { gpu->allocate(MemoryKind::Device, 2 << 20); }), "1 MiB free of 5 MiB");
+  }
+
+  void a_launch_that_needs_too_much_is_divided() {
+    const SignaturePtr signature = make_signature({{"x", {DType::Int32, {3}}}});
+    GpuProgram program(Function("lambda x: x * 2", {}).program_for(signature));
+    std::vector<Piece> pieces;
+    pieces.reserve(5);
+    for (int32_t value = 0; value < 5; ++value)
+      pieces.push_back(program.plan().prepare({signature, 1, {Column(filled(value))}}, {}).at(0));
+    GpuUser user(Gpu::shared(), "test", nullptr);
+    Numbers doubled;
+    for (Chunk& chunk : program.run(user, pieces, nullptr, 1).chunks) {
+      download(user, chunk);
+      doubled.push_back(chunk.columns[0].row(0).values<int32_t>()[2]);
+    }
+    QCOMPARE(doubled, (Numbers{0, 2, 4, 6, 8}));
+    QCOMPARE(cuda_double::record().launches, 5);
   }
 
   void dlpack_describes_the_tensor() {

@@ -36,7 +36,7 @@ class ResultsTest : public QObject {
     int64_t sound = 0;
     for (const Chunk& chunk : expected) sound += chunk.failed() ? 0 : chunk.size;
 
-    const auto all = [](std::string_view /*file*/) { return true; };
+    const auto all = [](std::string_view /*file*/, const cuda::JpegRegion&) { return true; };
     std::vector<HostWay> ways{{}, {.piece_size = 2, .backwards = true, .offer = {all}}};
     if (each.source.find("decode_image") != std::string::npos) ways.push_back({.offer = {all, true}});
     for (const HostWay& way : ways) {
