@@ -23,6 +23,14 @@ Signature signature_of(const std::vector<OpenArray>& arrays) {
   return fields;
 }
 
+std::vector<std::string> time_units_of(const std::vector<OpenArray>& arrays) {
+  std::vector<std::string> units;
+  for (const OpenArray& array : arrays) {
+    for (const ItemField& field : array.layout.fields) units.push_back(field.stored.time_unit);
+  }
+  return units;
+}
+
 // Consecutive rows of a file, as they are stored.
 struct StoredRows {
   SignaturePtr signature;
@@ -197,6 +205,7 @@ ArrayFormat::ArrayFormat(const SourcePaths& files, OpenArrays open_arrays)
   files.learn_from([&](const std::string& path) {
     std::vector<OpenArray> arrays = open_arrays_(path);
     signature = make_signature(signature_of(arrays));
+    time_units_ = time_units_of(arrays);
     if (&path == &files.paths.front()) first = std::move(arrays);
     return true;
   });
@@ -237,8 +246,17 @@ void ArrayFormat::survey(const SourcePaths& files, const std::vector<OpenArray>&
 
 std::vector<OpenArray> ArrayFormat::open_checked(const std::string& path) const {
   std::vector<OpenArray> arrays = open_arrays_(path);
+  const auto place_of = [&](const ItemField& field) { return find_field(*signature, field.name); };
+  for (OpenArray& array : arrays) std::ranges::stable_sort(array.layout.fields, {}, place_of);
+  std::ranges::stable_sort(arrays, {},
+                           [&](const OpenArray& array) { return place_of(array.layout.fields.front()); });
   const Signature fields = signature_of(arrays);
-  if (fields == *signature) return arrays;
+  if (fields == *signature) {
+    const std::vector<std::string> units = time_units_of(arrays);
+    for (size_t field = 0; field < fields.size(); ++field)
+      check_time_unit(fields[field].name, path, units[field], time_units_[field]);
+    return arrays;
+  }
   const bool is_lone = fields.size() == 1 && field_names(fields) == field_names(*signature);
   fail("{} has rows of {}, but the first file's are {}.", path,
        is_lone ? to_string(fields.front().type) : to_string(fields),

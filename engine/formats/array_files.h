@@ -38,7 +38,8 @@ class ArrayFormat : public RecordFormat {
 
   OpenArrays open_arrays_;
   bool skips_errors_;
-  std::vector<SurveyedFile> surveyed_;  // every file, or none
+  std::vector<std::string> time_units_;  // by field
+  std::vector<SurveyedFile> surveyed_;   // every file, or none
   bool is_addressable_ = false;
   // A format that serves one pass hands it the file that told the signature, which saves a request.
   std::string first_path_;

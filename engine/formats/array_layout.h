@@ -29,6 +29,7 @@ struct StoredType {
   Coding coding = Coding::Plain;
   int64_t bytes = 1;
   bool big_endian = false;
+  std::string time_unit;  // of a date or a duration, such as ms
 };
 
 // A field within each item. Only NumPy's structured arrays have several, or a shape.

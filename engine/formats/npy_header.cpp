@@ -151,7 +151,11 @@ class HeaderParser {
                                                                          : "void";
     const std::string type =
         kind == 'b' && size == 1 ? "bool" : family + std::to_string(multiply_counts(size, 8));
-    if (const auto stored = StoredType::named(type, big_endian)) return *stored;
+    if (auto stored = StoredType::named(type, big_endian)) {
+      if (const size_t unit = code.find('[') + 1; unit > 0)
+        stored->time_unit = code.substr(unit, code.find(']') - unit);
+      return *stored;
+    }
     fail("{} holds {} values ({}), which no tensor can. Save them as another type, such as float32.", name_,
          type, code.substr(0, 40));
   }

@@ -54,6 +54,13 @@ auto through_arrow(const std::string& what, Action action) {
   }
 }
 
+// As in timestamp[ms, tz=UTC]. Empty if it is no time.
+std::string time_unit_of(const plugin::Leaf& leaf) {
+  const size_t unit = leaf.arrow_type.find('[') + 1;
+  if (unit == 0 || (leaf.dtype != DType::Int64 && leaf.dtype != DType::Int32)) return {};
+  return leaf.arrow_type.substr(unit, leaf.arrow_type.find_first_of(",]", unit) - unit);
+}
+
 struct RowGroup {
   int64_t first_row;
   int64_t rows;
@@ -135,7 +142,8 @@ struct Table : OpenFile {
       const plugin::Leaf& leaf = file->leaves()[index];
       const auto match = field_by_name.find(leaf.name);
       if (match == field_by_name.end()) {
-        if (ignores_others) continue;
+        // pandas stores its index only where rows have been left out or reordered.
+        if (ignores_others || leaf.name.starts_with("__index_level_")) continue;
         fail("{} has a column {}, which the first file lacks. Name the ones to read in columns.", path,
              leaf.name);
       }
@@ -294,6 +302,7 @@ class ParquetFormat : public RecordFormat {
     files.learn_from([&](const std::string& path) {
       const OpenFile first(path);
       signature = make_signature(chosen_fields(first, columns));
+      for (const plugin::Leaf& leaf : first.file->leaves()) time_units_[leaf.name] = time_unit_of(leaf);
       count = first.rows;
       return true;
     });
@@ -314,12 +323,18 @@ class ParquetFormat : public RecordFormat {
   }
 
   std::unique_ptr<RecordFile> open(const std::string& path) const override {
-    return std::make_unique<ParquetFile>(std::make_shared<Table>(path, signature, fields_, ignores_others_));
+    auto table = std::make_shared<Table>(path, signature, fields_, ignores_others_);
+    for (const int index : table->leaves) {
+      const plugin::Leaf& leaf = table->file->leaves()[index];
+      check_time_unit(leaf.name, path, time_unit_of(leaf), time_units_.at(leaf.name));
+    }
+    return std::make_unique<ParquetFile>(std::move(table));
   }
 
  private:
   bool ignores_others_;
   std::vector<ParquetField> fields_;
+  std::map<std::string, std::string> time_units_;  // by column
 };
 
 }  // namespace

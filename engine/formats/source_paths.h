@@ -9,6 +9,17 @@
 
 namespace headrace {
 
+// Times become bare integers, so nothing later could tell that two files count differently. A unit is empty
+// where the field is no time.
+inline void check_time_unit(std::string_view field, std::string_view path, std::string_view unit,
+                            std::string_view first_unit) {
+  if (unit == first_unit || unit.empty() || first_unit.empty()) return;
+  fail(
+      "{} of {} counts time in {}, but the first file's in {}. Save them in one unit, or leave it out with "
+      "columns.",
+      field, path, unit, first_unit);
+}
+
 // The files of a source, as its format sees them before the run.
 struct SourcePaths {
   std::vector<std::string> paths;

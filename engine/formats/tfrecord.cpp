@@ -260,6 +260,9 @@ class TfRecordFormat : public RecordFormat {
   };
 
   std::vector<Chunk> parse(const Frames& frames, const RecordNamesPtr& names) const {
+    // With no origin, as nobody knows how many records a damaged stretch held.
+    if (!frames.damage.empty())
+      return {Chunk::failure({.message = names->name(frames.first_record) + ": " + frames.damage})};
     Chunk good;
     std::vector<BadRecord> bad;
     if (schema_) {

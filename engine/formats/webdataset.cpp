@@ -1,5 +1,6 @@
 #include "formats/webdataset.h"
 
+#include <set>
 #include <unordered_map>
 
 #include "core/text.h"
@@ -87,6 +88,7 @@ struct Sample {
   std::string key;
   std::vector<std::optional<Bytes>> values;
   std::string flaw;
+  bool is_damaged = false;
 
   bool is_whole() const { return std::find(values.begin(), values.end(), std::nullopt) == values.end(); }
 };
@@ -116,7 +118,14 @@ class Block {
     bytes_ += kBytesForAValue;
   }
 
+  // Nobody knows how many samples a damaged stretch held.
+  void add_damage(std::string key, std::string why) {
+    damaged_.insert(bad_.size());
+    add_failure(std::move(key), std::move(why));
+  }
+
   void add(Sample sample) {
+    if (sample.is_damaged) return add_damage(std::move(sample.key), std::move(sample.flaw));
     for (size_t field = 0; field < sample.values.size() && sample.flaw.empty(); ++field) {
       if (sample.values[field]) continue;
       if (const Tensor& fallback = schema_.defaults[field]; fallback.defined()) {
@@ -147,7 +156,12 @@ class Block {
         value = std::move(values_[std::exchange(index, index + fields)]);
       good.columns.emplace_back(column);
     }
-    return in_record_order(std::move(good), bad_, names_, names_->first);
+    std::vector<Chunk> chunks = in_record_order(std::move(good), bad_, names_, names_->first);
+    size_t failures = 0;
+    for (Chunk& chunk : chunks) {
+      if (chunk.failed() && damaged_.contains(failures++)) chunk = Chunk::failure(*chunk.error);
+    }
+    return chunks;
   }
 
  private:
@@ -157,6 +171,7 @@ class Block {
   std::shared_ptr<SampleNames> names_ = std::make_shared<SampleNames>();
   std::vector<Bytes> values_;  // by sample, then field
   std::vector<BadRecord> bad_;
+  std::set<size_t> damaged_;  // among the bad
   size_t bytes_ = 0;
 };
 
@@ -195,7 +210,7 @@ class Shard : public RecordFile {
   // A damaged header has lost some sample a file. That is the one beside it that is not whole, if any.
   void read_sample(Block& block) {
     std::optional<int64_t> damage = std::exchange(damage_, std::nullopt);
-    if (!member_) return block.add_failure("at the end", damaged_at(*damage));
+    if (!member_) return block.add_damage("at the end", damaged_at(*damage));
 
     Sample sample{member_->key, std::vector<std::optional<Bytes>>(schema_.signature->size())};
     sample.values.front() = Bytes(sample.key);
@@ -205,8 +220,9 @@ class Shard : public RecordFile {
       advance();
     }
     if (sample.is_whole()) {
-      if (damage) block.add_failure("before " + sample.key, damaged_at(*damage));
+      if (damage) block.add_damage("before " + sample.key, damaged_at(*damage));
     } else if (damage || damage_) {
+      sample.is_damaged = true;
       sample.flaw = damaged_at(damage ? *damage : *std::exchange(damage_, std::nullopt));
     } else if (failure_) {
       return;  // which stands for it

@@ -1,4 +1,5 @@
 #include "core/text.h"
+#include "formats/npy_header.h"
 #include "nodes/binary_source.h"
 #include "nodes/common.h"
 
@@ -22,10 +23,23 @@ ArrayLayout windows_of(const Parameters& parameters) {
   return windows;
 }
 
+// Some token files are bare numbers despite the name, so the contents decide.
+void refuse_numpy_header(const std::string& path, Compression compression) {
+  if (path.find(".npy") == std::string::npos) return;
+  std::string mark(kNpyMark.size(), '\0');
+  open_reader(path, {.compression = compression})->read(std::as_writable_bytes(std::span(mark)));
+  if (mark != kNpyMark) return;
+  fail(
+      "{} starts with NumPy's header, which would be read as values. Use an npy node, or pass over it with "
+      "header_bytes (usually 128).",
+      path);
+}
+
 std::shared_ptr<const RecordFormat> make(const RecordRequest& request) {
   const Parameters& parameters = request.parameters;
   const auto open = [windows = windows_of(parameters), header_bytes = parameters.integer("header_bytes"),
                      compression = compression_of(parameters)](const std::string& path) {
+    if (header_bytes == 0) refuse_numpy_header(path, compression);
     std::unique_ptr<Reader> reader = open_reader(path, {.compression = compression});
     if (pass_over(*reader, header_bytes) < header_bytes)
       fail("{} is shorter than its header_bytes, which is {}.", path, format_count(header_bytes));

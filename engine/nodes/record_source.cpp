@@ -1,6 +1,7 @@
 #include "nodes/record_source.h"
 
 #include <algorithm>
+#include <tuple>
 
 #include "core/text.h"
 #include "io/location.h"
@@ -210,18 +211,39 @@ bool drain(const NodeContext& node, RecordSet set, bool in_branch) {
   return sound;
 }
 
-// Each item's types are its own files', and a batch cannot hold two.
-void warn_if_items_differ(const Opening& opening, const RecordFormat& format) {
-  if (!format.signature || format.count == 0) return;
-  const auto outline = [&] {
-    auto fields = std::make_shared<Signature>(*format.signature);
-    for (Field& field : *fields) field.type.shape = {};
-    return fields;
+// The first thing that sets two files' fields apart, other than their lengths. Empty if there is none.
+std::string difference(const Signature& some, const Signature& others) {
+  const auto outline = [](const Field& field) {
+    return std::tuple(field.name, field.type.dtype, field.type.shape.rank());
   };
-  if (*opening.node().state->get<Signature>("first item", outline) == *outline()) return;
-  opening.warn(
-      "the items' files do not all give the same fields and types, as each is looked at on its own. State "
-      "them in this node's parameters.");
+  const auto [one, other] = std::ranges::mismatch(some, others, {}, outline, outline);
+  if (one == some.end() && other == others.end()) return {};
+  const auto shown = [](auto field, const Signature& all) {
+    return field == all.end() ? "nothing" : to_string(Signature{*field});
+  };
+  return fmt::format("{} against {}", shown(one, some), shown(other, others));
+}
+
+// Each item's types are its own files', and a batch cannot hold two.
+void warn_if_items_differ(const Opening& opening, const RecordSet& set) {
+  if (!set.format->signature || set.format->signature->empty() || set.format->count == 0) return;
+  struct Item {
+    std::string path;
+    SignaturePtr signature;
+  };
+  const Item item{set.files.front().path, set.format->signature};
+  const auto& state = opening.node().state;
+  const auto first = state->get<Item>("first item", [&] { return std::make_shared<Item>(item); });
+  const std::string how = difference(*first->signature, *item.signature);
+  if (how.empty()) return;
+  // One example is enough, however many files there are.
+  opening.warn(*state->get<std::string>("first difference", [&] {
+    return std::make_shared<std::string>(
+        fmt::format("{} and {} do not give the same fields and types ({}), as each is looked at on its own. "
+                    "State them in "
+                    "this node's parameters, or give it all the files as one path.",
+                    first->path, item.path, how));
+  }));
 }
 
 }  // namespace
@@ -268,7 +290,7 @@ StreamPtr open_record_source(const Opening& opening, MakeFormat make, WrapStream
   }
   if (opening.node().parameters.need_item()) {
     for (const Problem& warning : set->format->warnings) opening.warn(warning.message);
-    warn_if_items_differ(opening, *set->format);
+    warn_if_items_differ(opening, *set);
   }
   StreamPtr stream =
       std::make_unique<RecordStream>(node, set, opening.pass().item != nullptr, opening.trail());

@@ -112,9 +112,8 @@ std::optional<Fallback> fallback_for(const ChosenColumn& column, const TensorTyp
 }
 
 std::string no_value(std::string_view name, DType dtype) {
-  return fmt::format(
-      "{0} has no value. Give it one in defaults, such as {{{0}: {1}}}, or set on_error: skip.", name,
-      dtype == DType::Bytes ? "\"\"" : "0");
+  return fmt::format("{0} has no value. Give it one in defaults, such as {{{0}: {1}}}.", name,
+                     dtype == DType::Bytes ? "\"\"" : "0");
 }
 
 void ColumnBuilder::keep_record(const Shape& shape) {

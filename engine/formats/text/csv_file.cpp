@@ -73,10 +73,12 @@ struct Reading {
   int64_t table_line = 0;  // from which the delimiter divides the rows
   size_t fitting_rows = 0;
   size_t numbers = 0;
+  int64_t words = 0;  // a wrong delimiter leaves some of the right one between the numbers
 
   auto merit() const {
     return std::tuple(is_table, is_table ? -table_line : 0, is_table ? fitting_rows : 0,
-                      is_table ? numbers : 0, rows.empty() ? 0 : rows[header].width);
+                      is_table ? numbers : 0, is_table && numbers > 0 ? -words : 0,
+                      rows.empty() ? 0 : rows[header].width);
   }
 };
 
@@ -169,6 +171,7 @@ Reading read_by(char delimiter, const Sample& sample, const CsvOptions& options)
   for (const SampleRow& row : std::span(reading.rows).subspan(reading.header)) {
     reading.fitting_rows += row.width <= width && width <= row.cells ? 1 : 0;
     reading.numbers += row.numbers;
+    reading.words += static_cast<int64_t>(std::min(row.filled, kMostCellsClassified) - row.numbers);
   }
   return reading;
 }
@@ -236,6 +239,27 @@ std::optional<std::string> doubt_about(const Reading& reading, const std::string
   return std::nullopt;
 }
 
+// Spaces are never taken for the delimiter unasked, as `1 234` may be one number.
+std::optional<std::string> doubt_about_spaces(const Sample& sample, const CsvOptions& options,
+                                              const std::string& path) {
+  const Reading spaced = read_by(' ', sample, options);
+  if (!spaced.is_table || spaced.numbers == 0 ||
+      spaced.fitting_rows < std::max<size_t>(2, spaced.rows.size() - spaced.header))
+    return std::nullopt;
+  return fmt::format(
+      "{} is read as one column, though spaces seem to divide it. Set delimiter: space, or "
+      "delimiter: tab to keep it whole.",
+      path);
+}
+
+// Cells at the header's end that have no name are columns if all the rows below fill them.
+size_t table_width(const Reading& reading) {
+  const SampleRow& header = reading.rows[reading.header];
+  const auto below = std::span(reading.rows).subspan(reading.header + 1);
+  if (below.empty()) return header.width;
+  return std::max(header.width, std::min(header.cells, std::ranges::min(below, {}, &SampleRow::width).width));
+}
+
 std::vector<std::string> read_names(CsvScanner& scanner, size_t width, const std::string& path) {
   if (width > kMaxColumns)
     fail("{} has {} columns: the limit is {}.", path, format_count(static_cast<int64_t>(width)),
@@ -292,7 +316,8 @@ CsvFile open_csv(const std::string& path, const CsvOptions& options) {
   if (!reading.rows.empty()) {
     const SampleRow& header = reading.rows[reading.header];
     CsvScanner scanner(sample.text().substr(header.begin), file.dialect);
-    std::vector<std::string> names = read_names(scanner, header.width, path);
+    std::vector<std::string> names =
+        read_names(scanner, options.names.empty() ? table_width(reading) : header.width, path);
     const size_t end = std::min<size_t>(scanner.position() - sample.text().data(), sample.size_in_file);
     if (options.names.empty()) {
       if (!is_line_end(sample.text()[end - 1])) text.throw_if_damaged();
@@ -300,8 +325,10 @@ CsvFile open_csv(const std::string& path, const CsvOptions& options) {
         fail("{} line {}: the header's quotes do not pair up. If they are plain text, set quote: none.", path,
              header.line);
       if (!std::ranges::all_of(names, is_utf8))
-        fail("{} line {}: the header is not UTF-8. {}", path, header.line, kEncodingRemedy);
+        fail("{} line {}: the header {}", path, header.line, is_not_in(text.encoding()));
       if (!options.header_line) file.doubt = doubt_about(reading, path);
+      if (!file.doubt && !delimiter && names.size() == 1)
+        file.doubt = doubt_about_spaces(sample, options, path);
       file.names = std::move(names);
       text.skip(end);
     } else if (options.header_line || same_but_for_case(names, options.names)) {

@@ -126,7 +126,7 @@ class RowParser {
     if (output.dtype == DType::Bytes) {
       if (options_.is_stated_missing(cell)) cell = fallback ? fallback->values.front() : std::string_view();
       if (!all_utf8_ && !is_utf8(cell))
-        why_bad_ = fmt::format("{} in {} is not UTF-8. {}", excerpt(cell), name, kEncodingRemedy);
+        why_bad_ = fmt::format("{} in {} {}", excerpt(cell), name, is_not_in(block_.encoding));
       return output.text.add(cell);
     }
     const size_t size = size_of(output.dtype);
@@ -160,16 +160,13 @@ class RowParser {
           count_of(std::ssize(cells_), "column"),
           cells > cells_.size()
               ? "Put a value that holds the delimiter in quotes, or set delimiter or header_line."
-              : "Complete it, or set on_error: skip.");
+              : "Complete it, or remove it.");
     }
-    const int64_t last_line = scanner_.line() - 1;
     return fmt::format(
         "in the row {}, {}. Double a quote within quotes or, if quotes are plain text here, set quote: none.",
         excerpt(row),
         scanner_.flaw() == CsvScanner::Flaw::UnclosedQuote ? "a quote never closes"
-        : last_line > scanner_.row_line()
-            ? fmt::format("which runs on to line {}, text follows a closing quote", last_line)
-            : "text follows a closing quote");
+                                                           : "text follows a closing quote");
   }
 
   std::span<const CsvField> fields_;
@@ -208,6 +205,10 @@ class CsvFormat : public RecordFormat {
             path, name);
       }
     }
+    if (fields.size() > 1 && layout.absent_fields.size() == fields.size()) {
+      fail("{} has none of the columns: its header starts with {}. If it has no header, give names.", path,
+           excerpt(file.names.front()));
+    }
     file.rows->parse_by([this, layout = std::move(layout)](const TextBlock& block) {
       return RowParser(signature, fields, options_, layout, block).parse();
     });
@@ -233,8 +234,8 @@ CsvFile first_table(const TableFiles& files, const CsvOptions& options) {
 }
 
 // In a file with semicolons, 1.234 may be a little over one, or over a thousand.
-void refuse_unsure_marks(const std::string& name, const CsvColumnSurvey& column, const CsvSurvey& survey,
-                         const TableFiles& files) {
+void question_unsure_marks(const std::string& name, const CsvColumnSurvey& column, const CsvSurvey& survey,
+                           const TableFiles& files, RecordFormat& format) {
   using enum NumberKind;
   const auto first_comma = [](const CsvColumnSurvey& of) {
     return &of.sighting(of.count(Comma) > 0 ? Comma : UnsureComma);
@@ -244,6 +245,15 @@ void refuse_unsure_marks(const std::string& name, const CsvColumnSurvey& column,
   for (const CsvColumnSurvey& neighbour : survey.by_column) {
     if (!unsure->exists() || other->exists() || column.count(Point) > 0) break;
     if (neighbour.dtype() == DType::Float32) other = first_comma(neighbour);
+  }
+  if (unsure->exists() && !other->exists() &&
+      std::ranges::none_of(survey.by_column,
+                           [](const CsvColumnSurvey& any) { return any.count(Point) > 0; })) {
+    add_warning(
+        format, "decimal",
+        fmt::format("{}: the point of {} in {} is taken for a decimal mark, but may part thousands. Set "
+                    "decimal to point or comma.",
+                    unsure->place(files), unsure->value, name));
   }
   if (!unsure->exists() && column.count(Comma) == 0) {
     unsure = &column.sighting(UnsureComma);
@@ -265,12 +275,17 @@ void warn_if_nearly_numbers(const std::string& name, const CsvColumnSurvey& colu
   if (column.count(Code) > 0 || 3 * (column.numbers() + column.count(Lookalike)) < column.count(Text)) return;
   const bool styled = column.count(Lookalike) > column.count(Text);
   const Sighting& odd = column.sighting(styled ? Lookalike : Text);
+  constexpr int64_t kLinesNearTheTop = 10;
+  const char* remedy = styled                       ? "If that is a number, set decimal to point or comma"
+                       : odd.value == excerpt(name) ? "If that line repeats the header, remove it"
+                       : odd.line <= kLinesNearTheTop
+                           ? "Correct that, list it in missing if it stands for no value, or set header_line "
+                             "if the table starts lower"
+                           : "Correct that, or list it in missing if it stands for no value";
   add_warning(
       format, "types",
       fmt::format("{} is read as text, because {} has {}. {}; if the column is text, say so in types.", name,
-                  odd.place(files), odd.value,
-                  styled ? "If that is a number, set decimal to point or comma"
-                         : "Correct that, or list it in missing if it stands for no value"));
+                  odd.place(files), odd.value, remedy));
 }
 
 }  // namespace
@@ -305,7 +320,8 @@ std::shared_ptr<RecordFormat> csv_format(const TableFiles& files, const CsvOptio
       if (found.dtype() == DType::Bytes) {
         warn_if_nearly_numbers(column.name, found, files, *format);
       } else {
-        refuse_unsure_marks(column.name, found, *survey, files);
+        question_unsure_marks(column.name, found, *survey, files, *format);
+        if (type.dtype == DType::Float32) warn_if_rounded(column.name, found.rounded, files, *format);
       }
     }
     format->fields.push_back(

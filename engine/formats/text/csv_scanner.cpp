@@ -4,17 +4,24 @@ namespace headrace {
 namespace {
 
 constexpr size_t kNowhere = std::string_view::npos;
+constexpr size_t kUnpaired = kNowhere - 1;  // whatever text may follow
 
 bool opens_cell(std::string_view text, size_t quote, char delimiter) {
   while (quote > 0 && text[quote - 1] == ' ' && delimiter != ' ') --quote;
   return quote == 0 || text[quote - 1] == delimiter || is_line_end(text[quote - 1]);
 }
 
-size_t closing_quote(std::string_view text, size_t opening) {
+// A quote on a later line that has text after it more likely opens another cell. Pairing with that would
+// cost all the rows between.
+size_t closing_quote(std::string_view text, size_t opening, char delimiter) {
   const char quote = text[opening];
   size_t at = text.find(quote, opening + 1);
   while (at != kNowhere && at + 1 < text.size() && text[at + 1] == quote) at = text.find(quote, at + 2);
-  return at;
+  if (at == kNowhere) return at;
+  size_t after = at + 1;
+  while (after < text.size() && text[after] == ' ' && delimiter != ' ') ++after;
+  const bool ends_cell = after == text.size() || text[after] == delimiter || is_line_end(text[after]);
+  return ends_cell || text.substr(opening, at - opening).find_first_of("\r\n") == kNowhere ? at : kUnpaired;
 }
 
 struct Cut {
@@ -35,9 +42,9 @@ Cut find_cut(std::string_view text, const CsvDialect& dialect, size_t earliest) 
       break;
     }
     if (quote == kNowhere) return cut;
-    const size_t closing = closing_quote(text, quote);
+    const size_t closing = closing_quote(text, quote, dialect.delimiter);
     if (closing == kNowhere) return {cut.rows_end, quote};
-    outside = closing + 1;
+    outside = closing == kUnpaired ? text.find_first_of("\r\n", quote) : closing + 1;
   }
 }
 
@@ -114,12 +121,12 @@ std::string_view CsvScanner::next_cell() {
 
 std::string_view CsvScanner::next_quoted_cell() {
   const std::string_view rest(at_, end_);
-  const size_t closing = closing_quote(rest, 0);
-  if (closing == kNowhere) {
+  const size_t closing = closing_quote(rest, 0, delimiter_);
+  if (closing == kNowhere || closing == kUnpaired) {
     flaw_ = Flaw::UnclosedQuote;
-    at_ = end_;
-    in_row_ = false;
-    return rest;
+    const std::string_view line = rest.substr(0, rest.find_first_of("\r\n"));
+    end_cell(line.data() + line.size());
+    return line;
   }
   std::string_view cell = rest.substr(1, closing - 1);
   if (cell.find('\n') != kNowhere || cell.find('\r') != kNowhere)

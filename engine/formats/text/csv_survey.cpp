@@ -1,5 +1,6 @@
 #include "formats/text/csv_survey.h"
 
+#include <charconv>
 #include <mutex>
 #include <numeric>
 
@@ -19,7 +20,22 @@ struct Tally {
   };
   std::array<uint32_t, kMissing + 1> counts{};
   std::array<First, kMissing + 1> first{};
+  First rounded{};
 };
+
+// Up to seven digits always fit, which settles nearly every cell at one look.
+bool is_rounded_by_float32(const char* cell) {
+  constexpr uint64_t kEach = 0x0101010101010101;
+  if (*cell == '"') ++cell;
+  if (*cell == '-') ++cell;
+  uint64_t word = 0;
+  std::memcpy(&word, cell, sizeof word);
+  if ((word & (kEach * 0xf0)) != kEach * '0') return false;
+  constexpr size_t kLongest = 20;
+  int64_t whole = 0;
+  std::from_chars(cell, cell + kLongest, whole);
+  return is_too_long_for_float32(static_cast<double>(whole));
+}
 
 class CsvSurveyor : public RecordFormat {
  public:
@@ -75,6 +91,8 @@ class CsvSurveyor : public RecordFormat {
       for (size_t column = 0; column < cells; ++column) {
         const auto [start, kind] = row[column];
         if (tallies[column].counts[kind]++ == 0) tallies[column].first[kind] = {start, scanner.row_line()};
+        if (kind != kMissing && tallies[column].rounded.cell == nullptr && is_rounded_by_float32(start))
+          tallies[column].rounded = {start, scanner.row_line()};
       }
     }
     return rows;
@@ -82,14 +100,17 @@ class CsvSurveyor : public RecordFormat {
 
   static void merge(const Tally& tally, const TextBlock& block, const CsvDialect& dialect, size_t file,
                     CsvColumnSurvey& column) {
+    const auto keep_earlier = [&](Sighting& kept, const Tally::First& seen) {
+      if (seen.cell == nullptr || !Sighting{file, seen.line}.is_before(kept)) return;
+      const std::string_view text = block.text.view();
+      kept = {file, seen.line,
+              excerpt(CsvScanner(text.substr(seen.cell - text.data()), dialect).next_cell())};
+    };
     for (size_t kind = 0; kind < kMissing; ++kind) {
       column.counts[kind] += tally.counts[kind];
-      const auto [cell, line] = tally.first[kind];
-      if (tally.counts[kind] == 0 || !Sighting{file, line}.is_before(column.first[kind])) continue;
-      const std::string_view text = block.text.view();
-      column.first[kind] = {file, line,
-                            excerpt(CsvScanner(text.substr(cell - text.data()), dialect).next_cell())};
+      keep_earlier(column.first[kind], tally.first[kind]);
     }
+    keep_earlier(column.rounded, tally.rounded);
   }
 
   const CsvOptions& options_;

@@ -11,6 +11,7 @@ struct CsvColumnSurvey {
 
   std::array<int64_t, kKinds> counts{};
   std::array<Sighting, kKinds> first;
+  Sighting rounded;  // the first that is too long for float32
 
   int64_t count(NumberKind kind) const { return counts[static_cast<size_t>(kind)]; }
   const Sighting& sighting(NumberKind kind) const { return first[static_cast<size_t>(kind)]; }

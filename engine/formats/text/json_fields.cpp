@@ -177,7 +177,10 @@ std::vector<JsonField> infer_json_fields(const TableFiles& files, const TextOpti
     const JsonKeySurvey* key = keys.contains(name) ? keys.at(name) : nullptr;
     signature.push_back({column.name, type_of(column, key, keys, *survey, sampled, stated)});
     fields.push_back({name, fallback_for(column, signature.back().type, stated)});
-    if (column.type == nullptr && key != nullptr) warn_if_mixed(*key, files, format);
+    if (column.type != nullptr || key == nullptr) continue;
+    warn_if_mixed(*key, files, format);
+    if (signature.back().type.dtype == DType::Float32)
+      warn_if_rounded(column.name, key->rounded, files, format);
   }
   format.signature = make_signature(std::move(signature));
   return fields;

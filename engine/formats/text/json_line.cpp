@@ -14,6 +14,7 @@ using simdjson::dom::element;
 using simdjson::dom::element_type;
 
 constexpr size_t kMaxNesting = 64;
+constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
 // JSON has no NaN, so it is handed to the parser as a string that starts with this.
 constexpr std::string_view kEscapedMark = R"(\u0000\u0001)";
 constexpr std::string_view kMark = "\0\1"sv;
@@ -49,9 +50,8 @@ std::string why_invalid(std::string_view line, simdjson::error_code error) {
   if (line.starts_with('['))
     return with("starts a list, but each line must be an object. Convert one JSON array with `jq -c '.[]'`.");
   if (line.starts_with("//") || line.starts_with('#'))
-    return with("is a comment, which JSON does not have. Remove it, or set on_error: skip.");
-  if (!line.starts_with('{'))
-    return with("is not a JSON object, such as {\"x\": 1}. Remove it, or set on_error: skip.");
+    return with("is a comment, which JSON does not have. Remove it.");
+  if (!line.starts_with('{')) return with("is not a JSON object, such as {\"x\": 1}. Remove it.");
   if (line.ends_with("},")) return with("has a comma after its object. JSON Lines has none.");
   if (!line.ends_with('}'))
     return with("stops short. Each object must be whole on one line, as `jq -c .` writes it.");
@@ -99,6 +99,9 @@ class JsonLineParser::Walk {
   }
 
   void parse(std::string_view line, JsonVisitor& visitor) {
+    // Files that were joined end to end each bring their byte-order mark.
+    if (line.starts_with(kByteOrderMark) && !is_blank(line.substr(kByteOrderMark.size())))
+      line.remove_prefix(kByteOrderMark.size());
     element record;
     simdjson::error_code error = parser_.parse(line.data(), line.size(), false).get(record);
     has_marks_ =

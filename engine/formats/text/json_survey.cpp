@@ -62,6 +62,10 @@ class Tally : public JsonVisitor {
       if (!first.exists())
         first = {here_.file, here_.line,
                  value.kind == JsonValue::Kind::Text ? excerpt(value.text) : value.spelling()};
+      const bool is_integer = value.kind == JsonValue::Kind::Integer;
+      if (!key.rounded.exists() &&
+          is_too_long_for_float32(is_integer ? static_cast<double>(value.integer) : value.number))
+        key.rounded = {here_.file, here_.line, value.spelling()};
     }
     if (values.empty()) return add_lists(key.empty, lists, 1);
     // A null stands for a whole value of any shape, and a record counts once however many lists it has.
@@ -119,6 +123,7 @@ class JsonSurveyor : public RecordFormat {
       }
       JsonKeySurvey& all = survey_->keys[index];
       all.has_words = all.has_words || key.has_words;
+      keep_earlier(all.rounded, key.rounded);
       if (key.start.is_before(all.start)) std::tie(all.start, all.place) = std::tie(key.start, key.place);
       for (size_t kind = 0; kind < all.first.size(); ++kind) keep_earlier(all.first[kind], key.first[kind]);
       for (const auto lists : {&JsonKeySurvey::filled, &JsonKeySurvey::empty}) {

@@ -25,6 +25,7 @@ struct JsonKeySurvey {
   Sighting start;  // its first record
   int place = 0;   // and how far along that
   std::array<Sighting, kKinds> first;
+  Sighting rounded;           // the first that is too long for float32
   bool has_words = false;     // text that would not read as a number
   std::vector<Lists> filled;  // by depth
   std::vector<Lists> empty;   // likewise, for those with no values

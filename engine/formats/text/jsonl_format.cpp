@@ -52,8 +52,10 @@ class RecordParser : public JsonVisitor {
       for (Output& output : outputs_) {
         output.values = 0;
         output.is_empty_list = false;
+        output.is_null = false;
       }
       try {
+        if (block.has_undecodable(line)) fail("{} {}", excerpt(line), is_not_in(block.encoding));
         parser.parse(line, *this);
         for (Output& output : outputs_) complete(output);
       } catch (const Error& error) {
@@ -77,14 +79,18 @@ class RecordParser : public JsonVisitor {
     // In the record at hand.
     int64_t values = 0;
     bool is_empty_list = false;
+    bool is_null = false;
     Shape shape;
   };
 
   bool wants(std::string_view key) override { return format_.filter.passes(key); }
 
   void values(const std::string& name, const Shape& lists, std::span<const JsonValue> values) override {
-    if (lists.rank() == 0 && values.front().kind == Kind::Null) return;
     const int field = finder_.find(name);
+    if (lists.rank() == 0 && values.front().kind == Kind::Null) {
+      if (field >= 0) outputs_[field].is_null = true;
+      return;
+    }
     if (field < 0 && values.empty()) empty_lists_.emplace_back(name, lists);
     if (field < 0) return;
     Output& output = outputs_[field];
@@ -102,6 +108,7 @@ class RecordParser : public JsonVisitor {
     const DType dtype = output.spec.type.dtype;
     if (value.kind == Kind::Null) {
       const std::optional<Fallback>& fallback = output.field.fallback;
+      if (!fallback && dtype == DType::Bytes) return output.column.add({});
       if (!fallback || fallback->is_list) throw Error("an item of " + no_value(output.spec.name, dtype));
       return output.column.add(fallback->values.front());
     }
@@ -157,8 +164,13 @@ class RecordParser : public JsonVisitor {
   static void take_fallback(Output& output) {
     constexpr int64_t kMostFilled = kMaxTextRecordBytes / sizeof(double);
     const std::optional<Fallback>& fallback = output.field.fallback;
-    if (!fallback) throw Error(no_value(output.spec.name, output.spec.type.dtype));
     output.shape = output.spec.type.shape;
+    // As in a CSV or Parquet file, null text is empty text.
+    if (!fallback && output.is_null && output.spec.type == TensorType{DType::Bytes}) {
+      output.values = 1;
+      return output.column.add({});
+    }
+    if (!fallback) throw Error(no_value(output.spec.name, output.spec.type.dtype));
     for (int axis = 0; axis < output.shape.rank(); ++axis) {
       if (output.shape[axis] == kUnknownSize)
         output.shape[axis] = fallback->is_list ? std::ssize(fallback->values) : 0;

@@ -18,6 +18,7 @@ class LinesFormat : public RecordFormat {
 
  private:
   std::vector<Chunk> parse(const TextBlock& block) const {
+    if (block.has_undecodable(block.text.view())) return parse_with_failures(block);
     Tensor lines = Tensor::empty(DType::Bytes, {block.lines});
     Bytes* out = lines.values<Bytes>().data();
     block.for_each_line(
@@ -26,6 +27,20 @@ class LinesFormat : public RecordFormat {
              block.lines,
              {Column(std::move(lines))},
              Origins(block.names, block.first_line, block.lines)}};
+  }
+
+  std::vector<Chunk> parse_with_failures(const TextBlock& block) const {
+    const Tensor lines = Tensor::empty(DType::Bytes, {block.lines});
+    Chunk good{signature};
+    std::vector<BadRecord> bad;
+    block.for_each_line([&](std::string_view line, int64_t number) {
+      if (block.has_undecodable(line))
+        return bad.push_back({good.size, number, excerpt(line) + ' ' + is_not_in(block.encoding)});
+      lines.values<Bytes>()[good.size++] = Bytes(block.text.owner(), line);
+      good.origins.append(block.names, number);
+    });
+    good.columns.emplace_back(lines.rows(0, good.size));
+    return with_bad_records(good, bad, block.names);
   }
 
   TextOptions options_;
@@ -40,6 +55,7 @@ std::shared_ptr<RecordFormat> lines_format(const TextOptions& options) {
 std::optional<std::string> doubt_about_encoding(const std::string& path, const TextOptions& options) {
   if (options.encoding == kUndecoded) return std::nullopt;
   TextFile file(path, options);
+  if (file.encoding() != "utf-8") return std::nullopt;
   const std::string_view start = file.peek(kSampleBytes);
   if (is_utf8(start.size() < kSampleBytes ? start : start.substr(0, start.find_last_of("\r\n") + 1)))
     return std::nullopt;

@@ -56,6 +56,16 @@ std::shared_ptr<const Survey> remembered_survey(const TableFiles& files, const s
   return survey;
 }
 
+void warn_if_rounded(const std::string& name, const Sighting& rounded, const TableFiles& files,
+                     RecordFormat& format) {
+  if (!rounded.exists()) return;
+  add_warning(
+      format, "types",
+      fmt::format("{} is read as float32, which keeps about 7 digits and so changes {} at {}. Say in types "
+                  "what it should be, such as float64.",
+                  name, rounded.value, rounded.place(files)));
+}
+
 void add_warning(RecordFormat& format, const char* parameter, std::string message) {
   if (format.warnings.size() < kMostWarnings)
     format.warnings.push_back({.message = std::move(message), .parameter = parameter});

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <unordered_map>
 
 #include "formats/record_format.h"
@@ -55,6 +56,15 @@ struct Survey {
 // That is what spares the designer's checks, and an interleave's later epochs, from reading them again.
 std::shared_ptr<const Survey> remembered_survey(const TableFiles& files, const std::string& method,
                                                 const std::function<std::shared_ptr<const Survey>()>& make);
+
+// Whether float32 would change a number's whole part, as it does that of an id or a timestamp.
+inline bool is_too_long_for_float32(double number) {
+  const double whole = std::trunc(number);
+  return std::abs(whole) < 0x1p63 && static_cast<float>(whole) != whole;
+}
+// For a column that is inferred to be float32. `rounded` is its first such number, if any.
+void warn_if_rounded(const std::string& name, const Sighting& rounded, const TableFiles& files,
+                     RecordFormat& format);
 
 // Adds a warning about `parameter`, unless there are enough already.
 void add_warning(RecordFormat& format, const char* parameter, std::string message);

@@ -39,11 +39,24 @@ Converter converter_from(const std::string& encoding) {
   return {reinterpret_cast<intptr_t>(converter) == -1 ? nullptr : converter, iconv_close};
 }
 
+// How many bytes an encoding's shortest character takes: 1, 2 or 4.
+size_t unit_of(const std::string& encoding) {
+  std::array<char, 4> zeros{};
+  std::array<char, 16> decoded{};
+  char* in = zeros.data();
+  char* out = decoded.data();
+  size_t in_left = zeros.size();
+  size_t out_left = decoded.size();
+  iconv(converter_from(encoding).get(), &in, &in_left, &out, &out_left);
+  return out == decoded.data() ? 1 : std::max<size_t>(zeros.size() / (out - decoded.data()), 1);
+}
+
 class DecodingReader : public Reader {
  public:
-  DecodingReader(BlockReader encoded, std::string encoding, std::string path)
-      : encoded_(std::move(encoded)), encoding_(std::move(encoding)), path_(std::move(path)) {
-    if (!converter_) fail("cannot read {}: this system cannot decode {}.", path_, encoding_);
+  DecodingReader(BlockReader encoded, const std::string& encoding, const std::string& path)
+      : encoded_(std::move(encoded)), converter_(converter_from(encoding)) {
+    if (!converter_) fail("cannot read {}: this system cannot decode {}.", path, encoding);
+    unit_ = unit_of(encoding);
   }
 
  private:
@@ -68,15 +81,15 @@ class DecodingReader : public Reader {
     pending_ = {decoded_.data(), out};
     if (!ended_ && pending_.empty() && in_left == encoded_.held().size()) {
       if (errno == EINVAL) encoded_.throw_if_damaged();
-      fail("{} is not {} at byte {}. {}", path_, encoding_, format_count(encoded_.offset()), kEncodingRemedy);
+      pending_ = {&kUndecodable, 1};
+      in_left -= std::min(unit_, in_left);
     }
     encoded_.drop(encoded_.held().size() - in_left);
   }
 
   BlockReader encoded_;
-  std::string encoding_;
-  std::string path_;
-  Converter converter_ = converter_from(encoding_);
+  Converter converter_;
+  size_t unit_ = 1;
   std::array<char, kSampleBytes> decoded_{};
   std::string_view pending_;
   bool ended_ = false;
@@ -125,6 +138,11 @@ std::string known_encoding(std::string_view name) {
        excerpt(name));
 }
 
+std::string is_not_in(std::string_view encoding) {
+  return fmt::format("is not {}. {}", encoding == "utf-8" || encoding == kUndecoded ? "UTF-8" : encoding,
+                     kEncodingRemedy);
+}
+
 std::string excerpt(std::string_view text) {
   constexpr size_t kMostShown = 60;
   size_t end = std::min(text.size(), kMostShown);
@@ -160,7 +178,7 @@ TextFile::TextFile(std::string path, const TextOptions& options)
 }
 
 void TextFile::start_decoding() {
-  std::string encoding = options_.encoding;
+  std::string& encoding = options_.encoding;
   const std::string_view start = peek(kSampleBytes + 1);
   for (const Mark& mark : kByteOrderMarks) {
     if (!start.starts_with(mark.bytes)) continue;
@@ -220,7 +238,8 @@ std::optional<RecordBlock> TextFile::next_block() {
     text = Bytes(std::move(ended), {data, size + 1});
   }
   const int64_t lines = count_line_ends(text.view(), ends_);
-  TextBlock block{std::move(text), std::exchange(line_, line_ + lines), lines, ends_, names_};
+  TextBlock block{std::move(text),  std::exchange(line_, line_ + lines), lines, ends_, names_,
+                  options_.encoding};
   return RecordBlock{[parse = parse_, block = std::move(block)] { return (*parse)(block); }, size,
                      std::move(cursor)};
 }

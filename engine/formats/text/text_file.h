@@ -30,8 +30,13 @@ std::string known_encoding(std::string_view name);
 // What to say of text that is not UTF-8.
 inline constexpr std::string_view kEncodingRemedy =
     "Set encoding to the one that it was saved in, such as windows-1252 or shift_jis.";
+// "is not UTF-8. Set encoding ...", or the same of another encoding.
+std::string is_not_in(std::string_view encoding);
 // The start of `text`, in quotes and on one line, for a message.
 std::string excerpt(std::string_view text);
+
+// Stands in decoded text for bytes that the file's encoding does not have. It is never part of UTF-8.
+inline constexpr char kUndecodable = '\xff';
 
 // Whole records, in UTF-8. It ends with a line end, even where the file does not.
 struct TextBlock {
@@ -40,6 +45,11 @@ struct TextBlock {
   int64_t lines;
   LineEnds ends;
   RecordNamesPtr names;  // by line
+  std::string encoding;  // the file's own
+
+  bool has_undecodable(std::string_view part) const {
+    return encoding != "utf-8" && encoding != kUndecoded && part.find(kUndecodable) != std::string_view::npos;
+  }
 
   // Calls `visit(line, number)` for each, without its line end.
   template <typename Visit>
@@ -65,6 +75,7 @@ class TextFile : public RecordFile {
   TextFile(std::string path, const TextOptions& options);
 
   const std::string& path() const { return path_; }
+  const std::string& encoding() const { return options_.encoding; }
   int64_t line() const { return line_; }
   void count_any_line_end() { ends_ = LineEnds::Any; }
   // The next `bytes`, or all that is left. Valid until the next call of anything else.

@@ -127,6 +127,18 @@ class ArraysTest : public QObject {
                     "Did you mean fortran?");
   }
 
+  void files_are_matched_by_name_and_must_count_time_alike() {
+    for (const std::string& after : {std::string(), std::string(kShuffle)}) {
+      const Trial mixed = files_.run("type: npy, path: [stored.npz, reversed.npz]", after);
+      QCOMPARE(mixed.error, "");
+      QVERIFY(mixed.digests() == files_.run("type: npy, path: [stored.npz, stored.npz]", after).digests());
+    }
+    files_.write("days.npy", npy("'<M8[D]'", "1,", bytes_of(Numbers{1})));
+    files_.write("seconds.npy", npy("'<M8[s]'", "1,", bytes_of(Numbers{1})));
+    VERIFY_CONTAINS(files_.run("type: npy, path: [days.npy, seconds.npy]").error,
+                    "counts time in s, but the first file's in D");
+  }
+
   void an_npz_with_a_wrong_checksum_fails() {
     std::string bytes = files_.read("stored.npz");
     bytes[5000] ^= 1;
@@ -174,6 +186,9 @@ class ArraysTest : public QObject {
     QCOMPARE(odd.numbers(), (Numbers{1, 2}));
     VERIFY_CONTAINS(odd.error, "odd ends inside a value of 2 bytes");
     VERIFY_CONTAINS(files_.run("type: binary, path: odd, dtype: uint8, length: 6").log, "long enough");
+    VERIFY_CONTAINS(files_.run("type: binary, path: x.npy, dtype: int64, length: 1").error, "NumPy's header");
+    files_.write("bare.npy", "\1\2");
+    QCOMPARE(files_.run("type: binary, path: bare.npy, dtype: uint8, length: 1").numbers(), (Numbers{1, 2}));
     VERIFY_CONTAINS(files_.run("type: binary, path: odd, dtype: uint8, length: 1, header_bytes: 6").error,
                     "shorter than its header_bytes");
   }

@@ -24,6 +24,7 @@ def write_npz(name: str, method: int, *members: str) -> None:
 
 def make_arrays() -> None:
     write_npz("stored.npz", zipfile.ZIP_STORED, "x", "é")
+    write_npz("reversed.npz", zipfile.ZIP_STORED, "é", "x")
     write_npz("deflated.npz", zipfile.ZIP_DEFLATED, "x", "é")
     write_npz("uneven.npz", zipfile.ZIP_DEFLATED, "x", "fortran")
     Path("stored.npz.gz").write_bytes(gzip.compress(Path("stored.npz").read_bytes(), 1))
@@ -94,6 +95,11 @@ def make_tables() -> None:
     pq.write_table(pa.table({"b": [2], "a": [1]}), "ba.parquet")
     pq.write_table(pa.table({"a": [3], "b": [4]}), "ab.parquet")
     pq.write_table(pa.table({"a": [0.5], "b": [4], "c": [5]}), "abc.parquet")
+    pq.write_table(pa.table({"a": [5], "b": [6], "__index_level_0__": [9]}), "indexed.parquet")
+    for unit, zone in ("ms", None), ("ms", "UTC"), ("ns", None):
+        pq.write_table(
+            pa.table({"a": [1], "t": pa.array([1], pa.timestamp(unit, zone))}), f"{unit}{zone or ''}.parquet"
+        )
 
     many = pa.table({"value": range(6000), "text": [str(row) * 100 for row in range(6000)]})
     pq.write_table(many, "many.parquet", row_group_size=500)

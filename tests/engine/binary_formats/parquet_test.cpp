@@ -77,6 +77,16 @@ class ParquetTest : public QObject {
     QCOMPARE(read("[ab.parquet, abc.parquet], columns: b").numbers("b"), (Numbers{4, 4}));
   }
 
+  void a_later_files_pandas_index_is_passed_over() {
+    QCOMPARE(read("[ab.parquet, indexed.parquet]").numbers("a"), (Numbers{3, 5}));
+  }
+
+  void files_must_count_time_alike() {
+    VERIFY_CONTAINS(read("[ms.parquet, ns.parquet]").error, "counts time in ns, but the first file's in ms");
+    QCOMPARE(read("[ms.parquet, msUTC.parquet]").numbers("t"), (Numbers{1, 1}));
+    QCOMPARE(read("[ms.parquet, ns.parquet], columns: a").numbers("a"), (Numbers{1, 1}));
+  }
+
   void damage_costs_its_own_row_group() {
     VERIFY_CONTAINS(read("damaged.parquet").error, "rows 10 to 19, in row group 1, cannot be read");
     Numbers rest = numbers_up_to(30);

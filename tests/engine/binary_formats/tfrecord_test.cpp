@@ -157,6 +157,17 @@ class TfRecordTest : public QObject {
     }
   }
 
+  void only_a_bad_record_with_a_sound_length_counts_as_one() {
+    for (const bool in_length : {true, false}) {
+      std::string file = counting(3);
+      file[in_length ? counting(1).size() : counting(2).size() - 1] ^= 0x10;
+      files_.write("data", file);
+      const Trial trial = files_.run("type: tfrecord, path: data", " b: {type: skip, input: a, count: 2}\n");
+      QCOMPARE(trial.numbers(), in_length ? Numbers() : Numbers{2});
+      QCOMPARE(trial.error.empty(), !in_length);
+    }
+  }
+
   void a_cut_or_boastful_file_gives_its_whole_records_first() {
     const Trial cut = read(counting(3).substr(0, counting(3).size() - 1));
     QCOMPARE(cut.numbers(), (Numbers{0, 1}));

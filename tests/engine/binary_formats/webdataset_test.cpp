@@ -60,6 +60,10 @@ class WebDatasetTest : public QObject {
       const Trial trial = read("damaged.tar, on_error: skip");
       QCOMPARE(trial.texts("key"), rest);
       QCOMPARE(trial.node("a").skipped, 1);
+      // It may have hidden several, so nothing counts its way past it.
+      VERIFY_CONTAINS(
+          files_.run("type: webdataset, path: damaged.tar", " b: {type: skip, input: a, count: 5}\n").error,
+          "is damaged");
       VERIFY_CONTAINS(read("damaged.tar").error,
                       fmt::format("header at byte {} is damaged", member * kMemberBytes));
     }

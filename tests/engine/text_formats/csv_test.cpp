@@ -73,6 +73,10 @@ class CsvTest : public QObject {
         {"x\na|b\nc\nd\n", "", "x=a|b | x=c | x=d"},
         {"a,b\nx,1|2|3|4\ny,5|6|7|8\nz,9|1|2|3\n", "", "a=x b=1|2|3|4 | a=y b=5|6|7|8 | a=z b=9|1|2|3"},
         {"id;weight, kg\n1;0,5\n2;1,5\n", "", "id=1 weight, kg=0.5 | id=2 weight, kg=1.5"},
+        {"price, eur;weight, kg\n1,5;2,5\n", "", "price, eur=1.5 weight, kg=2.5"},
+        {"a,b,\n1,2,3\n4,5,6\n", "", "a=1 b=2 column_3=3 | a=4 b=5 column_3=6"},
+        {"full name\nAda Byron\nAlan Turing\n", "", "full name=Ada Byron | full name=Alan Turing"},
+        {"a,b\n123456789,16777216.5\n", "", "a=123456789 b=16777216"},
         {"a,b,c\n1,2,\n3,4,\n", "", "a=1 b=2 c= | a=3 b=4 c="},
         {"x\n1\n\"\"\n\n2\n", "defaults: 7", "x=1 | x=7 | x=2"},
         {"n,t\nNA,NA\n2,b\n,\n3,\n", "defaults: 0", "n=0 t=NA | n=2 t=b | n=3 t="},
@@ -123,7 +127,7 @@ class CsvTest : public QObject {
         {"a,b\n1,\"x\"y\n", "", "text follows a closing quote"},
         {"a,b\n1,Z\xfcrich\n", "", "in b is not UTF-8. Set encoding"},
         {"a,\xe9\n1,2\n", "", "the header is not UTF-8"},
-        {"a\nb\x81\n", "encoding: windows-1252", "is not windows-1252 at byte 3"},
+        {"a\nb\x81\n", "encoding: windows-1252", "in a is not windows-1252"},
         {as_utf16("a,b\n", false, false), "", "Set encoding: utf-16le"},
         {"PK\3\4abc", "", "Excel workbook"},
         {"\n\n", "", "is empty"},
@@ -148,6 +152,12 @@ class CsvTest : public QObject {
   void warns_of_its_guesses() {
     const std::vector<Case> cases{
         {"x\n1\n#DIV/0!\n3\n", "types: bytes", "line 3 has `#DIV/0!`"},
+        {"id\n1.0\n123456789.0\n", "types: int64", "changes `123456789.0` at"},
+        {"t\n0.5\n-1700000001\n", "types: float64", "changes `-1700000001` at"},
+        {"a;b\n1.234;2\n5;3\n", "decimal: comma", "may part thousands"},
+        {"a b\n1 2\n3 4\n", "delimiter: space", "Set delimiter: space"},
+        {"a,b\n1,2\na,b\n3,4\n", "types: bytes", "repeats the header"},
+        {"Sales, March\na,b\n1,2\n", "header_line: 2", "set header_line"},
         {"x\n\"1,234.5\"\n", "decimal: point", "set decimal"},
         {"5.1,3.5,setosa\n4.9,3.0,setosa\n", "names: [a, b, c]", "If the file has no header, give names"},
         {"text\nwell, yes\nno, never\n", "header_line: 1, delimiter: tab", "line 1 for a title"},
@@ -165,6 +175,23 @@ class CsvTest : public QObject {
     QCOMPARE(reading.skipped, 3);
   }
 
+  void a_stray_quote_costs_only_its_row() {
+    // Far enough apart, the two quotes fall into different blocks.
+    for (const int between : {1, 100'000}) {
+      std::string contents = "a,b\n0,\"open\n";
+      for (int row = 0; row < between; ++row) contents += "1,x\n";
+      const Scratch scratch;
+      scratch.write("a.csv", contents + "2,\"y\nz\"\n3,w\n");
+      const Trial trial("  s: {type: csv, path: a.csv, on_error: skip}\n", {.folder = scratch.path()});
+      Numbers expected(between, 1);
+      expected.insert(expected.end(), {2, 3});
+      QVERIFY(trial.numbers("a") == expected);
+      QCOMPARE(trial.node("s").skipped, 1);
+      VERIFY_CONTAINS(csv(contents + "2,\"y\"\n").error,
+                      "line 2: in the row `0,\"open`, a quote never closes");
+    }
+  }
+
   void matches_columns_across_files() {
     const Scratch scratch;
     scratch.write("1.csv", "id,score\n1,2\n");
@@ -176,6 +203,8 @@ class CsvTest : public QObject {
     COMPARE_TEXT(shown_rows(read("")), "id=1 score=2 | id=2 score=0.5");
     VERIFY_CONTAINS(read("").error, "3.csv has no column score");
     COMPARE_TEXT(shown_rows(read("defaults: {score: -1}")), "id=1 score=2 | id=2 score=0.5 | id=3 score=-1");
+    scratch.write("4.csv", "4,5\n6,7\n");
+    VERIFY_CONTAINS(read("defaults: {id: 0, score: 0}").error, "4.csv has none of the columns");
   }
 
   void has_limits() {

@@ -37,6 +37,37 @@ class LinesTest : public QObject {
     COMPARE_TEXT(Reading("text_lines", "\xe9\n", "encoding: cp1252").rows, "line=é");
   }
 
+  void undecodable_bytes_cost_only_their_record() {
+    std::string half_a_pair = as_utf16("a\n?\nb\n", false, true);
+    half_a_pair[7] = '\xd8';
+    for (const auto& [contents, encoding] : std::vector<std::pair<std::string, std::string>>{
+             {"a\n\x81\nb\n", "cp1252"}, {"a\n\x93\nb\n", "shift_jis"}, {half_a_pair, "utf-16le"}}) {
+      const Reading reading("text_lines", contents, "on_error: skip, encoding: " + encoding);
+      COMPARE_TEXT(reading.rows, "line=a | line=b");
+      const std::string error = Reading("text_lines", contents, "encoding: " + encoding).error;
+      VERIFY_CONTAINS(error, "data line 2: ");
+      VERIFY_CONTAINS(error, "is not " + encoding);
+    }
+    VERIFY_CONTAINS(Reading("text_lines", "a\n\x93", "encoding: shift_jis").error, "data line 2: ");
+    const std::string skipping = "encoding: cp1252, on_error: skip";
+    COMPARE_TEXT(Reading("csv", "t\n\x81\n\xe9\n", skipping).rows, "t=é");
+    const std::string json = "{'t': '\x81'}\n{'t': '\xe9'}\n";
+    COMPARE_TEXT(jsonl(json, skipping).rows, "t=é");
+    VERIFY_CONTAINS(jsonl(json, "encoding: cp1252").error, "is not cp1252");
+  }
+
+  void json_null_text_is_empty() {
+    const std::string contents = "{'t': 'x', 'v': ['y', null]}\n{'t': null, 'v': [null, 'z']}\n";
+    COMPARE_TEXT(jsonl(contents).rows, "t=x v=[2](y ) | t= v=[2]( z)");
+    COMPARE_TEXT(jsonl(contents, "defaults: no one").rows, "t=x v=[2](y no one) | t=no one v=[2](no one z)");
+    VERIFY_CONTAINS(jsonl("{'t': 'x'}\n{}\n").error, "line 2: t has no value");
+    VERIFY_CONTAINS(jsonl("{'n': 1}\n{'n': null}\n").error, "line 2: n has no value");
+  }
+
+  void json_files_may_be_joined_with_their_marks() {
+    COMPARE_TEXT(jsonl("\xef\xbb\xbf{'a': 1}\n\xef\xbb\xbf{'a': 2}\n").rows, "a=1 | a=2");
+  }
+
   void json_infers_types_and_shapes() {
     const Reading reading = jsonl(
         "\xef\xbb\xbf{'i': 1, 'f': 1, 'b': true, 's': '\\u00e9', 'fixed': [[1, 2]], 'ragged': [1], 'id': "
@@ -100,6 +131,7 @@ class LinesTest : public QObject {
     VERIFY_CONTAINS(jsonl("{'label': 1}\n", "columns: [lable]").error, "Did you mean label?");
     VERIFY_CONTAINS(jsonl("{'a': 1}\n{'a': 'n/a'}\n").log, "line 2 has `n/a`");
     VERIFY_CONTAINS(jsonl("{'a': '1.5'}\n").log, "its numbers are in quotes");
+    VERIFY_CONTAINS(jsonl("{'t': 1700000001.5}\n").log, "changes 1700000001.5 at");
   }
 };
 
