@@ -40,6 +40,20 @@ std::string as_text(const Advice& advice, const Arguments& arguments) {
   return text;
 }
 
+// A function works out its paths as it runs, so they cannot be rewritten.
+void warn_of_paths_in_functions(const Document& original, const Document& moved) {
+  std::error_code unknown;
+  if (std::filesystem::equivalent(original.directory() / ".", moved.directory() / ".", unknown)) return;
+  for (const std::string& id : moved.node_ids()) {
+    const Value* function = moved.parameter(id, "fn");
+    if (function == nullptr || function->text.find("read_file") == std::string::npos) continue;
+    log_line(
+        fmt::format("warning: {} calls read_file, whose relative paths now start from the folder of {}. "
+                    "Correct any that the function spells out, or save beside {}.",
+                    id, moved.path().string(), original.path().string()));
+  }
+}
+
 void save_edited(const LoadedFile& file, const Advice& advice, const Arguments& arguments) {
   const Fix* last = advice.last_fix(arguments.allow_changes);
   Document edited = last != nullptr ? last->document : file.document;
@@ -48,6 +62,7 @@ void save_edited(const LoadedFile& file, const Advice& advice, const Arguments& 
   log_line(fmt::format(
       "Wrote {}, with {}.", arguments.apply,
       last != nullptr ? count_of(last - advice.fixes.data() + 1, "fix", "fixes") : "nothing changed"));
+  warn_of_paths_in_functions(file.document, edited);
 }
 
 }  // namespace

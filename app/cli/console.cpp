@@ -62,6 +62,7 @@ void log_line(std::string_view line) {
 bool has_status_line() { return isatty(STDERR_FILENO) != 0; }
 
 void show_status(std::string_view text) {
+  if (!has_status_line()) return;
   const std::lock_guard lock(status_mutex);
   status_shown = !text.empty();
   // With wrapping off, a narrow terminal cuts the line instead of scrolling.

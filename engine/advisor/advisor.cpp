@@ -74,8 +74,8 @@ void calibrate(const Measurement& measured, Sketch& sketch) {
   sketch = scaled(std::move(sketch), factor);
 }
 
-void add_fixes(const Draft& draft, const Openings& openings, Advice& advice) {
-  for (const Step& step : choose_steps(draft, openings)) {
+void add_fixes(const Draft& draft, const Openings& openings, SavedFile& saved, Advice& advice) {
+  for (const Step& step : choose_steps(draft, openings, saved)) {
     const Proposal& proposal = step.proposal;
     const Fix* before = advice.last_fix(true);
     const bool follows_a_change = proposal.changes.empty() && before != nullptr && !before->keeps_elements();
@@ -140,6 +140,12 @@ Advice advise(const Document& document, const Catalogue& catalogue, const Checke
                 .endless = model.limit == kForEver && outputs_of(model)[model.output].count == kForEver,
                 .notes = std::move(guesses),
                 .measured = measured.report};
+  if (measured.outcome.status == RunOutcome::Status::Done && measured.report.elements == 0) {
+    advice.bottleneck = model.stages[model.output].id;
+    advice.verdict = "This run gives no elements, so there is nothing to speed up.";
+    advice.cores_to_keep_up.reset();
+    return advice;
+  }
   if (!diagnosis.about_cores.empty()) advice.notes.insert(advice.notes.begin(), diagnosis.about_cores);
   if (failed || needed > model.memory_budget) {
     advice.notes.push_back(
@@ -153,7 +159,8 @@ Advice advise(const Document& document, const Catalogue& catalogue, const Checke
     advice.notes.emplace_back(
         "No element got through in the time, so the figures are rough. Measure for longer with --seconds.");
   }
-  add_fixes(draft, find_openings(model, sample, document, options.seconds), advice);
+  SavedFile saved(document, catalogue, check, options.run, options.seconds, stop);
+  add_fixes(draft, find_openings(model, sample, document, options.seconds), saved, advice);
   return advice;
 }
 

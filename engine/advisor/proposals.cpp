@@ -12,6 +12,10 @@ namespace {
 
 constexpr std::string_view kOtherOrder = "the same elements come in another order";
 constexpr std::string_view kOtherDraws = "the random draws are different";
+constexpr std::string_view kSeesSkipped =
+    "the filter then sees the elements that the map skips, and may fail on them";
+constexpr std::string_view kSeesUntaken =
+    "the map then sees elements that are never taken, and may fail on them";
 constexpr std::string_view kCacheFolder = "headrace-cache";
 // A block this long is a whole branch, so that branches come out one after another however many are open.
 constexpr int64_t kWholeBranch = 1'000'000'000;
@@ -25,8 +29,10 @@ Value word(std::string_view text) { return Value::scalar(std::string(text)); }
 // pass.
 std::string_view effect_of_crossing(const Stage& moved, const Stage& other) {
   if (other.role == Role::Prefetch) return {};
-  if (other.role == Role::Map)
-    return other.function.draws || (moved.function.draws && other.skips_errors) ? kOtherDraws : "";
+  if (other.role == Role::Map) {
+    if (other.function.draws || (moved.function.draws && other.skips_errors)) return kOtherDraws;
+    return other.skips_errors && !moved.skips_errors ? kSeesSkipped : "";
+  }
   if (moved.function.draws) return kOtherDraws;
   const bool drops = moved.role == Role::Filter || moved.skips_errors;
   return other.role == Role::Shuffle && drops ? kOtherOrder : "";
@@ -216,6 +222,16 @@ class Proposer {
     return 1;
   }
 
+  // Whether a take further on ends the pass before each element has been through.
+  static bool is_cut_short(const Sketch& sketch, int place) {
+    const std::vector<Output> outputs = outputs_of(sketch);
+    for (int later = sketch.next_after(place); later >= 0; later = sketch.next_after(later)) {
+      const Stage& stage = sketch.stages[later];
+      if (stage.role == Role::Take && stage.size < outputs[stage.inputs.front()].distinct_count) return true;
+    }
+    return false;
+  }
+
   // Moves a map that draws nothing ahead of the shuffles and repeats before it, where it can be cached.
   // Returns the earliest that it passed, or -1.
   int hoist(Draft& draft, int map, std::string_view& changes) const {
@@ -224,6 +240,8 @@ class Proposer {
          only_holds_or_repeats(draft[other]) && can_move(draft, other) && draft[other].role != Role::Cache;
          other = draft[other].inputs.front()) {
       if (changes.empty()) changes = effect_of_crossing(draft[map], draft[other]);
+      if (changes.empty() && draft[other].role == Role::Shuffle && is_cut_short(draft.sketch(), map))
+        changes = kSeesUntaken;
       if (draft[other].role != Role::Prefetch) earliest = other;
     }
     if (earliest >= 0) draft.move_before(map, earliest);

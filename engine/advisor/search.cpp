@@ -19,10 +19,13 @@ constexpr double kLeastBytesSaved = 4 << 20;
 constexpr double kMostMemoryKept = 0.75;
 constexpr double kTiedSpeed = 1.02;
 
+// By an edit's summary, why it may change the elements of the saved file.
+using Doubts = std::map<std::string, std::string>;
+
 class Search {
  public:
-  Search(const Openings& openings, double budget, bool may_change_elements)
-      : openings_(openings), budget_(budget), may_change_elements_(may_change_elements) {}
+  Search(const Openings& openings, const Doubts& doubts, double budget, bool may_change_elements)
+      : openings_(openings), doubts_(doubts), budget_(budget), may_change_elements_(may_change_elements) {}
 
   // One step, or two where neither helps without the other, as when two stages are equally slow.
   std::vector<Step> next(const Draft& draft, const Forecast& now) const {
@@ -46,6 +49,8 @@ class Search {
     std::vector<Step> steps;
     for (Proposal& proposal : propose(draft, openings_)) {
       throw_if_cancelled();
+      if (proposal.changes.empty() && doubts_.contains(proposal.summary))
+        proposal.changes = doubts_.at(proposal.summary);
       if (!proposal.changes.empty() && !may_change_elements_) continue;
       const Forecast after = forecast(proposal.draft.sketch());
       if (after.unthrottled_bytes > std::max(now.unthrottled_bytes, 0.9 * budget_)) continue;
@@ -92,9 +97,20 @@ class Search {
   }
 
   const Openings& openings_;
+  const Doubts& doubts_;
   double budget_;
   bool may_change_elements_;
 };
+
+// Those of `more` that come before any change to the elements.
+std::vector<const Proposal*> unmarked(const std::vector<Step>& earlier, const std::vector<Step>& more) {
+  const auto is_marked = [](const Step& step) { return !step.proposal.changes.empty(); };
+  std::vector<const Proposal*> edits;
+  if (std::any_of(earlier.begin(), earlier.end(), is_marked)) return edits;
+  for (auto step = more.begin(); step != more.end() && !is_marked(*step); ++step)
+    edits.push_back(&step->proposal);
+  return edits;
+}
 
 }  // namespace
 
@@ -105,14 +121,19 @@ Forecast forecast(const Sketch& sketch) {
   return {timing.seconds, footprint.total, footprint.unthrottled};
 }
 
-std::vector<Step> choose_steps(const Draft& draft, const Openings& openings) {
+std::vector<Step> choose_steps(const Draft& draft, const Openings& openings, SavedFile& saved) {
   std::vector<Step> steps;
+  Doubts doubts;
   for (const bool may_change_elements : {false, true}) {
-    const Search search(openings, draft.sketch().memory_budget, may_change_elements);
+    const Search search(openings, doubts, draft.sketch().memory_budget, may_change_elements);
     while (steps.size() < kMostSteps) {
       const Draft& latest = steps.empty() ? draft : steps.back().proposal.draft;
       std::vector<Step> more = search.next(latest, forecast(latest.sketch()));
       if (more.empty()) break;
+      if (const Proposal* doubted = saved.follow(unmarked(steps, more))) {
+        doubts[doubted->summary] = saved.doubt();
+        continue;
+      }
       std::move(more.begin(), more.end(), std::back_inserter(steps));
     }
   }

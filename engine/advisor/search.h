@@ -1,7 +1,7 @@
 #pragma once
 
 #include "advisor/memory_model.h"
-#include "advisor/proposals.h"
+#include "advisor/saved_file.h"
 
 namespace headrace::advisor {
 
@@ -20,6 +20,6 @@ struct Step {
 
 // The edits worth making, each on top of those before it. Those that keep the elements come first. It stops
 // at a limit on its steps, and throws only Cancelled.
-std::vector<Step> choose_steps(const Draft& draft, const Openings& openings);
+std::vector<Step> choose_steps(const Draft& draft, const Openings& openings, SavedFile& saved);
 
 }  // namespace headrace::advisor

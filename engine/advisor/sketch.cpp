@@ -18,11 +18,12 @@ bool decodes_images(const ExplainedRegion& region) {
 void note_taken(const fn::Definition& function, const Signature& input, std::set<std::string>& taken) {
   // It sees whatever fields there are, and no map passes on one of this name.
   if (!function.rest.empty()) taken.insert("**");
-  for (const Field& field : input) {
-    const auto names_it = [&](const fn::Parameter& parameter) { return parameter.name == field.name; };
-    if (input.size() == 1 || std::any_of(function.parameters.begin(), function.parameters.end(), names_it))
-      taken.insert(field.name);
+  if (input.size() == 1) {
+    taken.insert(input.front().name);
+    return;
   }
+  // One that is left to its default here would take a field of its name further upstream.
+  for (const fn::Parameter& parameter : function.parameters) taken.insert(parameter.name);
 }
 
 void visit(const Sketch& sketch, int place, std::vector<bool>& seen, std::vector<int>& order) {

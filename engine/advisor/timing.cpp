@@ -226,7 +226,9 @@ class Timer {
   Flow shuffle(int place, const Request& request, double count) {
     const Stage& stage = sketch_.stages[place];
     const Output& input = outputs_[stage.inputs.front()];
-    if (request.again ? input.addressable_again : input.addressable) return in_turn(place, request);
+    // A cache fills only in a pass that is read to its end.
+    const bool cached = request.again && input.addressable_again && request.wanted > input.count;
+    if (input.addressable || cached) return in_turn(place, request);
     Flow elements = in_turn(place, request.for_elements(request.wanted + stage.size));
     // Once the input has ended, what is in the buffer comes at once.
     const double arriving = std::min(count, elements.count() - std::min(stage.size, elements.count()) + 1);

@@ -94,6 +94,16 @@ class CommandLineTest : public QObject {
     QCOMPARE(workspace.headrace("explain q.yaml --json").json()["nodes"]["kept"]["element_bytes"].toInt(), 8);
   }
 
+  void advise_warns_of_paths_that_it_cannot_rewrite() {
+    const Workspace workspace(
+        " a: {type: range, stop: 2}\n m: {type: map, input: a, fn: \"lambda value: {'text': "
+        "read_file('p.yaml')}\"}");
+    workspace.write("out/other.txt", "");
+    VERIFY_CONTAINS(workspace.headrace("advise p.yaml --apply out/q.yaml").err, "warning: m calls read_file");
+    // Nor does the status line reach a standard error that is not a terminal.
+    QCOMPARE(workspace.headrace("advise p.yaml --apply q.yaml").err, "Wrote q.yaml, with nothing changed.\n");
+  }
+
   void options_change_the_run() {
     const Workspace workspace(kCounting);
     QCOMPARE(workspace.headrace("print --set n=2 p.yaml --limit 3").out,

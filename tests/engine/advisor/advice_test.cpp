@@ -93,6 +93,46 @@ class AdviceTest : public QObject {
     VERIFY_CONTAINS(to_json(advice, false), "\"keeps_elements\": false");
   }
 
+  void fixes_keep_the_elements_of_the_file_without_its_overrides_data() {
+    QTest::addColumn<QString>("nodes");
+    QTest::addColumn<QString>("name");
+    QTest::addColumn<QString>("value");
+    const std::string start = " a: {type: range, stop: 6}\n t: {type: consumer, input: slow, epochs: 4}\n";
+    const auto row = [](const char* name, const char* value, const std::string& nodes) {
+      QTest::newRow(name) << QString::fromStdString(nodes) << name << value;
+    };
+    row("aug", "false",
+        start + sleeping_map("a", 8, "value + random_int(0, 999) if aug else value") +
+            "variables: {aug: true}");
+    row("s.bypass", "true", start + " s: {type: shuffle, input: a, buffer_size: 4}\n" + sleeping_map("s", 8));
+    row("z.cycle_length", "1",
+        " i: {type: range, start: 2, stop: 6}\n s: {type: simulated, count: '${item.value}', open_ms: 30, "
+        "read_ms: 1}\n"
+        " z: {type: interleave, input: i, each: s, cycle_length: 2, num_parallel_calls: 1}");
+  }
+  void fixes_keep_the_elements_of_the_file_without_its_overrides() {
+    QFETCH(QString, nodes);
+    QFETCH(QString, name);
+    QFETCH(QString, value);
+    const Study saved(nodes.toStdString());
+    const Advice advice =
+        Study(nodes.toStdString(), {}, {.overrides = {{name.toStdString(), value.toStdString()}}}).advice();
+    QVERIFY(advice.last_fix(false) != nullptr);
+    QCOMPARE(saved.digests(advice.last_fix(false)->document), saved.digests(saved.document));
+  }
+
+  void everyday_overrides_leave_fixes_unmarked() {
+    const Scratch data;
+    data.write("a.txt", "1\n2\n3\n4\n");
+    const Study study(" a: {type: text_lines, path: '${data}/a.txt'}\n" + sleeping_map("a", 20) +
+                          " b: {type: batch, input: slow, batch_size: 2}\n t: {type: consumer, input: "
+                          "b}\nvariables: {data: missing}",
+                      {}, {.overrides = {{"data", data.path("")}, {"t.epochs", "9"}, {"b.batch_size", "4"}}});
+    const Advice advice = study.advice();
+    VERIFY_CONTAINS(kinds_of(advice), "cache");
+    QVERIFY(advice.fixes.back().keeps_elements());
+  }
+
   void a_run_that_fails_gives_its_error() {
     const Study study(
         " a: {type: range, stop: 9}\n m: {type: map, input: a, fn: 'lambda value: 1 // (value - 4)'}");
@@ -107,6 +147,7 @@ class AdviceTest : public QObject {
                                               stage))
                                 .advice();
       QVERIFY(advice.fixes.empty() && advice.seconds < 10);
+      VERIFY_CONTAINS(advice.verdict, "gives no elements");
     }
   }
 

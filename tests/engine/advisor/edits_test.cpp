@@ -120,6 +120,26 @@ class EditsTest : public QObject {
     QVERIFY(study.digests(proposals[0].draft.document()) != study.digests(study.document));
   }
 
+  void moves_that_meet_new_elements_are_marked() {
+    for (const char* stages : {" b: {type: map, input: a, on_error: skip, fn: 'lambda x: 6 // x[1]'}\n"
+                               " c: {type: filter, input: b, fn: 'lambda y: 6 // y[0] > 1'}",
+                               " b: {type: shuffle, input: a, buffer_size: all}\n c: {type: map, input: b, "
+                               "fn: 'lambda x: x + 1'}\n"
+                               " d: {type: take, input: c, count: 2}"}) {
+      Study study(kPairs + std::string(stages));
+      std::vector<Proposal> moves = study.proposals();
+      std::erase_if(moves, [](const Proposal& proposal) { return !proposal.summary.starts_with("Move c"); });
+      QCOMPARE(moves.size(), 1U);
+      VERIFY_CONTAINS(moves[0].changes, "may fail");
+    }
+  }
+
+  void a_filter_does_not_move_to_where_a_field_replaces_its_default() {
+    Study study(kPairs + std::string(" b: {type: map, input: a, fn: \"lambda x, y: {'x': x, 'z': y}\"}\n"
+                                     " c: {type: filter, input: b, fn: 'lambda x, y=0: sum(x + y) < 8'}"));
+    QVERIFY(study.proposals("filter_earlier").empty());
+  }
+
   void no_cache_follows_a_shuffle_or_a_draw() {
     for (const char* stage : {"type: shuffle, buffer_size: 2, reshuffle_each_epoch: false",
                               "type: map, fn: 'lambda x: x + random_int(0, 9)'"}) {
@@ -221,8 +241,11 @@ class EditsTest : public QObject {
       QVERIFY(std::is_permutation(found.begin(), found.end(), expected.begin(), expected.end()));
       QCOMPARE(found == expected, proposal.changes.empty());
     }
-    for (const Proposal& again : advisor::propose(proposals.front().draft, study.openings()))
-      QVERIFY2(again.kind != "parallel_interleave", again.summary.c_str());
+    for (const Proposal& next : advisor::propose(proposals.front().draft, study.openings())) {
+      QVERIFY2(next.kind != "parallel_interleave", next.summary.c_str());
+      for (const Proposal& again : advisor::propose(next.draft, study.openings()))
+        QVERIFY2(again.kind != "parallel_interleave", again.summary.c_str());
+    }
   }
 
   void comments_and_order_are_kept() {

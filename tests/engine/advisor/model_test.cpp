@@ -72,6 +72,13 @@ class ModelTest : public QObject {
 
   void a_cache_that_is_never_read_to_its_end_saves_nothing() {
     QCOMPARE(milliseconds(chain({kStorage, kCache, {.role = Role::Take, .size = 2}})), 160);
+    Stage storage = kStorage;
+    storage.size = 30;
+    const Stage take{.role = Role::Take, .size = 5};
+    const Stage few{.role = Role::Shuffle, .size = 10};
+    const Stage all{.role = Role::Shuffle, .size = kForEver};
+    QCOMPARE(milliseconds(chain({storage, kCache, few, take})), milliseconds(chain({storage, few, take})));
+    QCOMPARE(milliseconds(chain({storage, kCache, all, take})), 580);
   }
 
   void computing_is_shared_among_the_cores() {
