@@ -13,6 +13,8 @@ constexpr double kQuickBytesPerBranch = 1 << 20;
 constexpr double kBytesAheadPerParser = 1 << 20;
 constexpr double kPositionBytes = 8;
 constexpr double kShuffleEntryBytes = 24;
+constexpr double kBuffersBetweenPackings = 2;
+constexpr double kLargestCopiedRowBytes = 128 << 10;
 constexpr double kChunkOverheadBytes = 512;
 constexpr double kBytesCachedWithoutCopying = 16 << 10;
 // What a process grows by besides: stacks, and the pages of code that it touches.
@@ -37,7 +39,8 @@ class Weigher {
         outputs_(outputs),
         timing_(timing),
         copies_(sketch.stages.size()),
-        passes_(copies_) {}
+        passes_(copies_),
+        opened_early_(copies_) {}
 
   Footprint weigh() {
     Footprint footprint{.stages = std::vector<double>(sketch_.stages.size())};
@@ -52,14 +55,15 @@ class Weigher {
       if (timing_.stages[*place].passes == 0 && stage.role != Role::Map) continue;
       const Holding holding = holding_of(*place);
       const double copies = stage.role == Role::Cache ? passes_[*place] : copies_[*place];
-      const double held = copies * (holding.kept + holding.ahead);
+      const double ahead = copies * holding.ahead + opened_early_[*place] * holding.at_rest;
+      const double held = copies * holding.kept + ahead;
       const double in_hand = holding.passing * (overlapped_.contains(*place) ? copies_[*place] : 1);
       footprint.stages[*place] = holding.adds_up ? held + in_hand : std::max(held, in_hand);
       if (stage.parses_in_parallel) decoding = std::max(decoding, kDecoderBytes);
       if (stage.role == Role::Map && stage.function.decodes_images)
         decoding = std::max(decoding, decoding_bytes(*place));
       footprint.unthrottled += copies * holding.kept;
-      read_ahead += copies * holding.ahead;
+      read_ahead += ahead + copies * holding.of_others;
       passing = std::max(passing, in_hand);
     }
     const double room = std::max(0.0, sketch_.memory_budget - footprint.unthrottled);
@@ -73,12 +77,21 @@ class Weigher {
     double ahead = 0;      // as far as the budget allows
     double passing = 0;    // only while it works on a chunk
     bool adds_up = false;  // that is beside what it keeps, not a part of it
+    double at_rest = 0;    // in a branch that has been opened, and waits for its turn
+    double of_others = 0;  // that it adds to the run's peak, but not to its own in a report
   };
+
+  bool only_reads_and_maps(int place) const {
+    const Stage& stage = sketch_.stages[place];
+    return stage.role == Role::Source || ((stage.role == Role::Map || stage.role == Role::Filter) &&
+                                          only_reads_and_maps(stage.inputs.front()));
+  }
 
   // How many passes over each input are open at once, and how many different ones there are.
   void count_copies(const Stage& stage, int place) {
     for (const int input : stage.inputs) {
       copies_[input] += copies_[place];
+      opened_early_[input] += opened_early_[place];
       passes_[input] = std::max(passes_[input], passes_[place]);
     }
     if (overlapped_.contains(place)) overlapped_.insert(stage.inputs.begin(), stage.inputs.end());
@@ -86,6 +99,8 @@ class Weigher {
     if (stage.calls != 1) overlapped_.insert(stage.branch);
     const Output& items = outputs_[stage.inputs.front()];
     copies_[stage.branch] += copies_[place] * std::min(stage.size, items.count);
+    if (stage.calls != 1 && only_reads_and_maps(stage.branch))
+      opened_early_[stage.branch] += copies_[place] * std::clamp(items.count - stage.size, 0.0, stage.size);
     passes_[stage.branch] = passes_[place] * items.distinct_count;
   }
 
@@ -110,8 +125,7 @@ class Weigher {
     const double length = timing_.stages[place].longest_pass;
     switch (stage.role) {
       case Role::Source:
-        return {.ahead = stage.parses_in_parallel ? sketch_.cores * kBytesAheadPerParser : 0,
-                .passing = std::max(stage.working_bytes, output.bytes)};
+        return source(place);
       case Role::Map:
         return map(place);
       case Role::Batch:
@@ -137,6 +151,14 @@ class Weigher {
       default:
         return {.passing = chunk_bytes(place)};
     }
+  }
+
+  Holding source(int place) const {
+    const Stage& stage = sketch_.stages[place];
+    const double ahead = stage.parses_in_parallel ? sketch_.cores * kBytesAheadPerParser : 0;
+    return {.ahead = ahead,
+            .passing = std::max(stage.working_bytes, outputs_[place].bytes),
+            .at_rest = std::max(ahead, stage.working_bytes - chunk_bytes(place))};
   }
 
   // A cache shares large buffers, and copies small ones together.
@@ -193,8 +215,37 @@ class Weigher {
     const double overhead = kShuffleEntryBytes + kChunkOverheadBytes / sketch_.stages[input].chunk_elements;
     const bool shared = sketch_.stages[input].role == Role::Cache && !sketch_.stages[input].on_disk &&
                         !copies_its_input(input);
-    return {.kept = held * ((shared ? 0 : outputs_[input].bytes) + overhead),
-            .passing = shared ? 0 : chunk_bytes(place)};
+    Holding holding{.kept = held * ((shared ? 0 : outputs_[input].bytes) + overhead),
+                    .passing = shared ? 0 : chunk_bytes(place)};
+    if (!shared && rows_share_buffers(input)) add_stragglers(input, held, holding);
+    return holding;
+  }
+
+  // Large rows whose shapes differ have a buffer each.
+  bool rows_share_buffers(int place) const {
+    const Stage& stage = sketch_.stages[place];
+    const SignaturePtr signature = stage.node != nullptr ? stage.node->facts.signature : nullptr;
+    const double bytes = outputs_[place].bytes;
+    return stage.chunk_elements >= 2 &&
+           (bytes < kBytesCachedWithoutCopying || (signature && fixed_bytes(*signature) > bytes / 2));
+  }
+
+  // In a shuffle, one straggler keeps its whole chunk alive until the buffer's elements are copied together.
+  void add_stragglers(int input, double held, Holding& holding) const {
+    const Stage& stage = sketch_.stages[input];
+    const double entering = timing_.stages[input].longest_pass;
+    const double between = kBuffersBetweenPackings * held;
+    // An element outlasts one buffer's worth of draws with this chance.
+    const double staying = std::exp(-1.0);
+    const double drawn = entering > 2 * between ? between : std::clamp(entering - held, 0.0, held);
+    const double spent = (1 - std::pow(1 - staying, stage.chunk_elements)) * drawn;
+    // The more stragglers a chunk has, the further the copying gets before it is freed.
+    const double left = std::max(1.0, staying * stage.chunk_elements);
+    const double copied = entering > between ? held * (left - 1) / (left + 1) : 0;
+    // A cache's chunks stay on its account, and a large row takes its chunk along to the reader's.
+    const bool elsewhere = stage.role == Role::Cache || outputs_[input].bytes > kLargestCopiedRowBytes;
+    holding.ahead = (elsewhere ? copied : spent) * outputs_[input].bytes;
+    holding.of_others = (elsewhere ? spent : copied) * outputs_[input].bytes;
   }
 
   Holding interleave(int place) const {
@@ -218,7 +269,8 @@ class Weigher {
   const Timing& timing_;
   std::vector<double> copies_;
   std::vector<double> passes_;
-  std::set<int> overlapped_;  // in the branches of a parallel interleave
+  std::vector<double> opened_early_;  // passes in the next cycle of an interleave
+  std::set<int> overlapped_;          // in the branches of a parallel interleave
 };
 
 }  // namespace

@@ -117,6 +117,18 @@ class ModelTest : public QObject {
     QVERIFY2(ratio > 0.75 && ratio < 1.25, qPrintable(QString::number(ratio)));
   }
 
+  void a_shuffle_of_small_elements_keeps_their_chunks_alive() {
+    for (const int count : {4000, 12000, 40000}) {
+      const Study study(fmt::format(
+          " a: {{type: range, stop: {}}}\n b: {{type: map, input: a, num_parallel_calls: 1, fn: 'lambda "
+          "value: zeros([1024]) + float32(value)'}}\n c: {{type: shuffle, input: b, buffer_size: 4000}}",
+          count));
+      const double ratio = static_cast<double>(estimate_memory(study.checked(study.document)).peak_bytes) /
+                           static_cast<double>(study.run(study.document).counted_peak_bytes);
+      QVERIFY2(ratio > 0.75 && ratio < 1.25, qPrintable(QString::number(ratio)));
+    }
+  }
+
   void an_estimate_is_quick_and_quiet_whatever_the_pipeline() {
     std::string printed;
     const Study study(
