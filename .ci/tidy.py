@@ -15,6 +15,8 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 # From version 22 it leaves system headers alone, which halves its time.
 CLANG_TIDY = "clang-tidy-22"
+# It finds a deprecated call inside libstdc++ 12's own stable_sort. The compiler still reports ours.
+QUIET_LIBRARY = "--extra-arg=-Wno-deprecated-declarations"
 
 
 def output_of(*command: str) -> str:
@@ -56,7 +58,9 @@ def main() -> int:
         stamp = cache / key.hexdigest()
         if stamp.exists():
             return True
-        result = subprocess.run([CLANG_TIDY, "--quiet", "-p", build, source], capture_output=True, text=True)
+        result = subprocess.run(
+            [CLANG_TIDY, "--quiet", QUIET_LIBRARY, "-p", build, source], capture_output=True, text=True
+        )
         if result.returncode != 0:
             print(result.stdout + result.stderr, flush=True)
         elif source in inputs:

@@ -64,6 +64,7 @@ std::string format_summary(const Report& report) {
   }
   for (const NodeReport& node : report.nodes) {
     std::vector<std::string> settings;
+    settings.reserve(node.tuned.size());
     for (const auto& [setting, value] : node.tuned)
       settings.push_back(fmt::format("{} {}", setting, format_count(value)));
     if (!settings.empty())

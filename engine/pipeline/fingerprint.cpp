@@ -35,6 +35,7 @@ void add_ingredients(const NodeSetup& node, std::vector<Ingredient>& recipe) {
       recipe.push_back({node.id, spec.name, past_prefetches(*node.branch).id});
     } else if (is_port(spec.type)) {
       std::vector<std::string> ids;
+      ids.reserve(node.inputs.size());
       for (const NodeSetup* input : node.inputs) ids.push_back(past_prefetches(*input).id);
       recipe.push_back({node.id, spec.name, join(ids, ", ")});
     } else if (const std::string value = node.parameters.canonical(spec); !value.empty()) {

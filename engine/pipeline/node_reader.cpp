@@ -52,6 +52,7 @@ class NodeReader {
       return {};
     }
     std::vector<NodeDraft> drafts;
+    drafts.reserve(nodes->entries.size());
     for (const Value::Entry& node : nodes->entries) drafts.push_back(read_node(node));
     return drafts;
   }
@@ -182,6 +183,7 @@ class NodeReader {
     const ParameterSpec* spec = draft.descriptor->find(entry.key);
     if (spec == nullptr) {
       std::vector<std::string> names;
+      names.reserve(draft.descriptor->parameters.size());
       for (const ParameterSpec& each : draft.descriptor->parameters) names.push_back(each.name);
       problems_.push_back({.message = fmt::format("{} has no parameter {}. {}", draft.descriptor->type,
                                                   entry.key, suggest_name(entry.key, names)),

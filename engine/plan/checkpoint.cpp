@@ -15,7 +15,7 @@ constexpr size_t kLongestValueKept = 80;
 constexpr size_t kMostDifferencesNamed = 5;
 
 std::string shortened(const std::string& value) {
-  const std::string safe = without_credentials(value);
+  std::string safe = without_credentials(value);
   if (safe.size() <= kLongestValueKept && exact_json_string(safe)) return safe;
   return fmt::format("#{:016x}", RandomKey().derive(safe).bits());
 }

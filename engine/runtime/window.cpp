@@ -113,7 +113,8 @@ void Window::drive() {
       int64_t space = 0;
       {
         std::unique_lock lock(mutex_);
-        if ((space = room()) <= 0) {
+        space = room();
+        if (space <= 0) {
           const double rest_began = node_.run->profile.seconds();
           driver_rests_ = true;
           gauge_stall();

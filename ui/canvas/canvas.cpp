@@ -175,9 +175,10 @@ bool Canvas::event(QEvent* event) {
 void Canvas::paint_grid(QPainter& painter) const {
   double step = 30 * zoom_;
   while (step < 22) step *= 2;
-  for (double x = std::fmod(origin_.x(), step); x < width(); x += step) {
-    for (double y = std::fmod(origin_.y(), step); y < height(); y += step) {
-      painter.fillRect(QRect(x, y, 1, 1), theme().line);
+  const QPointF first(std::fmod(origin_.x(), step), std::fmod(origin_.y(), step));
+  for (int column = 0; first.x() + column * step < width(); ++column) {
+    for (int row = 0; first.y() + row * step < height(); ++row) {
+      painter.fillRect(QRect(first.x() + column * step, first.y() + row * step, 1, 1), theme().line);
     }
   }
 }

@@ -129,7 +129,10 @@ void add_samples(const Signature& signature, const std::vector<Tensor>& element,
     Sample sample;
     for (size_t field = 0; field < element.size(); ++field) {
       const Tensor tensor = rows > 0 ? element[field].row(row) : element[field];
-      if (sample.picture.isNull() && !(sample.picture = thumbnail_of(tensor)).isNull()) continue;
+      if (sample.picture.isNull()) {
+        sample.picture = thumbnail_of(tensor);
+        if (!sample.picture.isNull()) continue;
+      }
       sample.fields << qstring(signature[field].name) + ": " + describe(tensor);
     }
     samples.push_back(std::move(sample));
@@ -174,6 +177,7 @@ Samples take_samples(Document document, const Catalogue& catalogue, const std::s
     const auto collect = [&](const Chunk& chunk) {
       for (int64_t row = 0; row < chunk.size; ++row) {
         std::vector<Tensor> element;
+        element.reserve(chunk.columns.size());
         for (const Column& column : chunk.columns) element.push_back(column.row(row));
         add_samples(*chunk.signature, element, samples.items);
       }

@@ -43,7 +43,7 @@ std::string lower_case(std::string_view text) {
     wchar_t character = 0;
     char encoded[MB_LEN_MAX];
     const size_t length = character_length(text);
-    const bool valid = std::mbrtowc(&character, text.data(), length, &state) == length;
+    const bool valid = std::mbrtowc(&character, text.data(), text.size(), &state) == length;
     result +=
         valid ? std::string_view(
                     encoded, std::wcrtomb(encoded, static_cast<wchar_t>(std::towlower(character)), &state))
@@ -251,8 +251,10 @@ Value to_number(BuiltinCall& call) {
   const auto body = [dtype](const Bytes* const* text, void* out) {
     if (is_float(dtype)) {
       *static_cast<double*>(out) = parse_number<double>(text[0]->view());
-    } else if (!fits(*static_cast<int64_t*>(out) = parse_number<int64_t>(text[0]->view()), dtype)) {
-      fail("{} does not fit in {}.", in_quotes(text[0]->view()), name_of(dtype));
+    } else {
+      const auto number = parse_number<int64_t>(text[0]->view());
+      if (!fits(number, dtype)) fail("{} does not fit in {}.", in_quotes(text[0]->view()), name_of(dtype));
+      *static_cast<int64_t*>(out) = number;
     }
   };
   const Value wide =

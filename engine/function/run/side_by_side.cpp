@@ -19,7 +19,9 @@ Failures Executor::run_side_by_side(const Block& block, Frame& frame) const {
   std::vector<int> readers(block.slots);
   const auto count_readers = [&](const std::vector<Operand>& operands, int change) {
     for (const Operand& operand : operands) {
-      if (!operand.constant && (readers[operand.slot] += change) == 0) frame.values[operand.slot] = {};
+      if (operand.constant) continue;
+      readers[operand.slot] += change;
+      if (readers[operand.slot] == 0) frame.values[operand.slot] = {};
     }
   };
   count_readers(block.results, 1);

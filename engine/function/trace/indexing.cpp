@@ -177,6 +177,7 @@ Value subscript(Builder& builder, const Value& object, const Value& key) {
     if (!range) return pick_from_list(builder, object, key);
     builder.spend(range->count / 16);
     std::vector<Value> part;
+    part.reserve(range->count);
     for (int64_t i = 0; i < range->count; ++i) part.push_back((*items)[range->first + i * range->step]);
     return make_collection(object.collection()->kind, std::move(part));
   }
@@ -277,6 +278,7 @@ std::vector<Value> items_of(Builder& builder, const Value& source) {
   require_weight(*length);
   builder.spend(*length / 4);
   std::vector<Value> items;
+  items.reserve(*length);
   for (int64_t i = 0; i < *length; ++i) items.push_back(item_at(builder, source, i));
   return items;
 }
