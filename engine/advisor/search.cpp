@@ -83,7 +83,8 @@ class Search {
         step.proposal.kind == "cache" || step.proposal.kind == "split" || !step.proposal.changes.empty();
     const bool faster = now.seconds > (at_a_price ? kLeastSpeedupAtAPrice : kLeastSpeedup) * after.seconds &&
                         now.seconds - after.seconds > kLeastSecondsSaved;
-    const bool rearranges = step.proposal.kind != "prefetch" && !step.proposal.kind.starts_with("parallel");
+    const bool rearranges = step.proposal.kind != "prefetch" && step.proposal.kind != "cache" &&
+                            !step.proposal.kind.starts_with("parallel");
     return faster ||
            (rearranges && after.seconds < kLeastSpeedupAtAPrice * now.seconds && saves_memory(after, now));
   }

@@ -50,6 +50,7 @@ struct Stage {
   int branch = -1;
   const NodeSetup* node = nullptr;  // null for one that an edit adds
 
+  double check_seconds = 0;
   Cost opening;  // each pass
   Cost each;     // element that it takes; for a source, an interleave or an unbatch, that it gives
   // A source's elements, a batch's, buffer's or cycle's size (or kAuto), or a count of passes or elements.
@@ -83,7 +84,6 @@ struct Sketch {
   double step_seconds = 0;
   double epochs = 1;
   double limit = kForEver;
-  double check_seconds = 0;
   int cores = 1;
   double memory_budget = 0;
 

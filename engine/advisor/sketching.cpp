@@ -229,8 +229,10 @@ Sketched make_sketch(const CheckedPipeline& pipeline, const Plan& plan, const Sa
     sketch.output = places[node] = static_cast<int>(sketch.stages.size());
     sketch.stages.push_back(std::move(stage));
   }
-  for (const CheckedNode& checked : pipeline.nodes)
-    sketch.check_seconds += places.contains(checked.setup.get()) ? checked.check_seconds : 0;
+  for (const CheckedNode& checked : pipeline.nodes) {
+    if (const auto place = places.find(checked.setup.get()); place != places.end())
+      sketch.stages[place->second].check_seconds = checked.check_seconds;
+  }
   if (plan.consumer != nullptr) {
     sketch.consumer = plan.consumer->id;
     const double step_ms = plan.consumer->parameters.number("step_ms");

@@ -44,7 +44,9 @@ class Timer {
     const double epochs = endless || length <= 0 ? 1 : std::min(sketch_.epochs, sketch_.limit / length);
     const double wanted = length < output.count ? length : kForEver;
 
-    Timing timing{.seconds = sketch_.check_seconds, .start_up_seconds = sketch_.check_seconds};
+    Timing timing;
+    for (const Stage& stage : sketch_.stages) timing.seconds += stage.check_seconds;
+    timing.start_up_seconds = timing.seconds;
     for (const Request& request : {Request{wanted, false, 1}, Request{wanted, true, epochs - 1}}) {
       if (request.times <= 0) continue;
       const Flow epoch = flow(sketch_.output, request);

@@ -115,7 +115,8 @@ bool Dial::grow(double elapsed, double now) {
   const int64_t capacity = period_.capacity;
   // Where the reader mostly waits for the input itself, the scheduler's hiccups are not worth more memory.
   const double tolerated = std::clamp(period_.starved / elapsed / 2, kToleratedLoss, kToleratedWhenStarved);
-  if (period_.avoidable < tolerated * std::max(elapsed, kShortestPeriod)) return false;
+  const double shortest = kShortestPeriod * (calls_.count > 0 ? 1 : 2 * tolerated / kToleratedLoss);
+  if (period_.avoidable < tolerated * std::max(elapsed, shortest)) return false;
   if (now < no_growth_until_ || capacity >= most() || calls_.queued > calls_.seconds / 2) return false;
   if (grown_from_ != 0 && calls_.count > 0) return false;
   // Enough to cover the waiting on average, and enough to ride out the longest wait.

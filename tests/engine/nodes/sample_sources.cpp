@@ -10,7 +10,7 @@ constexpr int kRecordsEach = 7;
 
 // `contents(first)` is a file whose records are numbered from `first`.
 template <typename Contents>
-std::string files_of(const Scratch& scratch, const std::string& extension, Contents contents) {
+std::string files_of(const Scratch& scratch, const std::string& extension, const Contents& contents) {
   for (int file = 0; file < kFiles; ++file)
     scratch.write(fmt::format("{}.{}", file, extension), contents(file * kRecordsEach));
   return "path: '*." + extension + "'";

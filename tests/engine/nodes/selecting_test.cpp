@@ -188,12 +188,14 @@ class SelectingTest : public QObject {
           Trial(files + leaving + " d: {type: interleave, input: a, each: c}", {.folder = scratch.path()})
               .error,
           "gone");
-      const std::string failing = range(2) + " m: {type: map, input: a, fn: 'lambda x: 1 // x'}\n";
-      QCOMPARE(Trial(failing + " b: {type: prefetch, input: m}\n" + leaving).error, "");
+      const auto error_after = [&](const char* between) {
+        return Trial(fmt::format("{} m: {{type: map, input: a, fn: 'lambda x: 1 // x'}}\n{}{}", range(2),
+                                 between, leaving))
+            .error;
+      };
+      QCOMPARE(error_after(" b: {type: prefetch, input: m}\n"), "");
       VERIFY_CONTAINS(
-          Trial(failing + " n: {type: batch, input: m, batch_size: 2}\n b: {type: unbatch, input: n}\n" +
-                leaving)
-              .error,
+          error_after(" n: {type: batch, input: m, batch_size: 2}\n b: {type: unbatch, input: n}\n"),
           "a element 0");
     }
   }

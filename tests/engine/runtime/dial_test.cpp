@@ -72,7 +72,7 @@ class DialTest : public QObject {
 
  private slots:
   void it_finds_what_keeps_the_reader_busy_and_stays_there() {
-    std::mt19937 random(1);
+    std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed)
     for (int trial = 0; trial < 50; ++trial) {
       const double step = std::uniform_real_distribution(0.001, 0.01)(random);
       const double latency = std::uniform_real_distribution(0.005, 0.1)(random);

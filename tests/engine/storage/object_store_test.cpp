@@ -109,7 +109,7 @@ class ObjectStoreTest : public QObject {
              (Names{"gs://bucket/d/a b+.tar", "gs://bucket/d/a&b.tar"}));
     const std::string sent = store_->requests();
     VERIFY_CONTAINS(
-        sent,
+        store_->requests(),
         "/bucket?continuation-token=x%2Fy%3D&delimiter=%2F&encoding-type=url&list-type=2&prefix=d%2Fa ");
     QCOMPARE(file_status("gs://bucket/d/a&b.tar").size, 5);
     QCOMPARE(store_->requests(), sent);

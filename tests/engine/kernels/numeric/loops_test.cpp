@@ -27,7 +27,7 @@ class LoopsTest : public QObject {
 
   template <typename T>
   static std::vector<T> small_numbers(size_t count) {
-    static std::mt19937 random(1);
+    static std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed)
     std::vector<T> values(count);
     for (T& value : values) value = static_cast<T>(static_cast<int>(random() % 19) - 9);
     return values;
