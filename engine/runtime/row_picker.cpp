@@ -37,7 +37,8 @@ Chunk RowPicker::take() {
       result.columns.push_back(gather(field));
     for (size_t index = 0; index < picks_.size(); ++index) {
       // Rows in order need no room of their own, but shuffled ones do.
-      if (index == 1 && picks_[1].row != first.row + 1 && picks_[1].row != 0) result.origins.reserve(picks_.size());
+      if (index == 1 && picks_[1].row != first.row + 1 && picks_[1].row != 0)
+        result.origins.reserve(picks_.size());
       result.origins.append(picks_[index].chunk->origins, picks_[index].row, 1);
     }
   }

@@ -44,7 +44,7 @@ class LinesTest : public QObject {
              {"a\n\x81\nb\n", "cp1252"}, {"a\n\x93\nb\n", "shift_jis"}, {half_a_pair, "utf-16le"}}) {
       const Reading reading("text_lines", contents, "on_error: skip, encoding: " + encoding);
       COMPARE_TEXT(reading.rows, "line=a | line=b");
-      const std::string error = Reading("text_lines", contents, "encoding: " + encoding).error;
+      std::string error = Reading("text_lines", contents, "encoding: " + encoding).error;
       VERIFY_CONTAINS(error, "data line 2: ");
       VERIFY_CONTAINS(error, "is not " + encoding);
     }
