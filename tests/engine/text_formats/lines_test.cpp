@@ -44,9 +44,9 @@ class LinesTest : public QObject {
              {"a\n\x81\nb\n", "cp1252"}, {"a\n\x93\nb\n", "shift_jis"}, {half_a_pair, "utf-16le"}}) {
       const Reading reading("text_lines", contents, "on_error: skip, encoding: " + encoding);
       COMPARE_TEXT(reading.rows, "line=a | line=b");
-      std::string error = Reading("text_lines", contents, "encoding: " + encoding).error;
-      VERIFY_CONTAINS(error, "data line 2: ");
-      VERIFY_CONTAINS(error, "is not " + encoding);
+      const Reading stopped("text_lines", contents, "encoding: " + encoding);
+      VERIFY_CONTAINS(stopped.error, "data line 2: ");
+      VERIFY_CONTAINS(stopped.error, "is not " + encoding);
     }
     VERIFY_CONTAINS(Reading("text_lines", "a\n\x93", "encoding: shift_jis").error, "data line 2: ");
     const std::string skipping = "encoding: cp1252, on_error: skip";
