@@ -36,20 +36,12 @@ std::map<std::string, std::string> changes_for(const NodeSetup& node) {
   return changes;
 }
 
-std::vector<NodeInfo> node_list(const Plan& plan) {
-  std::vector<NodeInfo> nodes;
-  nodes.reserve(plan.nodes.size() + 1);
-  for (const NodeSetup* node : plan.nodes) nodes.push_back({node->id, node->descriptor->type});
-  nodes.push_back({"", "consumer", true});
-  return nodes;
-}
-
 class Sampler : public StreamFactory {
  public:
   Sampler(const Plan& plan, const SampleOptions& options)
       : plan_(plan),
         options_(options),
-        profile_(node_list(plan), false),
+        profile_(profiled_nodes(plan), false),
         run_(profile_, 1, usable_memory() / 2, plan.output().options->optimize) {
     for (const NodeSetup* node : plan.nodes) {
       Probe& probe = probes_[node->id] = {node, static_cast<int>(probes_.size())};

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "function/syntax/parser.h"
+#include "pipeline/training_warnings.h"
 
 namespace headrace::advisor {
 namespace {
@@ -99,8 +100,7 @@ bool adds_variety(const Stage& stage) {
   if ((stage.role == Role::Map || stage.role == Role::Filter) && stage.function.draws) return true;
   if (stage.node == nullptr) return false;
   const Parameters& parameters = stage.node->parameters;
-  return stage.node->descriptor->type.starts_with("python_") ||
-         (parameters.has("deterministic") && !parameters.boolean("deterministic"));
+  return stage.node->descriptor->type.starts_with("python_") || gives_up_order(parameters);
 }
 
 }  // namespace

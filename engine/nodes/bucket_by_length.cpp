@@ -13,10 +13,7 @@ namespace {
 constexpr size_t kMostPositionsInALandmark = 2048;
 
 int length_field(const Signature& signature, const std::string& name) {
-  const int field = find_field(signature, name);
-  if (field < 0)
-    fail_parameter("field",
-                   fmt::format("there is no field {}. {}", name, suggest_name(name, field_names(signature))));
+  const int field = field_named_by("field", signature, name);
   const TensorType& type = signature[field].type;
   if (type.shape.rank() == 0 && type.dtype != DType::Bytes)
     fail_parameter("field", fmt::format("{} is one {}, which has no length.", name, name_of(type.dtype)));

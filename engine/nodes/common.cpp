@@ -44,6 +44,14 @@ std::string summarise_parallel_calls(const Parameters& parameters) {
   return calls ? count_of(*calls, "call") + " at a time" : "parallel calls: auto";
 }
 
+int field_named_by(std::string_view parameter, const Signature& signature, const std::string& name) {
+  const int field = find_field(signature, name);
+  if (field < 0)
+    fail_parameter(parameter,
+                   fmt::format("there is no field {}. {}", name, suggest_name(name, field_names(signature))));
+  return field;
+}
+
 void inherit_facts(const NodeFacts& other, NodeFacts& facts) {
   for (const auto id :
        {&NodeFacts::varied_by, &NodeFacts::moved_by, &NodeFacts::reshuffled_by, &NodeFacts::sharded_by}) {

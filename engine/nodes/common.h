@@ -14,6 +14,10 @@ ParameterSpec device_parameter();
 // "1 call at a time", "4 calls at a time" or "parallel calls: auto".
 std::string summarise_parallel_calls(const Parameters& parameters);
 
+// The index of the field that a parameter names. Throws an Error that points at the parameter if there is
+// none.
+int field_named_by(std::string_view parameter, const Signature& signature, const std::string& name);
+
 // For a node that reads more than its first input, whose facts it starts with.
 void inherit_facts(const NodeFacts& other, NodeFacts& facts);
 // For take and skip.

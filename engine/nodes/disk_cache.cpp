@@ -7,6 +7,7 @@
 #include "nodes/cache_streams.h"
 #include "nodes/source_files.h"
 #include "pipeline/fingerprint.h"
+#include "pipeline/training_warnings.h"
 #include "profile/activity.h"
 #include "runtime/pass_store.h"
 #include "runtime/row_picker.h"
@@ -50,7 +51,7 @@ struct Upstream {
     const Parameters& parameters = node.parameters;
     if (parameters.has("device") && parameters.text("device") != "cpu")
       add(node.id + (node.facts.on_gpu ? " gpu" : ""));
-    if (parameters.has("deterministic") && !parameters.boolean("deterministic")) repeatable = false;
+    if (gives_up_order(parameters)) repeatable = false;
     for_each_source_file(node, [&](std::string_view name, const FileStatus& status) {
       marks.push_back(cache::mark_of(resolve_path(parameters.directory(), name), status));
       add(fmt::format("{} {} {}", name, status.size, status.version));

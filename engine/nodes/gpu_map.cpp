@@ -8,6 +8,7 @@
 #include "nodes/gpu_device.h"
 #include "nodes/gpu_jpegs.h"
 #include "nodes/map_pace.h"
+#include "pipeline/training_warnings.h"
 #include "profile/activity.h"
 #include "runtime/window.h"
 
@@ -84,7 +85,7 @@ class GpuMapStream : public Stream {
         node_(opening.context()),
         group_(node_.run->optimize ? std::max<int64_t>(1, opening.group()) : 1),
         overlaps_(opening.parameters().optional_integer("num_parallel_calls") != 1),
-        skips_(opening.parameters().text("on_error") == "skip"),
+        skips_(skips_errors(opening.node())),
         gpu_(use_gpu(opening.node(), node_)),
         jpegs_(JpegShare::of(opening)),
         prepared_(std::move(prepared)) {}

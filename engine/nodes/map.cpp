@@ -5,6 +5,7 @@
 #include "nodes/gpu_map.h"
 #include "nodes/map_pace.h"
 #include "nodes/node_function.h"
+#include "pipeline/training_warnings.h"
 #include "runtime/batch_slabs.h"
 #include "runtime/window.h"
 
@@ -140,8 +141,7 @@ class MapStream : public Stream {
 void describe(const NodeSetup& node, NodeFacts& facts) {
   check_device(node, facts);
   describe_function(node, facts);
-  if (node.parameters.has("deterministic") && !node.parameters.boolean("deterministic"))
-    facts.moved_by = node.id;
+  if (gives_up_order(node.parameters)) facts.moved_by = node.id;
   facts.summary = (runs_on_gpu(node) ? "GPU · " : "") + summarise_parallel_calls(node.parameters);
 }
 

@@ -3,6 +3,7 @@
 #include "core/text.h"
 #include "nodes/common.h"
 #include "pipeline/fingerprint.h"
+#include "pipeline/training_warnings.h"
 #include "runtime/chunk_queue.h"
 #include "runtime/failures.h"
 #include "runtime/launcher.h"
@@ -157,9 +158,7 @@ void describe(const NodeSetup& node, NodeFacts& facts) {
          .parameter = "count"});
   }
   for (const NodeSetup* earlier : upstream_of(node)) {
-    if (deal.count == 1 || !earlier->parameters.has("deterministic") ||
-        earlier->parameters.boolean("deterministic"))
-      continue;
+    if (deal.count == 1 || !gives_up_order(earlier->parameters)) continue;
     facts.warnings.push_back(
         {.message = fmt::format("{0} is not deterministic, so ranks see different orders: some elements go "
                                 "to several, and some to none. Shard before {0}.",

@@ -59,14 +59,6 @@ Share share_of(const Parameters& parameters) {
                  fmt::format("fractions has no part {}. {}", part, suggest_name(part, written.keys())));
 }
 
-int key_field(const Signature& signature, const std::string& name) {
-  const int field = find_field(signature, name);
-  if (field < 0)
-    fail_parameter("key",
-                   fmt::format("there is no field {}. {}", name, suggest_name(name, field_names(signature))));
-  return field;
-}
-
 // The folders that sources upstream put before the names of their files, longest first. They are no part of a
 // key, so that a split does not depend on where the data lies or how its path is spelt.
 std::vector<std::string> folders_of_sources(const NodeSetup& node) {
@@ -163,13 +155,13 @@ class SplitStream : public Sieve {
   }
 
   bool key_is_a_file(const Chunk& chunk) const {
-    const Tensor value = chunk.columns[key_field(*chunk.signature, *key_)].row(0);
+    const Tensor value = chunk.columns[field_named_by("key", *chunk.signature, *key_)].row(0);
     return value.dtype() == DType::Bytes && value.count() > 0 && value.values<Bytes>()[0].is_deferred();
   }
 
   bool belongs(const Chunk& chunk, int64_t row, int64_t position) const {
     const RandomKey hash =
-        key_ ? hashed(salt_, chunk.columns[key_field(*chunk.signature, *key_)].row(row), folders_)
+        key_ ? hashed(salt_, chunk.columns[field_named_by("key", *chunk.signature, *key_)].row(row), folders_)
              : salt_.derive(static_cast<uint64_t>(position));
     const double place = static_cast<double>(hash.bits() >> 11) * 0x1p-53;
     return place >= share_.from && place < share_.to;
@@ -178,7 +170,7 @@ class SplitStream : public Sieve {
   void sift(const Chunk& chunk, int64_t position, ChunkQueue& kept) override {
     if (stands_for_many(chunk) || (chunk.failed() && key_))
       return kept.push(chunk);  // nobody can tell whose it is
-    if (key_) key_field(*chunk.signature, *key_);
+    if (key_) field_named_by("key", *chunk.signature, *key_);
     for (int64_t row = 0; row < chunk.size; ++row) {
       try {
         if (belongs(chunk, row, position + row)) picker_.add(chunk, row);
@@ -210,7 +202,8 @@ void describe(const NodeSetup& node, NodeFacts& facts) {
         facts.moved_by);
   }
   if (parameters.need_item()) return;
-  if (parameters.has("key") && facts.signature) key_field(*facts.signature, parameters.text("key"));
+  if (parameters.has("key") && facts.signature)
+    field_named_by("key", *facts.signature, parameters.text("key"));
   const Share share = share_of(parameters);
   facts.summary = fmt::format("{} · {}", parameters.text("part"), format_percent(share.to - share.from));
 }

@@ -5,6 +5,7 @@
 #include "core/text.h"
 #include "core/work.h"
 #include "kernels/numeric/strided_copy.h"
+#include "nodes/common.h"
 #include "nodes/gpu_elements.h"
 #include "pipeline/literal.h"
 
@@ -161,12 +162,7 @@ Tensor Padding::value_for(const Field& field) const {
 }
 
 void Padding::check(const Signature& element) const {
-  for (const Value::Entry& entry : written_.entries) {
-    if (find_field(element, entry.key) < 0) {
-      fail_parameter("pad_value", fmt::format("there is no field {}. {}", entry.key,
-                                              suggest_name(entry.key, field_names(element))));
-    }
-  }
+  for (const Value::Entry& entry : written_.entries) field_named_by("pad_value", element, entry.key);
   for (const Field& field : element) {
     if (!field.type.shape.is_known()) value_for(field);
   }

@@ -48,6 +48,10 @@ bool skips_errors(const NodeSetup& node) {
   return node.parameters.has("on_error") && node.parameters.text("on_error") == "skip";
 }
 
+bool gives_up_order(const Parameters& parameters) {
+  return parameters.has("deterministic") && !parameters.boolean("deterministic");
+}
+
 void warn_of_uneven_ranks(NodeFacts& facts, std::string_view cause, std::string_view parameter) {
   if (facts.sharded_by.empty()) return;
   facts.warnings.push_back(

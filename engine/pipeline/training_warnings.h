@@ -7,6 +7,8 @@ namespace headrace {
 // Warnings of silently spoilt training that belong to no one type of node.
 
 bool skips_errors(const NodeSetup& node);
+// Whether it has `deterministic: false`.
+bool gives_up_order(const Parameters& parameters);
 
 // For a node whose number of elements depends on the data, if it comes after a shard. `cause` is a clause.
 void warn_of_uneven_ranks(NodeFacts& facts, std::string_view cause, std::string_view parameter = {});

@@ -6,6 +6,7 @@
 #include "core/random.h"
 #include "core/text.h"
 #include "nodes/source_files.h"
+#include "pipeline/training_warnings.h"
 #include "plan/plan.h"
 
 namespace headrace {
@@ -175,7 +176,7 @@ Progress progress_to_resume(Checkpoint saved, const Checkpoint& now, const Check
 
 std::string inexact_node(const CheckedPipeline& pipeline) {
   for (const NodeSetup* node : make_plan(pipeline).nodes) {
-    if (node->parameters.has("deterministic") && !node->parameters.boolean("deterministic")) return node->id;
+    if (gives_up_order(node->parameters)) return node->id;
   }
   return {};
 }

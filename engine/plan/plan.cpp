@@ -4,6 +4,14 @@
 
 namespace headrace {
 
+std::vector<NodeInfo> profiled_nodes(const Plan& plan) {
+  std::vector<NodeInfo> nodes;
+  nodes.reserve(plan.nodes.size() + 1);
+  for (const NodeSetup* node : plan.nodes) nodes.push_back({node->id, node->descriptor->type});
+  nodes.push_back({plan.consumer != nullptr ? plan.consumer->id : "", "consumer", true});
+  return nodes;
+}
+
 Plan make_plan(const CheckedPipeline& pipeline) {
   assert(pipeline.runnable());
   Plan plan;

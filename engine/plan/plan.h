@@ -3,6 +3,7 @@
 #include <set>
 
 #include "pipeline/setup.h"
+#include "profile/report.h"
 
 namespace headrace {
 
@@ -15,6 +16,9 @@ struct Plan {
 
   const NodeSetup& output() const { return *nodes.back(); }
 };
+
+// As a Profile lists them: the plan's nodes, and then whoever reads the output.
+std::vector<NodeInfo> profiled_nodes(const Plan& plan);
 
 // The pipeline must be runnable, and must outlive the plan.
 Plan make_plan(const CheckedPipeline& pipeline);

@@ -1,8 +1,5 @@
 #include "plan/plan_streams.h"
 
-#include <algorithm>
-
-#include "nodes/gpu_device.h"
 #include "nodes/gpu_elements.h"
 #include "pipeline/training_warnings.h"
 #include "runtime/error_skipping.h"
@@ -12,24 +9,19 @@ namespace headrace {
 
 PlanStreams::PlanStreams(const Plan& plan, RunContext& run, uint64_t seed)
     : plan_(plan), run_(run), seed_(seed) {
-  const auto gives = [this](const NodeSetup* node) { return gives_gpu_elements(node); };
-  for (const NodeSetup* node : plan.nodes) {
-    index_.emplace(node, static_cast<int>(index_.size()));
-    const bool given = std::ranges::any_of(node->inputs, gives) || gives(node->branch);
-    if (runs_on_gpu(*node) || (given && node->descriptor->takes_gpu_elements)) on_gpu_.insert(node);
-  }
+  for (const NodeSetup* node : plan.nodes) index_.emplace(node, static_cast<int>(index_.size()));
 }
 
 StreamPtr PlanStreams::open_output(const PassRequest& request, GpuDelivery delivery) {
   if (delivery == GpuDelivery::HostCopies) return host_copies_.open(plan_.output(), request);
   StreamPtr output = open(plan_.output(), request);
-  const bool awaited = delivery == GpuDelivery::Computed && gives_gpu_elements(&plan_.output());
+  const bool awaited = delivery == GpuDelivery::Computed && plan_.output().facts.on_gpu;
   return awaited ? with_values_awaited(std::move(output)) : std::move(output);
 }
 
 StreamPtr PlanStreams::HostCopies::open(const NodeSetup& node, const PassRequest& request) {
   StreamPtr stream = all_.open(node, request);
-  if (!all_.gives_gpu_elements(&node)) return stream;
+  if (!node.effective().facts.on_gpu) return stream;
   return with_host_copies(std::move(stream), node.effective(), context(node.effective()));
 }
 

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <unordered_map>
-#include <unordered_set>
 
 #include "pipeline/opening.h"
 #include "plan/plan.h"
@@ -42,15 +41,10 @@ class PlanStreams : public StreamFactory {
     PlanStreams& all_;
   };
 
-  bool gives_gpu_elements(const NodeSetup* node) const {
-    return node != nullptr && on_gpu_.contains(&node->effective());
-  }
-
   const Plan& plan_;
   RunContext& run_;
   uint64_t seed_;
   std::unordered_map<const NodeSetup*, int> index_;
-  std::unordered_set<const NodeSetup*> on_gpu_;
   HostCopies host_copies_{*this};
 };
 

@@ -18,14 +18,6 @@ namespace {
 // Such a check has listed many files, and freed the strings that it used.
 constexpr double kLongCheckSeconds = 0.05;
 
-std::shared_ptr<Profile> make_profile(const Plan& plan, bool trace) {
-  std::vector<NodeInfo> nodes;
-  nodes.reserve(plan.nodes.size() + 1);
-  for (const NodeSetup* node : plan.nodes) nodes.push_back({node->id, node->descriptor->type});
-  nodes.push_back({plan.consumer != nullptr ? plan.consumer->id : "", "consumer", true});
-  return std::make_shared<Profile>(std::move(nodes), trace);
-}
-
 // Often at first, so that a short run has a chart too.
 void sample_memory_until(const std::stop_token& stop, Profile& profile, const MemoryLedger& ledger) {
   for (StopControl control(stop); !control.cancelled();) {
@@ -43,7 +35,7 @@ class Run::Driver {
   Driver(CheckedPipeline pipeline, const RunOptions& options)
       : pipeline_(std::move(pipeline)),
         plan_(make_plan(pipeline_)),
-        profile_(make_profile(plan_, options.trace)),
+        profile_(std::make_shared<Profile>(profiled_nodes(plan_), options.trace)),
         context_(*profile_, options.threads > 0 ? options.threads : usable_cpus(),
                  options.memory_budget > 0 ? options.memory_budget : usable_memory() / 2,
                  plan_.output().options->optimize),
