@@ -75,7 +75,12 @@ void NodeRecord::store(Row& row, Span span, double at) {
 
 void NodeRecord::allow_parallel_calls(int calls) {
   const std::lock_guard lock(mutex_);
-  allowed_calls_ = std::max(allowed_calls_, calls);
+  if (allowed_calls_ > 0) {
+    const double at = now();
+    earlier_call_seconds_ += allowed_calls_ * (at - std::exchange(allowed_since_, at));
+  }
+  allowed_calls_ = calls;
+  most_allowed_calls_ = std::max(most_allowed_calls_, calls);
 }
 
 void NodeRecord::set_traces(int traces, double seconds) {
@@ -94,8 +99,13 @@ void NodeRecord::fill(NodeReport& report, double at) const {
       report.self_seconds += std::max(0.0, at - row.under_way->begin);
     }
   }
-  report.parallelism = std::max({1, allowed_calls_, peak_calls_});
-  report.busy_share = at > 0 ? std::min(1.0, report.self_seconds / (at * report.parallelism)) : 0;
+  // A tuned node is judged by what it was allowed at each moment. Several passes at once can exceed that.
+  const bool within_allowance = allowed_calls_ > 0 && peak_calls_ <= most_allowed_calls_;
+  report.parallelism = within_allowance ? allowed_calls_ : std::max(1, peak_calls_);
+  const double call_seconds = within_allowance
+                                  ? earlier_call_seconds_ + allowed_calls_ * (at - allowed_since_)
+                                  : at * report.parallelism;
+  report.busy_share = call_seconds > 0 ? std::min(1.0, report.self_seconds / call_seconds) : 0;
   for (const auto& [name, stream] : gpu_streams_)
     report.gpu_seconds = std::max(report.gpu_seconds, stream.seconds);
   if (at > 0) report.busy_share = std::clamp(report.gpu_seconds / at, report.busy_share, 1.0);

@@ -67,7 +67,10 @@ class NodeRecord {
   size_t stored_spans_ = 0;
   size_t fold_at_ = 0;
   double self_seconds_ = 0;
-  int allowed_calls_ = 0;
+  int allowed_calls_ = 0;  // now
+  int most_allowed_calls_ = 0;
+  double allowed_since_ = 0;
+  double earlier_call_seconds_ = 0;  // that were allowed before then
   int calls_ = 0;
   int peak_calls_ = 0;
   std::optional<int> traces_;

@@ -24,6 +24,21 @@ class ProfileTest : public QObject {
   Q_OBJECT
 
  private slots:
+  void a_node_is_judged_by_the_calls_allowed_at_the_time() {
+    constexpr double kLongAfter = 1e6;
+    Profile profile({{"a", "map"}, {"", "consumer", true}}, true);
+    profile.start(1, std::nullopt, 2, 0);
+    NodeRecord& record = profile.node(0);
+    record.allow_parallel_calls(16);
+    record.allow_parallel_calls(2);
+    record.begin(SpanKind::Map, 0);
+    record.begin(SpanKind::Map, 0);
+    NodeReport report;
+    record.fill(report, kLongAfter);
+    QCOMPARE(report.parallelism, 2);
+    QVERIFY(report.busy_share > 0.99);
+  }
+
   void overlapping_calls_get_a_row_each() {
     Profile profile({{"a", "map"}}, true);
     NodeRecord& record = profile.node(0);
