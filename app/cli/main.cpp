@@ -64,6 +64,8 @@ CLI::App& add_file_command(CLI::App& app, const std::string& name, const std::st
           "Set a variable, or node.parameter")
       ->type_name("NAME=VALUE")
       ->allow_extra_args(false);
+  command.add_flag("--allow-python", arguments.check.allow_python,
+                   "Let python_map and python_source run their code");
   command.add_option("--node", arguments.check.output, "Take this node's output instead")->type_name("ID");
   command.add_flag_callback(
       "--no-optimize", [&] { arguments.check.optimize = false; }, "No rewrites, and one element at a time");
@@ -74,7 +76,8 @@ CLI::App& add_cache_command(CLI::App& cache, const std::string& name, const std:
                             Arguments& arguments) {
   CLI::App& command = add_file_command(cache, name, help, arguments);
   command.get_option("FILE")->description("A cache's folder, or a pipeline file that names some");
-  for (const char* unused : {"--node", "--no-optimize"}) command.remove_option(command.get_option(unused));
+  for (const char* unused : {"--node", "--no-optimize", "--allow-python"})
+    command.remove_option(command.get_option(unused));
   return command;
 }
 

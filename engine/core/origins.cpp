@@ -86,6 +86,12 @@ int64_t Origins::record(int64_t element) const {
   return run != nullptr ? run->record(element) : 0;
 }
 
+Origins::Stretch Origins::stretch(size_t index) const {
+  const Run& run = runs_[index];
+  const int64_t first = index == 0 ? 0 : runs_[index - 1].last_element + 1;
+  return {source_at(run.source).get(), run.record(first), run.record_step, run.last_element - first + 1};
+}
+
 size_t Origins::byte_size() const {
   return runs_.capacity() * sizeof(Run) + later_sources_.capacity() * sizeof(RecordNamesPtr);
 }

@@ -33,6 +33,16 @@ class Origins {
   std::string name(int64_t element) const;
   int64_t record(int64_t element) const;
 
+  // Evenly spaced records of one source.
+  struct Stretch {
+    const RecordNames* source;
+    int64_t first_record;
+    int64_t record_step;
+    int64_t count;
+  };
+  size_t stretch_count() const { return runs_.size(); }
+  Stretch stretch(size_t index) const;
+
   // Makes room for this many elements that are in no order.
   void reserve(size_t elements) { runs_.reserve(elements); }
   // On the heap.

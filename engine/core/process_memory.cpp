@@ -53,6 +53,8 @@ std::optional<ProcessMemory> watched_process_memory() {
                        std::max<int64_t>(now.most_resident - base, 0)};
 }
 
+int64_t resident_bytes() { return read_status().resident; }
+
 void return_freed_heap() {
   using Clock = std::chrono::steady_clock;
   static std::atomic<Clock::time_point> next_time;

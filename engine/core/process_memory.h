@@ -17,6 +17,9 @@ void watch_process_memory();
 // None unless it is watched.
 std::optional<ProcessMemory> watched_process_memory();
 
+// All of this process's, the idle part too.
+int64_t resident_bytes();
+
 // Hands the system the pages that malloc holds free. Calls within a second of the last do nothing.
 void return_freed_heap();
 

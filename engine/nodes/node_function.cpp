@@ -113,6 +113,7 @@ const std::shared_ptr<const Program>& FunctionStage::program_for(const Signature
 std::vector<Chunk> FunctionStage::run(const Program& program, const Chunk& input, int64_t position,
                                       std::span<const Tensor> destinations) const {
   const WorkScope scope(node_.work());
+  const Visiting visiting(node_.record(), Visit::Kind::Call, &input.origins);
   const Activity calling(node_.record(), SpanKind::Map);
   const bool spare_cores = node_.run->optimize && node_.run->cpus.free() > 0;
   std::vector<Chunk> results = program.run(input, {key_, position, destinations, spare_cores});

@@ -27,7 +27,15 @@ struct CheckOptions {
   bool log_lines = false;
   // Without it, a node that would reach the network has a problem for which needs_network() holds.
   bool network = false;
+  // Without it, a node that would run Python code has a problem for which needs_python() holds.
+  bool allow_python = false;
+  std::string python;  // the interpreter for those nodes; empty: $HEADRACE_PYTHON, or else python3
 };
+
+// Whether CheckOptions::allow_python would remove it.
+bool needs_python(const Problem& problem);
+// Throws such an Error, naming `callable`, unless Python is allowed.
+void require_python(const CheckOptions& options, std::string_view callable);
 
 struct CheckedNode {
   std::string id;

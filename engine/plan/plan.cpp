@@ -7,8 +7,15 @@ namespace headrace {
 std::vector<NodeInfo> profiled_nodes(const Plan& plan) {
   std::vector<NodeInfo> nodes;
   nodes.reserve(plan.nodes.size() + 1);
-  for (const NodeSetup* node : plan.nodes) nodes.push_back({node->id, node->descriptor->type});
-  nodes.push_back({plan.consumer != nullptr ? plan.consumer->id : "", "consumer", true});
+  std::map<const NodeSetup*, int> places;
+  for (const NodeSetup* node : plan.nodes) {
+    places[node] = static_cast<int>(nodes.size());
+    NodeInfo& info = nodes.emplace_back(NodeInfo{node->id, node->descriptor->type});
+    if (node->branch != nullptr) info.inputs.push_back(places.at(&node->branch->effective()));
+    for (const NodeSetup* input : node->inputs) info.inputs.push_back(places.at(&input->effective()));
+  }
+  nodes.push_back(
+      {plan.consumer != nullptr ? plan.consumer->id : "", "consumer", true, {places.at(&plan.output())}});
   return nodes;
 }
 

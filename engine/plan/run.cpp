@@ -35,7 +35,7 @@ class Run::Driver {
   Driver(CheckedPipeline pipeline, const RunOptions& options)
       : pipeline_(std::move(pipeline)),
         plan_(make_plan(pipeline_)),
-        profile_(std::make_shared<Profile>(profiled_nodes(plan_), options.trace)),
+        profile_(std::make_shared<Profile>(profiled_nodes(plan_), options.trace, options.detail)),
         context_(*profile_, options.threads > 0 ? options.threads : usable_cpus(),
                  options.memory_budget > 0 ? options.memory_budget : usable_memory() / 2,
                  plan_.output().options->optimize),
@@ -109,7 +109,7 @@ class Run::Driver {
     planned =
         std::min(limit_, planned == kEndless ? kEndless : std::max<int64_t>(0, planned - progress_.in_epoch));
     profile_->start(epochs, planned == kEndless ? std::nullopt : std::optional(planned), context_.threads,
-                    opened);
+                    opened, context_.memory_budget);
   }
 
   void run_epoch(const Sink& sink) {
@@ -125,6 +125,7 @@ class Run::Driver {
         trails_.restart();
         break;
       }
+      const Visiting visiting(consumer_.record(), Visit::Kind::Call, &chunk.origins);
       const Activity step(consumer_.record(), SpanKind::Train, delivered_ + 1);
       consumer_.record().add_elements(chunk.size);
       if (sink) sink(chunk);

@@ -20,6 +20,7 @@ struct RunOptions {
   bool sink_takes_gpu_elements = false;  // it orders its own work after the GPU's, as export_dlpack does
   // Where to start. Given, even as the very beginning, the run also leaves landmarks for Run::progress().
   std::optional<Progress> resume;
+  Detail detail;  // with `trace`
 };
 
 struct RunOutcome {

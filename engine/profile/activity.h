@@ -1,6 +1,6 @@
 #pragma once
 
-#include "profile/span.h"
+#include "profile/visits.h"
 
 namespace headrace {
 
@@ -31,6 +31,30 @@ class Activity {
   Activity* outer_;
   double began_ = 0;
   int row_ = 0;
+};
+
+// Notes which elements a node works on, or is asked for, while it is in scope. Without Detail::flow it does
+// nothing.
+class Visiting {
+ public:
+  // `origins` must outlive it. A delivery's are known only at its end.
+  Visiting(NodeRecord& node, Visit::Kind kind, const Origins* origins = nullptr);
+  Visiting(const Visiting&) = delete;
+  Visiting& operator=(const Visiting&) = delete;
+  ~Visiting() { finish(); }
+
+  void end(const Origins& origins) {
+    origins_ = &origins;
+    finish();
+  }
+
+ private:
+  void finish();
+
+  NodeRecord* node_;
+  Visit::Kind kind_;
+  const Origins* origins_;
+  double began_ = 0;
 };
 
 }  // namespace headrace

@@ -51,4 +51,8 @@ std::vector<MemorySample> MemoryHistory::slice(double from, double to, int point
   return result;
 }
 
+std::vector<MemorySample> MemoryHistory::after(double seconds) const {
+  return {std::ranges::lower_bound(samples_, seconds, {}, &MemorySample::seconds), samples_.end()};
+}
+
 }  // namespace headrace

@@ -11,6 +11,7 @@ class MemoryHistory {
 
   void append(MemorySample sample);
   std::vector<MemorySample> slice(double from, double to, int points) const;
+  std::vector<MemorySample> after(double seconds) const;
 
  private:
   size_t max_samples_;

@@ -1,15 +1,33 @@
 #include "profile/node_record.h"
 
 #include <algorithm>
+#include <array>
+#include <cmath>
 
 #include "profile/profile.h"
+#include "profile/thread_log.h"
 
 namespace headrace {
 namespace {
 
 constexpr double kSliverSeconds = 50e-6;
+constexpr size_t kMaxVisits = 1 << 16;
+
+// The nearest rank.
+double quantile(std::vector<float>& values, double share) {
+  const auto rank = static_cast<ptrdiff_t>(std::ceil(share * static_cast<double>(values.size()))) - 1;
+  std::nth_element(values.begin(), values.begin() + rank, values.end());
+  return values[rank];
+}
 
 }  // namespace
+
+NodeRecord::NodeRecord(const Profile& profile, size_t max_spans, ThreadLog* threads, int index)
+    : profile_(profile),
+      max_spans_(max_spans),
+      threads_(threads),
+      index_(index),
+      visits_(std::min(max_spans, kMaxVisits)) {}
 
 double NodeRecord::now() const { return profile_.seconds(); }
 
@@ -49,7 +67,7 @@ void NodeRecord::add_work(double from, double to) {
 
 void NodeRecord::add_gpu_work(std::string_view stream, SpanKind kind, double from, double to) {
   const std::lock_guard lock(mutex_);
-  GpuStream& row = gpu_streams_[stream];
+  GpuStream& row = gpu_streams_[std::string(stream)];
   row.seconds += std::max(0.0, to - from);
   // The GPU's clock is matched to ours only to within microseconds.
   from = std::max(from, row.free_since);
@@ -63,6 +81,12 @@ void NodeRecord::store(Row& row, Span span, double at) {
   span.end = row.free_since = std::max(at, span.begin);
   span.busy = span.end - span.begin;
   if (max_spans_ == 0) return;
+  keep(row, span);
+  span.node = static_cast<uint16_t>(index_);
+  if (threads_ != nullptr && span.kind != SpanKind::Wait) threads_->add(span);
+}
+
+void NodeRecord::keep(Row& row, const Span& span) {
   row.spans.append(span);
   if (++stored_spans_ < std::max(max_spans_, fold_at_)) return;
   stored_spans_ = 0;
@@ -89,9 +113,97 @@ void NodeRecord::set_traces(int traces, double seconds) {
   trace_seconds_ = seconds;
 }
 
+void NodeRecord::change_buffer(BufferFill before, BufferFill after) {
+  if (!keeps_flow()) return;
+  buffered_.fetch_add(after.elements - before.elements, std::memory_order_relaxed);
+  buffer_capacity_.fetch_add(after.capacity - before.capacity, std::memory_order_relaxed);
+}
+
+double NodeRecord::begin_visit(Visit::Kind kind) {
+  const double at = now();
+  if (kind == Visit::Kind::Call) return at;
+  const std::lock_guard lock(mutex_);
+  ++askers_;
+  asked_seconds_ -= at;
+  return at;
+}
+
+void NodeRecord::end_visit(Visit::Kind kind, double began, const Origins* origins) {
+  const double at = now();
+  const std::lock_guard lock(mutex_);
+  if (origins != nullptr) visits_.append(kind, began, at, *origins);
+  if (kind == Visit::Kind::Call) return;
+  --askers_;
+  asked_seconds_ += at;
+}
+
+double NodeRecord::asked_seconds(double at) const {
+  const std::lock_guard lock(mutex_);
+  return std::max(0.0, asked_seconds_ + askers_ * at);
+}
+
+std::vector<Visit> NodeRecord::visits_after(double seconds) const {
+  const std::lock_guard lock(mutex_);
+  return visits_.after(seconds);
+}
+
+std::vector<SpanStatistics> NodeRecord::statistics(double from, double to) const {
+  std::array<SpanStatistics, kSpanKinds> by_kind;
+  std::array<std::vector<float>, kSpanKinds> lengths;
+  const auto add = [&](const Span& span) {
+    const auto kind = static_cast<size_t>(span.kind);
+    const double length = span.end - span.begin;
+    const double inside = std::min(span.end, to) - std::max(span.begin, from);
+    by_kind[kind].count += span.merged;
+    by_kind[kind].total += length > 0 ? span.busy * inside / length : 0;
+    by_kind[kind].approximate |= span.merged > 1;
+    lengths[kind].push_back(static_cast<float>(span.busy / span.merged));
+  };
+  {
+    const std::lock_guard lock(mutex_);
+    for (const Row& row : rows_) row.spans.for_each(from, to, add);
+    for (const auto& [name, stream] : gpu_streams_) stream.spans.for_each(from, to, add);
+  }
+  std::vector<SpanStatistics> found;
+  for (size_t kind = 0; kind < kSpanKinds; ++kind) {
+    if (lengths[kind].empty()) continue;
+    SpanStatistics& statistics = found.emplace_back(by_kind[kind]);
+    statistics.node = index_;
+    statistics.kind = static_cast<SpanKind>(kind);
+    statistics.median = quantile(lengths[kind], 0.5);
+    statistics.p99 = quantile(lengths[kind], 0.99);
+  }
+  return found;
+}
+
+void NodeRecord::absorb(const Lane& lane) {
+  const std::lock_guard lock(mutex_);
+  if (lane.gpu.empty()) rows_.resize(std::max(rows_.size(), lane.rows.size()));
+  for (size_t index = 0; index < lane.rows.size(); ++index) {
+    SpanRow& spans = lane.gpu.empty() ? rows_[index].spans : gpu_streams_[lane.gpu].spans;
+    const double known = spans.latest();
+    for (Span span : lane.rows[index]) {
+      if (span.end <= known) continue;
+      span.begin = std::max(span.begin, spans.latest());
+      span.end = std::max(span.end, span.begin);
+      lane.gpu.empty() ? keep(rows_[index], span) : spans.append(span);
+    }
+    if (!lane.gpu.empty() && spans.size() >= max_spans_) spans.fold();
+  }
+}
+
+void NodeRecord::absorb(const std::vector<Visit>& visits) {
+  const std::lock_guard lock(mutex_);
+  const double known = visits_.latest();
+  for (const Visit& visit : visits) {
+    if (visit.ended > known) visits_.append(visit);
+  }
+}
+
 void NodeRecord::fill(NodeReport& report, double at) const {
   report.elements = elements_;
   report.skipped = skipped_;
+  report.buffer = flow().buffer;
   const std::lock_guard lock(mutex_);
   report.self_seconds = self_seconds_;
   for (const Row& row : rows_) {
@@ -114,14 +226,14 @@ void NodeRecord::fill(NodeReport& report, double at) const {
   report.trace_seconds = trace_seconds_;
 }
 
-Lane NodeRecord::lane(double from, double to, double resolution, double at) const {
+Lane NodeRecord::lane(double from, double to, double resolution, std::optional<double> at) const {
   const std::lock_guard lock(mutex_);
   Lane lane;
   for (const Row& row : rows_) {
     auto& spans = lane.rows.emplace_back(row.spans.slice(from, to, resolution));
-    if (max_spans_ > 0 && row.under_way && row.under_way->begin <= to && at >= from) {
+    if (max_spans_ > 0 && row.under_way && at && row.under_way->begin <= to && *at >= from) {
       Span& span = spans.emplace_back(*row.under_way);
-      span.end = std::max(at, span.begin);
+      span.end = std::max(*at, span.begin);
       span.busy = span.end - span.begin;
     }
   }

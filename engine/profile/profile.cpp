@@ -1,10 +1,14 @@
 #include "profile/profile.h"
 
 #include <algorithm>
+#include <limits>
 
 #include "core/memory.h"
+#include "core/process_memory.h"
+#include "profile/excerpt.h"
 #include "profile/memory_history.h"
 #include "profile/node_record.h"
+#include "profile/thread_log.h"
 #include "profile/verdict.h"
 
 namespace headrace {
@@ -21,13 +25,17 @@ size_t share_of(size_t total, size_t nodes, size_t most) {
 
 }  // namespace
 
-Profile::Profile(std::vector<NodeInfo> nodes, bool keep_spans)
+Profile::Profile(std::vector<NodeInfo> nodes, bool keep_spans, Detail detail)
     : nodes_(std::move(nodes)),
+      buffered_seconds_(nodes_.size()),
       epochs_(std::make_unique<SpanRow>()),
       memory_(std::make_unique<MemoryHistory>(share_of(1 << 20, nodes_.size(), 1 << 14))) {
+  const size_t max_spans = detail.spans > 0 ? share_of(detail.spans, nodes_.size(), SIZE_MAX)
+                                            : share_of(1 << 20, nodes_.size(), 1 << 14);
+  if (keep_spans && detail.flow) thread_log_ = std::make_unique<ThreadLog>(max_spans * nodes_.size());
   for (const NodeInfo& info : nodes_) {
-    const size_t max_spans = keep_spans ? share_of(1 << 20, nodes_.size(), 1 << 14) : 0;
-    records_.push_back(std::make_unique<NodeRecord>(*this, max_spans));
+    records_.push_back(std::make_unique<NodeRecord>(*this, keep_spans ? max_spans : 0, thread_log_.get(),
+                                                    static_cast<int>(records_.size())));
     totals_.nodes.push_back({.info = info});
   }
 }
@@ -37,12 +45,13 @@ Profile::~Profile() = default;
 double Profile::seconds() const {
   const Phase phase = phase_;
   if (phase == Phase::Running) return std::chrono::duration<double>(Clock::now() - began_).count();
-  return phase == Phase::Finished ? total_seconds_ : 0;
+  return total_seconds_;
 }
 
 Report Profile::report() const {
   std::unique_lock lock(mutex_);
   Report report = totals_;
+  if (is_copy_) return report;
   report.seconds = seconds();
   if (epoch_began_) report.epochs.back().seconds = report.seconds - *epoch_began_;
   const double first_waits = first_waits_;
@@ -51,12 +60,26 @@ Report Profile::report() const {
 
   for (size_t index = 0; index < records_.size(); ++index)
     records_[index]->fill(report.nodes[index], report.seconds);
+  if (thread_log_ && report.seconds > 0) share_idle_time(report);
   judge(report, first_waits, threads);
   return report;
 }
 
-Timeline Profile::timeline(double from, double to, double resolution) const {
-  const double now = seconds();
+// A node is starved while it has nothing to do and is asking its inputs, and else blocked.
+void Profile::share_idle_time(Report& report) const {
+  std::vector<double> asked;
+  asked.reserve(nodes_.size());
+  for (NodeReport& node : report.nodes) {
+    double asking = 0;
+    for (const int input : node.info.inputs) asking += asked[input];
+    const double own = records_[asked.size()]->asked_seconds(report.seconds);
+    asked.push_back(own > 0 ? own : asking);  // nobody asks a map whose work the next one has absorbed
+    node.starved_share = std::min(1 - node.busy_share, asking / report.seconds);
+    node.blocked_share = 1 - node.busy_share - node.starved_share;
+  }
+}
+
+Timeline Profile::lanes(double from, double to, double resolution, std::optional<double> now) const {
   Timeline timeline;
   const auto add = [&](int node, Lane lane) {
     lane.node = node;
@@ -69,8 +92,65 @@ Timeline Profile::timeline(double from, double to, double resolution) const {
   }
   const std::lock_guard lock(mutex_);
   timeline.epochs = epochs_->slice(from, to, resolution);
-  if (epoch_began_ && *epoch_began_ <= to && now >= from) timeline.epochs.push_back(epoch_span(now));
+  if (now && epoch_began_ && *epoch_began_ <= to && *now >= from) timeline.epochs.push_back(epoch_span(*now));
   return timeline;
+}
+
+Timeline Profile::timeline(double from, double to, double resolution) const {
+  return lanes(from, to, resolution, seconds());
+}
+
+std::vector<ThreadLane> Profile::threads(double from, double to, double resolution) const {
+  return thread_log_ ? thread_log_->lanes(from, to, resolution) : std::vector<ThreadLane>();
+}
+
+std::vector<SpanStatistics> Profile::statistics(double from, double to) const {
+  std::vector<SpanStatistics> all;
+  for (const auto& record : records_)
+    std::ranges::copy(record->statistics(from, to), std::back_inserter(all));
+  return all;
+}
+
+std::vector<JourneyStop> Profile::journey(int node, const Span& span) const {
+  std::vector<std::vector<Visit>> visits;
+  visits.reserve(records_.size());
+  for (const auto& record : records_) visits.push_back(record->visits_after(-1));
+  return trace_journey(nodes_, visits, node, span);
+}
+
+Excerpt Profile::excerpt(double since) const {
+  constexpr double kForEver = std::numeric_limits<double>::infinity();
+  const bool was_finished = finished();
+  Excerpt excerpt{report(), was_finished, lanes(since, kForEver, 0, std::nullopt),
+                  threads(since, kForEver, 0)};
+  for (const auto& record : records_) excerpt.visits.push_back(record->visits_after(since));
+  const std::lock_guard lock(mutex_);
+  excerpt.samples = memory_->after(since);
+  return excerpt;
+}
+
+void Profile::absorb(const Excerpt& excerpt) {
+  for (const Lane& lane : excerpt.timeline.lanes) records_[lane.node]->absorb(lane);
+  for (size_t node = 0; node < excerpt.visits.size(); ++node) records_[node]->absorb(excerpt.visits[node]);
+  if (thread_log_) thread_log_->absorb(excerpt.threads);
+
+  const std::lock_guard lock(mutex_);
+  is_copy_ = true;
+  totals_ = excerpt.report;
+  for (const Span& epoch : excerpt.timeline.epochs) {
+    if (epoch.end > epochs_->latest()) epochs_->append(epoch);
+    if (epochs_->size() > kMaxEpochSpans) epochs_->fold();
+  }
+  for (const MemorySample& sample : excerpt.samples) {
+    if (sample.seconds <= sampled_at_) continue;
+    sampled_at_ = sample.seconds;
+    memory_->append(sample);
+  }
+  epoch_began_.reset();
+  if (!excerpt.finished && !totals_.epochs.empty())
+    epoch_began_ = std::max(epochs_->latest(), totals_.seconds - totals_.epochs.back().seconds);
+  total_seconds_ = totals_.seconds;
+  phase_ = excerpt.finished ? Phase::Finished : Phase::Copying;
 }
 
 std::vector<MemorySample> Profile::memory(double from, double to, int points) const {
@@ -79,8 +159,10 @@ std::vector<MemorySample> Profile::memory(double from, double to, int points) co
 }
 
 void Profile::start(int64_t planned_epochs, std::optional<int64_t> planned_elements, int threads,
-                    double seconds_so_far) {
+                    double seconds_so_far, int64_t memory_budget) {
   const std::lock_guard lock(mutex_);
+  totals_.memory_budget = memory_budget;
+  if (thread_log_) resident_before_ = resident_bytes();
   totals_.planned_epochs = planned_epochs;
   totals_.planned_elements = planned_elements;
   threads_ = threads;
@@ -146,7 +228,24 @@ void Profile::sample_memory(const MemoryLedger& ledger) {
   totals_.counted_peak_bytes = usage.counted_peak_bytes;
   totals_.peak_pinned_bytes = std::max(totals_.peak_pinned_bytes, sample.gpu.pinned);
   totals_.peak_device_bytes = std::max(totals_.peak_device_bytes, sample.gpu.device);
+  if (thread_log_) sample_flow(sample);
   memory_->append(std::move(sample));
+}
+
+void Profile::sample_flow(MemorySample& sample) {
+  const std::optional<ProcessMemory> watched = watched_process_memory();
+  sample.resident = watched ? watched->bytes : std::max<int64_t>(0, resident_bytes() - resident_before_);
+  totals_.peak_resident_bytes = std::max(totals_.peak_resident_bytes, sample.resident);
+  const double passed = sampled_at_ < 0 ? 0 : sample.seconds - sampled_at_;
+  sampled_at_ = sample.seconds;
+  for (size_t node = 0; node < records_.size(); ++node) {
+    const BufferFill buffer = sample.flow.emplace_back(records_[node]->flow()).buffer;
+    if (buffer.capacity <= 0 || passed <= 0) continue;
+    const double fill = std::clamp(static_cast<double>(buffer.elements) / buffer.capacity, 0.0, 1.0);
+    buffered_seconds_[node] += passed;
+    totals_.nodes[node].mean_fill +=
+        (fill - totals_.nodes[node].mean_fill) * passed / buffered_seconds_[node];
+  }
 }
 
 void Profile::count(std::string_view counter, int64_t amount) {

@@ -15,12 +15,22 @@ class MemoryHistory;
 class MemoryLedger;
 class NodeRecord;
 class SpanRow;
+class ThreadLog;
+struct Excerpt;
+
+// What a profile keeps for someone who will look at it.
+struct Detail {
+  // Threads, elements' journeys, buffers, resident size, and starved and blocked time.
+  bool flow = false;
+  // In all, before the older ones are merged. 0: 16,384 for each node.
+  size_t spans = 0;
+};
 
 // The one record of a run, from which the table, the timeline and the charts are all drawn. Any thread may
 // read it at any time, during the run or after it; readers get copies, and hold its locks only briefly.
 class Profile {
  public:
-  Profile(std::vector<NodeInfo> nodes, bool keep_spans);
+  Profile(std::vector<NodeInfo> nodes, bool keep_spans, Detail detail = {});
   ~Profile();
 
   const std::vector<NodeInfo>& nodes() const { return nodes_; }
@@ -34,10 +44,26 @@ class Profile {
   // side where there is one.
   std::vector<MemorySample> memory(double from, double to, int points) const;
 
+  // In the order of the nodes, and then of the kinds. It reads every span, so keep it off a GUI thread.
+  std::vector<SpanStatistics> statistics(double from, double to) const;
+  bool finished() const { return phase_ == Phase::Finished; }
+
+  // Without Detail::flow these two are empty.
+  std::vector<ThreadLane> threads(double from, double to, double resolution) const;
+  // The way of the first element that `span` of `node` worked on, from its source on. An element that is
+  // batched goes on as its batch. It is cut short where the element was dropped or is too old to be
+  // remembered.
+  std::vector<JourneyStop> journey(int node, const Span& span) const;
+
+  // What has ended since that moment.
+  Excerpt excerpt(double since = 0) const;
+  // Makes this the copy of a profile that is elsewhere. Excerpts may overlap.
+  void absorb(const Excerpt& excerpt);
+
   // The rest is for the runtime, which does the measuring.
   NodeRecord& node(int index) { return *records_[index]; }
   void start(int64_t planned_epochs, std::optional<int64_t> planned_elements, int threads,
-             double seconds_so_far);
+             double seconds_so_far, int64_t memory_budget = 0);
   void begin_epoch();
   void delivered(int64_t elements, double waited_seconds);
   void end_epoch();
@@ -51,19 +77,27 @@ class Profile {
 
  private:
   using Clock = std::chrono::steady_clock;
-  enum class Phase { NotStarted, Running, Finished };
+  enum class Phase { NotStarted, Running, Copying, Finished };
 
   Span epoch_span(double now) const;
+  Timeline lanes(double from, double to, double resolution, std::optional<double> now) const;
+  void share_idle_time(Report& report) const;
+  void sample_flow(MemorySample& sample);
 
   std::vector<NodeInfo> nodes_;
+  std::unique_ptr<ThreadLog> thread_log_;
   std::vector<std::unique_ptr<NodeRecord>> records_;
   Clock::time_point began_;
-  double total_seconds_ = 0;
+  std::atomic<double> total_seconds_ = 0;
   std::atomic<Phase> phase_ = Phase::NotStarted;
 
   mutable std::mutex mutex_;
   Report totals_;
+  bool is_copy_ = false;
   int threads_ = 1;
+  int64_t resident_before_ = 0;
+  double sampled_at_ = -1;
+  std::vector<double> buffered_seconds_;  // for each node: how long it has had a buffer
   std::optional<double> epoch_began_;
   double first_waits_ = 0;  // for each epoch's first element
   std::unique_ptr<SpanRow> epochs_;

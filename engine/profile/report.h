@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "core/error.h"
+#include "profile/span.h"
 
 namespace headrace {
 
@@ -16,6 +17,7 @@ struct NodeInfo {
   // Every run has exactly one, the last. Where the pipeline has no consumer node, it stands for whoever
   // reads the output, and its id is empty.
   bool is_consumer = false;
+  std::vector<int> inputs;  // places in the same list, all before its own; an interleave's branch first
 };
 
 struct NodeReport {
@@ -31,6 +33,11 @@ struct NodeReport {
   double trace_seconds = 0;
   double gpu_seconds = 0;                // of the busiest of its copies, kernels and decoding
   std::map<std::string, int64_t> tuned;  // each setting's latest value
+  // With Detail::flow. These two and busy_share add up to 1.
+  double starved_share = 0;  // waiting for its input
+  double blocked_share = 0;  // waiting for its reader
+  BufferFill buffer;         // now
+  double mean_fill = 0;      // of the buffer's capacity, over the time that it had one: 0 to 1
 };
 
 // A setting that the run changed by itself.
@@ -70,6 +77,8 @@ struct Report {
   std::vector<NodeReport> nodes;  // inputs before their readers
   std::vector<Problem> skipped;   // the first few elements that `on_error: skip` dropped
   std::vector<Tuning> tuning;     // oldest first; of very many, only the latest
+  int64_t memory_budget = 0;
+  int64_t peak_resident_bytes = 0;  // with Detail::flow; see MemorySample::resident
 };
 
 // The document that `headrace run --report` writes.

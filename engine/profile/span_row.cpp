@@ -1,71 +1,141 @@
 #include "profile/span_row.h"
 
-#include <algorithm>
 #include <array>
 #include <cmath>
-#include <span>
+#include <cstddef>
 
 namespace headrace {
 namespace {
 
-constexpr size_t kKinds = static_cast<size_t>(SpanKind::Epoch) + 1;
+constexpr size_t kFanOut = 8;
 
-Span merge(std::span<const Span> parts) {
-  if (parts.size() == 1) return parts.front();
-  std::array<double, kKinds> busy{};
-  Span whole{.begin = parts.front().begin, .end = parts.back().end, .merged = 0};
-  for (const Span& part : parts) {
-    busy[static_cast<size_t>(part.kind)] += part.busy;
-    if (__builtin_add_overflow(whole.merged, part.merged, &whole.merged)) whole.merged = UINT32_MAX;
-  }
-  const auto* busiest = std::max_element(busy.begin(), busy.end());
-  whole.kind = static_cast<SpanKind>(busiest - busy.begin());
-  whole.busy = *busiest;
-  return whole;
-}
+// Adds up neighbours. The whole takes the kind and the node that were busiest.
+class Merger {
+ public:
+  bool empty() const { return parts_ == 0; }
 
-// Groups follow a fixed grid, so that a live view does not shimmer as it scrolls.
-std::vector<Span> coarsen(std::span<const Span> spans, double resolution) {
-  if (resolution <= 0) return {spans.begin(), spans.end()};
-  const auto narrow = [&](const Span& span) { return span.end - span.begin < resolution; };
-  std::vector<Span> coarse;
-  for (size_t first = 0; first < spans.size();) {
-    size_t end = first + 1;
-    if (narrow(spans[first])) {
-      const double cell_end = (std::floor(spans[first].begin / resolution) + 1) * resolution;
-      while (end < spans.size() && spans[end].begin < cell_end && narrow(spans[end])) ++end;
+  void add(const Span& part) {
+    if (parts_++ == 0) {
+      whole_ = part;
+      share_count_ = 0;
+    } else {
+      whole_.end = part.end;
+      whole_.number = 0;
+      if (__builtin_add_overflow(whole_.merged, part.merged, &whole_.merged)) whole_.merged = UINT32_MAX;
     }
-    coarse.push_back(merge(spans.subspan(first, end - first)));
-    first = end;
+    size_t index = 0;
+    while (index < share_count_ && (shares_[index].kind != part.kind || shares_[index].node != part.node))
+      ++index;
+    if (index == shares_.size()) return;
+    if (index == share_count_) shares_[share_count_++] = {part.kind, part.node};
+    shares_[index].busy += part.busy;
   }
-  return coarse;
-}
+
+  Span take() {
+    const Share& busiest =
+        *std::ranges::max_element(shares_.begin(), shares_.begin() + share_count_, {}, &Share::busy);
+    whole_.kind = busiest.kind;
+    whole_.node = busiest.node;
+    whole_.busy = busiest.busy;
+    parts_ = 0;
+    return whole_;
+  }
+
+ private:
+  struct Share {
+    SpanKind kind = SpanKind::Work;
+    uint16_t node = 0;
+    double busy = 0;
+  };
+
+  Span whole_;
+  size_t parts_ = 0;
+  std::array<Share, 16> shares_;
+  size_t share_count_ = 0;
+};
 
 }  // namespace
 
+// Groups follow a fixed grid, so that a live view does not shimmer as it scrolls.
+class SpanRow::Coarsener {
+ public:
+  explicit Coarsener(double resolution) : resolution_(resolution) {}
+
+  bool narrow(const Span& span) const { return span.end - span.begin < resolution_; }
+
+  void add(const Span& span) {
+    if (!narrow(span) || span.begin >= cell_end_) close_cell();
+    if (!narrow(span)) return spans_.push_back(span);
+    if (cell_.empty()) cell_end_ = (std::floor(span.begin / resolution_) + 1) * resolution_;
+    cell_.add(span);
+  }
+
+  std::vector<Span> take() {
+    close_cell();
+    return std::move(spans_);
+  }
+
+ private:
+  void close_cell() {
+    if (!cell_.empty()) spans_.push_back(cell_.take());
+  }
+
+  double resolution_;
+  Merger cell_;
+  double cell_end_ = 0;
+  std::vector<Span> spans_;
+};
+
 std::string_view name_of(SpanKind kind) {
-  static constexpr std::array<std::string_view, kKinds> kNames{"work", "open", "read",   "map",    "train",
-                                                               "wait", "copy", "kernel", "decode", "epoch"};
+  static constexpr std::array<std::string_view, kSpanKinds> kNames{
+      "work", "open", "read", "map", "train", "wait", "copy", "kernel", "decode", "epoch"};
   return kNames[static_cast<size_t>(kind)];
 }
 
+void SpanRow::append(const Span& span) {
+  levels_.front().push_back(span);
+  for (size_t level = 0; levels_[level].size() % kFanOut == 0; ++level) {
+    Merger summary;
+    std::for_each(levels_[level].end() - kFanOut, levels_[level].end(),
+                  [&](const Span& part) { summary.add(part); });
+    if (level + 1 == levels_.size()) levels_.emplace_back();
+    levels_[level + 1].push_back(summary.take());
+  }
+}
+
 void SpanRow::fold() {
-  const auto older = std::span(spans_).first(spans_.size() * 3 / 4);
-  if (older.size() < 2) return;
+  const size_t older = size() * 3 / 4;
+  if (older < 2) return;
+  std::deque<Span> unfolded = std::move(levels_.front());
+  levels_.assign(1, {});
   // A cell of the grid gives two spans at most.
-  const double resolution =
-      (older.back().end - older.front().begin) / (static_cast<double>(older.size()) / 6);
-  std::vector<Span> folded = coarsen(older, std::max(resolution, 1e-9));
-  folded.insert(folded.end(), spans_.begin() + static_cast<ptrdiff_t>(older.size()), spans_.end());
-  spans_ = std::move(folded);
+  const double extent = unfolded[older - 1].end - unfolded.front().begin;
+  Coarsener coarse(std::max(extent / (static_cast<double>(older) / 6), 1e-9));
+  for (size_t index = 0; index < older; ++index, unfolded.pop_front()) coarse.add(unfolded.front());
+  for (const Span& span : coarse.take()) append(span);
+  for (const Span& span : unfolded) append(span);
 }
 
 std::vector<Span> SpanRow::slice(double from, double to, double resolution) const {
-  const auto first =
-      std::partition_point(spans_.begin(), spans_.end(), [&](const Span& span) { return span.end < from; });
-  const auto last =
-      std::partition_point(first, spans_.end(), [&](const Span& span) { return span.begin <= to; });
-  return coarsen({first, last}, resolution);
+  Coarsener coarse(resolution);
+  // Each level ends in a few spans that have no summary yet.
+  for (size_t level = levels_.size(); level-- > 0;) {
+    const size_t loose = levels_[level].size() % kFanOut;
+    gather(level, levels_[level].size() - loose, loose, from, to, coarse);
+  }
+  return coarse.take();
+}
+
+void SpanRow::gather(size_t level, size_t first, size_t count, double from, double to, Coarsener& out) const {
+  auto span = levels_[level].begin() + static_cast<ptrdiff_t>(first);
+  for (size_t index = first; index < first + count && span->begin <= to; ++index, ++span) {
+    if (span->end < from) continue;
+    if (level == 0 || out.narrow(*span)) {
+      out.add(*span);
+    } else {
+      gather(level - 1, index * kFanOut, kFanOut, from, to, out);
+    }
+  }
 }
 
 }  // namespace headrace

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+#include <deque>
 #include <vector>
 
 #include "profile/span.h"
@@ -9,15 +11,29 @@ namespace headrace {
 // Spans in order, which give up detail, oldest first, so that an endless run stays bounded.
 class SpanRow {
  public:
-  void append(const Span& span) { spans_.push_back(span); }
-  size_t size() const { return spans_.size(); }
+  void append(const Span& span);
+  size_t size() const { return spans().size(); }
+  double latest() const { return spans().empty() ? -1 : spans().back().end; }
 
   // Merges the older three quarters down to a third of their number or fewer.
   void fold();
+  // Its cost follows the number of spans that it returns.
   std::vector<Span> slice(double from, double to, double resolution) const;
 
+  template <typename Visitor>
+  void for_each(double from, double to, Visitor visit) const {
+    auto span = std::ranges::lower_bound(spans(), from, {}, &Span::end);
+    for (; span != spans().end() && span->begin <= to; ++span) visit(*span);
+  }
+
  private:
-  std::vector<Span> spans_;
+  class Coarsener;
+
+  const std::deque<Span>& spans() const { return levels_.front(); }
+  void gather(size_t level, size_t first, size_t count, double from, double to, Coarsener& out) const;
+
+  // The spans, and then summaries: each stands for a few neighbours in the level before.
+  std::vector<std::deque<Span>> levels_{1};
 };
 
 }  // namespace headrace

@@ -25,6 +25,7 @@ auto MeasuredStream::measured(Action action) {
 Chunk MeasuredStream::next(int64_t most) {
   assert(most >= 1);
   if (ended_) return {};
+  Visiting visiting(node_.record(), Visit::Kind::Delivery);
   Chunk chunk = measured([&] {
     if (wanted_) stream_ = narrowed(std::move(stream_), *std::exchange(wanted_, std::nullopt));
     return stream_->next(node_.run->optimize ? std::min(most, kMaxChunkElements) : 1);
@@ -39,6 +40,7 @@ Chunk MeasuredStream::next(int64_t most) {
     ended_ = true;
     stream_.reset();
   }
+  visiting.end(chunk.origins);
   return delivered(std::move(chunk));
 }
 
@@ -47,7 +49,10 @@ std::optional<int64_t> MeasuredStream::addressable_size() {
 }
 
 Chunk MeasuredStream::fetch(std::span<const int64_t> positions) {
-  return delivered(measured([&] { return stream_->fetch(positions); }));
+  Visiting visiting(node_.record(), Visit::Kind::Delivery);
+  Chunk chunk = measured([&] { return stream_->fetch(positions); });
+  visiting.end(chunk.origins);
+  return delivered(std::move(chunk));
 }
 
 Chunk MeasuredStream::delivered(Chunk chunk) const {

@@ -24,6 +24,7 @@ Window::~Window() {
   stop_.request_stop();
   std::unique_lock lock(mutex_);
   reader_wake_.wait(lock, [&] { return threads_ == 0; });
+  show_fill({});
 }
 
 Chunk Window::next(int64_t most) {
@@ -44,6 +45,7 @@ Chunk Window::next(int64_t most) {
 
   Chunk chunk = slot.results.take(most);
   finished_ -= chunk.size;
+  show_fill({finished_, limits_.capacity});
   if (limits_.dial != nullptr) {
     const double now = node_.run->profile.seconds();
     gauge_.note(
@@ -105,6 +107,10 @@ void Window::gauge_stall() {
   gauge_.set_stalled(driver_rests_ && could_do_more && !over_budget(), node_.run->profile.seconds());
 }
 
+void Window::show_fill(BufferFill fill) {
+  node_.record().change_buffer(std::exchange(shown_fill_, fill), fill);
+}
+
 void Window::drive() {
   const WorkScope scope({&control_, node_.account(), files_});
   for (bool last = false; !last;) {
@@ -152,6 +158,7 @@ void Window::admit(std::unique_ptr<Slot> slot) {
     added.job = {};
     added.done = true;
     finished_ += added.results.size();
+    show_fill({finished_, limits_.capacity});
     drop_if_barren(added);
     lock.unlock();
     wake_reader();
@@ -190,6 +197,7 @@ void Window::run_jobs() {
     lock.lock();
     slot.done = true;
     finished_ += slot.results.size();
+    show_fill({finished_, limits_.capacity});
     drop_if_barren(slot);
     if (deliverable() != slots_.end()) wake_reader();
   }

@@ -72,6 +72,7 @@ class Window {
   bool over_budget() const;
   int64_t room() const;
   void gauge_stall();
+  void show_fill(BufferFill fill);
   Slots::iterator deliverable();
   int64_t ready_in_a_row() const;
   void drop_if_barren(Slot& slot);
@@ -94,6 +95,7 @@ class Window {
   Limits limits_;
   int64_t held_ = 0;      // elements in the slots
   int64_t finished_ = 0;  // their results so far
+  BufferFill shown_fill_;
   Gauge gauge_;
   bool driver_rests_ = false;
   int runners_ = 0;

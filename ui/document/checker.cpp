@@ -28,12 +28,12 @@ void Checker::check_now() {
   up_to_date_ = false;
   background_.start(
       [this, document = design_.document(), &catalogue = design_.catalogue(),
-       network = design_.network_allowed()](const std::stop_token& stop, const Background::Reply& reply) {
+       options = design_.check_options()](const std::stop_token& stop, const Background::Reply& reply) {
         CheckedPipeline checked;
         try {
           // An empty canvas is where everyone starts, not a mistake.
           const bool blank = document.node_ids().empty() && document.path().empty();
-          if (!blank) checked = check_document(document, catalogue, {.network = network}, stop);
+          if (!blank) checked = check_document(document, catalogue, options, stop);
         } catch (const Cancelled&) {
           return;
         }

@@ -75,6 +75,7 @@ class Design::Step : public QUndoCommand {
 Design::Design(const Catalogue& catalogue)
     : catalogue_(catalogue), text_(document_.to_text()), saved_text_(text_), history_(new QUndoStack(this)) {
   history_->setUndoLimit(kMaxUndoSteps);
+  on_theme_change(this, [this] { emit changed(); });  // the nodes' colours
 }
 
 const NodeDescriptor* Design::descriptor_of(std::string_view id) const {
@@ -86,14 +87,23 @@ void Design::allow_network() {
   emit meaning_changed();
 }
 
+void Design::allow_python() {
+  python_allowed_ = true;
+  emit meaning_changed();
+}
+
+CheckOptions Design::check_options() const {
+  return {.network = network_allowed_, .allow_python = python_allowed_};
+}
+
 void Design::reset(Document document, const QString& title) {
   require_drawable(document.node_ids().size());
   select({});
   history_->clear();
   unwritten_places_.clear();
-  colours_.clear();
+  shades_.clear();
   title_ = title;
-  network_allowed_ = false;
+  network_allowed_ = python_allowed_ = false;
   document_ = std::move(document);
   saved_text_ = text_ = document_.to_text();
   place_new_nodes();
@@ -145,7 +155,7 @@ void Design::rename(const std::string& id, const std::string& new_id) {
   Document after = document_;
   rename_node(after, catalogue_, id, new_id);
   unwritten_places_[new_id] = position_of(id);
-  colours_[new_id] = colour_of(id);
+  if (shades_.contains(id)) shades_[new_id] = shades_[id];
   auto* step = new Step(*this, "rename", std::move(after), {});
   step->select_after({new_id});
   emit renamed(id, new_id);
@@ -178,8 +188,8 @@ QPointF Design::position_of(const std::string& id) const {
 
 QColor Design::colour_of(const std::string& id) const {
   if (id.empty()) return family_colour(NodeFamily::Output);  // the stand-in for a missing consumer
-  const auto colour = colours_.find(id);
-  return colour == colours_.end() ? theme().muted : colour->second;
+  const auto shade = shades_.find(id);
+  return shade == shades_.end() ? theme().muted : family_colour(shade->second.first, shade->second.second);
 }
 
 void Design::adopt(Document document, Selection selection) {
@@ -221,21 +231,20 @@ void Design::place_new_nodes() {
 
 // Colours outlive their nodes, so that the last run's charts and an undone deletion keep theirs.
 void Design::colour_new_nodes() {
-  std::map<QRgb, int> uses;
+  std::map<std::pair<NodeFamily, int>, int> uses;
   const std::vector<std::string> ids = document_.node_ids();
   for (const std::string& id : ids) {
-    if (colours_.contains(id)) ++uses[colours_[id].rgb()];
+    if (shades_.contains(id)) ++uses[shades_[id]];
   }
   for (const std::string& id : ids) {
-    const NodeDescriptor* descriptor = colours_.contains(id) ? nullptr : descriptor_of(id);
+    const NodeDescriptor* descriptor = shades_.contains(id) ? nullptr : descriptor_of(id);
     if (!descriptor) continue;
-    QColor rarest = family_colour(descriptor->family);
+    std::pair rarest(descriptor->family, 0);
     for (int shade = 1; shade < kShadesPerFamily; ++shade) {
-      const QColor colour = family_colour(descriptor->family, shade);
-      if (uses[colour.rgb()] < uses[rarest.rgb()]) rarest = colour;
+      if (uses[{descriptor->family, shade}] < uses[rarest]) rarest.second = shade;
     }
-    colours_[id] = rarest;
-    ++uses[rarest.rgb()];
+    shades_[id] = rarest;
+    ++uses[rarest];
   }
 }
 

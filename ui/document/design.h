@@ -5,6 +5,7 @@
 #include <optional>
 #include <set>
 
+#include "pipeline/check.h"
 #include "ui/document/placement.h"
 
 class QUndoStack;
@@ -51,6 +52,11 @@ class Design : public QObject {
   // Whether the user has let this document reach the network. Another document has to ask again.
   bool network_allowed() const { return network_allowed_; }
   void allow_network();
+  // The same for running its Python nodes.
+  bool python_allowed() const { return python_allowed_; }
+  void allow_python();
+  // With those two answers filled in. Every check, preview and run starts from it.
+  CheckOptions check_options() const;
 
   const Selection& selection() const { return selection_; }
   void select(Selection selection);
@@ -81,11 +87,12 @@ class Design : public QObject {
   std::optional<std::string> saved_text_;
   QString title_;
   bool network_allowed_ = false;
+  bool python_allowed_ = false;
   QUndoStack* history_;
   int typing_spell_ = 0;
   Selection selection_;
   Placement unwritten_places_;  // for nodes that the file's layout leaves out
-  std::map<std::string, QColor> colours_;
+  std::map<std::string, std::pair<NodeFamily, int>> shades_;
 };
 
 }  // namespace headrace::ui

@@ -8,7 +8,6 @@
 
 #include "core/text.h"
 #include "ui/charts/memory_chart.h"
-#include "ui/preview/preview.h"
 #include "ui/run/run_tables.h"
 #include "ui/run/runner.h"
 #include "ui/style/text.h"
@@ -40,7 +39,6 @@ RunPanel::RunPanel(Design& design, const Checker& checker, const Runner& runner)
 
   addTab(graphs_, "Timeline");
   addTab(new NodeTable(design, runner), "Nodes");
-  addTab(new Preview(design), "Preview");
   addTab(problems_, "Problems");
   addTab(log_, "Log");
   setCornerWidget(make_axis_controls());
@@ -91,8 +89,7 @@ void RunPanel::follow_state() {
     setTabText(indexOf(log_), "Log");
   } else if (runner_.state() == Runner::State::Running) {
     graphs_->widget(1)->show();
-    // These two have nothing to say about a run under way.
-    if (currentWidget() == problems_ || qobject_cast<Preview*>(currentWidget())) setCurrentWidget(graphs_);
+    if (currentWidget() == problems_) setCurrentWidget(graphs_);
   } else if (!runner_.busy()) {
     for (const auto& [name, count] : runner_.report().counters)
       print({qstring(name + ": " + format_count(count))});

@@ -16,6 +16,7 @@ namespace {
 constexpr double kDrawingShare = 0.07;
 constexpr int kShortestTickMs = 50;
 constexpr int kLongestTickMs = 400;
+constexpr size_t kKeptSpans = 2'000'000;
 
 double thread_cpu_seconds() {
   timespec time{};
@@ -73,6 +74,14 @@ void Runner::start(const Document& document, CheckOptions options) {
   set_state(State::Running);
 }
 
+void Runner::show(std::shared_ptr<const Profile> profile) {
+  clear();
+  printout_ = std::make_shared<Printout>();
+  profile_ = std::move(profile);
+  take_snapshot();
+  set_state(State::Done);
+}
+
 void Runner::stop() {
   if (state_ != State::Running) return;
   background_.request_stop();
@@ -96,7 +105,7 @@ void Runner::work(const Document& document, const CheckOptions& options, const s
   try {
     CheckedPipeline checked = check_document(document, catalogue_, options, stop);
     if (checked.runnable()) {
-      Run run(std::move(checked));
+      Run run(std::move(checked), {.detail = {.flow = true, .spans = kKeptSpans}});
       reply([this, profile = run.profile()] { profile_ = profile; });
       const RunOutcome outcome = run.execute({}, stop);
       if (outcome.status == RunOutcome::Status::Done) state = State::Done;

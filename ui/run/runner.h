@@ -12,7 +12,8 @@ class QTimer;
 
 namespace headrace {
 class Profile;
-}
+struct WatchedJob;
+}  // namespace headrace
 
 namespace headrace::ui {
 
@@ -26,6 +27,11 @@ class Runner : public QObject {
   explicit Runner(const Catalogue& catalogue);
 
   void start(const Document& document, CheckOptions options);
+  // In place of a run of its own: one that is over,
+  void show(std::shared_ptr<const Profile> profile);
+  // or one that another process is carrying out. Stopping then only looks away.
+  void watch(const WatchedJob& job);
+  bool watching() const { return watching_; }
   void stop();
   // Stops, and forgets the run.
   void clear();
@@ -36,6 +42,7 @@ class Runner : public QObject {
 
   // Null and empty until the pipeline has passed its check.
   const Profile* profile() const { return profile_.get(); }
+  std::shared_ptr<const Profile> shared_profile() const { return profile_; }
   const Report& report() const { return report_; }
 
  signals:
@@ -55,6 +62,7 @@ class Runner : public QObject {
   QTimer* tick_;
   double cpu_at_last_tick_ = 0;
   State state_ = State::Idle;
+  bool watching_ = false;
   Problem problem_;
   std::shared_ptr<const Profile> profile_;
   std::shared_ptr<Printout> printout_;

@@ -5,7 +5,11 @@
 #include <QIcon>
 #include <QPainter>
 #include <QPalette>
+#include <QSettings>
+#include <QWidget>
 #include <array>
+
+#include "ui/style/system_look.h"
 
 namespace headrace::ui {
 namespace {
@@ -79,32 +83,56 @@ QPalette palette_of(const Theme& colours) {
   return palette;
 }
 
-}  // namespace
+const Theme kDark{
+    .canvas = 0x12151a,
+    .panel = 0x1b2028,
+    .card = 0x252c37,
+    .line = 0x313947,
+    .wire = 0x647082,
+    .text = 0xe7ebf1,
+    .muted = 0x98a2b2,
+    .on_colour = 0x10141a,
+    .accent = 0x6cb2ff,
+    .good = 0x4fcfa0,
+    .warning = 0xf0c04f,
+    .error = 0xff7369,
+    .keyword = 0xc39bff,
+    .call = 0x6cb2ff,
+    .number = 0xf5b45c,
+    .string = 0x8fd67f,
+};
 
-const Theme& theme() {
-  static const Theme dark{
-      .canvas = 0x12151a,
-      .panel = 0x1b2028,
-      .card = 0x252c37,
-      .line = 0x313947,
-      .wire = 0x647082,
-      .text = 0xe7ebf1,
-      .muted = 0x98a2b2,
-      .on_colour = 0x10141a,
-      .accent = 0x6cb2ff,
-      .good = 0x5fc978,
-      .warning = 0xf0c04f,
-      .error = 0xff7369,
-      .keyword = 0xc39bff,
-      .call = 0x6cb2ff,
-      .number = 0xf5b45c,
-      .string = 0x8fd67f,
-  };
-  return dark;
+const Theme kLight{
+    .canvas = 0xeef1f5,
+    .panel = 0xf9fafc,
+    .card = 0xffffff,
+    .line = 0xd5dae2,
+    .wire = 0x8591a3,
+    .text = 0x1a202a,
+    .muted = 0x566173,
+    .on_colour = 0xffffff,
+    .accent = 0x1563c9,
+    .good = 0x06785a,
+    .warning = 0x8f5f00,
+    .error = 0xc4281c,
+    .keyword = 0x7a35d1,
+    .call = 0x1563c9,
+    .number = 0xa14e00,
+    .string = 0x20741c,
+    .dark = false,
+};
+
+constexpr const char* kChoiceKey = "theme";
+const Theme* current = &kDark;
+
+// Its name tells the theme, so that its own signal announces a change.
+QObject& announcer() {
+  static QObject object;
+  return object;
 }
 
-void apply_theme() {
-  const Theme& colours = theme();
+void style_application(const Theme& colours) {
+  current = &colours;
   QString sheet = kStyleSheet;
   const std::pair<const char*, QColor> names[] = {
       {"@canvas", colours.canvas},   {"@panel", colours.panel},   {"@card", colours.card},
@@ -113,10 +141,41 @@ void apply_theme() {
       {"@warning", colours.warning}, {"@error", colours.error},   {"@on_colour", colours.on_colour}};
   for (const auto& [name, colour] : names) sheet.replace(name, colour.name());
 
-  QApplication::setStyle("Fusion");
   QApplication::setPalette(palette_of(colours));
-  QApplication::setWindowIcon(QIcon(":/headrace.svg"));
   qApp->setStyleSheet(sheet);
+  announcer().setObjectName(colours.dark ? "dark" : "light");
+  for (QWidget* widget : QApplication::allWidgets()) widget->update();
+}
+
+void follow_choice() {
+  const ThemeChoice choice = theme_choice();
+  const bool dark = choice == ThemeChoice::System ? system_is_dark() : choice == ThemeChoice::Dark;
+  if (dark != current->dark || qApp->styleSheet().isEmpty()) style_application(dark ? kDark : kLight);
+}
+
+}  // namespace
+
+const Theme& theme() { return *current; }
+
+void apply_theme() {
+  watch_system_look(follow_choice);
+  QApplication::setStyle("Fusion");
+  QApplication::setWindowIcon(QIcon(":/headrace.svg"));
+  follow_choice();
+}
+
+ThemeChoice theme_choice() {
+  const QString name = QSettings().value(kChoiceKey).toString();
+  return name == "light" ? ThemeChoice::Light : name == "dark" ? ThemeChoice::Dark : ThemeChoice::System;
+}
+
+void choose_theme(ThemeChoice choice) {
+  QSettings().setValue(kChoiceKey, std::array{"system", "light", "dark"}[static_cast<size_t>(choice)]);
+  follow_choice();
+}
+
+void on_theme_change(QObject* owner, std::function<void()> refresh) {
+  QObject::connect(&announcer(), &QObject::objectNameChanged, owner, std::move(refresh));
 }
 
 QColor family_colour(NodeFamily family, int shade) {
@@ -129,7 +188,8 @@ QColor family_colour(NodeFamily family, int shade) {
       {0x74c865, 0xb7e59a, 0x4f9e55, 0xa3bd4f},
   }};
   const auto& shades = kShades[static_cast<size_t>(family) % kShades.size()];
-  return shades[shade % shades.size()];
+  const QColor colour = shades[shade % shades.size()];
+  return theme().dark ? colour : colour.darker(135);
 }
 
 QColor mix(const QColor& base, const QColor& tint, double share) {

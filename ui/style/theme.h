@@ -2,10 +2,12 @@
 
 #include <QColor>
 #include <QFont>
+#include <functional>
 
 #include "pipeline/descriptor.h"
 
 class QIcon;
+class QObject;
 
 namespace headrace::ui {
 
@@ -15,11 +17,20 @@ struct Theme {
   QColor text, muted, on_colour;
   QColor accent, good, warning, error;
   QColor keyword, call, number, string;
+  bool dark = true;
 };
 
+enum class ThemeChoice { System, Light, Dark };
+
+// It can change at any time, after which every widget is painted again: read it when painting.
 const Theme& theme();
-// Styles the whole application.
+// Styles the whole application, as the user last chose.
 void apply_theme();
+ThemeChoice theme_choice();
+void choose_theme(ThemeChoice choice);
+// For what keeps a colour, such as an item of a list: `refresh` is called after each change while `owner`
+// lives.
+void on_theme_change(QObject* owner, std::function<void()> refresh);
 
 // A family's nodes are shades of one hue, so that they look related and can still be told apart.
 inline constexpr int kShadesPerFamily = 4;

@@ -13,6 +13,7 @@
 #include "ui/document/commands.h"
 #include "ui/inspector/inspector.h"
 #include "ui/inspector/node_page.h"
+#include "ui/preview/preview.h"
 #include "ui/run/run_panel.h"
 #include "ui/window/banner.h"
 #include "ui/window/design_files.h"
@@ -92,12 +93,13 @@ void MainWindow::lay_out() {
   const int rest = size.width() - inspector_width;
   QSplitter* editor = split("palette", Qt::Horizontal, palette_, middle, {176, rest - 176});
   QSplitter* work = split("run_panel", Qt::Vertical, editor, run_panel_, {10000, 1});
-  QSplitter* whole = split("inspector", Qt::Horizontal, work, inspector_, {rest, inspector_width});
+  QSplitter* details = split("preview", Qt::Vertical, inspector_, new Preview(design_), {5800, 4200});
+  QSplitter* whole = split("inspector", Qt::Horizontal, work, details, {rest, inspector_width});
   editor->setStretchFactor(1, 1);
   whole->setStretchFactor(0, 1);
   work->setStretchFactor(0, 1);
   run_splitter_ = work;
-  splitters_ = {editor, whole};
+  splitters_ = {editor, details, whole};
 
   QVBoxLayout* layout = stack(this);
   layout->addWidget(top_bar_);
@@ -125,6 +127,7 @@ void MainWindow::run() {
   design_.finish_typing();
   checker_.set_run_problem({});
   run_options_.network = design_.network_allowed();
+  run_options_.allow_python = design_.python_allowed();
   runner_.start(design_.document(), run_options_);
 }
 

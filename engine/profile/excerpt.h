@@ -1,0 +1,24 @@
+#pragma once
+
+#include "profile/visits.h"
+
+namespace headrace {
+
+// Part or all of a profile, as a value: what a trace file holds, and what a watched job sends.
+struct Excerpt {
+  Report report;
+  bool finished = false;
+  Timeline timeline;  // without what is still under way
+  std::vector<ThreadLane> threads;
+  std::vector<MemorySample> samples;
+  std::vector<std::vector<Visit>> visits;  // for each node
+};
+
+// Throws Error unless a Profile of those nodes can absorb it. For what comes from outside this process.
+void check_excerpt(const Excerpt& excerpt, size_t nodes);
+
+// Every member, unlike to_json. Decoding throws Error, and gives members that are absent their defaults.
+std::string encode_report(const Report& report);
+Report decode_report(std::string_view json);
+
+}  // namespace headrace
