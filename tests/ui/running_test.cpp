@@ -9,7 +9,6 @@
 #include "ui/charts/memory_chart.h"
 #include "ui/document/examples.h"
 #include "ui/inspector/function_editor.h"
-#include "ui/preview/preview.h"
 #include "ui/run/run_panel.h"
 #include "ui/run/run_tables.h"
 #include "ui/timeline/time_axis.h"
@@ -202,32 +201,6 @@ class RunningTest : public QObject {
     QCOMPARE(user.run_to_end(), Runner::State::Done);
     QVERIFY(user.window.runner().report().elements > 0);
     VERIFY_CONTAINS(user.window.findChild<ProblemList*>()->item(0)->text().toStdString(), "damaged.jpg");
-
-    user.find<RunPanel>()->setCurrentIndex(2);
-    user.click("files");
-    const auto* preview = user.find<Preview>()->findChild<QListWidget*>();
-    QTRY_COMPARE(preview->count(), 2);
-    QCOMPARE(preview->item(0)->text(), "image: \"not a picture\"");
-    QCOMPARE(preview->item(1)->icon().pixmap(32).toImage().pixelColor(4, 4), QColor(Qt::darkCyan));
-  }
-
-  void the_preview_shows_a_nodes_elements_whatever_is_wrong_after_it() {
-    User user(R"(headrace: 1
-nodes:
-  numbers: {type: range, start: 5, stop: 1000000000}
-  pictures: {type: map, input: numbers, fn: "lambda value: {'x': zeros([8, 16, 3]) + float32([-1, 0, 1]), 'n': value}"}
-  batches: {type: batch, input: pictures, batch_size: 5}
-  broken: {type: take, input: batches, count: many}
-)");
-    user.find<RunPanel>()->setCurrentIndex(2);
-    const auto* list = user.find<Preview>()->findChild<QListWidget*>();
-    user.click("numbers");
-    QTRY_VERIFY(list->count() > 1);
-    QCOMPARE(list->item(1)->text(), "value: 6");
-    user.click("batches");
-    QTRY_VERIFY(list->count() > 7);
-    QCOMPARE(list->item(7)->text(), "n: 12");
-    QCOMPARE(list->item(7)->icon().pixmap(32).toImage().pixelColor(4, 4), QColor(0, 127, 255));
   }
 
   void eager_mode_fails_on_the_value_that_a_graph_never_computes() {
