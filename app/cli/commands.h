@@ -21,6 +21,7 @@ struct Arguments {
   std::string checkpoint;
   std::string resume;
   bool ignore_file_times = false;
+  bool watch = false;
   bool digest = false;
   Format format = Format::Text;
   std::string node_type;

@@ -138,9 +138,10 @@ int parse_and_run(int argc, char** argv) {
   add_run_options(run, arguments);
   run.add_option("--report", arguments.report, "Write the figures as JSON; - for standard output")
       ->type_name("FILE");
-  run.add_option("--trace", arguments.trace, "Write the timeline, for Perfetto")
+  run.add_option("--trace", arguments.trace, "Write the timeline, for the designer or Perfetto")
       ->type_name("FILE")
       ->excludes("--no-trace");
+  run.add_flag("--watch", arguments.watch, "Let the designer watch it as it runs")->excludes("--no-trace");
   run.add_option("--save", arguments.save, "Write each element as 000000.npz, 000001.npz, ...")
       ->type_name("DIR");
 

@@ -13,13 +13,16 @@
 #include "core/text.h"
 #include "io/descriptor.h"
 #include "io/file.h"
-#include "profile/trace_export.h"
+#include "nodes/catalogue.h"
+#include "recording/broadcast.h"
 #include "runtime/control.h"
 
 namespace headrace::cli {
 namespace {
 
 namespace fs = std::filesystem;
+
+constexpr size_t kSpansInATrace = 1'000'000;
 
 void show_progress_until(const std::stop_token& stop, const Profile& profile) {
   for (StopControl control(stop); !control.cancelled(); control.wait_for(std::chrono::milliseconds(100))) {
@@ -83,8 +86,19 @@ ExitStatus run_command(const Arguments& arguments, const std::stop_token& stop) 
     sink = [&](const Chunk& chunk) { folder->save(chunk); };
   }
 
-  Run run(std::move(file.pipeline), checkpointing.run_options());
+  RunOptions options = checkpointing.run_options();
+  PipelineCopy copy;
+  if (!arguments.trace.empty() || arguments.watch) {
+    options.detail = {.flow = true, .spans = arguments.trace.empty() ? 0 : kSpansInATrace};
+    copy = copy_of(file.document, builtin_catalogue(), arguments.check);
+  }
+  Run run(std::move(file.pipeline), options);
   const auto profile = run.profile();
+  std::optional<Broadcast> broadcast;
+  if (arguments.watch) {
+    broadcast.emplace(copy).show(profile);
+    log_line("To watch it: headrace-designer --watch. Its socket is " + broadcast->socket_path());
+  }
   RunOutcome outcome;
   {
     const std::jthread progress =
@@ -108,7 +122,7 @@ ExitStatus run_command(const Arguments& arguments, const std::stop_token& stop) 
   if (folder && folder->has_leftovers())
     log_line(fmt::format("warning: {} also holds later files from an earlier run.", arguments.save));
   if (!arguments.report.empty()) write_to(arguments.report, to_json(report));
-  if (!arguments.trace.empty()) write_to(arguments.trace, to_trace_json(*profile));
+  if (!arguments.trace.empty()) write_to(arguments.trace, to_trace_json(*profile, copy));
   return status;
 }
 

@@ -5,24 +5,12 @@
 #include "core/text.h"
 #include "core/work.h"
 #include "pipeline/literal.h"
+#include "pipeline/overrides.h"
 
 namespace headrace {
 namespace {
 
 constexpr size_t kMaxNodes = 10'000;
-
-// A list, a map or quoted text is YAML. Anything else stands as typed, so a path needs no quoting.
-Value parse_override(const std::string& text) {
-  const bool is_pattern = text.starts_with('{') && text.find(':') == std::string::npos;  // {a,b}.idx
-  if (text.find_first_of("[{\"'") == 0 && !is_pattern) {
-    try {
-      return parse_yaml(text);
-    } catch (const Error&) {
-      return Value::scalar(text);  // such as the pattern [a-m]*.png
-    }
-  }
-  return text == "null" ? Value() : Value::scalar(text);
-}
 
 std::string describe_absence(const ParameterSpec& spec) {
   if (is_port(spec.type)) return fmt::format("{} is not connected. Give it a node to read.", spec.name);

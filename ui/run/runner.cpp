@@ -7,6 +7,7 @@
 
 #include "core/text.h"
 #include "plan/run.h"
+#include "recording/watching.h"
 #include "ui/style/text.h"
 
 namespace headrace::ui {
@@ -63,23 +64,52 @@ Runner::Runner(const Catalogue& catalogue) : catalogue_(catalogue), tick_(new QT
 }
 
 void Runner::start(const Document& document, CheckOptions options) {
-  clear();
-  printout_ = std::make_shared<Printout>();
+  begin(Origin::Here);
   options.log = [printout = printout_](std::string_view line) { printout->add(line); };
   background_.start([this, document, options](const std::stop_token& stop, const Background::Reply& reply) {
     work(document, options, stop, reply);
   });
+}
+
+void Runner::show(std::shared_ptr<const Profile> profile) {
+  begin(Origin::Recorded);
+  profile_ = std::move(profile);
+  end(State::Done, {});
+}
+
+void Runner::watch(const WatchedJob& job) {
+  begin(Origin::Watched);
+  background_.start([this, job](const std::stop_token& stop, const Background::Reply& reply) {
+    const auto begun = [this, &reply](const Recording& run) {
+      reply([this, run] {
+        if (!profile_) emit attached(run.pipeline);
+        profile_ = run.profile;
+        take_snapshot();
+      });
+    };
+    try {
+      watch_job(job, kKeptSpans, begun, stop);
+      reply([this] { end(profile_ && profile_->finished() ? State::Done : State::Stopped, {}); });
+    } catch (const std::exception& error) {
+      reply([this, problem = Problem{.message = error.what()}] { end(State::Failed, problem); });
+    }
+  });
+}
+
+void Runner::begin(Origin origin) {
+  clear();
+  origin_ = origin;
+  printout_ = std::make_shared<Printout>();
   cpu_at_last_tick_ = thread_cpu_seconds();
   tick_->start(kShortestTickMs);
   set_state(State::Running);
 }
 
-void Runner::show(std::shared_ptr<const Profile> profile) {
-  clear();
-  printout_ = std::make_shared<Printout>();
-  profile_ = std::move(profile);
+void Runner::end(State state, const Problem& problem) {
+  tick_->stop();
+  problem_ = problem;
   take_snapshot();
-  set_state(State::Done);
+  set_state(state);
 }
 
 void Runner::stop() {
@@ -97,7 +127,7 @@ void Runner::clear() {
   emit updated();
 }
 
-// The only function that runs off the GUI thread.
+// Off the GUI thread.
 void Runner::work(const Document& document, const CheckOptions& options, const std::stop_token& stop,
                   const Background::Reply& reply) {
   State state = State::Stopped;
@@ -125,12 +155,7 @@ void Runner::work(const Document& document, const CheckOptions& options, const s
     state = State::Failed;
     problem.message = error.what();
   }
-  reply([this, state, problem] {
-    tick_->stop();
-    problem_ = problem;
-    take_snapshot();
-    set_state(state);
-  });
+  reply([this, state, problem] { end(state, problem); });
 }
 
 void Runner::take_snapshot() {

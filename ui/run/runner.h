@@ -12,6 +12,7 @@ class QTimer;
 
 namespace headrace {
 class Profile;
+struct PipelineCopy;
 struct WatchedJob;
 }  // namespace headrace
 
@@ -31,7 +32,8 @@ class Runner : public QObject {
   void show(std::shared_ptr<const Profile> profile);
   // or one that another process is carrying out. Stopping then only looks away.
   void watch(const WatchedJob& job);
-  bool watching() const { return watching_; }
+  enum class Origin { Here, Recorded, Watched };
+  Origin origin() const { return origin_; }
   void stop();
   // Stops, and forgets the run.
   void clear();
@@ -49,12 +51,16 @@ class Runner : public QObject {
   void state_changed();
   void updated();
   void printed(const QStringList& lines);
+  // A watched job has said what it runs.
+  void attached(const headrace::PipelineCopy& pipeline);
 
  private:
   class Printout;
 
   void work(const Document& document, const CheckOptions& options, const std::stop_token& stop,
             const Background::Reply& reply);
+  void begin(Origin origin);
+  void end(State state, const Problem& problem);
   void take_snapshot();
   void set_state(State state);
 
@@ -62,7 +68,7 @@ class Runner : public QObject {
   QTimer* tick_;
   double cpu_at_last_tick_ = 0;
   State state_ = State::Idle;
-  bool watching_ = false;
+  Origin origin_ = Origin::Here;
   Problem problem_;
   std::shared_ptr<const Profile> profile_;
   std::shared_ptr<Printout> printout_;
