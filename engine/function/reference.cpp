@@ -4,6 +4,13 @@
 
 namespace headrace {
 
+std::vector<BuiltinEntry> builtin_reference() {
+  std::vector<BuiltinEntry> entries;
+  for (const fn::Builtin& builtin : fn::all_builtins())
+    entries.push_back({builtin.name, builtin.parameters, builtin.help});
+  return entries;
+}
+
 std::string builtin_reference_markdown() {
   std::string page =
       "# Built-in functions\n\n"

@@ -1,3 +1,5 @@
+#include "nodes/image_folder.h"
+
 #include <unistd.h>
 
 #include <algorithm>
@@ -42,9 +44,11 @@ class ImageListing {
     std::erase_if(top.folders,
                   [](const std::string& name) { return name.starts_with('.') || name == "__MACOSX"; });
     const bool chosen = parameters.has("classes");
-    add_classes(chosen ? parameters.texts("classes") : top.folders, top.folders);
+    class_names = chosen ? parameters.texts("classes") : top.folders;
+    add_classes(class_names, top.folders);
     if (files.size() == 0 && !chosen) {  // a flat folder
       class_ends_.clear();
+      class_names.clear();
       add_class("", top.files);
     } else if (const auto loose = std::count_if(top.files.begin(), top.files.end(), is_image); loose > 0) {
       warnings.push_back(fmt::format("left out {} directly in {}, as each sub-folder there is a class.",
@@ -75,6 +79,7 @@ class ImageListing {
   }
 
   FileList files;
+  std::vector<std::string> class_names;
   std::set<int64_t> inaccessible;
   std::vector<std::string> warnings;
 
@@ -182,6 +187,11 @@ StreamPtr open(const Opening& opening) {
 }
 
 }  // namespace
+
+std::vector<std::string> class_names(const NodeSetup& node) {
+  if (node.descriptor->describe != describe || node.parameters.need_item()) return {};
+  return listing_of(node, node.parameters)->class_names;
+}
 
 NodeDescriptor image_folder_node() {
   return {.type = "image_folder",

@@ -56,23 +56,27 @@ std::shared_ptr<NodeEffects> effects_of(const NodeSetup& node) {
 
 }  // namespace
 
+FunctionOptions function_options(const NodeSetup& node) {
+  FunctionOptions options{.directory = node.parameters.directory(),
+                          .optimize = node.options->optimize,
+                          .eager = node.options->eager,
+                          .effects = effects_of(node),
+                          .condition = node.descriptor->type == "filter"};
+  for (const Value::Entry& variable : node.parameters.variables().all().entries) {
+    // A large vocabulary is not copied for every function that never mentions it.
+    if (node.parameters.text("fn").find(variable.key) == std::string::npos) continue;
+    options.variables.emplace_back(variable.key, constant_of(variable.value));
+    for (std::string& text : node.parameters.variables().texts_from_command_line(variable.key))
+      options.paths_from_current_folder.push_back(std::move(text));
+  }
+  return options;
+}
+
 std::shared_ptr<Function> function_of(const NodeSetup& node) {
   return node.state->get<Function>("", [&] {
-    const std::string& source = node.parameters.text("fn");
-    FunctionOptions options{.directory = node.parameters.directory(),
-                            .optimize = node.options->optimize,
-                            .eager = node.options->eager,
-                            .effects = effects_of(node),
-                            .condition = node.descriptor->type == "filter"};
-    for (const Value::Entry& variable : node.parameters.variables().all().entries) {
-      // A large vocabulary is not copied for every function that never mentions it.
-      if (source.find(variable.key) == std::string::npos) continue;
-      options.variables.emplace_back(variable.key, constant_of(variable.value));
-      for (std::string& text : node.parameters.variables().texts_from_command_line(variable.key))
-        options.paths_from_current_folder.push_back(std::move(text));
-    }
-    return about_parameter("fn", ProblemKind::Design,
-                           [&] { return std::make_shared<Function>(source, std::move(options)); });
+    return about_parameter("fn", ProblemKind::Design, [&] {
+      return std::make_shared<Function>(node.parameters.text("fn"), function_options(node));
+    });
   });
 }
 

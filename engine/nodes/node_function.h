@@ -6,6 +6,9 @@
 
 namespace headrace {
 
+// What a node's `fn` is compiled with.
+FunctionOptions function_options(const NodeSetup& node);
+
 // A node's `fn`, parsed once for its check and all its passes. Throws Error for bad syntax.
 std::shared_ptr<Function> function_of(const NodeSetup& node);
 

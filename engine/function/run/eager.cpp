@@ -7,15 +7,21 @@
 
 namespace headrace::fn {
 
-EagerInterpreter::EagerInterpreter(const Graph& graph, RandomKey key, Effects* effects)
+EagerInterpreter::EagerInterpreter(const Graph& graph, RandomKey key, Effects* effects, LineWatcher watcher)
     : graph_(graph),
       key_(key),
       effects_(effects),
-      reports_lines_(effects != nullptr && effects->wants_lines()),
+      watcher_(std::move(watcher)),
       values_(graph.types.size()),
       uses_(count_uses(graph)),
       uses_left_(uses_.size()),
-      owners_(uses_.size()) {}
+      owners_(uses_.size()) {
+  if (watcher_ || effects == nullptr || !effects->wants_lines()) return;
+  watcher_ = [effects](int line, const TextTemplate& text, std::span<const Tensor> values, double seconds) {
+    constexpr int64_t kMostValuesShown = 16;
+    effects->line(line, text.filled(values, kMostValuesShown), seconds);
+  };
+}
 
 std::vector<Tensor> EagerInterpreter::run(const std::vector<Tensor>& fields, uint64_t position) {
   line_start_ = std::chrono::steady_clock::now();
@@ -78,10 +84,9 @@ EagerInterpreter::Values EagerInterpreter::run(const Node& node, Values inputs, 
 
 EagerInterpreter::Values EagerInterpreter::run_operation(const Node& node, Values inputs,
                                                          const RowIdentity& identity) {
-  if (const auto* end = reports_lines_ ? node.as<LineEnd>() : nullptr) {
-    constexpr int64_t kMostValuesShown = 16;
+  if (const auto* end = watcher_ ? node.as<LineEnd>() : nullptr) {
     const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - line_start_;
-    effects_->line(node.position.line, end->text.filled(inputs, kMostValuesShown), elapsed.count());
+    watcher_(node.position.line, end->text, inputs, elapsed.count());
     line_start_ = std::chrono::steady_clock::now();
     return {};
   }

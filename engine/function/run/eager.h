@@ -1,16 +1,24 @@
 #pragma once
 
 #include <chrono>
+#include <functional>
 
 #include "function/graph/graph.h"
 
 namespace headrace::fn {
 
+struct TextTemplate;
+
 // Runs a graph just as it was traced: one element at a time, every statement in order, nothing left out. It
 // shares only the operations with Executor, and so is what tests compare that with.
 class EagerInterpreter {
  public:
-  EagerInterpreter(const Graph& graph, RandomKey key, Effects* effects);
+  // Told of each statement that has run: its line, what it computed, and its time.
+  using LineWatcher =
+      std::function<void(int line, const TextTemplate& text, std::span<const Tensor> values, double seconds)>;
+
+  // Without a watcher, the lines go to `effects` if it wants them.
+  EagerInterpreter(const Graph& graph, RandomKey key, Effects* effects, LineWatcher watcher = {});
 
   // One element's fields from another's. Throws Error.
   std::vector<Tensor> run(const std::vector<Tensor>& fields, uint64_t position);
@@ -27,7 +35,7 @@ class EagerInterpreter {
   const Graph& graph_;
   RandomKey key_;
   Effects* effects_;
-  bool reports_lines_;
+  LineWatcher watcher_;
   Values values_;  // by ValueId
   std::vector<int> uses_;
   std::vector<int> uses_left_;

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <optional>
+
+#include "function/function.h"
+
+namespace headrace {
+
+// One element's way through a function, with every statement run as written.
+struct Walkthrough {
+  struct Line {
+    int number = 0;
+    // What it computed the last time: `texts` with one of `values` between each two, as in "x = ", x, "".
+    std::vector<std::string> texts;
+    std::vector<Tensor> values;
+    int64_t runs = 0;
+    double seconds = 0;  // of all its runs
+  };
+
+  std::vector<Line> lines;  // those that ran, from the top
+  std::optional<Problem> failure;
+};
+
+// The element draws as the one at `position` does under `key`. Nothing is printed or counted. Throws Error if
+// the function cannot be traced, and Cancelled.
+Walkthrough walk_through(std::string_view source, FunctionOptions options, const SignaturePtr& signature,
+                         const std::vector<Tensor>& element, RandomKey key, int64_t position);
+
+}  // namespace headrace
