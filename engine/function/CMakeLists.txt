@@ -1,6 +1,6 @@
 headrace_layer(function
   PUBLIC headrace_core
-  PRIVATE headrace_image headrace_io headrace_numeric TBB::tbb PkgConfig::XXHASH)
+  PRIVATE headrace_audio headrace_image headrace_io headrace_numeric TBB::tbb PkgConfig::XXHASH)
 
 # These run once for each signature, so their compile time matters more than their speed.
 file(GLOB front_end syntax/*.cpp trace/*.cpp passes/*.cpp)

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "function/audio/audio_builtins.h"
 #include "function/builtins/builtin.h"
 #include "function/image/image_builtins.h"
 
@@ -14,6 +15,7 @@ std::span<const Builtin> all_builtins() {
     add_shape_builtins(list);
     add_random_builtins(list);
     add_image_builtins(list);
+    add_audio_builtins(list);
     add_text_builtins(list);
     add_effect_builtins(list);
     add_python_builtins(list);

@@ -215,6 +215,21 @@ Value apply(BuiltinCall& call, std::initializer_list<const char*> parameters, DT
                                                 std::move(attributes), traits)};
 }
 
+// As in Python, a tuple offers several. A list broadcasts, as any tensor does.
+Value has_affix(BuiltinCall& call, const char* parameter, const TextFunction::Body& body) {
+  const Collection* choices = call[parameter].collection(Collection::Kind::Tuple);
+  if (choices == nullptr) return apply(call, {"x", parameter}, DType::Bool, body);
+  Builder& builder = call.builder;
+  const ValueId x = call.tensor("x", DType::Bytes);
+  Value any = false;
+  for (const Value& choice : choices->items) {
+    const ValueId affix = cast(builder, choice, DType::Bytes);
+    any = binary(builder, "|", any,
+                 Symbol{builder.emit<TextFunction>({x, affix}, call.builtin.name, DType::Bool, body)});
+  }
+  return any;
+}
+
 Value read(BuiltinCall& call) {
   const FunctionOptions& options = call.builder.options();
   const auto body = [directory = options.directory, local = options.paths_from_current_folder](
@@ -323,13 +338,14 @@ void add_text_builtins(std::vector<Builtin>& list) {
   add("replace", "x, old, new", "Replaces every occurrence of `old`.", [](BuiltinCall& call) {
     return apply(call, {"x", "old", "new"}, DType::Bytes, replace);
   });
-  add("startswith", "x, prefix", "Whether the text begins so.", [](BuiltinCall& call) {
-    return apply(call, {"x", "prefix"}, DType::Bool, [](const Bytes* const* texts, void* out) {
-      *static_cast<bool*>(out) = texts[0]->view().starts_with(texts[1]->view());
-    });
-  });
-  add("endswith", "x, suffix", "Whether the text ends so.", [](BuiltinCall& call) {
-    return apply(call, {"x", "suffix"}, DType::Bool, [](const Bytes* const* texts, void* out) {
+  add("startswith", "x, prefix", "Whether the text begins so, or with any of a tuple.",
+      [](BuiltinCall& call) {
+        return has_affix(call, "prefix", [](const Bytes* const* texts, void* out) {
+          *static_cast<bool*>(out) = texts[0]->view().starts_with(texts[1]->view());
+        });
+      });
+  add("endswith", "x, suffix", "Whether the text ends so, or with any of a tuple.", [](BuiltinCall& call) {
+    return has_affix(call, "suffix", [](const Bytes* const* texts, void* out) {
       *static_cast<bool*>(out) = texts[0]->view().ends_with(texts[1]->view());
     });
   });

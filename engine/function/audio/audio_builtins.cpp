@@ -1,0 +1,140 @@
+#include "function/audio/audio_builtins.h"
+
+#include "core/text.h"
+#include "kernels/audio/decode.h"
+#include "kernels/audio/mel.h"
+
+namespace headrace::fn {
+namespace {
+
+class DecodeAudio final : public ElementOperation {
+ public:
+  explicit DecodeAudio(std::optional<int> rate) : ElementOperation({.heavy = true}), rate_(rate) {}
+
+  std::string_view name() const override { return "decode_audio"; }
+  std::string attributes() const override { return rate_ ? fmt::format("rate={}", *rate_) : ""; }
+  TensorType result_type(InputTypes /*inputs*/) const override { return {DType::Float32, {kUnknownSize}}; }
+
+  Tensor run_element(std::span<const Tensor> inputs, const ElementCall& /*call*/) const override {
+    return audio::decode(inputs[0].values<Bytes>()[0].view(), rate_).samples;
+  }
+
+ private:
+  std::optional<int> rate_;
+};
+
+class MelSpectrogram final : public ElementOperation {
+ public:
+  explicit MelSpectrogram(const audio::MelSettings& settings)
+      : ElementOperation({.heavy = true}), kernel_(settings) {}
+
+  const audio::MelSpectrogram& kernel() const { return kernel_; }
+
+  std::string_view name() const override { return "mel_spectrogram"; }
+  std::string attributes() const override {
+    const audio::MelSettings& given = kernel_.settings();
+    return fmt::format("rate={} n_fft={} hop={} n_mels={} win_length={} fmin={} fmax={} power={} center={}",
+                       given.rate, given.fft_size, given.hop, given.mels, given.window_size, given.lowest_hz,
+                       given.highest_hz, given.power ? 2 : 1, given.centered);
+  }
+
+  TensorType result_type(InputTypes inputs) const override {
+    const int64_t samples = inputs[0].shape[0];
+    const int64_t frames = samples == kUnknownSize ? kUnknownSize : kernel_.frames(samples);
+    if (frames == 0) {
+      fail("mel_spectrogram: x has {}, too few for one frame of {}. Pad it first.",
+           count_of(samples, "sample"), kernel_.settings().fft_size);
+    }
+    return {DType::Float32, {frames, kernel_.settings().mels}};
+  }
+
+  Tensor run_element(std::span<const Tensor> inputs, const ElementCall& call) const override {
+    const TensorType input = inputs[0].type();
+    Tensor result = call.allocate(DType::Float32, result_type({&input, 1}).shape);
+    kernel_.compute(inputs[0].values<float>(), result.values<float>().data());
+    return result;
+  }
+
+ private:
+  audio::MelSpectrogram kernel_;
+};
+
+int integer_between(const BuiltinCall& call, std::string_view parameter, int least, int most) {
+  const int64_t value = call.integer(parameter);
+  if (value < least || value > most)
+    call.reject(parameter, fmt::format("from {} to {}", format_count(least), format_count(most)));
+  return static_cast<int>(value);
+}
+
+int rate_argument(const BuiltinCall& call) {
+  return integer_between(call, "rate", audio::kMinRate, audio::kMaxRate);
+}
+
+Value trace_decode_audio(BuiltinCall& call) {
+  const ValueId data = call.tensor("data");
+  if (call.builder.type(data) != TensorType{DType::Bytes, {}})
+    call.reject("data", "the bytes of one sound file");
+  const auto rate = call["rate"].is_none() ? std::nullopt : std::optional(rate_argument(call));
+  return Symbol{call.builder.emit<DecodeAudio>({data}, rate)};
+}
+
+audio::MelSettings mel_settings(const BuiltinCall& call) {
+  audio::MelSettings settings{.rate = rate_argument(call),
+                              .fft_size = integer_between(call, "n_fft", 2, audio::kMaxFftSize),
+                              .hop = integer_between(call, "hop", 1, audio::kMaxSamples),
+                              .mels = integer_between(call, "n_mels", 1, audio::kMaxMels),
+                              .centered = call.flag("center")};
+  if (!audio::is_practical_fft_size(settings.fft_size))
+    call.reject("n_fft", "a size with no large prime factor, such as a power of two");
+  settings.window_size = call["win_length"].is_none()
+                             ? settings.fft_size
+                             : integer_between(call, "win_length", 2, settings.fft_size);
+
+  const double nyquist = settings.rate / 2.0;
+  settings.highest_hz = call["fmax"].is_none() ? nyquist : call.number("fmax");
+  if (!(settings.highest_hz >= 1 && settings.highest_hz <= nyquist))
+    call.reject("fmax", fmt::format("from 1 to {}, which is half the rate", nyquist));
+  settings.lowest_hz = call.number("fmin");
+  if (!(settings.lowest_hz >= 0 && settings.lowest_hz <= settings.highest_hz - 1))
+    call.reject("fmin", fmt::format("from 0 to {}", settings.highest_hz - 1));
+
+  const double power = call.number("power");
+  if (power != 1 && power != 2) call.reject("power", "2, or 1 for the magnitude");
+  settings.power = power == 2;
+  return settings;
+}
+
+Value trace_mel_spectrogram(BuiltinCall& call) {
+  const TensorType type = call.builder.type(call.tensor("x"));
+  if (type.dtype == DType::Bytes) fail("mel_spectrogram: x is bytes. Write decode_audio(x, rate) first.");
+  if (type.shape.rank() != 1) call.reject("x", "the samples of one sound (use map_fn for several)");
+  const auto operation = std::make_shared<const MelSpectrogram>(mel_settings(call));
+  const audio::MelSettings& settings = operation->kernel().settings();
+  call.builder.spend((settings.fft_size + settings.mels) / 2);
+  if (const int empty = operation->kernel().empty_bands(); empty > 0) {
+    call.builder.warn(
+        fmt::format("mel_spectrogram: {} of the {} bands will always be zero, as no frequency falls in them. "
+                    "Lower n_mels, "
+                    "or raise n_fft.",
+                    empty, settings.mels));
+  }
+  return Symbol{call.builder.emit(operation, {call.tensor("x", DType::Float32)})};
+}
+
+}  // namespace
+
+void add_audio_builtins(std::vector<Builtin>& list) {
+  list.push_back(
+      {"decode_audio", "Audio", "data, rate",
+       "Decodes a WAV, FLAC or Ogg file to `float32[samples]`: the mean of its channels, resampled to "
+       "`rate` samples a second. `None` keeps the file's own rate.",
+       trace_decode_audio});
+  list.push_back(
+      {"mel_spectrogram", "Audio",
+       "x, rate, n_fft=2048, hop=512, n_mels=128, win_length=None, fmin=0, fmax=None, power=2, center=True",
+       "The power in each of Slaney's mel bands, as `float32[frames, n_mels]`. It is librosa's "
+       "`melspectrogram`, transposed: a Hann window, and frames centred on every `hop`-th sample.",
+       trace_mel_spectrogram});
+}
+
+}  // namespace headrace::fn
