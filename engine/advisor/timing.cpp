@@ -5,18 +5,16 @@
 
 #include "advisor/flow.h"
 #include "runtime/machine.h"
+#include "runtime/pace.h"
 #include "runtime/stream.h"
 
 namespace headrace::advisor {
 namespace {
 
 // What the runtime does, in round figures.
-constexpr double kJobSeconds = 1e-3;
-constexpr double kJobBytes = 1 << 20;
-constexpr double kHandOverSeconds = 10e-6;       // of a chunk, from one thread to another
-constexpr double kBytesToStartWith = 768 << 10;  // of an automatic setting
+constexpr double kJobSeconds = pace::kJobNanoseconds * 1e-9;
+constexpr double kHandOverSeconds = 10e-6;  // of a chunk, from one thread to another
 constexpr double kFirstWaitingCalls = 16;
-constexpr double kMostWaitingCalls = 1024;
 constexpr double kGrowthOfCalls = 4;
 constexpr double kChunksAheadPerBranch = 8;
 constexpr double kMostParsers = 16;
@@ -28,7 +26,7 @@ constexpr double kPageCacheBytesPerSecond = 1.5e9;
 constexpr double kDiskBytesPerSecond = 0.5e9;
 
 double first_setting(double element_bytes, double least, double most) {
-  return std::clamp(std::floor(kBytesToStartWith / (element_bytes + 1)), least, most);
+  return std::clamp(std::floor(pace::kBytesToStartWith / (element_bytes + 1)), least, most);
 }
 
 class Timer {
@@ -162,13 +160,14 @@ class Timer {
       return {sketch_.cores, count, stage.opening, stage.each};
     Flow elements(sketch_.cores, count, stage.opening, {.wait = stage.each.wait});
     elements.add_parallel_work({.cpu = stage.each.cpu}, std::min<double>(sketch_.cores, kMostParsers),
-                               sketch_.cores * kJobBytes / std::max(stage.bytes, 1.0));
+                               sketch_.cores * double{pace::kJobBytes} / std::max(stage.bytes, 1.0));
     return elements;
   }
 
   // The tuner raises them after the first wave of calls, and then after every second one.
   double mean_tuned_calls(const Overlap& overlap, double elements) const {
-    const double most = std::clamp(sketch_.memory_budget / 4 / overlap.bytes, 1.0, kMostWaitingCalls);
+    const double most =
+        std::clamp(sketch_.memory_budget / 4 / overlap.bytes, 1.0, double{pace::kMostWaitingCalls});
     double calls = overlap.calls;
     double waves = 0;
     double left = elements;
@@ -365,7 +364,7 @@ Overlap overlap_of(const Sketch& sketch, const std::vector<Output>& outputs, int
                                   : sketch.cores;
   if (!overlap.waits) {
     overlap.job = std::floor(std::clamp<double>(
-        std::min(kJobSeconds / overlap.each.total(), kJobBytes / bytes), 1, kMaxChunkElements));
+        std::min(kJobSeconds / overlap.each.total(), double{pace::kJobBytes} / bytes), 1, kMaxChunkElements));
   }
   overlap.capacity = overlap.calls * (stage.calls == kAuto && overlap.waits ? 1 : 2 * overlap.job);
   return overlap;

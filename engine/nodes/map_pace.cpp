@@ -3,13 +3,13 @@
 #include <algorithm>
 
 #include "nodes/tuning.h"
+#include "runtime/pace.h"
 
 namespace headrace {
 namespace {
 
 // Where elements differ in size, the last job says little about the next.
 constexpr int64_t kMostRaggedPerJob = 64;
-constexpr int64_t kMostWaitingCalls = 1024;
 constexpr int64_t kMostBytesAheadPerCore = 8 << 20;
 // Longer than reading a photo from the page cache, and shorter than from a disk or a network.
 constexpr double kRealWaitSeconds = 300e-6;
@@ -66,9 +66,9 @@ Window::Limits MapPace::limits() {
     Dial* dial = learnt_->waiting_calls;
     if (dial == nullptr) {
       const int64_t start = std::clamp(2 * cores, 16, 256);
-      learnt_->waiting_calls = dial =
-          dial_of(opening_, "num_parallel_calls", {.start = start, .least = 1, .most = kMostWaitingCalls})
-              .get();
+      learnt_->waiting_calls = dial = dial_of(opening_, "num_parallel_calls",
+                                              {.start = start, .least = 1, .most = pace::kMostWaitingCalls})
+                                          .get();
     } else if (before == 0) {
       node_.run->profile.tuned(node_.index, "num_parallel_calls", dial->room_for(bytes),
                                "its calls wait for storage again");

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "core/text.h"
+#include "runtime/pace.h"
 
 namespace headrace {
 namespace {
@@ -17,7 +18,6 @@ constexpr double kSmallLoss = 0.1;       // worth only a small step
 constexpr double kShortestPeriod = 0.1;  // for judging a loss, so that one early hiccup is not a trend
 // Waking a thread can take this long, so a window that empties sooner starves its reader.
 constexpr double kChunkSeconds = 0.004;
-constexpr int64_t kBytesToStartWith = 768 << 10;
 constexpr double kHeadroom = 1.1;
 constexpr double kLongestPause = 256;
 
@@ -51,7 +51,7 @@ int64_t Dial::room_for(int64_t element_bytes) {
 void Dial::start(int64_t element_bytes) {
   const std::lock_guard lock(mutex_);
   if (generation_ != 0) return;
-  value_ = std::clamp(kBytesToStartWith / (element_bytes + 1), options_.least, options_.start);
+  value_ = std::clamp(pace::kBytesToStartWith / (element_bytes + 1), options_.least, options_.start);
   generation_ = 1;
   announce_(value_, "to start with");
 }

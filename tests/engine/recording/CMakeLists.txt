@@ -1,0 +1,1 @@
+headrace_tests(recording LINK headrace_test_trial headrace_recording)
