@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <span>
 
 #include "profile/profile.h"
 #include "profile/thread_log.h"
@@ -13,11 +14,24 @@ namespace {
 constexpr double kSliverSeconds = 50e-6;
 constexpr size_t kMaxVisits = 1 << 16;
 
-// The nearest rank.
-double quantile(std::vector<float>& values, double share) {
-  const auto rank = static_cast<ptrdiff_t>(std::ceil(share * static_cast<double>(values.size()))) - 1;
-  std::nth_element(values.begin(), values.begin() + rank, values.end());
-  return values[rank];
+// Of `count` spans; of merged ones, their mean.
+struct Length {
+  float seconds = 0;
+  uint32_t count = 1;
+};
+
+// The nearest rank among `total` spans.
+double quantile(std::span<Length> lengths, int64_t total, double share) {
+  auto rank = static_cast<int64_t>(std::ceil(share * static_cast<double>(total)));
+  while (lengths.size() > 1) {
+    const std::span<Length> lower = lengths.first(lengths.size() / 2);
+    std::ranges::nth_element(lengths, lengths.begin() + std::ssize(lower), {}, &Length::seconds);
+    int64_t below = 0;
+    for (const Length& length : lower) below += length.count;
+    lengths = rank <= below ? lower : lengths.subspan(lower.size());
+    if (rank > below) rank -= below;
+  }
+  return lengths.front().seconds;
 }
 
 }  // namespace
@@ -149,15 +163,26 @@ std::vector<Visit> NodeRecord::visits_after(double seconds) const {
 
 std::vector<SpanStatistics> NodeRecord::statistics(double from, double to) const {
   std::array<SpanStatistics, kSpanKinds> by_kind;
-  std::array<std::vector<float>, kSpanKinds> lengths;
+  std::array<std::vector<Length>, kSpanKinds> lengths;
   const auto add = [&](const Span& span) {
-    const auto kind = static_cast<size_t>(span.kind);
     const double length = span.end - span.begin;
     const double inside = std::min(span.end, to) - std::max(span.begin, from);
-    by_kind[kind].count += span.merged;
-    by_kind[kind].total += length > 0 ? span.busy * inside / length : 0;
-    by_kind[kind].approximate |= span.merged > 1;
-    lengths[kind].push_back(static_cast<float>(span.busy / span.merged));
+    if (inside <= 0 && length > 0 && to > from) return;  // it only touches the stretch
+    const double share = length > 0 ? inside / length : 1;
+    const auto add_kind = [&](SpanKind kind, double busy, uint32_t spans) {
+      const auto count = static_cast<uint32_t>(std::max(1.0, std::round(spans * share)));
+      SpanStatistics& statistics = by_kind[static_cast<size_t>(kind)];
+      statistics.count += count;
+      statistics.total += busy * share;
+      statistics.approximate |= span.merged > 1;
+      lengths[static_cast<size_t>(kind)].push_back({static_cast<float>(busy / spans), count});
+    };
+    // The consumer's steps and waits take turns.
+    if (span.merged == 1 || (span.kind != SpanKind::Train && span.kind != SpanKind::Wait))
+      return add_kind(span.kind, span.busy, span.merged);
+    add_kind(span.kind, span.busy, span.merged - span.merged / 2);
+    add_kind(span.kind == SpanKind::Wait ? SpanKind::Train : SpanKind::Wait,
+             std::max(0.0, length - span.busy), span.merged / 2);
   };
   {
     const std::lock_guard lock(mutex_);
@@ -170,8 +195,8 @@ std::vector<SpanStatistics> NodeRecord::statistics(double from, double to) const
     SpanStatistics& statistics = found.emplace_back(by_kind[kind]);
     statistics.node = index_;
     statistics.kind = static_cast<SpanKind>(kind);
-    statistics.median = quantile(lengths[kind], 0.5);
-    statistics.p99 = quantile(lengths[kind], 0.99);
+    statistics.median = quantile(lengths[kind], statistics.count, 0.5);
+    statistics.p99 = quantile(lengths[kind], statistics.count, 0.99);
   }
   return found;
 }

@@ -18,11 +18,16 @@ class Merger {
     if (parts_++ == 0) {
       whole_ = part;
       share_count_ = 0;
+      waits_ = 0;
+      has_wait_ = false;
     } else {
       whole_.end = part.end;
       whole_.number = 0;
       if (__builtin_add_overflow(whole_.merged, part.merged, &whole_.merged)) whole_.merged = UINT32_MAX;
     }
+    has_wait_ |= part.kind == SpanKind::Wait;
+    if (part.kind == SpanKind::Wait) waits_ += part.busy;
+    if (part.kind == SpanKind::Train) waits_ += part.end - part.begin - part.busy;
     size_t index = 0;
     while (index < share_count_ && (shares_[index].kind != part.kind || shares_[index].node != part.node))
       ++index;
@@ -37,6 +42,8 @@ class Merger {
     whole_.kind = busiest.kind;
     whole_.node = busiest.node;
     whole_.busy = busiest.busy;
+    if (has_wait_ && parts_ > 1 && (whole_.kind == SpanKind::Wait || whole_.kind == SpanKind::Train))
+      share_between_steps_and_waits();
     parts_ = 0;
     return whole_;
   }
@@ -48,8 +55,18 @@ class Merger {
     double busy = 0;
   };
 
+  // The consumer does one or the other, so a merged part's remainder is known. Counting only the parts of the
+  // winning kind would lose more of it at each level of merging.
+  void share_between_steps_and_waits() {
+    const double steps = whole_.end - whole_.begin - waits_;
+    whole_.kind = waits_ > steps ? SpanKind::Wait : SpanKind::Train;
+    whole_.busy = std::max(waits_, steps);
+  }
+
   Span whole_;
   size_t parts_ = 0;
+  bool has_wait_ = false;
+  double waits_ = 0;
   std::array<Share, 16> shares_;
   size_t share_count_ = 0;
 };

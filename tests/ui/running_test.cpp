@@ -118,7 +118,7 @@ class RunningTest : public QObject {
     user.click_button("run");
     QTRY_VERIFY(user.card("train").figures && user.card("train").figures->elements > 20);
     QVERIFY(kinds_in(user.find<TimelineView>()->shown().lanes[0]).contains(SpanKind::Read));
-    QVERIFY(user.find<MemoryChart>()->band_count() > 0);
+    QVERIFY(user.find<MemoryChart>()->caption().front().startsWith("now "));
     user.click("source");
     user.press(Qt::Key_Delete);  // the run has its own copy
     QVERIFY(user.window.runner().busy());
@@ -221,8 +221,12 @@ class RunningTest : public QObject {
       if (!example.folder_variable.empty()) user.will_answer(user.folder.filePath("photos"));
       user.window.findChild<QAction*>(example.name)->trigger();
       QVERIFY(user.wait_for_check());
-      for (const Problem& problem : user.window.checker().problems())
-        QFAIL(qPrintable(example.name + ": " + problem.message.c_str()));
+      for (const Problem& problem : user.window.checker().problems()) {
+        // A recipe reads data of its own kind, which its own test makes.
+        const bool lacks_data = example.name.startsWith("recipe_") &&
+                                (problem.kind == ProblemKind::Data || problem.kind == ProblemKind::Warning);
+        QVERIFY2(lacks_data, qPrintable(example.name + ": " + problem.message.c_str()));
+      }
       QVERIFY2(user.find<NoteBanner>() && !example.heading.isEmpty(), qPrintable(example.name));
       QVERIFY(user.window.design().document().path().empty());
     }

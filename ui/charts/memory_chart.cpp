@@ -1,122 +1,168 @@
 #include "ui/charts/memory_chart.h"
 
-#include <QHelpEvent>
-#include <QToolTip>
+#include <QPainter>
 #include <algorithm>
 #include <bit>
+#include <cmath>
 #include <numeric>
 
 #include "core/text.h"
-#include "profile/profile.h"
-#include "ui/document/design.h"
-#include "ui/run/runner.h"
 #include "ui/style/text.h"
 #include "ui/style/theme.h"
-#include "ui/timeline/time_axis.h"
+#include "ui/timeline/lanes.h"
+#include "ui/timeline/shown_run.h"
 
 namespace headrace::ui {
 namespace {
 
-constexpr double kPixelsPerSample = 4;
-constexpr size_t kMaxBands = 12;
+constexpr double kPixelsPerSample = 3;
+constexpr double kLegendHeight = 15;
+constexpr size_t kMostNodesInTooltip = 12;
+
+QString bytes_text(int64_t bytes) { return qstring(format_bytes(bytes)); }
 
 int64_t total_of(const MemorySample& sample) {
   return std::accumulate(sample.bytes.begin(), sample.bytes.end(), int64_t{0});
 }
 
-// Rank 0 is the fullest node's.
-int64_t peak_of_rank(std::vector<NodeReport> nodes, size_t rank) {
-  if (rank >= nodes.size()) return 0;
-  std::ranges::nth_element(nodes, nodes.begin() + rank, std::greater(), &NodeReport::peak_bytes);
-  return nodes[rank].peak_bytes;
+// The resident size and the budget join the scale only where they leave the nodes' bands readable.
+int64_t highest_level(const Report& report) {
+  int64_t highest = report.peak_bytes;
+  for (const int64_t level : {report.peak_resident_bytes, report.memory_budget}) {
+    if (level / 3 <= report.peak_bytes) highest = std::max(highest, level);
+  }
+  return highest;
 }
 
-// The next of 4, 5, 6, 7, 8, 10, 12, ..., so that the scale is round and seldom moves.
-int64_t round_up(int64_t bytes) {
-  const auto step = static_cast<int64_t>(std::bit_floor<uint64_t>(std::max<int64_t>(bytes, 4)) / 4);
-  return (bytes / step + 1) * step;
+// To the next of 8, 9, ... 16, 18, ..., so that the scale seldom moves.
+double round_up(int64_t bytes) {
+  const auto step = static_cast<double>(std::bit_floor<uint64_t>(std::max<int64_t>(bytes, 8)) >> 3);
+  return (std::floor(bytes / step) + 1) * step;
 }
 
 }  // namespace
 
-MemoryChart::MemoryChart(const Design& design, const Runner& runner, TimeAxis& axis)
-    : StackedChart(axis), design_(design), runner_(runner), axis_(axis) {
-  setAccessibleName("Memory by node");
-  connect(&axis, &TimeAxis::changed, this, &MemoryChart::refresh);
+MemoryChart::MemoryChart(const TrackContext& context, QString title, const ShownRun* other)
+    : Chart(context, std::move(title)), other_(other) {}
+
+void MemoryChart::fetch() {
+  samples_ = read_samples({axis_.from(), axis_.to()}, plot().width() / kPixelsPerSample);
+  int64_t highest = std::max(highest_level(run_.report()), other_ ? highest_level(other_->report()) : 0);
+  for (const MemorySample& sample : samples_) highest = std::max(highest, total_of(sample));
+  top_ = round_up(highest);
 }
 
-void MemoryChart::refresh() {
-  samples_.clear();
-  const Profile* profile = runner_.profile();
-  if (!profile || !isVisible()) return show_bands({}, {}, 1, {}, {});
-  const double pixels = std::max(100.0, TimeAxis::plot_area(rect()).width());
-  samples_ = profile->memory(axis_.from(), axis_.to(), pixels / kPixelsPerSample);
+QRectF MemoryChart::bands() const { return plot().adjusted(0, kLegendHeight, 0, -3); }
 
-  // A sample holds until the next, so where they are far apart the chart shows a step and not a ramp.
-  const bool few = samples_.size() < pixels / kPixelsPerSample / 2;
-  const double far_apart = few ? 0 : (axis_.to() - axis_.from()) / pixels * kPixelsPerSample * 2;
-  std::vector<double> times;
-  std::vector<const MemorySample*> points;
-  const auto add = [&](double seconds, const MemorySample* sample) {
-    times.push_back(std::clamp(seconds, axis_.from(), axis_.to()));
-    points.push_back(sample);
-  };
-  int64_t peak = runner_.report().peak_bytes;
-  for (const MemorySample& sample : samples_) {
-    if (!points.empty() && sample.seconds - points.back()->seconds > far_apart)
-      add(sample.seconds, points.back());
-    add(sample.seconds, &sample);
-    peak = std::max(peak, total_of(sample));
-  }
-  if (!points.empty()) add(std::max(times.back(), runner_.report().seconds), points.back());
-
-  // Each band is costly to draw, so only the fullest nodes get one, and the rest share a grey one.
-  const std::vector<NodeReport>& nodes = runner_.report().nodes;
-  const int64_t least = std::max(peak / 500, peak_of_rank(nodes, kMaxBands));
-  std::vector<Band> bands;
-  Band rest{theme().wire, std::vector<double>(points.size())};
-  for (size_t node = 0; node < nodes.size(); ++node) {
-    const QColor colour = mix(theme().panel, design_.colour_of(nodes[node].info.id), 0.85);
-    Band& band = nodes[node].peak_bytes > least
-                     ? bands.emplace_back(Band{colour, std::vector<double>(points.size())})
-                     : rest;
-    for (size_t i = 0; i < points.size(); ++i) band.values[i] += points[i]->bytes[node];
-  }
-  if (std::ranges::any_of(rest.values, [peak](double bytes) { return bytes * 100 > peak; }))
-    bands.push_back(rest);
-  Caption caption{"Memory", {"peak " + qstring(format_bytes(runner_.report().peak_bytes))}};
-  if (runner_.busy()) caption.lines << "now " + qstring(format_bytes(runner_.report().bytes));
-  if (const Report& report = runner_.report(); !report.gpu.empty()) {
-    caption.lines << "GPU " + qstring(format_bytes(report.peak_device_bytes))
-                  << "pinned " + qstring(format_bytes(report.peak_pinned_bytes));
-  }
-  show_bands(times, bands, round_up(peak), qstring(format_bytes(round_up(peak))), caption);
+QPointF MemoryChart::position_of(double seconds, double bytes) const {
+  return {x_of(seconds), bands().bottom() - std::round(bytes / top_ * bands().height())};
 }
 
-QString MemoryChart::tooltip_at(double x) const {
-  const double seconds = axis_.seconds_at(x, TimeAxis::plot_area(rect()));
-  const auto next = std::ranges::upper_bound(samples_, seconds, {}, &MemorySample::seconds);
-  if (next == samples_.begin() || seconds < axis_.from()) return {};
-  const MemorySample& sample = *std::prev(next);
-  QString text = qstring(format_bytes(total_of(sample)) + " at " + format_seconds(sample.seconds));
-  for (size_t node = sample.bytes.size(); node-- > 0;) {
-    if (sample.bytes[node] <= 0) continue;
-    text +=
-        "\n" + name_of(runner_.profile()->nodes()[node]) + ": " + qstring(format_bytes(sample.bytes[node]));
-  }
-  if (sample.gpu.device + sample.gpu.pinned > 0) {
-    text += qstring("\nPooled for the GPU: " + format_bytes(sample.gpu.device) + " on it, " +
-                    format_bytes(sample.gpu.pinned) + " pinned");
-  }
-  return text;
+std::vector<MemoryChart::Level> MemoryChart::levels() const {
+  const Report& report = run_.report();
+  std::vector<Level> levels{{"peak", report.peak_bytes, theme().muted, Qt::DotLine},
+                            {"resident, up to", report.peak_resident_bytes, theme().text, Qt::SolidLine},
+                            {"budget", report.memory_budget, theme().warning, Qt::DashLine}};
+  std::erase_if(levels, [](const Level& level) { return level.bytes <= 0; });
+  return levels;
 }
 
-bool MemoryChart::event(QEvent* event) {
-  if (event->type() == QEvent::Show) refresh();
-  if (event->type() != QEvent::ToolTip) return StackedChart::event(event);
-  const auto* help = static_cast<QHelpEvent*>(event);
-  QToolTip::showText(help->globalPos(), plain_tooltip(tooltip_at(help->x())), this);
-  return true;
+QStringList MemoryChart::legend() const {
+  QStringList entries;
+  for (const Level& level : levels())
+    entries << level.name + " " + bytes_text(level.bytes) + (level.bytes > top_ ? " ↑" : "");
+  return entries;
+}
+
+void MemoryChart::paint_bands(QPainter& painter) const {
+  const QRectF box = bands();
+  const std::vector<Step> columns = steps();
+  std::vector<double> heights(columns.size());
+  for (int node = 0; node < std::ssize(run_.report().nodes); ++node) {
+    const QColor colour = mix(theme().panel, run_.colour(node), 0.85);
+    for (size_t index = 0; index < columns.size(); ++index) {
+      const double below = std::round(heights[index]);
+      const double above = std::round(heights[index] += samples_[index].bytes[node] / top_ * box.height());
+      const Step& column = columns[index];
+      if (above > below && column.right > column.left)
+        painter.fillRect(QRectF(column.left, box.bottom() - above, column.right - column.left, above - below),
+                         colour);
+    }
+  }
+}
+
+void MemoryChart::paint_levels(QPainter& painter) const {
+  const QRectF box = bands();
+  const QStringList entries = legend();
+  double x = box.left() + 4;
+  int entry = 0;
+  for (const Level& level : levels()) {
+    const QString& text = entries[entry++];
+    painter.setPen(QPen(level.colour, 1, level.style));
+    if (level.bytes <= top_ && level.style == Qt::SolidLine) {
+      std::vector<Step> line = steps();
+      for (size_t index = 0; index < line.size(); ++index)
+        line[index].value = std::clamp(samples_[index].resident / top_, 0.0, 1.0) * box.height();
+      paint_steps(painter, line, box.bottom(), level.colour);
+    } else if (level.bytes <= top_) {
+      const double y = position_of(0, level.bytes).y();
+      painter.drawLine(QPointF(box.left(), y), QPointF(box.right(), y));
+    }
+    if (x + 24 + painter.fontMetrics().horizontalAdvance(text) > area().right()) continue;
+    painter.drawLine(QPointF(x, 8), QPointF(x + 15, 8));
+    x = paint_tag(painter, {x + 17, 2}, text, level.colour) + 12;
+  }
+}
+
+void MemoryChart::plot_data(QPainter& painter) {
+  paint_bands(painter);
+  paint_levels(painter);
+}
+
+QStringList MemoryChart::figures_at(double seconds) const {
+  const MemorySample* sample = sample_at(seconds);
+  if (!sample) return {};
+  QStringList lines{bytes_text(total_of(*sample))};
+  if (sample->resident > 0) lines << "resident " + bytes_text(sample->resident);
+  return lines;
+}
+
+QStringList MemoryChart::figures_over(TimeRange range) const {
+  // The sample before the range still holds at its start.
+  int64_t most = 0;
+  for (const MemorySample& sample : read_samples(range, 1)) {
+    if (sample.seconds <= range.to) most = std::max(most, total_of(sample));
+  }
+  return {"up to " + bytes_text(most)};
+}
+
+QStringList MemoryChart::figures() const {
+  const Report& report = run_.report();
+  QStringList lines{run_.live() ? "now " + bytes_text(report.bytes)
+                                : "peak " + bytes_text(report.peak_bytes)};
+  if (!report.gpu.empty())
+    lines << "GPU " + bytes_text(report.peak_device_bytes)
+          << "pinned " + bytes_text(report.peak_pinned_bytes);
+  return lines;
+}
+
+QString MemoryChart::tooltip_at(QPointF point) {
+  freshen();
+  const MemorySample* sample = point.x() >= plot().left() ? sample_at(seconds_at(point.x())) : nullptr;
+  if (!sample) return {};
+  std::vector<int> nodes(sample->bytes.size());
+  std::iota(nodes.begin(), nodes.end(), 0);
+  std::ranges::stable_sort(nodes, std::greater(), [sample](int node) { return sample->bytes[node]; });
+  QStringList lines{bytes_text(total_of(*sample)) + " at " + moment_text(sample->seconds)};
+  for (const int node : std::span(nodes).first(std::min(nodes.size(), kMostNodesInTooltip))) {
+    if (sample->bytes[node] > 0) lines << run_.name(node) + ": " + bytes_text(sample->bytes[node]);
+  }
+  if (sample->resident > 0) lines << "Resident: " + bytes_text(sample->resident);
+  if (sample->gpu.device + sample->gpu.pinned > 0) {
+    lines << "Pooled for the GPU: " + bytes_text(sample->gpu.device) + " on it, " +
+                 bytes_text(sample->gpu.pinned) + " pinned";
+  }
+  return lines.join('\n');
 }
 
 }  // namespace headrace::ui

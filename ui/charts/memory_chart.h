@@ -1,32 +1,43 @@
 #pragma once
 
-#include "profile/span.h"
-#include "ui/charts/stacked_chart.h"
+#include "ui/charts/chart.h"
 
 namespace headrace::ui {
 
-class Design;
-class Runner;
-
-// How much memory each node holds over the run.
-class MemoryChart : public StackedChart {
+// How much memory each node holds, stacked, under the run's peak, its budget and its resident size.
+class MemoryChart : public Chart {
   Q_OBJECT
 
  public:
-  MemoryChart(const Design& design, const Runner& runner, TimeAxis& axis);
+  // It has the same scale as the chart of `other`, if that is given.
+  MemoryChart(const TrackContext& context, QString title, const ShownRun* other = nullptr);
 
-  QString tooltip_at(double x) const;
+  QString tooltip_at(QPointF point) override;
+  QStringList legend() const;
+  QPointF position_of(double seconds, double bytes) const;
 
  protected:
-  bool event(QEvent* event) override;
+  void fetch() override;
+  void plot_data(QPainter& painter) override;
+  QStringList figures_at(double seconds) const override;
+  QStringList figures_over(TimeRange range) const override;
+  QStringList figures() const override;
 
  private:
-  void refresh();
+  struct Level {
+    QString name;
+    int64_t bytes = 0;
+    QColor colour;
+    Qt::PenStyle style = Qt::SolidLine;
+  };
 
-  const Design& design_;
-  const Runner& runner_;
-  const TimeAxis& axis_;
-  std::vector<MemorySample> samples_;
+  std::vector<Level> levels() const;
+  QRectF bands() const;
+  void paint_bands(QPainter& painter) const;
+  void paint_levels(QPainter& painter) const;
+
+  const ShownRun* other_;
+  double top_ = 1;  // bytes
 };
 
 }  // namespace headrace::ui

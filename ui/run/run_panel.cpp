@@ -1,48 +1,81 @@
 #include "ui/run/run_panel.h"
 
+#include <QAction>
 #include <QBoxLayout>
 #include <QLabel>
+#include <QMenu>
 #include <QPlainTextEdit>
-#include <QSplitter>
+#include <QPushButton>
+#include <QSettings>
+#include <QStackedWidget>
 #include <QToolButton>
+#include <QToolTip>
 
 #include "core/text.h"
-#include "ui/charts/memory_chart.h"
+#include "ui/document/design.h"
 #include "ui/run/run_tables.h"
 #include "ui/run/runner.h"
+#include "ui/run/track_page.h"
 #include "ui/style/text.h"
 #include "ui/style/theme.h"
-#include "ui/timeline/time_axis.h"
+#include "ui/timeline/shown_run.h"
 #include "ui/timeline/timeline_view.h"
 
 namespace headrace::ui {
+namespace {
+
+constexpr const char* kKeysHelp =
+    "<table cellspacing=3>"
+    "<tr><td>Zoom<td width=14><td>wheel, or hold <b>W</b> or <b>S</b>"
+    "<tr><td>Pan<td><td><b>Shift</b>+drag, or hold <b>A</b> or <b>D</b>"
+    "<tr><td>Select a range<td><td>drag, or <b>Shift+←</b> and <b>Shift+→</b>"
+    "<tr><td>Follow an element<td><td>click a span, or use the arrow keys"
+    "<tr><td>Zoom to the selection<td><td>double-click, or <b>Z</b>"
+    "<tr><td>Autotuner's changes<td><td>click a ▼, or <b>,</b> and <b>.</b>"
+    "<tr><td>Clear the selection<td><td><b>Esc</b>"
+    "</table>";
+
+QToolButton* add_button(QBoxLayout& layout, QAction* action) {
+  auto* button = new QToolButton;
+  button->setDefaultAction(action);
+  button->setFocusPolicy(Qt::TabFocus);
+  layout.addWidget(button);
+  return button;
+}
+
+}  // namespace
 
 RunPanel::RunPanel(Design& design, const Checker& checker, const Runner& runner)
-    : runner_(runner),
-      axis_(new TimeAxis(runner)),
-      graphs_(new QSplitter(Qt::Vertical)),
+    : design_(design),
+      runner_(runner),
+      baseline_runner_(std::make_unique<Runner>(design.catalogue())),
+      run_(std::make_unique<ShownRun>(design, runner)),
+      baseline_(std::make_unique<ShownRun>(design, *baseline_runner_)),
+      tracks_(new TrackPage(design, {run_.get()})),
+      compare_tab_(new QStackedWidget),
       problems_(new ProblemList(checker, runner)),
       log_(new QPlainTextEdit) {
-  axis_->setParent(this);
-  graphs_->addWidget(new TimelineView(design, runner, *axis_));
-  graphs_->addWidget(new MemoryChart(design, runner, *axis_));
-  graphs_->setHandleWidth(1);
-  graphs_->setSizes({2100, 900});
-  graphs_->widget(1)->hide();  // until the first run
-
+  setAccessibleName("The run");
   log_->setObjectName("log");
   log_->setAccessibleName("Log");
   log_->setReadOnly(true);
   log_->setFont(code_font());
   log_->setMaximumBlockCount(5000);
   log_->setPlaceholderText("What functions print and count appears here.");
+  compare_tab_->addWidget(make_invitation());
 
-  addTab(graphs_, "Timeline");
-  addTab(new NodeTable(design, runner), "Nodes");
+  addTab(tracks_, "Timeline");
+  addTab(new NodeTable(design, *run_), "Nodes");
+  addTab(compare_tab_, "Compare");
   addTab(problems_, "Problems");
   addTab(log_, "Log");
-  setCornerWidget(make_axis_controls());
+  add_tab_actions();
+  add_track_actions();
+  add_display_actions();
+  setCornerWidget(make_controls());
   setMinimumHeight(100);
+  apply_display();
+  update_controls();
 
   connect(problems_, &ProblemList::chosen, this, &RunPanel::problem_chosen);
   connect(problems_, &ProblemList::count_changed, this, [this](qint64 count) {
@@ -51,32 +84,203 @@ RunPanel::RunPanel(Design& design, const Checker& checker, const Runner& runner)
   });
   connect(&runner, &Runner::printed, this, &RunPanel::print);
   connect(&runner, &Runner::state_changed, this, &RunPanel::follow_state);
+  connect(&tracks_->axis(), &TimeAxis::changed, this, &RunPanel::update_controls);
+  connect(this, &QTabWidget::currentChanged, this, &RunPanel::update_controls);
+  connect(this, &RunPanel::baseline_changed, this, &RunPanel::update_controls);
 }
 
-QWidget* RunPanel::make_axis_controls() {
+// The tabs refer to the members, which QWidget's own destructor would outlive.
+RunPanel::~RunPanel() {
+  disconnect(this, &QTabWidget::currentChanged, this, nullptr);
+  while (count() > 0) delete widget(count() - 1);
+}
+
+QWidget* RunPanel::make_invitation() {
+  auto* invitation = new QWidget;
+  pin_ = new QPushButton("Pin this run as the baseline");
+  pin_->setObjectName("pin_this_run");
+  compare_tab_->setFocusProxy(pin_);
+  connect(pin_, &QPushButton::clicked, this, &RunPanel::pin_baseline);
+  auto* column = new QVBoxLayout(invitation);
+  column->addStretch();
+  column->addWidget(
+      make_label("Pin a run, change something and run again to see the two side by side.", "muted"), 0,
+      Qt::AlignHCenter);
+  column->addWidget(pin_, 0, Qt::AlignHCenter);
+  column->addStretch();
+  return invitation;
+}
+
+QAction* RunPanel::add_view_action(const QString& name, const QString& text, const QKeySequence& key) {
+  auto* action = new QAction(text, this);
+  action->setObjectName(name);
+  action->setShortcut(key);
+  if (!key.isEmpty()) action->setToolTip(text + " (" + key.toString(QKeySequence::NativeText) + ")");
+  view_actions_ << action;
+  return action;
+}
+
+void RunPanel::add_tab_actions() {
+  for (int index = 0; index < count(); ++index) {
+    const QString name = tabText(index).toLower();
+    QAction* action = add_view_action("show_" + name,
+                                      "Show the " + (name == "compare" ? "comparison"
+                                                     : name == "nodes" ? "node table"
+                                                                       : name),
+                                      QString("Alt+%1").arg(index + 1));
+    addAction(action);
+    connect(action, &QAction::triggered, this, [this, tab = widget(index)] {
+      show_tab(tab);
+      tab->setFocus(Qt::ShortcutFocusReason);
+    });
+  }
+  QAction* next = add_view_action("next_problem", "Go to the next problem", Qt::Key_F8);
+  addAction(next);
+  connect(next, &QAction::triggered, problems_, &ProblemList::choose_next);
+  add_view_action({}, {}, {})->setSeparator(true);
+}
+
+void RunPanel::add_track_actions() {
+  const auto add = [this](const char* name, const char* text, const QKeySequence& key,
+                          void (*act)(TrackPage&)) {
+    QAction* action = add_view_action(name, text, key);
+    action->setShortcutContext(Qt::WidgetWithChildrenShortcut);
+    connect(action, &QAction::triggered, this, [this, act] { act(shown_page()); });
+    tracks_->addAction(action);
+    compare_tab_->addAction(action);
+    track_actions_ << action;
+    return action;
+  };
+  follow_ = add("follow_live", "Follow live", Qt::Key_L,
+                [](TrackPage& page) { page.axis().set_mode(TimeAxis::Mode::Live); });
+  whole_ = add("whole_run", "Whole run", Qt::Key_F,
+               [](TrackPage& page) { page.axis().set_mode(TimeAxis::Mode::Whole); });
+  add("select_time", "Select the time in view", QKeySequence::SelectAll, [](TrackPage& page) {
+    page.axis().stop_following();
+    page.selection().select(page.axis().from(), std::min(page.axis().to(), page.axis().longest_run()));
+  });
+  add("zoom_to_time", "Zoom to the selected time", Qt::Key_Z,
+      [](TrackPage& page) { zoom_to_selection(page.axis(), page.selection()); });
+  add("next_tuning", "Next autotuner change", Qt::Key_Period,
+      [](TrackPage& page) { page.timeline().step_to_tuning(true); });
+  add("previous_tuning", "Previous autotuner change", Qt::Key_Comma,
+      [](TrackPage& page) { page.timeline().step_to_tuning(false); });
+  by_thread_ = add("by_thread", "Timeline by thread", Qt::Key_T, [](TrackPage& /*page*/) {});
+  by_thread_->setIconText("By thread");
+  for (QAction* action : {follow_, whole_, by_thread_}) action->setCheckable(true);
+  connect(by_thread_, &QAction::toggled, this, &RunPanel::apply_display);
+}
+
+void RunPanel::add_display_actions() {
+  for (const QString name : {"Memory", "Throughput", "Queue"}) {
+    QAction* action = add_view_action(name.toLower() + "_chart", name + " chart", {});
+    const QString key = "timeline/" + action->objectName();
+    action->setCheckable(true);
+    action->setChecked(QSettings().value(key, true).toBool());
+    connect(action, &QAction::toggled, this, [this, key](bool shown) {
+      QSettings().setValue(key, shown);
+      apply_display();
+    });
+    chart_actions_ << action;
+  }
+}
+
+void RunPanel::apply_display() {
+  for (TrackPage* page : {tracks_, comparison_}) {
+    if (!page) continue;
+    page->set_grouping(by_thread_->isChecked() ? Grouping::ByThread : Grouping::ByNode);
+    for (int kind = 0; kind < chart_actions_.size(); ++kind)
+      page->show_chart(static_cast<TrackPage::ChartKind>(kind), chart_actions_[kind]->isChecked());
+  }
+}
+
+QWidget* RunPanel::make_controls() {
   auto* controls = new QWidget;
   auto* layout = new QHBoxLayout(controls);
-  layout->setContentsMargins(0, 0, 12, 2);
-  layout->addWidget(make_label("wheel zooms · drag pans", "help"));
-  const auto add_button = [&](const char* text, const char* tip, TimeAxis::Mode mode) {
-    auto* button = new QToolButton;
-    button->setText(text);
-    button->setToolTip(tip);
-    button->setCheckable(true);
-    button->setFocusPolicy(Qt::TabFocus);
-    layout->addWidget(button);
-    connect(button, &QToolButton::clicked, this, [this, mode] { axis_->set_mode(mode); });
-    connect(axis_, &TimeAxis::changed, button,
-            [this, button, mode] { button->setChecked(axis_->mode() == mode); });
-  };
-  add_button("Follow live", "Keep the latest moment in view (L)", TimeAxis::Mode::Live);
-  add_button("Whole run", "Show the run from start to end (F)", TimeAxis::Mode::Whole);
-  connect(this, &QTabWidget::currentChanged, controls,
-          [this, controls] { controls->setVisible(currentWidget() == graphs_); });
+  layout->setContentsMargins(0, 0, 10, 2);
+  layout->setSpacing(2);
+  unpin_ = new QAction("Unpin", this);
+  unpin_->setToolTip("Forget the baseline");
+  connect(unpin_, &QAction::triggered, this, &RunPanel::clear_baseline);
+  QToolButton* unpin = add_button(*layout, unpin_);
+  connect(unpin_, &QAction::enabledChanged, unpin, &QWidget::setVisible);
+  for (QAction* action : {follow_, whole_, by_thread_}) add_button(*layout, action);
+
+  auto* menu = new QMenu(this);
+  menu->addActions(chart_actions_);
+  auto* charts = new QAction("Charts ▾", this);
+  charts->setToolTip("Choose which charts to show");
+  charts->setMenu(menu);
+  add_button(*layout, charts)->setPopupMode(QToolButton::InstantPopup);
+
+  auto* keys = new QAction("Keys", this);
+  keys->setToolTip(kKeysHelp);
+  QToolButton* help = add_button(*layout, keys);
+  connect(keys, &QAction::triggered, help,
+          [help] { QToolTip::showText(help->mapToGlobal(QPoint(0, help->height())), kKeysHelp, help); });
   return controls;
 }
 
+void RunPanel::update_controls() {
+  const bool comparing = &page() == comparison_;
+  for (QAction* action : track_actions_) action->setEnabled(run_->profile() || comparing);
+  follow_->setEnabled(run_->profile() && run_->live());
+  follow_->setChecked(page().axis().mode() == TimeAxis::Mode::Live);
+  whole_->setChecked(page().axis().mode() == TimeAxis::Mode::Whole);
+  unpin_->setEnabled(comparing);
+  pin_->setEnabled(run_->profile());
+  cornerWidget()->setVisible(comparing || (currentWidget() == tracks_ && run_->profile()));
+}
+
+TrackPage& RunPanel::page() const {
+  return currentWidget() == compare_tab_ && has_baseline() ? *comparison_ : *tracks_;
+}
+
+TrackPage& RunPanel::shown_page() {
+  show_tab(&page() == tracks_ ? static_cast<QWidget*>(tracks_) : compare_tab_);
+  if (!page().isAncestorOf(window()->focusWidget())) page().setFocus();
+  return page();
+}
+
+void RunPanel::show_tab(QWidget* tab) {
+  setCurrentWidget(tab);
+  emit wants_room();
+}
+
 void RunPanel::show_problems() { setCurrentWidget(problems_); }
+
+void RunPanel::show_comparison() { show_tab(compare_tab_); }
+
+bool RunPanel::has_baseline() const { return baseline_->profile() != nullptr; }
+
+void RunPanel::pin_baseline() {
+  if (!run_->profile()) return;
+  baseline_unfinished_ = runner_.busy();
+  baseline_runner_->show(run_->shared_profile());
+  baseline_->take_colours_from(*run_);
+  if (!comparison_) {
+    comparison_ = new TrackPage(design_, {baseline_.get(), run_.get()});
+    compare_tab_->addWidget(comparison_);
+    connect(&comparison_->axis(), &TimeAxis::changed, this, &RunPanel::update_controls);
+    apply_display();
+  }
+  compare_tab_->setCurrentWidget(comparison_);
+  compare_tab_->setFocusProxy(comparison_);
+  emit baseline_changed();
+}
+
+void RunPanel::clear_baseline() {
+  if (!has_baseline()) return;
+  baseline_unfinished_ = false;
+  compare_tab_->setCurrentIndex(0);
+  compare_tab_->setFocusProxy(pin_);
+  baseline_runner_->clear();
+  emit baseline_changed();
+}
+
+Picture RunPanel::charts_picture() { return page().picture(currentWidget()->size()); }
+
+std::string RunPanel::node_table_csv() const { return to_csv(runner_.report()); }
 
 void RunPanel::print(const QStringList& lines) {
   log_->appendPlainText(lines.join('\n'));
@@ -84,12 +288,12 @@ void RunPanel::print(const QStringList& lines) {
 }
 
 void RunPanel::follow_state() {
+  if (baseline_unfinished_ && !runner_.busy() && run_->profile() == baseline_->profile()) pin_baseline();
   if (runner_.state() == Runner::State::Idle) {
     log_->clear();
     setTabText(indexOf(log_), "Log");
   } else if (runner_.state() == Runner::State::Running) {
-    graphs_->widget(1)->show();
-    if (currentWidget() == problems_) setCurrentWidget(graphs_);
+    if (currentWidget() == problems_) setCurrentWidget(tracks_);
   } else if (!runner_.busy()) {
     for (const auto& [name, count] : runner_.report().counters)
       print({qstring(name + ": " + format_count(count))});

@@ -1,6 +1,9 @@
 #include "ui/run/run_tables.h"
 
+#include <QFocusEvent>
 #include <QHeaderView>
+#include <QRegularExpression>
+#include <cmath>
 
 #include "core/text.h"
 #include "ui/document/checker.h"
@@ -8,24 +11,100 @@
 #include "ui/run/runner.h"
 #include "ui/style/text.h"
 #include "ui/style/theme.h"
+#include "ui/timeline/shown_run.h"
 
 namespace headrace::ui {
 namespace {
 
 constexpr int kFirstFigureColumn = 2;
+constexpr int kOrderRole = kNodeIdRole + 1;
 
-QStringList cells_of(const NodeReport& node, double run_seconds) {
-  return {name_of(node.info),
-          qstring(node.info.type),
-          qstring(format_count(node.elements)),
-          run_seconds > 0 ? format_rate(node.elements / run_seconds) : "",
-          qstring(format_seconds(node.self_seconds)),
-          node.elements > 0 ? qstring(format_seconds(node.self_seconds / node.elements)) : "",
-          percent(node.busy_share),
-          QString::number(node.parallelism),
-          qstring(format_bytes(node.peak_bytes)),
-          node.skipped > 0 ? qstring(format_count(node.skipped)) : ""};
+using Figure = std::optional<double>;
+
+struct Column {
+  const char* heading;
+  const char* csv_heading;
+  const char* help;
+  Figure (*read)(const NodeReport& node, const Report& run);
+  QString (*format)(double);
+};
+
+QString as_count(double count) { return qstring(format_count(std::llround(count))); }
+QString as_seconds(double seconds) { return qstring(format_seconds(seconds)); }
+QString as_bytes(double bytes) { return qstring(format_bytes(std::llround(bytes))); }
+
+Figure when(bool known, double value) { return known ? Figure(value) : std::nullopt; }
+
+bool has_flow(const Report& run) {
+  return std::ranges::any_of(
+      run.nodes, [](const NodeReport& node) { return node.starved_share + node.blocked_share > 0; });
 }
+
+bool has_queue(const NodeReport& node) {
+  return node.buffer.capacity > 0 || node.mean_fill > 0 || node.tuned.contains("buffer_size");
+}
+
+const Column kColumns[] = {
+    {"Elements", "elements", "How many it gave",
+     [](const NodeReport& node, const Report&) { return Figure(node.elements); }, as_count},
+    {"Per second", "elements_per_second", "Over the whole run",
+     [](const NodeReport& node, const Report& run) {
+       return when(run.seconds > 0, node.elements / run.seconds);
+     },
+     format_rate},
+    {"Own time", "self_seconds", "Without its inputs' time, and summed over calls that overlap",
+     [](const NodeReport& node, const Report&) { return Figure(node.self_seconds); }, as_seconds},
+    {"Each", "seconds_each", "Its own time for each element that it gave",
+     [](const NodeReport& node, const Report&) {
+       return when(node.elements > 0, node.self_seconds / node.elements);
+     },
+     as_seconds},
+    {"Busy", "busy_share", "The share of the run that it worked, out of all the calls that it may overlap",
+     [](const NodeReport& node, const Report&) { return Figure(node.busy_share); }, percent},
+    {"Starved", "starved_share", "The share of the run that it waited for its input",
+     [](const NodeReport& node, const Report& run) { return when(has_flow(run), node.starved_share); },
+     percent},
+    {"Blocked", "blocked_share", "The share of the run that it waited for its reader",
+     [](const NodeReport& node, const Report& run) { return when(has_flow(run), node.blocked_share); },
+     percent},
+    {"Calls", "parallelism", "How many calls may overlap",
+     [](const NodeReport& node, const Report&) { return Figure(node.parallelism); }, as_count},
+    {"Queue", "mean_queue_fill", "How full its queue of finished elements was, on average",
+     [](const NodeReport& node, const Report& run) {
+       return when(has_flow(run) && has_queue(node), node.mean_fill);
+     },
+     percent},
+    {"Peak memory", "peak_bytes", "The most that it held at once",
+     [](const NodeReport& node, const Report&) { return Figure(node.peak_bytes); }, as_bytes},
+    {"Skipped", "skipped", "Elements that on_error: skip dropped",
+     [](const NodeReport& node, const Report&) { return Figure(node.skipped); },
+     [](double count) { return count > 0 ? as_count(count) : QString(); }},
+};
+
+QString tuned_text(const NodeReport& node) {
+  QStringList settings;
+  for (const auto& [setting, value] : node.tuned) settings << qstring(setting) + " " + QString::number(value);
+  return settings.join(", ");
+}
+
+// A spreadsheet reads a cell that starts with = as a formula, and 007 or TRUE as a value, even in quotes.
+QString csv_text(QString text) {
+  static const QRegularExpression kStaysText("^(?!(true|false)$)([[:alpha:]_]|\\(output\\)$|$)",
+                                             QRegularExpression::CaseInsensitiveOption);
+  if (!kStaysText.match(text).hasMatch()) text.prepend('\'');
+  return '"' + text.replace('"', "\"\"") + '"';
+}
+
+class SortedRow : public QTreeWidgetItem {
+ public:
+  using QTreeWidgetItem::QTreeWidgetItem;
+
+  bool operator<(const QTreeWidgetItem& other) const override {
+    const int column = treeWidget()->sortColumn();
+    if (!data(column, kOrderRole).isValid()) return QTreeWidgetItem::operator<(other);
+    return data(column, kOrderRole).toDouble() < other.data(column, kOrderRole).toDouble();
+  }
+};
 
 int64_t skipped_in(const Report& report) {
   int64_t skipped = 0;
@@ -35,20 +114,28 @@ int64_t skipped_in(const Report& report) {
 
 }  // namespace
 
-NodeTable::NodeTable(Design& design, const Runner& runner) : design_(design), runner_(runner) {
+NodeTable::NodeTable(Design& design, const ShownRun& run) : run_(run) {
   setAccessibleName("Figures by node");
   setRootIsDecorated(false);
+  setUniformRowHeights(true);
   setIconSize({11, 11});
-  setHeaderLabels({"Node", "Type", "Elements", "Per second", "Own time", "Each", "Busy", "Calls at once",
-                   "Peak memory", "Skipped"});
-  header()->setSectionResizeMode(QHeaderView::Stretch);
-  for (int column = kFirstFigureColumn; column < columnCount(); ++column) {
-    headerItem()->setTextAlignment(column, Qt::AlignRight | Qt::AlignVCenter);
+  setHeaderLabels({"Node", "Type"});
+  for (const Column& column : kColumns) {
+    headerItem()->setText(columnCount(), column.heading);
+    headerItem()->setToolTip(columnCount() - 1, column.help);
   }
-  connect(&runner, &Runner::updated, this, &NodeTable::refresh);
-  connect(this, &QTreeWidget::currentItemChanged, this, [this](const QTreeWidgetItem* row) {
-    if (row && hasFocus()) design_.select({row->text(0).toStdString()});
+  align_figures(*headerItem(), kFirstFigureColumn);
+  headerItem()->setText(columnCount(), "Tuned to");
+  header()->setSectionResizeMode(QHeaderView::ResizeToContents);
+  sortByColumn(0, Qt::AscendingOrder);
+  setSortingEnabled(true);
+  connect(&run, &ShownRun::replaced, this, [this] {
+    rows_.clear();
+    clear();
   });
+  connect(&run, &ShownRun::updated, this, &NodeTable::refresh);
+  select_nodes_from(*this, design);
+  on_theme_change(this, [this] { refresh(); });
 }
 
 void NodeTable::showEvent(QShowEvent* event) {
@@ -57,23 +144,46 @@ void NodeTable::showEvent(QShowEvent* event) {
 }
 
 void NodeTable::refresh() {
-  if (!isVisible()) return;
-  const Report& report = runner_.report();
-  const int count = static_cast<int>(report.nodes.size());
-  if (topLevelItemCount() != count) clear();
-  for (int index = 0; index < count; ++index) {
+  if (!isVisible() || !run_.profile()) return;
+  const Report& report = run_.report();
+  setSortingEnabled(false);
+  while (rows_.size() < report.nodes.size()) rows_.push_back(new SortedRow(this));
+  for (int index = 0; index < std::ssize(report.nodes); ++index) {
     const NodeReport& node = report.nodes[index];
-    QTreeWidgetItem* row = index < topLevelItemCount() ? topLevelItem(index) : new QTreeWidgetItem(this);
-    const QStringList cells = cells_of(node, report.seconds);
+    QTreeWidgetItem& row = *rows_[index];
+    row.setText(0, name_of(node.info));
+    row.setData(0, kNodeIdRole, qstring(node.info.id));
+    row.setData(0, kOrderRole, index);
+    row.setData(0, Qt::DecorationRole, run_.colour(index));
+    row.setText(1, qstring(node.info.type));
+    int cell = kFirstFigureColumn;
+    for (const Column& column : kColumns) {
+      const Figure figure = column.read(node, report);
+      row.setData(cell, kOrderRole, figure.value_or(-1));
+      row.setText(cell, figure ? column.format(*figure) : QString());
+      row.setTextAlignment(cell++, Qt::AlignRight | Qt::AlignVCenter);
+    }
+    row.setText(cell, tuned_text(node));
     QFont weight = font();
     weight.setBold(node.info.id == report.bottleneck);
-    row->setIcon(0, swatch(design_.colour_of(node.info.id)));
-    for (int column = 0; column < cells.size(); ++column) {
-      row->setText(column, cells[column]);
-      row->setFont(column, weight);
-      if (column >= kFirstFigureColumn) row->setTextAlignment(column, Qt::AlignRight | Qt::AlignVCenter);
-    }
+    for (; cell >= 0; --cell) row.setFont(cell, weight);
   }
+  setSortingEnabled(true);
+}
+
+std::string to_csv(const Report& report) {
+  QString csv = "node,type";
+  for (const Column& column : kColumns) csv += QString(",") + column.csv_heading;
+  csv += ",tuned\n";
+  for (const NodeReport& node : report.nodes) {
+    csv += csv_text(name_of(node.info)) + "," + csv_text(qstring(node.info.type));
+    for (const Column& column : kColumns) {
+      const Figure figure = column.read(node, report);
+      csv += "," + (figure ? QString::number(*figure, 'g', *figure == std::floor(*figure) ? 17 : 6) : "");
+    }
+    csv += "," + csv_text(tuned_text(node)) + "\n";
+  }
+  return csv.toStdString();
 }
 
 ProblemList::ProblemList(const Checker& checker, const Runner& runner) : checker_(checker), runner_(runner) {
@@ -85,12 +195,29 @@ ProblemList::ProblemList(const Checker& checker, const Runner& runner) : checker
   connect(&runner, &Runner::updated, this, [this] {
     if (skipped_in(runner_.report()) != skipped_) refresh();
   });
-  const auto choose = [this](const QListWidgetItem* item) {
-    if (const size_t index = row(item); index < problems_.size()) emit chosen(Problem(problems_[index]));
-  };
-  connect(this, &QListWidget::itemClicked, this, choose);
-  connect(this, &QListWidget::itemActivated, this, choose);
+  for (const auto signal : {&QListWidget::itemClicked, &QListWidget::itemActivated})
+    connect(this, signal, this, [this](const QListWidgetItem* item) { choose(row(item)); });
+  on_theme_change(this, [this] { refresh(); });
   refresh();
+}
+
+// With a copy, since going there may refresh the list.
+void ProblemList::choose(int row) {
+  if (row < std::ssize(problems_)) emit chosen(Problem(problems_[row]));
+}
+
+void ProblemList::choose_next() {
+  if (problems_.empty()) return;
+  const int next = selectedItems().empty() ? 0 : (currentRow() + 1) % static_cast<int>(problems_.size());
+  setCurrentRow(next);
+  choose(next);
+}
+
+// Qt makes the first row current but does not select it, which would leave nothing to show what Enter does.
+void ProblemList::focusInEvent(QFocusEvent* event) {
+  QListWidget::focusInEvent(event);
+  if (event->reason() != Qt::MouseFocusReason && !problems_.empty())
+    setCurrentRow(std::max(0, currentRow()), QItemSelectionModel::ClearAndSelect);
 }
 
 void ProblemList::add(const Problem& problem, const QString& text, const QColor& colour) {
@@ -99,6 +226,7 @@ void ProblemList::add(const Problem& problem, const QString& text, const QColor&
 }
 
 void ProblemList::refresh() {
+  const QString selected = selectedItems().empty() ? QString() : selectedItems().front()->text();
   clear();
   problems_.clear();
   for (const Problem& problem : checker_.problems()) {
@@ -116,6 +244,53 @@ void ProblemList::refresh() {
   if (unlisted > 0) addItem("… and " + qstring(format_count(unlisted)) + " more skipped");
   if (count() == 0) addItem("No problems.");
   if (problems_.size() < static_cast<size_t>(count())) item(count() - 1)->setFlags(Qt::NoItemFlags);
+  if (const auto same = findItems(selected, Qt::MatchExactly); !same.empty()) setCurrentItem(same.front());
+}
+
+QTreeWidget* make_side_table(const QString& accessible_name) {
+  auto* table = new QTreeWidget;
+  table->setAccessibleName(accessible_name);
+  table->setRootIsDecorated(false);
+  table->setUniformRowHeights(true);
+  table->setIconSize({9, 9});
+  table->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
+  table->setStyleSheet(
+      "QTreeWidget { padding: 0; font-size: 11px; } QTreeWidget::item { padding: 1px 2px; }"
+      "QHeaderView::section { padding: 2px 4px; font-size: 11px; }");
+  table->header()->setStretchLastSection(false);
+  table->header()->setMinimumSectionSize(36);
+  return table;
+}
+
+void set_headings(QTreeWidget& table, const QStringList& headings) {
+  table.setHeaderHidden(headings.empty());
+  if (headings.empty()) return;
+  table.setColumnCount(static_cast<int>(headings.size()));
+  table.setHeaderLabels(headings);
+  align_figures(*table.headerItem());
+  table.header()->setSectionResizeMode(QHeaderView::ResizeToContents);
+  table.header()->setSectionResizeMode(0, QHeaderView::Stretch);
+}
+
+void add_heading(QTreeWidget& table, const QString& text) {
+  auto* row = new QTreeWidgetItem(&table, QStringList{text});
+  row->setFont(0, text_font(11, true));
+}
+
+void align_figures(QTreeWidgetItem& row, int first_column) {
+  for (int column = first_column; column < row.columnCount(); ++column)
+    row.setTextAlignment(column, Qt::AlignRight | Qt::AlignVCenter);
+}
+
+void select_nodes_from(QTreeWidget& table, Design& design) {
+  const auto select = [&table, &design] {
+    const QTreeWidgetItem* row = table.hasFocus() ? table.selectedItems().value(0) : nullptr;
+    const std::string id = row ? row->data(0, kNodeIdRole).toString().toStdString() : "";
+    if (design.document().node(id)) design.select({id});
+  };
+  QObject::connect(&table, &QTreeWidget::itemSelectionChanged, &table, select);
+  QObject::connect(&table, &QTreeWidget::itemClicked, &table, select);
+  QObject::connect(&table, &QTreeWidget::itemActivated, &table, select);
 }
 
 }  // namespace headrace::ui

@@ -1,58 +1,94 @@
 #include "ui/timeline/time_axis.h"
 
-#include <QMouseEvent>
-#include <QWidget>
 #include <algorithm>
 #include <cmath>
 
-#include "ui/run/runner.h"
+#include "ui/timeline/shown_run.h"
 
 namespace headrace::ui {
 namespace {
 
-constexpr double kNamesWidth = 112;
+constexpr double kNamesWidth = 132;
 constexpr double kRightMargin = 14;
 constexpr double kLiveSeconds = 2;
 constexpr double kShortestSpan = 10e-6;
+constexpr double kWholeMargin = 1.005;
+
+constexpr int kFrameMs = 16;
+constexpr double kFirstStepSeconds = 0.04;
+constexpr double kDoublingsPerSecond = 4;
+constexpr double kSpansPerSecond = 1.2;
 
 }  // namespace
 
-TimeAxis::TimeAxis(const Runner& runner) : runner_(runner), live_span_(kLiveSeconds) {
-  connect(&runner, &Runner::updated, this, &TimeAxis::follow);
-  connect(&runner, &Runner::state_changed, this, [this] {
-    if (runner_.state() == Runner::State::Running) {
-      live_span_ = kLiveSeconds;
-      set_mode(Mode::Live);
-    } else if (!runner_.busy() && mode_ == Mode::Live) {
-      set_mode(live_span_ == kLiveSeconds ? Mode::Whole : Mode::Free);
-    }
-  });
+TimeAxis::TimeAxis(std::vector<const ShownRun*> runs) : runs_(std::move(runs)) {
+  for (const ShownRun* run : runs_) {
+    connect(run, &ShownRun::replaced, this, &TimeAxis::start_afresh);
+    connect(run, &ShownRun::updated, this, &TimeAxis::follow_run);
+  }
+  follow_run();
+}
+
+double TimeAxis::longest_run() const {
+  double longest = 0;
+  for (const ShownRun* run : runs_) longest = std::max(longest, run->report().seconds);
+  return longest;
+}
+
+void TimeAxis::start_afresh() {
+  live_span_.reset();
+  mode_ = runs_.size() == 1 && runs_.back()->live() ? Mode::Live : Mode::Whole;
+}
+
+void TimeAxis::follow_run() {
+  const bool live = runs_.back()->live();
+  if (live && !was_live_) start_afresh();
+  was_live_ = live;
+  if (!live && mode_ == Mode::Live) {
+    place();
+    mode_ = live_span_ ? Mode::Free : Mode::Whole;
+  }
+  place();
 }
 
 void TimeAxis::set_mode(Mode mode) {
   mode_ = mode;
-  follow();
+  place();
 }
 
-void TimeAxis::follow() {
-  const double now = runner_.report().seconds;
+void TimeAxis::stop_following() {
+  if (runs_.back()->live()) set_mode(Mode::Free);
+}
+
+void TimeAxis::place() {
   if (mode_ == Mode::Live) {
+    const double now = runs_.back()->report().seconds;
     // A short run would be a sliver of the full window, so the window grows to it in steps.
-    span_ = std::min(live_span_, std::exp2(std::ceil(std::log2(std::max(now, 0.5)))));
+    span_ = live_span_.value_or(std::min(kLiveSeconds, std::exp2(std::ceil(std::log2(std::max(now, 0.5))))));
     from_ = std::max(0.0, now - span_);
   } else if (mode_ == Mode::Whole) {
-    span_ = std::max(kShortestSpan, now > 0 ? now * 1.005 : 1);
+    span_ = std::max(kShortestSpan, longest_run() > 0 ? longest_run() * kWholeMargin : 1);
     from_ = 0;
   }
   emit changed();
 }
 
+void TimeAxis::show(TimeRange range) {
+  span_ = std::max(kShortestSpan, std::min(range.length(), longest_run() * kWholeMargin));
+  from_ = range.middle() - span_ / 2;
+  pan(0);
+}
+
+void TimeAxis::reveal(TimeRange range) {
+  if (range.to <= from() || range.from >= to()) pan(range.from - span_ / 3 - from_);
+}
+
 void TimeAxis::zoom(double factor, double about_seconds) {
-  const double longest = std::max(span_, runner_.report().seconds * 1.005);
+  const double longest = std::max(span_, longest_run() * kWholeMargin);
   const double span = std::clamp(span_ / factor, kShortestSpan, longest);
-  if (mode_ == Mode::Live && runner_.busy()) {
+  if (mode_ == Mode::Live) {
     live_span_ = span;
-    return follow();
+    return place();
   }
   if (span == longest && factor < 1) return set_mode(Mode::Whole);
   from_ = about_seconds - (about_seconds - from_) * span / span_;
@@ -61,11 +97,53 @@ void TimeAxis::zoom(double factor, double about_seconds) {
 }
 
 void TimeAxis::pan(double seconds) {
-  from_ = std::clamp(from_ + seconds, 0.0, std::max(0.0, runner_.report().seconds - span_ * 0.9));
+  from_ = std::clamp(from_ + seconds, 0.0, std::max(0.0, longest_run() - span_ * 0.9));
   set_mode(Mode::Free);
 }
 
-QRectF TimeAxis::plot_area(const QRectF& view) { return view.adjusted(kNamesWidth, 0, -kRightMargin, 0); }
+void TimeAxis::hold(Motion motion) {
+  if (!held_.insert(motion).second) return;
+  move(motion, kFirstStepSeconds);
+  frames_.start(kFrameMs, Qt::PreciseTimer, this);
+  since_frame_.start();
+}
+
+void TimeAxis::release(Motion motion) {
+  held_.erase(motion);
+  if (held_.empty()) frames_.stop();
+}
+
+void TimeAxis::release_all() {
+  held_.clear();
+  frames_.stop();
+}
+
+// By the clock, so that the speed is the same however long a frame takes.
+void TimeAxis::timerEvent(QTimerEvent* /*event*/) {
+  const double seconds = std::min(0.1, since_frame_.restart() / 1000.0);
+  for (const Motion motion : held_) move(motion, seconds);
+}
+
+void TimeAxis::move(Motion motion, double held_seconds) {
+  const double amount = motion == Motion::ZoomIn || motion == Motion::Later ? held_seconds : -held_seconds;
+  if (motion == Motion::Earlier || motion == Motion::Later) return pan(amount * kSpansPerSecond * span_);
+  zoom(std::exp2(amount * kDoublingsPerSecond), hover().value_or(from_ + span_ / 2));
+}
+
+std::optional<double> TimeAxis::hover() const {
+  return hover_share_ ? std::optional(from_ + *hover_share_ * span_) : std::nullopt;
+}
+
+void TimeAxis::set_hover(std::optional<double> seconds) {
+  hover_share_.reset();
+  if (seconds) hover_share_ = std::clamp((*seconds - from_) / span_, 0.0, 1.0);
+  emit hover_changed();
+}
+
+QRectF TimeAxis::plot_area(const QRectF& view) {
+  return {view.left() + kNamesWidth, view.top(), std::max(1.0, view.width() - kNamesWidth - kRightMargin),
+          view.height()};
+}
 
 double TimeAxis::x_of(double seconds, const QRectF& plot) const {
   return plot.left() + (seconds - from_) / span_ * plot.width();
@@ -78,66 +156,22 @@ double TimeAxis::seconds_at(double x, const QRectF& plot) const {
 double TimeAxis::tick_step(const QRectF& plot) const {
   const double least = span_ / std::max(1.0, plot.width() / 80);
   const double decade = std::pow(10, std::floor(std::log10(least)));
-  return decade * (least <= decade * 2 ? 2 : least <= decade * 5 ? 5 : 10);
+  return decade * (least <= decade ? 1 : least <= decade * 2 ? 2 : least <= decade * 5 ? 5 : 10);
 }
 
 std::vector<double> TimeAxis::ticks(const QRectF& plot) const {
   const double step = tick_step(plot);
+  const double first = std::ceil(from_ / step) * step;
   std::vector<double> ticks;
-  for (auto n = static_cast<int64_t>(std::ceil(from_ / step)); n * step <= to(); ++n)
-    ticks.push_back(n * step);
+  for (int n = 0; first - from_ + n * step <= span_; ++n) ticks.push_back(first + n * step);
   return ticks;
 }
 
-QString TimeAxis::tick_label(double seconds, const QRectF& plot) const {
+QString TimeAxis::label(double seconds, const QRectF& plot, int extra_decimals) const {
   const double scale = to() < 1 ? 1000 : 1;
-  const int decimals = std::max(0, -static_cast<int>(std::floor(std::log10(tick_step(plot) * scale) + 1e-6)));
-  return QString::number(seconds * scale, 'f', decimals) + (to() < 1 ? " ms" : " s");
-}
-
-void TimeAxis::steer_from(QWidget* view) {
-  view->setFocusPolicy(Qt::StrongFocus);
-  view->installEventFilter(this);
-}
-
-bool TimeAxis::steer_by_key(const QKeyEvent& event) {
-  const int key = event.key();
-  if (key == Qt::Key_W || key == Qt::Key_S) {
-    zoom(key == Qt::Key_W ? 1.4 : 1 / 1.4, from_ + span_ / 2);
-  } else if (key == Qt::Key_A || key == Qt::Key_D) {
-    pan(span_ * (key == Qt::Key_A ? -0.15 : 0.15));
-  } else if (key == Qt::Key_F || key == Qt::Key_L) {
-    set_mode(key == Qt::Key_F ? Mode::Whole : Mode::Live);
-  } else {
-    return false;
-  }
-  return true;
-}
-
-void TimeAxis::steer_by_wheel(const QWheelEvent& event, const QRectF& plot) {
-  const QPoint turn = event.angleDelta();
-  if (std::abs(turn.x()) > std::abs(turn.y())) return pan(-turn.x() / 1200.0 * span_);
-  if (event.modifiers() & Qt::ShiftModifier) return pan(-turn.y() / 1200.0 * span_);
-  zoom(std::pow(1.0025, turn.y()), seconds_at(event.position().x(), plot));
-}
-
-bool TimeAxis::eventFilter(QObject* watched, QEvent* event) {
-  if (!runner_.profile()) return false;
-  if (event->type() == QEvent::KeyPress) return steer_by_key(*static_cast<QKeyEvent*>(event));
-  const auto* pointer = dynamic_cast<QSinglePointEvent*>(event);
-  if (!pointer) return false;
-  const QRectF plot = plot_area(static_cast<QWidget*>(watched)->rect());
-  const double x = pointer->position().x();
-  if (event->type() == QEvent::Wheel && x >= plot.left()) {
-    steer_by_wheel(*static_cast<QWheelEvent*>(event), plot);
-    return true;
-  }
-  if (event->type() == QEvent::MouseButtonPress) grip_x_ = x;
-  if (event->type() == QEvent::MouseButtonDblClick) set_mode(Mode::Whole);
-  if (event->type() == QEvent::MouseMove && pointer->buttons() != Qt::NoButton) {
-    pan((std::exchange(grip_x_, x) - x) / plot.width() * span_);
-  }
-  return false;
+  const int decimals =
+      extra_decimals - static_cast<int>(std::floor(std::log10(tick_step(plot) * scale) + 1e-6));
+  return QString::number(seconds * scale, 'f', std::max(0, decimals)) + (to() < 1 ? " ms" : " s");
 }
 
 }  // namespace headrace::ui

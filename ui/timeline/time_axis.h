@@ -1,30 +1,58 @@
 #pragma once
 
+#include <QBasicTimer>
+#include <QElapsedTimer>
 #include <QObject>
 #include <QRectF>
+#include <optional>
+#include <set>
 #include <vector>
-
-class QKeyEvent;
-class QWheelEvent;
 
 namespace headrace::ui {
 
-class Runner;
+class ShownRun;
 
-// The stretch of the run that the timeline and the charts show. They are equally wide and all take their
-// plot area from here, so that one moment is one column of pixels in each.
+struct TimeRange {
+  double from = 0;
+  double to = 0;
+
+  double length() const { return to - from; }
+  double middle() const { return (from + to) / 2; }
+};
+
+// The stretch of time that a page's tracks show. They are equally wide and all take their plot area from
+// here, so that one moment is one column of pixels in each.
 class TimeAxis : public QObject {
   Q_OBJECT
 
  public:
   enum class Mode { Live, Whole, Free };
+  enum class Motion { ZoomIn, ZoomOut, Earlier, Later };
 
-  explicit TimeAxis(const Runner& runner);
+  // It covers all the runs. Following live is following the last, and is how a lone run starts.
+  explicit TimeAxis(std::vector<const ShownRun*> runs);
 
   double from() const { return from_; }
   double to() const { return from_ + span_; }
+  double span() const { return span_; }
+  double longest_run() const;
   Mode mode() const { return mode_; }
   void set_mode(Mode mode);
+  void stop_following();
+
+  void show(TimeRange range);
+  // Pans, unless some of it is in view already.
+  void reveal(TimeRange range);
+  void zoom(double factor, double about_seconds);
+  void pan(double seconds);
+  // Moves a step at once, and then smoothly until it is released.
+  void hold(Motion motion);
+  void release(Motion motion);
+  void release_all();
+
+  // The moment under the hover line, which keeps its place on the screen while the axis moves.
+  std::optional<double> hover() const;
+  void set_hover(std::optional<double> seconds);
 
   static QRectF plot_area(const QRectF& view);
   double x_of(double seconds, const QRectF& plot) const;
@@ -32,32 +60,34 @@ class TimeAxis : public QObject {
 
   // Round times, about a hundred pixels apart.
   std::vector<double> ticks(const QRectF& plot) const;
-  QString tick_label(double seconds, const QRectF& plot) const;
-
-  // Makes the wheel, dragging and the keys in `view` move this axis.
-  void steer_from(QWidget* view);
+  // With `extra_decimals` more than it takes to tell the ticks apart.
+  QString label(double seconds, const QRectF& plot, int extra_decimals = 0) const;
 
  signals:
   // Also when there is new data to draw.
   void changed();
+  void hover_changed();
 
  protected:
-  bool eventFilter(QObject* watched, QEvent* event) override;
+  void timerEvent(QTimerEvent* event) override;
 
  private:
-  void follow();
-  void zoom(double factor, double about_seconds);
-  void pan(double seconds);
-  bool steer_by_key(const QKeyEvent& event);
-  void steer_by_wheel(const QWheelEvent& event, const QRectF& plot);
+  void start_afresh();
+  void follow_run();
+  void place();
+  void move(Motion motion, double held_seconds);
   double tick_step(const QRectF& plot) const;
 
-  const Runner& runner_;
-  Mode mode_ = Mode::Live;
+  std::vector<const ShownRun*> runs_;
+  Mode mode_ = Mode::Whole;
+  bool was_live_ = false;
   double from_ = 0;
   double span_ = 1;
-  double live_span_;
-  double grip_x_ = 0;
+  std::optional<double> live_span_;  // once the user has chosen one
+  std::optional<double> hover_share_;
+  std::set<Motion> held_;
+  QBasicTimer frames_;
+  QElapsedTimer since_frame_;
 };
 
 }  // namespace headrace::ui

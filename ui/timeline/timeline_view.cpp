@@ -1,116 +1,110 @@
 #include "ui/timeline/timeline_view.h"
 
 #include <QMouseEvent>
-#include <QPainter>
 #include <QScrollBar>
-#include <QToolTip>
 #include <algorithm>
 #include <cmath>
 
 #include "core/text.h"
 #include "profile/profile.h"
 #include "ui/document/design.h"
-#include "ui/run/runner.h"
 #include "ui/style/text.h"
-#include "ui/style/theme.h"
-#include "ui/timeline/time_axis.h"
+#include "ui/timeline/shown_run.h"
+#include "ui/timeline/time_selection.h"
 
 namespace headrace::ui {
 namespace {
 
-constexpr double kRulerHeight = 17;
-constexpr double kEpochsHeight = 16;
-constexpr double kLanesTop = kRulerHeight + kEpochsHeight + 2;
-constexpr double kSpanPixels = 2;
+constexpr double kLeastLaneHeight = 13;
+constexpr double kMostLaneHeight = 28;
+constexpr double kMarkerSize = 9;
+constexpr size_t kMostTuningsInTooltip = 6;
 
 // A lane grows with its rows, but more slowly, so that 64 overlapping calls leave room for the others.
-double weight_of(const Lane& lane) { return std::pow(std::max<size_t>(1, lane.rows.size()), 0.75); }
+double weight_of(const Lane& lane) { return std::pow(std::max<size_t>(1, lane.rows.size()), 0.6); }
 
-QString label_of(const Span& span) {
-  const QString kind = span.kind == SpanKind::Wait ? "waiting" : qstring(name_of(span.kind));
-  return span.number > 0 && span.merged == 1 ? kind + " " + QString::number(span.number) : kind;
+double weight_of(const std::vector<Lane>& lanes) {
+  double weight = 0;
+  for (const Lane& lane : lanes) weight += weight_of(lane);
+  return std::max(1.0, weight);
+}
+
+// Many rows are thin ones, where wider cells lose little and keep a frame's cost level.
+double cell_pixels(const std::vector<Lane>& lanes) {
+  size_t rows = 0;
+  for (const Lane& lane : lanes) rows += lane.rows.size();
+  return std::clamp(std::floor(rows / 8.0), 2.0, 6.0);
 }
 
 QString describe(const Span& span) {
   const QString length = qstring(format_seconds(span.end - span.begin));
-  const QString start = "\nfrom " + QString::number(span.begin, 'f', 4) + " s";
+  const QString start = "\nfrom " + moment_text(span.begin);
   if (span.merged == 1) return label_of(span) + ", " + length + start;
-  return qstring(count_of(span.merged, "span")) + " within " + length + ", of which " + label_of(span) +
-         " took " + qstring(format_seconds(span.busy)) + start;
-}
-
-void paint_label(QPainter& painter, const QRectF& rect, const Span& span, const QColor& colour) {
-  if (rect.width() < 18 || rect.height() < 10 || span.merged > 1) return;
-  const QString name = label_of(span);
-  const QString timed = name + " · " + qstring(format_seconds(span.end - span.begin));
-  for (const QString& text : {timed, name, name.section(' ', -1)}) {
-    if (painter.fontMetrics().horizontalAdvance(text) + 7 > rect.width()) continue;
-    painter.setPen(colour);
-    return painter.drawText(rect.adjusted(4, 0, 0, 0), Qt::AlignVCenter | Qt::TextDontClip, text);
-  }
-}
-
-void paint_span(QPainter& painter, const QRectF& rect, const Span& span, const QColor& node_colour,
-                double pixel_seconds) {
-  const Theme& colours = theme();
-  // As solid as its pixels are busy, so that merged or tiny spans do not pass for hard work.
-  const double busy = span.busy / (rect.width() * pixel_seconds);
-  const double solid = 0.3 + 0.7 * std::min(1.0, busy);
-  if (span.kind == SpanKind::Wait) {
-    painter.fillRect(rect, mix(colours.panel, colours.error, 0.16 * solid));
-    painter.fillRect(rect.adjusted(0, rect.height() - 2, 0, 0),
-                     mix(colours.panel, colours.error, 0.8 * solid));
-    return paint_label(painter, rect, span, colours.error);
-  }
-  const bool opening = span.kind == SpanKind::Open;
-  painter.fillRect(rect, mix(colours.panel, node_colour, opening ? 0.45 : solid));
-  paint_label(painter, rect, span, opening ? colours.text : colours.on_colour);
+  return qstring(count_of(span.merged, "span")) + " within " + length + "\n" + label_of(span) + ": " +
+         qstring(format_seconds(span.busy)) + start;
 }
 
 }  // namespace
 
-TimelineView::TimelineView(Design& design, const Runner& runner, TimeAxis& axis)
-    : design_(design), runner_(runner), axis_(axis), scroll_(new QScrollBar(Qt::Vertical, this)) {
-  setAccessibleName("Timeline");
-  setAttribute(Qt::WA_OpaquePaintEvent);
-  setMinimumHeight(60);
+TimelineView::TimelineView(const TrackContext& context, QString title)
+    : Track(context), title_(std::move(title)), scroll_(new QScrollBar(Qt::Vertical, this)) {
+  setAccessibleName(title_.isEmpty() ? "Timeline" : title_ + ": timeline");
+  scroll_->setAccessibleName("Lanes");
   scroll_->setSingleStep(14);
   scroll_->hide();
-  axis.steer_from(this);
-  connect(&axis, &TimeAxis::changed, this, &TimelineView::refresh);
-  connect(&design, &Design::selection_changed, this, [this] { update(); });
-  connect(scroll_, &QScrollBar::valueChanged, this, [this] { update(); });
+  connect(&design_, &Design::selection_changed, this, qOverload<>(&QWidget::update));
+  connect(scroll_, &QScrollBar::valueChanged, this, qOverload<>(&QWidget::update));
+  connect(&selection_, &TimeSelection::changed, this, &TimelineView::find_waypoints);
 }
 
-double TimelineView::pixel_seconds() const {
-  return (axis_.to() - axis_.from()) / std::max(1.0, TimeAxis::plot_area(rect()).width());
+LaneReader TimelineView::reader() const { return {*run_.profile(), grouping_}; }
+
+const PickedSpan* TimelineView::picked() const {
+  return selection_.span() && selection_.span()->run == &run_ ? selection_.span() : nullptr;
 }
 
-void TimelineView::refresh() {
+void TimelineView::set_grouping(Grouping grouping) {
+  grouping_ = grouping;
+  find_waypoints();
+  invalidate();
+}
+
+TimelineView::Heights TimelineView::heights() const {
+  const double weight = run_.profile() ? weight_of(reader().outline()) : 1;
+  return {static_cast<int>(kLanesTop + 3 + weight * kLeastLaneHeight),
+          static_cast<int>(kLanesTop + 3 + weight * kMostLaneHeight)};
+}
+
+const Timeline& TimelineView::shown() {
+  freshen();
+  return timeline_;
+}
+
+void TimelineView::fetch() {
   timeline_ = {};
-  if (const Profile* profile = runner_.profile(); profile && isVisible()) {
-    timeline_ = profile->timeline(axis_.from(), axis_.to(), pixel_seconds() * kSpanPixels);
+  if (run_.profile()) {
+    const LaneReader lanes = reader();
+    timeline_ = lanes.read(axis_.from(), axis_.to(), pixel_seconds() * cell_pixels(lanes.outline()));
+    names_ = lanes.names();
   }
   lay_out_lanes();
-  update();
 }
 
 void TimelineView::lay_out_lanes() {
-  const double room = height() - kLanesTop - 2;
-  double weights = 0;
-  for (const Lane& lane : timeline_.lanes) weights += weight_of(lane);
-  const double unit = std::clamp(room / std::max(1.0, weights), 12.0, 30.0);
+  const double room = area().height() - kLanesTop - 2;
+  const double unit = std::clamp(room / weight_of(timeline_.lanes), kLeastLaneHeight, kMostLaneHeight);
   lane_tops_ = {0};
   for (const Lane& lane : timeline_.lanes)
     lane_tops_.push_back(lane_tops_.back() + std::floor(unit * weight_of(lane)));
+  if (in_picture()) return;
   scroll_->setRange(0, std::max(0.0, lane_tops_.back() - room));
   scroll_->setPageStep(room);
   scroll_->setGeometry(width() - 11, kLanesTop, 10, room);
-  scroll_->setVisible(scroll_->maximum() > 0);
+  scroll_->setVisible(run_.profile() && scroll_->maximum() > 0);
 }
 
 QRectF TimelineView::lane_rect(size_t lane) const {
-  return {0, kLanesTop + lane_tops_[lane] - scroll_->value(), 1.0 * width(),
+  return {0, kLanesTop + lane_tops_[lane] - (in_picture() ? 0 : scroll_->value()), area().width(),
           lane_tops_[lane + 1] - lane_tops_[lane]};
 }
 
@@ -121,114 +115,192 @@ int TimelineView::lane_at(double y) const {
   return -1;
 }
 
-// At least a pixel wide, and with a hairline before the next span where there is room for one.
-QRectF TimelineView::stretch(const Span& span, double top, double height) const {
-  const QRectF plot = TimeAxis::plot_area(rect());
-  const double left = std::round(std::clamp(axis_.x_of(span.begin, plot), plot.left(), plot.right()));
-  const double right = std::round(std::clamp(axis_.x_of(span.end, plot), plot.left(), plot.right()));
-  const double gap = span.merged == 1 && right - left > 4 ? 1 : 0;
-  return {left, top, std::max(1.0, right - left - gap), height};
+// At least a pixel wide.
+QRectF TimelineView::stretch(double begin, double end, double top, double height) const {
+  const double left = x_of(begin);
+  return {left, top, std::max(1.0, x_of(end) - left), height};
 }
 
 QRectF TimelineView::rect_of(const Span& span, size_t lane, size_t row) const {
-  const QRectF area = lane_rect(lane).adjusted(0, 1, 0, 0);
-  const double pitch = area.height() / timeline_.lanes[lane].rows.size();
-  const double top = std::round(area.top() + row * pitch);
-  const double bottom = std::round(area.top() + (row + 1) * pitch);
-  return stretch(span, top, std::max(1.0, bottom - top - (pitch > 3 ? 1 : 0)));
+  const QRectF rows = lane_rect(lane).adjusted(0, 1, 0, 0);
+  const double pitch = rows.height() / std::max<size_t>(1, timeline_.lanes[lane].rows.size());
+  const double top = std::round(rows.top() + row * pitch);
+  const double bottom = std::round(rows.top() + (row + 1) * pitch);
+  return stretch(span.begin, span.end, top, std::max(1.0, bottom - top - (pitch > 3 ? 1 : 0)));
 }
 
-void TimelineView::paint_ruler(QPainter& painter) const {
-  const QRectF plot = TimeAxis::plot_area(rect());
-  painter.setPen(theme().muted);
-  for (const double tick : axis_.ticks(plot)) {
-    const double x = std::round(axis_.x_of(tick, plot));
-    painter.fillRect(QRectF(x, 2, 1, height()), theme().line);
-    if (x < width() - 50) painter.drawText(QPointF(x + 4, 12), axis_.tick_label(tick, plot));
-  }
-  for (const Span& epoch : timeline_.epochs) {
-    const QRectF band = stretch(epoch, kRulerHeight, kEpochsHeight - 1);
-    painter.fillRect(band, mix(theme().line, theme().wire, epoch.number % 2 == 0 ? 0.35 : 0));
-    paint_label(painter, band, epoch, theme().text);
-  }
+// On top of its node's lane, or else among the epochs.
+QRectF TimelineView::marker_of(const Tuning& tuning) const {
+  const int node = run_.node_named(tuning.node);
+  const bool has_lane = node >= 0 && !by_thread();
+  return {x_of(tuning.seconds) - kMarkerSize / 2 + 0.5, has_lane ? lane_rect(node).top() : 3, kMarkerSize,
+          kMarkerSize};
 }
 
-void TimelineView::paint_lane(QPainter& painter, size_t lane) const {
-  const QRectF area = lane_rect(lane);
-  if (area.bottom() < kLanesTop || area.top() > height()) return;
-  const NodeInfo& node = runner_.profile()->nodes()[timeline_.lanes[lane].node];
-  const std::string_view gpu = timeline_.lanes[lane].gpu;
-  const QColor colour = design_.colour_of(node.id);
-  if (design_.selection().contains(node.id)) {
-    painter.fillRect(area, QColor(colour.red(), colour.green(), colour.blue(), 30));
-  }
-  const QRectF name(14, area.top(), TimeAxis::plot_area(rect()).left() - 20, area.height());
-  painter.setFont(text_font(11));
-  painter.setPen(colour);
-  painter.drawText(name, Qt::AlignVCenter | Qt::TextDontClip,
-                   painter.fontMetrics().elidedText(gpu.empty() ? name_of(node) : qstring(gpu),
-                                                    Qt::ElideRight, name.width()));
-  painter.setFont(text_font(10));
-  const auto& rows = timeline_.lanes[lane].rows;
-  for (size_t row = 0; row < rows.size(); ++row) {
-    for (const Span& span : rows[row])
-      paint_span(painter, rect_of(span, lane, row), span, colour, pixel_seconds());
-  }
-}
-
-void TimelineView::paintEvent(QPaintEvent* /*event*/) {
-  QPainter painter(this);
-  painter.fillRect(rect(), theme().panel);
-  if (timeline_.lanes.empty()) {
-    painter.setPen(theme().muted);
-    return painter.drawText(
-        rect(), Qt::AlignCenter,
-        runner_.busy() ? "Starting…" : "Run the pipeline to see what each node does, and when.");
-  }
-  painter.setFont(text_font(10));
-  paint_ruler(painter);
-  painter.setClipRect(rect().adjusted(0, kLanesTop, 0, 0));
-  for (size_t lane = 0; lane < timeline_.lanes.size(); ++lane) paint_lane(painter, lane);
-}
-
-QString TimelineView::tooltip_at(QPointF point) const {
-  const auto touches = [&point](const QRectF& rect) { return rect.adjusted(-2, 0, 2, 1).contains(point); };
-  for (const Span& epoch : timeline_.epochs) {
-    if (touches(stretch(epoch, kRulerHeight, kEpochsHeight))) return describe(epoch);
-  }
+std::optional<TimelineView::Hit> TimelineView::span_at(QPointF point) const {
   const int lane = lane_at(point.y());
-  if (lane < 0) return {};
+  if (lane < 0) return std::nullopt;
+  std::optional<Hit> hit;
+  double least_distance = 3;
   const auto& rows = timeline_.lanes[lane].rows;
-  for (size_t row = 0; row < rows.size(); ++row) {
+  for (int row = 0; row < std::ssize(rows); ++row) {
+    const QRectF band = rect_of({}, lane, row);
+    if (point.y() < band.top() - 1 || point.y() > band.bottom()) continue;
     for (const Span& span : rows[row]) {
-      if (touches(rect_of(span, lane, row)))
-        return name_of(runner_.profile()->nodes()[timeline_.lanes[lane].node]) + ": " + describe(span);
+      const double distance = std::max(x_of(span.begin) - point.x(), point.x() - x_of(span.end));
+      if (distance >= least_distance) continue;
+      least_distance = distance;
+      hit = Hit{{lane, row}, span};
     }
   }
-  return {};
+  return hit;
 }
 
-bool TimelineView::event(QEvent* event) {
-  if (event->type() != QEvent::ToolTip) return QWidget::event(event);
-  const auto* help = static_cast<QHelpEvent*>(event);
-  QToolTip::showText(help->globalPos(), plain_tooltip(tooltip_at(help->pos())), this);
+std::vector<const Tuning*> TimelineView::tunings_at(QPointF point) const {
+  std::vector<const Tuning*> found;
+  for (const Tuning& tuning : run_.report().tuning) {
+    if (tuning.seconds < axis_.from() || tuning.seconds > axis_.to()) continue;
+    if (marker_of(tuning).adjusted(-1, -1, 1, 1).contains(point)) found.push_back(&tuning);
+  }
+  return found;
+}
+
+QString TimelineView::describe_lane(int lane) const {
+  const int index = timeline_.lanes[lane].node;
+  if (index < 0) return names_[lane];
+  const NodeReport& node = run_.report().nodes[index];
+  QString text = run_.name(index) + " (" + qstring(node.info.type) + ")\nbusy " + percent(node.busy_share);
+  if (node.starved_share + node.blocked_share > 0)
+    text += ", starved " + percent(node.starved_share) + ", blocked " + percent(node.blocked_share);
+  return text;
+}
+
+QString TimelineView::tooltip_at(QPointF point) {
+  freshen();
+  if (!run_.profile()) return {};
+  QStringList lines;
+  const std::vector<const Tuning*> tunings = tunings_at(point);
+  for (const Tuning* tuning : std::span(tunings).last(std::min(tunings.size(), kMostTuningsInTooltip))) {
+    lines << qstring(tuning->node) + ": " + label_of(*tuning) + " at " + moment_text(tuning->seconds)
+          << "    " + qstring(tuning->reason);
+  }
+  if (!lines.empty()) return lines.join('\n');
+  const int lane = lane_at(point.y());
+  if (point.x() < plot().left()) return lane < 0 ? QString() : describe_lane(lane);
+  for (const Span& epoch : timeline_.epochs) {
+    if (stretch(epoch.begin, epoch.end, 0, kLanesTop).contains(point)) return describe(epoch);
+  }
+  const std::optional<Hit> hit = span_at(point);
+  return hit ? run_.name(hit->span.node) + ": " + describe(hit->span) : QString();
+}
+
+void TimelineView::find_waypoints() {
+  waypoints_.clear();
+  picked_place_.reset();
+  if (!picked()) return;
+  const LaneReader lanes = reader();
+  picked_place_ = lanes.place_of({picked()->node, picked()->span.begin, picked()->span.end});
+  for (const JourneyStop& stop : selection_.journey()) waypoints_.push_back({stop, lanes.place_of(stop)});
+  setAccessibleDescription(run_.name(picked()->node) + ": " + describe(picked()->span));
+}
+
+void TimelineView::select_node(int node) {
+  if (node < 0) return;
+  const std::string& id = run_.profile()->nodes()[node].id;
+  if (design_.document().node(id)) design_.select({id});
+}
+
+void TimelineView::pick(Place place, const Span& span) {
+  axis_.stop_following();
+  selection_.pick({&run_, span.node, span});
+  axis_.reveal({span.begin, span.end});
+  freshen();
+  const QRectF row = rect_of(span, place.lane, place.row);
+  const double hidden_above = std::max(0.0, kLanesTop - row.top());
+  scroll_->setValue(scroll_->value() - hidden_above + std::max(0.0, row.bottom() + 2 - height()));
+}
+
+void TimelineView::click(QPointF point) {
+  if (const auto tunings = tunings_at(point); !tunings.empty())
+    return selection_.pick(PickedTuning{&run_, *tunings.back()});
+  if (const int lane = lane_at(point.y()); point.x() < plot().left())
+    return select_node(lane < 0 ? -1 : timeline_.lanes[lane].node);
+  for (const Span& epoch : timeline_.epochs) {
+    if (stretch(epoch.begin, epoch.end, 0, kLanesTop).contains(point))
+      return selection_.select(epoch.begin, epoch.end);
+  }
+  const std::optional<Hit> hit = span_at(point);
+  if (!hit) return selection_.clear();
+  const double seconds = std::clamp(seconds_at(point.x()), hit->span.begin, hit->span.end);
+  pick(hit->place,
+       hit->span.merged > 1 ? reader().nearest(hit->place, seconds).value_or(hit->span) : hit->span);
+}
+
+void TimelineView::step_along(bool forwards) {
+  if (!picked_place_) return step_across(true, false);
+  const Place place = *picked_place_;
+  const std::optional<Span> next = forwards ? reader().first_ending_after(place, picked()->span.end)
+                                            : reader().last_beginning_before(place, picked()->span.begin);
+  if (next) pick(place, *next);
+}
+
+// With nothing picked, it starts from the edge that it moves away from.
+void TimelineView::step_across(bool downwards, bool whole_lanes) {
+  std::vector<Place> places;
+  for (int lane = 0; lane < std::ssize(timeline_.lanes); ++lane) {
+    for (int row = 0; row < std::ssize(timeline_.lanes[lane].rows); ++row) places.push_back({lane, row});
+  }
+  if (!downwards) std::ranges::reverse(places);
+  const TimeRange view{axis_.from(), axis_.to()};
+  const TimeRange around = picked() ? TimeRange{picked()->span.begin, picked()->span.end} : view;
+  const double seconds = std::clamp(around.middle(), view.from, view.to);
+  for (const Place place : places) {
+    if (const std::optional<Place> here = picked_place_) {
+      const int way = place.lane != here->lane ? place.lane - here->lane
+                      : whole_lanes            ? 0
+                                               : place.row - here->row;
+      if ((downwards ? way : -way) <= 0) continue;
+    }
+    if (timeline_.lanes[place.lane].rows[place.row].empty()) continue;
+    if (const std::optional<Span> span = reader().nearest(place, seconds)) return pick(place, *span);
+  }
+}
+
+void TimelineView::step_to_tuning(bool forwards) {
+  const std::vector<Tuning>& tunings = run_.report().tuning;
+  const PickedTuning* current = selection_.tuning();
+  const double seconds = current ? current->tuning.seconds : forwards ? axis_.from() : axis_.to();
+  const auto next = forwards ? std::ranges::upper_bound(tunings, seconds, {}, &Tuning::seconds)
+                             : std::ranges::lower_bound(tunings, seconds, {}, &Tuning::seconds);
+  if (next == (forwards ? tunings.end() : tunings.begin())) return;
+  const Tuning& tuning = forwards ? *next : *std::prev(next);
+  axis_.stop_following();
+  axis_.reveal({tuning.seconds, tuning.seconds});
+  selection_.pick(PickedTuning{&run_, tuning});
+}
+
+bool TimelineView::press(const QKeyEvent& key) {
+  const int code = key.key();
+  if (key.modifiers() & Qt::ShiftModifier) return Track::press(key);
+  if (code == Qt::Key_Left || code == Qt::Key_Right) {
+    step_along(code == Qt::Key_Right);
+  } else if (code == Qt::Key_Up || code == Qt::Key_Down) {
+    step_across(code == Qt::Key_Down, false);
+  } else if (code == Qt::Key_PageUp || code == Qt::Key_PageDown) {
+    step_across(code == Qt::Key_PageDown, true);
+  } else if ((code == Qt::Key_Return || code == Qt::Key_Enter) && picked()) {
+    select_node(picked()->node);
+  } else if (code == Qt::Key_M && picked()) {
+    selection_.select(picked()->span.begin, picked()->span.end);
+  } else {
+    return Track::press(key);
+  }
   return true;
 }
 
-void TimelineView::resizeEvent(QResizeEvent* /*event*/) { refresh(); }
-
-void TimelineView::showEvent(QShowEvent* /*event*/) { refresh(); }
-
-// Only over the names; elsewhere the axis takes the wheel.
 void TimelineView::wheelEvent(QWheelEvent* event) {
+  if (event->position().x() >= plot().left()) return Track::wheelEvent(event);
   scroll_->setValue(scroll_->value() - event->angleDelta().y() / 4);
-}
-
-void TimelineView::mousePressEvent(QMouseEvent* event) {
-  const int lane = lane_at(event->position().y());
-  if (lane >= 0 && event->position().x() < TimeAxis::plot_area(rect()).left()) {
-    design_.select({runner_.profile()->nodes()[timeline_.lanes[lane].node].id});
-  }
 }
 
 }  // namespace headrace::ui

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <QWidget>
+
+class QLabel;
+class QTreeWidget;
+
+namespace headrace::ui {
+
+class Design;
+class ShownRun;
+
+// Two runs' figures side by side, under a sentence about how they differ.
+class ComparisonFigures : public QWidget {
+  Q_OBJECT
+
+ public:
+  ComparisonFigures(Design& design, const ShownRun& baseline, const ShownRun& run);
+
+  // The headline and the lines under it.
+  QString text() const;
+
+ protected:
+  void showEvent(QShowEvent* event) override;
+
+ private:
+  void refresh();
+
+  const ShownRun& baseline_;
+  const ShownRun& run_;
+  QLabel* headline_;
+  QLabel* details_;
+  QTreeWidget* table_;
+};
+
+}  // namespace headrace::ui

@@ -1,0 +1,194 @@
+#include "ui/run/differences.h"
+
+#include <QStringList>
+#include <algorithm>
+#include <cmath>
+#include <optional>
+
+#include "core/text.h"
+#include "ui/run/runner.h"
+#include "ui/style/text.h"
+
+namespace headrace::ui {
+namespace {
+
+using Figure = std::optional<double>;
+using Verdict = Difference::Verdict;
+
+constexpr double kNoise = 0.03;  // two runs of one file differ by this much
+
+enum class Unit { Rate, Seconds, Bytes, Share, Count };
+enum class Better { Higher, Lower, Neither };
+
+QString text_of(double value, Unit unit) {
+  switch (unit) {
+    case Unit::Rate:
+      return format_rate(value) + "/s";
+    case Unit::Seconds:
+      return qstring(format_seconds(value));
+    case Unit::Bytes:
+      return qstring(format_bytes(std::llround(value)));
+    case Unit::Share:
+      return percent(value);
+    case Unit::Count:
+      break;
+  }
+  return qstring(format_count(std::llround(value)));
+}
+
+bool alike(double before, double after, Unit unit) {
+  const double gap = std::abs(after - before);
+  if (unit == Unit::Count) return gap == 0;
+  return gap <= (unit == Unit::Share ? 0.02 : kNoise * std::max(before, after));
+}
+
+QString change_of(double before, double after, Unit unit) {
+  if (alike(before, after, unit)) return "same";
+  const double ratio = std::max(before, after) / std::min(before, after);
+  if (unit == Unit::Rate && std::isfinite(ratio))
+    return QString::number(ratio, 'f',
+                           ratio < 2     ? 2
+                           : ratio < 100 ? 1
+                                         : 0) +
+           (after > before ? "× faster" : "× slower");
+  if (unit == Unit::Share)
+    return QString::number(std::abs(std::round(after * 100) - std::round(before * 100))) +
+           (after > before ? " points more" : " points less");
+  return text_of(std::abs(after - before), unit) + (after > before        ? " more"
+                                                    : unit == Unit::Count ? " fewer"
+                                                                          : " less");
+}
+
+Difference differ(const QString& figure, Figure before, Figure after, Unit unit, Better better) {
+  Difference difference{figure, before ? text_of(*before, unit) : "", after ? text_of(*after, unit) : ""};
+  if (!before || !after) return difference;
+  difference.change = change_of(*before, *after, unit);
+  if (better != Better::Neither && !alike(*before, *after, unit))
+    difference.verdict = (*after > *before) == (better == Better::Higher) ? Verdict::Better : Verdict::Worse;
+  return difference;
+}
+
+Figure if_known(double value) { return value > 0 ? Figure(value) : std::nullopt; }
+
+// How many elements went into each of the consumer's, going by the batches on its way.
+double batch_size(const Report& report) {
+  double size = 1;
+  for (const NodeReport* node = &report.nodes.back(); !node->info.inputs.empty();) {
+    const NodeReport& input = report.nodes[node->info.inputs.front()];
+    const std::string& type = node->info.type;
+    if ((type.ends_with("batch") || type == "bucket_by_length") && node->elements > 0 && input.elements > 0)
+      size *= static_cast<double>(input.elements) / node->elements;
+    node = &input;
+  }
+  return size;
+}
+
+const NodeReport* counterpart(const NodeReport& node, const Report& other) {
+  if (node.info.is_consumer) return &other.nodes.back();
+  const auto found = std::ranges::find_if(other.nodes, [&](const NodeReport& candidate) {
+    return !candidate.info.is_consumer && candidate.info.id == node.info.id;
+  });
+  return found == other.nodes.end() ? nullptr : &*found;
+}
+
+NodeDifferences compare_nodes(const NodeReport* before, const NodeReport* after) {
+  NodeDifferences differences{(after ? after : before)->info};
+  const auto add = [&](const char* name, Unit unit, Better better, Figure (*read)(const NodeReport&)) {
+    const Figure first = before ? read(*before) : std::nullopt;
+    const Figure second = after ? read(*after) : std::nullopt;
+    if (first.value_or(0) > 0 || second.value_or(0) > 0)
+      differences.figures.push_back(differ(name, first, second, unit, better));
+  };
+  add("Each", Unit::Seconds, Better::Neither, [](const NodeReport& node) {
+    return node.elements > 0 ? Figure(node.self_seconds / node.elements) : std::nullopt;
+  });
+  add("Busy", Unit::Share, Better::Neither, [](const NodeReport& node) { return Figure(node.busy_share); });
+  add("Starved", Unit::Share, Better::Neither, [](const NodeReport& node) {
+    return node.starved_share + node.blocked_share > 0 ? Figure(node.starved_share) : std::nullopt;
+  });
+  if ((before && before->parallelism > 1) || (after && after->parallelism > 1))
+    add("Calls at once", Unit::Count, Better::Neither,
+        [](const NodeReport& node) { return Figure(node.parallelism); });
+  add("Peak memory", Unit::Bytes, Better::Lower,
+      [](const NodeReport& node) { return Figure(node.peak_bytes); });
+  return differences;
+}
+
+QString bottleneck_of(const Report& report) {
+  const bool keeps_up = report.bottleneck == report.nodes.back().info.id;
+  return keeps_up ? "none" : qstring(report.bottleneck);
+}
+
+QString headline_of(const Difference& rate, const Difference& time) {
+  if (rate.change == "same") return "This run is as fast as the baseline.";
+  if (!rate.change.isEmpty()) return "This run is " + rate.change + " than the baseline.";
+  if (time.change == "same" || time.change.isEmpty()) return "This run took as long as the baseline.";
+  return "This run took " + time.change + " than the baseline.";
+}
+
+QString listed(const QStringList& names) {
+  constexpr int kMost = 4;
+  return names.mid(0, kMost).join(", ") +
+         (names.size() > kMost ? QString(" and %1 more").arg(names.size() - kMost) : "");
+}
+
+}  // namespace
+
+Comparison compare_runs(const Report& baseline, const Report& run) {
+  Comparison comparison;
+  if (baseline.nodes.empty() || run.nodes.empty()) return comparison;
+  const auto add = [&](const char* name, Unit unit, Better better, auto read) {
+    const Difference difference = differ(name, read(baseline), read(run), unit, better);
+    if (!difference.before.isEmpty() || !difference.after.isEmpty()) comparison.figures.push_back(difference);
+    return difference;
+  };
+  // Larger batches come more slowly, though the data may flow faster.
+  const bool rebatched = std::abs(std::log(batch_size(run) / batch_size(baseline))) > 0.15;
+  const Difference rate =
+      add(rebatched ? "Rate, unbatched" : "Rate", Unit::Rate, Better::Higher, [&](const Report& report) {
+        return if_known(
+            report.seconds > 0 ? report.elements / report.seconds * (rebatched ? batch_size(report) : 1) : 0);
+      });
+  const Difference time =
+      add("Time", Unit::Seconds, baseline.elements == run.elements ? Better::Lower : Better::Neither,
+          [](const Report& report) { return if_known(report.seconds); });
+  add("Elements", Unit::Count, Better::Neither,
+      [](const Report& report) { return if_known(report.elements); });
+  add("First element", Unit::Seconds, Better::Lower,
+      [](const Report& report) { return if_known(report.first_element_seconds); });
+  const Difference waits = add("Consumer waits", Unit::Share, Better::Lower,
+                               [](const Report& report) { return Figure(waiting_share(report)); });
+  const Difference memory = add("Peak memory", Unit::Bytes, Better::Lower,
+                                [](const Report& report) { return Figure(report.peak_bytes); });
+  add("Resident", Unit::Bytes, Better::Neither,
+      [](const Report& report) { return if_known(report.peak_resident_bytes); });
+  const bool moved = bottleneck_of(baseline) != bottleneck_of(run);
+  comparison.figures.push_back({"Bottleneck", bottleneck_of(baseline), bottleneck_of(run),
+                                !moved                         ? "same"
+                                : bottleneck_of(run) == "none" ? "gone"
+                                                               : "moved"});
+
+  QStringList added;
+  QStringList removed;
+  for (const NodeReport& node : run.nodes) {
+    comparison.nodes.push_back(compare_nodes(counterpart(node, baseline), &node));
+    if (!counterpart(node, baseline)) added << name_of(node.info);
+  }
+  for (const NodeReport& node : baseline.nodes) {
+    if (counterpart(node, run)) continue;
+    comparison.nodes.push_back(compare_nodes(&node, nullptr));
+    removed << name_of(node.info);
+  }
+
+  QStringList sentences;
+  if (waits.change != "same")
+    sentences << "The consumer waits " + waits.after + " of the time, not " + waits.before + ".";
+  if (memory.change != "same") sentences << "Peak memory is " + memory.change + ".";
+  if (!added.empty()) sentences << "Added: " + listed(added) + ".";
+  if (!removed.empty()) sentences << "Removed: " + listed(removed) + ".";
+  comparison.headline = headline_of(rate, time);
+  comparison.details = sentences.join(' ');
+  return comparison;
+}
+
+}  // namespace headrace::ui

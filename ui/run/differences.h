@@ -1,0 +1,35 @@
+#pragma once
+
+#include <QString>
+#include <vector>
+
+#include "profile/report.h"
+
+namespace headrace::ui {
+
+// One figure of two runs. A value is empty where its run lacks it.
+struct Difference {
+  enum class Verdict { Neither, Better, Worse };
+
+  QString figure;
+  QString before;
+  QString after;
+  QString change;  // in words: "2.1× faster", "12 MiB more", "same"
+  Verdict verdict = Verdict::Neither;
+};
+
+struct NodeDifferences {
+  NodeInfo node;
+  std::vector<Difference> figures;
+};
+
+struct Comparison {
+  QString headline;
+  QString details;
+  std::vector<Difference> figures;
+  std::vector<NodeDifferences> nodes;  // the later run's, and then those that only the baseline has
+};
+
+Comparison compare_runs(const Report& baseline, const Report& run);
+
+}  // namespace headrace::ui

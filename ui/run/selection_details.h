@@ -1,0 +1,41 @@
+#pragma once
+
+#include <QWidget>
+
+class QLabel;
+class QTreeWidget;
+
+namespace headrace::ui {
+
+class Design;
+class ShownRun;
+class TimeSelection;
+
+// Beside the tracks: the statistics of the selected range, the journey of the picked span's element, or the
+// reason for a change of the autotuner's.
+class SelectionDetails : public QWidget {
+  Q_OBJECT
+
+ public:
+  SelectionDetails(Design& design, TimeSelection& selection);
+
+  // The title and the lines under it.
+  QString text() const;
+
+ protected:
+  void keyPressEvent(QKeyEvent* event) override;
+
+ private:
+  void refresh();
+  void show_range();
+  void show_span();
+  void show_tuning();
+  void add_row(const ShownRun& run, int node, const QStringList& cells);
+
+  TimeSelection& selection_;
+  QLabel* title_;
+  QLabel* note_;
+  QTreeWidget* table_;
+};
+
+}  // namespace headrace::ui

@@ -1,0 +1,96 @@
+#include "ui/timeline/span_painter.h"
+
+#include <QPainter>
+#include <QPainterPath>
+#include <algorithm>
+#include <cmath>
+
+#include "core/text.h"
+#include "ui/style/text.h"
+#include "ui/style/theme.h"
+#include "ui/timeline/lanes.h"
+
+namespace headrace::ui {
+namespace {
+
+constexpr double kLeastLabelWidth = 22;
+constexpr double kLeastTimedWidth = 72;
+constexpr double kLeastLabelHeight = 10;
+constexpr int kRememberedTexts = 4000;
+
+QColor legible_on(const QColor& background) {
+  const bool bright = qGray(background.rgb()) > 125;
+  return bright == theme().dark ? theme().on_colour : theme().text;
+}
+
+}  // namespace
+
+void SpanPainter::paint(QPainter& painter, const QRectF& rect, const Span& span, const QColor& colour,
+                        double pixel_seconds) {
+  // As solid as its pixels are busy, so that merged or tiny spans do not pass for hard work.
+  const double busy = std::min(1.0, span.busy / (rect.width() * pixel_seconds));
+  const QColor fill = mix(theme().panel, colour, span.kind == SpanKind::Open ? 0.45 : 0.3 + 0.7 * busy);
+  painter.fillRect(rect, fill);
+  label(painter, rect, span, fill);
+}
+
+// Waiting is hollow and underlined, so it does not differ from a step by colour alone.
+void SpanPainter::paint_consumer(QPainter& painter, const QRectF& rect, const Span& span,
+                                 const QColor& colour) {
+  const Theme& colours = theme();
+  const double length = span.end - span.begin;
+  const double working = length > 0 ? working_seconds(span) / length : span.kind != SpanKind::Wait;
+  const double solid = std::round(rect.height() * std::min(1.0, working));
+  const QColor hollow = mix(colours.panel, colours.error, 0.16);
+  if (solid < rect.height()) {
+    painter.fillRect(rect, hollow);
+    painter.fillRect(rect.adjusted(0, rect.height() - 2, 0, 0), colours.error);
+  }
+  if (solid > 0) painter.fillRect(QRectF(rect.left(), rect.top(), rect.width(), solid), colour);
+  label(painter, rect, span, solid > 0 ? colour : hollow);
+}
+
+void SpanPainter::label(QPainter& painter, const QRectF& rect, const Span& span, const QColor& background) {
+  if (rect.width() < kLeastLabelWidth || rect.height() < kLeastLabelHeight || span.merged > 1) return;
+  painter.setPen(legible_on(background));
+  const QString name = label_of(span);
+  if (rect.width() >= kLeastTimedWidth &&
+      write(painter, rect, name + " · " + qstring(format_seconds(span.end - span.begin))))
+    return;
+  if (!write(painter, rect, name) && span.number > 0) write(painter, rect, QString::number(span.number));
+}
+
+bool SpanPainter::write(QPainter& painter, const QRectF& rect, const QString& text) {
+  if (texts_.size() > kRememberedTexts) texts_.clear();
+  QStaticText& laid_out = texts_[text];
+  if (laid_out.text().isEmpty()) {
+    laid_out.setTextFormat(Qt::PlainText);
+    laid_out.setText(text);
+    laid_out.prepare(painter.transform(), painter.font());
+  }
+  const QSizeF size = laid_out.size();
+  if (size.width() + 6 > rect.width()) return false;
+  painter.drawStaticText(QPointF(rect.left() + 3, std::round(rect.center().y() - size.height() / 2)),
+                         laid_out);
+  return true;
+}
+
+void paint_arrow(QPainter& painter, QPointF from, QPointF to) {
+  constexpr double kHead = 6;
+  const QPointF way = to - from;
+  if (way.manhattanLength() < kHead) return;
+  const bool steep = way.x() < 3 * kHead;
+  const QPointF along = steep ? way / std::hypot(way.x(), way.y()) : QPointF(1, 0);
+  const QPointF across(-along.y(), along.x());
+  const QPointF neck = to - along * kHead;
+  const QPointF bend(steep ? 0 : way.x() / 2.5, 0);
+  QPainterPath curve(from);
+  curve.cubicTo(from + bend, neck - bend, neck);
+  painter.strokePath(curve, QPen(theme().panel, 3.5));
+  painter.strokePath(curve, QPen(theme().text, 1.4));
+  QPainterPath head;
+  head.addPolygon({to, neck + across * kHead / 1.8, neck - across * kHead / 1.8, to});
+  painter.fillPath(head, theme().text);
+}
+
+}  // namespace headrace::ui

@@ -1,0 +1,72 @@
+#pragma once
+
+#include <variant>
+
+#include "profile/report.h"
+#include "ui/document/background.h"
+#include "ui/timeline/time_axis.h"
+
+namespace headrace::ui {
+
+struct PickedSpan {
+  const ShownRun* run = nullptr;
+  int node = 0;
+  Span span;
+};
+
+struct PickedTuning {
+  const ShownRun* run = nullptr;
+  Tuning tuning;
+};
+
+// What is selected on a page's tracks: a range, a span or a change of the autotuner's. What there is to
+// know about it is worked out off the GUI thread.
+class TimeSelection : public QObject {
+  Q_OBJECT
+
+ public:
+  explicit TimeSelection(std::vector<const ShownRun*> runs);
+
+  const std::vector<const ShownRun*>& runs() const { return runs_; }
+  bool empty() const { return std::holds_alternative<std::monostate>(selected_); }
+  const TimeRange* range() const { return std::get_if<TimeRange>(&selected_); }
+  const PickedSpan* span() const { return std::get_if<PickedSpan>(&selected_); }
+  const PickedTuning* tuning() const { return std::get_if<PickedTuning>(&selected_); }
+  // Of whichever it is, with a span's journey.
+  std::optional<TimeRange> extent() const;
+
+  void clear();
+  // A range runs from its anchor, which stays, to its tip, which extend() moves.
+  void select(double anchor, double tip);
+  void extend(double seconds);
+  void pick(const PickedSpan& span);
+  void pick(const PickedTuning& tuning);
+  // While a range is being dragged out.
+  bool dragging() const { return dragging_; }
+  void set_dragging(bool dragging);
+
+  // Until this is true, the next two may be empty.
+  bool studied() const { return studied_; }
+  const std::vector<std::vector<SpanStatistics>>& statistics() const { return statistics_; }  // by run
+  const std::vector<JourneyStop>& journey() const { return journey_; }
+
+ signals:
+  void changed();
+
+ private:
+  using Selected = std::variant<std::monostate, TimeRange, PickedSpan, PickedTuning>;
+
+  void adopt(Selected selected);
+
+  std::vector<const ShownRun*> runs_;
+  Selected selected_;
+  double anchor_ = 0;
+  double tip_ = 0;
+  bool dragging_ = false;
+  bool studied_ = false;
+  std::vector<std::vector<SpanStatistics>> statistics_;
+  std::vector<JourneyStop> journey_;
+  Background background_;
+};
+
+}  // namespace headrace::ui

@@ -1,0 +1,186 @@
+#include <QPainter>
+#include <QPainterPath>
+#include <algorithm>
+
+#include "ui/document/design.h"
+#include "ui/style/text.h"
+#include "ui/style/theme.h"
+#include "ui/timeline/shown_run.h"
+#include "ui/timeline/time_selection.h"
+#include "ui/timeline/timeline_view.h"
+
+namespace headrace::ui {
+namespace {
+
+// Leaves a hairline before the next span, where there is room for one.
+QRectF parted(const QRectF& rect, const Span& span) {
+  return span.merged == 1 && rect.width() > 4 ? rect.adjusted(0, 0, -1, 0) : rect;
+}
+
+}  // namespace
+
+void TimelineView::paintEvent(QPaintEvent* event) {
+  Track::paintEvent(event);
+  if (run_.profile()) return;
+  QPainter painter(this);
+  painter.setPen(theme().muted);
+  painter.drawText(rect(), Qt::AlignCenter,
+                   run_.live() ? "Starting…" : "Run the pipeline to see what each node does, and when.");
+}
+
+void TimelineView::paint(QPainter& painter) {
+  painter.save();
+  painter.setClipRect(area().adjusted(0, kLanesTop, 0, 0));
+  for (size_t lane = 0; lane < timeline_.lanes.size(); ++lane) {
+    if (lane_rect(lane).bottom() < kLanesTop || lane_rect(lane).top() > area().height()) continue;
+    paint_name(painter, lane);
+    paint_lane(painter, lane);
+  }
+  if (picked()) paint_journey(painter);
+  paint_tunings(painter, true);
+  painter.restore();
+  paint_epochs(painter);
+  paint_tunings(painter, false);
+}
+
+void TimelineView::paint_epochs(QPainter& painter) {
+  const Theme& colours = theme();
+  for (const Span& epoch : timeline_.epochs) {
+    const QRectF band = parted(stretch(epoch.begin, epoch.end, 1, kLanesTop - 3), epoch);
+    const QColor fill = mix(colours.line, colours.wire, epoch.number % 2 == 0 ? 0.35 : 0);
+    painter.fillRect(band, fill);
+    span_painter_.label(painter, band, epoch, fill);
+  }
+  const bool lacks_threads = grouping_ == Grouping::ByThread && !by_thread();
+  painter.setFont(text_font(lacks_threads ? 10 : 11, !lacks_threads));
+  painter.setPen(lacks_threads ? colours.warning : colours.text);
+  painter.drawText(QPointF(kNamesLeft, 12), lacks_threads ? "no threads recorded" : title_);
+  painter.setFont(text_font(10));
+}
+
+void TimelineView::paint_name(QPainter& painter, size_t lane) const {
+  const Theme& colours = theme();
+  const QRectF whole = lane_rect(lane);
+  QRectF name(kNamesLeft, whole.top(), plot().left() - kNamesLeft - 6, whole.height());
+  if (lane % 2 == 1) painter.fillRect(whole, translucent(colours.wire, 0.06));
+  bool limits = false;
+  if (const int index = timeline_.lanes[lane].node; index >= 0) {
+    const NodeReport& node = run_.report().nodes[index];
+    if (design_.selection().contains(node.info.id))
+      painter.fillRect(whole, translucent(run_.colour(index), 0.14));
+    painter.fillRect(QRectF(name.left(), whole.top() + 2, 3, whole.height() - 4), run_.colour(index));
+    name.adjust(8, 0, 0, 0);
+    if (timeline_.lanes[lane].gpu.empty()) {
+      limits = !node.info.is_consumer && node.info.id == run_.report().bottleneck;
+      painter.setPen(limits ? colours.text : colours.muted);
+      painter.drawText(name, Qt::AlignVCenter | Qt::AlignRight | Qt::TextDontClip, percent(node.busy_share));
+      name.adjust(0, 0, -30, 0);
+    }
+  }
+  painter.setFont(text_font(11, limits));
+  painter.setPen(colours.text);
+  painter.drawText(name, Qt::AlignVCenter | Qt::TextDontClip | Qt::TextSingleLine,
+                   painter.fontMetrics().elidedText(names_[lane], Qt::ElideMiddle, name.width()));
+  painter.setFont(text_font(10));
+}
+
+void TimelineView::paint_lane(QPainter& painter, size_t lane) {
+  const Lane& shown = timeline_.lanes[lane];
+  const bool consumer = shown.node >= 0 && run_.report().nodes[shown.node].info.is_consumer;
+  const double pixel = pixel_seconds();
+  int coloured_node = -1;
+  QColor colour;
+  for (size_t row = 0; row < shown.rows.size(); ++row) {
+    const QRectF band = rect_of({}, lane, row);
+    for (const Span& span : shown.rows[row]) {
+      if (std::exchange(coloured_node, span.node) != span.node) colour = run_.colour(span.node);
+      const QRectF rect = parted(stretch(span.begin, span.end, band.top(), band.height()), span);
+      consumer ? span_painter_.paint_consumer(painter, rect, span, colour)
+               : span_painter_.paint(painter, rect, span, colour, pixel);
+    }
+  }
+}
+
+std::optional<QRectF> TimelineView::rect_of(const Waypoint& waypoint) const {
+  const JourneyStop& stop = waypoint.stop;
+  if (waypoint.place) return rect_of({stop.begin, stop.end}, waypoint.place->lane, waypoint.place->row);
+  if (by_thread()) return std::nullopt;
+  return stretch(stop.begin, stop.end, lane_rect(stop.node).top() + 1, lane_rect(stop.node).height() - 2);
+}
+
+// The rest fades, so that the element's own spans and arrows stand out.
+void TimelineView::paint_journey(QPainter& painter) {
+  const Theme& colours = theme();
+  const auto in_view = [this](double begin, double end) {
+    return end >= axis_.from() && begin <= axis_.to();
+  };
+  if (!waypoints_.empty())
+    painter.fillRect(plot().adjusted(0, kLanesTop, 1, 0), translucent(colours.panel, 0.55));
+  std::vector<std::pair<JourneyStop, QRectF>> stops;
+  for (const Waypoint& waypoint : waypoints_) {
+    const std::optional<QRectF> rect = rect_of(waypoint);
+    if (!rect) continue;
+    const JourneyStop& stop = stops.emplace_back(waypoint.stop, *rect).first;
+    if (in_view(stop.begin, stop.end)) painter.fillRect(*rect, run_.colour(stop.node));
+  }
+  if (const Span& span = picked()->span; picked_place_ && in_view(span.begin, span.end)) {
+    const QRectF rect = rect_of(span, picked_place_->lane, picked_place_->row);
+    span.kind == SpanKind::Wait
+        ? span_painter_.paint_consumer(painter, rect, span, run_.colour(picked()->node))
+        : span_painter_.paint(painter, rect, span, run_.colour(picked()->node), pixel_seconds());
+    painter.setPen(QPen(colours.text, 2, Qt::SolidLine, Qt::SquareCap, Qt::MiterJoin));
+    painter.drawRect(rect);
+  }
+
+  painter.setRenderHint(QPainter::Antialiasing);
+  for (size_t index = 0; index < stops.size(); ++index) {
+    const auto& [stop, rect] = stops[index];
+    const QPointF exit(rect.right(), rect.center().y());
+    if (index + 1 < stops.size() && in_view(stop.end, stops[index + 1].first.begin)) {
+      const QRectF& next = stops[index + 1].second;
+      paint_arrow(painter, exit, {next.left(), next.center().y()});
+    }
+    if (!in_view(stop.end, stop.end)) continue;
+    QPainterPath dot;
+    dot.addEllipse(exit, 2.5, 2.5);
+    painter.fillPath(dot, colours.text);
+  }
+  painter.setRenderHint(QPainter::Antialiasing, false);
+}
+
+// A flag for each, with its value where the next one leaves room.
+void TimelineView::paint_tunings(QPainter& painter, bool in_lanes) const {
+  const Theme& colours = theme();
+  const PickedTuning* chosen = selection_.tuning();
+  std::map<double, double> free_until;  // for each height, going leftwards
+  const std::vector<Tuning>& tunings = run_.report().tuning;
+  for (auto tuning = tunings.rbegin(); tuning != tunings.rend(); ++tuning) {
+    if (tuning->seconds < axis_.from() || tuning->seconds > axis_.to()) continue;
+    const QRectF marker = marker_of(*tuning);
+    if (in_lanes != (!by_thread() && run_.node_named(tuning->node) >= 0)) continue;
+    const bool is_chosen = chosen && chosen->run == &run_ && chosen->tuning.seconds == tuning->seconds;
+    double& limit = free_until.try_emplace(marker.top(), area().right()).first->second;
+    if (marker.left() > limit - 2 && !is_chosen) continue;
+    const QColor colour = is_chosen ? colours.accent : colours.text;
+    if (is_chosen) painter.fillRect(QRectF(x_of(tuning->seconds), 0, 1, area().height()), colour);
+
+    const QString value = QString::number(tuning->value);
+    const QRectF tag(marker.right() + 0.5, marker.top(), painter.fontMetrics().horizontalAdvance(value) + 5,
+                     11);
+    if (in_lanes && tag.right() < limit) {
+      painter.fillRect(tag, colours.panel);
+      painter.setPen(colour);
+      painter.drawText(tag, Qt::AlignCenter | Qt::TextDontClip, value);
+    }
+    limit = marker.left();
+    painter.setRenderHint(QPainter::Antialiasing);
+    painter.setPen(colours.panel);
+    painter.setBrush(colour);
+    painter.drawPolygon(
+        QPolygonF{marker.topLeft(), marker.topRight(), {marker.center().x(), marker.bottom()}});
+    painter.setBrush(Qt::NoBrush);
+    painter.setRenderHint(QPainter::Antialiasing, false);
+  }
+}
+
+}  // namespace headrace::ui
