@@ -116,6 +116,7 @@ Json schema_of(const Catalogue& catalogue) {
                   {"properties", {{"type", {{"enum", types}}}}},
                   {"allOf", cases}};
   const Json point{{"type", "array"}, {"items", {{"type", "number"}}}, {"minItems", 2}, {"maxItems", 2}};
+  const Json note{{"type", "object"}, {"properties", {{"at", point}, {"text", Json::object()}}}};
   return {
       {"$schema", "http://json-schema.org/draft-07/schema#"},
       {"title", "Headrace pipeline"},
@@ -129,7 +130,7 @@ Json schema_of(const Catalogue& catalogue) {
          {{"type", "object"}, {"description", "Values for ${name}, for functions and for --set."}}},
         {"nodes", {{"type", "object"}, {"minProperties", 1}, {"additionalProperties", node}}},
         {"output", {{"type", "string"}, {"description", "The node to run, when several have no reader."}}},
-        {"layout", {{"type", "object"}, {"additionalProperties", point}}}}},
+        {"layout", {{"type", "object"}, {"additionalProperties", {{"anyOf", {point, note}}}}}}}},
       {"definitions", {{"variable", {{"type", "string"}, {"pattern", R"(\$\{.+\})"}}}}}};
 }
 

@@ -133,6 +133,11 @@ void rename_node(Document& document, const Catalogue& catalogue, std::string_vie
   if (document.node(new_id) != nullptr) fail("there is already a node called {}.", new_id);
   const std::string old_id(id);
   Value& root = document.root();
+  if (Value* layout = root.find("layout"); layout != nullptr && layout->find(new_id) != nullptr) {
+    if (layout->find(new_id)->is_map())
+      fail("a note on the canvas is called {}. Choose another name.", new_id);
+    layout->erase(new_id);  // left by a node that is gone
+  }
   for_each_scalar(root, catalogue,
                   [&](const std::string&, const std::string&, ParameterType type, Value& value, int) {
                     if (is_port(type) && value.text == old_id) value = Value::scalar(std::string(new_id));

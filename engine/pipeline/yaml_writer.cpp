@@ -22,7 +22,15 @@ bool reads_back(const std::string& yaml, const Value& expected) {
 
 std::string in_quotes(const std::string& text) { return escape_for_yaml(json_string(text)); }
 
+// A name or a whole number, which is most of a large file, and too plain to be worth asking about.
+bool is_one_word(std::string_view text) {
+  if (text.starts_with('-')) text.remove_prefix(1);
+  const auto is_wordy = [](char c) { return (c >= 'a' && c <= 'z') || (c >= '0' && c <= '9') || c == '_'; };
+  return !text.empty() && text != "null" && std::all_of(text.begin(), text.end(), is_wordy);
+}
+
 std::string flow_scalar(const Value& scalar) {
+  if (!scalar.quoted && is_one_word(scalar.text)) return scalar.text;
   const bool plain = scalar.text.find('\n') == std::string::npos &&
                      reads_back(fmt::format("- {0}\n- [{0}, {0}]", scalar.text),
                                 Value::list({scalar, Value::list({scalar, scalar})}));

@@ -1,14 +1,19 @@
 #pragma once
 
+#include <QPointer>
 #include <QWidget>
 
 #include "ui/canvas/gestures.h"
+#include "ui/document/estimator.h"
+#include "ui/style/picture.h"
+
+class QMimeData;
 
 namespace headrace::ui {
 
 class Runner;
 
-// The view of the graph: it pans and zooms, and turns the mouse into gestures.
+// The view of the graph: it pans and zooms, and turns the mouse into gestures. Its keys are in actions.h.
 class Canvas : public QWidget {
   Q_OBJECT
 
@@ -18,21 +23,49 @@ class Canvas : public QWidget {
   const Scene& scene() const { return scene_; }
   QPointF to_scene(QPointF point) const { return (point - origin_) / zoom_; }
   QPoint from_scene(QPointF point) const { return (point * zoom_ + origin_).toPoint(); }
+  // The whole graph at its natural size, without the selection.
+  Picture picture() const;
 
-  // It goes on fitting as the window is resized, until the user moves the view or a node.
+  // It goes on fitting as the window and the graph change, until the user moves the view or a node.
   void fit();
+  void hold_view() { fitting_ = false; }
+  void fit_selection();
+  double zoom() const { return zoom_; }
   void zoom_by(double factor, QPointF about);
-  void reveal_selection();
+  // Moves the view no more than it must.
+  void reveal(const Selection& items);
+  void reveal_selection() { reveal(selected_items()); }
+  void show_notes(bool shown);
+  // Shows a line for a few seconds, such as why a key did nothing.
+  void say(const QString& message);
+  const QString& message() const { return message_; }
+
+  // The design's selected nodes, and the keys of the selected free notes.
+  Selection selected_items() const;
+  const Selection& selected_notes() const { return notes_; }
+  void select_items(const Selection& items);
+  QPoint beside_selection() const;  // global
+  void cancel_gesture();
 
   // A node on its way from the palette; the points are global.
   void hover_node(const NodeDescriptor& descriptor, QPoint point);
   void drop_node(const NodeDescriptor& descriptor, QPoint point);
   void append(const NodeDescriptor& descriptor);
-  // Opens the search for a node to add under the pointer.
+  // These open the search for a node to add: under the pointer, or wired after the selected one.
   void search_nodes();
+  void search_next_node();
+  // The selected note, or the selected node's; else a new one under the pointer.
+  void edit_note();
+
+  // The local files and folders of a drag; none if it is of a pipeline or a trace, which the window opens.
+  static QStringList data_paths(const QMimeData& dragged);
+  // Looks into them off the GUI thread, and then adds sources that read them, or says why there are none.
+  void add_sources(const QStringList& paths, std::optional<QPointF> corner = {});
 
  signals:
   void menu_requested(QPoint global_point);
+  void selection_changed();
+  void node_activated();  // the selected one, by a double click
 
  protected:
   bool event(QEvent* event) override;
@@ -46,15 +79,28 @@ class Canvas : public QWidget {
   void keyPressEvent(QKeyEvent* event) override;
   void keyReleaseEvent(QKeyEvent* event) override;
   void focusOutEvent(QFocusEvent* event) override;
+  void dragEnterEvent(QDragEnterEvent* event) override;
+  void dragMoveEvent(QDragMoveEvent* event) override;
+  void dragLeaveEvent(QDragLeaveEvent* event) override;
+  void dropEvent(QDropEvent* event) override;
 
  private:
+  void follow_design();
+  void follow_run();
   void rebuild();
+  void announce_selection();
+  void describe_selection();
+  void show_area(const QRectF& area);
+  QRectF visible() const { return {to_scene({0, 0}), QSizeF(size()) / zoom_}; }
+  QPointF pointer() const;
   void hover(QPointF point);
+  void click(const QMouseEvent& event);
+  void pan_at_edge();
   void offer_nodes(const std::optional<Wire>& wire, QPointF point);
   QPointF level_with_neighbours(QPointF corner) const;
   QString tooltip_at(QPointF point) const;
   void paint_grid(QPainter& painter) const;
-  void paint_welcome(QPainter& painter) const;
+  void paint_message(QPainter& painter) const;
   double reach() const;
 
   Design& design_;
@@ -62,6 +108,11 @@ class Canvas : public QWidget {
   const Runner& runner_;
   Scene scene_;
   Overlay overlay_;
+  Selection notes_;
+  bool notes_shown_ = true;
+  QPointer<QWidget> note_editor_;
+  QString message_;
+  QTimer message_life_;
 
   QPointF origin_;
   double zoom_ = 1;
@@ -69,9 +120,14 @@ class Canvas : public QWidget {
 
   std::unique_ptr<Gesture> gesture_;
   std::optional<QPointF> pan_grip_;
-  QPointF pressed_at_;
+  QPointF pressed_at_, dragged_to_;
   bool dragged_ = false;
   bool space_held_ = false;
+  QTimer edge_pan_;
+
+  Estimator estimator_;
+  QStringList dropped_paths_;  // those still being looked into
+  Background dropping_;
 };
 
 }  // namespace headrace::ui

@@ -12,7 +12,7 @@ namespace {
 class BoxSelect : public Gesture {
  public:
   BoxSelect(GestureContext context, QPointF corner)
-      : context_(std::move(context)), corner_(corner), already_(context_.design.selection()) {}
+      : context_(std::move(context)), corner_(corner), already_(context_.selected()) {}
 
   Overlay drag_to(QPointF point) override {
     box_ = QRectF(corner_, point).normalized();
@@ -23,7 +23,10 @@ class BoxSelect : public Gesture {
     for (const Card& card : context_.scene.cards()) {
       if (card.rect.intersects(box_)) already_.insert(card.id);
     }
-    context_.design.select(already_);
+    for (const Sticky& sticky : context_.scene.stickies()) {
+      if (sticky.rect.intersects(box_)) already_.insert(sticky.key);
+    }
+    context_.select(already_);
   }
 
  private:
@@ -33,37 +36,55 @@ class BoxSelect : public Gesture {
   QRectF box_;
 };
 
-class MoveNodes : public Gesture {
+class MoveItems : public Gesture {
  public:
-  MoveNodes(GestureContext context, const Card& held, QPointF grip)
-      : context_(std::move(context)), start_(held.rect.topLeft()), grip_(grip) {
-    const bool unwired = std::ranges::none_of(context_.scene.links(), [&held](const Link& link) {
-      return link.wire.from == held.id || link.wire.to == held.id;
+  // `held` is the card or the sticky under the pointer.
+  MoveItems(GestureContext context, QRectF held, QPointF grip)
+      : context_(std::move(context)), items_(context_.selected()), start_(held), grip_(grip) {
+    const std::string id = context_.design.selected_node();
+    const bool unwired = std::ranges::none_of(context_.scene.links(), [&id](const Link& link) {
+      return link.wire.from == id || link.wire.to == id;
     });
-    if (unwired) loose_type_ = context_.design.descriptor_of(context_.design.selected_node());
+    if (unwired && items_.size() == 1) loose_type_ = context_.design.descriptor_of(id);
   }
 
   Overlay drag_to(QPointF point) override {
     QPointF by = point - grip_;
-    // Cards that are nearly level become level, which keeps wires straight.
+    // Cards that nearly line up do line up, which keeps wires straight.
     for (const Card& card : context_.scene.cards()) {
-      const double level = card.rect.top() - start_.y();
-      if (!context_.design.selection().contains(card.id) && std::abs(level - by.y()) < 8) by.setY(level);
+      if (items_.contains(card.id)) continue;
+      const QPointF onto = card.rect.topLeft() - start_.topLeft();
+      if (std::abs(onto.x() - by.x()) < 6) by.setX(onto.x());
+      if (std::abs(onto.y() - by.y()) < 8) by.setY(onto.y());
     }
-    context_.scene.shift(context_.design.selection(), by - moved_);
+    context_.scene.shift(items_, by - moved_);
     moved_ = by;
-    into_ = wire_to_splice(context_.scene, loose_type_, QRectF(start_ + by, kCardSize).center());
+    into_ = wire_to_splice(context_.scene, loose_type_, start_.center() + by);
     return {.lit_wire = into_};
   }
 
-  void finish() override { move_selection(context_.design, moved_, into_); }
+  void finish() override { move_selection(context_.design, items_, moved_, into_); }
 
  private:
   GestureContext context_;
-  QPointF start_, grip_, moved_;
+  Selection items_;
+  QRectF start_;
+  QPointF grip_, moved_;
   const NodeDescriptor* loose_type_ = nullptr;
   std::optional<Wire> into_;
 };
+
+// Selects `items` as a click on them should, and moves the selection if they are then part of it.
+std::unique_ptr<Gesture> take_hold(const GestureContext& context, const Selection& items, QRectF held,
+                                   QPointF point, bool extend_selection) {
+  Selection selection = context.selected();
+  const bool already = std::ranges::includes(selection, items);
+  if (!extend_selection && !already) selection.clear();
+  const bool lets_go = extend_selection && already;
+  for (const std::string& item : items) lets_go ? void(selection.erase(item)) : void(selection.insert(item));
+  context.select(selection);
+  return lets_go ? nullptr : std::make_unique<MoveItems>(context, held, point);
+}
 
 // `held` has one end filled in, and the pointer looks for the other.
 class DragWire : public Gesture {
@@ -157,17 +178,12 @@ std::unique_ptr<Gesture> begin_gesture(const GestureContext& context, QPointF po
     if (hit.socket->is_output()) return drag_from_output(context, *hit.card, {});
     return drag_from_input(context, *hit.card, *hit.socket);
   }
-  if (const Card* card = scene.card_at(point)) {
-    Selection selection = context.design.selection();
-    if (extend_selection) {
-      if (!selection.insert(card->id).second) selection.erase(card->id);
-    } else if (!selection.contains(card->id)) {
-      selection = {card->id};
-    }
-    const Card held = *card;
-    context.design.select(selection);
-    return selection.contains(held.id) ? std::make_unique<MoveNodes>(context, held, point) : nullptr;
-  }
+  const Card* card = scene.card_at(point);
+  if (!card) card = scene.callout_at(point, &Card::problem_callout);
+  if (!card) card = scene.callout_at(point, &Card::note_callout);
+  if (card) return take_hold(context, {card->id}, card->rect, point, extend_selection);
+  if (const Sticky* sticky = scene.sticky_at(point))
+    return take_hold(context, {sticky->key}, sticky->rect, point, extend_selection);
   if (const Link* link = scene.link_at(point, context.reach * 0.6)) {
     const Card& from = scene.cards()[link->from];
     const Card& to = scene.cards()[link->to];
@@ -176,7 +192,12 @@ std::unique_ptr<Gesture> begin_gesture(const GestureContext& context, QPointF po
     return nearer_the_source ? drag_from_input(context, to, link->socket)
                              : drag_from_output(context, from, link->wire);
   }
-  if (!extend_selection) context.design.select({});
+  if (const Zone* zone = scene.zone_title_at(point)) {
+    Selection branch;
+    for (const int index : zone->cards) branch.insert(scene.cards()[index].id);
+    return take_hold(context, branch, scene.cards()[zone->cards.front()].rect, point, extend_selection);
+  }
+  if (!extend_selection) context.select({});
   return std::make_unique<BoxSelect>(context, point);
 }
 

@@ -5,8 +5,8 @@
 #include <QLineEdit>
 #include <QListWidget>
 #include <QMouseEvent>
-#include <QScreen>
 
+#include "ui/canvas/popups.h"
 #include "ui/style/text.h"
 #include "ui/style/theme.h"
 
@@ -16,6 +16,7 @@ namespace {
 // 0 when it does not match at all.
 int match_quality(const NodeDescriptor& descriptor, const QString& words) {
   const QString title = qstring(descriptor.title);
+  if (title.compare(words, Qt::CaseInsensitive) == 0 || qstring(descriptor.type) == words) return 4;
   if (title.startsWith(words, Qt::CaseInsensitive)) return 3;
   if ((title + " " + qstring(descriptor.type)).contains(words, Qt::CaseInsensitive)) return 2;
   return qstring(descriptor.help).contains(words, Qt::CaseInsensitive) ? 1 : 0;
@@ -51,16 +52,8 @@ Palette::Palette(const Catalogue& catalogue, Filter filter, QWidget* parent)
 
 Palette* Palette::pop_up(const Catalogue& catalogue, QWidget* parent, QPoint global_point, Filter filter) {
   auto* palette = new Palette(catalogue, std::move(filter), parent);
-  palette->setWindowFlag(Qt::Popup);
-  palette->setAttribute(Qt::WA_DeleteOnClose);
-  palette->setAttribute(Qt::WA_StyledBackground);
-  palette->setProperty("role", "popup");
-  palette->resize(200, 340);
-  const QRect screen = parent->screen()->availableGeometry();
-  palette->move(std::min(global_point.x(), screen.right() - palette->width()),
-                std::min(global_point.y(), screen.bottom() - palette->height()));
   connect(palette, &Palette::chosen, palette, &QWidget::close);
-  palette->show();
+  show_as_popup(*palette, {200, 340}, global_point);
   palette->focus_search();
   return palette;
 }

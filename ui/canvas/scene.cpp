@@ -1,11 +1,13 @@
 #include "ui/canvas/scene.h"
 
-#include <QFontMetricsF>
 #include <QLineF>
 #include <algorithm>
 
+#include "ui/canvas/callouts.h"
+#include "ui/document/branches.h"
 #include "ui/document/checker.h"
 #include "ui/document/commands.h"
+#include "ui/document/notes.h"
 #include "ui/style/text.h"
 #include "ui/style/theme.h"
 
@@ -22,7 +24,9 @@ std::vector<ParameterSpec> ports_of(const NodeDescriptor* descriptor, const std:
     return ports;
   }
   for (const Wire& wire : wires) {
-    if (wire.index == 0) ports.push_back({.name = wire.port, .type = ParameterType::Input});
+    if (wire.index == 0)
+      ports.push_back(
+          {.name = wire.port, .type = is_branch(wire) ? ParameterType::Branch : ParameterType::Input});
   }
   return ports;
 }
@@ -66,13 +70,20 @@ QPainterPath rounded_polyline(const std::vector<QPointF>& points) {
   return path;
 }
 
+template <typename Item, typename Test>
+const Item* topmost(const std::vector<Item>& items, Test test) {
+  const auto found = std::find_if(items.rbegin(), items.rend(), test);
+  return found == items.rend() ? nullptr : &*found;
+}
+
 }  // namespace
 
 QPainterPath wire_path(QPointF from, QPointF to, bool into_branch) {
   constexpr double kStub = 26;
   QPainterPath path(from);
   if (into_branch) {
-    const double under = std::max(from.y(), to.y() + kStub);
+    const bool doubles_back = from.x() + kStub > to.x();  // and so must keep clear of its own card
+    const double under = doubles_back ? to.y() + kStub / 2 : std::max(from.y(), to.y() + kStub);
     return rounded_polyline(
         {from, {from.x() + kStub, from.y()}, {from.x() + kStub, under}, {to.x(), under}, to});
   }
@@ -84,8 +95,8 @@ QPainterPath wire_path(QPointF from, QPointF to, bool into_branch) {
   // Backwards: round the cards, along the gap beside the reader's row.
   const double clear = kCardSize.height() / 2 + 24;
   const double drop = to.y() - from.y();
-  const double y = drop > 2 * clear - kStub    ? to.y() - clear
-                   : -drop > 2 * clear - kStub ? to.y() + clear
+  const double y = drop > 2 * clear - kStub    ? to.y() - std::min(clear, drop / 2)
+                   : -drop > 2 * clear - kStub ? to.y() + std::min(clear, -drop / 2)
                                                : std::max(from.y(), to.y()) + clear;
   const double right = from.x() + kStub;
   const double left = to.x() - kStub;
@@ -102,24 +113,16 @@ Card Card::of_type(const NodeDescriptor& descriptor, QPointF centre) {
   return card;
 }
 
-QRectF Card::problem_rect() const {
-  if (problem.isEmpty()) return {};
-  constexpr double kWidth = 264;
-  constexpr int kMaxLines = 6;
-  const QFontMetricsF metrics(text_font(11));
-  const QRectF text = metrics.boundingRect(QRectF(0, 0, kWidth - 16, 0), Qt::TextWordWrap, problem.left(600));
-  const double width = std::clamp(text.width() + 20, rect.width(), kWidth);
-  const double height = std::min(text.height(), kMaxLines * metrics.height()) + 12;
-  const bool has_branch = std::ranges::any_of(sockets, &Socket::is_branch);
-  return {rect.left(), rect.bottom() + (has_branch ? 34 : 8), width, height};
+QRectF Zone::title_rect() const {
+  return areas.front().adjusted(10, 3, -10, 3 + kZoneTitleHeight - areas.front().height());
 }
 
 void Scene::show_design(const Design& design) {
   const Document& document = design.document();
+  const std::vector<Wire> wires = wires_of(document, design.catalogue());
   std::map<std::string, std::vector<Wire>> wires_into;
-  for (const Wire& wire : wires_of(document, design.catalogue())) wires_into[wire.to].push_back(wire);
+  for (const Wire& wire : wires) wires_into[wire.to].push_back(wire);
 
-  const Value* output = document.root().find("output");
   cards_.clear();
   index_.clear();
   for (const std::string& id : document.node_ids()) {
@@ -132,7 +135,6 @@ void Scene::show_design(const Design& design) {
                       .rect = {design.position_of(id), kCardSize},
                       .sockets = sockets_of(descriptor, wires_into[id]),
                       .bypassed = is_bypassed(document, id),
-                      .is_output = output && output->text == id,
                       .note = note ? qstring(note->text).trimmed() : QString()});
   }
   links_.clear();
@@ -142,9 +144,58 @@ void Scene::show_design(const Design& design) {
       route(links_.emplace_back(Link{*socket.wire, index_[socket.wire->from], index_[card.id], socket}));
     }
   }
+  stickies_.clear();
+  for (const FreeNote& note : free_notes(document)) stickies_.push_back(make_sticky(note));
+  mark_outputs(named_output(document), wires);
+  add_zones(wires);
 }
 
-void Scene::show_findings(const Checker& checker) {
+void Scene::mark_outputs(const std::string& output, const std::vector<Wire>& wires) {
+  Selection ends;  // of chains, so not a source that is still waiting for its first wire
+  for (const Wire& wire : wires) ends.insert(wire.to);
+  for (const Wire& wire : wires) ends.erase(wire.from);
+  const bool named = index_.contains(output);
+  const Selection run = upstream_of(output, wires);
+  for (Card& card : cards_) {
+    card.is_output = named && card.id == output;
+    card.offers_output = !card.is_output && ends.contains(card.id) && (named || ends.size() > 1);
+    card.left_out = named && !run.contains(card.id);
+  }
+}
+
+void Scene::add_zones(const std::vector<Wire>& wires) {
+  zones_.clear();
+  for (const Branch& branch : branches_of(wires)) {
+    const auto items = std::ranges::find_if(
+        wires, [&branch](const Wire& wire) { return wire.to == branch.owner && !is_branch(wire); });
+    Zone zone{branch.owner, items == wires.end() ? "for each item" : "for each of " + qstring(items->from)};
+    for (const std::string& id : branch.nodes) zone.cards.push_back(index_[id]);
+    std::ranges::sort(zone.cards);
+    for (int inner = 0; inner < std::ssize(zones_); ++inner) {
+      if (branch.nodes.contains(zones_[inner].owner)) zone.inner_zones.push_back(inner);
+    }
+    zones_.push_back(std::move(zone));
+  }
+  outline_zones();
+}
+
+void Scene::outline_zones() {
+  const QMarginsF padding(kZonePadding, kZonePadding + kZoneTitleHeight, kZonePadding, kZonePadding);
+  for (Zone& zone : zones_) {
+    QRectF whole;
+    for (const int card : zone.cards) whole |= cards_[card].rect;
+    for (const int inner : zone.inner_zones) whole |= zones_[inner].areas.front();
+    zone.areas = {whole + padding};
+    const auto inside =
+        std::ranges::count_if(cards_, [&whole](const Card& card) { return card.rect.intersects(whole); });
+    if (inside == std::ssize(zone.cards)) continue;
+    zone.areas.clear();
+    for (const int card : zone.cards) zone.areas.push_back(cards_[card].rect + QMarginsF(8, 8, 8, 8));
+    zone.areas.front().adjust(0, -kZoneTitleHeight, 0, 0);
+  }
+}
+
+void Scene::show_findings(const Checker& checker, bool with_notes) {
   for (Card& card : cards_) {
     const NodeFacts* facts = checker.facts_of(card.id);
     card.summary = facts ? qstring(facts->summary) : QString();
@@ -162,11 +213,20 @@ void Scene::show_findings(const Checker& checker) {
     cards_[found->second].problem = message_of(problem);
     cards_[found->second].only_warning = problem.kind == ProblemKind::Warning;
   }
+  place_callouts(cards_, *this, with_notes);
 }
 
-void Scene::show_figures(const Report& report) {
+void Scene::show_estimates(const std::map<std::string, int64_t>& peaks) {
+  for (Card& card : cards_) {
+    const auto peak = peaks.find(card.id);
+    card.estimated_bytes = peak == peaks.end() ? std::nullopt : std::optional(peak->second);
+  }
+}
+
+void Scene::show_figures(const Report& report, bool live) {
   for (Card& card : cards_) {
     card.figures.reset();
+    card.live = live;
     card.bottleneck = card.id == report.bottleneck;
   }
   for (const NodeReport& node : report.nodes) {
@@ -175,23 +235,57 @@ void Scene::show_figures(const Report& report) {
   }
 }
 
-void Scene::shift(const Selection& nodes, QPointF by) {
+void Scene::hide_offers() {
+  for (Card& card : cards_) card.offers_output = false;
+}
+
+void Scene::shift(const Selection& items, QPointF by) {
+  std::vector<bool> moved;
   for (Card& card : cards_) {
-    if (nodes.contains(card.id)) card.rect.translate(by);
+    moved.push_back(items.contains(card.id));
+    if (moved.back()) card.rect.translate(by);
   }
   for (Link& link : links_) {
-    if (nodes.contains(link.wire.from) || nodes.contains(link.wire.to)) route(link);
+    if (moved[link.from] && moved[link.to]) {
+      link.path.translate(by);
+      link.middle += by;
+    } else if (moved[link.from] || moved[link.to]) {
+      route(link);
+    }
   }
+  for (Sticky& sticky : stickies_) {
+    if (items.contains(sticky.key)) sticky.rect.translate(by);
+  }
+  outline_zones();
 }
 
 void Scene::route(Link& link) const {
-  link.path = wire_path(cards_[link.from].output(), cards_[link.to].at(link.socket), link.socket.is_branch());
+  const QPointF from = cards_[link.from].output();
+  const QPointF to = cards_[link.to].at(link.socket);
+  link.path = wire_path(from, to, link.socket.is_branch());
+  const bool one_curve = link.path.elementCount() == 4;  // whose middle is cheap to tell
+  link.middle = one_curve ? (from + to) / 2 : link.path.pointAtPercent(0.5);
+  link.steep = one_curve ? std::abs(to.y() - from.y()) > 9 : std::abs(link.path.slopeAtPercent(0.5)) > 0.15;
 }
 
-QRectF Scene::bounds() const {
+QRectF Scene::bounds(bool with_problems) const {
   QRectF bounds;
-  for (const Card& card : cards_) bounds |= card.rect | card.problem_rect();
+  for (const Card& card : cards_) {
+    bounds |= card.rect | card.area_of(card.note_callout);
+    if (with_problems) bounds |= card.area_of(card.problem_callout);
+  }
   for (const Link& link : links_) bounds |= link.path.controlPointRect();
+  for (const Zone& zone : zones_) bounds |= zone.areas.front();
+  for (const Sticky& sticky : stickies_) bounds |= sticky.rect;
+  return bounds;
+}
+
+QRectF Scene::bounds_of(const Selection& items) const {
+  QRectF bounds;
+  for (const std::string& item : items) {
+    if (const Card* found = card(item)) bounds |= found->rect | found->area_of(found->problem_callout);
+    if (const Sticky* found = sticky(item)) bounds |= found->rect;
+  }
   return bounds;
 }
 
@@ -200,11 +294,29 @@ const Card* Scene::card(const std::string& id) const {
   return found == index_.end() ? nullptr : &cards_[found->second];
 }
 
+const Sticky* Scene::sticky(const std::string& key) const {
+  return topmost(stickies_, [&key](const Sticky& each) { return each.key == key; });
+}
+
 const Card* Scene::card_at(QPointF point) const {
-  for (auto card = cards_.rbegin(); card != cards_.rend(); ++card) {
-    if (card->rect.contains(point)) return &*card;
-  }
-  return nullptr;
+  return topmost(cards_, [point](const Card& each) { return each.rect.contains(point); });
+}
+
+const Card* Scene::output_tag_at(QPointF point) const {
+  return topmost(
+      cards_, [point](const Card& each) { return each.offers_output && each.output_tag().contains(point); });
+}
+
+const Card* Scene::callout_at(QPointF point, Callout Card::*which) const {
+  return topmost(cards_, [=](const Card& each) { return each.area_of(each.*which).contains(point); });
+}
+
+const Sticky* Scene::sticky_at(QPointF point) const {
+  return topmost(stickies_, [point](const Sticky& each) { return each.rect.contains(point); });
+}
+
+const Zone* Scene::zone_title_at(QPointF point) const {
+  return topmost(zones_, [point](const Zone& each) { return each.title_rect().contains(point); });
 }
 
 SocketHit Scene::socket_at(QPointF point, double reach) const {

@@ -23,6 +23,12 @@ struct Socket {
   bool is_branch() const { return type == ParameterType::Branch; }
 };
 
+// Words in a box beside a card.
+struct Callout {
+  QRectF rect;        // from the card's top left corner
+  QStringList lines;  // none where there is no room
+};
+
 struct Card {
   std::string id;
   QString title;
@@ -30,7 +36,9 @@ struct Card {
   QRectF rect;
   std::vector<Socket> sockets;  // the output first, if it has one
   bool bypassed = false;
-  bool is_output = false;  // named as such in the file
+  bool is_output = false;      // named as such in the file
+  bool offers_output = false;  // it ends another chain, which could be run instead
+  bool left_out = false;       // the named output does not read it
   QString note;
 
   QString summary;
@@ -40,14 +48,19 @@ struct Card {
   bool only_warning = false;
   bool unchecked = false;  // because of a problem, here or upstream
 
+  Callout problem_callout, note_callout;
+
+  std::optional<int64_t> estimated_bytes;
   std::optional<NodeReport> figures;
+  bool live = false;  // the run is still going
   bool bottleneck = false;
 
   static Card of_type(const NodeDescriptor& descriptor, QPointF centre);
 
   QPointF at(const Socket& socket) const { return rect.topLeft() + socket.offset; }
   QPointF output() const { return {rect.right(), rect.center().y()}; }
-  QRectF problem_rect() const;
+  QRectF area_of(const Callout& callout) const { return callout.rect.translated(rect.topLeft()); }
+  QRectF output_tag() const { return {rect.left() + 14, rect.top() - 8, is_output ? 58.0 : 78.0, 14}; }
 };
 
 struct Link {
@@ -56,6 +69,28 @@ struct Link {
   int to = 0;
   Socket socket;
   QPainterPath path;
+  QPointF middle;
+  bool steep = false;  // there
+};
+
+// The ground under an interleave's branch.
+struct Zone {
+  std::string owner;
+  QString title;
+  std::vector<int> cards;
+  std::vector<int> inner_zones;
+  // One round all the cards; or one for each, where that would take in a card that is not in the branch.
+  std::vector<QRectF> areas;
+
+  QRectF title_rect() const;
+};
+
+// A note that belongs to no node.
+struct Sticky {
+  std::string key;
+  QString text;
+  QRectF rect;
+  QStringList lines;
 };
 
 struct SocketHit {
@@ -70,25 +105,43 @@ struct SocketHit {
 class Scene {
  public:
   void show_design(const Design& design);
-  void show_findings(const Checker& checker);
-  void show_figures(const Report& report);
-  void shift(const Selection& nodes, QPointF by);
+  // Also finds room for the problems and the nodes' notes.
+  void show_findings(const Checker& checker, bool with_notes);
+  void show_estimates(const std::map<std::string, int64_t>& peaks);
+  void show_figures(const Report& report, bool live);
+  // Takes away the tags that are there to be clicked.
+  void hide_offers();
+  // Cards by their ids and stickies by their keys.
+  void shift(const Selection& items, QPointF by);
 
   const std::vector<Card>& cards() const { return cards_; }
   const std::vector<Link>& links() const { return links_; }
-  QRectF bounds() const;
+  const std::vector<Zone>& zones() const { return zones_; }  // inner ones first
+  const std::vector<Sticky>& stickies() const { return stickies_; }
+  QRectF bounds(bool with_problems = true) const;
+  QRectF bounds_of(const Selection& items) const;
 
   const Card* card(const std::string& id) const;
+  const Sticky* sticky(const std::string& key) const;
   const Card* card_at(QPointF point) const;
+  const Card* output_tag_at(QPointF point) const;
+  const Card* callout_at(QPointF point, Callout Card::*which) const;
+  const Sticky* sticky_at(QPointF point) const;
+  const Zone* zone_title_at(QPointF point) const;
   SocketHit socket_at(QPointF point, double reach) const;
   const Link* link_at(QPointF point, double reach) const;
 
  private:
   void route(Link& link) const;
+  void mark_outputs(const std::string& output, const std::vector<Wire>& wires);
+  void add_zones(const std::vector<Wire>& wires);
+  void outline_zones();
 
   std::vector<Card> cards_;
   std::map<std::string, int> index_;
   std::vector<Link> links_;
+  std::vector<Zone> zones_;
+  std::vector<Sticky> stickies_;
 };
 
 // From an output to an input. A branch port is entered from below.

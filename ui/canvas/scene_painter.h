@@ -18,7 +18,7 @@ struct Overlay {
   std::optional<Card> ghost;
 };
 
-// `painter` is set up for scene coordinates, of which `visible` shows.
+// `painter` is set up for scene coordinates, of which `visible` shows. `selection` holds stickies too.
 void paint_scene(QPainter& painter, const Scene& scene, const Selection& selection, const Overlay& overlay,
                  const QRectF& visible);
 

@@ -1,16 +1,14 @@
 #include "ui/document/commands.h"
 
-#include <QRectF>
 #include <algorithm>
 
 #include "core/text.h"
+#include "ui/document/branches.h"
+#include "ui/document/notes.h"
+#include "ui/document/spacing.h"
 
 namespace headrace::ui {
 namespace {
-
-void put(Document& document, const std::string& id, QPointF place) {
-  document.set_position(id, CanvasPoint{place.x(), place.y()});
-}
 
 // A new port is written straight after `type`, as people write it, and not under a long function.
 void plug(Document& document, const Catalogue& catalogue, const Wire& wire) {
@@ -27,54 +25,55 @@ void change_source(Document& document, const Wire& wire, const std::string& from
   document.set_parameter(wire.to, wire.port, std::move(value));
 }
 
-// Also pushes the rest of the row along, where the wire is too short for the node.
+// The output moves on with the end of its chain.
+void pass_output(Document& document, const std::string& from, const std::string& to) {
+  if (named_output(document) == from) document.root().set("output", Value::scalar(to));
+}
+
 void splice(const Design& design, Document& document, const std::string& id, QPointF place,
             const Wire& wire) {
   const NodeDescriptor& descriptor = *design.catalogue().find(document.type_of(id));
   change_source(document, wire, id);
   plug(document, design.catalogue(), {wire.from, id, main_port(descriptor)->name});
-
-  const QPointF from = design.position_of(wire.from);
-  const QPointF to = design.position_of(wire.to);
-  const auto in_row = [&to](QPointF other) { return std::abs(other.y() - to.y()) < kCardSize.height(); };
-  if (from.x() < to.x() && in_row(place)) {
-    place = {std::max(place.x(), from.x() + kColumnPitch), to.y()};
-    const QPointF push(std::max(0.0, place.x() + kColumnPitch - to.x()), 0);
-    for (const std::string& other : design.document().node_ids()) {
-      const QPointF at = design.position_of(other);
-      if (at.x() >= to.x() && in_row(at)) put(document, other, at + push);
-    }
-  }
-  put(document, id, place);
+  seat_in_wire(design, document, id, place, wire);
 }
 
-// Goes down from `area` until it covers no card, and returns how far that is.
-QPointF way_to_free_space(const Design& design, const QRectF& area) {
-  std::vector<QRectF> cards;
-  for (const std::string& id : design.document().node_ids())
-    cards.emplace_back(design.position_of(id), kCardSize);
-  QPointF way;
-  while (
-      std::ranges::any_of(cards, [&](const QRectF& card) { return card.intersects(area.translated(way)); })) {
-    way.ry() += kRowPitch * 4 / 3;
-  }
-  return way;
-}
-
-void remove_and_heal(Document& document, const Catalogue& catalogue, const std::string& id) {
-  const std::vector<Wire> wires = wires_of(document, catalogue);
-  const NodeDescriptor* descriptor = catalogue.find(document.type_of(id));
-  const ParameterSpec* port = descriptor ? main_port(*descriptor) : nullptr;
-  std::vector<std::string> inputs;
+// Has the readers of these nodes, and `output`, take what the nodes read, where that is a single node.
+void route_past(Document& document, const std::vector<Wire>& wires, const Selection& nodes) {
+  std::map<std::string, std::vector<std::string>> inputs;
   for (const Wire& wire : wires) {
-    if (port && wire.to == id && wire.port == port->name) inputs.push_back(wire.from);
+    if (!is_branch(wire)) inputs[wire.to].push_back(wire.from);
   }
-  if (inputs.size() == 1) {
-    for (const Wire& wire : wires) {
-      if (wire.from == id) change_source(document, wire, inputs.front());
-    }
+  const auto stand_in = [&](std::string id) {
+    for (size_t step = 0; step < nodes.size() && nodes.contains(id) && inputs[id].size() == 1; ++step)
+      id = inputs[id].front();
+    return id;
+  };
+  for (const Wire& wire : wires) {
+    if (nodes.contains(wire.to) || !nodes.contains(wire.from)) continue;
+    if (const std::string from = stand_in(wire.from); from != wire.to) change_source(document, wire, from);
   }
-  remove_node(document, catalogue, id);
+  const std::string output = named_output(document);
+  if (nodes.contains(output)) pass_output(document, output, stand_in(output));
+}
+
+// Pulls the wires between these nodes and the rest; backwards, so that indices hold.
+void cut_loose(Document& document, const Catalogue& catalogue, const Selection& nodes) {
+  const std::vector<Wire> wires = wires_of(document, catalogue);
+  for (auto wire = wires.rbegin(); wire != wires.rend(); ++wire) {
+    if (nodes.contains(wire->from) != nodes.contains(wire->to)) disconnect(document, *wire);
+  }
+}
+
+// Also writes down where the other nodes stand, so that the file reopens as it looks now.
+void shift(const Design& design, Document& document, const Selection& notes, QPointF by) {
+  for (const std::string& id : document.node_ids()) {
+    const bool moves = design.selection().contains(id);
+    if (moves || !document.position(id)) put(document, id, design.position_of(id) + (moves ? by : QPointF()));
+  }
+  for (const FreeNote& note : free_notes(document)) {
+    if (notes.contains(note.key)) write_note(document, {note.key, note.place + by, note.text});
+  }
 }
 
 }  // namespace
@@ -93,21 +92,23 @@ bool is_bypassed(const Document& document, const std::string& id) {
   return bypass && lower_ascii(bypass->text) == "true";
 }
 
+std::string named_output(const Document& document) {
+  const Value* output = document.root().find("output");
+  return output ? output->text : std::string();
+}
+
 void add_node(Design& design, const NodeDescriptor& descriptor, QPointF place,
               const std::optional<Wire>& wire) {
   std::string id;
   design.finish_typing();
   design.edit_layout("add node", [&](Document& document) {
     id = add_starter_node(document, descriptor);
+    if (wire && !wire->from.empty() && !wire->to.empty()) return splice(design, document, id, place, *wire);
     put(document, id, place);
     if (!wire) return;
-    if (wire->to.empty()) {
-      plug(document, design.catalogue(), {wire->from, id, main_port(descriptor)->name});
-    } else if (wire->from.empty()) {
-      plug(document, design.catalogue(), {id, wire->to, wire->port});
-    } else {
-      splice(design, document, id, place, *wire);
-    }
+    if (wire->from.empty()) return plug(document, design.catalogue(), {id, wire->to, wire->port});
+    plug(document, design.catalogue(), {wire->from, id, main_port(descriptor)->name});
+    pass_output(document, wire->from, id);
   });
   design.select({id});
 }
@@ -116,17 +117,38 @@ void append_node(Design& design, const NodeDescriptor& descriptor, QPointF fallb
   design.finish_typing();
   const std::string previous = design.selected_node();
   const NodeDescriptor* previous_type = design.descriptor_of(previous);
+  const bool is_end = previous_type && previous_type->is_consumer();
   QPointF place = fallback;
   std::optional<Wire> wire;
-  if (previous_type && !previous_type->is_consumer() && main_port(descriptor)) {
+  if (!previous.empty() && !is_end && main_port(descriptor)) {
     place = design.position_of(previous) + QPointF(kColumnPitch, 0);
     wire = Wire{.from = previous};
-    for (const Wire& existing : wires_of(design.document(), design.catalogue())) {
-      if (existing.from == previous && is_stage(descriptor))
-        return add_node(design, descriptor, place, existing);
-    }
   }
-  add_node(design, descriptor, place + way_to_free_space(design, {place, kCardSize}), wire);
+  // Nothing can follow a consumer, so a stage goes in before it.
+  for (const Wire& existing : wires_of(design.document(), design.catalogue())) {
+    if ((is_end ? existing.to : existing.from) == previous && is_stage(descriptor))
+      return add_node(design, descriptor, design.position_of(existing.from) + QPointF(kColumnPitch, 0),
+                      existing);
+  }
+  add_node(design, descriptor, place + way_to_free_space(design, design.document(), {place, kCardSize}),
+           wire);
+}
+
+void add_sources(Design& design, const std::vector<ProposedSource>& sources, QPointF place) {
+  require_drawable(design.document().node_ids().size() + sources.size());
+  Selection added;
+  design.finish_typing();
+  design.edit_layout("add source", [&](Document& document) {
+    for (const ProposedSource& source : sources) {
+      place += way_to_free_space(design, document, {place, kCardSize});
+      const std::string id = document.unused_id(source.id);
+      document.add_node(id, source.node.find("type")->text);
+      *document.root().find("nodes")->find(id) = source.node;
+      put(document, id, place);
+      added.insert(id);
+    }
+  });
+  design.select(added);
 }
 
 void add_folder_source(Design& design, const std::string& folder, QPointF near) {
@@ -152,88 +174,114 @@ void rewire(Design& design, const std::optional<Wire>& old_wire, const std::opti
       });
 }
 
-void move_selection(Design& design, QPointF by, const std::optional<Wire>& into) {
+void move_selection(Design& design, const Selection& notes, QPointF by, const std::optional<Wire>& into) {
   if (by.isNull()) return;
-  design.edit_layout("move", [&](Document& document) {
-    for (const std::string& id : design.selection()) {
-      const QPointF place = design.position_of(id) + by;
-      into ? splice(design, document, id, place, *into) : put(document, id, place);
-    }
+  design.edit(into ? "splice" : "move", [&](Document& document) {
+    shift(design, document, notes, by);
+    const std::string id = design.selected_node();
+    if (into) splice(design, document, id, design.position_of(id) + by, *into);
   });
 }
 
-void delete_selection(Design& design) {
+void nudge_selection(Design& design, const Selection& notes, QPointF by) {
+  design.edit(
+      "move", [&](Document& document) { shift(design, document, notes, by); },
+      "nudge " + join(std::vector(notes.begin(), notes.end()), ","));
+}
+
+void remove_nodes(Document& document, const Catalogue& catalogue, const Selection& nodes) {
+  cut_loose(document, catalogue, nodes);
+  if (nodes.contains(named_output(document))) document.root().erase("output");
+  if (Value* all = document.root().find("nodes"))
+    std::erase_if(all->entries, [&nodes](const Value::Entry& node) { return nodes.contains(node.key); });
+  for (const std::string& id : nodes) document.set_position(id, std::nullopt);
+}
+
+void delete_selection(Design& design, const Selection& notes, const QString& label) {
   design.finish_typing();
-  design.edit("delete", [&](Document& document) {
-    for (const std::string& id : design.selection()) remove_and_heal(document, design.catalogue(), id);
+  design.edit(label, [&](Document& document) {
+    route_past(document, wires_of(document, design.catalogue()), design.selection());
+    remove_nodes(document, design.catalogue(), design.selection());
+    for (const std::string& key : notes) write_note(document, {.key = key});
   });
 }
 
-void toggle_bypass(Design& design) {
-  design.edit("bypass", [&](Document& document) {
-    for (const std::string& id : design.selection()) {
-      const NodeDescriptor* descriptor = design.descriptor_of(id);
-      if (!descriptor || !is_stage(*descriptor)) continue;
-      document.set_parameter(id, "bypass", is_bypassed(document, id) ? Value() : Value::scalar("true"));
+void detach_selection(Design& design) {
+  design.finish_typing();
+  design.edit("detach", [&](Document& document) {
+    route_past(document, wires_of(document, design.catalogue()), design.selection());
+    cut_loose(document, design.catalogue(), design.selection());
+    if (document.root() == design.document().root()) return;
+    QRectF area;
+    for (const std::string& id : design.selection()) area |= QRectF(design.position_of(id), kCardSize);
+    shift(design, document, {}, way_to_free_space(design, document, area));
+  });
+}
+
+bool swap_stages(Design& design, const std::string& earlier, const std::string& later) {
+  design.finish_typing();
+  const std::vector<Wire> wires = wires_of(design.document(), design.catalogue());
+  std::map<std::string, std::vector<Wire>> inputs;
+  for (const Wire& wire : wires) {
+    if (!is_branch(wire)) inputs[wire.to].push_back(wire);
+  }
+  for (const std::string& id : {earlier, later}) {
+    const NodeDescriptor* descriptor = design.descriptor_of(id);
+    if (!descriptor || !is_stage(*descriptor) || inputs[id].size() != 1) return false;
+  }
+  if (inputs[later].front().from != earlier || std::ranges::count(wires, earlier, &Wire::from) != 1)
+    return false;
+  design.edit_layout("reorder", [&](Document& document) {
+    for (const Wire& wire : wires) {
+      if (wire.from == later) change_source(document, wire, earlier);
     }
+    change_source(document, inputs[later].front(), inputs[earlier].front().from);
+    change_source(document, inputs[earlier].front(), later);
+    pass_output(document, later, earlier);
+    put(document, earlier, design.position_of(later));
+    put(document, later, design.position_of(earlier));
+  });
+  return true;
+}
+
+bool toggle_bypass(Design& design) {
+  Selection stages = design.selection();
+  std::erase_if(stages, [&design](const std::string& id) {
+    const NodeDescriptor* descriptor = design.descriptor_of(id);
+    return !descriptor || !is_stage(*descriptor);
+  });
+  design.edit("bypass", [&](Document& document) {
+    const bool all =
+        std::ranges::all_of(stages, [&](const std::string& id) { return is_bypassed(document, id); });
+    for (const std::string& id : stages)
+      document.set_parameter(id, "bypass", all ? Value() : Value::scalar("true"));
+  });
+  return !stages.empty();
+}
+
+void toggle_output(Design& design, const std::string& id) {
+  design.edit("choose output", [&](Document& document) {
+    Value& root = document.root();
+    if (named_output(document) == id) return root.erase("output");
+    if (root.find("output")) return pass_output(document, named_output(document), id);
+    // Before the layout, which people do not read.
+    root.entries.insert(std::ranges::find(root.entries, "layout", &Value::Entry::key),
+                        Value::Entry{.key = "output", .value = Value::scalar(id)});
   });
 }
 
 void arrange_all(Design& design) {
   design.edit("arrange", [&](Document& document) {
     Placement placement = arrange(document.node_ids(), wires_of(document, design.catalogue()));
-    for (const std::string& id : document.node_ids()) put(document, id, placement[id]);
+    double bottom = 0;
+    for (const std::string& id : document.node_ids()) {
+      put(document, id, placement[id]);
+      bottom = std::max(bottom, placement[id].y() + kRowPitch);
+    }
+    QPointF place(-kColumnPitch, bottom + kRowPitch / 3);
+    for (const FreeNote& note : free_notes(document))
+      write_note(document, {note.key, place += QPointF(kColumnPitch, 0), note.text});
   });
-}
-
-std::string copy_selection(const Design& design) {
-  Document copy = design.document();
-  for (const std::string& id : copy.node_ids()) {
-    const QPointF place = design.position_of(id);
-    design.selection().contains(id) ? put(copy, id, place) : remove_node(copy, design.catalogue(), id);
-  }
-  copy.root().erase("output");
-  return copy.to_text();
-}
-
-void paste(Design& design, const std::string& text) {
-  design.finish_typing();
-  Document source = Document::parse(text);
-  if (source.node_ids().empty()) fail("the text holds no nodes. Copy some nodes, or a whole pipeline file.");
-  require_drawable(source.node_ids().size() + design.document().node_ids().size());
-  for (const std::string& id : source.node_ids()) {
-    std::string free_id = id;
-    for (int number = 2; design.document().node(free_id) || (free_id != id && source.node(free_id));
-         ++number) {
-      free_id = id + "_" + std::to_string(number);
-    }
-    if (free_id != id) rename_node(source, design.catalogue(), id, free_id);
-  }
-  Design pasted(design.catalogue());
-  pasted.reset(source);
-  const std::vector<std::string> ids = source.node_ids();
-  QRectF area;
-  for (const std::string& id : ids) area |= QRectF(pasted.position_of(id), kCardSize);
-  const QPointF way = way_to_free_space(design, area);
-
-  design.edit_layout("paste", [&](Document& document) {
-    for (const std::string& id : ids) {
-      document.add_node(id, source.type_of(id));
-      for (const Value::Entry& entry : source.node(id)->entries)
-        document.set_parameter(id, entry.key, entry.value);
-      put(document, id, pasted.position_of(id) + way);
-    }
-    // The nodes may need their variables, but those of this design win.
-    const Value* theirs = source.root().find("variables");
-    if (!theirs || theirs->entries.empty()) return;
-    const Value* ours = document.root().find("variables");
-    Value variables = ours ? *ours : Value::map();
-    for (const Value::Entry& entry : theirs->entries) {
-      if (!variables.find(entry.key)) variables.set(entry.key, entry.value);
-    }
-    document.root().set("variables", std::move(variables));
-  });
-  design.select({ids.begin(), ids.end()});
 }
 
 }  // namespace headrace::ui

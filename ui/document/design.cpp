@@ -3,7 +3,9 @@
 #include <QUndoStack>
 #include <algorithm>
 #include <cmath>
+#include <ranges>
 
+#include "ui/document/spacing.h"
 #include "ui/style/text.h"
 #include "ui/style/theme.h"
 
@@ -13,10 +15,15 @@ namespace {
 constexpr int kMaxUndoSteps = 1000;
 constexpr double kCanvasReach = 1e6;
 
-Value without_layout(const Document& document) {
-  Value root = document.root();
-  root.erase("layout");
-  return root;
+bool same_but_for_layout(const Document& one, const Document& other) {
+  const auto meaning_of = [](const Document& document) {
+    return document.root().entries | std::views::filter([](const Value::Entry& entry) {
+             return entry.key != "layout" || !entry.value.is_map();
+           });
+  };
+  return std::ranges::equal(meaning_of(one), meaning_of(other), [](const auto& a, const auto& b) {
+    return a.key == b.key && a.value == b.value;
+  });
 }
 
 }  // namespace
@@ -136,7 +143,9 @@ void Design::save_to(const std::filesystem::path& path) {
 void Design::edit(const QString& label, const Change& change, const std::string& typing_key) {
   Document after = document_;
   change(after);
-  if (after.to_text() != text_) history_->push(new Step(*this, label, std::move(after), typing_key));
+  seat_new_stages(*this, after);
+  if (after.root() != document_.root() || after.to_text() != text_)
+    history_->push(new Step(*this, label, std::move(after), typing_key));
 }
 
 void Design::edit_layout(const QString& label, const Change& change) {
@@ -193,11 +202,7 @@ QColor Design::colour_of(const std::string& id) const {
 }
 
 void Design::adopt(Document document, Selection selection) {
-  const bool same_meaning =
-      document.path() == document_.path() && without_layout(document) == without_layout(document_);
-  const bool same_places = std::ranges::all_of(document.node_ids(), [&](const std::string& id) {
-    return document.position(id) == document_.position(id);
-  });
+  const bool same_meaning = document.path() == document_.path() && same_but_for_layout(document, document_);
   document_ = std::move(document);
   text_ = document_.to_text();
   std::erase_if(selection, [this](const std::string& id) { return document_.node(id) == nullptr; });
@@ -206,27 +211,29 @@ void Design::adopt(Document document, Selection selection) {
   colour_new_nodes();
   if (!same_selection) emit selection_changed();
   emit changed();
-  // Values compare without their quotes, which can matter; so only a move is known to be harmless.
-  if (!same_meaning || same_places) emit meaning_changed();
+  if (!same_meaning) emit meaning_changed();
   emit file_state_changed();
 }
 
 void Design::place_new_nodes() {
+  const std::vector<std::string> ids = document_.node_ids();
   std::vector<std::string> unplaced;
-  std::optional<QPointF> below_the_rest;
-  for (const std::string& id : document_.node_ids()) {
-    if (!document_.position(id) && !unwritten_places_.contains(id)) {
+  QRectF placed;
+  bool has_layout = false;
+  for (const std::string& id : ids) {
+    const bool written = document_.position(id).has_value();
+    has_layout |= written;
+    if (written || unwritten_places_.contains(id)) {
+      placed |= QRectF(position_of(id), kCardSize);
+    } else {
       unplaced.push_back(id);
-      continue;
     }
-    const QPointF below = position_of(id) + QPointF(0, kRowPitch * 1.5);
-    const QPointF so_far = below_the_rest.value_or(below);
-    below_the_rest = QPointF(std::min(so_far.x(), below.x()), std::max(so_far.y(), below.y()));
   }
   if (unplaced.empty()) return;
-  for (const auto& [id, place] : arrange(unplaced, wires_of(document_, catalogue_))) {
-    unwritten_places_[id] = place + below_the_rest.value_or(QPointF());
-  }
+  // With no layout to keep, the whole is arranged afresh.
+  const QPointF start = has_layout ? placed.bottomLeft() + QPointF(0, kRowPitch * 0.75) : QPointF();
+  for (const auto& [id, place] : arrange(has_layout ? unplaced : ids, wires_of(document_, catalogue_)))
+    unwritten_places_[id] = start + place;
 }
 
 // Colours outlive their nodes, so that the last run's charts and an undone deletion keep theirs.

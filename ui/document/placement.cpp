@@ -2,71 +2,172 @@
 
 #include <algorithm>
 #include <cmath>
+#include <span>
+
+#include "ui/document/branches.h"
 
 namespace headrace::ui {
 namespace {
 
-using Columns = std::vector<std::vector<int>>;
+constexpr double kRoomForReturningWire = 36;
 
-// Walks upstream from the nodes that nothing reads, so that a source stands right beside its reader and a
-// node's inputs are stacked in the order of its ports.
-Columns columns_of(const std::vector<std::vector<int>>& inputs) {
-  const int count = static_cast<int>(inputs.size());
-  std::vector<int> readers_left(count);
-  for (const auto& of_node : inputs) {
-    for (const int input : of_node) ++readers_left[input];
+// Nodes that are laid out together, from (0, 0).
+struct Block {
+  std::vector<std::pair<int, QPointF>> places;
+  int columns = 0;
+  double height = 0;  // with the gap under its last row
+
+  void add(const Block& other, int column, double top) {
+    for (const auto& [node, place] : other.places)
+      places.emplace_back(node, place + QPointF(column * kColumnPitch, top));
+    columns = std::max(columns, column + other.columns);
   }
-  std::vector<int> order;
-  for (int node = 0; node < count; ++node) {
-    if (readers_left[node] == 0) order.push_back(node);
-  }
-  std::vector<size_t> depth(count);
-  for (size_t next = 0; next < order.size(); ++next) {
-    const int node = order[next];
-    for (const int input : inputs[node]) {
-      depth[input] = std::max(depth[input], depth[node] + 1);
-      if (--readers_left[input] == 0) order.push_back(input);
+};
+
+class Arranger {
+ public:
+  Arranger(const std::vector<std::string>& ids, const std::vector<Wire>& wires)
+      : nodes_(ids.size()), per_line_(std::max<int>(4, std::lround(std::sqrt(ids.size())))) {
+    std::map<std::string, int> index;
+    for (const std::string& id : ids) index.emplace(id, index.size());
+    for (const Wire& wire : wires) {
+      if (!index.contains(wire.from) || !index.contains(wire.to)) continue;
+      Node& reader = nodes_[index[wire.to]];
+      Node& input = nodes_[index[wire.from]];
+      input.read = true;
+      if (is_branch(wire)) {
+        reader.branch = index[wire.from];
+      } else {
+        reader.inputs.push_back(index[wire.from]);
+        input.readers.push_back(index[wire.to]);
+      }
     }
   }
-  for (int node = 0; node < count; ++node) {
-    if (readers_left[node] > 0) order.push_back(node);  // in a loop, or upstream of one
+
+  // Pipelines that share no node go one under another.
+  Block all() {
+    Block whole;
+    for (const bool in_a_loop : {false, true}) {
+      for (int node = 0; node < std::ssize(nodes_); ++node) {
+        if (nodes_[node].claimed || (nodes_[node].read && !in_a_loop)) continue;
+        const Block part = block_round(node);
+        whole.add(part, 0, whole.height);
+        whole.height += part.height + kRoomForReturningWire;
+      }
+    }
+    return whole;
   }
-  Columns columns;
-  for (const int node : order) {
-    columns.resize(std::max(columns.size(), depth[node] + 1));
-    columns[depth[node]].push_back(node);
+
+ private:
+  struct Node {
+    std::vector<int> inputs, readers;  // without branches
+    int branch = -1;
+    bool read = false;
+    bool claimed = false;
+    size_t readers_placed = 0;
+    int depth = 0;  // columns before the last
+    int row = 0;
+  };
+
+  std::vector<int> claim_connected(int start) {
+    std::vector<int> group{start};
+    nodes_[start].claimed = true;
+    for (size_t next = 0; next < group.size(); ++next) {
+      for (const auto* neighbours : {&nodes_[group[next]].inputs, &nodes_[group[next]].readers}) {
+        for (const int other : *neighbours) {
+          if (!std::exchange(nodes_[other].claimed, true)) group.push_back(other);
+        }
+      }
+    }
+    std::ranges::sort(group);
+    return group;
   }
-  std::reverse(columns.begin(), columns.end());
-  return columns;
-}
+
+  // Walks upstream from the nodes that nothing reads, so that a source stands right beside its reader and a
+  // node's inputs are stacked in the order of its ports.
+  std::vector<std::vector<int>> columns_of(const std::vector<int>& group) {
+    std::vector<int> order;
+    std::ranges::copy_if(group, std::back_inserter(order),
+                         [this](int node) { return nodes_[node].readers.empty(); });
+    for (size_t next = 0; next < order.size(); ++next) {
+      for (const int index : nodes_[order[next]].inputs) {
+        Node& input = nodes_[index];
+        input.depth = std::max(input.depth, nodes_[order[next]].depth + 1);
+        if (++input.readers_placed == input.readers.size()) order.push_back(index);
+      }
+    }
+    std::ranges::copy_if(group, std::back_inserter(order), [this](int node) {
+      return nodes_[node].readers_placed < nodes_[node].readers.size();  // in a loop, or upstream of one
+    });
+    std::vector<std::vector<int>> columns;
+    for (const int index : order) {
+      Node& node = nodes_[index];
+      columns.resize(std::max<size_t>(columns.size(), node.depth + 1));
+      std::vector<int>& column = columns[node.depth];
+      node.row = node.readers.empty() ? 0 : nodes_[node.readers.front()].row;  // a chain runs straight
+      for (const int reader : node.readers) node.row = std::min(node.row, nodes_[reader].row);
+      if (!column.empty()) node.row = std::max(node.row, nodes_[column.back()].row + 1);
+      column.push_back(index);
+    }
+    std::ranges::reverse(columns);
+    return columns;
+  }
+
+  // A branch goes under its interleave's line, and ends in the column before it.
+  Block line_of(std::span<const std::vector<int>> columns) {
+    int first_row = nodes_[columns.front().front()].row;
+    int indent = 0;
+    std::vector<std::pair<int, Block>> branches;
+    for (int column = 0; column < std::ssize(columns); ++column) {
+      first_row = std::min(first_row, nodes_[columns[column].front()].row);
+      for (const int node : columns[column]) {
+        const int branch = nodes_[node].branch;
+        if (branch < 0 || nodes_[branch].claimed) continue;
+        indent = std::max(indent, branches.emplace_back(column, block_round(branch)).second.columns - column);
+      }
+    }
+    Block line{.columns = indent + static_cast<int>(columns.size())};
+    std::vector<double> bottoms(line.columns);
+    for (int column = 0; column < std::ssize(columns); ++column) {
+      for (const int node : columns[column]) {
+        const double top = (nodes_[node].row - first_row) * kRowPitch;
+        line.places.emplace_back(node, QPointF((indent + column) * kColumnPitch, top));
+        bottoms[indent + column] = top + kRowPitch;
+      }
+    }
+    for (const auto& [column, branch] : branches) {
+      const int first = indent + column - branch.columns;
+      const std::span under(bottoms.data() + first, branch.columns + 1);
+      const double top = std::ranges::max(under) + kZonePadding + kZoneTitleHeight;
+      line.add(branch, first, top);
+      std::ranges::fill(under, top + branch.height + kZonePadding);
+    }
+    line.height = std::ranges::max(bottoms);
+    return line;
+  }
+
+  Block block_round(int node) {
+    const std::vector<std::vector<int>> columns = columns_of(claim_connected(node));
+    Block block;
+    for (size_t first = 0; first < columns.size(); first += per_line_) {
+      if (first > 0) block.height += kRoomForReturningWire;
+      const Block line =
+          line_of(std::span(columns).subspan(first, std::min(per_line_, columns.size() - first)));
+      block.add(line, 0, block.height);
+      block.height += line.height;
+    }
+    return block;
+  }
+
+  std::vector<Node> nodes_;
+  size_t per_line_;
+};
 
 }  // namespace
 
 Placement arrange(const std::vector<std::string>& ids, const std::vector<Wire>& wires) {
-  std::map<std::string, int> index;
-  for (const std::string& id : ids) index.emplace(id, index.size());
-  std::vector<std::vector<int>> inputs(ids.size());
-  for (const Wire& wire : wires) {
-    if (index.contains(wire.from) && index.contains(wire.to)) {
-      inputs[index[wire.to]].push_back(index[wire.from]);
-    }
-  }
-  const Columns columns = columns_of(inputs);
-
-  constexpr double kRoomForReturningWire = 36;
-  const size_t per_line = std::max<size_t>(4, std::lround(std::sqrt(ids.size())));
   Placement placement;
-  double top = 0;
-  for (size_t first = 0; first < columns.size(); first += per_line) {
-    size_t rows = 0;
-    for (size_t column = first; column < std::min(first + per_line, columns.size()); ++column) {
-      rows = std::max(rows, columns[column].size());
-      for (size_t row = 0; row < columns[column].size(); ++row) {
-        placement[ids[columns[column][row]]] = {(column - first) * kColumnPitch, top + row * kRowPitch};
-      }
-    }
-    top += rows * kRowPitch + kRoomForReturningWire;
-  }
+  for (const auto& [node, place] : Arranger(ids, wires).all().places) placement[ids[node]] = place;
   return placement;
 }
 

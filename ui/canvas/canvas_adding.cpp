@@ -1,0 +1,178 @@
+// The ways in which nodes and notes come onto the canvas: the palette, the search, and dropped data.
+#include <QDropEvent>
+#include <QFileInfo>
+#include <QMimeData>
+#include <cmath>
+
+#include "ui/canvas/callouts.h"
+#include "ui/canvas/canvas.h"
+#include "ui/canvas/palette.h"
+#include "ui/canvas/popups.h"
+#include "ui/document/commands.h"
+#include "ui/document/notes.h"
+#include "ui/style/text.h"
+
+namespace headrace::ui {
+namespace {
+
+bool reads_a_node(const NodeDescriptor& descriptor) { return main_port(descriptor) != nullptr; }
+
+}  // namespace
+
+QPointF Canvas::level_with_neighbours(QPointF corner) const {
+  for (const Card& card : scene_.cards()) {
+    if (std::abs(card.rect.top() - corner.y()) < 16) return {corner.x(), card.rect.top()};
+  }
+  return corner;
+}
+
+void Canvas::hover_node(const NodeDescriptor& descriptor, QPoint point) {
+  overlay_ = {};
+  if (const QPoint here = mapFromGlobal(point); rect().contains(here)) {
+    overlay_.ghost = Card::of_type(descriptor, to_scene(here));
+    overlay_.ghost->rect.moveTopLeft(level_with_neighbours(overlay_.ghost->rect.topLeft()));
+    overlay_.lit_wire = wire_to_splice(scene_, &descriptor, to_scene(here));
+  }
+  update();
+}
+
+void Canvas::drop_node(const NodeDescriptor& descriptor, QPoint point) {
+  design_.finish_typing();
+  hover_node(descriptor, point);
+  const Overlay dropped = std::exchange(overlay_, {});
+  if (!dropped.ghost) return;
+  // A splice may push others out of sight.
+  fitting_ = dropped.lit_wire && visible().contains(scene_.bounds(false));
+  setFocus();
+  add_node(design_, descriptor, dropped.ghost->rect.topLeft(), dropped.lit_wire);
+}
+
+void Canvas::append(const NodeDescriptor& descriptor) {
+  const bool all_in_view = visible().contains(scene_.bounds(false));
+  append_node(design_, descriptor, to_scene({40, 40}));
+  if (all_in_view && !visible().contains(scene_.bounds(false))) fit();
+  reveal_selection();
+}
+
+void Canvas::search_nodes() { offer_nodes({}, pointer()); }
+
+void Canvas::search_next_node() {
+  const std::string id = design_.selected_node();
+  const NodeDescriptor* selected = design_.descriptor_of(id);
+  Palette::Filter fits;
+  if (!id.empty()) fits = selected && selected->is_consumer() ? is_stage : reads_a_node;
+  connect(Palette::pop_up(design_.catalogue(), this, beside_selection(), fits), &Palette::chosen, this,
+          [this](const NodeDescriptor* descriptor) { append(*descriptor); });
+}
+
+void Canvas::offer_nodes(const std::optional<Wire>& wire, QPointF point) {
+  const bool reads = wire && !wire->from.empty();
+  const bool gives = wire && !wire->to.empty();
+  auto* search =
+      Palette::pop_up(design_.catalogue(), this, mapToGlobal(from_scene(point)),
+                      [reads, gives](const NodeDescriptor& descriptor) {
+                        return (!reads || reads_a_node(descriptor)) && !(gives && descriptor.is_consumer());
+                      });
+  connect(&design_, &Design::changed, search, &QWidget::close);  // the wire may be gone
+  const double share_to_the_left = reads == gives ? 0.5 : reads ? 0 : 1;
+  const QPointF corner = point - QPointF(kCardSize.width() * share_to_the_left, kCardSize.height() / 2);
+  connect(search, &Palette::chosen, this, [=, this](const NodeDescriptor* descriptor) {
+    fitting_ = reads && gives && visible().contains(scene_.bounds(false));
+    add_node(design_, *descriptor, level_with_neighbours(corner), wire);
+    reveal_selection();
+  });
+}
+
+void Canvas::edit_note() {
+  design_.finish_typing();
+  const Card* card = scene_.card(design_.selected_node());
+  const Sticky* sticky = notes_.size() == 1 ? scene_.sticky(*notes_.begin()) : nullptr;
+  const QString old_text = card ? card->note : sticky ? sticky->text.trimmed() : QString();
+  const QPointF place = card ? card->rect.topLeft() : sticky ? sticky->rect.topLeft() : pointer();
+  const QSize size(kStickyWidth + 24, 104);
+  const QRect where(from_scene(place) - QPoint(0, card ? size.height() + 8 : 0), size);
+  const std::string id = card ? card->id : "";
+  const std::string key = sticky ? sticky->key : unused_note_key(design_.document());
+  note_editor_ = open_note_editor(this, where, old_text, [=, this](const QString& text) {
+    if (text == old_text) return;
+    if (id.empty()) hold_view();
+    design_.edit("note", [&](Document& document) {
+      if (id.empty()) {
+        write_note(document, {key, place, text.toStdString()});
+      } else if (document.node(id)) {
+        document.set_parameter(id, "note", text.isEmpty() ? Value() : Value::scalar(text.toStdString()));
+      }
+    });
+  });
+}
+
+QStringList Canvas::data_paths(const QMimeData& dragged) {
+  QStringList paths;
+  for (const QUrl& url : dragged.urls()) {
+    if (url.isLocalFile()) paths << url.toLocalFile();
+  }
+  if (paths.empty()) return {};
+  const QFileInfo first(paths.front());
+  const QString suffix = first.suffix().toLower();
+  const bool opens = suffix == "yaml" || suffix == "yml" || (suffix == "json" && paths.size() == 1);
+  return opens && !first.isDir() ? QStringList() : paths;
+}
+
+void Canvas::add_sources(const QStringList& paths, std::optional<QPointF> corner) {
+  dropped_paths_ += paths;  // an earlier drop that is still being looked into starts again with this one
+  std::vector<std::string> names;
+  for (const QString& path : dropped_paths_) names.push_back(path.toStdString());
+  const auto finish = [this, corner](const std::vector<ProposedSource>& sources, QString refusal) {
+    dropped_paths_.clear();
+    update();
+    try {
+      if (corner && !scene_.cards().empty()) hold_view();
+      if (refusal.isEmpty()) ui::add_sources(design_, sources, corner.value_or(to_scene({40, 40})));
+    } catch (const Error& error) {
+      refusal = error.what();
+    }
+    if (!refusal.isEmpty()) return show_error(this, "That could not be made a source.", refusal);
+    setFocus();
+    reveal_selection();
+  };
+  dropping_.start([names, base = design_.document().directory(), finish](const std::stop_token& stop,
+                                                                         const Background::Reply& reply) {
+    try {
+      reply([finish, sources = propose_sources(names, base, stop)] { finish(sources, {}); });
+    } catch (const Error& error) {
+      reply([finish, refusal = QString(error.what())] { finish({}, refusal); });
+    } catch (const Cancelled&) {
+    }
+  });
+  update();
+}
+
+void Canvas::dragEnterEvent(QDragEnterEvent* event) { dragMoveEvent(event); }
+
+void Canvas::dragMoveEvent(QDragMoveEvent* event) {
+  const QStringList paths = data_paths(*event->mimeData());
+  if (paths.empty()) return event->ignore();
+  // Never a move, after which a file manager would delete the data.
+  event->setDropAction(Qt::CopyAction);
+  event->accept();
+  const NodeDescriptor source{.type = "source"};
+  hover_node(source, mapToGlobal(event->position().toPoint()));
+  if (overlay_.ghost) overlay_.ghost->summary = QFileInfo(paths.front()).fileName();
+}
+
+void Canvas::dragLeaveEvent(QDragLeaveEvent* /*event*/) {
+  overlay_ = {};
+  update();
+}
+
+void Canvas::dropEvent(QDropEvent* event) {
+  const QStringList paths = data_paths(*event->mimeData());
+  if (paths.empty()) return event->ignore();
+  event->setDropAction(Qt::CopyAction);
+  event->accept();
+  overlay_ = {};
+  const QPointF half(kCardSize.width() / 2, kCardSize.height() / 2);
+  add_sources(paths, level_with_neighbours(to_scene(event->position()) - half));
+}
+
+}  // namespace headrace::ui

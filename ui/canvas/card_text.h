@@ -1,0 +1,24 @@
+#pragma once
+
+#include "ui/canvas/scene.h"
+
+namespace headrace::ui {
+
+// What a card says under its name.
+struct CardText {
+  QString summary;  // "parallel calls: auto → 2"
+  bool summary_warns = false;
+  QString amount;  // "250 elements", or after a run "1.90 ms each"
+  QString state;   // "busy 97%", "starved 62%" or "blocked 80%": whichever it was most
+  QString buffer;  // "buffer 3/4"
+  double buffer_fill = 0;
+  QString memory;  // "≈ 12 MiB", or after a run "12 MiB"
+};
+
+// During a run a buffer is shown as it is now; afterwards, as it was on average.
+CardText text_of(const Card& card);
+
+// All that is known of a card and its wires, a fact to a line: for its tooltip and for screen readers.
+QString describe(const Card& card, const Scene& scene);
+
+}  // namespace headrace::ui

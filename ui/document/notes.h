@@ -1,0 +1,23 @@
+#pragma once
+
+#include <QPointF>
+
+#include "pipeline/document.h"
+
+namespace headrace::ui {
+
+// A note that belongs to no node. It is kept in the file's `layout`, which no release reads for a result, as
+// `note 1: {at: [0, 0], text: ...}`.
+struct FreeNote {
+  std::string key;
+  QPointF place;
+  std::string text;
+};
+
+std::vector<FreeNote> free_notes(const Document& document);
+// A key that no note or node has.
+std::string unused_note_key(const Document& document);
+// One with no text is removed.
+void write_note(Document& document, const FreeNote& note);
+
+}  // namespace headrace::ui

@@ -1,0 +1,93 @@
+#include "ui/document/spacing.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "ui/document/branches.h"
+
+namespace headrace::ui {
+namespace {
+
+// Nothing for a node that this edit has added and not yet placed.
+std::optional<QPointF> place_of(const Design& design, const Document& document, const std::string& id) {
+  if (const auto point = document.position(id)) return QPointF(point->x, point->y);
+  return design.document().node(id) ? std::optional(design.position_of(id)) : std::nullopt;
+}
+
+template <typename Test>
+void push(const Design& design, Document& document, double by, Test is_in_the_way) {
+  for (const std::string& id : document.node_ids()) {
+    const std::optional<QPointF> place = place_of(design, document, id);
+    if (place && by != 0 && is_in_the_way(id, *place)) put(document, id, *place + QPointF(by, 0));
+  }
+}
+
+}  // namespace
+
+void put(Document& document, const std::string& id, QPointF place) {
+  document.set_position(id, CanvasPoint{place.x(), place.y()});
+}
+
+QPointF way_to_free_space(const Design& design, const Document& document, const QRectF& area,
+                          const std::string& except) {
+  std::vector<QRectF> cards;
+  for (const std::string& id : document.node_ids()) {
+    if (const auto place = place_of(design, document, id); place && id != except)
+      cards.emplace_back(*place, kCardSize);
+  }
+  QPointF way;
+  while (
+      std::ranges::any_of(cards, [&](const QRectF& card) { return card.intersects(area.translated(way)); })) {
+    way.ry() += kRowPitch * 4 / 3;
+  }
+  return way;
+}
+
+void seat_in_wire(const Design& design, Document& document, const std::string& id, QPointF place,
+                  const Wire& wire) {
+  const QPointF from = place_of(design, document, wire.from).value_or(place);
+  const QPointF to = place_of(design, document, wire.to).value_or(place);
+  const auto level = [](QPointF one, QPointF other) {
+    return std::abs(one.y() - other.y()) < kCardSize.height();
+  };
+  if (is_branch(wire) && from.x() < to.x() && !level(from, to)) {
+    // A branch grows to the left, so that it still ends before its interleave.
+    place = {std::min(from.x() + kColumnPitch, std::max(from.x(), to.x() - kColumnPitch)), from.y()};
+    const std::set<std::string> branch = upstream_of(wire.from, wires_of(document, design.catalogue()));
+    push(design, document, place.x() - kColumnPitch - from.x(),
+         [&branch](const std::string& other, QPointF) { return branch.contains(other); });
+  } else if (from.x() < to.x() && level(place, to)) {
+    place = {std::max(place.x(), from.x() + kColumnPitch), to.y()};
+    push(design, document, std::max(0.0, place.x() + kColumnPitch - to.x()),
+         [&](const std::string&, QPointF at) { return at.x() >= to.x() && level(at, to); });
+  }
+  put(document, id, place + way_to_free_space(design, document, {place, kCardSize}, id));
+}
+
+void seat_new_stages(const Design& design, Document& document) {
+  std::vector<std::string> unseated = document.node_ids();
+  const auto seated = [&](const std::string& id) { return place_of(design, document, id).has_value(); };
+  // A design with no layout is arranged afresh instead.
+  if (!std::ranges::any_of(unseated,
+                           [&](const std::string& id) { return document.position(id).has_value(); }))
+    return;
+  std::erase_if(unseated, seated);
+  if (unseated.empty()) return;
+  const std::vector<Wire> wires = wires_of(document, design.catalogue());
+  const auto seat = [&](const std::string& id) {
+    const auto input = std::ranges::find(wires, id, &Wire::to);
+    if (input == wires.end() || !seated(input->from)) return false;
+    Wire whole = *input;
+    for (size_t step = 0; step < wires.size() && !seated(whole.to); ++step) {
+      const auto onward = std::ranges::find(wires, whole.to, &Wire::from);
+      if (onward == wires.end()) break;
+      whole = {input->from, onward->to, onward->port};
+    }
+    seat_in_wire(design, document, id, *place_of(design, document, input->from) + QPointF(kColumnPitch, 0),
+                 whole);
+    return true;
+  };
+  for (bool progress = true; progress;) progress = std::erase_if(unseated, seat) > 0;
+}
+
+}  // namespace headrace::ui

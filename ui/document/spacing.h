@@ -1,0 +1,23 @@
+#pragma once
+
+#include <QRectF>
+
+#include "ui/document/design.h"
+
+// Finding places for nodes among those that have one. `document` is the design's, in the middle of an edit.
+namespace headrace::ui {
+
+void put(Document& document, const std::string& id, QPointF place);
+
+// Goes down from `area` until it covers no card other than `except`, and returns how far that is.
+QPointF way_to_free_space(const Design& design, const Document& document, const QRectF& area,
+                          const std::string& except = {});
+
+// Puts a node that was spliced into `wire` at about `place`, and pushes the rest of the row along if it must.
+void seat_in_wire(const Design& design, Document& document, const std::string& id, QPointF place,
+                  const Wire& wire);
+
+// Gives places to the stages that an edit has added without any, as an applied fix does.
+void seat_new_stages(const Design& design, Document& document);
+
+}  // namespace headrace::ui
