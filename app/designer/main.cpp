@@ -5,6 +5,7 @@
 #include <memory>
 
 #include "nodes/catalogue.h"
+#include "recording/watching.h"
 #include "ui/style/theme.h"
 #include "ui/window/main_window.h"
 
@@ -25,7 +26,9 @@ int main(int argc, char** argv) {
   parser.addHelpOption();
   parser.addVersionOption();
   parser.addOption({"run", "Run FILE as soon as it is open."});
-  parser.addPositionalArgument("FILE", "The pipeline file to open.", "[FILE]");
+  parser.addOption(
+      {"watch", "Watch the newest job that allows it; or, if FILE is a job's socket, that one."});
+  parser.addPositionalArgument("FILE", "The pipeline file, or the trace, to open.", "[FILE]");
   if (!parser.parse(QApplication::arguments())) {
     std::fprintf(stderr, "%s See --help.\n", qPrintable(parser.errorText()));
     return 2;
@@ -37,6 +40,19 @@ int main(int argc, char** argv) {
     return 2;
   }
 
+  std::vector<headrace::WatchedJob> jobs;
+  if (parser.isSet("watch")) {
+    jobs = files.empty()
+               ? headrace::watched_jobs()
+               : std::vector{headrace::WatchedJob{files.first().toStdString(), files.first().toStdString()}};
+    if (jobs.empty()) {
+      std::fputs(
+          "there is no job to watch. Start one with headrace run --watch, or with watch=True in Python.\n",
+          stderr);
+      return 1;
+    }
+  }
+
   if (!has_display) {
     std::fputs("there is no display to open a window on. To run a pipeline here, use headrace run FILE.\n",
                stderr);
@@ -45,7 +61,12 @@ int main(int argc, char** argv) {
 
   headrace::ui::apply_theme();
   headrace::ui::MainWindow window(headrace::builtin_catalogue());
+  if (files.empty() && jobs.empty()) window.show_welcome();
   window.show();
-  if (!files.empty() && window.open(files.first()) && parser.isSet("run")) window.run();
+  if (!jobs.empty()) {
+    window.watch(jobs.front());
+  } else if (!files.empty() && window.open(files.first()) && parser.isSet("run")) {
+    window.run();
+  }
   return QApplication::exec();
 }

@@ -37,12 +37,17 @@ QLineEdit[role=title]:hover { border-color: @line; }
 QLineEdit[wrong=true] { border-color: @error; }
 QLineEdit:focus, QLineEdit[role=title]:focus, QPlainTextEdit:focus { border-color: @accent; }
 QPlainTextEdit[readOnly=true] { border: none; background: @panel; }
+QPlainTextEdit[role=boxed] { border: 1px solid @line; background: @canvas; }
 QCheckBox::indicator { width: 8px; height: 8px; border: 4px solid @line; border-radius: 4px; background: @canvas; }
 QCheckBox::indicator:checked { border-color: @accent; background: @text; }
 QPushButton { background: @line; border: 1px solid @line; border-radius: 5px; padding: 5px 14px; }
 QPushButton:hover, QPushButton:focus { border-color: @accent; }
+QPushButton:disabled { color: @muted; }
+QPushButton[role=primary] { background: @accent; color: @on_colour; font-weight: bold; border-color: @accent; }
 QPushButton[role=run] { background: @good; color: @on_colour; font-weight: bold; border-color: @good; }
 QPushButton[role=stop] { background: @error; color: @on_colour; font-weight: bold; border-color: @error; }
+QPushButton[role=primary]:focus, QPushButton[role=run]:focus, QPushButton[role=stop]:focus { border-color: @text; }
+QToolButton:disabled { color: @wire; }
 QToolButton { border: none; border-radius: 4px; padding: 3px 5px; color: @muted; }
 QToolButton:hover, QToolButton:focus, QToolButton:checked { background: @line; color: @text; }
 QToolButton::menu-indicator { image: none; }
@@ -54,7 +59,7 @@ QMessageBox QLabel { padding: 8px 4px; }
 QSplitter::handle { background: @line; }
 QListWidget, QTreeWidget, QScrollArea { background: @panel; border: none; outline: none; }
 QTreeWidget, headrace--ui--ProblemList { padding: 4px 10px; }
-headrace--ui--Palette[role=popup] { background: @panel; border: 1px solid @wire; }
+headrace--ui--Palette[role=popup], headrace--ui--CommandSearch { background: @panel; border: 1px solid @wire; }
 QListWidget::item, QTreeWidget::item { padding: 3px 4px; border: none; }
 QListWidget::item:hover:enabled, QTreeWidget::item:hover { background: @card; }
 QListWidget::item:selected, QTreeWidget::item:selected { background: @line; color: @text; }
@@ -178,18 +183,28 @@ void on_theme_change(QObject* owner, std::function<void()> refresh) {
   QObject::connect(&announcer(), &QObject::objectNameChanged, owner, std::move(refresh));
 }
 
+// Chosen so that the families stay apart with any one kind of cone missing, and so mostly by lightness.
 QColor family_colour(NodeFamily family, int shade) {
-  static constexpr std::array<std::array<QRgb, kShadesPerFamily>, 6> kShades{{
-      {0x56a8f5, 0xa5d8ff, 0x4a7be0, 0x6fc6e0},
-      {0xf2a93b, 0xf7dc7a, 0xe8804a, 0xc9a66b},
-      {0xa78bfa, 0xd6c5ff, 0x8468e0, 0xc47de8},
-      {0x38c2ad, 0x9be8dc, 0x2a968f, 0x6fb8a8},
-      {0xe879b9, 0xf9bcdc, 0xc4569b, 0xd996a8},
-      {0x74c865, 0xb7e59a, 0x4f9e55, 0xa3bd4f},
+  using Shades = std::array<std::array<QRgb, kShadesPerFamily>, 6>;
+  static constexpr Shades kOnDark{{
+      {0x23beff, 0xa5d3fe, 0x6bb2ce, 0x95c5e7},
+      {0xe88a12, 0xd3ba86, 0xc47754, 0xc39e4d},
+      {0x9c67d9, 0xa285fc, 0xaf75d1, 0x8f9ce4},
+      {0x0a9d7f, 0x4afafe, 0xa2f2d1, 0x47e1d0},
+      {0xfd80c5, 0xffb9c2, 0xb068aa, 0xe46b99},
+      {0xc9f066, 0xb3ce39, 0xa6ac81, 0xcdd978},
   }};
-  const auto& shades = kShades[static_cast<size_t>(family) % kShades.size()];
-  const QColor colour = shades[shade % shades.size()];
-  return theme().dark ? colour : colour.darker(135);
+  static constexpr Shades kOnLight{{
+      {0x144687, 0x798cb4, 0x6883c1, 0x466887},
+      {0xb78013, 0x5c4300, 0xa46f09, 0x64522b},
+      {0x8f59c9, 0xa16ee0, 0x5736a6, 0x7448b8},
+      {0x2f8a83, 0x0da482, 0x29615b, 0x297d7d},
+      {0x84014b, 0x8e4365, 0x721c6e, 0xa947a3},
+      {0x526802, 0x667a45, 0x76865c, 0x8a9255},
+  }};
+  const Shades& all = theme().dark ? kOnDark : kOnLight;
+  const auto& shades = all[static_cast<size_t>(family) % all.size()];
+  return shades[shade % shades.size()];
 }
 
 QColor mix(const QColor& base, const QColor& tint, double share) {

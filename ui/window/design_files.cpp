@@ -1,15 +1,17 @@
 #include "ui/window/design_files.h"
 
 #include <QFileDialog>
+#include <QFileSystemWatcher>
 #include <QLocale>
 #include <QMessageBox>
 #include <QPushButton>
 #include <QSettings>
+#include <QTimer>
 
+#include "profile/trace_export.h"
 #include "ui/document/design.h"
 #include "ui/document/examples.h"
 #include "ui/style/text.h"
-#include "ui/style/theme.h"
 #include "ui/window/banner.h"
 
 namespace headrace::ui {
@@ -18,17 +20,37 @@ namespace {
 constexpr const char* kFileTypes = "Pipelines (*.yaml *.yml *.json);;All files (*)";
 constexpr const char* kRecentKey = "recent_files";
 
-void remember(const QString& path) {
-  QStringList recent = DesignFiles::recent_files();
-  recent.removeAll(path);
-  recent.prepend(path);
-  QSettings().setValue(kRecentKey, recent.mid(0, 8));
+bool is_as_on_disk(const Document& copy) {
+  try {
+    // A trace can name any path, and opening one reaches no network.
+    return copy.path().is_absolute() && Document::load(copy.path()).to_text() == copy.to_text();
+  } catch (const Error&) {
+    return false;
+  }
 }
 
 }  // namespace
 
-DesignFiles::DesignFiles(Design& design, Banner& offer, QWidget* window)
-    : design_(design), offer_(offer), window_(window), recovery_(design) {
+DesignFiles::DesignFiles(Design& design, Banner& offer, Banner& conflict, QWidget* window)
+    : design_(design),
+      offer_(offer),
+      conflict_(conflict),
+      watcher_(new QFileSystemWatcher(this)),
+      window_(window),
+      recovery_(design) {
+  conflict.hide();
+  connect(conflict.add_button("Reload"), &QPushButton::clicked, this,
+          [this] { load(qstring(design_.document().path().string())); });
+  connect(conflict.add_button("Keep mine"), &QPushButton::clicked, this, [this] {
+    in_step_at_ = QFileInfo(qstring(design_.document().path().string())).lastModified();
+    conflict_.hide();
+  });
+  connect(&design, &Design::replaced, &conflict, &Banner::hide);
+  connect(&design, &Design::replaced, this, &DesignFiles::watch_file);
+  // After a pause, in which the other program finishes writing.
+  connect(watcher_, &QFileSystemWatcher::fileChanged, this,
+          [this] { QTimer::singleShot(250, this, &DesignFiles::reload_if_changed); });
+
   connect(offer.add_button("Restore"), &QPushButton::clicked, this, [this] {
     if (!may_replace()) return;
     recovery_.restore(*orphan_);
@@ -56,8 +78,15 @@ void DesignFiles::offer_next_orphan() {
   orphan_ = recovery_.claim_orphan();
   if (!orphan_) return offer_.hide();
   offer_.show_message(
-      theme().accent, "Unsaved work was recovered.",
+      &Theme::accent, "Unsaved work was recovered.",
       orphan_->title + ", as it was at " + QLocale().toString(orphan_->written, QLocale::ShortFormat) + ".");
+}
+
+void DesignFiles::remember(const QString& path) {
+  QStringList recent = recent_files();
+  recent.removeAll(path);
+  recent.prepend(path);
+  QSettings().setValue(kRecentKey, recent.mid(0, 8));
 }
 
 QStringList DesignFiles::recent_files() { return QSettings().value(kRecentKey).toStringList(); }
@@ -88,14 +117,29 @@ bool DesignFiles::close() {
   return true;
 }
 
-void DesignFiles::choose_and_open() {
-  if (!may_replace()) return;
-  const QString path =
-      QFileDialog::getOpenFileName(window_, "Open a pipeline", starting_folder(), kFileTypes);
-  if (!path.isEmpty()) load(path);
+QString DesignFiles::choose_file() {
+  return QFileDialog::getOpenFileName(window_, "Open a pipeline or a trace", starting_folder(),
+                                      "Pipelines and traces (*.yaml *.yml *.json);;All files (*)");
 }
 
-bool DesignFiles::open(const QString& path) { return may_replace() && load(path); }
+bool DesignFiles::open_copy(const PipelineCopy& pipeline) {
+  const Document& current = design_.document();
+  if (current.path() == pipeline.path && current.to_text() == pipeline.text) return true;
+  if (!may_replace()) return false;
+  Document copy;
+  try {
+    if (!pipeline.text.empty()) copy = Document::parse(pipeline.text, pipeline.path);
+    require_drawable(copy.node_ids().size());
+  } catch (const Error& error) {
+    show_error(window_, "The run is shown without its pipeline.", error.what());
+    copy = {};
+  }
+  if (is_as_on_disk(copy)) return load(qstring(pipeline.path));
+  move_document(copy, design_.catalogue(), {});
+  design_.reset(std::move(copy),
+                pipeline.text.empty() ? "" : QFileInfo(qstring(pipeline.path)).fileName() + " as it ran");
+  return true;
+}
 
 bool DesignFiles::load(const QString& path) {
   const QString absolute =
@@ -130,8 +174,24 @@ bool DesignFiles::changed_on_disk() const {
   return file.exists() && file.lastModified() > in_step_at_;
 }
 
+// Saving replaces the file, and the watch goes with the old one.
+void DesignFiles::watch_file() {
+  if (!watcher_->files().isEmpty()) watcher_->removePaths(watcher_->files());
+  const QString path = qstring(design_.document().path().string());
+  if (QFileInfo::exists(path)) watcher_->addPath(path);
+}
+
 void DesignFiles::reload_if_changed() {
-  if (design_.modified() || !changed_on_disk()) return;
+  watch_file();
+  if (!changed_on_disk()) return;
+  design_.finish_typing();
+  if (!design_.modified()) return reload();
+  conflict_.show_message(&Theme::warning, "Another program has changed " + design_.title() + ".",
+                         "Reloading drops the changes that you have made here.");
+  conflict_.show();
+}
+
+void DesignFiles::reload() {
   const QString path = qstring(design_.document().path().string());
   try {
     design_.reset(Document::load(path.toStdString()));
@@ -169,6 +229,8 @@ bool DesignFiles::save_to(const QString& path) {
     return false;
   }
   in_step_at_ = QFileInfo(path).lastModified();
+  conflict_.hide();
+  watch_file();
   remember(path);
   return true;
 }

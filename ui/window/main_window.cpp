@@ -7,20 +7,25 @@
 #include <QScreen>
 #include <QSettings>
 #include <QSplitter>
+#include <QStackedWidget>
 
+#include "recording/trace_import.h"
 #include "ui/canvas/canvas.h"
 #include "ui/canvas/palette.h"
-#include "ui/document/commands.h"
+#include "ui/export/export_dialog.h"
 #include "ui/inspector/inspector.h"
 #include "ui/inspector/node_page.h"
 #include "ui/preview/preview.h"
 #include "ui/run/run_panel.h"
-#include "ui/window/banner.h"
+#include "ui/style/text.h"
 #include "ui/window/design_files.h"
 #include "ui/window/top_bar.h"
+#include "ui/window/verdict_banner.h"
 
 namespace headrace::ui {
 namespace {
+
+constexpr const char* kRunPanelKey = "window/run_panel_share";
 
 QSplitter* split(const char* name, Qt::Orientation orientation, QWidget* first, QWidget* second,
                  const QList<int>& sizes) {
@@ -47,11 +52,13 @@ MainWindow::MainWindow(const Catalogue& catalogue)
     : design_(catalogue),
       checker_(design_),
       runner_(catalogue),
+      adviser_(design_, runner_),
       top_bar_(new TopBar(runner_)),
       palette_(new Palette(catalogue)),
       canvas_(new Canvas(design_, checker_, runner_)),
       inspector_(new Inspector(design_, checker_)),
-      run_panel_(new RunPanel(design_, checker_, runner_)) {
+      run_panel_(new RunPanel(design_, checker_, runner_)),
+      verdict_(new VerdictBanner(design_, checker_, runner_, adviser_)) {
   lay_out();
   add_menus();
   show_title();
@@ -67,7 +74,18 @@ MainWindow::MainWindow(const Catalogue& catalogue)
   connect(run_panel_, &RunPanel::problem_chosen, this, &MainWindow::go_to);
   connect(run_panel_, &RunPanel::tabBarClicked, this, &MainWindow::raise_run_panel);
   connect(&runner_, &Runner::state_changed, this, &MainWindow::follow_run);
-  connect(&design_, &Design::replaced, &runner_, &Runner::clear);
+  connect(run_panel_, &RunPanel::wants_room, this, &MainWindow::raise_run_panel);
+  connect(&runner_, &Runner::attached, this, &MainWindow::show_watched);
+  connect(verdict_, &VerdictBanner::fix_chosen, this, &MainWindow::apply_fix);
+  connect(verdict_, &VerdictBanner::comparison_wanted, run_panel_, &RunPanel::show_comparison);
+  connect(verdict_, &VerdictBanner::fix_wanted, this, [this] {
+    adviser_.measure();
+    runner_.stop();
+  });
+  connect(&design_, &Design::meaning_changed, this, &MainWindow::show_editor);
+  connect(&design_, &Design::replaced, this, [this] {
+    if (!opening_for_a_job_) runner_.clear();
+  });
   connect(&design_, &Design::file_state_changed, this, &MainWindow::show_title);
 }
 
@@ -81,10 +99,11 @@ MainWindow::~MainWindow() {
 void MainWindow::lay_out() {
   auto* recovery_offer = new Banner;
   recovery_offer->setObjectName("recovery");
+  auto* conflict = new Banner;
+  conflict->setObjectName("conflict");
   auto* middle = new QWidget;
   QVBoxLayout* column = stack(middle);
-  column->addWidget(recovery_offer);
-  column->addWidget(new VerdictBanner(design_, checker_, runner_));
+  column->addWidget(verdict_);
   column->addWidget(canvas_, 1);
   column->addWidget(new NoteBanner(design_));
 
@@ -101,10 +120,18 @@ void MainWindow::lay_out() {
   run_splitter_ = work;
   splitters_ = {editor, details, whole};
 
+  auto* welcome = new Welcome([this] { return welcome_choices(); });
+  connect(welcome, &Welcome::dismissed, this, &MainWindow::show_editor);
+  pages_ = new QStackedWidget;
+  pages_->addWidget(whole);
+  pages_->addWidget(welcome);
+
   QVBoxLayout* layout = stack(this);
   layout->addWidget(top_bar_);
-  layout->addWidget(whole, 1);
-  files_ = std::make_unique<DesignFiles>(design_, *recovery_offer, this);
+  layout->addWidget(recovery_offer);
+  layout->addWidget(conflict);
+  layout->addWidget(pages_, 1);
+  files_ = std::make_unique<DesignFiles>(design_, *recovery_offer, *conflict, this);
 
   const QSettings settings;
   if (!restoreGeometry(settings.value("window/geometry").toByteArray())) resize(size);
@@ -112,17 +139,99 @@ void MainWindow::lay_out() {
     splitter->restoreState(settings.value("window/" + splitter->objectName()).toByteArray());
 }
 
-bool MainWindow::open(const QString& path) { return files_->open(path); }
+void MainWindow::show_welcome() { pages_->setCurrentIndex(1); }
+
+void MainWindow::show_editor() {
+  if (pages_->currentIndex() == 0) return;
+  pages_->setCurrentIndex(0);
+  layout()->activate();  // what follows may need its sizes
+  pages_->layout()->activate();
+  canvas_->setFocus();
+}
+
+bool MainWindow::open(const QString& path) {
+  if (!looks_like_trace(path.toStdString())) return files_->open(path);
+  open_trace(path);
+  return true;
+}
+
+void MainWindow::choose_and_open() {
+  if (!files_->may_replace()) return;
+  const QString path = files_->choose_file();
+  if (path.isEmpty()) return;
+  looks_like_trace(path.toStdString()) ? open_trace(path) : static_cast<void>(files_->load(path));
+}
+
+void MainWindow::open_trace(const QString& path) {
+  setCursor(Qt::BusyCursor);
+  trace_reader_.start([this, path](const std::stop_token& /*stop*/, const Background::Reply& reply) {
+    try {
+      reply([this, path, recording = load_trace(path.toStdString())] {
+        unsetCursor();
+        if (!files_->open_copy(recording.pipeline)) return;
+        DesignFiles::remember(QFileInfo(path).absoluteFilePath());
+        show_editor();
+        raise_run_panel();
+        runner_.show(recording.profile);
+      });
+    } catch (const std::exception& error) {
+      reply([this, path, reason = QString(error.what())] {
+        unsetCursor();
+        show_error(this, QFileInfo(path).fileName() + " could not be opened.", reason);
+      });
+    }
+  });
+}
+
+void MainWindow::watch(const WatchedJob& job) {
+  show_editor();
+  raise_run_panel();
+  checker_.set_run_problem({});
+  runner_.watch(job);
+}
+
+void MainWindow::show_watched(const PipelineCopy& pipeline) {
+  opening_for_a_job_ = true;
+  const bool opened = files_->open_copy(pipeline);
+  opening_for_a_job_ = false;
+  opened ? adviser_.take_run_as_current() : runner_.clear();
+}
+
+void MainWindow::apply_fix(size_t fix) {
+  run_panel_->pin_baseline();
+  adviser_.apply(fix);
+  canvas_->fit();
+  run();
+}
+
+void MainWindow::open_export() {
+  design_.finish_typing();
+  delete findChild<ExportDialog*>();
+  const auto options = [this] {
+    CheckOptions chosen = run_options_;
+    chosen.allow_python = design_.python_allowed();
+    return chosen;
+  };
+  const auto table = [this] { return runner_.profile() ? run_panel_->node_table_csv() : ""; };
+  auto* dialog =
+      new ExportDialog(design_,
+                       {[this] { return files_->save(); }, options, [this] { return canvas_->picture(); },
+                        [this] { return run_panel_->charts_picture(); }, table},
+                       this);
+  dialog->show();
+}
 
 // The panel starts low, to leave room for drawing, and rises once it has something to show.
 void MainWindow::raise_run_panel() {
   if (run_panel_->height() > run_splitter_->height() / 4) return;
-  const int height = run_splitter_->height() * 0.45;
+  const int height =
+      run_splitter_->height() * std::clamp(QSettings().value(kRunPanelKey, 0.46).toDouble(), 0.26, 0.9);
   run_splitter_->setSizes({run_splitter_->height() - height, height});
   canvas_->fit();
 }
 
 void MainWindow::run() {
+  show_editor();
   raise_run_panel();
   design_.finish_typing();
   checker_.set_run_problem({});
@@ -169,17 +278,14 @@ void MainWindow::dragEnterEvent(QDragEnterEvent* event) {
 }
 
 void MainWindow::dropEvent(QDropEvent* event) {
+  const QStringList data = Canvas::data_paths(*event->mimeData());
   const QString path = event->mimeData()->urls().value(0).toLocalFile();
   // Later, so that a question does not hold up the program that the drag came from.
   QMetaObject::invokeMethod(
       this,
-      [this, path] {
-        if (QFileInfo(path).isDir()) {
-          add_folder_source(design_, path.toStdString(), canvas_->to_scene({40, 40}));
-          canvas_->reveal_selection();
-        } else {
-          open(path);
-        }
+      [this, data, path] {
+        show_editor();
+        data.isEmpty() ? static_cast<void>(open(path)) : static_cast<void>(canvas_->add_sources(data));
       },
       Qt::QueuedConnection);
 }
@@ -188,6 +294,8 @@ void MainWindow::closeEvent(QCloseEvent* event) {
   if (!files_->close()) return event->ignore();
   runner_.stop();  // it winds down after the window has gone
   QSettings settings;
+  const double share = 1.0 * run_panel_->height() / run_splitter_->height();
+  if (share > 0.25 && pages_->currentIndex() == 0) settings.setValue(kRunPanelKey, share);
   settings.setValue("window/geometry", saveGeometry());
   for (const QSplitter* splitter : splitters_)
     settings.setValue("window/" + splitter->objectName(), splitter->saveState());

@@ -6,9 +6,12 @@
 #include "ui/document/checker.h"
 #include "ui/document/design.h"
 #include "ui/run/runner.h"
+#include "ui/window/adviser.h"
+#include "ui/window/welcome.h"
 
 class QMenu;
 class QSplitter;
+class QStackedWidget;
 
 namespace headrace::ui {
 
@@ -18,6 +21,7 @@ class Inspector;
 class Palette;
 class RunPanel;
 class TopBar;
+class VerdictBanner;
 
 class MainWindow : public QWidget {
   Q_OBJECT
@@ -30,9 +34,12 @@ class MainWindow : public QWidget {
   const Checker& checker() const { return checker_; }
   const Runner& runner() const { return runner_; }
 
-  // False when it could not, which the user has been told.
+  void show_welcome();
+  // A pipeline file or a trace. False when it could not, which the user has been told; but a trace is read in
+  // the background, and tells of its faults later.
   bool open(const QString& path);
   void run();
+  void watch(const WatchedJob& job);
 
  protected:
   void closeEvent(QCloseEvent* event) override;
@@ -42,6 +49,12 @@ class MainWindow : public QWidget {
 
  private:
   void lay_out();
+  void show_editor();
+  void open_trace(const QString& path);
+  void show_watched(const PipelineCopy& pipeline);
+  void apply_fix(size_t fix);
+  void choose_and_open();
+  void open_export();
   void raise_run_panel();
   void follow_run();
   void go_to(const Problem& problem);
@@ -54,21 +67,32 @@ class MainWindow : public QWidget {
   void add_view_menu(QMenu& menu);
   void add_run_menu(QMenu& menu);
   void add_examples_menu(QMenu& menu);
+  void add_help_menu(QMenu& menu);
+  void add_theme_menu(QMenu& menu);
+  void search_commands();
+  std::vector<Command> recent_commands();
+  std::vector<Command> job_commands();
+  Welcome::Choices welcome_choices();
   void paste_text(const std::string& text);
 
   Design design_;
   Checker checker_;
   Runner runner_;
+  Adviser adviser_;
   CheckOptions run_options_;
+  bool opening_for_a_job_ = false;
 
   TopBar* top_bar_;
   Palette* palette_;
   Canvas* canvas_;
   Inspector* inspector_;
   RunPanel* run_panel_;
+  VerdictBanner* verdict_;
+  QStackedWidget* pages_ = nullptr;
   QSplitter* run_splitter_ = nullptr;
   std::vector<QSplitter*> splitters_;  // those whose places are remembered
   std::unique_ptr<DesignFiles> files_;
+  Background trace_reader_;
 };
 
 }  // namespace headrace::ui

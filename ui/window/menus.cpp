@@ -1,17 +1,25 @@
+#include <QActionGroup>
+#include <QDir>
+#include <QGuiApplication>
 #include <QMenu>
 #include <QMenuBar>
+#include <QMessageBox>
 #include <QUndoStack>
 
+#include "recording/watching.h"
 #include "ui/canvas/actions.h"
 #include "ui/canvas/canvas.h"
 #include "ui/canvas/palette.h"
 #include "ui/document/examples.h"
 #include "ui/inspector/inspector.h"
 #include "ui/inspector/node_page.h"
+#include "ui/run/run_panel.h"
 #include "ui/style/text.h"
 #include "ui/window/design_files.h"
 #include "ui/window/main_window.h"
+#include "ui/window/menu_text.h"
 #include "ui/window/top_bar.h"
+#include "ui/window/verdict_banner.h"
 
 namespace headrace::ui {
 namespace {
@@ -25,7 +33,30 @@ QAction* add(QMenu& menu, const QString& text, const QList<QKeySequence>& keys,
   return action;
 }
 
-QString literal(QString text) { return text.replace("&", "&&"); }
+QAction* add(QMenu& menu, const Command& command) {
+  return add(menu, menu_text(command.title), {}, command.act);
+}
+
+void add_heading(QMenu& menu, const QString& text) {
+  QAction* heading = menu.addAction(menu_text(text));
+  heading->setEnabled(false);
+  heading->setProperty("heading", true);
+}
+
+// It is filled each time that it opens.
+void add_list(QMenu& parent, const QString& title, const QString& if_empty,
+              const std::function<std::vector<Command>()>& commands) {
+  QMenu* menu = parent.addMenu(title);
+  QObject::connect(menu, &QMenu::aboutToShow, menu, [=] {
+    menu->clear();
+    for (const Command& command : commands()) add(*menu, command);
+    if (menu->isEmpty()) add_heading(*menu, if_empty);
+  });
+}
+
+QString from_home(const QString& path) {
+  return path.startsWith(QDir::homePath() + '/') ? '~' + path.mid(QDir::homePath().size()) : path;
+}
 
 }  // namespace
 
@@ -33,24 +64,28 @@ void MainWindow::add_menus() {
   QMenuBar& bar = top_bar_->menus();
   add_file_menu(*bar.addMenu("&File"));
   add_edit_menu(*bar.addMenu("&Edit"));
-  add_view_menu(*bar.addMenu("&View"));
+  QMenu& view = *bar.addMenu("&View");
+  add_view_menu(view);
+  view.addSeparator();
+  view.addMenu("&Timeline and charts")->addActions(run_panel_->view_actions());
+  add_theme_menu(*view.addMenu("T&heme"));
   add_run_menu(*bar.addMenu("&Run"));
   add_examples_menu(*bar.addMenu("E&xamples"));
+  add_help_menu(*bar.addMenu("&Help"));
+  for (const char* name : {"pin", "eager", "export"}) top_bar_->add_shortcut(bar.findChild<QAction*>(name));
 }
 
 void MainWindow::add_file_menu(QMenu& menu) {
   add(menu, "&New", {QKeySequence::New}, [this] { files_->create(); });
-  add(menu, "&Open…", {QKeySequence::Open}, [this] { files_->choose_and_open(); });
-  QMenu* recent = menu.addMenu("Open &recent");
-  connect(&menu, &QMenu::aboutToShow, this, [this, recent] {
-    recent->clear();
-    for (const QString& path : DesignFiles::recent_files())
-      add(*recent, literal(path), {}, [this, path] { open(path); });
-    recent->setEnabled(!recent->isEmpty());
-  });
+  add(menu, "&Open…", {QKeySequence::Open}, [this] { choose_and_open(); });
+  add_list(menu, "Open &recent", "No recent files", [this] { return recent_commands(); });
   menu.addSeparator();
   add(menu, "&Save", {QKeySequence::Save}, [this] { files_->save(); });
   add(menu, "Save &As…", {{"Ctrl+Shift+S"}}, [this] { files_->save_as(); });
+  QAction* exporting = add(menu, "&Export…", {{"Ctrl+E"}}, [this] { open_export(); });
+  exporting->setObjectName("export");
+  exporting->setIconText("Export…");
+  exporting->setToolTip("The command that runs it headless, a bundle, code, pictures and tables (Ctrl+E)");
   menu.addSeparator();
   add(menu, "&Quit", {{"Ctrl+Q"}}, [this] { close(); });
 }
@@ -75,10 +110,30 @@ void MainWindow::add_view_menu(QMenu& menu) { add_viewing_actions(menu, *canvas_
 
 void MainWindow::add_run_menu(QMenu& menu) {
   add(menu, "&Run or stop", {Qt::Key_F5, {"Ctrl+R"}}, [this] { runner_.busy() ? runner_.stop() : run(); });
+  add_list(menu, "&Watch a job", "None here was started with --watch or watch=True",
+           [this] { return job_commands(); });
+  menu.addSeparator();
+  menu.addActions(verdict_->button_actions());
+  menu.addSeparator();
+  QAction* pin = add(menu, "&Pin as baseline", {{"Ctrl+B"}}, [this] {
+    run_panel_->pin_baseline();
+    run_panel_->show_comparison();
+  });
+  QAction* forget = add(menu, "For&get the baseline", {}, [this] { run_panel_->clear_baseline(); });
+  pin->setObjectName("pin");
+  pin->setToolTip("Keep this run, to compare later ones with it (Ctrl+B)");
+  const auto enable = [this, pin, forget] {
+    pin->setEnabled(runner_.profile() != nullptr && !runner_.busy());
+    forget->setEnabled(run_panel_->has_baseline());
+  };
+  enable();
+  connect(&runner_, &Runner::state_changed, &menu, enable);
+  connect(run_panel_, &RunPanel::baseline_changed, &menu, enable);
   menu.addSeparator();
   QAction* eager = menu.addAction("&Eager functions");
   QAction* plain = menu.addAction("&No optimisation");
   eager->setObjectName("eager");
+  eager->setIconText("Eager");
   eager->setToolTip("Runs every statement as it is written, one element at a time.");
   plain->setToolTip("No rewrites, and one element at a time. The elements are the same.");
   menu.setToolTipsVisible(true);
@@ -88,25 +143,78 @@ void MainWindow::add_run_menu(QMenu& menu) {
     connect(action, &QAction::toggled, this, [this, eager, plain] {
       run_options_.eager = eager->isChecked();
       run_options_.optimize = !plain->isChecked();
-      QStringList modes;
-      if (run_options_.eager) modes << "eager";
-      if (!run_options_.optimize) modes << "no optimisation";
-      top_bar_->show_mode(modes.join(", "));
+      adviser_.set_automatic(!run_options_.eager && run_options_.optimize);
+      top_bar_->show_mode(run_options_.optimize ? "" : "no optimisation");
     });
   }
 }
 
 void MainWindow::add_examples_menu(QMenu& menu) {
   QString heading;
+  QMenu* group = &menu;
   for (const Example& example : load_examples()) {
-    if (std::exchange(heading, example.heading) != example.heading) {
-      menu.addSeparator();
-      menu.addAction(literal(heading.toUpper()))->setEnabled(false);
-    }
-    add(menu, literal(example.title), {}, [this, example] {
+    if (std::exchange(heading, example.heading) != example.heading) group = menu.addMenu(menu_text(heading));
+    add(*group, menu_text(example.title), {}, [this, example] {
       files_->open_example(example);
     })->setObjectName(example.name);
   }
+}
+
+void MainWindow::add_theme_menu(QMenu& menu) {
+  auto* group = new QActionGroup(&menu);
+  const std::pair<const char*, ThemeChoice> choices[] = {{"As the &system's", ThemeChoice::System},
+                                                         {"&Light", ThemeChoice::Light},
+                                                         {"&Dark", ThemeChoice::Dark}};
+  for (const auto& [title, choice] : choices) {
+    QAction* action = group->addAction(add(menu, title, {}, [choice = choice] { choose_theme(choice); }));
+    action->setCheckable(true);
+    action->setChecked(choice == theme_choice());
+  }
+}
+
+void MainWindow::add_help_menu(QMenu& menu) {
+  add(menu, "&Search commands and keys…", {{"Ctrl+K"}, {"Ctrl+Shift+P"}, Qt::Key_F3},
+      [this] { search_commands(); });
+  add(menu, "&Welcome page", {}, [this] { show_welcome(); });
+  add(menu, "&About Headrace", {}, [this] {
+    QMessageBox::about(this, "Headrace",
+                       "Headrace " + QGuiApplication::applicationVersion() +
+                           " designs, runs and explains the input pipelines that feed training.");
+  });
+}
+
+void MainWindow::search_commands() {
+  std::vector<Command> commands = commands_in(top_bar_->menus());
+  for (const NodeDescriptor& type : design_.catalogue().descriptors())
+    commands.push_back({qstring(type.title), "Add a node", {}, [this, &type] { canvas_->append(type); }});
+  for (const std::string& id : design_.document().node_ids())
+    commands.push_back({qstring(id), "Go to a node", {}, [this, id] { go_to({.node = id}); }});
+  new CommandSearch(std::move(commands), this);
+}
+
+std::vector<Command> MainWindow::recent_commands() {
+  std::vector<Command> commands;
+  for (const QString& path : DesignFiles::recent_files())
+    commands.push_back({from_home(path), "Recent", {}, [this, path] { open(path); }});
+  return commands;
+}
+
+std::vector<Command> MainWindow::job_commands() {
+  std::vector<Command> commands;
+  for (const WatchedJob& job : watched_jobs())
+    commands.push_back({qstring(job.title), "Running now", {}, [this, job] { watch(job); }});
+  return commands;
+}
+
+Welcome::Choices MainWindow::welcome_choices() {
+  Welcome::Choices choices{.own_work = job_commands()};
+  std::ranges::copy(recent_commands(), std::back_inserter(choices.own_work));
+  for (const Example& example : load_examples())
+    choices.examples.push_back(
+        {example.title, example.heading, {}, [this, example] { files_->open_example(example); }});
+  choices.starts = {{.title = "New pipeline", .act = [this] { files_->create(); }},
+                    {.title = "Open a pipeline or a trace…", .act = [this] { choose_and_open(); }}};
+  return choices;
 }
 
 }  // namespace headrace::ui

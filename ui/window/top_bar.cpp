@@ -6,6 +6,7 @@
 #include <QPainter>
 #include <QPushButton>
 #include <QStyle>
+#include <QToolButton>
 
 #include "core/text.h"
 #include "ui/run/runner.h"
@@ -22,6 +23,9 @@ double progress_of(const Report& report) {
 
 QString time_of(const Runner& runner) {
   const QString time = qstring(format_seconds(runner.report().seconds));
+  if (runner.origin() == Runner::Origin::Recorded) return "recorded, " + time;
+  if (runner.origin() == Runner::Origin::Watched && runner.state() != Runner::State::Done)
+    return (runner.busy() ? "watching, " : "watched for ") + time;
   if (runner.state() == Runner::State::Done) return "done in " + time;
   if (runner.state() == Runner::State::Failed) return "failed after " + time;
   return runner.busy() ? time : "stopped after " + time;
@@ -33,6 +37,7 @@ TopBar::TopBar(const Runner& runner)
     : runner_(runner),
       menus_(new QMenuBar),
       button_(new QPushButton),
+      shortcuts_(new QHBoxLayout),
       mode_(make_label({}, "warning")),
       figures_(make_label({})) {
   menus_->setNativeMenuBar(false);
@@ -50,6 +55,8 @@ TopBar::TopBar(const Runner& runner)
   layout->setSpacing(14);
   layout->addWidget(menus_);
   layout->addWidget(button_);
+  layout->addLayout(shortcuts_);
+  shortcuts_->setSpacing(4);
   layout->addWidget(mode_);
   layout->addWidget(figures_, 1);
 
@@ -59,14 +66,24 @@ TopBar::TopBar(const Runner& runner)
   show_state();
 }
 
+void TopBar::add_shortcut(QAction* action) {
+  auto* button = new QToolButton;
+  button->setDefaultAction(action);
+  button->setObjectName(action->iconText());
+  button->setFocusPolicy(Qt::TabFocus);
+  shortcuts_->addWidget(button);
+}
+
 void TopBar::show_mode(const QString& mode) { mode_->setText(mode); }
 
 QString TopBar::figures() const { return figures_->text(); }
 
 void TopBar::show_state() {
-  if (runner_.state() == Runner::State::Done)
-    seconds_before_ = std::exchange(last_seconds_, runner_.report().seconds);
+  const bool watching = runner_.busy() && runner_.origin() == Runner::Origin::Watched;
+  button_->setToolTip(watching ? "Stop watching; the job goes on (F5)" : "Run or stop (F5)");
+  button_->setAccessibleName(watching ? "Detach" : runner_.busy() ? "Stop" : "Run");
   button_->setText(runner_.state() == Runner::State::Stopping ? "Stopping"
+                   : watching                                 ? "Detach"
                    : runner_.busy()                           ? "■  Stop"
                                                               : "▶  Run");
   button_->setProperty("role", runner_.busy() ? "stop" : "run");
@@ -78,19 +95,27 @@ void TopBar::show_figures() {
   update();
   const Report& report = runner_.report();
   if (report.nodes.empty() || report.seconds <= 0) return figures_->clear();
-  QString time = time_of(runner_);
-  if (runner_.state() == Runner::State::Done && seconds_before_ > 0) {
-    time += " (last run " + qstring(format_seconds(seconds_before_)) + ")";
-  }
   const bool has_consumer = !report.nodes.back().info.id.empty();
-  const QStringList parts{
-      time, QString("epoch %1 of %2").arg(report.epoch).arg(report.planned_epochs),
+  QString epoch = "epoch " + QString::number(report.epoch);
+  if (report.planned_epochs != kEndless) epoch += " of " + QString::number(report.planned_epochs);
+  QStringList parts{
+      time_of(runner_), epoch,
       format_rate(report.elements / report.seconds) + (has_consumer ? " steps/s" : " elements/s"),
       "consumer waits " + percent(waiting_share(report)),
       runner_.busy() ? qstring(format_bytes(report.bytes))
                      : "peak " + qstring(format_bytes(report.peak_bytes))};
-  figures_->setText(parts.join("   ·   "));
+  if (report.elements == 0 && !runner_.busy()) parts.removeAt(2);
+  const QString gap = "  ·  ";
+  figures_->setToolTip(parts.join('\n'));
+  // A narrow window keeps the time and the waiting.
+  for (const int least_needed : {1, 3, 1}) {
+    if (fontMetrics().horizontalAdvance(parts.join(gap)) > figures_->width() && least_needed < parts.size())
+      parts.removeAt(least_needed);
+  }
+  figures_->setText(parts.join(gap));
 }
+
+void TopBar::resizeEvent(QResizeEvent* /*event*/) { show_figures(); }
 
 void TopBar::paintEvent(QPaintEvent* /*event*/) {
   QPainter painter(this);

@@ -2,6 +2,8 @@
 
 #include <QWidget>
 
+class QAction;
+class QHBoxLayout;
 class QLabel;
 class QMenuBar;
 class QPushButton;
@@ -18,6 +20,8 @@ class TopBar : public QWidget {
   explicit TopBar(const Runner& runner);
 
   QMenuBar& menus() { return *menus_; }
+  // As a button beside Run, which shows the action's icon text.
+  void add_shortcut(QAction* action);
   // Says beside the button that runs are not the usual kind.
   void show_mode(const QString& mode);
   QString figures() const;
@@ -27,6 +31,7 @@ class TopBar : public QWidget {
 
  protected:
   void paintEvent(QPaintEvent* event) override;
+  void resizeEvent(QResizeEvent* event) override;
 
  private:
   void show_state();
@@ -35,10 +40,9 @@ class TopBar : public QWidget {
   const Runner& runner_;
   QMenuBar* menus_;
   QPushButton* button_;
+  QHBoxLayout* shortcuts_;
   QLabel* mode_;
   QLabel* figures_;
-  double last_seconds_ = 0;  // of the latest run that finished
-  double seconds_before_ = 0;
 };
 
 }  // namespace headrace::ui

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <QFrame>
+#include <functional>
+#include <vector>
+
+class QLineEdit;
+class QMenuBar;
+class QTreeWidget;
+
+namespace headrace::ui {
+
+struct Command {
+  QString title;
+  QString place;  // "View", "Add a node"
+  QString keys;
+  std::function<void()> act;
+  bool enabled = true;
+};
+
+// Everything in the menus and their sub-menus, as it stands now.
+std::vector<Command> commands_in(const QMenuBar& menus);
+
+// A pop-up that finds a command by parts of its words. It deletes itself when it closes.
+class CommandSearch : public QFrame {
+  Q_OBJECT
+
+ public:
+  CommandSearch(std::vector<Command> commands, QWidget* window);
+
+ protected:
+  bool eventFilter(QObject* watched, QEvent* event) override;
+
+ private:
+  void fill();
+  void choose();
+
+  std::vector<Command> commands_;
+  QLineEdit* search_;
+  QTreeWidget* list_;
+};
+
+}  // namespace headrace::ui

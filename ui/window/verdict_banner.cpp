@@ -1,0 +1,216 @@
+#include "ui/window/verdict_banner.h"
+
+#include <QAction>
+#include <QMenu>
+#include <QPushButton>
+#include <algorithm>
+
+#include "core/text.h"
+#include "io/witness.h"
+#include "ui/document/checker.h"
+#include "ui/document/design.h"
+#include "ui/run/runner.h"
+#include "ui/style/text.h"
+#include "ui/window/adviser.h"
+#include "ui/window/menu_text.h"
+
+namespace headrace::ui {
+namespace {
+
+QString times(double ratio) {
+  return QString::number(ratio, 'f', ratio < 1.5 ? 2 : ratio < 20 ? 1 : 0) + "×";
+}
+
+// "about 1.9× as fast, with 12 MiB more memory"
+QString effect_of(const Advice& advice, const Fix& fix) {
+  const int64_t more = fix.peak_bytes - advice.peak_bytes;
+  const QString speed = "about " + times(advice.seconds / fix.seconds) + " as fast";
+  if (std::abs(more) < 1 << 20) return speed;
+  return speed + ", with " + qstring(format_bytes(std::abs(more))) + (more > 0 ? " more" : " less") +
+         " memory";
+}
+
+QString describe_fixes(const Advice& advice, size_t last) {
+  const Fix& fix = advice.fixes[last];
+  QString text = qstring(advice.fixes.front().summary);
+  text += last == 0
+              ? " Predicted: "
+              : " With " + qstring(count_of(static_cast<int64_t>(last), "more fix", "more fixes")) + ": ";
+  text += effect_of(advice, fix) + ".";
+  if (!fix.keeps_elements()) text += " It changes the elements: " + qstring(fix.changes) + ".";
+  return text;
+}
+
+}  // namespace
+
+VerdictBanner::VerdictBanner(Design& design, const Checker& checker, const Runner& runner,
+                             const Adviser& adviser)
+    : design_(design),
+      checker_(checker),
+      runner_(runner),
+      adviser_(adviser),
+      allow_network_(add_offer("Allow network", [&design] { design.allow_network(); })),
+      allow_python_(add_offer("Allow Python", [&design] { design.allow_python(); })),
+      compare_(add_offer("Compare", [this] { emit comparison_wanted(); })),
+      find_fix_(add_offer("Find a fix", [this] { emit fix_wanted(); })),
+      all_fixes_(add_offer("All fixes…",
+                           [this] {
+                             auto* menu = new QMenu(this);
+                             menu->setAttribute(Qt::WA_DeleteOnClose);
+                             list_fixes(*menu);
+                             menu->popup(
+                                 all_fixes_.button->mapToGlobal(all_fixes_.button->rect().bottomLeft()));
+                           })),
+      apply_(add_offer("Apply and run", [this] { emit fix_chosen(recommended_fix()); })) {
+  for (const Offer* offer : {&allow_network_, &allow_python_, &apply_})
+    offer->button->setProperty("role", "primary");
+  find_fix_.button->setToolTip("Stops the run, measures for a few seconds, and says which edits would help.");
+  apply_.button->setToolTip(
+      "Pins this run as the baseline, makes the edit, and runs again. Ctrl+Z undoes it.");
+  apply_.action->setShortcut({"Ctrl+Shift+A"});
+  connect(&checker, &Checker::changed, this, &VerdictBanner::refresh);
+  connect(&runner, &Runner::updated, this, &VerdictBanner::refresh);
+  connect(&runner, &Runner::state_changed, this, &VerdictBanner::refresh);
+  connect(&adviser, &Adviser::changed, this, &VerdictBanner::refresh);
+  refresh();
+}
+
+VerdictBanner::Offer VerdictBanner::add_offer(const QString& text, const std::function<void()>& act) {
+  const Offer offer{new QAction(text, this), add_button(text)};
+  connect(offer.action, &QAction::triggered, this, act);
+  connect(offer.button, &QPushButton::clicked, offer.action, &QAction::trigger);
+  return offer;
+}
+
+QList<QAction*> VerdictBanner::button_actions() const {
+  return {find_fix_.action, apply_.action, all_fixes_.action, allow_network_.action, allow_python_.action};
+}
+
+void VerdictBanner::refresh() {
+  const std::vector<const Offer*> offered = show_news();
+  for (const Offer* offer : {&allow_network_, &allow_python_, &compare_, &find_fix_, &all_fixes_, &apply_}) {
+    offer->action->setEnabled(std::ranges::count(offered, offer) > 0);
+    offer->button->setVisible(offer->action->isEnabled());
+  }
+}
+
+std::vector<const VerdictBanner::Offer*> VerdictBanner::show_news() {
+  const std::optional<Problem>& run_problem = checker_.run_problem();
+  if (runner_.busy() || (runner_.profile() && adviser_.run_is_current() && !run_problem))
+    return show_verdict();
+
+  const std::vector<Problem> problems = checker_.problems();
+  const auto remote = std::ranges::find_if(problems, needs_network);
+  if (remote != problems.end() && !design_.network_allowed()) {
+    show_message(&Theme::accent, "This pipeline reads from the network.", sentence_of(*remote));
+    return {&allow_network_};
+  }
+  const auto foreign = std::ranges::find_if(problems, needs_python);
+  if (foreign != problems.end() && !design_.python_allowed()) {
+    show_message(&Theme::accent, "This pipeline runs Python code, which can do anything that you can.",
+                 sentence_of(*foreign));
+    return {&allow_python_};
+  }
+  if (run_problem) {
+    const bool refused = runner_.state() == Runner::State::Refused;
+    const bool watched = runner_.origin() == Runner::Origin::Watched;
+    show_message(&Theme::error,
+                 refused   ? "The pipeline cannot run yet."
+                 : watched ? "The job cannot be watched."
+                           : "The run failed.",
+                 sentence_of(*run_problem));
+  } else {
+    show_readiness();
+  }
+  return {};
+}
+
+void VerdictBanner::show_readiness() {
+  const std::vector<Problem> problems = checker_.problems();
+  const auto errors =
+      std::ranges::count_if(problems, [](const Problem& each) { return each.kind != ProblemKind::Warning; });
+  if (errors > 0) {
+    show_message(&Theme::wire, qstring(count_of(errors, "thing")) + " to fix before it can run.",
+                 sentence_of(problems.front()));
+  } else if (design_.document().node_ids().empty()) {
+    show_message(&Theme::wire, "A new pipeline.", "Once it runs, this line tells you which node limits it.");
+  } else if (!problems.empty()) {
+    show_message(&Theme::warning, "Ready to run, with " + qstring(count_of(problems.size(), "warning")) + ".",
+                 sentence_of(problems.front()));
+  } else {
+    show_message(&Theme::wire, "Ready to run.",
+                 runner_.profile()
+                     ? "The figures shown are from before your last edit. Press Run (F5) for new ones."
+                     : "Press Run (F5) to see which node limits this pipeline.");
+  }
+}
+
+std::vector<const VerdictBanner::Offer*> VerdictBanner::show_verdict() {
+  const Report& report = runner_.report();
+  const bool watching = runner_.busy() && runner_.origin() == Runner::Origin::Watched;
+  if (report.verdict.empty()) {
+    show_message(
+        &Theme::wire,
+        watching         ? "Watching…"
+        : runner_.busy() ? "Running…"
+                         : "The run is over.",
+        runner_.busy() ? "Waiting for the first figures." : "Too little happened to tell what limits it.");
+    return {};
+  }
+
+  std::vector<const Offer*> offers;
+  QStringList details;
+  if (const auto& promise = adviser_.promise(); promise && report.elements > 0) {
+    details << "Predicted " + times(promise->speedup) + " as fast; measured " +
+                   times(report.elements / report.seconds / promise->rate_before) +
+                   (runner_.busy() ? " so far." : ".");
+    offers.push_back(&compare_);
+  }
+  const std::optional<Advice>& advice = adviser_.advice();
+  if (advice && !advice->fixes.empty()) {
+    details << describe_fixes(*advice, recommended_fix());
+    offers.push_back(&apply_);
+    if (advice->fixes.size() > 1) offers.push_back(&all_fixes_);
+  } else if (advice) {
+    details << "No edit was found that would help."
+            << qstring(advice->notes.empty() ? report.hint : advice->notes.front());
+  } else if (adviser_.measuring()) {
+    details << "Measuring what would help…";
+  } else if (!adviser_.failure().isEmpty()) {
+    details << "No fix could be looked for. " + adviser_.failure();
+  } else {
+    details << qstring(report.hint);
+    if (!input_keeps_up(report) && !watching && adviser_.run_is_current()) offers.push_back(&find_fix_);
+  }
+  show_message(input_keeps_up(report) ? &Theme::good : &Theme::warning, qstring(report.verdict),
+               details.join(' '));
+  return offers;
+}
+
+// All those that keep the elements; if there are none, the first.
+size_t VerdictBanner::recommended_fix() const {
+  const std::optional<Advice>& advice = adviser_.advice();
+  const Fix* last = advice ? advice->last_fix(false) : nullptr;
+  return last != nullptr ? last - advice->fixes.data() : 0;
+}
+
+void VerdictBanner::list_fixes(QMenu& menu) {
+  const std::optional<Advice>& advice = adviser_.advice();
+  if (!advice) return;
+  connect(&adviser_, &Adviser::changed, &menu, &QMenu::close);
+  menu.setToolTipsVisible(true);
+  menu.addAction("Each is applied with those above it")->setEnabled(false);
+  for (size_t index = 0; index < advice->fixes.size(); ++index) {
+    const Fix& fix = advice->fixes[index];
+    const QString summary =
+        menu.fontMetrics().elidedText(qstring(fix.summary).simplified(), Qt::ElideRight, 560);
+    QAction* action = menu.addAction(menu_text(summary) + '\t' + times(advice->seconds / fix.seconds) +
+                                     (fix.keeps_elements() ? "" : ", other elements"));
+    action->setToolTip(plain_tooltip(
+        qstring(fix.summary) + "\nThen " + effect_of(*advice, fix) + "." +
+        (fix.keeps_elements() ? "" : "\nIt changes the elements: " + qstring(fix.changes) + ".")));
+    connect(action, &QAction::triggered, this, [this, index] { emit fix_chosen(index); });
+  }
+}
+
+}  // namespace headrace::ui

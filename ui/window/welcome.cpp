@@ -1,0 +1,125 @@
+#include "ui/window/welcome.h"
+
+#include <QBoxLayout>
+#include <QKeyEvent>
+#include <QLabel>
+#include <QListWidget>
+#include <QPushButton>
+
+#include "ui/style/text.h"
+#include "ui/style/theme.h"
+
+namespace headrace::ui {
+
+Welcome::Welcome(std::function<Choices()> choices)
+    : choices_(std::move(choices)),
+      buttons_(new QWidget),
+      own_work_(make_list("Recent files and running jobs")),
+      examples_(make_list("Examples")) {
+  auto* logo = new QLabel;
+  logo->setPixmap(windowIcon().pixmap(QSize(56, 56), devicePixelRatio()));
+  QLabel* name = make_label("Headrace");
+  name->setFont(text_font(30, true));
+  auto* title = new QHBoxLayout;
+  title->setSpacing(16);
+  title->addWidget(logo);
+  title->addWidget(name, 1);
+
+  (new QVBoxLayout(buttons_))->setContentsMargins(0, 0, 0, 0);
+  auto* left = new QVBoxLayout;
+  left->setSpacing(14);
+  left->addLayout(title);
+  left->addWidget(
+      make_paragraph("Draw the pipeline that feeds your training, run it, and see what holds it back."));
+  left->addWidget(buttons_);
+  left->addWidget(make_paragraph(
+      "Or drop a folder of photos, a data file, a pipeline or a trace on this window.", "muted"));
+  left->addWidget(own_work_, 1);
+
+  auto* sheet = new QWidget;
+  sheet->setMaximumSize(940, 800);
+  auto* columns = new QHBoxLayout(sheet);
+  columns->setSpacing(56);
+  columns->addLayout(left, 1);
+  columns->addWidget(examples_, 1);
+  auto* page = new QHBoxLayout(this);
+  page->setContentsMargins(24, 16, 24, 12);
+  page->addWidget(sheet);
+  on_theme_change(this, [this] {
+    if (isVisible()) refresh();
+  });
+}
+
+QListWidget* Welcome::make_list(const QString& name) {
+  auto* list = new QListWidget;
+  list->setObjectName(name);
+  list->setAccessibleName(name);
+  list->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
+  list->setTextElideMode(Qt::ElideMiddle);
+  list->viewport()->setCursor(Qt::PointingHandCursor);
+  connect(list, &QListWidget::itemClicked, this, [this](const QListWidgetItem* item) {
+    const QVariant index = item->data(Qt::UserRole);
+    if (index.isValid()) std::function(acts_[index.toInt()])();
+  });
+  return list;
+}
+
+void Welcome::fill(QListWidget& list, const std::vector<Command>& commands) {
+  list.clear();
+  QString heading;
+  for (const Command& command : commands) {
+    if (std::exchange(heading, command.place) != command.place) {
+      auto* item = new QListWidgetItem(heading.toUpper(), &list);
+      item->setFlags(Qt::NoItemFlags);
+      item->setFont(text_font(10, true));
+      item->setTextAlignment(Qt::AlignLeft | Qt::AlignBottom);
+      item->setSizeHint({0, 32});
+    }
+    auto* item = new QListWidgetItem(command.title, &list);
+    item->setForeground(theme().accent);
+    item->setData(Qt::UserRole, static_cast<int>(acts_.size()));
+    acts_.push_back(command.act);
+  }
+}
+
+void Welcome::refresh() {
+  const Choices choices = choices_();
+  acts_.clear();
+  fill(*own_work_, choices.own_work);
+  fill(*examples_, choices.examples);
+  own_work_->setFocusPolicy(choices.own_work.empty() ? Qt::NoFocus : Qt::StrongFocus);
+  if (buttons_->layout()->count() > 0) return;
+  QWidget* previous = nullptr;
+  for (const Command& start : choices.starts) {
+    auto* button = new QPushButton(start.title);
+    button->setObjectName(start.title);
+    button->setMinimumHeight(36);
+    button->setAutoDefault(true);  // so that Enter presses it
+    if (previous == nullptr) button->setProperty("role", "primary");
+    connect(button, &QPushButton::clicked, this, start.act);
+    buttons_->layout()->addWidget(button);
+    if (previous != nullptr) setTabOrder(previous, button);
+    previous = button;
+  }
+  setTabOrder(previous, own_work_);
+  setTabOrder(own_work_, examples_);
+}
+
+void Welcome::showEvent(QShowEvent* /*event*/) {
+  refresh();
+  buttons_->findChild<QPushButton*>()->setFocus();
+}
+
+void Welcome::keyPressEvent(QKeyEvent* event) {
+  auto* list = qobject_cast<QListWidget*>(focusWidget());
+  if (event->key() == Qt::Key_Escape) {
+    emit dismissed();
+  } else if ((event->key() == Qt::Key_Return || event->key() == Qt::Key_Enter) && list &&
+             list->currentItem()) {
+    emit list->itemClicked(list->currentItem());
+  } else {
+    event->ignore();
+  }
+}
+
+}  // namespace headrace::ui
