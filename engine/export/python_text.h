@@ -1,0 +1,30 @@
+#pragma once
+
+#include <set>
+#include <string>
+#include <string_view>
+#include <vector>
+
+// Writing Python so that whatever a user typed stays text.
+namespace headrace {
+
+// Without their line ends.
+std::vector<std::string_view> lines_of(std::string_view text);
+
+// A str literal, or a bytes literal for what is not UTF-8.
+std::string python_string(std::string_view text);
+std::string python_float(double number);
+// One comment for each line of the text, each ending in a line break. It suits YAML too.
+std::string comment_lines(std::string_view text, int indent = 0);
+
+// The nearest identifier that Python reads as it is written.
+std::string python_name(std::string_view text);
+// The first of `name`, `name_2`, `name_3`, ... that is not taken, which it then is.
+std::string claim_name(std::set<std::string>& taken, const std::string& name);
+// The names in some code, outside strings and comments, but for attributes and keyword arguments.
+std::set<std::string> names_in(std::string_view code);
+
+// One statement, broken inside its brackets if it is long, and ending in a line break.
+std::string python_line(std::string_view statement, int indent = 0);
+
+}  // namespace headrace
