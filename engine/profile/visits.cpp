@@ -41,7 +41,11 @@ struct Stay {
   explicit operator bool() const { return call != nullptr || delivery != nullptr; }
   double arrived() const { return call != nullptr ? call->began : delivery->ended; }
   double left() const { return delivery != nullptr ? delivery->ended : call->ended; }
-  JourneyStop stop() const { return {node, arrived(), call != nullptr ? call->ended : left()}; }
+  // A source has no input to wait for, so all of a delivery is its own reading.
+  JourneyStop stop(const NodeInfo& info) const {
+    if (call != nullptr) return {node, call->began, call->ended};
+    return {node, info.inputs.empty() ? delivery->began : left(), left()};
+  }
 };
 
 class Journey {
@@ -155,9 +159,10 @@ std::vector<JourneyStop> trace_journey(const std::vector<NodeInfo>& nodes,
   const Stay clicked = journey.start(node, span);
   if (!clicked) return {};
   std::vector<JourneyStop> stops;
-  for (Stay stay = clicked; stay; stay = journey.before(stay)) stops.push_back(stay.stop());
+  for (Stay stay = clicked; stay; stay = journey.before(stay)) stops.push_back(stay.stop(nodes[stay.node]));
   std::ranges::reverse(stops);
-  for (Stay stay = journey.after(clicked); stay; stay = journey.after(stay)) stops.push_back(stay.stop());
+  for (Stay stay = journey.after(clicked); stay; stay = journey.after(stay))
+    stops.push_back(stay.stop(nodes[stay.node]));
   return stops;
 }
 

@@ -127,8 +127,17 @@ NodeTable::NodeTable(Design& design, const ShownRun& run) : run_(run) {
   align_figures(*headerItem(), kFirstFigureColumn);
   headerItem()->setText(columnCount(), "Tuned to");
   header()->setSectionResizeMode(QHeaderView::ResizeToContents);
-  sortByColumn(0, Qt::AscendingOrder);
-  setSortingEnabled(true);
+  header()->setMinimumSectionSize(48);
+  // Qt's own sorting would keep room for its arrow in every column.
+  header()->setSectionsClickable(true);
+  header()->setSortIndicator(0, Qt::AscendingOrder);
+  connect(header(), &QHeaderView::sortIndicatorChanged, this, [this](int sorted, Qt::SortOrder order) {
+    for (int column = 0; column < columnCount(); ++column) {
+      const QString arrow = column != sorted ? "" : order == Qt::AscendingOrder ? " ▴" : " ▾";
+      headerItem()->setText(column, headerItem()->text(column).remove(" ▴").remove(" ▾") + arrow);
+    }
+    refresh();
+  });
   connect(&run, &ShownRun::replaced, this, [this] {
     rows_.clear();
     clear();
@@ -146,7 +155,6 @@ void NodeTable::showEvent(QShowEvent* event) {
 void NodeTable::refresh() {
   if (!isVisible() || !run_.profile()) return;
   const Report& report = run_.report();
-  setSortingEnabled(false);
   while (rows_.size() < report.nodes.size()) rows_.push_back(new SortedRow(this));
   for (int index = 0; index < std::ssize(report.nodes); ++index) {
     const NodeReport& node = report.nodes[index];
@@ -168,7 +176,7 @@ void NodeTable::refresh() {
     weight.setBold(node.info.id == report.bottleneck);
     for (; cell >= 0; --cell) row.setFont(cell, weight);
   }
-  setSortingEnabled(true);
+  sortItems(header()->sortIndicatorSection(), header()->sortIndicatorOrder());
 }
 
 std::string to_csv(const Report& report) {

@@ -122,7 +122,7 @@ void SelectionDetails::show_span() {
 void SelectionDetails::show_tuning() {
   const auto& [run, tuning] = *selection_.tuning();
   title_->setText(qstring(tuning.node) + ": " + label_of(tuning));
-  note_->setText("At " + moment_text(tuning.seconds) + ": " + qstring(tuning.reason) + ".");
+  note_->setText("At " + moment_text(tuning.seconds) + ". Its reason: " + qstring(tuning.reason) + ".");
   table_->clear();
   set_headings(*table_, {"Node", "At", "Value"});
   const int node = run->node_named(tuning.node);

@@ -19,15 +19,6 @@ namespace {
 constexpr double kCellPixels = 4;
 constexpr double kLeastFramePixels = 5;
 
-void paint_tag(QPainter& painter, const QRectF& plot, double x, const QString& text, const QColor& colour) {
-  const double width = painter.fontMetrics().horizontalAdvance(text) + 10;
-  const QRectF tag(std::max(plot.left(), std::min(std::round(x - width / 2), plot.right() - width)), 1, width,
-                   plot.height() - 1);
-  painter.fillRect(tag, colour);
-  painter.setPen(theme().on_colour);
-  painter.drawText(tag, Qt::AlignCenter, text);
-}
-
 void spread(const Span& span, double seconds, double cell_seconds, std::vector<double>& cells) {
   const auto cell_of = [&](double time) {
     return static_cast<size_t>(std::clamp(time / cell_seconds, 0.0, cells.size() - 1.0));
@@ -47,22 +38,39 @@ Ruler::Ruler(const TrackContext& context) : Track(context) {
   setFocusPolicy(Qt::ClickFocus);
 }
 
+std::vector<Ruler::Tag> Ruler::tags() const {
+  std::vector<Tag> tags;
+  const auto add = [&](double x, const QString& text, const QColor& colour) {
+    const double width = QFontMetrics(text_font(10)).horizontalAdvance(text) + 10;
+    const double left = std::max(plot().left(), std::min(std::round(x - width / 2), plot().right() - width));
+    const QRectF rect(left, 1, width, area().height() - 1);
+    std::erase_if(tags, [&](const Tag& tag) { return tag.rect.intersects(rect); });
+    tags.push_back({rect, text, colour});
+  };
+  if (const TimeRange* range = selection_.range();
+      range && range->to > axis_.from() && range->from < axis_.to())
+    add((x_of(range->from) + x_of(range->to)) / 2, qstring(format_seconds(range->length())), theme().accent);
+  if (hover() && !selection_.dragging()) add(x_of(*hover()), axis_.label(*hover(), plot(), 2), theme().muted);
+  return tags;
+}
+
 void Ruler::paint(QPainter& painter) {
+  const std::vector<Tag> covering = tags();
   painter.setPen(theme().muted);
   for (const double tick : axis_.ticks(plot())) {
     const QString text = axis_.label(tick, plot());
-    if (x_of(tick) + 4 + painter.fontMetrics().horizontalAdvance(text) < area().right())
-      painter.drawText(QPointF(x_of(tick) + 4, 12), text);
+    const QRectF rect(x_of(tick) + 4, 1, painter.fontMetrics().horizontalAdvance(text), area().height() - 1);
+    const bool covered =
+        std::ranges::any_of(covering, [&](const Tag& tag) { return tag.rect.intersects(rect); });
+    if (!covered && rect.right() < area().right()) painter.drawText(QPointF(rect.left(), 12), text);
   }
 }
 
 void Ruler::paint_on_top(QPainter& painter) {
-  const TimeRange* range = selection_.range();
-  if (hover() && !selection_.dragging())
-    paint_tag(painter, plot(), x_of(*hover()), axis_.label(*hover(), plot(), 2), theme().muted);
-  if (range && range->to > axis_.from() && range->from < axis_.to()) {
-    paint_tag(painter, plot(), (x_of(range->from) + x_of(range->to)) / 2,
-              qstring(format_seconds(range->length())), theme().accent);
+  painter.setPen(theme().on_colour);
+  for (const Tag& tag : tags()) {
+    painter.fillRect(tag.rect, tag.colour);
+    painter.drawText(tag.rect, Qt::AlignCenter, tag.text);
   }
 }
 

@@ -16,6 +16,15 @@ class Ruler : public Track {
  protected:
   void paint(QPainter& painter) override;
   void paint_on_top(QPainter& painter) override;
+
+ private:
+  struct Tag {
+    QRectF rect;
+    QString text;
+    QColor colour;
+  };
+
+  std::vector<Tag> tags() const;
 };
 
 // The whole run in miniature, each node's work stacked, with a frame round the part that is in view.

@@ -21,12 +21,16 @@ constexpr double kMarkerSize = 9;
 constexpr size_t kMostTuningsInTooltip = 6;
 
 // A lane grows with its rows, but more slowly, so that 64 overlapping calls leave room for the others.
-double weight_of(const Lane& lane) { return std::pow(std::max<size_t>(1, lane.rows.size()), 0.6); }
+// `roominess` runs from 0, for a cramped view, to 1.
+double height_of(const Lane& lane, double roominess) {
+  const double rows = std::max<size_t>(1, lane.rows.size());
+  return std::lerp(kLeastLaneHeight * std::pow(rows, 0.35), kMostLaneHeight * std::pow(rows, 0.7), roominess);
+}
 
-double weight_of(const std::vector<Lane>& lanes) {
-  double weight = 0;
-  for (const Lane& lane : lanes) weight += weight_of(lane);
-  return std::max(1.0, weight);
+double height_of(const std::vector<Lane>& lanes, double roominess) {
+  double height = 0;
+  for (const Lane& lane : lanes) height += height_of(lane, roominess);
+  return height;
 }
 
 // Many rows are thin ones, where wider cells lose little and keep a frame's cost level.
@@ -67,12 +71,13 @@ void TimelineView::set_grouping(Grouping grouping) {
   grouping_ = grouping;
   find_waypoints();
   invalidate();
+  if (picked_place_) scroll_to(*picked_place_);
 }
 
 TimelineView::Heights TimelineView::heights() const {
-  const double weight = run_.profile() ? weight_of(reader().outline()) : 1;
-  return {static_cast<int>(kLanesTop + 3 + weight * kLeastLaneHeight),
-          static_cast<int>(kLanesTop + 3 + weight * kMostLaneHeight)};
+  const std::vector<Lane> lanes = run_.profile() ? reader().outline() : std::vector<Lane>(1);
+  return {static_cast<int>(kLanesTop + 3 + height_of(lanes, 0)),
+          static_cast<int>(kLanesTop + 3 + height_of(lanes, 1))};
 }
 
 const Timeline& TimelineView::shown() {
@@ -92,10 +97,12 @@ void TimelineView::fetch() {
 
 void TimelineView::lay_out_lanes() {
   const double room = area().height() - kLanesTop - 2;
-  const double unit = std::clamp(room / weight_of(timeline_.lanes), kLeastLaneHeight, kMostLaneHeight);
+  const double least = height_of(timeline_.lanes, 0);
+  const double roominess =
+      std::clamp((room - least) / std::max(1.0, height_of(timeline_.lanes, 1) - least), 0.0, 1.0);
   lane_tops_ = {0};
   for (const Lane& lane : timeline_.lanes)
-    lane_tops_.push_back(lane_tops_.back() + std::floor(unit * weight_of(lane)));
+    lane_tops_.push_back(lane_tops_.back() + std::floor(height_of(lane, roominess)));
   if (in_picture()) return;
   scroll_->setRange(0, std::max(0.0, lane_tops_.back() - room));
   scroll_->setPageStep(room);
@@ -214,8 +221,12 @@ void TimelineView::pick(Place place, const Span& span) {
   axis_.stop_following();
   selection_.pick({&run_, span.node, span});
   axis_.reveal({span.begin, span.end});
+  scroll_to(place);
+}
+
+void TimelineView::scroll_to(Place place) {
   freshen();
-  const QRectF row = rect_of(span, place.lane, place.row);
+  const QRectF row = rect_of({}, place.lane, place.row);
   const double hidden_above = std::max(0.0, kLanesTop - row.top());
   scroll_->setValue(scroll_->value() - hidden_above + std::max(0.0, row.bottom() + 2 - height()));
 }

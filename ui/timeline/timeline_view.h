@@ -70,6 +70,7 @@ class TimelineView : public Track {
 
   void find_waypoints();
   void pick(Place place, const Span& span);
+  void scroll_to(Place place);
   void step_along(bool forwards);
   void step_across(bool downwards, bool whole_lanes);
   void select_node(int node);
