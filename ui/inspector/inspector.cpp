@@ -5,6 +5,7 @@
 
 #include "ui/document/checker.h"
 #include "ui/document/design.h"
+#include "ui/inspector/function_panel.h"
 #include "ui/inspector/node_page.h"
 #include "ui/inspector/pipeline_page.h"
 
@@ -20,7 +21,9 @@ Inspector::Inspector(Design& design, const Checker& checker) : design_(design), 
 
   connect(&design, &Design::selection_changed, this, &Inspector::follow_selection);
   connect(qApp, &QApplication::focusChanged, this, [this](QWidget* /*old*/, QWidget* now) {
-    if (isAncestorOf(now)) now->installEventFilter(this);
+    const QWidget* owner = now;
+    while (owner && owner != this) owner = owner->parentWidget();  // through the function's own window too
+    if (owner) now->installEventFilter(this);
   });
 }
 
@@ -30,14 +33,19 @@ void Inspector::follow_selection() {
   const std::string id = design_.selected_node();
   if (id == (node_page() ? node_page()->id() : "")) return;
   if (id.empty()) return show_page(new PipelinePage(design_, checker_));
-  show_page(new NodePage(design_, checker_, id));
+  auto* page = new NodePage(design_, checker_, id);
+  connect(page, &NodePage::wants_function_window, this,
+          [this](const std::string& node) { open_function_window(design_, checker_, node, this); });
+  show_page(page);
 }
 
 void Inspector::show_page(QWidget* page) {
   if (QWidget* old = takeWidget()) {
     // The change may have come from one of its own widgets.
-    design_.disconnect(old);
-    checker_.disconnect(old);
+    for (const QWidget* part : old->findChildren<QWidget*>() << old) {
+      design_.disconnect(part);
+      checker_.disconnect(part);
+    }
     old->deleteLater();
   }
   setWidget(page);

@@ -7,23 +7,15 @@
 
 #include "ui/document/checker.h"
 #include "ui/document/design.h"
+#include "ui/inspector/findings.h"
+#include "ui/inspector/function_panel.h"
 #include "ui/inspector/parameter_field.h"
+#include "ui/inspector/variable_edits.h"
+#include "ui/preview/small_controls.h"
 #include "ui/style/text.h"
 #include "ui/style/theme.h"
 
 namespace headrace::ui {
-namespace {
-
-QStringList lines_of(const QString& heading, const NodeFacts* facts) {
-  if (!facts || !facts->signature) return {};
-  QStringList lines{heading};
-  if (facts->count) lines[0] += " (" + count_text(*facts->count) + ")";
-  for (const Field& field : *facts->signature)
-    lines << qstring("  " + field.name + ": " + to_string(field.type));
-  return lines;
-}
-
-}  // namespace
 
 NodePage::NodePage(Design& design, const Checker& checker, std::string id)
     : design_(design),
@@ -55,25 +47,20 @@ NodePage::NodePage(Design& design, const Checker& checker, std::string id)
   layout->setSpacing(11);
   layout->addLayout(heading);
   layout->addWidget(name_problem_);
-  if (descriptor) layout->addWidget(make_paragraph(qstring(descriptor->help), "muted"));
   layout->addWidget(problems_);
-  for (const ParameterSpec& spec : descriptor ? descriptor->parameters : std::vector<ParameterSpec>()) {
-    if (is_port(spec.type)) continue;
-    ParameterField* field = fields_.emplace_back(new ParameterField(spec, design.document()));
-    layout->addWidget(field);
-    // Whoever writes a function needs its input's fields in sight.
-    if (spec.type == ParameterType::Function) layout->addWidget(signatures_);
-    connect(field, &ParameterField::edited, this, [this, field](const Value& value, bool typed) {
-      const ParameterSpec& edited = field->spec();
-      // Typing in a function merges a line at a time, so that one undo does not take all of it.
-      const auto lines = edited.type == ParameterType::Function ? std::ranges::count(value.text, '\n') : 0;
-      design_.edit(
-          "edit " + qstring(edited.name),
-          [&](Document& document) { document.set_parameter(id_, edited.name, value); },
-          typed ? id_ + "." + edited.name + std::to_string(lines) : "");
-    });
+  // A function comes first, since it is what such a node is about, and shows the signatures itself.
+  if (const ParameterSpec* function = descriptor ? descriptor->find("fn") : nullptr) {
+    function_ = new FunctionPanel(design, checker, id_, FunctionPanel::Layout::Tabs);
+    layout->addWidget(function_);
+    layout->addWidget(make_paragraph(qstring(function->help), "help"));
+    connect(function_, &FunctionPanel::wants_window, this, [this] { emit wants_function_window(id_); });
+  } else if (descriptor) {
+    layout->addWidget(make_paragraph(qstring(descriptor->help), "muted"));
   }
-  if (!signatures_->parent()) layout->addWidget(signatures_);
+  for (const ParameterSpec& spec : descriptor ? descriptor->parameters : std::vector<ParameterSpec>()) {
+    if (!is_port(spec.type) && spec.type != ParameterType::Function) layout->addWidget(add_field(spec));
+  }
+  layout->addWidget(signatures_);
   layout->addStretch(1);
 
   connect(name_, &QLineEdit::editingFinished, this, &NodePage::commit_name);
@@ -87,12 +74,33 @@ NodePage::NodePage(Design& design, const Checker& checker, std::string id)
   show_findings();
 }
 
+ParameterField* NodePage::add_field(const ParameterSpec& spec) {
+  ParameterField* field = fields_.emplace_back(new ParameterField(spec, design_.document()));
+  connect(field, &ParameterField::edited, this, [this, name = spec.name](const Value& value, bool typed) {
+    design_.edit(
+        "edit " + qstring(name), [&](Document& document) { document.set_parameter(id_, name, value); },
+        typed ? id_ + "." + name : "");
+  });
+  connect(field, &ParameterField::variable_edited, this, [this](const std::string& name, const Value& value) {
+    design_.edit("edit " + qstring(name), [&](Document& document) { set_variable(document, name, value); });
+  });
+  connect(field, &ParameterField::wants_variable, this, [this, name = spec.name](const Value& value) {
+    design_.edit("make " + qstring(name) + " a variable", [&](Document& document) {
+      const std::string variable = unused_variable_name(document, name);
+      set_variable(document, variable, value);
+      document.set_parameter(id_, name, Value::scalar("${" + variable + "}"));
+    });
+  });
+  return field;
+}
+
 void NodePage::focus_name() {
   name_->setFocus();
   name_->selectAll();
 }
 
 void NodePage::focus_parameter(const std::string& name) {
+  if (function_ && name == "fn") function_->focus_editor();
   for (ParameterField* field : fields_) {
     if (field->spec().name == name) field->setFocus();
   }
@@ -116,26 +124,48 @@ void NodePage::show_values() {
     field->show_value(design_.document().parameter(id_, field->spec().name));
 }
 
+QStringList NodePage::suggestions_for(const ParameterSpec& spec) const {
+  QStringList names;
+  if (spec.name == "part") {
+    const Value* fractions = design_.document().parameter(id_, "fractions");
+    for (const std::string& part : fractions ? fractions->keys() : std::vector<std::string>())
+      names << qstring(part);
+  } else if (spec.name == "field" || spec.name == "key") {
+    const SignaturePtr input = input_signature(design_, checker_, id_);
+    for (const Field& field : input ? *input : Signature()) names << qstring(field.name);
+  } else if (spec.name == "columns" || (spec.type == ParameterType::ByName && spec.name != "fractions")) {
+    names = fields_seen_;
+  }
+  return names;
+}
+
 void NodePage::show_findings() {
-  std::vector<Problem> problems = checker_.problems();
-  std::erase_if(problems, [this](const Problem& problem) { return problem.node != id_; });
+  const NodeFacts* facts = checker_.facts_of(id_);
+  for (const SignaturePtr& signature :
+       {facts ? facts->signature : nullptr, input_signature(design_, checker_, id_)}) {
+    for (const Field& field : signature ? *signature : Signature()) fields_seen_ << qstring(field.name);
+  }
+  fields_seen_.removeDuplicates();
+
+  std::vector<Problem> problems = problems_of(checker_, id_);
+  const auto take = [&problems](const std::string& parameter) -> std::optional<Problem> {
+    const auto found = std::ranges::find(problems, parameter, &Problem::parameter);
+    if (found == problems.end()) return std::nullopt;
+    const Problem problem = *found;
+    problems.erase(found);
+    return problem;
+  };
+  if (function_) take("fn");
   for (ParameterField* field : fields_) {
-    const auto own = std::ranges::find(problems, field->spec().name, &Problem::parameter);
-    field->show_problem(own == problems.end() ? nullptr : &*own);
-    if (own != problems.end()) problems.erase(own);
+    const std::optional<Problem> own = take(field->spec().name);
+    field->show_problem(own ? &*own : nullptr);
+    field->suggest(suggestions_for(field->spec()));
   }
   QStringList others;
   for (const Problem& problem : problems) others << message_of(problem);
-  problems_->setText(others.join('\n'));
-  problems_->setVisible(!others.empty());
-
-  QStringList lines;
-  for (const Wire& wire : wires_of(design_.document(), design_.catalogue())) {
-    if (wire.to == id_) lines += lines_of("from " + qstring(wire.from), checker_.facts_of(wire.from));
-  }
-  lines += lines_of("gives", checker_.facts_of(id_));
-  signatures_->setText(lines.join('\n'));
-  signatures_->setVisible(!lines.empty());
+  const bool wrong = !problems.empty() && problems.front().kind != ProblemKind::Warning;
+  show_note(*problems_, others.join('\n'), wrong ? "error" : "warning");
+  show_note(*signatures_, function_ ? QString() : signatures_text(design_, checker_, id_), "muted");
 }
 
 }  // namespace headrace::ui

@@ -7,10 +7,15 @@
 class QLabel;
 class QLineEdit;
 
+namespace headrace {
+struct ParameterSpec;
+}
+
 namespace headrace::ui {
 
 class Checker;
 class Design;
+class FunctionPanel;
 class ParameterField;
 
 // The selected node's name, parameters and signatures, all drawn from its descriptor.
@@ -24,7 +29,12 @@ class NodePage : public QWidget {
   void focus_name();
   void focus_parameter(const std::string& name);
 
+ signals:
+  void wants_function_window(const std::string& id);
+
  private:
+  ParameterField* add_field(const ParameterSpec& spec);
+  QStringList suggestions_for(const ParameterSpec& spec) const;
   void show_values();
   void show_findings();
   void commit_name();
@@ -36,7 +46,9 @@ class NodePage : public QWidget {
   QLabel* name_problem_;
   QLabel* problems_;
   QLabel* signatures_;
+  FunctionPanel* function_ = nullptr;
   std::vector<ParameterField*> fields_;
+  QStringList fields_seen_;  // a column stays on offer after it has been left out
 };
 
 }  // namespace headrace::ui

@@ -2,23 +2,29 @@
 
 #include <QBoxLayout>
 #include <QCheckBox>
-#include <QFileDialog>
+#include <QKeyEvent>
 #include <QLabel>
 #include <QLineEdit>
 #include <QMenu>
 #include <QStyle>
-#include <QToolButton>
 
+#include "ui/inspector/entry_table.h"
+#include "ui/inspector/findings.h"
 #include "ui/inspector/function_editor.h"
+#include "ui/inspector/path_choice.h"
 #include "ui/inspector/value_text.h"
+#include "ui/inspector/variable_edits.h"
+#include "ui/preview/small_controls.h"
 #include "ui/style/text.h"
 
 namespace headrace::ui {
 namespace {
 
 constexpr int kNameWidth = 128;
+constexpr int kMostNamesInMenu = 200;
 
 bool is_path(ParameterType type) { return type == ParameterType::Folder || type == ParameterType::Files; }
+bool is_map(ParameterType type) { return type == ParameterType::ByName || type == ParameterType::Table; }
 
 QString placeholder_of(const ParameterSpec& spec) {
   if (spec.required()) return "required";
@@ -26,52 +32,46 @@ QString placeholder_of(const ParameterSpec& spec) {
                                                          : *spec.default_value);
 }
 
-// Leaves the cursor where the change ends, as an editor's own undo would.
-void replace_text(QPlainTextEdit& editor, const QString& text) {
-  const QString old = editor.toPlainText();
-  editor.setPlainText(text);
-  if (!editor.hasFocus()) return;
-  QTextCursor cursor = editor.textCursor();
-  cursor.setPosition(text.rend() - std::mismatch(text.rbegin(), text.rend(), old.rbegin(), old.rend()).first);
-  editor.setTextCursor(cursor);
-}
-
-// Relative when it lies within the pipeline's folder, so that the two can move together.
-Value path_value(const QString& chosen, const QDir& base, bool has_file) {
-  const QString relative = base.relativeFilePath(chosen);
-  return Value::scalar((has_file && !relative.startsWith("..") ? relative : chosen).toStdString());
-}
+QString menu_text(QString text) { return text.replace("&", "&&"); }
 
 }  // namespace
 
-ParameterField::ParameterField(ParameterSpec spec, const Document& document)
-    : spec_(std::move(spec)), document_(document), problem_(make_paragraph({}, "error")) {
+ParameterField::ParameterField(ParameterSpec spec, const Document& document, bool takes_variables)
+    : spec_(std::move(spec)),
+      document_(document),
+      takes_variables_(takes_variables),
+      variable_(make_paragraph({}, "muted")),
+      problem_(make_paragraph({}, "error")) {
   auto* layout = new QVBoxLayout(this);
   layout->setContentsMargins(0, 0, 0, 0);
   layout->setSpacing(3);
+  auto* row = new QHBoxLayout;
+  row->setSpacing(2);
+  layout->addLayout(row);
+  // What may be long has the whole width, under its name.
+  const bool is_block = spec_.type == ParameterType::Table || spec_.name == "note";
+  const bool is_wide = is_block || is_path(spec_.type) || is_list(spec_.type) || is_map(spec_.type) ||
+                       spec_.name == "callable";
   QLabel* name = make_label(qstring(spec_.name));
-  const bool is_block =
-      spec_.type == ParameterType::Function || spec_.type == ParameterType::Table || spec_.name == "note";
+  name->setMinimumWidth(std::max(kNameWidth, name->sizeHint().width() + 6));
+  row->addWidget(name, is_wide ? 1 : 0);
   if (is_block) {
-    layout->addWidget(name);
     layout->addWidget(make_block());
   } else {
-    auto* row = new QHBoxLayout;
-    name->setMinimumWidth(is_path(spec_.type) ? 0 : kNameWidth);
-    row->setSpacing(8);
-    row->addWidget(name);
-    row->addWidget(make_line(), 1);
-    layout->addLayout(row);
+    add_line(is_wide ? *static_cast<QBoxLayout*>(layout) : *row);
   }
+  if (spec_.name != "note") add_buttons(*row);
+  layout->addWidget(variable_);
   layout->addWidget(problem_);
   layout->addWidget(make_paragraph(qstring(spec_.help), "help"));
+  variable_->setObjectName(qstring(spec_.name) + " variable");
+  variable_->hide();
   problem_->hide();
 
   QWidget* editor = is_block ? static_cast<QWidget*>(block_) : line_;
   editor->setObjectName(qstring(spec_.name));
   editor->setAccessibleName(qstring(spec_.name));
   editor->setAccessibleDescription(qstring(spec_.help));
-  setFocusProxy(editor);
   show_text({});
 }
 
@@ -83,83 +83,152 @@ QWidget* ParameterField::make_block() {
   } else {
     block_ = new FunctionEditor;
   }
+  setFocusProxy(block_);
   connect(block_, &QPlainTextEdit::textChanged, this, [this] {
-    const Value typed = value_of(block_->toPlainText(), spec_.type);
-    if (showing_ || typed == value_) return;  // highlighting counts as a change too
-    value_ = typed;
-    emit edited(typed, true);
+    if (!showing_) type(block_->toPlainText());
   });
   return block_;
 }
 
-QWidget* ParameterField::make_line() {
-  auto* box = new QWidget;
-  auto* row = new QHBoxLayout(box);
-  row->setContentsMargins(0, 0, 0, 0);
-  row->setSpacing(2);
-
+void ParameterField::add_line(QBoxLayout& row) {
   line_ = new QLineEdit;
   line_->setPlaceholderText(placeholder_of(spec_));
-  row->addWidget(line_, 1);
-  connect(line_, &QLineEdit::textEdited, this, [this](const QString& text) {
-    value_ = value_of(text, spec_.type);
-    emit edited(Value(value_), true);
+  line_->setMaxLength(kMaxYamlBytes);
+  row.addWidget(line_, 1);
+  setFocusProxy(line_);
+  connect(line_, &QLineEdit::textEdited, this, &ParameterField::type);
+  if (spec_.type != ParameterType::Boolean) return;
+  check_ = new QCheckBox;
+  check_->setObjectName(qstring(spec_.name));
+  check_->setAccessibleName(qstring(spec_.name));
+  row.addWidget(check_, 1);
+  connect(check_, &QCheckBox::clicked, this, [this](bool checked) {
+    const std::string word = checked ? "true" : "false";
+    pick(word == spec_.default_value ? Value() : Value::scalar(word));
   });
+}
 
-  if (spec_.type == ParameterType::Boolean) {
-    check_ = new QCheckBox;
-    check_->setObjectName(qstring(spec_.name));
-    check_->setAccessibleName(qstring(spec_.name));
-    row->addWidget(check_, 1);
-    connect(check_, &QCheckBox::clicked, this, [this](bool checked) {
-      const std::string word = checked ? "true" : "false";
-      pick(word == spec_.default_value ? Value() : Value::scalar(word));
+void ParameterField::add_buttons(QBoxLayout& row) {
+  const QString name = qstring(spec_.name);
+  if (is_path(spec_.type)) {
+    QToolButton* button = make_tool_button("Browse…", name + " browse", "Browse for " + name);
+    row.addWidget(button);
+    connect(button, &QToolButton::clicked, this, &ParameterField::browse);
+  }
+  if (is_list(spec_.type) || is_map(spec_.type)) {
+    QToolButton* button = make_tool_button("Rows", name + " rows", "Edit " + name + " a row at a time");
+    button->setCheckable(true);
+    row.addWidget(button);
+    connect(button, &QToolButton::toggled, this, &ParameterField::show_table);
+  }
+  more_ = make_tool_button("▾", name + " choices", "Choices for " + name + " (↓)");
+  auto* menu = new QMenu(more_);
+  more_->setFocusPolicy(block_ ? Qt::TabFocus : Qt::NoFocus);
+  more_->setPopupMode(QToolButton::InstantPopup);
+  more_->setMenu(menu);
+  row.addWidget(more_);
+  connect(menu, &QMenu::aboutToShow, this, [this, menu] { fill_menu(*menu); });
+}
+
+void ParameterField::keyPressEvent(QKeyEvent* event) {
+  if (event->key() != Qt::Key_Down || !line_ || !(line_->hasFocus() || (check_ && check_->hasFocus())))
+    return QWidget::keyPressEvent(event);
+  more_->menu()->popup(more_->mapToGlobal(more_->rect().bottomLeft()));
+}
+
+void ParameterField::show_table(bool shown) {
+  if (!table_) {
+    table_ = new EntryTable(is_map(spec_.type) ? Value::Kind::Map : Value::Kind::List);
+    table_->setObjectName(qstring(spec_.name) + " table");
+    table_->setAccessibleName("Rows of " + qstring(spec_.name));
+    table_->suggest(names_);
+    table_->show_value(value_);
+    static_cast<QBoxLayout*>(layout())->insertWidget(2, table_);
+    setTabOrder(focusProxy(), table_);
+    connect(table_, &EntryTable::edited, this, [this](const Value& value, bool typed) {
+      show_value(&value);
+      emit edited(value, typed);
     });
   }
-  if (is_path(spec_.type)) {
-    auto* browse = new QToolButton;
-    browse->setText("Browse…");
-    row->addWidget(browse);
-    connect(browse, &QToolButton::clicked, this, &ParameterField::browse);
-  }
-  auto* more = new QToolButton;
-  auto* menu = new QMenu(more);
-  more->setText("▾");
-  more->setAccessibleName("Choices for " + qstring(spec_.name));
-  more->setFocusPolicy(Qt::NoFocus);
-  more->setPopupMode(QToolButton::InstantPopup);
-  more->setMenu(menu);
-  row->addWidget(more);
-  connect(menu, &QMenu::aboutToShow, this, [this, menu] { fill_menu(*menu); });
-  return box;
+  table_->setVisible(shown);
+  if (!shown) return;
+  table_->setCurrentCell(table_->rowCount() - 1, 0);
+  table_->setFocus();
+}
+
+void ParameterField::suggest(QStringList names) {
+  names_ = std::move(names);
+  if (table_) table_->suggest(names_);
 }
 
 void ParameterField::fill_menu(QMenu& menu) {
-  const auto offer = [&](QString text, const Value& value) {
-    menu.addAction(text.replace("&", "&&"), this, [this, value] { pick(value); });
+  const auto offer = [&](const QString& text, const Value& value) {
+    menu.addAction(menu_text(text), this, [this, value] { pick(value); });
   };
   menu.clear();
   for (const std::string& word : spec_.words) offer(qstring(word), Value::scalar(word));
-  menu.addSeparator();
-  if (const Value* variables = document_.root().find("variables")) {
-    for (const std::string& name : variables->keys())
-      offer(qstring("${" + name + "}"), Value::scalar("${" + name + "}"));
+  if (is_list(spec_.type)) {
+    add_name_switches(menu);
+  } else if (!is_map(spec_.type)) {
+    for (const QString& name : names_.mid(0, kMostNamesInMenu))
+      offer(name, Value::scalar(name.toStdString()));
   }
+  menu.addSeparator();
+  if (takes_variables_) add_variable_actions(menu);
   menu.addSeparator();
   offer(spec_.required() ? "Clear" : "Default (" + placeholder_of(spec_) + ")", {});
 }
 
+void ParameterField::add_name_switches(QMenu& menu) {
+  for (const QString& name : names_.mid(0, kMostNamesInMenu)) {
+    const Value item = Value::scalar(name.toStdString());
+    QAction* action = menu.addAction(menu_text(name), this, [this, item] {
+      std::vector<Value> items = value_.items;
+      if (std::erase(items, item) == 0) items.push_back(item);
+      pick(items.empty() ? Value() : Value::list(items));
+    });
+    action->setCheckable(true);
+    action->setChecked(std::ranges::count(value_.items, item) > 0);
+  }
+}
+
+void ParameterField::add_variable_actions(QMenu& menu) {
+  const Value* variables = document_.root().find("variables");
+  for (const std::string& name : variables ? variables->keys() : std::vector<std::string>()) {
+    const Value reference = Value::scalar("${" + name + "}");
+    menu.addAction(menu_text(qstring(reference.text)), this, [this, reference] { pick(reference); });
+  }
+  const std::string name = lone_reference(value_);
+  if (const Value* variable = find_variable(document_, name)) {
+    if (!variable->find("file"))
+      menu.addAction("Use the value of " + menu_text(qstring(name)), this,
+                     [this, value = *variable] { pick(value); });
+    return;
+  }
+  const Value value =
+      value_.is_null() ? value_of(qstring(spec_.default_value.value_or("")), spec_.type) : value_;
+  if (!value.is_null() && to_flow_yaml(value).find("${item.") == std::string::npos)
+    menu.addAction("Make it a variable", this, [this, value] { emit wants_variable(value); });
+}
+
+// A path that is a variable stays one, and the variable takes the choice.
 void ParameterField::browse() {
-  const QDir base(qstring(document_.directory().string()));
-  const QString start = base.absoluteFilePath(line_->text());
-  const QStringList chosen =
-      spec_.type == ParameterType::Folder
-          ? QStringList{QFileDialog::getExistingDirectory(this, "Choose a folder", start)}
-          : QFileDialog::getOpenFileNames(this, "Choose files", start);
-  if (chosen.empty() || chosen.first().isEmpty()) return;
-  std::vector<Value> paths;
-  for (const QString& path : chosen) paths.push_back(path_value(path, base, !document_.path().empty()));
-  pick(paths.size() == 1 ? paths.front() : Value::list(paths));
+  const std::string name = lone_reference(value_);
+  const Value* variable = find_variable(document_, name);
+  const Value chosen =
+      choose_path(this, spec_.type == ParameterType::Folder ? PathKind::Folder : PathKind::Files, document_,
+                  qstring((variable ? *variable : value_).text));
+  if (chosen.is_null()) return;
+  if (variable) return emit variable_edited(name, chosen);
+  pick(chosen);
+}
+
+void ParameterField::type(const QString& text) {
+  const Value typed = value_of(text, spec_.type);
+  if (typed == value_ && block_) return;  // highlighting counts as a change too
+  value_ = typed;
+  if (table_) table_->show_value(typed);
+  emit edited(typed, true);
 }
 
 void ParameterField::pick(const Value& value) {
@@ -169,9 +238,19 @@ void ParameterField::pick(const Value& value) {
 
 void ParameterField::show_value(const Value* value) {
   const Value wanted = value ? *value : Value();
-  if (wanted == value_) return;  // most often an echo of what is being typed
-  value_ = wanted;
-  show_text(text_of(value, spec_.type));
+  if (wanted != value_) {  // else most often an echo of what is being typed
+    value_ = wanted;
+    show_text(text_of(value, spec_.type));
+    if (table_) table_->show_value(value_);
+  }
+  show_variable();
+}
+
+void ParameterField::show_variable() {
+  const std::string name = lone_reference(value_);
+  const Value* variable = takes_variables_ ? find_variable(document_, name) : nullptr;
+  show_note(*variable_, variable ? qstring(name) + " = " + yaml_or_text(*variable).left(120) : QString(),
+            "muted");
 }
 
 void ParameterField::show_text(const QString& text) {
@@ -179,8 +258,8 @@ void ParameterField::show_text(const QString& text) {
   if (block_) replace_text(*block_, text);
   showing_ = false;
   if (!line_) return;
-  line_->setMaxLength(std::max<int>(line_->maxLength(), text.size() * 2));
   line_->setText(text);
+  if (!line_->hasFocus() && !is_path(spec_.type)) line_->setCursorPosition(0);
   if (!check_) return;
   const QString word = text.isEmpty() ? placeholder_of(spec_) : text;
   const bool plain = word == "true" || word == "false";
@@ -190,19 +269,10 @@ void ParameterField::show_text(const QString& text) {
 }
 
 void ParameterField::show_problem(const Problem* problem) {
-  problem_->setText(problem ? message_of(*problem) : QString());
-  problem_->setVisible(problem != nullptr);
-  const bool wrong = problem && problem->kind != ProblemKind::Warning;
-  problem_->setProperty("role", wrong ? "error" : "warning");
-  style()->polish(problem_);
-  if (line_) {
-    line_->setProperty("wrong", wrong);
-    style()->polish(line_);
-  }
-  if (auto* editor = qobject_cast<FunctionEditor*>(block_)) {
-    const TextPosition place = problem ? problem->in_parameter : TextPosition();
-    editor->mark_error(place.line, place.column);
-  }
+  ui::show_problem(*problem_, problem);
+  if (!line_) return;
+  line_->setProperty("wrong", problem && problem->kind != ProblemKind::Warning);
+  style()->polish(line_);
 }
 
 }  // namespace headrace::ui

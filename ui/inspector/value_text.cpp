@@ -1,5 +1,8 @@
 #include "ui/inspector/value_text.h"
 
+#include <QRegularExpression>
+
+#include "pipeline/literal.h"
 #include "ui/style/text.h"
 
 namespace headrace::ui {
@@ -33,6 +36,10 @@ QString text_of(const Value* value, ParameterType type) {
 Value value_of(const QString& text, ParameterType type) {
   const QString trimmed = text.trimmed();
   if (type == ParameterType::Text ? text.isEmpty() : trimmed.isEmpty()) return {};
+  // In brackets, YAML would need a reference quoted.
+  static const QRegularExpression kReference(R"(^\$\{[^{}]*\}$)");
+  if (type != ParameterType::Function && type != ParameterType::Text && trimmed.contains(kReference))
+    return Value::scalar(trimmed.toStdString());
   switch (type) {
     case ParameterType::Text:
     case ParameterType::Function:
@@ -60,6 +67,16 @@ Value read_yaml_or_text(const QString& text) {
   if (trimmed.startsWith('"') || trimmed.startsWith('\''))
     return read_as(Value::Kind::Scalar, trimmed, trimmed);
   return Value::scalar(trimmed.toStdString());
+}
+
+QString yaml_or_text(const Value& value) {
+  if (!value.is_scalar()) return qstring(to_flow_yaml(value));
+  const Value bare = read_yaml_or_text(qstring(value.text));
+  if (!value.text.empty() && bare == value && literal_of(bare).index() == literal_of(value).index())
+    return qstring(value.text);
+  Value quoted = value;
+  quoted.quoted = true;
+  return qstring(to_flow_yaml(quoted));
 }
 
 }  // namespace headrace::ui

@@ -15,5 +15,7 @@ Value value_of(const QString& text, ParameterType type);
 
 // For a value of open type, such as a variable's: `3` is a number, `"3"` text and `[1, 2]` a list.
 Value read_yaml_or_text(const QString& text);
+// What that reads back, with no more quotes than it needs.
+QString yaml_or_text(const Value& value);
 
 }  // namespace headrace::ui

@@ -1,78 +1,263 @@
 #include "ui/preview/preview.h"
 
 #include <QBoxLayout>
+#include <QComboBox>
 #include <QLabel>
-#include <QListWidget>
+#include <QPushButton>
+#include <QStackedWidget>
+#include <QTabBar>
 #include <QTimer>
 #include <algorithm>
 
+#include "core/text.h"
 #include "ui/document/design.h"
-#include "ui/preview/samples.h"
+#include "ui/preview/sample_views.h"
+#include "ui/preview/sample_window.h"
+#include "ui/preview/small_controls.h"
+#include "ui/run/runner.h"
 #include "ui/style/text.h"
-#include "ui/style/theme.h"
 
 namespace headrace::ui {
+namespace {
 
-Preview::Preview(const Design& design)
-    : design_(design),
-      caption_(make_paragraph({}, "muted")),
-      list_(new QListWidget),
-      pause_(new QTimer(this)) {
-  list_->setAccessibleName("Preview");
-  list_->setIconSize({kThumbnailPixels, kThumbnailPixels});
-  list_->setSelectionMode(QAbstractItemView::NoSelection);
-  list_->setVerticalScrollMode(QAbstractItemView::ScrollPerPixel);
-  auto* layout = new QVBoxLayout(this);
-  layout->setContentsMargins(12, 6, 4, 0);
-  layout->addWidget(caption_);
-  layout->addWidget(list_, 1);
+constexpr int kPauseAfterEditMs = 400;
+constexpr int kLongestMessage = 300;
 
-  pause_->setSingleShot(true);
-  pause_->setInterval(400);
-  connect(pause_, &QTimer::timeout, this, &Preview::refresh);
-  connect(&design, &Design::selection_changed, this, &Preview::refresh);
-  connect(&design, &Design::meaning_changed, this, [this] {
-    background_.abandon();
-    pause_->start();
-  });
+QStringList figure_fields(const Samples& samples) {
+  QStringList fields;
+  for (const Sample& sample : samples.items) {
+    for (const Figure& figure : sample.figures) fields << figure.field;
+  }
+  fields.removeDuplicates();
+  return fields;
 }
 
-void Preview::showEvent(QShowEvent* /*event*/) { refresh(); }
+QString range_text(const Samples& samples, int64_t first, int64_t epoch) {
+  QString text = qstring(format_count(first + 1));
+  if (samples.elements > 1) text += "–" + qstring(format_count(first + samples.elements));
+  if (samples.batched) text.prepend(samples.elements > 1 ? "batches " : "batch ");
+  return epoch == 0 ? text : text + ", epoch " + QString::number(epoch + 1);
+}
+
+}  // namespace
+
+Preview::Preview(const Design& design, const Runner& runner)
+    : design_(design),
+      runner_(runner),
+      title_(make_label("Preview", "strong")),
+      range_(make_label({}, "muted")),
+      message_(make_paragraph({}, "muted")),
+      back_(make_tool_button("←", "previous elements", "The elements before these")),
+      forward_(make_tool_button("→", "next elements", "The next elements")),
+      again_(make_tool_button("↻", "draw again", "Draw again, as the next epoch would")),
+      overlays_(make_tool_button("Overlay", "overlays", "Lay masks and boxes over the pictures")),
+      anyway_(new QPushButton("Preview anyway")),
+      tabs_(make_tab_bar("preview views", "Kind of preview")),
+      fields_(new QComboBox),
+      views_(new QStackedWidget),
+      grid_(new PictureGrid),
+      table_(new SampleTable),
+      text_(new SampleText),
+      histogram_(new HistogramView),
+      pause_(new QTimer(this)) {
+  lay_out();
+  pause_->setSingleShot(true);
+  pause_->setInterval(kPauseAfterEditMs);
+  connect(pause_, &QTimer::timeout, this, [this] { refresh(); });
+  connect(&design, &Design::selection_changed, this, [this] {
+    follow_selection();
+    if (!up_to_date_) refresh();
+  });
+  connect(&design, &Design::replaced, this, [this] { node_.clear(); });
+  connect(&design, &Design::meaning_changed, this, [this] {
+    background_.abandon();
+    up_to_date_ = false;
+    follow_selection();
+    pause_->start();
+  });
+  connect(&runner, &Runner::state_changed, this, [this] {
+    if (!up_to_date_) refresh();
+  });
+
+  connect(back_, &QToolButton::clicked, this, [this] { turn_page(false); });
+  connect(forward_, &QToolButton::clicked, this, [this] { turn_page(true); });
+  connect(again_, &QToolButton::clicked, this, [this] {
+    epoch_ += samples_->items.empty() ? 0 : 1;
+    refresh(true);
+  });
+  connect(anyway_, &QPushButton::clicked, this, [this] { refresh(true); });
+  connect(tabs_, &QTabBar::currentChanged, this, [this](int tab) {
+    chosen_view_ = static_cast<View>(tab);
+    choose_view(*chosen_view_);
+  });
+  connect(fields_, &QComboBox::activated, this, &Preview::show_view);
+  connect(overlays_, &QToolButton::toggled, this, &Preview::show_view);
+  for (QAbstractItemView* view : std::initializer_list<QAbstractItemView*>{grid_, table_})
+    connect(view, &QAbstractItemView::activated, this, [this](const QModelIndex& at) { enlarge(at.row()); });
+  connect(grid_, &QAbstractItemView::clicked, this, [this](const QModelIndex& at) { enlarge(at.row()); });
+  show_samples(samples_);
+  follow_selection();
+}
+
+void Preview::lay_out() {
+  setAccessibleName("Preview");
+  title_->setMinimumWidth(1);
+  message_->setObjectName("preview message");
+  message_->setTextInteractionFlags(Qt::TextSelectableByMouse);
+  anyway_->setObjectName("preview anyway");
+  overlays_->setCheckable(true);
+  overlays_->setChecked(true);
+  fields_->setObjectName("preview field");
+  fields_->setAccessibleName("Field to show");
+  fields_->setSizeAdjustPolicy(QComboBox::AdjustToMinimumContentsLengthWithIcon);
+  for (const char* name : {"Pictures", "Table", "Text", "Histogram"}) tabs_->addTab(name);
+  for (QWidget* view : std::initializer_list<QWidget*>{grid_, table_, text_, histogram_})
+    views_->addWidget(view);
+  views_->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Ignored);
+
+  const auto row = [](std::initializer_list<QWidget*> left, std::initializer_list<QWidget*> right) {
+    auto* box = new QHBoxLayout;
+    box->setSpacing(2);
+    box->setContentsMargins(0, 0, 6, 0);
+    for (QWidget* widget : left) box->addWidget(widget, widget->inherits("QComboBox") ? 1000 : 0);
+    box->addStretch(1);
+    for (QWidget* widget : right) box->addWidget(widget);
+    return box;
+  };
+  auto* layout = new QVBoxLayout(this);
+  layout->setContentsMargins(12, 6, 2, 0);
+  layout->setSpacing(3);
+  layout->addLayout(row({title_}, {range_, back_, forward_, again_}));
+  layout->addLayout(row({tabs_}, {}));
+  layout->addLayout(row({fields_}, {overlays_}));
+  layout->addWidget(message_);
+  layout->addWidget(anyway_, 0, Qt::AlignLeft);
+  layout->addWidget(views_, 1000);
+  layout->addStretch(1);
+}
+
+void Preview::showEvent(QShowEvent* /*event*/) {
+  if (!up_to_date_) pause_->start();
+}
 
 void Preview::hideEvent(QHideEvent* /*event*/) { background_.abandon(); }
 
-void Preview::refresh() {
+void Preview::follow_selection() {
+  std::string id = design_.selected_node();
+  if (id.empty()) id = output_of(design_.document(), design_.catalogue());
+  if (id == node_ && !id.empty()) return;
+  node_ = std::move(id);
+  epoch_ = 0;
+  page_starts_ = {0};
+  chosen_view_.reset();
+  up_to_date_ = false;
+  title_->setText(node_.empty() ? "Preview" : "Preview of " + qstring(node_));
+  show_samples(std::make_shared<Samples>());
+  show_message(node_.empty() ? "A node's elements show here, without a run." : "Working…", "muted");
+}
+
+void Preview::refresh(bool even_during_a_run) {
+  pause_->stop();
   background_.abandon();
-  if (!isVisible()) return;
-  const std::string id = design_.selected_node();
-  list_->clear();
-  if (id.empty()) return caption_->setText("Select a node to see the elements that it gives.");
-  caption_->setText("Running as far as " + qstring(id) + "…");
+  up_to_date_ = node_.empty();
+  if (node_.empty() || !isVisible()) return;
+  if (runner_.busy() && !even_during_a_run) {
+    show_message("The preview waits for the run to end, so as not to slow it.", "muted");
+    return anyway_->show();
+  }
+  if (anyway_->isVisible()) show_message("Working…", "muted");
+  if (!samples_->items.empty()) range_->setText("working…");
+  Viewpoint view(design_, node_);
+  view.epoch = epoch_;
+  view.first = page_starts_.back();
   background_.start(
-      [this, id, document = design_.document(), &catalogue = design_.catalogue(),
-       network = design_.network_allowed()](const std::stop_token& stop, const Background::Reply& reply) {
-        reply([this, id, samples = take_samples(document, catalogue, id, network, stop)] {
-          show_samples(id, samples);
+      [this, view = std::move(view)](const std::stop_token& stop, const Background::Reply& reply) {
+        reply([this, samples = std::make_shared<const Samples>(take_samples(view, stop))] {
+          up_to_date_ = true;
+          show_samples(samples);
         });
       });
 }
 
-void Preview::show_samples(const std::string& id, const Samples& samples) {
-  const QString what =
-      samples.items.empty() ? qstring(id) + " gives nothing." : "What " + qstring(id) + " gives first.";
-  caption_->setText(samples.problem.isEmpty() ? what : samples.problem);
-  const bool pictures =
-      std::ranges::any_of(samples.items, [](const Sample& sample) { return !sample.picture.isNull(); });
-  list_->setViewMode(pictures ? QListView::IconMode : QListView::ListMode);
-  list_->setMovement(QListView::Static);
-  list_->setResizeMode(QListView::Adjust);
-  list_->setFont(pictures ? text_font(11) : code_font());
-  list_->setGridSize(pictures ? QSize(kThumbnailPixels + 14, kThumbnailPixels + 26) : QSize());
-  for (const Sample& sample : samples.items) {
-    auto* item = new QListWidgetItem(pictures ? sample.fields.value(0) : sample.fields.join("    "), list_);
-    item->setToolTip(plain_tooltip(sample.fields.join('\n')));
-    if (!sample.picture.isNull()) item->setIcon(QPixmap::fromImage(sample.picture));
+void Preview::turn_page(bool forwards) {
+  if (!up_to_date_) return;
+  if (forwards) {
+    page_starts_.push_back(page_starts_.back() + samples_->elements);
+  } else {
+    page_starts_.pop_back();
   }
+  refresh(true);
+}
+
+void Preview::show_message(const QString& text, const char* role) {
+  show_note(*message_, text.size() > kLongestMessage ? text.left(kLongestMessage) + "…" : text, role);
+  message_->setToolTip(text.size() > kLongestMessage ? plain_tooltip(text) : QString());
+  anyway_->hide();
+}
+
+void Preview::show_samples(SamplesPtr samples) {
+  samples_ = std::move(samples);
+  const bool any = !samples_->items.empty();
+  if (!samples_->problem.isEmpty()) {
+    show_message(samples_->problem, "error");
+  } else if (any || !samples_->notes.empty()) {
+    show_message(samples_->notes.join('\n'), "help");
+  } else {
+    show_message(qstring(node_) + (page_starts_.size() > 1 ? " gives no more." : " gives nothing."), "muted");
+  }
+  range_->setText(any ? range_text(*samples_, page_starts_.back(), epoch_) : QString());
+  back_->setEnabled(page_starts_.size() > 1);
+  forward_->setEnabled(any && !samples_->ended && samples_->problem.isEmpty());
+  for (QWidget* button : {back_, forward_, again_}) button->setVisible(!node_.empty());
+  tabs_->setVisible(any);
+  views_->setVisible(any);
+
+  const bool has_figures = !figure_fields(*samples_).empty();
+  const QSignalBlocker blocker(tabs_);
+  tabs_->setTabVisible(static_cast<int>(View::Pictures), has_figures);
+  choose_view(!chosen_view_ || (chosen_view_ == View::Pictures && !has_figures) ? samples_->best
+                                                                                : *chosen_view_);
+  if (window_ && any) window_->show_samples(qstring(node_), samples_);
+}
+
+void Preview::choose_view(View view) {
+  tabs_->setCurrentIndex(static_cast<int>(view));
+  views_->setCurrentIndex(static_cast<int>(view));
+  QStringList fields = view == View::Pictures ? figure_fields(*samples_) : QStringList();
+  for (size_t i = 0; view == View::Histogram && i < samples_->histograms.size(); ++i)
+    fields << samples_->histograms[i].title;
+  const QString before = fields_->currentText();
+  fields_->clear();
+  fields_->addItems(fields);
+  fields_->setCurrentIndex(std::max<int>(0, fields.indexOf(before)));
+  fields_->setVisible(fields.size() > (view == View::Pictures ? 1 : 0));
+  overlays_->setVisible(view == View::Pictures &&
+                        std::ranges::any_of(samples_->items, [](const Sample& sample) {
+                          return std::ranges::any_of(sample.figures, &Figure::has_overlays);
+                        }));
+  show_view();
+}
+
+void Preview::show_view() {
+  switch (static_cast<View>(views_->currentIndex())) {
+    case View::Pictures:
+      return grid_->show_samples(samples_, fields_->currentText(), overlays_->isChecked());
+    case View::Table:
+      return table_->show_samples(*samples_);
+    case View::Text:
+      return text_->show_samples(samples_->items);
+    case View::Histogram:
+      return histogram_->show_histogram(fields_->count() > 0 ? samples_->histograms[fields_->currentIndex()]
+                                                             : Histogram());
+  }
+}
+
+void Preview::enlarge(int index) {
+  if (!window_) window_ = new SampleWindow(this);
+  window_->show_samples(qstring(node_), samples_);
+  window_->go_to(index);
+  window_->show();
+  window_->activateWindow();
 }
 
 }  // namespace headrace::ui

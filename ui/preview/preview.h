@@ -1,36 +1,79 @@
 #pragma once
 
+#include <QPointer>
 #include <QWidget>
 
 #include "ui/document/background.h"
+#include "ui/preview/samples.h"
 
+class QComboBox;
 class QLabel;
-class QListWidget;
+class QPushButton;
+class QStackedWidget;
+class QTabBar;
 class QTimer;
+class QToolButton;
 
 namespace headrace::ui {
 
-class Design;
-struct Samples;
+class HistogramView;
+class PictureGrid;
+class Runner;
+class SampleTable;
+class SampleText;
+class SampleWindow;
 
-// The first elements that the selected node gives. It computes nothing while it is out of sight.
+// The elements that the selected node gives, or else the output. It computes nothing while it is out of
+// sight, nor, unless asked, during a run.
 class Preview : public QWidget {
   Q_OBJECT
 
  public:
-  explicit Preview(const Design& design);
+  Preview(const Design& design, const Runner& runner);
+
+  bool up_to_date() const { return up_to_date_; }
+  const Samples& samples() const { return *samples_; }
 
  protected:
   void showEvent(QShowEvent* event) override;
   void hideEvent(QHideEvent* event) override;
 
  private:
-  void refresh();
-  void show_samples(const std::string& id, const Samples& samples);
+  void lay_out();
+  void follow_selection();
+  void refresh(bool even_during_a_run = false);
+  void turn_page(bool forwards);
+  void show_samples(SamplesPtr samples);
+  void show_message(const QString& text, const char* role);
+  void choose_view(View view);
+  void show_view();
+  void enlarge(int index);
 
   const Design& design_;
-  QLabel* caption_;
-  QListWidget* list_;
+  const Runner& runner_;
+  std::string node_;
+  int64_t epoch_ = 0;
+  std::vector<int64_t> page_starts_{0};  // of the pages up to this one
+  SamplesPtr samples_ = std::make_shared<Samples>();
+  bool up_to_date_ = true;
+  std::optional<View> chosen_view_;  // by the user, for this node
+
+  QLabel* title_;
+  QLabel* range_;
+  QLabel* message_;
+  QToolButton* back_;
+  QToolButton* forward_;
+  QToolButton* again_;
+  QToolButton* overlays_;
+  QPushButton* anyway_;
+  QTabBar* tabs_;
+  QComboBox* fields_;
+  QStackedWidget* views_;
+  PictureGrid* grid_;
+  SampleTable* table_;
+  SampleText* text_;
+  HistogramView* histogram_;
+  QPointer<SampleWindow> window_;
   QTimer* pause_;
   Background background_;
 };

@@ -2,195 +2,358 @@
 
 #include <algorithm>
 #include <cmath>
-#include <set>
+#include <numeric>
 
-#include "core/half.h"
 #include "core/text.h"
-#include "kernels/image/decode.h"
-#include "pipeline/edits.h"
-#include "plan/run.h"
+#include "ui/preview/field_hints.h"
+#include "ui/preview/figure_making.h"
+#include "ui/preview/tensor_text.h"
 #include "ui/style/text.h"
 
 namespace headrace::ui {
 namespace {
 
-constexpr size_t kMaxSamples = 24;
-constexpr int64_t kValuesShown = 12;
+constexpr int64_t kMostRows = 200;
+constexpr int64_t kEnoughFigures = 24;
+constexpr int64_t kMostFigures = 64;  // a batch is shown whole, up to this
+constexpr int64_t kMostBytes = 64 << 20;
+constexpr int64_t kMostCells = 20'000;
+constexpr int kLongText = 40;
 
-double number_at(const Tensor& tensor, int64_t index) {
-  return visit_dtype(tensor.dtype(), [&](auto tag) -> double {
-    using T = typename decltype(tag)::type;
-    if constexpr (std::is_arithmetic_v<T>) {
-      return tensor.values<T>()[index];
-    } else if constexpr (std::is_same_v<T, Bytes>) {
-      return 0;
-    } else {
-      return static_cast<float>(tensor.values<T>()[index]);
-    }
-  });
+using Source = FieldHint::Source;
+
+bool mentions(const std::string& field, std::initializer_list<std::string_view> words) {
+  const std::string name = lower_ascii(field);
+  return std::ranges::any_of(words, [&name](std::string_view word) { return name.find(word) != name.npos; });
 }
 
-QString value_at(const Tensor& tensor, int64_t index) {
-  if (tensor.dtype() == DType::Int64) return QString::number(tensor.values<int64_t>()[index]);
-  if (tensor.dtype() == DType::Bool) return tensor.values<bool>()[index] ? "true" : "false";
-  if (tensor.dtype() != DType::Bytes)
-    return QString::number(number_at(tensor, index), 'g', is_float(tensor.dtype()) ? 5 : 10);
-  const Bytes bytes = tensor.values<Bytes>()[index].loaded();
-  const QString text = qstring(bytes.view().substr(0, 400)).left(100);
-  const bool binary = text.contains(QChar::ReplacementCharacter) || text.contains(QChar::Null);
-  return binary ? qstring(format_bytes(std::ssize(bytes.view()))) : '"' + text.simplified() + '"';
+bool is_label(const std::string& field) {
+  return field == "y" || mentions(field, {"label", "class", "target", "categor", "cls"});
 }
 
-QString describe(const Tensor& tensor) {
-  if (tensor.shape().rank() == 0) return value_at(tensor, 0);
-  QStringList values;
-  for (int64_t index = 0; index < std::min(tensor.count(), kValuesShown); ++index)
-    values << value_at(tensor, index);
-  if (tensor.count() > kValuesShown) values << "…";
-  return qstring(to_string(tensor.type())) + " " + values.join(", ");
+enum class Role { Plain, File, Picture, Mask, Boxes, Waveform, Spectrogram };
+
+Role role_of_grid(const std::string& name, const Pixels& pixels, Source source) {
+  const DType dtype = pixels.tensor.dtype();
+  if (pixels.height < 2 || pixels.width < 2) return Role::Plain;
+  const bool large = pixels.height >= 8 && pixels.width >= 8;
+  if (pixels.channels == 1 && !mentions(name, {"attention"}) &&
+      (source == Source::Mask || mentions(name, {"mask", "segment"}) ||
+       (large && !is_float(dtype) && is_label(name))))
+    return Role::Mask;
+  if (mentions(name, {"image", "img", "pixel", "photo", "picture"})) return Role::Picture;
+  if (!large) return Role::Plain;
+  if (pixels.tensor.shape().rank() > 2 || dtype == DType::UInt8 || pixels.height == pixels.width)
+    return Role::Picture;
+  return is_float(dtype) ? Role::Spectrogram : Role::Plain;
 }
 
-bool is_channels(int64_t size) { return size == 1 || size == 3 || size == 4; }
-
-// [height, width, channels], or [height, width] where that is unlikely to be a table.
-bool looks_like_pixels(DType dtype, const Shape& shape) {
-  if (dtype == DType::Bytes || shape.rank() < 2 || shape.rank() > 3 || shape[0] < 8 || shape[1] < 8)
-    return false;
-  return shape.rank() == 3 ? is_channels(shape[2]) : dtype == DType::UInt8 || shape[0] == shape[1];
-}
-
-// Other types than uint8 are stretched over their own range, which shows normalised pictures sensibly.
-QImage picture_of_pixels(const Tensor& tensor) {
+Role role_of(const std::string& name, const Tensor& tensor, Source source) {
   const Shape& shape = tensor.shape();
-  const int64_t channels = shape.rank() == 3 ? shape[2] : 1;
-  const int64_t step = std::max(shape[0], shape[1]) / (4 * kThumbnailPixels) + 1;
-  QImage picture((shape[1] + step - 1) / step, (shape[0] + step - 1) / step, QImage::Format_RGB32);
-  std::vector<double> values;
-  for (int64_t y = 0; y < shape[0]; y += step) {
-    for (int64_t x = 0; x < shape[1]; x += step) {
-      for (int64_t colour = 0; colour < 3; ++colour) {
-        const double value = number_at(tensor, (y * shape[1] + x) * channels + colour % channels);
-        values.push_back(std::isfinite(value) ? value : 0);
-      }
-    }
-  }
-  const bool stretched = tensor.dtype() != DType::UInt8;
-  const double low = stretched ? std::ranges::min(values) : 0;
-  const double range = stretched ? std::ranges::max(values) - low : 255;
-  const auto level = [&](size_t at) {
-    return std::isnormal(range) ? static_cast<int>((values[at] - low) / range * 255) : 0;
+  if (tensor.dtype() == DType::Bytes)
+    return shape.rank() == 0 && !is_text(tensor.values<Bytes>()[0].view()) ? Role::File : Role::Plain;
+  if (shape.rank() == 2 && is_float(tensor.dtype()) && tensor.count() > 0 &&
+      (source == Source::Spectrogram || mentions(name, {"mel", "spectro", "fbank", "mfcc"})))
+    return Role::Spectrogram;
+  if ((shape.rank() == 1 || shape.rank() == 2) && shape[shape.rank() - 1] == 4 &&
+      (mentions(name, {"box"}) || (shape.rank() == 2 && tensor.dtype() != DType::Bool)))
+    return Role::Boxes;
+  if (shape.rank() == 1 && shape[0] >= 64 && (is_float(tensor.dtype()) || tensor.dtype() == DType::Int16) &&
+      (source == Source::Sound || mentions(name, {"audio", "wav", "sound", "signal", "speech", "pcm"})))
+    return Role::Waveform;
+  const std::optional<Pixels> pixels = Pixels::of(tensor);
+  return pixels ? role_of_grid(name, *pixels, source) : Role::Plain;
+}
+
+// One element, or one row of a batch.
+struct Row {
+  struct Field {
+    std::string name;
+    Tensor tensor;
+    Role role;
+    const FieldHint* hint;
   };
-  auto* pixel = reinterpret_cast<QRgb*>(picture.bits());
-  for (size_t at = 0; at < values.size(); at += 3) *pixel++ = qRgb(level(at), level(at + 1), level(at + 2));
-  return picture;
-}
 
-// With the engine's decoder, so that a file shows here exactly when decode_image would read it.
-QImage picture_of_file(const Bytes& bytes) {
-  try {
-    image::EncodedImage file(bytes.view());
-    file.draft(image::Rect::all_of(file.size()), {kThumbnailPixels, kThumbnailPixels});
-    const image::Image pixels = file.decode();
-    return QImage(pixels.row(0), pixels.size.width, pixels.size.height, pixels.stride, QImage::Format_RGB888)
-        .copy();
-  } catch (const Error&) {
-    return {};  // text, most likely
+  QString place;
+  std::string origin;
+  std::vector<Field> fields;
+
+  bool has_figure() const {
+    return std::ranges::any_of(
+        fields, [](const Field& field) { return field.role != Role::Plain && field.role != Role::Boxes; });
   }
+};
+
+// The first size that most fields share. The others, such as MixUp's one share, belong to every row.
+std::optional<int64_t> batch_size_of(const std::vector<Tensor>& fields) {
+  std::map<int64_t, std::pair<int, size_t>> votes;
+  for (const Tensor& field : fields) {
+    if (field.shape().rank() == 0) continue;
+    ++votes[field.shape()[0]].first;
+    votes[field.shape()[0]].second += field.byte_size();
+  }
+  if (votes.empty()) return std::nullopt;
+  return std::ranges::max_element(votes, {}, [](const auto& vote) { return vote.second; })->first;
 }
 
-QImage thumbnail_of(const Tensor& tensor) {
-  QImage picture;
-  if (looks_like_pixels(tensor.dtype(), tensor.shape())) picture = picture_of_pixels(tensor);
-  if (tensor.dtype() == DType::Bytes && tensor.shape().rank() == 0)
-    picture = picture_of_file(tensor.values<Bytes>()[0].loaded());
-  if (picture.isNull()) return {};
-  const bool shrinks = std::max(picture.width(), picture.height()) > kThumbnailPixels;
-  return picture.scaled(kThumbnailPixels, kThumbnailPixels, Qt::KeepAspectRatio,
-                        shrinks ? Qt::SmoothTransformation : Qt::FastTransformation);
-}
+// Turns elements into rows as they arrive, until there are enough.
+class RowCollector {
+ public:
+  bool add(const Element& element, int64_t number) {
+    add_rows(element, element.fields, QString::number(number), hints.batch_axes);
+    for (const Tensor& field : element.fields) {
+      bytes_ += static_cast<int64_t>(field.byte_size());
+      if (field.dtype() != DType::Bytes) continue;
+      for (const Bytes& value : field.values<Bytes>()) bytes_ += std::ssize(value.view());
+    }
+    return has_room(kEnoughFigures) && bytes_ < kMostBytes;
+  }
 
-// How many pictures the element is a batch of; 0 if it is not one.
-int64_t batched_pictures(const std::vector<Tensor>& element) {
-  const auto rows = [](const Tensor& tensor) { return tensor.shape().rank() > 0 ? tensor.shape()[0] : 0; };
-  const auto batched = std::ranges::find_if(element, [&rows](const Tensor& tensor) {
-    return rows(tensor) > 0 && !looks_like_pixels(tensor.dtype(), tensor.shape()) &&
-           looks_like_pixels(tensor.dtype(), tensor.shape().without_leading());
-  });
-  if (batched == element.end()) return 0;
-  const bool agree =
-      std::ranges::all_of(element, [&](const Tensor& tensor) { return rows(tensor) == rows(*batched); });
-  return agree ? rows(*batched) : 0;
-}
+  FieldHints hints;
+  std::vector<Row> rows;
+  bool batched = false;
 
-void add_samples(const Signature& signature, const std::vector<Tensor>& element,
-                 std::vector<Sample>& samples) {
-  const int64_t rows = batched_pictures(element);
-  for (int64_t row = 0; row < std::max<int64_t>(rows, 1) && samples.size() < kMaxSamples; ++row) {
-    Sample sample;
-    for (size_t field = 0; field < element.size(); ++field) {
-      const Tensor tensor = rows > 0 ? element[field].row(row) : element[field];
-      if (sample.picture.isNull()) {
-        sample.picture = thumbnail_of(tensor);
-        if (!sample.picture.isNull()) continue;
+ private:
+  bool has_room(int64_t for_figures) const {
+    if (rows.empty()) return true;
+    return std::ssize(rows) < (rows.front().has_figure() ? for_figures : kMostRows) &&
+           std::ssize(rows) * std::ssize(rows.front().fields) < kMostCells;
+  }
+
+  void add_rows(const Element& element, const std::vector<Tensor>& fields, const QString& place, int axes) {
+    if (const auto size = axes > 0 ? batch_size_of(fields) : std::nullopt) {
+      batched = true;
+      for (int64_t row = 0; row < *size && has_room(kMostFigures); ++row) {
+        std::vector<Tensor> part = fields;
+        for (Tensor& field : part) {
+          if (field.shape().rank() > 0 && field.shape()[0] == *size) field = field.row(row);
+        }
+        add_rows(element, part, place + '.' + QString::number(row + 1), axes - 1);
       }
-      sample.fields << qstring(signature[field].name) + ": " + describe(tensor);
+      return;
     }
-    samples.push_back(std::move(sample));
+    Row& row = rows.emplace_back(Row{place, batched ? "" : element.origin});
+    for (size_t i = 0; i < fields.size(); ++i) {
+      const std::string& name = (*element.signature)[i].name;
+      const FieldHint& hint = hints.of(name);
+      row.fields.push_back({name, fields[i], role_of(name, fields[i], hint.source), &hint});
+    }
+  }
+
+  int64_t bytes_ = 0;
+};
+
+QString class_name(const std::vector<std::string>& names, double index) {
+  return index >= 0 && index < std::ssize(names) ? qstring(names[static_cast<size_t>(index)])
+                                                 : number_text(index);
+}
+
+// "cat 70% + dog 30%" for a one-hot or mixed label; empty for anything else.
+QString soft_label(const Row::Field& field) {
+  const Tensor& shares = field.tensor;
+  if (shares.shape().rank() != 1 || shares.count() < 2 || !is_float(shares.dtype()) ||
+      (field.hint->source != Source::Classes && !is_label(field.name)))
+    return {};
+  std::vector<std::pair<double, int64_t>> ranked;
+  double total = 0;
+  for (int64_t index = 0; index < shares.shape()[0]; ++index) {
+    if (!(number_at(shares, index) >= 0)) return {};
+    total += ranked.emplace_back(number_at(shares, index), -index).first;
+  }
+  if (std::abs(total - 1) > 0.02) return {};
+  std::ranges::sort(ranked, std::greater());
+  const auto name = [&](int rank) { return class_name(field.hint->names, -ranked[rank].second); };
+  if (ranked[0].first > 0.995) return name(0);
+  const QString first = name(0) + ' ' + percent(ranked[0].first);
+  const double smoothing = ranked.size() > 2 ? ranked.back().first : 0;
+  return ranked[1].first - smoothing < 0.005 ? first
+                                             : first + " + " + name(1) + ' ' + percent(ranked[1].first);
+}
+
+const std::vector<std::string>& names_of_integers(const Row::Field& field) {
+  static const std::vector<std::string> kNone;
+  return is_integer(field.tensor.dtype()) && !field.hint->renumbered ? field.hint->names : kNone;
+}
+
+// Empty unless the field is a class that can be put better than as it stands.
+QString class_of(const Row::Field& field) {
+  const std::vector<std::string>& names = names_of_integers(field);
+  if (field.tensor.shape().rank() > 0 || names.empty()) return soft_label(field);
+  return class_name(names, number_at(field.tensor, 0));
+}
+
+Sample::Cell cell_of(const Row::Field& field) {
+  const Tensor& tensor = field.tensor;
+  Sample::Cell cell{.field = qstring(field.name), .type = qstring(to_string(tensor.type()))};
+  cell.is_text = tensor.type() == TensorType{DType::Bytes, {}} && field.role == Role::Plain;
+  if (cell.is_text) {
+    cell.whole = value_text(tensor, 0, 4000);
+    cell.brief = cell.whole.left(200).simplified();
+  } else if (const QString name = class_of(field); !name.isEmpty()) {
+    cell.whole = cell.brief = tensor.shape().rank() == 0 ? value_text(tensor, 0) + " (" + name + ")" : name;
+  } else if (field.role == Role::Plain || field.role == Role::Boxes) {
+    cell.brief = values_text(tensor, 12);
+    cell.whole = values_text(tensor, 256);
+  } else {
+    cell.whole = cell.brief = summary_of(tensor);
+  }
+  return cell;
+}
+
+QString caption_of(const Row& row, const std::vector<Sample::Cell>& cells) {
+  std::pair<int, QString> best{0, row.place};
+  const auto offer = [&best](int worth, const QString& text) {
+    if (worth > best.first && !text.isEmpty()) best = {worth, text};
+  };
+  for (size_t i = 0; i < cells.size(); ++i) {
+    const Row::Field& field = row.fields[i];
+    const Sample::Cell& cell = cells[i];
+    offer(is_label(field.name) ? 8 : 5, class_of(field));
+    if (field.role != Role::Plain || field.tensor.shape().rank() > 0) continue;
+    if (!cell.is_text) {
+      offer(is_label(field.name) ? 6 : 2, cell.field + ": " + cell.brief);
+    } else if (mentions(field.name, {"path", "file"})) {
+      offer(3, cell.whole.section('/', -1));
+    } else {
+      offer(is_label(field.name) ? 7 : cell.brief.contains(' ') ? 5 : 4, cell.brief);
+    }
+  }
+  return best.second;
+}
+
+// Rows of x1, y1, x2, y2. Those with no area are padding.
+void add_boxes(const Row& row, const Tensor& boxes, Figure& picture) {
+  const int64_t count = boxes.count() / 4;
+  const auto classes = std::ranges::find_if(row.fields, [count](const Row::Field& field) {
+    return field.tensor.shape() == Shape{count} &&
+           (is_label(field.name) || field.hint->source == Source::Classes);
+  });
+  bool are_shares = is_float(boxes.dtype());
+  for (int64_t index = 0; index < count * 4; ++index) are_shares = are_shares && number_at(boxes, index) <= 1;
+  const QSizeF unit = are_shares ? QSizeF(picture.size) : QSizeF(1, 1);
+  for (int64_t index = 0; index < count; ++index) {
+    const auto corner = [&](int64_t at) {
+      return QPointF(number_at(boxes, index * 4 + at) * unit.width(),
+                     number_at(boxes, index * 4 + at + 1) * unit.height());
+    };
+    Figure::Box box{QRectF(corner(0), corner(2))};
+    if (!(box.rect.width() > 0 && box.rect.height() > 0 && box.rect.width() + box.rect.height() < 1e7))
+      continue;
+    if (classes != row.fields.end()) {
+      const Tensor& labels = classes->tensor;
+      const bool numbered = is_integer(labels.dtype());
+      box.label = numbered ? class_name(names_of_integers(*classes), number_at(labels, index))
+                           : value_text(labels, index);
+      box.colour =
+          static_cast<int>(numbered ? std::fmod(number_at(labels, index), 1200) : qHash(box.label) % 1200);
+    }
+    picture.boxes.push_back(std::move(box));
   }
 }
 
-// A consumer shows what it is given.
-void cut_off_after(Document& document, const Catalogue& catalogue, std::string id) {
-  const std::vector<Wire> wires = wires_of(document, catalogue);
-  const NodeDescriptor* descriptor = catalogue.find(document.type_of(id));
-  const auto input = std::ranges::find(wires, id, &Wire::to);
-  if (descriptor && descriptor->is_consumer() && input != wires.end()) id = input->from;
-  std::set<std::string> needed{id};
-  for (size_t known = 0; std::exchange(known, needed.size()) != needed.size();) {
-    for (const Wire& wire : wires) {
-      if (needed.contains(wire.to)) needed.insert(wire.from);
+std::optional<Figure> figure_of(const Row::Field& field, const std::map<std::string, Levels>& levels) {
+  switch (field.role) {
+    case Role::File:
+      return figure_of_file(field.tensor.values<Bytes>()[0].view());
+    case Role::Picture:
+      return picture_of(*Pixels::of(field.tensor), levels.at(field.name));
+    case Role::Mask:
+      return picture_of_mask(*Pixels::of(field.tensor));
+    case Role::Waveform:
+      return waveform_of(field.tensor);
+    case Role::Spectrogram:
+      return spectrogram_of(field.tensor);
+    default:
+      return std::nullopt;
+  }
+}
+
+Sample sample_of(const Row& row, const std::map<std::string, Levels>& levels, bool with_figures) {
+  Sample sample{.place = row.place, .origin = qstring(row.origin)};
+  for (const Row::Field& field : row.fields) sample.cells.push_back(cell_of(field));
+  sample.caption = caption_of(row, sample.cells);
+  if (!with_figures) return sample;
+
+  const auto add_figure = [&](const Row::Field& field) {
+    if (std::optional<Figure> figure = figure_of(field, levels))
+      sample.figures.emplace_back(std::move(*figure)).field = qstring(field.name);
+  };
+  for (const Row::Field& field : row.fields) {
+    if (field.role != Role::Mask) add_figure(field);
+  }
+  const auto picture = std::ranges::find(sample.figures, Figure::Kind::Picture, &Figure::kind);
+  for (const Row::Field& field : picture == sample.figures.end() ? std::vector<Row::Field>() : row.fields) {
+    if (field.role == Role::Boxes) add_boxes(row, field.tensor, *picture);
+    if (field.role == Role::Mask && Pixels::of(field.tensor)->size() == picture->size)
+      picture->mask = mask_image(*Pixels::of(field.tensor));
+  }
+  for (const Row::Field& field : row.fields) {
+    if (field.role == Role::Mask) add_figure(field);
+  }
+  return sample;
+}
+
+std::map<std::string, Levels> levels_by_field(const std::vector<Row>& rows) {
+  std::map<std::string, std::vector<Pixels>> pictures;
+  for (const Row& row : rows) {
+    for (const Row::Field& field : row.fields) {
+      if (field.role == Role::Picture) pictures[field.name].push_back(*Pixels::of(field.tensor));
     }
   }
-  std::erase_if(document.root().find("nodes")->entries,
-                [&needed](const Value::Entry& node) { return !needed.contains(node.key); });
-  document.root().erase("layout");
-  document.root().erase("output");
+  std::map<std::string, Levels> levels;
+  for (const auto& [name, all] : pictures) levels[name] = levels_of(all);
+  return levels;
+}
+
+std::vector<Histogram> histograms_by_field(const std::vector<Row>& rows) {
+  std::vector<Histogram> histograms;
+  for (size_t i = 0; i < rows.front().fields.size(); ++i) {
+    const Row::Field& first = rows.front().fields[i];
+    std::vector<Tensor> tensors;
+    for (const Row& row : rows) {
+      if (i < row.fields.size() && row.fields[i].name == first.name) tensors.push_back(row.fields[i].tensor);
+    }
+    for (Histogram& each : histograms_of(qstring(first.name), tensors, names_of_integers(first)))
+      histograms.push_back(std::move(each));
+  }
+  return histograms;
+}
+
+View best_view(const std::vector<Sample>& items) {
+  int64_t long_texts = 0;
+  for (const Sample& sample : items) {
+    if (!sample.figures.empty()) return View::Pictures;
+    long_texts += sample.cells.size() <= 3 && std::ranges::any_of(sample.cells, [](const Sample::Cell& cell) {
+                    return cell.is_text && cell.brief.size() > kLongText && cell.brief.contains(' ');
+                  });
+  }
+  return long_texts > std::ssize(items) / 4 ? View::Text : View::Table;
 }
 
 }  // namespace
 
-Samples take_samples(Document document, const Catalogue& catalogue, const std::string& id, bool network,
-                     const std::stop_token& stop) {
-  Samples samples;
-  try {
-    cut_off_after(document, catalogue, id);
-    // Looking at a node writes nothing to disk.
-    for (const std::string& node : document.node_ids()) {
-      if (lower_ascii(document.type_of(node)) == "cache") document.set_parameter(node, "path", {});
-    }
-    CheckedPipeline checked = check_document(document, catalogue, {.network = network}, stop);
-    for (const Problem& problem : checked.problems) {
-      if (problem.kind != ProblemKind::Warning) throw Error(problem);
-    }
-    std::stop_source enough;
-    const std::stop_callback also_stop(stop, [&enough] { enough.request_stop(); });
-    const auto collect = [&](const Chunk& chunk) {
-      for (int64_t row = 0; row < chunk.size; ++row) {
-        std::vector<Tensor> element;
-        element.reserve(chunk.columns.size());
-        for (const Column& column : chunk.columns) element.push_back(column.row(row));
-        add_samples(*chunk.signature, element, samples.items);
-      }
-      if (samples.items.size() >= kMaxSamples) enough.request_stop();
-    };
-    Run run(std::move(checked), {.limit = kMaxSamples, .trace = false});
-    const RunOutcome outcome = run.execute(collect, enough.get_token());
-    if (outcome.status == RunOutcome::Status::Failed) throw Error(outcome.problem);
-  } catch (const Error& error) {
-    samples.problem = sentence_of(error.problem);
-  } catch (const std::exception& error) {
-    samples.problem = error.what();
+Samples take_samples(const Viewpoint& view, const std::stop_token& stop) {
+  RowCollector collector;
+  int64_t number = view.first;
+  const Sampling sampling =
+      take_elements(view,
+                    {.most = kMostRows,
+                     .checked = [&](const NodeSetup& node) { collector.hints = hints_of(node); },
+                     .wants_more = [&](const Element& element) { return collector.add(element, ++number); }},
+                    stop);
+  Samples samples{.elements = std::ssize(sampling.elements),
+                  .batched = collector.batched,
+                  .ended = sampling.ended,
+                  .notes = sampling.notes,
+                  .problem = sampling.problem};
+  if (collector.rows.empty()) return samples;
+  const std::map<std::string, Levels> levels = levels_by_field(collector.rows);
+  for (const Row& row : collector.rows) {
+    if (stop.stop_requested()) return samples;
+    samples.items.push_back(sample_of(row, levels, std::ssize(samples.items) < kMostFigures));
   }
+  samples.histograms = histograms_by_field(collector.rows);
+  samples.best = best_view(samples.items);
   return samples;
 }
 

@@ -1,30 +1,43 @@
 #pragma once
 
-#include <QImage>
-#include <QStringList>
-#include <stop_token>
-#include <vector>
-
-#include "pipeline/descriptor.h"
-#include "pipeline/document.h"
+#include "ui/preview/figure.h"
+#include "ui/preview/histogram.h"
+#include "ui/preview/sampling.h"
 
 namespace headrace::ui {
 
-inline constexpr int kThumbnailPixels = 104;
-
-// An element made fit to show. A batch of pictures becomes one sample for each.
+// An element made fit to show. A batch becomes one sample for each of its rows.
 struct Sample {
-  QImage picture;  // of the first field that looks like one; may be null
-  QStringList fields;
+  struct Cell {
+    QString field;
+    QString type;
+    QString brief;  // one line
+    QString whole;  // a page at most
+    bool is_text = false;
+  };
+
+  QString place;  // "3", or "1.4" for the fourth row of the first batch
+  QString origin;
+  QString caption;  // its class, or else what best tells it from the others
+  std::vector<Cell> cells;
+  std::vector<Figure> figures;
 };
+
+enum class View { Pictures, Table, Text, Histogram };
 
 struct Samples {
   std::vector<Sample> items;
-  QString problem;  // why there are no more
+  std::vector<Histogram> histograms;
+  View best = View::Table;
+  int64_t elements = 0;  // that the items come from
+  bool batched = false;
+  bool ended = false;
+  QStringList notes;
+  QString problem;
 };
 
-// Runs the pipeline as far as that node, for its first few elements. Nothing downstream need be in order.
-Samples take_samples(Document document, const Catalogue& catalogue, const std::string& id, bool network,
-                     const std::stop_token& stop);
+using SamplesPtr = std::shared_ptr<const Samples>;
+
+Samples take_samples(const Viewpoint& view, const std::stop_token& stop);
 
 }  // namespace headrace::ui

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <QString>
+#include <vector>
+
+#include "core/error.h"
+#include "core/signature.h"
+
+class QLabel;
+
+// What the check found about one node, as the inspector's pages show it.
+namespace headrace::ui {
+
+class Checker;
+class Design;
+
+std::vector<Problem> problems_of(const Checker& checker, const std::string& id);
+// Null hides the label.
+void show_problem(QLabel& label, const Problem* problem);
+
+// Of its first input; null while that is not known.
+SignaturePtr input_signature(const Design& design, const Checker& checker, const std::string& id);
+
+// A line for each field, under the heading.
+QString fields_text(const QString& heading, const Signature& signature);
+// What it takes from each input, and what it gives.
+QString signatures_text(const Design& design, const Checker& checker, const std::string& id);
+
+}  // namespace headrace::ui

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "pipeline/document.h"
+
+class QString;
+class QWidget;
+
+namespace headrace::ui {
+
+enum class PathKind { Folder, Files, JsonFile };
+
+// Asks with a dialog that opens at `start`. A path is relative when it lies within the pipeline's folder, so
+// that the two can move together; several make a list. Null if the user cancels.
+Value choose_path(QWidget* parent, PathKind kind, const Document& document, const QString& start);
+
+}  // namespace headrace::ui

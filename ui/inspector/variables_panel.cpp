@@ -1,0 +1,217 @@
+#include "ui/inspector/variables_panel.h"
+
+#include <QBoxLayout>
+#include <QFileInfo>
+#include <QLabel>
+#include <QLineEdit>
+#include <QMenu>
+#include <QPushButton>
+#include <QRegularExpression>
+#include <algorithm>
+
+#include "core/text.h"
+#include "ui/document/checker.h"
+#include "ui/document/design.h"
+#include "ui/inspector/findings.h"
+#include "ui/inspector/value_text.h"
+#include "ui/inspector/variable_edits.h"
+#include "ui/preview/small_controls.h"
+#include "ui/style/text.h"
+
+namespace headrace::ui {
+namespace {
+
+constexpr size_t kMostUsersNamed = 4;
+
+Value loaded_from(Value path) {
+  Value value;
+  value.set("file", std::move(path));
+  return value;
+}
+
+bool is_about(const Problem& problem, const std::string& variable) {
+  return problem.node.empty() && problem.message.starts_with("variable " + variable + ": ");
+}
+
+QString users_text(std::vector<std::string> users) {
+  if (users.empty()) return "not used";
+  const size_t others = users.size() - std::min(users.size(), kMostUsersNamed);
+  users.resize(users.size() - others);
+  return qstring("used by " + join(users, ", ") + (others > 0 ? fmt::format(" and {} more", others) : ""));
+}
+
+}  // namespace
+
+VariablesPanel::VariablesPanel(Design& design, const Checker& checker)
+    : design_(design),
+      checker_(checker),
+      name_problem_(make_paragraph({}, "error")),
+      rows_layout_(new QVBoxLayout),
+      buttons_(new QWidget) {
+  auto* add = new QPushButton("Add a variable");
+  add->setObjectName("add variable");
+  auto* load = new QPushButton("From JSON…");
+  load->setObjectName("load variable");
+  load->setToolTip(
+      "Add a variable that is read from a JSON file, such as the one that headrace stats writes");
+  auto* buttons = new QHBoxLayout(buttons_);
+  buttons->setContentsMargins(0, 0, 0, 0);
+  buttons->addWidget(add);
+  buttons->addWidget(load);
+  buttons->addStretch(1);
+  name_problem_->setObjectName("variable problem");
+  name_problem_->hide();
+  rows_layout_->setSpacing(5);
+
+  auto* layout = new QVBoxLayout(this);
+  layout->setContentsMargins(0, 0, 0, 0);
+  layout->addWidget(make_label("VARIABLES", "heading"));
+  layout->addLayout(rows_layout_);
+  layout->addWidget(name_problem_);
+  layout->addWidget(buttons_);
+  layout->addWidget(
+      make_paragraph("Write ${name} in any parameter, or just the name in a function. On the command line, "
+                     "--set name=value changes it.",
+                     "help"));
+
+  connect(add, &QPushButton::clicked, this, [this] { add_variable("name", Value::scalar("0")); });
+  connect(load, &QPushButton::clicked, this, &VariablesPanel::add_from_file);
+  connect(&design, &Design::typing_finished, this, &VariablesPanel::commit_names);
+  connect(&design, &Design::changed, this, &VariablesPanel::show_values);
+  connect(&checker, &Checker::changed, this, &VariablesPanel::show_findings);
+  show_values();
+}
+
+bool VariablesPanel::shows(const Problem& problem) const {
+  return std::ranges::any_of(rows_, [&problem](const Row& row) { return is_about(problem, row.key); });
+}
+
+void VariablesPanel::show_values() {
+  const Value* variables = design_.document().root().find("variables");
+  const std::vector<std::string> keys = variables ? variables->keys() : std::vector<std::string>();
+  if (!std::ranges::equal(rows_, keys, {}, &Row::key)) {
+    for (const Row& row : std::exchange(rows_, {})) {
+      row.widget->hide();
+      row.widget->deleteLater();
+    }
+    for (const std::string& key : keys) add_row(key);
+    show_findings();
+  }
+  for (const Row& row : rows_) {
+    const Value& value = *variables->find(row.key);
+    if (read_yaml_or_text(row.value->text()) == value) continue;
+    row.value->setText(yaml_or_text(value));
+    if (!row.value->hasFocus())
+      row.value->setCursorPosition(value.is_scalar() ? row.value->text().size() : 0);
+  }
+}
+
+void VariablesPanel::show_findings() {
+  const std::vector<Problem> problems = checker_.problems();
+  for (const Row& row : rows_) {
+    const auto own =
+        std::ranges::find_if(problems, [&row](const Problem& each) { return is_about(each, row.key); });
+    if (own != problems.end()) {
+      show_problem(*row.note, &*own);
+    } else {
+      show_note(*row.note, users_text(users_of_variable(design_.document(), row.key)), "help");
+    }
+  }
+}
+
+void VariablesPanel::add_row(const std::string& key) {
+  const size_t index = rows_.size();
+  const Row& row = rows_.emplace_back(
+      Row{key, new QWidget, new QLineEdit(qstring(key)), new QLineEdit, make_paragraph({})});
+  row.name->setObjectName("variable name");
+  row.name->setAccessibleName("Variable name");
+  row.name->setFixedWidth(92);
+  row.value->setObjectName("variable value");
+  row.value->setAccessibleName("Variable value");
+  row.value->setMaxLength(kMaxYamlBytes);
+  row.note->setObjectName("variable note");
+  QToolButton* browse = make_tool_button("…", "variable path", "Set it to a folder or a file");
+  auto* menu = new QMenu(browse);
+  menu->addAction("A folder…", this, [this, index] { choose(index, PathKind::Folder); });
+  menu->addAction("Files…", this, [this, index] { choose(index, PathKind::Files); });
+  menu->addAction("What a JSON file holds…", this, [this, index] { choose(index, PathKind::JsonFile); });
+  browse->setMenu(menu);
+  browse->setPopupMode(QToolButton::InstantPopup);
+  QToolButton* remove = make_tool_button("✕", "remove variable", "Remove the variable");
+
+  auto* line = new QHBoxLayout;
+  line->setSpacing(3);
+  auto* layout = new QVBoxLayout(row.widget);
+  layout->setContentsMargins(0, 0, 0, 0);
+  layout->setSpacing(1);
+  layout->addLayout(line);
+  layout->addWidget(row.note);
+  rows_layout_->addWidget(row.widget);
+  // A new widget would come last in the window's order of Tab stops.
+  QWidget* last = buttons_->findChild<QPushButton*>()->previousInFocusChain();
+  while (!(last->focusPolicy() & Qt::TabFocus)) last = last->previousInFocusChain();
+  for (QWidget* part : std::initializer_list<QWidget*>{row.name, row.value, browse, remove}) {
+    line->addWidget(part);
+    setTabOrder(std::exchange(last, part), part);
+  }
+
+  connect(row.name, &QLineEdit::editingFinished, this, &VariablesPanel::commit_names);
+  connect(row.value, &QLineEdit::textEdited, this, [this, index](const QString& text) {
+    const std::string name = rows_[index].key;
+    design_.edit(
+        "edit " + qstring(name),
+        [&](Document& document) { set_variable(document, name, read_yaml_or_text(text)); }, "$" + name);
+  });
+  connect(remove, &QToolButton::clicked, this, [this, index] {
+    design_.finish_typing();
+    const std::string name = rows_[index].key;
+    design_.edit("remove " + qstring(name), [&name](Document& document) { erase_variable(document, name); });
+  });
+}
+
+void VariablesPanel::add_variable(const std::string& stem, const Value& value) {
+  design_.finish_typing();
+  design_.edit("add a variable", [&](Document& document) {
+    set_variable(document, unused_variable_name(document, stem), value);
+  });
+  rows_.back().widget->show();
+  rows_.back().name->setFocus();
+  rows_.back().name->selectAll();
+}
+
+void VariablesPanel::add_from_file() {
+  const Value path = choose_path(this, PathKind::JsonFile, design_.document(), {});
+  if (path.is_null()) return;
+  QString stem = QFileInfo(qstring(path.text)).baseName().replace(QRegularExpression("\\W"), "_");
+  if (stem.isEmpty() || stem[0].isDigit()) stem.prepend("data_");
+  add_variable(stem.toStdString(), loaded_from(path));
+}
+
+void VariablesPanel::choose(size_t row, PathKind kind) {
+  design_.finish_typing();
+  const std::string name = rows_[row].key;
+  const Value path = choose_path(this, kind, design_.document(), rows_[row].value->text());
+  if (path.is_null()) return;
+  design_.edit("edit " + qstring(name), [&](Document& document) {
+    set_variable(document, name, kind == PathKind::JsonFile ? loaded_from(path) : path);
+  });
+}
+
+void VariablesPanel::commit_names() {
+  const auto row = std::ranges::find_if(rows_, [](const Row& each) { return each.name->isModified(); });
+  if (row == rows_.end()) return;
+  const std::string name = row->name->text().trimmed().toStdString();
+  row->name->setModified(false);
+  try {
+    design_.edit("rename " + qstring(row->key), [&](Document& document) {
+      rename_variable(document, row->key, name);
+      row->key = name;  // so that the rows stay, and with them the focus
+    });
+    name_problem_->hide();
+  } catch (const Error& error) {
+    show_problem(*name_problem_, &error.problem);
+  }
+  row->name->setText(qstring(row->key));
+}
+
+}  // namespace headrace::ui

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+namespace headrace {
+class NodeSetup;
+}
+
+namespace headrace::ui {
+
+// What a field was computed from, which says how to show it.
+struct FieldHint {
+  enum class Source { Unknown, Classes, Mask, Sound, Spectrogram };
+
+  Source source = Source::Unknown;
+  std::vector<std::string> names;  // of the classes
+  bool renumbered = false;         // by arithmetic, so that an integer is no longer a place among the names
+};
+
+struct FieldHints {
+  std::map<std::string, FieldHint> fields;
+  int batch_axes = 0;
+
+  const FieldHint& of(const std::string& field) const;
+};
+
+// Follows each field back through the nodes and their traced functions.
+FieldHints hints_of(const NodeSetup& node);
+
+}  // namespace headrace::ui

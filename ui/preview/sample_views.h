@@ -1,0 +1,64 @@
+#pragma once
+
+#include <QListWidget>
+#include <QPlainTextEdit>
+#include <QTableView>
+
+#include "ui/preview/samples.h"
+
+// The ways to look at a node's samples.
+namespace headrace::ui {
+
+class PictureGrid : public QListWidget {
+ public:
+  PictureGrid();
+
+  // Each sample's figure of that field.
+  void show_samples(SamplesPtr samples, const QString& field, bool overlays);
+
+ protected:
+  void resizeEvent(QResizeEvent* event) override;
+
+ private:
+  class Painter;
+
+  const Figure* figure_at(int index) const;
+  void fit_cells();
+
+  SamplesPtr samples_;
+  QString field_;
+  bool overlays_ = true;
+};
+
+class SampleTable : public QTableView {
+ public:
+  SampleTable();
+  void show_samples(const Samples& samples);
+};
+
+class SampleText : public QPlainTextEdit {
+ public:
+  SampleText();
+  // The first few, under their places; or just one, with its types.
+  void show_samples(std::span<const Sample> samples, bool with_types = false);
+};
+
+class HistogramView : public QWidget {
+ public:
+  HistogramView();
+  void show_histogram(Histogram histogram);
+  const Histogram& histogram() const { return histogram_; }
+
+ protected:
+  void paintEvent(QPaintEvent* event) override;
+  void mouseMoveEvent(QMouseEvent* event) override;
+  void leaveEvent(QEvent* event) override;
+
+ private:
+  QRectF slot_of(size_t bar) const;
+
+  Histogram histogram_;
+  std::optional<size_t> hovered_;
+};
+
+}  // namespace headrace::ui

@@ -1,0 +1,94 @@
+#include "ui/preview/sample_window.h"
+
+#include <QBoxLayout>
+#include <QCheckBox>
+#include <QLabel>
+#include <QPainter>
+#include <QShortcut>
+#include <QSplitter>
+#include <algorithm>
+
+#include "ui/preview/sample_views.h"
+#include "ui/preview/small_controls.h"
+#include "ui/style/text.h"
+#include "ui/style/theme.h"
+
+namespace headrace::ui {
+
+// Pictures side by side, and sounds one above the other.
+class SampleWindow::Figures : public QWidget {
+ public:
+  std::vector<Figure> figures;
+  bool overlays = true;
+
+ protected:
+  void paintEvent(QPaintEvent* /*event*/) override {
+    QPainter painter(this);
+    const bool stacked = !figures.empty() && figures.front().kind != Figure::Kind::Picture;
+    const double count = std::ssize(figures);
+    QRectF slot(0, 0, width() / (stacked ? 1 : count), height() / (stacked ? count : 1));
+    for (const Figure& figure : figures) {
+      paint_figure(painter, slot.adjusted(0, 0, -8, -24), figure, overlays);
+      painter.setPen(theme().muted);
+      painter.drawText(slot.adjusted(0, 0, -8, -4), Qt::AlignBottom | Qt::AlignHCenter,
+                       figure.field + " · " + figure.detail);
+      slot.translate(stacked ? 0 : slot.width(), stacked ? slot.height() : 0);
+    }
+  }
+};
+
+SampleWindow::SampleWindow(QWidget* parent)
+    : QDialog(parent, Qt::Tool),
+      figures_(new Figures),
+      fields_(new SampleText),
+      heading_(make_paragraph({}, "strong")),
+      overlays_(new QCheckBox("&Masks and boxes")) {
+  setAttribute(Qt::WA_DeleteOnClose);
+  resize(860, 620);
+  figures_->setAccessibleName("Pictures");
+  overlays_->setChecked(true);
+  connect(overlays_, &QCheckBox::toggled, this, [this] { go_to(index_); });
+
+  auto* top = new QHBoxLayout;
+  top->addWidget(heading_, 1);
+  top->addWidget(overlays_);
+  for (const int step : {-1, 1}) {
+    QToolButton* button = step < 0 ? make_tool_button("←", "previous sample", "The one before (←)")
+                                   : make_tool_button("→", "next sample", "The next one (→)");
+    button->setShortcut(step < 0 ? Qt::Key_Left : Qt::Key_Right);
+    connect(button, &QToolButton::clicked, this, [this, step] { go_to(index_ + step); });
+    top->addWidget(button);
+  }
+  auto* parts = new QSplitter(Qt::Vertical);
+  parts->setHandleWidth(1);
+  parts->addWidget(figures_);
+  parts->addWidget(fields_);
+  parts->setSizes({4400, 1200});
+  auto* layout = new QVBoxLayout(this);
+  layout->addLayout(top);
+  layout->addWidget(parts, 1);
+  setFocus();
+}
+
+void SampleWindow::show_samples(const QString& node, SamplesPtr samples) {
+  setWindowTitle(node);
+  samples_ = std::move(samples);
+  go_to(index_);
+}
+
+void SampleWindow::go_to(int index) {
+  index_ = std::clamp(index, 0, static_cast<int>(samples_->items.size()) - 1);
+  const Sample& sample = samples_->items[index_];
+  QStringList words{sample.place, sample.caption, sample.origin};
+  words.removeAll("");
+  words.removeDuplicates();
+  heading_->setText(words.join(" · "));
+  fields_->show_samples({&sample, 1}, true);
+  overlays_->setVisible(std::ranges::any_of(sample.figures, &Figure::has_overlays));
+  figures_->figures = sample.figures;
+  figures_->overlays = overlays_->isChecked();
+  figures_->setVisible(!sample.figures.empty());
+  figures_->update();
+}
+
+}  // namespace headrace::ui

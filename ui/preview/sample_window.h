@@ -1,0 +1,36 @@
+#pragma once
+
+#include <QDialog>
+
+#include "ui/preview/samples.h"
+
+class QCheckBox;
+class QLabel;
+
+namespace headrace::ui {
+
+class SampleText;
+
+// One sample, large: all its figures and all its fields. ← and → go to its neighbours.
+class SampleWindow : public QDialog {
+  Q_OBJECT
+
+ public:
+  explicit SampleWindow(QWidget* parent);
+
+  // It stays at the same place among them.
+  void show_samples(const QString& node, SamplesPtr samples);
+  void go_to(int index);
+
+ private:
+  class Figures;
+
+  SamplesPtr samples_;
+  int index_ = 0;
+  Figures* figures_;
+  SampleText* fields_;
+  QLabel* heading_;
+  QCheckBox* overlays_;
+};
+
+}  // namespace headrace::ui
