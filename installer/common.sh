@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Shared by run.sh, test.sh and .ci/run.
+# Shared by the scripts here and in .ci.
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 build=$root/build
@@ -26,6 +26,21 @@ install_packages() {
   "${as_root[@]}" apt-get update
   "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends "${missing[@]}"
 }
+
+# Unpacks one package from PyPI into a folder, unless that exists.
+unpack_wheel() (
+  requirement=$1
+  target=$2
+  [ ! -d "$target" ] || exit 0
+  echo "Installing $requirement in $target"
+  mkdir -p "$(dirname "$target")"
+  staging=$(mktemp -d "$target.XXXXXX")
+  trap 'rm -rf "$staging"' EXIT
+  PIP_ROOT_USER_ACTION=ignore /usr/bin/python3 -m pip install --quiet --disable-pip-version-check --no-deps \
+    --no-compile --only-binary :all: --target "$staging/wheel" "$requirement"
+  # A folder that exists is complete. Another run may have got there first.
+  mv -T "$staging/wheel" "$target" || [ -d "$target" ]
+)
 
 configure() {
   cmake -S "$root" -B "$build" -G Ninja -DCMAKE_BUILD_TYPE=Release -DHEADRACE_DESIGNER=ON --log-level=WARNING "$@"

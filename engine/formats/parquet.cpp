@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 
+#include <algorithm>
 #include <map>
 #include <set>
 
@@ -303,7 +304,8 @@ class ParquetFormat : public RecordFormat {
       const OpenFile first(path);
       signature = make_signature(chosen_fields(first, columns));
       for (const plugin::Leaf& leaf : first.file->leaves()) time_units_[leaf.name] = time_unit_of(leaf);
-      count = first.rows;
+      count = 0;
+      add_rows_of(first, 0);
       return true;
     });
     std::set<std::string_view> names;
@@ -316,7 +318,7 @@ class ParquetFormat : public RecordFormat {
     if (files.skips_errors || !files.are_quick_to_survey()) count.reset();
     try {
       for (size_t index = 1; count && index < files.paths.size(); ++index)
-        count = add_counts(*count, OpenFile(files.paths[index]).rows);
+        add_rows_of(OpenFile(files.paths[index]), index);
     } catch (const Error&) {  // the run meets it in its turn
       count.reset();
     }
@@ -331,7 +333,26 @@ class ParquetFormat : public RecordFormat {
     return std::make_unique<ParquetFile>(std::move(table));
   }
 
+  std::optional<BlockPlace> locate(int64_t position) const override {
+    if (!count || groups_.empty()) return std::nullopt;
+    const Group& group = *std::prev(std::ranges::upper_bound(groups_, position, {}, &Group::position));
+    return BlockPlace{group.position, group.file, {group.index}};
+  }
+
  private:
+  struct Group {
+    int64_t position;  // of its first row, among those of all the files
+    size_t file;
+    int64_t index;
+  };
+
+  void add_rows_of(const OpenFile& opened, size_t file) {
+    for (int64_t index = 0; index < std::ssize(opened.groups); ++index)
+      groups_.push_back({add_counts(*count, opened.groups[index].first_row), file, index});
+    count = add_counts(*count, opened.rows);
+  }
+
+  std::vector<Group> groups_;
   bool ignores_others_;
   std::vector<ParquetField> fields_;
   std::map<std::string, std::string> time_units_;  // by column

@@ -5,6 +5,7 @@
 #include "nodes/common.h"
 #include "pipeline/fingerprint.h"
 #include "pipeline/training_warnings.h"
+#include "runtime/launcher.h"
 #include "runtime/row_picker.h"
 
 namespace headrace {
@@ -149,6 +150,8 @@ void describe(const NodeSetup& node, NodeFacts& facts) {
       if (skips_errors(*inner) || inner->descriptor->type == "filter")
         warn_of_uneven_ranks(facts, inner->id + " drops elements");
     }
+    if (!branch.count && facts.warnings.empty() && rank_from_launcher().count > 1)
+      warn_of_uneven_ranks(facts, "branches that may differ in length are opened");
   }
   facts.signature = branch.signature;
   if (facts.count && branch.count) {

@@ -5,6 +5,7 @@
 
 #include "core/text.h"
 #include "io/location.h"
+#include "nodes/record_files.h"
 #include "profile/activity.h"
 #include "runtime/machine.h"
 #include "runtime/window.h"
@@ -24,7 +25,20 @@ constexpr int64_t kBytesWorthAnnouncing = int64_t{2} << 30;
 struct RecordSet {
   std::vector<NamedFile> files;
   std::shared_ptr<const RecordFormat> format;
+  bool is_whole = true;  // else the format's positions are not its own
+
+  std::optional<BlockPlace> locate(int64_t position) const {
+    return is_whole ? format->locate(position) : std::nullopt;
+  }
 };
+
+struct FileShare {
+  int64_t index;
+  int64_t count;
+};
+
+// For the source that this thread is about to open.
+thread_local std::optional<FileShare> share_to_open;
 
 std::shared_ptr<RecordSet> set_of(const NodeSetup& node, const Parameters& resolved, MakeFormat make,
                                   const NodeContext* running) {
@@ -76,9 +90,15 @@ class RecordStream : public Stream {
     }
   }
 
+  Selection narrow(const Selection& wanted) override {
+    const int64_t end = wanted.ranges().empty() ? kEndless : wanted.ranges().back().end;
+    if (const auto last = end == kEndless ? std::nullopt : set_->locate(end - 1)) files_end_ = last->file + 1;
+    return Stream::narrow(wanted);
+  }
+
  private:
   int64_t seek(int64_t position) override {
-    std::optional<BlockPlace> place = set_->format->locate(position);
+    std::optional<BlockPlace> place = set_->locate(position);
     if (!place) place = landmark_before(position);
     if (!place || place->file >= set_->files.size()) return 0;
     if (!place->cursor.empty()) {
@@ -124,7 +144,7 @@ class RecordStream : public Stream {
 
   // The window counts a block as one element, however many it turns out to hold.
   Window::Job next_job() {
-    for (; file_index_ < set_->files.size(); close_file()) {
+    for (; file_index_ < files_end_; close_file()) {
       throw_if_cancelled();
       try {
         const bool at_start = !file_;
@@ -171,6 +191,7 @@ class RecordStream : public Stream {
 
   NodeContext node_;
   std::shared_ptr<const RecordSet> set_;
+  size_t files_end_ = set_->files.size();
   bool in_branch_;
   int parsers_;
   TrailPtr trail_;
@@ -184,6 +205,14 @@ class RecordStream : public Stream {
 
   std::optional<Window> window_;  // last, as its threads use the rest
 };
+
+StreamPtr open_share(const Opening& opening, const RecordSet& whole, FileShare share) {
+  auto set = std::make_shared<RecordSet>(RecordSet{.format = whole.format, .is_whole = false});
+  for (int64_t file = share.index; file < std::ssize(whole.files); file += share.count)
+    set->files.push_back(whole.files[file]);
+  return std::make_unique<RecordStream>(opening.context(), set, opening.pass().item != nullptr,
+                                        opening.trail(fmt::format("{} of {}", share.index, share.count)));
+}
 
 // Stands for an item's files, which the check could not see, and which may be skipped.
 class FailedItem : public Stream {
@@ -263,6 +292,21 @@ bool RecordRequest::scan(const std::shared_ptr<const RecordFormat>& format) cons
   return drain({&run, 0}, {files, format}, false);
 }
 
+RecordFiles record_files(const NodeSetup& source) {
+  const auto set = source.state->get<RecordSet>("", [] { return std::shared_ptr<RecordSet>(); });
+  return set ? RecordFiles{std::ssize(set->files), set->locate(0).has_value()} : RecordFiles();
+}
+
+StreamPtr open_share_of_files(const Opening& reader, int64_t index, int64_t count) {
+  struct Asking {
+    ~Asking() { share_to_open.reset(); }
+  } const asking;
+  share_to_open = {index, count};
+  StreamPtr input = reader.input();
+  input->addressable_size();  // which opens it now, on this thread
+  return input;
+}
+
 ParameterSpec path_parameter() {
   return {.name = "path",
           .type = ParameterType::Files,
@@ -288,6 +332,7 @@ StreamPtr open_record_source(const Opening& opening, MakeFormat make, WrapStream
     if (error.problem.kind == ProblemKind::Design) throw;
     return std::make_unique<FailedItem>(error.problem);
   }
+  if (share_to_open) return open_share(opening, *set, *share_to_open);
   if (opening.node().parameters.need_item()) {
     for (const Problem& warning : set->format->warnings) opening.warn(warning.message);
     warn_if_items_differ(opening, *set);

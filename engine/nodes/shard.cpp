@@ -1,7 +1,10 @@
+#include "nodes/shard.h"
+
 #include <algorithm>
 
 #include "core/text.h"
 #include "nodes/common.h"
+#include "nodes/record_files.h"
 #include "pipeline/fingerprint.h"
 #include "pipeline/training_warnings.h"
 #include "runtime/chunk_queue.h"
@@ -14,40 +17,47 @@
 namespace headrace {
 namespace {
 
-enum class Evening { Off, Drop, Pad };
-
-// Elements are dealt to the ranks in rounds.
-struct Deal {
-  explicit Deal(const Parameters& parameters) {
-    const auto given_count = parameters.optional_integer("count");
-    const auto given_index = parameters.optional_integer("index");
-    const Rank launched = given_count && given_index ? Rank() : rank_from_launcher();
-    count = given_count.value_or(launched.count);
-    index = given_index.value_or(launched.index);
-    if (!given_index && launched.count > 1) ranks_running = launched.count;
-    if (index >= count) {
-      fail_parameter("index", fmt::format("index is {}{}, but with a count of {}{} it runs from 0 to {}.",
-                                          index, given_index ? "" : " from the launcher", count,
-                                          given_count ? "" : " from the launcher", count - 1));
-    }
-    const std::string even = parameters.has("even") ? parameters.text("even") : given_count ? "off" : "pad";
-    evening = even == "pad" ? Evening::Pad : even == "drop" ? Evening::Drop : Evening::Off;
-  }
-
-  // Whether an input of this size leaves this rank out of its last round.
-  bool is_short(int64_t size) const { return size % count != 0 && index >= size % count; }
-  int64_t share_of(int64_t size) const {
-    const bool extra =
-        evening == Evening::Pad ? size % count != 0 : evening == Evening::Off && index < size % count;
-    return size / count + (extra ? 1 : 0);
-  }
-  int64_t in_input(int64_t position) const { return add_counts(multiply_counts(position, count), index); }
-
-  int64_t count;
-  int64_t index;
-  Evening evening;
-  int64_t ranks_running = 0;  // where the launcher chose the index
+enum class Way {
+  InTurn,
+  Stretches,   // of consecutive records, equal in length, which lie in few files
+  WholeFiles,  // dealt in turn, however long each is
 };
+
+Way& way_of(const NodeSetup& shard) {
+  return *shard.state->get<Way>("", [] { return std::make_shared<Way>(Way::InTurn); });
+}
+
+Way choose_way(const NodeSetup& node, const Deal& deal) {
+  const NodeSetup& source = node.inputs.front()->effective();
+  const std::string& by = node.parameters.text("by");
+  const RecordFiles files = record_files(source);
+  if (by == "elements" || deal.count == 1 || files.count < deal.count) return Way::InTurn;
+  const bool can_stretch = files.seekable && !skips_errors(source) && source.facts.count >= deal.count;
+  if (by == "files") return can_stretch ? Way::Stretches : Way::WholeFiles;
+  // A stated count means what it does in tf.data.
+  return can_stretch && !node.parameters.optional_integer("count") ? Way::Stretches : Way::InTurn;
+}
+
+// Checkpoints and disk caches compare it.
+std::string describe_launch(const Deal& deal, Way way) {
+  const char* how = way == Way::InTurn ? "" : way == Way::Stretches ? " by files" : " by whole files";
+  return fmt::format("{} of {}{}", deal.index, deal.count, how);
+}
+
+void report_padding(const Opening& opening, const Deal& deal, int64_t size) {
+  opening.context().run->profile.count(opening.node().id + ".padded", 1);
+  opening.warn(fmt::format("{} cannot be shared evenly among {} ranks, so this rank repeats one.",
+                           count_of(size, "element"), deal.count));
+}
+
+// From a second pass.
+Chunk element_at(const Opening& opening, int64_t position) {
+  SkipLog already_counted;
+  const SkipLog::Collector collector(already_counted);
+  Selection one;
+  one.add(position, position + 1);
+  return narrowed(opening.input(), one)->next(1);
+}
 
 // Padding goes round to the input's start, as PyTorch's DistributedSampler does.
 class ShardStream : public Stream {
@@ -87,7 +97,7 @@ class ShardStream : public Stream {
     std::vector<int64_t> in_input(positions.begin(), positions.end());
     for (int64_t& position : in_input) {
       position = deal_.in_input(position);
-      if (position >= *size_) report_padding(*size_);
+      if (position >= *size_) report_padding(opening_, deal_, *size_);
       position %= *size_;
     }
     return input_->fetch(in_input);
@@ -113,19 +123,8 @@ class ShardStream : public Stream {
 
   Chunk padding() {
     const int64_t size = read_.position();
-    report_padding(size);
-    const int64_t position = deal_.in_input(size / deal_.count) % size;
-    SkipLog already_counted;
-    const SkipLog::Collector collector(already_counted);
-    Selection one;
-    one.add(position, position + 1);
-    return narrowed(opening_.input(), one)->next(1);
-  }
-
-  void report_padding(int64_t size) const {
-    opening_.context().run->profile.count(opening_.node().id + ".padded", 1);
-    opening_.warn(fmt::format("{} cannot be shared evenly among {} ranks, so this rank repeats one.",
-                              count_of(size, "element"), deal_.count));
+    report_padding(opening_, deal_, size);
+    return element_at(opening_, deal_.in_input(size / deal_.count) % size);
   }
 
   Opening opening_;
@@ -138,16 +137,89 @@ class ShardStream : public Stream {
   ChunkQueue ready_;
 };
 
+// Padding repeats the stretch's own first element.
+class StretchStream : public Stream {
+ public:
+  explicit StretchStream(const Opening& opening)
+      : opening_(opening),
+        deal_(opening.parameters()),
+        total_(*opening.node().inputs.front()->facts.count),
+        first_(deal_.index * (total_ / deal_.count) + std::min(deal_.index, total_ % deal_.count)),
+        size_(deal_.share_of(total_)),
+        own_(deal_.evening == Evening::Pad && deal_.is_short(total_) ? size_ - 1 : size_),
+        input_(opening.input()) {}
+
+  Chunk next(int64_t most) override {
+    if (position_ >= size_) return {};
+    if (position_ == own_) {
+      ++position_;
+      report_padding(opening_, deal_, total_);
+      return element_at(opening_, first_);
+    }
+    if (!std::exchange(started_, true)) {
+      Selection rest;
+      rest.add(first_ + position_, first_ + own_);
+      input_ = narrowed(std::move(input_), rest);
+    }
+    Chunk chunk = input_->next(most);
+    position_ += chunk.size;
+    return chunk;
+  }
+
+  std::optional<int64_t> addressable_size() override {
+    return input_->addressable_size() ? std::optional(size_) : std::nullopt;
+  }
+
+  Chunk fetch(std::span<const int64_t> positions) override {
+    std::vector<int64_t> in_input(positions.begin(), positions.end());
+    for (int64_t& position : in_input) {
+      if (position == own_) report_padding(opening_, deal_, total_);
+      position = first_ + position % own_;
+    }
+    return input_->fetch(in_input);
+  }
+
+ private:
+  int64_t seek(int64_t position) override { return position_ = std::min(position, size_); }
+
+  Opening opening_;
+  Deal deal_;
+  int64_t total_;
+  int64_t first_;
+  int64_t size_;
+  int64_t own_;  // without padding
+  StreamPtr input_;
+  bool started_ = false;
+  int64_t position_ = 0;
+};
+
+StreamPtr open_shard(const Opening& opening) {
+  const Way way = way_of(opening.node());
+  if (way == Way::InTurn) return open_stream<ShardStream>(opening);
+  if (way == Way::Stretches) return open_stream<StretchStream>(opening);
+  const Deal deal(opening.parameters());
+  return open_share_of_files(opening, deal.index, deal.count);
+}
+
+void warn_of_too_few(const Deal& deal, int64_t size, NodeFacts& facts) {
+  if (size == 0 || size >= deal.count || deal.evening == Evening::Off) return;
+  facts.warnings.push_back(
+      {.message = fmt::format(
+           "there are only {} for {} ranks, so {} If they are files, shard their records "
+           "instead.",
+           count_of(size, "element"), deal.count,
+           deal.evening == Evening::Drop ? "even: drop leaves none." : "several ranks get the same one.")});
+}
+
 void describe(const NodeSetup& node, NodeFacts& facts) {
   facts.moved_by = node.id;
   if (node.parameters.need_item()) return facts.count.reset();
   const Deal deal(node.parameters);
-  if (facts.count && facts.count != kEndless) {
-    if (deal.share_of(*facts.count) == 0 && *facts.count > 0 && deal.evening != Evening::Off) {
-      facts.warnings.push_back(
-          {.message = fmt::format("there are only {} for {} ranks, so even: drop leaves none.",
-                                  count_of(*facts.count, "element"), deal.count)});
-    }
+  const Way way = way_of(node) = choose_way(node, deal);
+  if (way == Way::WholeFiles) {
+    facts.count.reset();
+  } else if (facts.count && facts.count != kEndless) {
+    warn_of_too_few(deal, *facts.count, facts);
     facts.count = deal.share_of(*facts.count);
   }
   if (deal.ranks_running > 0 && deal.ranks_running < deal.count) {
@@ -166,13 +238,46 @@ void describe(const NodeSetup& node, NodeFacts& facts) {
   }
   facts.class_run /= deal.count;
   if (deal.count > 1 || !node.parameters.optional_integer("count")) facts.sharded_by = node.id;
+  if (way == Way::WholeFiles && deal.evening != Evening::Off)
+    warn_of_uneven_ranks(facts, "whole files that may differ in length are read", "by");
   if (deal.index > 0)
     facts.shard_label = RandomKey(facts.shard_label).derive(static_cast<uint64_t>(deal.index)).bits();
-  facts.launch = fmt::format("{} of {}", deal.index, deal.count);
-  facts.summary = "rank " + facts.launch;
+  facts.launch = describe_launch(deal, way);
+  facts.summary = "rank " + describe_launch(deal, Way::InTurn);
 }
 
 }  // namespace
+
+Deal::Deal(const Parameters& parameters) {
+  const auto given_count = parameters.optional_integer("count");
+  const auto given_index = parameters.optional_integer("index");
+  const Rank launched = given_count && given_index ? Rank() : rank_from_launcher();
+  count = given_count.value_or(launched.count);
+  index = given_index.value_or(launched.index);
+  if (!given_index && launched.count > 1) ranks_running = launched.count;
+  if (index >= count) {
+    fail_parameter("index", fmt::format("index is {}{}, but with a count of {}{} it runs from 0 to {}.",
+                                        index, given_index ? "" : " from the launcher", count,
+                                        given_count ? "" : " from the launcher", count - 1));
+  }
+  const std::string even = parameters.has("even") ? parameters.text("even") : given_count ? "off" : "pad";
+  evening = even == "pad" ? Evening::Pad : even == "drop" ? Evening::Drop : Evening::Off;
+}
+
+int64_t Deal::share_of(int64_t size) const {
+  const bool extra =
+      evening == Evening::Pad ? size % count != 0 : evening == Evening::Off && index < size % count;
+  return size / count + (extra ? 1 : 0);
+}
+
+void keep_shards_in_turn(const NodeSetup& reader) {
+  for (const NodeSetup* node : upstream_of(reader)) {
+    if (node->descriptor->open != open_shard || std::exchange(way_of(*node), Way::InTurn) == Way::InTurn)
+      continue;
+    // The check is still making these nodes, and nothing has read this yet.
+    const_cast<NodeSetup*>(node)->facts.launch = describe_launch(Deal(node->parameters), Way::InTurn);
+  }
+}
 
 NodeDescriptor shard_node() {
   return {
@@ -201,9 +306,17 @@ NodeDescriptor shard_node() {
                       .help = "When the last round is short: leave ranks uneven, drop that round, or pad it "
                               "from the start.",
                       .when_absent = "pad when count is auto, else off",
-                      .words = {"off", "drop", "pad"}}},
+                      .words = {"off", "drop", "pad"}},
+                     {.name = "by",
+                      .type = ParameterType::Choice,
+                      .help =
+                          "Straight after a source with a file for each rank, files lets a rank read only "
+                          "its own. auto does so where count is auto and ranks stay even.",
+                      .default_value = "auto",
+                      .words = {"auto", "files", "elements"},
+                      .decides_elements = false}},  // facts.launch says what came of it
       .describe = describe,
-      .open = open_stream<ShardStream>};
+      .open = open_shard};
 }
 
 }  // namespace headrace

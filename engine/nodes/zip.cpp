@@ -2,6 +2,7 @@
 
 #include "core/text.h"
 #include "nodes/common.h"
+#include "nodes/shard.h"
 #include "runtime/chunk_queue.h"
 #include "runtime/skip_log.h"
 
@@ -97,6 +98,7 @@ class ZipStream : public Stream {
 };
 
 void describe(const NodeSetup& node, NodeFacts& facts) {
+  keep_shards_in_turn(node);
   std::vector<SignaturePtr> signatures;
   const NodeSetup* shortest = nullptr;
   bool all_counted = true;

@@ -1,0 +1,132 @@
+#include "app/python/extension/lent_tensor.h"
+
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/pair.h>
+
+#include <array>
+
+#include "core/error.h"
+#include "cuda/device/dlpack_export.h"
+
+namespace headrace::python {
+namespace {
+
+using namespace nb::literals;
+
+constexpr const char* kUnusedCapsule = "dltensor";
+
+bool is_on_host(const Tensor& tensor) { return cuda::dlpack_device(tensor).device_type == kDLCPU; }
+
+// As the struct module writes types. It has no bfloat16, whose bits go as uint16.
+const char* format_of(DType dtype) {
+  static constexpr std::array kFormats{"?", "B", "b", "h", "H", "i", "l", "e", "H", "f", "d"};
+  static_assert(kFormats.size() == static_cast<size_t>(DType::Bytes));
+  return kFormats[static_cast<size_t>(dtype)];
+}
+
+int get_buffer(PyObject* self, Py_buffer* view, int flags) {
+  const Tensor& tensor = nb::inst_ptr<LentTensor>(self)->tensor();
+  if (tensor.dtype() == DType::Bytes || !is_on_host(tensor)) {
+    PyErr_SetString(PyExc_BufferError, "only numbers in the host's memory make a buffer.");
+    view->obj = nullptr;
+    return -1;
+  }
+  if (PyBuffer_FillInfo(view, self, tensor.data(), static_cast<Py_ssize_t>(tensor.byte_size()), 0, flags) !=
+      0)
+    return -1;
+  if ((flags & PyBUF_ND) == 0 || (flags & PyBUF_FORMAT) == 0) return 0;
+  view->itemsize = static_cast<Py_ssize_t>(size_of(tensor.dtype()));
+  view->format = const_cast<char*>(format_of(tensor.dtype()));
+  view->ndim = tensor.shape().rank();
+  view->shape = const_cast<Py_ssize_t*>(std::to_address(tensor.shape().begin()));
+  view->strides = nullptr;  // row-major
+  return 0;
+}
+
+// Python may free a batch in a forked child.
+void guard_deleter(DLManagedTensor& managed) {
+  static const auto engines = managed.deleter;
+  managed.deleter = [](DLManagedTensor* self) {
+    if (!is_forked()) engines(self);
+  };
+}
+
+void delete_if_unused(PyObject* capsule) {
+  if (PyCapsule_IsValid(capsule, kUnusedCapsule) == 0) return;
+  auto* managed = static_cast<DLManagedTensor*>(PyCapsule_GetPointer(capsule, kUnusedCapsule));
+  managed->deleter(managed);
+}
+
+nb::object capsule_of(const Tensor& tensor, intptr_t stream) {
+  DLManagedTensor* managed = nullptr;
+  const auto hand_over = [&] { managed = cuda::export_dlpack(tensor, stream); };
+  try {
+    if (is_on_host(tensor)) {
+      hand_over();
+    } else {
+      refuse_if_forked();
+      without_gil(hand_over);
+    }
+  } catch (const Error& error) {
+    raise_error("DataError", error.what());
+  }
+  guard_deleter(*managed);
+  return nb::steal(PyCapsule_New(managed, kUnusedCapsule, delete_if_unused));
+}
+
+std::pair<int, int> device_of(const LentTensor& self) {
+  const DLDevice device = cuda::dlpack_device(self.tensor());
+  return {device.device_type, device.device_id};
+}
+
+// The array API's. It gives the capsule of DLPack 0.x, which every consumer must accept.
+nb::object dlpack(const LentTensor& self, std::optional<intptr_t> stream, nb::handle /*max_version*/,
+                  std::optional<std::pair<int, int>> device, std::optional<bool> copy) {
+  if (copy == true || (device && device != device_of(self)))
+    throw nb::buffer_error("a batch is handed over where it is. Copy or move it afterwards.");
+  return capsule_of(self.tensor(), stream.value_or(cuda::kLegacyStream));
+}
+
+nb::list texts_of(const LentTensor& self) {
+  if (self.tensor().dtype() != DType::Bytes) throw nb::type_error("this tensor holds numbers.");
+  nb::list texts;
+  for (const Bytes& value : self.tensor().values<Bytes>())
+    texts.append(nb::bytes(value.view().data(), value.view().size()));
+  return texts;
+}
+
+nb::tuple shape_of(const LentTensor& self) {
+  nb::list sizes;
+  for (const int64_t size : self.tensor().shape()) sizes.append(size);
+  return nb::tuple(sizes);
+}
+
+}  // namespace
+
+LentTensor::LentTensor(Tensor tensor, size_t alignment) : tensor_(std::move(tensor)) {
+  if (tensor_.dtype() == DType::Bytes || !is_on_host(tensor_)) return;
+  if (reinterpret_cast<uintptr_t>(tensor_.data()) % std::max(alignment, size_of(tensor_.dtype())) == 0)
+    return;
+  Tensor aligned = Tensor::empty(tensor_.dtype(), tensor_.shape());
+  copy_values(tensor_, aligned);
+  tensor_ = std::move(aligned);
+}
+
+LentTensor::~LentTensor() {
+  if (is_forked()) new Tensor(std::move(tensor_));
+}
+
+void bind_tensor(nb::module_& module) {
+  static const PyType_Slot kSlots[]{{Py_bf_getbuffer, reinterpret_cast<void*>(get_buffer)}, {0, nullptr}};
+  nb::class_<LentTensor>(module, "Tensor", nb::type_slots(kSlots))
+      .def_prop_ro("dtype", [](const LentTensor& self) { return to_str(name_of(self.tensor().dtype())); })
+      .def_prop_ro("shape", shape_of)
+      .def_prop_ro("on_gpu", [](const LentTensor& self) { return !is_on_host(self.tensor()); })
+      .def("texts", texts_of)
+      .def("capsule", [](const LentTensor& self) { return capsule_of(self.tensor(), cuda::kUnknownStream); })
+      .def("__dlpack_device__", device_of)
+      .def("__dlpack__", dlpack, nb::kw_only(), "stream"_a = nb::none(), "max_version"_a = nb::none(),
+           "dl_device"_a = nb::none(), "copy"_a = nb::none());
+}
+
+}  // namespace headrace::python

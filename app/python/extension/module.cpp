@@ -1,0 +1,67 @@
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/string.h>
+
+#include "app/python/extension/lent_tensor.h"
+#include "app/python/extension/session.h"
+
+namespace headrace::python {
+namespace {
+
+using namespace nb::literals;
+
+// Paths come as bytes, since they need not be UTF-8.
+std::string text_of(nb::handle bytes) {
+  const auto held = nb::cast<nb::bytes>(bytes);
+  return {held.c_str(), held.size()};
+}
+
+void open_session(Session* self, const nb::bytes& path, const nb::dict& overrides, const std::string& node,
+                  std::optional<uint64_t> seed, int threads, int64_t memory_budget, bool allow_python,
+                  const nb::bytes& python, bool watch, bool takes_gpu_tensors, size_t alignment) {
+  SessionOptions options{
+      .check = {.output = node, .threads = threads, .allow_python = allow_python, .python = text_of(python)},
+      .run = {.seed = seed,
+              .threads = threads,
+              .memory_budget = memory_budget,
+              .sink_takes_gpu_elements = takes_gpu_tensors},
+      .watch = watch,
+      .alignment = alignment};
+  for (const auto& [name, value] : overrides)
+    options.check.overrides.push_back({text_of(name), text_of(value)});
+  new (self) Session(text_of(path), std::move(options));
+}
+
+void bind_session(nb::module_& module) {
+  nb::class_<Progress>(module, "Progress")
+      .def(nb::init<>())
+      .def_rw("epoch", &Progress::epoch)
+      .def_ro("in_epoch", &Progress::in_epoch)
+      .def_rw("in_all", &Progress::in_all);
+
+  nb::class_<Session>(module, "Session")
+      .def("__init__", open_session, "path"_a, "overrides"_a, "node"_a, "seed"_a.none(), "threads"_a,
+           "memory_budget"_a, "allow_python"_a, "python"_a, "watch"_a, "takes_gpu_tensors"_a, "alignment"_a)
+      .def("facts", &Session::facts)
+      .def("begin_epoch", &Session::begin_epoch)
+      .def("start_over", &Session::start_over)
+      .def("next", &Session::next)
+      .def("end_epoch", &Session::end_epoch)
+      .def("close", &Session::close)
+      .def("progress", &Session::progress)
+      .def("save", &Session::save)
+      .def("restore", &Session::restore)
+      .def("report", &Session::report)
+      .def("skipped", &Session::skipped);
+}
+
+}  // namespace
+}  // namespace headrace::python
+
+// NOLINTNEXTLINE(performance-unnecessary-value-param): the macro chooses it
+NB_MODULE(_engine, module) {
+  nanobind::set_leak_warnings(false);  // frameworks and daemon threads keep batches until the process ends
+  module.attr("version") = HEADRACE_VERSION;
+  module.def("is_forked", headrace::python::is_forked);
+  headrace::python::bind_tensor(module);
+  headrace::python::bind_session(module);
+}

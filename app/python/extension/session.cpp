@@ -1,0 +1,260 @@
+#include "app/python/extension/session.h"
+
+#include <algorithm>
+
+#include "app/python/extension/lent_tensor.h"
+#include "core/text.h"
+#include "io/location.h"
+#include "nodes/catalogue.h"
+#include "nodes/image_folder.h"
+#include "nodes/shard.h"
+#include "pipeline/training_warnings.h"
+#include "plan/plan.h"
+#include "recording/broadcast.h"
+#include "runtime/control.h"
+
+namespace headrace::python {
+namespace {
+
+// Not through sys.stderr: the engine's threads never wait for the GIL.
+void log_line(std::string_view line) { fmt::print(stderr, "{}\n", without_credentials(line)); }
+
+// Whether `on_error: skip` can leave the output with fewer elements than its count.
+bool may_fall_short(const Plan& plan) {
+  std::set<const NodeSetup*> short_ones;
+  const auto is_short = [&](const NodeSetup* node) {
+    return node != nullptr && short_ones.contains(&node->effective());
+  };
+  for (const NodeSetup* node : plan.nodes) {
+    if (node->facts.count == kEndless) continue;
+    if (skips_errors(*node) || is_short(node->branch) || std::ranges::any_of(node->inputs, is_short))
+      short_ones.insert(node);
+  }
+  return is_short(&plan.output());
+}
+
+bool is_batched(const NodeSetup& output) {
+  for (const NodeSetup* node = &output; !node->inputs.empty();) {
+    if (node->descriptor->family == NodeFamily::Group) return node->descriptor->type != "unbatch";
+    node = &(node->branch != nullptr ? node->branch : node->inputs.front())->effective();
+  }
+  return false;
+}
+
+nb::dict describe_shard(const NodeSetup& node) {
+  const Deal deal(node.parameters);
+  nb::dict shard;
+  shard["id"] = to_str(node.id);
+  shard["count"] = deal.count;
+  shard["count_is_auto"] = !node.parameters.optional_integer("count");
+  shard["index_is_auto"] = !node.parameters.optional_integer("index");
+  shard["by"] = to_str(node.parameters.text("by"));
+  shard["even"] = deal.evening == Evening::Pad ? "pad" : deal.evening == Evening::Drop ? "drop" : "off";
+  return shard;
+}
+
+nb::list to_list(const std::vector<std::string>& texts) {
+  nb::list list;
+  for (const std::string& text : texts) list.append(to_str(text));
+  return list;
+}
+
+}  // namespace
+
+template <typename Action>
+auto Session::translated(Action action) const {
+  try {
+    return action();
+  } catch (const Error& error) {
+    raise_error("DataError", describe(error.problem));
+  } catch (const Cancelled&) {
+    raise_error("Error", "this epoch was ended meanwhile, by close() or by another loop over the loader.");
+  }
+}
+
+Session::Session(const std::string& path, SessionOptions options) : options_(std::move(options)) {
+  refuse_if_forked();
+  watch_for_forks();
+  options_.check.log = log_line;
+  options_.check.network = true;
+  options_.run.detail.flow = options_.watch;
+  check(path);
+  profile_ = feed_->profile();
+  if (broadcast_) broadcast_->show(profile_);
+}
+
+void Session::check(const std::string& path) {
+  CheckedPipeline pipeline;
+  try {
+    interruptibly([&](const std::stop_token& stop) {
+      document_ = Document::load(path);
+      // The program may change its folder while the pipeline runs.
+      Document anchored = document_;
+      if (!is_remote(path)) anchored.set_path(std::filesystem::absolute(path));
+      pipeline = check_document(anchored, builtin_catalogue(), options_.check, stop);
+      if (options_.watch && pipeline.runnable())
+        broadcast_ = std::make_unique<Broadcast>(copy_of(anchored, builtin_catalogue(), options_.check));
+    });
+  } catch (const Error& error) {
+    document_.set_path(path);
+    const std::string& message = error.problem.message;
+    raise_error("PipelineError", message.find(path + ':') != std::string::npos ? without_credentials(message)
+                                                                               : describe(error.problem));
+  }
+  std::vector<std::string> lines;
+  bool is_invalid = false;
+  for (const Problem& problem : pipeline.problems) {
+    if (problem.kind == ProblemKind::Warning) continue;
+    lines.push_back(describe(problem) + (needs_python(problem) ? " Load it with allow_python=True." : ""));
+    is_invalid = is_invalid || problem.kind == ProblemKind::Design;
+  }
+  if (!lines.empty()) raise_error(is_invalid ? "PipelineError" : "DataError", join(lines, "\n"));
+  feed_ = std::make_shared<Feed>(std::move(pipeline), options_.run);
+}
+
+Session::~Session() {
+  if (is_forked()) new auto(std::tuple(std::move(feed_), std::move(profile_), std::move(broadcast_)));
+}
+
+// A value from `set` has no place in the file.
+std::string Session::describe(Problem problem) const {
+  const std::string name = problem.node + '.' + problem.parameter;
+  const auto& given = options_.check.overrides;
+  if (std::ranges::find(given, name, &Override::name) == given.end()) return document_.describe(problem);
+  return document_.describe(
+      {fmt::format("{} (from --set {})", problem.message, name), problem.kind, problem.node});
+}
+
+std::shared_ptr<Feed> Session::open_feed() const {
+  refuse_if_forked();
+  if (!feed_) raise_error("Error", "this loader is closed.");
+  return feed_;
+}
+
+nb::dict Session::facts() const {
+  const std::shared_ptr<Feed> feed = open_feed();
+  const Plan plan = make_plan(feed->pipeline());
+  std::vector<std::string> warnings;
+  for (const Problem& problem : feed->pipeline().problems) warnings.push_back(describe(problem));
+  std::vector<std::string> classes;
+  nb::list shards;
+  for (const NodeSetup* node : plan.nodes) {
+    if (classes.empty()) classes = class_names(*node);
+    if (node->descriptor->type == "shard" && !node->parameters.need_item())
+      shards.append(describe_shard(*node));
+  }
+  const std::optional<int64_t> count = plan.output().facts.count;
+  nb::dict facts;
+  facts["warnings"] = to_list(warnings);
+  facts["classes"] = to_list(classes);
+  facts["shards"] = shards;
+  facts["count"] = count && count != kEndless ? nb::object(nb::int_(*count)) : nb::none();
+  facts["endless"] = count == kEndless;
+  facts["may_fall_short"] = may_fall_short(plan);
+  facts["batched"] = is_batched(plan.output());
+  facts["inexact_node"] = to_str(inexact_node(feed->pipeline()));
+  return facts;
+}
+
+void Session::begin_epoch(const Progress& from) {
+  const std::shared_ptr<Feed> feed = open_feed();
+  translated([&] { without_gil([&] { feed->begin_epoch(from); }); });
+}
+
+void Session::start_over() {
+  const std::shared_ptr<Feed> feed = open_feed();
+  translated([&] { without_gil([&] { feed->start_over(); }); });
+}
+
+nb::object Session::next(nb::handle convert) {
+  const std::shared_ptr<Feed> feed = open_feed();
+  const Chunk element = translated([&] {
+    for (std::optional<Chunk> result = feed->next({});; run_signal_handlers()) {
+      if (!result) without_gil([&] { result = feed->next(kPatience); });
+      if (result) return std::move(*result);
+    }
+  });
+  if (element.empty()) return nb::none();
+  if (element.signature != named_) {
+    names_ = nb::tuple(to_list(field_names(*element.signature)));
+    named_ = element.signature;
+  }
+  const nb::tuple names = names_;  // `convert` may let another thread in
+  nb::dict batch;
+  for (size_t field = 0; field < element.columns.size(); ++field)
+    batch[names[field]] = convert(LentTensor(element.columns[field].row(0), options_.alignment));
+  return batch;
+}
+
+void Session::end_epoch() {
+  if (feed_ && !is_forked()) without_gil([feed = feed_] { feed->end_epoch(); });
+}
+
+void Session::close() {
+  if (!feed_ || is_forked()) return;
+  std::shared_ptr<Feed> feed = std::move(feed_);
+  std::unique_ptr<Broadcast> broadcast = std::move(broadcast_);
+  without_gil([&] {
+    feed->close();
+    broadcast.reset();
+    feed.reset();
+  });
+}
+
+Progress Session::progress() const { return open_feed()->progress(); }
+
+const Checkpoint& Session::checkpoint() {
+  const std::shared_ptr<Feed> feed = open_feed();
+  if (checkpoint_) return *checkpoint_;
+  Checkpoint made;
+  translated([&] {
+    interruptibly([&](const std::stop_token& stop) {
+      StopControl control(stop);
+      const WorkScope scope({&control});
+      made = make_checkpoint(feed->pipeline(), feed->seed());
+    });
+  });
+  if (!checkpoint_) checkpoint_ = std::move(made);
+  return *checkpoint_;
+}
+
+std::string Session::save(const Progress& progress) {
+  Checkpoint saved = checkpoint();
+  saved.progress = progress;
+  return to_json(saved);
+}
+
+Progress Session::restore(const std::string& saved, bool ignore_file_times) {
+  const std::shared_ptr<Feed> feed = open_feed();
+  const Checkpoint& now = checkpoint();
+  Progress progress;
+  try {
+    without_gil([&] {
+      progress = progress_to_resume(parse_checkpoint(saved), now, feed->pipeline(),
+                                    ignore_file_times ? FileTimes::Ignore : FileTimes::Compare);
+    });
+  } catch (const Error& error) {
+    raise_error(error.problem.kind == ProblemKind::Data ? "DataError" : "PipelineError",
+                "cannot resume from this state: " + error.problem.message);
+  }
+  return progress;
+}
+
+std::string Session::report() const {
+  refuse_if_forked();
+  return to_json(profile_->report());
+}
+
+nb::tuple Session::skipped() const {
+  const Report report = profile_->report();
+  int64_t count = 0;
+  for (const NodeReport& node : report.nodes) count += node.skipped;
+  std::vector<std::string> lines;
+  for (Problem problem : report.skipped) {
+    problem.message = "skipped " + problem.message;
+    lines.push_back(describe(problem));
+  }
+  return nb::make_tuple(count, to_list(lines));
+}
+
+}  // namespace headrace::python

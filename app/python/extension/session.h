@@ -1,0 +1,63 @@
+#pragma once
+
+#include "app/python/extension/interpreter.h"
+#include "plan/checkpoint.h"
+#include "plan/feed.h"
+
+namespace headrace {
+class Broadcast;
+}
+
+namespace headrace::python {
+
+struct SessionOptions {
+  CheckOptions check;
+  RunOptions run;
+  bool watch = false;
+  size_t alignment = 1;  // of each tensor in the host's memory
+};
+
+// The engine's side of one loader. Callers hold the GIL, which it releases while it waits. Failures become
+// the exceptions of headrace.errors, in the command line's words.
+class Session {
+ public:
+  Session(const std::string& path, SessionOptions options);
+  ~Session();
+
+  // What the check found out. The keys are in _engine.pyi.
+  nb::dict facts() const;
+
+  void begin_epoch(const Progress& from);
+  void start_over();
+  // A dict of what `convert` makes of each field, or None at the epoch's end.
+  nb::object next(nb::handle convert);
+  void end_epoch();
+  void close();
+
+  Progress progress() const;
+  std::string save(const Progress& progress);
+  Progress restore(const std::string& checkpoint, bool ignore_file_times);
+
+  std::string report() const;
+  // How many elements have been skipped, and why the first few were.
+  nb::tuple skipped() const;
+
+ private:
+  void check(const std::string& path);
+  std::string describe(Problem problem) const;
+  std::shared_ptr<Feed> open_feed() const;
+  const Checkpoint& checkpoint();
+  template <typename Action>
+  auto translated(Action action) const;
+
+  SessionOptions options_;
+  Document document_;
+  std::shared_ptr<Feed> feed_;  // null once closed; a call that waits shares it
+  std::shared_ptr<const Profile> profile_;
+  std::unique_ptr<Broadcast> broadcast_;
+  std::optional<Checkpoint> checkpoint_;  // made on first use, as it asks after every file
+  SignaturePtr named_;
+  nb::tuple names_;  // of its fields
+};
+
+}  // namespace headrace::python

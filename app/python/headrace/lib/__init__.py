@@ -1,0 +1,1 @@
+"""The engine: its extension module, and the Parquet reader that it loads."""

@@ -1,0 +1,53 @@
+"""load()'s arguments, in the forms that the engine takes."""
+
+import json
+import operator
+import os
+import re
+from collections.abc import Mapping
+from typing import Any
+
+StrPath = str | os.PathLike[str]
+
+
+def whole_number(name: str, value: Any, least: int, most: int) -> int:
+    if isinstance(value, bool) or not hasattr(value, "__index__"):
+        raise TypeError(f"{name} must be a whole number, not {value!r}.")
+    number = operator.index(value)
+    if not least <= number <= most:
+        raise ValueError(f"{name} must be from {least} to {most}, not {number}.")
+    return number
+
+
+def bytes_of(size: float | str) -> int:
+    """A memory budget, as a number or as --memory-budget takes it: 512MiB, 1.5 GB, 2g."""
+    written = re.fullmatch(r"\s*(\d+\.?\d*(?:e\+?\d+)?|\.\d+)\s*(?:b|([kmgt])(b|ib)?)?\s*", str(size).lower())
+    if written:
+        number, prefix, unit = written.groups()
+        count = float(number) * (1000 if unit == "b" else 1024) ** " kmgt".index(prefix or " ")
+        if 1 <= count < 2**62:
+            return int(count)
+    raise ValueError(f"memory_budget must be a number of bytes, or a size such as '512MiB', not {size!r}.")
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, bytes | os.PathLike):
+        return os.fsdecode(value)
+    if hasattr(value, "tolist"):  # any framework's arrays and scalars
+        return value.tolist()
+    if isinstance(value, Mapping):
+        return dict(value)
+    raise TypeError(f"set takes text, paths, numbers, lists and dicts, not {value!r}.")
+
+
+def overrides_of(settings: Mapping[str, Any]) -> dict[bytes, bytes]:
+    """As they would follow --set."""
+
+    def written(value: Any) -> bytes:
+        if isinstance(value, str | bytes | os.PathLike):
+            return os.fsencode(value)
+        return os.fsencode(json.dumps(value, default=_plain, ensure_ascii=False))
+
+    if not isinstance(settings, Mapping):
+        raise TypeError(f"set must be a dict from names to values, not {settings!r}.")
+    return {name.encode(): written(value) for name, value in settings.items()}

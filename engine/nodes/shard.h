@@ -1,0 +1,27 @@
+#pragma once
+
+#include "pipeline/setup.h"
+
+namespace headrace {
+
+enum class Evening { Off, Drop, Pad };
+
+// A shard's parameters, with the launcher's rank put in. Elements are dealt to the ranks in rounds.
+struct Deal {
+  explicit Deal(const Parameters& parameters);
+
+  // Whether an input of this size leaves this rank out of its last round.
+  bool is_short(int64_t size) const { return size % count != 0 && index >= size % count; }
+  int64_t share_of(int64_t size) const;
+  int64_t in_input(int64_t position) const { return add_counts(multiply_counts(position, count), index); }
+
+  int64_t count;
+  int64_t index;
+  Evening evening;
+  int64_t ranks_running = 0;  // where the launcher chose the index
+};
+
+// For the check of a node whose inputs must line up: makes every shard upstream deal elements in turn.
+void keep_shards_in_turn(const NodeSetup& reader);
+
+}  // namespace headrace

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <thread>
+
+#include "plan/plan_streams.h"
+#include "plan/run.h"
+#include "runtime/skip_log.h"
+
+namespace headrace {
+
+// What a Run and a Feed share: the plan, its threads and its books.
+class RunCore {
+ public:
+  const std::shared_ptr<Profile>& profile() const { return profile_; }
+  Progress progress() const;
+
+ protected:
+  // `reader` is the profile's name for whoever reads the output, where the pipeline has no consumer node.
+  RunCore(CheckedPipeline pipeline, const RunOptions& options, const std::string& reader = {});
+  ~RunCore();
+
+  // Starts the profile's clock. Either number may be kEndless, which for epochs is reported as 0.
+  void start(int64_t epochs, int64_t limit);
+  // The streams may still have to be closed.
+  void finish();
+
+  // For the thread that reads the output.
+  WorkContext work_under(WorkControl& control) const;
+  static StreamPtr open_epoch(PlanStreams& streams, int64_t epoch, int64_t first, GpuDelivery delivery);
+  void advance(int64_t elements);
+
+  Error error_of(const Chunk& failure) const;
+  // What to tell the user of anything that a stream threw, other than Cancelled.
+  static Problem problem_of(const std::exception& error);
+
+  CheckedPipeline pipeline_;
+  Plan plan_;
+  std::shared_ptr<Profile> profile_;
+  RunContext context_;
+  NodeContext consumer_;
+  uint64_t seed_;
+  Progress progress_;
+  TrailBook trails_;
+  SkipLog skips_;
+
+ private:
+  std::jthread sampler_;
+};
+
+}  // namespace headrace
