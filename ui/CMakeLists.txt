@@ -7,5 +7,5 @@ target_link_libraries(headrace_ui PUBLIC headrace_advisor headrace_export headra
 target_compile_options(headrace_ui PRIVATE -O1)
 
 set(resources ${PROJECT_SOURCE_DIR}/resources)
-file(GLOB examples CONFIGURE_DEPENDS ${resources}/examples/*.yaml)
+file(GLOB examples CONFIGURE_DEPENDS ${resources}/examples/*.yaml ${resources}/examples/*.py)
 qt_add_resources(headrace_ui resources PREFIX / BASE ${resources} FILES ${examples} ${resources}/headrace.svg)

@@ -38,6 +38,7 @@ std::string LoadedFile::describe(Problem problem) const {
     problem.parameter.clear();
     problem.in_file = {};
   }
+  if (needs_python(problem)) problem.message += " If you trust the file, add --allow-python.";
   return document.describe(problem);
 }
 

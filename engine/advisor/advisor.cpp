@@ -3,13 +3,14 @@
 #include <algorithm>
 #include <ctime>
 
-#include "advisor/deadline.h"
 #include "advisor/diagnosis.h"
 #include "advisor/memory_estimate.h"
 #include "advisor/search.h"
 #include "advisor/sketching.h"
 #include "core/text.h"
 #include "io/witness.h"
+#include "nodes/python_node.h"
+#include "runtime/deadline.h"
 
 namespace headrace {
 namespace {
@@ -30,6 +31,7 @@ Measurement measure(const Document& document, const Catalogue& catalogue, CheckO
   for (const Problem& problem : pipeline.problems) {
     if (problem.kind != ProblemKind::Warning) throw Error(problem);
   }
+  for (const NodeSetup* node : make_plan(pipeline).nodes) start_a_worker(*node);
   Run run(std::move(pipeline), options.run);
   const std::clock_t began = std::clock();
   const RunOutcome outcome = run.execute({}, Deadline(options.seconds, stop).token());
@@ -58,6 +60,9 @@ void calibrate(const Measurement& measured, Sketch& sketch) {
   constexpr int64_t kFewestElements = 8;
   const bool whole = measured.outcome.status == RunOutcome::Status::Done;
   if (measured.report.elements < (whole ? 1 : kFewestElements)) return;
+  // A short run is mostly the starting of Python's workers, whose time is not this process's either.
+  if (std::ranges::any_of(sketch.stages, [](const Stage& stage) { return is_python_node(*stage.node); }))
+    return;
   const auto scaled = [](Sketch copy, double factor) {
     for (Stage& stage : copy.stages) stage.each.cpu *= factor;
     return copy;

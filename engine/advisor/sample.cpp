@@ -2,10 +2,11 @@
 
 #include <algorithm>
 
-#include "advisor/deadline.h"
 #include "io/witness.h"
 #include "nodes/node_function.h"
+#include "nodes/python_node.h"
 #include "pipeline/training_warnings.h"
+#include "runtime/deadline.h"
 #include "runtime/error_skipping.h"
 #include "runtime/loading_stream.h"
 #include "runtime/machine.h"
@@ -356,6 +357,7 @@ class Sampler : public StreamFactory {
 }  // namespace
 
 Sample take_sample(const Plan& plan, const SampleOptions& options, const std::stop_token& stop) {
+  for (const NodeSetup* node : plan.nodes) start_a_worker(*node);
   return Sampler(plan, options).take(stop);
 }
 
@@ -368,6 +370,7 @@ NodeSetup variant_of(const NodeSetup& node, const std::map<std::string, std::str
   if (item != nullptr) variant.parameters = node.parameters.with_item(*item);
   for (const auto& [name, value] : changes)
     variant.parameters.set(*node.descriptor->find(name), Value::scalar(value), false);
+  share_workers(node, variant);
   return variant;
 }
 

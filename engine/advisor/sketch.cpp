@@ -178,8 +178,11 @@ std::vector<Output> outputs_of(const Sketch& sketch) {
 }
 
 bool is_fused(const Stage& input, const Stage& stage) {
-  return input.role == Role::Map && stage.role == Role::Map && input.calls == stage.calls &&
-         !input.skips_errors && input.on_gpu == stage.on_gpu;
+  const auto fuses = [](const Stage& each) {
+    return each.role == Role::Map && (each.node == nullptr || each.node->descriptor->absorbs != nullptr);
+  };
+  return fuses(input) && fuses(stage) && input.calls == stage.calls && !input.skips_errors &&
+         input.on_gpu == stage.on_gpu;
 }
 
 }  // namespace headrace::advisor

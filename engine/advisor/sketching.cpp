@@ -136,7 +136,7 @@ class StageMaker {
         stage_.size = parameters_.has("batch_sizes") ? mean_batch_size() : number("batch_size", 1);
         return;
       case Role::Shuffle:
-        stage_.size = number("buffer_size", kForEver);
+        stage_.size = is("method", "permutation") ? 1 : number("buffer_size", kForEver);
         return;
       case Role::Prefetch:
         stage_.size = number("buffer_size", kAuto);

@@ -4,16 +4,20 @@
 #include <ctime>
 #include <utility>
 
+#include "python/calls.h"
+
 namespace headrace::advisor {
 namespace {
 
 // No wait is this short, and the kernel's clocks take microseconds to read.
 constexpr double kShortestWait = 20e-6;
 
+// With what Python workers have done for it.
 double thread_cpu_seconds() {
   timespec time{};
   clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
-  return static_cast<double>(time.tv_sec) + static_cast<double>(time.tv_nsec) * 1e-9;
+  return static_cast<double>(time.tv_sec) + static_cast<double>(time.tv_nsec) * 1e-9 +
+         python::spent_for_this_thread().cpu_seconds;
 }
 
 }  // namespace
@@ -25,7 +29,7 @@ double Stopwatch::queued_seconds() {
   int64_t running = 0;
   int64_t queued = 0;
   scheduler_.seekg(0) >> running >> queued;
-  return static_cast<double>(queued) * 1e-9;
+  return static_cast<double>(queued) * 1e-9 + python::spent_for_this_thread().queued_seconds;
 }
 
 Cost Stopwatch::lap() {

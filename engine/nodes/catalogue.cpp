@@ -18,7 +18,9 @@ namespace headrace {
   NODE(range)                \
   NODE(values)               \
   NODE(simulated)            \
+  NODE(python_source)        \
   NODE(map)                  \
+  NODE(python_map)           \
   NODE(filter)               \
   NODE(shuffle)              \
   NODE(interleave)           \

@@ -2,6 +2,7 @@
 
 #include "core/text.h"
 #include "nodes/common.h"
+#include "nodes/permutation.h"
 #include "runtime/footprint.h"
 #include "runtime/row_picker.h"
 
@@ -11,17 +12,22 @@ namespace {
 constexpr int64_t kChunkBytes = 1 << 20;
 constexpr int64_t kStepsBetweenChecks = 1 << 18;
 
-// Both kinds of shuffle fill a buffer, draw a place in it, hand over what is there and move the last entry
-// into the gap, so they give the same order. To resume, they replay the draws on positions alone. That needs
-// only the input's length, so their one landmark says how long it is at least, and whether it ends there.
+RandomKey key_of(const Opening& opening) {
+  const bool reshuffles = opening.parameters().boolean("reshuffle_each_epoch");
+  return opening.key(reshuffles ? opening.pass() : opening.pass().frozen());
+}
+
+// Both kinds of shuffle with a buffer fill a buffer, draw a place in it, hand over what is there and move the
+// last entry into the gap, so they give the same order. To resume, they replay the draws on positions alone.
+// That needs only the input's length, so their one landmark says how long it is at least, and whether it ends
+// there.
 class Shuffle : public Stream {
  protected:
-  explicit Shuffle(const Opening& opening)
+  Shuffle(const Opening& opening, std::string_view remedy)
       : capacity_(opening.parameters().optional_integer("buffer_size").value_or(kEndless)),
-        reservation_(opening.context(), "the shuffle buffer", "Lower buffer_size, shuffle before decoding"),
+        reservation_(opening.context(), "the shuffle buffer", remedy),
         trail_(opening.trail()),
-        key_(opening.key(opening.parameters().boolean("reshuffle_each_epoch") ? opening.pass()
-                                                                              : opening.pass().frozen())) {}
+        key_(key_of(opening)) {}
 
   size_t place_in(size_t size) const { return key_.below(size, drawn_); }
 
@@ -83,7 +89,9 @@ class Shuffle : public Stream {
 class PositionShuffle : public Shuffle {
  public:
   PositionShuffle(const Opening& opening, StreamPtr input, int64_t size)
-      : Shuffle(opening), input_(std::move(input)), size_(size) {
+      : Shuffle(opening, "Use method: permutation, which needs no buffer"),
+        input_(std::move(input)),
+        size_(size) {
     fill_positions(size);
     // The run that resumes this one may find a cache empty, and so take the other kind.
     if (trail_) trail_->move_last({size, {1}});
@@ -106,7 +114,8 @@ class PositionShuffle : public Shuffle {
 
 class ElementShuffle : public Shuffle {
  public:
-  ElementShuffle(const Opening& opening, StreamPtr input) : Shuffle(opening), input_(std::move(input)) {}
+  ElementShuffle(const Opening& opening, StreamPtr input)
+      : Shuffle(opening, "Lower buffer_size, shuffle before decoding"), input_(std::move(input)) {}
 
   Chunk next(int64_t most) override {
     most = most_at_once(most);
@@ -230,6 +239,9 @@ void describe(const NodeSetup& node, NodeFacts& facts) {
   facts.moved_by = node.id;
   if (parameters.need_item()) return;
   const auto size = parameters.optional_integer("buffer_size");
+  const bool permutes = parameters.text("method") == "permutation";
+  if (size && permutes)
+    fail_parameter("buffer_size", "a permutation is of the whole input. Use buffer_size: all.");
   if (!size && facts.count == kEndless)
     fail_parameter("buffer_size",
                    "it cannot hold all of an input that never ends. Shuffle before the repeat.");
@@ -242,38 +254,54 @@ void describe(const NodeSetup& node, NodeFacts& facts) {
          .parameter = "buffer_size"});
   }
   if (parameters.boolean("reshuffle_each_epoch")) facts.varied_by = facts.reshuffled_by = node.id;
-  facts.summary = size ? "buffer of " + format_count(*size) : "all elements";
+  facts.summary = size       ? "buffer of " + format_count(*size)
+                  : permutes ? "all elements, no buffer"
+                             : "all elements";
 }
 
 StreamPtr open(const Opening& opening) {
   StreamPtr input = opening.input();
-  if (const auto size = input->addressable_size())
-    return std::make_unique<PositionShuffle>(opening, std::move(input), *size);
+  const auto size = input->addressable_size();
+  if (opening.parameters().text("method") == "permutation") {
+    if (size) return permuted(std::move(input), *size, key_of(opening));
+    fail_parameter("method",
+                   fmt::format("a permutation reads its input in any order, which {} cannot be. Put it "
+                               "straight after a source of uncompressed files, or use method: buffer.",
+                               opening.node().inputs.front()->effective().id));
+  }
+  if (size) return std::make_unique<PositionShuffle>(opening, std::move(input), *size);
   return std::make_unique<ElementShuffle>(opening, std::move(input));
 }
 
 }  // namespace
 
 NodeDescriptor shuffle_node() {
-  return {.type = "shuffle",
-          .title = "Shuffle",
-          .family = NodeFamily::Order,
-          .help =
-              "Draws elements at random from a buffer. Straight after a folder or a cache it holds only "
-              "their positions.",
-          .parameters = {input_parameter(),
-                         {.name = "buffer_size",
-                          .type = ParameterType::Integer,
-                          .help = "How many elements to draw from. all is a perfect shuffle.",
-                          .words = {"all"},
-                          .minimum = 1,
-                          .starter = "all"},
-                         {.name = "reshuffle_each_epoch",
-                          .type = ParameterType::Boolean,
-                          .help = "Take a new order for each epoch and each repeat.",
-                          .default_value = "true"}},
-          .describe = describe,
-          .open = open};
+  return {
+      .type = "shuffle",
+      .title = "Shuffle",
+      .family = NodeFamily::Order,
+      .help =
+          "Draws elements at random from a buffer. Straight after a folder or a cache it holds only "
+          "their positions.",
+      .parameters = {input_parameter(),
+                     {.name = "buffer_size",
+                      .type = ParameterType::Integer,
+                      .help = "How many elements to draw from. all is a perfect shuffle.",
+                      .words = {"all"},
+                      .minimum = 1,
+                      .starter = "all"},
+                     {.name = "reshuffle_each_epoch",
+                      .type = ParameterType::Boolean,
+                      .help = "Take a new order for each epoch and each repeat.",
+                      .default_value = "true"},
+                     {.name = "method",
+                      .type = ParameterType::Choice,
+                      .help = "permutation computes each position, so billions take no memory and resume at "
+                              "once. It needs buffer_size: all, and an input that can be read in any order.",
+                      .default_value = "buffer",
+                      .words = {"buffer", "permutation"}}},
+      .describe = describe,
+      .open = open};
 }
 
 }  // namespace headrace

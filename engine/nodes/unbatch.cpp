@@ -1,6 +1,8 @@
 #include <algorithm>
 
 #include "nodes/common.h"
+#include "pipeline/fingerprint.h"
+#include "pipeline/training_warnings.h"
 #include "runtime/chunk_queue.h"
 #include "runtime/failures.h"
 
@@ -115,6 +117,12 @@ void describe(const NodeSetup& node, NodeFacts& facts) {
     facts.count.reset();
   }
   if (rows == kUnknownSize && !facts.varied_by.empty()) facts.moved_by = node.id;
+  // The batches of an evenly sharded input are of the same sizes on every rank; documents are not.
+  const auto batches = [](const NodeSetup* earlier) {
+    return earlier->descriptor->find("drop_remainder") != nullptr;
+  };
+  if (rows == kUnknownSize && !facts.sharded_by.empty() && std::ranges::none_of(upstream_of(node), batches))
+    warn_of_uneven_ranks(facts, "it splits elements of any length");
   facts.summary = "a row at a time";
 }
 

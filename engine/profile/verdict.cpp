@@ -11,7 +11,7 @@ constexpr double kNegligibleShare = 0.05;
 
 std::string hint_for(const NodeReport& limit, const Report& report, int threads) {
   const NodeReport& consumer = report.nodes.back();
-  const bool has_function = limit.traces.has_value();
+  const bool has_function = limit.traces.has_value() || limit.info.type == "python_map";
   if (has_function && limit.parallelism == 1 && threads > 1) {
     return "Set its num_parallel_calls to auto, so that calls overlap.";
   }
@@ -27,6 +27,8 @@ std::string hint_for(const NodeReport& limit, const Report& report, int threads)
     return fmt::format("It takes only {} an element, so there is little left to gain.", format_seconds(each));
   }
   if (has_function) return "Make the function cheaper, or cache the part of it that is not random.";
+  if (limit.info.type == "python_source")
+    return "Yield only keys from it, and do the work in a python_map; or cache its output.";
   if (limit.info.type == "cache") return "Put the cache on a faster disk, or add a prefetch after it.";
   return "Read several files at once with a parallel interleave, or cache its output.";
 }

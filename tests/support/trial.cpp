@@ -15,8 +15,9 @@ Trial::Trial(const std::string& nodes, const TrialOptions& options) {
     const std::lock_guard lock(mutex);
     log.append(line) += '\n';
   };
-  CheckedPipeline pipeline =
-      check_document(document, builtin_catalogue(), {.optimize = options.optimize, .log = note});
+  CheckedPipeline pipeline = check_document(
+      document, builtin_catalogue(),
+      {.optimize = options.optimize, .log = note, .allow_python = true, .python = "/usr/bin/python3"});
   for (const Problem& problem : pipeline.problems)
     (problem.kind == ProblemKind::Warning ? log : error) += document.describe(problem) + '\n';
   if (!pipeline.runnable()) return;

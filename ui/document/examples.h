@@ -12,16 +12,22 @@ namespace headrace::ui {
 //   #: menu: Heading / Title
 //   #: order: 20
 //   #: folder: data            (optional: ask for a folder, and put it in this variable)
+//   #: module: tokenise_text   (optional: its Python nodes use tokenise_text.py, which lies beside it)
 struct Example {
   QString name;  // the file's, without its extension
   QString heading;
   QString title;
   int order = 0;
   std::string folder_variable;
+  QString module;
   std::string text;
 };
 
 // In the menu's order.
 std::vector<Example> load_examples();
+
+// Its text, ready to open. That document has no folder, so its module is copied among the user's application
+// data and named by that path, which also holds wherever the document is saved.
+std::string unpack(const Example& example);
 
 }  // namespace headrace::ui

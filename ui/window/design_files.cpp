@@ -160,7 +160,7 @@ bool DesignFiles::load(const QString& path) {
 
 void DesignFiles::open_example(const Example& example) {
   if (!may_replace()) return;
-  Document document = Document::parse(example.text);
+  Document document = Document::parse(unpack(example));
   if (!example.folder_variable.empty()) {
     const QString folder = QFileDialog::getExistingDirectory(window_, example.title, starting_folder());
     if (folder.isEmpty()) return;

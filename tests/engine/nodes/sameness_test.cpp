@@ -17,6 +17,7 @@ using Digests = std::vector<std::string>;
 // Each reads `a`, whose `value` is a list of 0 to 3 numbers, or `n`, whose `value` is one.
 const std::map<std::string, std::string> kStages{
     {"map", "input: n, fn: 'lambda x: x + random_int(0, 1000)'"},
+    {"python_map", "input: n, callable: 'sample:jitter', num_parallel_calls: 2"},
     {"filter", "input: n, fn: 'lambda x: random_uniform() < 0.7'"},
     {"shuffle", "input: a, buffer_size: 9"},
     {"interleave", "input: n, each: a, cycle_length: 3, block_length: 2"},
@@ -117,6 +118,9 @@ class SamenessTest : public QObject {
   void every_node_resumes_stops_and_is_the_same_in_every_mode() {
     QFETCH(QString, type);
     const Files scratch;
+    scratch.write("sample.py",
+                  "import random\ndef jitter(value): return value + random.randrange(1000)\n"
+                  "def jittered(): return ({'value': jitter(n)} for n in range(30))\n");
     const auto stage = kStages.find(type.toStdString());
     const std::string parameters =
         stage != kStages.end() ? stage->second : sample_source(type.toStdString(), scratch);

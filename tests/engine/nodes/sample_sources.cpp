@@ -32,6 +32,7 @@ std::string one_byte(int number) { return {static_cast<char>(number)}; }
 std::string sample_source(const std::string& type, const Files& scratch) {
   if (type == "range") return "stop: 30";
   if (type == "values") return "fields: {x: [1, 2, 3, 4, 5, 6, 7, 8, 9]}";
+  if (type == "python_source") return "callable: 'sample:jittered'";
   if (type == "simulated") return "count: 12, open_ms: 0, read_ms: 0, bytes: 3";
   if (type == "image_folder" || type == "list_files") {
     for (int file = 0; file < 12; ++file)

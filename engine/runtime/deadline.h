@@ -6,7 +6,7 @@
 
 #include "runtime/control.h"
 
-namespace headrace::advisor {
+namespace headrace {
 
 // A token that is stopped after some time, or as soon as the caller's is.
 class Deadline {
@@ -26,4 +26,4 @@ class Deadline {
   std::jthread timer_;
 };
 
-}  // namespace headrace::advisor
+}  // namespace headrace

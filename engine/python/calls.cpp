@@ -1,0 +1,273 @@
+#include "python/calls.h"
+
+#include <algorithm>
+
+#include "core/json_text.h"
+#include "core/text.h"
+#include "python/results.h"
+
+namespace headrace::python {
+namespace {
+
+constexpr std::string_view kFatalMark = "callable";
+
+thread_local Spent spent;
+
+std::string to_json(const Terms& terms, const Signature& input, const Binding& binding) {
+  std::vector<std::string> inputs;
+  inputs.reserve(binding.keywords.size());
+  for (const auto& [keyword, field] : binding.keywords) {
+    const TensorType& type = input[field].type;
+    inputs.push_back(
+        fmt::format(R"([{}, "{}", {}])", json_string(keyword), name_of(type.dtype), type.shape.rank()));
+  }
+  std::vector<std::string> expected;
+  for (size_t index = 0; terms.expected && index < terms.expected->size(); ++index) {
+    const Field& field = (*terms.expected)[index];
+    std::vector<std::string> sizes;
+    for (const int64_t size : field.type.shape) sizes.push_back(std::to_string(size));
+    expected.push_back(fmt::format(R"({}: ["{}", [{}]])", json_string(field.name), name_of(field.type.dtype),
+                                   join(sizes, ",")));
+  }
+  return fmt::format(
+      R"({{"callable": {}, "arguments": {}, "inputs": [{}], "replaced": {}, "expected": {{{}}}, "declared": {}, )"
+      R"("probing": {}}})",
+      json_string(terms.callable), terms.arguments, join(inputs, ","),
+      binding.replaced < 0 ? "null" : json_string(input[binding.replaced].name), join(expected, ","),
+      terms.declared, terms.probing);
+}
+
+RequestWriter begin_request(Worker& worker, Command command, std::string_view terms, RandomKey key = {},
+                            int64_t position = 0, int64_t count = 0) {
+  std::vector<std::array<uint32_t, 4>> seeds(count);
+  for (auto& seed : seeds) seed = key.block(position++, 0);
+  RequestWriter request(worker.process().requests());
+  request.add_number(static_cast<int64_t>(command));
+  request.add_text(terms);
+  request.add_text({reinterpret_cast<const char*>(seeds.data()), seeds.size() * sizeof(seeds.front())});
+  return request;
+}
+
+struct Exchange {
+  Exchange(Worker& worker, const RequestWriter& request, const Log& log) {
+    const auto began = std::chrono::steady_clock::now();
+    worker.send(request);
+    if (const auto why = worker.await(log)) fatal = {.message = *why, .parameter = std::string(kFatalMark)};
+    usage = worker.process().header();
+    const double seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - began).count();
+    const double unexplained = std::max(0.0, seconds - usage.cpu_seconds - usage.waited_seconds);
+    spent = {spent.cpu_seconds + usage.cpu_seconds, spent.queued_seconds + unexplained};
+    reply = read_reply(worker.process().records());
+  }
+
+  Reply reply;
+  ReplyHeader usage;
+  std::optional<Problem> fatal;
+};
+
+bool fits(const Tensor& value, const TensorType& type) {
+  return value.dtype() == type.dtype &&
+         std::ranges::equal(value.shape(), type.shape, [](int64_t size, int64_t wanted) {
+           return wanted == kUnknownSize || size == wanted;
+         });
+}
+
+// Why an element, whose fields are in the expected order, is not as expected; empty if it is.
+std::string misfit(const Chunk& chunk, int64_t row, const Terms& terms) {
+  for (size_t index = 0; index < chunk.columns.size(); ++index) {
+    const Field& field = (*terms.expected)[index];
+    const Tensor value = chunk.columns[index].row(row);
+    if (fits(value, field.type)) continue;
+    return fmt::format("{} gave {} as {}, but {} {}. {}", terms.callable, field.name, to_string(value.type()),
+                       terms.declared ? "its signature says" : "at first it gave", to_string(field.type),
+                       terms.declared ? "Correct one of the two; a size that varies is written ?."
+                                      : "Give it one type always, or state that type in `signature`.");
+  }
+  return {};
+}
+
+// Adds the elements to `chunks`, with a failure for each that is not as expected.
+void conform(Chunk chunk, const Terms& terms, std::vector<Chunk>& chunks) {
+  if (!terms.expected) return chunks.push_back(std::move(chunk));
+  std::vector<Column> ordered;
+  for (const Field& field : *terms.expected) {
+    if (const int place = find_field(*chunk.signature, field.name); place >= 0)
+      ordered.push_back(std::move(chunk.columns[place]));
+  }
+  if (ordered.size() != terms.expected->size() || ordered.size() != chunk.columns.size()) {
+    const Problem problem{fmt::format("{} gave the fields {}, but {} {}. Every element needs the same.",
+                                      terms.callable, join(field_names(*chunk.signature), ", "),
+                                      terms.declared ? "its signature has" : "at first it gave",
+                                      join(field_names(*terms.expected), ", "))};
+    for (int64_t row = 0; row < chunk.size; ++row) chunks.push_back(chunk.failure_of(row, problem));
+    return;
+  }
+  chunk.signature = terms.expected;
+  chunk.columns = std::move(ordered);
+  if (std::ranges::all_of(chunk.columns, &Column::is_dense) && misfit(chunk, 0, terms).empty())
+    return chunks.push_back(std::move(chunk));
+  int64_t first = 0;
+  for (int64_t row = 0; row < chunk.size; ++row) {
+    std::string why = misfit(chunk, row, terms);
+    if (why.empty()) continue;
+    if (row > first) chunks.push_back(chunk.slice(first, row - first));
+    chunks.push_back(chunk.failure_of(row, {std::move(why)}));
+    first = row + 1;
+  }
+  if (chunk.size > first) chunks.push_back(chunk.slice(first, chunk.size - first));
+}
+
+// `elements` are the inputs that gave these results; for a source they have only origins.
+void add_results(Results& results, Chunk elements, int replaced, const Terms& terms,
+                 std::vector<Chunk>& chunks) {
+  if (results.failure) return chunks.push_back(elements.failure_of(0, {std::move(*results.failure)}));
+  if (results.whole) {
+    elements.columns = std::move(results.columns);
+    elements.signature = make_signature(std::move(results.fields));
+  } else {
+    if (replaced < 0) ReplyReader::refuse();
+    Signature fields = *elements.signature;
+    fields[replaced].type = results.fields.front().type;
+    elements.columns[replaced] = std::move(results.columns.front());
+    elements.signature = make_signature(std::move(fields));
+  }
+  conform(std::move(elements), terms, chunks);
+}
+
+Column with_files_read(const Column& column) {
+  if (column.is_dense()) return Column(loaded(column.dense()));
+  std::vector<Tensor> rows(column.list().size());
+  std::ranges::transform(column.list(), rows.begin(), [](const Tensor& row) { return loaded(row); });
+  return Column(std::move(rows));
+}
+
+// So that a file which cannot be read fails only its own element.
+Outcome map_one_by_one(Worker& worker, const Terms& terms, const Chunk& input, RandomKey key,
+                       int64_t position) {
+  Outcome all;
+  for (int64_t row = 0; row < input.size; ++row) {
+    const Chunk& result = all.chunks.emplace_back(
+        map_elements(worker, terms, input.slice(row, 1), key, position + row).chunks.front());
+    if (result.failed() && is_fatal(*result.error)) break;
+  }
+  return all;
+}
+
+}  // namespace
+
+bool is_fatal(const Problem& problem) { return problem.parameter == kFatalMark; }
+
+Spent spent_for_this_thread() { return spent; }
+
+Binding bind(const Interface& interface, const Terms& terms, const Signature& input) {
+  std::vector<std::string> names;
+  std::vector<Interface::Parameter> open;
+  for (const Interface::Parameter& parameter : interface.parameters) {
+    names.push_back(parameter.name);
+    if (std::ranges::count(terms.argument_names, parameter.name) == 0) open.push_back(parameter);
+  }
+  for (const std::string& name : terms.argument_names) {
+    if (find_field(input, name) >= 0) fail("{} is both an argument and a field. Rename the argument.", name);
+    if (!interface.takes_rest && std::ranges::count(names, name) == 0)
+      fail("{} has no parameter {}. {}", terms.callable, name, suggest_name(name, names));
+  }
+  const bool lone = input.size() == 1 && !open.empty() &&
+                    std::ranges::count(names, input.front().name) == 0 &&
+                    std::none_of(open.begin() + 1, open.end(), std::mem_fn(&Interface::Parameter::required));
+  Binding binding{.replaced = input.size() == 1 ? 0
+                              : open.empty()    ? -1
+                                                : find_field(input, open.front().name)};
+  std::vector<bool> taken(input.size());
+  for (const Interface::Parameter& parameter : open) {
+    const int field = lone && &parameter == &open.front() ? 0 : find_field(input, parameter.name);
+    if (field >= 0) {
+      binding.keywords.emplace_back(parameter.name, field);
+      taken[field] = true;
+    } else if (parameter.required && input.empty()) {
+      fail("{0} needs a value for {1}. Give it one, as in arguments: {{{1}: 1}}.", terms.callable,
+           parameter.name);
+    } else if (parameter.required) {
+      fail("the input has no field {}, and the parameters of {} take fields by name. {}", parameter.name,
+           terms.callable, suggest_name(parameter.name, field_names(input)));
+    }
+  }
+  for (int field = 0; interface.takes_rest && field < std::ssize(input); ++field) {
+    if (!taken[field]) binding.keywords.emplace_back(input[field].name, field);
+  }
+  return binding;
+}
+
+Outcome map_elements(Worker& worker, const Terms& terms, const Chunk& input, RandomKey key,
+                     int64_t position) {
+  const Binding binding = bind(worker.interface(), terms, *input.signature);
+  std::vector<Column> columns;
+  try {
+    for (const auto& [keyword, field] : binding.keywords)
+      columns.push_back(with_files_read(input.columns[field]));
+  } catch (const Error& error) {
+    if (input.size > 1) return map_one_by_one(worker, terms, input, key, position);
+    return {{input.failure_of(0, {error.problem.message})}};
+  }
+  RequestWriter request = begin_request(worker, Command::Map, to_json(terms, *input.signature, binding), key,
+                                        position, input.size);
+  for (const Column& column : std::exchange(columns, {})) request.add_column(column);
+
+  Exchange exchange(worker, request, terms.log);
+  Outcome outcome{.usage = exchange.usage};
+  int64_t row = 0;
+  for (Results& results : exchange.reply.results) {
+    if (row + results.size > input.size) ReplyReader::refuse();
+    add_results(results, input.slice(row, results.size), binding.replaced, terms, outcome.chunks);
+    row += results.size;
+  }
+  if (row == input.size) return outcome;  // a death after the last shows in the worker's absence only
+  if (!exchange.fatal) ReplyReader::refuse();
+  outcome.chunks.push_back(input.failure_of(row, *exchange.fatal));
+  return outcome;
+}
+
+Generator::Generator(Pool::Lease worker, Terms terms, RandomKey key)
+    : worker_(std::move(worker)),
+      terms_(std::move(terms)),
+      terms_text_(to_json(terms_, {}, bind(worker_->interface(), terms_, {}))),
+      key_(key),
+      names_(numbered_records(
+          terms_.callable +
+          (terms_.argument_names.empty() || terms_.arguments.size() > 200 ? "" : ' ' + terms_.arguments) +
+          " element")) {}
+
+// Dropping the generator runs its `finally` and `with` blocks. Nobody waits for that.
+Generator::~Generator() {
+  if (may_be_closed_) worker_->send(begin_request(*worker_, Command::Restart, terms_text_));
+}
+
+Outcome Generator::advance(Command command, int64_t count) {
+  may_be_closed_ = false;
+  if (!std::exchange(started_, true)) {
+    const Exchange restart(*worker_, begin_request(*worker_, Command::Restart, terms_text_), terms_.log);
+    if (restart.fatal) return {.chunks = {Chunk::failure(*restart.fatal)}, .ended = true};
+  }
+  Exchange exchange(*worker_, begin_request(*worker_, command, terms_text_, key_, position_, count),
+                    terms_.log);
+  Outcome outcome{.usage = exchange.usage, .ended = exchange.reply.ended || exchange.fatal};
+  may_be_closed_ = !outcome.ended;
+  const auto elements_at = [&](int64_t first, int64_t size) {
+    return Chunk{.size = size, .origins = Origins(names_, first, size)};
+  };
+  int64_t first = position_;
+  position_ += exchange.usage.steps;
+  for (Results& results : exchange.reply.results) {
+    if (exchange.reply.raised && &results == &exchange.reply.results.back()) {
+      // It stands for all that the generator would have gone on to yield, so it has no origin.
+      outcome.chunks.push_back(Chunk::failure(
+          {fmt::format("{}, and all after it: {}", names_->name(position_ - 1), *results.failure)}));
+    } else {
+      add_results(results, elements_at(first, results.size), -1, terms_, outcome.chunks);
+      first += results.size;
+    }
+  }
+  if (exchange.fatal) outcome.chunks.push_back(elements_at(position_, 1).failure_of(0, *exchange.fatal));
+  return outcome;
+}
+
+}  // namespace headrace::python

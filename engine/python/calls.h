@@ -1,0 +1,76 @@
+#pragma once
+
+#include "core/chunk.h"
+#include "core/random.h"
+#include "python/pool.h"
+
+namespace headrace::python {
+
+// What a function is called with, and what it has to give.
+struct Terms {
+  std::string callable;
+  std::vector<std::string> argument_names;
+  std::string arguments = "{}";  // as JSON
+  SignaturePtr expected;         // null where only running can tell
+  bool declared = false;         // by the user, so values are converted to it
+  bool probing = false;          // to learn the signature
+  Log log;
+};
+
+// Of one round trip.
+struct Outcome {
+  std::vector<Chunk> chunks;  // the last may be fatal: see is_fatal()
+  ReplyHeader usage;
+  bool ended = false;  // the generator
+};
+
+// Whether the worker died or hung at this element. No element is to blame, so it cannot be skipped.
+bool is_fatal(const Problem& problem);
+
+// Which of the input's fields go to which keyword.
+struct Binding {
+  std::vector<std::pair<std::string, int>> keywords;
+  int replaced = -1;  // by a result that is not a dict
+};
+// Throws Error if the function cannot be called so. A source's input has no fields.
+Binding bind(const Interface& interface, const Terms& terms, const Signature& input);
+
+// Gives a result or a failure for each element of `input`, whose first is seeded by `key` and `position`.
+Outcome map_elements(Worker& worker, const Terms& terms, const Chunk& input, RandomKey key, int64_t position);
+
+// One pass over a generator.
+class Generator {
+ public:
+  // Throws Error if the function cannot be called.
+  Generator(Pool::Lease worker, Terms terms, RandomKey key);
+  Generator(const Generator&) = delete;
+  Generator& operator=(const Generator&) = delete;
+  ~Generator();
+
+  int64_t position() const { return position_; }
+  // Up to `most` elements: as many as it yields in a few milliseconds.
+  Outcome read(int64_t most) { return advance(Command::Read, most); }
+  // Its only chunk, if any, is the failure that ended the generator.
+  Outcome skip(int64_t count) { return advance(Command::Skip, count); }
+
+ private:
+  Outcome advance(Command command, int64_t count);
+
+  Pool::Lease worker_;
+  const Terms terms_;
+  const std::string terms_text_;
+  const RandomKey key_;
+  const RecordNamesPtr names_;
+  int64_t position_ = 0;
+  bool started_ = false;
+  bool may_be_closed_ = false;
+};
+
+// What workers have spent on the calling thread's requests, so far.
+struct Spent {
+  double cpu_seconds = 0;
+  double queued_seconds = 0;  // for a core
+};
+Spent spent_for_this_thread();
+
+}  // namespace headrace::python

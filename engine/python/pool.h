@@ -1,0 +1,101 @@
+#pragma once
+
+#include <condition_variable>
+#include <memory>
+#include <mutex>
+#include <vector>
+
+#include "python/process.h"
+
+namespace headrace::python {
+
+inline constexpr int kUsualTimeoutSeconds = 600;
+
+// Which function, and how to run it.
+struct Launch {
+  std::string interpreter;
+  std::string folder;    // absolute; the worker runs there, and looks there first for the module
+  std::string callable;  // module:function
+  double timeout_seconds = kUsualTimeoutSeconds;  // for one element
+};
+
+// What importing the function has shown.
+struct Interface {
+  struct Parameter {
+    std::string name;
+    bool required = false;
+  };
+  std::vector<Parameter> parameters;
+  bool takes_rest = false;
+  std::vector<std::string> files;  // of the user's own modules
+};
+
+// A process that has imported the function, or is doing so.
+class Worker {
+ public:
+  explicit Worker(const Launch& launch);
+
+  const Interface& interface() const { return interface_; }
+  Process& process() { return process_; }
+
+  // Sends a request that has been written to process().requests().
+  void send(const RequestWriter& request);
+  // Waits for the reply. Where the worker dies or hangs instead, it says so in words, and the records so far
+  // are still there. Throws Cancelled.
+  std::optional<std::string> await(const Log& log);
+
+ private:
+  friend class Pool;
+  enum class State { Importing, Idle, Busy, Lost };
+
+  // Whether it is idle now. Throws Error if it is lost.
+  bool look_in(int milliseconds, const Log& log);
+  void check_progress(const Log& log);
+  void read_interface();
+  double silent_seconds() const;
+
+  const Launch& launch_;
+  Process process_;
+  Interface interface_;
+  State state_ = State::Importing;
+  int64_t steps_ = 0;
+  std::chrono::steady_clock::time_point stirred_at_;
+  bool was_called_slow_ = false;
+};
+
+// A node's workers, which last for all its passes. They start when there is a call for them. Thread-safe.
+class Pool {
+ public:
+  explicit Pool(Launch launch) : launch_(std::move(launch)) {}
+  ~Pool();
+
+  struct GiveBack {
+    Pool* pool;
+    void operator()(Worker* worker) const { pool->take_back(std::unique_ptr<Worker>(worker)); }
+  };
+  using Lease = std::unique_ptr<Worker, GiveBack>;
+
+  // Whichever worker is free first, so a slow import holds nobody up. One is started unless there are `most`.
+  // Throws Error if that fails, and Cancelled.
+  Lease lease(int most, const Log& log);
+
+  const Launch& launch() const { return launch_; }
+  bool is_growing() const;
+  // The private memory of one, after its import; 0 until then.
+  int64_t bytes_each() const;
+
+ private:
+  void take_back(std::unique_ptr<Worker> worker);
+  void collect(const Log& log);
+
+  const Launch launch_;
+  mutable std::mutex mutex_;
+  std::condition_variable returned_;
+  std::vector<std::unique_ptr<Worker>> idle_;
+  std::vector<std::unique_ptr<Worker>> occupied_;  // with an import, or a call that nobody wants any more
+  int leased_ = 0;
+  int waiting_ = 0;
+  int64_t bytes_each_ = 0;
+};
+
+}  // namespace headrace::python

@@ -1,0 +1,243 @@
+#include "python/process.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <spawn.h>
+#include <sys/mman.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+
+#include <algorithm>
+#include <array>
+#include <csignal>
+#include <cstring>
+#include <deque>
+#include <fstream>
+#include <sstream>
+#include <thread>
+
+#include "core/error.h"
+
+namespace headrace::python {
+namespace {
+
+using namespace std::chrono_literals;
+using Clock = std::chrono::steady_clock;
+
+constexpr std::string_view kProgram =
+#include "worker.inc"
+    ;
+
+// With -c the current folder comes first in the path, where a file could hide a module that the worker needs.
+constexpr const char* kStartUp =
+    "import sys; sys.path[:] = filter(None, sys.path); "
+    "exec(compile(open(8, 'rb').read(), '<headrace worker>', 'exec'))";
+
+constexpr size_t kLongestLine = 64 << 10;
+constexpr auto kTimeToLeave = 100ms;
+
+// Workers are the parallelism, so the libraries in each get one thread, whatever the training job gives its
+// own.
+std::vector<std::string> environment() {
+  std::vector<std::string> settings{"TOKENIZERS_PARALLELISM=false", "OPENCV_FOR_THREADS_NUM=1",
+                                    "TF_NUM_INTRAOP_THREADS=1", "POLARS_MAX_THREADS=1",
+                                    "PYTHONIOENCODING=utf-8:backslashreplace"};
+  for (const char* library : {"OMP", "OPENBLAS", "MKL", "BLIS", "NUMEXPR", "NUMBA", "RAYON"})
+    settings.push_back(fmt::format("{}_NUM_THREADS=1", library));
+  // Or else hash() and the order of a set would differ between workers.
+  if (std::getenv("PYTHONHASHSEED") == nullptr) settings.emplace_back("PYTHONHASHSEED=0");
+  const auto ours = std::ssize(settings);
+  for (char** each = environ; *each != nullptr; ++each) {
+    const std::string_view name(*each, std::strcspn(*each, "=") + 1);
+    if (std::none_of(settings.begin(), settings.begin() + ours,
+                     [&](const std::string& setting) { return setting.starts_with(name); }))
+      settings.emplace_back(*each);
+  }
+  return settings;
+}
+
+std::vector<char*> pointers_to(std::vector<std::string>& texts) {
+  std::vector<char*> pointers(texts.size() + 1);
+  std::ranges::transform(texts, pointers.begin(), [](std::string& text) { return text.data(); });
+  return pointers;
+}
+
+[[noreturn]] void fail_to_start() { fail_with_errno("start", "a Python worker"); }
+
+}  // namespace
+
+Process::Channel::Channel(bool both_ways) {
+  std::array<int, 2> ends{};
+  if ((both_ways ? socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data())
+                 : pipe2(ends.data(), O_CLOEXEC)) != 0)
+    fail_to_start();
+  reading.emplace(ends[0]);
+  writing.emplace(ends[1]);
+}
+
+Process::Process(const std::string& interpreter, const std::string& title)
+    : last_words_(memfd_create("headrace", MFD_CLOEXEC)) {
+  spawn(interpreter, title);
+  // When the lifeline's other end closes, the kernel itself kills the worker's group, even while the worker
+  // is stuck in C. A parent-death signal would come too soon: when the thread that started it ends.
+  const int lifeline = lifeline_.reading->number();
+  fcntl(lifeline, F_SETOWN, -id_);
+  fcntl(lifeline, F_SETSIG, SIGKILL);
+  fcntl(lifeline, F_SETFL, O_ASYNC);
+  fcntl(output_.reading->number(), F_SETFL, O_NONBLOCK);
+  lifeline_.reading.reset();
+  output_.writing.reset();
+  socket_.reading.reset();
+}
+
+void Process::spawn(const std::string& interpreter, const std::string& title) {
+  const FileDescriptor nothing(open("/dev/null", O_RDONLY | O_CLOEXEC));
+  const FileDescriptor program(memfd_create("headrace", MFD_CLOEXEC));
+  if (pwrite(program.number(), kProgram.data(), kProgram.size(), 0) != std::ssize(kProgram)) fail_to_start();
+
+  // Each gets its place here as its number. They move out of the way first, so that none overwrites another.
+  const std::array given{nothing.number(),          output_.writing->number(),   output_.writing->number(),
+                         socket_.reading->number(), requests_.descriptor(),      replies_.descriptor(),
+                         last_words_.number(),      lifeline_.reading->number(), program.number()};
+  std::deque<FileDescriptor> moved;
+  for (const int number : given) {
+    if (moved.emplace_back(fcntl(number, F_DUPFD_CLOEXEC, given.size())).number() < 0) fail_to_start();
+  }
+  posix_spawn_file_actions_t files;
+  posix_spawn_file_actions_init(&files);
+  for (int place = 0; place < std::ssize(given); ++place)
+    posix_spawn_file_actions_adddup2(&files, moved[place].number(), place);
+  posix_spawn_file_actions_addclosefrom_np(&files, given.size());
+
+  // In a session of its own, it hears nothing of Ctrl-C: the engine decides when it stops.
+  posix_spawnattr_t attributes;
+  posix_spawnattr_init(&attributes);
+  sigset_t signals;
+  sigemptyset(&signals);
+  posix_spawnattr_setsigmask(&attributes, &signals);
+  sigfillset(&signals);
+  posix_spawnattr_setsigdefault(&attributes, &signals);
+  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
+
+  std::vector<std::string> arguments{interpreter, "-u", "-c", kStartUp, title};
+  std::vector<std::string> settings = environment();
+  const int error = posix_spawnp(&id_, interpreter.c_str(), &files, &attributes,
+                                 pointers_to(arguments).data(), pointers_to(settings).data());
+  posix_spawnattr_destroy(&attributes);
+  posix_spawn_file_actions_destroy(&files);
+  if (error != 0) {
+    fail("cannot start {}: {}. Set HEADRACE_PYTHON to a Python interpreter that has NumPy.", interpreter,
+         std::strerror(error));
+  }
+}
+
+Process::~Process() {
+  if (getpid() != parent_) return;  // a forked copy
+  dismiss();
+  while (!has_ended() && Clock::now() < *gone_by_) std::this_thread::sleep_for(1ms);
+  kill(-id_, SIGKILL);
+  while (waitpid(id_, nullptr, 0) < 0 && errno == EINTR) {
+  }
+}
+
+void Process::dismiss() {
+  if (gone_by_ || getpid() != parent_) return;
+  gone_by_ = Clock::now() + kTimeToLeave;
+  shutdown(socket_.writing->number(), SHUT_RDWR);
+  if (busy_) kill(-id_, SIGKILL);
+}
+
+// It stays unreaped until the destructor, so that its id cannot pass to another process.
+bool Process::has_ended() const {
+  siginfo_t news{};
+  return waitid(P_PID, id_, &news, WEXITED | WNOHANG | WNOWAIT) != 0 || news.si_pid != 0;
+}
+
+std::string Process::how_it_ended() const {
+  siginfo_t news{};
+  if (waitid(P_PID, id_, &news, WEXITED | WNOHANG | WNOWAIT) != 0) return "ended";
+  if (news.si_code == CLD_EXITED) return fmt::format("exited with status {}", news.si_status);
+  return fmt::format("was killed by signal {} ({}){}", news.si_status, strsignal(news.si_status),
+                     news.si_status == SIGKILL ? ", as happens when memory runs out," : "");
+}
+
+void Process::ring(size_t bytes) {
+  const ReplyHeader blank;
+  std::memcpy(replies_.reserve(sizeof blank), &blank, sizeof blank);
+  busy_ = true;
+  const auto size = static_cast<int64_t>(bytes);
+  send(socket_.writing->number(), &size, sizeof size, MSG_NOSIGNAL);  // wait() finds out if nobody listens
+}
+
+Process::State Process::wait(int milliseconds, const Log& log) {
+  std::array<pollfd, 2> watched{{{socket_.writing->number(), POLLIN}, {output_.reading->number(), POLLIN}}};
+  poll(watched.data(), watched.size(), milliseconds);
+  char ring = 0;
+  if (watched[0].revents != 0 && recv(watched[0].fd, &ring, 1, MSG_DONTWAIT) == 1) busy_ = false;
+  // A child of its own may hold the socket open, so the socket cannot tell.
+  const bool ended = busy_ && has_ended();
+  pass_on_output(log, ended || !busy_);
+  if (!busy_) return State::Replied;
+  if (ended) return State::Ended;
+  if (((watched[0].revents | watched[1].revents) & POLLHUP) != 0) std::this_thread::sleep_for(1ms);
+  return State::Busy;
+}
+
+void Process::pass_on_output(const Log& log, bool whole) {
+  std::array<char, kLongestLine> block;  // as much as a pipe holds
+  if (const ssize_t size = read(output_.reading->number(), block.data(), block.size()); size > 0)
+    open_line_.append(block.data(), size);
+  size_t begin = 0;
+  while (begin < open_line_.size()) {
+    const size_t end = std::min(open_line_.find('\n', begin), open_line_.size());
+    if (end == open_line_.size() && !whole && end - begin < kLongestLine) break;
+    last_line_ = open_line_.substr(begin, end - begin);
+    if (log) log(last_line_);
+    begin = end + 1;
+  }
+  open_line_.erase(0, begin);
+}
+
+ReplyHeader Process::header() {
+  ReplyHeader header;
+  std::memcpy(&header, replies_.reserve(sizeof header), sizeof header);
+  return header;
+}
+
+std::string_view Process::records() {
+  const int64_t end = header().end;
+  if (end < int64_t{sizeof(ReplyHeader)} || end > 4 * kMaxTensorBytes) ReplyReader::refuse();
+  return std::string_view(reinterpret_cast<const char*>(replies_.reserve(end)), end)
+      .substr(sizeof(ReplyHeader));
+}
+
+std::string Process::stack() {
+  const auto written = [&] {
+    std::string text(16 << 10, '\0');
+    text.resize(std::max<ssize_t>(0, pread(last_words_.number(), text.data(), text.size(), 0)));
+    return text;
+  };
+  if (!has_ended()) {
+    kill(id_, SIGUSR1);
+    const auto until = Clock::now() + 200ms;
+    while (written().find("<string>") == std::string::npos && Clock::now() < until)
+      std::this_thread::sleep_for(2ms);
+  }
+  std::string frames;
+  std::istringstream lines(written());
+  for (std::string line; std::getline(lines, line);) {
+    if (line.starts_with("  File \"") && !line.starts_with("  File \"<")) frames.insert(0, '\n' + line);
+  }
+  return frames.empty() ? "" : "\nTraceback (most recent call last):" + frames;
+}
+
+int64_t Process::resident_bytes() const {
+  int64_t mapped = 0;
+  int64_t resident = 0;
+  int64_t shared = 0;
+  std::ifstream(fmt::format("/proc/{}/statm", id_)) >> mapped >> resident >> shared;
+  return (resident - shared) * sysconf(_SC_PAGESIZE);
+}
+
+}  // namespace headrace::python

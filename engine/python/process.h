@@ -1,0 +1,72 @@
+#pragma once
+
+#include <chrono>
+#include <functional>
+#include <optional>
+#include <string>
+
+#include "python/message.h"
+
+namespace headrace::python {
+
+// Takes each line that a worker prints. It may be empty.
+using Log = std::function<void(std::string_view line)>;
+
+// An interpreter that runs worker.py. It and whatever it starts end with this object, or with this process,
+// however that ends.
+class Process {
+ public:
+  // `title` is for lists of processes. Throws Error.
+  Process(const std::string& interpreter, const std::string& title);
+  Process(const Process&) = delete;
+  Process& operator=(const Process&) = delete;
+  ~Process();
+
+  SharedMemory& requests() { return requests_; }
+  // Says that a request of so many bytes is there.
+  void ring(size_t bytes);
+
+  enum class State { Busy, Replied, Ended };
+  State wait(int milliseconds, const Log& log);
+
+  // Both may be read while it is busy, and after it has ended.
+  ReplyHeader header();
+  std::string_view records();
+
+  // "was killed by signal 9 (Killed)", once it has ended.
+  std::string how_it_ended() const;
+  // The lines of the user's code at which it crashed, or where it is now; empty if it cannot say.
+  std::string stack();
+  const std::string& last_line() const { return last_line_; }
+  int64_t resident_bytes() const;
+
+  // Lets an idle one leave by itself, as the destructor then waits a moment for it to. Kills a busy one.
+  void dismiss();
+
+ private:
+  // The ends of a pipe or a socket.
+  struct Channel {
+    explicit Channel(bool both_ways);
+    std::optional<FileDescriptor> reading;
+    std::optional<FileDescriptor> writing;
+  };
+
+  void spawn(const std::string& interpreter, const std::string& title);
+  bool has_ended() const;
+  void pass_on_output(const Log& log, bool whole);
+
+  SharedMemory requests_;
+  SharedMemory replies_;
+  FileDescriptor last_words_;
+  Channel socket_{true};
+  Channel output_{false};
+  Channel lifeline_{false};
+  const int parent_ = getpid();
+  int id_ = 0;
+  bool busy_ = false;
+  std::optional<std::chrono::steady_clock::time_point> gone_by_;
+  std::string open_line_;
+  std::string last_line_;
+};
+
+}  // namespace headrace::python

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <optional>
+
+#include "python/message.h"
+
+namespace headrace::python {
+
+// Consecutive elements of a reply that have the same fields and types, or one that failed.
+struct Results {
+  int64_t size = 0;
+  Signature fields;   // every size is `?`
+  bool whole = true;  // false where its one field replaces one of the input's
+  std::vector<Column> columns;
+  std::optional<std::string> failure;
+};
+
+struct Reply {
+  std::vector<Results> results;
+  bool ended = false;   // the generator
+  bool raised = false;  // and the last of the results is why
+};
+
+// Copies the tensors out of the shared memory. Throws Error if the records make no sense.
+Reply read_reply(std::string_view records);
+
+}  // namespace headrace::python

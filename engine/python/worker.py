@@ -1,0 +1,454 @@
+"""The program of a worker process, which runs the function of one python_map or python_source.
+
+The engine holds it as text. message.h describes what the two say to each other.
+"""
+
+from __future__ import annotations
+
+import faulthandler
+import functools
+import importlib
+import importlib.machinery
+import inspect
+import json
+import math
+import mmap
+import os
+import signal
+import struct
+import sys
+import time
+import traceback
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+SOCKET, REQUESTS, REPLIES, LAST_WORDS = 3, 4, 5, 6
+LOAD, MAP, RESTART, READ, SKIP = range(5)
+INTERFACE, LAYOUT, ELEMENT, FAILURE, LAST_FAILURE, END = range(6)
+NUMBERS = [struct.Struct(f"{count}q") for count in range(66)]
+USAGE = struct.Struct("ddqq")
+HEADER_BYTES = NUMBERS[2].size + USAGE.size
+SEEDS = struct.Struct("QII")
+
+MOST_AXES = 8
+MOST_TRACEBACK_CHARACTERS = 8000
+READ_SECONDS = 0.004
+READ_BYTES = 2 << 20
+TYPES: dict[Any, str] = {
+    np.dtype(name): name for name in "bool uint8 int8 int16 uint16 int32 int64 float16 float32 float64".split()
+}
+
+
+class Refusal(Exception):
+    """Something that the user's code did, to be told without a traceback."""
+
+
+def counted(data: bytes) -> bytes:
+    return NUMBERS[1].pack(len(data)) + data
+
+
+def text_of(text: str) -> bytes:
+    return counted(text.encode(errors="backslashreplace"))
+
+
+class Request:
+    def __init__(self) -> None:
+        self.memory = mmap.mmap(REQUESTS, 0)
+
+    def begin(self, size: int) -> None:
+        if size > len(self.memory):
+            self.memory = mmap.mmap(REQUESTS, 0)
+        self.memory.seek(0)
+
+    def numbers(self, count: int) -> tuple[int, ...]:
+        return NUMBERS[count].unpack(self.memory.read(8 * count))
+
+    def data(self) -> bytes:
+        return self.memory.read(self.numbers(1)[0])
+
+    def tensor(self, dtype: str, rank: int) -> Any:
+        """A copy, which the function may change or keep."""
+        shape = self.numbers(rank)
+        count = math.prod(shape)
+        if dtype == "bytes":
+            return np.array([self.data() for _ in range(count)], dtype=object).reshape(shape)
+        stored = np.frombuffer(self.memory, "uint16" if dtype == "bfloat16" else dtype, count, self.memory.tell())
+        self.memory.seek(stored.nbytes, os.SEEK_CUR)
+        return ((stored.astype(np.uint32) << 16).view(np.float32) if dtype == "bfloat16" else stored.copy()).reshape(
+            shape
+        )
+
+    def column(self, dtype: str, rank: int, count: int) -> Any:
+        if self.numbers(1)[0]:
+            return self.tensor(dtype, rank + 1)
+        return [self.tensor(dtype, rank) if rank else self.tensor(dtype, 0)[()] for _ in range(count)]
+
+
+class Reply:
+    """Each record is there for the engine as soon as it is added, and so outlasts a crash."""
+
+    def __init__(self) -> None:
+        self.memory = mmap.mmap(REPLIES, 0)
+        self.begin()
+
+    def begin(self) -> None:
+        self.memory.seek(HEADER_BYTES)
+        self.steps = 0
+        self.layout: list[Any] = []
+        self.drew = self.guessed = False
+
+    def add(self, kind: int, parts: Sequence[Any] = (), steps: int = 0) -> None:
+        memory = self.memory
+        for part in (NUMBERS[1].pack(kind), *parts):
+            try:
+                memory.write(part)
+            except ValueError:
+                memory.resize(len(memory) * 3 // 2 + memoryview(part).nbytes)
+                memory.write(part)
+        self.advance(steps)
+
+    def advance(self, steps: int) -> None:
+        self.steps += steps
+        NUMBERS[2].pack_into(self.memory, 0, self.memory.tell(), self.steps)
+
+
+class Generators:
+    """Seeds the global random generators. One that is not imported costs nothing, and is seeded once it is."""
+
+    def __init__(self) -> None:
+        self.seeders: dict[str, Callable[[int], object]] = {}
+        self.places = {"random": 0, "numpy.random": 1, "torch": 2}
+        self.seeds: tuple[int, ...] = (0, 0, 0)
+        for name in self.places.keys() & sys.modules.keys():
+            self.adopt(name, sys.modules[name])
+        sys.meta_path.insert(0, self)
+
+    def adopt(self, name: str, module: Any) -> None:
+        self.seeders[name] = module.default_generator.manual_seed if name == "torch" else module.seed
+        self.seeders[name](self.seeds[self.places[name]])
+
+    def find_spec(self, name: str, path: Any = None, target: Any = None) -> Any:
+        spec: Any = importlib.machinery.PathFinder.find_spec(name, path) if name in self.places else None
+        if spec is None or spec.loader is None:
+            return None
+        execute = spec.loader.exec_module
+
+        def execute_and_adopt(module: Any) -> None:
+            execute(module)
+            self.adopt(name, module)
+
+        spec.loader.exec_module = execute_and_adopt
+        return spec
+
+    def seed(self, seeds: tuple[int, ...]) -> None:
+        self.seeds = seeds
+        for name, seeder in self.seeders.items():
+            seeder(seeds[self.places[name]])
+
+    def were_used(self) -> bool:
+        def draws() -> list[float]:
+            return [float(sys.modules[n].rand(()) if n == "torch" else sys.modules[n].random()) for n in self.seeders]
+
+        after_the_call = draws()
+        self.seed(self.seeds)
+        return after_the_call != draws()
+
+
+def plain_type(value: Any) -> type | None:
+    """The type of a Python scalar, or of the first in nested lists. `list` if there is none; None for arrays."""
+    while type(value) in (list, tuple):
+        if not value:
+            return list
+        value = value[0]
+    return type(value) if type(value) in (bool, int, float, str, bytes, bytearray) else None
+
+
+def cast(name: str, array: Any, dtype: str) -> Any:
+    if dtype == "bfloat16":
+        bits = np.where(np.isnan(array), np.nan, array).astype(np.float32).reshape(-1).view(np.uint32)
+        return ((bits + 0x7FFF + (bits >> 16 & 1)) >> 16).astype(np.uint16).reshape(array.shape)
+    converted = array.astype(dtype)
+    if converted.dtype.kind != "f" and not np.can_cast(array.dtype, dtype):
+        lost = array[(converted != array) | ((converted < 0) != (array < 0))]
+        if lost.size:
+            raise Refusal(f"{name} holds {lost.flat[0]}, which does not fit in {dtype}.")
+    return converted
+
+
+class Encoder:
+    """Turns what the function gave into records, with the types that the check promised."""
+
+    def __init__(self, reply: Reply, terms: Mapping[str, Any]) -> None:
+        self.reply = reply
+        self.expected: dict[str, tuple[str, list[int]]] = terms["expected"]
+        self.declared: bool = terms["declared"]
+
+    def add(self, fields: Mapping[Any, Any], whole: bool) -> None:
+        layout: list[Any] = [whole]
+        parts: list[Any] = []
+        for name, value in fields.items():
+            dtype, array = self.tensor(name, value)
+            layout.append((name, dtype, array.ndim))
+            if array.ndim:
+                parts.append(NUMBERS[array.ndim].pack(*array.shape))
+            if dtype == "bytes":
+                parts += [self.bytes_of(name, item) for item in array.flat]
+            else:
+                parts.append(array if array.flags.c_contiguous else array.copy())
+        if layout != self.reply.layout:
+            if not fields or not all(isinstance(name, str) and name for name in fields):
+                raise Refusal(f"the dict needs fields with names as its keys, but has {list(fields)!r:.200}.")
+            described = [text_of(name) + text_of(dtype) + NUMBERS[1].pack(rank) for name, dtype, rank in layout[1:]]
+            self.reply.add(LAYOUT, [NUMBERS[2].pack(whole, len(described)), *described])
+            self.reply.layout = layout
+        self.reply.add(ELEMENT, parts, steps=1)
+
+    @staticmethod
+    def bytes_of(name: str, item: Any) -> bytes:
+        if isinstance(item, str):
+            try:
+                return counted(item.encode(errors="surrogateescape"))
+            except UnicodeError as error:
+                raise Refusal(f"{name} is text that cannot be stored: {error}.") from None
+        if isinstance(item, (bytes, bytearray)):
+            return counted(bytes(item))
+        raise Refusal(
+            f"{name} holds {item!r:.80} ({type(item).__name__}), but a field is a number, a text, or an array "
+            "or list of one of those."
+        )
+
+    def tensor(self, name: str, value: Any) -> tuple[str, Any]:
+        plain = plain_type(value)
+        try:
+            array = np.asarray(value, dtype=object if plain in (str, bytes) else None)
+        except Exception as error:
+            raise Refusal(f"{name} cannot be made an array: {str(error).rstrip('.')}.") from None
+        wanted, sizes = self.expected.get(name, ("", []))
+        found = TYPES.get(array.dtype)
+        if found == "bool":  # Pillow's hold 255 for true
+            array = np.asarray(array.view(np.uint8) != 0)
+        if found != wanted:
+            found, array = self.converted(name, array, plain, wanted)
+        if plain is list and wanted and array.ndim < len(sizes):
+            array = array.reshape([*array.shape, *(max(size, 0) for size in sizes[array.ndim :])])
+        if array.ndim > MOST_AXES:
+            raise Refusal(f"{name} has {array.ndim} axes: the limit is {MOST_AXES}.")
+        return found or "", array
+
+    def converted(self, name: str, array: Any, plain: type | None, wanted: str) -> tuple[str, Any]:
+        """Leaves a type that cannot become the wanted one, for the engine to refuse."""
+        kind = array.dtype.kind
+        if plain is list and array.size == 0:
+            self.reply.guessed |= not wanted
+            return (wanted, array) if wanted == "bytes" else (wanted or "int64", cast(name, array, wanted or "int64"))
+        if kind in "SU" and plain is not None:
+            raise Refusal(f"{name} is a list that mixes numbers and text.")
+        if kind in "OSU" or (kind == "T" and plain is None):
+            return "bytes", array
+        if kind not in "biuf" or array.dtype.itemsize > 8:
+            raise Refusal(f"{name} is {array.dtype}, which no field can be. Convert it with astype().")
+        own = "float32" if plain and kind == "f" else TYPES.get(array.dtype.newbyteorder("="), "int64")
+        may_adopt = self.declared or plain is not None
+        if may_adopt and wanted not in ("", "bytes") and (kind != "f" or "float" in wanted):
+            own = wanted
+        return own, array if TYPES.get(array.dtype) == own else cast(name, array, own)
+
+
+def explain(error: BaseException, title: str) -> str:
+    if isinstance(error, Refusal):
+        return str(error)
+    report = traceback.TracebackException.from_exception(error)
+    report.stack[:] = [
+        frame for frame in report.stack if not frame.filename.startswith("<") and "/importlib/" not in frame.filename
+    ]
+    whole = "".join(report.format()).rstrip()
+    if len(whole) > MOST_TRACEBACK_CHARACTERS:
+        whole = f"{whole[: MOST_TRACEBACK_CHARACTERS // 2]}\n...\n{whole[-MOST_TRACEBACK_CHARACTERS // 2 :]}"
+    if not report.stack and "\n" not in whole:
+        return f"{title} raised {whole}"
+    gist = next(line for line in report.format_exception_only() if not line.startswith(" ")).splitlines()[0]
+    return f"{title} raised {gist:.300}\n{whole}"
+
+
+def find_function(title: str, folder: str) -> tuple[Any, Any]:
+    """The module and the function of `module:function` or `file.py:function`."""
+    name, _, attributes = title.rpartition(":")
+    started_in = os.getcwd()
+    os.chdir(folder)
+    sys.path[:] = [folder, *sys.path, started_in]
+    file = os.path.abspath(os.path.expanduser(name)) if name.endswith(".py") else None
+    if file:
+        if not os.path.isfile(file):
+            raise Refusal(f"the file {file} does not exist.")
+        name = os.path.basename(file)[:-3]
+        sys.path.insert(0, os.path.dirname(file))
+    try:
+        module = importlib.import_module(name)
+    except ModuleNotFoundError as error:
+        if f"{name}.".startswith(f"{error.name}."):
+            raise Refusal(
+                f"there is no module {error.name}, either in {folder} or installed for {sys.executable}."
+            ) from None
+        raise Refusal(
+            f"{explain(error, f'importing {name}')}\nInstall it for {sys.executable}, or name another interpreter in "
+            "HEADRACE_PYTHON."
+        ) from None
+    file = file or os.path.join(folder, f"{name}.py")
+    if os.path.isfile(file) and getattr(module, "__file__", None) != file and not hasattr(module, "__path__"):
+        raise Refusal(f"Python has a module of its own called {name}, which hides {file}. Rename that file.")
+    try:
+        function = functools.reduce(getattr, attributes.split("."), module)
+    except AttributeError:
+        names = [key for key, value in vars(module).items() if inspect.isfunction(value) and value.__module__ == name]
+        raise Refusal(f"{name} has no {attributes}. Its functions are: {', '.join(names[:20]) or 'none'}.") from None
+    if not callable(function):
+        raise Refusal(f"{title} is of type {type(function).__name__}, which cannot be called.")
+    return module, function
+
+
+def own_files(module: Any) -> list[str]:
+    """The function's module, and those of the others that are neither Python's nor installed."""
+    standard = os.path.dirname(os.__file__) + os.sep
+    files = [vars(each).get("__file__") for each in list(sys.modules.values()) if type(each) is type(os)]
+    own = {file for file in files if file and not file.startswith(standard) and "-packages/" not in file}
+    return sorted(file for file in own | {getattr(module, "__file__", None)} if file and os.path.isfile(file))
+
+
+def seconds_queued() -> float:
+    """How long this thread has waited for a core, where the kernel keeps count."""
+    try:
+        with open("/proc/thread-self/schedstat", "rb", buffering=0) as file:
+            return int(file.read(80).split()[1]) * 1e-9
+    except OSError:
+        return 0
+
+
+class Worker:
+    def __init__(self) -> None:
+        self.request = Request()
+        self.reply = Reply()
+        self.generators = Generators()
+        self.terms_text = b""
+        self.terms: dict[str, Any] = {}
+        self.function: Any = None
+        self.elements: Iterator[Any] = iter(())
+
+    def serve(self) -> None:
+        commands = {LOAD: self.load, MAP: self.map, RESTART: self.restart, READ: self.read, SKIP: self.skip}
+        while size := os.read(SOCKET, 8):
+            self.request.begin(*NUMBERS[1].unpack(size))
+            self.reply.begin()
+            (command,) = self.request.numbers(1)
+            if (text := self.request.data()) != self.terms_text:
+                self.terms_text, self.terms = text, json.loads(text.decode(errors="surrogateescape"))
+            seeds = list(SEEDS.iter_unpack(self.request.data()))
+            began, computed, queued = time.perf_counter(), time.process_time(), seconds_queued()
+            commands[command](seeds)
+            computed = time.process_time() - computed
+            waited = max(0, time.perf_counter() - began - computed - (seconds_queued() - queued))
+            USAGE.pack_into(self.reply.memory, NUMBERS[2].size, computed, waited, self.reply.drew, self.reply.guessed)
+            os.write(SOCKET, b".")
+
+    def fail(self, kind: int, error: BaseException, title: str = "") -> None:
+        self.reply.add(kind, [text_of(explain(error, title or self.terms["callable"]))], steps=1)
+
+    def load(self, _: object) -> None:
+        try:
+            module, function = find_function(self.terms["callable"], self.terms["folder"])
+        except BaseException as error:
+            self.fail(FAILURE, error, "importing " + self.terms["callable"].rpartition(":")[0])
+            return
+        try:
+            parameters = list(inspect.signature(function).parameters.values())
+        except (TypeError, ValueError):  # as for some that are written in C
+            parameters = [inspect.Parameter("value", inspect.Parameter.POSITIONAL_ONLY)]
+        unnamed = [each.name for each in parameters if each.kind == each.POSITIONAL_ONLY]
+        named = [each for each in parameters if each.kind not in (each.VAR_POSITIONAL, each.VAR_KEYWORD)]
+
+        def by_position(**fields: Any) -> Any:
+            return function(*[fields.pop(name) for name in unnamed if name in fields], **fields)
+
+        self.function = by_position if unnamed else function
+        files = own_files(module)
+        parts = [NUMBERS[3].pack(any(each.kind == each.VAR_KEYWORD for each in parameters), len(named), len(files))]
+        parts += [text_of(each.name) + NUMBERS[1].pack(each.default is each.empty) for each in named]
+        self.reply.add(INTERFACE, parts + [counted(os.fsencode(file)) for file in files])
+
+    def map(self, seeds: list[tuple[int, ...]]) -> None:
+        terms = self.terms
+        keywords = [keyword for keyword, _, _ in terms["inputs"]]
+        columns = [self.request.column(dtype, rank, len(seeds)) for _, dtype, rank in terms["inputs"]]
+        function = functools.partial(self.function, **terms["arguments"])
+        encoder = Encoder(self.reply, terms)
+        for seed, *values in zip(seeds, *columns):  # noqa: B905 (Python 3.9 has no `strict`)
+            self.generators.seed(seed)
+            try:
+                result = function(**dict(zip(keywords, values)))  # noqa: B905
+                if type(result) is dict or isinstance(result, Mapping):
+                    encoder.add(result, whole=True)
+                elif result is None or isinstance(result, tuple) or not terms["replaced"]:
+                    raise Refusal(self.misreturned("returned", result))
+                else:
+                    encoder.add({terms["replaced"]: result}, whole=False)
+            except BaseException as error:
+                self.fail(FAILURE, error)
+        self.reply.drew = terms["probing"] and self.generators.were_used()
+
+    def misreturned(self, verb: str, result: Any) -> str:
+        what = "None" if result is None else f"a value of type {type(result).__name__}"
+        return f'{self.terms["callable"]} {verb} {what}, but fields have names. Give a dict, as in {{"image": x}}.'
+
+    def restart(self, _: object) -> None:
+        def elements() -> Iterator[Any]:
+            made = self.function(**self.terms["arguments"])
+            if made is None or isinstance(made, Mapping):
+                raise Refusal(f"{self.terms['callable']} returned {made!r:.80}, but it has to yield its elements.")
+            yield from made
+
+        self.elements = elements()
+
+    def read(self, seeds: list[tuple[int, ...]], keep: bool = True) -> None:
+        encoder = Encoder(self.reply, self.terms)
+        until = time.perf_counter() + READ_SECONDS
+        for seed in seeds:
+            self.generators.seed(seed)
+            try:
+                element = next(self.elements)
+            except StopIteration:
+                return self.reply.add(END)
+            except BaseException as error:
+                return self.fail(LAST_FAILURE, error)
+            try:
+                if not keep:
+                    self.reply.advance(1)
+                elif type(element) is dict or isinstance(element, Mapping):
+                    encoder.add(element, whole=True)
+                else:
+                    raise Refusal(self.misreturned("yielded", element))
+            except Exception as error:
+                self.fail(FAILURE, error)
+            if keep and (time.perf_counter() > until or self.reply.memory.tell() > READ_BYTES):
+                break
+        self.reply.drew = self.terms["probing"] and self.generators.were_used()
+
+    def skip(self, seeds: list[tuple[int, ...]]) -> None:
+        self.read(seeds, keep=False)
+
+
+def main() -> None:
+    for descriptor in (SOCKET, REQUESTS, REPLIES, LAST_WORDS):
+        os.set_inheritable(descriptor, False)
+    faulthandler.enable(LAST_WORDS, all_threads=False)
+    faulthandler.register(signal.SIGUSR1, LAST_WORDS, all_threads=False)
+    # Python would take the bytecode for current after an edit that keeps the file's size and second.
+    sys.dont_write_bytecode = True
+    try:
+        Worker().serve()
+    except ConnectionError:  # the engine has lost interest
+        pass
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+headrace_tests(python_nodes LINK headrace_test_trial)
