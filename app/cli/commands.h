@@ -18,6 +18,7 @@ struct Arguments {
   std::string report;
   std::string trace;
   std::string save;
+  std::string statistics;
   std::string checkpoint;
   std::string resume;
   bool ignore_file_times = false;
@@ -32,6 +33,7 @@ struct Arguments {
 
 ExitStatus run_command(const Arguments& arguments, const std::stop_token& stop);
 ExitStatus print_command(const Arguments& arguments, const std::stop_token& stop);
+ExitStatus stats_command(const Arguments& arguments, const std::stop_token& stop);
 ExitStatus check_command(const Arguments& arguments, const std::stop_token& stop);
 ExitStatus explain_command(const Arguments& arguments, const std::stop_token& stop);
 ExitStatus cache_command(const Arguments& arguments, bool clear);

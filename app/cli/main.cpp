@@ -149,6 +149,13 @@ int parse_and_run(int argc, char** argv) {
   add_run_options(print, arguments);
   print.add_flag("--digest", arguments.digest, "Print a hash of each element instead");
 
+  CLI::App& stats = add_file_command(
+      app, "stats", "Give each field's count, mean, std, range and distinct values", arguments);
+  add_run_options(stats, arguments);
+  stats.get_option("--epochs")->description("Passes over the data; 1 by default");
+  stats.add_option("-o,--output", arguments.statistics, "Write them as JSON; - for standard output")
+      ->type_name("OUT");
+
   CLI::App& check =
       add_file_command(app, "check", "List every problem, or else each node's signature", arguments);
 
@@ -195,6 +202,7 @@ int parse_and_run(int argc, char** argv) {
   const std::stop_token stop = watch_for_interrupts();
   if (run.parsed()) return run_command(arguments, stop);
   if (print.parsed()) return print_command(arguments, stop);
+  if (stats.parsed()) return stats_command(arguments, stop);
   if (check.parsed()) return check_command(arguments, stop);
   arguments.check.explaining = explain.parsed();
   if (arguments.format == Format::Cuda) return explain_cuda_command(arguments, stop);

@@ -7,6 +7,7 @@
 #include "app/cli/element_json.h"
 #include "app/cli/loaded_file.h"
 #include "app/cli/npz_folder.h"
+#include "app/cli/run_steps.h"
 #include "app/cli/run_summary.h"
 #include "core/digest.h"
 #include "core/process_memory.h"
@@ -18,7 +19,6 @@
 #include "runtime/control.h"
 
 namespace headrace::cli {
-namespace {
 
 namespace fs = std::filesystem;
 
@@ -61,6 +61,8 @@ ExitStatus conclude(const LoadedFile& file, const Report& report, const RunOutco
   log_line(failed ? file.describe(outcome.problem) : "Interrupted.");
   return failed ? kFailed : kInterrupted;
 }
+
+namespace {
 
 void print_digests(const Chunk& chunk) {
   std::string lines;

@@ -3,6 +3,7 @@
 #include "core/text.h"
 #include "nodes/branch_queue.h"
 #include "nodes/common.h"
+#include "nodes/item_types.h"
 #include "pipeline/fingerprint.h"
 #include "pipeline/training_warnings.h"
 #include "runtime/launcher.h"
@@ -153,6 +154,7 @@ void describe(const NodeSetup& node, NodeFacts& facts) {
     if (!branch.count && facts.warnings.empty() && rank_from_launcher().count > 1)
       warn_of_uneven_ranks(facts, "branches that may differ in length are opened");
   }
+  share_types_among_items(node);
   facts.signature = branch.signature;
   if (facts.count && branch.count) {
     facts.count = multiply_counts(*facts.count, *branch.count);

@@ -6,7 +6,7 @@
 #include "core/text.h"
 #include "formats/tensor_type.h"
 #include "formats/text/text_formats.h"
-#include "nodes/record_source.h"
+#include "nodes/item_types.h"
 #include "pipeline/literal.h"
 
 namespace headrace {
@@ -137,6 +137,17 @@ Format make_jsonl(const RecordRequest& request) {
                       column_options(request.parameters));
 }
 
+template <MakeFormat make>
+void describe_table(const NodeSetup& node, NodeFacts& facts) {
+  describe_record_source(node, facts, make);
+  offer_shared_types(node, make);
+}
+
+template <MakeFormat make>
+Format make_table(const RecordRequest& request) {
+  return with_shared_types(request, make(request));
+}
+
 ParameterSpec encoding_parameter() {
   return {.name = "encoding",
           .help =
@@ -217,8 +228,8 @@ NodeDescriptor csv_node() {
                       .default_value = "auto",
                       .words = {"auto", "point", "comma"}},
                      encoding_parameter()},
-      .describe = describe_records<make_csv>,
-      .open = open_records<make_csv>};
+      .describe = describe_table<make_csv>,
+      .open = open_records<make_table<make_csv>>};
 }
 
 NodeDescriptor jsonl_node() {
@@ -231,8 +242,8 @@ NodeDescriptor jsonl_node() {
           .parameters = {path_parameter(), columns_parameter(),
                          types_parameter("{id: bytes, tokens: \"int32[?]\"}"), defaults_parameter(),
                          encoding_parameter()},
-          .describe = describe_records<make_jsonl>,
-          .open = open_records<make_jsonl>};
+          .describe = describe_table<make_jsonl>,
+          .open = open_records<make_table<make_jsonl>>};
 }
 
 }  // namespace headrace

@@ -7,6 +7,7 @@
 #include "core/text.h"
 #include "io/witness.h"
 #include "pipeline/check_memory.h"
+#include "pipeline/file_variables.h"
 #include "pipeline/literal.h"
 #include "pipeline/node_reader.h"
 #include "pipeline/setup.h"
@@ -285,6 +286,7 @@ CheckedPipeline check_document(const Document& document, const Catalogue& catalo
   read_seed(document, result);
   GraphChecker(document, read_nodes(document, catalogue, options.overrides, result.problems), options, result)
       .check();
+  review_file_variables(document, options, result);
   return result;
 }
 

@@ -274,6 +274,18 @@ std::vector<std::string> read_names(CsvScanner& scanner, size_t width, const std
   return names;
 }
 
+// A row that equals a lone name, or a header of numbers, may well be data.
+std::vector<std::string> unmistakable_header(std::string_view text, const CsvDialect& dialect) {
+  std::vector<std::string> cells;
+  CsvScanner scanner(text, dialect);
+  for (scanner.next_row(); scanner.in_row();) cells.push_back(lower_ascii(scanner.next_cell()));
+  while (!cells.empty() && cells.back().empty()) cells.pop_back();
+  const auto is_word = [&](const std::string& cell) {
+    return !cell.empty() && classify_number(cell, dialect.numbers) == NumberKind::Text;
+  };
+  return cells.size() > 1 && std::ranges::any_of(cells, is_word) ? cells : std::vector<std::string>();
+}
+
 bool same_but_for_case(std::span<const std::string> some, std::span<const std::string> others) {
   return std::ranges::equal(some, others, {}, lower_ascii, lower_ascii);
 }
@@ -329,10 +341,11 @@ CsvFile open_csv(const std::string& path, const CsvOptions& options) {
       if (!options.header_line) file.doubt = doubt_about(reading, path);
       if (!file.doubt && !delimiter && names.size() == 1)
         file.doubt = doubt_about_spaces(sample, options, path);
-      file.names = std::move(names);
+      file.names = names;
+    }
+    if (options.header_line || same_but_for_case(names, file.names)) {
       text.skip(end);
-    } else if (options.header_line || same_but_for_case(names, options.names)) {
-      text.skip(end);
+      file.dialect.header = unmistakable_header(sample.text().substr(header.begin), file.dialect);
     }
   }
   if (file.names.empty()) {

@@ -272,12 +272,19 @@ void question_unsure_marks(const std::string& name, const CsvColumnSurvey& colum
 void warn_if_nearly_numbers(const std::string& name, const CsvColumnSurvey& column, const TableFiles& files,
                             RecordFormat& format) {
   using enum NumberKind;
+  if (column.seems_dialled()) {
+    if (column.count(Integer) <= column.count(Dialled)) return;
+    const Sighting& odd = column.sighting(Dialled);
+    return add_warning(format, "types",
+                       fmt::format("{} is read as text, because {} has {}, which may be a telephone number. "
+                                   "Say in types what it should be.",
+                                   name, odd.place(files), odd.value));
+  }
   if (column.count(Code) > 0 || 3 * (column.numbers() + column.count(Lookalike)) < column.count(Text)) return;
   const bool styled = column.count(Lookalike) > column.count(Text);
   const Sighting& odd = column.sighting(styled ? Lookalike : Text);
   constexpr int64_t kLinesNearTheTop = 10;
-  const char* remedy = styled                       ? "If that is a number, set decimal to point or comma"
-                       : odd.value == excerpt(name) ? "If that line repeats the header, remove it"
+  const char* remedy = styled ? "If that is a number, set decimal to point or comma"
                        : odd.line <= kLinesNearTheTop
                            ? "Correct that, list it in missing if it stands for no value, or set header_line "
                              "if the table starts lower"
@@ -317,7 +324,12 @@ std::shared_ptr<RecordFormat> csv_format(const TableFiles& files, const CsvOptio
     if (column.type == nullptr) {
       const CsvColumnSurvey& found = survey->by_column[source];
       type.dtype = type_with_default(found.dtype(), column, columns, found.values() < survey->records);
-      if (found.dtype() == DType::Bytes) {
+      if (found.own_name.exists() && options.names.empty()) {
+        add_warning(*format, "types",
+                    fmt::format("{} is read as a value. If that line repeats the header, remove it; if the "
+                                "column is text that has its own name in it, say so in types.",
+                                found.own_name.place(files)));
+      } else if (found.dtype() == DType::Bytes) {
         warn_if_nearly_numbers(column.name, found, files, *format);
       } else {
         question_unsure_marks(column.name, found, *survey, files, *format);

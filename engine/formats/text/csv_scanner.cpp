@@ -1,5 +1,9 @@
 #include "formats/text/csv_scanner.h"
 
+#include <algorithm>
+
+#include "core/text.h"
+
 namespace headrace {
 namespace {
 
@@ -61,6 +65,7 @@ size_t whole_csv_rows(std::string_view text, const CsvDialect& dialect, bool las
 CsvScanner::CsvScanner(std::string_view text, const CsvDialect& dialect, int64_t first_line)
     : at_(text.data()),
       end_(text.data() + text.size()),
+      header_(dialect.header),
       delimiter_(dialect.delimiter),
       quote_(dialect.quote),
       mark_(dialect.numbers == NumberStyle::GroupedComma ? '0' : '.'),
@@ -90,9 +95,33 @@ bool CsvScanner::next_row() {
     while (*at_ == ' ') ++at_;
     row_line_ = line_;
     flaw_ = Flaw::None;
-    return in_row_ = true;
+    in_row_ = true;
+    if (header_.empty() || !pass_repeated_header()) return true;
   }
   return false;
+}
+
+bool CsvScanner::pass_repeated_header() {
+  constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
+  const char* start =
+      at_ + (std::string_view(at_, end_).starts_with(kByteOrderMark) ? kByteOrderMark.size() : 0);
+  // Nearly every row is told from the header by its first few letters.
+  const char* letter = start + (*start == quote_ ? 1 : 0);
+  const std::string& first = header_.front();
+  if (first.empty() && *letter != delimiter_ && *letter != quote_) return false;
+  for (const char wanted : first) {
+    if (wanted == quote_ || is_line_end(wanted)) break;
+    if ((*letter++ | 0x20) != (wanted | 0x20) || letter == end_) return false;
+  }
+
+  CsvScanner ahead = *this;
+  ahead.at_ = start;
+  const auto comes_next = [&](const std::string& name) {
+    return ahead.in_row_ ? lower_ascii(ahead.next_cell()) == name : name.empty();
+  };
+  if (!std::ranges::all_of(header_, comes_next) || ahead.finish_row() > 0) return false;
+  *this = std::move(ahead);
+  return true;
 }
 
 const char* CsvScanner::end_of_unquoted(const char* at) const {

@@ -9,6 +9,8 @@ struct CsvDialect {
   char delimiter = ',';
   std::optional<char> quote = '"';
   NumberStyle numbers = NumberStyle::Point;
+  // In lower case. Files that were joined end to end have it again among their rows.
+  std::vector<std::string> header;
 };
 
 // How much at the start of `text` is whole rows: see TextFile::Cut. A quote that never closes costs only its
@@ -20,10 +22,11 @@ class CsvScanner {
  public:
   enum class Flaw { None, UnclosedQuote, TextAfterQuote };
 
-  // `text` ends with a line end, and has 8 readable bytes after it.
+  // `text` ends with a line end, and has 8 readable bytes after it. The dialect must outlive the scanner.
   CsvScanner(std::string_view text, const CsvDialect& dialect, int64_t first_line = 1);
 
-  // Passes over rows that have nothing in them. The last row's cells must all have been read.
+  // Passes over rows that have nothing in them or repeat the header. The last row's cells must all have been
+  // read.
   bool next_row();
   bool in_row() const { return in_row_; }
   int64_t row_line() const { return row_line_; }
@@ -73,11 +76,13 @@ class CsvScanner {
     in_row_ = false;
     ++line_;
   }
+  bool pass_repeated_header();
   const char* end_of_unquoted(const char* at) const;
   std::string_view next_quoted_cell();
 
   const char* at_;
   const char* end_;
+  std::span<const std::string> header_;
   char delimiter_;
   std::optional<char> quote_;
   char mark_;

@@ -21,7 +21,14 @@ struct Tally {
   std::array<uint32_t, kMissing + 1> counts{};
   std::array<First, kMissing + 1> first{};
   First rounded{};
+  First own_name{};
+  bool has_signs = false;
 };
+
+bool is_signed(const char* cell, size_t kind) {
+  const char first = cell[*cell == '"' ? 1 : 0];
+  return (first == '-' || first == '+') && kind == static_cast<size_t>(NumberKind::Integer);
+}
 
 // Up to seven digits always fit, which settles nearly every cell at one look.
 bool is_rounded_by_float32(const char* cell) {
@@ -81,6 +88,8 @@ class CsvSurveyor : public RecordFormat {
         if (cells == row.size() || !scanner.in_row()) break;
         const char* start = scanner.position();
         const std::string_view cell = scanner.next_cell();
+        if (row.size() == 1 && cell == names_.front() && tallies[0].own_name.cell == nullptr)
+          tallies[0].own_name = {start, scanner.row_line()};
         row[cells++] = {start, options_.is_missing_number(cell)
                                    ? kMissing
                                    : static_cast<size_t>(classify_number(cell, dialect.numbers))};
@@ -93,6 +102,7 @@ class CsvSurveyor : public RecordFormat {
         if (tallies[column].counts[kind]++ == 0) tallies[column].first[kind] = {start, scanner.row_line()};
         if (kind != kMissing && tallies[column].rounded.cell == nullptr && is_rounded_by_float32(start))
           tallies[column].rounded = {start, scanner.row_line()};
+        tallies[column].has_signs |= is_signed(start, kind);
       }
     }
     return rows;
@@ -111,6 +121,8 @@ class CsvSurveyor : public RecordFormat {
       keep_earlier(column.first[kind], tally.first[kind]);
     }
     keep_earlier(column.rounded, tally.rounded);
+    keep_earlier(column.own_name, tally.own_name);
+    column.has_signs |= tally.has_signs;
   }
 
   const CsvOptions& options_;
@@ -136,10 +148,15 @@ int64_t CsvColumnSurvey::numbers() const {
 
 int64_t CsvColumnSurvey::values() const { return std::accumulate(counts.begin(), counts.end(), int64_t{0}); }
 
+bool CsvColumnSurvey::seems_dialled() const {
+  const int64_t dialled = count(NumberKind::Dialled);
+  return dialled > 0 && !has_signs && dialled + count(NumberKind::Integer) == numbers();
+}
+
 std::optional<DType> CsvColumnSurvey::dtype() const {
   if (values() == 0) return std::nullopt;
-  if (numbers() < values()) return DType::Bytes;
-  return count(NumberKind::Integer) == values() ? DType::Int64 : DType::Float32;
+  if (numbers() < values() || seems_dialled()) return DType::Bytes;
+  return count(NumberKind::Integer) + count(NumberKind::Dialled) == values() ? DType::Int64 : DType::Float32;
 }
 
 std::shared_ptr<const CsvSurvey> survey_csv(const TableFiles& files, const CsvOptions& options,

@@ -106,8 +106,11 @@ NumberKind classify_number(std::string_view text, NumberStyle style) {
   const std::string_view size = plain.substr(plain.starts_with('-') ? 1 : 0);
   const size_t whole = leading_digits(size);
   if (whole > 1 && size.front() == '0') return NumberKind::Code;
-  if (int64_t value = 0; whole == size.size())
-    return parse_integer(plain, value) == Stored::Done ? NumberKind::Integer : NumberKind::Code;
+  if (int64_t value = 0; whole == size.size()) {
+    constexpr size_t kShortestDialled = 7;
+    if (parse_integer(plain, value) != Stored::Done) return NumberKind::Code;
+    return text.front() == '+' && whole >= kShortestDialled ? NumberKind::Dialled : NumberKind::Integer;
+  }
   if (style != NumberStyle::Either || size[whole] != '.') return NumberKind::Decimal;
   const bool unsure = whole >= 1 && whole <= 3 && size.front() != '0' && size.size() == whole + 4 &&
                       leading_digits(size.substr(whole + 1)) == 3;

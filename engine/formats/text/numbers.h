@@ -19,6 +19,7 @@ enum class NumberStyle {
 
 enum class NumberKind : uint8_t {
   Integer,
+  Dialled,  // a whole number that may be a telephone's: +4912345
   Decimal,
   // Only in the style Either. The unsure ones, such as 1.234, would be thousands in the other convention.
   Point,

@@ -5,8 +5,8 @@
 #include <soxr.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
-#include <cstring>
 
 #include "core/error.h"
 #include "core/text.h"
@@ -16,8 +16,8 @@
 namespace headrace::audio {
 namespace {
 
-// How many values are handled between two looks at whether the run was stopped.
-constexpr int64_t kBlock = 16'384;
+// How many values are handled at a time: few enough to stay in the CPU's cache.
+constexpr int64_t kBlock = 4'096;
 
 // These libraries and their seven codecs would add milliseconds to the start of every command.
 template <typename Function>
@@ -34,6 +34,7 @@ struct Sndfile {
   static constexpr const char* kLibrary = "libsndfile.so.1";
   HEADRACE_FUNCTION(sf_open_virtual);
   HEADRACE_FUNCTION(sf_readf_float);
+  HEADRACE_FUNCTION(sf_readf_short);
   HEADRACE_FUNCTION(sf_error);
   HEADRACE_FUNCTION(sf_close);
 };
@@ -86,7 +87,7 @@ class MonoReader {
     const int64_t wanted = std::min({std::ssize(room), kBlock / channels, info_.frames - length_read_});
     if (wanted == 0) return {};
     float* const target = channels > 1 ? interleaved_.data() : room.data();
-    const std::span<float> mono = room.first(sndfile_.sf_readf_float(file_.get(), target, wanted));
+    const std::span<float> mono = room.first(read_frames(target, wanted));
     length_read_ += std::ssize(mono);
     if (sndfile_.sf_error(file_.get()) != SF_ERR_NO_ERROR || (std::ssize(mono) < wanted && stated_length())) {
       refuse(fmt::format("it is truncated or damaged, and {:.2f} s of it could be read",
@@ -105,6 +106,17 @@ class MonoReader {
   }
 
  private:
+  sf_count_t read_frames(float* out, sf_count_t frames) {
+    if ((info_.format & SF_FORMAT_SUBMASK) != SF_FORMAT_PCM_16)
+      return sndfile_.sf_readf_float(file_.get(), out, frames);
+    // libsndfile would convert these one at a time.
+    std::array<int16_t, kBlock> levels;
+    frames = sndfile_.sf_readf_short(file_.get(), levels.data(), frames);
+    std::transform(levels.data(), levels.data() + frames * info_.channels, out,
+                   [](int16_t level) { return static_cast<float>(level) / 32768; });
+    return frames;
+  }
+
   void mix_down(std::span<float> mono) const {
     const float* next = interleaved_.data();
     for (float& sample : mono) {
@@ -177,7 +189,8 @@ class Resampler {
  public:
   Resampler(int from, int to) {
     const soxr_quality_spec_t quality = soxr_.soxr_quality_spec(SOXR_HQ, 0);
-    const soxr_runtime_spec_t one_thread = soxr_.soxr_runtime_spec(1);
+    soxr_runtime_spec_t one_thread = soxr_.soxr_runtime_spec(1);
+    one_thread.log2_min_dft_size = 12;  // a tenth faster than the default
     soxr_error_t error = nullptr;
     state_.reset(soxr_.soxr_create(from, to, 1, &error, nullptr, &quality, &one_thread));
     check(error);

@@ -1,8 +1,9 @@
 #pragma once
 
 #include <cstdint>
-#include <memory>
 #include <span>
+
+#include "kernels/audio/band_energies.h"
 
 namespace headrace::audio {
 
@@ -29,21 +30,19 @@ bool is_practical_fft_size(int size);
 class MelSpectrogram {
  public:
   explicit MelSpectrogram(const MelSettings& settings);
-  ~MelSpectrogram();
 
   const MelSettings& settings() const { return settings_; }
   // How many bands are so narrow that no frequency of the transform falls in them.
-  int empty_bands() const;
+  int empty_bands() const { return empty_bands_; }
 
   int64_t frames(int64_t samples) const;
   // Writes [frames, mels]. A frame's result depends only on its own samples.
   void compute(std::span<const float> samples, float* out) const;
 
  private:
-  struct Tables;
-
   MelSettings settings_;
-  std::unique_ptr<const Tables> tables_;
+  int empty_bands_ = 0;
+  BandEnergies band_energies_;
 };
 
 }  // namespace headrace::audio

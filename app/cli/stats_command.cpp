@@ -1,0 +1,172 @@
+#include <thread>
+
+#include "app/cli/checkpointing.h"
+#include "app/cli/console.h"
+#include "app/cli/run_steps.h"
+#include "core/count.h"
+#include "core/json_text.h"
+#include "core/text.h"
+#include "core/work.h"
+#include "io/file.h"
+#include "pipeline/fingerprint.h"
+#include "stats/stats_file.h"
+
+namespace headrace::cli {
+namespace {
+
+using stats::FieldStatistics;
+using stats::Moments;
+using stats::Statistics;
+using Row = std::vector<std::string>;
+
+// More than this many channels are left to the file.
+constexpr size_t kMostChannelsShown = 4;
+
+std::string figure(Moments::Real number) { return fmt::format("{:.6g}", static_cast<double>(number)); }
+
+Row figures(std::string name, std::string type, int64_t count, int64_t missing, const Moments& of,
+            DType dtype) {
+  Row row{std::move(name), std::move(type), format_count(count), format_count(missing)};
+  const auto bound = [&](Moments::Real number) {
+    return is_float(dtype) ? figure(number) : std::to_string(static_cast<int64_t>(number));
+  };
+  if (of.count > 0)
+    row.insert(row.end(), {figure(of.mean()), figure(of.deviation()), bound(of.least), bound(of.most)});
+  row.resize(8);
+  return row;
+}
+
+// `"WD" 87%, "New" 8%, ...`
+std::string commonest_texts(const FieldStatistics& field) {
+  constexpr size_t kMostShown = 4;
+  constexpr size_t kLongestShown = 24;
+  auto values = field.values();
+  std::ranges::stable_sort(values, std::greater(), &FieldStatistics::Listed::count);
+  Row shown;
+  for (const auto& value : std::span(values).first(std::min(kMostShown, values.size()))) {
+    const std::string start(value.text.substr(0, kLongestShown));
+    shown.push_back(
+        fmt::format("{} {}", json_string(start + (start == value.text ? "" : "...")),
+                    format_percent(static_cast<double>(value.count) / static_cast<double>(field.texts))));
+  }
+  if (values.size() > shown.size()) shown.emplace_back("...");
+  return join(shown, ", ");
+}
+
+std::string format_statistics(const Statistics& statistics) {
+  std::vector<Row> rows{{"field", "type", "count", "missing", "mean", "std", "min", "max", "distinct"}};
+  std::vector<Row> notes;
+  for (const FieldStatistics& field : statistics.fields) {
+    const auto& [name, type] = field.field;
+    const Moments overall = field.overall();
+    const bool listed = field.vocabulary.unlisted.empty();
+    rows.push_back(figures(name, to_string(type), field.count(), field.missing(), overall, type.dtype));
+    rows.back().push_back(listed ? format_count(std::ssize(field.vocabulary.counts)) : "many");
+    if (field.channels.size() > 1 && field.channels.size() <= kMostChannelsShown) {
+      for (const Moments& channel : field.channels) {
+        rows.push_back(figures(fmt::format("  channel {}", &channel - field.channels.data()), "",
+                               channel.count + channel.infinities, channel.nans, channel, type.dtype));
+      }
+    }
+    if (overall.infinities > 0)
+      notes.push_back({name, count_of(overall.infinities, "infinite value") + ", left out of the figures"});
+    if (!listed && (field.is_text() || (type.shape.rank() == 0 && is_integer(type.dtype)))) {
+      rows.back().back() = "?";
+      notes.push_back({name, "not listed: " + field.vocabulary.unlisted});
+    } else if (field.texts > 0) {
+      notes.push_back({name, commonest_texts(field)});
+    }
+    if (!field.is_text() && field.lengths.least < field.lengths.most) {
+      notes.push_back(
+          {name, fmt::format("lengths from {} to {}, and {} on average", figure(field.lengths.least),
+                             figure(field.lengths.most), figure(field.lengths.mean()))});
+    }
+  }
+  return format_table(rows, 2) + (notes.empty() ? "" : '\n' + format_table(notes, 2)) + '\n' +
+         count_of(statistics.elements, "element") + '.';
+}
+
+// The training loop's epochs and pauses have no bearing on the data.
+const NodeSetup& pass_over_consumer(CheckedPipeline& pipeline) {
+  const NodeSetup* node = &pipeline.find(pipeline.output)->setup->effective();
+  if (node->descriptor->is_consumer()) node = &node->inputs.front()->effective();
+  pipeline.output = node->id;
+  return *node;
+}
+
+void warn_of_distortions(const LoadedFile& file, const NodeSetup& output) {
+  for (const NodeSetup* node : upstream_of(output)) {
+    const std::string& type = node->descriptor->type;
+    if (type != "padded_batch" && type != "bucket_by_length") continue;
+    log_line(file.describe(
+        {.message = fmt::format("its padding counts as data. To leave that out, give --node {}.",
+                                node->inputs.front()->id),
+         .kind = ProblemKind::Warning,
+         .node = node->id}));
+  }
+}
+
+// A checkpoint holds only a position, so the sums so far lie beside it.
+std::string state_path(const std::string& checkpoint) { return checkpoint + ".stats"; }
+
+Statistics resumed_statistics(const std::string& checkpoint, int64_t elements) {
+  if (elements == 0) return {};
+  try {
+    Statistics statistics = stats::load_state(read_file(state_path(checkpoint)).view());
+    if (statistics.elements != elements) fail("it is from another moment than the checkpoint.");
+    return statistics;
+  } catch (const Error& error) {
+    fail("cannot resume the statistics in {}: {}", state_path(checkpoint), error.what());
+  }
+}
+
+}  // namespace
+
+ExitStatus stats_command(const Arguments& arguments, const std::stop_token& stop) {
+  LoadedFile file = load_file(arguments, stop);
+  if (file.status != kDone) return file.status;
+  const NodeSetup& output = pass_over_consumer(file.pipeline);
+  if (output.facts.count == kEndless && !arguments.run.limit) {
+    log_line(file.describe(
+        {.message = "its elements never end. Give --limit, or an earlier --node.", .node = output.id}));
+    return kInvalid;
+  }
+  warn_of_distortions(file, output);
+  check_writable(arguments.statistics, arguments.file);
+  check_writable(arguments.checkpoint, arguments.file);
+  Checkpointing checkpointing(arguments, file.pipeline, stop);
+  if (checkpointing.status() != kDone) return checkpointing.status();
+  Statistics statistics = resumed_statistics(arguments.resume, checkpointing.elements_before());
+
+  const auto count = [&](const Chunk& chunk) {
+    WorkContext work = current_work();
+    if (!arguments.checkpoint.empty()) work.control = nullptr;  // half a chunk could not be resumed from
+    const WorkScope scope(work);
+    statistics.add(chunk);
+  };
+  Run run(std::move(file.pipeline), checkpointing.run_options());
+  const auto profile = run.profile();
+  RunOutcome outcome;
+  {
+    const std::jthread progress =
+        has_status_line() ? std::jthread(show_progress_until, std::cref(*profile)) : std::jthread();
+    outcome = run.execute(count, stop);
+  }
+  if (!arguments.checkpoint.empty())
+    write_file_atomically(state_path(arguments.checkpoint), stats::save_state(statistics));
+  checkpointing.save(run);
+
+  // Figures of a part of the data would be used as those of all of it, so nothing is written.
+  if (const ExitStatus status = conclude(file, profile->report(), outcome); status != kDone) return status;
+  if (statistics.elements == 0) fail("{} gave no elements, so there is nothing to describe.", output.id);
+  stats::trim_to_fit(statistics);
+  if (!arguments.statistics.empty()) write_to(arguments.statistics, stats::to_json(statistics));
+  if (arguments.statistics == "-") {
+    log_line(format_statistics(statistics));
+  } else {
+    write_output(format_statistics(statistics) + '\n');
+  }
+  return kDone;
+}
+
+}  // namespace headrace::cli

@@ -1,0 +1,236 @@
+#include "stats/statistics.h"
+
+#include <array>
+#include <cstring>
+
+#include "core/json_text.h"
+#include "core/text.h"
+#include "core/work.h"
+
+namespace headrace::stats {
+namespace {
+
+constexpr int64_t kMostDistinctInAll = 4'000'000;
+constexpr int64_t kMostTextBytesInAll = int64_t{256} << 20;
+constexpr int64_t kMostChannelsInAll = 65'536;
+// Values between two looks at whether the run was stopped. They also stay in the cache between channels.
+constexpr int64_t kPiece = 16'384;
+
+template <typename T>
+std::string_view key_of(const T& number) {
+  return {reinterpret_cast<const char*>(&number), sizeof number};
+}
+
+template <typename T>
+T number_of(std::string_view key) {
+  T number{};
+  std::memcpy(&number, key.data(), sizeof number);
+  return number;
+}
+
+// The last axis, unless the shape is that of images with their channels first.
+int channel_axis_of(const Shape& shape) {
+  constexpr int64_t kMostColours = 4;
+  const auto is_colours = [&](int axis) {
+    return shape[shape.rank() + axis] >= 1 && shape[shape.rank() + axis] <= kMostColours;
+  };
+  if (shape.rank() >= 3 && is_colours(-3) && !is_colours(-1) && !is_colours(-2)) return -3;
+  return shape.rank() > 0 && shape[shape.rank() - 1] > 0 && shape[shape.rank() - 1] <= kMostChannels ? -1 : 0;
+}
+
+int64_t size_from_end(const Shape& shape, int axis) { return shape[shape.rank() + axis]; }
+
+template <typename T>
+void list_numbers(std::span<const T> values, Vocabulary& vocabulary) {
+  if constexpr (sizeof(T) == 1) {
+    std::array<int64_t, 256> counts{};
+    for (const T value : values) ++counts[static_cast<uint8_t>(value)];
+    for (size_t byte = 0; byte < counts.size(); ++byte) {
+      if (counts[byte] > 0) vocabulary.add(key_of(int64_t{static_cast<T>(byte)}), counts[byte]);
+    }
+  } else {
+    for (const T value : values) {
+      if (!vocabulary.unlisted.empty()) return;
+      if constexpr (std::is_integral_v<T>) {
+        vocabulary.add(key_of(int64_t{value}));
+      } else {
+        const double number =
+            static_cast<std::conditional_t<std::is_same_v<T, double>, double, float>>(value);
+        if (std::isfinite(number)) vocabulary.add(key_of(number + 0.0));  // which turns -0 into 0
+      }
+    }
+  }
+}
+
+template <typename T>
+void add_numbers(const Tensor& tensor, FieldStatistics& field) {
+  const std::span<const T> values = tensor.values<T>();
+  const int64_t channels = std::ssize(field.channels);
+  // Planes of `run` values take turns, and channels on the last axis are the case where that is 1.
+  const int64_t run =
+      field.channel_axis == -3 ? size_from_end(tensor.shape(), -2) * size_from_end(tensor.shape(), -1) : 1;
+  for (int64_t at = 0, size = 0; at < std::ssize(values); at += size) {
+    throw_if_cancelled();
+    if (run > 1) {
+      size = std::min(kPiece, run - at % run);
+      field.channels[at / run % channels].add(&values[at], size);
+    } else {
+      size = std::min(kPiece / channels * channels, std::ssize(values) - at);
+      for (int64_t channel = 0; channel < channels; ++channel)
+        field.channels[channel].add(&values[at + channel], size / channels, channels);
+    }
+    list_numbers(values.subspan(at, size), field.vocabulary);
+  }
+}
+
+void add_texts(const Tensor& tensor, FieldStatistics& field) {
+  for (const Bytes& value : tensor.values<Bytes>()) {
+    throw_if_cancelled();
+    const std::string_view text = value.view();
+    ++(text.empty() ? field.empty_texts : field.texts);
+    const int64_t length = std::ssize(text);
+    field.lengths.add(&length, 1);
+    if (text.empty() || !field.vocabulary.unlisted.empty()) continue;
+    if (text.size() > kLongestListedText) {
+      field.vocabulary.give_up(fmt::format("values of over {} bytes", format_count(kLongestListedText)));
+    } else if (!field.vocabulary.counts.contains(text) && !exact_json_string(text)) {
+      field.vocabulary.give_up("values that are not UTF-8");
+    } else {
+      field.vocabulary.add(text);
+    }
+  }
+}
+
+void add_column(const Column& column, FieldStatistics& field) {
+  for (const Tensor& tensor : column.tensors()) {
+    visit_dtype(tensor.dtype(), [&]<typename T>(std::type_identity<T>) {
+      if constexpr (std::is_same_v<T, Bytes>) {
+        add_texts(tensor, field);
+      } else {
+        add_numbers<T>(tensor, field);
+      }
+    });
+  }
+  if (field.is_text() || field.field.type.shape.rank() == 0) return;
+  for (int64_t row = 0; row < column.size(); ++row) {
+    const int64_t length = column.is_dense() ? column.dense().shape()[1] : column.list()[row].shape()[0];
+    field.lengths.add(&length, 1);
+  }
+}
+
+std::vector<FieldStatistics> empty_statistics(const Signature& signature) {
+  std::vector<FieldStatistics> fields;
+  int64_t channels_left = kMostChannelsInAll;
+  for (const Field& described : signature) {
+    FieldStatistics& field = fields.emplace_back(FieldStatistics{described});
+    field.vocabulary.room = std::min(is_float(described.type.dtype) ? kMostDistinctFloats : kMostDistinct,
+                                     kMostDistinctInAll / std::ssize(signature));
+    field.vocabulary.bytes_left = kMostTextBytesInAll / std::ssize(signature);
+    if (field.is_text()) continue;
+    field.channels.resize(1);
+    const int axis = channel_axis_of(described.type.shape);
+    if (axis == 0 || size_from_end(described.type.shape, axis) > channels_left) continue;
+    field.channel_axis = axis;
+    field.channels.resize(size_from_end(described.type.shape, axis));
+    channels_left -= std::ssize(field.channels);
+  }
+  return fields;
+}
+
+// An interleave's branches may each have their own sizes.
+void widen(FieldStatistics& field, const Shape& shape) {
+  Shape& declared = field.field.type.shape;
+  for (int axis = 0; axis < shape.rank(); ++axis) {
+    if (declared[axis] != shape[axis]) declared[axis] = kUnknownSize;
+  }
+  if (field.channel_axis != 0 && size_from_end(declared, field.channel_axis) == kUnknownSize) {
+    field.channels = {field.overall()};
+    field.channel_axis = 0;
+  }
+}
+
+}  // namespace
+
+void Vocabulary::add(std::string_view key, int64_t times) {
+  if (!unlisted.empty()) return;
+  if (const auto found = counts.find(key); found != counts.end()) {
+    found->second += times;
+  } else if (std::ssize(counts) == room || (bytes_left -= std::ssize(key)) < 0) {
+    give_up(fmt::format("over {} values", format_count(std::ssize(counts))));
+  } else {
+    counts.emplace(key, times);
+  }
+}
+
+void Vocabulary::give_up(std::string why) {
+  unlisted = std::move(why);
+  counts = decltype(counts)();
+}
+
+Moments FieldStatistics::overall() const {
+  if (channels.size() == 1) return channels.front();
+  Moments all;
+  for (const Moments& channel : channels) all.merge(channel);
+  return all;
+}
+
+int64_t FieldStatistics::count() const {
+  const Moments all = overall();
+  return texts + all.count + all.infinities;
+}
+
+int64_t FieldStatistics::missing() const { return empty_texts + overall().nans; }
+
+std::vector<FieldStatistics::Listed> FieldStatistics::values() const {
+  std::vector<Listed> listed;
+  listed.reserve(vocabulary.counts.size());
+  for (const auto& [key, count] : vocabulary.counts) {
+    if (is_text()) {
+      listed.push_back({key, 0, count});
+    } else if (is_float(field.type.dtype)) {
+      listed.push_back({{}, number_of<double>(key), count});
+    } else {
+      listed.push_back({{}, static_cast<Moments::Real>(number_of<int64_t>(key)), count});
+    }
+  }
+  std::sort(listed.begin(), listed.end(), [](const Listed& a, const Listed& b) {
+    return a.number != b.number ? a.number < b.number : a.text < b.text;
+  });
+  return listed;
+}
+
+void Statistics::add(const Chunk& chunk) {
+  if (chunk.signature != signature_) {
+    adopt(*chunk.signature);
+    signature_ = chunk.signature;
+  }
+  for (size_t field = 0; field < fields.size(); ++field)
+    add_column(chunk.columns[column_of_field_[field]], fields[field]);
+  elements += chunk.size;
+}
+
+void Statistics::adopt(const Signature& signature) {
+  if (elements == 0) fields = empty_statistics(signature);
+  const auto refuse = [](const std::string& before, const std::string& now) {
+    fail(
+        "the first elements have {}, but a later one has {}. State the source's columns and types, or cast "
+        "in a map.",
+        before, now);
+  };
+  if (signature.size() != fields.size())
+    refuse(count_of(std::ssize(fields), "field"), std::to_string(signature.size()));
+  column_of_field_.clear();
+  for (FieldStatistics& field : fields) {
+    const auto& [name, type] = field.field;
+    int column = static_cast<int>(column_of_field_.size());
+    if (signature[column].name != name) column = find_field(signature, name);
+    if (column < 0) refuse("a field " + name, "none");
+    const TensorType& given = signature[column].type;
+    if (given.dtype != type.dtype || given.shape.rank() != type.shape.rank())
+      refuse(to_string(Signature{field.field}), to_string(given));
+    widen(field, given.shape);
+    column_of_field_.push_back(column);
+  }
+}
+
+}  // namespace headrace::stats

@@ -1,0 +1,75 @@
+#pragma once
+
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "core/chunk.h"
+#include "stats/moments.h"
+
+namespace headrace::stats {
+
+// For one field, unless there are so many fields that its share of the limits on all of them is smaller.
+inline constexpr int64_t kMostDistinct = 250'000;
+inline constexpr int64_t kMostDistinctFloats = 1'000;
+inline constexpr size_t kLongestListedText = 1'000;
+inline constexpr int64_t kMostChannels = 4'096;
+
+// How often each value came, while there are few enough to list.
+struct Vocabulary {
+  struct Hash : std::hash<std::string_view> {
+    using is_transparent = void;
+  };
+  // Texts as they are, and numbers as the bytes of an int64 or a double.
+  std::unordered_map<std::string, int64_t, Hash, std::equal_to<>> counts;
+  int64_t room = 0;  // for this many values
+  int64_t bytes_left = 0;
+  std::string unlisted;  // why there is no list, as in "over 1,000 values"; empty if there is one
+
+  void add(std::string_view key, int64_t times = 1);
+  void give_up(std::string why);
+};
+
+struct FieldStatistics {
+  Field field;
+  // Counted from the end, as -1 or -3, so that it is the same with and without batches. 0 if there is none.
+  int channel_axis = 0;
+  std::vector<Moments> channels;  // one, if there is no such axis; none for text
+  int64_t texts = 0;              // that are not empty
+  int64_t empty_texts = 0;
+  Moments lengths;  // of each text, or else of each element's first axis
+  Vocabulary vocabulary;
+
+  bool is_text() const { return field.type.dtype == DType::Bytes; }
+  Moments overall() const;
+  int64_t count() const;
+  int64_t missing() const;  // NaN, or empty text
+
+  struct Listed {
+    std::string_view text;
+    Moments::Real number;
+    int64_t count;
+  };
+  // In rising order; text by its bytes.
+  std::vector<Listed> values() const;
+};
+
+// Describes a stream of elements, in memory that does not grow with their number. How they are divided into
+// chunks changes no result.
+class Statistics {
+ public:
+  // Its bytes values must be loaded. Throws Error if its fields' names or types are not those before.
+  // After Cancelled, only a part of the chunk has been counted.
+  void add(const Chunk& chunk);
+
+  int64_t elements = 0;
+  std::vector<FieldStatistics> fields;
+
+ private:
+  void adopt(const Signature& signature);
+
+  SignaturePtr signature_;
+  std::vector<int> column_of_field_;
+};
+
+}  // namespace headrace::stats
