@@ -2,7 +2,7 @@ headrace_layer(cuda_codegen PUBLIC headrace_function PRIVATE headrace_image)
 
 # The device code that generated kernels call is built into the library as text.
 set(prelude "")
-foreach(part grid scalars random images)
+foreach(part grid scalars random images augment)
   file(READ prelude/${part}.cuh text)
   string(APPEND prelude "${text}\n")
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS prelude/${part}.cuh)

@@ -1,4 +1,4 @@
-// Crops, resizes, flips, colour jitter and normalising. The CPU draws and plans for each image, and decodes
+// Crops, resizes, flips, augmentations and normalising. The CPU draws and plans for each image, and decodes
 // or copies just the pixels that are read; all the work on pixels is the GPU's.
 #include <algorithm>
 #include <bit>
@@ -6,6 +6,9 @@
 #include "cuda/codegen/image_geometry.h"
 #include "cuda/codegen/write_steps.h"
 #include "function/image/color_jitter.h"
+#include "function/image/finishing.h"
+#include "function/image/rand_augment.h"
+#include "function/image/random_erasing.h"
 
 namespace headrace::cuda {
 namespace {
@@ -15,6 +18,7 @@ using image::Rect;
 
 constexpr int64_t kResizeCost = 64;
 constexpr int64_t kJitterCost = 64;
+constexpr int64_t kAugmentCost = 32;
 constexpr size_t kContrast = 1;
 
 fn::Draws draws_for(const HostRow& row, uint64_t stream) {
@@ -57,10 +61,10 @@ std::string normalized(const std::string& value, const fn::Normalize& normalize)
 // The CPU's share of an image chain.
 struct ChainPlanner {
   Recipe recipe;
-  std::vector<KernelWriter::HostValue> targets;
-  KernelWriter::HostValue source;  // the file or image, if only a part of it is uploaded
-  Sizes input;                     // unless it is a file
-  Sizes pixels;                    // what the kernel reads
+  std::vector<KernelWriter::HostValue> settings;  // the inputs after the first
+  KernelWriter::HostValue source;                 // the file or image, if only a part of it is uploaded
+  Sizes input;                                    // unless it is a file
+  Sizes pixels;                                   // what the kernel reads
   Sizes result;
   bool floats = false;
   int words = 0;
@@ -94,12 +98,13 @@ struct ChainPlanner {
 
   ImageGeometry plan(image::Size size, image::EncodedImage* encoded, const HostRow& row) const {
     ImageGeometry geometry(size);
-    auto next_target = targets.begin();
+    std::vector<Tensor> values(settings.size());
+    std::vector<const Tensor*> inputs(settings.size());
+    for (size_t i = 0; i < settings.size(); ++i) inputs[i] = &(values[i] = settings[i](row));
+    fn::Inputs rest = inputs;
     for (const Recipe::Link& link : recipe.links) {
-      fn::TargetSize target = link.target.value_or(fn::TargetSize{});
-      if (link.target_is_input) target = fn::TargetSize::of((*next_target++)(row).values<int64_t>());
-      fn::Move move = link.step->plan(geometry.size(), target,
-                                      link.step->random() ? draws_for(row, link.random_stream) : fn::Draws{});
+      fn::Move move = link.plan(geometry.size(), rest,
+                                link.step->random() ? draws_for(row, link.random_stream) : fn::Draws{});
       if (encoded != nullptr && recipe.decoding->drafting && &link == recipe.links.data()) {
         move.crop = encoded->draft(move.crop.value_or(Rect::all_of(size)), *move.resize);
         geometry = ImageGeometry(encoded->size());
@@ -150,7 +155,7 @@ void write_chain(KernelWriter& writer, const Node& node, const Recipe& recipe) {
   require_one_pass(writer);
   ChainPlanner planner{.recipe = recipe, .words = writer.add_words(ImageGeometry::kWords)};
   for (size_t i = 1; i < node.inputs.size(); ++i)
-    planner.targets.push_back(writer.host_value(node.inputs[i]));
+    planner.settings.push_back(writer.host_value(node.inputs[i]));
 
   ValueId pixels = node.inputs[0];
   if (!recipe.decoding) planner.input = writer.sizes(pixels);
@@ -182,9 +187,7 @@ void write_chain(KernelWriter& writer, const Node& node, const Recipe& recipe) {
     axes += ", &" + writer.at(table);
     const auto resize = std::find_if(recipe.links.begin(), recipe.links.end(),
                                      [](const Recipe::Link& link) { return link.step->resizes(); });
-    const image::Size one{1, 1};
-    function =
-        resize->step->plan(one, {one}, {}).filter == image::Filter::Nearest ? "nearest" : "interpolated";
+    function = resize->step->filter() == image::Filter::Nearest ? "nearest" : "interpolated";
   }
   const Sizes& result = planner.result;
   const std::string place =
@@ -197,7 +200,8 @@ void write_chain(KernelWriter& writer, const Node& node, const Recipe& recipe) {
   writer.on_host(std::move(planner));
 }
 
-void draw_jitter(const fn::ColorJitter& jitter, const HostRow& row, std::span<int64_t> words) {
+void draw_jitter(const fn::ColorJitter& jitter, image::Size /*size*/, const HostRow& row,
+                 std::span<int64_t> words) {
   const fn::Draws draws = draws_for(row, jitter.random_stream());
   std::array<int, 4> properties{0, 1, 2, 3};
   for (uint64_t last = 1; last < properties.size(); ++last)
@@ -210,19 +214,27 @@ void draw_jitter(const fn::ColorJitter& jitter, const HostRow& row, std::span<in
   }
 }
 
+// Declares a result with its input's sizes, and has the CPU fill in `count` words for each image with
+// `draw(operation, size, row, words)`. Returns the first word.
+template <typename Operation, typename Draw>
+int draw_on_host(KernelWriter& writer, const Node& node, int count, Draw draw) {
+  require_one_pass(writer);
+  const Sizes& sizes = writer.sizes(node.inputs[0]);
+  declare_result(writer, node, {}, {sizes.begin(), sizes.end()});
+  const int words = writer.add_words(count);
+  writer.on_host(
+      [=, operation = std::static_pointer_cast<const Operation>(node.operation)](const HostRow& row) {
+        draw(*operation, checked_image(shape_in(sizes, row.record)), row, row.record.subspan(words, count));
+      });
+  return words;
+}
+
 void write_jitter(KernelWriter& writer, const Node& node, const fn::ColorJitter& jitter) {
   constexpr int kWords = 8;
-  require_one_pass(writer);
+  const int words = draw_on_host<fn::ColorJitter>(writer, node, kWords, draw_jitter);
   const ValueId input = node.inputs[0];
   const Sizes& sizes = writer.sizes(input);
-  declare_result(writer, node, {}, {sizes.begin(), sizes.end()});
   writer.keep(input);
-  const int words = writer.add_words(kWords);
-  writer.on_host([words, sizes, jitter = std::shared_ptr<const fn::ColorJitter>(node.operation, &jitter)](
-                     const HostRow& row) {
-    checked_image(shape_in(sizes, row.record));
-    draw_jitter(*jitter, row, row.record.subspan(words, kWords));
-  });
 
   const std::string channels = channels_of(sizes).text();
   std::string grey = "0";
@@ -244,6 +256,73 @@ void write_jitter(KernelWriter& writer, const Node& node, const fn::ColorJitter&
       kJitterCost);
 }
 
+// What Change in the prelude reads.
+constexpr int kChangeWords = 8;
+
+void draw_changes(const fn::RandAugment& augment, image::Size size, const HostRow& row,
+                  std::span<int64_t> words) {
+  const fn::Draws draws = draws_for(row, augment.settings.random_stream);
+  auto word = words.begin();
+  for (int turn = 0; turn < augment.settings.count; ++turn) {
+    const image::Augmentation change = augment.draw(turn, size, draws);
+    *word++ = static_cast<int64_t>(change.kind);
+    *word++ = std::bit_cast<uint32_t>(change.amount);
+    word = std::ranges::copy(change.matrix, word).out;
+  }
+}
+
+// Each turn counts the image's levels and makes a table of them, for the rows whose change needs that, and
+// then gives the next image.
+void write_augment(KernelWriter& writer, const Node& node, const fn::RandAugment& augment) {
+  const int turns = augment.settings.count;
+  const int words = draw_on_host<fn::RandAugment>(writer, node, turns * kChangeWords, draw_changes);
+  ValueId pixels = node.inputs[0];
+  const Sizes& sizes = writer.sizes(pixels);
+  const Sizes by_level{{3}, {256}};
+  for (int turn = 0; turn < turns; ++turn) {
+    const std::string change = fmt::format("Change{{record + {}, {}, {}, {}}}", words + turn * kChangeWords,
+                                           sizes[0].text(), sizes[1].text(), channels_of(sizes).text());
+    const ValueId counts = writer.add_value(DType::Int32, by_level);
+    const ValueId table = writer.add_value(DType::UInt8, by_level);
+    const auto name = KernelWriter::name;
+    writer.keep(pixels);
+    writer.guarded(change + ".needs_counts()", [&] {
+      writer.define_stored(counts, "0");
+      writer.add_step(product(sizes, 0, 2),
+                      fmt::format("{}.count({}, i, {});\n", change, name(pixels), name(counts)));
+    });
+    writer.define_stored(table, fmt::format("{}.table_entry({}, i)", change, name(counts)));
+    const ValueId next = writer.add_value(DType::UInt8, sizes);
+    writer.define(next,
+                  fmt::format("{}.applied({}, i, {}, {}u)", change, name(pixels), name(table),
+                              std::bit_cast<uint32_t>(augment.fill_color())),
+                  kAugmentCost);
+    pixels = next;
+  }
+  writer.define(node.outputs[0], writer.at(pixels), 0);
+}
+
+void draw_erased(const fn::RandomErasing& erasing, image::Size size, const HostRow& row,
+                 std::span<int64_t> words) {
+  const Rect part = erasing.draw(size, draws_for(row, erasing.settings.random_stream));
+  std::ranges::copy(std::array{part.top, part.left, part.height, part.width}, words.begin());
+}
+
+void write_erasing(KernelWriter& writer, const Node& node, const fn::RandomErasing& erasing) {
+  const int words = draw_on_host<fn::RandomErasing>(writer, node, 4, draw_erased);
+  const Sizes& sizes = writer.sizes(node.inputs[0]);
+  const std::string choice =
+      erasing.settings.noise
+          ? fmt::format("sixteen_bits({}, {}, i) % {}", writer.draws(erasing.settings.random_stream),
+                        fn::RandomErasing::kFirstNoiseBlock, fn::RandomErasing::kNoiseLevels)
+          : coordinate(sizes, 2, sizes.size());
+  writer.define(
+      node.outputs[0],
+      fmt::format("erased(record + {}, {}, {}) ? {} : {}", words, coordinate(sizes, 0, 1),
+                  coordinate(sizes, 1, 2), writer.at(node.inputs[1], choice), writer.at(node.inputs[0])),
+      4);
+}
+
 }  // namespace
 
 bool write_image(KernelWriter& writer, const Node& node) {
@@ -251,6 +330,12 @@ bool write_image(KernelWriter& writer, const Node& node) {
     write_chain(writer, node, chain->recipe());
   } else if (const auto* jitter = node.as<fn::ColorJitter>()) {
     write_jitter(writer, node, *jitter);
+  } else if (const auto* augment = node.as<fn::RandAugment>()) {
+    write_augment(writer, node, *augment);
+  } else if (const auto* erasing = node.as<fn::RandomErasing>()) {
+    write_erasing(writer, node, *erasing);
+  } else if (const auto* finishing = node.as<fn::Finishing>()) {
+    for (const Node& step : finishing->steps()) write_node(writer, step);
   } else if (const auto* normalize = node.as<fn::Normalize>()) {
     const Sizes& sizes = writer.sizes(node.inputs[0]);
     declare_result(writer, node, {}, {sizes.begin(), sizes.end()});

@@ -3,6 +3,7 @@
 #include "cuda/codegen/write_steps.h"
 #include "function/ops/index.h"
 #include "function/ops/layout.h"
+#include "function/ops/roll.h"
 
 namespace headrace::cuda {
 namespace {
@@ -36,6 +37,18 @@ void write_transpose(KernelWriter& writer, const Node& node, const Shape& order)
     place = plus(place, times(coordinate(sizes, axis, axis + 1), product(from, order[axis] + 1)));
   writer.declare(node.outputs[0], sizes);
   writer.define(node.outputs[0], writer.at(node.inputs[0], place));
+}
+
+void write_roll(KernelWriter& writer, const Node& node, size_t axis) {
+  const Sizes& sizes = writer.sizes(node.inputs[0]);
+  const Extent stride = product(sizes, axis + 1);
+  const std::string here = coordinate(sizes, axis, axis + 1);
+  const std::string there =
+      fmt::format("rolled({}, {}, {})", here, writer.at(node.inputs[1]), sizes[axis].text());
+  writer.keep(node.inputs[1]);
+  writer.declare(node.outputs[0], sizes);
+  writer.define(node.outputs[0],
+                writer.at(node.inputs[0], fmt::format("i + ({} - {}) * {}", there, here, stride.text())), 4);
 }
 
 void write_concatenate(KernelWriter& writer, const Node& node, size_t axis) {
@@ -99,6 +112,8 @@ bool write_layout(KernelWriter& writer, const Node& node) {
     write_placeholder(writer, node);
   } else if (const auto* transpose = node.as<fn::Transpose>()) {
     write_transpose(writer, node, transpose->order);
+  } else if (const auto* roll = node.as<fn::Roll>()) {
+    write_roll(writer, node, roll->axis);
   } else if (const auto* concatenate = node.as<fn::Concatenate>()) {
     write_concatenate(writer, node, concatenate->axis);
   } else if (const auto* pad = node.as<fn::Pad>()) {

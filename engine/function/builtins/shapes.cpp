@@ -3,6 +3,7 @@
 #include "function/builtins/arguments.h"
 #include "function/ops/index.h"
 #include "function/ops/layout.h"
+#include "function/ops/roll.h"
 #include "function/trace/indexing.h"
 #include "function/trace/operators.h"
 
@@ -39,6 +40,24 @@ Value flip(BuiltinCall& call) {
     if ((axes >> axis & 1U) != 0) items[axis].step = Setting::fixed(-1);
   }
   return Symbol{call.builder.emit<Index>({x}, std::move(items), false)};
+}
+
+Value roll(BuiltinCall& call) {
+  Builder& builder = call.builder;
+  const ValueId x = call.tensor("x");
+  const int rank = rank_of(builder, x);
+  integers_argument(call, "shift");
+  const ValueId shift = scalar_argument(call, "shift", DType::Int64);
+  if (!call["axis"].is_none())
+    return Symbol{builder.emit<Roll>({x, shift}, axis_argument(call, "axis", rank))};
+
+  const ValueId flat = builder.emit<Reshape>({x}, std::vector{Setting::fixed(-1)});
+  std::vector<ValueId> inputs{builder.emit<Roll>({flat, shift}, 0)};
+  std::vector<Setting> sizes;
+  sizes.reserve(rank);
+  for (int axis = 0; axis < rank; ++axis)
+    sizes.push_back(to_setting(builder, size_along(builder, x, axis), inputs, "a size"));
+  return Symbol{builder.emit<Reshape>(std::move(inputs), std::move(sizes))};
 }
 
 Value joined(BuiltinCall& call, bool new_axis) {
@@ -252,6 +271,10 @@ void add_shape_builtins(std::vector<Builtin>& list) {
       "The same values in another shape. One size may be -1. Literal sizes also settle a `?`.", reshape);
   add("transpose", "x, axes=None", "Reorders the axes; by default, reverses them.", transpose);
   add("flip", "x, axis=None", "Reverses the values along one axis, a list of them, or all.", flip);
+  add("roll", "x, shift, axis=None",
+      "Moves the values `shift` places along one axis, or through them all. Those that pass the end come "
+      "back at the start.",
+      roll);
   add("stack", "tensors, axis=0", "Joins tensors of one shape along a new axis.",
       [](BuiltinCall& call) { return joined(call, true); });
   add("concatenate", "tensors, axis=0", "Joins tensors along an axis that they have.",

@@ -16,25 +16,16 @@ std::string ColorJitter::attributes() const {
 }
 
 TensorType ColorJitter::result_type(InputTypes inputs) const {
-  const TensorType& type = inputs[0];
-  check_image_type(name(), type);
-  if (type.dtype != DType::UInt8) {
-    fail("color_jitter: x must be uint8, not {}. Call it before normalize or any cast.", to_string(type));
-  }
-  const int64_t channels = type.shape.rank() == 3 ? type.shape[2] : 1;
-  if (channels != 1 && channels != 3 && channels != 4 && channels != kUnknownSize) {
-    fail("color_jitter: x must have 1, 3 or 4 channels on its last axis, but it is {}.", to_string(type));
-  }
-  return type;
+  check_color_image(name(), inputs[0]);
+  return inputs[0];
 }
 
 Tensor ColorJitter::run_element(std::span<const Tensor> inputs, const ElementCall& call) const {
   constexpr std::array kAdjustments{image::adjust_brightness, image::adjust_contrast,
                                     image::adjust_saturation, image::adjust_hue};
   const TensorType type = inputs[0].type();
-  Tensor result = call.allocate(DType::UInt8, result_type({&type, 1}).shape);
+  Tensor result = copy_to_change(inputs[0], result_type({&type, 1}), call);
   const image::Image pixels = image::Image::of(result);
-  copy_values(inputs[0], result);
 
   const Draws draws = call.draws(random_stream_);
   std::array<size_t, 4> order{0, 1, 2, 3};

@@ -17,6 +17,7 @@ class ColorJitter final : public ElementOperation {
   std::string_view name() const override { return "color_jitter"; }
   std::string attributes() const override;
   TensorType result_type(InputTypes inputs) const override;
+  bool may_overwrite(size_t /*input*/) const override { return true; }
   Tensor run_element(std::span<const Tensor> inputs, const ElementCall& call) const override;
 
   const Amounts& amounts() const { return amounts_; }

@@ -1,105 +1,46 @@
 #include "function/image/image_builtins.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
-#include <cmath>
+#include <numeric>
 
 #include "function/image/color_jitter.h"
-#include "function/image/image_chain.h"
+#include "function/image/companions.h"
+#include "function/image/geometry.h"
+#include "function/image/image_arguments.h"
+#include "function/image/mixing.h"
+#include "function/image/rand_augment.h"
+#include "function/image/random_erasing.h"
 #include "function/trace/operators.h"
 
 namespace headrace::fn {
 namespace {
 
-ValueId image_argument(const BuiltinCall& call) {
-  const ValueId x = call.tensor("x");
-  check_image_type(call.builtin.name, call.builder.type(x));
-  return x;
-}
-
-image::Filter filter_argument(const BuiltinCall& call) {
-  const auto* found = std::find(kFilterNames.begin(), kFilterNames.end(), call.text("method"));
-  if (found == kFilterNames.end()) call.reject("method", R"("bilinear", "bicubic" or "nearest")");
-  const auto filter = static_cast<image::Filter>(found - kFilterNames.begin());
-
-  const TensorType type = call.builder.type(image_argument(call));
-  if (filter != image::Filter::Nearest && type.dtype != DType::UInt8 && type.dtype != DType::Float32) {
-    fail(
-        R"({}: only uint8 and float32 are interpolated, and x is {}. Write float32(x), or method="nearest" for labels.)",
-        call.builtin.name, to_string(type));
-  }
-  return filter;
-}
-
-Interval interval_argument(const BuiltinCall& call, std::string_view parameter, Interval allowed,
-                           std::string_view expected) {
-  const std::vector<double> ends = call.numbers(parameter);
-  if (ends.size() != 2 || !(allowed.low <= ends[0] && ends[0] <= ends[1] && ends[1] <= allowed.high)) {
-    call.reject(parameter, expected);
-  }
-  return {ends[0], ends[1]};
-}
-
-Value emit_step(BuiltinCall& call, ImageStepPtr step, bool takes_size = true) {
-  std::vector<ValueId> inputs{image_argument(call)};
-  Recipe::Link link{.step = std::move(step), .position = call.builder.position};
-  if (link.step->random()) link.random_stream = call.new_random_stream();
-
-  constexpr std::string_view kSize = "a positive whole number or [height, width]";
-  if (takes_size && call.is_literal("size")) {
-    const std::vector<int64_t> sides = call.integers("size");
-    if (sides.empty() || sides.size() > 2 || std::min(sides.front(), sides.back()) < 1)
-      call.reject("size", kSize);
-    link.target = TargetSize::of(sides);
-  } else if (takes_size) {
-    const TensorType type = call.builder.type(call.tensor("size"));
-    if (!is_integer(type.dtype) || type.shape.rank() > 1) call.reject("size", kSize);
-    inputs.push_back(call.tensor("size", DType::Int64));
-    link.target_is_input = true;
-  }
-  return Symbol{call.builder.emit<ImageChain>(inputs, Recipe{.links = {link}}, call.builder.type(inputs[0]))};
+ValueId file_argument(const BuiltinCall& call) {
+  const ValueId data = call.tensor("data");
+  if (call.builder.type(data) != TensorType{DType::Bytes, {}})
+    call.reject("data", "the bytes of one image file");
+  return data;
 }
 
 Value trace_decode_image(BuiltinCall& call) {
-  const ValueId data = call.tensor("data");
-  const TensorType type = call.builder.type(data);
-  if (type.dtype != DType::Bytes || type.shape.rank() != 0)
-    call.reject("data", "the bytes of one image file");
+  const ValueId data = file_argument(call);
   const int64_t channels = call.integer("channels");
   if (channels != 1 && channels != 3 && channels != 4) call.reject("channels", "1, 3 or 4");
 
   const Recipe::Decoding decoding{.options = {static_cast<int>(channels), call.flag("orient")},
                                   .draft = call.flag("draft"),
                                   .position = call.builder.position};
-  return Symbol{call.builder.emit<ImageChain>({data}, Recipe{.decoding = decoding}, type)};
+  return Symbol{call.builder.emit<ImageChain>({data}, Recipe{.decoding = decoding}, call.builder.type(data))};
 }
 
-Value trace_resize(BuiltinCall& call) { return emit_step(call, resize_step(filter_argument(call))); }
-
-Value trace_center_crop(BuiltinCall& call) { return emit_step(call, center_crop_step()); }
-
-Value trace_random_crop(BuiltinCall& call) {
-  const std::vector<int64_t> given = call.integers("padding");
-  const auto out_of_range = [](int64_t pixels) { return pixels < 0 || pixels > image::kMaxSide; };
-  if (given.empty() || 4 % given.size() != 0 || std::any_of(given.begin(), given.end(), out_of_range)) {
-    call.reject("padding",
-                "a number of pixels, [left and right, top and bottom] or [left, top, right, bottom]");
-  }
-  const auto side = [&](size_t index) { return static_cast<int>(given[index % given.size()]); };
-  return emit_step(call, random_crop_step({side(0), side(1), side(2), side(3)}));
-}
-
-Value trace_random_resized_crop(BuiltinCall& call) {
-  const Interval scale =
-      interval_argument(call, "scale", {0, 1e6}, "[low, high], as shares of the image's area");
-  const Interval ratio =
-      interval_argument(call, "ratio", {1e-6, 1e6}, "[low, high], as positive widths over heights");
-  return emit_step(call, random_resized_crop_step(scale, ratio, filter_argument(call)));
-}
-
-Value trace_random_flip(BuiltinCall& call) {
-  const double probability = call.number("p");
-  if (!(probability >= 0 && probability <= 1)) call.reject("p", "from 0 to 1");
-  return emit_step(call, random_flip_step(probability), false);
+Value trace_decode_mask(BuiltinCall& call) {
+  const DType dtype = call.dtype("dtype");
+  if (dtype != DType::UInt8 && dtype != DType::UInt16)
+    fail("decode_mask: dtype must be uint8 or uint16. For {0}, write {0}(decode_mask(data)).",
+         name_of(dtype));
+  return Symbol{call.builder.emit<DecodeMask>({file_argument(call)}, dtype, call.flag("orient"))};
 }
 
 std::optional<Interval> jitter_argument(const BuiltinCall& call, std::string_view property) {
@@ -123,7 +64,70 @@ std::optional<Interval> jitter_argument(const BuiltinCall& call, std::string_vie
 Value trace_color_jitter(BuiltinCall& call) {
   ColorJitter::Amounts amounts;
   for (size_t i = 0; i < amounts.size(); ++i) amounts[i] = jitter_argument(call, ColorJitter::kProperties[i]);
-  return Symbol{call.builder.emit<ColorJitter>({call.tensor("x")}, amounts, call.new_random_stream())};
+  return Symbol{call.builder.emit<ColorJitter>({image_argument(call)}, amounts, call.new_random_stream())};
+}
+
+int integer_up_to(const BuiltinCall& call, std::string_view parameter, int most) {
+  const int64_t value = call.integer(parameter);
+  if (value < 0 || value > most) call.reject(parameter, fmt::format("from 0 to {}", most));
+  return static_cast<int>(value);
+}
+
+std::vector<int> augment_choices(const BuiltinCall& call) {
+  const auto& names = RandAugment::kNames;
+  std::vector<int> choices(names.size());
+  std::iota(choices.begin(), choices.end(), 0);
+  if (call["ops"].is_none()) return choices;
+
+  const std::vector<Value>* given = call["ops"].sequence();
+  if (given == nullptr || given->empty())
+    call.reject("ops", R"(a list of names, such as ["rotate", "color"])");
+  choices.clear();
+  for (const Value& item : *given) {
+    const auto* name = item.get<std::string>();
+    const auto* found = name != nullptr ? std::ranges::find(names, *name) : names.end();
+    if (found == names.end())
+      fail("rand_augment: ops has {}, which is none of {}.", call.builder.describe(item),
+           fmt::join(names, ", "));
+    choices.push_back(static_cast<int>(found - names.begin()));
+  }
+  return choices;
+}
+
+Value trace_rand_augment(BuiltinCall& call) {
+  constexpr int kMostOperations = 16;
+  const std::vector<int64_t> fill = call.integers("fill");
+  if (fill.empty() || std::ranges::min(fill) < 0 || std::ranges::max(fill) > 255)
+    call.reject("fill", "a level from 0 to 255, or one for each channel");
+  RandAugment::Settings settings{.count = integer_up_to(call, "num_ops", kMostOperations),
+                                 .magnitude = integer_up_to(call, "magnitude", RandAugment::kTopMagnitude),
+                                 .choices = augment_choices(call),
+                                 .fill = {fill.begin(), fill.end()},
+                                 .random_stream = call.new_random_stream()};
+  return Symbol{call.builder.emit<RandAugment>({image_argument(call)}, std::move(settings))};
+}
+
+Value trace_random_erasing(BuiltinCall& call) {
+  Builder& builder = call.builder;
+  const ValueId x = image_argument(call);
+  const TensorType type = builder.type(x);
+  const Value& value = call["value"];
+  const RandomErasing::Settings settings{
+      .probability = probability_argument(call),
+      .scale = scale_argument(call),
+      .ratio = interval_argument(call, "ratio", {1e-6, 1e6}, "[low, high], as positive heights over widths"),
+      .noise = value.get<std::string>() != nullptr,
+      .random_stream = call.new_random_stream()};
+  if (settings.noise ? call.text("value") != "random" : call.numbers("value").empty())
+    call.reject("value", R"(a number, one for each channel, or "random")");
+  if (settings.noise && !is_float(type.dtype))
+    fail(R"(random_erasing: value="random" is normal noise, which {} cannot hold. Call it after normalize.)",
+         to_string(type));
+
+  const Value values = settings.noise                ? Symbol{builder.constant(RandomErasing::noise_levels())}
+                       : value.sequence() != nullptr ? value
+                                                     : make_list({value});
+  return Symbol{builder.emit<RandomErasing>({x, adopt(builder, values, type.dtype)}, settings)};
 }
 
 // None when it is computed, or nested so as to broadcast along other axes than the last.
@@ -138,6 +142,7 @@ std::optional<std::vector<float>> plain_statistics(const BuiltinCall& call, std:
 }
 
 Value trace_normalize(BuiltinCall& call) {
+  if (call["x"].dict() != nullptr) image_argument(call);  // which fails, and says how to pick the image
   const bool levels = call.builder.type(call.tensor("x")).dtype == DType::UInt8;
   const auto mean = plain_statistics(call, "mean");
   const auto deviation = plain_statistics(call, "std");
@@ -177,19 +182,24 @@ void add_image_builtins(std::vector<Builtin>& list) {
       "`random_resized_crop` "
       "be decoded at a smaller scale, which is faster and changes pixels slightly.",
       trace_decode_image);
+  add("decode_mask", R"(data, dtype="uint8", orient=True)",
+      "Decodes a label map to `[height, width]`: a palette's indices or grey levels, as they are stored. "
+      "`dtype` may be uint16, for a PNG of 16 bits.",
+      trace_decode_mask);
   add("resize", R"(x, size, method="bilinear")",
       "Resizes to `[height, width]`, or so that the shorter side is `size`. `method` is bilinear or bicubic, "
       "both "
-      "antialiased, or nearest. The type is kept.",
+      "antialiased, or nearest. The type is kept. From here to `random_flip`, `x` may be a [dict of an "
+      "image, its mask and its boxes](images.md#masks-and-boxes).",
       trace_resize);
-  add("center_crop", "x, size",
+  add("center_crop", "x, size, mask_fill=0",
       "The middle `[height, width]` of an image, or a square for one number. A smaller image is padded with "
       "zeros.",
       trace_center_crop);
-  add("random_crop", "x, size, padding=0",
+  add("random_crop", "x, size, padding=0, pad_if_needed=False, mask_fill=0",
       "A crop at a random place, after padding with zeros: one number for all sides, `[left and right, top "
       "and bottom]` or "
-      "`[left, top, right, bottom]`. It is an error if the image is still too small.",
+      "`[left, top, right, bottom]`. It is an error if the image is still too small, unless `pad_if_needed`.",
       trace_random_crop);
   add("random_resized_crop", R"(x, size, scale=[0.08, 1], ratio=[3/4, 4/3], method="bilinear")",
       "Crops a random share `scale` of the area, with a random `ratio` of width to height, and resizes it to "
@@ -202,11 +212,28 @@ void add_image_builtins(std::vector<Builtin>& list) {
       "much of 1, and "
       "`hue` turns the colour wheel by up to that share, at most 0.5. Each may be `[low, high]` instead.",
       trace_color_jitter);
+  add("rand_augment", "x, num_ops=2, magnitude=9, fill=0, ops=None",
+      "Applies `num_ops` of [fourteen operations](images.md#randaugment), or of those named in `ops`, to a "
+      "uint8 image. `magnitude` is from 0 to 30, and `fill` shows where the image was moved away.",
+      trace_rand_augment);
+  add("random_erasing", "x, p=0.5, scale=[0.02, 0.33], ratio=[0.3, 3.3], value=0",
+      "With probability `p`, overwrites a share `scale` of the area, with a `ratio` of height to width. "
+      "`value` is a number, one for each channel, or `\"random\"` for normal noise.",
+      trace_random_erasing);
   add("normalize", "x, mean, std",
       "float32 `(x - mean) / std`, with one value or one for each channel. Nothing is divided by 255 first, "
       "so a uint8 "
       "image needs statistics from 0 to 255.",
       trace_normalize);
+  add("mixup", "x, y, alpha=1",
+      "Blends each example of a batch with the one before, by a share drawn from `Beta(alpha, alpha)`. "
+      "Returns "
+      "`x, y` in their own types; `y` holds one-hot labels or other floats.",
+      trace_mixup);
+  add("cutmix", "x, y, alpha=1, channels_first=None",
+      "As `mixup`, but pastes a rectangle from the image before, and mixes `y` by its area. The channels are "
+      "the axis of at most four, unless you say.",
+      trace_cutmix);
 }
 
 }  // namespace headrace::fn

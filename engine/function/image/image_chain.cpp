@@ -10,18 +10,6 @@ namespace {
 using image::Image;
 using image::Transform;
 
-// Gives an error the name and place of the built-in that it came from, whatever that was fused into.
-template <typename Action>
-auto within(std::string_view builtin, TextPosition position, Action action) {
-  try {
-    return action();
-  } catch (Error& error) {
-    error.problem.message = fmt::format("{}: {}", builtin, error.problem.message);
-    error.problem.in_parameter = position;
-    throw;
-  }
-}
-
 Shape with_sides(Shape shape, int64_t height, int64_t width) {
   shape[0] = height;
   shape[1] = width;
@@ -30,13 +18,50 @@ Shape with_sides(Shape shape, int64_t height, int64_t width) {
 
 }  // namespace
 
-void check_image_type(std::string_view builtin, const TensorType& type) {
-  if (type.dtype == DType::Bytes)
-    fail("{}: x is bytes, not pixels. Write {}(decode_image(x), ...).", builtin, builtin);
+void check_image_type(std::string_view builtin, const TensorType& type, std::string_view what) {
+  if (type.dtype == DType::Bytes) {
+    fail("{0}: {1} is bytes, not pixels. Write {2}({1}) first.", builtin, what,
+         what.ends_with("mask") ? "decode_mask" : "decode_image");
+  }
   if (type.shape.rank() != 2 && type.shape.rank() != 3) {
-    fail("{}: x must be one image, [height, width, channels] or [height, width], not {}.{}", builtin,
+    fail("{}: {} must be one image, [height, width, channels] or [height, width], not {}.{}", builtin, what,
          to_string(type), type.shape.rank() == 4 ? " Put this map before the batch." : "");
   }
+}
+
+int64_t check_color_image(std::string_view builtin, const TensorType& type) {
+  check_image_type(builtin, type);
+  if (type.dtype != DType::UInt8)
+    fail("{}: x must be uint8, not {}. Call it before normalize or any cast.", builtin, to_string(type));
+  const int64_t channels = type.shape.rank() == 3 ? type.shape[2] : 1;
+  if (channels != 1 && channels != 3 && channels != 4 && channels != kUnknownSize)
+    fail("{}: x must have 1, 3 or 4 channels on its last axis, but it is {}.", builtin, to_string(type));
+  return channels;
+}
+
+Tensor copy_to_change(const Tensor& input, const TensorType& type, const ElementCall& call) {
+  Tensor result = call.allocate(type.dtype, type.shape);
+  if (result.data() != input.data()) copy_values(input, result);
+  return result;
+}
+
+Move Recipe::Link::plan(image::Size size, Inputs& inputs, const Draws& draws) const {
+  const auto take = [&] { return std::exchange(inputs, inputs.subspan(1))[0]->values<int64_t>(); };
+  if (!follower.empty()) {
+    const std::span<const int64_t> sides = take();
+    if (sides[0] != size.height || sides[1] != size.width) {
+      const bool turned = sides[0] == size.width && sides[1] == size.height;
+      fail("{} is [{}, {}], but the image is [{}, {}]. {}", follower, size.height, size.width, sides[0],
+           sides[1],
+           turned ? "If it was made without the photo's EXIF orientation, pass orient=False to decode_image."
+                  : "Resize one to the other first.");
+    }
+  }
+  return step->plan(size, target_is_input ? TargetSize::of(take()) : target.value_or(TargetSize{}), draws);
+}
+
+Draws Recipe::Link::draws(const Invocation& call, int64_t row) const {
+  return step->random() ? call.draws(random_stream, row) : Draws{};
 }
 
 bool Recipe::resizes() const {
@@ -66,7 +91,7 @@ ImageChain::ImageChain(Recipe recipe, const TensorType& input) : recipe_(std::mo
   for (const Recipe::Link& link : recipe_.links) {
     names.emplace_back(link.step->name());
     traits_.random |= link.step->random();
-    traits_.by_row |= link.target_is_input;
+    traits_.by_row |= link.target_is_input || !link.follower.empty();
     traits_.heavy |= link.target && link.target->size.pixels() > kSmallImage;
   }
   if (recipe_.normalize) names.emplace_back("normalize");
@@ -162,13 +187,10 @@ Transform ImageChain::plan(image::Size size, image::EncodedImage* encoded, Input
                            const Invocation& call, int64_t row) const {
   Transform transform(size);
   bool drafting = encoded != nullptr && recipe_.decoding->drafting;
-  size_t next_input = 1;
+  Inputs rest = inputs.subspan(1);
   for (const Recipe::Link& link : recipe_.links) {
     within(link.step->name(), link.position, [&] {
-      const TargetSize target = link.target_is_input ? TargetSize::of(inputs[next_input++]->values<int64_t>())
-                                                     : link.target.value_or(TargetSize{});
-      const Draws draws = link.step->random() ? call.draws(link.random_stream, row) : Draws{};
-      Move move = link.step->plan(transform.size(), target, draws);
+      Move move = link.plan(transform.size(), rest, link.draws(call, row));
       if (std::exchange(drafting, false)) {
         move.crop = encoded->draft(move.crop.value_or(image::Rect::all_of(size)), *move.resize);
         transform = Transform(encoded->size());

@@ -21,6 +21,14 @@ struct Recipe {
     bool target_is_input = false;      // else it is the operation's next input: int64, of one or two values
     uint64_t random_stream = 0;
     TextPosition position;
+    bool shared = false;  // the same draws move the rest of a sample
+    // Its key, if it follows another image of a sample. That one's sides are then an input, before the
+    // target.
+    std::string follower;
+
+    // Takes the inputs that are its own from the front of `inputs`.
+    Move plan(image::Size size, Inputs& inputs, const Draws& draws) const;
+    Draws draws(const Invocation& call, int64_t row) const;
   };
 
   std::optional<Decoding> decoding;
@@ -63,6 +71,23 @@ class ImageChain final : public Operation {
 };
 
 // Throws Error unless this is the type of an image: numbers, [height, width] or [height, width, channels].
-void check_image_type(std::string_view builtin, const TensorType& type);
+void check_image_type(std::string_view builtin, const TensorType& type, std::string_view what = "x");
+// The same, for uint8 grey, RGB or RGBA. Returns its channels.
+int64_t check_color_image(std::string_view builtin, const TensorType& type);
+
+// An operation's result, filled with its input. That costs nothing where it may overwrite the input.
+Tensor copy_to_change(const Tensor& input, const TensorType& type, const ElementCall& call);
+
+// Gives an error the name and place of the built-in that it came from, whatever that was fused into.
+template <typename Action>
+auto within(std::string_view builtin, TextPosition position, Action action) {
+  try {
+    return action();
+  } catch (Error& error) {
+    error.problem.message = fmt::format("{}: {}", builtin, error.problem.message);
+    error.problem.in_parameter = position;
+    throw;
+  }
+}
 
 }  // namespace headrace::fn

@@ -2,8 +2,13 @@
 
 #include <unordered_map>
 
-#include "function/image/image_chain.h"
+#include "function/image/color_jitter.h"
+#include "function/image/companions.h"
+#include "function/image/finishing.h"
+#include "function/image/rand_augment.h"
+#include "function/image/random_erasing.h"
 #include "function/ops/index.h"
+#include "function/passes/pass.h"
 
 namespace headrace::fn {
 namespace {
@@ -42,6 +47,39 @@ void absorb(Node& node, const Node& earlier, Recipe both, const Graph& graph) {
   node.inputs = std::move(inputs);
 }
 
+int fuse_finishing(Graph& graph) {
+  const std::vector<int> uses = count_uses(graph);
+  int count = 0;
+  for_each_region(graph.body, [&](Region& region) {
+    std::unordered_map<ValueId, std::vector<Node>> open;  // the steps that lead to a value with one reader
+    for (Node& node : region.nodes) {
+      if (traits_of(node).effect) open.clear();
+      if (!node.operation || node.inputs.empty()) continue;
+      std::vector<Node> steps;
+      if (const auto found = open.find(node.inputs[0]);
+          found != open.end() && Finishing::can_follow(found->second, node)) {
+        steps = found->second;
+      } else if (!Finishing::starts_with(node, graph)) {
+        continue;
+      }
+      steps.push_back(node);
+      if (uses[node.outputs[0]] == 1) open.emplace(node.outputs[0], steps);
+      if (steps.size() == 1) continue;
+      node.inputs = steps[1].inputs;
+      node.inputs[0] = steps[0].inputs[0];
+      node.operation = std::make_shared<Finishing>(std::move(steps));
+      ++count;
+    }
+  });
+  remove_dead_code(graph);
+  return count;
+}
+
+bool keeps_sides(const Node& node) {
+  return node.as<ColorJitter>() != nullptr || node.as<RandAugment>() != nullptr ||
+         node.as<RandomErasing>() != nullptr || node.as<Normalize>() != nullptr;
+}
+
 }  // namespace
 
 int apply_drafts(Graph& graph) {
@@ -67,9 +105,33 @@ int apply_drafts(Graph& graph) {
   return count;
 }
 
-int fuse_image_chains(Graph& graph) {
-  const std::vector<int> uses = count_uses(graph);
+int measure_from_headers(Graph& graph) {
+  constexpr int kFurthest = 32;
   int count = 0;
+  // A step's draws differ inside a loop, so no step is repeated in another region.
+  for_each_region(graph.body, [&](Region& region) {
+    std::unordered_map<ValueId, const Node*> producers;
+    for (Node& node : region.nodes) {
+      if (node.as<ImageChain>() != nullptr || keeps_sides(node)) producers.emplace(node.outputs[0], &node);
+      if (node.as<Sides>() == nullptr || !producers.contains(node.inputs[0])) continue;
+      Recipe recipe;
+      for (int back = 0; back < kFurthest && producers.contains(node.inputs[0]); ++back) {
+        const Node& earlier = *producers.at(node.inputs[0]);
+        node.inputs[0] = earlier.inputs[0];
+        if (keeps_sides(earlier)) continue;
+        recipe = earlier.as<ImageChain>()->recipe().followed_by(recipe);
+        node.inputs.insert(node.inputs.begin() + 1, earlier.inputs.begin() + 1, earlier.inputs.end());
+      }
+      node.operation = std::make_shared<Sides>(std::move(recipe));
+      ++count;
+    }
+  });
+  return count;
+}
+
+int fuse_image_chains(Graph& graph) {
+  int count = fuse_finishing(graph);
+  const std::vector<int> uses = count_uses(graph);
   for_each_region(graph.body, [&](Region& region) {
     std::unordered_map<ValueId, const Node*> open;  // what the one reader may absorb, by its output
     for (Node& node : region.nodes) {

@@ -33,24 +33,27 @@ Tensor Normalize::run(Inputs inputs, const Invocation& call) const {
   const TensorType input = row_type(x);
   Tensor result = call.allocate(DType::Float32, result_type({&input, 1}).shape);
 
-  const image::RowKernels& kernels = image::row_kernels();
-  const image::RepeatedStatistics statistics = normalization_.repeated();
   const bool bypass = bypasses_cache(result, call);
   const int64_t piece = (int64_t{1} << 20) / channels() * channels() + channels();
   for (int64_t done = 0; done < result.count();) {
     const int64_t from = done % x.count();  // the rows may all share one input
     const int64_t count = std::min(piece, x.count() - from);
-    float* out = result.values<float>().data() + done;
-    if (x.dtype() == DType::UInt8) {
-      kernels.normalize(x.values<uint8_t>().data() + from, count, statistics, bypass, out);
-    } else {
-      kernels.normalize_floats(x.values<float>().data() + from, count, statistics, bypass, out);
-    }
+    apply(x, from, count, bypass, result.values<float>().data() + done);
     done += count;
     throw_if_cancelled();
   }
-  if (bypass) kernels.finish_bypass();
+  if (bypass) image::row_kernels().finish_bypass();
   return result;
+}
+
+void Normalize::apply(const Tensor& x, int64_t first, int64_t count, bool bypass_cache, float* out) const {
+  const image::RowKernels& kernels = image::row_kernels();
+  const image::RepeatedStatistics statistics = normalization_.repeated();
+  if (x.dtype() == DType::UInt8) {
+    kernels.normalize(x.values<uint8_t>().data() + first, count, statistics, bypass_cache, out);
+  } else {
+    kernels.normalize_floats(x.values<float>().data() + first, count, statistics, bypass_cache, out);
+  }
 }
 
 bool bypasses_cache(const Tensor& result, const Invocation& call) {

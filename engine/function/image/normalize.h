@@ -20,6 +20,9 @@ class Normalize final : public Operation {
   bool can_fail(InputTypes inputs) const override { return !inputs[0].shape.is_known(); }
   Tensor run(Inputs inputs, const Invocation& call) const override;
 
+  // Normalises `count` of the tensor's values, from the start of a pixel.
+  void apply(const Tensor& x, int64_t first, int64_t count, bool bypass_cache, float* out) const;
+
   // 1 when the same statistics serve any number.
   int64_t channels() const { return static_cast<int64_t>(std::max(mean_.size(), deviation_.size())); }
   const image::Normalization& normalization() const { return normalization_; }

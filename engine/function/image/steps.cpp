@@ -10,14 +10,6 @@ using image::Filter;
 using image::Rect;
 using image::Size;
 
-// Halves go to the even neighbour, as in Python. Anything too large for an image stays too large.
-int round_to_pixels(double length) {
-  return static_cast<int>(std::lrint(std::min(length, 2.0 * image::kMaxSide)));
-}
-
-// From 0 to `room`, inclusive.
-int random_offset(int room, uint32_t bits) { return static_cast<int>((uint64_t{bits} * (room + 1)) >> 32); }
-
 std::string_view name_of(Filter filter) { return kFilterNames.at(static_cast<size_t>(filter)); }
 
 class Resize final : public ImageStep {
@@ -27,6 +19,7 @@ class Resize final : public ImageStep {
   std::string_view name() const override { return "resize"; }
   std::string attributes() const override { return fmt::format("method={}", name_of(filter_)); }
   bool resizes() const override { return true; }
+  Filter filter() const override { return filter_; }
 
   Shape result_sides(const Shape& sides, const std::optional<TargetSize>& target) const override {
     if (!target || !target->single) return ImageStep::result_sides(sides, target);
@@ -67,7 +60,8 @@ class RandomCrop final : public ImageStep {
 
   std::string_view name() const override { return "random_crop"; }
   std::string attributes() const override {
-    return fmt::format("padding=[{},{},{},{}]", padding_.left, padding_.top, padding_.right, padding_.bottom);
+    return fmt::format("padding=[{},{},{},{}]{}", padding_.left, padding_.top, padding_.right,
+                       padding_.bottom, padding_.if_needed ? " pad_if_needed" : "");
   }
   bool random() const override { return true; }
 
@@ -75,13 +69,16 @@ class RandomCrop final : public ImageStep {
     const Size padded{size.height + padding_.top + padding_.bottom,
                       size.width + padding_.left + padding_.right};
     const auto [height, width] = target.size;
-    if (height > padded.height || width > padded.width) {
-      fail("cannot crop [{}, {}] from an image of [{}, {}]{}. Resize it first, or give more padding.", height,
-           width, padded.height, padded.width, padded == size ? "" : " with its padding");
+    if (!padding_.if_needed && (height > padded.height || width > padded.width)) {
+      fail("cannot crop [{}, {}] from an image of [{}, {}]{}. Resize it first, or pass pad_if_needed=True.",
+           height, width, padded.height, padded.width, padded == size ? "" : " with its padding");
     }
     const auto bits = draws.block(0);
-    return {.crop = Rect{random_offset(padded.height - height, bits[0]) - padding_.top,
-                         random_offset(padded.width - width, bits[1]) - padding_.left, height, width}};
+    const auto offset = [](int room, uint32_t own) {
+      return random_offset(std::abs(room), own) + std::min(room, 0);
+    };
+    return {.crop = Rect{offset(padded.height - height, bits[0]) - padding_.top,
+                         offset(padded.width - width, bits[1]) - padding_.left, height, width}};
   }
 
  private:
@@ -103,6 +100,7 @@ class RandomResizedCrop final : public ImageStep {
   }
   bool random() const override { return true; }
   bool resizes() const override { return true; }
+  Filter filter() const override { return filter_; }
 
   Move plan(Size size, const TargetSize& target, const Draws& draws) const override {
     if (size.empty()) return {.resize = target.size};  // which fails, as for any resize
@@ -194,6 +192,10 @@ class Slice final : public ImageStep {
 };
 
 }  // namespace
+
+int round_to_pixels(double length) {
+  return static_cast<int>(std::lrint(std::min(length, 2.0 * image::kMaxSide)));
+}
 
 TargetSize TargetSize::of(std::span<const int64_t> numbers) {
   if (numbers.empty() || numbers.size() > 2)

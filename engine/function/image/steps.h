@@ -36,6 +36,7 @@ class ImageStep {
   virtual std::string attributes() const { return {}; }
   virtual bool random() const { return false; }
   virtual bool resizes() const { return false; }
+  virtual image::Filter filter() const { return image::Filter::Nearest; }
 
   // [height, width] after the step, with `?` for what is not known until it runs.
   virtual Shape result_sides(const Shape& sides, const std::optional<TargetSize>& target) const;
@@ -56,6 +57,8 @@ struct Padding {
   int top = 0;
   int right = 0;
   int bottom = 0;
+  // Where the image is still too small, what it lacks is added on both sides.
+  bool if_needed = false;
 };
 
 // `start:stop` along one axis, as in Python.
@@ -63,6 +66,13 @@ struct AxisRange {
   std::optional<int64_t> start;
   std::optional<int64_t> stop;
 };
+
+// Halves go to the even neighbour, as in Python. Anything too large for an image stays too large.
+int round_to_pixels(double length);
+// From 0 to `room`, inclusive.
+inline int random_offset(int room, uint32_t bits) {
+  return static_cast<int>((uint64_t{bits} * (room + 1)) >> 32);
+}
 
 // By image::Filter.
 inline constexpr std::array<std::string_view, 3> kFilterNames{"nearest", "bilinear", "bicubic"};

@@ -1,7 +1,10 @@
 #include <algorithm>
+#include <numeric>
 #include <unordered_map>
 
 #include "function/ops/elementwise.h"
+#include "function/ops/index.h"
+#include "function/ops/roll.h"
 #include "function/passes/pass.h"
 
 namespace headrace::fn {
@@ -47,10 +50,49 @@ bool absorb(Node& consumer, size_t place, const Node& producer) {
   return true;
 }
 
+// Which values are sure to have the same `?` sizes, as a batch and its mirror image are.
+class SameShapes {
+ public:
+  explicit SameShapes(const Graph& graph) : graph_(graph), origins_(graph.types.size()) {
+    std::iota(origins_.begin(), origins_.end(), 0);
+    for_each_node(graph.body, [&](const Node& node) {
+      const bool broadcasts = node.as<Elementwise>() != nullptr && !may_clash(node);
+      if (!broadcasts && !rearranges(node)) return;
+      const auto same = std::ranges::find(node.inputs, graph.types[node.outputs[0]].shape,
+                                          [&](ValueId input) { return graph.types[input].shape; });
+      if (same != node.inputs.end()) origins_[node.outputs[0]] = origins_[*same];
+    });
+  }
+
+  // Whether an elementwise node's inputs might turn out not to broadcast.
+  bool may_clash(const Node& node) const {
+    std::vector<ValueId> distinct;
+    for (const ValueId input : node.inputs) {
+      if (std::ranges::count(distinct, origins_[input]) == 0) distinct.push_back(origins_[input]);
+    }
+    return broadcast_can_fail(graph_.types_of(distinct));
+  }
+
+ private:
+  static bool rearranges(const Node& node) {
+    if (node.as<Roll>() != nullptr || node.as<Assign>() != nullptr) return true;
+    const auto takes_all = [](const IndexItem& item) {
+      return item.kind == IndexItem::Kind::Slice && item.start.is_absent() && item.stop.is_absent() &&
+             (item.step.is_absent() || item.step.read({}) == -1);
+    };
+    const auto* index = node.as<Index>();
+    return index != nullptr && std::ranges::all_of(index->items, takes_all);
+  }
+
+  const Graph& graph_;
+  std::vector<ValueId> origins_;  // by value: the first that is known to have its shape
+};
+
 }  // namespace
 
 int fuse_elementwise(Graph& graph) {
   const std::vector<int> uses = count_uses(graph);
+  const SameShapes shapes(graph);
   int fused = 0;
   for_each_region(graph.body, [&](Region& region) {
     std::unordered_map<ValueId, const Node*> producers;
@@ -58,7 +100,7 @@ int fuse_elementwise(Graph& graph) {
       if (node.as<Elementwise>() == nullptr) continue;
       const TensorType& type = graph.types[node.outputs[0]];
       // What can fail stays apart, so that its error names the shapes that were written.
-      if (type.dtype == DType::Bytes || node.operation->can_fail(graph.types_of(node.inputs))) continue;
+      if (type.dtype == DType::Bytes || shapes.may_clash(node)) continue;
       for (size_t place = 0; place < node.inputs.size();) {
         const auto found = producers.find(node.inputs[place]);
         // A smaller operand would be computed again for each place that it is broadcast to.

@@ -20,6 +20,7 @@ class CompiledProgram : public Program {
         optimizes_(options.optimize && !eager_),
         traced_(std::move(trace.graph)),
         graph_(traced_) {
+    note("sides from headers", measure_from_headers(graph_));
     note("draft decoding", apply_drafts(graph_));
     if (!eager_) note("dead code", remove_dead_code(graph_));
     if (optimizes_) {

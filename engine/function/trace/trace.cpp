@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/text.h"
+#include "function/image/image_warnings.h"
 #include "function/passes/pass.h"
 #include "function/trace/conversion.h"
 #include "function/trace/tracer.h"
@@ -116,6 +117,7 @@ Trace trace_with(Builder& builder, const std::vector<Statement>& module, const S
         input[replaced].name));
   }
   trace.warnings = std::move(builder.notes.warnings);
+  std::ranges::move(image_warnings(trace.graph, input), std::back_inserter(trace.warnings));
   trace.printed = std::move(builder.notes.printed);
   return trace;
 }

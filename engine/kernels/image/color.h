@@ -8,6 +8,9 @@ namespace headrace::image {
 // Between grey, RGB and RGBA. Alpha is dropped, or added as opaque.
 Image with_channels(const Image& image, int channels);
 
+// With packed rows, in memory of its own.
+Image copy_of(const Image& image);
+
 // From the inverted CMYK that JPEG files hold.
 Image rgb_from_inks(const Image& inks);
 
@@ -15,6 +18,12 @@ Image rgb_from_inks(const Image& inks);
 void adjust_brightness(const Image& image, float factor);
 void adjust_contrast(const Image& image, float factor);
 void adjust_saturation(const Image& image, float factor);
+// The pixels at the border stay as they are.
+void adjust_sharpness(const Image& image, float factor);
+// Keeps only the highest bits of each level.
+void posterize(const Image& image, int bits);
+// Inverts the levels from `threshold` up, which is at most 255.
+void solarize(const Image& image, int threshold);
 // `turns` of the colour wheel, from -0.5 to 0.5.
 void adjust_hue(const Image& image, float turns);
 

@@ -1,6 +1,8 @@
+#include "kernels/image/png.h"
+
 #include <spng.h>
 
-#include "kernels/image/codec.h"
+#include <algorithm>
 
 namespace headrace::image {
 namespace {
@@ -34,24 +36,45 @@ class PngCodec final : public Codec {
     const int flags = SPNG_DECODE_PROGRESSIVE | (alpha ? SPNG_DECODE_TRNS : 0);
     check(spng_decode_image(context_.get(), nullptr, 0, format, flags));
 
-    // Rows outside the region are decoded, since any may be damaged, but all into one spare row.
     const Image rows = Image::allocate({region.height, size_.width}, grey ? 1 : alpha ? 4 : 3);
-    const Image spare = Image::allocate({1, size_.width}, rows.channels);
+    read_rows(rows, region.top);
+    return rows.part({0, region.left, region.height, region.width});
+  }
+
+  Image decode_samples() {
+    check(spng_decode_image(context_.get(), nullptr, 0, SPNG_FMT_PNG, SPNG_DECODE_PROGRESSIVE));
+    constexpr int kSamplesByColorType[] = {1, 0, 3, 1, 2, 0, 4};
+    const int depth = header_.bit_depth;
+    Image rows = Image::allocate(size_, kSamplesByColorType[header_.color_type],
+                                 depth == 16 ? DType::UInt16 : DType::UInt8);
+    // Interlaced passes add their bits to the bytes that they share.
+    if (depth < 8) std::fill_n(rows.row(0), rows.stride * size_.height, 0);
+    read_rows(rows, 0);
+    for (int y = 0; depth < 8 && y < size_.height; ++y) {
+      uint8_t* row = rows.row(y);
+      for (int x = size_.width - 1; x >= 0; --x)
+        row[x] = row[x * depth / 8] >> (8 - depth - x * depth % 8) & ((1 << depth) - 1);
+    }
+    return rows;
+  }
+
+ private:
+  // Rows outside those wanted are decoded, since any may be damaged, but all into one spare row.
+  void read_rows(const Image& rows, int top) {
+    const Image spare = Image::allocate({1, size_.width}, rows.channels, rows.dtype);
     CancelCheck cancel;
     for (int status = SPNG_OK; status != SPNG_EOI;) {
       spng_row_info next{};
       check(spng_get_row_info(context_.get(), &next));
-      const int y = static_cast<int>(next.row_num) - region.top;
-      status = spng_decode_row(context_.get(), y >= 0 && y < region.height ? rows.row(y) : spare.row(0),
+      const int y = static_cast<int>(next.row_num) - top;
+      status = spng_decode_row(context_.get(), y >= 0 && y < rows.size.height ? rows.row(y) : spare.row(0),
                                rows.stride);
       check(status);
       cancel.after(rows.stride);
     }
     check(spng_decode_chunks(context_.get()));
-    return rows.part({0, region.left, region.height, region.width});
   }
 
- private:
   std::unique_ptr<spng_ctx, decltype(&spng_ctx_free)> context_{spng_ctx_new(0), spng_ctx_free};
   spng_ihdr header_{};
   spng_exif exif_{};
@@ -61,5 +84,7 @@ class PngCodec final : public Codec {
 }  // namespace
 
 std::unique_ptr<Codec> open_png(std::string_view data) { return std::make_unique<PngCodec>(data); }
+
+Image decode_png_samples(std::string_view data) { return PngCodec(data).decode_samples(); }
 
 }  // namespace headrace::image

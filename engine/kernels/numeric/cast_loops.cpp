@@ -1,4 +1,6 @@
+#include <algorithm>
 #include <bit>
+#include <cmath>
 #include <limits>
 
 #include "kernels/numeric/loop_families.h"
@@ -23,11 +25,7 @@ using Stored = std::conditional_t<std::is_same_v<T, bool>, uint8_t, T>;
 
 template <typename To, typename From>
 HWY_INLINE Stored<To> convert(From value) {
-  if constexpr (kIsHalf<From>) {
-    return convert<To>(static_cast<float>(value));
-  } else if constexpr (kIsHalf<To>) {
-    return To(static_cast<float>(value));
-  } else if constexpr (std::is_same_v<To, bool>) {
+  if constexpr (std::is_same_v<To, bool>) {
     return value != 0 ? 1 : 0;
   } else if constexpr (std::is_floating_point_v<From> && std::is_integral_v<To>) {
     constexpr To kMost = std::numeric_limits<To>::max();
@@ -41,12 +39,70 @@ HWY_INLINE Stored<To> convert(From value) {
   }
 }
 
+// These four give the bits of the types' own conversions, many values at a time.
+void widen(const BFloat16* from, float* to, size_t count) {
+#pragma omp simd
+  for (size_t i = 0; i < count; ++i) to[i] = std::bit_cast<float>(uint32_t{from[i].bits} << 16);
+}
+
+void narrow(const float* from, BFloat16* to, size_t count) {
+#pragma omp simd
+  for (size_t i = 0; i < count; ++i) {
+    const auto bits = std::bit_cast<uint32_t>(from[i]);
+    to[i].bits = std::isnan(from[i]) ? 0x7fc0 : (bits + 0x7fff + (bits >> 16 & 1)) >> 16;
+  }
+}
+
+// Elsewhere Highway's float16 conversions may truncate. NaNs are left to the scalar code, as the CPU treats
+// their payloads otherwise.
+constexpr bool kHasFloat16Instructions = HWY_TARGET == HWY_AVX2 || HWY_TARGET == HWY_AVX3;
+constexpr hn::ScalableTag<float> kFloats;
+constexpr hn::Rebind<hwy::float16_t, decltype(kFloats)> kHalves;
+
+void widen(const Float16* from, float* to, size_t count) {
+  size_t i = 0;
+  for (; kHasFloat16Instructions && i + hn::Lanes(kFloats) <= count; i += hn::Lanes(kFloats)) {
+    const auto values =
+        hn::PromoteTo(kFloats, hn::LoadU(kHalves, reinterpret_cast<const hwy::float16_t*>(from + i)));
+    if (!hn::AllFalse(kFloats, hn::IsNaN(values))) break;
+    hn::StoreU(values, kFloats, to + i);
+  }
+  for (; i < count; ++i) to[i] = static_cast<float>(from[i]);
+}
+
+void narrow(const float* from, Float16* to, size_t count) {
+  size_t i = 0;
+  for (; kHasFloat16Instructions && i + hn::Lanes(kFloats) <= count; i += hn::Lanes(kFloats)) {
+    const auto values = hn::LoadU(kFloats, from + i);
+    if (!hn::AllFalse(kFloats, hn::IsNaN(values))) break;
+    hn::StoreU(hn::DemoteTo(kHalves, values), kHalves, reinterpret_cast<hwy::float16_t*>(to + i));
+  }
+  for (; i < count; ++i) to[i] = Float16(from[i]);
+}
+
+template <typename From, typename To>
+HWY_NOINLINE void cast_values(const From* from, Stored<To>* to, size_t count) {
+  if constexpr (kIsHalf<From> && std::is_same_v<To, float>) {
+    widen(from, to, count);
+  } else if constexpr (std::is_same_v<From, float> && kIsHalf<To>) {
+    narrow(from, to, count);
+  } else if constexpr (kIsHalf<From> || kIsHalf<To>) {
+    constexpr size_t kPiece = 256;
+    float floats[kPiece];
+    for (size_t first = 0; first < count; first += kPiece) {
+      const size_t length = std::min(kPiece, count - first);
+      cast_values<From, float>(from + first, floats, length);
+      cast_values<float, To>(floats, to + first, length);
+    }
+  } else {
+#pragma omp simd
+    for (size_t i = 0; i < count; ++i) to[i] = convert<To>(from[i]);
+  }
+}
+
 template <typename From, typename To>
 void cast(const void* const* operands, void* out, size_t count) {
-  const auto* from = static_cast<const From*>(operands[0]);
-  auto* to = static_cast<Stored<To>*>(out);
-#pragma omp simd
-  for (size_t i = 0; i < count; ++i) to[i] = convert<To>(from[i]);
+  cast_values<From, To>(static_cast<const From*>(operands[0]), static_cast<Stored<To>*>(out), count);
 }
 
 template <typename From>

@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "core/bytes.h"
+#include "kernels/numeric/transposition.h"
 
 namespace headrace::numeric {
 namespace {
@@ -128,7 +129,8 @@ StridedCopy::StridedCopy(DType dtype, const Shape& sizes, const Strides& from, c
     if (rank_ == 1) axes_[1] = axes_[0];
     axes_[0] = {1, 0, 0};
   }
-  plane_ = dtype == DType::Bytes ? copy_bytes_plane : choose_plane(item_, axes_[rank_ - 1]);
+  plane_ = dtype == DType::Bytes ? copy_bytes_plane : find_transposition(item_, &axes_[rank_ - 2]);
+  if (plane_ == nullptr) plane_ = choose_plane(item_, axes_[rank_ - 1]);
 }
 
 void StridedCopy::copy_axis(int axis, const std::byte* from, std::byte* to) const {

@@ -66,6 +66,39 @@ class ImageFusionTest : public QObject {
     QCOMPARE(operations("resize(random_flip(resize(x, 9)), 5)", kAnyRgb), "resize+random_flip resize");
   }
 
+  void what_follows_a_normalize_is_one_pass_with_the_same_bits() {
+    const std::string recipe =
+        "float16(transpose(random_erasing(normalize(random_flip(x), 9, 58)), [2, 0, 1]))";
+    QCOMPARE(operations(recipe, kAnyRgb), "random_flip normalize+random_erasing+transpose+cast");
+
+    constexpr std::array kSteps{"random_erasing({}, 1)",
+                                "random_erasing({}, 0.8, value='random')",
+                                "transpose({}, [2, 0, 1])",
+                                "float16({})",
+                                "bfloat16({})",
+                                "({} * 2)"};
+    const std::vector images{tensor_of(make_picture({70, 33}, 3)), tensor_of(make_picture({3, 1100}, 3)),
+                             Tensor::empty(DType::UInt8, {0, 5, 3})};
+    Dice dice(1);
+    for (int round = 0; round < 150; ++round) {
+      std::string expression =
+          dice.coin() ? "normalize(x, [1, 2, 3], 57)" : "normalize(x[..., 1:] / 3, 4, 5)";
+      for (int steps = dice.between(1, 4); steps > 0; --steps)
+        expression = fmt::format(fmt::runtime(kSteps.at(dice.between(0, kSteps.size() - 1))), expression);
+      const Call call{RandomKey(round)};
+      QVERIFY2(run(*compile(expression, kAnyRgb), images, kAnyRgb, false, call) ==
+                   run(*compile(expression, kAnyRgb, {.optimize = false}), images, kAnyRgb, false, call),
+               expression.c_str());
+    }
+  }
+
+  void a_sample_is_still_decoded_in_one_pass() {
+    const std::string source =
+        "random_flip(random_crop(resize({'image': decode_image(x), 'boxes': [[1, 2, 30, 40]]}, 50), 9))";
+    VERIFY_CONTAINS(operations("def f(x): return " + source, kFile),
+                    "decode_image+resize+random_crop+random_flip");
+  }
+
   void an_image_with_two_readers_is_decoded_once() {
     VERIFY_CONTAINS(
         operations("def f(x):\n  y = decode_image(x)\n  return {'a': resize(y, 4), 'b': resize(y, 5)}",

@@ -24,6 +24,8 @@ extern "C" {
 HostGrid host_grid;
 }
 
+// Threads take turns, so nothing comes between the read and the write.
+inline int atomicAdd(int* place, int amount) { return std::exchange(*place, *place + amount); }
 inline float __uint_as_float(unsigned bits) { return __builtin_bit_cast(float, bits); }
 inline unsigned __float_as_uint(float value) { return __builtin_bit_cast(unsigned, value); }
 inline unsigned long long __umul64hi(unsigned long long a, unsigned long long b) {

@@ -70,6 +70,12 @@ DEVICE u32 place_in_slice(u32 place, u32 first, i32 step) {
   return distance % step == 0 ? distance / step : -1;
 }
 
+// Which place moves to `place` when an axis is rolled.
+DEVICE u32 rolled(u32 place, i64 shift, u32 size) {
+  const i64 left = shift % i64(size);
+  return (place + size - u32(left < 0 ? left + size : left)) % size;
+}
+
 // `start` is combined in more than once, so it is zero for a sum and any of the values otherwise.
 template <class T, class Combine, class Read>
 DEVICE T fold(T start, u32 first, u32 end, Combine combine, Read read, u32 step = 1) {

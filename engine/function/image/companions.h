@@ -1,0 +1,74 @@
+#pragma once
+
+#include "function/image/image_chain.h"
+
+// What goes with an image through a crop, resize or flip: its mask, its boxes and their labels.
+namespace headrace::fn {
+
+// The height and width that a recipe would give, as int64[2], found without touching a pixel. Its inputs are
+// those of that recipe's chain. With an empty recipe it measures an image.
+class Sides final : public Operation {
+ public:
+  explicit Sides(Recipe recipe) : recipe_(std::move(recipe)) {}
+
+  const Recipe& recipe() const { return recipe_; }
+
+  std::string_view name() const override { return "sides"; }
+  std::string attributes() const override;
+  Traits traits() const override;
+  TensorType result_type(InputTypes /*inputs*/) const override { return {DType::Int64, {2}}; }
+  Tensor run(Inputs inputs, const Invocation& call) const override;
+
+ private:
+  Recipe recipe_;
+};
+
+// Takes boxes where a step takes their image; a crop also clips them. Inputs: float32 boxes as rows of x1,
+// y1, x2, y2, the image's sides before the step, and then the step's own.
+class MoveBoxes final : public Operation {
+ public:
+  explicit MoveBoxes(Recipe::Link link) : link_(std::move(link)) {}
+
+  std::string_view name() const override { return "move_boxes"; }
+  std::string attributes() const override;
+  Traits traits() const override { return {.random = link_.step->random(), .by_row = true}; }
+  TensorType result_type(InputTypes inputs) const override;
+  Tensor run(Inputs inputs, const Invocation& call) const override;
+
+ private:
+  Recipe::Link link_;
+};
+
+// Keeps the rows whose box is at least a pixel wide and high. Inputs: the rows, and the boxes.
+class VisibleRows final : public ElementOperation {
+ public:
+  // The names are for messages.
+  VisibleRows(std::string builtin, std::string key) : builtin_(std::move(builtin)), key_(std::move(key)) {}
+
+  std::string_view name() const override { return "visible_rows"; }
+  TensorType result_type(InputTypes inputs) const override;
+  Tensor run_element(std::span<const Tensor> inputs, const ElementCall& call) const override;
+
+ private:
+  std::string builtin_;
+  std::string key_;
+};
+
+// A file's stored numbers, as [height, width].
+class DecodeMask final : public ElementOperation {
+ public:
+  DecodeMask(DType dtype, bool orient) : ElementOperation({.heavy = true}), dtype_(dtype), orient_(orient) {}
+
+  std::string_view name() const override { return "decode_mask"; }
+  std::string attributes() const override;
+  TensorType result_type(InputTypes /*inputs*/) const override {
+    return {dtype_, {kUnknownSize, kUnknownSize}};
+  }
+  Tensor run_element(std::span<const Tensor> inputs, const ElementCall& call) const override;
+
+ private:
+  DType dtype_;
+  bool orient_;
+};
+
+}  // namespace headrace::fn

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "function/builtins/builtin.h"
+
+// The built-ins that mix each example of a batch with the one before it, as torchvision's do. They are traced
+// as plain arithmetic and indexing.
+namespace headrace::fn {
+
+Value trace_mixup(BuiltinCall& call);
+Value trace_cutmix(BuiltinCall& call);
+
+}  // namespace headrace::fn
