@@ -39,6 +39,8 @@ ExitStatus explain_command(const Arguments& arguments, const std::stop_token& st
 ExitStatus cache_command(const Arguments& arguments, bool clear);
 ExitStatus explain_cuda_command(const Arguments& arguments, const std::stop_token& stop);
 ExitStatus advise_command(const Arguments& arguments, const std::stop_token& stop);
+ExitStatus export_command(const Arguments& arguments, const std::string& kind, const std::string& output,
+                          const std::stop_token& stop);
 ExitStatus nodes_command(const Arguments& arguments);
 
 }  // namespace headrace::cli

@@ -185,6 +185,19 @@ int parse_and_run(int argc, char** argv) {
       ->check(CLI::Range(0.05, 3600.0))
       ->type_name("S");
 
+  std::string export_kind;
+  std::string export_output;
+  CLI::App& exporting =
+      add_file_command(app, "export", "Write a folder for another machine, or Python code", arguments);
+  exporting.remove_option(exporting.get_option("--no-optimize"));
+  exporting.add_option("--to", export_kind, "A folder with scripts, TensorFlow code, or a training script")
+      ->required()
+      ->check(CLI::IsMember({"bundle", "tf.data", "torch"}))
+      ->type_name("KIND");
+  exporting.add_option("-o,--output", export_output, "The folder of a bundle, or else a .py file")
+      ->required()
+      ->type_name("OUT");
+
   CLI::App& nodes = *app.add_subcommand("nodes", "List the types of node and their parameters");
   nodes.add_option("TYPE", arguments.node_type, "Only this one")->type_name("");
   add_formats(nodes, arguments,
@@ -209,6 +222,7 @@ int parse_and_run(int argc, char** argv) {
   if (explain.parsed()) return explain_command(arguments, stop);
   if (cache.parsed()) return cache_command(arguments, clear.parsed());
   if (advise.parsed()) return advise_command(arguments, stop);
+  if (exporting.parsed()) return export_command(arguments, export_kind, export_output, stop);
   if (nodes.parsed()) return nodes_command(arguments);
   log_line(app.help());
   return kInvalid;

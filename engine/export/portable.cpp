@@ -5,7 +5,7 @@
 #include "export/python_text.h"
 #include "io/file.h"
 #include "io/location.h"
-#include "pipeline/node_reader.h"
+#include "pipeline/overrides.h"
 
 namespace headrace {
 namespace {
@@ -115,7 +115,8 @@ class Porter {
   void note_other_uses(Value& value, bool may_start_a_path) {
     for_each_scalar(value, [&](const Value& scalar) {
       const std::string& text = scalar.text;
-      for (size_t at = text.find("${", may_start_a_path ? 1 : 0); at != kNowhere; at = text.find("${", at + 1))
+      for (size_t at = text.find("${", may_start_a_path ? 1 : 0); at != kNowhere;
+           at = text.find("${", at + 1))
         other_uses_.insert(leading_variable(text.substr(at)));
     });
   }
@@ -137,14 +138,16 @@ class Porter {
       }
       const bool is_path = spec->type == ParameterType::Files || spec->type == ParameterType::Folder;
       note_other_uses(parameter.value, is_path);
-      if (is_path) paths_.push_back({id, spec, &parameter.value, overridden_.contains(id + '.' + spec->name)});
+      if (is_path)
+        paths_.push_back({id, spec, &parameter.value, overridden_.contains(id + '.' + spec->name)});
     }
   }
 
   // With those inside f-strings.
   static std::set<std::string> names_of_function(std::string source) {
     std::replace_if(
-        source.begin(), source.end(), [](char each) { return each == '"' || each == '#' || each == '='; }, ' ');
+        source.begin(), source.end(), [](char each) { return each == '"' || each == '#' || each == '='; },
+        ' ');
     return names_in(source);
   }
 
@@ -247,21 +250,24 @@ class Porter {
           fs::exists(base_of(overridden_.contains(variable.key)) / text, absent))
         anchor(variable.key);
     }
-    job_.note(id, "a relative path that it gives read_file now starts from the bundle's folder. Start such a "
-                  "path with a variable, or copy those files there.");
+    job_.note(id,
+              "a relative path that it gives read_file now starts from the bundle's folder. Start such a "
+              "path with a variable, or copy those files there.");
   }
 
   void copy_loaded(Value::Entry& variable) {
     Value& file = *variable.value.find("file");
     try {
-      const std::string path = resolve_path(
-          job_.document.directory(), expanded_.substitute_paths(file, overridden_.contains(variable.key)).value.text);
+      const std::string path =
+          resolve_path(job_.document.directory(),
+                       expanded_.substitute_paths(file, overridden_.contains(variable.key)).value.text);
       if (is_remote(path)) return;
       const fs::path copy = fs::path("files") / (claim_name(copies_, python_name(variable.key)) + ".json");
       result_.loaded_files.push_back({copy, std::string(read_file_up_to(path, kMaxYamlBytes).view())});
       file.text = copy.string();
     } catch (const Error& error) {
-      job_.note("", fmt::format("the file of the variable {} is not in the bundle: {}", variable.key, error.what()));
+      job_.note("", fmt::format("the file of the variable {} is not in the bundle: {}", variable.key,
+                                error.what()));
     }
   }
 
@@ -272,8 +278,10 @@ class Porter {
         for_each_scalar(variable.value, [&](Value& scalar) {
           if (!has_credentials(scalar.text)) return;
           urls.push_back(std::exchange(scalar.text, bare_url(scalar.text)));
-          job_.note("", fmt::format("the user, password and query of the URL in {0} are left out. Give the whole "
-                                    "URL with --set {0}=URL.", variable.key));
+          job_.note("",
+                    fmt::format("the user, password and query of the URL in {0} are left out. Give the whole "
+                                "URL with --set {0}=URL.",
+                                variable.key));
         });
       }
     }
@@ -285,7 +293,8 @@ class Porter {
       constexpr size_t kShortestSecret = 4;
       if (text.size() < kShortestSecret || std::none_of(urls.begin(), urls.end(), is_secret_of)) continue;
       variable.value = Value::scalar("left-out");
-      job_.note("", fmt::format("the value of {} is left out, as it is part of a URL's credentials.", variable.key));
+      job_.note("", fmt::format("the value of {} is left out, as it is part of a URL's credentials.",
+                                variable.key));
     }
   }
 
