@@ -73,7 +73,6 @@ class MainWindow : public QWidget {
   std::vector<Command> recent_commands();
   std::vector<Command> job_commands();
   Welcome::Choices welcome_choices();
-  void paste_text(const std::string& text);
 
   Design design_;
   Checker checker_;

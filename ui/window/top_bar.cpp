@@ -16,9 +16,14 @@
 namespace headrace::ui {
 namespace {
 
+// A job in Python does not say how many it will run.
+bool has_last_epoch(const Report& report) {
+  return report.planned_epochs > 0 && report.planned_epochs != kEndless;
+}
+
 double progress_of(const Report& report) {
   if (report.planned_elements.value_or(0) > 0) return 1.0 * report.elements / *report.planned_elements;
-  return std::max(0.0, report.epoch - 1.0) / std::max<int64_t>(1, report.planned_epochs);
+  return has_last_epoch(report) ? std::max(0.0, report.epoch - 1.0) / report.planned_epochs : 0;
 }
 
 QString time_of(const Runner& runner) {
@@ -97,7 +102,7 @@ void TopBar::show_figures() {
   if (report.nodes.empty() || report.seconds <= 0) return figures_->clear();
   const bool has_consumer = !report.nodes.back().info.id.empty();
   QString epoch = "epoch " + QString::number(report.epoch);
-  if (report.planned_epochs != kEndless) epoch += " of " + QString::number(report.planned_epochs);
+  if (has_last_epoch(report)) epoch += " of " + QString::number(report.planned_epochs);
   QStringList parts{
       time_of(runner_), epoch,
       format_rate(report.elements / report.seconds) + (has_consumer ? " steps/s" : " elements/s"),
