@@ -1,23 +1,16 @@
 #pragma once
 
-#include <filesystem>
 #include <stop_token>
 
-#include "pipeline/value.h"
+#include "pipeline/document.h"
 
 namespace headrace {
 
-struct ProposedSource {
-  std::string id;  // a name for it, which may be taken
-  Value node;      // its type and parameters
-};
-
-// The sources that read these local files and folders, going by their names and, where those do not tell, by
-// their first bytes. Shards become one source; train, validation and test data become one each. Paths under
-// `base` are written relative to it. It lists folders, so keep it off a GUI thread. Throws Error for what no
-// source reads, and Cancelled.
-std::vector<ProposedSource> propose_sources(const std::vector<std::string>& paths,
-                                            const std::filesystem::path& base = {},
-                                            const std::stop_token& stop = {});
+// Nodes to add to `design` that read these local files and folders, going by their names and, where those do
+// not tell, by their first bytes. Shards become one source; train, validation and test data become one each,
+// and the training data is the `output`. A source that only names photos or sounds gets a map that opens them.
+// It lists folders, so keep it off a GUI thread. Throws Error for what no source reads, and Cancelled.
+Document propose_sources(const std::vector<std::string>& paths, const Document& design,
+                         const std::stop_token& stop = {});
 
 }  // namespace headrace

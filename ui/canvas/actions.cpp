@@ -2,6 +2,7 @@
 
 #include <QClipboard>
 #include <QGuiApplication>
+#include <QKeyEvent>
 #include <QMenu>
 
 #include "ui/canvas/canvas.h"
@@ -10,6 +11,7 @@
 #include "ui/document/branches.h"
 #include "ui/document/clipboard.h"
 #include "ui/document/commands.h"
+#include "ui/document/outputs.h"
 #include "ui/style/text.h"
 
 namespace headrace::ui {
@@ -55,6 +57,17 @@ class Editing : public QObject {
     connect(&canvas, &Canvas::selection_changed, this, &Editing::enable);
     connect(&canvas, &Canvas::menu_requested, this, &Editing::show_context_menu);
     connect(&canvas, &Canvas::node_activated, this, &Editing::edit_parameters);
+    canvas.window()->installEventFilter(this);
+  }
+
+ protected:
+  // An Esc that nothing else in the window wants leads back to the canvas.
+  bool eventFilter(QObject* /*window*/, QEvent* event) override {
+    if (event->type() == QEvent::KeyPress && static_cast<QKeyEvent*>(event)->key() == Qt::Key_Escape &&
+        canvas_.isVisible()) {
+      canvas_.setFocus();
+    }
+    return false;
   }
 
  private:
@@ -90,7 +103,7 @@ class Editing : public QObject {
     });
     for_selection_ << add(menu, "&Copy", {QKeySequence::Copy}, Needs::Items, copy);
     for_nothing_ << add(menu, "&Paste", {QKeySequence::Paste}, Needs::Nothing, [this] {
-      insert([this] { paste(design_, QGuiApplication::clipboard()->text().toStdString()); });
+      insert([this] { paste(design_, QGuiApplication::clipboard()->text().toStdString(), canvas_.pointer()); });
     });
     for_selection_ << add(menu, "Dupl&icate", {{"Ctrl+D"}}, Needs::Items, [this] {
       insert([this] { duplicate_selection(design_, canvas_.selected_notes()); });
@@ -118,7 +131,7 @@ class Editing : public QObject {
                   [this] { canvas_.search_next_node(); }),
               add(menu, "Edit its parameters", {Qt::Key_Return, Qt::Key_Enter}, Needs::Items,
                   [this] { edit_parameters(); }),
-              anywhere(add(menu, "Rena&me", {Qt::Key_F2}, Needs::OneNode, [this] { focus_inspector_({}); })),
+              anywhere(add(menu, "Rena&me", {Qt::Key_F2}, Needs::OneNode, [this] { canvas_.edit_name(); })),
               note,
               add(menu, "&Bypass", {Qt::Key_B}, Needs::Nodes,
                   [this] {

@@ -51,14 +51,14 @@ Canvas::Canvas(Design& design, const Checker& checker, const Runner& runner)
 void Canvas::follow_design() {
   connect(&design_, &Design::changed, this, &Canvas::rebuild);
   connect(&design_, &Design::replaced, this, [this] {
-    delete note_editor_;
+    delete editor_;
     dropping_.abandon();
     dropped_paths_.clear();
     notes_.clear();
     fitting_ = true;
   });
   connect(&design_, &Design::typing_finished, this, [this] {
-    if (note_editor_) note_editor_->close();
+    if (editor_) editor_->close();
   });
   connect(&design_, &Design::selection_changed, this, [this] {
     notes_.clear();
@@ -149,9 +149,9 @@ QPoint Canvas::beside_selection() const {
   return mapToGlobal(area.isNull() || !rect().contains(corner) ? rect().center() - QPoint(120, 60) : corner);
 }
 
-QPointF Canvas::pointer() const {
+std::optional<QPointF> Canvas::pointer() const {
   const QPoint point = mapFromGlobal(QCursor::pos());
-  return to_scene(rect().contains(point) ? point : rect().center());
+  return rect().contains(point) ? std::optional(to_scene(point)) : std::nullopt;
 }
 
 double Canvas::reach() const { return std::clamp(11 / zoom_, 9.0, 24.0); }
@@ -275,7 +275,7 @@ Picture Canvas::picture() const {
 }
 
 void Canvas::resizeEvent(QResizeEvent* /*event*/) {
-  if (fitting_) fit();
+  if (fitting_ && !gesture_) fit();
 }
 
 }  // namespace headrace::ui

@@ -51,11 +51,15 @@ class Canvas : public QWidget {
   void hover_node(const NodeDescriptor& descriptor, QPoint point);
   void drop_node(const NodeDescriptor& descriptor, QPoint point);
   void append(const NodeDescriptor& descriptor);
-  // These open the search for a node to add: under the pointer, or wired after the selected one.
+  // These open the search for a node to add. The first puts it under the pointer, unless the selected node ends a
+  // chain that it could continue; the second wires it after the selected one.
   void search_nodes();
   void search_next_node();
   // The selected note, or the selected node's; else a new one under the pointer.
   void edit_note();
+  void edit_name();  // of the selected node, on its card
+  // Where the pointer is, if it is over the canvas.
+  std::optional<QPointF> pointer() const;
 
   // The local files and folders of a drag; none if it is of a pipeline or a trace, which the window opens.
   static QStringList data_paths(const QMimeData& dragged);
@@ -92,11 +96,13 @@ class Canvas : public QWidget {
   void describe_selection();
   void show_area(const QRectF& area);
   QRectF visible() const { return {to_scene({0, 0}), QSizeF(size()) / zoom_}; }
-  QPointF pointer() const;
+  QPointF pointer_or_centre() const { return pointer().value_or(to_scene(rect().center())); }
+  void keep_in_view(const std::function<void()>& edit);
   void hover(QPointF point);
   void click(const QMouseEvent& event);
   void pan_at_edge();
   void offer_nodes(const std::optional<Wire>& wire, QPointF point);
+  void add_at(const NodeDescriptor& descriptor, QPointF point, const std::optional<Wire>& wire);
   QPointF level_with_neighbours(QPointF corner) const;
   QString tooltip_at(QPointF point) const;
   void paint_grid(QPainter& painter) const;
@@ -110,7 +116,7 @@ class Canvas : public QWidget {
   Overlay overlay_;
   Selection notes_;
   bool notes_shown_ = true;
-  QPointer<QWidget> note_editor_;
+  QPointer<QWidget> editor_;  // of a note or a name
   QString message_;
   QTimer message_life_;
 

@@ -4,18 +4,29 @@
 #include <QMimeData>
 #include <cmath>
 
+#include "nodes/source_choice.h"
 #include "ui/canvas/callouts.h"
 #include "ui/canvas/canvas.h"
 #include "ui/canvas/palette.h"
 #include "ui/canvas/popups.h"
+#include "ui/document/clipboard.h"
 #include "ui/document/commands.h"
 #include "ui/document/notes.h"
+#include "ui/document/outputs.h"
+#include "ui/document/spacing.h"
 #include "ui/style/text.h"
 
 namespace headrace::ui {
 namespace {
 
 bool reads_a_node(const NodeDescriptor& descriptor) { return main_port(descriptor) != nullptr; }
+
+// As opposed to a pipeline or a trace, which are one JSON value.
+bool holds_json_lines(const QFileInfo& info) {
+  QFile file(info.filePath());
+  return info.isFile() && file.open(QIODevice::ReadOnly) && file.readLine(1 << 20).trimmed().endsWith('}') &&
+         file.peek(1) == "{";
+}
 
 }  // namespace
 
@@ -47,14 +58,30 @@ void Canvas::drop_node(const NodeDescriptor& descriptor, QPoint point) {
   add_node(design_, descriptor, dropped.ghost->rect.topLeft(), dropped.lit_wire);
 }
 
-void Canvas::append(const NodeDescriptor& descriptor) {
-  const bool all_in_view = visible().contains(scene_.bounds(false));
-  append_node(design_, descriptor, to_scene({40, 40}));
+// If all was in view, it still is afterwards.
+void Canvas::keep_in_view(const std::function<void()>& edit) {
+  const bool all_in_view = scene_.cards().empty() || visible().contains(scene_.bounds(false));
+  edit();
   if (all_in_view && !visible().contains(scene_.bounds(false))) fit();
   reveal_selection();
 }
 
-void Canvas::search_nodes() { offer_nodes({}, pointer()); }
+void Canvas::append(const NodeDescriptor& descriptor) {
+  keep_in_view([&] { append_node(design_, descriptor, to_scene({40, 40})); });
+}
+
+void Canvas::search_nodes() {
+  const QPointF point = pointer_or_centre();
+  const Link* link = pointer() && !scene_.card_at(point) ? scene_.link_at(point, reach() * 0.6) : nullptr;
+  if (link) return offer_nodes(link->wire, point);
+  const NodeDescriptor* selected = design_.descriptor_of(design_.selected_node());
+  const bool open_end = selected && !selected->is_consumer() &&
+                        ends_of(design_.document(), design_.catalogue()).contains(design_.selected_node());
+  auto* search = Palette::pop_up(design_.catalogue(), this, mapToGlobal(from_scene(point)), {});
+  connect(search, &Palette::chosen, this, [=, this](const NodeDescriptor* descriptor) {
+    open_end && reads_a_node(*descriptor) ? append(*descriptor) : add_at(*descriptor, point, {});
+  });
+}
 
 void Canvas::search_next_node() {
   const std::string id = design_.selected_node();
@@ -74,12 +101,34 @@ void Canvas::offer_nodes(const std::optional<Wire>& wire, QPointF point) {
                         return (!reads || reads_a_node(descriptor)) && !(gives && descriptor.is_consumer());
                       });
   connect(&design_, &Design::changed, search, &QWidget::close);  // the wire may be gone
-  const double share_to_the_left = reads == gives ? 0.5 : reads ? 0 : 1;
-  const QPointF corner = point - QPointF(kCardSize.width() * share_to_the_left, kCardSize.height() / 2);
-  connect(search, &Palette::chosen, this, [=, this](const NodeDescriptor* descriptor) {
-    fitting_ = reads && gives && visible().contains(scene_.bounds(false));
-    add_node(design_, *descriptor, level_with_neighbours(corner), wire);
-    reveal_selection();
+  connect(search, &Palette::chosen, this,
+          [=, this](const NodeDescriptor* descriptor) { add_at(*descriptor, point, wire); });
+}
+
+void Canvas::add_at(const NodeDescriptor& descriptor, QPointF point, const std::optional<Wire>& wire) {
+  // The socket that takes a loose wire goes where that wire ended.
+  const double share_to_the_left = wire && wire->to.empty() ? 0 : wire && wire->from.empty() ? 1 : 0.5;
+  QPointF corner =
+      level_with_neighbours(point - QPointF(kCardSize.width() * share_to_the_left, kCardSize.height() / 2));
+  const bool splices = wire && !wire->from.empty() && !wire->to.empty();
+  if (!splices) corner += way_to_free_space(design_, design_.document(), {corner, kCardSize});
+  hold_view();
+  keep_in_view([&] { add_node(design_, descriptor, corner, wire); });
+}
+
+void Canvas::edit_name() {
+  design_.finish_typing();
+  const Card* card = scene_.card(design_.selected_node());
+  if (!card) return;
+  reveal_selection();
+  const QRect where(from_scene(card->rect.topLeft()) + QPoint(4, 3),
+                    QSize(std::max(kCardSize.width() * zoom_ - 8, 150.0), 26));
+  editor_ = open_name_editor(this, where, qstring(card->id), [this, id = card->id](const QString& name) {
+    try {
+      if (design_.document().node(id)) design_.rename(id, name.toStdString());
+    } catch (const Error& error) {
+      say(QString("Not renamed: ") + error.what());
+    }
   });
 }
 
@@ -88,12 +137,12 @@ void Canvas::edit_note() {
   const Card* card = scene_.card(design_.selected_node());
   const Sticky* sticky = notes_.size() == 1 ? scene_.sticky(*notes_.begin()) : nullptr;
   const QString old_text = card ? card->note : sticky ? sticky->text.trimmed() : QString();
-  const QPointF place = card ? card->rect.topLeft() : sticky ? sticky->rect.topLeft() : pointer();
+  const QPointF place = card ? card->rect.topLeft() : sticky ? sticky->rect.topLeft() : pointer_or_centre();
   const QSize size(kStickyWidth + 24, 104);
   const QRect where(from_scene(place) - QPoint(0, card ? size.height() + 8 : 0), size);
   const std::string id = card ? card->id : "";
   const std::string key = sticky ? sticky->key : unused_note_key(design_.document());
-  note_editor_ = open_note_editor(this, where, old_text, [=, this](const QString& text) {
+  editor_ = open_note_editor(this, where, old_text, [=, this](const QString& text) {
     if (text == old_text) return;
     if (id.empty()) hold_view();
     design_.edit("note", [&](Document& document) {
@@ -114,7 +163,7 @@ QStringList Canvas::data_paths(const QMimeData& dragged) {
   if (paths.empty()) return {};
   const QFileInfo first(paths.front());
   const QString suffix = first.suffix().toLower();
-  const bool opens = suffix == "yaml" || suffix == "yml" || (suffix == "json" && paths.size() == 1);
+  const bool opens = suffix == "yaml" || suffix == "yml" || (suffix == "json" && paths.size() == 1 && !holds_json_lines(first));
   return opens && !first.isDir() ? QStringList() : paths;
 }
 
@@ -122,23 +171,29 @@ void Canvas::add_sources(const QStringList& paths, std::optional<QPointF> corner
   dropped_paths_ += paths;  // an earlier drop that is still being looked into starts again with this one
   std::vector<std::string> names;
   for (const QString& path : dropped_paths_) names.push_back(path.toStdString());
-  const auto finish = [this, corner](const std::vector<ProposedSource>& sources, QString refusal) {
+  const auto finish = [this, corner](const Document& sources, QString refusal) {
     dropped_paths_.clear();
     update();
     try {
       if (corner && !scene_.cards().empty()) hold_view();
-      if (refusal.isEmpty()) ui::add_sources(design_, sources, corner.value_or(to_scene({40, 40})));
+      if (refusal.isEmpty())
+        keep_in_view([&] { insert_nodes(design_, sources, "add source", corner.value_or(to_scene({40, 40}))); });
     } catch (const Error& error) {
       refusal = error.what();
     }
     if (!refusal.isEmpty()) return show_error(this, "That could not be made a source.", refusal);
+    // The end of the new chain, so that its data shows and the next node follows it.
+    const Selection ends = ends_of(design_.document(), design_.catalogue());
+    Selection added = design_.selection();
+    std::erase_if(added, [&ends](const std::string& id) { return !ends.contains(id); });
+    const std::string output = named_output(design_.document());
+    design_.select(added.contains(output) ? Selection{output} : added);
     setFocus();
-    reveal_selection();
   };
-  dropping_.start([names, base = design_.document().directory(), finish](const std::stop_token& stop,
+  dropping_.start([names, design = design_.document(), finish](const std::stop_token& stop,
                                                                          const Background::Reply& reply) {
     try {
-      reply([finish, sources = propose_sources(names, base, stop)] { finish(sources, {}); });
+      reply([finish, sources = propose_sources(names, design, stop)] { finish(sources, {}); });
     } catch (const Error& error) {
       reply([finish, refusal = QString(error.what())] { finish({}, refusal); });
     } catch (const Cancelled&) {

@@ -3,7 +3,7 @@
 #include <cmath>
 
 #include "ui/canvas/canvas.h"
-#include "ui/document/commands.h"
+#include "ui/document/outputs.h"
 
 namespace headrace::ui {
 
@@ -21,7 +21,8 @@ void Canvas::mousePressEvent(QMouseEvent* event) {
   design_.finish_typing();
   pressed_at_ = event->position();
   dragged_ = false;
-  if (event->button() != Qt::LeftButton || space_held_) {
+  const bool cuts = event->button() == Qt::RightButton && event->modifiers() == Qt::ControlModifier;
+  if (!cuts && (event->button() != Qt::LeftButton || space_held_)) {
     pan_grip_ = event->position() - origin_;
     return;
   }
@@ -32,8 +33,9 @@ void Canvas::mousePressEvent(QMouseEvent* event) {
                                [this] { return selected_items(); },
                                [this](const Selection& items) { select_items(items); },
                                [this](const Wire& wire, QPointF point) { offer_nodes(wire, point); }};
-  gesture_ = begin_gesture(context, to_scene(pressed_at_),
-                           event->modifiers().testAnyFlags(Qt::ShiftModifier | Qt::ControlModifier));
+  const bool extends = event->modifiers().testAnyFlags(Qt::ShiftModifier | Qt::ControlModifier);
+  const QPointF point = to_scene(pressed_at_);
+  gesture_ = cuts ? begin_cutting(context, point) : begin_gesture(context, point, extends);
 }
 
 void Canvas::mouseDoubleClickEvent(QMouseEvent* event) {
@@ -49,7 +51,9 @@ void Canvas::mouseDoubleClickEvent(QMouseEvent* event) {
   const Card* noted = scene_.callout_at(point, &Card::note_callout);
   const Sticky* sticky = scene_.sticky_at(point);
   if (card) {
+    const bool on_its_name = card->heading().contains(point);
     select_items({card->id});
+    if (on_its_name) return edit_name();
     emit node_activated();
   } else if (noted || sticky) {
     select_items({noted ? noted->id : sticky->key});

@@ -47,6 +47,7 @@ QStringList describe_figures(const NodeReport& node) {
 CardText text_of(const Card& card) {
   CardText text{.summary = card.bypassed ? "bypassed" : card.summary,
                 .amount = card.unchecked && card.problem.isEmpty() ? "fix its input first" : card.count};
+  if (card.left_out) text.amount = "not run";
   if (card.estimated_bytes) text.memory = "≈ " + qstring(format_bytes(*card.estimated_bytes));
   if (!card.figures) return text;
 

@@ -42,10 +42,13 @@ class MoveItems : public Gesture {
   MoveItems(GestureContext context, QRectF held, QPointF grip)
       : context_(std::move(context)), items_(context_.selected()), start_(held), grip_(grip) {
     const std::string id = context_.design.selected_node();
-    const bool unwired = std::ranges::none_of(context_.scene.links(), [&id](const Link& link) {
-      return link.wire.from == id || link.wire.to == id;
-    });
-    if (unwired && items_.size() == 1) loose_type_ = context_.design.descriptor_of(id);
+    int inputs = 0, readers = 0;
+    for (const Link& link : context_.scene.links()) {
+      if (link.wire.to == id) inputs += link.socket.is_branch() ? 2 : 1;
+      if (link.wire.from == id) ++readers;
+    }
+    // Loose, or in a plain chain that can close behind it.
+    if (items_.size() == 1 && inputs <= 1 && readers <= inputs) spliced_type_ = context_.design.descriptor_of(id);
   }
 
   Overlay drag_to(QPointF point) override {
@@ -59,7 +62,7 @@ class MoveItems : public Gesture {
     }
     context_.scene.shift(items_, by - moved_);
     moved_ = by;
-    into_ = wire_to_splice(context_.scene, loose_type_, start_.center() + by);
+    into_ = wire_to_splice(context_.scene, spliced_type_, start_.center() + by, context_.design.selected_node());
     return {.lit_wire = into_};
   }
 
@@ -70,8 +73,37 @@ class MoveItems : public Gesture {
   Selection items_;
   QRectF start_;
   QPointF grip_, moved_;
-  const NodeDescriptor* loose_type_ = nullptr;
+  const NodeDescriptor* spliced_type_ = nullptr;
   std::optional<Wire> into_;
+};
+
+class CutWires : public Gesture {
+ public:
+  CutWires(GestureContext context, QPointF start) : context_(std::move(context)), stroke_(start) {}
+
+  Overlay drag_to(QPointF point) override {
+    const QLineF slash(stroke_.currentPosition(), point);
+    stroke_.lineTo(point);
+    for (const Link& link : context_.scene.links()) {
+      if (std::ranges::count(cut_, link.wire) == 0 && crosses(slash, link.path)) cut_.push_back(link.wire);
+    }
+    return {.cut_wires = cut_, .knife = stroke_};
+  }
+
+  void finish() override { cut_wires(context_.design, cut_); }
+
+ private:
+  static bool crosses(const QLineF& slash, const QPainterPath& path) {
+    const QPolygonF corners = path.toSubpathPolygons().value(0);
+    for (qsizetype end = 1; end < corners.size(); ++end) {
+      if (slash.intersects({corners[end - 1], corners[end]}) == QLineF::BoundedIntersection) return true;
+    }
+    return false;
+  }
+
+  GestureContext context_;
+  QPainterPath stroke_;
+  std::vector<Wire> cut_;
 };
 
 // Selects `items` as a click on them should, and moves the selection if they are then part of it.
@@ -201,8 +233,13 @@ std::unique_ptr<Gesture> begin_gesture(const GestureContext& context, QPointF po
   return std::make_unique<BoxSelect>(context, point);
 }
 
-std::optional<Wire> wire_to_splice(const Scene& scene, const NodeDescriptor* descriptor, QPointF point) {
-  const Link* link = descriptor && is_stage(*descriptor) ? scene.link_at(point, 18) : nullptr;
+std::unique_ptr<Gesture> begin_cutting(const GestureContext& context, QPointF point) {
+  return std::make_unique<CutWires>(context, point);
+}
+
+std::optional<Wire> wire_to_splice(const Scene& scene, const NodeDescriptor* descriptor, QPointF point,
+                                   const std::string& moved) {
+  const Link* link = descriptor && is_stage(*descriptor) ? scene.link_at(point, 18, moved) : nullptr;
   return link ? std::optional(link->wire) : std::nullopt;
 }
 

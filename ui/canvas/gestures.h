@@ -31,7 +31,10 @@ struct GestureContext {
 // Picks the gesture for what is under the pointer, and selects as a click there should.
 std::unique_ptr<Gesture> begin_gesture(const GestureContext& context, QPointF point, bool extend_selection);
 
-// The wire that a stage dropped at this point would go into.
-std::optional<Wire> wire_to_splice(const Scene& scene, const NodeDescriptor* descriptor, QPointF point);
+// A stroke that cuts every wire that it crosses.
+std::unique_ptr<Gesture> begin_cutting(const GestureContext& context, QPointF point);
+
+// The wire that a stage dropped at this point would go into; never one of the node `moved`.
+std::optional<Wire> wire_to_splice(const Scene& scene, const NodeDescriptor* descriptor, QPointF point, const std::string& moved = {});
 
 }  // namespace headrace::ui

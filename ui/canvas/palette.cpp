@@ -2,11 +2,13 @@
 
 #include <QBoxLayout>
 #include <QCoreApplication>
+#include <QLabel>
 #include <QLineEdit>
 #include <QListWidget>
 #include <QMouseEvent>
 
 #include "ui/canvas/popups.h"
+#include "ui/document/ready_made.h"
 #include "ui/style/text.h"
 #include "ui/style/theme.h"
 
@@ -16,20 +18,27 @@ namespace {
 // 0 when it does not match at all.
 int match_quality(const NodeDescriptor& descriptor, const QString& words) {
   const QString title = qstring(descriptor.title);
-  if (title.compare(words, Qt::CaseInsensitive) == 0 || qstring(descriptor.type) == words) return 4;
+  if (title.compare(words, Qt::CaseInsensitive) == 0 || qstring(name_for(descriptor)) == words) return 4;
   if (title.startsWith(words, Qt::CaseInsensitive)) return 3;
   if ((title + " " + qstring(descriptor.type)).contains(words, Qt::CaseInsensitive)) return 2;
-  return qstring(descriptor.help).contains(words, Qt::CaseInsensitive) ? 1 : 0;
+  const QString all = title + ' ' + qstring(descriptor.help);
+  const auto is_there = [&all](const QString& word) { return all.contains(word, Qt::CaseInsensitive); };
+  return std::ranges::all_of(words.split(' '), is_there) ? 1 : 0;
 }
 
 }  // namespace
 
-Palette::Palette(const Catalogue& catalogue, Filter filter, QWidget* parent)
+Palette::Palette(const Catalogue& catalogue, const Filter& filter, QWidget* parent)
     : QWidget(parent),
-      catalogue_(catalogue),
-      filter_(std::move(filter)),
       search_(new QLineEdit),
-      list_(new QListWidget) {
+      list_(new QListWidget),
+      no_match_(make_paragraph("No node is called that. To compute something, add a Map.", "muted")) {
+  for (const auto* descriptors : {&catalogue.descriptors(), &ready_made_maps()}) {
+    for (const NodeDescriptor& descriptor : *descriptors) {
+      if (!filter || filter(descriptor)) offered_.push_back(&descriptor);
+    }
+  }
+  std::ranges::stable_sort(offered_, {}, &NodeDescriptor::family);
   search_->setPlaceholderText("Search nodes");
   search_->setAccessibleName("Search nodes");
   list_->setAccessibleName("Nodes to add");
@@ -40,7 +49,8 @@ Palette::Palette(const Catalogue& catalogue, Filter filter, QWidget* parent)
   layout->setContentsMargins(8, 8, 6, 4);
   layout->setSpacing(2);
   layout->addWidget(search_);
-  layout->addWidget(list_);
+  layout->addWidget(no_match_);
+  layout->addWidget(list_, 1);
   setMinimumWidth(130);
 
   search_->installEventFilter(this);
@@ -50,10 +60,23 @@ Palette::Palette(const Catalogue& catalogue, Filter filter, QWidget* parent)
   fill();
 }
 
-Palette* Palette::pop_up(const Catalogue& catalogue, QWidget* parent, QPoint global_point, Filter filter) {
-  auto* palette = new Palette(catalogue, std::move(filter), parent);
+Palette* Palette::pop_up(const Catalogue& catalogue, QWidget* parent, QPoint global_point, const Filter& filter) {
+  auto* palette = new Palette(catalogue, filter, parent);
+  QLabel* help = make_paragraph({}, "help");
+  help->setFixedHeight(4 * QFontMetrics(text_font(11)).lineSpacing() + 10);
+  help->setAlignment(Qt::AlignTop);
+  help->setContentsMargins(2, 6, 2, 0);
+  palette->layout()->addWidget(help);
+  connect(palette->list_, &QListWidget::currentItemChanged, help, [palette, help](const QListWidgetItem* item) {
+    const NodeDescriptor* descriptor = palette->descriptor_of(item);
+    help->setText(descriptor ? qstring(descriptor->help) : QString());
+  });
+  palette->list_->setMouseTracking(true);
+  connect(palette->list_, &QListWidget::itemEntered, palette, [palette](QListWidgetItem* item) {
+    if (palette->descriptor_of(item)) palette->list_->setCurrentItem(item);
+  });
   connect(palette, &Palette::chosen, palette, &QWidget::close);
-  show_as_popup(*palette, {200, 340}, global_point);
+  show_as_popup(*palette, {280, 400}, global_point);
   palette->focus_search();
   return palette;
 }
@@ -68,9 +91,10 @@ void Palette::fill() {
   list_->clear();
   std::optional<NodeFamily> family;
   int best = 0;
-  for (const NodeDescriptor& descriptor : catalogue_.descriptors()) {
+  for (int index = 0; index < std::ssize(offered_); ++index) {
+    const NodeDescriptor& descriptor = *offered_[index];
     const int quality = match_quality(descriptor, words);
-    if (quality == 0 || (filter_ && !filter_(descriptor))) continue;
+    if (quality == 0) continue;
     if (std::exchange(family, descriptor.family) != descriptor.family) {
       auto* heading = new QListWidgetItem(qstring(name_of(descriptor.family)).toUpper(), list_);
       heading->setFlags(Qt::NoItemFlags);
@@ -80,16 +104,17 @@ void Palette::fill() {
     }
     auto* item =
         new QListWidgetItem(swatch(family_colour(descriptor.family)), qstring(descriptor.title), list_);
-    item->setData(Qt::UserRole, qstring(descriptor.type));
+    item->setData(Qt::UserRole, index);
     item->setToolTip(plain_tooltip(qstring(descriptor.help)));
     item->setSizeHint({0, list_->fontMetrics().height() + 7});
     if (!words.isEmpty() && quality > best) list_->setCurrentItem(item);
     best = std::max(best, quality);
   }
+  no_match_->setVisible(best == 0);
 }
 
 const NodeDescriptor* Palette::descriptor_of(const QListWidgetItem* item) const {
-  return item ? catalogue_.find(item->data(Qt::UserRole).toString().toStdString()) : nullptr;
+  return item && item->data(Qt::UserRole).isValid() ? offered_[item->data(Qt::UserRole).toInt()] : nullptr;
 }
 
 void Palette::choose(const QListWidgetItem* item) {

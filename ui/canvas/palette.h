@@ -5,6 +5,7 @@
 
 #include "pipeline/descriptor.h"
 
+class QLabel;
 class QLineEdit;
 class QListWidget;
 class QListWidgetItem;
@@ -19,10 +20,10 @@ class Palette : public QWidget {
  public:
   using Filter = std::function<bool(const NodeDescriptor&)>;
 
-  explicit Palette(const Catalogue& catalogue, Filter filter = {}, QWidget* parent = nullptr);
+  explicit Palette(const Catalogue& catalogue, const Filter& filter = {}, QWidget* parent = nullptr);
 
   // A palette that closes, and deletes itself, at the first choice.
-  static Palette* pop_up(const Catalogue& catalogue, QWidget* parent, QPoint global_point, Filter filter);
+  static Palette* pop_up(const Catalogue& catalogue, QWidget* parent, QPoint global_point, const Filter& filter);
 
   void focus_search();
 
@@ -41,10 +42,10 @@ class Palette : public QWidget {
   bool filter_mouse(const QMouseEvent& event);
   const NodeDescriptor* descriptor_of(const QListWidgetItem* item) const;
 
-  const Catalogue& catalogue_;
-  Filter filter_;
+  std::vector<const NodeDescriptor*> offered_;  // by family
   QLineEdit* search_;
   QListWidget* list_;
+  QLabel* no_match_;
   const NodeDescriptor* held_ = nullptr;
 };
 

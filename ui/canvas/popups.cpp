@@ -34,36 +34,42 @@ class ListSearch : public QLineEdit {
   QListWidget* list_;
 };
 
-class NoteEditor : public QPlainTextEdit {
+QString text_in(const QLineEdit& editor) { return editor.text(); }
+QString text_in(const QPlainTextEdit& editor) { return editor.toPlainText(); }
+
+// An editor that lies on the canvas until it is left.
+template <typename Editor>
+class InPlace : public Editor {
  public:
-  NoteEditor(QWidget* parent, const QString& text, std::function<void(const QString&)> finished)
-      : QPlainTextEdit(text, parent), finished_(std::move(finished)) {
-    setAttribute(Qt::WA_DeleteOnClose);
-    setAccessibleName("Note");
-    setPlaceholderText("Write a note. Enter ends it, and Shift+Enter starts a line.");
-    setFont(text_font(12));
-    moveCursor(QTextCursor::End);
+  InPlace(QWidget* parent, const QRect& rect, const QString& text, std::function<void(const QString&)> finished)
+      : Editor(text, parent), finished_(std::move(finished)) {
+    this->setAttribute(Qt::WA_DeleteOnClose);
+    this->setGeometry(rect);
+    this->move(std::max(4, std::min(rect.x(), parent->width() - rect.width() - 4)),
+               std::max(4, std::min(rect.y(), parent->height() - rect.height() - 4)));
+    this->show();
+    this->setFocus();
   }
 
  protected:
   void keyPressEvent(QKeyEvent* event) override {
     if (event->key() == Qt::Key_Escape) finished_ = nullptr;
     if (event->key() == Qt::Key_Escape || (is_enter(*event) && !(event->modifiers() & Qt::ShiftModifier))) {
-      parentWidget()->setFocus();
-      close();
+      this->close();
     } else {
-      QPlainTextEdit::keyPressEvent(event);
+      Editor::keyPressEvent(event);
     }
   }
 
   void focusOutEvent(QFocusEvent* event) override {
-    QPlainTextEdit::focusOutEvent(event);
-    if (event->reason() != Qt::PopupFocusReason && event->reason() != Qt::ActiveWindowFocusReason) close();
+    Editor::focusOutEvent(event);
+    if (event->reason() != Qt::PopupFocusReason && event->reason() != Qt::ActiveWindowFocusReason) this->close();
   }
 
   void closeEvent(QCloseEvent* /*event*/) override {
-    if (hasFocus()) parentWidget()->setFocus();
-    if (const auto finished = std::exchange(finished_, nullptr)) finished(toPlainText().trimmed());
+    const auto finished = std::exchange(finished_, nullptr);
+    if (this->hasFocus()) this->parentWidget()->setFocus();
+    if (finished) finished(text_in(*this).trimmed());
   }
 
  private:
@@ -125,12 +131,20 @@ void offer_choices(QWidget* parent, QPoint global_point, const QString& prompt, 
 
 QWidget* open_note_editor(QWidget* parent, const QRect& rect, const QString& text,
                           std::function<void(const QString& text)> finished) {
-  auto* editor = new NoteEditor(parent, text, std::move(finished));
-  editor->setGeometry(rect);
-  editor->move(std::max(4, std::min(rect.x(), parent->width() - rect.width() - 4)),
-               std::max(4, std::min(rect.y(), parent->height() - rect.height() - 4)));
-  editor->show();
-  editor->setFocus();
+  auto* editor = new InPlace<QPlainTextEdit>(parent, rect, text, std::move(finished));
+  editor->setAccessibleName("Note");
+  editor->setPlaceholderText("Write a note. Enter ends it, and Shift+Enter starts a line.");
+  editor->setFont(text_font(12));
+  editor->moveCursor(QTextCursor::End);
+  return editor;
+}
+
+QWidget* open_name_editor(QWidget* parent, const QRect& rect, const QString& text,
+                          std::function<void(const QString& text)> finished) {
+  auto* editor = new InPlace<QLineEdit>(parent, rect, text, std::move(finished));
+  editor->setAccessibleName("New name");
+  editor->setFont(text_font(13, true));
+  editor->selectAll();
   return editor;
 }
 

@@ -21,5 +21,8 @@ void offer_choices(QWidget* parent, QPoint global_point, const QString& prompt, 
 // Enter, or a click elsewhere, hands the text to `finished`; Esc does not. Closing the widget is like Enter.
 QWidget* open_note_editor(QWidget* parent, const QRect& rect, const QString& text,
                           std::function<void(const QString& text)> finished);
+// The same, for one line.
+QWidget* open_name_editor(QWidget* parent, const QRect& rect, const QString& text,
+                          std::function<void(const QString& text)> finished);
 
 }  // namespace headrace::ui

@@ -8,6 +8,7 @@
 #include "ui/document/checker.h"
 #include "ui/document/commands.h"
 #include "ui/document/notes.h"
+#include "ui/document/outputs.h"
 #include "ui/style/text.h"
 #include "ui/style/theme.h"
 
@@ -146,14 +147,13 @@ void Scene::show_design(const Design& design) {
   }
   stickies_.clear();
   for (const FreeNote& note : free_notes(document)) stickies_.push_back(make_sticky(note));
-  mark_outputs(named_output(document), wires);
+  mark_outputs(design, wires);
   add_zones(wires);
 }
 
-void Scene::mark_outputs(const std::string& output, const std::vector<Wire>& wires) {
-  Selection ends;  // of chains, so not a source that is still waiting for its first wire
-  for (const Wire& wire : wires) ends.insert(wire.to);
-  for (const Wire& wire : wires) ends.erase(wire.from);
+void Scene::mark_outputs(const Design& design, const std::vector<Wire>& wires) {
+  const std::string output = named_output(design.document());
+  const Selection ends = ends_of(design.document(), design.catalogue());
   const bool named = index_.contains(output);
   const Selection run = upstream_of(output, wires);
   for (Card& card : cards_) {
@@ -332,12 +332,13 @@ SocketHit Scene::socket_at(QPointF point, double reach) const {
   return nearest;
 }
 
-const Link* Scene::link_at(QPointF point, double reach) const {
+const Link* Scene::link_at(QPointF point, double reach, const std::string& except_of) const {
   const QRectF around(point - QPointF(reach, reach), QSizeF(2 * reach, 2 * reach));
   QPainterPathStroker stroker;
   stroker.setWidth(2 * reach);
   for (const Link& link : links_) {
     if (!link.path.controlPointRect().adjusted(-1, -1, 1, 1).intersects(around)) continue;
+    if (link.wire.from == except_of || link.wire.to == except_of) continue;
     if (stroker.createStroke(link.path).contains(point)) return &link;
   }
   return nullptr;

@@ -60,6 +60,7 @@ struct Card {
   QPointF at(const Socket& socket) const { return rect.topLeft() + socket.offset; }
   QPointF output() const { return {rect.right(), rect.center().y()}; }
   QRectF area_of(const Callout& callout) const { return callout.rect.translated(rect.topLeft()); }
+  QRectF heading() const { return {rect.topLeft(), QSizeF(rect.width(), 27)}; }
   QRectF output_tag() const { return {rect.left() + 14, rect.top() - 8, is_output ? 58.0 : 78.0, 14}; }
 };
 
@@ -129,11 +130,11 @@ class Scene {
   const Sticky* sticky_at(QPointF point) const;
   const Zone* zone_title_at(QPointF point) const;
   SocketHit socket_at(QPointF point, double reach) const;
-  const Link* link_at(QPointF point, double reach) const;
+  const Link* link_at(QPointF point, double reach, const std::string& except_of = {}) const;
 
  private:
   void route(Link& link) const;
-  void mark_outputs(const std::string& output, const std::vector<Wire>& wires);
+  void mark_outputs(const Design& design, const std::vector<Wire>& wires);
   void add_zones(const std::vector<Wire>& wires);
   void outline_zones();
 

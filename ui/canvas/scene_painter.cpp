@@ -67,7 +67,7 @@ class CardPainter {
                       .join('\n');
     for (const bool flag : {selected_, keeps_up(), card_.bypassed, card_.is_output, card_.offers_output,
                             card_.left_out, card_.bottleneck, card_.problem.isEmpty(), card_.only_warning,
-                            card_.note.isEmpty(), card_.note_callout.lines.empty()}) {
+                            words_.summary_warns, card_.note.isEmpty(), card_.note_callout.lines.empty()}) {
       key += flag ? '1' : '0';
     }
     for (const Socket& socket : card_.sockets) key += qstring(socket.port) + (socket.wire ? '+' : '-');
@@ -260,6 +260,7 @@ void paint_zone(QPainter& painter, const Zone& zone, const QColor& colour, bool 
 void paint_overlay(QPainter& painter, const Overlay& overlay, double zoom) {
   const Theme& colours = theme();
   paint_wire(painter, overlay.loose_wire, overlay.refusal.isEmpty() ? colours.accent : colours.error, false);
+  painter.strokePath(overlay.knife, QPen(colours.error, 1.5 / zoom, Qt::DashLine));
   if (overlay.lit_socket)
     box(painter, {*overlay.lit_socket - QPointF(7, 7), QSizeF(14, 14)}, colours.accent, Qt::NoPen, 7);
   if (!overlay.refusal.isEmpty()) {
@@ -301,15 +302,19 @@ void paint_scene(QPainter& painter, const Scene& scene, const Selection& selecti
   for (const Link* link : links) {
     QColor colour = mix(colours.wire, scene.cards()[link->from].colour, 0.35);
     if (scene.cards()[link->to].left_out) colour = mix(colour, colours.canvas, 0.5);
-    paint_wire(painter, link->path, link->wire == overlay.lit_wire ? colours.text : colour,
-               link->socket.is_branch());
+    if (std::ranges::count(overlay.cut_wires, link->wire) > 0) colour = colours.error;
+    if (link->wire == overlay.lit_wire) {
+      painter.strokePath(link->path, QPen(colours.accent, 4));
+    } else {
+      paint_wire(painter, link->path, colour, link->socket.is_branch());
+    }
   }
   for (const Link* link : links) {
     if (detailed) paint_signature(painter, *link, scene.cards()[link->from].fields);
   }
   for (const Sticky& sticky : scene.stickies()) {
     if (!in_view(sticky.rect)) continue;
-    if (selection.contains(sticky.key))
+    if (selection.contains(sticky.key) || overlay.selection_box.intersects(sticky.rect))
       box(painter, sticky.rect.adjusted(-4, -4, 4, 4), Qt::NoBrush, QPen(colours.accent, 2), 10);
     paint_callout(painter, sticky.rect, sticky.lines, colours.muted, 0.12);
   }
@@ -319,7 +324,8 @@ void paint_scene(QPainter& painter, const Scene& scene, const Selection& selecti
     paint_callout_of(painter, card, card.problem_callout, problem_colour(card), 0.18);
   }
   for (const Card& card : scene.cards()) {
-    if (in_view(card.rect)) CardPainter(card, selection.contains(card.id), zoom).paint(painter);
+    const bool selected = selection.contains(card.id) || overlay.selection_box.intersects(card.rect);
+    if (in_view(card.rect)) CardPainter(card, selected, zoom).paint(painter);
   }
   paint_overlay(painter, overlay, zoom);
 }

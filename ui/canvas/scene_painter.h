@@ -10,6 +10,8 @@ namespace headrace::ui {
 struct Overlay {
   std::optional<Wire> hidden_wire;
   std::optional<Wire> lit_wire;
+  std::vector<Wire> cut_wires;
+  QPainterPath knife;
   std::optional<QPointF> lit_socket;
   QPainterPath loose_wire;
   QString refusal;  // why the loose wire cannot go where it is

@@ -1,11 +1,35 @@
 #include "ui/document/clipboard.h"
 
+#include <QRegularExpression>
+#include <algorithm>
+
 #include "ui/document/commands.h"
 #include "ui/document/notes.h"
+#include "ui/document/outputs.h"
 #include "ui/document/spacing.h"
+#include "ui/style/text.h"
 
 namespace headrace::ui {
 namespace {
+
+// A function uses a variable by its bare name, so any mention counts. One variable may use an earlier one.
+void drop_unused_variables(Document& part) {
+  Value* variables = part.root().find("variables");
+  const Value* nodes = part.root().find("nodes");
+  if (!variables || !nodes) return;
+  // Without the backslashes of \n, which would run into the next word.
+  const auto words_in = [](const Value& value) { return qstring(to_flow_yaml(value)).replace("\\n", " "); };
+  QString uses = words_in(*nodes);
+  const std::vector<std::string> names = variables->keys();
+  for (auto name = names.rbegin(); name != names.rend(); ++name) {
+    if (uses.contains(QRegularExpression("(?<!\\w)" + QRegularExpression::escape(qstring(*name)) + "(?!\\w)"))) {
+      uses += ' ' + words_in(*variables->find(*name));
+    } else {
+      variables->erase(*name);
+    }
+  }
+  if (variables->entries.empty()) part.root().erase("variables");
+}
 
 // The selected nodes and notes, with their places.
 Document part_of(const Design& design, const Selection& notes, bool keep_inputs) {
@@ -27,6 +51,7 @@ Document part_of(const Design& design, const Selection& notes, bool keep_inputs)
     if (!notes.contains(note.key)) write_note(part, {.key = note.key});
   }
   part.root().erase("output");
+  drop_unused_variables(part);
   return part;
 }
 
@@ -58,10 +83,15 @@ void add_variables(Document& document, const Document& source) {
   for (const Value::Entry& entry : theirs->entries) {
     if (!variables.find(entry.key)) variables.set(entry.key, entry.value);
   }
-  document.root().set("variables", std::move(variables));
+  Value& root = document.root();
+  if (!ours) root.entries.insert(std::ranges::find(root.entries, "nodes", &Value::Entry::key), {.key = "variables"});
+  root.set("variables", std::move(variables));
 }
 
-void insert(Design& design, Document source, const QString& label) {
+}  // namespace
+
+void insert_nodes(Design& design, Document source, const QString& label, std::optional<QPointF> corner) {
+  design.finish_typing();
   const std::vector<FreeNote> notes = free_notes(source);
   if (source.node_ids().empty() && notes.empty())
     fail("the text holds no nodes. Copy some nodes, or a whole pipeline file.");
@@ -72,7 +102,9 @@ void insert(Design& design, Document source, const QString& label) {
   const std::vector<std::string> ids = source.node_ids();
   QRectF area;
   for (const std::string& id : ids) area |= QRectF(pasted.position_of(id), kCardSize);
-  const QPointF way = ids.empty() ? QPointF(30, 30) : way_to_free_space(design, design.document(), area);
+  const QPointF start = ids.empty() ? notes.front().place : area.topLeft();
+  QPointF way = corner ? *corner - start : ids.empty() ? QPointF(30, 30) : QPointF();
+  way += way_to_free_space(design, design.document(), area.translated(way));
 
   design.edit_layout(label, [&](Document& document) {
     for (const std::string& id : ids) {
@@ -83,24 +115,31 @@ void insert(Design& design, Document source, const QString& label) {
     for (const FreeNote& note : notes)
       write_note(document, {unused_note_key(document), note.place + way, note.text});
     add_variables(document, source);
+    if (design.document().node_ids().empty() && source.node(named_output(source)))
+      name_output(document, named_output(source));
+    keep_output(design, document);
   });
   design.select({ids.begin(), ids.end()});
 }
-
-}  // namespace
 
 std::string copy_selection(const Design& design, const Selection& notes) {
   return part_of(design, notes, false).to_text();
 }
 
-void paste(Design& design, const std::string& text) {
-  design.finish_typing();
-  insert(design, Document::parse(text), "paste");
+void paste(Design& design, const std::string& text, std::optional<QPointF> corner) {
+  Document source = Document::parse(text);
+  const auto is_node = [](const Value::Entry& entry) { return entry.key != "nodes" && entry.value.find("type"); };
+  if (std::ranges::all_of(source.root().entries, is_node)) {
+    const Value nodes = source.root();
+    source = {};
+    source.root().set("nodes", nodes);
+  }
+  insert_nodes(design, std::move(source), "paste", corner);
 }
 
 void duplicate_selection(Design& design, const Selection& notes) {
   design.finish_typing();
-  insert(design, part_of(design, notes, true), "duplicate");
+  insert_nodes(design, part_of(design, notes, true), "duplicate");
 }
 
 }  // namespace headrace::ui

@@ -5,6 +5,8 @@
 #include "core/text.h"
 #include "ui/document/branches.h"
 #include "ui/document/notes.h"
+#include "ui/document/outputs.h"
+#include "ui/document/ready_made.h"
 #include "ui/document/spacing.h"
 
 namespace headrace::ui {
@@ -27,15 +29,20 @@ void change_source(Document& document, const Wire& wire, const std::string& from
 
 // The output moves on with the end of its chain.
 void pass_output(Document& document, const std::string& from, const std::string& to) {
-  if (named_output(document) == from) document.root().set("output", Value::scalar(to));
+  if (named_output(document) == from) name_output(document, to);
 }
 
 void splice(const Design& design, Document& document, const std::string& id, QPointF place,
             const Wire& wire) {
   const NodeDescriptor& descriptor = *design.catalogue().find(document.type_of(id));
   change_source(document, wire, id);
-  plug(document, design.catalogue(), {wire.from, id, main_port(descriptor)->name});
-  seat_in_wire(design, document, id, place, wire);
+  const std::vector<Wire> wires = wires_of(document, design.catalogue());
+  if (const auto input = std::ranges::find(wires, id, &Wire::to); input != wires.end()) {
+    change_source(document, *input, wire.from);
+  } else {
+    plug(document, design.catalogue(), {wire.from, id, main_port(descriptor)->name});
+  }
+  if (!stay_arranged(design, document)) seat_in_wire(design, document, id, place, wire);
 }
 
 // Has the readers of these nodes, and `output`, take what the nodes read, where that is a single node.
@@ -76,6 +83,26 @@ void shift(const Design& design, Document& document, const Selection& notes, QPo
   }
 }
 
+// `may_move` lets it leave `place`, to keep an arranged design so.
+void add(Design& design, const NodeDescriptor& descriptor, QPointF place, const std::optional<Wire>& wire,
+         bool may_move) {
+  design.finish_typing();
+  const std::string id = design.document().unused_id(name_for(descriptor));
+  design.edit_layout("add node", [&](Document& document) {
+    rename_node(document, design.catalogue(), add_starter_node(document, descriptor), id);
+    if (wire && !wire->from.empty() && !wire->to.empty()) return splice(design, document, id, place, *wire);
+    put(document, id, place);
+    if (wire) {
+      plug(document, design.catalogue(),
+           wire->from.empty() ? Wire{id, wire->to, wire->port}
+                              : Wire{wire->from, id, main_port(descriptor)->name});
+      if (may_move) stay_arranged(design, document);
+    }
+    keep_output(design, document);
+  });
+  design.select({id});
+}
+
 }  // namespace
 
 const ParameterSpec* main_port(const NodeDescriptor& descriptor) {
@@ -92,25 +119,9 @@ bool is_bypassed(const Document& document, const std::string& id) {
   return bypass && lower_ascii(bypass->text) == "true";
 }
 
-std::string named_output(const Document& document) {
-  const Value* output = document.root().find("output");
-  return output ? output->text : std::string();
-}
-
 void add_node(Design& design, const NodeDescriptor& descriptor, QPointF place,
               const std::optional<Wire>& wire) {
-  std::string id;
-  design.finish_typing();
-  design.edit_layout("add node", [&](Document& document) {
-    id = add_starter_node(document, descriptor);
-    if (wire && !wire->from.empty() && !wire->to.empty()) return splice(design, document, id, place, *wire);
-    put(document, id, place);
-    if (!wire) return;
-    if (wire->from.empty()) return plug(document, design.catalogue(), {id, wire->to, wire->port});
-    plug(document, design.catalogue(), {wire->from, id, main_port(descriptor)->name});
-    pass_output(document, wire->from, id);
-  });
-  design.select({id});
+  add(design, descriptor, place, wire, false);
 }
 
 void append_node(Design& design, const NodeDescriptor& descriptor, QPointF fallback) {
@@ -130,34 +141,7 @@ void append_node(Design& design, const NodeDescriptor& descriptor, QPointF fallb
       return add_node(design, descriptor, design.position_of(existing.from) + QPointF(kColumnPitch, 0),
                       existing);
   }
-  add_node(design, descriptor, place + way_to_free_space(design, design.document(), {place, kCardSize}),
-           wire);
-}
-
-void add_sources(Design& design, const std::vector<ProposedSource>& sources, QPointF place) {
-  require_drawable(design.document().node_ids().size() + sources.size());
-  Selection added;
-  design.finish_typing();
-  design.edit_layout("add source", [&](Document& document) {
-    for (const ProposedSource& source : sources) {
-      place += way_to_free_space(design, document, {place, kCardSize});
-      const std::string id = document.unused_id(source.id);
-      document.add_node(id, source.node.find("type")->text);
-      *document.root().find("nodes")->find(id) = source.node;
-      put(document, id, place);
-      added.insert(id);
-    }
-  });
-  design.select(added);
-}
-
-void add_folder_source(Design& design, const std::string& folder, QPointF near) {
-  for (NodeDescriptor descriptor : design.catalogue().descriptors()) {
-    const auto path = std::ranges::find(descriptor.parameters, ParameterType::Folder, &ParameterSpec::type);
-    if (main_port(descriptor) || path == descriptor.parameters.end()) continue;
-    path->starter = to_flow_yaml(Value::scalar(folder));
-    return append_node(design, descriptor, near);
-  }
+  add(design, descriptor, place + way_to_free_space(design, design.document(), {place, kCardSize}), wire, true);
 }
 
 void rewire(Design& design, const std::optional<Wire>& old_wire, const std::optional<Wire>& new_wire) {
@@ -171,7 +155,15 @@ void rewire(Design& design, const std::optional<Wire>& old_wire, const std::opti
         }
         if (old_wire) disconnect(document, *old_wire);
         if (new_wire) plug(document, design.catalogue(), *new_wire);
+        if (!old_wire) keep_output(design, document);
       });
+}
+
+void cut_wires(Design& design, std::vector<Wire> wires) {
+  std::ranges::sort(wires, std::greater(), &Wire::index);  // so that the others' indices hold
+  design.edit("cut wires", [&](Document& document) {
+    for (const Wire& wire : wires) disconnect(document, wire);
+  });
 }
 
 void move_selection(Design& design, const Selection& notes, QPointF by, const std::optional<Wire>& into) {
@@ -179,7 +171,9 @@ void move_selection(Design& design, const Selection& notes, QPointF by, const st
   design.edit(into ? "splice" : "move", [&](Document& document) {
     shift(design, document, notes, by);
     const std::string id = design.selected_node();
-    if (into) splice(design, document, id, design.position_of(id) + by, *into);
+    if (!into) return;
+    route_past(document, wires_of(document, design.catalogue()), {id});
+    splice(design, document, id, design.position_of(id) + by, *into);
   });
 }
 
@@ -257,17 +251,6 @@ bool toggle_bypass(Design& design) {
       document.set_parameter(id, "bypass", all ? Value() : Value::scalar("true"));
   });
   return !stages.empty();
-}
-
-void toggle_output(Design& design, const std::string& id) {
-  design.edit("choose output", [&](Document& document) {
-    Value& root = document.root();
-    if (named_output(document) == id) return root.erase("output");
-    if (root.find("output")) return pass_output(document, named_output(document), id);
-    // Before the layout, which people do not read.
-    root.entries.insert(std::ranges::find(root.entries, "layout", &Value::Entry::key),
-                        Value::Entry{.key = "output", .value = Value::scalar(id)});
-  });
 }
 
 void arrange_all(Design& design) {

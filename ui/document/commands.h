@@ -1,6 +1,5 @@
 #pragma once
 
-#include "nodes/source_choice.h"
 #include "ui/document/design.h"
 
 // What the canvas and the menus do to a design. Each command is one undo step. `notes` are the keys of the
@@ -12,23 +11,17 @@ const ParameterSpec* main_port(const NodeDescriptor& descriptor);
 // Whether it has both an input and an output, and so fits into a wire.
 bool is_stage(const NodeDescriptor& descriptor);
 bool is_bypassed(const Document& document, const std::string& id);
-// Empty unless the file names one.
-std::string named_output(const Document& document);
 
 // A wire with one end left empty stands for a wire to or from the new node; one with both is spliced.
 void add_node(Design& design, const NodeDescriptor& descriptor, QPointF place,
               const std::optional<Wire>& wire = {});
 // After the selected node, and wired to it where it can be; else at the first free place from `fallback`.
 void append_node(Design& design, const NodeDescriptor& descriptor, QPointF fallback);
-// One under another, from the first free place.
-void add_sources(Design& design, const std::vector<ProposedSource>& sources, QPointF place);
-
-// The catalogue's first source that reads a folder, set to this one.
-void add_folder_source(Design& design, const std::string& folder, QPointF near);
 
 // Either may be absent: a new wire, or one pulled off.
 void rewire(Design& design, const std::optional<Wire>& old_wire, const std::optional<Wire>& new_wire);
-// `into` splices the one selected node into that wire.
+void cut_wires(Design& design, std::vector<Wire> wires);
+// `into` splices the one selected node into that wire, and heals the chain that it leaves.
 void move_selection(Design& design, const Selection& notes, QPointF by, const std::optional<Wire>& into = {});
 // The same, but nudges in a row share a step.
 void nudge_selection(Design& design, const Selection& notes, QPointF by);
@@ -40,7 +33,6 @@ void detach_selection(Design& design);
 bool swap_stages(Design& design, const std::string& earlier, const std::string& later);
 // False if no stage is selected.
 bool toggle_bypass(Design& design);
-void toggle_output(Design& design, const std::string& id);
 void arrange_all(Design& design);
 
 // Removes nodes, with their wires and places.

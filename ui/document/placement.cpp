@@ -27,7 +27,7 @@ struct Block {
 class Arranger {
  public:
   Arranger(const std::vector<std::string>& ids, const std::vector<Wire>& wires)
-      : nodes_(ids.size()), per_line_(std::max<int>(4, std::lround(std::sqrt(ids.size())))) {
+      : nodes_(ids.size()) {
     std::map<std::string, int> index;
     for (const std::string& id : ids) index.emplace(id, index.size());
     for (const Wire& wire : wires) {
@@ -148,11 +148,13 @@ class Arranger {
 
   Block block_round(int node) {
     const std::vector<std::vector<int>> columns = columns_of(claim_connected(node));
+    // Three cards can be read on a small screen; more make a long chain about as wide as a window.
+    const size_t per_line = columns.size() <= 6 ? 3 : std::max<size_t>(4, std::lround(std::sqrt(nodes_.size())));
     Block block;
-    for (size_t first = 0; first < columns.size(); first += per_line_) {
+    for (size_t first = 0; first < columns.size(); first += per_line) {
       if (first > 0) block.height += kRoomForReturningWire;
       const Block line =
-          line_of(std::span(columns).subspan(first, std::min(per_line_, columns.size() - first)));
+          line_of(std::span(columns).subspan(first, std::min(per_line, columns.size() - first)));
       block.add(line, 0, block.height);
       block.height += line.height;
     }
@@ -160,7 +162,6 @@ class Arranger {
   }
 
   std::vector<Node> nodes_;
-  size_t per_line_;
 };
 
 }  // namespace

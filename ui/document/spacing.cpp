@@ -64,6 +64,18 @@ void seat_in_wire(const Design& design, Document& document, const std::string& i
   put(document, id, place + way_to_free_space(design, document, {place, kCardSize}, id));
 }
 
+bool stay_arranged(const Design& design, Document& document) {
+  const Placement before = arrange(design.document().node_ids(), wires_of(design.document(), design.catalogue()));
+  if (before.empty()) return false;
+  const QPointF offset = design.position_of(before.begin()->first) - before.begin()->second;
+  for (const auto& [id, place] : before) {
+    if ((design.position_of(id) - place - offset).manhattanLength() > 2) return false;
+  }
+  Placement after = arrange(document.node_ids(), wires_of(document, design.catalogue()));
+  for (const std::string& id : document.node_ids()) put(document, id, after[id] + offset);
+  return true;
+}
+
 void seat_new_stages(const Design& design, Document& document) {
   std::vector<std::string> unseated = document.node_ids();
   const auto seated = [&](const std::string& id) { return place_of(design, document, id).has_value(); };
@@ -72,7 +84,7 @@ void seat_new_stages(const Design& design, Document& document) {
                            [&](const std::string& id) { return document.position(id).has_value(); }))
     return;
   std::erase_if(unseated, seated);
-  if (unseated.empty()) return;
+  if (unseated.empty() || stay_arranged(design, document)) return;
   const std::vector<Wire> wires = wires_of(document, design.catalogue());
   const auto seat = [&](const std::string& id) {
     const auto input = std::ranges::find(wires, id, &Wire::to);

@@ -17,6 +17,10 @@ QPointF way_to_free_space(const Design& design, const Document& document, const 
 void seat_in_wire(const Design& design, Document& document, const std::string& id, QPointF place,
                   const Wire& wire);
 
+// If the design stood as arrange() would have it, has the edited document do so too, and returns true. So a
+// chain that is only ever added to wraps like text.
+bool stay_arranged(const Design& design, Document& document);
+
 // Gives places to the stages that an edit has added without any, as an applied fix does.
 void seat_new_stages(const Design& design, Document& document);
 

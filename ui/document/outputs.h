@@ -1,0 +1,22 @@
+#pragma once
+
+#include "ui/document/design.h"
+
+// Which chain runs, where a design has several.
+namespace headrace::ui {
+
+// Empty unless the file names one.
+std::string named_output(const Document& document);
+void name_output(Document& document, const std::string& id);
+
+// The nodes that nothing reads, but for stages that still wait for their first wire.
+Selection ends_of(const Document& document, const Catalogue& catalogue);
+
+// For an edit of the design that adds nodes or wires, so that what ran before still runs: a lone consumer is
+// named as the output once there is a second end, and an output at the end of a chain moves on with that end.
+void keep_output(const Design& design, Document& document);
+
+// One undo step. On the output itself, it takes the name out of the file.
+void toggle_output(Design& design, const std::string& id);
+
+}  // namespace headrace::ui
