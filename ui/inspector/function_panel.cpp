@@ -73,7 +73,7 @@ FunctionPanel::FunctionPanel(Design& design, const Checker& checker, std::string
   });
   connect(&design, &Design::changed, this, &FunctionPanel::show_text);
   connect(&design, &Design::meaning_changed, this, [this] {
-    background_.abandon();
+    errand_.abandon();
     up_to_date_ = false;
     probe_.failure.reset();
     editor_->annotate({});
@@ -269,7 +269,7 @@ void FunctionPanel::show_problem() {
 // Only when something in sight needs it, since it checks the pipeline once more.
 void FunctionPanel::probe() {
   pause_->stop();
-  background_.abandon();
+  errand_.abandon();
   up_to_date_ = false;
   const bool eager = eager_->isChecked();
   if (!eager) {
@@ -281,7 +281,7 @@ void FunctionPanel::probe() {
   if (eager) show_note(*origin_, "Running…", "help");
   Viewpoint view(design_, id_);
   view.first = element_->value() - 1;
-  background_.start(
+  errand_.start(
       [this, eager, view = std::move(view)](const std::stop_token& stop, const Background::Reply& reply) {
         reply([this, probe = std::make_shared<Probe>(probe_function(view, eager, stop))] {
           probe_ = std::move(*probe);

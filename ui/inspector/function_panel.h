@@ -2,8 +2,8 @@
 
 #include <QWidget>
 
-#include "ui/document/background.h"
 #include "ui/inspector/function_probe.h"
+#include "ui/preview/errand.h"
 
 class QLabel;
 class QSpinBox;
@@ -75,7 +75,7 @@ class FunctionPanel : public QWidget {
   QLabel* graph_note_ = nullptr;
   QLabel* signatures_;
   QTimer* pause_;
-  Background background_;
+  Errand errand_;
 };
 
 // Opens the node's function in a window of its own. It closes when the node goes.

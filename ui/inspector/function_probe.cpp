@@ -14,7 +14,7 @@ Element input_element(Viewpoint view, const NodeSetup& node, const std::stop_tok
   view.node = node.inputs.front()->id;
   Sampling sampling = take_elements(view, {}, stop);
   if (!sampling.elements.empty()) return std::move(sampling.elements.front());
-  if (!sampling.problem.isEmpty()) throw Error(sampling.problem.toStdString());
+  if (!sampling.failure.text.isEmpty()) throw Error(sampling.failure.text.toStdString());
   fail("{} has no element {}.", view.node, view.first + 1);
 }
 

@@ -10,6 +10,7 @@
 #include "ui/inspector/findings.h"
 #include "ui/inspector/function_panel.h"
 #include "ui/inspector/parameter_field.h"
+#include "ui/inspector/statistics_task.h"
 #include "ui/inspector/variable_edits.h"
 #include "ui/preview/small_controls.h"
 #include "ui/style/text.h"
@@ -48,6 +49,7 @@ NodePage::NodePage(Design& design, const Checker& checker, std::string id)
   layout->addLayout(heading);
   layout->addWidget(name_problem_);
   layout->addWidget(problems_);
+  layout->addWidget(new StatisticsOffer(design, checker, id_));
   // A function comes first, since it is what such a node is about, and shows the signatures itself.
   if (const ParameterSpec* function = descriptor ? descriptor->find("fn") : nullptr) {
     function_ = new FunctionPanel(design, checker, id_, FunctionPanel::Layout::Tabs);
@@ -91,6 +93,7 @@ ParameterField* NodePage::add_field(const ParameterSpec& spec) {
       document.set_parameter(id_, name, Value::scalar("${" + variable + "}"));
     });
   });
+  connect(&design_, &Design::typing_finished, field, &ParameterField::finish_typing);
   return field;
 }
 

@@ -12,10 +12,12 @@
 #include "ui/inspector/findings.h"
 #include "ui/inspector/function_editor.h"
 #include "ui/inspector/path_choice.h"
+#include "ui/inspector/python_names.h"
 #include "ui/inspector/value_text.h"
 #include "ui/inspector/variable_edits.h"
 #include "ui/preview/small_controls.h"
 #include "ui/style/text.h"
+#include "ui/window/menu_text.h"
 
 namespace headrace::ui {
 namespace {
@@ -24,6 +26,7 @@ constexpr int kNameWidth = 128;
 constexpr int kMostNamesInMenu = 200;
 
 bool is_path(ParameterType type) { return type == ParameterType::Folder || type == ParameterType::Files; }
+bool is_callable(const ParameterSpec& spec) { return spec.name == "callable"; }
 bool is_map(ParameterType type) { return type == ParameterType::ByName || type == ParameterType::Table; }
 
 QString placeholder_of(const ParameterSpec& spec) {
@@ -31,8 +34,6 @@ QString placeholder_of(const ParameterSpec& spec) {
   return qstring(spec.default_value.value_or("").empty() ? spec.when_absent.value_or("")
                                                          : *spec.default_value);
 }
-
-QString menu_text(QString text) { return text.replace("&", "&&"); }
 
 }  // namespace
 
@@ -51,7 +52,7 @@ ParameterField::ParameterField(ParameterSpec spec, const Document& document, boo
   // What may be long has the whole width, under its name.
   const bool is_block = spec_.type == ParameterType::Table || spec_.name == "note";
   const bool is_wide = is_block || is_path(spec_.type) || is_list(spec_.type) || is_map(spec_.type) ||
-                       spec_.name == "callable";
+is_callable(spec_);
   QLabel* name = make_label(qstring(spec_.name));
   name->setMinimumWidth(std::max(kNameWidth, name->sizeHint().width() + 6));
   row->addWidget(name, is_wide ? 1 : 0);
@@ -96,7 +97,12 @@ void ParameterField::add_line(QBoxLayout& row) {
   line_->setMaxLength(kMaxYamlBytes);
   row.addWidget(line_, 1);
   setFocusProxy(line_);
-  connect(line_, &QLineEdit::textEdited, this, &ParameterField::type);
+  if (is_callable(spec_)) {
+    connect(line_, &QLineEdit::editingFinished, this, &ParameterField::finish_typing);
+    connect(line_, &QLineEdit::textEdited, this, [this] { show_note(*problem_, "Enter applies it.", "help"); });
+  } else {
+    connect(line_, &QLineEdit::textEdited, this, &ParameterField::type);
+  }
   if (spec_.type != ParameterType::Boolean) return;
   check_ = new QCheckBox;
   check_->setObjectName(qstring(spec_.name));
@@ -110,10 +116,11 @@ void ParameterField::add_line(QBoxLayout& row) {
 
 void ParameterField::add_buttons(QBoxLayout& row) {
   const QString name = qstring(spec_.name);
-  if (is_path(spec_.type)) {
+  if (is_path(spec_.type) || is_callable(spec_)) {
     QToolButton* button = make_tool_button("Browse…", name + " browse", "Browse for " + name);
     row.addWidget(button);
-    connect(button, &QToolButton::clicked, this, &ParameterField::browse);
+    connect(button, &QToolButton::clicked, this,
+ is_callable(spec_) ? &ParameterField::browse_for_callable : &ParameterField::browse);
   }
   if (is_list(spec_.type) || is_map(spec_.type)) {
     QToolButton* button = make_tool_button("Rows", name + " rows", "Edit " + name + " a row at a time");
@@ -133,8 +140,10 @@ void ParameterField::add_buttons(QBoxLayout& row) {
 void ParameterField::keyPressEvent(QKeyEvent* event) {
   if (event->key() != Qt::Key_Down || !line_ || !(line_->hasFocus() || (check_ && check_->hasFocus())))
     return QWidget::keyPressEvent(event);
-  more_->menu()->popup(more_->mapToGlobal(more_->rect().bottomLeft()));
+  open_menu();
 }
+
+void ParameterField::open_menu() { more_->menu()->popup(more_->mapToGlobal(more_->rect().bottomLeft())); }
 
 void ParameterField::show_table(bool shown) {
   if (!table_) {
@@ -166,6 +175,7 @@ void ParameterField::fill_menu(QMenu& menu) {
     menu.addAction(menu_text(text), this, [this, value] { pick(value); });
   };
   menu.clear();
+  if (is_callable(spec_)) names_ = callables_near(line_->text().trimmed(), document_);
   for (const std::string& word : spec_.words) offer(qstring(word), Value::scalar(word));
   if (is_list(spec_.type)) {
     add_name_switches(menu);
@@ -200,7 +210,7 @@ void ParameterField::add_variable_actions(QMenu& menu) {
   }
   const std::string name = lone_reference(value_);
   if (const Value* variable = find_variable(document_, name)) {
-    if (!variable->find("file"))
+    if (!file_of(variable))
       menu.addAction("Use the value of " + menu_text(qstring(name)), this,
                      [this, value = *variable] { pick(value); });
     return;
@@ -223,6 +233,24 @@ void ParameterField::browse() {
   pick(chosen);
 }
 
+void ParameterField::browse_for_callable() {
+  const Value file = choose_path(this, PathKind::PythonFile, document_, {});
+  if (file.is_null()) return;
+  const QStringList callables = callables_in(qstring(file.text), document_);
+  if (callables.size() == 1) return pick(Value::scalar(callables.front().toStdString()));
+  line_->setText(qstring(file.text) + ':');
+  line_->setModified(true);
+  line_->setFocus();
+  if (!callables.empty()) open_menu();
+}
+
+void ParameterField::finish_typing() {
+  if (!is_callable(spec_) || !line_->isModified()) return;
+  line_->setModified(false);
+  problem_->hide();
+  pick(value_of(line_->text(), spec_.type));
+}
+
 void ParameterField::type(const QString& text) {
   const Value typed = value_of(text, spec_.type);
   if (typed == value_ && block_) return;  // highlighting counts as a change too
@@ -232,6 +260,7 @@ void ParameterField::type(const QString& text) {
 }
 
 void ParameterField::pick(const Value& value) {
+  if (line_ && line_->isModified()) show_text(text_of(&value, spec_.type));
   show_value(&value);
   emit edited(value, false);
 }

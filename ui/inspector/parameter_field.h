@@ -18,7 +18,8 @@ namespace headrace::ui {
 class EntryTable;
 
 // One parameter's name, editor and help, made from its spec. Each keystroke is reported at once, so it never
-// holds anything that the document lacks. Whatever the type, the editor takes `${variable}` text.
+// holds anything that the document lacks. The exception is a Python callable, since each name on the way to
+// the right one would be imported and run. Whatever the type, the editor takes `${variable}` text.
 class ParameterField : public QWidget {
   Q_OBJECT
 
@@ -31,6 +32,7 @@ class ParameterField : public QWidget {
   void suggest(QStringList names);
   void show_value(const Value* value);
   void show_problem(const Problem* problem);
+  void finish_typing();
 
  signals:
   // `typed` edits may merge into one undo step.
@@ -47,10 +49,12 @@ class ParameterField : public QWidget {
   void add_buttons(QBoxLayout& row);
   QWidget* make_block();
   void show_table(bool shown);
+  void open_menu();
   void fill_menu(QMenu& menu);
   void add_name_switches(QMenu& menu);
   void add_variable_actions(QMenu& menu);
   void browse();
+  void browse_for_callable();
   void show_text(const QString& text);
   void show_variable();
   void type(const QString& text);

@@ -20,6 +20,9 @@ Value choose_path(QWidget* parent, PathKind kind, const Document& document, cons
       break;
     case PathKind::JsonFile:
       chosen << QFileDialog::getOpenFileName(parent, "Load a variable", from, "JSON (*.json);;All files (*)");
+      break;
+    case PathKind::PythonFile:
+      chosen << QFileDialog::getOpenFileName(parent, "Choose a Python file", from, "Python (*.py)");
   }
   if (chosen.value(0).isEmpty()) return {};
   std::vector<Value> paths;

@@ -7,7 +7,7 @@ class QWidget;
 
 namespace headrace::ui {
 
-enum class PathKind { Folder, Files, JsonFile };
+enum class PathKind { Folder, Files, JsonFile, PythonFile };
 
 // Asks with a dialog that opens at `start`. A path is relative when it lies within the pipeline's folder, so
 // that the two can move together; several make a list. Null if the user cancels.

@@ -199,6 +199,10 @@ std::string unused_variable_name(const Document& document, const std::string& st
   return name;
 }
 
+const Value* file_of(const Value* variable) {
+  return variable && variable->entries.size() == 1 ? variable->find("file") : nullptr;
+}
+
 std::string lone_reference(const Value& value) {
   const std::string& text = value.text;
   return text.starts_with("${") && text.find('}') == text.size() - 1 ? text.substr(2, text.size() - 3) : "";

@@ -13,10 +13,12 @@
 #include "ui/document/checker.h"
 #include "ui/document/design.h"
 #include "ui/inspector/findings.h"
+#include "ui/inspector/statistics_task.h"
 #include "ui/inspector/value_text.h"
 #include "ui/inspector/variable_edits.h"
 #include "ui/preview/small_controls.h"
 #include "ui/style/text.h"
+#include "ui/window/menu_text.h"
 
 namespace headrace::ui {
 namespace {
@@ -27,10 +29,6 @@ Value loaded_from(Value path) {
   Value value;
   value.set("file", std::move(path));
   return value;
-}
-
-bool is_about(const Problem& problem, const std::string& variable) {
-  return problem.node.empty() && problem.message.starts_with("variable " + variable + ": ");
 }
 
 QString users_text(std::vector<std::string> users) {
@@ -50,10 +48,14 @@ VariablesPanel::VariablesPanel(Design& design, const Checker& checker)
       buttons_(new QWidget) {
   auto* add = new QPushButton("Add a variable");
   add->setObjectName("add variable");
-  auto* load = new QPushButton("From JSON…");
+  auto* load = new QPushButton("From a file");
   load->setObjectName("load variable");
-  load->setToolTip(
-      "Add a variable that is read from a JSON file, such as the one that headrace stats writes");
+  auto* sources = new QMenu(load);
+  sources->addAction("What a JSON file holds…", this, &VariablesPanel::add_from_file);
+  QMenu* nodes = sources->addMenu("The statistics of");
+  connect(sources, &QMenu::aboutToShow, this,
+          [this, nodes] { list_nodes(*nodes, [this](const std::string& node) { add_statistics(node); }); });
+  load->setMenu(sources);
   auto* buttons = new QHBoxLayout(buttons_);
   buttons->setContentsMargins(0, 0, 0, 0);
   buttons->addWidget(add);
@@ -66,6 +68,7 @@ VariablesPanel::VariablesPanel(Design& design, const Checker& checker)
   auto* layout = new QVBoxLayout(this);
   layout->setContentsMargins(0, 0, 0, 0);
   layout->addWidget(make_label("VARIABLES", "heading"));
+  layout->addWidget(new StatisticsOffer(design, checker));
   layout->addLayout(rows_layout_);
   layout->addWidget(name_problem_);
   layout->addWidget(buttons_);
@@ -75,7 +78,6 @@ VariablesPanel::VariablesPanel(Design& design, const Checker& checker)
                      "help"));
 
   connect(add, &QPushButton::clicked, this, [this] { add_variable("name", Value::scalar("0")); });
-  connect(load, &QPushButton::clicked, this, &VariablesPanel::add_from_file);
   connect(&design, &Design::typing_finished, this, &VariablesPanel::commit_names);
   connect(&design, &Design::changed, this, &VariablesPanel::show_values);
   connect(&checker, &Checker::changed, this, &VariablesPanel::show_findings);
@@ -83,7 +85,7 @@ VariablesPanel::VariablesPanel(Design& design, const Checker& checker)
 }
 
 bool VariablesPanel::shows(const Problem& problem) const {
-  return std::ranges::any_of(rows_, [&problem](const Row& row) { return is_about(problem, row.key); });
+  return std::ranges::any_of(rows_, [&problem](const Row& row) { return variable_in(problem) == row.key; });
 }
 
 void VariablesPanel::show_values() {
@@ -98,7 +100,9 @@ void VariablesPanel::show_values() {
     show_findings();
   }
   for (const Row& row : rows_) {
-    const Value& value = *variables->find(row.key);
+    const Value* file = file_of(variables->find(row.key));
+    const Value& value = file ? *file : *variables->find(row.key);
+    row.value->setAccessibleName((file ? "File of " : "Value of ") + qstring(row.key));
     if (read_yaml_or_text(row.value->text()) == value) continue;
     row.value->setText(yaml_or_text(value));
     if (!row.value->hasFocus())
@@ -110,11 +114,13 @@ void VariablesPanel::show_findings() {
   const std::vector<Problem> problems = checker_.problems();
   for (const Row& row : rows_) {
     const auto own =
-        std::ranges::find_if(problems, [&row](const Problem& each) { return is_about(each, row.key); });
+        std::ranges::find_if(problems, [&row](const Problem& each) { return variable_in(each) == row.key; });
     if (own != problems.end()) {
       show_problem(*row.note, &*own);
     } else {
-      show_note(*row.note, users_text(users_of_variable(design_.document(), row.key)), "help");
+      const Document& document = design_.document();
+      const QString origin = file_of(find_variable(document, row.key)) ? "read from this JSON file; " : "";
+      show_note(*row.note, origin + users_text(users_of_variable(document, row.key)), "help");
     }
   }
 }
@@ -127,14 +133,12 @@ void VariablesPanel::add_row(const std::string& key) {
   row.name->setAccessibleName("Variable name");
   row.name->setFixedWidth(92);
   row.value->setObjectName("variable value");
-  row.value->setAccessibleName("Variable value");
   row.value->setMaxLength(kMaxYamlBytes);
   row.note->setObjectName("variable note");
+  row.note->setTextInteractionFlags(Qt::TextSelectableByMouse);
   QToolButton* browse = make_tool_button("…", "variable path", "Set it to a folder or a file");
   auto* menu = new QMenu(browse);
-  menu->addAction("A folder…", this, [this, index] { choose(index, PathKind::Folder); });
-  menu->addAction("Files…", this, [this, index] { choose(index, PathKind::Files); });
-  menu->addAction("What a JSON file holds…", this, [this, index] { choose(index, PathKind::JsonFile); });
+  connect(menu, &QMenu::aboutToShow, this, [this, menu, index] { fill_menu(*menu, index); });
   browse->setMenu(menu);
   browse->setPopupMode(QToolButton::InstantPopup);
   QToolButton* remove = make_tool_button("✕", "remove variable", "Remove the variable");
@@ -156,17 +160,55 @@ void VariablesPanel::add_row(const std::string& key) {
   }
 
   connect(row.name, &QLineEdit::editingFinished, this, &VariablesPanel::commit_names);
-  connect(row.value, &QLineEdit::textEdited, this, [this, index](const QString& text) {
-    const std::string name = rows_[index].key;
-    design_.edit(
-        "edit " + qstring(name),
-        [&](Document& document) { set_variable(document, name, read_yaml_or_text(text)); }, "$" + name);
-  });
+  connect(row.value, &QLineEdit::textEdited, this, [this, index](const QString& text) { type(index, text); });
   connect(remove, &QToolButton::clicked, this, [this, index] {
     design_.finish_typing();
     const std::string name = rows_[index].key;
     design_.edit("remove " + qstring(name), [&name](Document& document) { erase_variable(document, name); });
   });
+}
+
+void VariablesPanel::type(size_t row, const QString& text) {
+  const std::string name = rows_[row].key;
+  const auto change = [&](Document& document) {
+    const Value typed = read_yaml_or_text(text);
+    const bool is_path = file_of(find_variable(document, name)) && typed.is_scalar();
+    set_variable(document, name, is_path ? loaded_from(typed) : typed);
+  };
+  design_.edit("edit " + qstring(name), change, "$" + name);
+}
+
+void VariablesPanel::fill_menu(QMenu& menu, size_t row) {
+  menu.clear();
+  menu.addAction("A folder…", this, [this, row] { choose(row, PathKind::Folder); });
+  menu.addAction("Files…", this, [this, row] { choose(row, PathKind::Files); });
+  menu.addAction("What a JSON file holds…", this, [this, row] { choose(row, PathKind::JsonFile); });
+  const std::string name = rows_[row].key;
+  const Value* file = file_of(find_variable(design_.document(), name));
+  if (!file) return;
+  menu.addAction("The path itself", this, [this, name, path = *file] {
+    design_.edit("edit " + qstring(name), [&](Document& document) { set_variable(document, name, path); });
+  });
+  menu.addSeparator();
+  list_nodes(*menu.addMenu("Fill the file with the statistics of"),
+             [this, name](const std::string& node) { compute_statistics(design_, node, name, window()); });
+}
+
+void VariablesPanel::list_nodes(QMenu& menu, const std::function<void(const std::string&)>& choose) {
+  menu.clear();
+  for (const std::string& id : design_.document().node_ids())
+    menu.addAction(menu_text(qstring(id)), this, [choose, id] { choose(id); });
+  menu.setEnabled(!menu.isEmpty());
+}
+
+void VariablesPanel::add_statistics(const std::string& node) {
+  const std::string name = unused_variable_name(design_.document(), "stats");
+  // Another pipeline in the folder may have its own.
+  std::string file = name + ".json";
+  for (int number = 2; QFileInfo::exists(qstring((design_.document().directory() / file).string())); ++number)
+    file = fmt::format("{}-{}.json", name, number);
+  add_variable(name, loaded_from(Value::scalar(file)));
+  compute_statistics(design_, node, name, window());
 }
 
 void VariablesPanel::add_variable(const std::string& stem, const Value& value) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <QWidget>
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -9,6 +10,7 @@
 
 class QLabel;
 class QLineEdit;
+class QMenu;
 class QVBoxLayout;
 
 namespace headrace::ui {
@@ -31,7 +33,7 @@ class VariablesPanel : public QWidget {
     std::string key;
     QWidget* widget;
     QLineEdit* name;
-    QLineEdit* value;
+    QLineEdit* value;  // or the path, of one that is read from a file
     QLabel* note;
   };
 
@@ -40,6 +42,10 @@ class VariablesPanel : public QWidget {
   void add_row(const std::string& key);
   void add_variable(const std::string& stem, const Value& value);
   void add_from_file();
+  void add_statistics(const std::string& node);
+  void fill_menu(QMenu& menu, size_t row);
+  void list_nodes(QMenu& menu, const std::function<void(const std::string&)>& choose);
+  void type(size_t row, const QString& text);
   void choose(size_t row, PathKind kind);
   void commit_names();
 

@@ -5,6 +5,7 @@
 
 #include "core/text.h"
 #include "kernels/audio/decode.h"
+#include "kernels/audio/mel.h"
 #include "kernels/image/decode.h"
 #include "ui/preview/tensor_text.h"
 #include "ui/style/text.h"
@@ -16,6 +17,7 @@ namespace {
 constexpr int kLongestSide = 768;
 constexpr int kThumbnailSide = 160;
 constexpr int64_t kWaveformSlices = 1500;
+constexpr int kUsualRate = 16'000;
 
 // An image of at most kLongestSide each way, from `colour(y, x)` at the data's own coordinates.
 template <typename Colour>
@@ -78,6 +80,52 @@ Figure picture_of_file(std::string_view bytes) {
   return figure_of_image(view.convertToFormat(QImage::Format_RGB32), size);
 }
 
+Figure waveform_of(const Tensor& samples, int rate) {
+  const int64_t count = samples.count();
+  Figure figure{.kind = Figure::Kind::Waveform, .detail = qstring(count_of(count, "sample"))};
+  if (rate > 0) {
+    figure.detail =
+        qstring(format_seconds(static_cast<double>(count) / rate) + " at " + format_count(rate) + " Hz");
+  }
+  const int64_t slices = std::min(count, kWaveformSlices);
+  float peak = 0;
+  for (int64_t slice = 0; slice < slices; ++slice) {
+    auto& [low, high] = figure.envelope.emplace_back(0, 0);
+    for (int64_t index = slice * count / slices; index < (slice + 1) * count / slices; ++index) {
+      const auto value = static_cast<float>(number_at(samples, index));
+      if (!std::isfinite(value)) continue;
+      low = std::min(low, value);
+      high = std::max(high, value);
+    }
+    peak = std::max({peak, -low, high});
+  }
+  figure.detail += ", peak " + number_text(peak);
+  for (auto& [low, high] : figure.envelope) {
+    low /= peak > 0 ? peak : 1;
+    high /= peak > 0 ? peak : 1;
+  }
+  return figure;
+}
+
+// No more frames than are drawn, however long the sound is.
+Tensor mel_frames_of(const Tensor& samples, int rate) {
+  constexpr int kFftSize = 512;
+  constexpr int kBands = 64;
+  std::vector<float> sound(samples.count());
+  for (int64_t index = 0; index < std::ssize(sound); ++index)
+    sound[index] = static_cast<float>(number_at(samples, index));
+  const audio::MelSpectrogram transform(
+      {.rate = rate,
+       .fft_size = rate > 2 * kUsualRate ? 2 * kFftSize : kFftSize,
+       .hop = std::max(kFftSize / 8, static_cast<int>(std::ssize(sound) / kLongestSide)),
+       .mels = kBands,
+       .window_size = kFftSize,
+       .highest_hz = rate / 2.0});
+  Tensor frames = Tensor::empty(DType::Float32, {transform.frames(std::ssize(sound)), kBands});
+  transform.compute(sound, frames.values<float>().data());
+  return frames;
+}
+
 }  // namespace
 
 std::optional<Pixels> Pixels::of(const Tensor& tensor) {
@@ -135,16 +183,13 @@ Figure picture_of(const Pixels& pixels, const Levels& levels) {
   return figure_of_image(render(pixels.size(), colour), pixels.size());
 }
 
-std::optional<Figure> figure_of_file(std::string_view bytes) {
+std::vector<Figure> figures_of_file(std::string_view bytes) {
   try {
-    if (!audio::is_sound_file(bytes)) return picture_of_file(bytes);
+    if (!audio::is_sound_file(bytes)) return {picture_of_file(bytes)};
     const audio::Sound sound = audio::decode(bytes);
-    Figure figure = waveform_of(sound.samples);
-    figure.detail = qstring(format_seconds(static_cast<double>(sound.samples.count()) / sound.rate) + " at " +
-                            format_count(sound.rate) + " Hz");
-    return figure;
+    return figures_of_sound(sound.samples, sound.rate);
   } catch (const Error&) {
-    return std::nullopt;
+    return {};
   }
 }
 
@@ -160,27 +205,9 @@ Figure picture_of_mask(const Pixels& indices) {
   return figure_of_image(mask_image(indices).convertToFormat(QImage::Format_RGB32), indices.size());
 }
 
-Figure waveform_of(const Tensor& samples) {
-  const int64_t count = samples.count();
-  Figure figure{.kind = Figure::Kind::Waveform, .detail = qstring(count_of(count, "sample"))};
-  const int64_t slices = std::min(count, kWaveformSlices);
-  float peak = 0;
-  for (int64_t slice = 0; slice < slices; ++slice) {
-    auto& [low, high] = figure.envelope.emplace_back(0, 0);
-    for (int64_t index = slice * count / slices; index < (slice + 1) * count / slices; ++index) {
-      const auto value = static_cast<float>(number_at(samples, index));
-      if (!std::isfinite(value)) continue;
-      low = std::min(low, value);
-      high = std::max(high, value);
-    }
-    peak = std::max({peak, -low, high});
-  }
-  figure.detail += ", peak " + number_text(peak);
-  for (auto& [low, high] : figure.envelope) {
-    low /= peak > 0 ? peak : 1;
-    high /= peak > 0 ? peak : 1;
-  }
-  return figure;
+std::vector<Figure> figures_of_sound(const Tensor& samples, int rate) {
+  if (samples.count() == 0) return {waveform_of(samples, rate)};
+  return {waveform_of(samples, rate), spectrogram_of(mel_frames_of(samples, rate > 0 ? rate : kUsualRate))};
 }
 
 Figure spectrogram_of(const Tensor& frames) {

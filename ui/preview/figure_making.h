@@ -35,12 +35,13 @@ struct Levels {
 Levels levels_of(const std::vector<Pixels>& pictures);
 
 Figure picture_of(const Pixels& pixels, const Levels& levels);
-// An image or a sound, by the engine's own decoders. Nothing if they refuse it.
-std::optional<Figure> figure_of_file(std::string_view bytes);
+// An image or a sound, by the engine's own decoders. None if they refuse it.
+std::vector<Figure> figures_of_file(std::string_view bytes);
 // Index 0 is left clear and 255, the usual mark for "ignore", is white.
 QImage mask_image(const Pixels& indices);
 Figure picture_of_mask(const Pixels& indices);
-Figure waveform_of(const Tensor& samples);
+// Its waveform and its spectrogram. `rate` is 0 where it is not known.
+std::vector<Figure> figures_of_sound(const Tensor& samples, int rate);
 // Of [frames, bands]. Power is shown in decibels.
 Figure spectrogram_of(const Tensor& frames);
 

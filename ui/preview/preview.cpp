@@ -2,6 +2,8 @@
 
 #include <QBoxLayout>
 #include <QComboBox>
+#include <QGraphicsOpacityEffect>
+#include <QGuiApplication>
 #include <QLabel>
 #include <QPushButton>
 #include <QStackedWidget>
@@ -22,6 +24,7 @@ namespace {
 
 constexpr int kPauseAfterEditMs = 400;
 constexpr int kLongestMessage = 300;
+constexpr double kStaleOpacity = 0.35;
 
 QStringList figure_fields(const Samples& samples) {
   QStringList fields;
@@ -41,7 +44,7 @@ QString range_text(const Samples& samples, int64_t first, int64_t epoch) {
 
 }  // namespace
 
-Preview::Preview(const Design& design, const Runner& runner)
+Preview::Preview(Design& design, const Runner& runner)
     : design_(design),
       runner_(runner),
       title_(make_label("Preview", "strong")),
@@ -51,7 +54,7 @@ Preview::Preview(const Design& design, const Runner& runner)
       forward_(make_tool_button("→", "next elements", "The next elements")),
       again_(make_tool_button("↻", "draw again", "Draw again, as the next epoch would")),
       overlays_(make_tool_button("Overlay", "overlays", "Lay masks and boxes over the pictures")),
-      anyway_(new QPushButton("Preview anyway")),
+      offer_(new QPushButton),
       tabs_(make_tab_bar("preview views", "Kind of preview")),
       fields_(new QComboBox),
       views_(new QStackedWidget),
@@ -70,10 +73,15 @@ Preview::Preview(const Design& design, const Runner& runner)
   });
   connect(&design, &Design::replaced, this, [this] { node_.clear(); });
   connect(&design, &Design::meaning_changed, this, [this] {
-    background_.abandon();
-    up_to_date_ = false;
+    errand_.abandon();
+    set_up_to_date(false);
     follow_selection();
     pause_->start();
+  });
+  // A missing file may have been made, or a Python module edited, in another program.
+  connect(qApp, &QGuiApplication::applicationStateChanged, this, [this](Qt::ApplicationState state) {
+    const bool may_differ = !samples_->failure.text.isEmpty() || design_.python_allowed();
+    if (state == Qt::ApplicationActive && may_differ && up_to_date_ && !runner_.busy()) refresh();
   });
   connect(&runner, &Runner::state_changed, this, [this] {
     if (!up_to_date_) refresh();
@@ -85,7 +93,7 @@ Preview::Preview(const Design& design, const Runner& runner)
     epoch_ += samples_->items.empty() ? 0 : 1;
     refresh(true);
   });
-  connect(anyway_, &QPushButton::clicked, this, [this] { refresh(true); });
+  connect(offer_, &QPushButton::clicked, this, [this] { std::function(accept_offer_)(); });
   connect(tabs_, &QTabBar::currentChanged, this, [this](int tab) {
     chosen_view_ = static_cast<View>(tab);
     choose_view(*chosen_view_);
@@ -104,7 +112,7 @@ void Preview::lay_out() {
   title_->setMinimumWidth(1);
   message_->setObjectName("preview message");
   message_->setTextInteractionFlags(Qt::TextSelectableByMouse);
-  anyway_->setObjectName("preview anyway");
+  offer_->setObjectName("preview offer");
   overlays_->setCheckable(true);
   overlays_->setChecked(true);
   fields_->setObjectName("preview field");
@@ -131,7 +139,7 @@ void Preview::lay_out() {
   layout->addLayout(row({tabs_}, {}));
   layout->addLayout(row({fields_}, {overlays_}));
   layout->addWidget(message_);
-  layout->addWidget(anyway_, 0, Qt::AlignLeft);
+  layout->addWidget(offer_, 0, Qt::AlignLeft);
   layout->addWidget(views_, 1000);
   layout->addStretch(1);
 }
@@ -140,7 +148,7 @@ void Preview::showEvent(QShowEvent* /*event*/) {
   if (!up_to_date_) pause_->start();
 }
 
-void Preview::hideEvent(QHideEvent* /*event*/) { background_.abandon(); }
+void Preview::hideEvent(QHideEvent* /*event*/) { errand_.abandon(); }
 
 void Preview::follow_selection() {
   std::string id = design_.selected_node();
@@ -150,7 +158,8 @@ void Preview::follow_selection() {
   epoch_ = 0;
   page_starts_ = {0};
   chosen_view_.reset();
-  up_to_date_ = false;
+  errand_.abandon();
+  set_up_to_date(false);
   title_->setText(node_.empty() ? "Preview" : "Preview of " + qstring(node_));
   show_samples(std::make_shared<Samples>());
   show_message(node_.empty() ? "A node's elements show here, without a run." : "Working…", "muted");
@@ -158,22 +167,22 @@ void Preview::follow_selection() {
 
 void Preview::refresh(bool even_during_a_run) {
   pause_->stop();
-  background_.abandon();
-  up_to_date_ = node_.empty();
+  errand_.abandon();
+  set_up_to_date(node_.empty());
   if (node_.empty() || !isVisible()) return;
   if (runner_.busy() && !even_during_a_run) {
     show_message("The preview waits for the run to end, so as not to slow it.", "muted");
-    return anyway_->show();
+    return offer("Preview anyway", [this] { refresh(true); });
   }
-  if (anyway_->isVisible()) show_message("Working…", "muted");
+  if (offer_->isVisible() || samples_->items.empty()) show_message("Working…", "muted");
   if (!samples_->items.empty()) range_->setText("working…");
   Viewpoint view(design_, node_);
   view.epoch = epoch_;
   view.first = page_starts_.back();
-  background_.start(
+  errand_.start(
       [this, view = std::move(view)](const std::stop_token& stop, const Background::Reply& reply) {
         reply([this, samples = std::make_shared<const Samples>(take_samples(view, stop))] {
-          up_to_date_ = true;
+          set_up_to_date(true);
           show_samples(samples);
         });
       });
@@ -192,14 +201,36 @@ void Preview::turn_page(bool forwards) {
 void Preview::show_message(const QString& text, const char* role) {
   show_note(*message_, text.size() > kLongestMessage ? text.left(kLongestMessage) + "…" : text, role);
   message_->setToolTip(text.size() > kLongestMessage ? plain_tooltip(text) : QString());
-  anyway_->hide();
+  offer_->hide();
+}
+
+void Preview::show_failure(const Failure& failure) {
+  if (failure.awaited == Failure::Consent::None) return show_message(failure.text, "error");
+  const bool python = failure.awaited == Failure::Consent::Python;
+  show_message(QString("The preview waits until you allow %1.\n").arg(python ? "Python" : "the network") + failure.text, "muted");
+  offer(python ? "Allow Python" : "Allow network",
+        [this, python] { python ? design_.allow_python() : design_.allow_network(); });
+}
+
+void Preview::offer(const QString& text, std::function<void()> accept) {
+  accept_offer_ = std::move(accept);
+  offer_->setText(text);
+  offer_->show();
+}
+
+void Preview::set_up_to_date(bool up_to_date) {
+  up_to_date_ = up_to_date;
+  auto* fading = up_to_date ? nullptr : new QGraphicsOpacityEffect;
+  if (fading) fading->setOpacity(kStaleOpacity);
+  views_->setGraphicsEffect(fading);
+  if (window_) window_->set_stale(!up_to_date);
 }
 
 void Preview::show_samples(SamplesPtr samples) {
   samples_ = std::move(samples);
   const bool any = !samples_->items.empty();
-  if (!samples_->problem.isEmpty()) {
-    show_message(samples_->problem, "error");
+  if (!samples_->failure.text.isEmpty()) {
+    show_failure(samples_->failure);
   } else if (any || !samples_->notes.empty()) {
     show_message(samples_->notes.join('\n'), "help");
   } else {
@@ -207,7 +238,7 @@ void Preview::show_samples(SamplesPtr samples) {
   }
   range_->setText(any ? range_text(*samples_, page_starts_.back(), epoch_) : QString());
   back_->setEnabled(page_starts_.size() > 1);
-  forward_->setEnabled(any && !samples_->ended && samples_->problem.isEmpty());
+  forward_->setEnabled(any && !samples_->ended && samples_->failure.text.isEmpty());
   for (QWidget* button : {back_, forward_, again_}) button->setVisible(!node_.empty());
   tabs_->setVisible(any);
   views_->setVisible(any);
@@ -217,7 +248,7 @@ void Preview::show_samples(SamplesPtr samples) {
   tabs_->setTabVisible(static_cast<int>(View::Pictures), has_figures);
   choose_view(!chosen_view_ || (chosen_view_ == View::Pictures && !has_figures) ? samples_->best
                                                                                 : *chosen_view_);
-  if (window_ && any) window_->show_samples(qstring(node_), samples_);
+  if (window_) window_->show_samples(qstring(node_), samples_);
 }
 
 void Preview::choose_view(View view) {
@@ -255,6 +286,7 @@ void Preview::show_view() {
 void Preview::enlarge(int index) {
   if (!window_) window_ = new SampleWindow(this);
   window_->show_samples(qstring(node_), samples_);
+  window_->set_stale(!up_to_date_);
   window_->go_to(index);
   window_->show();
   window_->activateWindow();

@@ -3,7 +3,7 @@
 #include <QPointer>
 #include <QWidget>
 
-#include "ui/document/background.h"
+#include "ui/preview/errand.h"
 #include "ui/preview/samples.h"
 
 class QComboBox;
@@ -24,12 +24,12 @@ class SampleText;
 class SampleWindow;
 
 // The elements that the selected node gives, or else the output. It computes nothing while it is out of
-// sight, nor, unless asked, during a run.
+// sight, nor, unless asked, during a run. What an edit has made stale is faded until it is replaced.
 class Preview : public QWidget {
   Q_OBJECT
 
  public:
-  Preview(const Design& design, const Runner& runner);
+  Preview(Design& design, const Runner& runner);
 
   bool up_to_date() const { return up_to_date_; }
   const Samples& samples() const { return *samples_; }
@@ -45,11 +45,14 @@ class Preview : public QWidget {
   void turn_page(bool forwards);
   void show_samples(SamplesPtr samples);
   void show_message(const QString& text, const char* role);
+  void show_failure(const Failure& failure);
+  void offer(const QString& text, std::function<void()> accept);
+  void set_up_to_date(bool up_to_date);
   void choose_view(View view);
   void show_view();
   void enlarge(int index);
 
-  const Design& design_;
+  Design& design_;
   const Runner& runner_;
   std::string node_;
   int64_t epoch_ = 0;
@@ -65,7 +68,8 @@ class Preview : public QWidget {
   QToolButton* forward_;
   QToolButton* again_;
   QToolButton* overlays_;
-  QPushButton* anyway_;
+  QPushButton* offer_;
+  std::function<void()> accept_offer_;
   QTabBar* tabs_;
   QComboBox* fields_;
   QStackedWidget* views_;
@@ -75,7 +79,7 @@ class Preview : public QWidget {
   HistogramView* histogram_;
   QPointer<SampleWindow> window_;
   QTimer* pause_;
-  Background background_;
+  Errand errand_;
 };
 
 }  // namespace headrace::ui

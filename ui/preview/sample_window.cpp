@@ -76,10 +76,17 @@ void SampleWindow::show_samples(const QString& node, SamplesPtr samples) {
   go_to(index_);
 }
 
+void SampleWindow::set_stale(bool stale) {
+  stale_ = stale;
+  go_to(index_);
+}
+
 void SampleWindow::go_to(int index) {
-  index_ = std::clamp(index, 0, static_cast<int>(samples_->items.size()) - 1);
-  const Sample& sample = samples_->items[index_];
-  QStringList words{sample.place, sample.caption, sample.origin};
+  const std::vector<Sample>& items = samples_->items;
+  if (!items.empty()) index_ = std::clamp(index, 0, static_cast<int>(items.size()) - 1);
+  const Sample& sample = items.empty() ? Sample() : items[index_];
+  QStringList words{stale_ ? (items.empty() ? "Working…" : "Out of date") : samples_->failure.text, sample.place,
+                    sample.caption, sample.origin};
   words.removeAll("");
   words.removeDuplicates();
   heading_->setText(words.join(" · "));

@@ -20,6 +20,7 @@ class SampleWindow : public QDialog {
 
   // It stays at the same place among them.
   void show_samples(const QString& node, SamplesPtr samples);
+  void set_stale(bool stale);
   void go_to(int index);
 
  private:
@@ -27,6 +28,7 @@ class SampleWindow : public QDialog {
 
   SamplesPtr samples_;
   int index_ = 0;
+  bool stale_ = false;
   Figures* figures_;
   SampleText* fields_;
   QLabel* heading_;

@@ -251,20 +251,20 @@ void add_boxes(const Row& row, const Tensor& boxes, Figure& picture) {
   }
 }
 
-std::optional<Figure> figure_of(const Row::Field& field, const std::map<std::string, Levels>& levels) {
+std::vector<Figure> figures_of(const Row::Field& field, const std::map<std::string, Levels>& levels) {
   switch (field.role) {
     case Role::File:
-      return figure_of_file(field.tensor.values<Bytes>()[0].view());
+      return figures_of_file(field.tensor.values<Bytes>()[0].view());
     case Role::Picture:
-      return picture_of(*Pixels::of(field.tensor), levels.at(field.name));
+      return {picture_of(*Pixels::of(field.tensor), levels.at(field.name))};
     case Role::Mask:
-      return picture_of_mask(*Pixels::of(field.tensor));
+      return {picture_of_mask(*Pixels::of(field.tensor))};
     case Role::Waveform:
-      return waveform_of(field.tensor);
+      return figures_of_sound(field.tensor, field.hint->rate);
     case Role::Spectrogram:
-      return spectrogram_of(field.tensor);
+      return {spectrogram_of(field.tensor)};
     default:
-      return std::nullopt;
+      return {};
   }
 }
 
@@ -275,8 +275,11 @@ Sample sample_of(const Row& row, const std::map<std::string, Levels>& levels, bo
   if (!with_figures) return sample;
 
   const auto add_figure = [&](const Row::Field& field) {
-    if (std::optional<Figure> figure = figure_of(field, levels))
-      sample.figures.emplace_back(std::move(*figure)).field = qstring(field.name);
+    for (Figure& figure : figures_of(field, levels)) {
+      const bool derived = figure.kind == Figure::Kind::Spectrogram && field.role != Role::Spectrogram;
+      figure.field = qstring(field.name) + (derived ? " (spectrogram)" : "");
+      sample.figures.push_back(std::move(figure));
+    }
   };
   for (const Row::Field& field : row.fields) {
     if (field.role != Role::Mask) add_figure(field);
@@ -330,9 +333,7 @@ View best_view(const std::vector<Sample>& items) {
   return long_texts > std::ssize(items) / 4 ? View::Text : View::Table;
 }
 
-}  // namespace
-
-Samples take_samples(const Viewpoint& view, const std::stop_token& stop) {
+Samples samples_of(const Viewpoint& view, const std::stop_token& stop) {
   RowCollector collector;
   int64_t number = view.first;
   const Sampling sampling =
@@ -345,7 +346,7 @@ Samples take_samples(const Viewpoint& view, const std::stop_token& stop) {
                   .batched = collector.batched,
                   .ended = sampling.ended,
                   .notes = sampling.notes,
-                  .problem = sampling.problem};
+                  .failure = sampling.failure};
   if (collector.rows.empty()) return samples;
   const std::map<std::string, Levels> levels = levels_by_field(collector.rows);
   for (const Row& row : collector.rows) {
@@ -355,6 +356,14 @@ Samples take_samples(const Viewpoint& view, const std::stop_token& stop) {
   samples.histograms = histograms_by_field(collector.rows);
   samples.best = best_view(samples.items);
   return samples;
+}
+
+}  // namespace
+
+Samples take_samples(const Viewpoint& view, const std::stop_token& stop) {
+  Samples samples;
+  const Failure failure = failure_of([&] { samples = samples_of(view, stop); });
+  return failure.text.isEmpty() ? samples : Samples{.failure = failure};
 }
 
 }  // namespace headrace::ui

@@ -33,11 +33,12 @@ struct Samples {
   bool batched = false;
   bool ended = false;
   QStringList notes;
-  QString problem;
+  Failure failure;
 };
 
 using SamplesPtr = std::shared_ptr<const Samples>;
 
+// It throws nothing.
 Samples take_samples(const Viewpoint& view, const std::stop_token& stop);
 
 }  // namespace headrace::ui

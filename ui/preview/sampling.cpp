@@ -5,6 +5,7 @@
 #include <thread>
 
 #include "core/text.h"
+#include "io/witness.h"
 #include "pipeline/edits.h"
 #include "pipeline/setup.h"
 #include "plan/run.h"
@@ -81,7 +82,11 @@ Document cut_down(const Viewpoint& view) {
   for (const std::string& id : needed) {
     const NodeDescriptor* descriptor = view.catalogue->find(document.type_of(id));
     if (!descriptor) continue;
-    if (descriptor->family == NodeFamily::Buffer) document.set_parameter(id, "bypass", Value::scalar("true"));
+    if (descriptor->type == "cache" && view.epoch > 0) {
+      document.set_parameter(id, "path", {});  // it still has to freeze the draws before it
+    } else if (descriptor->family == NodeFamily::Buffer) {
+      document.set_parameter(id, "bypass", Value::scalar("true"));
+    }
     if (descriptor->find("device")) document.set_parameter(id, "device", {});
   }
   return document;
@@ -120,8 +125,9 @@ class Attempt {
     sampling.ended = outcome.status == RunOutcome::Status::Done && !enough_.stop_requested() &&
                      std::ssize(sampling.elements) < appetite_.most;
     note_skipped(run.profile()->report());
+    if (sampling.failure.awaited != Failure::Consent::None) return;
     if (outcome.status != RunOutcome::Status::Failed || satisfied_) return;
-    sampling.problem = sentence_of(outcome.problem);
+    sampling.failure = failure_from(outcome.problem);
     const std::string& culprit = outcome.problem.node;
     if (view_.document.type_of(culprit) == "shuffle" && !shrunk_.contains(culprit) &&
         outcome.problem.message.find("budget") != std::string::npos)
@@ -145,12 +151,14 @@ class Attempt {
   void watch(const Profile& profile, const std::stop_token& over) {
     for (StopControl control(over); !control.cancelled(); control.wait_for(std::chrono::milliseconds(40))) {
       const Report report = profile.report();
-      if (report.elements > 0) {
+      if (std::ranges::any_of(report.skipped, needs_network)) {
+        // Every element would be skipped for the same reason.
+      } else if (report.elements > 0) {
         if (report.seconds < report.first_element_seconds + kSecondsForMore) continue;
       } else if (std::string id = heavy_shuffle(report); !id.empty() && !shrunk_.contains(id)) {
         shuffle_to_shrink = std::move(id);
       } else if (report.seconds > kSecondsForFirst) {
-        sampling.problem = qstring(fmt::format(
+        sampling.failure.text = qstring(fmt::format(
             "{} gave nothing in {} seconds, so the preview stopped waiting.", view_.node, kSecondsForFirst));
       } else {
         continue;
@@ -164,7 +172,11 @@ class Attempt {
     int64_t skipped = 0;
     for (const NodeReport& node : report.nodes) skipped += node.skipped;
     if (report.skipped.empty()) return;
-    sampling.notes << "Skipped " + count_text(skipped) + ". " + sentence_of(report.skipped.front());
+    if (const auto remote = std::ranges::find_if(report.skipped, needs_network); remote != report.skipped.end()) {
+      sampling.failure = failure_from(*remote);
+    } else {
+      sampling.notes << "Skipped " + count_text(skipped) + ". " + sentence_of(report.skipped.front());
+    }
   }
 
   const Viewpoint& view_;
@@ -175,6 +187,23 @@ class Attempt {
 };
 
 }  // namespace
+
+Failure failure_from(const Problem& problem) {
+  return {sentence_of(problem), needs_network(problem)  ? Failure::Consent::Network
+                                : needs_python(problem) ? Failure::Consent::Python
+                                                        : Failure::Consent::None};
+}
+
+Failure failure_of(const std::function<void()>& work) {
+  try {
+    work();
+  } catch (const Error& error) {
+    return failure_from(error.problem);
+  } catch (const std::exception& error) {
+    return {error.what()};
+  }
+  return {};
+}
 
 Viewpoint::Viewpoint(const Design& design, std::string node)
     : document(design.document()),
@@ -193,7 +222,12 @@ std::string output_of(const Document& document, const Catalogue& catalogue) {
 }
 
 CheckedPipeline check_up_to(const Viewpoint& view, const std::stop_token& stop) {
-  CheckedPipeline checked = check_document(cut_down(view), *view.catalogue, view.options, stop);
+  const Document document = cut_down(view);
+  CheckOptions options = view.options;
+  // Named here too, so that statistics which only later nodes use need not exist yet.
+  options.output = document.root().find("output")->text;
+  options.log = [](std::string_view /*line*/) {};
+  CheckedPipeline checked = check_document(document, *view.catalogue, options, stop);
   for (const Problem& problem : checked.problems) {
     if (problem.kind != ProblemKind::Warning) throw Error(problem);
   }
@@ -201,27 +235,21 @@ CheckedPipeline check_up_to(const Viewpoint& view, const std::stop_token& stop) 
 }
 
 Sampling take_elements(Viewpoint view, const Appetite& appetite, const std::stop_token& stop) {
-  std::set<std::string> shrunk;
-  try {
-    for (;;) {
-      Attempt attempt(view, appetite, shrunk);
-      attempt.run(stop);
-      if (attempt.shuffle_to_shrink.empty() || !attempt.sampling.elements.empty()) {
-        for (const std::string& id : shrunk) {
-          attempt.sampling.notes << qstring(
-              fmt::format("{} is slow to fill, so here it mixes only {} elements. A run's order differs.", id,
-                          kShrunkShuffle));
-        }
-        return std::move(attempt.sampling);
+  for (std::set<std::string> shrunk;;) {
+    Attempt attempt(view, appetite, shrunk);
+    attempt.run(stop);
+    const std::string& heavy = attempt.shuffle_to_shrink;
+    if (heavy.empty() || !attempt.sampling.elements.empty()) {
+      for (const std::string& id : shrunk) {
+        attempt.sampling.notes << qstring(
+            fmt::format("{} is slow to fill, so here it mixes only {} elements. A run's order differs.", id,
+                        kShrunkShuffle));
       }
-      view.document.set_parameter(attempt.shuffle_to_shrink, "buffer_size",
-                                  Value::scalar(std::to_string(kShrunkShuffle)));
-      shrunk.insert(attempt.shuffle_to_shrink);
+      return std::move(attempt.sampling);
     }
-  } catch (const Error& error) {
-    return {.problem = sentence_of(error.problem)};
-  } catch (const std::exception& error) {
-    return {.problem = error.what()};
+    view.document.set_parameter(heavy, "buffer_size", Value::scalar(std::to_string(kShrunkShuffle)));
+    view.document.set_parameter(heavy, "method", {});
+    shrunk.insert(heavy);
   }
 }
 

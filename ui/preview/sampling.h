@@ -8,7 +8,7 @@
 #include "pipeline/check.h"
 
 // Runs a pipeline as far as one node, for a look at its elements. Nothing after that node need be in order,
-// no cache is read or written, and no GPU is used.
+// no cache on disk is read or written, and no GPU is used.
 namespace headrace::ui {
 
 class Design;
@@ -31,11 +31,23 @@ struct Element {
   std::string origin;  // its file or record
 };
 
+// Why something stopped short.
+struct Failure {
+  enum class Consent { None, Network, Python };
+
+  QString text;                     // empty if nothing did
+  Consent awaited = Consent::None;  // all that is missing
+};
+
+Failure failure_from(const Problem& problem);
+// Of what `work` throws.
+Failure failure_of(const std::function<void()>& work);
+
 struct Sampling {
   std::vector<Element> elements;
   bool ended = false;  // the node has no more
   QStringList notes;   // how this differs from a run, and what was skipped
-  QString problem;     // why it stopped short
+  Failure failure;
 };
 
 // The node that a run would deliver; with several to choose from, the last. Empty if there are no nodes.
@@ -51,6 +63,7 @@ struct Appetite {
 };
 
 // It gives up on a pipeline that is too slow, and shrinks a shuffle that would take long to fill.
+// Throws as check_up_to() does.
 Sampling take_elements(Viewpoint view, const Appetite& appetite, const std::stop_token& stop);
 
 }  // namespace headrace::ui

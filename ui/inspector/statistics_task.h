@@ -1,0 +1,34 @@
+#pragma once
+
+#include <QPushButton>
+#include <string>
+
+#include "pipeline/document.h"
+
+// `headrace stats` without leaving the window, for a variable written `{file: path}`.
+namespace headrace::ui {
+
+class Checker;
+class Design;
+
+// The input of the first node that uses the variable; empty if there is none.
+std::string node_described_by(const Document& document, const std::string& variable);
+
+// Reads all of the node's elements on another thread, with a progress window, and writes the variable's file.
+// It replaces no file but one of statistics.
+void compute_statistics(Design& design, const std::string& node, const std::string& variable, QWidget* window);
+
+// Offers that while a variable's file is missing: any such variable, or one that `user` uses.
+class StatisticsOffer : public QPushButton {
+ public:
+  StatisticsOffer(Design& design, const Checker& checker, std::string user = {});
+
+ private:
+  void follow_check(const Design& design, const Checker& checker);
+
+  std::string user_;
+  std::string node_;
+  std::string variable_;
+};
+
+}  // namespace headrace::ui
