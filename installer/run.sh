@@ -8,7 +8,7 @@ source "$(dirname "$0")/common.sh"
 
 # Standard output is kept for Headrace's own.
 {
-  install_packages build
+  install_packages build designer
   "$root/installer/arrow.sh" || echo "Apache Arrow could not be fetched, so this build will not read Parquet."
   [ -f "$build/build.ninja" ] || configure -DHEADRACE_TESTS=OFF
   compile headrace headrace-designer

@@ -11,7 +11,7 @@ if [ "${1:-}" = --all ]; then
   shift
 fi
 
-install_packages build test
+install_packages build designer python test
 "$root/installer/arrow.sh"
 "$root/installer/seaweedfs.sh"
 configure -DHEADRACE_TESTS=ON -DHEADRACE_WERROR="${HEADRACE_WERROR:-OFF}"

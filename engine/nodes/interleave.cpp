@@ -4,9 +4,9 @@
 #include "nodes/branch_queue.h"
 #include "nodes/common.h"
 #include "nodes/item_types.h"
+#include "nodes/shard.h"
 #include "pipeline/fingerprint.h"
 #include "pipeline/training_warnings.h"
-#include "runtime/launcher.h"
 #include "runtime/row_picker.h"
 
 namespace headrace {
@@ -151,7 +151,7 @@ void describe(const NodeSetup& node, NodeFacts& facts) {
       if (skips_errors(*inner) || inner->descriptor->type == "filter")
         warn_of_uneven_ranks(facts, inner->id + " drops elements");
     }
-    if (!branch.count && facts.warnings.empty() && rank_from_launcher().count > 1)
+    if (!branch.count && facts.warnings.empty() && follows_an_even_shard(node))
       warn_of_uneven_ranks(facts, "branches that may differ in length are opened");
   }
   share_types_among_items(node);

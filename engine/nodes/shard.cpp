@@ -23,19 +23,17 @@ enum class Way {
   WholeFiles,  // dealt in turn, however long each is
 };
 
-Way& way_of(const NodeSetup& shard) {
-  return *shard.state->get<Way>("", [] { return std::make_shared<Way>(Way::InTurn); });
+bool asks_for_files(const NodeSetup& node) {
+  return node.descriptor->type == "shard" && !node.parameters.need_item() && node.parameters.has("by") &&
+         node.parameters.text("by") == "files";
 }
 
-Way choose_way(const NodeSetup& node, const Deal& deal) {
-  const NodeSetup& source = node.inputs.front()->effective();
-  const std::string& by = node.parameters.text("by");
+Way way_of(const NodeSetup& shard, const Deal& deal) {
+  if (!asks_for_files(shard) || deal.count == 1) return Way::InTurn;
+  const NodeSetup& source = shard.inputs.front()->effective();
   const RecordFiles files = record_files(source);
-  if (by == "elements" || deal.count == 1 || files.count < deal.count) return Way::InTurn;
-  const bool can_stretch = files.seekable && !skips_errors(source) && source.facts.count >= deal.count;
-  if (by == "files") return can_stretch ? Way::Stretches : Way::WholeFiles;
-  // A stated count means what it does in tf.data.
-  return can_stretch && !node.parameters.optional_integer("count") ? Way::Stretches : Way::InTurn;
+  if (files.seekable && !skips_errors(source) && source.facts.count >= deal.count) return Way::Stretches;
+  return files.count >= deal.count ? Way::WholeFiles : Way::InTurn;
 }
 
 // Checkpoints and disk caches compare it.
@@ -194,11 +192,37 @@ class StretchStream : public Stream {
 };
 
 StreamPtr open_shard(const Opening& opening) {
-  const Way way = way_of(opening.node());
+  const Deal deal(opening.parameters());
+  const Way way = way_of(opening.node(), deal);
   if (way == Way::InTurn) return open_stream<ShardStream>(opening);
   if (way == Way::Stretches) return open_stream<StretchStream>(opening);
-  const Deal deal(opening.parameters());
   return open_share_of_files(opening, deal.index, deal.count);
+}
+
+// For a shard that deals in turn, where files were asked for or would do.
+void warn_of_reading_everything(const NodeSetup& node, const Deal& deal, NodeFacts& facts) {
+  const NodeSetup& input = node.inputs.front()->effective();
+  const int64_t files = record_files(input).count;
+  std::string message;
+  if (!node.parameters.has("by")) {
+    if (deal.ranks_running == 0 || files < deal.count) return;
+    message = fmt::format(
+        "every rank reads all {} of {}. Set by: files to give each its own, or by: elements to keep this.",
+        count_of(files, "file"), input.id);
+  } else if (!asks_for_files(node)) {
+    return;
+  } else if (files > 0) {
+    message = fmt::format("{} has only {} for {} ranks, so each reads everything and keeps its share.",
+                          input.id, count_of(files, "file"), deal.count);
+  } else {
+    const auto earlier = upstream_of(input);
+    const auto source =
+        std::ranges::find_if(earlier, [](const NodeSetup* each) { return record_files(*each).count > 1; });
+    if (source == earlier.end()) return;
+    message = fmt::format(
+        "every rank reads all the files of {0}, unless this shard comes straight after {0}.", (*source)->id);
+  }
+  facts.warnings.push_back({.message = std::move(message), .parameter = "by"});
 }
 
 void warn_of_too_few(const Deal& deal, int64_t size, NodeFacts& facts) {
@@ -215,7 +239,8 @@ void describe(const NodeSetup& node, NodeFacts& facts) {
   facts.moved_by = node.id;
   if (node.parameters.need_item()) return facts.count.reset();
   const Deal deal(node.parameters);
-  const Way way = way_of(node) = choose_way(node, deal);
+  const Way way = way_of(node, deal);
+  if (way == Way::InTurn && deal.count > 1) warn_of_reading_everything(node, deal, facts);
   if (way == Way::WholeFiles) {
     facts.count.reset();
   } else if (facts.count && facts.count != kEndless) {
@@ -239,7 +264,7 @@ void describe(const NodeSetup& node, NodeFacts& facts) {
   facts.class_run /= deal.count;
   if (deal.count > 1 || !node.parameters.optional_integer("count")) facts.sharded_by = node.id;
   if (way == Way::WholeFiles && deal.evening != Evening::Off)
-    warn_of_uneven_ranks(facts, "whole files that may differ in length are read", "by");
+    warn_of_uneven_ranks(facts, "whole files, which may differ in length, are read", "by");
   if (deal.index > 0)
     facts.shard_label = RandomKey(facts.shard_label).derive(static_cast<uint64_t>(deal.index)).bits();
   facts.launch = describe_launch(deal, way);
@@ -270,12 +295,25 @@ int64_t Deal::share_of(int64_t size) const {
   return size / count + (extra ? 1 : 0);
 }
 
-void keep_shards_in_turn(const NodeSetup& reader) {
-  for (const NodeSetup* node : upstream_of(reader)) {
-    if (node->descriptor->open != open_shard || std::exchange(way_of(*node), Way::InTurn) == Way::InTurn)
-      continue;
-    // The check is still making these nodes, and nothing has read this yet.
-    const_cast<NodeSetup*>(node)->facts.launch = describe_launch(Deal(node->parameters), Way::InTurn);
+bool follows_an_even_shard(const NodeSetup& node) {
+  return std::ranges::any_of(upstream_of(*node.inputs.front()), [](const NodeSetup* earlier) {
+    if (earlier->descriptor->type != "shard" || earlier->parameters.need_item()) return false;
+    const Deal deal(earlier->parameters);
+    return deal.count > 1 && deal.evening != Evening::Off;
+  });
+}
+
+void check_shards_line_up(const NodeSetup& zip) {
+  const auto is_sharded = [](const NodeSetup* input) { return !input->facts.sharded_by.empty(); };
+  if (std::ranges::count_if(zip.inputs, is_sharded) < 2) return;
+  for (const NodeSetup* input : zip.inputs) {
+    for (const NodeSetup* earlier : upstream_of(*input)) {
+      if (!asks_for_files(*earlier)) continue;
+      fail_parameter("inputs",
+                     fmt::format("{} has by: files, so these inputs may not line up. Use one shard, "
+                                 "after {}, or set by: elements.",
+                                 earlier->id, zip.id));
+    }
   }
 }
 
@@ -310,10 +348,10 @@ NodeDescriptor shard_node() {
                      {.name = "by",
                       .type = ParameterType::Choice,
                       .help =
-                          "Straight after a source with a file for each rank, files lets a rank read only "
-                          "its own. auto does so where count is auto and ranks stay even.",
-                      .default_value = "auto",
-                      .words = {"auto", "files", "elements"},
+                          "Straight after a source of records, files lets each rank read only its own part "
+                          "of the files.",
+                      .when_absent = "elements",
+                      .words = {"elements", "files"},
                       .decides_elements = false}},  // facts.launch says what came of it
       .describe = describe,
       .open = open_shard};

@@ -21,7 +21,10 @@ struct Deal {
   int64_t ranks_running = 0;  // where the launcher chose the index
 };
 
-// For the check of a node whose inputs must line up: makes every shard upstream deal elements in turn.
-void keep_shards_in_turn(const NodeSetup& reader);
+// Whether a shard before the node's input means to give several ranks equally many elements.
+bool follows_an_even_shard(const NodeSetup& node);
+
+// Throws Error if the shards before a zip may give its inputs different parts of the data.
+void check_shards_line_up(const NodeSetup& zip);
 
 }  // namespace headrace

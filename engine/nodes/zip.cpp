@@ -98,7 +98,7 @@ class ZipStream : public Stream {
 };
 
 void describe(const NodeSetup& node, NodeFacts& facts) {
-  keep_shards_in_turn(node);
+  check_shards_line_up(node);
   std::vector<SignaturePtr> signatures;
   const NodeSetup* shortest = nullptr;
   bool all_counted = true;

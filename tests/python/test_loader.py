@@ -103,6 +103,14 @@ def test_the_state_after_a_break_stands_at_the_last_batch(shuffled, epochs, prin
     assert [element["value"] for element in rest] == epochs[0][2:]
 
 
+def test_a_state_of_version_1_still_loads_and_is_still_written(shuffled, epochs):
+    stored = json.loads(Path(__file__).with_name("version_1.state.json").read_text())
+    loader = headrace.load(shuffled)
+    loader.load_state_dict(stored)
+    assert loader.state_dict() == stored
+    assert [values(loader), values(loader)] == [epochs[1][2:], epochs[2]]
+
+
 def test_a_state_from_something_else_is_refused(shuffled):
     state = headrace.load(shuffled).state_dict()
     with pytest.raises(headrace.PipelineError, match="batch_size of batches was 3, and is now 4"):

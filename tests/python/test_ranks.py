@@ -1,8 +1,17 @@
 """Ranks, as launchers start them."""
 
+import functools
+import http.server
+import itertools
 import os
+import random
+import threading
+import warnings
 
+import numpy as np
 import pytest
+
+import headrace
 
 LAUNCHERS = [
     ("RANK", "WORLD_SIZE"),
@@ -18,3 +27,175 @@ def test_shard_needs_no_configuration(pipeline, printed, index, count):
         mine: {type: shard, input: numbers}""")
     shares = [printed(file, env=os.environ | {index: str(rank), count: "2"}) for rank in range(2)]
     assert [[element["value"] for element in share] for share in shares] == [[0, 2, 4], [1, 3, 0]]
+
+
+@pytest.fixture
+def as_rank(monkeypatch):
+    """as_rank(1, 4, file) is the loader of rank 1 of 4, and the warnings of loading it."""
+
+    def load(rank, ranks, file, **options):
+        monkeypatch.setenv("RANK", str(rank))
+        monkeypatch.setenv("WORLD_SIZE", str(ranks))
+        with warnings.catch_warnings(record=True) as given:
+            warnings.simplefilter("always")
+            return headrace.load(file, **options), "\n".join(str(each.message) for each in given)
+
+    return load
+
+
+@pytest.fixture
+def served(tmp_path):
+    """The address of tmp_path on loopback, and the set of names that have been fetched from it."""
+    fetched = set()
+
+    class Handler(http.server.SimpleHTTPRequestHandler):
+        def do_GET(self):
+            fetched.add(self.path.lstrip("/"))
+            super().do_GET()
+
+        def log_message(self, *_):
+            pass
+
+    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), functools.partial(Handler, directory=tmp_path)) as server:
+        threading.Thread(target=server.serve_forever, args=[0.01]).start()
+        yield f"http://127.0.0.1:{server.server_port}", fetched
+        server.shutdown()
+
+
+def write_arrays(folder, lengths):
+    """The numbers from 0, over several .npy files."""
+    for old in folder.glob("*.npy"):
+        old.unlink()
+    for number, part in enumerate(np.split(np.arange(sum(lengths)), np.cumsum(lengths)[:-1])):
+        np.save(folder / f"{number}.npy", part)
+
+
+def values(loader):
+    return [int(element["value"]) for element in loader]
+
+
+def test_several_files_are_still_dealt_by_element_with_a_hint(pipeline, tmp_path, as_rank):
+    write_arrays(tmp_path, [3, 4])
+    file = pipeline("rows: {type: npy, path: '*.npy'}\nmine: {type: shard, input: rows}")
+    loader, hint = as_rank(1, 2, file)
+    assert values(loader) == [1, 3, 5, 0]
+    assert "every rank reads all 2 files of rows. Set by: files" in hint
+    stated, hint = as_rank(1, 2, file, set={"mine.by": "elements"})
+    stated.load_state_dict(as_rank(1, 2, file)[0].state_dict())
+    assert (values(stated), hint) == ([1, 3, 5, 0], "")
+    with pytest.raises(headrace.PipelineError, match="was 1 of 2, and is now 1 of 2 by files"):
+        as_rank(1, 2, file, set={"mine.by": "files"})[0].load_state_dict(loader.state_dict())
+
+
+@pytest.mark.parametrize("shuffled", [False, True])
+def test_counted_files_are_cut_into_even_stretches(pipeline, tmp_path, as_rank, shuffled):
+    dice = random.Random(1)
+    file = pipeline("""
+        rows: {type: npy, path: '*.npy'}
+        mine: {type: shard, input: rows, by: files}
+        mixed: {type: shuffle, input: mine, buffer_size: all}""")
+    for _ in range(25):
+        ranks, even = dice.randint(2, 5), dice.choice(["off", "drop", "pad"])
+        lengths = [ranks] + [dice.randrange(6) for _ in range(dice.randrange(4))]
+        dice.shuffle(lengths)
+        write_arrays(tmp_path, lengths)
+        total = sum(lengths)
+        for rank, own in enumerate(np.array_split(np.arange(total), ranks)):
+            size = {"off": len(own), "drop": total // ranks, "pad": -(-total // ranks)}[even]
+            loader, _ = as_rank(rank, ranks, file, node="mixed" if shuffled else "mine", set={"mine.even": even})
+            expected, whole = np.resize(own, size).tolist(), values(loader)
+            assert len(loader) == size
+            assert sorted(whole) == sorted(expected) if shuffled else whole == expected
+            loader.set_epoch(0)
+            taken = values(itertools.islice(loader, dice.randint(1, size)))
+            loader.load_state_dict(loader.state_dict())
+            assert taken + values(loader) == whole
+
+
+@pytest.mark.parametrize(
+    "nodes",
+    [
+        """
+        lines: {type: text_lines, path: '${site}/{0..4}.txt'}
+        mine: {type: shard, input: lines, by: files}""",
+        """
+        names: {type: values, fields: {name: [0.txt, 1.txt, 2.txt, 3.txt, 4.txt]}}
+        mine: {type: shard, input: names, even: off}
+        lines: {type: text_lines, path: '${site}/${item.name}'}
+        mixed: {type: interleave, input: mine, each: lines, cycle_length: 1}""",
+    ],
+)
+@pytest.mark.filterwarnings("ignore:.*different numbers of steps")
+def test_a_rank_fetches_only_its_own_files(pipeline, tmp_path, as_rank, served, nodes):
+    site, fetched = served
+    for number in range(5):
+        (tmp_path / f"{number}.txt").write_text(f"{number}\n" * (number + 1))
+    loader, _ = as_rank(1, 2, pipeline(nodes, top=f"variables: {{site: '{site}'}}"))
+    assert [int(element["line"]) for element in loader] == [1, 1, 3, 3, 3, 3]
+    assert fetched == {"1.txt", "3.txt"}
+
+
+def test_whole_files_resume_and_warn_unless_the_count_is_fixed(pipeline, tmp_path, as_rank):
+    for number in range(4):
+        (tmp_path / f"{number}.txt").write_text("".join(f"{number}{line}\n" for line in range(3)))
+    file = pipeline("""
+        lines: {type: text_lines, path: '*.txt'}
+        mine: {type: shard, input: lines, by: files}
+        again: {type: repeat, input: mine}
+        fixed: {type: take, input: again, count: 8}""")
+    with pytest.warns(headrace.PipelineWarning, match="whole files.*different numbers of steps"):
+        assert len(list(as_rank(1, 2, file, node="mine")[0])) == 6
+    loader, hint = as_rank(1, 2, file)
+    with warnings.catch_warnings():
+        warnings.simplefilter("error")
+        lines = [(int(element["line"]), loader.state_dict()) for element in loader]
+    assert (hint, [line for line, _ in lines]) == ("", [10, 11, 12, 30, 31, 32, 10, 11])
+    for taken, (_, state) in enumerate(lines, 1):
+        loader.load_state_dict(state)
+        assert [int(element["line"]) for element in loader] == [line for line, _ in lines[taken:]]
+
+
+def test_fewer_files_than_ranks(pipeline, tmp_path, as_rank):
+    (tmp_path / "a.txt").write_text("0\n1\n2\n")
+    (tmp_path / "b.txt").write_text("3\n4\n")
+    file = pipeline("""
+        lines: {type: text_lines, path: '*.txt'}
+        mine: {type: shard, input: lines, by: files}
+        names: {type: list_files, pattern: '*.txt'}
+        my_names: {type: shard, input: names}""")
+    loaders = [as_rank(rank, 3, file, node="mine") for rank in range(3)]
+    assert [[int(element["line"]) for element in loader] for loader, _ in loaders] == [[0, 3], [1, 4], [2, 0]]
+    assert "lines has only 2 files for 3 ranks" in loaders[0][1]
+    loader, hint = as_rank(2, 3, file, node="my_names")
+    assert [element["path"] for element in loader] == [b"a.txt"]
+    assert "several ranks get the same one. If they are files, shard their records" in hint
+
+
+def test_by_files_says_where_it_cannot_work(pipeline, tmp_path, as_rank):
+    write_arrays(tmp_path, [3, 4])
+    late = pipeline("""
+        rows: {type: npy, path: '*.npy'}
+        mixed: {type: shuffle, input: rows, buffer_size: 4}
+        mine: {type: shard, input: mixed, by: files}""")
+    assert "unless this shard comes straight after rows" in as_rank(0, 2, late)[1]
+    zipped = pipeline("""
+        rows: {type: npy, path: '*.npy'}
+        numbers: {type: range, stop: 7, field: number}
+        my_rows: {type: shard, input: rows, by: files}
+        my_numbers: {type: shard, input: numbers}
+        pairs: {type: zip, inputs: [my_rows, my_numbers]}""")
+    with pytest.raises(headrace.PipelineError, match="my_rows has by: files, so these inputs may not line up"):
+        headrace.load(zipped)
+
+
+@pytest.mark.frameworks
+def test_parquet_stretches_start_and_end_within_row_groups(pipeline, tmp_path, as_rank):
+    import pyarrow.parquet
+
+    for name, rows in {"a": range(10), "b": range(0), "c": range(10, 23)}.items():
+        table = pyarrow.table({"value": pyarrow.array(rows, "int64")})
+        pyarrow.parquet.write_table(table, tmp_path / f"{name}.parquet", row_group_size=4)
+    file = pipeline("rows: {type: parquet, path: '*.parquet'}\nmine: {type: shard, input: rows, by: files, even: off}")
+    for ranks in range(1, 9):
+        shares = [values(as_rank(rank, ranks, file)[0]) for rank in range(ranks)]
+        assert shares == [part.tolist() for part in np.array_split(np.arange(23), ranks)]

@@ -25,7 +25,8 @@ const char* format_of(DType dtype) {
 }
 
 int get_buffer(PyObject* self, Py_buffer* view, int flags) {
-  const Tensor& tensor = nb::inst_ptr<LentTensor>(self)->tensor();
+  LentTensor& lent = *nb::inst_ptr<LentTensor>(self);
+  const Tensor& tensor = lent.tensor();
   if (tensor.dtype() == DType::Bytes || !is_on_host(tensor)) {
     PyErr_SetString(PyExc_BufferError, "only numbers in the host's memory make a buffer.");
     view->obj = nullptr;
@@ -39,7 +40,7 @@ int get_buffer(PyObject* self, Py_buffer* view, int flags) {
   view->format = const_cast<char*>(format_of(tensor.dtype()));
   view->ndim = tensor.shape().rank();
   view->shape = const_cast<Py_ssize_t*>(std::to_address(tensor.shape().begin()));
-  view->strides = nullptr;  // row-major
+  if (view->strides != nullptr) view->strides = lent.strides();
   return 0;
 }
 
@@ -110,6 +111,13 @@ LentTensor::LentTensor(Tensor tensor, size_t alignment) : tensor_(std::move(tens
   Tensor aligned = Tensor::empty(tensor_.dtype(), tensor_.shape());
   copy_values(tensor_, aligned);
   tensor_ = std::move(aligned);
+}
+
+Py_ssize_t* LentTensor::strides() {
+  auto stride = static_cast<Py_ssize_t>(size_of(tensor_.dtype()));
+  for (int axis = tensor_.shape().rank() - 1; axis >= 0; --axis)
+    strides_[axis] = std::exchange(stride, stride * tensor_.shape()[axis]);
+  return strides_.data();
 }
 
 LentTensor::~LentTensor() {

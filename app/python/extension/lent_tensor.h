@@ -1,5 +1,7 @@
 #pragma once
 
+#include <array>
+
 #include "app/python/extension/interpreter.h"
 #include "core/tensor.h"
 
@@ -15,9 +17,12 @@ class LentTensor {
   ~LentTensor();
 
   const Tensor& tensor() const { return tensor_; }
+  // In bytes, for the buffer protocol.
+  Py_ssize_t* strides();
 
  private:
   Tensor tensor_;
+  std::array<Py_ssize_t, Shape::kMaxRank> strides_{};
 };
 
 void bind_tensor(nb::module_& module);

@@ -48,7 +48,7 @@ nb::dict describe_shard(const NodeSetup& node) {
   shard["count"] = deal.count;
   shard["count_is_auto"] = !node.parameters.optional_integer("count");
   shard["index_is_auto"] = !node.parameters.optional_integer("index");
-  shard["by"] = to_str(node.parameters.text("by"));
+  shard["by_is_stated"] = node.parameters.has("by");
   shard["even"] = deal.evening == Evening::Pad ? "pad" : deal.evening == Evening::Drop ? "drop" : "off";
   return shard;
 }
@@ -151,6 +151,8 @@ nb::dict Session::facts() const {
   facts["count"] = count && count != kEndless ? nb::object(nb::int_(*count)) : nb::none();
   facts["endless"] = count == kEndless;
   facts["may_fall_short"] = may_fall_short(plan);
+  facts["zipped"] =
+      std::ranges::any_of(plan.nodes, [](const NodeSetup* node) { return node->descriptor->type == "zip"; });
   facts["batched"] = is_batched(plan.output());
   facts["inexact_node"] = to_str(inexact_node(feed->pipeline()));
   return facts;

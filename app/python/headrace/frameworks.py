@@ -15,7 +15,7 @@ _VECTOR_BYTES = 64
 @dataclass(frozen=True)
 class Framework:
     convert: Callable[[Tensor], Any]
-    takes_gpu_tensors: bool = True
+    takes_gpu_tensors: bool  # else what is on a GPU comes back as a copy
     alignment: int = 1
 
 
@@ -28,7 +28,9 @@ def _texts(tensor: Tensor) -> Any:
 
 
 def _nested_texts(tensor: Tensor) -> Any:
-    return _texts(tensor).tolist() if len(tensor.shape) > 1 else tensor.texts() if tensor.shape else _texts(tensor)
+    """Lone bytes, or lists of them."""
+    texts = _texts(tensor)
+    return texts.tolist() if tensor.shape else texts
 
 
 def _numpy() -> Framework:
@@ -48,7 +50,7 @@ def _numpy() -> Framework:
 
 
 def _torch() -> Framework:
-    from torch import from_dlpack
+    from torch import from_dlpack, version
 
     def convert(tensor: Tensor) -> Any:
         if tensor.dtype == "bytes":
@@ -56,7 +58,7 @@ def _torch() -> Framework:
         # A capsule is quicker, but only the object lets PyTorch name its stream.
         return from_dlpack(tensor if tensor.on_gpu else tensor.capsule())
 
-    return Framework(convert)
+    return Framework(convert, takes_gpu_tensors=version.cuda is not None)
 
 
 def _jax() -> Framework:
@@ -70,7 +72,7 @@ def _jax() -> Framework:
         # DLPack would commit the host's arrays to the CPU, and with them any computation that they enter.
         return jax.dlpack.from_dlpack(tensor) if tensor.on_gpu else jax.device_put(to_numpy(tensor), may_alias=True)
 
-    return Framework(convert, alignment=_VECTOR_BYTES)
+    return Framework(convert, takes_gpu_tensors=jax.default_backend() == "gpu", alignment=_VECTOR_BYTES)
 
 
 def _tensorflow() -> Framework:
@@ -81,11 +83,14 @@ def _tensorflow() -> Framework:
             return tf.constant(tensor.texts(), tf.string, tensor.shape)
         return tf.experimental.dlpack.from_dlpack(tensor.capsule())
 
-    return Framework(convert, alignment=_VECTOR_BYTES)
+    return Framework(convert, takes_gpu_tensors=tf.test.is_built_with_cuda(), alignment=_VECTOR_BYTES)
 
 
 def _dlpack() -> Framework:
-    return Framework(lambda tensor: _nested_texts(tensor) if tensor.dtype == "bytes" else tensor)
+    def convert(tensor: Tensor) -> Any:
+        return _nested_texts(tensor) if tensor.dtype == "bytes" else tensor
+
+    return Framework(convert, takes_gpu_tensors=True)
 
 
 _MAKERS = {"numpy": _numpy, "torch": _torch, "jax": _jax, "tensorflow": _tensorflow, "dlpack": _dlpack}

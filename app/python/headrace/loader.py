@@ -92,11 +92,15 @@ class Loader:
 
     def load_state_dict(self, state: Mapping[str, Any], *, ignore_file_times: bool = False) -> None:
         """Makes the next loop give the rest of the saved epoch."""
-        if not isinstance(state, Mapping) or not isinstance(state.get("checkpoint"), str):
+        version = state.get("version") if isinstance(state, Mapping) else None
+        if isinstance(version, int) and version > _STATE_VERSION:
+            raise PipelineError(
+                f"cannot resume from this state: it has format version {version}, and this release reads up to "
+                f"{_STATE_VERSION}. Use a later Headrace."
+            )
+        if version != _STATE_VERSION or not isinstance(state.get("checkpoint"), str) or "before_padding" not in state:
             raise PipelineError("cannot resume from this state: it did not come from a loader's state_dict().")
-        if state.get("version", _STATE_VERSION) != _STATE_VERSION:
-            raise PipelineError(f"cannot resume from a state of version {state['version']}. Use a later Headrace.")
-        before = whole_number("before_padding", state.get("before_padding", 0), 0, 2**62)
+        before = whole_number("before_padding", state["before_padding"], 0, 2**62)
         progress = self._session.restore(state["checkpoint"], ignore_file_times)
         self._leave(self._under_way)
         self._next, self._left_at = _Place(progress, before), None

@@ -88,19 +88,12 @@ def _shares(file: str, facts: Facts, wanted: int | None, threads: int) -> list[d
         if not ray.is_initialized():
             ray.init()
         count = max(1, math.floor(ray.cluster_resources().get("CPU", 1) / threads))
-    return [
-        {
-            f"{shard['id']}.{name}": value
-            for shard in shards
-            for name, value in {
-                "count": count,
-                "index": index,
-                "even": "off",
-                "by": "files" if shard["by"] == "auto" else shard["by"],
-            }.items()
-        }
-        for index in range(count)
-    ]
+    common: dict[str, Any] = {}
+    for shard in shards:
+        common |= {f"{shard['id']}.count": count, f"{shard['id']}.even": "off"}
+        if not shard["by_is_stated"] and not facts["zipped"]:  # tasks need not keep in step, but a zip's inputs must
+            common[f"{shard['id']}.by"] = "files"
+    return [common | {f"{shard['id']}.index": index for shard in shards} for index in range(count)]
 
 
 def _datasource(tasks: list[Any]) -> Any:

@@ -36,7 +36,7 @@ class Shard(TypedDict):
     count: int
     count_is_auto: bool
     index_is_auto: bool
-    by: Literal["auto", "files", "elements"]
+    by_is_stated: bool
     even: Literal["off", "drop", "pad"]
 
 class Facts(TypedDict):
@@ -46,6 +46,7 @@ class Facts(TypedDict):
     count: int | None
     endless: bool
     may_fall_short: bool
+    zipped: bool
     batched: bool
     inexact_node: str
 
