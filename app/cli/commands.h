@@ -33,7 +33,7 @@ struct Arguments {
 
 ExitStatus run_command(const Arguments& arguments, const std::stop_token& stop);
 ExitStatus print_command(const Arguments& arguments, const std::stop_token& stop);
-ExitStatus stats_command(const Arguments& arguments, const std::stop_token& stop);
+ExitStatus stats_command(Arguments arguments, const std::stop_token& stop);
 ExitStatus check_command(const Arguments& arguments, const std::stop_token& stop);
 ExitStatus explain_command(const Arguments& arguments, const std::stop_token& stop);
 ExitStatus cache_command(const Arguments& arguments, bool clear);

@@ -8,6 +8,7 @@
 #include "core/text.h"
 #include "core/work.h"
 #include "io/file.h"
+#include "pipeline/file_variables.h"
 #include "pipeline/fingerprint.h"
 #include "stats/stats_file.h"
 
@@ -36,6 +37,12 @@ Row figures(std::string name, std::string type, int64_t count, int64_t missing, 
   return row;
 }
 
+std::string distinct_values(const FieldStatistics& field) {
+  if (field.vocabulary.unlisted.empty()) return format_count(std::ssize(field.vocabulary.counts));
+  const std::optional<int64_t> estimate = field.distinct_estimate();
+  return estimate ? "about " + format_count(*estimate) : "many";
+}
+
 // `"WD" 87%, "New" 8%, ...`
 std::string commonest_texts(const FieldStatistics& field) {
   constexpr size_t kMostShown = 4;
@@ -59,9 +66,8 @@ std::string format_statistics(const Statistics& statistics) {
   for (const FieldStatistics& field : statistics.fields) {
     const auto& [name, type] = field.field;
     const Moments overall = field.overall();
-    const bool listed = field.vocabulary.unlisted.empty();
     rows.push_back(figures(name, to_string(type), field.count(), field.missing(), overall, type.dtype));
-    rows.back().push_back(listed ? format_count(std::ssize(field.vocabulary.counts)) : "many");
+    rows.back().push_back(distinct_values(field));
     if (field.channels.size() > 1 && field.channels.size() <= kMostChannelsShown) {
       for (const Moments& channel : field.channels) {
         rows.push_back(figures(fmt::format("  channel {}", &channel - field.channels.data()), "",
@@ -70,8 +76,7 @@ std::string format_statistics(const Statistics& statistics) {
     }
     if (overall.infinities > 0)
       notes.push_back({name, count_of(overall.infinities, "infinite value") + ", left out of the figures"});
-    if (!listed && (field.is_text() || (type.shape.rank() == 0 && is_integer(type.dtype)))) {
-      rows.back().back() = "?";
+    if (field.distinct_estimate()) {
       notes.push_back({name, "not listed: " + field.vocabulary.unlisted});
     } else if (field.texts > 0) {
       notes.push_back({name, commonest_texts(field)});
@@ -106,6 +111,35 @@ void warn_of_distortions(const LoadedFile& file, const NodeSetup& output) {
   }
 }
 
+bool is_same_file(const std::filesystem::path& one, const std::filesystem::path& other) {
+  const auto resolved = [](const std::filesystem::path& path) {
+    std::error_code ignored;
+    return std::filesystem::weakly_canonical(std::filesystem::absolute(path, ignored), ignored);
+  };
+  return !resolved(one).empty() && resolved(one) == resolved(other);
+}
+
+// Statistics of what was itself made with them would spoil the file. False if only the user can choose a node.
+bool stop_before_own_use(Arguments& arguments) {
+  Document document;
+  try {
+    document = Document::load(arguments.file);
+  } catch (const Error&) {
+    return true;  // loading it for the run says why
+  }
+  for (const FileUse& use : files_behind_variables(document, arguments.check)) {
+    if (!is_same_file(use.path, arguments.statistics)) continue;
+    const bool may_choose = arguments.check.output.empty() && !use.input.empty();
+    log_line(fmt::format("{} uses {}, so {}", use.user, arguments.statistics,
+                         may_choose ? fmt::format("these are the statistics of its input, {}.", use.input)
+                                    : "that cannot hold statistics of what follows. Give an earlier --node, or "
+                                      "another -o."));
+    if (!may_choose) return false;
+    arguments.check.output = use.input;
+  }
+  return true;
+}
+
 // A checkpoint holds only a position, so the sums so far lie beside it.
 std::string state_path(const std::string& checkpoint) { return checkpoint + ".stats"; }
 
@@ -122,7 +156,8 @@ Statistics resumed_statistics(const std::string& checkpoint, int64_t elements) {
 
 }  // namespace
 
-ExitStatus stats_command(const Arguments& arguments, const std::stop_token& stop) {
+ExitStatus stats_command(Arguments arguments, const std::stop_token& stop) {
+  if (!stop_before_own_use(arguments)) return kInvalid;
   LoadedFile file = load_file(arguments, stop);
   if (file.status != kDone) return file.status;
   const NodeSetup& output = pass_over_consumer(file.pipeline);
@@ -159,7 +194,6 @@ ExitStatus stats_command(const Arguments& arguments, const std::stop_token& stop
   // Figures of a part of the data would be used as those of all of it, so nothing is written.
   if (const ExitStatus status = conclude(file, profile->report(), outcome); status != kDone) return status;
   if (statistics.elements == 0) fail("{} gave no elements, so there is nothing to describe.", output.id);
-  stats::trim_to_fit(statistics);
   if (!arguments.statistics.empty()) write_to(arguments.statistics, stats::to_json(statistics));
   if (arguments.statistics == "-") {
     log_line(format_statistics(statistics));

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "core/shell_text.h"
 #include "pipeline/check.h"
 
 namespace headrace {
@@ -36,8 +37,5 @@ struct Exported {
 Exported export_pipeline(const Document& document, const Catalogue& catalogue, const CheckOptions& options,
                          ExportKind kind, const std::filesystem::path& output,
                          const std::stop_token& stop = {});
-
-// One word for a POSIX shell, in quotes only if it needs them.
-std::string shell_quoted(std::string_view text);
 
 }  // namespace headrace

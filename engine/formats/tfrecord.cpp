@@ -22,6 +22,7 @@ constexpr size_t kFramingBytes = kHeaderBytes + kChecksumBytes;
 
 constexpr int64_t kSurveyedRecords = 10'000;
 constexpr size_t kSurveyedBytes = size_t{16} << 20;
+constexpr int64_t kSampledRecords = 1'000;  // of each further file, or one block
 // Defaults and empty lists can make a row far larger than its record.
 constexpr int64_t kMostParsedBytesInABlock = 4 << 20;
 
@@ -187,8 +188,8 @@ Signature surveyed_features(const SourcePaths& files, const TfRecordOptions& opt
     std::string first_damage;
     try {
       FrameCutter cutter(path, options.compression);
-      for (size_t begun = bytes; !is_enough() && bytes - begun < kSurveyedBytes;) {
-        const std::optional<Frames> frames = cutter.next(kSurveyedRecords - survey.records());
+      for (size_t begun = bytes; (!is_enough() || bytes == begun) && bytes - begun < kSurveyedBytes;) {
+        const std::optional<Frames> frames = cutter.next(is_enough() ? kSampledRecords : kSurveyedRecords - survey.records());
         if (!frames) break;
         bytes += frames->bytes.view().size() + kHeaderBytes;
         const auto bad = frames->for_each_record([&](std::string_view data) { survey.add(data); });
@@ -200,6 +201,7 @@ Signature surveyed_features(const SourcePaths& files, const TfRecordOptions& opt
       if (survey.records() == 0) throw;  // else the run meets it in its turn
     }
     if (survey.records() == 0 && !first_damage.empty()) throw Error(first_damage);
+    if (options.samples_every_file) return false;
     return is_enough() || (survey.records() > 0 && !files.are_quick_to_survey());
   });
   Signature features = survey.signature(options.default_of);

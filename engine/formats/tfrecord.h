@@ -12,6 +12,7 @@ struct TfRecordOptions {
   bool raw = false;
   std::optional<Signature> features;  // else those of the first records
   DefaultOf default_of;
+  bool samples_every_file = false;  // and not only as many as it takes to fill the survey
 };
 
 inline Signature raw_record_fields() { return {{"record", {DType::Bytes}}}; }

@@ -3,81 +3,122 @@
 #include <algorithm>
 #include <unordered_set>
 
-#include "core/work.h"
+#include "formats/text/columns.h"
 #include "io/location.h"
 #include "io/witness.h"
+#include "nodes/first_elements.h"
+#include "nodes/python_node.h"
 #include "pipeline/fingerprint.h"
 
 namespace headrace {
 namespace {
 
+using Format = std::shared_ptr<const RecordFormat>;
+
 // People interleave larger sets so as not to wait for all of them.
 constexpr int64_t kMostBytes = int64_t{1} << 30;
-constexpr int64_t kMostFiles = 10'000;
+constexpr int64_t kMostItems = 10'000;
 
 struct SharedTypes {
   MakeFormat make = nullptr;
-  std::unordered_set<std::string> paths;
-  std::shared_ptr<const RecordFormat> format;
+  Evidence evidence = Evidence::EveryRecord;
+  Format format;
+  std::unordered_set<std::string> paths;  // whose every record went into it
 };
 
 SharedTypes& shared_types_of(const NodeSetup& source) {
   return *source.state->get<SharedTypes>("", [] { return std::make_shared<SharedTypes>(); });
 }
 
-// None unless they are few, small and local. They are taken before any shard, so that all ranks agree.
-std::vector<NamedFile> files_behind(const NodeSetup& items) {
+// The first items' local files, as they come with no shuffle or shard, so that all epochs and ranks agree.
+std::vector<NamedFile> first_files(const NodeSetup& items, const NodeSetup& source, Evidence evidence) {
   std::vector<NamedFile> files;
-  for (const NodeSetup* node : upstream_of(items)) {
-    if (node->descriptor->type != "list_files") continue;
-    if (node->parameters.need_item() || node->facts.count > kMostFiles - std::ssize(files) ||
-        std::ranges::any_of(node->parameters.texts("pattern"), is_remote))
-      return {};
-    std::ranges::move(node->parameters.files("pattern"), std::back_inserter(files));
-  }
   int64_t bytes = 0;
-  for (const NamedFile& file : files) bytes += file_status(file.path).size;
-  return bytes <= kMostBytes ? files : std::vector<NamedFile>();
+  int64_t seen = 0;
+  show_first_elements(items, [&](const Chunk& item) {
+    try {
+      const Parameters parameters = source.parameters.with_item(item);
+      if (std::ranges::any_of(parameters.texts("path"), is_remote)) return true;
+      for (NamedFile& file : parameters.files("path")) {
+        if (evidence == Evidence::EveryRecord) bytes += file_status(file.path).size;
+        if (bytes > kMostBytes) return true;
+        files.push_back(std::move(file));
+      }
+    } catch (const Error&) {  // it fails in its turn, when it is read
+    }
+    return ++seen == kMostItems;
+  });
+  return files;
 }
 
-std::vector<std::string> sorted_names(const RecordFormat& format) {
-  std::vector<std::string> names = field_names(*format.signature);
-  std::ranges::sort(names);
-  return names;
+// Whether all that was inferred to be `own` can be read as `shared`.
+bool holds(const TensorType& shared, const TensorType& own, Evidence evidence) {
+  const bool is_text = evidence == Evidence::EveryRecord;
+  const bool widens = shared.dtype == DType::Bytes || (shared.dtype == DType::Float32 && own.dtype == DType::Int64);
+  if (shared.dtype != own.dtype && !(is_text && widens)) return false;
+  if (!is_text && shared.shape == Shape{kUnknownSize}) return true;
+  return std::ranges::equal(shared.shape, own.shape,
+                            [](int64_t size, int64_t wanted) { return size == kUnknownSize || size == wanted; });
+}
+
+// Files with other fields are not parts of one table, and the branch may well make them agree.
+bool suits(const SharedTypes& shared, const Signature& own, bool was_seen, bool has_defaults) {
+  const Signature& all = *shared.format->signature;
+  const NameIndex index(field_names(all));
+  std::vector<bool> present(all.size());
+  for (const Field& field : own) {
+    const int place = index.find(field.name);
+    if (place < 0 || !(was_seen || holds(all[place].type, field.type, shared.evidence))) return false;
+    present[place] = true;
+  }
+  for (size_t place = 0; place < all.size(); ++place) {
+    const bool may_be_empty = shared.evidence == Evidence::FirstRecords && !all[place].type.shape.is_known();
+    if (!present[place] && !has_defaults && !may_be_empty) return false;
+  }
+  return true;
 }
 
 }  // namespace
 
-void offer_shared_types(const NodeSetup& source, MakeFormat make) {
+void offer_shared_types(const NodeSetup& source, MakeFormat make, Evidence evidence) {
   const auto& fields = source.parameters.item_fields();
-  if (fields.size() == 1 && fields.begin()->first == "path" && fields.begin()->second == "path")
-    shared_types_of(source).make = make;
+  if (fields.empty() || fields.count("path") < fields.size()) return;
+  shared_types_of(source) = {make, evidence};
 }
 
 void share_types_among_items(const NodeSetup& interleave) {
+  const NodeSetup& items = *interleave.inputs.front();
   for (const NodeSetup* source : upstream_of(*interleave.branch)) {
     if (!source->parameters.need_item()) continue;
     SharedTypes& shared = shared_types_of(*source);
-    if (shared.make == nullptr || shared.format) continue;
+    if (shared.make == nullptr || shared.format || depends_on_item(items) ||
+        std::ranges::any_of(upstream_of(items), [](const NodeSetup* node) { return is_python_node(*node); }))
+      continue;
     try {
-      const std::vector<NamedFile> files = files_behind(*interleave.inputs.front());
-      if (files.size() < 2) continue;
+      const std::vector<NamedFile> files = first_files(items, *source, shared.evidence);
+      if (files.empty()) continue;
       shared.format = shared.make({*source, source->parameters, files, nullptr});
+      if (shared.evidence == Evidence::FirstRecords) continue;
       for (const NamedFile& file : files) shared.paths.insert(file.path);
     } catch (const Error&) {
-      // They are not one table. Whatever is wrong with a file is its own item's error.
+      continue;  // They are not one table. Whatever is wrong with a file is its own item's error.
     }
   }
 }
 
-std::shared_ptr<const RecordFormat> with_shared_types(const RecordRequest& request,
-                                                      std::shared_ptr<const RecordFormat> own) {
+Format format_with_shared_types(const RecordRequest& request, MakeFormat make) {
   const SharedTypes& shared = shared_types_of(request.node);
-  const bool listed = std::ranges::all_of(
+  if (!shared.format) return make(request);
+  const bool was_seen = std::ranges::all_of(
       request.files, [&](const NamedFile& file) { return shared.paths.contains(file.path); });
-  return shared.format && listed && own->signature && sorted_names(*own) == sorted_names(*shared.format)
-             ? shared.format
-             : own;
+  Format own;
+  try {
+    own = make(request);
+  } catch (const Error&) {
+    if (!was_seen) throw;
+    return shared.format;  // `defaults` may name a column that only the others have
+  }
+  return suits(shared, *own->signature, was_seen, request.parameters.has("defaults")) ? shared.format : own;
 }
 
 }  // namespace headrace

@@ -2,17 +2,23 @@
 
 #include "nodes/record_source.h"
 
+// A source under an interleave sees one file at a time, so a column could be int64 in one and float32 in the
+// next. These infer its types from the items' files together.
 namespace headrace {
 
-// A source under an interleave sees one file at a time, so a column could be int64 in one and float32 in the
-// next. Where the items come from list_files, these three infer its types from all the files together.
+// What a format looks at to infer types.
+enum class Evidence { EveryRecord, FirstRecords };
 
 // While the source is checked. Its formats must be able to open any file.
-void offer_shared_types(const NodeSetup& source, MakeFormat make);
+void offer_shared_types(const NodeSetup& source, MakeFormat make, Evidence evidence);
 // While the interleave is checked.
 void share_types_among_items(const NodeSetup& interleave);
-// The format for all the items if it gives the same fields as `own`, which is for the request's files alone.
-std::shared_ptr<const RecordFormat> with_shared_types(const RecordRequest& request,
-                                                      std::shared_ptr<const RecordFormat> own);
+// The format for all the items if it suits the request's files, and else one for those alone.
+std::shared_ptr<const RecordFormat> format_with_shared_types(const RecordRequest& request, MakeFormat make);
+
+template <MakeFormat make>
+std::shared_ptr<const RecordFormat> with_shared_types(const RecordRequest& request) {
+  return format_with_shared_types(request, make);
+}
 
 }  // namespace headrace

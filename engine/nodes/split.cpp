@@ -191,6 +191,34 @@ class SplitStream : public Sieve {
   std::shared_ptr<const Members> members_;
 };
 
+// Each part of a split is a node of its own, so their settings can drift apart.
+void warn_if_parts_overlap(const NodeSetup& node, Share share, NodeFacts& facts) {
+  struct Part {
+    std::string node;
+    std::string name;
+    std::string key;
+    int64_t seed;
+    Share share;
+  };
+  const Parameters& parameters = node.parameters;
+  const Part own{node.id, parameters.text("part"), parameters.has("key") ? parameters.text("key") : "",
+                 parameters.integer("seed"), share};
+  const auto others = node.inputs.front()->effective().state->get<std::vector<Part>>(
+      "parts", [] { return std::make_shared<std::vector<Part>>(); });
+  for (const Part& other : *others) {
+    constexpr double kRounding = 1e-12;
+    const bool overlap = std::min(share.to, other.share.to) - std::max(share.from, other.share.from) > kRounding;
+    const char* differing = own.key != other.key ? "key" : own.seed != other.seed ? "seed" : overlap ? "fractions" : nullptr;
+    if (own.name == other.name || differing == nullptr) continue;
+    facts.warnings.push_back(
+        {.message = fmt::format("some elements are both in its part {} and in the part {} of {}. Give the two nodes the same {}.",
+                                own.name, other.name, other.node, differing),
+         .parameter = differing});
+    break;
+  }
+  others->push_back(own);
+}
+
 void describe(const NodeSetup& node, NodeFacts& facts) {
   const Parameters& parameters = node.parameters;
   warn_of_uneven_ranks(facts, "it drops elements");
@@ -205,6 +233,7 @@ void describe(const NodeSetup& node, NodeFacts& facts) {
   if (parameters.has("key") && facts.signature)
     field_named_by("key", *facts.signature, parameters.text("key"));
   const Share share = share_of(parameters);
+  warn_if_parts_overlap(node, share, facts);
   facts.summary = fmt::format("{} · {}", parameters.text("part"), format_percent(share.to - share.from));
 }
 

@@ -140,12 +140,7 @@ Format make_jsonl(const RecordRequest& request) {
 template <MakeFormat make>
 void describe_table(const NodeSetup& node, NodeFacts& facts) {
   describe_record_source(node, facts, make);
-  offer_shared_types(node, make);
-}
-
-template <MakeFormat make>
-Format make_table(const RecordRequest& request) {
-  return with_shared_types(request, make(request));
+  offer_shared_types(node, make, Evidence::EveryRecord);
 }
 
 ParameterSpec encoding_parameter() {
@@ -229,7 +224,7 @@ NodeDescriptor csv_node() {
                       .words = {"auto", "point", "comma"}},
                      encoding_parameter()},
       .describe = describe_table<make_csv>,
-      .open = open_records<make_table<make_csv>>};
+      .open = open_records<with_shared_types<make_csv>>};
 }
 
 NodeDescriptor jsonl_node() {
@@ -243,7 +238,7 @@ NodeDescriptor jsonl_node() {
                          types_parameter("{id: bytes, tokens: \"int32[?]\"}"), defaults_parameter(),
                          encoding_parameter()},
           .describe = describe_table<make_jsonl>,
-          .open = open_records<make_table<make_jsonl>>};
+          .open = open_records<with_shared_types<make_jsonl>>};
 }
 
 }  // namespace headrace

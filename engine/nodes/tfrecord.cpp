@@ -5,6 +5,7 @@
 #include "formats/tensor_type.h"
 #include "formats/tf_example.h"
 #include "nodes/binary_source.h"
+#include "nodes/item_types.h"
 
 namespace headrace {
 namespace {
@@ -48,8 +49,8 @@ std::optional<Signature> stated_fields(const Parameters& parameters) {
 
 std::shared_ptr<const RecordFormat> make(const RecordRequest& request) {
   const Parameters& parameters = request.parameters;
-  auto format = tfrecord_format(paths_of(request), {compression_of(parameters), parameters.boolean("raw"),
-                                                    stated_fields(parameters), defaults_of(parameters)});
+  auto format = tfrecord_format(paths_of(request), {.compression = compression_of(parameters),
+  .raw = parameters.boolean("raw"), .features = stated_fields(parameters), .default_of = defaults_of(parameters), .samples_every_file = parameters.need_item()});
   // One item's file may well lack a feature that has a default.
   if (parameters.has("features") || request.running == nullptr)
     check_default_names(parameters, *format->signature);
@@ -59,6 +60,7 @@ std::shared_ptr<const RecordFormat> make(const RecordRequest& request) {
 void describe(const NodeSetup& node, NodeFacts& facts) {
   if (const auto fields = stated_fields(node.parameters)) facts.signature = make_signature(*fields);
   describe_record_source(node, facts, make);
+  if (!facts.signature) offer_shared_types(node, make, Evidence::FirstRecords);
 }
 
 }  // namespace
@@ -82,7 +84,7 @@ NodeDescriptor tfrecord_node() {
                       .default_value = "false"},
                      compression_parameter("auto goes by each file's first bytes.")},
       .describe = describe,
-      .open = open_records<make>};
+      .open = open_records<with_shared_types<make>>};
 }
 
 }  // namespace headrace

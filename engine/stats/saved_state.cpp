@@ -59,8 +59,8 @@ Json saved(const FieldStatistics& field) {
           {"empty_texts", field.empty_texts},
           {"lengths", saved(field.lengths)},
           {"counts", std::move(counts)},
-          {"room", field.vocabulary.room},
-          {"bytes_left", field.vocabulary.bytes_left},
+          {"bytes", field.vocabulary.bytes},
+{"sketch", Json::binary(field.vocabulary.sketch.ranks)},
           {"unlisted", field.vocabulary.unlisted}};
 }
 
@@ -72,7 +72,7 @@ FieldStatistics loaded_field(const Json& json) {
       .empty_texts = json.at("empty_texts"),
       .lengths = loaded_moments(json.at("lengths")),
       .vocabulary = {
-          .room = json.at("room"), .bytes_left = json.at("bytes_left"), .unlisted = json.at("unlisted")}};
+          .bytes = json.at("bytes"), .unlisted = json.at("unlisted"), .sketch = {json.at("sketch").get_binary()}}};
   for (const Json& size : json.at("shape")) field.field.type.shape.push_back(size);
   for (const Json& channel : json.at("channels")) field.channels.push_back(loaded_moments(channel));
   for (const Json& entry : json.at("counts")) {

@@ -1,5 +1,6 @@
 #include "stats/statistics.h"
 
+#include <algorithm>
 #include <array>
 #include <cstring>
 
@@ -10,8 +11,9 @@
 namespace headrace::stats {
 namespace {
 
-constexpr int64_t kMostDistinctInAll = 4'000'000;
-constexpr int64_t kMostTextBytesInAll = int64_t{256} << 20;
+// For a value's count and the commas, and for a number's digits.
+constexpr int64_t kBytesPerEntry = 24;
+constexpr int64_t kBytesPerNumber = 24;
 constexpr int64_t kMostChannelsInAll = 65'536;
 // Values between two looks at whether the run was stopped. They also stay in the cache between channels.
 constexpr int64_t kPiece = 16'384;
@@ -40,24 +42,49 @@ int channel_axis_of(const Shape& shape) {
 
 int64_t size_from_end(const Shape& shape, int axis) { return shape[shape.rank() + axis]; }
 
+// For a value that is not in the list yet.
+void list_new_value(std::string_view key, int64_t times, FieldStatistics& field) {
+  Vocabulary& vocabulary = field.vocabulary;
+  const int64_t most = is_float(field.field.type.dtype) ? kMostDistinctFloats : kMostDistinct;
+  if (std::ssize(vocabulary.counts) == most)
+    return vocabulary.give_up(fmt::format("over {} values", format_count(most)));
+  int64_t bytes = kBytesPerNumber;
+  if (field.is_text()) {
+    if (key.size() > kLongestListedText)
+      return vocabulary.give_up(fmt::format("values of over {} bytes", format_count(kLongestListedText)));
+    const std::optional<std::string> json = exact_json_string(key);
+    if (!json) return vocabulary.give_up("values that are not UTF-8");
+    bytes = std::ssize(*json);
+  }
+  vocabulary.bytes += kBytesPerEntry + bytes;
+  vocabulary.counts.emplace(key, times);
+}
+
+void list_value(std::string_view key, int64_t times, FieldStatistics& field) {
+  Vocabulary& vocabulary = field.vocabulary;
+  if (const auto found = vocabulary.counts.find(key); found != vocabulary.counts.end()) {
+    found->second += times;
+    return;
+  }
+  if (vocabulary.unlisted.empty()) list_new_value(key, times, field);
+  if (!vocabulary.unlisted.empty()) vocabulary.sketch.add(key);
+}
+
 template <typename T>
-void list_numbers(std::span<const T> values, Vocabulary& vocabulary) {
+void list_numbers(std::span<const T> values, FieldStatistics& field) {
   if constexpr (sizeof(T) == 1) {
     std::array<int64_t, 256> counts{};
     for (const T value : values) ++counts[static_cast<uint8_t>(value)];
     for (size_t byte = 0; byte < counts.size(); ++byte) {
-      if (counts[byte] > 0) vocabulary.add(key_of(int64_t{static_cast<T>(byte)}), counts[byte]);
+      if (counts[byte] > 0) list_value(key_of(int64_t{static_cast<T>(byte)}), counts[byte], field);
     }
+  } else if constexpr (std::is_integral_v<T>) {
+    for (const T value : values) list_value(key_of(int64_t{value}), 1, field);
   } else {
-    for (const T value : values) {
-      if (!vocabulary.unlisted.empty()) return;
-      if constexpr (std::is_integral_v<T>) {
-        vocabulary.add(key_of(int64_t{value}));
-      } else {
-        const double number =
-            static_cast<std::conditional_t<std::is_same_v<T, double>, double, float>>(value);
-        if (std::isfinite(number)) vocabulary.add(key_of(number + 0.0));  // which turns -0 into 0
-      }
+    for (size_t at = 0; at < values.size() && field.vocabulary.unlisted.empty(); ++at) {
+      const double number =
+          static_cast<std::conditional_t<std::is_same_v<T, double>, double, float>>(values[at]);
+      if (std::isfinite(number)) list_value(key_of(number + 0.0), 1, field);  // which turns -0 into 0
     }
   }
 }
@@ -79,7 +106,7 @@ void add_numbers(const Tensor& tensor, FieldStatistics& field) {
       for (int64_t channel = 0; channel < channels; ++channel)
         field.channels[channel].add(&values[at + channel], size / channels, channels);
     }
-    list_numbers(values.subspan(at, size), field.vocabulary);
+    list_numbers(values.subspan(at, size), field);
   }
 }
 
@@ -90,14 +117,7 @@ void add_texts(const Tensor& tensor, FieldStatistics& field) {
     ++(text.empty() ? field.empty_texts : field.texts);
     const int64_t length = std::ssize(text);
     field.lengths.add(&length, 1);
-    if (text.empty() || !field.vocabulary.unlisted.empty()) continue;
-    if (text.size() > kLongestListedText) {
-      field.vocabulary.give_up(fmt::format("values of over {} bytes", format_count(kLongestListedText)));
-    } else if (!field.vocabulary.counts.contains(text) && !exact_json_string(text)) {
-      field.vocabulary.give_up("values that are not UTF-8");
-    } else {
-      field.vocabulary.add(text);
-    }
+    if (!text.empty()) list_value(text, 1, field);
   }
 }
 
@@ -123,9 +143,6 @@ std::vector<FieldStatistics> empty_statistics(const Signature& signature) {
   int64_t channels_left = kMostChannelsInAll;
   for (const Field& described : signature) {
     FieldStatistics& field = fields.emplace_back(FieldStatistics{described});
-    field.vocabulary.room = std::min(is_float(described.type.dtype) ? kMostDistinctFloats : kMostDistinct,
-                                     kMostDistinctInAll / std::ssize(signature));
-    field.vocabulary.bytes_left = kMostTextBytesInAll / std::ssize(signature);
     if (field.is_text()) continue;
     field.channels.resize(1);
     const int axis = channel_axis_of(described.type.shape);
@@ -151,19 +168,9 @@ void widen(FieldStatistics& field, const Shape& shape) {
 
 }  // namespace
 
-void Vocabulary::add(std::string_view key, int64_t times) {
-  if (!unlisted.empty()) return;
-  if (const auto found = counts.find(key); found != counts.end()) {
-    found->second += times;
-  } else if (std::ssize(counts) == room || (bytes_left -= std::ssize(key)) < 0) {
-    give_up(fmt::format("over {} values", format_count(std::ssize(counts))));
-  } else {
-    counts.emplace(key, times);
-  }
-}
-
 void Vocabulary::give_up(std::string why) {
   unlisted = std::move(why);
+  for (const auto& [key, count] : counts) sketch.add(key);
   counts = decltype(counts)();
 }
 
@@ -180,6 +187,11 @@ int64_t FieldStatistics::count() const {
 }
 
 int64_t FieldStatistics::missing() const { return empty_texts + overall().nans; }
+
+std::optional<int64_t> FieldStatistics::distinct_estimate() const {
+  if (vocabulary.unlisted.empty() || is_float(field.type.dtype)) return std::nullopt;
+  return std::min(vocabulary.sketch.estimate(), count());
+}
 
 std::vector<FieldStatistics::Listed> FieldStatistics::values() const {
   std::vector<Listed> listed;
@@ -207,6 +219,22 @@ void Statistics::add(const Chunk& chunk) {
   for (size_t field = 0; field < fields.size(); ++field)
     add_column(chunk.columns[column_of_field_[field]], fields[field]);
   elements += chunk.size;
+  drop_longest_lists();
+}
+
+// Short lists leave their room to the others, which share the rest equally. A share can only shrink as data
+// comes, so a list that is dropped now would be dropped at any later look too.
+void Statistics::drop_longest_lists() {
+  int64_t total = 0;
+  for (const FieldStatistics& field : fields) total += field.vocabulary.bytes;
+  if (total <= kMostListedBytes) return;
+  std::vector<Vocabulary*> lists;
+  lists.reserve(fields.size());
+  for (FieldStatistics& field : fields) lists.push_back(&field.vocabulary);
+  std::ranges::sort(lists, std::greater(), &Vocabulary::bytes);
+  for (int64_t room = kMostListedBytes; lists.back()->bytes <= room / std::ssize(lists); lists.pop_back())
+    room -= lists.back()->bytes;
+  for (Vocabulary* list : lists) list->give_up("no room beside the other fields' values");
 }
 
 void Statistics::adopt(const Signature& signature) {

@@ -1,32 +1,34 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <unordered_map>
 #include <vector>
 
 #include "core/chunk.h"
+#include "stats/distinct_sketch.h"
 #include "stats/moments.h"
 
 namespace headrace::stats {
 
-// For one field, unless there are so many fields that its share of the limits on all of them is smaller.
 inline constexpr int64_t kMostDistinct = 250'000;
 inline constexpr int64_t kMostDistinctFloats = 1'000;
 inline constexpr size_t kLongestListedText = 1'000;
 inline constexpr int64_t kMostChannels = 4'096;
+// Of all the fields' lists of values. It keeps the file small enough to be loaded as a variable.
+inline constexpr int64_t kMostListedBytes = 20 << 20;
 
-// How often each value came, while there are few enough to list.
+// How often each value came, while there are few enough to list; and after that, about how many differ.
 struct Vocabulary {
   struct Hash : std::hash<std::string_view> {
     using is_transparent = void;
   };
   // Texts as they are, and numbers as the bytes of an int64 or a double.
   std::unordered_map<std::string, int64_t, Hash, std::equal_to<>> counts;
-  int64_t room = 0;  // for this many values
-  int64_t bytes_left = 0;
+  int64_t bytes = 0;     // at most what they take in the file; it stands still once they are given up
   std::string unlisted;  // why there is no list, as in "over 1,000 values"; empty if there is one
+  DistinctSketch sketch;
 
-  void add(std::string_view key, int64_t times = 1);
   void give_up(std::string why);
 };
 
@@ -44,6 +46,8 @@ struct FieldStatistics {
   Moments overall() const;
   int64_t count() const;
   int64_t missing() const;  // NaN, or empty text
+  // For a field whose values are not listed. Floats have none.
+  std::optional<int64_t> distinct_estimate() const;
 
   struct Listed {
     std::string_view text;
@@ -67,6 +71,7 @@ class Statistics {
 
  private:
   void adopt(const Signature& signature);
+  void drop_longest_lists();
 
   SignaturePtr signature_;
   std::vector<int> column_of_field_;

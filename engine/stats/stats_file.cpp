@@ -11,10 +11,6 @@ using Real = Moments::Real;
 constexpr int kVersion = 1;
 constexpr std::string_view kHeading = "headrace_stats";
 
-// Both leave room for the rest of the file, under the limits on a variable's.
-constexpr int64_t kMostListedValues = 500'000;
-constexpr int64_t kMostListedBytes = 16 << 20;
-
 template <typename Float>
 std::string float_text(Float number) {
   std::string text = fmt::format("{}", number);
@@ -94,6 +90,7 @@ std::string field_text(const FieldStatistics& field) {
   if (!field.vocabulary.unlisted.empty()) {
     for (const char* name : {"distinct", "values", "counts"}) members.add(name, "null");
     members.add("unlisted", json_string(field.vocabulary.unlisted));
+    if (const auto estimate = field.distinct_estimate()) members.add("distinct_estimate", *estimate);
     return members.on_lines(2);
   }
   using Listed = FieldStatistics::Listed;
@@ -106,34 +103,7 @@ std::string field_text(const FieldStatistics& field) {
   return members.on_lines(2);
 }
 
-int64_t listed_bytes(const FieldStatistics& field) {
-  constexpr int64_t kPerEntry = 16;
-  int64_t bytes = 0;
-  for (const auto& [key, count] : field.vocabulary.counts)
-    bytes += kPerEntry + std::ssize(field.is_text() ? json_string(key) : key);
-  return bytes;
-}
-
 }  // namespace
-
-void trim_to_fit(Statistics& statistics) {
-  std::vector<std::pair<int64_t, Vocabulary*>> by_size;
-  by_size.reserve(statistics.fields.size());
-  for (FieldStatistics& field : statistics.fields)
-    by_size.emplace_back(listed_bytes(field), &field.vocabulary);
-  std::sort(by_size.begin(), by_size.end());
-  int64_t bytes = 0;
-  int64_t values = 0;
-  for (const auto& [size, vocabulary] : by_size) {
-    const int64_t count = std::ssize(vocabulary->counts);
-    if (bytes + size > kMostListedBytes || values + count > kMostListedValues) {
-      vocabulary->give_up(fmt::format("no room for {}", count_of(count, "value")));
-    } else {
-      bytes += size;
-      values += count;
-    }
-  }
-}
 
 std::string to_json(const Statistics& statistics) {
   Members heading;

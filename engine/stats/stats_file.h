@@ -4,9 +4,6 @@
 
 namespace headrace::stats {
 
-// Drops the longest lists of values until the file is small enough to be loaded as a variable.
-void trim_to_fit(Statistics& statistics);
-
 // A member for each field, under its name. Throws Error if one has the name of the member with the version.
 std::string to_json(const Statistics& statistics);
 

@@ -163,13 +163,14 @@ class Utf8Bytes : public ElementOperation {
   }
 };
 
-// The position of each value, bytes or int64, in a vocabulary; -1 or an error where it is absent.
+// The position of each value in a vocabulary of its own type; -1 or an error where it is absent.
 class Lookup : public Operation {
  public:
   Lookup(Tensor vocabulary, bool must_find) : vocabulary_(std::move(vocabulary)), must_find_(must_find) {
     for (int64_t i = 0; i < vocabulary_.count(); ++i) {
       const std::string_view key = key_at(vocabulary_, i);
       positions_.try_emplace(key, i);
+      if (is_float(vocabulary_.dtype())) equate_zeros(key, i);
       digest_ = XXH3_64bits_withSeed(key.data(), key.size(), digest_);
     }
   }
@@ -187,8 +188,8 @@ class Lookup : public Operation {
     for (int64_t i = 0; i < std::ssize(out); ++i) {
       const auto found = positions_.find(key_at(*inputs[0], i));
       if (found == positions_.end() && must_find_) {
-        fail("{} is not in the vocabulary. Give lookup a default.",
-             format_tensor(inputs[0]->reshaped({std::ssize(out)}).row(i), "!r"));
+        fail("{} is not in the vocabulary{}. Add it, or give lookup a default.",
+             format_tensor(inputs[0]->reshaped({std::ssize(out)}).row(i), "!r"), shown_if_short());
       }
       out[i] = found == positions_.end() ? -1 : found->second;
     }
@@ -198,7 +199,19 @@ class Lookup : public Operation {
  private:
   static std::string_view key_at(const Tensor& keys, int64_t index) {
     if (keys.dtype() == DType::Bytes) return reinterpret_cast<const Bytes*>(keys.data())[index].view();
-    return {reinterpret_cast<const char*>(keys.data()) + index * sizeof(int64_t), sizeof(int64_t)};
+    const size_t size = size_of(keys.dtype());
+    return {reinterpret_cast<const char*>(keys.data()) + index * size, size};
+  }
+
+  void equate_zeros(std::string_view key, int64_t position) {
+    const std::string_view zero = std::string_view("\0\0\0\0\0\0\0\0", 8).substr(8 - key.size());
+    const std::string_view negative = std::string_view("\0\0\0\0\0\0\0\x80", 8).substr(8 - key.size());
+    if (key == zero || key == negative) positions_.try_emplace(key == zero ? negative : zero, position);
+  }
+
+  std::string shown_if_short() const {
+    constexpr int64_t kMostShown = 12;
+    return vocabulary_.count() <= kMostShown ? ' ' + format_tensor(vocabulary_, "", kMostShown) : "";
   }
 
   Tensor vocabulary_;
@@ -287,20 +300,29 @@ Value hash_bucket(BuiltinCall& call) {
   return apply(call, {"x"}, DType::Int64, body, std::to_string(buckets));
 }
 
+// The type in which x and the keys are compared. Whole numbers are floats in a column with gaps.
+DType key_type(const BuiltinCall& call, const Value& keys) {
+  const DType given = Typing::of(call.builder, call["x"]).common();
+  const char* wanted = given == DType::Bytes ? "a literal list of texts, or a dict"
+                                             : "a literal list of numbers, as x is not text";
+  if (keys.is_none())
+    fail("lookup: vocabulary is None, as in statistics of a field with too many values. Use hash_bucket.");
+  if (keys.sequence() == nullptr || !is_literal(keys) || shape_of(call.builder, keys).rank() != 1)
+    call.reject("vocabulary", wanted);
+  const DType listed = keys.sequence()->empty() ? given : Typing::of(call.builder, keys).common();
+  if ((listed == DType::Bytes) != (given == DType::Bytes)) call.reject("vocabulary", wanted);
+  if (given == DType::Bytes || is_float(given)) return given;
+  return is_float(listed) ? DType::Float64 : DType::Int64;
+}
+
 Value lookup(BuiltinCall& call) {
   Builder& builder = call.builder;
   const Collection* dict = call["vocabulary"].dict();
   const Value keys = dict != nullptr ? make_list({dict->keys.begin(), dict->keys.end()}) : call["vocabulary"];
-  const bool of_text = Typing::of(builder, call["x"]).common() == DType::Bytes;
-  const DType dtype = of_text ? DType::Bytes : DType::Int64;
-  if (keys.sequence() == nullptr || !is_literal(keys) || shape_of(builder, keys).rank() != 1 ||
-      keys.sequence()->empty() || Typing::of(builder, keys).common() != dtype) {
-    call.reject("vocabulary", of_text ? "a literal list of texts, or a dict"
-                                      : "a literal list of integers, as x is not text");
-  }
+  const DType dtype = key_type(call, keys);
   builder.spend(keys.collection()->weight / 16);
   const Value& fallback = call["default"];
-  const ValueId x = of_text ? call.tensor("x") : integers_argument(call, "x");
+  const ValueId x = call.tensor("x", dtype);
   const Value positions =
       Symbol{builder.emit<Lookup>({x}, literal_tensor(builder, keys, dtype), fallback.is_none())};
   if (dict == nullptr)
