@@ -1,5 +1,6 @@
 #include "ui/charts/chart.h"
 
+#include <QEvent>
 #include <QPainter>
 #include <algorithm>
 #include <cmath>
@@ -73,6 +74,14 @@ QStringList Chart::caption() {
   if (!run_.profile()) return {};
   if (hover() && !selection_.dragging() && *hover() <= run_.report().seconds) return figures_at(*hover());
   return selection_.range() ? figures_over(*selection_.range()) : figures();
+}
+
+// A screen reader gets what the caption says.
+bool Chart::event(QEvent* event) {
+  const bool handled = Track::event(event);
+  if (event->type() == QEvent::FocusIn || event->type() == QEvent::KeyPress)
+    setAccessibleDescription(caption().join(", "));
+  return handled;
 }
 
 void Chart::paint(QPainter& painter) {

@@ -24,6 +24,8 @@ class Chart : public Track {
 
   Chart(const TrackContext& context, QString title);
 
+  bool event(QEvent* event) override;
+
   virtual void plot_data(QPainter& painter) = 0;
   virtual QStringList figures_at(double seconds) const = 0;
   virtual QStringList figures_over(TimeRange range) const = 0;

@@ -79,7 +79,7 @@ void MemoryChart::paint_bands(QPainter& painter) const {
   const std::vector<Step> columns = steps();
   std::vector<double> heights(columns.size());
   for (int node = 0; node < std::ssize(run_.report().nodes); ++node) {
-    const QColor colour = mix(theme().panel, run_.colour(node), 0.85);
+    const QColor colour = run_.colour(node);
     for (size_t index = 0; index < columns.size(); ++index) {
       const double below = std::round(heights[index]);
       const double above = std::round(heights[index] += samples_[index].bytes[node] / top_ * box.height());
@@ -91,7 +91,7 @@ void MemoryChart::paint_bands(QPainter& painter) const {
   }
 }
 
-void MemoryChart::paint_levels(QPainter& painter) const {
+double MemoryChart::paint_levels(QPainter& painter) const {
   const QRectF box = bands();
   const QStringList entries = legend();
   double x = box.left() + 4;
@@ -112,11 +112,23 @@ void MemoryChart::paint_levels(QPainter& painter) const {
     painter.drawLine(QPointF(x, 8), QPointF(x + 15, 8));
     x = paint_tag(painter, {x + 17, 2}, text, level.colour) + 12;
   }
+  return x;
+}
+
+// The bands that are thick enough to see, from the bottom up, so that colour is not all that tells them apart.
+void MemoryChart::paint_names(QPainter& painter, double x) const {
+  const std::vector<NodeReport>& nodes = run_.report().nodes;
+  for (int node = 0; node < std::ssize(nodes); ++node) {
+    if (nodes[node].peak_bytes / top_ * bands().height() < 1) continue;
+    if (x + 16 + painter.fontMetrics().horizontalAdvance(run_.name(node)) > area().right()) return;
+    painter.fillRect(QRectF(x, 4, 8, 8), run_.colour(node));
+    x = paint_tag(painter, {x + 9, 2}, run_.name(node), theme().muted) + 6;
+  }
 }
 
 void MemoryChart::plot_data(QPainter& painter) {
   paint_bands(painter);
-  paint_levels(painter);
+  paint_names(painter, paint_levels(painter));
 }
 
 QStringList MemoryChart::figures_at(double seconds) const {

@@ -34,7 +34,9 @@ class MemoryChart : public Chart {
   std::vector<Level> levels() const;
   QRectF bands() const;
   void paint_bands(QPainter& painter) const;
-  void paint_levels(QPainter& painter) const;
+  // Returns where their legend ends.
+  double paint_levels(QPainter& painter) const;
+  void paint_names(QPainter& painter, double x) const;
 
   const ShownRun* other_;
   double top_ = 1;  // bytes

@@ -30,8 +30,10 @@ constexpr const char* kKeysHelp =
     "<tr><td>Pan<td><td><b>Shift</b>+drag, or hold <b>A</b> or <b>D</b>"
     "<tr><td>Select a range<td><td>drag, or <b>Shift+←</b> and <b>Shift+→</b>"
     "<tr><td>Follow an element<td><td>click a span, or use the arrow keys"
+    "<tr><td>Select the span's time, or its node<td><td><b>M</b>, or <b>Enter</b>"
     "<tr><td>Zoom to the selection<td><td>double-click, or <b>Z</b>"
     "<tr><td>Autotuner's changes<td><td>click a ▼, or <b>,</b> and <b>.</b>"
+    "<tr><td>Whole run, follow live, by thread<td><td><b>F</b>, <b>L</b>, <b>T</b>"
     "<tr><td>Clear the selection<td><td><b>Esc</b>"
     "</table>";
 
@@ -151,8 +153,9 @@ void RunPanel::add_track_actions() {
     track_actions_ << action;
     return action;
   };
-  follow_ = add("follow_live", "Follow live", Qt::Key_L,
-                [](TrackPage& page) { page.axis().set_mode(TimeAxis::Mode::Live); });
+  follow_ = add("follow_live", "Follow live", Qt::Key_L, [](TrackPage& page) {
+    page.axis().set_mode(page.axis().mode() == TimeAxis::Mode::Live ? TimeAxis::Mode::Free : TimeAxis::Mode::Live);
+  });
   whole_ = add("whole_run", "Whole run", Qt::Key_F,
                [](TrackPage& page) { page.axis().set_mode(TimeAxis::Mode::Whole); });
   add("select_time", "Select the time in view", QKeySequence::SelectAll, [](TrackPage& page) {

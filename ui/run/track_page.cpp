@@ -1,6 +1,8 @@
 #include "ui/run/track_page.h"
 
+#include <QApplication>
 #include <QPainter>
+#include <QTimer>
 #include <algorithm>
 #include <cmath>
 
@@ -68,6 +70,10 @@ TrackPage::TrackPage(Design& design, const std::vector<const ShownRun*>& runs)
     details_open_ = !details_open_;
     if (details_->isAncestorOf(focusWidget())) setFocus();
     lay_out();
+    // They may have opened under the pointer, between the halves of a double click.
+    details_->setAttribute(Qt::WA_TransparentForMouseEvents);
+    QTimer::singleShot(QApplication::doubleClickInterval(), details_,
+                       [this] { details_->setAttribute(Qt::WA_TransparentForMouseEvents, false); });
   });
 }
 
@@ -160,6 +166,10 @@ void TrackPage::lay_out() {
 void TrackPage::resizeEvent(QResizeEvent* /*event*/) { lay_out(); }
 
 void TrackPage::showEvent(QShowEvent* /*event*/) { lay_out(); }
+
+void TrackPage::mouseDoubleClickEvent(QMouseEvent* /*event*/) {
+  if (details_open_) zoom_to_selection(*axis_, *selection_);
+}
 
 void TrackPage::paintEvent(QPaintEvent* /*event*/) {
   if (side()) QPainter(this).fillRect(side()->x() - 1, 0, 1, height(), theme().line);

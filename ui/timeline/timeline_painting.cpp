@@ -37,6 +37,10 @@ void TimelineView::paint(QPainter& painter) {
     paint_lane(painter, lane);
   }
   if (picked()) paint_journey(painter);
+  if (const auto hit = pointer() ? span_at(*pointer()) : std::nullopt) {
+    painter.setPen(theme().text);
+    painter.drawRect(rect_of(hit->span, hit->place.lane, hit->place.row).adjusted(0, 0, -1, -1));
+  }
   paint_tunings(painter, true);
   painter.restore();
   paint_epochs(painter);

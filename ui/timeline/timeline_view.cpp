@@ -146,7 +146,7 @@ QRectF TimelineView::marker_of(const Tuning& tuning) const {
 
 std::optional<TimelineView::Hit> TimelineView::span_at(QPointF point) const {
   const int lane = lane_at(point.y());
-  if (lane < 0) return std::nullopt;
+  if (lane < 0 || point.x() < plot().left()) return std::nullopt;
   std::optional<Hit> hit;
   double least_distance = 3;
   const auto& rows = timeline_.lanes[lane].rows;

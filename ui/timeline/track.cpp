@@ -1,5 +1,6 @@
 #include "ui/timeline/track.h"
 
+#include <QApplication>
 #include <QMouseEvent>
 #include <QPainter>
 #include <QToolTip>
@@ -30,7 +31,7 @@ std::optional<TimeAxis::Motion> motion_of(int key) {
 Track::Track(const TrackContext& context)
     : design_(context.design), run_(context.run), axis_(context.axis), selection_(context.selection) {
   setAttribute(Qt::WA_OpaquePaintEvent);
-  setFocusPolicy(Qt::StrongFocus);
+  setFocusPolicy(Qt::WheelFocus);
   setMouseTracking(true);
   connect(&axis_, &TimeAxis::changed, this, &Track::invalidate);
   connect(&axis_, &TimeAxis::hover_changed, this, qOverload<>(&QWidget::update));
@@ -99,10 +100,28 @@ void Track::show_tooltip(QPointF point) {
 
 bool Track::event(QEvent* event) {
   if (event->type() == QEvent::ToolTip) return true;  // they are shown without waiting
-  if (event->type() == QEvent::Leave) axis_.set_hover(std::nullopt);
+  if (event->type() == QEvent::Enter) qApp->installEventFilter(this);
+  if (event->type() == QEvent::Leave || event->type() == QEvent::Hide) {
+    qApp->removeEventFilter(this);
+    pointer_.reset();
+    axis_.set_hover(std::nullopt);
+  }
   if (event->type() == QEvent::FocusOut) axis_.release_all();
   if (event->type() == QEvent::FocusOut && !underMouse()) axis_.set_hover(std::nullopt);
   return QWidget::event(event);
+}
+
+// Pointing at a track is enough to steer it with W, A, S and D, unless they are being typed as text.
+bool Track::eventFilter(QObject* watched, QEvent* event) {
+  if (event->type() != QEvent::ShortcutOverride || !run_.profile()) return false;
+  const auto* key = static_cast<QKeyEvent*>(event);
+  const auto* widget = qobject_cast<QWidget*>(watched);
+  if (!widget || !widget->hasFocus() || widget->window() != window() ||
+      widget->testAttribute(Qt::WA_InputMethodEnabled) || key->modifiers() || !motion_of(key->key()))
+    return false;
+  if (!qobject_cast<const Track*>(widget)) setFocus();
+  event->accept();
+  return true;
 }
 
 void Track::wheelEvent(QWheelEvent* event) {
@@ -145,7 +164,8 @@ void Track::mouseMoveEvent(QMouseEvent* event) {
     selection_.select(anchor_, std::clamp(seconds_at(x), axis_.from(), axis_.to()));
   if (gesture_ == Gesture::Pan) axis_.pan((std::exchange(grip_x_, x) - x) * pixel_seconds());
   axis_.set_hover(x >= plot().left() && x <= plot().right() ? std::optional(seconds_at(x)) : std::nullopt);
-  if (gesture_ != Gesture::None) return;
+  pointer_ = gesture_ == Gesture::None ? std::optional(event->position()) : std::nullopt;
+  if (!pointer_) return;
   setCursor(end_opposite(x) ? Qt::SplitHCursor : Qt::ArrowCursor);
   show_tooltip(event->position());
 }
@@ -161,7 +181,7 @@ void Track::mouseReleaseEvent(QMouseEvent* event) {
 // Its first click has selected whatever was there.
 void Track::mouseDoubleClickEvent(QMouseEvent* event) {
   if (event->button() != Qt::LeftButton || event->position().x() < plot().left()) return;
-  selection_.empty() ? axis_.set_mode(TimeAxis::Mode::Whole) : zoom_to_selection(axis_, selection_);
+  zoom_to_selection(axis_, selection_);
 }
 
 void Track::click(QPointF /*point*/) { selection_.clear(); }
@@ -202,7 +222,7 @@ void Track::keyReleaseEvent(QKeyEvent* event) {
 
 void zoom_to_selection(TimeAxis& axis, const TimeSelection& selection) {
   const std::optional<TimeRange> extent = selection.extent();
-  if (!extent) return;
+  if (!extent) return axis.set_mode(TimeAxis::Mode::Whole);
   const double margin = extent->length() > 0 ? extent->length() / 10 : axis.span() / 8;
   axis.show({extent->from - margin, extent->to + margin});
 }

@@ -54,8 +54,11 @@ class Track : public QWidget {
   double seconds_at(double x) const { return axis_.seconds_at(x, plot()); }
   double pixel_seconds() const { return axis_.span() / plot().width(); }
   std::optional<double> hover() const { return in_picture() ? std::nullopt : axis_.hover(); }
+  // Where the mouse rests on this track.
+  std::optional<QPointF> pointer() const { return in_picture() ? std::nullopt : pointer_; }
 
   bool event(QEvent* event) override;
+  bool eventFilter(QObject* watched, QEvent* event) override;
   void paintEvent(QPaintEvent* event) override;
   void wheelEvent(QWheelEvent* event) override;
   void mousePressEvent(QMouseEvent* event) override;
@@ -81,12 +84,13 @@ class Track : public QWidget {
 
   QSize fetched_size_;  // invalid when what was fetched is stale
   QSize picture_size_;
+  std::optional<QPointF> pointer_;
   Gesture gesture_ = Gesture::None;
   double grip_x_ = 0;
   double anchor_ = 0;
 };
 
-// Brings the selection into view, as large as it fits.
+// Brings the selection into view, as large as it fits; or the whole run, if there is none.
 void zoom_to_selection(TimeAxis& axis, const TimeSelection& selection);
 
 QColor translucent(QColor colour, double opacity);
