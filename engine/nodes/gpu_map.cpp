@@ -34,9 +34,10 @@ struct Parcel : ForeignMemory {
 
 class PreparingProgram : public Program {
  public:
-  PreparingProgram(std::shared_ptr<cuda::GpuProgram> whole, std::shared_ptr<JpegShare> jpegs)
+  PreparingProgram(std::shared_ptr<cuda::GpuProgram> whole, std::shared_ptr<JpegShare> jpegs, cuda::Download download)
       : whole_(std::move(whole)),
         jpegs_(std::move(jpegs)),
+        download_(std::move(download)),
         output_(make_signature(
             {{"parcel", {DType::UInt8, {is_ragged(*original().output()) ? kUnknownSize : 0}}}})) {
     for (const Field& field : *original().output()) {
@@ -54,7 +55,7 @@ class PreparingProgram : public Program {
 
   std::vector<Chunk> run(const Chunk& input, const Call& call) const override {
     std::vector<Chunk> chunks;
-    for (cuda::Piece& piece : whole_->plan().prepare(input, call, jpegs_->offer()))
+    for (cuda::Piece& piece : whole_->plan().prepare(input, call, jpegs_->offer(), download_))
       chunks.push_back(piece.staged ? wrapped(std::move(piece)) : std::move(piece.finished));
     return chunks;
   }
@@ -74,6 +75,7 @@ class PreparingProgram : public Program {
 
   std::shared_ptr<cuda::GpuProgram> whole_;
   std::shared_ptr<JpegShare> jpegs_;
+  cuda::Download download_;
   SignaturePtr output_;
   int64_t result_bytes_ = 0;
 };
@@ -209,14 +211,21 @@ class GpuMapStream : public Stream {
 
 }  // namespace
 
+bool reads_gpu_elements(const NodeSetup& node) { return runs_on_gpu(node) && node.inputs.front()->facts.on_gpu; }
+
 CpuShare cpu_share_of(const Opening& opening) {
   if (!runs_on_gpu(opening.node())) return {};
-  return [opening](const std::shared_ptr<const Program>& program) -> std::shared_ptr<const Program> {
+  cuda::Download download;
+  if (reads_gpu_elements(opening.node())) {
+    const std::shared_ptr<cuda::GpuUser> user = use_gpu(opening.node(), opening.context());
+    download = [user](Chunk& chunk) { cuda::download(*user, chunk); };
+  }
+  return [opening, download](const std::shared_ptr<const Program>& program) -> std::shared_ptr<const Program> {
     auto whole = opening.node().state->get<cuda::GpuProgram>(
         fmt::format("{}", static_cast<const void*>(program.get())),
         [&] { return std::make_shared<cuda::GpuProgram>(program); });
-    if (!whole->plan().has_kernels()) return program;
-    return std::make_shared<PreparingProgram>(std::move(whole), JpegShare::of(opening));
+    if (!whole->plan().has_kernels() && !download) return program;
+    return std::make_shared<PreparingProgram>(std::move(whole), JpegShare::of(opening), download);
   };
 }
 

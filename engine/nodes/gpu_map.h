@@ -10,6 +10,9 @@ namespace headrace {
 // Gives a program's share for the CPU. Only open_gpu_map() can read its results.
 using CpuShare = std::function<std::shared_ptr<const Program>(const std::shared_ptr<const Program>&)>;
 
+// Whether the node runs on the GPU, and its input's elements may be there already.
+bool reads_gpu_elements(const NodeSetup& node);
+
 // Empty unless the node runs on the GPU.
 CpuShare cpu_share_of(const Opening& opening);
 

@@ -1,6 +1,7 @@
 #include "plan/plan_streams.h"
 
 #include "nodes/gpu_elements.h"
+#include "nodes/gpu_map.h"
 #include "pipeline/training_warnings.h"
 #include "runtime/error_skipping.h"
 #include "runtime/measured_stream.h"
@@ -30,7 +31,7 @@ StreamPtr PlanStreams::open(const NodeSetup& node, const PassRequest& request) {
   const MeasuredStream::Options options{.is_source = real->descriptor->family == NodeFamily::Source};
   return std::make_unique<MeasuredStream>(context(*real), options, [this, real, request] {
     StreamFactory& inputs =
-        real->descriptor->takes_gpu_elements ? static_cast<StreamFactory&>(*this) : host_copies_;
+        real->descriptor->takes_gpu_elements || reads_gpu_elements(*real) ? static_cast<StreamFactory&>(*this) : host_copies_;
     const Opening opening(inputs, *real, request);
     StreamPtr stream = real->descriptor->open(opening);
     if (!skips_errors(*real)) return stream;

@@ -87,6 +87,7 @@ struct Blueprint {
   std::shared_ptr<const Program> cpu_part;
   std::shared_ptr<const Program> without_effects;
   bool cpu_part_fails_early = false;  // it may fail an element that an earlier step on the GPU would have
+  std::vector<bool> read_on_cpu;      // by input field: whether the CPU needs its values, not just its shape
 
   size_t record_words = 0;
   std::vector<HostStep> host_steps;
@@ -104,11 +105,12 @@ struct Blueprint {
   std::string source;
 
   // The element's result or failure, from the CPU alone.
-  Chunk redo(const Chunk& input, int64_t row, RandomKey key, int64_t first_position) const;
+  Chunk redo(const Chunk& input, int64_t row, RandomKey key, int64_t first_position, const Download& download) const;
 };
 
 struct StagedRows {
   Chunk input;
+  Download download;
   Chunk values;
   RandomKey key;
   int64_t first_position = 0;

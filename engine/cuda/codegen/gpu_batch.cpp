@@ -94,14 +94,17 @@ void GpuBatch::lay_out_outputs() {
   }
 }
 
-void GpuBatch::write(size_t piece, std::byte* upload) const {
+void GpuBatch::write(size_t piece, std::byte* upload, const std::function<bool(const WorkPart&)>& takes) const {
   const StagedRows* staged = pieces_[piece].staged.get();
   if (staged == nullptr) return;
   const int64_t first = first_rows_[piece];
+  const auto put = [&](const WorkPart& part) {
+    if (part.size > 0 && !(takes && takes(part))) std::memcpy(upload + part.offset, part.data, part.size);
+  };
   for (const auto& [field, offset, row_bytes] : blueprint_->uploads) {
-    std::byte* to = upload + rows_ * offset + first * row_bytes;
+    size_t to = rows_ * offset + first * row_bytes;
     for (const Tensor& tensor : staged->values.columns[field].tensors()) {
-      copy_bytes(to, tensor.data(), tensor.byte_size());
+      put({tensor.owner(), tensor.data(), tensor.byte_size(), to});
       to += tensor.byte_size();
     }
   }
@@ -110,9 +113,13 @@ void GpuBatch::write(size_t piece, std::byte* upload) const {
   std::fill_n(upload + flags_offset_ + first, pieces_[piece].size, std::byte{0});
   for (const Payload& payload : staged->payloads) {
     if (payload.jpeg) continue;
-    std::byte* to = upload + record(first + payload.row)[payload.word];
+    const auto to = static_cast<size_t>(record(first + payload.row)[payload.word]);
+    if (payload.lines == 1) {
+      put({payload.owner, payload.data, payload.line_bytes, to});
+      continue;
+    }
     for (int64_t line = 0; line < payload.lines; ++line)
-      copy_bytes(to + line * payload.line_bytes, payload.data + line * payload.stride, payload.line_bytes);
+      copy_bytes(upload + to + line * payload.line_bytes, payload.data + line * payload.stride, payload.line_bytes);
   }
 }
 
@@ -175,7 +182,7 @@ std::vector<Chunk> GpuBatch::results(std::span<const Tensor> outputs, std::span<
       while (end < piece.size && flags[first + end] == 0) ++end;
       if (end > start) chunks.push_back(whole.slice(start, end - start));
       if (end < piece.size)
-        chunks.push_back(blueprint_->redo(staged.input, end, key_, staged.first_position));
+        chunks.push_back(blueprint_->redo(staged.input, end, key_, staged.first_position, staged.download));
       start = end + 1;
     }
   }

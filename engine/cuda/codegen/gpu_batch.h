@@ -38,6 +38,14 @@ struct JpegJob {
   int64_t row = 0;    // whose flag to set, on the host, if it cannot be decoded
 };
 
+// Values that belong `offset` bytes into the work block.
+struct WorkPart {
+  BufferPtr owner;
+  const std::byte* data = nullptr;
+  size_t size = 0;
+  size_t offset = 0;
+};
+
 // Prepared pieces that go through the kernels together. In order, on one stream or with events between:
 //  1. Take work_bytes() of device memory, a tensor for each of outputs(), and upload_bytes() of pinned
 //  memory.
@@ -61,7 +69,8 @@ class GpuBatch {
   const std::vector<JpegJob>& jpegs() const { return jpegs_; }
 
   // `upload` is the start of the pinned memory for all of them. Different pieces may be written at once.
-  void write(size_t piece, std::byte* upload) const;
+  // A part that `takes` accepts, being on the device already, is the caller's to copy.
+  void write(size_t piece, std::byte* upload, const std::function<bool(const WorkPart&)>& takes = {}) const;
   std::vector<Launch> launches(const BatchAddresses& addresses) const;
 
   // A kernel flags a row that it cannot finish, as on a division by zero. Most image functions cannot.
@@ -70,7 +79,7 @@ class GpuBatch {
 
   // The results of all the pieces in order, as from Program::run. Device fields are views of `outputs`, which
   // are never read here. `flags` is empty or has a byte for each row. A flagged row is computed again on the
-  // CPU, without its effects, which gives its error or else an element in host memory. Throws only Cancelled.
+  // CPU, without its effects, which gives its error or else an element in host memory. Throws as prepare().
   std::vector<Chunk> results(std::span<const Tensor> outputs, std::span<const uint8_t> flags) const;
 
  private:

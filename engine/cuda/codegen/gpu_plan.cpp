@@ -9,8 +9,8 @@ namespace {
 // Cuts a chunk into pieces, as the CPU finishes with its elements.
 class Stager {
  public:
-  Stager(const Blueprint& blueprint, const Chunk& input, const Call& call, const JpegOffer& offer)
-      : blueprint_(blueprint), input_(input), call_(call), offer_(offer) {}
+  Stager(const Blueprint& blueprint, const Chunk& input, const Call& call, const JpegOffer& offer, const Download& download)
+      : blueprint_(blueprint), input_(input), call_(call), offer_(offer), download_(download) {}
 
   std::vector<Piece> run() {
     int64_t first = 0;
@@ -28,7 +28,7 @@ class Stager {
   }
 
  private:
-  Chunk redo(int64_t row) const { return blueprint_.redo(input_, row, call_.key, call_.first_position); }
+  Chunk redo(int64_t row) const { return blueprint_.redo(input_, row, call_.key, call_.first_position, download_); }
 
   void add_finished(Chunk chunk) { pieces_.push_back({.finished = std::move(chunk), .size = 1}); }
 
@@ -36,6 +36,7 @@ class Stager {
   void stage(const Chunk& values, int64_t first) {
     for (int64_t start = 0; start < values.size;) {
       auto staged = std::make_shared<StagedRows>();
+      staged->download = download_;
       staged->key = call_.key;
       staged->first_position = call_.first_position + first + start;
       staged->values = values.slice(start, values.size - start);
@@ -74,8 +75,32 @@ class Stager {
   const Chunk& input_;
   const Call& call_;
   const JpegOffer& offer_;
+  const Download& download_;
   std::vector<Piece> pieces_;
 };
+
+// Downloads the fields that the CPU reads, together.
+Chunk readable(const Blueprint& blueprint, Chunk input, const Download& download) {
+  const auto is_read = [&](size_t field) { return blueprint.kernels.empty() || blueprint.read_on_cpu[field]; };
+  Chunk read{.size = input.size};
+  for (size_t field = 0; field < input.columns.size(); ++field) {
+    if (is_read(field)) read.columns.push_back(input.columns[field]);
+  }
+  download(read);
+  auto downloaded = read.columns.begin();
+  for (size_t field = 0; field < input.columns.size(); ++field) {
+    Column& column = input.columns[field];
+    if (is_read(field)) {
+      column = *downloaded++;
+    } else if (!(*input.signature)[field].type.shape.is_known()) {
+      // The CPU may ask for its sizes, and would copy a dense column to drop a failed row from it.
+      std::vector<Tensor> rows(input.size);
+      for (int64_t row = 0; row < input.size; ++row) rows[row] = column.row(row);
+      column = Column(std::move(rows));
+    }
+  }
+  return input;
+}
 
 }  // namespace
 
@@ -85,8 +110,10 @@ std::string_view kernel_prelude() {
       ;
 }
 
-Chunk Blueprint::redo(const Chunk& input, int64_t row, RandomKey key, int64_t first_position) const {
-  return without_effects->run(input.slice(row, 1), {key, first_position + row}).front();
+Chunk Blueprint::redo(const Chunk& input, int64_t row, RandomKey key, int64_t first_position, const Download& download) const {
+  Chunk element = input.slice(row, 1);
+  if (download) download(element);
+  return without_effects->run(element, {key, first_position + row}).front();
 }
 
 GpuPlan::GpuPlan(std::shared_ptr<const Program> program)
@@ -100,11 +127,12 @@ std::span<const std::byte> GpuPlan::constants() const { return blueprint_->const
 
 bool GpuPlan::on_device(size_t field) const { return has_kernels() && blueprint_->sources[field].on_device; }
 
-std::vector<Piece> GpuPlan::prepare(const Chunk& input, const Call& call, const JpegOffer& offer) const {
+std::vector<Piece> GpuPlan::prepare(const Chunk& input, const Call& call, const JpegOffer& offer, const Download& download) const {
+  const Chunk given = download ? readable(*blueprint_, input, download) : input;
   const Call own{.key = call.key, .first_position = call.first_position, .spare_cores = call.spare_cores};
-  if (has_kernels()) return Stager(*blueprint_, input, own, offer).run();
+  if (has_kernels()) return Stager(*blueprint_, given, own, offer, download).run();
   std::vector<Piece> pieces;
-  for (Chunk& chunk : program().run(input, own)) {
+  for (Chunk& chunk : program().run(given, own)) {
     const int64_t size = chunk.size;
     pieces.push_back({.finished = std::move(chunk), .size = size});
   }

@@ -39,6 +39,9 @@ struct JpegOffer {
   bool whole_images = false;  // for a decoder that cannot crop
 };
 
+// Replaces the chunk's tensors that are on the device by copies in the host's memory. Throws Error.
+using Download = std::function<void(Chunk&)>;
+
 // Consecutive elements whose work on the CPU is done.
 struct Piece {
   // What the kernels need. When it is null, they have nothing to do, and `finished` is the result: a failure,
@@ -71,9 +74,11 @@ class GpuPlan {
   // stay in host memory.
   bool on_device(size_t field) const;
 
-  // The CPU's share, decoding included, for any worker thread. `input` is in host memory, and
-  // `call.destinations` is not used. The pieces cover it in order. Throws only Cancelled.
-  std::vector<Piece> prepare(const Chunk& input, const Call& call, const JpegOffer& offer = {}) const;
+  // The CPU's share, decoding included, for any worker thread. `call.destinations` is not used. The pieces
+  // cover `input` in order. With `download`, it may be on the device, where the fields stay that only kernels
+  // read. Throws Cancelled, and what `download` does.
+  std::vector<Piece> prepare(const Chunk& input, const Call& call, const JpegOffer& offer = {},
+                             const Download& download = {}) const;
 
  private:
   friend class GpuBatch;

@@ -211,6 +211,7 @@ KernelWriter::HostValue KernelWriter::host_value(ValueId id) {
   if (constant(id) != nullptr) return [tensor = *constant(id)](const HostRow&) { return tensor; };
   if (values_[id].home != Home::Unseen && values_[id].home != Home::Upload)
     throw Refusal{"a size inside it depends on the data", id};
+  read_on_host_.push_back(id);
   return [field = host_field(id)](const HostRow& row) { return row.value(field); };
 }
 

@@ -76,6 +76,8 @@ class KernelWriter {
   void on_host(HostStep step) { blueprint_.host_steps.push_back(std::move(step)); }
   // Refuses unless the CPU has it.
   HostValue host_value(ValueId id);
+  // Those that host_value() was asked for.
+  const std::vector<ValueId>& read_on_host() const { return read_on_host_; }
   // New words for the `?` sizes, other than those in `known`, which has entries for some of the axes.
   Sizes sizes_for(const Shape& shape, const std::vector<std::optional<Extent>>& known = {});
   static void set_sizes(const Sizes& sizes, const Shape& shape, const HostRow& row);
@@ -136,6 +138,7 @@ class KernelWriter {
   std::vector<const Tensor*> constants_;
   std::deque<Value> values_;
   std::vector<ValueId> host_values_;
+  std::vector<ValueId> read_on_host_;
   std::vector<std::vector<Step>> scopes_{1};
   std::string step_name_;
   std::string guard_;

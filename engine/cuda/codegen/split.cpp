@@ -200,7 +200,21 @@ class Splitter {
       }
     }
     add_programs(writer.finish(), blueprint);
+    blueprint.read_on_cpu = fields_read_on_cpu(writer.read_on_host());
     return true;
+  }
+
+  // `read` starts as what the host steps read.
+  std::vector<bool> fields_read_on_cpu(std::vector<ValueId> read) const {
+    for (const size_t step : steps_) {
+      if (on_gpu(step) || nodes_[step].as<fn::SizeOf>() != nullptr) continue;
+      std::ranges::copy(nodes_[step].inputs, std::back_inserter(read));
+      std::ranges::copy(fn::captured_values(nodes_[step]), std::back_inserter(read));
+    }
+    std::vector<bool> fields(graph_.body.parameters.size());
+    for (size_t field = 0; field < fields.size(); ++field)
+      fields[field] = std::ranges::find(read, graph_.body.parameters[field]) != read.end();
+    return fields;
   }
 
   void add_programs(const std::vector<ValueId>& crossing, Blueprint& blueprint) const {

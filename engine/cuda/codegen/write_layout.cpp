@@ -51,6 +51,19 @@ void write_roll(KernelWriter& writer, const Node& node, size_t axis) {
                 writer.at(node.inputs[0], fmt::format("i + ({} - {}) * {}", there, here, stride.text())), 4);
 }
 
+void write_roll_patch(KernelWriter& writer, const Node& node, size_t axis) {
+  const Sizes& sizes = writer.sizes(node.inputs[0]);
+  for (size_t bound = 1; bound < node.inputs.size(); ++bound) writer.keep(node.inputs[bound]);
+  const auto between = [&](size_t side) {
+    return fmt::format("{0} >= {1} && {0} < {2}", coordinate(sizes, axis + side, axis + side + 1),
+                       writer.at(node.inputs[1 + 2 * side]), writer.at(node.inputs[2 + 2 * side]));
+  };
+  const std::string place = fmt::format("!({0} && {1}) ? i : i < {2} ? i + {3} - {2} : i - {2}", between(0),
+                                        between(1), product(sizes, 1).text(), product(sizes).text());
+  writer.declare(node.outputs[0], sizes);
+  writer.define(node.outputs[0], writer.at(node.inputs[0], place), 8);
+}
+
 void write_concatenate(KernelWriter& writer, const Node& node, size_t axis) {
   constexpr size_t kMostParts = 256;
   if (node.inputs.size() > kMostParts)
@@ -114,6 +127,8 @@ bool write_layout(KernelWriter& writer, const Node& node) {
     write_transpose(writer, node, transpose->order);
   } else if (const auto* roll = node.as<fn::Roll>()) {
     write_roll(writer, node, roll->axis);
+  } else if (const auto* patch = node.as<fn::RollPatch>()) {
+    write_roll_patch(writer, node, patch->axis);
   } else if (const auto* concatenate = node.as<fn::Concatenate>()) {
     write_concatenate(writer, node, concatenate->axis);
   } else if (const auto* pad = node.as<fn::Pad>()) {

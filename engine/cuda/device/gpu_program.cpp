@@ -6,6 +6,7 @@
 #include "core/work.h"
 #include "cuda/device/jpeg_decoder.h"
 #include "cuda/device/submission.h"
+#include "cuda/device/transfer.h"
 #include "cuda/load/compiler.h"
 
 namespace headrace::cuda {
@@ -13,14 +14,26 @@ namespace {
 
 uint64_t address_of(const BufferPtr& buffer) { return std::bit_cast<uint64_t>(buffer->data()); }
 
-// Has `fill` write `size` bytes, and starts copying them to the start of `target`.
-template <typename Fill>
-void send(GpuUser& user, const BufferPtr& target, size_t size, Fill fill) {
-  const BufferPtr staging = user.gpu().allocate(MemoryKind::Pinned, size);
-  fill(staging->data());
-  Submission submission(user, Queue::Upload, {.read = {staging}, .written = {target}});
-  submission.copy(staging->data(), target->data(), size);
-  submission.finish();
+void send_constants(GpuUser& user, std::span<const std::byte> constants, const BufferPtr& target) {
+  const BufferPtr staging = user.gpu().allocate(MemoryKind::Pinned, constants.size());
+  std::ranges::copy(constants, staging->data());
+  assemble(user, staging, {}, target);
+}
+
+void send_inputs(GpuUser& user, const GpuBatch& batch, const BufferPtr& work) {
+  const BufferPtr staging = user.gpu().allocate(MemoryKind::Pinned, batch.upload_bytes());
+  std::vector<WorkPart> on_device;
+  const auto takes = [&](const WorkPart& part) {
+    const GpuMemory* memory = GpuMemory::of(part.owner);
+    if (memory == nullptr || memory->kind() != MemoryKind::Device) return false;
+    on_device.push_back(part);
+    return true;
+  };
+  for (size_t piece = 0; piece < batch.pieces(); ++piece) {
+    throw_if_cancelled();
+    batch.write(piece, staging->data(), takes);
+  }
+  assemble(user, staging, std::move(on_device), work);
 }
 
 std::vector<uint8_t> read_flags(GpuUser& user, const GpuBatch& batch, const BufferPtr& work) {
@@ -55,9 +68,7 @@ class GpuProgram::Module {
     for (const std::string& name : plan.kernel_names())
       info.driver.check(info.driver.find_function(&kernels_.emplace_back(), loaded, name.c_str()),
                         "load the kernels");
-    if (!plan.constants().empty())
-      send(user, constants_, constants_->size(),
-           [&](std::byte* to) { std::ranges::copy(plan.constants(), to); });
+    if (!plan.constants().empty()) send_constants(user, plan.constants(), constants_);
   }
 
   // Every launch reads the constants, so their last use is the kernels' too.
@@ -119,12 +130,7 @@ GpuProgram::Results GpuProgram::run(GpuUser& user, std::span<const Piece> pieces
   std::vector<Tensor> outputs;
   for (const DeviceOutput& output : batch.outputs())
     outputs.push_back(user.gpu().empty(output.dtype, output.shape));
-  send(user, work, batch.upload_bytes(), [&](std::byte* staging) {
-    for (size_t piece = 0; piece < batch.pieces(); ++piece) {
-      throw_if_cancelled();
-      batch.write(piece, staging);
-    }
-  });
+  send_inputs(user, batch, work);
   const bool decoded = batch.jpegs().empty() || decoder->decode(user, batch.jpegs(), work);
   kernels.launch(user, batch, work, outputs);
 

@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "core/work.h"
+#include "cuda/codegen/gpu_batch.h"
 #include "cuda/device/submission.h"
 
 namespace headrace::cuda {
@@ -166,6 +167,27 @@ Tensor stack(GpuUser& user, std::span<const Tensor> parts, const Shape& shape) {
   move_to_device(user, uploads);
   copies.submit(user, Queue::Compute);
   return stacked;
+}
+
+void assemble(GpuUser& user, const BufferPtr& staging, std::vector<WorkPart> parts, const BufferPtr& target) {
+  // Uploading less than this for nothing is quicker than one more call.
+  constexpr size_t kWorthSkipping = 16 << 10;
+  std::ranges::sort(parts, {}, &WorkPart::offset);
+  Copies uploads;
+  Copies copies;
+  size_t done = 0;
+  const auto upload_until = [&](size_t end) {
+    if (end > done) uploads.add(staging, staging->data() + done, target, target->data() + done, end - done);
+  };
+  for (const WorkPart& part : parts) {
+    copies.add(part.owner, part.data, target, target->data() + part.offset, part.size);
+    if (part.size < kWorthSkipping) continue;
+    upload_until(part.offset);
+    done = part.offset + part.size;
+  }
+  upload_until(staging->size());
+  uploads.submit(user, Queue::Upload);
+  copies.submit(user, Queue::Compute);
 }
 
 void wait_for_values(const Chunk& chunk) {

@@ -9,6 +9,7 @@
 namespace headrace::cuda {
 
 class GpuUser;
+struct WorkPart;
 
 bool any_on_gpu(const Chunk& chunk);
 
@@ -21,6 +22,9 @@ void download(GpuUser& user, Chunk& chunk);
 
 // The parts one after another on the device, wherever each is now.
 Tensor stack(GpuUser& user, std::span<const Tensor> parts, const Shape& shape);
+
+// Fills the start of `target` from the pinned `staging`, except for the parts, which are on the device.
+void assemble(GpuUser& user, const BufferPtr& staging, std::vector<WorkPart> parts, const BufferPtr& target);
 
 // Returns once the GPU has computed them.
 void wait_for_values(const Chunk& chunk);

@@ -38,7 +38,7 @@ class Mixer {
   Value cutmix() {
     const int rows = rows_axis();
     const Value reach = op(0.5, "*", unary(builder_, Scalar::Sqrt, op(1.0, "-", draw_share())));
-    std::vector<Value> key(rows, make_slice());
+    std::vector<ValueId> inputs{x_};
     Value taken = int64_t{1};
     Value pixels = int64_t{1};
     for (const int axis : {rows, rows + 1}) {
@@ -47,14 +47,12 @@ class Mixer {
       const Value middle = draw(Random::Distribution::Integer, DType::Int64, int64_t{0}, side);
       const Value start = arithmetic(builder_, Scalar::Maximum, op(middle, "-", half), int64_t{0});
       const Value stop = arithmetic(builder_, Scalar::Minimum, op(middle, "+", half), side);
-      key.push_back(make_slice(start, stop));
+      inputs.insert(inputs.end(), {to_tensor(builder_, start), to_tensor(builder_, stop)});
       taken = op(taken, "*", op(stop, "-", start));
       pixels = op(pixels, "*", side);
     }
-    const Value part = make_tuple(std::move(key));
-    const Value patches = rolled(to_tensor(builder_, subscript(builder_, Symbol{x_}, part)));
-    return make_tuple(
-        {with_part(builder_, Symbol{x_}, part, patches), blend(y_, op(1.0, "-", op(taken, "/", pixels)))});
+    return make_tuple({Symbol{builder_.emit<RollPatch>(std::move(inputs), rows)},
+                       blend(y_, op(1.0, "-", op(taken, "/", pixels)))});
   }
 
  private:

@@ -2,8 +2,7 @@
 
 #include "function/builtins/builtin.h"
 
-// The built-ins that mix each example of a batch with the one before it, as torchvision's do. They are traced
-// as plain arithmetic and indexing.
+// The built-ins that mix each example of a batch with the one before it, as torchvision's do.
 namespace headrace::fn {
 
 Value trace_mixup(BuiltinCall& call);

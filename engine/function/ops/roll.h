@@ -19,4 +19,19 @@ class Roll : public Operation {
   const int axis;
 };
 
+// Rolls one rectangle of a batch of images by one image. Inputs: the batch, then as int64 scalars the
+// rectangle's start and stop along `axis` and along the next, which must lie within the images.
+class RollPatch : public ElementOperation {
+ public:
+  explicit RollPatch(int axis) : axis(axis) {}
+
+  std::string_view name() const override { return "roll_patch"; }
+  std::string attributes() const override { return fmt::format("axis={}", axis); }
+  TensorType result_type(InputTypes inputs) const override { return inputs[0]; }
+  bool can_fail(InputTypes /*inputs*/) const override { return false; }
+  Tensor run_element(std::span<const Tensor> inputs, const ElementCall& call) const override;
+
+  const int axis;
+};
+
 }  // namespace headrace::fn

@@ -33,7 +33,7 @@ std::string batched(std::string_view input, int size) {
 }
 
 CheckedPipeline checked(std::string nodes, const CheckOptions& options = {}) {
-  nodes.replace(nodes.find("DEVICE"), 6, "cuda");
+  for (size_t at = 0; (at = nodes.find("DEVICE")) != std::string::npos;) nodes.replace(at, 6, "cuda");
   return check_document(Document::parse("headrace: 1\nnodes:\n" + nodes, "p.yaml"), builtin_catalogue(),
                         options);
 }
@@ -163,6 +163,36 @@ class PipelinesTest : public OnDouble {
     verify_same(both + " e: {type: unbatch, input: d}\n f: {type: skip, input: e, count: 3}");
     QVERIFY(record().device_copies > 0);
     verify_same(both + " e: {type: padded_batch, input: d, batch_size: 4}");
+  }
+
+  void a_map_after_the_batch_finds_it_on_the_gpu() {
+    const std::string nodes =
+        augmented_photos(photos_) +
+        " batches: {type: batch, input: augment, batch_size: 8}\n"
+        " mix: {type: map, input: batches, device: DEVICE, fn: 'lambda image, label: "
+        "{\"x\": cutmix(image, float32(label)[:, None])[0] * len(image), \"label\": label}'}";
+    verify_same(nodes);
+    reset();
+    QCOMPARE(Run(checked(nodes)).execute().status, RunOutcome::Status::Done);
+    QCOMPARE(record().downloads, 0);
+    const size_t both = record().uploaded_bytes;
+    reset();
+    Run(checked(nodes.substr(0, nodes.find(" mix:")))).execute();
+    QVERIFY(both < record().uploaded_bytes + 1000);
+  }
+
+  void a_map_downloads_what_the_cpu_needs_of_its_input() {
+    const std::string uploaded = " a: {type: range, start: 1, stop: 40}\n up: {type: prefetch, input: a, device: DEVICE}\n";
+    const auto map = [](std::string_view id, std::string_view input, std::string_view function, std::string_view device = "DEVICE") {
+      return fmt::format(" {}: {{type: map, input: {}, device: {}, on_error: skip, fn: '{}'}}\n", id, input, device, function);
+    };
+    verify_same(uploaded + map("b", "up", kFailsInAKernel));
+    verify_same(uploaded + map("b", "up", "lambda value: str(value)"));
+    verify_same(uploaded + " b: {type: map, input: up, fn: 'lambda value: value + 1'}\n" + map("c", "b", kFailsInAKernel));
+    // The CPU reads `value` and fails some rows, while it only measures `row`.
+    verify_same(uploaded + map("b", "up", R"(lambda value: {"value": value, "row": arange(value * 0 + 3)})", "cpu") +
+                " c: {type: prefetch, input: b, device: DEVICE}\n" +
+                map("d", "c", R"(lambda value, row: {"text": str(9 // (value % 4)), "y": row * 2 + len(row), "row": row})"));
   }
 
   void a_reader_of_single_elements_does_not_wait_for_each() {

@@ -47,6 +47,35 @@ class LoopsTest : public QObject {
     return actual == expected;
   }
 
+  // Every half, and the floats at and beside the middle between each two.
+  template <typename Half>
+  static bool casts_as_one_by_one() {
+    std::vector<Half> halves(1 << 16);
+    for (size_t i = 0; i < halves.size(); ++i) halves[i].bits = i;
+    const std::vector<float> widened = apply<float>(Scalar::Cast, halves);
+    std::vector<float> floats;
+    for (size_t i = 0; i < halves.size(); ++i) {
+      if (std::bit_cast<uint32_t>(widened[i]) != std::bit_cast<uint32_t>(static_cast<float>(halves[i]))) return false;
+      const float middle = widened[i] / 2 + widened[(i + 1) % halves.size()] / 2;
+      if (std::isfinite(middle)) floats.insert(floats.end(), {middle, std::nextafter(middle, INFINITY), std::nextafter(middle, -INFINITY)});
+    }
+    floats.insert(floats.end(), {65519.9F, 65520, 3e38F});
+    floats.insert(floats.end(), widened.begin(), widened.end());
+    return std::ranges::equal(apply<Half>(Scalar::Cast, floats), floats,
+                              [](Half half, float value) { return half.bits == Half(value).bits; });
+  }
+
+  template <typename T>
+  static bool transposes(int64_t rows, int64_t columns) {
+    const std::vector<T> from = small_numbers<T>(rows * columns);
+    std::vector<T> expected(from.size() + 1, 100);  // the last must stay as it is
+    std::vector<T> actual = expected;
+    for (int64_t i = 0; i < rows * columns; ++i) expected[i] = from[i % rows * columns + i / rows];
+    StridedCopy(dtype_of<T>(), {columns, rows}, {1, columns}, {rows, 1})(
+        reinterpret_cast<const std::byte*>(from.data()), reinterpret_cast<std::byte*>(actual.data()));
+    return actual == expected;
+  }
+
  private slots:
   void initTestCase_data() {
     QTest::addColumn<qint64>("target");
@@ -86,6 +115,11 @@ class LoopsTest : public QObject {
       QCOMPARE(wide[i], wanted[i % values.size()]);
       QCOMPARE(narrow[i], std::clamp(wide[i], 0, 65535));
     }
+  }
+
+  void half_casts_give_the_bits_of_the_scalar_ones() {
+    QVERIFY(casts_as_one_by_one<Float16>());
+    QVERIFY(casts_as_one_by_one<BFloat16>());
   }
 
   void transcendentals_are_accurate_everywhere_and_independent_of_place() {
@@ -145,6 +179,15 @@ class LoopsTest : public QObject {
       for (const auto& [rows, depth] : {std::pair<size_t, size_t>{1, 0}, {4, 1}, {11, 19}}) {
         QVERIFY(multiplies<float>(rows, depth, columns) && multiplies<double>(rows, depth, columns));
         QVERIFY(multiplies<int32_t>(rows, depth, columns) && multiplies<int64_t>(rows, depth, columns));
+      }
+    }
+  }
+
+  void transposes_match_plain_loops() {
+    for (const int64_t rows : {2, 3, 4, 31, 32, 33, 75}) {
+      for (const int64_t columns : {2, 3, 4, 31, 32, 33, 75}) {
+        QVERIFY(transposes<int8_t>(rows, columns) && transposes<int16_t>(rows, columns));
+        QVERIFY(transposes<float>(rows, columns) && transposes<double>(rows, columns));
       }
     }
   }
