@@ -97,7 +97,7 @@ python::Terms terms_for(const NodeSetup& node, const Arguments& arguments, Signa
 
 // What importing and probing a function has taught.
 struct Lesson {
-  std::vector<std::string> files;
+  std::vector<std::string> files;  // its modules, and those that its arguments name
   std::vector<FileStatus> statuses;
   SignaturePtr signature;
   bool draws = false;
@@ -138,7 +138,8 @@ Lessons& lessons() {
 const std::string& lesson_key(const NodeSetup& node) {
   return *node.state->get<std::string>("lesson", [&] {
     const python::Launch& launch = workers_of(node)->launch();
-    std::vector<std::string> parts{launch.interpreter, launch.folder, fs::current_path()};
+    std::vector<std::string> parts{launch.interpreter, join(launch.module_path, ":"), launch.folder,
+                                   fs::current_path()};
     for (const NodeSetup* input : node.inputs)
       parts.push_back(input->facts.signature ? to_string(*input->facts.signature) : "?");
     for (const NodeSetup* each : upstream_of(node)) {
@@ -208,17 +209,44 @@ Lesson learn(const NodeSetup& node, const Arguments& arguments, PythonProbe prob
 void list_as_source_files(const NodeSetup& node, const std::vector<std::string>& files) {
   node.state->get<FileList>("", [&] {
     auto list = std::make_shared<FileList>(node.parameters.directory());
-    const std::string folder = fs::path(workers_of(node)->launch().folder) / "";
-    for (const std::string& file : files)
-      list->add(file.starts_with(folder) ? file.substr(folder.size()) : file);
+    for (const std::string& file : files) list->add(file);
     return list;
   });
 }
 
-std::string interpreter_of(const CheckOptions& options) {
-  if (!options.python.empty()) return options.python;
-  const char* named = std::getenv("HEADRACE_PYTHON");
-  return named != nullptr && *named != '\0' ? named : "python3";
+// What the check learnt. A copy of a node has an empty one.
+Lesson& lesson_of(const NodeSetup& node) {
+  return *node.state->get<Lesson>("", [] { return std::make_shared<Lesson>(); });
+}
+
+python::Launch launch_of(const NodeSetup& node) {
+  const Parameters& parameters = node.parameters;
+  const fs::path beside = is_remote(parameters.directory().native()) ? "." : parameters.directory() / ".";
+  python::Launch launch{.folder = fs::weakly_canonical(fs::absolute(beside)),
+                        .callable = parameters.text("callable"),
+                        .timeout_seconds = parameters.number("timeout_s")};
+  if (parameters.has("interpreter")) {
+    const std::string& named = parameters.text("interpreter");
+    launch.interpreter = named.find('/') == std::string::npos ? named : resolve_path(launch.folder, named);
+  } else if (!node.options->python.empty()) {
+    launch.interpreter = node.options->python;
+    launch.module_path = python::shared_module_path();
+  } else {
+    const char* named = std::getenv("HEADRACE_PYTHON");
+    launch.interpreter = named != nullptr && *named != '\0' ? named : "python3";
+  }
+  return launch;
+}
+
+// Its own workers would import it again, and so on without end.
+void refuse_within_an_import() {
+  if (const char* module = std::getenv("HEADRACE_IMPORTING")) {
+    fail(
+        "a worker is importing {}, which itself loads a pipeline. Put that under `if __name__ == "
+        "\"__main__\":`, "
+        "or move the function to a module of its own.",
+        module);
+  }
 }
 
 }  // namespace
@@ -239,6 +267,10 @@ std::vector<ParameterSpec> python_parameters(std::string callable_help, std::vec
        .help =
            R"(Each field of the result and its type, as in {tokens: "int32[?]"}. Values are converted to it.)",
        .when_absent = "learnt from a first call"},
+      {.name = "interpreter",
+       .help = "The Python that runs it, such as .venv/bin/python. It needs NumPy.",
+       .when_absent = "the caller's, HEADRACE_PYTHON or python3",
+       .decides_elements = false},
       {.name = "timeout_s",
        .type = ParameterType::Number,
        .help = "After so many seconds on one element, it is taken to hang, and the run fails.",
@@ -264,11 +296,10 @@ std::shared_ptr<python::Pool> workers_of(const NodeSetup& node) {
       if (colon == std::string::npos || colon == 0 || colon + 1 == callable.size())
         fail("callable must be written module:function, as in text:tokenise, not {}.", callable);
       require_python(*node.options, callable);
+      refuse_within_an_import();
     });
     if (parameters.number("timeout_s") == 0) fail_parameter("timeout_s", "timeout_s must be more than 0.");
-    return std::make_shared<python::Pool>(python::Launch{
-        interpreter_of(*node.options), fs::weakly_canonical(fs::absolute(parameters.directory() / ".")),
-        callable, parameters.number("timeout_s")});
+    return std::make_shared<python::Pool>(launch_of(node));
   });
 }
 
@@ -286,6 +317,9 @@ python::Terms terms_of(const Opening& opening) {
     return std::make_shared<Arguments>(parameters);
   });
   if (FileWitness* witness = current_work().files) {
+    const Lesson& lesson = lesson_of(node);
+    for (size_t file = 0; file < lesson.files.size(); ++file)
+      witness->saw_file(lesson.files[file], lesson.statuses[file]);
     for (const std::string& file : arguments->files) {
       const std::string path = resolve_path(node.parameters.directory(), file);
       witness->saw_file(path, file_statuses({path}).front());
@@ -303,7 +337,8 @@ void describe_python(const NodeSetup& node, NodeFacts& facts, PythonProbe probe)
     lesson = about_parameter("callable", ProblemKind::Design, [&] { return learn(node, arguments, probe); });
     if (lesson->doubt.empty()) lessons().keep(lesson_key(node), *lesson);
   }
-  list_as_source_files(node, lesson->files);
+  lesson_of(node) = *lesson;
+  list_as_source_files(node, arguments.files);
   facts.signature = declared ? declared : lesson->signature;
   facts.summary = callable.substr(callable.rfind('/') + 1);
   if (lesson->draws) facts.varied_by = node.id;

@@ -20,7 +20,8 @@ void share_workers(const NodeSetup& original, const NodeSetup& copy);
 // Has one of them ready, if it is a Python node, so that what is measured next is not the import.
 void start_a_worker(const NodeSetup& node);
 
-// For one pass. It also tells any cache downstream of the files that the arguments name.
+// For one pass. It also tells any cache downstream of the user's modules, and of the files that the arguments
+// name. A checkpoint compares only the latter, so that a run can go on after its function is mended.
 python::Terms terms_of(const Opening& opening);
 
 // Calls the function on first elements, one at a time, until `enough` says so or there are no more.

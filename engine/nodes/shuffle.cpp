@@ -3,6 +3,7 @@
 #include "core/text.h"
 #include "nodes/common.h"
 #include "nodes/permutation.h"
+#include "nodes/position_buffer.h"
 #include "runtime/footprint.h"
 #include "runtime/row_picker.h"
 
@@ -27,6 +28,7 @@ class Shuffle : public Stream {
       : capacity_(opening.parameters().optional_integer("buffer_size").value_or(kEndless)),
         reservation_(opening.context(), "the shuffle buffer", remedy),
         trail_(opening.trail()),
+        memory_budget_(opening.context().run->memory_budget),
         key_(key_of(opening)) {}
 
   size_t place_in(size_t size) const { return key_.below(size, drawn_); }
@@ -41,18 +43,14 @@ class Shuffle : public Stream {
   }
 
   void fill_positions(int64_t input_size) {
-    const int64_t size = std::min(capacity_, input_size);
-    reservation_.resize(std::min(size, kEndless / 64) * int64_t{sizeof(int64_t)});
-    charge_.set(size * sizeof(int64_t));
-    positions_.reserve(size);
-    for (; entered_ < size; positions_.push_back(entered_++)) {
-      if (entered_ % kStepsBetweenChecks == 0) throw_if_cancelled();
-    }
+    entered_ = std::min(capacity_, input_size);
+    positions_.fill(entered_, memory_budget_);
   }
 
   int64_t draw_position(int64_t input_size) {
-    const int64_t position = remove(positions_, place_in(positions_.size()));
-    if (entered_ < input_size) positions_.push_back(entered_++);
+    const int64_t position = positions_.remove(static_cast<int64_t>(place_in(positions_.size())));
+    ++drawn_;
+    if (entered_ < input_size) positions_.add(entered_++);
     return position;
   }
 
@@ -74,12 +72,12 @@ class Shuffle : public Stream {
 
   const int64_t capacity_;
   Reservation reservation_;
-  MemoryCharge charge_;
   const TrailPtr trail_;
-  std::vector<int64_t> positions_;
+  PositionBuffer positions_{reservation_};
   int64_t entered_ = 0;
 
  private:
+  const int64_t memory_budget_;
   RandomKey key_;
   int64_t drawn_ = 0;
   int64_t most_at_once_ = 1;
@@ -93,6 +91,12 @@ class PositionShuffle : public Shuffle {
         input_(std::move(input)),
         size_(size) {
     fill_positions(size);
+    if (const auto draws = positions_.most_draws()) {
+      opening.warn(
+          fmt::format("the memory budget lets a pass draw about {} of its {} elements. For more, use method: "
+                      "permutation.",
+                      format_count(*draws), format_count(size)));
+    }
     // The run that resumes this one may find a cache empty, and so take the other kind.
     if (trail_) trail_->move_last({size, {1}});
   }
@@ -120,7 +124,7 @@ class ElementShuffle : public Shuffle {
   Chunk next(int64_t most) override {
     most = most_at_once(most);
     if (entered_since_packing_ > 2 * std::ssize(buffer_)) pack();
-    if (!positions_.empty()) restore_buffer(most);
+    if (!resumed_order_.empty()) restore_buffer(most);
     std::vector<Entry> picked;  // keeps their chunks alive
     while (picker_.size() < most && fill(picker_.empty(), most) && !buffer_.empty()) {
       const size_t place = place_in(buffer_.size());
@@ -156,21 +160,23 @@ class ElementShuffle : public Shuffle {
     position =
         replay_draws(ended ? position : std::min(position, known->position - capacity_ + 1), known->position);
 
-    std::vector<int64_t> held = positions_;
+    resumed_order_ = positions_.take_all();
+    std::vector<int64_t> held = resumed_order_;
     std::sort(held.begin(), held.end());
     Selection needed;
     for (const int64_t each : held) needed.add(each, each + 1);
     if (!ended || entered_ < known->position) needed.add(entered_, kEndless);
     input_->narrow(needed);
     // From here each stands for the how-manieth element to arrive.
-    for (int64_t& each : positions_) each = std::lower_bound(held.begin(), held.end(), each) - held.begin();
+    for (int64_t& each : resumed_order_)
+      each = std::lower_bound(held.begin(), held.end(), each) - held.begin();
     entered_ -= std::ssize(held);
     return position;
   }
 
   void restore_buffer(int64_t most) {
     fill(true, most);
-    const std::vector<int64_t> order = std::exchange(positions_, {});
+    const std::vector<int64_t> order = std::exchange(resumed_order_, {});
     if (buffer_.size() < order.size()) return;  // the input is not deterministic
     std::vector<Entry> arrived(buffer_.begin(), buffer_.begin() + std::ssize(order));
     for (size_t place = 0; place < order.size(); ++place) buffer_[place] = std::move(arrived[order[place]]);
@@ -226,12 +232,35 @@ class ElementShuffle : public Shuffle {
   }
 
   StreamPtr input_;
+  MemoryCharge charge_;
   std::vector<Entry> buffer_;
+  std::vector<int64_t> resumed_order_;
   Entry incoming_;
   RowPicker picker_;
   int64_t bytes_ = 0;
   int64_t entered_since_packing_ = 0;
 };
+
+// A buffer of windows that overlap holds far less of the file than its size suggests.
+void warn_of_overlap(const NodeSetup& node, int64_t size, NodeFacts& facts) {
+  const NodeSetup* source = &node.inputs.front()->effective();
+  while (source->inputs.size() == 1 && source->descriptor->family != NodeFamily::Group &&
+         source->descriptor->type != "shuffle" && source->branch == nullptr)
+    source = &source->inputs.front()->effective();
+  if (source->descriptor->type != "binary" || source->parameters.need_item()) return;
+  const int64_t length = source->parameters.integer("length");
+  const int64_t stride = source->parameters.optional_integer("stride").value_or(length);
+  constexpr int64_t kEnoughWindows = 1000;
+  if (stride >= length || multiply_counts(size, stride) / length >= kEnoughWindows ||
+      size >= facts.count.value_or(kEndless) / 2)
+    return;
+  facts.warnings.push_back(
+      {.message = fmt::format("the windows of {} overlap, so a buffer of {} spans only {}, and a batch "
+                              "repeats itself. Use buffer_size: all.",
+                              source->id, format_count(size),
+                              count_of(add_counts(multiply_counts(size - 1, stride), length), "value")),
+       .parameter = "buffer_size"});
+}
 
 void describe(const NodeSetup& node, NodeFacts& facts) {
   const Parameters& parameters = node.parameters;
@@ -253,6 +282,7 @@ void describe(const NodeSetup& node, NodeFacts& facts) {
              format_count(class_run), format_count(*size)),
          .parameter = "buffer_size"});
   }
+  if (size) warn_of_overlap(node, *size, facts);
   if (parameters.boolean("reshuffle_each_epoch")) facts.varied_by = facts.reshuffled_by = node.id;
   facts.summary = size       ? "buffer of " + format_count(*size)
                   : permutes ? "all elements, no buffer"

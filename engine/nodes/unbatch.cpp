@@ -132,7 +132,9 @@ NodeDescriptor unbatch_node() {
   return {.type = "unbatch",
           .title = "Unbatch",
           .family = NodeFamily::Group,
-          .help = "Splits each element along its first axis, which must be as long in every field.",
+          .help =
+              "Splits each element along its first axis, which must be as long in every field. With a batch "
+              "after it, it packs documents of tokens into sequences of one length.",
           .parameters = {input_parameter()},
           .describe = describe,
           .open = open_stream<UnbatchStream>,

@@ -37,12 +37,14 @@ std::string to_json(const Terms& terms, const Signature& input, const Binding& b
       terms.declared, terms.probing);
 }
 
-RequestWriter begin_request(Worker& worker, Command command, std::string_view terms, RandomKey key = {},
-                            int64_t position = 0, int64_t count = 0) {
-  std::vector<std::array<uint32_t, 4>> seeds(count);
+RequestWriter begin_request(Worker& worker, Command command, std::string_view terms, int64_t count,
+                            RandomKey key, int64_t position = 0) {
+  std::vector<std::array<uint32_t, 4>> seeds(command == Command::Map || command == Command::Restart ? count
+                                                                                                    : 0);
   for (auto& seed : seeds) seed = key.block(position++, 0);
   RequestWriter request(worker.process().requests());
   request.add_number(static_cast<int64_t>(command));
+  request.add_number(count);
   request.add_text(terms);
   request.add_text({reinterpret_cast<const char*>(seeds.data()), seeds.size() * sizeof(seeds.front())});
   return request;
@@ -208,8 +210,8 @@ Outcome map_elements(Worker& worker, const Terms& terms, const Chunk& input, Ran
     if (input.size > 1) return map_one_by_one(worker, terms, input, key, position);
     return {{input.failure_of(0, {error.problem.message})}};
   }
-  RequestWriter request = begin_request(worker, Command::Map, to_json(terms, *input.signature, binding), key,
-                                        position, input.size);
+  RequestWriter request = begin_request(worker, Command::Map, to_json(terms, *input.signature, binding),
+                                        input.size, key, position);
   for (const Column& column : std::exchange(columns, {})) request.add_column(column);
 
   Exchange exchange(worker, request, terms.log);
@@ -238,17 +240,17 @@ Generator::Generator(Pool::Lease worker, Terms terms, RandomKey key)
 
 // Dropping the generator runs its `finally` and `with` blocks. Nobody waits for that.
 Generator::~Generator() {
-  if (may_be_closed_) worker_->send(begin_request(*worker_, Command::Restart, terms_text_));
+  if (may_be_closed_) worker_->send_last(begin_request(*worker_, Command::Restart, terms_text_, 1, key_));
 }
 
 Outcome Generator::advance(Command command, int64_t count) {
   may_be_closed_ = false;
   if (!std::exchange(started_, true)) {
-    const Exchange restart(*worker_, begin_request(*worker_, Command::Restart, terms_text_), terms_.log);
+    const Exchange restart(*worker_, begin_request(*worker_, Command::Restart, terms_text_, 1, key_),
+                           terms_.log);
     if (restart.fatal) return {.chunks = {Chunk::failure(*restart.fatal)}, .ended = true};
   }
-  Exchange exchange(*worker_, begin_request(*worker_, command, terms_text_, key_, position_, count),
-                    terms_.log);
+  Exchange exchange(*worker_, begin_request(*worker_, command, terms_text_, count, key_), terms_.log);
   Outcome outcome{.usage = exchange.usage, .ended = exchange.reply.ended || exchange.fatal};
   may_be_closed_ = !outcome.ended;
   const auto elements_at = [&](int64_t first, int64_t size) {

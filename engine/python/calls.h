@@ -38,7 +38,7 @@ Binding bind(const Interface& interface, const Terms& terms, const Signature& in
 // Gives a result or a failure for each element of `input`, whose first is seeded by `key` and `position`.
 Outcome map_elements(Worker& worker, const Terms& terms, const Chunk& input, RandomKey key, int64_t position);
 
-// One pass over a generator.
+// One pass over a generator. It is seeded once, at its start, so it may also seed itself.
 class Generator {
  public:
   // Throws Error if the function cannot be called.

@@ -10,8 +10,9 @@
 // then rings on a socket. Numbers are int64, and a text is its length and its bytes. A tensor is its sizes
 // and its values. A column says whether it is dense, and is then one tensor, or else one for each element.
 //
-// A request is a Command, its terms as JSON text, a text of 16 random bytes for each element, and for Map the
-// columns. A reply is a ReplyHeader and records, each of which starts with its Record.
+// A request is a Command, a count of elements, its terms as JSON text, and a text of seeds, 16 bytes each:
+// one for a Restart, and one an element for a Map, whose columns follow. A reply is a ReplyHeader and
+// records, each of which starts with its Record.
 namespace headrace::python {
 
 enum class Command : int64_t { Load, Map, Restart, Read, Skip };

@@ -19,11 +19,13 @@ constexpr double kAbandonedSeconds = 2;
 
 }  // namespace
 
-Worker::Worker(const Launch& launch) : launch_(launch), process_(launch.interpreter, launch.callable) {
+Worker::Worker(const Launch& launch) : launch_(launch), process_(launch) {
   RequestWriter request(process_.requests());
   request.add_number(static_cast<int64_t>(Command::Load));
-  request.add_text(fmt::format(R"({{"callable": {}, "folder": {}}})", json_string(launch.callable),
-                               json_string(launch.folder)));
+  request.add_number(0);
+  request.add_text(fmt::format(R"({{"callable": {}, "folder": {}, "remedy": {}}})",
+                               json_string(launch.callable), json_string(launch.folder),
+                               json_string(kHowToNameAnInterpreter)));
   request.add_text("");
   send(request);
   state_ = State::Importing;
@@ -34,6 +36,16 @@ void Worker::send(const RequestWriter& request) {
   steps_ = 0;
   stirred_at_ = Clock::now();
   process_.ring(request.size());
+}
+
+void Worker::send_last(const RequestWriter& request) {
+  send(request);
+  state_ = State::Tidying;
+}
+
+void Worker::dismiss() {
+  process_.dismiss();
+  if (state_ != State::Idle && state_ != State::Tidying) process_.kill_now();
 }
 
 std::optional<std::string> Worker::await(const Log& log) {
@@ -58,10 +70,8 @@ bool Worker::look_in(int milliseconds, const Log& log) {
   const bool importing = std::exchange(state_, State::Lost) == State::Importing;
   if (state == Process::State::Ended) {
     if (importing && process_.last_line().find("No module named 'numpy'") != std::string::npos) {
-      fail(
-          "{} has no NumPy, which Python nodes need. Install it there, or name another interpreter in "
-          "HEADRACE_PYTHON.",
-          launch_.interpreter);
+      fail("{} has no NumPy, which Python nodes need. Install it there, or {}", launch_.interpreter,
+           kHowToNameAnInterpreter);
     }
     fail("the worker process ({}) {} while {} {}.{}", launch_.interpreter, process_.how_it_ended(),
          importing ? "importing" : "running", launch_.callable, process_.stack());
@@ -103,7 +113,7 @@ void Worker::read_interface() {
 // They all leave at once, and are then waited for in turn.
 Pool::~Pool() {
   for (const auto* group : {&idle_, &occupied_}) {
-    for (const auto& worker : *group) worker->process().dismiss();
+    for (const auto& worker : *group) worker->dismiss();
   }
 }
 

@@ -9,16 +9,6 @@
 
 namespace headrace::python {
 
-inline constexpr int kUsualTimeoutSeconds = 600;
-
-// Which function, and how to run it.
-struct Launch {
-  std::string interpreter;
-  std::string folder;    // absolute; the worker runs there, and looks there first for the module
-  std::string callable;  // module:function
-  double timeout_seconds = kUsualTimeoutSeconds;  // for one element
-};
-
 // What importing the function has shown.
 struct Interface {
   struct Parameter {
@@ -34,22 +24,28 @@ struct Interface {
 class Worker {
  public:
   explicit Worker(const Launch& launch);
+  Worker(const Worker&) = delete;
+  Worker& operator=(const Worker&) = delete;
+  ~Worker() { dismiss(); }
 
   const Interface& interface() const { return interface_; }
   Process& process() { return process_; }
 
   // Sends a request that has been written to process().requests().
   void send(const RequestWriter& request);
+  // The same, for tidying up. Nobody waits for that, but it is given a moment if the pool then ends.
+  void send_last(const RequestWriter& request);
   // Waits for the reply. Where the worker dies or hangs instead, it says so in words, and the records so far
   // are still there. Throws Cancelled.
   std::optional<std::string> await(const Log& log);
 
  private:
   friend class Pool;
-  enum class State { Importing, Idle, Busy, Lost };
+  enum class State { Importing, Idle, Busy, Tidying, Lost };
 
   // Whether it is idle now. Throws Error if it is lost.
   bool look_in(int milliseconds, const Log& log);
+  void dismiss();
   void check_progress(const Log& log);
   void read_interface();
   double silent_seconds() const;

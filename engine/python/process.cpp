@@ -18,6 +18,7 @@
 #include <thread>
 
 #include "core/error.h"
+#include "core/text.h"
 
 namespace headrace::python {
 namespace {
@@ -31,7 +32,7 @@ constexpr std::string_view kProgram =
 
 // With -c the current folder comes first in the path, where a file could hide a module that the worker needs.
 constexpr const char* kStartUp =
-    "import sys; sys.path[:] = filter(None, sys.path); "
+    "import os, sys; sys.path[:] = filter(None, os.environ.pop('HEADRACE_PATH').splitlines() or sys.path); "
     "exec(compile(open(8, 'rb').read(), '<headrace worker>', 'exec'))";
 
 constexpr size_t kLongestLine = 64 << 10;
@@ -39,10 +40,13 @@ constexpr auto kTimeToLeave = 100ms;
 
 // Workers are the parallelism, so the libraries in each get one thread, whatever the training job gives its
 // own.
-std::vector<std::string> environment() {
-  std::vector<std::string> settings{"TOKENIZERS_PARALLELISM=false", "OPENCV_FOR_THREADS_NUM=1",
-                                    "TF_NUM_INTRAOP_THREADS=1", "POLARS_MAX_THREADS=1",
-                                    "PYTHONIOENCODING=utf-8:backslashreplace"};
+std::vector<std::string> environment(const Launch& launch) {
+  std::vector<std::string> settings{"TOKENIZERS_PARALLELISM=false",
+                                    "OPENCV_FOR_THREADS_NUM=1",
+                                    "TF_NUM_INTRAOP_THREADS=1",
+                                    "POLARS_MAX_THREADS=1",
+                                    "PYTHONIOENCODING=utf-8:backslashreplace",
+                                    "HEADRACE_PATH=" + join(launch.module_path, "\n")};
   for (const char* library : {"OMP", "OPENBLAS", "MKL", "BLIS", "NUMEXPR", "NUMBA", "RAYON"})
     settings.push_back(fmt::format("{}_NUM_THREADS=1", library));
   // Or else hash() and the order of a set would differ between workers.
@@ -76,9 +80,8 @@ Process::Channel::Channel(bool both_ways) {
   writing.emplace(ends[1]);
 }
 
-Process::Process(const std::string& interpreter, const std::string& title)
-    : last_words_(memfd_create("headrace", MFD_CLOEXEC)) {
-  spawn(interpreter, title);
+Process::Process(const Launch& launch) : last_words_(memfd_create("headrace", MFD_CLOEXEC)) {
+  spawn(launch);
   // When the lifeline's other end closes, the kernel itself kills the worker's group, even while the worker
   // is stuck in C. A parent-death signal would come too soon: when the thread that started it ends.
   const int lifeline = lifeline_.reading->number();
@@ -91,7 +94,7 @@ Process::Process(const std::string& interpreter, const std::string& title)
   socket_.reading.reset();
 }
 
-void Process::spawn(const std::string& interpreter, const std::string& title) {
+void Process::spawn(const Launch& launch) {
   const FileDescriptor nothing(open("/dev/null", O_RDONLY | O_CLOEXEC));
   const FileDescriptor program(memfd_create("headrace", MFD_CLOEXEC));
   if (pwrite(program.number(), kProgram.data(), kProgram.size(), 0) != std::ssize(kProgram)) fail_to_start();
@@ -120,15 +123,16 @@ void Process::spawn(const std::string& interpreter, const std::string& title) {
   posix_spawnattr_setsigdefault(&attributes, &signals);
   posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
 
-  std::vector<std::string> arguments{interpreter, "-u", "-c", kStartUp, title};
-  std::vector<std::string> settings = environment();
-  const int error = posix_spawnp(&id_, interpreter.c_str(), &files, &attributes,
+  // The last is for lists of processes.
+  std::vector<std::string> arguments{launch.interpreter, "-u", "-c", kStartUp, launch.callable};
+  std::vector<std::string> settings = environment(launch);
+  const int error = posix_spawnp(&id_, launch.interpreter.c_str(), &files, &attributes,
                                  pointers_to(arguments).data(), pointers_to(settings).data());
   posix_spawnattr_destroy(&attributes);
   posix_spawn_file_actions_destroy(&files);
   if (error != 0) {
-    fail("cannot start {}: {}. Set HEADRACE_PYTHON to a Python interpreter that has NumPy.", interpreter,
-         std::strerror(error));
+    fail("cannot start {}: {}. Install it, or {}", launch.interpreter, std::strerror(error),
+         kHowToNameAnInterpreter);
   }
 }
 
@@ -136,7 +140,7 @@ Process::~Process() {
   if (getpid() != parent_) return;  // a forked copy
   dismiss();
   while (!has_ended() && Clock::now() < *gone_by_) std::this_thread::sleep_for(1ms);
-  kill(-id_, SIGKILL);
+  kill_now();
   while (waitpid(id_, nullptr, 0) < 0 && errno == EINTR) {
   }
 }
@@ -145,7 +149,10 @@ void Process::dismiss() {
   if (gone_by_ || getpid() != parent_) return;
   gone_by_ = Clock::now() + kTimeToLeave;
   shutdown(socket_.writing->number(), SHUT_RDWR);
-  if (busy_) kill(-id_, SIGKILL);
+}
+
+void Process::kill_now() const {
+  if (getpid() == parent_) kill(-id_, SIGKILL);
 }
 
 // It stays unreaped until the destructor, so that its id cannot pass to another process.

@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 
+#include "python/launch.h"
 #include "python/message.h"
 
 namespace headrace::python {
@@ -16,8 +17,8 @@ using Log = std::function<void(std::string_view line)>;
 // however that ends.
 class Process {
  public:
-  // `title` is for lists of processes. Throws Error.
-  Process(const std::string& interpreter, const std::string& title);
+  // Throws Error.
+  explicit Process(const Launch& launch);
   Process(const Process&) = delete;
   Process& operator=(const Process&) = delete;
   ~Process();
@@ -40,8 +41,9 @@ class Process {
   const std::string& last_line() const { return last_line_; }
   int64_t resident_bytes() const;
 
-  // Lets an idle one leave by itself, as the destructor then waits a moment for it to. Kills a busy one.
+  // Lets it leave by itself, as the destructor then waits a moment for it to.
   void dismiss();
+  void kill_now() const;
 
  private:
   // The ends of a pipe or a socket.
@@ -51,7 +53,7 @@ class Process {
     std::optional<FileDescriptor> writing;
   };
 
-  void spawn(const std::string& interpreter, const std::string& title);
+  void spawn(const Launch& launch);
   bool has_ended() const;
   void pass_on_output(const Log& log, bool whole);
 

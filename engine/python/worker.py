@@ -14,6 +14,7 @@ import json
 import math
 import mmap
 import os
+import re
 import signal
 import struct
 import sys
@@ -34,6 +35,7 @@ SEEDS = struct.Struct("QII")
 
 MOST_AXES = 8
 MOST_TRACEBACK_CHARACTERS = 8000
+TEXT_ANNOTATIONS = (str(str), "str", "list[str]", "typing.List[str]")
 READ_SECONDS = 0.004
 READ_BYTES = 2 << 20
 TYPES: dict[Any, str] = {
@@ -156,6 +158,24 @@ class Generators:
         return after_the_call != draws()
 
 
+def decoded(name: str, value: Any) -> Any:
+    if not isinstance(value, bytes):
+        return [decoded(name, item) for item in value]
+    try:
+        return value.decode()
+    except UnicodeDecodeError as error:
+        raise Refusal(
+            f"{name} is not UTF-8 text: byte {error.start} is {value[error.start]:#04x}. To decode it yourself, write "
+            f"the parameter as `{name}: bytes`."
+        ) from None
+
+
+def may_want_text(error: BaseException) -> bool:
+    """Whether it is how Python or a tokenizer refuses bytes in place of a str."""
+    refuses = isinstance(error, (TypeError, ValueError, AttributeError))
+    return refuses and not {"str", "bytes"}.isdisjoint(re.findall(r"\w+", " ".join(map(str, error.args))))
+
+
 def plain_type(value: Any) -> type | None:
     """The type of a Python scalar, or of the first in nested lists. `list` if there is none; None for arrays."""
     while type(value) in (list, tuple):
@@ -272,9 +292,11 @@ def explain(error: BaseException, title: str) -> str:
     return f"{title} raised {gist:.300}\n{whole}"
 
 
-def find_function(title: str, folder: str) -> tuple[Any, Any]:
+def find_function(title: str, folder: str, remedy: str) -> tuple[Any, Any]:
     """The module and the function of `module:function` or `file.py:function`."""
     name, _, attributes = title.rpartition(":")
+    if name == "__main__":
+        raise Refusal(f"a worker cannot see the main program. Put {attributes} in a module, and name that.")
     started_in = os.getcwd()
     os.chdir(folder)
     sys.path[:] = [folder, *sys.path, started_in]
@@ -284,6 +306,7 @@ def find_function(title: str, folder: str) -> tuple[Any, Any]:
             raise Refusal(f"the file {file} does not exist.")
         name = os.path.basename(file)[:-3]
         sys.path.insert(0, os.path.dirname(file))
+    os.environ["HEADRACE_IMPORTING"] = name
     try:
         module = importlib.import_module(name)
     except ModuleNotFoundError as error:
@@ -291,10 +314,8 @@ def find_function(title: str, folder: str) -> tuple[Any, Any]:
             raise Refusal(
                 f"there is no module {error.name}, either in {folder} or installed for {sys.executable}."
             ) from None
-        raise Refusal(
-            f"{explain(error, f'importing {name}')}\nInstall it for {sys.executable}, or name another interpreter in "
-            "HEADRACE_PYTHON."
-        ) from None
+        raise Refusal(f"{explain(error, f'importing {name}')}\nInstall it for {sys.executable}, or {remedy}") from None
+    del os.environ["HEADRACE_IMPORTING"]
     file = file or os.path.join(folder, f"{name}.py")
     if os.path.isfile(file) and getattr(module, "__file__", None) != file and not hasattr(module, "__path__"):
         raise Refusal(f"Python has a module of its own called {name}, which hides {file}. Rename that file.")
@@ -332,7 +353,10 @@ class Worker:
         self.generators = Generators()
         self.terms_text = b""
         self.terms: dict[str, Any] = {}
+        self.seeds: list[tuple[int, ...]] = []
         self.function: Any = None
+        self.takes_rng = False
+        self.text_parameters: set[str] = set()
         self.elements: Iterator[Any] = iter(())
 
     def serve(self) -> None:
@@ -340,23 +364,23 @@ class Worker:
         while size := os.read(SOCKET, 8):
             self.request.begin(*NUMBERS[1].unpack(size))
             self.reply.begin()
-            (command,) = self.request.numbers(1)
+            command, count = self.request.numbers(2)
             if (text := self.request.data()) != self.terms_text:
                 self.terms_text, self.terms = text, json.loads(text.decode(errors="surrogateescape"))
-            seeds = list(SEEDS.iter_unpack(self.request.data()))
+            self.seeds = list(SEEDS.iter_unpack(self.request.data()))
             began, computed, queued = time.perf_counter(), time.process_time(), seconds_queued()
-            commands[command](seeds)
+            commands[command](count)
             computed = time.process_time() - computed
             waited = max(0, time.perf_counter() - began - computed - (seconds_queued() - queued))
             USAGE.pack_into(self.reply.memory, NUMBERS[2].size, computed, waited, self.reply.drew, self.reply.guessed)
             os.write(SOCKET, b".")
 
-    def fail(self, kind: int, error: BaseException, title: str = "") -> None:
-        self.reply.add(kind, [text_of(explain(error, title or self.terms["callable"]))], steps=1)
+    def fail(self, kind: int, error: BaseException, title: str = "", hint: str = "") -> None:
+        self.reply.add(kind, [text_of(explain(error, title or self.terms["callable"]) + hint)], steps=1)
 
     def load(self, _: object) -> None:
         try:
-            module, function = find_function(self.terms["callable"], self.terms["folder"])
+            module, function = find_function(self.terms["callable"], self.terms["folder"], self.terms["remedy"])
         except BaseException as error:
             self.fail(FAILURE, error, "importing " + self.terms["callable"].rpartition(":")[0])
             return
@@ -367,6 +391,10 @@ class Worker:
         unnamed = [each.name for each in parameters if each.kind == each.POSITIONAL_ONLY]
         named = [each for each in parameters if each.kind not in (each.VAR_POSITIONAL, each.VAR_KEYWORD)]
 
+        self.takes_rng = any(each.name == "rng" for each in named)
+        self.text_parameters = {each.name for each in named if str(each.annotation) in TEXT_ANNOTATIONS}
+        named = [each for each in named if each.name != "rng"]
+
         def by_position(**fields: Any) -> Any:
             return function(*[fields.pop(name) for name in unnamed if name in fields], **fields)
 
@@ -376,16 +404,23 @@ class Worker:
         parts += [text_of(each.name) + NUMBERS[1].pack(each.default is each.empty) for each in named]
         self.reply.add(INTERFACE, parts + [counted(os.fsencode(file)) for file in files])
 
-    def map(self, seeds: list[tuple[int, ...]]) -> None:
+    def map(self, count: int) -> None:
         terms = self.terms
         keywords = [keyword for keyword, _, _ in terms["inputs"]]
-        columns = [self.request.column(dtype, rank, len(seeds)) for _, dtype, rank in terms["inputs"]]
+        columns = [self.request.column(dtype, rank, count) for _, dtype, rank in terms["inputs"]]
         function = functools.partial(self.function, **terms["arguments"])
         encoder = Encoder(self.reply, terms)
-        for seed, *values in zip(seeds, *columns):  # noqa: B905 (Python 3.9 has no `strict`)
+        texts = [keyword for keyword, dtype, _ in terms["inputs"] if dtype == "bytes"]
+        to_decode = [keyword for keyword in texts if keyword in self.text_parameters]
+        for seed, *values in zip(self.seeds, *columns):  # noqa: B905 (Python 3.9 has no `strict`)
             self.generators.seed(seed)
             try:
-                result = function(**dict(zip(keywords, values)))  # noqa: B905
+                fields = dict(zip(keywords, values))  # noqa: B905
+                for keyword in to_decode:
+                    fields[keyword] = decoded(keyword, fields[keyword])
+                if self.takes_rng:
+                    fields["rng"] = np.random.default_rng(seed)
+                result = function(**fields)
                 if type(result) is dict or isinstance(result, Mapping):
                     encoder.add(result, whole=True)
                 elif result is None or isinstance(result, tuple) or not terms["replaced"]:
@@ -393,27 +428,35 @@ class Worker:
                 else:
                     encoder.add({terms["replaced"]: result}, whole=False)
             except BaseException as error:
-                self.fail(FAILURE, error)
-        self.reply.drew = terms["probing"] and self.generators.were_used()
+                raw = [keyword for keyword in texts if keyword not in to_decode]
+                hint = f"\n{raw[0]} came as bytes. To get text, write the parameter as `{raw[0]}: str`." if raw else ""
+                self.fail(FAILURE, error, hint=hint if may_want_text(error) else "")
+        self.note_draws()
+
+    def note_draws(self) -> None:
+        self.reply.drew = self.terms["probing"] and (self.takes_rng or self.generators.were_used())
 
     def misreturned(self, verb: str, result: Any) -> str:
         what = "None" if result is None else f"a value of type {type(result).__name__}"
         return f'{self.terms["callable"]} {verb} {what}, but fields have names. Give a dict, as in {{"image": x}}.'
 
     def restart(self, _: object) -> None:
+        seed = self.seeds[0]
+
         def elements() -> Iterator[Any]:
-            made = self.function(**self.terms["arguments"])
+            self.generators.seed(seed)
+            extra = {"rng": np.random.default_rng(seed)} if self.takes_rng else {}
+            made = self.function(**self.terms["arguments"], **extra)
             if made is None or isinstance(made, Mapping):
                 raise Refusal(f"{self.terms['callable']} returned {made!r:.80}, but it has to yield its elements.")
             yield from made
 
         self.elements = elements()
 
-    def read(self, seeds: list[tuple[int, ...]], keep: bool = True) -> None:
+    def read(self, count: int, keep: bool = True) -> None:
         encoder = Encoder(self.reply, self.terms)
         until = time.perf_counter() + READ_SECONDS
-        for seed in seeds:
-            self.generators.seed(seed)
+        for _ in range(count):
             try:
                 element = next(self.elements)
             except StopIteration:
@@ -431,10 +474,10 @@ class Worker:
                 self.fail(FAILURE, error)
             if keep and (time.perf_counter() > until or self.reply.memory.tell() > READ_BYTES):
                 break
-        self.reply.drew = self.terms["probing"] and self.generators.were_used()
+        self.note_draws()
 
-    def skip(self, seeds: list[tuple[int, ...]]) -> None:
-        self.read(seeds, keep=False)
+    def skip(self, count: int) -> None:
+        self.read(count, keep=False)
 
 
 def main() -> None:

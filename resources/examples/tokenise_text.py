@@ -17,8 +17,8 @@ def load(name: str) -> Any:
     return tokenizer
 
 
-def encode(text: bytes, tokenizer: str, separator: str = "<|endoftext|>") -> dict[str, list[int]]:
+def encode(text: str, tokenizer: str, separator: str = "<|endoftext|>") -> dict[str, list[int]]:
     end = load(tokenizer).token_to_id(separator)
     if end is None:
         raise ValueError(f"{tokenizer} has no token {separator}. Name one of its own in the argument `separator`.")
-    return {"input_ids": [*load(tokenizer).encode(text.decode(), add_special_tokens=False).ids, end]}
+    return {"input_ids": [*load(tokenizer).encode(text, add_special_tokens=False).ids, end]}

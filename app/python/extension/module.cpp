@@ -3,6 +3,7 @@
 
 #include "app/python/extension/lent_tensor.h"
 #include "app/python/extension/session.h"
+#include "python/launch.h"
 
 namespace headrace::python {
 namespace {
@@ -13,6 +14,15 @@ using namespace nb::literals;
 std::string text_of(nb::handle bytes) {
   const auto held = nb::cast<nb::bytes>(bytes);
   return {held.c_str(), held.size()};
+}
+
+std::vector<std::string> sys_path() {
+  const nb::object encode = nb::module_::import_("os").attr("fsencode");
+  std::vector<std::string> folders;
+  for (const nb::handle entry : nb::module_::import_("sys").attr("path")) {
+    if (nb::isinstance<nb::str>(entry)) folders.push_back(text_of(encode(entry)));
+  }
+  return folders;
 }
 
 void open_session(Session* self, const nb::bytes& path, const nb::dict& overrides, const std::string& node,
@@ -28,6 +38,7 @@ void open_session(Session* self, const nb::bytes& path, const nb::dict& override
       .alignment = alignment};
   for (const auto& [name, value] : overrides)
     options.check.overrides.push_back({text_of(name), text_of(value)});
+  if (allow_python) share_module_path(sys_path());
   new (self) Session(text_of(path), std::move(options));
 }
 

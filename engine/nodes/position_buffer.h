@@ -1,0 +1,43 @@
+#pragma once
+
+#include <unordered_map>
+#include <vector>
+
+#include "core/memory.h"
+#include "runtime/context.h"
+
+namespace headrace {
+
+// The positions that a shuffle draws from. A large one starts by storing only those that have left their
+// first place, so a few draws from billions cost little. How it is stored never shows in the order.
+class PositionBuffer {
+ public:
+  explicit PositionBuffer(Reservation& reservation) : reservation_(reservation) {}
+
+  // With 0 to `size` - 1. Throws Error and Cancelled, as do the other two that change it.
+  void fill(int64_t size, int64_t memory_budget);
+  // The last one moves into the gap.
+  int64_t remove(int64_t place);
+  // After a remove().
+  void add(int64_t position);
+
+  int64_t size() const { return size_; }
+  bool empty() const { return size_ == 0; }
+  // About how many draws fit in the budget, unless all do.
+  std::optional<int64_t> most_draws() const { return most_draws_; }
+  // Leaves it empty.
+  std::vector<int64_t> take_all();
+
+ private:
+  int64_t take_sparse(int64_t place);
+  void make_dense();
+
+  Reservation& reservation_;
+  MemoryCharge charge_;
+  int64_t size_ = 0;
+  std::optional<int64_t> most_draws_;
+  std::vector<int64_t> dense_;                  // empty while it is sparse
+  std::unordered_map<int64_t, int64_t> moved_;  // by place
+};
+
+}  // namespace headrace
