@@ -7,6 +7,8 @@ import functools
 import hashlib
 import json
 import os
+import re
+import shlex
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -17,6 +19,8 @@ ROOT = Path(__file__).resolve().parent.parent
 CLANG_TIDY = "clang-tidy-22"
 # It finds a deprecated call inside libstdc++ 12's own stable_sort. The compiler still reports ours.
 QUIET_LIBRARY = "--extra-arg=-Wno-deprecated-declarations"
+# Clang cannot read GCC's precompiled headers. Without them it also proves that each file includes what it needs.
+PRECOMPILED = re.compile(r" -include \S*cmake_pch\.hxx")
 
 
 def output_of(*command: str) -> str:
@@ -58,8 +62,12 @@ def main() -> int:
         stamp = cache / key.hexdigest()
         if stamp.exists():
             return True
+        flags = shlex.split(PRECOMPILED.sub("", commands[source]))[1:]
         result = subprocess.run(
-            [CLANG_TIDY, "--quiet", QUIET_LIBRARY, "-p", build, source], capture_output=True, text=True
+            [CLANG_TIDY, "--quiet", QUIET_LIBRARY, source, "--", *(flag for flag in flags if flag != str(source))],
+            capture_output=True,
+            text=True,
+            cwd=build,
         )
         if result.returncode != 0:
             print(result.stdout + result.stderr, flush=True)

@@ -1,4 +1,6 @@
 find_package(Qt6 REQUIRED COMPONENTS Test)
+# Its other definitions differ by folder, so no two folders could share a precompiled header. Only QFINDTESTDATA reads them.
+set_property(TARGET Qt6::Test PROPERTY INTERFACE_COMPILE_DEFINITIONS QT_TESTLIB_LIB)
 
 # Tests spend their time compiling, not running.
 add_compile_options(-O0)
@@ -8,13 +10,15 @@ target_include_directories(headrace_test_support PUBLIC ${PROJECT_SOURCE_DIR})
 target_compile_definitions(headrace_test_support PUBLIC HEADRACE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 target_link_libraries(headrace_test_support PUBLIC Qt6::Test headrace_core)
 
+target_precompile_headers(headrace_test_support PRIVATE ${HEADRACE_COMMON_HEADERS} <QTest>)
+
 add_library(headrace_test_trial STATIC support/trial.cpp)
 target_link_libraries(headrace_test_trial PUBLIC headrace_test_support headrace_plan)
 
 # One executable from all the sources under the calling folder, and one CTest entry for each *_test.cpp.
-# MAIN replaces the main() that needs no display.
+# MAIN replaces the main() that needs no display, and PRECOMPILE the headers that are read once.
 function(headrace_tests name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "MAIN" "LINK;ENVIRONMENT")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "MAIN" "LINK;ENVIRONMENT;PRECOMPILE")
   if(NOT arg_MAIN)
     set(arg_MAIN ${PROJECT_SOURCE_DIR}/tests/support/main.cpp)
   endif()
@@ -22,6 +26,11 @@ function(headrace_tests name)
   add_executable(${name}_tests ${sources} ${arg_MAIN})
   set_target_properties(${name}_tests PROPERTIES AUTOMOC ON RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/tests)
   target_link_libraries(${name}_tests PRIVATE headrace_test_support ${arg_LINK})
+  if(arg_PRECOMPILE)
+    target_precompile_headers(${name}_tests PRIVATE ${HEADRACE_COMMON_HEADERS} ${arg_PRECOMPILE})
+  else()
+    target_precompile_headers(${name}_tests REUSE_FROM headrace_test_support)
+  endif()
   list(FILTER sources INCLUDE REGEX "_test\\.cpp$")
   foreach(source ${sources})
     get_filename_component(suite ${source} NAME_WE)

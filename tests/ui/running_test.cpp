@@ -6,6 +6,7 @@
 #include <set>
 
 #include "tests/ui/user.h"
+#include "ui/window/verdict_banner.h"
 #include "ui/charts/memory_chart.h"
 #include "ui/document/examples.h"
 #include "ui/inspector/function_editor.h"
@@ -197,7 +198,6 @@ class RunningTest : public QObject {
     QVERIFY(picture.save(user.folder.filePath("photos/sound.png")));
     user.will_answer(user.folder.filePath("photos"));
     user.window.findChild<QAction*>("your_photos")->trigger();
-    QVERIFY(user.find<NoteBanner>());
     QCOMPARE(user.run_to_end(), Runner::State::Done);
     QVERIFY(user.window.runner().report().elements > 0);
     VERIFY_CONTAINS(user.window.findChild<ProblemList*>()->item(0)->text().toStdString(), "damaged.jpg");
@@ -227,7 +227,7 @@ class RunningTest : public QObject {
                                 (problem.kind == ProblemKind::Data || problem.kind == ProblemKind::Warning);
         QVERIFY2(lacks_data, qPrintable(example.name + ": " + problem.message.c_str()));
       }
-      QVERIFY2(user.find<NoteBanner>() && !example.heading.isEmpty(), qPrintable(example.name));
+      QVERIFY2(!example.heading.isEmpty(), qPrintable(example.name));
       QVERIFY(user.window.design().document().path().empty());
     }
   }

@@ -213,7 +213,7 @@ void ExportDialog::show_picture(const std::function<Picture()>& source, const QS
   const double fit = std::min(
       {1.0, kPreviewSize.width() / picture.size.width(), kPreviewSize.height() / picture.size.height()});
   const QSize size = (picture.size * fit * devicePixelRatio()).toSize().expandedTo({1, 1});
-  QImage small = render(picture, 2 * fit * devicePixelRatio())
+  QImage small = ui::render(picture, 2 * fit * devicePixelRatio())
                      .scaled(size, Qt::KeepAspectRatio, Qt::SmoothTransformation);
   small.setDevicePixelRatio(devicePixelRatio());
   picture_->setPixmap(QPixmap::fromImage(small));

@@ -61,7 +61,6 @@ void write_statistics(const Viewpoint& view, const std::string& variable, const 
   if (outcome.status == RunOutcome::Status::Failed) throw Error(outcome.problem);
   if (outcome.status == RunOutcome::Status::Stopped) return;
   if (statistics.elements == 0) fail("{} gave no elements, so there is nothing to describe.", view.node);
-  stats::trim_to_fit(statistics);
   write_file_atomically(path, stats::to_json(statistics));
 }
 

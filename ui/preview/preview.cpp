@@ -93,7 +93,10 @@ Preview::Preview(Design& design, const Runner& runner)
     epoch_ += samples_->items.empty() ? 0 : 1;
     refresh(true);
   });
-  connect(offer_, &QPushButton::clicked, this, [this] { std::function(accept_offer_)(); });
+  connect(offer_, &QPushButton::clicked, this, [this] {
+    const auto accept = accept_offer_;  // which may replace the offer
+    accept();
+  });
   connect(tabs_, &QTabBar::currentChanged, this, [this](int tab) {
     chosen_view_ = static_cast<View>(tab);
     choose_view(*chosen_view_);

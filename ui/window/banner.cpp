@@ -63,27 +63,4 @@ void Banner::paintEvent(QPaintEvent* /*event*/) {
   painter.fillRect(0, 0, 4, height(), tint);
 }
 
-NoteBanner::NoteBanner(const Design& design) : design_(design) {
-  connect(add_button("Hide"), &QPushButton::clicked, this, [this] {
-    dismissed_ = true;
-    refresh();
-  });
-  connect(&design, &Design::replaced, this, [this] { dismissed_ = false; });
-  connect(&design, &Design::changed, this, &NoteBanner::refresh);
-  connect(&design, &Design::selection_changed, this, &NoteBanner::refresh);
-  hide();
-}
-
-void NoteBanner::refresh() {
-  std::vector<std::string> ids = design_.document().node_ids();
-  ids.insert(ids.begin(), design_.selected_node());
-  for (const std::string& id : ids) {
-    const Value* note = design_.document().parameter(id, "note");
-    if (dismissed_ || !note || note->text.empty()) continue;
-    show_message(&Theme::accent, {}, qstring(note->text));
-    return show();
-  }
-  hide();
-}
-
 }  // namespace headrace::ui

@@ -35,18 +35,4 @@ class Banner : public QWidget {
   QHBoxLayout* layout_;
 };
 
-// The selected node's note, or else the pipeline's first.
-class NoteBanner : public Banner {
-  Q_OBJECT
-
- public:
-  explicit NoteBanner(const Design& design);
-
- private:
-  void refresh();
-
-  const Design& design_;
-  bool dismissed_ = false;
-};
-
 }  // namespace headrace::ui

@@ -105,7 +105,6 @@ void MainWindow::lay_out() {
   QVBoxLayout* column = stack(middle);
   column->addWidget(verdict_);
   column->addWidget(canvas_, 1);
-  column->addWidget(new NoteBanner(design_));
 
   const QSize size = QSize(1600, 1000).boundedTo(screen()->availableSize() - QSize(0, 30));
   const int inspector_width = size.width() / 4;

@@ -7,6 +7,7 @@
 #include <QUndoStack>
 
 #include "recording/watching.h"
+#include "ui/document/ready_made.h"
 #include "ui/canvas/actions.h"
 #include "ui/canvas/canvas.h"
 #include "ui/canvas/palette.h"
@@ -185,8 +186,10 @@ void MainWindow::add_help_menu(QMenu& menu) {
 
 void MainWindow::search_commands() {
   std::vector<Command> commands = commands_in(top_bar_->menus());
-  for (const NodeDescriptor& type : design_.catalogue().descriptors())
-    commands.push_back({qstring(type.title), "Add a node", {}, [this, &type] { canvas_->append(type); }});
+  for (const auto* types : {&design_.catalogue().descriptors(), &ready_made_maps()}) {
+    for (const NodeDescriptor& type : *types)
+      commands.push_back({qstring(type.title), "Add a node", {}, [this, &type] { canvas_->append(type); }});
+  }
   for (const std::string& id : design_.document().node_ids())
     commands.push_back({qstring(id), "Go to a node", {}, [this, id] { go_to({.node = id}); }});
   new CommandSearch(std::move(commands), this);

@@ -59,7 +59,9 @@ QListWidget* Welcome::make_list(const QString& name) {
   list->viewport()->setCursor(Qt::PointingHandCursor);
   connect(list, &QListWidget::itemClicked, this, [this](const QListWidgetItem* item) {
     const QVariant index = item->data(Qt::UserRole);
-    if (index.isValid()) std::function(acts_[index.toInt()])();
+    if (!index.isValid()) return;
+    const auto act = acts_[index.toInt()];  // which may refill the lists
+    act();
   });
   return list;
 }

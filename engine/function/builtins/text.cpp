@@ -11,6 +11,7 @@
 #include <unordered_map>
 
 #include "core/text.h"
+#include "function/builtins/lookup.h"
 #include "function/builtins/arguments.h"
 #include "function/trace/indexing.h"
 #include "function/trace/operators.h"
@@ -174,6 +175,8 @@ class Lookup : public Operation {
       digest_ = XXH3_64bits_withSeed(key.data(), key.size(), digest_);
     }
   }
+
+  LookupTable table() const { return {vocabulary_, must_find_}; }
 
   std::string_view name() const override { return "lookup"; }
   std::string attributes() const override {
@@ -381,6 +384,11 @@ void add_text_builtins(std::vector<Builtin>& list) {
       "Each value's position in a list, or its value in a dict. One that is absent gives `default`, or an "
       "error without it.",
       lookup);
+}
+
+std::optional<LookupTable> lookup_table(const Operation& operation) {
+  const auto* lookup = dynamic_cast<const Lookup*>(&operation);
+  return lookup != nullptr ? std::optional(lookup->table()) : std::nullopt;
 }
 
 }  // namespace headrace::fn

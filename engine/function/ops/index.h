@@ -63,19 +63,18 @@ class TruePositions : public ElementOperation {
 // Some of a text's bytes, sharing its memory. Inputs: a bytes scalar, then whatever the bounds read.
 class SliceText : public Operation {
  public:
-  SliceText(Setting start, Setting stop) : start_(start), stop_(stop) {}
+  SliceText(Setting start, Setting stop) : start(start), stop(stop) {}
 
   std::string_view name() const override { return "slice_text"; }
   std::string attributes() const override {
-    return fmt::format("[{}:{}]", to_string(start_), to_string(stop_));
+    return fmt::format("[{}:{}]", to_string(start), to_string(stop));
   }
   TensorType result_type(InputTypes inputs) const override { return inputs[0]; }
   bool shape_depends_on(size_t input) const override { return input > 0; }
   Tensor run(Inputs inputs, const Invocation& call) const override;
 
- private:
-  Setting start_;
-  Setting stop_;
+  const Setting start;
+  const Setting stop;
 };
 
 // Passes a tensor on if its first axis has this size, for unpacking.

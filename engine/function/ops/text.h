@@ -67,6 +67,8 @@ class Format : public ElementOperation {
  public:
   explicit Format(TextTemplate text) : text_(std::move(text)) {}
 
+  const TextTemplate& text() const { return text_; }
+
   std::string_view name() const override { return "format"; }
   std::string attributes() const override { return text_.to_string(); }
   TensorType result_type(InputTypes /*inputs*/) const override { return {DType::Bytes, {}}; }
