@@ -67,7 +67,7 @@ def test_a_forked_child_is_refused_and_its_parent_goes_on(pipeline):
         batches = iter(loader)
         batch = next(batches)
         if os.fork() == 0:
-            for use in (batches.__next__, lambda: list(loader), loader.state_dict, lambda: headrace.load(sys.argv[1])):
+            for use in (batches.__next__, iter(loader).__next__, loader.state_dict, lambda: headrace.load(sys.argv[1])):
                 try:
                     use()
                 except headrace.Error as error:

@@ -132,7 +132,7 @@ def test_a_rank_fetches_only_its_own_files(pipeline, tmp_path, as_rank, served, 
         (tmp_path / f"{number}.txt").write_text(f"{number}\n" * (number + 1))
     loader, _ = as_rank(1, 2, pipeline(nodes, top=f"variables: {{site: '{site}'}}"))
     assert [int(element["line"]) for element in loader] == [1, 1, 3, 3, 3, 3]
-    assert fetched == {"1.txt", "3.txt"}
+    assert fetched - {"0.txt"} == {"1.txt", "3.txt"}  # the check reads the start of a source's first file
 
 
 def test_whole_files_resume_and_warn_unless_the_count_is_fixed(pipeline, tmp_path, as_rank):
@@ -163,9 +163,10 @@ def test_fewer_files_than_ranks(pipeline, tmp_path, as_rank):
         mine: {type: shard, input: lines, by: files}
         names: {type: list_files, pattern: '*.txt'}
         my_names: {type: shard, input: names}""")
-    loaders = [as_rank(rank, 3, file, node="mine") for rank in range(3)]
-    assert [[int(element["line"]) for element in loader] for loader, _ in loaders] == [[0, 3], [1, 4], [2, 0]]
-    assert "lines has only 2 files for 3 ranks" in loaders[0][1]
+    for rank, lines in enumerate([[0, 3], [1, 4], [2, 0]]):
+        loader, hint = as_rank(rank, 3, file, node="mine")
+        assert [int(element["line"]) for element in loader] == lines
+        assert "lines has only 2 files for 3 ranks" in hint
     loader, hint = as_rank(2, 3, file, node="my_names")
     assert [element["path"] for element in loader] == [b"a.txt"]
     assert "several ranks get the same one. If they are files, shard their records" in hint

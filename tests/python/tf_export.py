@@ -67,7 +67,7 @@ def main():
             agrees = "expect" in case and same(got, case["expect"], case.get("tolerance", 0))
             problem = "" if agrees else f"gave {str(got)[:200]}"
         except Exception as error:
-            problem = "" if "error" in case else repr(error)[-300:]
+            problem = "" if "error" in case else str(error)[-300:]
         if problem:
             failures += 1
             print(pipeline, problem, flush=True)

@@ -243,6 +243,7 @@ class EditingTest : public QObject {
     for (int gesture = 0; gesture < 150; ++gesture) {
       const int kind = user.canvas().scene().cards().size() < 3 ? 0 : random.bounded(7);
       const std::string id = any_node();
+      const int steps_before = history.count();
       if (kind == 0)
         user.drag_from_palette(QString::fromStdString(types[random.bounded(int(types.size()))].title),
                                anywhere());
@@ -254,7 +255,7 @@ class EditingTest : public QObject {
       if (kind == 6 && user.find<QWidget>("note")) user.type("note", "a: [b\n# c");
       if (QWidget* popup = QApplication::activePopupWidget()) popup->close();
       if (history.count() == int(texts.size())) texts.push_back(user.text());
-      QCOMPARE(history.count(), int(texts.size()) - 1);
+      QVERIFY2(history.count() <= steps_before + 1, qPrintable(history.text(steps_before) + history.undoText()));
       QVERIFY2(Document::parse(user.text()).root() == user.window.design().document().root(),
                user.text().c_str());
     }

@@ -216,7 +216,7 @@ class RunningTest : public QObject {
     User user;
     user.write("photos/one.jpg", "never read by a check");
     QCOMPARE(load_examples().size(),
-             QDir(HEADRACE_SOURCE_DIR "/resources/examples").entryList(QDir::Files).size());
+             QDir(HEADRACE_SOURCE_DIR "/resources/examples").entryList({"*.yaml"}).size());
     for (const Example& example : load_examples()) {
       if (!example.folder_variable.empty()) user.will_answer(user.folder.filePath("photos"));
       user.window.findChild<QAction*>(example.name)->trigger();

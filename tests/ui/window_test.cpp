@@ -196,7 +196,7 @@ class WindowTest : public QObject {
       VERIFY_CONTAINS(svg.readElementText(QXmlStreamReader::IncludeChildElements).toStdString(), "storage");
       QVERIFY(!svg.hasError());
     }
-    VERIFY_CONTAINS(exported(user, "Table", "Save as CSV…", "nodes.csv"), "storage,");
+    VERIFY_CONTAINS(exported(user, "Table", "Save as CSV…", "nodes.csv"), "\"storage\",\"simulated\",10,");
     VERIFY_CONTAINS(exported(user, "tf.data", "Export…", "code.py"), "tf.data");
     QTRY_VERIFY(user.find<QPlainTextEdit>("Command"));
     VERIFY_CONTAINS(user.find<QPlainTextEdit>("Command")->toPlainText().toStdString(), "code.py");

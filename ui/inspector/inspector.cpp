@@ -42,7 +42,7 @@ void Inspector::follow_selection() {
 void Inspector::show_page(QWidget* page) {
   if (QWidget* old = takeWidget()) {
     // The change may have come from one of its own widgets.
-    for (const QWidget* part : old->findChildren<QWidget*>() << old) {
+    for (const QWidget* part : old->findChildren<QWidget*>() + QList{old}) {
       design_.disconnect(part);
       checker_.disconnect(part);
     }

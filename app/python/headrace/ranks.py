@@ -9,10 +9,12 @@ import contextlib
 import os
 import sys
 import time
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from headrace.errors import Error
-from headrace.lib._engine import Facts
+
+if TYPE_CHECKING:
+    from headrace.lib._engine import Facts
 
 UNEVEN_RANKS = "ranks get different numbers of steps"  # in the engine's warnings
 
@@ -70,7 +72,7 @@ class Tally:
 class Ranks:
     """One loader's dealings with its twins in the other processes."""
 
-    def __init__(self, path: str, facts: Facts) -> None:
+    def __init__(self, path: str, facts: "Facts") -> None:
         may_differ = not facts["endless"] and (facts["count"] is None or facts["may_fall_short"])
         automatic = [shard for shard in facts["shards"] if shard["count_is_auto"] and shard["index_is_auto"]]
         self._shard = automatic[0] if may_differ and automatic and automatic[0]["even"] != "off" else None

@@ -8,13 +8,14 @@ from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
 from headrace.errors import PipelineWarning
-from headrace.lib._engine import Facts
 from headrace.loader import Batch, load
 from headrace.ranks import UNEVEN_RANKS
 from headrace.settings import StrPath, whole_number
 
 if TYPE_CHECKING:
     from ray.data import Dataset
+
+    from headrace.lib._engine import Facts
 
 _BLOCK_BYTES = 32 << 20
 _BLOCK_ELEMENTS = 1 << 16
@@ -71,7 +72,7 @@ def read(
     return ray.data.read_datasource(_datasource(tasks), override_num_blocks=len(tasks), **read_options)
 
 
-def _shares(file: str, facts: Facts, wanted: int | None, threads: int) -> list[dict[str, Any]]:
+def _shares(file: str, facts: "Facts", wanted: int | None, threads: int) -> list[dict[str, Any]]:
     """The settings that make each task one rank."""
     import ray
 

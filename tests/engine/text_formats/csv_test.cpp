@@ -26,6 +26,7 @@ class CsvTest : public QObject {
     const char* clean = "id,city,score\n1,Zürich,-0.75\n2,São Paulo,3\n";
     const std::vector<Case> cases{
         {clean},
+        {"id,city,score\n1,Zürich,-0.75\nID,City,Score\n2,São Paulo,3\n"},
         {"\xef\xbb\xbfid,city,score\r\n1,Zürich,-0.75\r\n2,São Paulo,3"},
         {"id,city,score\r1,Zürich,-0.75\r2,São Paulo,3\r"},
         {"id,city,score\r\r\n1,Zürich,-0.75\n2,São Paulo,3\r\n\x1a"},
@@ -156,7 +157,7 @@ class CsvTest : public QObject {
         {"t\n0.5\n-1700000001\n", "types: float64", "changes `-1700000001` at"},
         {"a;b\n1.234;2\n5;3\n", "decimal: comma", "may part thousands"},
         {"a b\n1 2\n3 4\n", "delimiter: space", "Set delimiter: space"},
-        {"a,b\n1,2\na,b\n3,4\n", "types: bytes", "repeats the header"},
+        {"a\n1\na\n3\n", "types: bytes", "repeats the header"},
         {"Sales, March\na,b\n1,2\n", "header_line: 2", "set header_line"},
         {"x\n\"1,234.5\"\n", "decimal: point", "set decimal"},
         {"5.1,3.5,setosa\n4.9,3.0,setosa\n", "names: [a, b, c]", "If the file has no header, give names"},

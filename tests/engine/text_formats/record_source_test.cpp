@@ -128,7 +128,8 @@ class RecordSourceTest : public QObject {
     const Trial inferred = read("on_error: skip");
     COMPARE_TEXT(shown_rows(inferred), "x=1 | x=3 | x=4.5 | x=2");
     QCOMPARE(inferred.node("s").skipped, 1);
-    VERIFY_CONTAINS(inferred.log, "do not give the same fields and types (x: ");
+    COMPARE_TEXT(to_string(*inferred.elements.front().signature), "x: float32");
+    COMPARE_TEXT(inferred.log, "");
     COMPARE_TEXT(read("on_error: skip, types: float32").log, "");
   }
 
