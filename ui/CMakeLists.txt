@@ -8,7 +8,7 @@ target_compile_options(headrace_ui PRIVATE -O1)
 
 set(resources ${PROJECT_SOURCE_DIR}/resources)
 file(GLOB examples CONFIGURE_DEPENDS ${resources}/examples/*.yaml ${resources}/examples/*.py)
-qt_add_resources(headrace_ui resources PREFIX / BASE ${resources} FILES ${examples} ${resources}/headrace.svg)
+qt_add_resources(headrace_ui resources PREFIX / BASE ${resources} FILES ${examples} ${resources}/headrace.svg ${resources}/tick.svg)
 
 # Reading Qt's headers once takes two thirds off each file's compile time.
 target_precompile_headers(headrace_ui PRIVATE ${HEADRACE_COMMON_HEADERS} <QtWidgets>)

@@ -64,7 +64,7 @@ def test_functions(pipeline, agrees, fn):
         "a: {type: shard, input: source, count: 4, index: 1, even: drop}\nb: {type: consumer, input: a, epochs: 2}",
         "a: {type: skip, input: source, count: 8, bypass: true}\nb: {type: concatenate, inputs: [a, source]}",
         "a: {type: map, input: source, fn: 'lambda x: {\"y\": x * 0.5}'}\nb: {type: zip, inputs: [source, a]}",
-        "a: {type: range, stop: '${item.value}'}\nb: {type: interleave, input: source, each: a, block_length: 2}",
+        "a: {type: range, stop: '${item.value}'}\nb: {type: interleave, input: source, each: a, num_parallel_calls: 9}",
         "a: {type: map, input: source, fn: 'lambda x: arange(x)'}\n"
         "b: {type: padded_batch, input: a, batch_size: 3, pad_value: -1}",
         "a: {type: map, input: source, fn: 'lambda x: 6 // (x % 4)', on_error: skip}\nb: {type: cache, input: a}",

@@ -56,7 +56,7 @@ def start_of(window):
 
 @pytest.mark.parametrize("method", ["permutation", "buffer"])
 def test_windows_are_a_memmaps_from_a_file_larger_than_the_budget(windows, tmp_path, method):
-    write_numbered_tokens(tmp_path / "train.bin", 8 << 20)
+    write_numbered_tokens(tmp_path / "train.bin", 32 << 20)
     tokens = np.memmap(tmp_path / "train.bin", np.uint16, "r")
     budget = tokens.nbytes // 4
     settings = {"data": tmp_path, "steps": 100, "mixed.method": method}

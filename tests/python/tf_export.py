@@ -57,6 +57,7 @@ def main():
     headrace, *suites = sys.argv[1:]
     folder = Path(tempfile.mkdtemp(prefix="tf-export-"))
     cases = [(Path(suite), json.loads(line)) for suite in suites for line in Path(suite).read_text().splitlines()]
+    cases = [(suite, case) for suite, case in cases if [] in case.get("modes", [[]])]  # not those for --eager alone
     failures = 0
     for suite, case in cases:
         pipeline = folder / f"{suite.stem}-{case['name']}.json"

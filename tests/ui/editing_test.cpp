@@ -243,19 +243,21 @@ class EditingTest : public QObject {
     for (int gesture = 0; gesture < 150; ++gesture) {
       const int kind = user.canvas().scene().cards().size() < 3 ? 0 : random.bounded(7);
       const std::string id = any_node();
-      const int steps_before = history.count();
       if (kind == 0)
         user.drag_from_palette(QString::fromStdString(types[random.bounded(int(types.size()))].title),
                                anywhere());
       if (kind == 1 || kind == 2) user.drag(user.output(id), user.centre(any_node()));
       if (kind == 3) user.drag(user.centre(id), anywhere());
-      if (kind >= 4) user.click(id);
+      if (kind >= 4) {
+        user.click(id);  // which is an edit too, if another card's output tag lies there
+        if (history.count() == int(texts.size())) texts.push_back(user.text());
+      }
       if (kind == 4) user.press(Qt::Key_Delete);
       if (kind == 5) user.press(Qt::Key_B);
       if (kind == 6 && user.find<QWidget>("note")) user.type("note", "a: [b\n# c");
       if (QWidget* popup = QApplication::activePopupWidget()) popup->close();
       if (history.count() == int(texts.size())) texts.push_back(user.text());
-      QVERIFY2(history.count() <= steps_before + 1, qPrintable(history.text(steps_before) + history.undoText()));
+      QCOMPARE(history.count(), int(texts.size()) - 1);
       QVERIFY2(Document::parse(user.text()).root() == user.window.design().document().root(),
                user.text().c_str());
     }

@@ -1,31 +1,107 @@
 #include "ui/preview/preview.h"
 
+#include <QLabel>
 #include <QListWidget>
+#include <QTabBar>
+#include <QToolButton>
 
 #include "tests/ui/user.h"
+#include "ui/inspector/function_editor.h"
+#include "ui/preview/sample_views.h"
 
 namespace headrace::ui {
+namespace {
+
+const Samples& preview_of(User& user, const std::string& id) {
+  user.click(id);
+  const Preview* preview = user.find<Preview>();
+  if (!QTest::qWaitFor([&] { return preview->up_to_date(); }, 30'000)) qFatal("the preview did not finish");
+  return preview->samples();
+}
+
+void click_tab(QTabBar* tabs, int index) { QTest::mouseClick(tabs, Qt::LeftButton, {}, tabs->tabRect(index).center()); }
+
+std::string mapping(const std::string& fn) {
+  return "headrace: 1\nnodes:\n  numbers: {type: range, start: 5, stop: 1000000000}\n"
+         "  made: {type: map, input: numbers, fn: \"" + fn + "\"}\n";
+}
+
+}  // namespace
 
 class PreviewTest : public QObject {
   Q_OBJECT
 
  private slots:
-  void the_preview_shows_a_nodes_elements_whatever_is_wrong_after_it() {
-    User user(R"(headrace: 1
-nodes:
-  numbers: {type: range, start: 5, stop: 1000000000}
-  pictures: {type: map, input: numbers, fn: "lambda value: {'x': zeros([8, 16, 3]) + float32([-1, 0, 1]), 'n': value}"}
-  batches: {type: batch, input: pictures, batch_size: 5}
-  broken: {type: take, input: batches, count: many}
-)");
-    const auto* list = user.find<Preview>()->findChild<QListWidget*>();
-    user.click("numbers");
-    QTRY_VERIFY(list->count() > 1);
-    QCOMPARE(list->item(1)->text(), "value: 6");
-    user.click("batches");
-    QTRY_VERIFY(list->count() > 7);
-    QCOMPARE(list->item(7)->text(), "n: 12");
-    QCOMPARE(list->item(7)->icon().pixmap(32).toImage().pixelColor(4, 4), QColor(0, 127, 255));
+  void it_shows_a_nodes_elements_whatever_is_wrong_after_it() {
+    User user(mapping("lambda value: {'x': zeros([8, 16, 3]) + float32([-1, 0, 1]), 'n': value}") +
+              "  batches: {type: batch, input: made, batch_size: 5}\n"
+              "  broken: {type: take, input: batches, count: many}\n");
+    QCOMPARE(preview_of(user, "numbers").items.at(1).cells.at(0).brief, "6");
+    QVERIFY(user.find<SampleTable>());
+
+    const Sample& row = preview_of(user, "batches").items.at(7);
+    QCOMPARE(row.cells.at(1).brief, "12");
+    const QColor pixel = row.figures.at(0).image.pixelColor(4, 4);
+    QVERIFY(pixel.red() < pixel.green() && pixel.green() < pixel.blue());
+    QVERIFY(user.find<PictureGrid>());
+    QVERIFY(!preview_of(user, "broken").failure.text.isEmpty());
+  }
+
+  void it_pages_and_has_text_and_a_histogram() {
+    User user(mapping("lambda value: {'said': f'<b>{value}</b>', 'n': value % 3}"));
+    const int64_t shown = preview_of(user, "made").elements;
+    auto* tabs = user.find<QTabBar>("preview views");
+    click_tab(tabs, static_cast<int>(View::Text));
+    QVERIFY(user.find<SampleText>()->toPlainText().contains("<b>5</b>"));
+    click_tab(tabs, static_cast<int>(View::Histogram));
+    QVERIFY(user.find<HistogramView>());
+    QTest::mouseClick(user.find<QToolButton>("next elements"), Qt::LeftButton);
+    QTRY_VERIFY(user.find<Preview>()->samples().items.at(0).cells.at(0).brief.contains(QString::number(5 + shown)));
+  }
+
+  void masks_and_boxes_lie_over_their_image() {
+    User user(mapping("lambda value: {'image': uint8(zeros([20, 30, 3])), 'mask': uint8(ones([20, 30])), "
+                      "'boxes': float32([[2, 3, 12, 9]])}"));
+    const Figure& figure = preview_of(user, "made").items.at(0).figures.at(0);
+    QVERIFY(!figure.mask.isNull());
+    QCOMPARE(figure.boxes.at(0).rect, QRectF(2, 3, 10, 6));
+  }
+
+  void sound_is_a_waveform_and_a_spectrogram() {
+    User user(mapping("lambda value: {'audio': sin(arange(8000) * 0.3), "
+                      "'mel': log(mel_spectrogram(sin(arange(8000) * 0.3), 16000, 400, 160, 40) + 1e-6)}"));
+    const std::vector<Figure>& figures = preview_of(user, "made").items.at(0).figures;
+    QCOMPARE(figures.at(0).kind, Figure::Kind::Waveform);
+    QCOMPARE(figures.at(1).kind, Figure::Kind::Spectrogram);
+  }
+
+  void a_function_that_never_ends_leaves_the_window_working() {
+    User user(mapping("def f(x):\\n  while x > 0:\\n    x = x | 1\\n  return x"));
+    user.click("made");
+    QTest::qWait(50);
+    QCOMPARE(preview_of(user, "numbers").items.at(0).cells.at(0).brief, "5");
+  }
+
+  void wires_follow_typing_and_the_editor_completes() {
+    User user(mapping("lambda x: x"));
+    user.click("made");
+    user.type("fn", "lambda x: one_h");
+    user.press(Qt::Key_Tab);
+    QVERIFY(user.find<FunctionEditor>()->toPlainText().startsWith("lambda x: one_hot"));
+    user.type("fn", "lambda x: [x, x] * 0.5 ");
+    QTRY_COMPARE(user.card("made").fields, QStringList{"value: float32[2]"});
+  }
+
+  void the_graph_the_signatures_and_each_lines_value_stand_beside_a_function() {
+    User user(mapping("def f(x):\\n  doubled = x * 2\\n  return doubled + 1"));
+    user.click("made");
+    auto* views = user.find<QTabBar>("function views");
+    click_tab(views, 1);
+    QTRY_VERIFY(user.find<QLabel>("graph note") && user.find<QLabel>("graph note")->text().contains("fusion"));
+    click_tab(views, 0);
+    QTest::mouseClick(user.find<QToolButton>("eager lines"), Qt::LeftButton);
+    QTRY_VERIFY(user.find<FunctionEditor>()->annotations().contains(2));
+    QVERIFY(user.find<FunctionEditor>()->annotations().at(2).contains("10"));
   }
 };
 

@@ -225,7 +225,7 @@ class WindowTest : public QObject {
     User user;
     QProcess job;
     job.start(HEADRACE_CLI, {"run", user.write("job.yaml", kNaive), "--epochs", "100000", "--watch"});
-    QTRY_VERIFY_WITH_TIMEOUT(job.readAllStandardError().contains("socket"), kPatienceMs);
+    QVERIFY(QTest::qWaitFor([&] { return job.readAllStandardError().contains("socket"); }, kPatienceMs));
     command(user, QString("job.yaml %1").arg(job.processId()));
     QTRY_VERIFY_WITH_TIMEOUT(user.window.runner().report().epoch > 1, kPatienceMs);
     QCOMPARE(user.window.design().title(), "job.yaml");

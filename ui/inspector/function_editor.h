@@ -30,6 +30,7 @@ class FunctionEditor : public QPlainTextEdit {
   int error_line() const { return problem_.in_parameter.line; }
   // Shown after each line, by its number, where there is room.
   void annotate(std::map<int, QString> notes);
+  const std::map<int, QString>& annotations() const { return notes_; }
 
  protected:
   void keyPressEvent(QKeyEvent* event) override;

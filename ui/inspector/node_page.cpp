@@ -57,7 +57,7 @@ NodePage::NodePage(Design& design, const Checker& checker, std::string id)
     layout->addWidget(make_paragraph(qstring(function->help), "help"));
     connect(function_, &FunctionPanel::wants_window, this, [this] { emit wants_function_window(id_); });
   } else if (descriptor) {
-    layout->addWidget(make_paragraph(qstring(descriptor->help), "muted"));
+    layout->addWidget(make_paragraph(qstring(descriptor->help).remove('`'), "muted"));
   }
   for (const ParameterSpec& spec : descriptor ? descriptor->parameters : std::vector<ParameterSpec>()) {
     if (!is_port(spec.type) && spec.type != ParameterType::Function) layout->addWidget(add_field(spec));

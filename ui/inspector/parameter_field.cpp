@@ -64,7 +64,7 @@ is_callable(spec_);
   if (spec_.name != "note") add_buttons(*row);
   layout->addWidget(variable_);
   layout->addWidget(problem_);
-  layout->addWidget(make_paragraph(qstring(spec_.help), "help"));
+  layout->addWidget(make_paragraph(qstring(spec_.help).remove('`'), "help"));
   variable_->setObjectName(qstring(spec_.name) + " variable");
   variable_->hide();
   problem_->hide();

@@ -21,6 +21,7 @@ QTabBar* make_tab_bar(const QString& name, const QString& purpose) {
   tabs->setAccessibleName(purpose);
   tabs->setDrawBase(false);
   tabs->setExpanding(false);
+  tabs->setUsesScrollButtons(false);
   tabs->setStyleSheet("QTabBar::tab { padding: 3px 5px 4px; }");
   return tabs;
 }

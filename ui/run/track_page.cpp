@@ -144,7 +144,7 @@ std::vector<std::pair<Track*, int>> TrackPage::share_out(int height) const {
 QWidget* TrackPage::side() const { return details_open_ ? details_ : figures_; }
 
 int TrackPage::side_width(int page_width) const {
-  return side() ? std::min(page_width / 2, std::clamp(page_width / 3, 370, 420)) : 0;
+  return side() ? std::min(page_width / 2, std::clamp(page_width / 3, 400, 440)) : 0;
 }
 
 void TrackPage::lay_out() {

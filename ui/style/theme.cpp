@@ -38,8 +38,9 @@ QLineEdit[wrong=true] { border-color: @error; }
 QLineEdit:focus, QLineEdit[role=title]:focus, QPlainTextEdit:focus { border-color: @accent; }
 QPlainTextEdit[readOnly=true] { border: none; background: @panel; }
 QPlainTextEdit[role=boxed] { border: 1px solid @line; background: @canvas; }
-QCheckBox::indicator { width: 8px; height: 8px; border: 4px solid @line; border-radius: 4px; background: @canvas; }
-QCheckBox::indicator:checked { border-color: @accent; background: @text; }
+QCheckBox::indicator { width: 14px; height: 14px; border: 1px solid @muted; border-radius: 4px; background: @canvas; }
+QCheckBox::indicator:checked { border-color: #1462c9; background: #1462c9; image: url(:/tick.svg); }
+QCheckBox::indicator:focus { border-color: @text; }
 QPushButton { background: @line; border: 1px solid @line; border-radius: 5px; padding: 5px 14px; }
 QPushButton:hover, QPushButton:focus { border-color: @accent; }
 QPushButton:disabled { color: @muted; }
@@ -188,10 +189,10 @@ QColor family_colour(NodeFamily family, int shade) {
   using Shades = std::array<std::array<QRgb, kShadesPerFamily>, 6>;
   static constexpr Shades kOnDark{{
       {0x23beff, 0xa5d3fe, 0x6bb2ce, 0x95c5e7},
-      {0xe88a12, 0xd3ba86, 0xc47754, 0xc39e4d},
+      {0xdc7e10, 0xd3ba86, 0xc47754, 0xc39e4d},
       {0x9c67d9, 0xa285fc, 0xaf75d1, 0x8f9ce4},
       {0x0a9d7f, 0x4afafe, 0xa2f2d1, 0x47e1d0},
-      {0xfd80c5, 0xffb9c2, 0xb068aa, 0xe46b99},
+      {0xff89c6, 0xffb9c2, 0xb068aa, 0xe46b99},
       {0xc9f066, 0xb3ce39, 0xa6ac81, 0xcdd978},
   }};
   static constexpr Shades kOnLight{{

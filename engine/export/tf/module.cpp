@@ -90,9 +90,11 @@ class ModuleWriter {
   }
 
   static std::string parallelism(const NodeSetup& node) {
-    const std::optional<int64_t> calls = node.parameters.optional_integer("num_parallel_calls");
+    const int64_t calls = node.parameters.optional_integer("num_parallel_calls").value_or(0);
     if (calls == 1) return "";
-    return fmt::format(", num_parallel_calls={}{}", calls ? std::to_string(*calls) : "tf.data.AUTOTUNE",
+    // TensorFlow refuses more calls than branches.
+    const bool stated = calls > 0 && (node.branch == nullptr || calls <= node.parameters.optional_integer("cycle_length"));
+    return fmt::format(", num_parallel_calls={}{}", stated ? std::to_string(calls) : "tf.data.AUTOTUNE",
                        node.parameters.boolean("deterministic") ? "" : ", deterministic=False");
   }
 
