@@ -19,9 +19,11 @@ ExitStatus export_command(const Arguments& arguments, const std::string& kind, c
     return load_file(arguments, stop).status;  // says why, as every command does
   }
   try {
-    exported = export_pipeline(
-        file.document, builtin_catalogue(), options,
-        kind == "bundle" ? ExportKind::Bundle : kind == "torch" ? ExportKind::Torch : ExportKind::TfData, output, stop);
+    exported = export_pipeline(file.document, builtin_catalogue(), options,
+                               kind == "bundle"  ? ExportKind::Bundle
+                               : kind == "torch" ? ExportKind::Torch
+                                                 : ExportKind::TfData,
+                               output, stop);
   } catch (const Error& error) {
     const Problem& problem = error.problem;
     const bool in_pipeline = problem.kind == ProblemKind::Design || !problem.node.empty();
@@ -32,7 +34,8 @@ ExitStatus export_command(const Arguments& arguments, const std::string& kind, c
     log_line(fmt::format("{}: {}{}{}", note.untranslated ? "not translated" : "note", note.node,
                          note.node.empty() ? "" : ": ", note.text));
   }
-  const std::string written = exported.files.size() == 1 ? output : count_of(std::ssize(exported.files), "file");
+  const std::string written =
+      exported.files.size() == 1 ? output : count_of(std::ssize(exported.files), "file");
   write_output(printable(fmt::format("Wrote {}. To run it: {}\n", written, exported.command)));
   return kDone;
 }

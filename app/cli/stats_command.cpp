@@ -119,7 +119,8 @@ bool is_same_file(const std::filesystem::path& one, const std::filesystem::path&
   return !resolved(one).empty() && resolved(one) == resolved(other);
 }
 
-// Statistics of what was itself made with them would spoil the file. False if only the user can choose a node.
+// Statistics of what was itself made with them would spoil the file. False if only the user can choose a
+// node.
 bool stop_before_own_use(Arguments& arguments) {
   Document document;
   try {
@@ -131,9 +132,10 @@ bool stop_before_own_use(Arguments& arguments) {
     if (!is_same_file(use.path, arguments.statistics)) continue;
     const bool may_choose = arguments.check.output.empty() && !use.input.empty();
     log_line(fmt::format("{} uses {}, so {}", use.user, arguments.statistics,
-                         may_choose ? fmt::format("these are the statistics of its input, {}.", use.input)
-                                    : "that cannot hold statistics of what follows. Give an earlier --node, or "
-                                      "another -o."));
+                         may_choose
+                             ? fmt::format("these are the statistics of its input, {}.", use.input)
+                             : "that cannot hold statistics of what follows. Give an earlier --node, or "
+                               "another -o."));
     if (!may_choose) return false;
     arguments.check.output = use.input;
   }

@@ -39,7 +39,8 @@ class ModuleCopier {
     } else if (fs::is_directory(folder / module)) {
       const bool is_package = fs::exists(folder / module / "__init__.py");
       for (const std::string& name : list_files_under(folder / module)) {
-        if (name.ends_with(".py") || (is_package && !name.ends_with(".pyc"))) names.push_back(module + '/' + name);
+        if (name.ends_with(".py") || (is_package && !name.ends_with(".pyc")))
+          names.push_back(module + '/' + name);
       }
     }
     if (seen_.insert(module).second) {
@@ -48,12 +49,24 @@ class ModuleCopier {
     return !names.empty();
   }
 
+  // For a callable such as tools/text.py:encode.
+  bool copy_script(const fs::path& path) {
+    const std::string name = path.lexically_normal().string();
+    if (path.is_absolute() || name.starts_with("..") ||
+        !fs::is_regular_file(job_.document.directory() / name))
+      return false;
+    if (seen_.insert(name.substr(0, name.size() - 3)).second) copy_file(job_.document.directory(), name);
+    return true;
+  }
+
  private:
   void copy_file(const fs::path& folder, const std::string& name) {
     const auto size = static_cast<int64_t>(fs::file_size(folder / name));
     if (bytes_ + size > kMaxModuleBytes) {
-      return job_.note("", fmt::format("the Python modules take more than {}, so some of their files are left out. "
-                                       "Copy them yourself.", format_bytes(kMaxModuleBytes)));
+      return job_.note(
+          "", fmt::format("the Python modules take more than {}, so some of their files are left out. "
+                          "Copy them yourself.",
+                          format_bytes(kMaxModuleBytes)));
     }
     bytes_ += size;
     const Bytes contents = read_file((folder / name).string());
@@ -84,12 +97,17 @@ bool copy_modules(ExportJob& job, const Document& document, std::vector<ExportFi
       callable = variables.substitute(Value::scalar(callable)).value.text;
     } catch (const Error&) {  // it is then noted as not found
     }
-    const std::string module = callable.substr(0, callable.find_first_of(".:"));
+    const size_t ending = callable.rfind(".py:");
+    const bool is_script = ending != std::string::npos;
+    const std::string module = callable.substr(0, is_script ? ending + 3 : callable.find_first_of(".:"));
     job.note(node.first,
-             copier.copy(module)
-                 ? fmt::format("the scripts run {}, whose module is in the bundle. The packages that it imports and "
-                               "the files that it opens are not.", callable)
-                 : fmt::format("{} does not lie beside the pipeline, so install it on the other machine.", module));
+             (is_script ? copier.copy_script(module) : copier.copy(module))
+                 ? fmt::format(
+                       "the scripts run {}, whose module is in the bundle. The packages that it imports and "
+                       "the files that it opens are not.",
+                       callable)
+                 : fmt::format("{} does not lie beside the pipeline, so install it on the other machine.",
+                               module));
   }
   return !job.python_nodes().empty();
 }
@@ -98,15 +116,18 @@ bool copy_modules(ExportJob& job, const Document& document, std::vector<ExportFi
 std::string job_name(const ExportJob& job) {
   std::string name = job.document.path().stem().string().substr(0, 40);
   std::replace_if(
-      name.begin(), name.end(), [](char each) { return std::isalnum(static_cast<uint8_t>(each)) == 0 || each < 0; }, '_');
+      name.begin(), name.end(),
+      [](char each) { return std::isalnum(static_cast<uint8_t>(each)) == 0 || each < 0; }, '_');
   return name.empty() ? "headrace" : name;
 }
 
 std::string instructions(const PortablePipeline& portable, const std::string& script) {
   std::string settings;
-  for (const std::string& name : portable.path_variables) settings += " --set " + shell_quoted(name + "=PATH");
+  for (const std::string& name : portable.path_variables)
+    settings += " --set " + shell_quoted(name + "=PATH");
   std::string text = fmt::format(
-      "This folder is a Headrace pipeline, in pipeline.yaml, and the scripts that run it. It needs the headrace\n"
+      "This folder is a Headrace pipeline, in pipeline.yaml, and the scripts that run it. It needs the "
+      "headrace\n"
       "Python package, which brings the command line too; training also needs PyTorch.\n\n"
       "    ./run.sh            runs the pipeline alone, and says what limits it\n"
       "    ./torchrun.sh       trains with {0}: a rank on each GPU, or RANKS=2 ./torchrun.sh\n"
@@ -114,10 +135,11 @@ std::string instructions(const PortablePipeline& portable, const std::string& sc
       "{0} trains a small stand-in model: put your own in its place.\n",
       script);
   if (settings.empty()) return text;
-  return text + fmt::format(
-                    "\nThe data is not included. Say where it is under `variables` in pipeline.yaml, or to any "
-                    "script:\n\n    ./run.sh{}\n",
-                    settings);
+  return text +
+         fmt::format(
+             "\nThe data is not included. Say where it is under `variables` in pipeline.yaml, or to any "
+             "script:\n\n    ./run.sh{}\n",
+             settings);
 }
 
 }  // namespace
@@ -132,9 +154,15 @@ std::vector<ExportFile> bundle_files(ExportJob& job) {
   for (const ExportFile& file : files) stems.insert(file.path.begin()->stem());
   const std::string script = claim_name(stems, "train") + ".py";
   files.push_back({script, torch_script(job, "pipeline.yaml", true)});
-  files.push_back({"run.sh", filled_template("run.sh", {{"options", runs_python ? "options=(--allow-python)\n" : "options=()\n"}}), true});
-  files.push_back({"torchrun.sh", filled_template("torchrun.sh", {{"script", "script=" + script + '\n'}}), true});
-  files.push_back({"slurm.sh", filled_template("slurm.sh", {{"name", "#SBATCH --job-name=" + job_name(job) + '\n'}}), true});
+  files.push_back(
+      {"run.sh",
+       filled_template("run.sh", {{"options", runs_python ? "options=(--allow-python)\n" : "options=()\n"}}),
+       true});
+  files.push_back(
+      {"torchrun.sh", filled_template("torchrun.sh", {{"script", "script=" + script + '\n'}}), true});
+  files.push_back({"slurm.sh",
+                   filled_template("slurm.sh", {{"name", "#SBATCH --job-name=" + job_name(job) + '\n'}}),
+                   true});
   files.push_back({"README.txt", instructions(portable, script)});
   return files;
 }

@@ -14,9 +14,9 @@ namespace {
 // `token = "..."` or `"password": "..."`, but not `pad_token` or `tokens`.
 bool assigns_a_secret(std::string_view written) {
   const std::string line = lower_ascii(written);
-  for (const std::string_view word : {"password", "passwd", "secret", "secret_key", "api_key", "apikey",
-                                      "access_key", "private_key", "access_token", "auth_token", "hf_token",
-                                      "api_token", "token", "credentials"}) {
+  for (const std::string_view word :
+       {"password", "passwd", "secret", "secret_key", "api_key", "apikey", "access_key", "private_key",
+        "access_token", "auth_token", "hf_token", "api_token", "token", "credentials"}) {
     for (size_t at = line.find(word); at != std::string::npos; at = line.find(word, at + 1)) {
       if (word == "token" && at > 0 && line[at - 1] == '_') continue;
       const size_t sign = line.find_first_not_of("\"' ", at + word.size());
@@ -105,9 +105,10 @@ Exported export_pipeline(const Document& document, const Catalogue& catalogue, c
   StopControl control(stop);
   const WorkScope scope({&control});
   try {
-    std::vector<ExportFile> files = kind == ExportKind::Bundle  ? bundle_files(job)
-                                    : kind == ExportKind::Torch ? torch_files(job)
-                                                                : std::vector<ExportFile>{{output, tf_data_module(job)}};
+    std::vector<ExportFile> files = kind == ExportKind::Bundle ? bundle_files(job)
+                                    : kind == ExportKind::Torch
+                                        ? torch_files(job)
+                                        : std::vector<ExportFile>{{output, tf_data_module(job)}};
     for (const ExportFile& file : files) note_credentials(job, file);
     throw_if_cancelled();
     const bool is_bundle = kind == ExportKind::Bundle;

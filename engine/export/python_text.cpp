@@ -53,16 +53,32 @@ bool is_within(char32_t code, Ranges ranges) {
 
 // Controls, line separators, and the marks that make an editor show text in another order.
 bool is_hidden(const Character& character) {
-  return !character.valid ||
-         is_within(character.code,
-                   {{0, 0x1F}, {0x7F, 0x9F}, {0x2028, 0x202E}, {0x2066, 0x2069}, {0xFEFF, 0xFEFF}, {0xFFFE, 0xFFFF}});
+  return !character.valid || is_within(character.code, {{0, 0x1F},
+                                                        {0x7F, 0x9F},
+                                                        {0x2028, 0x202E},
+                                                        {0x2066, 0x2069},
+                                                        {0xFEFF, 0xFEFF},
+                                                        {0xFFFE, 0xFFFF}});
 }
 
 // Letters that Python's NFKC normalisation leaves alone.
 bool is_letter(char32_t code) {
-  return is_within(code, {{'0', '9'}, {'A', 'Z'}, {'_', '_'}, {'a', 'z'}, {0xC0, 0xD6}, {0xD8, 0xF6},
-                          {0xF8, 0x131}, {0x141, 0x148}, {0x14A, 0x17E}, {0x391, 0x3A1}, {0x3A3, 0x3CE},
-                          {0x400, 0x481}, {0x3041, 0x3096}, {0x30A1, 0x30FA}, {0x4E00, 0x9FA5}, {0xAC00, 0xD7A3}});
+  return is_within(code, {{'0', '9'},
+                          {'A', 'Z'},
+                          {'_', '_'},
+                          {'a', 'z'},
+                          {0xC0, 0xD6},
+                          {0xD8, 0xF6},
+                          {0xF8, 0x131},
+                          {0x141, 0x148},
+                          {0x14A, 0x17E},
+                          {0x391, 0x3A1},
+                          {0x3A3, 0x3CE},
+                          {0x400, 0x481},
+                          {0x3041, 0x3096},
+                          {0x30A1, 0x30FA},
+                          {0x4E00, 0x9FA5},
+                          {0xAC00, 0xD7A3}});
 }
 
 std::string escaped(char32_t code) {
@@ -190,15 +206,17 @@ std::set<std::string> names_in(std::string_view code) {
 }
 
 std::string python_line(std::string_view statement, int indent) {
-  const auto plain = [&](std::string_view text, int spaces) { return fmt::format("{:{}}{}\n", "", spaces, text); };
+  const auto plain = [&](std::string_view text, int spaces) {
+    return fmt::format("{:{}}{}\n", "", spaces, text);
+  };
   if (indent + statement.size() <= kLineWidth || indent > kDeepestBreak) return plain(statement, indent);
   Brackets brackets = widest_brackets(statement);
   if (brackets.close - brackets.open < 20) return plain(statement, indent);
 
   const int inner = indent + 4;
   constexpr size_t kMostOnTheirOwnLines = 12;
-  const bool fills = brackets.commas.size() > kMostOnTheirOwnLines ||
-                     inner + brackets.close - brackets.open <= kLineWidth;
+  const bool fills =
+      brackets.commas.size() > kMostOnTheirOwnLines || inner + brackets.close - brackets.open <= kLineWidth;
   std::string text = plain(statement.substr(0, brackets.open + 1), indent);
   size_t start = brackets.open + 1;
   brackets.commas.push_back(brackets.close - 1);

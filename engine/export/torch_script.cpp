@@ -16,7 +16,8 @@ namespace {
 namespace fs = std::filesystem;
 
 bool is_batched(const NodeSetup& last) {
-  for (const NodeSetup* node = &last;; node = &(node->branch != nullptr ? node->branch : node->inputs.front())->effective()) {
+  for (const NodeSetup* node = &last;;
+       node = &(node->branch != nullptr ? node->branch : node->inputs.front())->effective()) {
     const std::string& type = node->descriptor->type;
     if (type == "batch" || type == "padded_batch" || type == "bucket_by_length") return true;
     if (type == "unbatch" || node->inputs.empty()) return false;
@@ -34,9 +35,13 @@ struct Sample {
   Shape shape;       // of one sample
   std::string code;  // the tensor, with its axis of samples
 
-  bool is_label() const { return is_one_of(name, {"label", "labels", "class", "class_id", "cls", "category"}); }
+  bool is_label() const {
+    return is_one_of(name, {"label", "labels", "class", "class_id", "cls", "category"});
+  }
   bool is_target() const { return is_label() || is_one_of(name, {"target", "targets", "y"}); }
-  bool is_tokens() const { return is_integer(dtype) && shape.rank() == 1 && (dtype > DType::Int8 || !shape.is_known()); }
+  bool is_tokens() const {
+    return is_integer(dtype) && shape.rank() == 1 && (dtype > DType::Int8 || !shape.is_known());
+  }
   // -1 if it is no image.
   int channel_axis() const {
     const auto is_few = [](int64_t size) { return size >= 1 && size <= 4; };
@@ -55,7 +60,8 @@ class StandIn {
       if (field.type.dtype == DType::Bytes || (batched && shape.rank() == 0)) continue;
       const Sample sample{field.name, field.type.dtype, batched ? shape.without_leading() : shape,
                           fmt::format("batch[{}]{}", python_string(field.name), batched ? "" : "[None]")};
-      if (!target_ && sample.is_target() && sample.shape.rank() <= 1 && sample.shape.is_known() && !sample.is_tokens()) {
+      if (!target_ && sample.is_target() && sample.shape.rank() <= 1 && sample.shape.is_known() &&
+          !sample.is_tokens()) {
         target_ = sample;
       } else {
         inputs_.push_back(sample);
@@ -70,7 +76,8 @@ class StandIn {
     const auto image = std::find_if(inputs_.begin(), inputs_.end(), [](const Sample& each) {
       return each.channel_axis() >= 0 || each.is_grey_image();
     });
-    const auto tokens = std::find_if(inputs_.begin(), inputs_.end(), [](const Sample& each) { return each.is_tokens(); });
+    const auto tokens =
+        std::find_if(inputs_.begin(), inputs_.end(), [](const Sample& each) { return each.is_tokens(); });
     if (inputs_.empty()) {
       layers_ = {"nn.Linear(1, 1)"};
       steps_ = {"return model(torch.ones(1, device=next(model.parameters()).device)).square().sum()"};
@@ -93,11 +100,18 @@ class StandIn {
   void read_image(const Sample& image) {
     const int axis = image.channel_axis();
     steps_.push_back(fmt::format("x = {}{}.float(){}", image.code,
-                                 axis == 2 ? ".permute(0, 3, 1, 2)" : axis < 0 ? "[:, None]" : "",
+                                 axis == 2  ? ".permute(0, 3, 1, 2)"
+                                 : axis < 0 ? "[:, None]"
+                                            : "",
                                  image.dtype == DType::UInt8 ? " / 255" : ""));
-    layers_ = {fmt::format("nn.Conv2d({}, 16, 3, stride=2, padding=1)", axis < 0 ? 1 : image.shape[axis]), "nn.ReLU()",
-               "nn.Conv2d(16, 32, 3, stride=2, padding=1)", "nn.ReLU()", "nn.AdaptiveAvgPool2d(4)", "nn.Flatten()",
-               "nn.Linear(512, 64)", "nn.ReLU()"};
+    layers_ = {fmt::format("nn.Conv2d({}, 16, 3, stride=2, padding=1)", axis < 0 ? 1 : image.shape[axis]),
+               "nn.ReLU()",
+               "nn.Conv2d(16, 32, 3, stride=2, padding=1)",
+               "nn.ReLU()",
+               "nn.AdaptiveAvgPool2d(4)",
+               "nn.Flatten()",
+               "nn.Linear(512, 64)",
+               "nn.ReLU()"};
   }
 
   void read_tokens(const Sample& tokens) {
@@ -118,34 +132,41 @@ class StandIn {
       std::vector<std::string> averaged;
       int64_t kept = 1;
       for (int axis = input.shape.rank() - 1; axis >= 0; --axis) {
-        if (input.shape[axis] != kUnknownSize && input.shape[axis] <= kWidestField / std::max<int64_t>(kept, 1)) {
+        if (input.shape[axis] != kUnknownSize &&
+            input.shape[axis] <= kWidestField / std::max<int64_t>(kept, 1)) {
           kept *= input.shape[axis];
         } else {
           averaged.insert(averaged.begin(), std::to_string(axis + 1));
         }
       }
       width += kept;
-      columns.push_back(input.code + ".float()" + (averaged.empty() ? "" : ".mean([" + join(averaged, ", ") + "])"));
+      columns.push_back(input.code + ".float()" +
+                        (averaged.empty() ? "" : ".mean([" + join(averaged, ", ") + "])"));
     }
     steps_.push_back(fmt::format("columns = [{}]", join(columns, ", ")));
-    steps_.emplace_back("x = torch.cat([column.reshape(len(column), -1) for column in columns], 1).nan_to_num()");
+    steps_.emplace_back(
+        "x = torch.cat([column.reshape(len(column), -1) for column in columns], 1).nan_to_num()");
     layers_ = {fmt::format("nn.Linear({}, 64)", width), "nn.ReLU()"};
     if (target_) return;
     layers_.push_back(fmt::format("nn.Linear(64, {})", width));
-    steps_.emplace_back("return nn.functional.mse_loss(model(x), x)  # no field is a label, so it learns its input");
+    steps_.emplace_back(
+        "return nn.functional.mse_loss(model(x), x)  # no field is a label, so it learns its input");
   }
 
   void predict(const Sample& target) {
     if (target.is_label() && target.shape.rank() == 0 && !is_float(target.dtype)) {
       constants_ += fmt::format("CLASSES = {}  # any number above the largest label will do\n",
-                                target.dtype == DType::Bool ? 2 : size_of(target.dtype) == 1 ? 256 : 1000);
+                                target.dtype == DType::Bool  ? 2
+                                : size_of(target.dtype) == 1 ? 256
+                                                             : 1000);
       layers_.emplace_back("nn.Linear(64, CLASSES)");
       steps_.push_back(fmt::format("return nn.functional.cross_entropy(model(x), {}.long())", target.code));
       return;
     }
     layers_.push_back(fmt::format("nn.Linear(64, {})", target.shape.count()));
     steps_.push_back(fmt::format("return nn.functional.{}(model(x), {}.float().reshape(len(x), -1))",
-                                 target.is_label() && target.shape.count() > 1 ? "cross_entropy" : "mse_loss", target.code));
+                                 target.is_label() && target.shape.count() > 1 ? "cross_entropy" : "mse_loss",
+                                 target.code));
   }
 
   std::vector<Sample> inputs_;
@@ -162,10 +183,12 @@ std::string settings_of(ExportJob& job, const fs::path& pipeline, bool settled) 
     if (without_credentials(change.value) == change.value) {
       settings.push_back(python_string(change.name) + ": " + python_string(change.value));
     } else {
-      job.note("", fmt::format("--set {} holds credentials, so it is left out. Give it to the script.", change.name));
+      job.note("", fmt::format("--set {} holds credentials, so it is left out. Give it to the script.",
+                               change.name));
     }
   }
-  if (!settled && !job.options.output.empty()) options.push_back("\"node\": " + python_string(job.options.output));
+  if (!settled && !job.options.output.empty())
+    options.push_back("\"node\": " + python_string(job.options.output));
   if (!job.python_nodes().empty()) options.emplace_back("\"allow_python\": True");
   return python_line("PIPELINE = Path(__file__).resolve().parent / " + python_string(pipeline.string())) +
          python_line(fmt::format("SETTINGS: dict[str, str] = {{{}}}", join(settings, ", "))) +
@@ -174,7 +197,8 @@ std::string settings_of(ExportJob& job, const fs::path& pipeline, bool settled) 
 }
 
 bool is_saved(const Document& document) {
-  return fs::is_regular_file(document.path()) && read_file(document.path().string()).view() == document.to_text();
+  return fs::is_regular_file(document.path()) &&
+         read_file(document.path().string()).view() == document.to_text();
 }
 
 }  // namespace
@@ -189,8 +213,9 @@ std::string torch_script(ExportJob& job, const fs::path& pipeline, bool settled)
 
   StandIn model(last, signature);
   if (!model.has_inputs()) {
-    job.note("", signature.empty() ? "the fields are only known once the pipeline runs, so the stand-in model reads none."
-                                   : "no field holds numbers, so the stand-in model reads none.");
+    job.note("", signature.empty()
+                     ? "the fields are only known once the pipeline runs, so the stand-in model reads none."
+                     : "no field holds numbers, so the stand-in model reads none.");
   }
   if (last != nullptr && last->facts.sharded_by.empty())
     job.note("", "there is no shard node, so under torchrun every rank would read all the data.");
@@ -208,8 +233,10 @@ std::vector<ExportFile> torch_files(ExportJob& job) {
   }
   Document copy = job.document;
   move_document(copy, job.catalogue, fs::path(job.output).replace_extension(".pipeline.yaml"));
-  job.note("", fmt::format("the pipeline is not saved as it stands, so the script loads a copy, {}. Python modules "
-                           "and read_file's relative paths are looked for beside that.", copy.path().string()));
+  job.note("", fmt::format(
+                   "the pipeline is not saved as it stands, so the script loads a copy, {}. Python modules "
+                   "and read_file's relative paths are looked for beside that.",
+                   copy.path().string()));
   return {{copy.path(), copy.to_text()}, {job.output, torch_script(job, copy.path().filename(), false)}};
 }
 

@@ -99,7 +99,8 @@ std::vector<fs::path> write_bundle(ExportJob& job, std::vector<ExportFile> files
   try {
     for (const ExportFile& file : files) {
       replace(job, draft / file.path, file, [&](std::string_view before) {
-        return file.path == kManifest || earlier.view().find(entry(file.path, before)) != std::string_view::npos;
+        return file.path == kManifest ||
+               earlier.view().find(entry(file.path, before)) != std::string_view::npos;
       });
     }
     if (is_new) fs::rename(draft, folder);

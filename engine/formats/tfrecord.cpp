@@ -189,7 +189,8 @@ Signature surveyed_features(const SourcePaths& files, const TfRecordOptions& opt
     try {
       FrameCutter cutter(path, options.compression);
       for (size_t begun = bytes; (!is_enough() || bytes == begun) && bytes - begun < kSurveyedBytes;) {
-        const std::optional<Frames> frames = cutter.next(is_enough() ? kSampledRecords : kSurveyedRecords - survey.records());
+        const std::optional<Frames> frames =
+            cutter.next(is_enough() ? kSampledRecords : kSurveyedRecords - survey.records());
         if (!frames) break;
         bytes += frames->bytes.view().size() + kHeaderBytes;
         const auto bad = frames->for_each_record([&](std::string_view data) { survey.add(data); });

@@ -34,7 +34,8 @@ struct Parcel : ForeignMemory {
 
 class PreparingProgram : public Program {
  public:
-  PreparingProgram(std::shared_ptr<cuda::GpuProgram> whole, std::shared_ptr<JpegShare> jpegs, cuda::Download download)
+  PreparingProgram(std::shared_ptr<cuda::GpuProgram> whole, std::shared_ptr<JpegShare> jpegs,
+                   cuda::Download download)
       : whole_(std::move(whole)),
         jpegs_(std::move(jpegs)),
         download_(std::move(download)),
@@ -211,7 +212,9 @@ class GpuMapStream : public Stream {
 
 }  // namespace
 
-bool reads_gpu_elements(const NodeSetup& node) { return runs_on_gpu(node) && node.inputs.front()->facts.on_gpu; }
+bool reads_gpu_elements(const NodeSetup& node) {
+  return runs_on_gpu(node) && node.inputs.front()->facts.on_gpu;
+}
 
 CpuShare cpu_share_of(const Opening& opening) {
   if (!runs_on_gpu(opening.node())) return {};
@@ -220,13 +223,14 @@ CpuShare cpu_share_of(const Opening& opening) {
     const std::shared_ptr<cuda::GpuUser> user = use_gpu(opening.node(), opening.context());
     download = [user](Chunk& chunk) { cuda::download(*user, chunk); };
   }
-  return [opening, download](const std::shared_ptr<const Program>& program) -> std::shared_ptr<const Program> {
-    auto whole = opening.node().state->get<cuda::GpuProgram>(
-        fmt::format("{}", static_cast<const void*>(program.get())),
-        [&] { return std::make_shared<cuda::GpuProgram>(program); });
-    if (!whole->plan().has_kernels() && !download) return program;
-    return std::make_shared<PreparingProgram>(std::move(whole), JpegShare::of(opening), download);
-  };
+  return
+      [opening, download](const std::shared_ptr<const Program>& program) -> std::shared_ptr<const Program> {
+        auto whole = opening.node().state->get<cuda::GpuProgram>(
+            fmt::format("{}", static_cast<const void*>(program.get())),
+            [&] { return std::make_shared<cuda::GpuProgram>(program); });
+        if (!whole->plan().has_kernels() && !download) return program;
+        return std::make_shared<PreparingProgram>(std::move(whole), JpegShare::of(opening), download);
+      };
 }
 
 StreamPtr open_gpu_map(const Opening& opening, StreamPtr prepared) {

@@ -54,11 +54,13 @@ std::vector<NamedFile> first_files(const NodeSetup& items, const NodeSetup& sour
 // Whether all that was inferred to be `own` can be read as `shared`.
 bool holds(const TensorType& shared, const TensorType& own, Evidence evidence) {
   const bool is_text = evidence == Evidence::EveryRecord;
-  const bool widens = shared.dtype == DType::Bytes || (shared.dtype == DType::Float32 && own.dtype == DType::Int64);
+  const bool widens =
+      shared.dtype == DType::Bytes || (shared.dtype == DType::Float32 && own.dtype == DType::Int64);
   if (shared.dtype != own.dtype && !(is_text && widens)) return false;
   if (!is_text && shared.shape == Shape{kUnknownSize}) return true;
-  return std::ranges::equal(shared.shape, own.shape,
-                            [](int64_t size, int64_t wanted) { return size == kUnknownSize || size == wanted; });
+  return std::ranges::equal(shared.shape, own.shape, [](int64_t size, int64_t wanted) {
+    return size == kUnknownSize || size == wanted;
+  });
 }
 
 // Files with other fields are not parts of one table, and the branch may well make them agree.

@@ -22,7 +22,21 @@ constexpr size_t kMostFilesLookedInto = 200;
 constexpr std::string_view kDigits = "0123456789";
 
 // Where a folder holds as many of two kinds, the earlier one is its data.
-enum class Kind { Photos, Sounds, Parquet, TfRecord, Tar, Numpy, Idx, Csv, Jsonl, Binary, Text, Python, Unknown };
+enum class Kind {
+  Photos,
+  Sounds,
+  Parquet,
+  TfRecord,
+  Tar,
+  Numpy,
+  Idx,
+  Csv,
+  Jsonl,
+  Binary,
+  Text,
+  Python,
+  Unknown
+};
 
 struct Format {
   Kind kind;
@@ -41,7 +55,7 @@ constexpr Format kFormats[] = {{Kind::Photos, "list_files", " jpg jpeg jpe jfif 
                                {Kind::Jsonl, "jsonl", " jsonl ndjson jsonlines "},
                                {Kind::Binary, "binary", " bin "},
                                {Kind::Text, "text_lines", " txt text log tokens "},
- {Kind::Python, "python_source", " py "}};
+                               {Kind::Python, "python_source", " py "}};
 
 std::string name_of(const std::string& path) { return path.substr(path.rfind('/') + 1); }
 
@@ -338,7 +352,8 @@ class Proposals {
     for (const std::string& table : tables) {
       const std::optional<FileColumn> column = find_file_column(table, files);
       // Those would mean something else in a function's text.
-      if (column && (column->name + column->prefix + column->suffix).find_first_of("{}\\\"") == std::string::npos)
+      if (column &&
+          (column->name + column->prefix + column->suffix).find_first_of("{}\\\"") == std::string::npos)
         columns.emplace(name_of(table), *column);
     }
     if (columns.empty()) return false;
@@ -349,8 +364,8 @@ class Proposals {
       set("path", fmt::format("${{{}}}/{}", variable, table));
       describe_table(column);
       add_loader(columns.size() > 1 ? name : "", kind,
-                 fmt::format("**row):\n    name = row[\"{}\"]\n    path = f\"{{{}}}/{}{{name}}{}\"\n", column.name,
-                             variable, column.prefix, column.suffix),
+                 fmt::format("**row):\n    name = row[\"{}\"]\n    path = f\"{{{}}}/{}{{name}}{}\"\n",
+                             column.name, variable, column.prefix, column.suffix),
                  "**row");
     }
     return true;
@@ -431,7 +446,7 @@ class Proposals {
 }  // namespace
 
 Document propose_sources(const std::vector<std::string>& paths, const Document& design,
- const std::stop_token& stop) {
+                         const std::stop_token& stop) {
   StopControl control(stop);
   const WorkScope scope({&control, {}});
   Proposals proposals(design);

@@ -111,26 +111,29 @@ std::optional<FileColumn> find_file_column(const std::string& table, const std::
   const std::vector<std::string> lines = first_lines(table);
   if (lines.size() < 2) return std::nullopt;
   const std::string& head = lines.front();
-  const size_t mark = head.find_first_of("|\t") != std::string::npos ? head.find_first_of("|\t")
-                                                                     : head.find_first_of(",;");
+  const size_t mark =
+      head.find_first_of("|\t") != std::string::npos ? head.find_first_of("|\t") : head.find_first_of(",;");
   const char delimiter = mark == std::string::npos ? ',' : head[mark];
   std::vector<Row> rows(lines.size());
-  std::ranges::transform(lines, rows.begin(), [=](const std::string& line) { return cells_of(line, delimiter); });
+  std::ranges::transform(lines, rows.begin(),
+                         [=](const std::string& line) { return cells_of(line, delimiter); });
 
   std::optional<FileColumn> best;
   size_t most_named = 0;
   for (size_t column = 0; column < std::min({rows[0].size(), rows[1].size(), kMostColumns}); ++column) {
     for (FileColumn& way : ways_to_name(rows[1][column], files)) {
       const auto names_a_file = [&](const Row& row) {
-        return column < row.size() && std::ranges::binary_search(files, way.prefix + row[column] + way.suffix);
+        return column < row.size() &&
+               std::ranges::binary_search(files, way.prefix + row[column] + way.suffix);
       };
       std::set<std::string> named;  // distinct, as a label such as 0 or 1 may be a file's name too
       for (const Row& row : rows) {
         if (names_a_file(row)) named.insert(row[column]);
       }
       // A table that is sorted by class may start with rows that are all in one class's folder.
-      const bool in_class_folder = std::ranges::any_of(
-          rows[1], [&way](const std::string& cell) { return ('/' + way.prefix).ends_with('/' + cell + '/'); });
+      const bool in_class_folder = std::ranges::any_of(rows[1], [&way](const std::string& cell) {
+        return ('/' + way.prefix).ends_with('/' + cell + '/');
+      });
       const bool nearly_all = std::ranges::count_if(rows, names_a_file) * 10 >= (std::ssize(rows) - 1) * 9;
       if (named.size() <= most_named || in_class_folder || !nearly_all) continue;
       most_named = named.size();

@@ -207,13 +207,17 @@ void warn_if_parts_overlap(const NodeSetup& node, Share share, NodeFacts& facts)
       "parts", [] { return std::make_shared<std::vector<Part>>(); });
   for (const Part& other : *others) {
     constexpr double kRounding = 1e-12;
-    const bool overlap = std::min(share.to, other.share.to) - std::max(share.from, other.share.from) > kRounding;
-    const char* differing = own.key != other.key ? "key" : own.seed != other.seed ? "seed" : overlap ? "fractions" : nullptr;
+    const bool overlap =
+        std::min(share.to, other.share.to) - std::max(share.from, other.share.from) > kRounding;
+    const char* differing = own.key != other.key     ? "key"
+                            : own.seed != other.seed ? "seed"
+                            : overlap                ? "fractions"
+                                                     : nullptr;
     if (own.name == other.name || differing == nullptr) continue;
-    facts.warnings.push_back(
-        {.message = fmt::format("some elements are both in its part {} and in the part {} of {}. Give the two nodes the same {}.",
-                                own.name, other.name, other.node, differing),
-         .parameter = differing});
+    facts.warnings.push_back({.message = fmt::format("some elements are both in its part {} and in the part "
+                                                     "{} of {}. Give the two nodes the same {}.",
+                                                     own.name, other.name, other.node, differing),
+                              .parameter = differing});
     break;
   }
   others->push_back(own);

@@ -50,7 +50,10 @@ std::optional<Signature> stated_fields(const Parameters& parameters) {
 std::shared_ptr<const RecordFormat> make(const RecordRequest& request) {
   const Parameters& parameters = request.parameters;
   auto format = tfrecord_format(paths_of(request), {.compression = compression_of(parameters),
-  .raw = parameters.boolean("raw"), .features = stated_fields(parameters), .default_of = defaults_of(parameters), .samples_every_file = parameters.need_item()});
+                                                    .raw = parameters.boolean("raw"),
+                                                    .features = stated_fields(parameters),
+                                                    .default_of = defaults_of(parameters),
+                                                    .samples_every_file = parameters.need_item()});
   // One item's file may well lack a feature that has a default.
   if (parameters.has("features") || request.running == nullptr)
     check_default_names(parameters, *format->signature);

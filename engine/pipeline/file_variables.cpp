@@ -97,7 +97,8 @@ class FileVariable {
     }
     for (const Value::Entry& node : section(document, "nodes")) {
       for (const auto& [name, value, where] : node.value.entries) {
-        if (name == "note" || !(name == "fn" ? function_mentions(value.text, names) : refers_to(value, names)))
+        if (name == "note" ||
+            !(name == "fn" ? function_mentions(value.text, names) : refers_to(value, names)))
           continue;
         users_.insert(node.key);
         uses_.emplace(node.key, name);

@@ -30,8 +30,9 @@ StreamPtr PlanStreams::open(const NodeSetup& node, const PassRequest& request) {
   const NodeSetup* real = &node.effective();
   const MeasuredStream::Options options{.is_source = real->descriptor->family == NodeFamily::Source};
   return std::make_unique<MeasuredStream>(context(*real), options, [this, real, request] {
-    StreamFactory& inputs =
-        real->descriptor->takes_gpu_elements || reads_gpu_elements(*real) ? static_cast<StreamFactory&>(*this) : host_copies_;
+    StreamFactory& inputs = real->descriptor->takes_gpu_elements || reads_gpu_elements(*real)
+                                ? static_cast<StreamFactory&>(*this)
+                                : host_copies_;
     const Opening opening(inputs, *real, request);
     StreamPtr stream = real->descriptor->open(opening);
     if (!skips_errors(*real)) return stream;

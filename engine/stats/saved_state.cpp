@@ -60,7 +60,7 @@ Json saved(const FieldStatistics& field) {
           {"lengths", saved(field.lengths)},
           {"counts", std::move(counts)},
           {"bytes", field.vocabulary.bytes},
-{"sketch", Json::binary(field.vocabulary.sketch.ranks)},
+          {"sketch", Json::binary(field.vocabulary.sketch.ranks)},
           {"unlisted", field.vocabulary.unlisted}};
 }
 
@@ -71,8 +71,9 @@ FieldStatistics loaded_field(const Json& json) {
       .texts = json.at("texts"),
       .empty_texts = json.at("empty_texts"),
       .lengths = loaded_moments(json.at("lengths")),
-      .vocabulary = {
-          .bytes = json.at("bytes"), .unlisted = json.at("unlisted"), .sketch = {json.at("sketch").get_binary()}}};
+      .vocabulary = {.bytes = json.at("bytes"),
+                     .unlisted = json.at("unlisted"),
+                     .sketch = {json.at("sketch").get_binary()}}};
   for (const Json& size : json.at("shape")) field.field.type.shape.push_back(size);
   for (const Json& channel : json.at("channels")) field.channels.push_back(loaded_moments(channel));
   for (const Json& entry : json.at("counts")) {

@@ -12,6 +12,9 @@ def load(name: str) -> Any:
     """Once in each worker: a tokenizer.json, or a model's name on the Hugging Face Hub."""
     tokenizer = Tokenizer.from_file(name) if os.path.isfile(name) else Tokenizer.from_pretrained(name)
     # Some are saved with these on, and would cut long documents short or pad short ones.
+    if hasattr(tokenizer, "compile"):  # from version 1.0
+        tokenizer.truncation = tokenizer.padding = None
+        return tokenizer.compile()
     tokenizer.no_truncation()
     tokenizer.no_padding()
     return tokenizer

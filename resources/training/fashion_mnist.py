@@ -10,11 +10,10 @@ import zlib
 from pathlib import Path
 from typing import Any
 
+import headrace
 import torch
 import torch.distributed as dist
 from torch import nn
-
-import headrace
 
 PIPELINE = Path(__file__).with_suffix(".yaml")
 BATCH = 256  # over all ranks

@@ -11,9 +11,8 @@ import tempfile
 import time
 from pathlib import Path
 
-from program import Program, print_header, print_row
-
 import headrace
+from program import Program, print_header, print_row
 
 LEAST_SHARE = 0.9
 EPOCHS = 4

@@ -1,6 +1,6 @@
 """Times the speech recipe beside a PyTorch loader that does the same with librosa.
 
-    ~/.cache/headrace/frameworks/bin/python tests/bench/speech.py build/bin/headrace
+~/.cache/headrace/frameworks/bin/python tests/bench/speech.py build/bin/headrace
 """
 
 import argparse

@@ -10,10 +10,9 @@ import sys
 import warnings
 from pathlib import Path
 
+import headrace
 import torch
 import torch.distributed as dist
-
-import headrace
 
 EPOCHS = 2
 FOLDER = Path(sys.argv[1])

@@ -81,7 +81,7 @@ def data(tmp_path):
     np.savez(tmp_path / "a.npz", x=numbers, y=np.float32(numbers) / 2)
     numbers.tofile(tmp_path / "tokens.bin")
     (tmp_path / "a.idx.gz").write_bytes(gzip.compress(struct.pack(">4B2I", 0, 0, 8, 2, 2, 3) + bytes(range(6))))
-    (tmp_path / "a.csv").write_text("Prices\n\nname;Sale Price;n\nx;1,5;3\n\n\"y;z\"; 2;\n")
+    (tmp_path / "a.csv").write_text('Prices\n\nname;Sale Price;n\nx;1,5;3\n\n"y;z"; 2;\n')
     (tmp_path / "a.jsonl").write_text('{"t": [1, 2], "s": "a"}\n\n{"t": [], "s": "b"}\n')
     for index in range(2):
         (tmp_path / f"part-{index}.txt").write_text(f"one {index}\ntwo {index}\n")
@@ -117,6 +117,9 @@ def data(tmp_path):
         "a: {type: list_files, pattern: '*.txt'}\nb: {type: map, input: a, fn: 'lambda path: read_file(path)'}",
         "a: {type: range, stop: 2}\nb: {type: text_lines, path: 'part-${item.value}.txt'}\n"
         "c: {type: interleave, input: a, each: b}",
+        "a: {type: list_files, pattern: '*.tfrecord'}\nb: {type: tfrecord, path: '${item.path}'}\n"
+        "c: {type: map, input: b, fn: 'lambda ids: ids * 2'}\nd: {type: interleave, input: a, each: c}\n"
+        "e: {type: padded_batch, input: d, batch_size: 2}\nf: {type: map, input: e, fn: 'lambda ids: sum(ids, 1)'}",
     ],
 )
 def test_sources(pipeline, agrees, nodes):

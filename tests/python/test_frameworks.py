@@ -2,14 +2,13 @@
 
 import gc
 
+import headrace
 import jax
 import numpy as np
 import pytest
 import tensorflow as tf
 import torch
 import torch.utils.data
-
-import headrace
 from headrace.frameworks import framework_named
 
 pytestmark = pytest.mark.frameworks

@@ -9,10 +9,9 @@ import re
 import time
 from pathlib import Path
 
+import headrace
 import numpy as np
 import pytest
-
-import headrace
 
 SHUFFLED = """
     numbers: {type: range, stop: 23}

@@ -8,9 +8,8 @@ import textwrap
 import threading
 import time
 
-import pytest
-
 import headrace
+import pytest
 
 STUCK = """
     slow: {type: simulated, count: 2, open_ms: 0, read_ms: 600000}

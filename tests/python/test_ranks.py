@@ -8,10 +8,9 @@ import random
 import threading
 import warnings
 
+import headrace
 import numpy as np
 import pytest
-
-import headrace
 
 LAUNCHERS = [
     ("RANK", "WORLD_SIZE"),

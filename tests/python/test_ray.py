@@ -4,12 +4,11 @@ import os
 import tempfile
 from pathlib import Path
 
+import headrace
 import numpy as np
 import pyarrow
 import pyarrow.parquet
 import pytest
-
-import headrace
 
 pytestmark = pytest.mark.frameworks
 

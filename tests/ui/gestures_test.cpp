@@ -124,14 +124,16 @@ class GesturesTest : public QObject {
   }
 
   void arranging_parts_the_cards_and_fitting_shows_them_all() {
-    const std::string heaped = kChain + "layout: {numbers: [0, 0], first: [9, 9], batches: [0, 9], train: [9000, 0]}\n";
+    const std::string heaped =
+        kChain + "layout: {numbers: [0, 0], first: [9, 9], batches: [0, 9], train: [9000, 0]}\n";
     User user(heaped);
     user.canvas().setFocus();
     user.press(Qt::Key_L, Qt::ControlModifier);
     user.press(Qt::Key_F);
     for (const Card& card : user.canvas().scene().cards()) {
       QVERIFY(user.canvas().rect().contains(user.centre(card.id)));
-      for (const Card& other : user.canvas().scene().cards()) QVERIFY(&card == &other || !card.rect.intersects(other.rect));
+      for (const Card& other : user.canvas().scene().cards())
+        QVERIFY(&card == &other || !card.rect.intersects(other.rect));
     }
     verify_one_undo_restores(user, heaped);
   }
@@ -177,7 +179,8 @@ nodes:
 )");
     const Zone zone = user.canvas().scene().zones().at(0);
     QCOMPARE(zone.cards.size(), 2U);
-    QVERIFY(zone.areas.at(0).contains(user.card("inner").rect) && !zone.areas[0].intersects(user.card("sizes").rect));
+    QVERIFY(zone.areas.at(0).contains(user.card("inner").rect) &&
+            !zone.areas[0].intersects(user.card("sizes").rect));
     const QPointF apart = user.card("few").rect.center() - user.card("inner").rect.center();
     const double top = user.card("few").rect.top();
     const QPoint title = user.canvas().from_scene(zone.title_rect().center());
@@ -190,9 +193,15 @@ nodes:
     QTest::addColumn<QString>("name");
     QTest::addColumn<QString>("contents");
     QTest::addColumn<QString>("type");
-    QTest::newRow("csv") << "Prices.CSV" << "a;b\n1;2\n" << "csv";
-    QTest::newRow("jsonl") << "a [1].jsonl" << "{\"a\": 1}\n" << "jsonl";
-    QTest::newRow("text") << "${notes}.txt" << "one\ntwo\n" << "text_lines";
+    QTest::newRow("csv") << "Prices.CSV"
+                         << "a;b\n1;2\n"
+                         << "csv";
+    QTest::newRow("jsonl") << "a [1].jsonl"
+                           << "{\"a\": 1}\n"
+                           << "jsonl";
+    QTest::newRow("text") << "${notes}.txt"
+                          << "one\ntwo\n"
+                          << "text_lines";
     QTest::newRow("tokens") << "train.bin" << QString(4096, 'a') << "binary";
   }
 

@@ -19,11 +19,14 @@ const Samples& preview_of(User& user, const std::string& id) {
   return preview->samples();
 }
 
-void click_tab(QTabBar* tabs, int index) { QTest::mouseClick(tabs, Qt::LeftButton, {}, tabs->tabRect(index).center()); }
+void click_tab(QTabBar* tabs, int index) {
+  QTest::mouseClick(tabs, Qt::LeftButton, {}, tabs->tabRect(index).center());
+}
 
 std::string mapping(const std::string& fn) {
   return "headrace: 1\nnodes:\n  numbers: {type: range, start: 5, stop: 1000000000}\n"
-         "  made: {type: map, input: numbers, fn: \"" + fn + "\"}\n";
+         "  made: {type: map, input: numbers, fn: \"" +
+         fn + "\"}\n";
 }
 
 }  // namespace
@@ -56,20 +59,23 @@ class PreviewTest : public QObject {
     click_tab(tabs, static_cast<int>(View::Histogram));
     QVERIFY(user.find<HistogramView>());
     QTest::mouseClick(user.find<QToolButton>("next elements"), Qt::LeftButton);
-    QTRY_VERIFY(user.find<Preview>()->samples().items.at(0).cells.at(0).brief.contains(QString::number(5 + shown)));
+    QTRY_VERIFY(
+        user.find<Preview>()->samples().items.at(0).cells.at(0).brief.contains(QString::number(5 + shown)));
   }
 
   void masks_and_boxes_lie_over_their_image() {
-    User user(mapping("lambda value: {'image': uint8(zeros([20, 30, 3])), 'mask': uint8(ones([20, 30])), "
-                      "'boxes': float32([[2, 3, 12, 9]])}"));
+    User user(
+        mapping("lambda value: {'image': uint8(zeros([20, 30, 3])), 'mask': uint8(ones([20, 30])), "
+                "'boxes': float32([[2, 3, 12, 9]])}"));
     const Figure& figure = preview_of(user, "made").items.at(0).figures.at(0);
     QVERIFY(!figure.mask.isNull());
     QCOMPARE(figure.boxes.at(0).rect, QRectF(2, 3, 10, 6));
   }
 
   void sound_is_a_waveform_and_a_spectrogram() {
-    User user(mapping("lambda value: {'audio': sin(arange(8000) * 0.3), "
-                      "'mel': log(mel_spectrogram(sin(arange(8000) * 0.3), 16000, 400, 160, 40) + 1e-6)}"));
+    User user(
+        mapping("lambda value: {'audio': sin(arange(8000) * 0.3), "
+                "'mel': log(mel_spectrogram(sin(arange(8000) * 0.3), 16000, 400, 160, 40) + 1e-6)}"));
     const std::vector<Figure>& figures = preview_of(user, "made").items.at(0).figures;
     QCOMPARE(figures.at(0).kind, Figure::Kind::Waveform);
     QCOMPARE(figures.at(1).kind, Figure::Kind::Spectrogram);
@@ -97,7 +103,8 @@ class PreviewTest : public QObject {
     user.click("made");
     auto* views = user.find<QTabBar>("function views");
     click_tab(views, 1);
-    QTRY_VERIFY(user.find<QLabel>("graph note") && user.find<QLabel>("graph note")->text().contains("fusion"));
+    QTRY_VERIFY(user.find<QLabel>("graph note") &&
+                user.find<QLabel>("graph note")->text().contains("fusion"));
     click_tab(views, 0);
     QTest::mouseClick(user.find<QToolButton>("eager lines"), Qt::LeftButton);
     QTRY_VERIFY(user.find<FunctionEditor>()->annotations().contains(2));

@@ -6,7 +6,6 @@
 #include <set>
 
 #include "tests/ui/user.h"
-#include "ui/window/verdict_banner.h"
 #include "ui/charts/memory_chart.h"
 #include "ui/document/examples.h"
 #include "ui/inspector/function_editor.h"
@@ -16,6 +15,7 @@
 #include "ui/timeline/timeline_view.h"
 #include "ui/window/banner.h"
 #include "ui/window/top_bar.h"
+#include "ui/window/verdict_banner.h"
 
 namespace headrace::ui {
 namespace {

@@ -191,7 +191,8 @@ nodes:
   train: {type: consumer, input: batches, step_ms: 20}
 )");
     QCOMPARE(user.run_to_end(), Runner::State::Done);
-    const Span call = *std::ranges::find(user.timeline().shown().lanes[2].rows[0], SpanKind::Map, &Span::kind);
+    const Span call =
+        *std::ranges::find(user.timeline().shown().lanes[2].rows[0], SpanKind::Map, &Span::kind);
     user.click_at(user.at((call.begin + call.end) / 2, 2));
     VERIFY_CONTAINS(user.details(), "slow: map");
     QCOMPARE(nodes_on_the_way(user), (std::vector{0, 1, 2, 3, 4}));
@@ -242,7 +243,8 @@ nodes:
   void many_lanes_scroll_and_a_name_selects_its_node() {
     std::string pipeline = "headrace: 1\nnodes:\n  n0: {type: simulated, open_ms: 1, read_ms: 1}\n";
     for (int node = 1; node < 40; ++node)
-      pipeline += "  n" + std::to_string(node) + ": {type: skip, count: 0, input: n" + std::to_string(node - 1) + "}\n";
+      pipeline += "  n" + std::to_string(node) + ": {type: skip, count: 0, input: n" +
+                  std::to_string(node - 1) + "}\n";
     Watcher user(pipeline);
     QCOMPARE(user.run_to_end(), Runner::State::Done);
     const QPoint names = user.in_window(user.timeline(), {40, 30});

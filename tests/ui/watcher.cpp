@@ -86,7 +86,8 @@ std::string made_up_trace(double pace) {
     run.timeline.lanes.emplace_back(Lane{.node = node}).rows.resize(node == Watcher::kAugment ? 2 : 1);
   for (int element = 0; element < kElements; ++element) add_element(run, element, pace);
   for (const int epoch : {1, 2})
-    run.timeline.epochs.push_back({(epoch - 1) * 5 * pace, epoch * 5 * pace, 5 * pace, epoch, 1, SpanKind::Epoch});
+    run.timeline.epochs.push_back(
+        {(epoch - 1) * 5 * pace, epoch * 5 * pace, 5 * pace, epoch, 1, SpanKind::Epoch});
   for (int tick = 0; tick < 1000; ++tick) {
     const bool late = tick >= 500;
     const int64_t given = std::min(kElements, tick / 10);
@@ -134,8 +135,8 @@ void Watcher::drag_in_window(QPoint from, QPoint to, Qt::KeyboardModifiers modif
 }
 
 void Watcher::turn_wheel(QPoint point, int notches, Qt::KeyboardModifiers modifiers) {
-  QWheelEvent wheel(point, window.mapToGlobal(point), {}, {0, notches * 120}, {}, modifiers, Qt::NoScrollPhase,
-                    false);
+  QWheelEvent wheel(point, window.mapToGlobal(point), {}, {0, notches * 120}, {}, modifiers,
+                    Qt::NoScrollPhase, false);
   QSpontaneKeyEvent::setSpontaneous(&wheel);
   qApp->notify(window.windowHandle(), &wheel);
 }
@@ -147,7 +148,8 @@ void Watcher::key(Qt::Key key, Qt::KeyboardModifiers modifiers) {
 void Watcher::click_tool(const QString& text) {
   QCoreApplication::processEvents();
   for (const QToolButton* button : panel().findChildren<QToolButton*>()) {
-    if (button->isVisible() && button->text() == text) return click_at(in_window(*button, button->rect().center()));
+    if (button->isVisible() && button->text() == text)
+      return click_at(in_window(*button, button->rect().center()));
   }
   qFatal("there is no button called %s", qPrintable(text));
 }

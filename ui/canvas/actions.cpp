@@ -103,7 +103,8 @@ class Editing : public QObject {
     });
     for_selection_ << add(menu, "&Copy", {QKeySequence::Copy}, Needs::Items, copy);
     for_nothing_ << add(menu, "&Paste", {QKeySequence::Paste}, Needs::Nothing, [this] {
-      insert([this] { paste(design_, QGuiApplication::clipboard()->text().toStdString(), canvas_.pointer()); });
+      insert(
+          [this] { paste(design_, QGuiApplication::clipboard()->text().toStdString(), canvas_.pointer()); });
     });
     for_selection_ << add(menu, "Dupl&icate", {{"Ctrl+D"}}, Needs::Items, [this] {
       insert([this] { duplicate_selection(design_, canvas_.selected_notes()); });

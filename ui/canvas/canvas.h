@@ -51,8 +51,8 @@ class Canvas : public QWidget {
   void hover_node(const NodeDescriptor& descriptor, QPoint point);
   void drop_node(const NodeDescriptor& descriptor, QPoint point);
   void append(const NodeDescriptor& descriptor);
-  // These open the search for a node to add. The first puts it under the pointer, unless the selected node ends a
-  // chain that it could continue; the second wires it after the selected one.
+  // These open the search for a node to add. The first puts it under the pointer, unless the selected node
+  // ends a chain that it could continue; the second wires it after the selected one.
   void search_nodes();
   void search_next_node();
   // The selected note, or the selected node's; else a new one under the pointer.

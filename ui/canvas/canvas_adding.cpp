@@ -79,7 +79,7 @@ void Canvas::search_nodes() {
                         ends_of(design_.document(), design_.catalogue()).contains(design_.selected_node());
   auto* search = Palette::pop_up(design_.catalogue(), this, mapToGlobal(from_scene(point)), {});
   connect(search, &Palette::chosen, this, [=, this](const NodeDescriptor* descriptor) {
-    open_end && reads_a_node(*descriptor) ? append(*descriptor) : add_at(*descriptor, point, {});
+    open_end&& reads_a_node(*descriptor) ? append(*descriptor) : add_at(*descriptor, point, {});
   });
 }
 
@@ -163,7 +163,8 @@ QStringList Canvas::data_paths(const QMimeData& dragged) {
   if (paths.empty()) return {};
   const QFileInfo first(paths.front());
   const QString suffix = first.suffix().toLower();
-  const bool opens = suffix == "yaml" || suffix == "yml" || (suffix == "json" && paths.size() == 1 && !holds_json_lines(first));
+  const bool opens = suffix == "yaml" || suffix == "yml" ||
+                     (suffix == "json" && paths.size() == 1 && !holds_json_lines(first));
   return opens && !first.isDir() ? QStringList() : paths;
 }
 
@@ -177,7 +178,9 @@ void Canvas::add_sources(const QStringList& paths, std::optional<QPointF> corner
     try {
       if (corner && !scene_.cards().empty()) hold_view();
       if (refusal.isEmpty())
-        keep_in_view([&] { insert_nodes(design_, sources, "add source", corner.value_or(to_scene({40, 40}))); });
+        keep_in_view([&] {
+          insert_nodes(design_, sources, "add source", corner.value_or(to_scene({40, 40})));
+        });
     } catch (const Error& error) {
       refusal = error.what();
     }
@@ -191,7 +194,7 @@ void Canvas::add_sources(const QStringList& paths, std::optional<QPointF> corner
     setFocus();
   };
   dropping_.start([names, design = design_.document(), finish](const std::stop_token& stop,
-                                                                         const Background::Reply& reply) {
+                                                               const Background::Reply& reply) {
     try {
       reply([finish, sources = propose_sources(names, design, stop)] { finish(sources, {}); });
     } catch (const Error& error) {

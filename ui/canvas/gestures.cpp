@@ -48,7 +48,8 @@ class MoveItems : public Gesture {
       if (link.wire.from == id) ++readers;
     }
     // Loose, or in a plain chain that can close behind it.
-    if (items_.size() == 1 && inputs <= 1 && readers <= inputs) spliced_type_ = context_.design.descriptor_of(id);
+    if (items_.size() == 1 && inputs <= 1 && readers <= inputs)
+      spliced_type_ = context_.design.descriptor_of(id);
   }
 
   Overlay drag_to(QPointF point) override {
@@ -62,7 +63,8 @@ class MoveItems : public Gesture {
     }
     context_.scene.shift(items_, by - moved_);
     moved_ = by;
-    into_ = wire_to_splice(context_.scene, spliced_type_, start_.center() + by, context_.design.selected_node());
+    into_ =
+        wire_to_splice(context_.scene, spliced_type_, start_.center() + by, context_.design.selected_node());
     return {.lit_wire = into_};
   }
 

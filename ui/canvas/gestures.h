@@ -35,6 +35,7 @@ std::unique_ptr<Gesture> begin_gesture(const GestureContext& context, QPointF po
 std::unique_ptr<Gesture> begin_cutting(const GestureContext& context, QPointF point);
 
 // The wire that a stage dropped at this point would go into; never one of the node `moved`.
-std::optional<Wire> wire_to_splice(const Scene& scene, const NodeDescriptor* descriptor, QPointF point, const std::string& moved = {});
+std::optional<Wire> wire_to_splice(const Scene& scene, const NodeDescriptor* descriptor, QPointF point,
+                                   const std::string& moved = {});
 
 }  // namespace headrace::ui

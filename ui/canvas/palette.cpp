@@ -60,17 +60,19 @@ Palette::Palette(const Catalogue& catalogue, const Filter& filter, QWidget* pare
   fill();
 }
 
-Palette* Palette::pop_up(const Catalogue& catalogue, QWidget* parent, QPoint global_point, const Filter& filter) {
+Palette* Palette::pop_up(const Catalogue& catalogue, QWidget* parent, QPoint global_point,
+                         const Filter& filter) {
   auto* palette = new Palette(catalogue, filter, parent);
   QLabel* help = make_paragraph({}, "help");
   help->setFixedHeight(4 * QFontMetrics(text_font(11)).lineSpacing() + 10);
   help->setAlignment(Qt::AlignTop);
   help->setContentsMargins(2, 6, 2, 0);
   palette->layout()->addWidget(help);
-  connect(palette->list_, &QListWidget::currentItemChanged, help, [palette, help](const QListWidgetItem* item) {
-    const NodeDescriptor* descriptor = palette->descriptor_of(item);
-    help->setText(descriptor ? qstring(descriptor->help) : QString());
-  });
+  connect(palette->list_, &QListWidget::currentItemChanged, help,
+          [palette, help](const QListWidgetItem* item) {
+            const NodeDescriptor* descriptor = palette->descriptor_of(item);
+            help->setText(descriptor ? qstring(descriptor->help) : QString());
+          });
   palette->list_->setMouseTracking(true);
   connect(palette->list_, &QListWidget::itemEntered, palette, [palette](QListWidgetItem* item) {
     if (palette->descriptor_of(item)) palette->list_->setCurrentItem(item);

@@ -23,7 +23,8 @@ class Palette : public QWidget {
   explicit Palette(const Catalogue& catalogue, const Filter& filter = {}, QWidget* parent = nullptr);
 
   // A palette that closes, and deletes itself, at the first choice.
-  static Palette* pop_up(const Catalogue& catalogue, QWidget* parent, QPoint global_point, const Filter& filter);
+  static Palette* pop_up(const Catalogue& catalogue, QWidget* parent, QPoint global_point,
+                         const Filter& filter);
 
   void focus_search();
 

@@ -41,7 +41,8 @@ QString text_in(const QPlainTextEdit& editor) { return editor.toPlainText(); }
 template <typename Editor>
 class InPlace : public Editor {
  public:
-  InPlace(QWidget* parent, const QRect& rect, const QString& text, std::function<void(const QString&)> finished)
+  InPlace(QWidget* parent, const QRect& rect, const QString& text,
+          std::function<void(const QString&)> finished)
       : Editor(text, parent), finished_(std::move(finished)) {
     this->setAttribute(Qt::WA_DeleteOnClose);
     this->setGeometry(rect);
@@ -63,7 +64,8 @@ class InPlace : public Editor {
 
   void focusOutEvent(QFocusEvent* event) override {
     Editor::focusOutEvent(event);
-    if (event->reason() != Qt::PopupFocusReason && event->reason() != Qt::ActiveWindowFocusReason) this->close();
+    if (event->reason() != Qt::PopupFocusReason && event->reason() != Qt::ActiveWindowFocusReason)
+      this->close();
   }
 
   void closeEvent(QCloseEvent* /*event*/) override {

@@ -115,7 +115,8 @@ double MemoryChart::paint_levels(QPainter& painter) const {
   return x;
 }
 
-// The bands that are thick enough to see, from the bottom up, so that colour is not all that tells them apart.
+// The bands that are thick enough to see, from the bottom up, so that colour is not all that tells them
+// apart.
 void MemoryChart::paint_names(QPainter& painter, double x) const {
   const std::vector<NodeReport>& nodes = run_.report().nodes;
   for (int node = 0; node < std::ssize(nodes); ++node) {

@@ -22,7 +22,8 @@ void drop_unused_variables(Document& part) {
   QString uses = words_in(*nodes);
   const std::vector<std::string> names = variables->keys();
   for (auto name = names.rbegin(); name != names.rend(); ++name) {
-    if (uses.contains(QRegularExpression("(?<!\\w)" + QRegularExpression::escape(qstring(*name)) + "(?!\\w)"))) {
+    if (uses.contains(
+            QRegularExpression("(?<!\\w)" + QRegularExpression::escape(qstring(*name)) + "(?!\\w)"))) {
       uses += ' ' + words_in(*variables->find(*name));
     } else {
       variables->erase(*name);
@@ -84,7 +85,8 @@ void add_variables(Document& document, const Document& source) {
     if (!variables.find(entry.key)) variables.set(entry.key, entry.value);
   }
   Value& root = document.root();
-  if (!ours) root.entries.insert(std::ranges::find(root.entries, "nodes", &Value::Entry::key), {.key = "variables"});
+  if (!ours)
+    root.entries.insert(std::ranges::find(root.entries, "nodes", &Value::Entry::key), {.key = "variables"});
   root.set("variables", std::move(variables));
 }
 
@@ -128,7 +130,9 @@ std::string copy_selection(const Design& design, const Selection& notes) {
 
 void paste(Design& design, const std::string& text, std::optional<QPointF> corner) {
   Document source = Document::parse(text);
-  const auto is_node = [](const Value::Entry& entry) { return entry.key != "nodes" && entry.value.find("type"); };
+  const auto is_node = [](const Value::Entry& entry) {
+    return entry.key != "nodes" && entry.value.find("type");
+  };
   if (std::ranges::all_of(source.root().entries, is_node)) {
     const Value nodes = source.root();
     source = {};

@@ -6,8 +6,9 @@
 namespace headrace::ui {
 
 std::string copy_selection(const Design& design, const Selection& notes);
-// Adds the nodes, notes and variables of `source`, renamed where names clash, as one undo step. They go at the
-// first free place from `corner`, or else from where they stood. Throws Error if there are none, or too many.
+// Adds the nodes, notes and variables of `source`, renamed where names clash, as one undo step. They go at
+// the first free place from `corner`, or else from where they stood. Throws Error if there are none, or too
+// many.
 void insert_nodes(Design& design, Document source, const QString& label, std::optional<QPointF> corner = {});
 // The same for a pipeline's text, or some lines from under its `nodes:`.
 void paste(Design& design, const std::string& text, std::optional<QPointF> corner = {});

@@ -141,7 +141,8 @@ void append_node(Design& design, const NodeDescriptor& descriptor, QPointF fallb
       return add_node(design, descriptor, design.position_of(existing.from) + QPointF(kColumnPitch, 0),
                       existing);
   }
-  add(design, descriptor, place + way_to_free_space(design, design.document(), {place, kCardSize}), wire, true);
+  add(design, descriptor, place + way_to_free_space(design, design.document(), {place, kCardSize}), wire,
+      true);
 }
 
 void rewire(Design& design, const std::optional<Wire>& old_wire, const std::optional<Wire>& new_wire) {

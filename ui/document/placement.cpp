@@ -26,8 +26,7 @@ struct Block {
 
 class Arranger {
  public:
-  Arranger(const std::vector<std::string>& ids, const std::vector<Wire>& wires)
-      : nodes_(ids.size()) {
+  Arranger(const std::vector<std::string>& ids, const std::vector<Wire>& wires) : nodes_(ids.size()) {
     std::map<std::string, int> index;
     for (const std::string& id : ids) index.emplace(id, index.size());
     for (const Wire& wire : wires) {
@@ -149,7 +148,8 @@ class Arranger {
   Block block_round(int node) {
     const std::vector<std::vector<int>> columns = columns_of(claim_connected(node));
     // Three cards can be read on a small screen; more make a long chain about as wide as a window.
-    const size_t per_line = columns.size() <= 6 ? 3 : std::max<size_t>(4, std::lround(std::sqrt(nodes_.size())));
+    const size_t per_line =
+        columns.size() <= 6 ? 3 : std::max<size_t>(4, std::lround(std::sqrt(nodes_.size())));
     Block block;
     for (size_t first = 0; first < columns.size(); first += per_line) {
       if (first > 0) block.height += kRoomForReturningWire;

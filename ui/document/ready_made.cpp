@@ -19,10 +19,11 @@ NodeDescriptor map_with(const char* title, const char* help, const char* functio
 
 const std::vector<NodeDescriptor>& ready_made_maps() {
   static const std::vector<NodeDescriptor> maps{
-      map_with("Augment photos",
-               "A map with the usual augmentation for training: decode each image, crop and flip it at random, "
-               "and normalize it.",
-               R"(def augment(image, **rest):
+      map_with(
+          "Augment photos",
+          "A map with the usual augmentation for training: decode each image, crop and flip it at random, "
+          "and normalize it.",
+          R"(def augment(image, **rest):
     x = decode_image(image)
     x = random_resized_crop(x, 224)
     x = random_flip(x)

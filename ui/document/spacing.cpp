@@ -65,7 +65,8 @@ void seat_in_wire(const Design& design, Document& document, const std::string& i
 }
 
 bool stay_arranged(const Design& design, Document& document) {
-  const Placement before = arrange(design.document().node_ids(), wires_of(design.document(), design.catalogue()));
+  const Placement before =
+      arrange(design.document().node_ids(), wires_of(design.document(), design.catalogue()));
   if (before.empty()) return false;
   const QPointF offset = design.position_of(before.begin()->first) - before.begin()->second;
   for (const auto& [id, place] : before) {

@@ -68,7 +68,9 @@ NodePage::NodePage(Design& design, const Checker& checker, std::string id)
   connect(name_, &QLineEdit::editingFinished, this, &NodePage::commit_name);
   connect(&design, &Design::typing_finished, this, &NodePage::commit_name);
   connect(&design, &Design::renamed, this, [this](const std::string& old_id, const std::string& new_id) {
-    if (old_id == id_) id_ = new_id;
+    if (old_id != id_) return;
+    id_ = new_id;
+    if (name_->text().trimmed() != qstring(new_id)) name_->setText(qstring(new_id));
   });
   connect(&design, &Design::changed, this, &NodePage::show_values);
   connect(&checker, &Checker::changed, this, &NodePage::show_findings);

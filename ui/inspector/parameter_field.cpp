@@ -51,8 +51,8 @@ ParameterField::ParameterField(ParameterSpec spec, const Document& document, boo
   layout->addLayout(row);
   // What may be long has the whole width, under its name.
   const bool is_block = spec_.type == ParameterType::Table || spec_.name == "note";
-  const bool is_wide = is_block || is_path(spec_.type) || is_list(spec_.type) || is_map(spec_.type) ||
-is_callable(spec_);
+  const bool is_wide =
+      is_block || is_path(spec_.type) || is_list(spec_.type) || is_map(spec_.type) || is_callable(spec_);
   QLabel* name = make_label(qstring(spec_.name));
   name->setMinimumWidth(std::max(kNameWidth, name->sizeHint().width() + 6));
   row->addWidget(name, is_wide ? 1 : 0);
@@ -99,7 +99,8 @@ void ParameterField::add_line(QBoxLayout& row) {
   setFocusProxy(line_);
   if (is_callable(spec_)) {
     connect(line_, &QLineEdit::editingFinished, this, &ParameterField::finish_typing);
-    connect(line_, &QLineEdit::textEdited, this, [this] { show_note(*problem_, "Enter applies it.", "help"); });
+    connect(line_, &QLineEdit::textEdited, this,
+            [this] { show_note(*problem_, "Enter applies it.", "help"); });
   } else {
     connect(line_, &QLineEdit::textEdited, this, &ParameterField::type);
   }
@@ -120,7 +121,7 @@ void ParameterField::add_buttons(QBoxLayout& row) {
     QToolButton* button = make_tool_button("Browse…", name + " browse", "Browse for " + name);
     row.addWidget(button);
     connect(button, &QToolButton::clicked, this,
- is_callable(spec_) ? &ParameterField::browse_for_callable : &ParameterField::browse);
+            is_callable(spec_) ? &ParameterField::browse_for_callable : &ParameterField::browse);
   }
   if (is_list(spec_.type) || is_map(spec_.type)) {
     QToolButton* button = make_tool_button("Rows", name + " rows", "Edit " + name + " a row at a time");

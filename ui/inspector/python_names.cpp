@@ -32,7 +32,8 @@ QStringList callables_in(const QString& file, const Document& document) {
 
 QStringList callables_near(const QString& callable, const Document& document) {
   QString module = callable.contains(':') ? callable.section(':', 0, -2) : callable;
-  QStringList names = callables_in(module.endsWith(".py") ? module : module.replace('.', '/') + ".py", document);
+  QStringList names =
+      callables_in(module.endsWith(".py") ? module : module.replace('.', '/') + ".py", document);
   for (const QString& file : folder_of(document).entryList({"*.py"}, QDir::Files).mid(0, kMostFilesRead))
     names << callables_in(file, document);
   names.removeDuplicates();

@@ -150,9 +150,9 @@ void StatisticsOffer::follow_check(const Design& design, const Checker& checker)
     node_ = node_described_by(document, variable_);
     if (node_.empty()) continue;
     setText("Compute statistics of " + menu_text(qstring(node_)));
-    setToolTip(plain_tooltip(qstring(fmt::format(
-        "Reads all of {} once, and writes the file of the variable {}, as headrace stats does.", node_,
-        variable_))));
+    setToolTip(plain_tooltip(qstring(
+        fmt::format("Reads all of {} once, and writes the file of the variable {}, as headrace stats does.",
+                    node_, variable_))));
     return show();
   }
   hide();

@@ -16,7 +16,8 @@ std::string node_described_by(const Document& document, const std::string& varia
 
 // Reads all of the node's elements on another thread, with a progress window, and writes the variable's file.
 // It replaces no file but one of statistics.
-void compute_statistics(Design& design, const std::string& node, const std::string& variable, QWidget* window);
+void compute_statistics(Design& design, const std::string& node, const std::string& variable,
+                        QWidget* window);
 
 // Offers that while a variable's file is missing: any such variable, or one that `user` uses.
 class StatisticsOffer : public QPushButton {

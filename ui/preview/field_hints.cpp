@@ -113,7 +113,7 @@ class Search {
     const auto [step, output] = found->second;
     const std::string& operation = step->operation;
     if (operation == "decode_mask") return {Source::Mask};
-    if (operation == "decode_audio") 
+    if (operation == "decode_audio")
       return {.source = Source::Sound, .rate = qstring(step->attributes).section('=', 1).toInt()};
     if (operation == "mel_spectrogram") return {Source::Spectrogram};
     if (operation == "lookup") return {Source::Classes, vocabulary_at(*place.node, step->position)};

@@ -16,7 +16,7 @@ struct FieldHint {
 
   Source source = Source::Unknown;
   std::vector<std::string> names;  // of the classes
-  int rate = 0;  // of a sound, where the function names it
+  int rate = 0;                    // of a sound, where the function names it
   bool renumbered = false;         // by arithmetic, so that an integer is no longer a place among the names
 };
 

@@ -182,13 +182,12 @@ void Preview::refresh(bool even_during_a_run) {
   Viewpoint view(design_, node_);
   view.epoch = epoch_;
   view.first = page_starts_.back();
-  errand_.start(
-      [this, view = std::move(view)](const std::stop_token& stop, const Background::Reply& reply) {
-        reply([this, samples = std::make_shared<const Samples>(take_samples(view, stop))] {
-          set_up_to_date(true);
-          show_samples(samples);
-        });
-      });
+  errand_.start([this, view = std::move(view)](const std::stop_token& stop, const Background::Reply& reply) {
+    reply([this, samples = std::make_shared<const Samples>(take_samples(view, stop))] {
+      set_up_to_date(true);
+      show_samples(samples);
+    });
+  });
 }
 
 void Preview::turn_page(bool forwards) {
@@ -210,7 +209,9 @@ void Preview::show_message(const QString& text, const char* role) {
 void Preview::show_failure(const Failure& failure) {
   if (failure.awaited == Failure::Consent::None) return show_message(failure.text, "error");
   const bool python = failure.awaited == Failure::Consent::Python;
-  show_message(QString("The preview waits until you allow %1.\n").arg(python ? "Python" : "the network") + failure.text, "muted");
+  show_message(QString("The preview waits until you allow %1.\n").arg(python ? "Python" : "the network") +
+                   failure.text,
+               "muted");
   offer(python ? "Allow Python" : "Allow network",
         [this, python] { python ? design_.allow_python() : design_.allow_network(); });
 }

@@ -85,8 +85,8 @@ void SampleWindow::go_to(int index) {
   const std::vector<Sample>& items = samples_->items;
   if (!items.empty()) index_ = std::clamp(index, 0, static_cast<int>(items.size()) - 1);
   const Sample& sample = items.empty() ? Sample() : items[index_];
-  QStringList words{stale_ ? (items.empty() ? "Working…" : "Out of date") : samples_->failure.text, sample.place,
-                    sample.caption, sample.origin};
+  QStringList words{stale_ ? (items.empty() ? "Working…" : "Out of date") : samples_->failure.text,
+                    sample.place, sample.caption, sample.origin};
   words.removeAll("");
   words.removeDuplicates();
   heading_->setText(words.join(" · "));

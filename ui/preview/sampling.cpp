@@ -172,7 +172,8 @@ class Attempt {
     int64_t skipped = 0;
     for (const NodeReport& node : report.nodes) skipped += node.skipped;
     if (report.skipped.empty()) return;
-    if (const auto remote = std::ranges::find_if(report.skipped, needs_network); remote != report.skipped.end()) {
+    if (const auto remote = std::ranges::find_if(report.skipped, needs_network);
+        remote != report.skipped.end()) {
       sampling.failure = failure_from(*remote);
     } else {
       sampling.notes << "Skipped " + count_text(skipped) + ". " + sentence_of(report.skipped.front());

@@ -154,7 +154,8 @@ void RunPanel::add_track_actions() {
     return action;
   };
   follow_ = add("follow_live", "Follow live", Qt::Key_L, [](TrackPage& page) {
-    page.axis().set_mode(page.axis().mode() == TimeAxis::Mode::Live ? TimeAxis::Mode::Free : TimeAxis::Mode::Live);
+    page.axis().set_mode(page.axis().mode() == TimeAxis::Mode::Live ? TimeAxis::Mode::Free
+                                                                    : TimeAxis::Mode::Live);
   });
   whole_ = add("whole_run", "Whole run", Qt::Key_F,
                [](TrackPage& page) { page.axis().set_mode(TimeAxis::Mode::Whole); });

@@ -87,11 +87,13 @@ QString tuned_text(const NodeReport& node) {
   return settings.join(", ");
 }
 
-// A spreadsheet reads a cell that starts with = as a formula, and 007, TRUE or dec1 as a value, even in quotes.
+// A spreadsheet reads a cell that starts with = as a formula, and 007, TRUE or dec1 as a value, even in
+// quotes.
 QString csv_text(QString text) {
-  static const QRegularExpression kStaysText("^(?!(true|false|(jan|feb|mar|march|apr|april|may|june?|july?|aug|sept?|oct|nov|dec)[- ]?[0-9]+)$)"
-"([[:alpha:]_]|\\(output\\)$|$)",
-                                             QRegularExpression::CaseInsensitiveOption);
+  static const QRegularExpression kStaysText(
+      "^(?!(true|false|(jan|feb|mar|march|apr|april|may|june?|july?|aug|sept?|oct|nov|dec)[- ]?[0-9]+)$)"
+      "([[:alpha:]_]|\\(output\\)$|$)",
+      QRegularExpression::CaseInsensitiveOption);
   if (!kStaysText.match(text).hasMatch()) text.prepend('\'');
   return '"' + text.replace('"', "\"\"") + '"';
 }

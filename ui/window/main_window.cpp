@@ -111,7 +111,8 @@ void MainWindow::lay_out() {
   const int rest = size.width() - inspector_width;
   QSplitter* editor = split("palette", Qt::Horizontal, palette_, middle, {176, rest - 176});
   QSplitter* work = split("run_panel", Qt::Vertical, editor, run_panel_, {10000, 1});
-  QSplitter* details = split("preview", Qt::Vertical, inspector_, new Preview(design_, runner_), {5800, 4200});
+  QSplitter* details =
+      split("preview", Qt::Vertical, inspector_, new Preview(design_, runner_), {5800, 4200});
   QSplitter* whole = split("inspector", Qt::Horizontal, work, details, {rest, inspector_width});
   editor->setStretchFactor(1, 1);
   whole->setStretchFactor(0, 1);

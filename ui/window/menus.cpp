@@ -7,11 +7,11 @@
 #include <QUndoStack>
 
 #include "recording/watching.h"
-#include "ui/document/ready_made.h"
 #include "ui/canvas/actions.h"
 #include "ui/canvas/canvas.h"
 #include "ui/canvas/palette.h"
 #include "ui/document/examples.h"
+#include "ui/document/ready_made.h"
 #include "ui/inspector/inspector.h"
 #include "ui/inspector/node_page.h"
 #include "ui/run/run_panel.h"

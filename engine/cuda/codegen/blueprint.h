@@ -105,7 +105,8 @@ struct Blueprint {
   std::string source;
 
   // The element's result or failure, from the CPU alone.
-  Chunk redo(const Chunk& input, int64_t row, RandomKey key, int64_t first_position, const Download& download) const;
+  Chunk redo(const Chunk& input, int64_t row, RandomKey key, int64_t first_position,
+             const Download& download) const;
 };
 
 struct StagedRows {

@@ -94,7 +94,8 @@ void GpuBatch::lay_out_outputs() {
   }
 }
 
-void GpuBatch::write(size_t piece, std::byte* upload, const std::function<bool(const WorkPart&)>& takes) const {
+void GpuBatch::write(size_t piece, std::byte* upload,
+                     const std::function<bool(const WorkPart&)>& takes) const {
   const StagedRows* staged = pieces_[piece].staged.get();
   if (staged == nullptr) return;
   const int64_t first = first_rows_[piece];
@@ -119,7 +120,8 @@ void GpuBatch::write(size_t piece, std::byte* upload, const std::function<bool(c
       continue;
     }
     for (int64_t line = 0; line < payload.lines; ++line)
-      copy_bytes(upload + to + line * payload.line_bytes, payload.data + line * payload.stride, payload.line_bytes);
+      copy_bytes(upload + to + line * payload.line_bytes, payload.data + line * payload.stride,
+                 payload.line_bytes);
   }
 }
 

@@ -9,7 +9,8 @@ namespace {
 // Cuts a chunk into pieces, as the CPU finishes with its elements.
 class Stager {
  public:
-  Stager(const Blueprint& blueprint, const Chunk& input, const Call& call, const JpegOffer& offer, const Download& download)
+  Stager(const Blueprint& blueprint, const Chunk& input, const Call& call, const JpegOffer& offer,
+         const Download& download)
       : blueprint_(blueprint), input_(input), call_(call), offer_(offer), download_(download) {}
 
   std::vector<Piece> run() {
@@ -28,7 +29,9 @@ class Stager {
   }
 
  private:
-  Chunk redo(int64_t row) const { return blueprint_.redo(input_, row, call_.key, call_.first_position, download_); }
+  Chunk redo(int64_t row) const {
+    return blueprint_.redo(input_, row, call_.key, call_.first_position, download_);
+  }
 
   void add_finished(Chunk chunk) { pieces_.push_back({.finished = std::move(chunk), .size = 1}); }
 
@@ -81,7 +84,9 @@ class Stager {
 
 // Downloads the fields that the CPU reads, together.
 Chunk readable(const Blueprint& blueprint, Chunk input, const Download& download) {
-  const auto is_read = [&](size_t field) { return blueprint.kernels.empty() || blueprint.read_on_cpu[field]; };
+  const auto is_read = [&](size_t field) {
+    return blueprint.kernels.empty() || blueprint.read_on_cpu[field];
+  };
   Chunk read{.size = input.size};
   for (size_t field = 0; field < input.columns.size(); ++field) {
     if (is_read(field)) read.columns.push_back(input.columns[field]);
@@ -110,7 +115,8 @@ std::string_view kernel_prelude() {
       ;
 }
 
-Chunk Blueprint::redo(const Chunk& input, int64_t row, RandomKey key, int64_t first_position, const Download& download) const {
+Chunk Blueprint::redo(const Chunk& input, int64_t row, RandomKey key, int64_t first_position,
+                      const Download& download) const {
   Chunk element = input.slice(row, 1);
   if (download) download(element);
   return without_effects->run(element, {key, first_position + row}).front();
@@ -127,7 +133,8 @@ std::span<const std::byte> GpuPlan::constants() const { return blueprint_->const
 
 bool GpuPlan::on_device(size_t field) const { return has_kernels() && blueprint_->sources[field].on_device; }
 
-std::vector<Piece> GpuPlan::prepare(const Chunk& input, const Call& call, const JpegOffer& offer, const Download& download) const {
+std::vector<Piece> GpuPlan::prepare(const Chunk& input, const Call& call, const JpegOffer& offer,
+                                    const Download& download) const {
   const Chunk given = download ? readable(*blueprint_, input, download) : input;
   const Call own{.key = call.key, .first_position = call.first_position, .spare_cores = call.spare_cores};
   if (has_kernels()) return Stager(*blueprint_, given, own, offer, download).run();

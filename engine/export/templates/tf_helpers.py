@@ -51,7 +51,9 @@ def matching(folder: str, patterns: Iterable[Any]) -> list[str]:
 
 def file_names(folder: str, *patterns: Any) -> Any:
     def find(*texts: Any) -> Any:
-        return np.array([os.fsencode(name) for name in matching(folder, texts)], object)
+        return np.array(
+            [os.fsencode(name) for name in matching(folder, (np.asarray(t, object).item() for t in texts))], object
+        )
 
     return tf.ensure_shape(tf.numpy_function(find, patterns, tf.string), [None])
 
@@ -296,6 +298,11 @@ def checked(x: Any, low: Any, high: Any) -> Any:
     wide = tf.cast(x, tf.int64)
     with tf.control_dependencies([tf.Assert(tf.reduce_all((low <= wide) & (wide <= high)), ["out of range:", x])]):
         return tf.identity(x)
+
+
+def arange(start: Any, stop: Any, step: Any) -> Any:
+    """Empty where tf.range would fail."""
+    return tf.range(start, tf.where((stop - start) * step < 0, start, stop), step)
 
 
 def size(x: Any, axis: int) -> Any:

@@ -11,7 +11,8 @@ namespace {
 constexpr std::string_view kItem = "${item.";
 
 std::string item_field(std::string_view reference) {
-  return fmt::format("item[{}]", python_string(reference.substr(kItem.size(), reference.find('}') - kItem.size())));
+  return fmt::format("item[{}]",
+                     python_string(reference.substr(kItem.size(), reference.find('}') - kItem.size())));
 }
 
 bool is_lone_item(const Value& value) {
@@ -29,13 +30,16 @@ const Value& Arguments::value(const std::string& name) const {
 
 std::string Arguments::text(const Value& scalar) const {
   if (is_lone_item(scalar)) return fmt::format("as_text({})", item_field(scalar.text));
-  if (!node_.parameters.need_item() || scalar.text.find(kItem) == std::string::npos) return python_string(scalar.text);
+  if (!node_.parameters.need_item() || scalar.text.find(kItem) == std::string::npos)
+    return python_string(scalar.text);
   std::vector<std::string> parts;
   for (std::string_view rest = scalar.text; !rest.empty();) {
     const bool is_item = rest.starts_with(kItem);
     const std::string_view part = rest.substr(0, is_item ? rest.find('}') + 1 : rest.find(kItem));
-    parts.push_back(is_item ? fmt::format("as_text({})", item_field(part))
-                            : python_string(node_.parameters.variables().substitute(Value::scalar(std::string(part))).value.text));
+    parts.push_back(
+        is_item ? fmt::format("as_text({})", item_field(part))
+                : python_string(
+                      node_.parameters.variables().substitute(Value::scalar(std::string(part))).value.text));
     rest.remove_prefix(part.size());
   }
   return fmt::format("tf.strings.join([{}])", join(parts, ", "));
@@ -43,7 +47,8 @@ std::string Arguments::text(const Value& scalar) const {
 
 std::string Arguments::number(const std::string& name, std::string_view dtype) const {
   if (!uses_item(name)) {
-    return dtype == "tf.int64" ? std::to_string(node_.parameters.integer(name)) : python_float(node_.parameters.number(name));
+    return dtype == "tf.int64" ? std::to_string(node_.parameters.integer(name))
+                               : python_float(node_.parameters.number(name));
   }
   const Value& written = value(name);
   return is_lone_item(written) ? fmt::format("tf.cast({}, {})", item_field(written.text), dtype)
@@ -53,7 +58,8 @@ std::string Arguments::number(const std::string& name, std::string_view dtype) c
 std::string Arguments::paths(const std::string& name) const {
   const Value& written = value(name);
   std::vector<std::string> patterns;
-  for (const Value& pattern : written.is_list() ? written.items : std::vector{written}) patterns.push_back(text(pattern));
+  for (const Value& pattern : written.is_list() ? written.items : std::vector{written})
+    patterns.push_back(text(pattern));
   return join(patterns, ", ");
 }
 
@@ -74,20 +80,24 @@ std::string Arguments::data(const Value& value, DType dtype) const {
                          : std::to_string(parse_integer(value.text).value_or(static_cast<int64_t>(*number)));
 }
 
-std::string Arguments::by_field(const std::string& name, bool as_tensors) const {
+std::string Arguments::by_field(const std::string& name, const Signature& fields, bool as_tensors) const {
   static const Value zero = Value::scalar("0");
   static const Value no_text = Value::scalar("");
   const bool given = node_.parameters.has(name) || uses_item(name);
   std::vector<std::string> entries;
-  for (const Field& field : *node_.facts.signature) {
+  for (const Field& field : fields) {
     const bool is_text = field.type.dtype == DType::Bytes;
-    const Value* found = !given ? nullptr : value(name).is_map() ? value(name).find(field.name) : &value(name);
+    const Value* found = !given                 ? nullptr
+                         : value(name).is_map() ? value(name).find(field.name)
+                                                : &value(name);
     // One number for all the fields does not apply to text.
     if (given && is_text && found == &value(name) && parse_number(found->text)) found = nullptr;
     if (found == nullptr && !as_tensors) continue;
     const std::string plain = data(found != nullptr ? *found : is_text ? no_text : zero, field.type.dtype);
-    entries.push_back(fmt::format("{}: {}", python_string(field.name),
-                                  as_tensors ? fmt::format("tf.convert_to_tensor({}, {})", plain, dtype_name(field.type.dtype)) : plain));
+    entries.push_back(fmt::format(
+        "{}: {}", python_string(field.name),
+        as_tensors ? fmt::format("tf.convert_to_tensor({}, {})", plain, dtype_name(field.type.dtype))
+                   : plain));
   }
   return '{' + join(entries, ", ") + '}';
 }

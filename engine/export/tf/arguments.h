@@ -15,8 +15,8 @@ class Arguments {
   std::string paths(const std::string& name) const;
   // A value whose scalars are read as this type.
   std::string data(const Value& value, DType dtype) const;
-  // A dict for the node's fields, from a map by field or from one value for them all.
-  std::string by_field(const std::string& name, bool as_tensors) const;
+  // A dict for these fields, from a map by field or from one value for them all.
+  std::string by_field(const std::string& name, const Signature& fields, bool as_tensors) const;
   // As written, where it uses an item.
   const Value& value(const std::string& name) const;
 

@@ -24,7 +24,8 @@ std::string tensor_spec(const TensorType& type) {
 std::string element_spec(const Signature& signature) {
   std::vector<std::string> fields;
   fields.reserve(signature.size());
-  for (const Field& field : signature) fields.push_back(python_string(field.name) + ": " + tensor_spec(field.type));
+  for (const Field& field : signature)
+    fields.push_back(python_string(field.name) + ": " + tensor_spec(field.type));
   return '{' + join(fields, ", ") + '}';
 }
 
@@ -54,16 +55,20 @@ std::string plain_value(const Tensor& tensor) {
 Code constant(const Tensor& tensor) {
   const std::string dtype = dtype_name(tensor.dtype());
   if (tensor.count() == 0)
-    return {.text = fmt::format("tf.zeros({}, {})", shape_list(tensor.shape()), dtype), .type = tensor.type()};
+    return {.text = fmt::format("tf.zeros({}, {})", shape_list(tensor.shape()), dtype),
+            .type = tensor.type()};
   std::string plain = plain_value(tensor);
-  return {.text = fmt::format("tf.constant({}, {})", plain, dtype), .type = tensor.type(), .plain = std::move(plain)};
+  return {.text = fmt::format("tf.constant({}, {})", plain, dtype),
+          .type = tensor.type(),
+          .plain = std::move(plain)};
 }
 
 Code cast(const Code& value, DType dtype) {
   if (value.type.dtype == dtype) return value;
   const bool saturates = is_float(value.type.dtype) && is_integer(dtype);
-  return {.text = fmt::format("{}({}, {})", saturates ? "to_integer" : "tf.cast", value.text, dtype_name(dtype)),
-          .type = {dtype, value.type.shape}};
+  return {
+      .text = fmt::format("{}({}, {})", saturates ? "to_integer" : "tf.cast", value.text, dtype_name(dtype)),
+      .type = {dtype, value.type.shape}};
 }
 
 }  // namespace headrace::tf

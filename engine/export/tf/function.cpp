@@ -26,10 +26,13 @@ constexpr size_t kLongestNested = 80;
 void find_targets(const std::vector<fn::Statement>& statements, std::map<int, std::string>& targets) {
   using Kind = fn::Statement::Kind;
   for (const fn::Statement& statement : statements) {
-    const bool assigns = statement.kind == Kind::Assign || statement.kind == Kind::Update || statement.kind == Kind::For;
+    const bool assigns =
+        statement.kind == Kind::Assign || statement.kind == Kind::Update || statement.kind == Kind::For;
     const fn::Expression* target = assigns ? statement.parts.data() : nullptr;
-    while (target != nullptr && target->kind == fn::Expression::Kind::Subscript) target = target->parts.data();
-    targets[statement.position.line] = target != nullptr && target->kind == fn::Expression::Kind::Name ? target->text : "";
+    while (target != nullptr && target->kind == fn::Expression::Kind::Subscript)
+      target = target->parts.data();
+    targets[statement.position.line] =
+        target != nullptr && target->kind == fn::Expression::Kind::Name ? target->text : "";
     if (statement.kind == Kind::Define) find_targets(statement.parts[0].definition->body, targets);
     find_targets(statement.body, targets);
     find_targets(statement.otherwise, targets);
@@ -51,8 +54,10 @@ class FunctionWriter {
     for (size_t i = 0; i < input.size(); ++i) {
       const ValueId id = region.parameters[i];
       values_[id].hint = input[i].name;
-      values_[id].code = {.text = fmt::format("element[{}]", python_string(input[i].name)), .type = graph_.types[id]};
-      const bool only_passes = values_[id].uses == 1 && values_[id].reader == nullptr && values_[id].read_in == &region;
+      values_[id].code = {.text = fmt::format("element[{}]", python_string(input[i].name)),
+                          .type = graph_.types[id]};
+      const bool only_passes =
+          values_[id].uses == 1 && values_[id].reader == nullptr && values_[id].read_in == &region;
       if (values_[id].uses > 0 && !only_passes) store(id, region, lines, kIndent);
     }
     write(region, lines, kIndent);
@@ -60,11 +65,13 @@ class FunctionWriter {
     for (size_t i = 0; i < output.size(); ++i) {
       std::string text = use(region.results[i]).text;
       const Shape& shape = output[i].type.shape;
-      if (loses_shapes_ && std::any_of(shape.begin(), shape.end(), [](int64_t size) { return size != kUnknownSize; }))
+      if (loses_shapes_ &&
+          std::any_of(shape.begin(), shape.end(), [](int64_t size) { return size != kUnknownSize; }))
         text = fmt::format("tf.ensure_shape({}, {})", text, shape_list(shape));
       fields.push_back(is_condition ? text : python_string(output[i].name) + ": " + text);
     }
-    lines.push_back(python_line("return " + (is_condition ? fields[0] : '{' + join(fields, ", ") + '}'), kIndent));
+    lines.push_back(
+        python_line("return " + (is_condition ? fields[0] : '{' + join(fields, ", ") + '}'), kIndent));
     return join(lines, "");
   }
 
@@ -75,7 +82,7 @@ class FunctionWriter {
     int uses = 0;                     // that are still to be written
     const Node* reader = nullptr;     // its last; null for a region's result
     const Region* read_in = nullptr;  // likewise
-    std::vector<ValueId> nested;  // the values that its code mentions, until it is written
+    std::vector<ValueId> nested;      // the values that its code mentions, until it is written
   };
   struct Holder {
     ValueId value;
@@ -86,9 +93,11 @@ class FunctionWriter {
 
   void survey(const Region& region) {
     for (const Node& node : region.nodes) {
-      for (const ValueId id : node.inputs) std::tie(values_[id].reader, values_[id].read_in) = std::pair(&node, &region);
+      for (const ValueId id : node.inputs)
+        std::tie(values_[id].reader, values_[id].read_in) = std::pair(&node, &region);
       for (const Region& inner : node.regions) survey(inner);
-      if (node.regions.empty() && !node.outputs.empty()) values_[node.outputs[0]].hint = statement_of(node)->second;
+      if (node.regions.empty() && !node.outputs.empty())
+        values_[node.outputs[0]].hint = statement_of(node)->second;
       const size_t first = node.kind == NodeKind::Loop ? 1 : 0;
       for (size_t i = 0; i < node.outputs.size(); ++i) {
         std::string& hint = values_[node.outputs[i]].hint;
@@ -97,7 +106,8 @@ class FunctionWriter {
         }
       }
     }
-    for (const ValueId id : region.results) std::tie(values_[id].reader, values_[id].read_in) = std::pair(nullptr, &region);
+    for (const ValueId id : region.results)
+      std::tie(values_[id].reader, values_[id].read_in) = std::pair(nullptr, &region);
   }
 
   // Counts one mention as written, which may free a variable's name.
@@ -137,7 +147,8 @@ class FunctionWriter {
       loses_shapes_ |= !node.regions.empty();
       if (node.kind == NodeKind::Constant) {
         values_[node.outputs[0]].code = constant(*node.constant);
-        if (values_[node.outputs[0]].code.text.size() > kLongestNested) store(node.outputs[0], region, lines, indent);
+        if (values_[node.outputs[0]].code.text.size() > kLongestNested)
+          store(node.outputs[0], region, lines, indent);
       } else if (node.kind == NodeKind::Operation) {
         write_operation(node, region, lines, indent);
       } else if (node.kind == NodeKind::If) {
@@ -156,7 +167,8 @@ class FunctionWriter {
     for (auto run = lines.begin() + first; run != lines.end(); ++run) {
       const auto end = std::find_if(run, lines.end(), [&](const std::string& line) { return line != *run; });
       if (end - run < 3 || std::count(run->begin(), run->end(), '\n') > 1) continue;
-      *run = python_line(fmt::format("for _ in range({}):", end - run), indent) + std::string(kIndent, ' ') + *run;
+      *run = python_line(fmt::format("for _ in range({}):", end - run), indent) + std::string(kIndent, ' ') +
+             *run;
       run = lines.erase(run + 1, end) - 1;
     }
   }
@@ -165,7 +177,8 @@ class FunctionWriter {
     std::vector<Code> inputs;
     inputs.reserve(node.inputs.size());
     for (const ValueId id : node.inputs) inputs.push_back(values_[id].code);
-    Code code = translate(*node.operation, inputs, node.outputs.empty() ? TensorType{} : graph_.types[node.outputs[0]]);
+    Code code = translate(*node.operation, inputs,
+                          node.outputs.empty() ? TensorType{} : graph_.types[node.outputs[0]]);
     if (node.outputs.empty()) {
       for (const ValueId id : node.inputs) use(id);
       if (!code.text.empty()) lines.push_back(python_line(code.text, indent));
@@ -177,8 +190,9 @@ class FunctionWriter {
     value.nested = node.inputs;
     const bool read_once_here = value.uses == 1 && value.read_in == &region;
     const bool is_result = read_once_here && value.reader == nullptr;
-    const bool ends_statement = !is_result && !value.hint.empty() && value.reader != nullptr &&
-                                (statement_of(*value.reader) != statement_of(node) || repeats(node, *value.reader));
+    const bool ends_statement =
+        !is_result && !value.hint.empty() && value.reader != nullptr &&
+        (statement_of(*value.reader) != statement_of(node) || repeats(node, *value.reader));
     const bool is_long = !is_result && value.code.text.size() > kLongestNested;
     if (!read_once_here || ends_statement || is_long) store(node.outputs[0], region, lines, indent);
   }
@@ -199,7 +213,8 @@ class FunctionWriter {
     }
     // One after another where that means the same.
     for (size_t i = 0; i < left.size(); ++i) {
-      if (names_in(join(Lines(right.begin() + static_cast<std::ptrdiff_t>(i) + 1, right.end()), " ")).contains(left[i])) {
+      if (names_in(join(Lines(right.begin() + static_cast<std::ptrdiff_t>(i) + 1, right.end()), " "))
+              .contains(left[i])) {
         left.erase(left.begin(), left.begin() + static_cast<std::ptrdiff_t>(i));
         right.erase(right.begin(), right.begin() + static_cast<std::ptrdiff_t>(i));
         lines.push_back(python_line(fmt::format("{} = ({})", join(left, ", "), join(right, ", ")), indent));
@@ -254,13 +269,16 @@ class FunctionWriter {
 
     Lines inside;
     if (!invariants.empty()) {
-      inside.push_back(python_line(fmt::format("tf.autograph.experimental.set_loop_options(shape_invariants=[{}])", join(invariants, ", ")),
-                                   indent + kIndent));
+      inside.push_back(
+          python_line(fmt::format("tf.autograph.experimental.set_loop_options(shape_invariants=[{}])",
+                                  join(invariants, ", ")),
+                      indent + kIndent));
     }
     write(body, inside, indent + kIndent);
     assign(names, use_all(body.results), inside, indent + kIndent);
     lines.push_back(python_line("while " + names[0] + ':', indent) + join(inside, ""));
-    for (size_t i = 0; i < node.outputs.size(); ++i) holders_.insert_or_assign(names[i + 1], Holder{node.outputs[i], &region});
+    for (size_t i = 0; i < node.outputs.size(); ++i)
+      holders_.insert_or_assign(names[i + 1], Holder{node.outputs[i], &region});
   }
 
   void write_map_rows(const Node& node, const Region& region, Lines& lines, int indent) {
@@ -269,16 +287,18 @@ class FunctionWriter {
     values_[body.parameters[0]].hint = "row";
     Lines inside{python_line(fmt::format("def {}({}):", function, name(body.parameters[0], body)), indent)};
     write(body, inside, indent + kIndent);
-    inside.push_back(python_line(fmt::format("return [{}]", join(use_all(body.results), ", ")), indent + kIndent));
+    inside.push_back(
+        python_line(fmt::format("return [{}]", join(use_all(body.results), ", ")), indent + kIndent));
     lines.push_back('\n' + join(inside, "") + '\n');
 
     Lines dtypes;
     dtypes.reserve(node.outputs.size());
     for (const ValueId id : node.outputs) dtypes.push_back(dtype_name(graph_.types[id].dtype));
     const std::string rows = use(node.inputs[0]).text;
-    lines.push_back(python_line(fmt::format("[{}] = tf.map_fn({}, {}, fn_output_signature=[{}])",
-                                            join(name_all(node.outputs, region), ", "), function, rows, join(dtypes, ", ")),
-                                indent));
+    lines.push_back(python_line(
+        fmt::format("[{}] = tf.map_fn({}, {}, fn_output_signature=[{}])",
+                    join(name_all(node.outputs, region), ", "), function, rows, join(dtypes, ", ")),
+        indent));
   }
 
   const fn::Graph& graph_;
@@ -305,16 +325,15 @@ void note_differences(ExportJob& job, const NodeSetup& node, const fn::Graph& gr
 
 }  // namespace
 
-std::string function_definition(ExportJob& job, const NodeSetup& node, const std::string& name,
-                                std::set<std::string> taken) {
-  const SignaturePtr& input = node.inputs[0]->facts.signature;
-  if (!input) throw Untranslated{"a function whose input is known only when it runs"};
+std::string function_definition(ExportJob& job, const NodeSetup& node, const Signature& input,
+                                const std::string& name, std::set<std::string> taken) {
   const std::string& source = node.parameters.text("fn");
   const std::vector<fn::Statement> module = fn::parse_module(source);
   FunctionOptions options = function_options(node);
   options.optimize = false;
-  fn::Trace trace = fn::trace(module, *input, options);
-  for (const fn::Pass pass : {fn::remove_dead_code, fn::fold_constants, fn::merge_common_subexpressions, fn::remove_dead_code})
+  fn::Trace trace = fn::trace(module, input, options);
+  for (const fn::Pass pass :
+       {fn::remove_dead_code, fn::fold_constants, fn::merge_common_subexpressions, fn::remove_dead_code})
     pass(trace.graph);
   note_differences(job, node, trace.graph);
 
@@ -323,7 +342,7 @@ std::string function_definition(ExportJob& job, const NodeSetup& node, const std
   taken.insert("element");
   FunctionWriter writer(trace.graph, std::move(targets), std::move(taken));
   return fmt::format("{}def {}(element):\n{}", comment_lines(source), name,
-                     writer.body(*input, trace.output, options.condition));
+                     writer.body(input, trace.output, options.condition));
 }
 
 }  // namespace headrace::tf

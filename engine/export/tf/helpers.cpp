@@ -42,7 +42,8 @@ Helpers helpers_for(const std::string& code) {
   const std::vector<Piece> all = pieces();
   std::set<std::string> wanted = names_in(code);
   const auto is_wanted = [&](const Piece& piece) {
-    return std::any_of(piece.defines.begin(), piece.defines.end(), [&](const std::string& name) { return wanted.contains(name); });
+    return std::any_of(piece.defines.begin(), piece.defines.end(),
+                       [&](const std::string& name) { return wanted.contains(name); });
   };
   for (size_t before = 0; std::exchange(before, wanted.size()) != wanted.size();) {
     for (const Piece& piece : all) {

@@ -8,6 +8,7 @@
 #include "export/tf/code.h"
 #include "export/tf/function.h"
 #include "export/tf/helpers.h"
+#include "export/tf/signatures.h"
 #include "export/tf/sources.h"
 #include "pipeline/literal.h"
 
@@ -23,9 +24,10 @@ std::string_view python_bool(bool flag) { return flag ? "True" : "False"; }
 
 class ModuleWriter {
  public:
-  explicit ModuleWriter(ExportJob& job) : job_(job), taken_(tf::helper_names()) {
-    taken_.insert({"dataset", "item", "element", "elements", "number", "record", "line", "whole", "text", "range", "bytes",
-                   "float", "position", "FOLDER", "EPOCHS"});
+  explicit ModuleWriter(ExportJob& job) : job_(job), reserved_(tf::helper_names()) {
+    reserved_.insert({"whole", "range", "bytes", "float", "FOLDER"});
+    taken_ = reserved_;
+    taken_.insert({"dataset", "item", "element", "EPOCHS"});
   }
 
   std::string body(const NodeSetup& last) {
@@ -48,7 +50,10 @@ class ModuleWriter {
   };
 
   static std::string with_contents(const Dataset& dataset) {
-    return dataset.name + (dataset.holds_paths ? R"(.map(lambda element: {**element, "image": tf.io.read_file(element["image"])}, tf.data.AUTOTUNE))" : "");
+    return dataset.name +
+           (dataset.holds_paths
+                ? R"(.map(lambda element: {**element, "image": tf.io.read_file(element["image"])}, tf.data.AUTOTUNE))"
+                : "");
   }
 
   Dataset write(const NodeSetup& asked, Scope& scope) {
@@ -66,7 +71,7 @@ class ModuleWriter {
     }
     std::string code;
     try {
-      code = inputs.empty() ? tf::source_dataset(job_, node) : stage(node, inputs, scope);
+      code = inputs.empty() ? tf::source_dataset(job_, node, *signature(node)) : stage(node, inputs, scope);
       if (node.parameters.has("on_error") && node.parameters.text("on_error") == "skip") {
         code += ".ignore_errors()";
         job_.note(node.id, "TensorFlow also skips the elements that failed further upstream.");
@@ -82,10 +87,12 @@ class ModuleWriter {
     return scope.written[&node] = dataset;
   }
 
+  SignaturePtr signature(const NodeSetup& node) const { return tf::signature_of(job_, node, interleaves_); }
+
   std::string function(const NodeSetup& node) {
     if (const auto found = function_names_.find(&node); found != function_names_.end()) return found->second;
     const std::string name = claim_name(taken_, python_name(node.id + "_fn"));
-    functions_ += "\n\n" + tf::function_definition(job_, node, name, reserved_);
+    functions_ += "\n\n" + tf::function_definition(job_, node, *signature(*node.inputs[0]), name, reserved_);
     return function_names_[&node] = name;
   }
 
@@ -93,19 +100,22 @@ class ModuleWriter {
     const int64_t calls = node.parameters.optional_integer("num_parallel_calls").value_or(0);
     if (calls == 1) return "";
     // TensorFlow refuses more calls than branches.
-    const bool stated = calls > 0 && (node.branch == nullptr || calls <= node.parameters.optional_integer("cycle_length"));
+    const bool stated =
+        calls > 0 && (node.branch == nullptr || calls <= node.parameters.optional_integer("cycle_length"));
     return fmt::format(", num_parallel_calls={}{}", stated ? std::to_string(calls) : "tf.data.AUTOTUNE",
                        node.parameters.boolean("deterministic") ? "" : ", deterministic=False");
   }
 
   std::string interleave(const NodeSetup& node, const Arguments& arguments, Scope& scope) {
     Scope branch{.indent = scope.indent + kIndent};
+    interleaves_.push_back(&node);
     const std::string result = with_contents(write(*node.branch, branch));
+    interleaves_.pop_back();
     const std::string name = claim_name(taken_, python_name("open_" + node.branch->id));
     scope.text += fmt::format("\n{}{}{}\n", python_line("def " + name + "(item):", scope.indent), branch.text,
                               python_line("return " + result, branch.indent));
-    return fmt::format("interleave({}, cycle_length={}, block_length={}{})", name, arguments.number("cycle_length"),
-                       arguments.number("block_length"), parallelism(node));
+    return fmt::format("interleave({}, cycle_length={}, block_length={}{})", name,
+                       arguments.number("cycle_length"), arguments.number("block_length"), parallelism(node));
   }
 
   std::string shuffle(const NodeSetup& node, const Arguments& arguments) {
@@ -117,20 +127,26 @@ class ModuleWriter {
       size = std::to_string(std::max<int64_t>(count.value_or(kWhenUnknown), 1));
       job_.note(node.id, fmt::format("`buffer_size: all` became {}. Raise it if there is more data.", size));
     }
-    return fmt::format("shuffle({}, seed={}{})", size.empty() ? arguments.number("buffer_size") : size,
-                       static_cast<int64_t>(job_.pipeline.seed),
-                       node.parameters.boolean("reshuffle_each_epoch") ? "" : ", reshuffle_each_iteration=False");
+    return fmt::format(
+        "shuffle({}, seed={}{})", size.empty() ? arguments.number("buffer_size") : size,
+        static_cast<int64_t>(job_.pipeline.seed),
+        node.parameters.boolean("reshuffle_each_epoch") ? "" : ", reshuffle_each_iteration=False");
   }
 
   std::string shard(const NodeSetup& node, const Arguments& arguments, const std::string& input) {
-    const auto is_auto = [&](const char* name) { return node.parameters.has(name) && node.parameters.text(name) == "auto"; };
+    const auto is_auto = [&](const char* name) {
+      return node.parameters.has(name) && node.parameters.text(name) == "auto";
+    };
     const std::string place = (is_auto("count") ? "ranks()" : arguments.number("count")) + ", " +
                               (is_auto("index") ? "rank()" : arguments.number("index"));
     if (node.parameters.has("by") && node.parameters.text("by") == "files")
       job_.note(node.id, "it deals out elements, not files.");
-    const std::string even = node.parameters.has("even") ? node.parameters.text("even") : is_auto("count") ? "pad" : "off";
-    return even == "off" ? fmt::format("{}.shard({})", input, place)
-                         : fmt::format("even_shard({}, {}, pad={})", input, place, python_bool(even == "pad"));
+    const std::string even = node.parameters.has("even") ? node.parameters.text("even")
+                             : is_auto("count")          ? "pad"
+                                                         : "off";
+    return even == "off"
+               ? fmt::format("{}.shard({})", input, place)
+               : fmt::format("even_shard({}, {}, pad={})", input, place, python_bool(even == "pad"));
   }
 
   std::string split(const NodeSetup& node, const Arguments& arguments) {
@@ -142,44 +158,55 @@ class ModuleWriter {
       const double before = std::exchange(total, total + parse_number(part.value.text).value_or(0));
       if (part.key == node.parameters.text("part")) std::tie(low, high) = std::pair(before, total);
     }
-    const std::string bounds = fmt::format("{}, {}, {}", arguments.number("seed"), python_float(low / total), python_float(high / total));
+    const std::string bounds = fmt::format("{}, {}, {}", arguments.number("seed"), python_float(low / total),
+                                           python_float(high / total));
     if (node.parameters.has("key"))
-      return fmt::format("filter(lambda element: in_part(element[{}], {}))", python_string(node.parameters.text("key")), bounds);
-    return fmt::format("enumerate().filter(lambda position, _: in_part(position, {})).map(lambda _, element: element)", bounds);
+      return fmt::format("filter(lambda element: in_part(element[{}], {}))",
+                         python_string(node.parameters.text("key")), bounds);
+    return fmt::format(
+        "enumerate().filter(lambda position, _: in_part(position, {})).map(lambda _, element: element)",
+        bounds);
   }
 
-  static std::string batch(const NodeSetup& node, const Arguments& arguments) {
+  std::string batch(const NodeSetup& node, const Arguments& arguments) const {
     const std::string& type = node.descriptor->type;
     const std::string_view drop = node.parameters.boolean("drop_remainder") ? ", drop_remainder=True" : "";
     if (type == "batch") return fmt::format("batch({}{})", arguments.number("batch_size"), drop);
-    if (!node.facts.signature) throw Untranslated{"padding fields that are known only when it runs"};
-    const std::string padding = arguments.by_field("pad_value", true);
-    if (type == "padded_batch") return fmt::format("padded_batch({}, padding_values={}{})", arguments.number("batch_size"), padding, drop);
-    return fmt::format("bucket_by_sequence_length(lambda element: tf.shape(element[{}])[0], [{}], [{}], padding_values={}{})",
-                       python_string(node.parameters.text("field")), fmt::join(node.parameters.integers("boundaries"), ", "),
-                       fmt::join(node.parameters.integers("batch_sizes"), ", "), padding, drop);
+    const std::string padding = arguments.by_field("pad_value", *signature(*node.inputs[0]), true);
+    if (type == "padded_batch")
+      return fmt::format("padded_batch({}, padding_values={}{})", arguments.number("batch_size"), padding,
+                         drop);
+    return fmt::format(
+        "bucket_by_sequence_length(lambda element: tf.shape(element[{}])[0], [{}], [{}], "
+        "padding_values={}{})",
+        python_string(node.parameters.text("field")), fmt::join(node.parameters.integers("boundaries"), ", "),
+        fmt::join(node.parameters.integers("batch_sizes"), ", "), padding, drop);
   }
 
   std::string method(const NodeSetup& node, const Arguments& arguments, Scope& scope) {
     const std::string& type = node.descriptor->type;
     const Parameters& parameters = node.parameters;
-    if (parameters.has("device") && parameters.text("device") != "cpu") job_.note(node.id, "it runs on the CPU.");
+    if (parameters.has("device") && parameters.text("device") != "cpu")
+      job_.note(node.id, "it runs on the CPU.");
     if (type == "map") return fmt::format("map({}{})", function(node), parallelism(node));
     if (type == "filter") return fmt::format("filter({})", function(node));
     if (type == "interleave") return interleave(node, arguments, scope);
-    if (type == "batch" || type == "padded_batch" || type == "bucket_by_length") return batch(node, arguments);
+    if (type == "batch" || type == "padded_batch" || type == "bucket_by_length")
+      return batch(node, arguments);
     if (type == "unbatch") return "unbatch()";
     if (type == "shuffle") return shuffle(node, arguments);
     if (type == "split") return split(node, arguments);
     if (type == "repeat" && !parameters.has("count") && !parameters.need_item()) return "repeat()";
-    if (type == "repeat" || type == "take" || type == "skip") return fmt::format("{}({})", type, arguments.number("count"));
+    if (type == "repeat" || type == "take" || type == "skip")
+      return fmt::format("{}({})", type, arguments.number("count"));
     if (type == "prefetch") {
       const std::optional<int64_t> size = parameters.optional_integer("buffer_size");
       return fmt::format("prefetch({})", size ? std::to_string(*size) : "tf.data.AUTOTUNE");
     }
     if (type != "cache") throw Untranslated{type};
     if (parameters.has("path"))
-      job_.note(node.id, "it caches in memory, because TensorFlow's files do not notice when the data changes.");
+      job_.note(node.id,
+                "it caches in memory, because TensorFlow's files do not notice when the data changes.");
     return "cache()";
   }
 
@@ -195,19 +222,18 @@ class ModuleWriter {
     }
     if (type != "mix") return inputs[0] + '.' + method(node, arguments, scope);
     job_.note("", "TensorFlow shuffles and mixes in another order than Headrace.");
-    const std::string weights = node.parameters.has("weights") ? arguments.data(arguments.value("weights"), DType::Float32) : "None";
-    return fmt::format("tf.data.Dataset.sample_from_datasets([{}], weights={}, seed={}, rerandomize_each_iteration=True)",
-                       join(inputs, ", "), weights, static_cast<int64_t>(job_.pipeline.seed));
+    const std::string weights =
+        node.parameters.has("weights") ? arguments.data(arguments.value("weights"), DType::Float32) : "None";
+    return fmt::format(
+        "tf.data.Dataset.sample_from_datasets([{}], weights={}, seed={}, rerandomize_each_iteration=True)",
+        join(inputs, ", "), weights, static_cast<int64_t>(job_.pipeline.seed));
   }
 
   ExportJob& job_;
   std::set<std::string> taken_;
   // What the variables inside a function must not hide.
-  const std::set<std::string> reserved_ = [this] {
-    std::set<std::string> names = taken_;
-    names.insert({"whole", "range", "bytes", "float", "text", "FOLDER"});
-    return names;
-  }();
+  std::set<std::string> reserved_;
+  std::vector<const NodeSetup*> interleaves_;  // whose branches are being written
   std::string functions_;
   std::map<const NodeSetup*, std::string> function_names_;
 };
@@ -222,10 +248,13 @@ std::string tf_data_module(ExportJob& job) {
     body = writer.body(*last);
   } else {
     for (const auto& [node, callable] : job.python_nodes())
-      job.note(node, fmt::format("tf.data code cannot be made for a pipeline that calls {}.", callable), true);
+      job.note(node, fmt::format("tf.data code cannot be made for a pipeline that calls {}.", callable),
+               true);
   }
-  const std::filesystem::path folder = last != nullptr ? std::filesystem::absolute(last->parameters.directory() / "") : "";
-  const std::string code = fmt::format(R"(
+  const std::filesystem::path folder =
+      last != nullptr ? std::filesystem::absolute(last->parameters.directory() / "") : "";
+  const std::string code =
+      fmt::format(R"(
 # Relative paths start here.
 FOLDER = {}
 EPOCHS = {}
@@ -234,13 +263,14 @@ EPOCHS = {}
 def dataset():
     """One epoch, as dicts of tensors."""
 {}{})",
-                                       python_string(folder.lexically_normal().string()), job.epochs(), body, writer.functions());
+                  python_string(folder.lexically_normal().string()), job.epochs(), body, writer.functions());
   const tf::Helpers helpers = tf::helpers_for(code + "tf\n");
 
-  std::string heading = comment_lines(fmt::format("The tf.data form of {}, exported from Headrace.", job.title()));
+  std::string heading =
+      comment_lines(fmt::format("The tf.data form of {}, exported from Headrace.", job.title()));
   for (const ExportNote& note : job.notes) {
-    heading += comment_lines(fmt::format("{}: {}{}{}", note.untranslated ? "NOT TRANSLATED" : "Note", note.node,
-                                         note.node.empty() ? "" : ": ", note.text));
+    heading += comment_lines(fmt::format("{}: {}{}{}", note.untranslated ? "NOT TRANSLATED" : "Note",
+                                         note.node, note.node.empty() ? "" : ": ", note.text));
   }
   return fmt::format(R"({}
 {}{}{}

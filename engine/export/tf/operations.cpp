@@ -73,13 +73,20 @@ Code infix(const Code& a, std::string_view sign, const Code& b, Binding binding)
 
 Code scalar_function(Scalar function, Inputs in) {
   static const std::map<Scalar, std::pair<std::string_view, Binding>> signs{
-      {Scalar::Add, {"+", Binding::Sum}},           {Scalar::Subtract, {"-", Binding::Sum}},
-      {Scalar::Multiply, {"*", Binding::Product}},  {Scalar::Divide, {"/", Binding::Product}},
-      {Scalar::Modulo, {"%", Binding::Product}},    {Scalar::FloorDivide, {"//", Binding::Product}},
-      {Scalar::Power, {"**", Binding::Power}},      {Scalar::And, {"&", Binding::And}},
-      {Scalar::Or, {"|", Binding::Or}},             {Scalar::Xor, {"^", Binding::Xor}},
-      {Scalar::Equal, {"==", Binding::Comparison}}, {Scalar::NotEqual, {"!=", Binding::Comparison}},
-      {Scalar::Less, {"<", Binding::Comparison}},   {Scalar::LessEqual, {"<=", Binding::Comparison}}};
+      {Scalar::Add, {"+", Binding::Sum}},
+      {Scalar::Subtract, {"-", Binding::Sum}},
+      {Scalar::Multiply, {"*", Binding::Product}},
+      {Scalar::Divide, {"/", Binding::Product}},
+      {Scalar::Modulo, {"%", Binding::Product}},
+      {Scalar::FloorDivide, {"//", Binding::Product}},
+      {Scalar::Power, {"**", Binding::Power}},
+      {Scalar::And, {"&", Binding::And}},
+      {Scalar::Or, {"|", Binding::Or}},
+      {Scalar::Xor, {"^", Binding::Xor}},
+      {Scalar::Equal, {"==", Binding::Comparison}},
+      {Scalar::NotEqual, {"!=", Binding::Comparison}},
+      {Scalar::Less, {"<", Binding::Comparison}},
+      {Scalar::LessEqual, {"<=", Binding::Comparison}}};
   if (const auto sign = signs.find(function); sign != signs.end()) {
     // `x > 0` is traced as `0 < x`.
     const bool mirrored = !in[0].plain.empty() && (function == Scalar::Less || function == Scalar::LessEqual);
@@ -146,7 +153,8 @@ Code reduce(const fn::Reduce& operation, Inputs in, const TensorType& result) {
   const std::string over = std::ssize(axes) == shape.rank() ? "" : fmt::format("[{}]", fmt::join(axes, ", "));
   const std::string_view keep = operation.keep_axes ? "keepdims=True" : "";
   if (result.dtype == DType::Bool)
-    return call(operation.reduction == fn::Reduction::Min ? "tf.reduce_all" : "tf.reduce_any", in[0].text, over, keep);
+    return call(operation.reduction == fn::Reduction::Min ? "tf.reduce_all" : "tf.reduce_any", in[0].text,
+                over, keep);
   return call(function, cast(in[0], result.dtype).text, over, keep);
 }
 
@@ -169,21 +177,26 @@ std::string indexed(const fn::Index& index, const std::string& whole, Inputs in)
       picks.push_back(fmt::format("{}: {}", slices.size(), start));
       slices.emplace_back(":");
     } else {
-      slices.push_back(item.start.kind == Setting::Kind::Input ? cast(in[item.start.value], DType::Int64).shortest()
-                                                               : start);
+      slices.push_back(item.start.kind == Setting::Kind::Input
+                           ? cast(in[item.start.value], DType::Int64).shortest()
+                           : start);
     }
   }
   while (!slices.empty() && slices.back() == ":") slices.pop_back();
   const std::string sliced = slices.empty() ? whole : fmt::format("{}[{}]", whole, join(slices, ", "));
   if (!by_arrays) return sliced;
-  return call("pick", sliced, '{' + join(picks, ", ") + '}', index.picks_first ? "in_front=True" : "in_front=False").text;
+  return call("pick", sliced, '{' + join(picks, ", ") + '}',
+              index.picks_first ? "in_front=True" : "in_front=False")
+      .text;
 }
 
 Code require(const fn::Require& operation, Inputs in) {
   const std::string limit = dtype_name(operation.limit);
-  if (operation.rule == fn::Require::Rule::Fit) return call("checked", in[0].text, limit + ".min", limit + ".max");
+  if (operation.rule == fn::Require::Rule::Fit)
+    return call("checked", in[0].text, limit + ".min", limit + ".max");
   if (operation.rule != fn::Require::Rule::Class) return in[0];  // TensorFlow makes these checks itself
-  return call("checked", in[0].text, 0, (in[1].plain.empty() ? in[1].at_least(Binding::Sum) : in[1].plain) + " - 1");
+  return call("checked", in[0].text, 0,
+              (in[1].plain.empty() ? in[1].at_least(Binding::Sum) : in[1].plain) + " - 1");
 }
 
 Code image_chain(const fn::Recipe& recipe, Inputs in) {
@@ -202,7 +215,8 @@ Code image_chain(const fn::Recipe& recipe, Inputs in) {
       target = call("tf.reshape", in[1].text, "[-1]").text;
     } else if (link.target) {
       const image::Size size = link.target->size;
-      target = link.target->single ? fmt::format("[{}]", size.height) : fmt::format("[{}, {}]", size.height, size.width);
+      target = link.target->single ? fmt::format("[{}]", size.height)
+                                   : fmt::format("[{}, {}]", size.height, size.width);
     }
     image = call(name, image.text, target, keywords(attributes));
   }
@@ -235,10 +249,12 @@ Code text_function(const fn::Operation& operation, Inputs in, const TensorType& 
   if (name == "equal") return infix(in[0], "==", in[1], Binding::Comparison);
   if (name == "not_equal") return infix(in[0], "!=", in[1], Binding::Comparison);
   if (name == "strip") {
-    const std::string strip = fmt::format("lambda text: text.decode().strip({}).encode()", operation.attributes());
+    const std::string strip =
+        fmt::format("lambda text: text.decode().strip({}).encode()", operation.attributes());
     return call("on_texts", strip, dtype, in[0].text);
   }
-  if (name == "replace" || name == "startswith" || name == "endswith") return call("on_texts", "bytes." + name, dtype, listed(in));
+  if (name == "replace" || name == "startswith" || name == "endswith")
+    return call("on_texts", "bytes." + name, dtype, listed(in));
   if (name == "contains") return call("on_texts", "bytes.__contains__", dtype, listed(in));
   throw Untranslated{name};
 }
@@ -252,7 +268,7 @@ Code by_name(const fn::Operation& operation, Inputs in, const TensorType& result
   if (name == "print") return call("tf.print", in[0].shortest());
   if (name == "fail") return call("tf.Assert", "tf.constant(False)", '[' + in[0].shortest() + ']');
   if (name == "sleep" || name == "spin") return call("wait", in[0].shortest());
-  if (name == "arange") return call("tf.range", listed(in, true), "dtype=" + dtype_name(result.dtype));
+  if (name == "arange") return call(name, listed(in));
   if (name == "utf8_bytes") return call("tf.io.decode_raw", in[0].text, "tf.uint8");
   if (name == "split") return call("tf.strings.split", listed(in, true), attributes);
   if (name == "join") return call("tf.strings.reduce_join", in[1].text, "separator=" + in[0].shortest());
@@ -276,31 +292,41 @@ Code untyped(const fn::Operation& operation, Inputs in, const TensorType& result
   if (const auto* op = as(type_identity<fn::Format>{})) return formatted(op->text(), in);
   if (const auto* op = as(type_identity<fn::TextFunction>{})) return text_function(*op, in, result);
   if (const auto* op = as(type_identity<fn::SizeOf>{})) return call("size", in[0].text, op->axis);
-  if (const auto* op = as(type_identity<fn::Reshape>{})) return call("tf.reshape", in[0].text, text_of(op->sizes, in));
-  if (const auto* op = as(type_identity<fn::InsertAxis>{})) return call("tf.expand_dims", in[0].text, op->axis);
-  if (const auto* op = as(type_identity<fn::Fill>{})) return call("tf.fill", text_of(op->sizes, in), in[0].text);
-  if (const auto* op = as(type_identity<fn::Transpose>{})) return call("tf.transpose", in[0].text, shape_list(op->order));
-  if (const auto* op = as(type_identity<fn::Concatenate>{})) return call("tf.concat", '[' + listed(in) + ']', op->axis);
+  if (const auto* op = as(type_identity<fn::Reshape>{}))
+    return call("tf.reshape", in[0].text, text_of(op->sizes, in));
+  if (const auto* op = as(type_identity<fn::InsertAxis>{}))
+    return call("tf.expand_dims", in[0].text, op->axis);
+  if (const auto* op = as(type_identity<fn::Fill>{}))
+    return call("tf.fill", text_of(op->sizes, in), in[0].text);
+  if (const auto* op = as(type_identity<fn::Transpose>{}))
+    return call("tf.transpose", in[0].text, shape_list(op->order));
+  if (const auto* op = as(type_identity<fn::Concatenate>{}))
+    return call("tf.concat", '[' + listed(in) + ']', op->axis);
   if (const auto* op = as(type_identity<fn::Roll>{})) return call("tf.roll", listed(in, true), op->axis);
   if (const auto* op = as(type_identity<fn::RollPatch>{})) return call("roll_patch", listed(in), op->axis);
   if (const auto* op = as(type_identity<fn::SliceText>{})) {
-    const auto bound = [&](const Setting& setting) { return setting.is_absent() ? "None" : text_of(setting, in); };
+    const auto bound = [&](const Setting& setting) {
+      return setting.is_absent() ? "None" : text_of(setting, in);
+    };
     return call("slice_text", in[0].text, bound(op->start), bound(op->stop));
   }
   if (const auto* op = as(type_identity<fn::Assign>{}))
     return call("assigned", in[0].text, "lambda whole: " + indexed(*op, "whole", in), in.back().text);
-  if (const auto* op = as(type_identity<fn::Index>{})) return {indexed(*op, in[0].at_least(Binding::Atom), in)};
+  if (const auto* op = as(type_identity<fn::Index>{}))
+    return {indexed(*op, in[0].at_least(Binding::Atom), in)};
   if (const auto* op = as(type_identity<fn::Random>{}))
     return call(op->name(), in[0].text, in[1].text, text_of(op->sizes, in));
   if (const auto* op = as(type_identity<fn::Pad>{})) {
     std::vector<std::string> axes;
-    for (size_t i = 0; i < op->widths.size(); i += 2) axes.push_back(text_of(std::span(op->widths).subspan(i, 2), in));
+    for (size_t i = 0; i < op->widths.size(); i += 2)
+      axes.push_back(text_of(std::span(op->widths).subspan(i, 2), in));
     return call("tf.pad", in[0].text, '[' + join(axes, ", ") + ']', "constant_values=" + in[1].text);
   }
   if (const auto* op = as(type_identity<fn::RandomErasing>{})) {
     const fn::RandomErasing::Settings& with = op->settings;
-    return {fmt::format("random_erasing({}, p={}, scale=[{}, {}], ratio=[{}, {}], noise={})", in[0].text, with.probability,
-                        with.scale.low, with.scale.high, with.ratio.low, with.ratio.high, with.noise ? "True" : "False")};
+    return {fmt::format("random_erasing({}, p={}, scale=[{}, {}], ratio=[{}, {}], noise={})", in[0].text,
+                        with.probability, with.scale.low, with.scale.high, with.ratio.low, with.ratio.high,
+                        with.noise ? "True" : "False")};
   }
   if (as(type_identity<fn::Matmul>{})) {
     return through_wider(in, result, true, [](Inputs wide) {

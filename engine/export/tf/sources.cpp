@@ -25,11 +25,13 @@ std::string values(const Arguments& arguments, const Signature& signature) {
     const Value* rows = arguments.value("fields").find(field.name);
     if (rows == nullptr) throw Untranslated{"fields that come from an item"};
     const std::string data = arguments.data(*rows, field.type.dtype);
-    fields.push_back(fmt::format("{}: {}", python_string(field.name),
-                                 is_regular ? fmt::format("tf.convert_to_tensor({}, {})", data, dtype_name(field.type.dtype)) : data));
+    fields.push_back(fmt::format(
+        "{}: {}", python_string(field.name),
+        is_regular ? fmt::format("tf.convert_to_tensor({}, {})", data, dtype_name(field.type.dtype)) : data));
   }
-  return is_regular ? fmt::format("tf.data.Dataset.from_tensor_slices({{{}}})", join(fields, ", "))
-                    : fmt::format("rows_of_varied_length({}, {{{}}})", element_spec(signature), join(fields, ", "));
+  return is_regular
+             ? fmt::format("tf.data.Dataset.from_tensor_slices({{{}}})", join(fields, ", "))
+             : fmt::format("rows_of_varied_length({}, {{{}}})", element_spec(signature), join(fields, ", "));
 }
 
 std::string csv_options(const Parameters& parameters) {
@@ -41,34 +43,39 @@ std::string csv_options(const Parameters& parameters) {
   if (parameters.has("delimiter")) {
     const std::string& delimiter = parameters.text("delimiter");
     const std::string word = lower_ascii(delimiter);
-    options += ", delimiter=" + python_string(word == "tab" || word == "\\t" ? "\t" : word == "space" ? " " : delimiter);
+    options += ", delimiter=" + python_string(word == "tab" || word == "\\t" ? "\t"
+                                              : word == "space"              ? " "
+                                                                             : delimiter);
   }
   return options;
 }
 
-std::string tfrecord(const NodeSetup& node, const Arguments& arguments, const std::string& files) {
+std::string tfrecord(const NodeSetup& node, const Arguments& arguments, const Signature& signature,
+                     const std::string& files) {
   const std::string& compression = node.parameters.text("compression");
   if (compression == "zstd") throw Untranslated{"zstd"};
-  const std::string_view stated = compression == "gzip" ? R"("GZIP")" : compression == "zlib" ? R"("ZLIB")" : compression == "none" ? R"("")" : "None";
-  const std::string element =
-      node.parameters.boolean("raw")
-          ? R"({"record": record})"
-          : fmt::format("parse_example(record, {}, {})", element_spec(*node.facts.signature), arguments.by_field("defaults", false));
+  const std::string_view stated = compression == "gzip"   ? R"("GZIP")"
+                                  : compression == "zlib" ? R"("ZLIB")"
+                                  : compression == "none" ? R"("")"
+                                                          : "None";
+  const std::string element = node.parameters.boolean("raw")
+                                  ? R"({"record": record})"
+                                  : fmt::format("parse_example(record, {}, {})", element_spec(signature),
+                                                arguments.by_field("defaults", signature, false));
   return fmt::format("records({}, compression={}).map(lambda record: {})", files, stated, element);
 }
 
 }  // namespace
 
-std::string source_dataset(ExportJob& job, const NodeSetup& node) {
+std::string source_dataset(ExportJob& job, const NodeSetup& node, const Signature& signature) {
   const std::string& type = node.descriptor->type;
   const Parameters& parameters = node.parameters;
   const Arguments arguments(job, node);
-  if (!node.facts.signature) throw Untranslated{"a source whose fields are known only when it runs"};
-  const Signature& signature = *node.facts.signature;
   const std::string first_field = python_string(signature.front().name);
   if (type == "range") {
-    return fmt::format("tf.data.Dataset.range({}, {}, {}).map(lambda number: {{{}: number}})", arguments.number("start"),
-                       arguments.number("stop"), arguments.number("step"), first_field);
+    return fmt::format("tf.data.Dataset.range({}, {}, {}).map(lambda number: {{{}: number}})",
+                       arguments.number("start"), arguments.number("stop"), arguments.number("step"),
+                       first_field);
   }
   if (type == "values") return values(arguments, signature);
   if (type == "simulated") {
@@ -77,29 +84,36 @@ std::string source_dataset(ExportJob& job, const NodeSetup& node) {
                        signature.size() > 1 ? signature[1].type.shape[0] : 0);
   }
   if (type == "list_files")
-    return fmt::format(R"(tf.data.Dataset.from_tensor_slices({{"path": file_names(FOLDER, {})}}))", arguments.paths("pattern"));
-  if (type == "parquet" || type == "python_source" || (type == "image_folder" && parameters.need_item())) throw Untranslated{type};
+    return fmt::format(R"(tf.data.Dataset.from_tensor_slices({{"path": file_names(FOLDER, {})}}))",
+                       arguments.paths("pattern"));
+  if (type == "parquet" || type == "python_source" || (type == "image_folder" && parameters.need_item()))
+    throw Untranslated{type};
   if (type == "image_folder")
-    return fmt::format("image_folder(FOLDER, {}, classes={})", arguments.paths("path"), string_list(class_names(node)));
+    return fmt::format("image_folder(FOLDER, {}, classes={})", arguments.paths("path"),
+                       string_list(class_names(node)));
 
   const std::string files = fmt::format("files_of(FOLDER, {})", arguments.paths("path"));
   if (lower_ascii(files).find(".zst") != std::string::npos) throw Untranslated{"zstd"};
   if (type != "csv" && parameters.has("encoding") && lower_ascii(parameters.text("encoding")) != "utf-8")
     throw Untranslated{"another encoding than UTF-8"};
-  if (type == "text_lines") return fmt::format("text_lines({}).map(lambda line: {{{}: line}})", files, first_field);
-  if (type == "tfrecord") return tfrecord(node, arguments, files);
+  if (type == "text_lines")
+    return fmt::format("text_lines({}).map(lambda line: {{{}: line}})", files, first_field);
+  if (type == "tfrecord") return tfrecord(node, arguments, signature, files);
 
   job.note(node.id, "it is read by Python code, which is slow and takes only clean files.");
   const std::string spec = element_spec(signature);
   if (type == "idx" || type == "npy") return fmt::format("{}({}, {})", type, files, spec);
   if (type == "binary") {
-    const std::string stored = fmt::format("np.dtype({}).newbyteorder({})", python_string(parameters.text("dtype")),
-                                           python_string(parameters.text("byte_order")));
+    const std::string stored =
+        fmt::format("np.dtype({}).newbyteorder({})", python_string(parameters.text("dtype")),
+                    python_string(parameters.text("byte_order")));
     return fmt::format("windows({}, {}, {}, stride={}, header_bytes={})", files, spec, stored,
-                       arguments.number(parameters.has("stride") ? "stride" : "length"), arguments.number("header_bytes"));
+                       arguments.number(parameters.has("stride") ? "stride" : "length"),
+                       arguments.number("header_bytes"));
   }
-  const std::string defaults = arguments.by_field("defaults", false);
-  if (type == "csv") return fmt::format("csv_rows({}, {}, defaults={}, {})", files, spec, defaults, csv_options(parameters));
+  const std::string defaults = arguments.by_field("defaults", signature, false);
+  if (type == "csv")
+    return fmt::format("csv_rows({}, {}, defaults={}, {})", files, spec, defaults, csv_options(parameters));
   if (type == "jsonl") return fmt::format("json_lines({}, {}, defaults={})", files, spec, defaults);
   if (type == "webdataset") return fmt::format("webdataset({}, {}, defaults={})", files, spec, defaults);
   throw Untranslated{type};

@@ -11,8 +11,8 @@
 #include <unordered_map>
 
 #include "core/text.h"
-#include "function/builtins/lookup.h"
 #include "function/builtins/arguments.h"
+#include "function/builtins/lookup.h"
 #include "function/trace/indexing.h"
 #include "function/trace/operators.h"
 #include "io/file.h"

@@ -13,8 +13,9 @@ namespace {
 QString graph_of_300_nodes() {
   QString text = "headrace: 1\noutput: n9\nnodes:\n";
   for (int node = 0; node < 300; ++node) {
-    text += node % 10 == 0 ? QString("  n%1: {type: range, stop: 100}\n").arg(node)
-                           : QString("  n%1: {type: map, input: n%2, fn: 'lambda x: x + 1'}\n").arg(node).arg(node - 1);
+    text += node % 10 == 0
+                ? QString("  n%1: {type: range, stop: 100}\n").arg(node)
+                : QString("  n%1: {type: map, input: n%2, fn: 'lambda x: x + 1'}\n").arg(node).arg(node - 1);
   }
   return text;
 }
@@ -28,7 +29,8 @@ void drag() {
     wait_until([&] { return window.checker().up_to_date(); });
     const QPoint grip = canvas->from_scene(canvas->scene().card("n155")->rect.center());
     QTest::mousePress(canvas, button, {}, grip);
-    record_frames(what, 200, [&](int frame) { QTest::mouseMove(canvas, grip + QPoint(8 + frame % 50, frame % 40)); });
+    record_frames(what, 200,
+                  [&](int frame) { QTest::mouseMove(canvas, grip + QPoint(8 + frame % 50, frame % 40)); });
     QTest::mouseRelease(canvas, button, {}, grip);
   };
   measure("a frame of dragging a node among 300, all in view", Qt::LeftButton);

@@ -119,7 +119,8 @@ class BuiltinsTest : public QObject {
         "{'a': lookup(split(s('b z a')), ['a', 'b'], -5), 'b': lookup(s('z'), {'a': 0.5}, 2), 'c': "
         "lookup(x[1], [6, 4, 2])}",
         "[1, -5, 0], 2.0, [1, 2, 0]");
-    gives("lookup(s('z'), ['a'])", R"(4:10: "z" is not in the vocabulary ["a"]. Add it, or give lookup a default.)");
+    gives("lookup(s('z'), ['a'])",
+          R"(4:10: "z" is not in the vocabulary ["a"]. Add it, or give lookup a default.)");
     gives("lookup([0.1, 2, nan, -0.0] * float32(x[0, 0]), [0, 2, 0.1], -1)", "[2, 1, -1, 0]");
     gives("lookup(x[0], [3.0, 5.5, 1.0], -1)", "[2, -1, 0]");
     gives("lookup(s('z'), [], -1)", "-1");

@@ -12,7 +12,8 @@ class SamplesTest : public QObject {
     return run_every_way(
         "def f(i):\n"
         "  image = uint8(reshape(arange(24 + i * 0), [-1, 6]))\n"
-        "  s = {'image': image, 'mask': image, 'boxes': [[0, 0, 1, 1], [1, 1, 5, 2.5]], 'labels': [7, 8]}\n  " +
+        "  s = {'image': image, 'mask': image, 'boxes': [[0, 0, 1, 1], [1, 1, 5, 2.5]], 'labels': [7, 8]}\n "
+        " " +
             body,
         count);
   }
@@ -29,7 +30,9 @@ class SamplesTest : public QObject {
     const TensorType file{DType::Bytes, {}};
     const SignaturePtr input =
         make_signature({{"image", file}, {"mask", file}, {"boxes", {DType::Float32, {kUnknownSize, 4}}}});
-    Function function("def f(image, mask, boxes):\n  x = decode_image(image)\n  m = decode_mask(mask)\n  return " + result, {});
+    Function function(
+        "def f(image, mask, boxes):\n  x = decode_image(image)\n  m = decode_mask(mask)\n  return " + result,
+        {});
     std::string text;
     for (const Problem& warning : function.program_for(input)->warnings()) text += warning.message;
     return text;
@@ -39,28 +42,34 @@ class SamplesTest : public QObject {
   void a_crop_clips_boxes_and_drops_those_outside() {
     COMPARE_TEXT(with_sample("return center_crop(s, 2)"),
                  "[[8, 9], [14, 15]], [[8, 9], [14, 15]], [[0.0, 0.0, 2.0, 1.5]], [8]");
-    COMPARE_TEXT(with_sample("s = center_crop({**s, 'boxes': [[0, 0, 2.9, 4], [0, 0, 3, 4]], 'box_area': [1, 2]}, 2)\n"
-                             "  return [s['labels'], s['box_area']]"),
-                 "[[8], [2]]");
+    COMPARE_TEXT(
+        with_sample("s = center_crop({**s, 'boxes': [[0, 0, 2.9, 4], [0, 0, 3, 4]], 'box_area': [1, 2]}, 2)\n"
+                    "  return [s['labels'], s['box_area']]"),
+        "[[8], [2]]");
   }
 
   void a_flip_and_a_resize_keep_every_box() {
-    COMPARE_TEXT(with_sample("return random_flip(s, 1)['boxes']"), "[[5.0, 0.0, 6.0, 1.0], [1.0, 1.0, 5.0, 2.5]]");
+    COMPARE_TEXT(with_sample("return random_flip(s, 1)['boxes']"),
+                 "[[5.0, 0.0, 6.0, 1.0], [1.0, 1.0, 5.0, 2.5]]");
     COMPARE_TEXT(with_sample("s = resize(s, 2)\n  return {'mask': s['mask'], 'boxes': s['boxes']}"),
                  "[[7, 9, 11], [19, 21, 23]], [[0.0, 0.0, 0.5, 0.5], [0.5, 0.5, 2.5, 1.25]]");
   }
 
   void there_may_be_no_boxes_before_or_after() {
-    for (const char* boxes : {"[], 'labels': []", "zeros([i, 4]), 'labels': arange(i)", "[[0, 0, 1, 1]], 'labels': [3]"}) {
-      COMPARE_TEXT(with_sample(fmt::format("s = random_flip(center_crop({{**s, 'boxes': {}}}, 2))\n"
-                                           "  return [s['boxes'].shape[0], s['boxes'].shape[1], len(s['labels'])]", boxes)),
-                   "[0, 4, 0]");
+    for (const char* boxes :
+         {"[], 'labels': []", "zeros([i, 4]), 'labels': arange(i)", "[[0, 0, 1, 1]], 'labels': [3]"}) {
+      COMPARE_TEXT(
+          with_sample(fmt::format("s = random_flip(center_crop({{**s, 'boxes': {}}}, 2))\n"
+                                  "  return [s['boxes'].shape[0], s['boxes'].shape[1], len(s['labels'])]",
+                                  boxes)),
+          "[0, 4, 0]");
     }
   }
 
   void a_mask_is_padded_with_its_own_fill() {
-    COMPARE_TEXT(with_sample("s = center_crop(s, [1, 8], mask_fill=255)\n  return [s['image'][0], s['mask'][0]]"),
-                 "[[0, 12, 13, 14, 15, 16, 17, 0], [255, 12, 13, 14, 15, 16, 17, 255]]");
+    COMPARE_TEXT(
+        with_sample("s = center_crop(s, [1, 8], mask_fill=255)\n  return [s['image'][0], s['mask'][0]]"),
+        "[[0, 12, 13, 14, 15, 16, 17, 0], [255, 12, 13, 14, 15, 16, 17, 255]]");
   }
 
   void everything_shares_the_draws() {
@@ -79,7 +88,9 @@ class SamplesTest : public QObject {
   }
 
   void boxes_of_another_convention_are_refused() {
-    const auto flipped = [](const char* boxes) { return with_sample(fmt::format("return random_flip({{'image': image, 'boxes': {}}})", boxes)); };
+    const auto flipped = [](const char* boxes) {
+      return with_sample(fmt::format("return random_flip({{'image': image, 'boxes': {}}})", boxes));
+    };
     VERIFY_CONTAINS(flipped("[[3, 2, 1, 1]]"), "boxes[:, 2:] += boxes[:, :2]");
     VERIFY_CONTAINS(flipped("[[0.1, 0.2, 0.5, 0.9]]"), "boxes are in pixels");
     VERIFY_CONTAINS(flipped("[[0, 0, nan, 1]]"), "not finite");
@@ -88,10 +99,13 @@ class SamplesTest : public QObject {
   }
 
   void parts_that_do_not_fit_are_explained() {
-    VERIFY_CONTAINS(with_sample("return random_flip({**s, 'mask': image[1:]})"), "mask is [3, 6], but the image is [4, 6]");
+    VERIFY_CONTAINS(with_sample("return random_flip({**s, 'mask': image[1:]})"),
+                    "mask is [3, 6], but the image is [4, 6]");
     VERIFY_CONTAINS(with_sample("return random_flip({**s, 'mask': transpose(image)})"), "orient=False");
-    VERIFY_CONTAINS(with_sample("return random_crop({**s, 'labels': arange(3 + i)}, 2)"), "labels has 3 rows, but boxes has 2");
-    VERIFY_CONTAINS(with_sample("return random_crop({**s, 'points': [[1, 2]]}, 2)"), "cannot tell how to move the dict's points");
+    VERIFY_CONTAINS(with_sample("return random_crop({**s, 'labels': arange(3 + i)}, 2)"),
+                    "labels has 3 rows, but boxes has 2");
+    VERIFY_CONTAINS(with_sample("return random_crop({**s, 'points': [[1, 2]]}, 2)"),
+                    "cannot tell how to move the dict's points");
     VERIFY_CONTAINS(with_sample("return random_crop({'boxes': s['boxes']}, 2)"), "needs an image or a mask");
     VERIFY_CONTAINS(with_sample("return random_crop([image, image], 2)"), "pass a dict");
     VERIFY_CONTAINS(with_sample("return normalize(s, 1, 2)"), R"(sample["image"] = normalize)");
@@ -110,7 +124,8 @@ class SamplesTest : public QObject {
   void roll_is_numpys() {
     COMPARE_TEXT(with_sample("return roll(image[:2, :3], i * 2 - 1, 1)", 3),
                  "[[1, 2, 0], [7, 8, 6]] | [[2, 0, 1], [8, 6, 7]] | [[0, 1, 2], [6, 7, 8]]");
-    COMPARE_TEXT(run_every_way("lambda i: roll([[1, 2], [3, 4]], i + 4)", 2), "[[1, 2], [3, 4]] | [[4, 1], [2, 3]]");
+    COMPARE_TEXT(run_every_way("lambda i: roll([[1, 2], [3, 4]], i + 4)", 2),
+                 "[[1, 2], [3, 4]] | [[4, 1], [2, 3]]");
     COMPARE_TEXT(run_every_way("lambda i: len(roll(arange(i), 5, 0))", 2), "0 | 1");
   }
 
@@ -121,20 +136,21 @@ class SamplesTest : public QObject {
         "  assert y[0, 0] == y[3, 3] and y[0, 3] == y[1, 0] and y[0, 1] == 0\n"
         "  x, y = mixup(image, eye(4))\n"
         "  assert all(abs(x - y @ float32(image)) < 0.501)");
-    COMPARE_TEXT(signature_of("lambda i: mixup(zeros([2, 3], float16), eye(2))[0]"), signature_of("lambda i: zeros([2, 3], float16)"));
+    COMPARE_TEXT(signature_of("lambda i: mixup(zeros([2, 3], float16), eye(2))[0]"),
+                 signature_of("lambda i: zeros([2, 3], float16)"));
   }
 
   void cutmix_pastes_one_rectangle_and_mixes_labels_by_its_area() {
     for (const char* shape : {"3, 2, 7, 9", "3, 7, 9, 2", "3, 7, 9"}) {
       const int rows = shape[3] == '2' ? 2 : 1;
-      holds(fmt::format(
-          "x = transpose(transpose(zeros([{}])) + [0, 1, 2])\n"
-          "  mixed, y = cutmix(x, eye(3))\n"
-          "  pasted = mixed != x\n"
-          "  assert all(mixed == where(pasted, roll(x, 1, 0), x)) and all(pasted == pasted[:1])\n"
-          "  assert all(pasted == (any(pasted, {}, True) & any(pasted, {}, True)))\n"
-          "  assert abs(y[1, 0] - mean(pasted)) < 1e-6 and abs(y[1, 0] + y[1, 1] - 1) < 1e-6",
-          shape, rows, rows + 1));
+      holds(
+          fmt::format("x = transpose(transpose(zeros([{}])) + [0, 1, 2])\n"
+                      "  mixed, y = cutmix(x, eye(3))\n"
+                      "  pasted = mixed != x\n"
+                      "  assert all(mixed == where(pasted, roll(x, 1, 0), x)) and all(pasted == pasted[:1])\n"
+                      "  assert all(pasted == (any(pasted, {}, True) & any(pasted, {}, True)))\n"
+                      "  assert abs(y[1, 0] - mean(pasted)) < 1e-6 and abs(y[1, 0] + y[1, 1] - 1) < 1e-6",
+                      shape, rows, rows + 1));
     }
     holds("x, y = cutmix(image[None], [[0.0, 1.0]])\n  assert all(x == image) and y[0, 0] == 0");
   }

@@ -80,7 +80,8 @@ void verify_sameness(const std::string& nodes, const std::filesystem::path& fold
 
 void verify_stopping(const std::string& nodes, const std::filesystem::path& folder, unsigned microseconds) {
   const Document document = Document::parse("headrace: 1\nnodes:\n" + nodes, folder / "p.yaml");
-  Run run(check_document(document, builtin_catalogue(), {.allow_python = true, .python = "/usr/bin/python3"}), {.epochs = INT64_MAX, .resume = Progress()});
+  Run run(check_document(document, builtin_catalogue(), {.allow_python = true, .python = "/usr/bin/python3"}),
+          {.epochs = INT64_MAX, .resume = Progress()});
   std::stop_source stop;
   const std::jthread stopper([&] {
     std::this_thread::sleep_for(std::chrono::microseconds(microseconds));

@@ -182,17 +182,23 @@ class PipelinesTest : public OnDouble {
   }
 
   void a_map_downloads_what_the_cpu_needs_of_its_input() {
-    const std::string uploaded = " a: {type: range, start: 1, stop: 40}\n up: {type: prefetch, input: a, device: DEVICE}\n";
-    const auto map = [](std::string_view id, std::string_view input, std::string_view function, std::string_view device = "DEVICE") {
-      return fmt::format(" {}: {{type: map, input: {}, device: {}, on_error: skip, fn: '{}'}}\n", id, input, device, function);
+    const std::string uploaded =
+        " a: {type: range, start: 1, stop: 40}\n up: {type: prefetch, input: a, device: DEVICE}\n";
+    const auto map = [](std::string_view id, std::string_view input, std::string_view function,
+                        std::string_view device = "DEVICE") {
+      return fmt::format(" {}: {{type: map, input: {}, device: {}, on_error: skip, fn: '{}'}}\n", id, input,
+                         device, function);
     };
     verify_same(uploaded + map("b", "up", kFailsInAKernel));
     verify_same(uploaded + map("b", "up", "lambda value: str(value)"));
-    verify_same(uploaded + " b: {type: map, input: up, fn: 'lambda value: value + 1'}\n" + map("c", "b", kFailsInAKernel));
+    verify_same(uploaded + " b: {type: map, input: up, fn: 'lambda value: value + 1'}\n" +
+                map("c", "b", kFailsInAKernel));
     // The CPU reads `value` and fails some rows, while it only measures `row`.
-    verify_same(uploaded + map("b", "up", R"(lambda value: {"value": value, "row": arange(value * 0 + 3)})", "cpu") +
-                " c: {type: prefetch, input: b, device: DEVICE}\n" +
-                map("d", "c", R"(lambda value, row: {"text": str(9 // (value % 4)), "y": row * 2 + len(row), "row": row})"));
+    verify_same(
+        uploaded + map("b", "up", R"(lambda value: {"value": value, "row": arange(value * 0 + 3)})", "cpu") +
+        " c: {type: prefetch, input: b, device: DEVICE}\n" +
+        map("d", "c",
+            R"(lambda value, row: {"text": str(9 // (value % 4)), "y": row * 2 + len(row), "row": row})"));
   }
 
   void a_reader_of_single_elements_does_not_wait_for_each() {

@@ -36,7 +36,8 @@ class MaskTest : public QObject {
       }
       for (const bool interlaced : {false, true}) {
         QCOMPARE(mask_of(encode_png(kSize, rows, {0, depth, interlaced})), numbers);
-        QCOMPARE(mask_of(encode_png(kSize, rows, {3, depth, interlaced, Levels(3 << depth, 77), {0}})), numbers);
+        QCOMPARE(mask_of(encode_png(kSize, rows, {3, depth, interlaced, Levels(3 << depth, 77), {0}})),
+                 numbers);
       }
     }
   }
@@ -51,13 +52,17 @@ class MaskTest : public QObject {
     const Image grey = make_image({1, 2}, 3, {4, 4, 4, 9, 9, 9});
     for (const std::string& file : {encode_png(grey), encode_webp(grey), encode_bmp(grey)})
       QCOMPARE(mask_of(file), (Levels{4, 9}));
-    VERIFY_CONTAINS(error_of([] { mask_of(encode_png(make_image({1, 1}, 3, {128, 0, 64}))); }), "(128, 0, 64)");
+    VERIFY_CONTAINS(error_of([] {
+                      mask_of(encode_png(make_image({1, 1}, 3, {128, 0, 64})));
+                    }),
+                    "(128, 0, 64)");
   }
 
   void a_mask_turns_as_its_photo_does() {
     const Levels numbers{1, 2, 3, 4, 5, 6};
     for (int orientation = 1; orientation <= 8; ++orientation) {
-      const std::string file = encode_png({2, 3}, numbers, {.color_type = 0, .exif = exif_block(orientation)});
+      const std::string file =
+          encode_png({2, 3}, numbers, {.color_type = 0, .exif = exif_block(orientation)});
       QCOMPARE(mask_of(file), bytes_of(image::EncodedImage(file, {.channels = 1}).decode()));
       QCOMPARE(mask_of(file, false), numbers);
     }

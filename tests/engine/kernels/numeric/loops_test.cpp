@@ -55,9 +55,12 @@ class LoopsTest : public QObject {
     const std::vector<float> widened = apply<float>(Scalar::Cast, halves);
     std::vector<float> floats;
     for (size_t i = 0; i < halves.size(); ++i) {
-      if (std::bit_cast<uint32_t>(widened[i]) != std::bit_cast<uint32_t>(static_cast<float>(halves[i]))) return false;
+      if (std::bit_cast<uint32_t>(widened[i]) != std::bit_cast<uint32_t>(static_cast<float>(halves[i])))
+        return false;
       const float middle = widened[i] / 2 + widened[(i + 1) % halves.size()] / 2;
-      if (std::isfinite(middle)) floats.insert(floats.end(), {middle, std::nextafter(middle, INFINITY), std::nextafter(middle, -INFINITY)});
+      if (std::isfinite(middle))
+        floats.insert(floats.end(),
+                      {middle, std::nextafter(middle, INFINITY), std::nextafter(middle, -INFINITY)});
     }
     floats.insert(floats.end(), {65519.9F, 65520, 3e38F});
     floats.insert(floats.end(), widened.begin(), widened.end());
