@@ -26,7 +26,8 @@ def test_every_type_and_shape(pipeline, framework):
     casts = ", ".join(f'"{name}": {name}([x, 0, 1] * x)' for name in TYPES)
     file = pipeline(f"""
         numbers: {{type: range, stop: 2}}
-        cast: {{type: map, input: numbers, fn: 'lambda x: {{{casts}, "x": x, "none": zeros([0, 3]), "text": f"{{x}}"}}'}}
+        cast: {{type: map, input: numbers,
+          fn: 'lambda x: {{{casts}, "x": x, "none": zeros([0, 3]), "text": f"{{x}}"}}'}}
         batches: {{type: batch, input: cast, batch_size: 2}}""")
     with jax.enable_x64(True):
         (batch,) = headrace.load(file, framework=framework)

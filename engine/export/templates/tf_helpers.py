@@ -123,7 +123,7 @@ def image_folder(folder: str, path: str, classes: list[str]) -> Any:
                     paths.append(os.path.join(inside, file))
                     labels.append(label)
     names = [os.path.join(path, os.path.relpath(each, os.path.join(folder, path))) for each in paths]
-    return tf.data.Dataset.from_tensor_slices({"image": paths, "label": np.int64(labels), "path": names})
+    return tf.data.Dataset.from_tensor_slices({"image": paths, "label": np.array(labels, np.int64), "path": names})
 
 
 def compression_of(path: Any) -> Any:
