@@ -40,7 +40,7 @@ class ModuleCopier {
       const bool is_package = fs::exists(folder / module / "__init__.py");
       for (const std::string& name : list_files_under(folder / module)) {
         if (name.ends_with(".py") || (is_package && !name.ends_with(".pyc")))
-          names.push_back(module + '/' + name);
+          names.push_back(fs::path(module) / name);
       }
     }
     if (seen_.insert(module).second) {

@@ -10,9 +10,6 @@
 namespace headrace {
 namespace {
 
-// Clang 14 cannot instantiate Constant::Members until some Constant has been destroyed.
-[[maybe_unused]] void complete_constant() { const Constant unused; }
-
 constexpr size_t kTracesWorthAWarning = 5;
 
 std::string difference(const Signature& before, const Signature& now) {

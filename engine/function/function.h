@@ -22,6 +22,9 @@ struct Constant {
   std::variant<std::monostate, bool, int64_t, double, std::string, List, Members> value;
 };
 
+// Clang cannot instantiate Constant::Members until some Constant has been destroyed.
+inline void complete_constant() { const Constant unused; }
+
 // Where a function's visible effects go. Called from many threads.
 class Effects {
  public:

@@ -67,6 +67,7 @@ class Reader {
   void get(T& value) {
     if constexpr (Plain<T>) {
       if (bytes_.size() < sizeof value) fail("a message is cut short.");
+      // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): these are bytes
       std::memcpy(&value, bytes_.data(), sizeof value);
       bytes_.remove_prefix(sizeof value);
     } else if constexpr (requires { value.size(); }) {

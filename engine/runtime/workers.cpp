@@ -35,7 +35,13 @@ Workers::~Workers() {
   for (std::thread& thread : threads_) thread.join();
 }
 
-void Workers::compute(std::function<void()> task) { arena_->arena.enqueue(std::move(task)); }
+void Workers::compute(std::function<void()> task) {
+#ifdef __SANITIZE_THREAD__  // which cannot see how the system's oneTBB hands work over
+  wait(std::move(task));
+#else
+  arena_->arena.enqueue(std::move(task));
+#endif
+}
 
 void Workers::wait(std::function<void()> task) {
   const std::lock_guard lock(mutex_);

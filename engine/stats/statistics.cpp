@@ -26,6 +26,7 @@ std::string_view key_of(const T& number) {
 template <typename T>
 T number_of(std::string_view key) {
   T number{};
+  // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): these are bytes
   std::memcpy(&number, key.data(), sizeof number);
   return number;
 }

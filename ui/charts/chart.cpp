@@ -95,7 +95,8 @@ void Chart::paint(QPainter& painter) {
   painter.setPen(selection_.range() && !hover() ? colours.accent : colours.muted);
   double baseline = 15;
   for (const QString& line : caption()) {
-    if ((baseline += kLineHeight) > area().height() - 2) break;
+    baseline += kLineHeight;
+    if (baseline > area().height() - 2) break;
     painter.drawText(QPointF(kNamesLeft, baseline),
                      painter.fontMetrics().elidedText(line, Qt::ElideMiddle, plot().left() - kNamesLeft - 4));
   }

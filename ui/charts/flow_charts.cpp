@@ -180,7 +180,8 @@ void QueueChart::paint_row(QPainter& painter, int node, const QRectF& row) const
     do {
       elements += samples_[end].flow[node].buffer.elements;
       capacity = std::max(capacity, samples_[end].flow[node].buffer.capacity);
-    } while (++end < columns.size() && columns[end].left - columns[first].left < kPixelsPerPoint - 1);
+      ++end;
+    } while (end < columns.size() && columns[end].left - columns[first].left < kPixelsPerPoint - 1);
     const Step cell{columns[first].left, columns[end - 1].right, capacity / most * row.height()};
     const double height = std::round(elements / (end - first) / most * row.height());
     if (height > 0 && cell.right > cell.left)

@@ -82,7 +82,8 @@ const std::vector<ExportDialog::Page>& ExportDialog::pages() {
          self.text_->setPlainText(table);
          self.text_->show();
          self.offer(self.first_, "Save as CSV…", [&self, table] {
-           self.save_file("_nodes.csv", "CSV (*.csv)", [&table] { return table; });
+           self.save_file(
+               "_nodes.csv", "CSV (*.csv)", [&table]() -> const auto& { return table; });
          });
        }},
   };

@@ -156,7 +156,7 @@ void NodePage::show_findings() {
   const auto take = [&problems](const std::string& parameter) -> std::optional<Problem> {
     const auto found = std::ranges::find(problems, parameter, &Problem::parameter);
     if (found == problems.end()) return std::nullopt;
-    const Problem problem = *found;
+    Problem problem = std::move(*found);
     problems.erase(found);
     return problem;
   };

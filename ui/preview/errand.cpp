@@ -7,6 +7,7 @@ namespace headrace::ui {
 
 void Errand::start(Background::Job job) {
   abandon();
+  // NOLINTNEXTLINE(modernize-make-shared): it takes no deleter
   current_.reset(new Background, [](Background* idle) { idle->deleteLater(); });
   current_->setParent(QCoreApplication::instance());
   current_->start([job = std::move(job), kept_until_done = current_](

@@ -138,7 +138,7 @@ Comparison compare_runs(const Report& baseline, const Report& run) {
   Comparison comparison;
   if (baseline.nodes.empty() || run.nodes.empty()) return comparison;
   const auto add = [&](const char* name, Unit unit, Better better, auto read) {
-    const Difference difference = differ(name, read(baseline), read(run), unit, better);
+    Difference difference = differ(name, read(baseline), read(run), unit, better);
     if (!difference.before.isEmpty() || !difference.after.isEmpty()) comparison.figures.push_back(difference);
     return difference;
   };

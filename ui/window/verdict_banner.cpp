@@ -24,7 +24,7 @@ QString times(double ratio) {
 // "about 1.9× as fast, with 12 MiB more memory"
 QString effect_of(const Advice& advice, const Fix& fix) {
   const int64_t more = fix.peak_bytes - advice.peak_bytes;
-  const QString speed = "about " + times(advice.seconds / fix.seconds) + " as fast";
+  QString speed = "about " + times(advice.seconds / fix.seconds) + " as fast";
   if (std::abs(more) < 1 << 20) return speed;
   return speed + ", with " + qstring(format_bytes(std::abs(more))) + (more > 0 ? " more" : " less") +
          " memory";

@@ -121,7 +121,7 @@ Py_ssize_t* LentTensor::strides() {
 }
 
 LentTensor::~LentTensor() {
-  if (is_forked()) new Tensor(std::move(tensor_));
+  if (is_forked()) new (std::nothrow) Tensor(std::move(tensor_));
 }
 
 void bind_tensor(nb::module_& module) {

@@ -113,7 +113,8 @@ void Session::check(const std::string& path) {
 }
 
 Session::~Session() {
-  if (is_forked()) new auto(std::tuple(std::move(feed_), std::move(profile_), std::move(broadcast_)));
+  if (is_forked())
+    new (std::nothrow) auto(std::tuple(std::move(feed_), std::move(profile_), std::move(broadcast_)));
 }
 
 // A value from `set` has no place in the file.

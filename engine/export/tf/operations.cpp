@@ -183,7 +183,7 @@ std::string indexed(const fn::Index& index, const std::string& whole, Inputs in)
     }
   }
   while (!slices.empty() && slices.back() == ":") slices.pop_back();
-  const std::string sliced = slices.empty() ? whole : fmt::format("{}[{}]", whole, join(slices, ", "));
+  std::string sliced = slices.empty() ? whole : fmt::format("{}[{}]", whole, join(slices, ", "));
   if (!by_arrays) return sliced;
   return call("pick", sliced, '{' + join(picks, ", ") + '}',
               index.picks_first ? "in_front=True" : "in_front=False")

@@ -111,7 +111,8 @@ bool CsvScanner::pass_repeated_header() {
   if (first.empty() && *letter != delimiter_ && *letter != quote_) return false;
   for (const char wanted : first) {
     if (wanted == quote_ || is_line_end(wanted)) break;
-    if ((*letter++ | 0x20) != (wanted | 0x20) || letter == end_) return false;
+    if ((*letter | 0x20) != (wanted | 0x20)) return false;
+    if (++letter == end_) return false;
   }
 
   CsvScanner ahead = *this;

@@ -28,6 +28,7 @@ Function* load(const char* library, const char* name) {
   return reinterpret_cast<Function*>(function);
 }
 
+// NOLINTNEXTLINE(bugprone-macro-parentheses): it declares a member
 #define HEADRACE_FUNCTION(name) decltype(::name)* name = load<decltype(::name)>(kLibrary, #name)
 
 struct Sndfile {

@@ -1,0 +1,1 @@
+headrace_tests(stress LINK headrace_test_trial)

@@ -1,0 +1,1 @@
+headrace_tests(fuzz LINK headrace_fuzz_targets)
