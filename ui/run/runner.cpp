@@ -8,13 +8,14 @@
 #include "core/text.h"
 #include "plan/run.h"
 #include "recording/watching.h"
+#include "runtime/machine.h"
 #include "ui/style/text.h"
 
 namespace headrace::ui {
 namespace {
 
-// Snapshots slow down until drawing them takes no more than this share of one core.
-constexpr double kDrawingShare = 0.07;
+// Snapshots slow down until drawing them takes no more than this share of all the cores.
+constexpr double kDrawingShare = 0.02;
 constexpr int kShortestTickMs = 50;
 constexpr int kLongestTickMs = 400;
 constexpr size_t kKeptSpans = 2'000'000;
@@ -55,9 +56,10 @@ class Runner::Printout {
 };
 
 Runner::Runner(const Catalogue& catalogue) : catalogue_(catalogue), tick_(new QTimer(this)) {
-  connect(tick_, &QTimer::timeout, this, [this] {
+  connect(tick_, &QTimer::timeout, this, [this, cores = usable_cpus()] {
     const double now = thread_cpu_seconds();
-    const double affordable_ms = (now - std::exchange(cpu_at_last_tick_, now)) / kDrawingShare * 1000;
+    const double affordable_ms =
+        (now - std::exchange(cpu_at_last_tick_, now)) / (kDrawingShare * cores) * 1000;
     tick_->setInterval(std::clamp<double>(affordable_ms, kShortestTickMs, kLongestTickMs));
     take_snapshot();
   });

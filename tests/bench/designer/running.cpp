@@ -2,7 +2,6 @@
 #include <QDir>
 #include <QElapsedTimer>
 #include <QImage>
-#include <QJsonDocument>
 #include <QJsonObject>
 #include <QProcess>
 #include <QPushButton>
@@ -13,6 +12,7 @@
 
 #include "core/process_memory.h"
 #include "nodes/catalogue.h"
+#include "plan/run.h"
 #include "tests/bench/designer/bench.h"
 #include "ui/window/main_window.h"
 
@@ -20,6 +20,7 @@ namespace headrace::ui::bench {
 namespace {
 
 constexpr int kRounds = 5;
+constexpr int kPairs = 11;
 constexpr double kMiB = 1 << 20;
 
 struct Workload {
@@ -34,7 +35,7 @@ const Workload kPhotos{"photos on every core", R"(
   augment: {type: map, input: again, fn: "lambda image: float32(random_flip(random_resized_crop(decode_image(image), 224))) / 255"}
   batches: {type: batch, input: augment, batch_size: 32}
   out: {type: prefetch, input: batches})",
-                       120};
+                       300};
 const Workload kNumbers{"cheap numbers", R"(
   numbers: {type: range, stop: 1000000000000}
   doubled: {type: map, input: numbers, fn: "lambda value: value * 2 + 1"}
@@ -79,12 +80,24 @@ struct Designer : MainWindow {
   }
 };
 
+// As `headrace run` does it, but in this process, whose memory is as warm as the window's.
 double headless_seconds(const QString& file) {
-  QProcess command;
-  command.start(HEADRACE_CLI, {"run", file, "--report", "-"});
-  if (!command.waitForFinished(-1) || command.exitCode() != 0)
-    qFatal("%s", command.readAllStandardError().constData());
-  return QJsonDocument::fromJson(command.readAllStandardOutput())["seconds"].toDouble();
+  Run run(check_document(Document::load(file.toStdString()), builtin_catalogue()));
+  std::thread([&] { run.execute(); }).join();
+  return run.profile()->report().seconds;
+}
+
+double drawing_seconds() {
+  timespec used{};
+  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
+  return static_cast<double>(used.tv_sec) + static_cast<double>(used.tv_nsec) / 1e9;
+}
+
+void wait_until_idle() {
+  for (std::clock_t before = 0; std::clock() - before > CLOCKS_PER_SEC / 200;) {
+    before = std::clock();
+    QTest::qWait(500);
+  }
 }
 
 // In pairs, so that a machine whose speed drifts treats both alike.
@@ -92,17 +105,20 @@ void watch(const Workload& workload) {
   const QString file = write_pipeline(workload, false);
   Designer designer(file);
   std::vector<double> slowings;
-  for (int round = 0; round < kRounds; ++round) {
+  std::vector<double> drawing;
+  for (int round = 0; round < kPairs; ++round) {
+    const double drawn_before = drawing_seconds();
     designer.click_run_or_stop();
     wait_until([&] { return !designer.runner().busy(); }, 100);
     if (designer.runner().state() != Runner::State::Done)
       qFatal("%s", designer.runner().problem().message.c_str());
-    QTest::qWait(300);
+    drawing.push_back((drawing_seconds() - drawn_before) / designer.runner().report().seconds * 100);
+    wait_until_idle();  // the advisor measures after a run
     slowings.push_back((designer.runner().report().seconds / headless_seconds(file) - 1) * 100);
   }
   record(QString("slowing by being watched: ") + workload.name, median(slowings), 5, "%",
-         QString::asprintf("median of %d pairs, from %.1f to %.1f", kRounds, std::ranges::min(slowings),
-                           std::ranges::max(slowings)));
+         QString::asprintf("median of %d pairs, from %.1f to %.1f; drawing took %.1f%% of one core", kPairs,
+                           std::ranges::min(slowings), std::ranges::max(slowings), median(drawing)));
 }
 
 void stop() {

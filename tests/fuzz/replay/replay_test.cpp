@@ -21,7 +21,7 @@ class ReplayTest : public QObject {
     std::mt19937 random(index);
     int refused = 0;
     for (const std::string& seed : target.seeds()) {
-      QCOMPARE(testing::error_of([&] { target.feed(seed); }), "");
+      QVERIFY2(fuzz::try_input(target, seed), seed.c_str());
       for (int trial = 0; trial < 40; ++trial) {
         std::string input = seed;
         input[random() % input.size()] = seed[random() % seed.size()];

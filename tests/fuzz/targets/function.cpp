@@ -2,6 +2,7 @@
 #include "function/function.h"
 
 #include "core/digest.h"
+#include "core/work.h"
 #include "nodes/first_elements.h"
 #include "tests/fuzz/targets/target.h"
 

@@ -47,7 +47,7 @@ Seeds cache_seeds() {
   Run(pipeline(), {.limit = 4}).execute([&](const Chunk& chunk) { writer.add(chunk); });
   writer.add(Chunk::failure({.message = "it failed."}));
   writer.publish("for people", "");
-  return {std::string(read_file(cache::path_of(folder, kKey)).view())};
+  return {std::string(read_file(cache::path_of(folder, kKey).string()).view())};
 }
 
 void feed_checkpoint(std::string_view input) {

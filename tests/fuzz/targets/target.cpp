@@ -42,6 +42,9 @@ const std::vector<Target>& targets() {
 bool try_input(const Target& target, std::string_view input) {
   const Deadline limit(kSecondsForAnInput, {});
   current_deadline = limit.token();
+  const struct Forget {
+    ~Forget() { current_deadline = {}; }
+  } afterwards;
   StopControl control(current_deadline);
   const WorkScope scope({&control});
   try {
