@@ -10,6 +10,9 @@ namespace {
 
 // A reader that is quicker than this takes all that is at hand, which saves waking a thread for each element.
 constexpr double kQuickStepSeconds = 1e-3;
+// Elements that come and go as quickly as that are fetched ahead, as waking a thread for each would set the
+// pace.
+constexpr int64_t kMostAhead = 16;
 
 // A cache, a constant, a file's mapping or another field may stand behind the same memory.
 bool needs_a_copy(const Tensor& tensor) {
@@ -144,7 +147,10 @@ class Feed::Driver : public RunCore {
     Chunk element = at_hand_.take(1);
     profile_->delivered(element.size, waited);
     if (element.empty() && failure_) throw Error(*failure_);
-    if (!element.empty()) begin_step(element);
+    if (element.empty()) return element;
+    quick_turns_ = waited + last_step_seconds_ < kQuickStepSeconds ? quick_turns_ + 1 : 0;
+    if (at_hand_.size() < kMostAhead / 2 && wants_more()) request();
+    begin_step(element);
     return element;
   }
 
@@ -165,6 +171,12 @@ class Feed::Driver : public RunCore {
 
   void ask() {
     if (!span_) begin_span(SpanKind::Wait, 0);
+    request();
+  }
+
+  bool wants_more() const { return quick_turns_ > kMostAhead && at_hand_.size() < kMostAhead && !ended_; }
+
+  void request() {
     if (wanted_ > 0) return;
     wanted_ = last_step_seconds_ < kQuickStepSeconds ? kMaxChunkElements : 1;
     asked_.notify_one();
@@ -250,7 +262,7 @@ class Feed::Driver : public RunCore {
     {
       const std::lock_guard lock(mutex_);
       give();
-      wanted_ = 0;
+      if (!wants_more()) wanted_ = 0;
     }
     answered_.notify_all();
   }
@@ -264,6 +276,7 @@ class Feed::Driver : public RunCore {
   bool reading_ = false;
   int64_t wanted_ = 0;
   ChunkQueue at_hand_;
+  int64_t quick_turns_ = 0;  // in a row
   bool ended_ = false;
   std::optional<Problem> failure_;  // why it ended
   std::optional<OpenSpan> span_;    // a step, or else a wait

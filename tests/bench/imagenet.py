@@ -26,7 +26,7 @@ BATCH = 64
 LEAST_SPEEDUP = 3
 LEAST_AGREEMENT = 0.99
 
-MIX = v2.RandomChoice([v2.MixUp(alpha=0.2, num_classes=1000), v2.CutMix(alpha=1, num_classes=1000)])
+MIX = v2.RandomChoice([v2.MixUp(alpha=0.2, num_classes=1000), v2.CutMix(alpha=1.0, num_classes=1000)])
 
 
 def collate(samples: list[Any]) -> Any:
