@@ -8,6 +8,7 @@
 #include "app/cli/commands.h"
 #include "app/cli/console.h"
 #include "app/cli/interrupts.h"
+#include "app/cli/manual.h"
 #include "core/text.h"
 #include "pipeline/literal.h"
 
@@ -205,6 +206,9 @@ int parse_and_run(int argc, char** argv) {
                {"--markdown", Format::Markdown, "The manual's page of nodes"},
                {"--functions", Format::Functions, "The manual's page of built-in functions"}});
 
+  const CLI::App& completion = *app.add_subcommand("completion", "Print a script for Bash's completion");
+  const CLI::App& manual = *app.add_subcommand("manual", "Print the man page");
+
   try {
     app.parse(argc, argv);
     if (arguments.report == "-" && arguments.trace == "-")
@@ -224,6 +228,10 @@ int parse_and_run(int argc, char** argv) {
   if (advise.parsed()) return advise_command(arguments, stop);
   if (exporting.parsed()) return export_command(arguments, export_kind, export_output, stop);
   if (nodes.parsed()) return nodes_command(arguments);
+  if (completion.parsed() || manual.parsed()) {
+    write_output(manual.parsed() ? man_page(app) : completion_script(app));
+    return kDone;
+  }
   log_line(app.help());
   return kInvalid;
 }

@@ -92,20 +92,35 @@ class DeflateReader : public Decompressor {
  private:
   Step step(std::span<std::byte> in, std::span<std::byte> out) override {
     if (state_.block_state == ISAL_BLOCK_FINISH) isal_inflate_reset(&state_);
-    state_.crc_flag = gzip_ ? ISAL_GZIP : ISAL_ZLIB;
+    state_.crc_flag = gzip_ ? ISAL_GZIP_NO_HDR_VER : ISAL_ZLIB;
     state_.next_in = reinterpret_cast<uint8_t*>(in.data());
     state_.avail_in = in.size();
     state_.next_out = reinterpret_cast<uint8_t*>(out.data());
     state_.avail_out = out.size();
-    const int status = isal_inflate(&state_);
+    int status = gzip_ && state_.wrapper_flag == 0 ? read_gzip_header() : ISAL_DECOMP_OK;
+    if (status == ISAL_END_INPUT) return {in.size(), 0, false, nullptr};
+    if (status == ISAL_DECOMP_OK) status = isal_inflate(&state_);
     const char* checksum = gzip_ ? "its gzip checksum is wrong" : "its zlib checksum is wrong";
     const char* invalid = gzip_ ? "its gzip data is invalid" : "its zlib data is invalid";
     const char* damage = status == ISAL_INCORRECT_CHECKSUM ? checksum : invalid;
-    return {in.size() - state_.avail_in, out.size() - state_.avail_out,
+    // After damage it may hand back more than this call gave it.
+    return {in.size() - std::min<size_t>(in.size(), state_.avail_in), out.size() - state_.avail_out,
             state_.block_state == ISAL_BLOCK_FINISH, status == ISAL_DECOMP_OK ? nullptr : damage};
   }
 
+  // isal_inflate would forget a header that two inputs share. ISA-L 2.30 also miscomputes a header's own
+  // checksum.
+  int read_gzip_header() {
+    const int status = isal_read_gzip_header(&state_, &header_);
+    if (status != ISAL_DECOMP_OK && status != ISAL_INCORRECT_CHECKSUM) return status;
+    header_ = {};
+    state_.wrapper_flag = 1;
+    state_.block_state = ISAL_BLOCK_NEW_HDR;
+    return ISAL_DECOMP_OK;
+  }
+
   bool gzip_;
+  isal_gzip_header header_{};
   inflate_state state_{};
 };
 

@@ -6,6 +6,7 @@ import re
 import subprocess
 import sys
 import venv
+import wave
 from pathlib import Path
 
 import pytest
@@ -47,10 +48,14 @@ def test_it_installs_with_its_libraries_and_command_line(source, run, root, pipe
     venv.create(programs.parent)
     run(sys.executable, "-m", "pip", "--python", programs / "python", "install", "--no-compile", requirement)
 
+    with wave.open(str(tmp_path / "a.wav"), "wb") as sound:
+        sound.setparams((1, 2, 8000, 0, "NONE", ""))
+        sound.writeframes(bytes(200))
     (tmp_path / "mine.py").write_text("def double(value):\n    return value * 2\n")
     pipeline("""
         rows: {type: parquet, path: rows.parquet}
-        doubled: {type: python_map, input: rows, callable: 'mine:double'}
+        heard: {type: map, input: rows, fn: 'lambda x: x * len(decode_audio(read_file("a.wav"), 16000)) // 200'}
+        doubled: {type: python_map, input: heard, callable: 'mine:double'}
         batches: {type: batch, input: doubled, batch_size: 2}""")
     module, batches = json.loads(run(programs / "python", "-c", USE))
     assert batches == [[2, 4], [6]]

@@ -57,6 +57,7 @@ Palette::Palette(const Catalogue& catalogue, const Filter& filter, QWidget* pare
   list_->installEventFilter(this);
   list_->viewport()->installEventFilter(this);
   connect(search_, &QLineEdit::textChanged, this, &Palette::fill);
+  on_theme_change(this, [this] { fill(); });
   fill();
 }
 

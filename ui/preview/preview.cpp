@@ -113,6 +113,7 @@ Preview::Preview(Design& design, const Runner& runner)
 void Preview::lay_out() {
   setAccessibleName("Preview");
   title_->setMinimumWidth(1);
+  message_->setContentsMargins(0, 0, 10, 0);
   message_->setObjectName("preview message");
   message_->setTextInteractionFlags(Qt::TextSelectableByMouse);
   offer_->setObjectName("preview offer");
@@ -139,7 +140,7 @@ void Preview::lay_out() {
   layout->setContentsMargins(12, 6, 2, 0);
   layout->setSpacing(3);
   layout->addLayout(row({title_}, {range_, back_, forward_, again_}));
-  layout->addLayout(row({tabs_}, {}));
+  layout->addWidget(tabs_);
   layout->addLayout(row({fields_}, {overlays_}));
   layout->addWidget(message_);
   layout->addWidget(offer_, 0, Qt::AlignLeft);

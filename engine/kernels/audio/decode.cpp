@@ -21,18 +21,18 @@ constexpr int64_t kBlock = 4'096;
 
 // These libraries and their seven codecs would add milliseconds to the start of every command.
 template <typename Function>
-Function* load(const char* library, const char* name) {
-  void* loaded = dlopen(library, RTLD_LAZY | RTLD_LOCAL);
+Function* load(const char* name) {
+  void* loaded = dlopen("$ORIGIN/../lib/libheadrace_sound.so", RTLD_LAZY | RTLD_LOCAL);
   void* function = loaded != nullptr ? dlsym(loaded, name) : nullptr;
-  if (function == nullptr) fail("decoding sound needs {}, which cannot be loaded: {}.", library, dlerror());
+  if (function == nullptr)
+    fail("decoding sound needs libsndfile and soxr, which cannot be loaded: {}.", dlerror());
   return reinterpret_cast<Function*>(function);
 }
 
 // NOLINTNEXTLINE(bugprone-macro-parentheses): it declares a member
-#define HEADRACE_FUNCTION(name) decltype(::name)* name = load<decltype(::name)>(kLibrary, #name)
+#define HEADRACE_FUNCTION(name) decltype(::name)* name = load<decltype(::name)>(#name)
 
 struct Sndfile {
-  static constexpr const char* kLibrary = "libsndfile.so.1";
   HEADRACE_FUNCTION(sf_open_virtual);
   HEADRACE_FUNCTION(sf_readf_float);
   HEADRACE_FUNCTION(sf_readf_short);
@@ -41,7 +41,6 @@ struct Sndfile {
 };
 
 struct Soxr {
-  static constexpr const char* kLibrary = "libsoxr.so.0";
   HEADRACE_FUNCTION(soxr_quality_spec);
   HEADRACE_FUNCTION(soxr_runtime_spec);
   HEADRACE_FUNCTION(soxr_create);

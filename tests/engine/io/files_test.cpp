@@ -1,3 +1,4 @@
+#include <isa-l/crc.h>
 #include <isa-l/igzip_lib.h>
 #include <sys/stat.h>
 #include <zstd.h>
@@ -67,6 +68,21 @@ class FilesTest : public QObject {
         const std::string path = scratch.write("data", pack(first) + pack("") + pack(second));
         QVERIFY(read_all(path, 1 + seed * 997) == first + second);
       }
+    }
+  }
+
+  void a_gzip_header_with_every_part_may_lie_across_two_reads() {
+    using namespace std::string_literals;
+    const Scratch scratch;
+    const std::string body = gzip("tail").substr(10);
+    const std::string full = "\x1f\x8b\x08\x1e\0\0\0\0\0\0\2\0xyname\0note\0"s;
+    const uint32_t sum = crc32_gzip_refl(0, reinterpret_cast<const uint8_t*>(full.data()), full.size());
+    const std::string second = full + static_cast<char>(sum) + static_cast<char>(sum >> 8) + body;
+    for (size_t before = 0; before < second.size(); ++before) {
+      std::string both = "\x1f\x8b\x08\x08\0\0\0\0\0\0"s;
+      both.resize(65535 - before - body.size(), 'n');
+      both.append(1, '\0').append(body).append(second);
+      QCOMPARE(read_all(scratch.write("data", both), 100), "tailtail");
     }
   }
 

@@ -1,0 +1,1 @@
+headrace_tests(library LINK headrace_loader)
