@@ -1,4 +1,4 @@
-#include "headrace/loader.h"
+#include <headrace/loader.h>
 
 #include "core/text.h"
 #include "nodes/catalogue.h"

@@ -242,6 +242,16 @@ class WindowTest : public QObject {
     QVERIFY(job.state() == QProcess::NotRunning || job.waitForFinished());
   }
 
+  void saving_under_another_name_keeps_the_verdict() {
+    User user(kNaive);
+    QCOMPARE(user.run_to_end(), Runner::State::Done);
+    user.will_answer(user.folder.filePath("other.yaml"));
+    user.press(Qt::Key_S, Qt::ControlModifier | Qt::ShiftModifier);
+    QVERIFY(user.wait_for_check());
+    QCOMPARE(user.window.design().title(), "other.yaml");
+    VERIFY_CONTAINS(banner(user), "storage limits");
+  }
+
   void a_file_that_changes_under_unsaved_edits_is_offered_at_once() {
     User user(kNaive);
     user.click("storage");

@@ -1,5 +1,6 @@
 #include "ui/document/design.h"
 
+#include <QScopedValueRollback>
 #include <QUndoStack>
 #include <algorithm>
 #include <cmath>
@@ -137,6 +138,7 @@ void Design::save_to(const std::filesystem::path& path) {
   if (saved.path() != path) move_document(saved, catalogue_, path);
   saved.save();
   saved_text_ = saved.to_text();
+  const QScopedValueRollback saving(being_saved_, true);
   adopt(std::move(saved), selection_);
 }
 

@@ -64,6 +64,8 @@ class Design : public QObject {
 
   QPointF position_of(const std::string& id) const;
   QColor colour_of(const std::string& id) const;
+  // A save in another folder rewrites paths, which still name the same data.
+  bool being_saved() const { return being_saved_; }
 
  signals:
   void replaced();  // by another document; `changed` follows
@@ -87,6 +89,7 @@ class Design : public QObject {
   std::optional<std::string> saved_text_;
   QString title_;
   bool network_allowed_ = false;
+  bool being_saved_ = false;
   bool python_allowed_ = false;
   QUndoStack* history_;
   int typing_spell_ = 0;

@@ -9,8 +9,10 @@ namespace headrace::ui {
 Adviser::Adviser(Design& design, const Runner& runner) : design_(design), runner_(runner) {
   connect(&runner, &Runner::state_changed, this, &Adviser::follow_run);
   connect(&design, &Design::meaning_changed, this, [this] {
-    run_is_current_ = false;
-    promise_.reset();
+    if (!design_.being_saved()) {
+      run_is_current_ = false;
+      promise_.reset();
+    }
     forget();
   });
 }

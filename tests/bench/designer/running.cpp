@@ -156,10 +156,10 @@ void start() {
          QString::asprintf("median of %d; worst %.0f", kRounds, std::ranges::max(times)));
 }
 
-// A step for each element, and short epochs, fill every record within seconds. From then on the resident
+// A step for each element, and short epochs, fill every record in a minute or two. From then on the resident
 // size goes up and down as old spans are merged, so it is the peaks that are compared.
 void endless() {
-  constexpr int kSeconds = 48;
+  constexpr int kSeconds = 300;
   Designer designer(write_file("endless.yaml", R"(headrace: 1
 nodes:
   numbers: {type: range, stop: 20}
