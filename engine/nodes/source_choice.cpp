@@ -267,6 +267,16 @@ class Proposals {
     if (kind != Kind::Photos && kind != Kind::Sounds) return add_kind(kind, data);
     const auto tables = kinds.find(Kind::Csv);
     if (tables != kinds.end() && add_tables_of_files(folder, tables->second, kind, data)) return;
+    // Annotations name their photos, and `images` and `masks` are no classes.
+    Files lists = kinds.contains(Kind::Jsonl) ? kinds.at(Kind::Jsonl) : Files();
+    std::erase_if(lists, [&](const std::string& list) {
+      if (list.rfind('/') != folder.size()) return true;
+      constexpr size_t kFirstRecordsBytes = 1024;
+      const std::string start = start_of_file(list).substr(0, kFirstRecordsBytes);
+      return std::ranges::none_of(
+          data, [&](const std::string& file) { return start.find(name_of(file)) != std::string::npos; });
+    });
+    if (!lists.empty()) return add_kind(Kind::Jsonl, lists);
 
     Groups parts;
     for (const std::string& file : data) {
