@@ -1,6 +1,7 @@
 #include "nodes/source_choice.h"
 
 #include "nodes/catalogue.h"
+#include "pipeline/check.h"
 #include "tests/support/scratch.h"
 #include "tests/support/suite.h"
 
@@ -15,7 +16,8 @@ std::string proposed(const std::map<std::string, std::string>& files) {
   for (const auto& [name, contents] : files) scratch.write(name, contents);
   const Document document = propose_sources({scratch.path()}, {});
   std::string text;
-  for (const CheckedNode& node : check_document(document, builtin_catalogue()).nodes)
+  const CheckedPipeline checked = check_document(document, builtin_catalogue());
+  for (const CheckedNode& node : checked.nodes)
     text += fmt::format("{}({}) ", node.descriptor->type,
                         node.facts.signature ? to_string(*node.facts.signature) : "?");
   return text;
@@ -28,20 +30,20 @@ class SourceChoiceTest : public QObject {
 
  private slots:
   void photos_in_folders_are_classes_whatever_lies_beside_them() {
-    COMPARE_TEXT(
+    QCOMPARE(
         proposed({{"cat/1.jpg", ""}, {"dog/2.jpg", ""}, {"README.txt", "hi"}, {"log.jsonl", "{\"n\": 1}\n"}}),
         "image_folder(image: bytes, label: int64, path: bytes) ");
   }
 
   void a_table_that_names_the_photos_is_read_first() {
-    COMPARE_TEXT(
+    QCOMPARE(
         proposed(
             {{"images/01.jpg", ""}, {"images/02.jpg", ""}, {"labels.csv", "id,label\n01,cat\n02,dog\n"}}),
         "csv(id: bytes, label: bytes) map(id: bytes, label: bytes, image: bytes) ");
   }
 
   void so_are_annotations() {
-    COMPARE_TEXT(
+    QCOMPARE(
         proposed(
             {{"images/1.jpg", ""}, {"masks/1.png", ""}, {"all.jsonl", "{\"image\": \"images/1.jpg\"}\n"}}),
         "jsonl(image: bytes) ");
