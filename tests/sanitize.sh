@@ -38,4 +38,4 @@ fuzz() {
 }
 export -f fuzz
 # shellcheck disable=SC2016
-{ [ $# -gt 2 ] && printf '%s\n' "${@:3}" || "$build/bin/fuzzer"; } | xargs -n 1 -P "$(nproc)" bash -c 'fuzz "$0"'
+if [ $# -gt 2 ]; then printf '%s\n' "${@:3}"; else "$build/bin/fuzzer"; fi | xargs -n 1 -P "$(nproc)" bash -c 'fuzz "$0"'

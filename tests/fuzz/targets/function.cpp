@@ -39,6 +39,7 @@ void feed(std::string_view source) {
   promise(outcome(source, true) == plain, "optimising changes no result");
 }
 
+// NOLINTBEGIN(bugprone-suspicious-missing-comma): long ones are wrapped
 Seeds seeds() {
   return {
       "lambda n, v, **rest: {'a': v[v > 0] // n % 5, 'b': -n ** 2 << 1, **rest}",
@@ -60,6 +61,7 @@ Seeds seeds() {
       "  return {'a': sum(a, axis=1) * random_beta(1, 2) + random_int(0, 9, [3]), 'b': argmax(b)}",
       "lambda n: mel_spectrogram(sin(arange(99) * 0.5), 8000, 16, 8, 4)"};
 }
+// NOLINTEND(bugprone-suspicious-missing-comma)
 
 }  // namespace
 
