@@ -1,3 +1,5 @@
+#include "nodes/split.h"
+
 #include <algorithm>
 #include <cmath>
 #include <numeric>
@@ -12,18 +14,7 @@
 #include "runtime/sieve.h"
 
 namespace headrace {
-namespace {
 
-// A list of the part's positions may take an eighth of the budget.
-constexpr int64_t kBudgetBytesPerListed = 8 * sizeof(int64_t);
-
-// The hashes, as numbers from 0 to 1, that belong to a part.
-struct Share {
-  double from = 0;
-  double to = 0;
-};
-
-// Parts are laid out by name, so that two nodes agree however each lists them.
 Share share_of(const Parameters& parameters) {
   const Value& written = parameters.value("fractions");
   if (written.entries.empty())
@@ -58,6 +49,11 @@ Share share_of(const Parameters& parameters) {
   fail_parameter("part",
                  fmt::format("fractions has no part {}. {}", part, suggest_name(part, written.keys())));
 }
+
+namespace {
+
+// A list of the part's positions may take an eighth of the budget.
+constexpr int64_t kBudgetBytesPerListed = 8 * sizeof(int64_t);
 
 // The folders that sources upstream put before the names of their files, longest first. They are no part of a
 // key, so that a split does not depend on where the data lies or how its path is spelt.

@@ -143,9 +143,11 @@ def test_augmentation_keeps_its_shapes_and_varies(pipeline, binary):
     assert elements(module) != elements(module)
 
 
-def test_a_split_is_a_partition(pipeline, binary):
-    nodes = "a: {type: range, stop: 400}\nb: {type: split, input: a, fractions: {x: 0.75, y: 0.25}, part: %s}"
-    x, y = ([each["value"] for each in elements(exported(binary, pipeline(nodes % p, name=f"{p}.yaml")))] for p in "xy")
+@pytest.mark.parametrize("shares", [["{x: 0.75, y: 0.25}"] * 2, ["{x: 75%, y: 25%}", "{y: 1, x: 3}"]])
+def test_a_split_is_a_partition(pipeline, binary, shares):
+    nodes = "a: {type: range, stop: 400}\nb: {type: split, input: a, fractions: %s, part: %s}"
+    files = [pipeline(nodes % (listed, part), name=f"{part}.yaml") for listed, part in zip(shares, "xy", strict=True)]
+    x, y = ([each["value"] for each in elements(exported(binary, file))] for file in files)
     assert sorted(x + y) == list(range(400)) and 70 < len(y) < 130
 
 

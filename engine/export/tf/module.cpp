@@ -10,7 +10,7 @@
 #include "export/tf/helpers.h"
 #include "export/tf/signatures.h"
 #include "export/tf/sources.h"
-#include "pipeline/literal.h"
+#include "nodes/split.h"
 
 namespace headrace {
 namespace {
@@ -151,15 +151,9 @@ class ModuleWriter {
 
   std::string split(const NodeSetup& node, const Arguments& arguments) {
     job_.note(node.id, "the split is as stable as Headrace's, but puts other elements in each part.");
-    double total = 0;
-    double low = 0;
-    double high = 0;
-    for (const Value::Entry& part : node.parameters.value("fractions").entries) {
-      const double before = std::exchange(total, total + parse_number(part.value.text).value_or(0));
-      if (part.key == node.parameters.text("part")) std::tie(low, high) = std::pair(before, total);
-    }
-    const std::string bounds = fmt::format("{}, {}, {}", arguments.number("seed"), python_float(low / total),
-                                           python_float(high / total));
+    const Share share = share_of(node.parameters);
+    const std::string bounds =
+        fmt::format("{}, {}, {}", arguments.number("seed"), python_float(share.from), python_float(share.to));
     if (node.parameters.has("key"))
       return fmt::format("filter(lambda element: in_part(element[{}], {}))",
                          python_string(node.parameters.text("key")), bounds);
