@@ -4,6 +4,7 @@
 #include <ctime>
 #include <utility>
 
+#include "core/thread_time.h"
 #include "python/calls.h"
 
 namespace headrace::advisor {
@@ -13,17 +14,16 @@ namespace {
 constexpr double kShortestWait = 20e-6;
 
 // With what Python workers have done for it.
-double thread_cpu_seconds() {
-  timespec time{};
-  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
-  return static_cast<double>(time.tv_sec) + static_cast<double>(time.tv_nsec) * 1e-9 +
-         python::spent_for_this_thread().cpu_seconds;
+double cpu_seconds_with_workers() {
+  return thread_cpu_seconds() + python::spent_for_this_thread().cpu_seconds;
 }
 
 }  // namespace
 
 Stopwatch::Stopwatch()
-    : scheduler_("/proc/thread-self/schedstat"), cpu_(thread_cpu_seconds()), queued_(queued_seconds()) {}
+    : scheduler_("/proc/thread-self/schedstat"),
+      cpu_(cpu_seconds_with_workers()),
+      queued_(queued_seconds()) {}
 
 double Stopwatch::queued_seconds() {
   int64_t running = 0;
@@ -39,7 +39,7 @@ Cost Stopwatch::lap() {
     cpu_ += elapsed;
     return {.cpu = elapsed};
   }
-  const double cpu_before = std::exchange(cpu_, thread_cpu_seconds());
+  const double cpu_before = std::exchange(cpu_, cpu_seconds_with_workers());
   Cost cost{.cpu = std::clamp(cpu_ - cpu_before, 0.0, elapsed)};
   if (elapsed - cost.cpu > kShortestWait) {
     const double queued_before = std::exchange(queued_, queued_seconds());

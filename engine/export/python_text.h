@@ -14,6 +14,7 @@ std::vector<std::string_view> lines_of(std::string_view text);
 // A str literal, or a bytes literal for what is not UTF-8.
 std::string python_string(std::string_view text);
 std::string python_float(double number);
+inline std::string python_bool(bool flag) { return flag ? "True" : "False"; }
 // One comment for each line of the text, each ending in a line break. It suits YAML too.
 std::string comment_lines(std::string_view text, int indent = 0);
 

@@ -1,5 +1,4 @@
 #include <QAction>
-#include <QMimeData>
 #include <QProcess>
 #include <QPushButton>
 #include <QTcpServer>
@@ -164,12 +163,7 @@ class FilesTest : public QObject {
   void a_dropped_folder_becomes_a_source() {
     User user;
     user.write("my photos, 2/one.jpg", "never read by a check");
-    QMimeData data;
-    data.setUrls({QUrl::fromLocalFile(user.folder.filePath("my photos, 2"))});
-    QDragEnterEvent enter({400, 200}, Qt::CopyAction, &data, Qt::LeftButton, {});
-    QDropEvent drop({400, 200}, Qt::CopyAction, &data, Qt::LeftButton, {});
-    QCoreApplication::sendEvent(&user.window, &enter);
-    QCoreApplication::sendEvent(&user.window, &drop);
+    User::drop(user.folder.filePath("my photos, 2"), user.window, {400, 200});
     QTRY_VERIFY(user.window.isWindowModified());
     QVERIFY(user.wait_for_check());
     QCOMPARE(user.card("image_folder").count, "1 element");

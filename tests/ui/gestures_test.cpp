@@ -1,7 +1,6 @@
 #include <QApplication>
 #include <QClipboard>
 #include <QLineEdit>
-#include <QMimeData>
 #include <QUndoStack>
 
 #include "tests/ui/user.h"
@@ -26,15 +25,6 @@ void enter(const QString& text) {
   QTest::keyClicks(editor, text);
   QTest::keyClick(editor, Qt::Key_Return);
   QCoreApplication::processEvents();
-}
-
-void drop(User& user, const QString& path) {
-  QMimeData data;
-  data.setUrls({QUrl::fromLocalFile(path)});
-  QDragEnterEvent entering({40, 40}, Qt::CopyAction, &data, Qt::LeftButton, {});
-  QDropEvent dropping({40, 40}, Qt::CopyAction, &data, Qt::LeftButton, {});
-  QCoreApplication::sendEvent(&user.canvas(), &entering);
-  QCoreApplication::sendEvent(&user.canvas(), &dropping);
 }
 
 }  // namespace
@@ -210,7 +200,7 @@ nodes:
     QFETCH(QString, contents);
     QFETCH(QString, type);
     User user(kChain);
-    drop(user, user.write(name, contents.toStdString()));
+    User::drop(user.write(name, contents.toStdString()), user.canvas(), {40, 40});
     QTRY_VERIFY(user.window.isWindowModified());
     QVERIFY(user.wait_for_check());
     const Card& card = user.card(user.window.design().selected_node());

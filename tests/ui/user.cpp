@@ -1,10 +1,12 @@
 #include "tests/ui/user.h"
 
 #include <QApplication>
+#include <QDropEvent>
 #include <QFileDialog>
 #include <QLineEdit>
 #include <QListWidget>
 #include <QMessageBox>
+#include <QMimeData>
 #include <QPushButton>
 
 #include "nodes/catalogue.h"
@@ -79,6 +81,15 @@ std::string User::drag_from_palette(const QString& title, QPoint to) {
   drag_within(list->viewport(), list->visualItemRect(item).center(),
               list->viewport()->mapFromGlobal(canvas().mapToGlobal(to)), Qt::LeftButton);
   return window.design().selected_node();
+}
+
+void User::drop(const QString& path, QWidget& onto, QPoint at) {
+  QMimeData data;
+  data.setUrls({QUrl::fromLocalFile(path)});
+  QDragEnterEvent entering(at, Qt::CopyAction, &data, Qt::LeftButton, {});
+  QDropEvent dropping(at, Qt::CopyAction, &data, Qt::LeftButton, {});
+  QCoreApplication::sendEvent(&onto, &entering);
+  QCoreApplication::sendEvent(&onto, &dropping);
 }
 
 void User::click(const std::string& id) { QTest::mouseClick(&canvas(), Qt::LeftButton, {}, centre(id)); }

@@ -39,6 +39,8 @@ class User {
   void drag(QPoint from, QPoint to, Qt::MouseButton button = Qt::LeftButton);
   // Returns the new node's id.
   std::string drag_from_palette(const QString& title, QPoint to);
+  // A file or a folder, as from a file manager.
+  static void drop(const QString& path, QWidget& onto, QPoint at);
   void click(const std::string& id);
   void click_button(const QString& name);
   // Replaces what the inspector's editor of that name holds, and leaves the cursor there.

@@ -6,6 +6,7 @@
 #include <mutex>
 
 #include "core/text.h"
+#include "core/thread_time.h"
 #include "plan/run.h"
 #include "recording/watching.h"
 #include "runtime/machine.h"
@@ -19,12 +20,6 @@ constexpr double kDrawingShare = 0.02;
 constexpr int kShortestTickMs = 50;
 constexpr int kLongestTickMs = 400;
 constexpr size_t kKeptSpans = 2'000'000;
-
-double thread_cpu_seconds() {
-  timespec time{};
-  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
-  return time.tv_sec + time.tv_nsec * 1e-9;
-}
 
 }  // namespace
 

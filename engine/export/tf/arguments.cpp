@@ -75,7 +75,7 @@ std::string Arguments::data(const Value& value, DType dtype) const {
   const std::optional<bool> flag = parse_boolean(value.text);
   const std::optional<double> number = flag ? static_cast<double>(*flag) : parse_number(value.text);
   if (!number) throw Untranslated{fmt::format("the value {}", value.text)};
-  if (dtype == DType::Bool) return *number != 0 ? "True" : "False";
+  if (dtype == DType::Bool) return python_bool(*number != 0);
   return is_float(dtype) ? python_float(*number)
                          : std::to_string(parse_integer(value.text).value_or(static_cast<int64_t>(*number)));
 }

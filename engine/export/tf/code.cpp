@@ -40,7 +40,7 @@ std::string plain_value(const Tensor& tensor) {
     if constexpr (std::is_same_v<T, Bytes>) {
       return python_string(value.view());
     } else if constexpr (std::is_same_v<T, bool>) {
-      return value ? "True" : "False";
+      return python_bool(value);
     } else if constexpr (std::is_integral_v<T>) {
       return std::to_string(value);
     } else if constexpr (std::is_same_v<T, double>) {

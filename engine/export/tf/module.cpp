@@ -20,8 +20,6 @@ using tf::Untranslated;
 
 constexpr int kIndent = 4;
 
-std::string_view python_bool(bool flag) { return flag ? "True" : "False"; }
-
 class ModuleWriter {
  public:
   explicit ModuleWriter(ExportJob& job) : job_(job), reserved_(tf::helper_names()) {

@@ -326,7 +326,7 @@ Code untyped(const fn::Operation& operation, Inputs in, const TensorType& result
     const fn::RandomErasing::Settings& with = op->settings;
     return {fmt::format("random_erasing({}, p={}, scale=[{}, {}], ratio=[{}, {}], noise={})", in[0].text,
                         with.probability, with.scale.low, with.scale.high, with.ratio.low, with.ratio.high,
-                        with.noise ? "True" : "False")};
+                        python_bool(with.noise))};
   }
   if (as(type_identity<fn::Matmul>{})) {
     return through_wider(in, result, true, [](Inputs wide) {

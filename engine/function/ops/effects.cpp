@@ -2,17 +2,14 @@
 
 #include <ctime>
 
+#include "core/thread_time.h"
 #include "core/work.h"
 #include "function/function.h"
 
 namespace headrace::fn {
 namespace {
 
-double thread_cpu_milliseconds() {
-  timespec time{};
-  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
-  return static_cast<double>(time.tv_sec) * 1e3 + static_cast<double>(time.tv_nsec) * 1e-6;
-}
+double thread_cpu_milliseconds() { return thread_cpu_seconds() * 1e3; }
 
 }  // namespace
 

@@ -11,6 +11,7 @@
 #include <cstdio>
 
 #include "core/process_memory.h"
+#include "core/thread_time.h"
 #include "nodes/catalogue.h"
 #include "plan/run.h"
 #include "tests/bench/designer/bench.h"
@@ -87,12 +88,6 @@ double headless_seconds(const QString& file) {
   return run.profile()->report().seconds;
 }
 
-double drawing_seconds() {
-  timespec used{};
-  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
-  return static_cast<double>(used.tv_sec) + static_cast<double>(used.tv_nsec) / 1e9;
-}
-
 void wait_until_idle() {
   for (std::clock_t before = 0; std::clock() - before > CLOCKS_PER_SEC / 200;) {
     before = std::clock();
@@ -107,12 +102,12 @@ void watch(const Workload& workload) {
   std::vector<double> slowings;
   std::vector<double> drawing;
   for (int round = 0; round < kPairs; ++round) {
-    const double drawn_before = drawing_seconds();
+    const double drawn_before = thread_cpu_seconds();
     designer.click_run_or_stop();
     wait_until([&] { return !designer.runner().busy(); }, 100);
     if (designer.runner().state() != Runner::State::Done)
       qFatal("%s", designer.runner().problem().message.c_str());
-    drawing.push_back((drawing_seconds() - drawn_before) / designer.runner().report().seconds * 100);
+    drawing.push_back((thread_cpu_seconds() - drawn_before) / designer.runner().report().seconds * 100);
     wait_until_idle();  // the advisor measures after a run
     slowings.push_back((designer.runner().report().seconds / headless_seconds(file) - 1) * 100);
   }

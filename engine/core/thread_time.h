@@ -1,0 +1,14 @@
+#pragma once
+
+#include <ctime>
+
+namespace headrace {
+
+// What the calling thread has computed so far.
+inline double thread_cpu_seconds() {
+  timespec time{};
+  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
+  return static_cast<double>(time.tv_sec) + static_cast<double>(time.tv_nsec) * 1e-9;
+}
+
+}  // namespace headrace
