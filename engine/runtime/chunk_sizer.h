@@ -5,6 +5,8 @@
 #include <cstdint>
 #include <limits>
 
+#include "runtime/pace.h"
+
 namespace headrace {
 
 // Learns how many elements make a good piece of work: enough that handing it over costs nothing, and few
@@ -22,6 +24,8 @@ class ChunkSizer {
     std::chrono::steady_clock::time_point began_ = std::chrono::steady_clock::now();
   };
 
+  void note(int64_t elements, size_t bytes, int64_t nanoseconds);
+
   int64_t elements() const { return elements_.load(std::memory_order_relaxed); }
   // The largest seen lately; 0 before the first sample.
   int64_t element_bytes() const { return element_bytes_.load(std::memory_order_relaxed); }
@@ -33,6 +37,9 @@ class ChunkSizer {
   std::atomic<int64_t> elements_ = 1;
   std::atomic<double> element_nanoseconds_ = std::numeric_limits<double>::infinity();
   std::atomic<int64_t> element_bytes_ = 0;
+  std::atomic<int64_t> pieces_ = 0;
+  std::atomic<int64_t> aim_ = pace::kJobNanoseconds;
+  std::atomic<double> least_element_nanoseconds_ = std::numeric_limits<double>::infinity();
 };
 
 }  // namespace headrace
