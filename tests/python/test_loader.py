@@ -299,3 +299,18 @@ def test_the_checks_warnings_point_at_the_caller(pipeline):
     with pytest.warns(headrace.PipelineWarning, match="freezes the random choices") as given:
         headrace.load(file)
     assert [warning.filename for warning in given] == [__file__]
+
+
+def test_dlpack_copies_only_when_asked(pipeline):
+    file = pipeline("a: {type: range, stop: 3}\nb: {type: batch, input: a, batch_size: 3}")
+    tensor = next(iter(headrace.load(file, framework="dlpack")))["value"]
+
+    class Copied:
+        __dlpack_device__ = tensor.__dlpack_device__
+
+        def __dlpack__(self, **_):
+            return tensor.__dlpack__(copy=True)
+
+    shared, copied = np.from_dlpack(tensor), np.from_dlpack(Copied())
+    np.asarray(tensor)[0] = 9
+    assert (shared.tolist(), copied.tolist()) == ([9, 1, 2], [0, 1, 2])

@@ -17,6 +17,12 @@ constexpr const char* kUnusedCapsule = "dltensor";
 
 bool is_on_host(const Tensor& tensor) { return cuda::dlpack_device(tensor).device_type == kDLCPU; }
 
+Tensor copy_of(const Tensor& tensor) {
+  Tensor copy = Tensor::empty(tensor.dtype(), tensor.shape());
+  copy_values(tensor, copy);
+  return copy;
+}
+
 // As the struct module writes types. It has no bfloat16, whose bits go as uint16.
 const char* format_of(DType dtype) {
   static constexpr std::array kFormats{"?", "B", "b", "h", "H", "i", "l", "e", "H", "f", "d"};
@@ -83,9 +89,10 @@ std::pair<int, int> device_of(const LentTensor& self) {
 // The array API's. It gives the capsule of DLPack 0.x, which every consumer must accept.
 nb::object dlpack(const LentTensor& self, std::optional<intptr_t> stream, nb::handle /*max_version*/,
                   std::optional<std::pair<int, int>> device, std::optional<bool> copy) {
-  if (copy == true || (device && device != device_of(self)))
+  if ((copy == true && !is_on_host(self.tensor())) || (device && device != device_of(self)))
     throw nb::buffer_error("a batch is handed over where it is. Copy or move it afterwards.");
-  return capsule_of(self.tensor(), stream.value_or(cuda::kLegacyStream));
+  return capsule_of(copy == true ? copy_of(self.tensor()) : self.tensor(),
+                    stream.value_or(cuda::kLegacyStream));
 }
 
 nb::list texts_of(const LentTensor& self) {
@@ -108,9 +115,7 @@ LentTensor::LentTensor(Tensor tensor, size_t alignment) : tensor_(std::move(tens
   if (tensor_.dtype() == DType::Bytes || !is_on_host(tensor_)) return;
   if (reinterpret_cast<uintptr_t>(tensor_.data()) % std::max(alignment, size_of(tensor_.dtype())) == 0)
     return;
-  Tensor aligned = Tensor::empty(tensor_.dtype(), tensor_.shape());
-  copy_values(tensor_, aligned);
-  tensor_ = std::move(aligned);
+  tensor_ = copy_of(tensor_);
 }
 
 Py_ssize_t* LentTensor::strides() {

@@ -9,6 +9,7 @@
 
 #include "core/text.h"
 #include "core/work.h"
+#include "io/remote/settings.h"
 
 namespace headrace::remote {
 namespace {
@@ -54,6 +55,14 @@ std::string error_code(std::string_view body) {
             })};
   }
   return {};
+}
+
+// For refusals that are not about who may read what.
+std::optional<std::string> advice_for(std::string_view code) {
+  if (code == "RequestTimeTooSkewed") return "Set this machine's clock, which is more than 15 minutes out";
+  if (code == "ExpiredToken") return "Renew the session's token";
+  if (code == "InvalidObjectState") return "The object is archived, and must be restored first";
+  return std::nullopt;
 }
 
 bool may_pass(int status, std::string_view code) {
@@ -108,13 +117,13 @@ void Exchange::handle_refusal() {
   if (request_.correct && corrections_ < kMostCorrections && request_.correct(*transfer_)) {
     ++corrections_;
   } else if (may_pass(status, code)) {
-    give_another_chance("the server answered " + said,
-                        std::strtod(transfer_->header("retry-after").c_str(), nullptr));
+    give_another_chance("the server answered " + said, transfer_->seconds_to_stay_away());
   } else if (status == 404 || status == 410) {
     throw NotFound(fmt::format("cannot {}: it does not exist ({}).{}", purpose_, said,
                                code == "NoSuchKey" ? " If it is a folder, add /* to read its files." : ""));
   } else if (status == 401 || status == 403 || (status == 400 && !code.empty())) {
-    fail_because(fmt::format("the server refused ({}). {}", said, request_.advice));
+    fail_because(
+        fmt::format("the server refused ({}). {}", said, advice_for(code).value_or(request_.advice)));
   } else {
     fail_because("the server answered " + said);
   }

@@ -7,9 +7,10 @@
 #include <mutex>
 #include <nlohmann/json.hpp>
 
+#include "core/late_library.h"
 #include "io/remote/exchange.h"
+#include "io/remote/settings.h"
 #include "io/remote/stores.h"
-#include "io/remote/system.h"
 
 namespace headrace::remote {
 namespace {
@@ -17,7 +18,8 @@ namespace {
 using Json = nlohmann::json;
 using Clock = std::chrono::system_clock;
 
-#define HEADRACE_CRYPTO(name) library_function<decltype(::name)>("libcrypto.so.3", #name)
+#define HEADRACE_CRYPTO(name) \
+  library_function<decltype(::name)>("libcrypto.so.3", #name, "a service account needs OpenSSL 3")
 
 const unsigned char* unsigned_bytes(std::string_view text) {
   return reinterpret_cast<const unsigned char*>(text.data());
@@ -175,7 +177,7 @@ Request google_request(const Url& url) {
         "No credentials were sent: set GOOGLE_APPLICATION_CREDENTIALS, or run `gcloud auth "
         "application-default login`";
   } else {
-    request.headers.push_back("Authorization: Bearer " + std::string(trimmed(token)));
+    request.headers.push_back("Authorization: Bearer " + token);
   }
   return request;
 }

@@ -1,9 +1,10 @@
 #include <fstream>
 #include <mutex>
 
+#include "core/error.h"
 #include "core/text.h"
+#include "io/remote/settings.h"
 #include "io/remote/stores.h"
-#include "io/remote/system.h"
 
 namespace headrace::remote {
 namespace {

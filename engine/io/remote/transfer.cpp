@@ -8,9 +8,10 @@
 #include <deque>
 #include <mutex>
 
+#include "core/late_library.h"
 #include "core/text.h"
 #include "core/work.h"
-#include "io/remote/system.h"
+#include "io/remote/settings.h"
 
 namespace headrace::remote {
 namespace {
@@ -21,8 +22,9 @@ constexpr size_t kMostIdle = 64;
 constexpr size_t kMostHeaders = 256;
 
 // NOLINTBEGIN(bugprone-macro-parentheses): it declares a member
-#define HEADRACE_CURL(name) \
-  decltype(&::curl_##name) name = library_function<decltype(::curl_##name)>("libcurl.so.4", "curl_" #name)
+#define HEADRACE_CURL(name)       \
+  decltype(&::curl_##name) name = \
+      library_function<decltype(::curl_##name)>("libcurl.so.4", "curl_" #name, "remote files need libcurl")
 // NOLINTEND(bugprone-macro-parentheses)
 
 struct Curl {
@@ -78,15 +80,6 @@ bool is_lasting(CURLcode code) {
 
 }  // namespace
 
-double numeric_setting(const char* name, double fallback, double least, double most) {
-  const std::string text = setting({name});
-  if (text.empty()) return fallback;
-  double value = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-  if (error == std::errc() && *end == '\0' && value >= least && value <= most) return value;
-  fail("{} must be a number from {} to {}, not {}.", name, least, most, text);
-}
-
 Connections::Connections(std::string origin) : origin_(std::move(origin)) {
   const Curl& library = curl();
   const std::lock_guard lock(idle().mutex);
@@ -133,9 +126,13 @@ struct Transfer::Handle {
     curl().slist_free_all(headers);
   }
 
+  // To go on without an option is not safe: unless it signs, libcurl sends the secret key as a password.
   template <typename Value>
   void set(CURLoption option, Value value) const {
-    curl().easy_setopt(easy, option, value);
+    if (const CURLcode code = curl().easy_setopt(easy, option, value); code != CURLE_OK) {
+      fail("libcurl refuses its option {}: {}. Remote files need version 7.85 or later.",
+           static_cast<int>(option), curl().easy_strerror(code));
+    }
   }
   void set_if_given(CURLoption option, const std::string& text) const {
     if (!text.empty()) set(option, text.c_str());
@@ -172,7 +169,8 @@ Transfer::Transfer(Connections& connections, const Request& request, const std::
   handle.set(CURLOPT_USERAGENT, "headrace");
   handle.set(CURLOPT_BUFFERSIZE, kReceiveBytes);
   handle.set(CURLOPT_NOSIGNAL, 1L);
-  handle.set(CURLOPT_QUICK_EXIT, 1L);  // cancelling does not wait for a name lookup
+  // Since 7.87, cancelling need not wait for a name lookup.
+  curl().easy_setopt(handle.easy, CURLOPT_QUICK_EXIT, 1L);
   handle.set(CURLOPT_SUPPRESS_CONNECT_HEADERS, 1L);
   handle.set(CURLOPT_PRIVATE, this);
   handle.set(CURLOPT_HEADERFUNCTION, &on_header);
@@ -261,6 +259,12 @@ bool Transfer::led_to_a_folder() const {
   curl().easy_getinfo(handle_->easy, CURLINFO_REDIRECT_COUNT, &redirects);
   curl().easy_getinfo(handle_->easy, CURLINFO_EFFECTIVE_URL, &url);
   return redirects > 0 && url != nullptr && std::string_view(url, std::strcspn(url, "?")).ends_with('/');
+}
+
+double Transfer::seconds_to_stay_away() const {
+  curl_off_t seconds = 0;
+  curl().easy_getinfo(handle_->easy, CURLINFO_RETRY_AFTER, &seconds);
+  return static_cast<double>(seconds);
 }
 
 std::string Transfer::header(const std::string& lower_case_name) const {

@@ -68,6 +68,8 @@ class Transfer {
 
   // Whether redirects led to a path that ends in a slash.
   bool led_to_a_folder() const;
+  // What Retry-After asks, as a number or as a date.
+  double seconds_to_stay_away() const;
 
   struct Failure {
     std::string reason;
@@ -97,8 +99,5 @@ class Transfer {
   std::map<std::string, std::string> headers_;
   std::optional<Failure> failure_;
 };
-
-// A number from the environment. Throws Error if it is set to anything but one from `least` to `most`.
-double numeric_setting(const char* name, double fallback, double least, double most);
 
 }  // namespace headrace::remote

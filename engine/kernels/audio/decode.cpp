@@ -1,6 +1,5 @@
 #include "kernels/audio/decode.h"
 
-#include <dlfcn.h>
 #include <sndfile.h>
 #include <soxr.h>
 
@@ -9,6 +8,7 @@
 #include <cmath>
 
 #include "core/error.h"
+#include "core/late_library.h"
 #include "core/text.h"
 #include "core/work.h"
 #include "kernels/audio/container.h"
@@ -22,11 +22,8 @@ constexpr int64_t kBlock = 4'096;
 // These libraries and their seven codecs would add milliseconds to the start of every command.
 template <typename Function>
 Function* load(const char* name) {
-  void* loaded = dlopen("$ORIGIN/../lib/libheadrace_sound.so", RTLD_LAZY | RTLD_LOCAL);
-  void* function = loaded != nullptr ? dlsym(loaded, name) : nullptr;
-  if (function == nullptr)
-    fail("decoding sound needs libsndfile and soxr, which cannot be loaded: {}.", dlerror());
-  return reinterpret_cast<Function*>(function);
+  return library_function<Function>("$ORIGIN/../lib/libheadrace_sound.so", name,
+                                    "decoding sound needs libsndfile and soxr");
 }
 
 // NOLINTNEXTLINE(bugprone-macro-parentheses): it declares a member

@@ -4,6 +4,7 @@
 #include "io/listing.h"
 #include "io/random_access.h"
 #include "io/reader.h"
+#include "io/remote/transfer.h"
 #include "io/witness.h"
 #include "runtime/control.h"
 #include "tests/engine/storage/harness.h"
@@ -159,9 +160,20 @@ class WebTest : public QObject {
     down.plan({refusal(206, "Content-Range: bytes 5-10/11\r\n", " bytes")});
     VERIFY_CONTAINS(error_of([&] { read_all(down.url("small")); }),
                     "did not send the part that was asked for");
+    down.plan({refusal(403, "", "<Error><Code>RequestTimeTooSkewed</Code></Error>")});
+    VERIFY_CONTAINS(error_of([&] { read_all(down.url("small")); }), "clock");
     down.plan({{Fault::Cut, 5000}});
     VERIFY_CONTAINS(error_of([&] { read_all(down.url("unsized/large")); }), "it broke off");
     VERIFY_CONTAINS(error_of([&] { read_all("ftp://127.0.0.1/a"); }), "s3:// or gs://");
+  }
+
+  void retry_after_may_be_a_date() {
+    Saboteur busy(server_.port);
+    busy.plan({refusal(503, "Retry-After: Fri, 01 Jan 2100 00:00:00 GMT\r\n")});
+    remote::Connections connections(busy.url());
+    remote::Transfer transfer(connections, {.url = busy.url("small")}, "", 0);
+    transfer.peek();
+    QVERIFY(transfer.seconds_to_stay_away() >= 3600);
   }
 
   void a_file_that_changes_underneath_is_an_error() {
