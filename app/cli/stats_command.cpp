@@ -142,12 +142,24 @@ bool stop_before_own_use(Arguments& arguments) {
   return true;
 }
 
-// A checkpoint holds only a position, so the sums so far lie beside it.
+// A checkpoint holds only a position, so the sums so far lie beside it. Two files cannot change at once, so
+// new sums wait under another name until their checkpoint is written.
 std::string state_path(const std::string& checkpoint) { return checkpoint + ".stats"; }
+std::string waiting_state_path(const std::string& checkpoint) { return checkpoint + ".stats.next"; }
+
+void save_with_checkpoint(const Statistics& statistics, Checkpointing& checkpointing, const Run& run,
+                          const std::string& checkpoint) {
+  write_file_atomically(waiting_state_path(checkpoint), stats::save_state(statistics));
+  checkpointing.save(run);
+  std::filesystem::rename(waiting_state_path(checkpoint), state_path(checkpoint));
+}
 
 Statistics resumed_statistics(const std::string& checkpoint, int64_t elements) {
   if (elements == 0) return {};
   try {
+    const std::string waiting = waiting_state_path(checkpoint);
+    if (std::filesystem::exists(waiting) && stats::load_state(read_file(waiting).view()).elements == elements)
+      std::filesystem::rename(waiting, state_path(checkpoint));
     Statistics statistics = stats::load_state(read_file(state_path(checkpoint)).view());
     if (statistics.elements != elements) fail("it is from another moment than the checkpoint.");
     return statistics;
@@ -190,8 +202,7 @@ ExitStatus stats_command(Arguments arguments, const std::stop_token& stop) {
     outcome = run.execute(count, stop);
   }
   if (!arguments.checkpoint.empty())
-    write_file_atomically(state_path(arguments.checkpoint), stats::save_state(statistics));
-  checkpointing.save(run);
+    save_with_checkpoint(statistics, checkpointing, run, arguments.checkpoint);
 
   // Figures of a part of the data would be used as those of all of it, so nothing is written.
   if (const ExitStatus status = conclude(file, profile->report(), outcome); status != kDone) return status;

@@ -1,5 +1,4 @@
 // Putting an export on disk without losing anything that was there.
-#include <unistd.h>
 #include <xxhash.h>
 
 #include "export/job.h"
@@ -38,22 +37,23 @@ void require_replaceable(const ExportJob& job, const fs::path& path) {
   if (fs::is_directory(path)) refuse(fmt::format("{} is a folder. Name a file.", path.string()));
 }
 
-void keep_a_copy(ExportJob& job, const fs::path& path) {
+void keep_a_copy(ExportJob& job, const fs::path& path, std::string_view contents) {
   fs::path copy = path.string() + ".old";
   for (int number = 2; fs::exists(fs::symlink_status(copy)); ++number)
     copy = fmt::format("{}.old{}", path.string(), number);
-  fs::copy_file(path, copy);
+  write_file_atomically(copy, contents);
+  fs::permissions(copy, fs::status(path).permissions());
   job.note("", fmt::format("{} was there already, and is kept as {}.", path.string(), copy.string()));
 }
 
 template <typename IsOurs>
 void replace(ExportJob& job, const fs::path& path, const ExportFile& file, IsOurs is_ours) {
   if (path.has_parent_path()) fs::create_directories(path.parent_path());
-  if (fs::is_regular_file(path) && !fs::is_empty(path)) {
-    const Bytes before = read_file(path.string());
-    if (before.view() != file.contents && !is_ours(before.view())) keep_a_copy(job, path);
-  }
   try {
+    if (fs::is_regular_file(path) && !fs::is_empty(path)) {
+      const Bytes before = read_file(path.string());
+      if (before.view() != file.contents && !is_ours(before.view())) keep_a_copy(job, path, before.view());
+    }
     write_file_atomically(path, file.contents);
   } catch (const Error& error) {
     refuse(error.what());
@@ -95,7 +95,7 @@ std::vector<fs::path> write_bundle(ExportJob& job, std::vector<ExportFile> files
   const Bytes earlier = fs::exists(folder / kManifest) ? read_file((folder / kManifest).string()) : Bytes();
 
   // A new folder appears complete or not at all.
-  const fs::path draft = is_new ? folder.parent_path() / fmt::format(".headrace-{}.tmp", gettid()) : folder;
+  const fs::path draft = is_new ? draft_beside(folder) : folder;
   try {
     for (const ExportFile& file : files) {
       replace(job, draft / file.path, file, [&](std::string_view before) {

@@ -3,8 +3,8 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
-#include <atomic>
 #include <cerrno>
+#include <random>
 
 #include "core/error.h"
 #include "core/work.h"
@@ -36,6 +36,12 @@ Bytes read_file_up_to(std::string_view path, int64_t max_bytes) {
   return contents;
 }
 
+// Not by process id: jobs in containers share one, and may share a folder.
+std::filesystem::path draft_beside(const std::filesystem::path& path) {
+  std::random_device chance;
+  return path.parent_path() / fmt::format(".headrace-{:08x}{:08x}.tmp", chance(), chance());
+}
+
 void write_file_atomically(const std::filesystem::path& path, std::string_view contents,
                            Durability durability) {
   struct stat existing {};
@@ -45,13 +51,11 @@ void write_file_atomically(const std::filesystem::path& path, std::string_view c
   }
   if (exists && access(path.c_str(), W_OK) != 0) fail_with_errno("write", path);
 
-  static std::atomic<int> serial = 0;
   const std::filesystem::path target =
       exists ? std::filesystem::canonical(path) : path;  // keeps a link a link
-  const auto draft = target.parent_path() / fmt::format(".headrace-{}-{}.tmp", getpid(), serial++);
+  const auto draft = draft_beside(target);
   try {
-    const FileDescriptor file(
-        open(draft.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, 0666));
+    const FileDescriptor file(open(draft.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
     write_all(file, contents, path);
     if (exists) fchmod(file.number(), existing.st_mode & 07777);
     if (durability == Durability::Synced && fsync(file.number()) != 0) fail_with_errno("write", path);

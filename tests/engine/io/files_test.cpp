@@ -100,6 +100,15 @@ class FilesTest : public QObject {
     VERIFY_CONTAINS(error_of([&] { read_all(scratch.write("altered", altered), 64); }), "checksum");
   }
 
+  // ISA-L hands back more input than it was given.
+  void damage_just_after_a_gzip_header_is_refused() {
+    const Scratch scratch;
+    const std::string file =
+        QByteArray::fromHex("1f8b08890000000000000012000900090000272000002720").toStdString();
+    VERIFY_CONTAINS(error_of([&] { read_all(scratch.write("data", file + std::string(40, '\xb4')), 64); }),
+                    "is damaged");
+  }
+
   void all_before_the_damage_is_delivered() {
     const Scratch scratch;
     const std::string text = noise(5000, 2);
