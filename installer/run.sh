@@ -18,7 +18,8 @@ example=$root/resources/examples/fashion_mnist.yaml
 if [ $# -gt 0 ]; then
   exec "$build/bin/headrace" "$@"
 elif [ -n "${DISPLAY:-}${WAYLAND_DISPLAY:-}" ]; then
-  exec "$build/bin/headrace-designer" "$example" --run
+  [ -f "$build/${example##*/}" ] || cp "$example" "$build" # so that Save does not change the checkout
+  exec "$build/bin/headrace-designer" "$build/${example##*/}" --run
 else
   echo "There is no display, so the example runs headless: headrace run $example" >&2
   exec "$build/bin/headrace" run "$example"

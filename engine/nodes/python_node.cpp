@@ -1,16 +1,12 @@
 #include "nodes/python_node.h"
 
-#include <algorithm>
-#include <cmath>
-
-#include "core/json_text.h"
 #include "core/text.h"
 #include "formats/tensor_type.h"
 #include "io/witness.h"
 #include "nodes/file_list.h"
+#include "nodes/python_arguments.h"
 #include "nodes/source_files.h"
 #include "pipeline/fingerprint.h"
-#include "pipeline/literal.h"
 #include "runtime/deadline.h"
 
 namespace headrace {
@@ -21,58 +17,6 @@ namespace fs = std::filesystem;
 constexpr int kMostProbes = 16;
 constexpr double kMostProbingSeconds = 20;
 constexpr size_t kMostLessons = 256;
-
-// The constant keywords, as JSON, and the local files that their texts name.
-class Arguments {
- public:
-  explicit Arguments(const Parameters& parameters) : parameters_(parameters) {
-    if (!parameters.has("arguments")) return;
-    const Value& written = parameters.value("arguments");
-    if (!written.is_map()) fail_parameter("arguments", "arguments must be a map, such as {path: train.h5}.");
-    names = written.keys();
-    for (const Value::Entry& variable : parameters.variables().all().entries) {
-      for (std::string& text : parameters.variables().texts_from_command_line(variable.key))
-        from_command_line_.push_back(std::move(text));
-    }
-    json = to_json(written);
-  }
-
-  std::vector<std::string> names;
-  std::string json = "{}";
-  std::vector<std::string> files;
-
- private:
-  std::string to_json(const Value& value) {
-    if (value.is_null()) return "null";
-    if (value.is_scalar()) return std::visit([&](auto literal) { return spelt(literal); }, literal_of(value));
-    std::vector<std::string> parts;
-    parts.reserve(value.items.size() + value.entries.size());
-    for (const Value& item : value.items) parts.push_back(to_json(item));
-    for (const Value::Entry& entry : value.entries)
-      parts.push_back(json_string(entry.key) + ": " + to_json(entry.value));
-    return value.is_list() ? '[' + join(parts, ", ") + ']' : '{' + join(parts, ", ") + '}';
-  }
-
-  static std::string spelt(bool flag) { return flag ? "true" : "false"; }
-  static std::string spelt(int64_t number) { return std::to_string(number); }
-  static std::string spelt(double number) {
-    if (std::isfinite(number)) return fmt::format("{:.17e}", number);
-    return std::isnan(number) ? "NaN" : number > 0 ? "Infinity" : "-Infinity";
-  }
-  // A worker runs beside the pipeline file, but a path from --set starts from the current folder.
-  std::string spelt(std::string_view written) {
-    std::string text(written);
-    std::error_code ignored;
-    const auto starts_it = [&](const std::string& start) { return text.starts_with(start); };
-    if (std::ranges::any_of(from_command_line_, starts_it) && fs::exists(text, ignored))
-      text = fs::absolute(text);
-    if (fs::is_regular_file(parameters_.directory() / text, ignored)) files.push_back(text);
-    return json_string(text);
-  }
-
-  const Parameters& parameters_;
-  std::vector<std::string> from_command_line_;
-};
 
 SignaturePtr declared_signature(const Parameters& parameters) {
   if (!parameters.has("signature")) return nullptr;
@@ -86,7 +30,7 @@ SignaturePtr declared_signature(const Parameters& parameters) {
   });
 }
 
-python::Terms terms_for(const NodeSetup& node, const Arguments& arguments, SignaturePtr expected) {
+python::Terms terms_for(const NodeSetup& node, const PythonArguments& arguments, SignaturePtr expected) {
   return {.callable = workers_of(node)->launch().callable,
           .argument_names = arguments.names,
           .arguments = arguments.json,
@@ -190,7 +134,7 @@ void learn_signature(const NodeSetup& node, python::Pool::Lease worker, python::
   if (lesson.signature) lesson.doubt.clear();
 }
 
-Lesson learn(const NodeSetup& node, const Arguments& arguments, PythonProbe probe) {
+Lesson learn(const NodeSetup& node, const PythonArguments& arguments, PythonProbe probe) {
   const python::Terms terms = terms_for(node, arguments, nullptr);
   python::Pool::Lease worker = workers_of(node)->lease(1, terms.log);
   Lesson lesson{.files = worker->interface().files};
@@ -313,9 +257,9 @@ void start_a_worker(const NodeSetup& node) {
 
 python::Terms terms_of(const Opening& opening) {
   const NodeSetup& node = opening.node();
-  const auto arguments = node.prepared<Arguments>(opening.parameters(), [](const Parameters& parameters) {
-    return std::make_shared<Arguments>(parameters);
-  });
+  const auto arguments = node.prepared<PythonArguments>(
+      opening.parameters(),
+      [](const Parameters& parameters) { return std::make_shared<PythonArguments>(parameters); });
   if (FileWitness* witness = current_work().files) {
     const Lesson& lesson = lesson_of(node);
     for (size_t file = 0; file < lesson.files.size(); ++file)
@@ -331,7 +275,7 @@ python::Terms terms_of(const Opening& opening) {
 void describe_python(const NodeSetup& node, NodeFacts& facts, PythonProbe probe) {
   const std::string& callable = workers_of(node)->launch().callable;
   const SignaturePtr declared = declared_signature(node.parameters);
-  const Arguments arguments(node.parameters);
+  const PythonArguments arguments(node.parameters);
   std::optional<Lesson> lesson = lessons().find(lesson_key(node));
   if (!lesson) {
     lesson = about_parameter("callable", ProblemKind::Design, [&] { return learn(node, arguments, probe); });

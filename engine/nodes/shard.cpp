@@ -285,8 +285,13 @@ Deal::Deal(const Parameters& parameters) {
                                         index, given_index ? "" : " from the launcher", count,
                                         given_count ? "" : " from the launcher", count - 1));
   }
-  const std::string even = parameters.has("even") ? parameters.text("even") : given_count ? "off" : "pad";
-  evening = even == "pad" ? Evening::Pad : even == "drop" ? Evening::Drop : Evening::Off;
+  evening = evening_of(parameters);
+}
+
+Evening evening_of(const Parameters& parameters) {
+  if (!parameters.has("even")) return parameters.optional_integer("count") ? Evening::Off : Evening::Pad;
+  const std::string& even = parameters.text("even");
+  return even == "pad" ? Evening::Pad : even == "drop" ? Evening::Drop : Evening::Off;
 }
 
 int64_t Deal::share_of(int64_t size) const {

@@ -5,6 +5,7 @@
 namespace headrace {
 
 enum class Evening { Off, Drop, Pad };
+Evening evening_of(const Parameters& parameters);
 
 // A shard's parameters, with the launcher's rank put in. Elements are dealt to the ranks in rounds.
 struct Deal {

@@ -6,6 +6,7 @@
 
 #include "core/text.h"
 #include "io/listing.h"
+#include "nodes/data_sets.h"
 #include "nodes/source_guesses.h"
 #include "runtime/control.h"
 
@@ -13,228 +14,7 @@ namespace headrace {
 namespace {
 
 namespace fs = std::filesystem;
-using Files = std::vector<std::string>;  // absolute and sorted
-using Groups = std::map<std::string, Files>;
-
-constexpr size_t kMostSources = 8;  // from files of one kind; more names than that are shards
-constexpr size_t kMostListedFiles = 1000;
-constexpr size_t kMostFilesLookedInto = 200;
-constexpr std::string_view kDigits = "0123456789";
-
-// Where a folder holds as many of two kinds, the earlier one is its data.
-enum class Kind {
-  Photos,
-  Sounds,
-  Parquet,
-  TfRecord,
-  Tar,
-  Numpy,
-  Idx,
-  Csv,
-  Jsonl,
-  Binary,
-  Text,
-  Python,
-  Unknown
-};
-
-struct Format {
-  Kind kind;
-  const char* type;
-  std::string_view extensions;
-};
-
-constexpr Format kFormats[] = {{Kind::Photos, "list_files", " jpg jpeg jpe jfif png webp bmp "},
-                               {Kind::Sounds, "list_files", " wav flac ogg oga "},
-                               {Kind::Parquet, "parquet", " parquet parq pq "},
-                               {Kind::TfRecord, "tfrecord", " tfrecord tfrecords tfrec "},
-                               {Kind::Tar, "webdataset", " tar tgz "},
-                               {Kind::Numpy, "npy", " npy npz "},
-                               {Kind::Idx, "idx", ""},  // a .idx is as often some other file's index
-                               {Kind::Csv, "csv", " csv tsv tab psv "},
-                               {Kind::Jsonl, "jsonl", " jsonl ndjson jsonlines "},
-                               {Kind::Binary, "binary", " bin "},
-                               {Kind::Text, "text_lines", " txt text log tokens "},
-                               {Kind::Python, "python_source", " py "}};
-
-std::string name_of(const std::string& path) { return path.substr(path.rfind('/') + 1); }
-
-// Past any compression, and without a shard's number, as in train.tfrecord-00001-of-00008.
-std::string extension_of(const std::string& path) {
-  std::string name = lower_ascii(name_of(path));
-  for (const std::string_view ending : {".gz", ".zst", ".zstd"}) {
-    if (name.ends_with(ending)) name.resize(name.size() - ending.size());
-  }
-  const size_t dot = name.rfind('.');
-  return dot == std::string::npos ? "" : name.substr(dot + 1, name.find('-', dot) - dot - 1);
-}
-
-Kind kind_by_content(const std::string& path) {
-  using namespace std::string_view_literals;
-  const std::string start = start_of_file(path);
-  const auto holds = [&start](size_t at, std::string_view mark) {
-    return at <= start.size() && std::string_view(start).substr(at).starts_with(mark);
-  };
-  if (holds(0, "PAR1")) return Kind::Parquet;
-  if (holds(0, "\x93NUMPY")) return Kind::Numpy;
-  if (holds(257, "ustar")) return Kind::Tar;
-  // A record's 64-bit length, a checksum, and the tag that every tf.train.Example starts with.
-  if (holds(4, "\0\0\0\0"sv) && holds(12, "\n")) return Kind::TfRecord;
-  if (holds(0, "\0\0"sv) && start.size() > 8 && start[2] >= 8 && start[2] <= 14 && start[3] > 0 &&
-      start[3] < 8) {
-    return Kind::Idx;
-  }
-  if (holds(0, "{\"") && holds(start.find('\n'), "\n{")) return Kind::Jsonl;
-  return Kind::Unknown;
-}
-
-std::map<Kind, Files> by_kind(const Files& files) {
-  std::map<Kind, Files> kinds;
-  std::map<std::string, Kind> seen;  // one look stands for all the files that are named alike
-  for (const std::string& file : files) {
-    throw_if_cancelled();
-    std::string alike = extension_of(file);
-    const auto* format = std::ranges::find_if(kFormats, [word = ' ' + alike + ' '](const Format& each) {
-      return each.extensions.find(word) != std::string_view::npos;
-    });
-    if (format != std::end(kFormats)) {
-      kinds[format->kind].push_back(file);
-      continue;
-    }
-    if (alike.empty()) alike = name_of(file);
-    std::erase_if(alike, [](char letter) { return kDigits.find(letter) != std::string_view::npos; });
-    if (!seen.contains(alike))
-      seen.emplace(alike, seen.size() < kMostFilesLookedInto ? kind_by_content(file) : Kind::Unknown);
-    kinds[seen[alike]].push_back(file);
-  }
-  return kinds;
-}
-
-std::vector<std::string> words_of(std::string_view text) {
-  std::vector<std::string> words(1);
-  for (const char letter : lower_ascii(text)) {
-    if (letter >= 'a' && letter <= 'z') {
-      words.back() += letter;
-    } else if (!words.back().empty()) {
-      words.emplace_back();
-    }
-  }
-  if (words.back().empty()) words.pop_back();
-  return words;
-}
-
-bool names_a_split(const std::string& word) {
-  static const std::set<std::string> splits{"train",      "training", "val",  "valid",  "dev",
-                                            "validation", "eval",     "test", "testing"};
-  return splits.contains(word);
-}
-
-// With its last slash.
-std::string common_folder(const Files& files) {
-  const std::string& first = files.front();
-  const size_t same = std::ranges::mismatch(first, files.back()).in1 - first.begin();
-  return first.substr(0, first.rfind('/', same - 1) + 1);
-}
-
-Groups by_split(const Files& files) {
-  const size_t below = common_folder(files).size();
-  Groups groups;
-  for (const std::string& file : files) {
-    const std::vector<std::string> words = words_of(std::string_view(file).substr(below));
-    const auto split = std::ranges::find_if(words, names_a_split);
-    groups[split == words.end() ? "" : *split].push_back(file);
-  }
-  return groups;
-}
-
-// Shards differ only in their numbers.
-Groups by_name(const Files& files) {
-  Groups groups;
-  for (const std::string& file : files) {
-    std::string name = name_of(file);
-    name.resize(std::min({name.find('.'), name.find("-idx"), name.size()}));
-    std::string words = join(words_of(name), "_");
-    groups[name.starts_with("t10k") ? "test" + words.substr(3) : words].push_back(file);  // MNIST's word
-  }
-  return groups;
-}
-
-bool share_a_header(const Groups& groups) {
-  std::set<std::string> headers;
-  for (const auto& [name, files] : groups) {
-    const std::string start = start_of_file(files.front());
-    headers.insert(start.substr(0, start.find_first_of("\r\n")));
-  }
-  return headers.size() == 1;
-}
-
-// Arrays called x and y, or tables with different columns, are not shards of one another.
-Groups data_sets_of(Kind kind, const Files& files) {
-  // A photo or a recording may be of a train, or be called test.
-  if (kind == Kind::Photos || kind == Kind::Sounds) return {{"", files}};
-  Groups sets;
-  for (auto& [split, of_split] : by_split(files)) {
-    const bool may_differ = kind == Kind::Numpy || kind == Kind::Idx || kind == Kind::Csv;
-    Groups named = may_differ ? by_name(of_split) : Groups();
-    if (named.size() < 2 || named.size() > kMostSources || (kind == Kind::Csv && share_a_header(named))) {
-      sets[split] = std::move(of_split);
-      continue;
-    }
-    for (auto& [name, of_name] : named)
-      sets[name.find(split) == std::string::npos ? fmt::format("{}_{}", split, name) : name] = of_name;
-  }
-  return sets;
-}
-
-bool name_exactly(const std::vector<std::string>& patterns, const Files& files) {
-  Files named;
-  try {
-    for (const std::string& pattern : patterns) {
-      for (std::string& file : expand_pattern(pattern, {})) named.push_back(std::move(file));
-    }
-  } catch (const Error&) {
-    return false;
-  }
-  std::ranges::sort(named);
-  return named == files;
-}
-
-// The plainest patterns that name these files and no others.
-std::vector<std::string> patterns_for(const Files& files) {
-  if (files.size() == 1) return files;
-  std::string folder = common_folder(files);
-  const auto is_deeper = [&folder](const std::string& file) { return file.rfind('/') >= folder.size(); };
-  if (std::ranges::any_of(files, is_deeper)) folder += "**/";
-
-  std::string head = name_of(files.front());
-  std::string tail = head;
-  std::set<std::string> endings;
-  for (const std::string& file : files) {
-    const std::string name = name_of(file);
-    while (!name.starts_with(head)) head.pop_back();
-    while (!name.ends_with(tail)) tail.erase(0, 1);
-    endings.insert(folder + '*' + fs::path(name).extension().string());
-  }
-  while (!head.empty() && (kDigits.find(head.back()) != std::string_view::npos || (head.back() & 0x80) != 0))
-    head.pop_back();
-  tail.erase(0, tail.find_first_of("-_."));
-  const auto middle = [&](const std::string& file) {
-    const std::string rest = name_of(file).substr(head.size());
-    return rest.substr(0, rest.size() - std::min(rest.size(), tail.size()));
-  };
-  const std::vector<std::string> candidates[] = {
-      {folder + head + '*' + tail},
-      {fmt::format("{}{}{{{}..{}}}{}", folder, head, middle(files.front()), middle(files.back()), tail)},
-      {endings.begin(), endings.end()}};
-  for (const std::vector<std::string>& patterns : candidates) {
-    if (patterns.size() <= kMostSources && name_exactly(patterns, files)) return patterns;
-  }
-  if (files.size() > kMostListedFiles) {
-    fail("no pattern names just these {} files. Put them in a folder of their own.",
-         format_count(std::ssize(files)));
-  }
-  return files;
-}
+using namespace data_sets;
 
 class Proposals {
  public:
@@ -245,7 +25,7 @@ class Proposals {
   void add_files(const Files& files) {
     const std::map<Kind, Files> kinds = by_kind(files);
     if (const auto unknown = kinds.find(Kind::Unknown); unknown != kinds.end())
-      refuse(fmt::format("no source reads {}.", name_of(unknown->second.front())));
+      refuse(fmt::format("no source reads {}.", file_name_of(unknown->second.front())));
     for (const auto& [kind, of_kind] : kinds) add_kind(kind, of_kind);
   }
 
@@ -260,7 +40,8 @@ class Proposals {
     kinds.erase(Kind::Unknown);
     kinds.erase(Kind::Python);
     if (kinds.empty())
-      refuse(fmt::format("no source reads the files in {}, such as {}.", folder, name_of(files.front())));
+      refuse(
+          fmt::format("no source reads the files in {}, such as {}.", folder, file_name_of(files.front())));
     const auto& [kind, data] = *std::ranges::max_element(kinds, {}, [](const auto& each) {
       return each.second.size() / (each.first == Kind::Text ? 4.0 : 1.0);
     });
@@ -274,7 +55,7 @@ class Proposals {
       constexpr size_t kFirstRecordsBytes = 1024;
       const std::string start = start_of_file(list).substr(0, kFirstRecordsBytes);
       return std::ranges::none_of(
-          data, [&](const std::string& file) { return start.find(name_of(file)) != std::string::npos; });
+          data, [&](const std::string& file) { return start.find(file_name_of(file)) != std::string::npos; });
     });
     if (!lists.empty()) return add_kind(Kind::Jsonl, lists);
 
@@ -284,12 +65,12 @@ class Proposals {
       parts[slash == std::string::npos ? folder : file.substr(0, slash)].push_back(file);
     }
     const bool split = std::ranges::all_of(parts, [&folder](const auto& part) {
-      const std::vector<std::string> words = words_of(name_of(part.first));
+      const std::vector<std::string> words = words_of(file_name_of(part.first));
       return part.first != folder && words.size() == 1 && names_a_split(words.front());
     });
     if (!split) parts = {{folder, data}};
     for (const auto& [part, of_part] : parts) {
-      const std::string name = split ? lower_ascii(name_of(part)) : "";
+      const std::string name = split ? lower_ascii(file_name_of(part)) : "";
       if (kind == Kind::Photos) {
         add(name, "image_folder", {part});
       } else {
@@ -323,12 +104,12 @@ class Proposals {
   }
 
   void add_set(const std::string& name, Kind kind, const Files& files) {
-    add(name, std::ranges::find(kFormats, kind, &Format::kind)->type, patterns_for(files));
+    add(name, source_type_for(kind), patterns_for(files));
     if (kind == Kind::Photos || kind == Kind::Sounds) add_loader(name, kind, "path):\n", "\"path\": path");
     if (kind == Kind::Binary) describe_tokens(files.front());
     if (kind != Kind::Idx && !(kind == Kind::Numpy && extension_of(files.front()) == "npy")) return;
     // Named apart, so that they can be zipped.
-    for (const std::string& word : words_of(name_of(files.front()))) {
+    for (const std::string& word : words_of(file_name_of(files.front()))) {
       if (word == "images" || word == "labels") set("field", word.substr(0, 5));
       if (word == "x" || word == "y") set("field", word);
     }
@@ -346,7 +127,7 @@ class Proposals {
   void add_generator(const std::string& file) {
     const std::string function = first_generator(file);
     if (function.empty())
-      fail("{} has no function that yields, which is what a Python source needs.", name_of(file));
+      fail("{} has no function that yields, which is what a Python source needs.", file_name_of(file));
     start_chain("python_source", "python_source");
     set("callable", as_written(file) + ':' + function);
   }
@@ -354,7 +135,7 @@ class Proposals {
   // Tables at the top of the folder, such as labels.csv, that have a row for each photo or recording.
   bool add_tables_of_files(const std::string& folder, Files tables, Kind kind, Files files) {
     std::erase_if(tables, [&folder](const std::string& table) {
-      return table.rfind('/') != folder.size() || name_of(table).find("submission") != std::string::npos;
+      return table.rfind('/') != folder.size() || file_name_of(table).find("submission") != std::string::npos;
     });
     if (tables.size() > kMostSources) return false;
     for (std::string& file : files) file.erase(0, folder.size() + 1);
@@ -364,7 +145,7 @@ class Proposals {
       // Those would mean something else in a function's text.
       if (column &&
           (column->name + column->prefix + column->suffix).find_first_of("{}\\\"") == std::string::npos)
-        columns.emplace(name_of(table), *column);
+        columns.emplace(file_name_of(table), *column);
     }
     if (columns.empty()) return false;
     const std::string variable = add_variable(folder);

@@ -203,6 +203,16 @@ class FilesTest : public QObject {
     QVERIFY(copies().empty());
   }
 
+  void a_copy_of_version_1_is_restored() {
+    QDir().mkpath(Recovery::folder());
+    QVERIFY(QFile::copy(HEADRACE_SOURCE_DIR "/tests/ui/version_1.recovery.json",
+                        Recovery::folder() + "/old.json"));
+    User user;
+    user.click_button("Restore");
+    QCOMPARE(user.window.design().title(), "Numbers");
+    VERIFY_CONTAINS(user.text(), "stop: 77}  # kept");
+  }
+
   void saving_removes_the_copy_and_copies_from_later_versions_are_left_alone() {
     QDir().mkpath(Recovery::folder());
     QFile later(Recovery::folder() + "/later.json");

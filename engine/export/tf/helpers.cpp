@@ -1,6 +1,7 @@
 #include "export/tf/helpers.h"
 
 #include <algorithm>
+#include <tuple>
 
 #include "export/python_text.h"
 #include "export/templates.h"
@@ -14,18 +15,24 @@ struct Piece {
   bool is_import = false;
 };
 
-std::vector<Piece> pieces() {
-  const std::string whole = filled_template("tf_helpers.py");
-  std::vector<Piece> found;
-  for (const std::string_view line : lines_of(whole)) {
+void add_pieces(const std::string& module, std::vector<Piece>& found) {
+  for (const std::string_view line : lines_of(module)) {
+    const size_t names = line.starts_with("from ") ? line.find(" import ") + 7 : line.rfind(' ');
     if (line.starts_with("def ")) {
       found.push_back({.defines = {std::string(line.substr(4, line.find('(') - 4))}, .text = "\n\n"});
+    } else if (line.starts_with("from tf_") || line.starts_with(R"(""")")) {
+      continue;  // an export is one file, with a heading of its own
     } else if (line.starts_with("import ") || line.starts_with("from ")) {
-      const size_t names = line.starts_with("from ") ? line.find(" import ") + 7 : line.rfind(' ');
       found.push_back({.defines = names_in(line.substr(names)), .is_import = true});
     }
     if (!found.empty()) found.back().text.append(line) += '\n';
   }
+}
+
+std::vector<Piece> pieces() {
+  std::vector<Piece> found;
+  for (const char* name : {"tf_sources.py", "tf_stages.py", "tf_tensors.py", "tf_images.py"})
+    add_pieces(filled_template(name), found);
   for (Piece& piece : found) piece.text.erase(piece.text.find_last_not_of('\n') + 2);
   return found;
 }
@@ -51,9 +58,18 @@ Helpers helpers_for(const std::string& code) {
     }
   }
   Helpers helpers;
+  std::set<std::tuple<bool, bool, std::string>>
+      imports;  // the standard library's first, and `from` last in each
   for (const Piece& piece : all) {
-    if (is_wanted(piece)) (piece.is_import ? helpers.imports : helpers.definitions) += piece.text;
+    if (!is_wanted(piece)) continue;
+    if (piece.is_import) {
+      imports.emplace(piece.text.find(" as ") != std::string::npos, piece.text.starts_with("from "),
+                      piece.text);
+    } else {
+      helpers.definitions += piece.text;
+    }
   }
+  for (const auto& [foreign, from, text] : imports) helpers.imports += text;
   return helpers;
 }
 

@@ -3,7 +3,7 @@
 #include <set>
 #include <string>
 
-// The Python functions of templates/tf_helpers.py.
+// The Python functions of templates/tf_*.py.
 namespace headrace::tf {
 
 // Theirs and their imports', which generated names must not hide.

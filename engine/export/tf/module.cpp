@@ -10,6 +10,7 @@
 #include "export/tf/helpers.h"
 #include "export/tf/signatures.h"
 #include "export/tf/sources.h"
+#include "nodes/shard.h"
 #include "nodes/split.h"
 
 namespace headrace {
@@ -139,12 +140,10 @@ class ModuleWriter {
                               (is_auto("index") ? "rank()" : arguments.number("index"));
     if (node.parameters.has("by") && node.parameters.text("by") == "files")
       job_.note(node.id, "it deals out elements, not files.");
-    const std::string even = node.parameters.has("even") ? node.parameters.text("even")
-                             : is_auto("count")          ? "pad"
-                                                         : "off";
-    return even == "off"
+    const Evening even = evening_of(node.parameters);
+    return even == Evening::Off
                ? fmt::format("{}.shard({})", input, place)
-               : fmt::format("even_shard({}, {}, pad={})", input, place, python_bool(even == "pad"));
+               : fmt::format("even_shard({}, {}, pad={})", input, place, python_bool(even == Evening::Pad));
   }
 
   std::string split(const NodeSetup& node, const Arguments& arguments) {

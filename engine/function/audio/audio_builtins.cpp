@@ -1,6 +1,5 @@
-#include "function/audio/audio_builtins.h"
-
 #include "core/text.h"
+#include "function/builtins/builtin.h"
 #include "kernels/audio/decode.h"
 #include "kernels/audio/mel.h"
 

@@ -62,16 +62,6 @@ class BuiltinCall {
   const Collection& arguments_;
 };
 
-// Each family's file adds its own; builtin_list.cpp calls them in the manual's order.
-void add_cast_builtins(std::vector<Builtin>& list);
-void add_elementwise_builtins(std::vector<Builtin>& list);
-void add_reduction_builtins(std::vector<Builtin>& list);
-void add_shape_builtins(std::vector<Builtin>& list);
-void add_random_builtins(std::vector<Builtin>& list);
-void add_text_builtins(std::vector<Builtin>& list);
-void add_effect_builtins(std::vector<Builtin>& list);
-void add_python_builtins(std::vector<Builtin>& list);
-
 std::span<const Builtin> all_builtins();
 // Null when there is none.
 const Builtin* find_builtin(std::string_view name);

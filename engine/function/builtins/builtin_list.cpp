@@ -1,24 +1,25 @@
 #include <algorithm>
 
-#include "function/audio/audio_builtins.h"
 #include "function/builtins/builtin.h"
-#include "function/image/image_builtins.h"
 
 namespace headrace::fn {
+
+// One line for each family, in the manual's order. Its file defines add_NAME_builtins().
+#define HEADRACE_FAMILIES(FAMILY)                                                                        \
+  FAMILY(cast)                                                                                           \
+  FAMILY(elementwise)                                                                                    \
+  FAMILY(reduction) FAMILY(shape) FAMILY(random) FAMILY(image) FAMILY(audio) FAMILY(text) FAMILY(effect) \
+      FAMILY(python)
+
+#define HEADRACE_DECLARE_FAMILY(name) void add_##name##_builtins(std::vector<Builtin>& list);
+#define HEADRACE_ADD_FAMILY(name) add_##name##_builtins(list);
+
+HEADRACE_FAMILIES(HEADRACE_DECLARE_FAMILY)
 
 std::span<const Builtin> all_builtins() {
   static const std::vector<Builtin> builtins = [] {
     std::vector<Builtin> list;
-    add_cast_builtins(list);
-    add_elementwise_builtins(list);
-    add_reduction_builtins(list);
-    add_shape_builtins(list);
-    add_random_builtins(list);
-    add_image_builtins(list);
-    add_audio_builtins(list);
-    add_text_builtins(list);
-    add_effect_builtins(list);
-    add_python_builtins(list);
+    HEADRACE_FAMILIES(HEADRACE_ADD_FAMILY)
     return list;
   }();
   return builtins;

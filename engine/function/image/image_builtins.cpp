@@ -1,10 +1,9 @@
-#include "function/image/image_builtins.h"
-
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <numeric>
 
+#include "function/builtins/builtin.h"
 #include "function/image/color_jitter.h"
 #include "function/image/companions.h"
 #include "function/image/geometry.h"
