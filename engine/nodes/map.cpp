@@ -1,5 +1,7 @@
 #include <algorithm>
 
+#include <algorithm>
+
 #include "nodes/common.h"
 #include "nodes/gpu_device.h"
 #include "nodes/gpu_map.h"
@@ -24,11 +26,12 @@ class MapStream : public Stream {
                    : 0,
                node_.run->memory_budget) {
     for (std::optional<Opening> stage = opening; stage;) {
-      stages_.insert(stages_.begin(), FunctionStage(*stage));
+      stages_.emplace_back(*stage);
       std::optional<Opening> earlier = stage->fused_input();
       if (!earlier) input_ = stage->input();
       stage = std::move(earlier);
     }
+    std::ranges::reverse(stages_);
   }
 
   Selection narrow(const Selection& wanted) override {

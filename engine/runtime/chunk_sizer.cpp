@@ -13,10 +13,11 @@ constexpr int64_t kFastestGrowth = 4;
 constexpr double kHandOverNanoseconds = 40'000;
 
 // Thousands of steps on small values take as long for one element as for a hundred, which pieces of one size
-// never show. So ever more rarely a piece is doubled, and if that makes each element cheaper, the aim rises.
+// never show. So ever more rarely a larger piece is tried, and if that makes each element cheaper, the aim
+// rises.
 constexpr int64_t kFirstTrial = 8;
 constexpr int64_t kLargestTrialBytes = 4096;
-constexpr double kGainFromSize = 0.65;
+constexpr double kGainFromSize = 0.7;  // calls that run side by side take up to twice as long as one alone
 constexpr int64_t kLongestAimNanoseconds = 64'000'000;
 
 bool is_trial(uint64_t piece) { return piece >= kFirstTrial && piece - std::bit_floor(piece) < 2; }
@@ -41,7 +42,7 @@ void ChunkSizer::note(int64_t elements, size_t bytes, int64_t nanoseconds) {
   // A short piece is mostly overhead, so being quick enough itself is all that it can show.
   if (nanoseconds < pace::kJobNanoseconds / 16) by_time = std::max(by_time, current);
   if (is_trial(pieces) && each_bytes <= kLargestTrialBytes && nanoseconds < kLongestAimNanoseconds / 2)
-    by_time *= 2;
+    by_time *= kFastestGrowth;
   const int64_t ideal =
       std::min({by_time, pace::kJobBytes / each_bytes, std::max(current, elements * kFastestGrowth)});
   elements_.store(std::clamp<int64_t>(ideal, 1, kMaxChunkElements), std::memory_order_relaxed);
