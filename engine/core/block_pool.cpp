@@ -18,6 +18,8 @@ constexpr size_t kSmallestPooled = size_t{16} << 10;  // malloc is good below th
 constexpr size_t kSmallestDiscarded = size_t{256} << 10;
 constexpr size_t kSmallestMapped = size_t{2} << 20;  // a huge page
 constexpr int64_t kSlackBytes = 16 << 20;
+constexpr size_t kMostOversize = 4;
+constexpr int64_t kMostSurplusBytes = 8 << 20;  // which a cache may keep for good
 
 // Eight size classes to each doubling, so that at most an eighth is wasted.
 size_t capacity_for(size_t size) {
@@ -69,17 +71,28 @@ std::byte* BlockPool::take(size_t size, int64_t most_idle_bytes) {
   std::unique_lock lock(mutex_);
   used_bytes_ += static_cast<int64_t>(size);
   peak_used_bytes_ = std::max(peak_used_bytes_, used_bytes_);
-  if (auto& fitting = by_capacity_[capacity]; !fitting.empty()) {
-    const IdleBlock newest = *fitting.back();  // the likeliest to be in a CPU cache
-    idle_.erase(fitting.back());
-    fitting.pop_back();
-    idle_bytes_ -= static_cast<int64_t>(newest.size);
-    return newest.data;
-  }
+  if (std::byte* block = take_idle(size)) return block;
   most_idle_bytes = std::min(most_idle_bytes, peak_used_bytes_ + kSlackBytes - used_bytes_);
   lock.unlock();
   shrink_to(most_idle_bytes);
   return allocate(capacity);
+}
+
+// Photos come in too many sizes to keep a block of each, so a larger one stands in.
+std::byte* BlockPool::take_idle(size_t size) {
+  const size_t capacity = capacity_for(size);
+  const auto nearest = by_capacity_.lower_bound(capacity);
+  if (nearest == by_capacity_.end() || nearest->first > kMostOversize * capacity) return nullptr;
+  const IdleBlock newest = *nearest->second.back();  // the likeliest to be in a CPU cache
+  const auto surplus = static_cast<int64_t>(nearest->first == capacity ? 0 : newest.size - size);
+  if (surplus_bytes_ + surplus > kMostSurplusBytes) return nullptr;
+  if (surplus > 0) standing_in_[newest.data] = newest.size;
+  surplus_bytes_ += surplus;
+  idle_bytes_ -= static_cast<int64_t>(newest.size) - surplus;
+  idle_.erase(nearest->second.back());
+  nearest->second.pop_back();
+  if (nearest->second.empty()) by_capacity_.erase(nearest);
+  return newest.data;
 }
 
 void BlockPool::give_back(std::byte* block, size_t size) {
@@ -87,7 +100,10 @@ void BlockPool::give_back(std::byte* block, size_t size) {
   if (capacity < kSmallestPooled) return release(block, capacity);
 
   const std::lock_guard lock(mutex_);
-  by_capacity_[capacity].push_back(idle_.insert(idle_.end(), {block, size}));
+  const auto larger = standing_in_.extract(block);
+  const size_t own_size = larger ? larger.mapped() : size;
+  by_capacity_[capacity_for(own_size)].push_back(idle_.insert(idle_.end(), {block, own_size}));
+  surplus_bytes_ -= static_cast<int64_t>(own_size - size);
   used_bytes_ -= static_cast<int64_t>(size);
   idle_bytes_ += static_cast<int64_t>(size);
 }
@@ -97,7 +113,9 @@ void BlockPool::shrink_to(int64_t bytes) {
     std::unique_lock lock(mutex_);
     if (idle_.empty()) return;
     const IdleBlock oldest = idle_.front();
-    by_capacity_[capacity_for(oldest.size)].pop_front();
+    const auto alike = by_capacity_.find(capacity_for(oldest.size));
+    alike->second.pop_front();
+    if (alike->second.empty()) by_capacity_.erase(alike);
     idle_.pop_front();
     idle_bytes_ -= static_cast<int64_t>(oldest.size);
     lock.unlock();

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <deque>
 #include <list>
+#include <map>
 #include <mutex>
 #include <unordered_map>
 
@@ -38,9 +39,13 @@ class BlockPool {
   };
   using IdleList = std::list<IdleBlock>;
 
+  std::byte* take_idle(size_t size);
+
   std::mutex mutex_;
   IdleList idle_;  // oldest first
-  std::unordered_map<size_t, std::deque<IdleList::iterator>> by_capacity_;
+  std::map<size_t, std::deque<IdleList::iterator>> by_capacity_;
+  std::unordered_map<std::byte*, size_t> standing_in_;  // for smaller blocks, with their own sizes
+  int64_t surplus_bytes_ = 0;                           // of those, which count as idle
   std::atomic<int64_t> idle_bytes_ = 0;
   int64_t used_bytes_ = 0;
   int64_t peak_used_bytes_ = 0;

@@ -35,13 +35,32 @@ class MemoryTest : public QObject {
  private slots:
   void idle_blocks_are_reported_but_do_not_throttle() {
     const Budgeted run(100 * kMiB);
-    use_and_free(4 * kMiB);
-    const Buffer held(2 * kMiB);
-    QCOMPARE(run.ledger->total_bytes(), 2 * kMiB);
+    use_and_free(5 * kMiB);
+    const Buffer held(kMiB);
+    QCOMPARE(run.ledger->total_bytes(), kMiB);
     QCOMPARE(run.ledger->usage().bytes, 6 * kMiB);
     run.ledger->release_idle_blocks();
-    QCOMPARE(run.ledger->usage().bytes, 2 * kMiB);
+    QCOMPARE(run.ledger->usage().bytes, kMiB);
     QCOMPARE(run.ledger->usage().peak_bytes, 6 * kMiB);
+  }
+
+  void a_larger_block_stands_in_but_wastes_little() {
+    const Budgeted run(100 * kMiB);
+    {
+      const Buffer larger(4 * kMiB);
+      larger.data()[0] = std::byte{7};
+    }
+    QCOMPARE(Buffer(2 * kMiB).data()[0], std::byte{7});
+    std::deque<Buffer> kept;
+    while (kept.size() < 20) {
+      use_and_free(4 * kMiB);
+      kept.emplace_back(2 * kMiB);
+    }
+    run.ledger->release_idle_blocks();
+    QCOMPARE(run.ledger->usage().bytes, (40 + 8) * kMiB);
+    kept.clear();
+    run.ledger->release_idle_blocks();
+    QCOMPARE(run.ledger->usage().bytes, 0);
   }
 
   void idle_blocks_never_take_a_run_past_its_budget() {
