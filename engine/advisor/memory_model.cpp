@@ -21,6 +21,7 @@ constexpr double kBytesCachedWithoutCopying = 16 << 10;
 constexpr double kProcessBytes = 512 << 10;
 constexpr double kDecoderBytes = 2 << 20;
 constexpr double kIndexShareOfJpeg = 0.05;
+constexpr double kIdleBlockBytes = 16 << 20;
 constexpr double kCacheBlockBytes = 16 << 20;
 
 double fixed_bytes(const Signature& signature) {
@@ -245,7 +246,9 @@ class Weigher {
     // A cache's chunks stay on its account, and a large row takes its chunk along to the reader's.
     const bool elsewhere = stage.role == Role::Cache || outputs_[input].bytes > kLargestCopiedRowBytes;
     holding.ahead = (elsewhere ? copied : spent) * outputs_[input].bytes;
-    holding.of_others = (elsewhere ? spent : copied) * outputs_[input].bytes;
+    // Otherwise the copies mostly take over the blocks of the chunks that they free.
+    holding.of_others = elsewhere ? spent * outputs_[input].bytes
+                                  : std::min(copied * outputs_[input].bytes / 2, kIdleBlockBytes);
   }
 
   Holding interleave(int place) const {

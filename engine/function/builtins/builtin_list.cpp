@@ -5,11 +5,19 @@
 namespace headrace::fn {
 
 // One line for each family, in the manual's order. Its file defines add_NAME_builtins().
-#define HEADRACE_FAMILIES(FAMILY)                                                                        \
-  FAMILY(cast)                                                                                           \
-  FAMILY(elementwise)                                                                                    \
-  FAMILY(reduction) FAMILY(shape) FAMILY(random) FAMILY(image) FAMILY(audio) FAMILY(text) FAMILY(effect) \
-      FAMILY(python)
+// clang-format off
+#define HEADRACE_FAMILIES(FAMILY) \
+  FAMILY(cast) \
+  FAMILY(elementwise) \
+  FAMILY(reduction) \
+  FAMILY(shape) \
+  FAMILY(random) \
+  FAMILY(image) \
+  FAMILY(audio) \
+  FAMILY(text) \
+  FAMILY(effect) \
+  FAMILY(python)
+// clang-format on
 
 #define HEADRACE_DECLARE_FAMILY(name) void add_##name##_builtins(std::vector<Builtin>& list);
 #define HEADRACE_ADD_FAMILY(name) add_##name##_builtins(list);

@@ -1,6 +1,7 @@
 #include <sys/mman.h>
 
 #include <cstring>
+#include <deque>
 
 #include "core/memo_store.h"
 #include "core/process_memory.h"
