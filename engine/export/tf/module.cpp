@@ -243,7 +243,7 @@ std::string tf_data_module(ExportJob& job) {
                true);
   }
   const std::filesystem::path folder =
-      last != nullptr ? std::filesystem::absolute(last->parameters.directory() / "") : "";
+      last != nullptr ? std::filesystem::current_path() / last->parameters.directory() / "" : "";
   const std::string code =
       fmt::format(R"(
 # Relative paths start here.
