@@ -103,7 +103,7 @@ def test_the_state_after_a_break_stands_at_the_last_batch(shuffled, epochs, prin
 
 
 def test_a_state_of_version_1_still_loads_and_is_still_written(shuffled, epochs):
-    stored = json.loads(Path(__file__).with_name("version_1.state.json").read_text())
+    stored = json.loads((Path(__file__).parent / "version_1/state.json").read_text())
     loader = headrace.load(shuffled)
     loader.load_state_dict(stored)
     assert loader.state_dict() == stored

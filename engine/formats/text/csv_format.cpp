@@ -268,6 +268,18 @@ void question_unsure_marks(const std::string& name, const CsvColumnSurvey& colum
       .parameter = "decimal"});
 }
 
+// Whether a cell's excerpt is a number with a currency or percent sign.
+bool is_amount(std::string excerpt) {
+  for (const std::string_view sign : {"$", "€", "£", "¥", "₹", "%"}) {
+    const size_t place = excerpt.find(sign);
+    if (place == std::string::npos) continue;
+    std::erase_if(excerpt.erase(place, sign.size()),
+                  [](char letter) { return letter == '`' || letter == ' '; });
+    return classify_number(excerpt, NumberStyle::Point) != NumberKind::Text;
+  }
+  return false;
+}
+
 // A few odd cells turn a column of numbers into text, which the user would otherwise learn much later.
 void warn_if_nearly_numbers(const std::string& name, const CsvColumnSurvey& column, const TableFiles& files,
                             RecordFormat& format) {
@@ -279,6 +291,13 @@ void warn_if_nearly_numbers(const std::string& name, const CsvColumnSurvey& colu
                        fmt::format("{} is read as text, because {} has {}, which may be a telephone number. "
                                    "Say in types what it should be.",
                                    name, odd.place(files), odd.value));
+  }
+  if (const Sighting& first = column.sighting(Text); is_amount(first.value)) {
+    return add_warning(
+        format, "types",
+        fmt::format("{} is read as text, because {} has {}. Remove the signs; or state bytes in types, "
+                    "and use strip and to_number in a map.",
+                    name, first.place(files), first.value));
   }
   if (column.count(Code) > 0 || 3 * (column.numbers() + column.count(Lookalike)) < column.count(Text)) return;
   const bool styled = column.count(Lookalike) > column.count(Text);

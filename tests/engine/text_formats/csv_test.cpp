@@ -153,6 +153,8 @@ class CsvTest : public QObject {
   void warns_of_its_guesses() {
     const std::vector<Case> cases{
         {"x\n1\n#DIV/0!\n3\n", "types: bytes", "line 3 has `#DIV/0!`"},
+        {"a,b\n$2.5,x\n$3,y\n", "types: bytes", "line 2 has `$2.5`. Remove the signs"},
+        {"a;b\n12,5 %;x\n", "types: bytes", "Remove the signs"},
         {"id\n1.0\n123456789.0\n", "types: int64", "changes `123456789.0` at"},
         {"t\n0.5\n-1700000001\n", "types: float64", "changes `-1700000001` at"},
         {"a;b\n1.234;2\n5;3\n", "decimal: comma", "may part thousands"},
