@@ -32,8 +32,10 @@ fuzz() {
   # It carries on after a finding. Running out of memory is none: a function may ask for 16 GiB.
   HEADRACE_FUZZ=$1 HEADRACE_FUZZ_SEEDS=$folder/corpus "$build/bin/fuzzer" -runs=0 "$folder/corpus" &>"$folder/log"
   HEADRACE_FUZZ=$1 "$build/bin/fuzzer" -fork=1 -ignore_crashes=1 -max_total_time="$SECONDS_EACH" -max_len=16384 \
-    -timeout=10 -artifact_prefix="$folder/" "$folder/corpus" &>>"$folder/log" || true
+    -timeout=10 -detect_leaks=0 -artifact_prefix="$folder/" "$folder/corpus" &>>"$folder/log" || true
   echo "$1: $(grep '^#' "$folder/log" | tail -n 1)"
+  # Looking for leaks is slow, so it is done afterwards, on the inputs that were kept.
+  HEADRACE_FUZZ=$1 "$build/bin/fuzzer" -runs=0 -artifact_prefix="$folder/" "$folder/corpus" &>>"$folder/log" || true
   ! find "$folder" -name 'crash-*' -o -name 'leak-*' -o -name 'timeout-*' | grep .
 }
 export -f fuzz
