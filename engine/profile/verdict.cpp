@@ -9,8 +9,27 @@ namespace {
 
 constexpr double kNegligibleShare = 0.05;
 
+// A cache after the node that has given more than it was given, and so has stood in for it.
+const NodeReport* cache_that_relieves(const NodeReport& node, const Report& report) {
+  std::vector<bool> follows(report.nodes.size());
+  follows[&node - report.nodes.data()] = true;
+  for (size_t place = 0; place < report.nodes.size(); ++place) {
+    const NodeReport& reader = report.nodes[place];
+    for (const int input : reader.info.inputs) {
+      if (!follows[input]) continue;
+      if (reader.info.type == "cache" && reader.elements > report.nodes[input].elements) return &reader;
+      follows[place] = true;
+    }
+  }
+  return nullptr;
+}
+
 std::string hint_for(const NodeReport& limit, const Report& report, int threads) {
   const NodeReport& consumer = report.nodes.back();
+  if (const NodeReport* cache = cache_that_relieves(limit, report)) {
+    return fmt::format("That is only until {} is full, so it matters less the more epochs there are.",
+                       cache->info.id);
+  }
   const bool has_function = limit.traces.has_value() || limit.info.type == "python_map";
   if (has_function && limit.parallelism == 1 && threads > 1) {
     return "Set its num_parallel_calls to auto, so that calls overlap.";

@@ -88,6 +88,18 @@ class ProfileTest : public QObject {
     QCOMPARE(report.bottleneck, "train");
   }
 
+  void a_node_that_only_fills_a_cache_is_said_to() {
+    Report report{.seconds = 10, .consumer_wait_seconds = 10};
+    report.nodes = {{.info = {"read"}, .elements = 5, .self_seconds = 9, .busy_share = 0.9},
+                    {.info = {"kept", "cache", false, {0}}, .elements = 10},
+                    {.info = {"", "consumer", true, {1}}}};
+    judge(report, 0.1, 2);
+    VERIFY_CONTAINS(report.hint, "only until kept is full");
+    report.nodes[1].elements = 5;
+    judge(report, 0.1, 2);
+    VERIFY_CONTAINS(report.hint, "interleave");
+  }
+
   void a_trace_is_json_whatever_the_names() {
     Profile profile({{"a \"quoted\"\n\xff", "map"}}, true);
     profile.start(1, std::nullopt, 1, 2);
