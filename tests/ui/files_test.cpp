@@ -141,7 +141,14 @@ class FilesTest : public QObject {
     QCOMPARE(user.window.design().title(), "moved.yaml");
   }
 
+  void another_programs_changes_are_taken_up_or_asked_about_data() {
+    QTest::addColumn<int>("seconds");
+    QTest::newRow("edited") << 10;
+    QTest::newRow("put back from a backup") << -3600;
+  }
+
   void another_programs_changes_are_taken_up_or_asked_about() {
+    QFETCH(const int, seconds);
     User user(kPipeline);
     const auto change_elsewhere = [&user](const std::string& text, int seconds_later) {
       QFile file(user.write("pipeline.yaml", text));
@@ -150,10 +157,10 @@ class FilesTest : public QObject {
       QEvent activation(QEvent::ActivationChange);
       QCoreApplication::sendEvent(&user.window, &activation);
     };
-    change_elsewhere(kPipeline + "seed: 1\n", 10);
+    change_elsewhere(kPipeline + "seed: 1\n", seconds);
     VERIFY_CONTAINS(user.text(), "seed: 1");
     edit(user);
-    change_elsewhere(kPipeline + "seed: 2\n", 20);
+    change_elsewhere(kPipeline + "seed: 2\n", 2 * seconds);
     user.will_answer("Cancel");
     user.press(Qt::Key_S, Qt::ControlModifier);
     VERIFY_CONTAINS(user.text(), "stop: 77");

@@ -46,6 +46,7 @@ class DesignFiles : public QObject {
  private:
   void reload();
   void watch_file();
+  QDateTime file_time() const;
   bool changed_on_disk() const;
   bool save_to(const QString& path);
   QString starting_folder() const;
