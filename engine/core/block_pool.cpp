@@ -73,7 +73,9 @@ std::byte* BlockPool::take(size_t size, int64_t most_idle_bytes) {
   peak_used_bytes_ = std::max(peak_used_bytes_, used_bytes_);
   if (std::byte* block = take_idle(size)) return block;
   most_idle_bytes = std::min(most_idle_bytes, peak_used_bytes_ + kSlackBytes - used_bytes_);
+  const IdleBlock outgrown = take_outgrown(capacity);
   lock.unlock();
+  if (outgrown.data != nullptr) release(outgrown.data, capacity_for(outgrown.size));
   shrink_to(most_idle_bytes);
   return allocate(capacity);
 }
@@ -95,6 +97,25 @@ std::byte* BlockPool::take_idle(size_t size) {
   return newest.data;
 }
 
+// A new block will stand in for one that is a little smaller. Keeping both would pile them up as sizes rise.
+BlockPool::IdleBlock BlockPool::take_outgrown(size_t capacity) {
+  auto smaller = by_capacity_.lower_bound(capacity);
+  if (smaller == by_capacity_.begin()) return {};
+  const size_t its_capacity = (--smaller)->first;
+  if (2 * its_capacity < capacity || capacity - its_capacity > kMostSurplusBytes / 2) return {};
+  return remove_oldest(its_capacity);
+}
+
+BlockPool::IdleBlock BlockPool::remove_oldest(size_t capacity) {
+  const auto alike = by_capacity_.find(capacity);
+  const IdleBlock oldest = *alike->second.front();
+  idle_.erase(alike->second.front());
+  alike->second.pop_front();
+  if (alike->second.empty()) by_capacity_.erase(alike);
+  idle_bytes_ -= static_cast<int64_t>(oldest.size);
+  return oldest;
+}
+
 void BlockPool::give_back(std::byte* block, size_t size) {
   const size_t capacity = capacity_for(size);
   if (capacity < kSmallestPooled) return release(block, capacity);
@@ -112,12 +133,7 @@ void BlockPool::shrink_to(int64_t bytes) {
   while (idle_bytes() > std::max<int64_t>(bytes, 0)) {
     std::unique_lock lock(mutex_);
     if (idle_.empty()) return;
-    const IdleBlock oldest = idle_.front();
-    const auto alike = by_capacity_.find(capacity_for(oldest.size));
-    alike->second.pop_front();
-    if (alike->second.empty()) by_capacity_.erase(alike);
-    idle_.pop_front();
-    idle_bytes_ -= static_cast<int64_t>(oldest.size);
+    const IdleBlock oldest = remove_oldest(capacity_for(idle_.front().size));
     lock.unlock();
     release(oldest.data, capacity_for(oldest.size));
   }

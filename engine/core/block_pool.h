@@ -40,6 +40,8 @@ class BlockPool {
   using IdleList = std::list<IdleBlock>;
 
   std::byte* take_idle(size_t size);
+  IdleBlock take_outgrown(size_t capacity);
+  IdleBlock remove_oldest(size_t capacity);
 
   std::mutex mutex_;
   IdleList idle_;  // oldest first

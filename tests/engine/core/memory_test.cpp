@@ -64,6 +64,12 @@ class MemoryTest : public QObject {
     QCOMPARE(run.ledger->usage().bytes, 0);
   }
 
+  void blocks_that_are_outgrown_are_not_kept() {
+    const Budgeted run(100 * kMiB);
+    for (int64_t size = kMiB; size <= 4 * kMiB; size += kMiB / 2) use_and_free(size);
+    QCOMPARE(run.ledger->usage().bytes, 4 * kMiB);
+  }
+
   void idle_blocks_never_take_a_run_past_its_budget() {
     const Budgeted run(8 * kMiB);
     for (int64_t size = kMiB; size < 7 * kMiB; size += kMiB / 2) use_and_free(size);
