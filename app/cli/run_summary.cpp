@@ -56,7 +56,7 @@ std::string format_summary(const Report& report) {
   text += fmt::format("{} in {} ({}), over {}. ", count_of(report.elements, "element"),
                       format_seconds(report.seconds), rate_of(report), count_of(report.epoch, "epoch"));
   if (report.elements > 0)
-    text += fmt::format("The first took {}. ", format_seconds(report.first_element_seconds));
+    text += fmt::format("The first element took {}. ", format_seconds(report.first_element_seconds));
   text += fmt::format("Memory peaked at {}.\n", format_bytes(report.peak_bytes));
   if (!report.gpu.empty()) {
     text += fmt::format("On the {}, it took {}, and {} of pinned memory.\n", report.gpu,
