@@ -1,7 +1,5 @@
 #include <algorithm>
 
-#include <algorithm>
-
 #include "nodes/common.h"
 #include "nodes/gpu_device.h"
 #include "nodes/gpu_map.h"

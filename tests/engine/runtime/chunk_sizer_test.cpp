@@ -12,7 +12,7 @@ class ChunkSizerTest : public QObject {
   // The sizes of the pieces, for work with these costs in microseconds. Noise adds up to a fifth.
   static std::vector<int64_t> sizes(double each_piece, double each_element, int64_t element_bytes) {
     ChunkSizer sizer;
-    std::mt19937 random(1);
+    std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed)
     std::uniform_real_distribution noise(1000.0, 1200.0);
     std::vector<int64_t> all;
     while (all.size() < 200) {
