@@ -301,7 +301,7 @@ def test_nothing_outlives_the_parent(binary, mapping, tmp_path, host, stop):
     file = mapping(code, "num_parallel_calls: 2, signature: {value: int64}")
     script = f"import headrace; list(headrace.load({str(file)!r}, allow_python=True))"
     command = [binary, "run", file, ALLOW] if host == "command" else [sys.executable, "-c", script]
-    with subprocess.Popen(command, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)) as parent:
+    with subprocess.Popen(command) as parent:
         try:
             wait_until(lambda: len(importers(tmp_path)) == 4)
             # Memory with no name is freed with its last user.
