@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "io/witness.h"
+#include "nodes/batch_axes.h"
 #include "nodes/node_function.h"
 #include "nodes/python_node.h"
 #include "pipeline/training_warnings.h"
@@ -372,10 +373,6 @@ NodeSetup variant_of(const NodeSetup& node, const std::map<std::string, std::str
     variant.parameters.set(*node.descriptor->find(name), Value::scalar(value), false);
   share_workers(node, variant);
   return variant;
-}
-
-bool is_batch(std::string_view type) {
-  return type == "batch" || type == "padded_batch" || type == "bucket_by_length";
 }
 
 }  // namespace headrace::advisor

@@ -51,7 +51,4 @@ Sample take_sample(const Plan& plan, const SampleOptions& options, const std::st
 NodeSetup variant_of(const NodeSetup& node, const std::map<std::string, std::string>& changes,
                      const Chunk* item = nullptr);
 
-// Whether a node of this type stacks several elements into one.
-bool is_batch(std::string_view type);
-
 }  // namespace headrace::advisor

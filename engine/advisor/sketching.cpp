@@ -4,6 +4,7 @@
 
 #include "core/text.h"
 #include "io/witness.h"
+#include "nodes/batch_axes.h"
 #include "runtime/machine.h"
 
 namespace headrace::advisor {

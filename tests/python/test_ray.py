@@ -72,6 +72,15 @@ def test_more_tasks_than_rows_from_parquet_with_rows_of_any_length(pipeline, tmp
     assert [column(headrace.ray.read(file, shards=count), "ids") for count in (2, 4)] == [rows, rows]
 
 
+@pytest.mark.parametrize("join", ["zip", "concatenate", "mix"])
+def test_joined_elements_are_not_taken_for_batches(pipeline, join):
+    file = pipeline(f"""
+        rows: {{type: values, fields: {{ids: [[1, 2], [3, 4]]}}}}
+        mine: {{type: shard, input: rows}}
+        joined: {{type: {join}, inputs: [mine]}}""")
+    assert column(headrace.ray.read(file, shards=1), "ids") == [[1, 2], [3, 4]]
+
+
 def test_a_zip_of_two_shards_stays_lined_up(pipeline, tmp_path):
     for name, text in {"a0": "0\n1\n2\n", "a1": "3\n", "b0": "0\n", "b1": "1\n2\n3\n"}.items():
         (tmp_path / name).write_text("value\n" + text)

@@ -50,6 +50,20 @@ class PreviewTest : public QObject {
     QVERIFY(!preview_of(user, "broken").failure.text.isEmpty());
   }
 
+  void a_row_is_one_element_however_the_streams_were_joined_and_batched() {
+    User user(mapping("lambda value: {'image': zeros([9, 9])}") + R"(
+  pairs: {type: zip, inputs: [made, numbers]}
+  twice: {type: concatenate, inputs: [pairs, pairs]}
+  batches: {type: batch, input: twice, batch_size: 5}
+  singles: {type: unbatch, input: batches}
+  lines: {type: unbatch, input: made}
+  regrouped: {type: batch, input: lines, batch_size: 4}
+)");
+    for (const char* id : {"pairs", "twice", "batches", "singles"})
+      QCOMPARE(preview_of(user, id).items.at(0).cells.at(0).type, "float32[9,9]");
+    QCOMPARE(preview_of(user, "regrouped").items.at(0).cells.at(0).type, "float32[9]");
+  }
+
   void it_pages_and_has_text_and_a_histogram() {
     User user(mapping("lambda value: {'said': f'<b>{value}</b>', 'n': value % 3}"));
     const int64_t shown = preview_of(user, "made").elements;

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <set>
 
+#include "nodes/batch_axes.h"
 #include "nodes/image_folder.h"
 #include "nodes/node_function.h"
 #include "ui/style/text.h"
@@ -133,15 +134,6 @@ class Search {
   std::set<std::tuple<const NodeSetup*, std::string, bool>> seen_;
   std::vector<Place> pending_;
 };
-
-int batch_axes_of(const NodeSetup& output) {
-  int axes = 0;
-  for (const NodeSetup* node = &output.effective(); !node->inputs.empty();) {
-    if (node->descriptor->family == NodeFamily::Group) axes += node->descriptor->type == "unbatch" ? -1 : 1;
-    node = &(node->branch ? node->branch : node->inputs.front())->effective();
-  }
-  return std::max(axes, 0);
-}
 
 }  // namespace
 

@@ -5,6 +5,7 @@
 #include "app/python/extension/lent_tensor.h"
 #include "core/text.h"
 #include "io/location.h"
+#include "nodes/batch_axes.h"
 #include "nodes/catalogue.h"
 #include "nodes/image_folder.h"
 #include "nodes/shard.h"
@@ -31,14 +32,6 @@ bool may_fall_short(const Plan& plan) {
       short_ones.insert(node);
   }
   return is_short(&plan.output());
-}
-
-bool is_batched(const NodeSetup& output) {
-  for (const NodeSetup* node = &output; !node->inputs.empty();) {
-    if (node->descriptor->family == NodeFamily::Group) return node->descriptor->type != "unbatch";
-    node = &(node->branch != nullptr ? node->branch : node->inputs.front())->effective();
-  }
-  return false;
 }
 
 nb::dict describe_shard(const NodeSetup& node) {
@@ -154,7 +147,7 @@ nb::dict Session::facts() const {
   facts["may_fall_short"] = may_fall_short(plan);
   facts["zipped"] =
       std::ranges::any_of(plan.nodes, [](const NodeSetup* node) { return node->descriptor->type == "zip"; });
-  facts["batched"] = is_batched(plan.output());
+  facts["batched"] = batch_axes_of(plan.output()) > 0;
   facts["inexact_node"] = to_str(inexact_node(feed->pipeline()));
   return facts;
 }
