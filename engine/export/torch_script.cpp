@@ -7,6 +7,7 @@
 #include "export/templates.h"
 #include "io/file.h"
 #include "io/location.h"
+#include "nodes/batch_axes.h"
 #include "pipeline/edits.h"
 #include "pipeline/fingerprint.h"
 
@@ -14,15 +15,6 @@ namespace headrace {
 namespace {
 
 namespace fs = std::filesystem;
-
-bool is_batched(const NodeSetup& last) {
-  for (const NodeSetup* node = &last;;
-       node = &(node->branch != nullptr ? node->branch : node->inputs.front())->effective()) {
-    const std::string& type = node->descriptor->type;
-    if (type == "batch" || type == "padded_batch" || type == "bucket_by_length") return true;
-    if (type == "unbatch" || node->inputs.empty()) return false;
-  }
-}
 
 bool is_one_of(const std::string& name, std::initializer_list<std::string_view> names) {
   return std::find(names.begin(), names.end(), lower_ascii(name)) != names.end();
@@ -54,7 +46,7 @@ struct Sample {
 class StandIn {
  public:
   StandIn(const NodeSetup* last, const Signature& signature) {
-    const bool batched = last != nullptr && is_batched(*last);
+    const bool batched = last != nullptr && batch_axes_of(*last) > 0;
     for (const Field& field : signature) {
       const Shape& shape = field.type.shape;
       if (field.type.dtype == DType::Bytes || (batched && shape.rank() == 0)) continue;

@@ -10,6 +10,7 @@
 #include "export/tf/helpers.h"
 #include "export/tf/signatures.h"
 #include "export/tf/sources.h"
+#include "nodes/batch_axes.h"
 #include "nodes/shard.h"
 #include "nodes/split.h"
 
@@ -182,8 +183,7 @@ class ModuleWriter {
     if (type == "map") return fmt::format("map({}{})", function(node), parallelism(node));
     if (type == "filter") return fmt::format("filter({})", function(node));
     if (type == "interleave") return interleave(node, arguments, scope);
-    if (type == "batch" || type == "padded_batch" || type == "bucket_by_length")
-      return batch(node, arguments);
+    if (is_batch(type)) return batch(node, arguments);
     if (type == "unbatch") return "unbatch()";
     if (type == "shuffle") return shuffle(node, arguments);
     if (type == "split") return split(node, arguments);
