@@ -31,6 +31,7 @@ struct Problem {
   std::string parameter;
   TextPosition in_parameter;  // within the parameter's own text, as for a line of a function
   TextPosition in_file;
+  std::string variable;  // the one whose definition is at fault, if any
 };
 
 // Bad input of any kind. Our own mistakes are assertions instead.

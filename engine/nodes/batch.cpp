@@ -2,7 +2,10 @@
 
 #include "core/text.h"
 #include "nodes/common.h"
+#include "nodes/first_elements.h"
+#include "nodes/python_node.h"
 #include "nodes/stacking.h"
+#include "pipeline/fingerprint.h"
 #include "runtime/failures.h"
 #include "runtime/loading_stream.h"
 
@@ -85,6 +88,36 @@ class BatchStream : public Stream {
   int64_t spoilt_ = 0;
 };
 
+// A `?` in a type need not vary, as many sets of images have one size, so only real elements can tell.
+void warn_if_sizes_vary(const NodeSetup& input, int64_t batch_size, NodeFacts& facts) {
+  constexpr int64_t kMostElements = 32;
+  constexpr double kMostSeconds = 0.3;
+  const auto is_fixed = [](const Field& field) { return field.type.shape.is_known(); };
+  if (batch_size == 1 || std::ranges::all_of(*facts.signature, is_fixed) || depends_on_item(input) ||
+      std::ranges::any_of(upstream_of(input), [](const NodeSetup* node) { return is_python_node(*node); }))
+    return;
+  Chunk first;  // of its batch
+  int64_t seen = 0;
+  const auto compare = [&](const Chunk& element) {
+    if (seen++ % batch_size == 0) first = element;
+    for (size_t field = 0; field < std::min(first.columns.size(), element.columns.size()); ++field) {
+      const TensorType one = first.columns[field].row(0).type();
+      const TensorType other = element.columns[field].row(0).type();
+      if (one.shape == other.shape) continue;
+      facts.warnings.push_back(
+          {.message = fmt::format("{} varies in size ({}, then {}), so it cannot be stacked. Resize it in a "
+                                  "map first, or use padded_batch.",
+                                  (*element.signature)[field].name, to_string(one), to_string(other))});
+      return true;
+    }
+    return seen == kMostElements;
+  };
+  try {
+    within_seconds(kMostSeconds, [&] { show_first_elements(input, compare); });
+  } catch (const Error&) {  // the run reports it in its turn
+  }
+}
+
 void describe(const NodeSetup& node, NodeFacts& facts) {
   facts.class_run = 0;
   if (node.parameters.need_item()) {
@@ -95,7 +128,11 @@ void describe(const NodeSetup& node, NodeFacts& facts) {
   const int64_t size = node.parameters.integer("batch_size");
   const bool drop_remainder = node.parameters.boolean("drop_remainder");
   if (facts.signature) {
-    if (const auto padding = padding_of(node.parameters)) padding->check(*facts.signature);
+    if (const auto padding = padding_of(node.parameters)) {
+      padding->check(*facts.signature);
+    } else {
+      warn_if_sizes_vary(*node.inputs.front(), size, facts);
+    }
     facts.signature = batched_signature(*facts.signature, size_in_signature(node.parameters));
   }
   if (facts.count && facts.count != kEndless)

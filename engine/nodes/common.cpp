@@ -57,6 +57,7 @@ void inherit_facts(const NodeFacts& other, NodeFacts& facts) {
        {&NodeFacts::varied_by, &NodeFacts::moved_by, &NodeFacts::reshuffled_by, &NodeFacts::sharded_by}) {
     if ((facts.*id).empty()) facts.*id = other.*id;
   }
+  facts.by_first_item |= other.by_first_item;
   if (facts.shard_label == 0) facts.shard_label = other.shard_label;
 }
 

@@ -19,7 +19,7 @@ class ConcatenateStream : public Chain {
   Chunk next(int64_t most) override { return joined(opening_.node(), Chain::next(most)); }
 
   std::optional<int64_t> addressable_size() override {
-    if (!opening_.node().facts.signature) return std::nullopt;
+    if (!opening_.node().facts.certain_signature()) return std::nullopt;
     starts_ = {0};
     for (const StreamPtr& input : inputs_) {
       const auto size = input->addressable_size();

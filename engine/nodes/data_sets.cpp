@@ -123,19 +123,24 @@ std::string extension_of(const std::string& path) {
   return dot == std::string::npos ? "" : name.substr(dot + 1, name.find('-', dot) - dot - 1);
 }
 
+Kind kind_by_name(const std::string& path) {
+  const auto* format =
+      std::ranges::find_if(kFormats, [word = ' ' + extension_of(path) + ' '](const Format& each) {
+        return each.extensions.find(word) != std::string_view::npos;
+      });
+  return format == std::end(kFormats) ? Kind::Unknown : format->kind;
+}
+
 std::map<Kind, Files> by_kind(const Files& files) {
   std::map<Kind, Files> kinds;
   std::map<std::string, Kind> seen;  // one look stands for all the files that are named alike
   for (const std::string& file : files) {
     throw_if_cancelled();
-    std::string alike = extension_of(file);
-    const auto* format = std::ranges::find_if(kFormats, [word = ' ' + alike + ' '](const Format& each) {
-      return each.extensions.find(word) != std::string_view::npos;
-    });
-    if (format != std::end(kFormats)) {
-      kinds[format->kind].push_back(file);
+    if (const Kind kind = kind_by_name(file); kind != Kind::Unknown) {
+      kinds[kind].push_back(file);
       continue;
     }
+    std::string alike = extension_of(file);
     if (alike.empty()) alike = file_name_of(file);
     std::erase_if(alike, [](char letter) { return kDigits.find(letter) != std::string_view::npos; });
     if (!seen.contains(alike))

@@ -34,6 +34,7 @@ const char* source_type_for(Kind kind);
 std::string file_name_of(const std::string& path);
 // Past any compression, and without a shard's number, as in train.tfrecord-00001-of-00008.
 std::string extension_of(const std::string& path);
+Kind kind_by_name(const std::string& path);
 std::map<Kind, Files> by_kind(const Files& files);
 std::vector<std::string> words_of(std::string_view text);
 bool names_a_split(const std::string& word);

@@ -3,9 +3,11 @@
 #include <algorithm>
 #include <set>
 
+#include "nodes/item_types.h"
 #include "nodes/python_node.h"
 #include "pipeline/fingerprint.h"
 #include "pipeline/training_warnings.h"
+#include "runtime/deadline.h"
 #include "runtime/error_skipping.h"
 #include "runtime/machine.h"
 #include "runtime/measured_stream.h"
@@ -16,10 +18,10 @@ namespace {
 
 constexpr int kMostFailures = 100;
 
-bool is_left_out(const NodeSetup& node) {
-  static const std::set<std::string_view> kTypes{"shuffle", "cache",  "prefetch", "skip",
-                                                 "shard",   "repeat", "split"};
-  return node.bypassed() || kTypes.contains(node.descriptor->type);
+bool is_left_out(const NodeSetup& node, bool keeps_skips) {
+  static const std::set<std::string_view> kTypes{"shuffle", "cache", "prefetch", "shard", "repeat", "split"};
+  return node.bypassed() || kTypes.contains(node.descriptor->type) ||
+         (node.descriptor->type == "skip" && !keeps_skips);
 }
 
 std::vector<NodeInfo> profiled(const std::vector<const NodeSetup*>& nodes) {
@@ -31,15 +33,17 @@ std::vector<NodeInfo> profiled(const std::vector<const NodeSetup*>& nodes) {
 // A run of its own, on copies of the nodes, whose state would otherwise refer to it once it is gone.
 class Rehearsal : public StreamFactory {
  public:
-  explicit Rehearsal(const NodeSetup& last)
-      : nodes_(upstream_of(last)),
+  Rehearsal(const NodeSetup& last, bool keeps_skips)
+      : keeps_skips_(keeps_skips),
+        nodes_(upstream_of(last)),
         profile_(profiled(nodes_), false),
         run_(profile_, 1, usable_memory() / 2, false) {
     profile_.start(1, std::nullopt, 1, 0);
     auto quiet = std::make_shared<CheckOptions>(*last.options);
     quiet->log = nullptr;
     for (const NodeSetup* node : nodes_) {
-      if (node->inputs.empty() && !is_python_node(*node)) continue;  // its state is its listing
+      if (node->inputs.empty() && !is_python_node(*node) && !node->parameters.need_item())
+        continue;  // its state is its listing
       NodeSetup copy{node->id,     node->descriptor, node->parameters, quiet,
                      node->inputs, node->branch,     node->facts};
       for (const auto& [name, value] : {std::pair("num_parallel_calls", "1"), std::pair("device", "cpu")}) {
@@ -47,12 +51,13 @@ class Rehearsal : public StreamFactory {
           copy.parameters.set(*spec, Value::scalar(value), false);
       }
       share_workers(*node, copy);
+      copy_shared_types(*node, copy);
       copies_.emplace(node, std::move(copy));
     }
   }
 
   StreamPtr open(const NodeSetup& node, const PassRequest& request) override {
-    if (is_left_out(node)) return open(*node.inputs.front(), request);
+    if (is_left_out(node, keeps_skips_)) return open(*node.inputs.front(), request);
     const auto copy = copies_.find(&node);
     const NodeSetup& opened = copy != copies_.end() ? copy->second : node;
     return std::make_unique<MeasuredStream>(
@@ -69,6 +74,7 @@ class Rehearsal : public StreamFactory {
   uint64_t seed() const override { return 0; }
 
  private:
+  const bool keeps_skips_;
   const std::vector<const NodeSetup*> nodes_;
   Profile profile_;
   RunContext run_;
@@ -82,18 +88,35 @@ bool depends_on_item(const NodeSetup& node) {
   return node.effective().parameters.need_item() || std::ranges::any_of(node.effective().inputs, depends);
 }
 
-void show_first_elements(const NodeSetup& node, const std::function<bool(const Chunk&)>& enough) {
-  Rehearsal rehearsal(node);
+std::optional<Problem> show_first_elements(const NodeSetup& node,
+                                           const std::function<bool(const Chunk&)>& enough,
+                                           const FirstElementsOptions& options) {
+  Rehearsal rehearsal(node, options.keeps_skips);
   SkipLog skips;
   const SkipLog::Collector collector(skips);
-  const StreamPtr stream = rehearsal.open(node, {});
+  const StreamPtr stream = rehearsal.open(node, {options.pass});
+  std::optional<Problem> first_failure;
   for (int failures = 0; failures < kMostFailures;) {
     const Chunk chunk = stream->next(1);
     if (chunk.failed()) {
-      ++failures;
+      if (failures++ == 0) first_failure = *chunk.error;
     } else if (chunk.empty() || enough(chunk)) {
-      return;
+      break;
     }
+  }
+  return first_failure;
+}
+
+void within_seconds(double seconds, const std::function<void()>& look) {
+  const Deadline deadline(seconds, StopControl::current_token());
+  StopControl control(deadline.token());
+  auto work = current_work();
+  work.control = &control;
+  try {
+    const WorkScope scope(work);
+    look();
+  } catch (const Cancelled&) {
+    throw_if_cancelled();
   }
 }
 

@@ -3,6 +3,7 @@
 #include "core/text.h"
 #include "nodes/branch_queue.h"
 #include "nodes/common.h"
+#include "nodes/first_item.h"
 #include "nodes/item_types.h"
 #include "nodes/shard.h"
 #include "pipeline/fingerprint.h"
@@ -154,7 +155,8 @@ void describe(const NodeSetup& node, NodeFacts& facts) {
     if (!branch.count && facts.warnings.empty() && follows_an_even_shard(node))
       warn_of_uneven_ranks(facts, "branches that may differ in length are opened");
   }
-  share_types_among_items(node);
+  for (const NodeSetup* inner : upstream_of(*node.branch))
+    share_types_among_items(*inner, *node.inputs.front());
   facts.signature = branch.signature;
   if (facts.count && branch.count) {
     facts.count = multiply_counts(*facts.count, *branch.count);
@@ -162,6 +164,7 @@ void describe(const NodeSetup& node, NodeFacts& facts) {
     facts.count.reset();
   }
   inherit_facts(branch, facts);
+  facts.by_first_item = branch.by_first_item;
   facts.class_run = 0;
   if (node.parameters.need_item()) return;
   if (!node.parameters.boolean("deterministic")) facts.moved_by = node.id;
@@ -199,7 +202,8 @@ NodeDescriptor interleave_node() {
                              "How many branches are read at once. With 1, nothing is read ahead."),
                          deterministic_parameter()},
           .describe = describe,
-          .open = open_stream<InterleaveStream>};
+          .open = open_stream<InterleaveStream>,
+          .describe_in_branch = describe_by_first_item};
 }
 
 }  // namespace headrace

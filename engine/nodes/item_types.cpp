@@ -88,24 +88,25 @@ void offer_shared_types(const NodeSetup& source, MakeFormat make, Evidence evide
   shared_types_of(source) = {make, evidence};
 }
 
-void share_types_among_items(const NodeSetup& interleave) {
-  const NodeSetup& items = *interleave.inputs.front();
-  for (const NodeSetup* source : upstream_of(*interleave.branch)) {
-    if (!source->parameters.need_item()) continue;
-    SharedTypes& shared = shared_types_of(*source);
-    if (shared.make == nullptr || shared.format || depends_on_item(items) ||
-        std::ranges::any_of(upstream_of(items), [](const NodeSetup* node) { return is_python_node(*node); }))
-      continue;
-    try {
-      const std::vector<NamedFile> files = first_files(items, *source, shared.evidence);
-      if (files.empty()) continue;
-      shared.format = shared.make({*source, source->parameters, files, nullptr});
-      if (shared.evidence == Evidence::FirstRecords) continue;
-      for (const NamedFile& file : files) shared.paths.insert(file.path);
-    } catch (const Error&) {
-      continue;  // They are not one table. Whatever is wrong with a file is its own item's error.
-    }
+void share_types_among_items(const NodeSetup& source, const NodeSetup& items) {
+  if (!source.parameters.need_item()) return;
+  SharedTypes& shared = shared_types_of(source);
+  if (shared.make == nullptr || shared.format || depends_on_item(items) ||
+      std::ranges::any_of(upstream_of(items), [](const NodeSetup* node) { return is_python_node(*node); }))
+    return;
+  try {
+    const std::vector<NamedFile> files = first_files(items, source, shared.evidence);
+    if (files.empty()) return;
+    shared.format = shared.make({source, source.parameters, files, nullptr});
+    if (shared.evidence == Evidence::FirstRecords) return;
+    for (const NamedFile& file : files) shared.paths.insert(file.path);
+  } catch (const Error&) {
+    return;  // They are not one table. Whatever is wrong with a file is its own item's error.
   }
+}
+
+void copy_shared_types(const NodeSetup& source, const NodeSetup& copy) {
+  if (source.parameters.need_item()) shared_types_of(copy) = shared_types_of(source);
 }
 
 Format format_with_shared_types(const RecordRequest& request, MakeFormat make) {

@@ -11,8 +11,9 @@ enum class Evidence { EveryRecord, FirstRecords };
 
 // While the source is checked. Its formats must be able to open any file.
 void offer_shared_types(const NodeSetup& source, MakeFormat make, Evidence evidence);
-// While the interleave is checked.
-void share_types_among_items(const NodeSetup& interleave);
+// Once the source and the interleave's input, `items`, are checked. The first call that succeeds decides.
+void share_types_among_items(const NodeSetup& source, const NodeSetup& items);
+void copy_shared_types(const NodeSetup& source, const NodeSetup& copy);
 // The format for all the items if it suits the request's files, and else one for those alone.
 std::shared_ptr<const RecordFormat> format_with_shared_types(const RecordRequest& request, MakeFormat make);
 

@@ -24,10 +24,13 @@ void describe_joined(const NodeSetup& node, NodeFacts& facts) {
           other >= 0 && signature->size() == merged.size() ? &(*signature)[other].type : nullptr;
       if (type == nullptr || type->dtype != field.type.dtype ||
           type->shape.rank() != field.type.shape.rank()) {
-        fail_parameter(
-            "inputs",
+        std::string message =
             fmt::format("{} gives ({}), but {} gives ({}). Make their fields and types agree in a map.",
-                        first->id, to_string(*first->facts.signature), input->id, to_string(*signature)));
+                        first->id, to_string(*first->facts.signature), input->id, to_string(*signature));
+        if (!facts.by_first_item) fail_parameter("inputs", std::move(message));
+        // The run then passes elements on as they come, and a later map may make them agree.
+        facts.warnings.push_back({.message = std::move(message), .parameter = "inputs"});
+        return;
       }
       for (int axis = 0; axis < type->shape.rank(); ++axis) {
         if (type->shape[axis] != field.type.shape[axis]) field.type.shape[axis] = kUnknownSize;
@@ -38,7 +41,7 @@ void describe_joined(const NodeSetup& node, NodeFacts& facts) {
 }
 
 Chunk joined(const NodeSetup& node, Chunk chunk) {
-  const SignaturePtr& signature = node.facts.signature;
+  const SignaturePtr signature = node.facts.certain_signature();
   if (!signature || chunk.empty() || chunk.failed()) return chunk;
   std::vector<Column> columns;
   columns.reserve(signature->size());

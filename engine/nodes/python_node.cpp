@@ -269,7 +269,7 @@ python::Terms terms_of(const Opening& opening) {
       witness->saw_file(path, file_statuses({path}).front());
     }
   }
-  return terms_for(node, *arguments, node.facts.signature);
+  return terms_for(node, *arguments, node.facts.certain_signature());
 }
 
 void describe_python(const NodeSetup& node, NodeFacts& facts, PythonProbe probe) {
@@ -284,6 +284,7 @@ void describe_python(const NodeSetup& node, NodeFacts& facts, PythonProbe probe)
   lesson_of(node) = *lesson;
   list_as_source_files(node, arguments.files);
   facts.signature = declared ? declared : lesson->signature;
+  if (declared) facts.by_first_item = false;
   facts.summary = callable.substr(callable.rfind('/') + 1);
   if (lesson->draws) facts.varied_by = node.id;
   if (lesson->doubt.empty()) return;

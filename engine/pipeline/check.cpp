@@ -36,19 +36,23 @@ class GraphChecker {
 
   void check() {
     for (Node& node : nodes_) resolve_links(node);
+    for (Node& node : nodes_) claim_branch(node);
     const std::vector<Node*> order = inputs_first();
     Node* output = choose_output();
     mark_needed(output, order);
     for (Node* node : order) result_.nodes.push_back(describe(*node));
-    if (output == nullptr || !output->setup) return;
-    check_items(*output->setup);
-    review_ranks(*output->setup, result_.problems);
+    for (const Node& node : nodes_) {
+      if (!node.setup || (output != nullptr ? &node != output : !options_->editing || node.read)) continue;
+      check_items(*node.setup);
+      review_ranks(*node.setup, result_.problems);
+    }
   }
 
  private:
   struct Node {
     NodeDraft draft;
     std::vector<Node*> inputs;  // one for each link that resolves
+    std::vector<Node*> owners;  // the interleaves whose item is in force here
     bool sound = draft.parameters.has_value();
     bool read = false;
     bool needed = false;
@@ -93,6 +97,35 @@ class GraphChecker {
     }
   }
 
+  static bool has_branch(const Node& node) {
+    return node.sound && !node.draft.links.empty() && node.draft.links.back().is_branch;
+  }
+
+  static void claim_branch(Node& owner) {
+    if (!has_branch(owner)) return;
+    for (std::vector pending{owner.inputs.back()}; !pending.empty();) {
+      Node& node = *pending.back();
+      pending.pop_back();
+      if (!node.owners.empty() && node.owners.back() == &owner) continue;
+      node.owners.push_back(&owner);
+      pending.insert(pending.end(), node.inputs.begin(), node.inputs.end() - (has_branch(node) ? 1 : 0));
+    }
+  }
+
+  // An interleave's items come before its branch, which is checked with the first of them.
+  std::vector<Node*> starting_points() {
+    std::vector<Node*> starts;
+    for (Node& node : nodes_) {
+      if (has_branch(node) && node.owners.empty()) starts.push_back(node.inputs.front());
+    }
+    for (const bool in_branch : {false, true}) {
+      for (Node& node : nodes_) {
+        if (node.owners.empty() != in_branch) starts.push_back(&node);
+      }
+    }
+    return starts;
+  }
+
   std::vector<Node*> inputs_first() {
     std::vector<Node*> order;
     std::vector<std::pair<Node*, size_t>> path;
@@ -100,8 +133,8 @@ class GraphChecker {
       node->visit = Node::Entered;
       path.emplace_back(node, 0);
     };
-    for (Node& start : nodes_) {
-      if (start.visit == Node::Unseen) enter(&start);
+    for (Node* start : starting_points()) {
+      if (start->visit == Node::Unseen) enter(start);
       while (!path.empty()) {
         Node* node = path.back().first;
         if (path.back().second == node->inputs.size()) {
@@ -138,7 +171,7 @@ class GraphChecker {
     }
     if (ends.size() == 1) return find(result_.output = ends.front());
     // A broken wire leaves loose ends too, and has been reported.
-    if (ends.size() > 1 && result_.runnable()) {
+    if (ends.size() > 1 && result_.runnable() && !options_->editing) {
       result_.problems.push_back(
           {.message = fmt::format("nothing reads {}. Connect them, or choose one with `output`.",
                                   join(ends, " or ")),
@@ -154,10 +187,12 @@ class GraphChecker {
     }
   }
 
-  static void work_out_facts(NodeSetup& node) {
+  static void work_out_facts(NodeSetup& node, const std::vector<Node*>& owners) {
     const auto ledger = ledger_of_check(node);
     const WorkScope scope({current_work().control, {ledger.get(), 0}, current_work().files});
     node.descriptor->describe(node, node.facts);
+    if (!node.facts.signature && !node.items.empty())
+      owners.front()->draft.descriptor->describe_in_branch(node, node.facts);
     ledger->release_idle_blocks();
     if (skips_errors(node)) warn_of_uneven_ranks(node.facts, "on_error: skip drops elements", "on_error");
   }
@@ -181,6 +216,8 @@ class GraphChecker {
         setup->inputs.push_back(input.setup.get());
       }
     }
+    for (const Node* owner : node.owners) setup->items.push_back(owner->inputs.front()->setup.get());
+    if (std::ranges::count(setup->items, nullptr) > 0) setup->items.clear();
     NodeFacts& facts = setup->facts;
     if (!setup->inputs.empty()) facts = setup->inputs.front()->facts;
     facts.warnings.clear();
@@ -195,7 +232,7 @@ class GraphChecker {
         fail("the chain of nodes is too long: the limit is {}.", format_count(kMaxChain));
       if (node.passes > kMaxPasses)
         fail("this would open more than {} passes over the nodes upstream.", format_count(kMaxPasses));
-      if (!setup->bypassed()) work_out_facts(*setup);
+      if (!setup->bypassed()) work_out_facts(*setup, node.owners);
     } catch (const Error& error) {
       Problem& problem = result_.problems.emplace_back(error.problem);
       problem.node = node.draft.id;

@@ -20,6 +20,7 @@ struct CheckOptions {
   bool optimize = true;
   bool eager = false;
   bool explaining = false;  // nothing will run, so a missing GPU is only a warning
+  bool editing = false;     // several chains may stand side by side, with no output chosen yet
   int threads = 0;          // for inferring types; 0: as many as the process may use
   // Where functions print, and where warnings go once running. Called from many threads.
   std::function<void(std::string_view line)> log;

@@ -72,13 +72,17 @@ struct NodeFacts {
   std::string launch;  // what this node took from the launcher's environment: "2 of 8"
 
   // For the nodes downstream. These start as the input's, and the ids are of this node or one upstream.
-  std::string varied_by;      // makes each epoch different
-  std::string moved_by;       // leaves an element no one position in all epochs, ranks and runs
-  std::string reshuffled_by;  // gives the same elements in a new order each epoch
+  bool by_first_item = false;  // the signature is that of an interleave's first item, and others may differ
+  std::string varied_by;       // makes each epoch different
+  std::string moved_by;        // leaves an element no one position in all epochs, ranks and runs
+  std::string reshuffled_by;   // gives the same elements in a new order each epoch
   std::string sharded_by;
   uint64_t shard_label = 0;  // tells this rank's draws from the others'; 0 before any shard, and on rank 0
   bool on_gpu = false;       // some fields are in a GPU's memory
   int64_t class_run = 0;     // elements come sorted by class, in runs about this long
+
+  // What a run may rely on; null if it has to go by the elements themselves.
+  SignaturePtr certain_signature() const { return by_first_item ? nullptr : signature; }
 };
 
 class NodeSetup;
@@ -102,6 +106,8 @@ struct NodeDescriptor {
   std::unique_ptr<Stream> (*open)(const Opening& opening) = nullptr;
   // Optional: whether this node can also do its input's work, given Opening::fused_input.
   bool (*absorbs)(const NodeSetup& node, const NodeSetup& input) = nullptr;
+  // With a Branch port: gives a node in the branch the signature that `describe` could not, by trying it.
+  void (*describe_in_branch)(const NodeSetup& node, NodeFacts& facts) = nullptr;
   // Whether it copes with elements in a GPU's memory. Any other node is given copies in the host's.
   bool takes_gpu_elements = false;
 

@@ -88,17 +88,14 @@ class Wiring {
 class FileVariable {
  public:
   FileVariable(const Value::Entry& variable, std::string path, const Document& document)
-      : path_(std::move(path)), places_{variable.value.source.position} {
-    Names names{variable.key};
+      : path_(std::move(path)), name_(variable.key), names_{variable.key} {
     for (const Value::Entry& other : section(document, "variables")) {
-      if (!refers_to(other.value, names)) continue;
-      names.insert(other.key);
-      places_.push_back(other.value.source.position);
+      if (refers_to(other.value, names_)) names_.insert(other.key);
     }
     for (const Value::Entry& node : section(document, "nodes")) {
       for (const auto& [name, value, where] : node.value.entries) {
         if (name == "note" ||
-            !(name == "fn" ? function_mentions(value.text, names) : refers_to(value, names)))
+            !(name == "fn" ? function_mentions(value.text, names_) : refers_to(value, names_)))
           continue;
         users_.insert(node.key);
         uses_.emplace(node.key, name);
@@ -122,18 +119,16 @@ class FileVariable {
     return use;
   }
 
-  bool is_about_its_file(const Problem& problem) const {
-    return problem.node.empty() && problem.in_file.known() && problem.in_file == places_.front();
-  }
+  bool is_about_its_file(const Problem& problem) const { return problem.variable == name_; }
   bool is_about_a_use(const Problem& problem) const {
-    return problem.node.empty() ? problem.in_file.known() &&
-                                      std::count(places_.begin() + 1, places_.end(), problem.in_file) > 0
+    return problem.node.empty() ? problem.variable != name_ && names_.contains(problem.variable)
                                 : uses_.contains({problem.node, problem.parameter});
   }
 
  private:
   std::string path_;
-  std::vector<TextPosition> places_;  // of the variables, its own first
+  std::string name_;
+  Names names_;  // its own, and those of the variables that use it
   Names users_;
   std::set<std::pair<std::string, std::string>> uses_;  // nodes and their parameters
 };

@@ -106,6 +106,7 @@ class NodeReader {
                            document_.directory());
       } catch (const Error& error) {
         complain(fmt::format("variable {}: {}", entry.key, error.what()), &entry.value);
+        problems_.back().variable = entry.key;
       }
     }
   }

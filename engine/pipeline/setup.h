@@ -38,6 +38,8 @@ class NodeSetup {
   const NodeSetup* branch = nullptr;
   NodeFacts facts;
   std::unique_ptr<NodeState> state = std::make_unique<NodeState>();
+  // In a branch: the input of each interleave that opens it. Empty unless they have all passed the check.
+  std::vector<const NodeSetup*> items;
 
   bool bypassed() const { return parameters.boolean("bypass"); }
   // Itself, or if it is bypassed the node whose elements it passes on.

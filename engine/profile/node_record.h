@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <atomic>
 #include <mutex>
 #include <optional>
@@ -45,7 +46,11 @@ class NodeRecord {
   double begin_visit(Visit::Kind kind);
   void end_visit(Visit::Kind kind, double began, const Origins* origins);
 
-  FlowSample flow() const { return {elements_, {buffered_, buffer_capacity_}}; }
+  // A window may overrun its limit by part of a job, and holds what it has when the limit is lowered.
+  FlowSample flow() const {
+    const int64_t buffered = buffered_;
+    return {elements_, {buffered, std::max<int64_t>(buffered, buffer_capacity_)}};
+  }
   // How long its readers have spent asking it for elements.
   double asked_seconds(double at) const;
   std::vector<Visit> visits_after(double seconds) const;

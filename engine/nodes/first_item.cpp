@@ -1,0 +1,98 @@
+#include "nodes/first_item.h"
+
+#include <algorithm>
+
+#include "io/witness.h"
+#include "nodes/first_elements.h"
+#include "nodes/item_types.h"
+#include "nodes/python_node.h"
+#include "pipeline/fingerprint.h"
+
+namespace headrace {
+namespace {
+
+constexpr int kMostItems = 8;  // the first few may be empty or damaged
+constexpr double kMostSeconds = 5;
+
+// Stating its signature is how a Python node keeps the check from calling it.
+bool may_be_tried(const NodeSetup& last) {
+  return std::ranges::none_of(upstream_of(last), [](const NodeSetup* node) {
+    return is_python_node(*node) && node->parameters.has("signature");
+  });
+}
+
+// Calls `enough` with the branch's pass for each of the first items, until it says so.
+void for_first_items(const NodeSetup& items, const std::function<bool(const Pass&)>& enough) {
+  int tried = 0;
+  const auto go_through = [&](const Pass& outer) {
+    bool done = false;
+    const auto open = [&](const Chunk& item) {
+      return done = enough(outer.branch(items.id, item, tried)) || ++tried >= kMostItems;
+    };
+    show_first_elements(items, open, {.pass = outer, .keeps_skips = true});
+    return done;
+  };
+  if (!may_be_tried(items)) return;
+  if (!depends_on_item(items)) {
+    go_through({});
+  } else if (!items.items.empty()) {
+    for_first_items(*items.items.front(), go_through);
+  }
+}
+
+// The check reports a field that the items lack in its own words.
+bool has_item_fields(const NodeSetup& node, const Chunk& item) {
+  return std::ranges::all_of(node.parameters.item_fields(), [&item](const auto& use) {
+    const int field = find_field(*item.signature, use.second);
+    return field >= 0 && (*item.signature)[field].type.shape.rank() == 0;
+  });
+}
+
+// Null if no item gave an element; `failure` may then say why.
+SignaturePtr signature_for(const NodeSetup& node, const NodeSetup& items, std::optional<Problem>& failure) {
+  SignaturePtr found;
+  const auto take_signature = [&found](const Chunk& element) {
+    found = element.signature;
+    return true;
+  };
+  const auto try_item = [&](const Pass& pass) {
+    if (!has_item_fields(node, *pass.item)) return true;
+    std::optional<Problem> problem = show_first_elements(node, take_signature, {.pass = pass});
+    if (!failure) failure = std::move(problem);
+    return found != nullptr;
+  };
+  try {
+    within_seconds(kMostSeconds, [&] { for_first_items(items, try_item); });
+  } catch (const Error& error) {
+    if (error.problem.kind == ProblemKind::Design && !needs_network(error.problem)) throw;
+    failure = error.problem;
+  }
+  return found;
+}
+
+}  // namespace
+
+void describe_by_first_item(const NodeSetup& node, NodeFacts& facts) {
+  const auto is_known = [](const NodeSetup* input) { return input->facts.signature != nullptr; };
+  if (node.branch != nullptr || !std::ranges::all_of(node.inputs, is_known) || !depends_on_item(node)) return;
+  for (const NodeSetup* items : node.items) share_types_among_items(node, *items);
+  if (!may_be_tried(node)) return;
+
+  SignaturePtr common;
+  for (const NodeSetup* items : node.items) {
+    std::optional<Problem> failure;
+    const SignaturePtr signature = signature_for(node, *items, failure);
+    if (!signature && failure) {
+      failure->message =
+          "its first item cannot be read, so the nodes after it are not checked: " + failure->message;
+      facts.warnings.push_back(std::move(*failure));
+    }
+    // Interleaves that share a reader may well open different kinds of table with it.
+    if (!signature || (common && *common != *signature)) return;
+    common = signature;
+  }
+  facts.signature = common;
+  facts.by_first_item = true;
+}
+
+}  // namespace headrace
