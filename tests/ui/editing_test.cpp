@@ -1,3 +1,4 @@
+#include <QAbstractSpinBox>
 #include <QApplication>
 #include <QCheckBox>
 #include <QLineEdit>
@@ -163,7 +164,7 @@ class EditingTest : public QObject {
     QCOMPARE(user.text(), QString::fromStdString(kChain).replace("stop: 10", "stop: 12345").toStdString());
     user.press(Qt::Key_Z, Qt::ControlModifier);
     QCOMPARE(user.text(), kChain);
-    QCOMPARE(user.find<QLineEdit>("stop")->text(), "10");
+    QCOMPARE(user.find<QAbstractSpinBox>("stop")->text(), "10");
     QVERIFY(!user.window.isWindowModified());
   }
 

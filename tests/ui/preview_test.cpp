@@ -1,11 +1,13 @@
 #include "ui/preview/preview.h"
 
+#include <QComboBox>
 #include <QLabel>
 #include <QListWidget>
 #include <QTabBar>
 #include <QToolButton>
 
 #include "tests/ui/user.h"
+#include "ui/charts/histogram_view.h"
 #include "ui/inspector/function_editor.h"
 #include "ui/preview/sample_views.h"
 
@@ -20,6 +22,7 @@ const Samples& preview_of(User& user, const std::string& id) {
 }
 
 void click_tab(QTabBar* tabs, int index) {
+  QCoreApplication::processEvents();
   QTest::mouseClick(tabs, Qt::LeftButton, {}, tabs->tabRect(index).center());
 }
 
@@ -75,6 +78,50 @@ class PreviewTest : public QObject {
     QTest::mouseClick(user.find<QToolButton>("next elements"), Qt::LeftButton);
     QTRY_VERIFY(
         user.find<Preview>()->samples().items.at(0).cells.at(0).brief.contains(QString::number(5 + shown)));
+  }
+
+  void floats_keep_their_true_colours_data() {
+    QTest::addColumn<QString>("expression");
+    QTest::addColumn<QColor>("colour");
+    const QColor as_it_is(200, 100, 50);
+    const QColor darkened(40, 20, 10);
+    QTest::newRow("normalize") << "normalize(x, [124, 116, 104], [58, 57, 57])" << as_it_is;
+    QTest::newRow("darkened first") << "normalize(uint8(x * 0.2 + 0.5), [124, 116, 104], [58, 57, 57])"
+                                    << darkened;
+    QTest::newRow("from 0 to 1, channels first")
+        << "transpose(normalize(x / 255 * 0.2, [0.485, 0.456, 0.406], [0.229, 0.224, 0.225]), [2, 0, 1])"
+        << darkened;
+    QTest::newRow("written out") << "(x / 255 - float32([0.485, 0.456, 0.406])) / 0.225" << as_it_is;
+    QTest::newRow("from -1 to 1") << "x / 127.5 - 1" << as_it_is;
+    QTest::newRow("only darkened") << "x * 0.2" << darkened;
+  }
+
+  void floats_keep_their_true_colours() {
+    QFETCH(QString, expression);
+    QFETCH(QColor, colour);
+    User user(
+        mapping(
+            "def f(value):\\n x = uint8(zeros([9, 9, 3]) + float32([200, 100, 50]))\\n return {'image': " +
+            expression.toStdString() + "}") +
+        "  batches: {type: batch, input: made, batch_size: 2}\n");
+    QCOMPARE(preview_of(user, "batches").items.at(0).figures.at(0).image.pixelColor(4, 4), colour);
+  }
+
+  void a_float_matrix_is_not_taken_for_a_spectrogram() {
+    User user(mapping("lambda value: {'embeddings': ones([40, 16])}"));
+    QVERIFY(preview_of(user, "made").items.at(0).figures.empty());
+  }
+
+  void a_histogram_counts_a_whole_batch_and_the_pictures_say_how_many_they_are() {
+    User user(mapping("lambda value: {'label': int64(value >= 705), 'image': zeros([9, 9, 3])}") +
+              "  batches: {type: batch, input: made, batch_size: 750}\n");
+    preview_of(user, "batches");
+    VERIFY_CONTAINS(user.find<QLabel>("preview extent")->text().toStdString(), "first 64 rows");
+    click_tab(user.find<QTabBar>("preview views"), static_cast<int>(View::Histogram));
+    user.find<QComboBox>("preview field")->setFocus();
+    user.press(Qt::Key_Up);
+    VERIFY_CONTAINS(user.find<QLabel>("preview extent")->text().toStdString(), "750 values");
+    VERIFY_CONTAINS(user.find<HistogramView>()->accessibleDescription().toStdString(), "0: 700; 1: 50");
   }
 
   void masks_and_boxes_lie_over_their_image() {

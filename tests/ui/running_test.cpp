@@ -11,6 +11,7 @@
 #include "ui/inspector/function_editor.h"
 #include "ui/run/run_panel.h"
 #include "ui/run/run_tables.h"
+#include "ui/run/track_page.h"
 #include "ui/timeline/time_axis.h"
 #include "ui/timeline/timeline_view.h"
 #include "ui/window/banner.h"
@@ -82,8 +83,9 @@ class RunningTest : public QObject {
     QVERIFY(shown.lanes[1].rows.size() >= 2);  // a call outlasts a read, so they overlap
     QCOMPARE(kinds_in(shown.lanes[3]), (std::set{SpanKind::Train, SpanKind::Wait}));
     const Span& open = shown.lanes[0].rows[0].front();
-    VERIFY_CONTAINS(timeline->tooltip_at(timeline->rect_of(open, 0, 0).center()).toStdString(),
-                    source + ": open");
+    VERIFY_CONTAINS(
+        timeline->tooltip_at(timeline->rect_of(open, 0, 0).center()).replace(QChar::Nbsp, ' ').toStdString(),
+        source + ": open");
     QVERIFY(coloured_pixels(*timeline, user.card(map).colour) > 200);
 
     auto* memory = user.find<MemoryChart>();
@@ -99,7 +101,7 @@ class RunningTest : public QObject {
     QVERIFY(user.card(user.window.runner().report().bottleneck).bottleneck);
     VERIFY_CONTAINS(user.find<VerdictBanner>()->text().toStdString(), user.window.runner().report().verdict);
     VERIFY_CONTAINS(user.find<TopBar>()->figures().toStdString(), "epoch 2 of 2");
-    user.find<RunPanel>()->setCurrentIndex(1);
+    user.press(Qt::Key_4, Qt::AltModifier);
     QCOMPARE(user.find<NodeTable>()->topLevelItem(0)->text(2), "8");
 
     user.will_answer(user.folder.filePath("drawn"));
@@ -130,7 +132,7 @@ class RunningTest : public QObject {
   void the_time_axis_zooms_and_pans_from_either_view() {
     User user("headrace: 1\nnodes: {source: {type: simulated}}");
     QCOMPARE(user.run_to_end(), Runner::State::Done);
-    const auto* axis = user.window.findChild<TimeAxis*>();
+    const auto* axis = &user.find<TrackPage>()->axis();
     const double whole = axis->to();
     QVERIFY(whole >= user.window.runner().report().seconds);
     QWheelEvent wheel({500, 50}, {}, {}, {0, 480}, {}, {}, Qt::NoScrollPhase, false);
@@ -215,10 +217,13 @@ class RunningTest : public QObject {
   void every_example_is_valid_and_has_a_note() {
     User user;
     user.write("photos/one.jpg", "never read by a check");
+    user.write("photos/one.cls", "0");
+    const QString photos = user.folder.filePath("photos");
+    QCOMPARE(QProcess::execute("tar", {"-cf", photos + "/one.tar", "-C", photos, "one.jpg", "one.cls"}), 0);
     QCOMPARE(load_examples().size(),
              QDir(HEADRACE_SOURCE_DIR "/resources/examples").entryList({"*.yaml"}).size());
     for (const Example& example : load_examples()) {
-      if (!example.folder_variable.empty()) user.will_answer(user.folder.filePath("photos"));
+      if (!example.folder_variable.empty()) user.will_answer(photos);
       user.window.findChild<QAction*>(example.name)->trigger();
       QVERIFY(user.wait_for_check());
       for (const Problem& problem : user.window.checker().problems()) {

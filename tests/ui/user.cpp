@@ -11,6 +11,7 @@
 
 #include "nodes/catalogue.h"
 #include "ui/canvas/palette.h"
+#include "ui/window/verdict_banner.h"
 
 namespace headrace::ui {
 namespace {
@@ -98,6 +99,8 @@ void User::click_button(const QString& name) { QTest::mouseClick(find<QPushButto
 
 void User::type(const QString& editor, const QString& text) {
   QCoreApplication::processEvents();
+  if (!QTest::qWaitFor([&] { return find<QWidget>(editor) != nullptr; }))
+    qFatal("there is no editor for %s", qPrintable(editor));
   auto* widget = find<QWidget>(editor);
   widget->setFocus();
   QTest::keyClick(widget, Qt::Key_A, Qt::ControlModifier);
@@ -114,6 +117,8 @@ void User::press(Qt::Key key, Qt::KeyboardModifiers modifiers) {
   }
   QTest::keyClick(QApplication::focusWidget() ? QApplication::focusWidget() : &window, key, modifiers);
 }
+
+std::string User::banner() { return find<VerdictBanner>()->text().toStdString(); }
 
 bool User::wait_for_check() {
   return QTest::qWaitFor([this] { return window.checker().up_to_date(); }, kPatienceMs);

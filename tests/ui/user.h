@@ -47,6 +47,8 @@ class User {
   void type(const QString& editor, const QString& text);
   void press(Qt::Key key, Qt::KeyboardModifiers modifiers = {});
 
+  // The one thing that the banner says, headline and details.
+  std::string banner();
   bool wait_for_check();
   Runner::State run_to_end();
 

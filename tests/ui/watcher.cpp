@@ -46,6 +46,8 @@ Report made_up_report(double pace) {
                 .peak_resident_bytes = 16 * kMiB};
   for (const NodeInfo& node : kNodes) report.nodes.push_back({.info = node, .elements = kElements});
   report.nodes[Watcher::kAugment].self_seconds = 9.653 * pace;
+  report.nodes[Watcher::kAugment].peak_bytes = 4 * kMiB;
+  report.nodes[Watcher::kAhead].peak_bytes = 8 * kMiB;
   report.nodes[Watcher::kAhead].mean_fill = 0.5;
   return report;
 }
@@ -147,7 +149,7 @@ void Watcher::key(Qt::Key key, Qt::KeyboardModifiers modifiers) {
 
 void Watcher::click_tool(const QString& text) {
   QCoreApplication::processEvents();
-  for (const QToolButton* button : panel().findChildren<QToolButton*>()) {
+  for (const QToolButton* button : panel().header()->findChildren<QToolButton*>()) {
     if (button->isVisible() && button->text() == text)
       return click_at(in_window(*button, button->rect().center()));
   }

@@ -2,20 +2,25 @@
 #include <QApplication>
 #include <QClipboard>
 #include <QLabel>
+#include <QLineEdit>
 #include <QListWidget>
+#include <QMenu>
 #include <QPlainTextEdit>
 #include <QProcess>
 #include <QPushButton>
 #include <QSettings>
-#include <QSplitter>
+#include <QTextBlock>
+#include <QTextBrowser>
 #include <QXmlStreamReader>
 #include <array>
 #include <cmath>
 
 #include "recording/watching.h"
 #include "tests/ui/user.h"
+#include "ui/document/spacing.h"
 #include "ui/export/export_dialog.h"
 #include "ui/run/run_panel.h"
+#include "ui/window/manual_window.h"
 #include "ui/window/verdict_banner.h"
 
 namespace headrace::ui {
@@ -26,8 +31,6 @@ constexpr int kPatienceMs = 60'000;
 const std::string kNaive =
     "headrace: 1\nnodes:\n  storage: {type: simulated, count: 10, open_ms: 0, read_ms: 20}  # slow\n"
     "  train: {type: consumer, input: storage, step_ms: 15}\n";
-
-std::string banner(User& user) { return user.find<VerdictBanner>()->text().toStdString(); }
 
 void command(User& user, const QString& words) {
   user.press(Qt::Key_K, Qt::ControlModifier);
@@ -112,17 +115,17 @@ class WindowTest : public QObject {
     User user(kNaive);
     QCOMPARE(user.run_to_end(), Runner::State::Done);
     QTRY_VERIFY_WITH_TIMEOUT(user.find<QPushButton>("Apply and run"), kPatienceMs);
-    VERIFY_CONTAINS(banner(user), "prefetch");
+    VERIFY_CONTAINS(user.banner(), "prefetch");
     user.click_button("Apply and run");
     VERIFY_CONTAINS(user.text(), "type: prefetch");
     VERIFY_CONTAINS(user.text(), "# slow");
     QVERIFY(user.find<RunPanel>()->has_baseline());
     QTRY_COMPARE_WITH_TIMEOUT(user.window.runner().state(), Runner::State::Done, kPatienceMs);
-    VERIFY_CONTAINS(banner(user), "as fast; measured");
+    VERIFY_CONTAINS(user.banner(), "as fast; measured");
 
     user.press(Qt::Key_Z, Qt::ControlModifier);
     QCOMPARE(user.text(), kNaive);
-    QCOMPARE(banner(user).find("measured"), std::string::npos);
+    QCOMPARE(user.banner().find("measured"), std::string::npos);
   }
 
   void an_endless_run_is_stopped_to_find_a_fix_and_an_edit_withdraws_it() {
@@ -213,7 +216,7 @@ class WindowTest : public QObject {
     QCOMPARE(user.parameter("storage", "count"), "4");
     QCOMPARE(user.window.design().title(), "p.yaml as it ran");
     QVERIFY(user.wait_for_check());
-    VERIFY_CONTAINS(banner(user), user.window.runner().report().verdict);
+    VERIFY_CONTAINS(user.banner(), user.window.runner().report().verdict);
 
     user.will_answer("OK");
     user.window.open(user.write("cut.json", user.read("run.json").substr(0, 500)));
@@ -229,7 +232,7 @@ class WindowTest : public QObject {
     command(user, QString("job.yaml %1").arg(job.processId()));
     QTRY_VERIFY_WITH_TIMEOUT(user.window.runner().report().epoch > 1, kPatienceMs);
     QCOMPARE(user.window.design().title(), "job.yaml");
-    VERIFY_CONTAINS(banner(user), "storage limits");
+    VERIFY_CONTAINS(user.banner(), "storage limits");
     user.click_button("run");
     QTRY_COMPARE(user.window.runner().state(), Runner::State::Stopped);
 
@@ -249,7 +252,7 @@ class WindowTest : public QObject {
     user.press(Qt::Key_S, Qt::ControlModifier | Qt::ShiftModifier);
     QVERIFY(user.wait_for_check());
     QCOMPARE(user.window.design().title(), "other.yaml");
-    VERIFY_CONTAINS(banner(user), "storage limits");
+    VERIFY_CONTAINS(user.banner(), "storage limits");
   }
 
   void a_file_that_changes_under_unsaved_edits_is_offered_at_once() {
@@ -308,19 +311,82 @@ class WindowTest : public QObject {
     QCOMPARE(nameless.join(", "), "");
   }
 
-  void the_layout_is_remembered() {
-    int width = 0;
-    {
-      User user(kNaive);
-      width = user.canvas().width();
-      QWidget* handle = user.find<QSplitter>("palette")->handle(1);
-      QTest::mousePress(handle, Qt::LeftButton, {}, {0, 50});
-      QTest::mouseMove(handle, {60, 50});
-      QTest::mouseRelease(handle, Qt::LeftButton, {}, {0, 50});
-      QVERIFY(user.canvas().width() < width - 40);
-      QVERIFY(user.window.close());
+  void a_run_that_failed_or_is_of_an_older_graph_has_no_verdict() {
+    User user(kNaive);
+    QCOMPARE(user.run_to_end(), Runner::State::Done);
+    QVERIFY(user.card("storage").bottleneck);
+    user.click("train");
+    user.type("step_ms", "1");
+    QVERIFY(!user.card("storage").bottleneck && !user.card("storage").figures);
+
+    User failing(kNaive +
+                 "  wrong: {type: map, input: storage, fn: \"def f(value):\\n assert value < 0, 'no "
+                 "`good`'\\n return value\"}\noutput: wrong\n");
+    QCOMPARE(failing.run_to_end(), Runner::State::Failed);
+    QVERIFY(std::ranges::none_of(failing.canvas().scene().cards(), &Card::bottleneck));
+    VERIFY_CONTAINS(failing.banner(), "no ‘good’");
+  }
+
+  void a_fix_that_reorders_moves_the_cards() {
+    User user(R"(headrace: 1
+nodes:
+  rows: {type: range, stop: 12}
+  mixed: {type: shuffle, input: rows, buffer_size: all}
+  slow: {type: map, input: mixed, fn: "def f(value):\n sleep(20)\n return value", num_parallel_calls: 1}
+  train: {type: consumer, input: slow, step_ms: 1, epochs: 4}
+layout: {rows: [0, 0], mixed: [310, 0], slow: [640, 0], train: [990, 0]}
+)");
+    Design& design = user.window.design();
+    design.edit("apply the fix", [&design](Document& document) {
+      document.set_parameter("slow", "input", Value::scalar("rows"));
+      document.add_node("kept", "cache");
+      document.set_parameter("kept", "input", Value::scalar("slow"));
+      document.set_parameter("mixed", "input", Value::scalar("kept"));
+      document.set_parameter("train", "input", Value::scalar("mixed"));
+      follow_new_order(design, document);
+    });
+    for (const Link& link : user.canvas().scene().links())
+      QVERIFY2(user.card(link.wire.from).rect.right() < user.card(link.wire.to).rect.left(),
+               link.wire.from.c_str());
+  }
+
+  void run_offers_each_of_two_chains() {
+    User user("headrace: 1\nnodes:\n  few: {type: range, stop: 3}\n  many: {type: range, stop: 7}\n");
+    QVERIFY(user.window.checker().problems().empty());
+    for (const auto& [button, chain, elements] : {std::tuple("run", 1, 7), std::tuple("chains", 0, 3)}) {
+      user.click_button(button);
+      auto* menu = qobject_cast<QMenu*>(QApplication::activePopupWidget());
+      QVERIFY(menu && menu->actions().size() == 2);
+      QTest::mouseClick(menu, Qt::LeftButton, {}, menu->actionGeometry(menu->actions()[chain]).center());
+      QTRY_COMPARE(user.window.runner().state(), Runner::State::Done);
+      QCOMPARE(user.window.runner().report().elements, elements);
     }
-    QVERIFY(User(kNaive).canvas().width() < width - 40);
+    VERIFY_CONTAINS(user.text(), "output: few");
+  }
+
+  void help_opens_the_manual_at_the_built_ins_and_follows_its_links() {
+    User user;
+    command(user, "built-in functions");
+    auto* page = user.find<QTextBrowser>();
+    VERIFY_CONTAINS(page->toPlainText().toStdString(), "random_resized_crop");
+    emit page->anchorClicked(QUrl("nodes.md#interleave"));
+    QCOMPARE(page->textCursor().block().text(), "interleave");
+    QTest::keyClicks(user.find<ManualWindow>()->findChild<QLineEdit*>(), "qt charts");
+    QCOMPARE(page->textCursor().selectedText(), "Qt Charts");
+  }
+
+  void a_chosen_row_stays_legible_under_the_pointer() {
+    choose_theme(ThemeChoice::Light);
+    User user(kNaive);
+    user.press(Qt::Key_E, Qt::ControlModifier);
+    auto* list = user.find<ExportDialog>()->findChild<QListWidget*>();
+    const QRect row = list->visualItemRect(list->item(0));
+    QTest::mouseMove(list->window()->windowHandle(), list->viewport()->mapTo(list->window(), row.center()));
+    const QImage picture = list->viewport()->grab(row).toImage();
+    double most = 0;
+    for (int x = 0; x < picture.width(); ++x)
+      most = std::max(most, contrast(picture.pixelColor(x, picture.height() / 2), picture.pixelColor(2, 2)));
+    QVERIFY(most >= 4.5);
   }
 };
 

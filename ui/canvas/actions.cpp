@@ -4,6 +4,7 @@
 #include <QGuiApplication>
 #include <QKeyEvent>
 #include <QMenu>
+#include <ranges>
 
 #include "ui/canvas/canvas.h"
 #include "ui/canvas/navigation.h"
@@ -11,6 +12,7 @@
 #include "ui/document/branches.h"
 #include "ui/document/clipboard.h"
 #include "ui/document/commands.h"
+#include "ui/document/frames.h"
 #include "ui/document/outputs.h"
 #include "ui/style/text.h"
 
@@ -50,6 +52,7 @@ class Editing : public QObject {
     menu.addSeparator();
     add_node_actions(menu);
     menu.addSeparator();
+    add_frame_actions(*menu.addMenu("&Frames"));
     add_wiring_actions(*menu.addMenu("&Wires"));
     add_selecting_actions(*menu.addMenu("&Select"));
     add_moving_actions(*menu.addMenu("Mo&ve"));
@@ -150,8 +153,27 @@ class Editing : public QObject {
     if (const NodeDescriptor* descriptor = design_.descriptor_of(design_.selected_node())) {
       const auto first = std::ranges::find_if_not(descriptor->parameters, is_port, &ParameterSpec::type);
       if (first != descriptor->parameters.end()) parameter = first->name;
+      for (const ParameterSpec& spec : descriptor->parameters | std::views::reverse) {
+        if (!is_port(spec.type) && design_.awaits({.node = design_.selected_node(), .parameter = spec.name}))
+          parameter = spec.name;
+      }
     }
     focus_inspector_(parameter);
+  }
+
+  void add_frame_actions(QMenu& menu) {
+    for_selection_ << add(menu, "Put in a &frame", {{"Ctrl+J"}}, Needs::Nodes, [this] {
+      canvas_.hold_view();
+      frame_selection(design_);
+      canvas_.edit_frame_title(frames_of(design_.document()).back().key);
+    });
+    for_selection_ << add(menu, "&Collapse or expand the frame", {Qt::Key_H}, Needs::Nodes,
+                          [this] { canvas_.toggle_frames(design_.selection()); });
+    add(menu, "&Remove the frame", {{"Ctrl+Shift+J"}}, Needs::Nodes, [this] {
+      if (!edit_frames(design_, design_.selection(), "remove frame",
+                       [](Frame& frame) { frame.nodes.clear(); }))
+        canvas_.say("The selected nodes are in no frame.");
+    });
   }
 
   void add_wiring_actions(QMenu& menu) {
@@ -187,7 +209,9 @@ class Editing : public QObject {
     for (const bool free : {true, false}) {
       for (const Card& card : canvas_.scene().cards()) {
         for (const Socket& socket : card.sockets) {
-          if (socket.is_output() || socket.wire.has_value() == free || would_loop.contains(card.id)) continue;
+          if (card.is_frame() || socket.is_output() || socket.wire.has_value() == free ||
+              would_loop.contains(card.id))
+            continue;
           if (socket.wire && (socket.wire->from == id || socket.type == ParameterType::Inputs)) continue;
           wires.push_back({id, card.id, socket.port});
           entries << qstring(card.id + (socket.is_branch() ? ": " + socket.port : "") +
@@ -248,7 +272,7 @@ class Editing : public QObject {
 
   void offer_nodes() {
     QStringList ids;
-    for (const Card& card : canvas_.scene().cards()) ids << qstring(card.id);
+    for (const std::string& id : design_.document().node_ids()) ids << qstring(id);
     if (ids.empty()) return canvas_.say("There are no nodes yet.");
     offer("Go to", ids, [this, ids](int index) {
       canvas_.select_items({ids[index].toStdString()});
@@ -260,6 +284,7 @@ class Editing : public QObject {
   void walk(Step step, bool extend) {
     Selection items = canvas_.selected_items();
     if (!items.contains(cursor_)) cursor_ = items.empty() ? "" : *items.begin();
+    if (const Card* card = canvas_.scene().card(cursor_)) cursor_ = card->id;
     const std::string next = item_after(canvas_.scene(), cursor_, step);
     if (next.empty()) return;
     if (!extend) items.clear();
@@ -309,13 +334,13 @@ void add_viewing_actions(QMenu& menu, Canvas& canvas, Design& design) {
   anywhere(add("Zoom &in", {{"Ctrl++"}, {"Ctrl+="}}, [zoom] { zoom(1.25); }));
   anywhere(add("Zoom &out", {{"Ctrl+-"}}, [zoom] { zoom(0.8); }));
   anywhere(add("Actual si&ze", {{"Ctrl+0"}}, [zoom, &canvas] { zoom(1 / canvas.zoom()); }));
-  add("&Fit the pipeline", {Qt::Key_F}, [&canvas] { canvas.fit(); });
+  add("&Fit the pipeline", {Qt::Key_F}, [&canvas] { canvas.fit(); })->setObjectName("fit");
   add("Fit the &selection", {{"Shift+F"}}, [&canvas] { canvas.fit_selection(); });
   menu.addSeparator();
   anywhere(add("&Arrange the nodes", {{"Ctrl+L"}}, [&canvas, &design] {
     arrange_all(design);
     canvas.fit();
-  }));
+  }))->setObjectName("arrange");
   QAction* notes = menu.addAction("Show the nodes' &notes");
   notes->setCheckable(true);
   notes->setChecked(true);

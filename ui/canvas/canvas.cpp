@@ -8,7 +8,11 @@
 
 #include "core/text.h"
 #include "ui/canvas/card_text.h"
+#include "ui/canvas/minimap.h"
 #include "ui/document/checker.h"
+#include "ui/document/estimator.h"
+#include "ui/document/frames.h"
+#include "ui/preview/thumbnails.h"
 #include "ui/run/runner.h"
 #include "ui/style/text.h"
 #include "ui/style/theme.h"
@@ -27,11 +31,14 @@ double way_into(double low, double high, double least, double most) {
 
 }  // namespace
 
-Canvas::Canvas(Design& design, const Checker& checker, const Runner& runner)
-    : design_(design), checker_(checker), runner_(runner), estimator_(design, checker, [this] {
-        scene_.show_estimates(estimator_.peaks());
-        update();
-      }) {
+Canvas::Canvas(Design& design, const Checker& checker, const Runner& runner, const Estimator& estimator,
+               const Thumbnails& thumbnails)
+    : design_(design),
+      checker_(checker),
+      runner_(runner),
+      estimator_(estimator),
+      thumbnails_(thumbnails),
+      minimap_(new Minimap(this)) {
   setAccessibleName("Pipeline canvas");
   setFocusPolicy(Qt::StrongFocus);
   setMouseTracking(true);
@@ -69,16 +76,23 @@ void Canvas::follow_design() {
     describe_selection();
     fitting_ && !gesture_ ? fit() : update();
   });
+  connect(&estimator_, &Estimator::changed, this, [this] {
+    scene_.show_estimates(estimator_.peaks());
+    update();
+  });
+  connect(&thumbnails_, &Thumbnails::changed, this, [this] {
+    scene_.show_thumbnails(thumbnails_.by_node());
+    update();
+  });
 }
 
 void Canvas::follow_run() {
   const auto show_figures = [this] {
-    scene_.show_figures(runner_.report(), runner_.busy());
+    scene_.show_figures(runner_);
     update();
   };
   connect(&runner_, &Runner::updated, this, show_figures);
   connect(&runner_, &Runner::state_changed, this, [this, show_figures] {
-    estimator_.set_running(runner_.busy());
     show_figures();
     describe_selection();
   });
@@ -90,9 +104,10 @@ void Canvas::rebuild() {
   scene_.show_design(design_);
   scene_.show_findings(checker_, notes_shown_);
   scene_.show_estimates(estimator_.peaks());
-  scene_.show_figures(runner_.report(), runner_.busy());
+  scene_.show_thumbnails(thumbnails_.by_node());
+  scene_.show_figures(runner_);
   std::erase_if(notes_, [this](const std::string& key) { return !scene_.sticky(key); });
-  if (fitting_) fit();
+  fitting_ ? fit() : view_changed();
   announce_selection();
 }
 
@@ -115,12 +130,21 @@ void Canvas::say(const QString& message) {
 
 Selection Canvas::selected_items() const {
   Selection items = design_.selection();
+  for (const std::string& id : design_.selection()) {
+    if (const Card* card = scene_.card(id)) items.insert(card->id);
+  }
   items.insert(notes_.begin(), notes_.end());
   return items;
 }
 
 void Canvas::select_items(const Selection& items) {
-  design_.select(items);
+  Selection nodes;
+  for (const std::string& item : items) {
+    const Card* card = scene_.card(item);
+    if (card && card->id == item) nodes.insert(card->members.begin(), card->members.end());
+    if (card && !(card->is_frame() && card->id == item)) nodes.insert(item);
+  }
+  design_.select(nodes);
   notes_ = items;
   std::erase_if(notes_, [this](const std::string& key) { return !scene_.sticky(key); });
   announce_selection();
@@ -159,7 +183,25 @@ double Canvas::reach() const { return std::clamp(11 / zoom_, 9.0, 24.0); }
 void Canvas::show_area(const QRectF& area) {
   zoom_ = std::clamp(std::min(width() / area.width(), height() / area.height()), kMinZoom, 1.0);
   origin_ = (QRectF(rect()).center() - area.center() * zoom_).toPoint();
+  view_changed();
+}
+
+void Canvas::view_changed() {
+  minimap_->follow_view();
   update();
+}
+
+void Canvas::centre_on(QPointF point) {
+  origin_ = QRectF(rect()).center() - point * zoom_;
+  fitting_ = false;
+  view_changed();
+}
+
+void Canvas::toggle_frames(const Selection& nodes) {
+  hold_view();
+  if (!edit_frames(design_, nodes, "collapse or expand",
+                   [](Frame& frame) { frame.collapsed = !frame.collapsed; }))
+    say("Only a frame collapses. Ctrl+J puts the selected nodes in one.");
 }
 
 void Canvas::fit() {
@@ -181,7 +223,7 @@ void Canvas::zoom_by(double factor, QPointF about) {
   zoom_ = std::clamp(zoom_ * factor, kMinZoom, kMaxZoom);
   origin_ = about - fixed * zoom_;
   fitting_ = false;
-  update();
+  view_changed();
 }
 
 void Canvas::reveal(const Selection& items) {
@@ -193,7 +235,7 @@ void Canvas::reveal(const Selection& items) {
   if (area.width() > view.width() || area.height() > view.height()) return show_area(area);
   origin_ += zoom_ * QPointF(way_into(area.left(), area.right(), view.left(), view.right()),
                              way_into(area.top(), area.bottom(), view.top(), view.bottom()));
-  update();
+  view_changed();
 }
 
 QString Canvas::tooltip_at(QPointF point) const {
@@ -201,16 +243,19 @@ QString Canvas::tooltip_at(QPointF point) const {
     if (hit.socket->is_output())
       return (hit.card->fields + QStringList{"Drag to a node that should read this."}).join('\n');
     const NodeDescriptor* descriptor = design_.descriptor_of(hit.card->id);
-    return qstring(hit.socket->port + (descriptor ? ": " + descriptor->find(hit.socket->port)->help : ""));
+    return prose(hit.socket->port + (descriptor ? ": " + descriptor->find(hit.socket->port)->help : ""));
   }
   if (scene_.output_tag_at(point)) return "Click to run this chain, and not the others.";
+  if (!scene_.fold_button_at(point).empty()) return "Click to collapse or expand the frame (H).";
   if (const Card* card = scene_.card_at(point)) return describe(*card, scene_);
   if (const Card* card = scene_.callout_at(point, &Card::problem_callout)) return card->problem;
   if (const Card* card = scene_.callout_at(point, &Card::note_callout)) return card->note;
   if (const Zone* zone = scene_.zone_title_at(point))
-    return qstring(zone->owner) + " opens these nodes once for each item. They can use ${item.FIELD}.";
+    return zone->is_frame
+               ? "Drag to move the frame's nodes; double-click to rename it."
+               : qstring(zone->owner) + " opens these nodes once for each item. They can use ${item.FIELD}.";
   const Link* link = scene_.link_at(point, reach());
-  return link ? scene_.cards()[link->from].fields.join('\n') : QString();
+  return link ? link->fields.join('\n') : QString();
 }
 
 bool Canvas::event(QEvent* event) {
@@ -274,8 +319,6 @@ Picture Canvas::picture() const {
           }};
 }
 
-void Canvas::resizeEvent(QResizeEvent* /*event*/) {
-  if (fitting_ && !gesture_) fit();
-}
+void Canvas::resizeEvent(QResizeEvent* /*event*/) { fitting_ && !gesture_ ? fit() : view_changed(); }
 
 }  // namespace headrace::ui

@@ -1,28 +1,34 @@
 #pragma once
 
 #include <QPointer>
+#include <QTimer>
 #include <QWidget>
 
 #include "ui/canvas/gestures.h"
-#include "ui/document/estimator.h"
+#include "ui/document/background.h"
 #include "ui/style/picture.h"
 
 class QMimeData;
 
 namespace headrace::ui {
 
+class Estimator;
+class Minimap;
 class Runner;
+class Thumbnails;
 
 // The view of the graph: it pans and zooms, and turns the mouse into gestures. Its keys are in actions.h.
 class Canvas : public QWidget {
   Q_OBJECT
 
  public:
-  Canvas(Design& design, const Checker& checker, const Runner& runner);
+  Canvas(Design& design, const Checker& checker, const Runner& runner, const Estimator& estimator,
+         const Thumbnails& thumbnails);
 
   const Scene& scene() const { return scene_; }
   QPointF to_scene(QPointF point) const { return (point - origin_) / zoom_; }
   QPoint from_scene(QPointF point) const { return (point * zoom_ + origin_).toPoint(); }
+  QRectF visible() const { return {to_scene({0, 0}), QSizeF(size()) / zoom_}; }
   // The whole graph at its natural size, without the selection.
   Picture picture() const;
 
@@ -32,6 +38,7 @@ class Canvas : public QWidget {
   void fit_selection();
   double zoom() const { return zoom_; }
   void zoom_by(double factor, QPointF about);
+  void centre_on(QPointF point);
   // Moves the view no more than it must.
   void reveal(const Selection& items);
   void reveal_selection() { reveal(selected_items()); }
@@ -40,7 +47,7 @@ class Canvas : public QWidget {
   void say(const QString& message);
   const QString& message() const { return message_; }
 
-  // The design's selected nodes, and the keys of the selected free notes.
+  // The design's selected nodes, and the keys of their collapsed frames and of the selected free notes.
   Selection selected_items() const;
   const Selection& selected_notes() const { return notes_; }
   void select_items(const Selection& items);
@@ -58,13 +65,18 @@ class Canvas : public QWidget {
   // The selected note, or the selected node's; else a new one under the pointer.
   void edit_note();
   void edit_name();  // of the selected node, on its card
+  void edit_frame_title(const std::string& key);
+  // Collapses the frames that hold those nodes, or expands them.
+  void toggle_frames(const Selection& nodes);
   // Where the pointer is, if it is over the canvas.
   std::optional<QPointF> pointer() const;
 
   // The local files and folders of a drag; none if it is of a pipeline or a trace, which the window opens.
   static QStringList data_paths(const QMimeData& dragged);
   // Looks into them off the GUI thread, and then adds sources that read them, or says why there are none.
-  void add_sources(const QStringList& paths, std::optional<QPointF> corner = {});
+  // If the source `onto` can read them, it is given them instead.
+  void add_sources(const QStringList& paths, std::optional<QPointF> corner = {},
+                   const std::string& onto = {});
 
  signals:
   void menu_requested(QPoint global_point);
@@ -95,13 +107,14 @@ class Canvas : public QWidget {
   void announce_selection();
   void describe_selection();
   void show_area(const QRectF& area);
-  QRectF visible() const { return {to_scene({0, 0}), QSizeF(size()) / zoom_}; }
+  void view_changed();
   QPointF pointer_or_centre() const { return pointer().value_or(to_scene(rect().center())); }
   void keep_in_view(const std::function<void()>& edit);
   void hover(QPointF point);
   void click(const QMouseEvent& event);
   void pan_at_edge();
   void offer_nodes(const std::optional<Wire>& wire, QPointF point);
+  void offer_sources(QPointF point);
   void add_at(const NodeDescriptor& descriptor, QPointF point, const std::optional<Wire>& wire);
   QPointF level_with_neighbours(QPointF corner) const;
   QString tooltip_at(QPointF point) const;
@@ -112,6 +125,9 @@ class Canvas : public QWidget {
   Design& design_;
   const Checker& checker_;
   const Runner& runner_;
+  const Estimator& estimator_;
+  const Thumbnails& thumbnails_;
+  Minimap* minimap_;
   Scene scene_;
   Overlay overlay_;
   Selection notes_;
@@ -131,7 +147,6 @@ class Canvas : public QWidget {
   bool space_held_ = false;
   QTimer edge_pan_;
 
-  Estimator estimator_;
   QStringList dropped_paths_;  // those still being looked into
   Background dropping_;
 };

@@ -11,8 +11,10 @@
 #include "ui/canvas/popups.h"
 #include "ui/document/clipboard.h"
 #include "ui/document/commands.h"
+#include "ui/document/frames.h"
 #include "ui/document/notes.h"
 #include "ui/document/outputs.h"
+#include "ui/document/ready_made.h"
 #include "ui/document/spacing.h"
 #include "ui/style/text.h"
 
@@ -26,6 +28,25 @@ bool holds_json_lines(const QFileInfo& info) {
   QFile file(info.filePath());
   return info.isFile() && file.open(QIODevice::ReadOnly) && file.readLine(1 << 20).trimmed().endsWith('}') &&
          file.peek(1) == "{";
+}
+
+// Gives a source the files that were proposed for another, if it reads or lists such files. False if not.
+bool give_data(Design& design, const std::string& id, const Document& proposed) {
+  const NodeDescriptor* descriptor = design.descriptor_of(id);
+  const ParameterSpec* spec = descriptor ? data_parameter(*descriptor) : nullptr;
+  if (!spec || proposed.root().find("variables")) return false;
+  const std::string first =
+      named_output(proposed).empty() ? proposed.node_ids().front() : named_output(proposed);
+  const NodeDescriptor& reader = *design.catalogue().find(proposed.type_of(first));
+  const ParameterSpec* data = data_parameter(reader);
+  const bool lists = descriptor->find("pattern") != nullptr;
+  if (!data || data->type != spec->type || (&reader != descriptor && !lists)) return false;
+  design.edit("choose data", [&](Document& document) {
+    document.set_parameter(id, spec->name, *proposed.parameter(first, data->name));
+    if (lists) retype_shard_reader(design, document, id, reader.type);
+  });
+  design.select({id});
+  return true;
 }
 
 }  // namespace
@@ -52,10 +73,12 @@ void Canvas::drop_node(const NodeDescriptor& descriptor, QPoint point) {
   hover_node(descriptor, point);
   const Overlay dropped = std::exchange(overlay_, {});
   if (!dropped.ghost) return;
+  if (&descriptor == &any_dataset()) return offer_sources(dropped.ghost->rect.center());
   // A splice may push others out of sight.
   fitting_ = dropped.lit_wire && visible().contains(scene_.bounds(false));
   setFocus();
   add_node(design_, descriptor, dropped.ghost->rect.topLeft(), dropped.lit_wire);
+  if (&descriptor == &sharded_files() && !visible().contains(scene_.bounds(false))) fit();
 }
 
 // If all was in view, it still is afterwards.
@@ -67,6 +90,7 @@ void Canvas::keep_in_view(const std::function<void()>& edit) {
 }
 
 void Canvas::append(const NodeDescriptor& descriptor) {
+  if (&descriptor == &any_dataset()) return offer_sources(to_scene({140, 80}));
   keep_in_view([&] { append_node(design_, descriptor, to_scene({40, 40})); });
 }
 
@@ -105,6 +129,16 @@ void Canvas::offer_nodes(const std::optional<Wire>& wire, QPointF point) {
           [=, this](const NodeDescriptor* descriptor) { add_at(*descriptor, point, wire); });
 }
 
+void Canvas::offer_sources(QPointF point) {
+  const auto is_source = [](const NodeDescriptor& descriptor) {
+    return descriptor.family == NodeFamily::Source;
+  };
+  connect(Palette::pop_up(design_.catalogue(), this, mapToGlobal(from_scene(point)), is_source),
+          &Palette::chosen, this,
+          [this, point](const NodeDescriptor* descriptor) { add_at(*descriptor, point, {}); });
+  update();
+}
+
 void Canvas::add_at(const NodeDescriptor& descriptor, QPointF point, const std::optional<Wire>& wire) {
   // The socket that takes a loose wire goes where that wire ended.
   const double share_to_the_left = wire && wire->to.empty() ? 0 : wire && wire->from.empty() ? 1 : 0.5;
@@ -120,6 +154,7 @@ void Canvas::edit_name() {
   design_.finish_typing();
   const Card* card = scene_.card(design_.selected_node());
   if (!card) return;
+  if (card->is_frame()) return edit_frame_title(std::string(card->id));
   reveal_selection();
   const QRect where(from_scene(card->rect.topLeft()) + QPoint(4, 3),
                     QSize(std::max(kCardSize.width() * zoom_ - 8, 150.0), 26));
@@ -132,16 +167,31 @@ void Canvas::edit_name() {
   });
 }
 
+void Canvas::edit_frame_title(const std::string& key) {
+  design_.finish_typing();
+  const std::vector<Frame> frames = frames_of(design_.document());
+  const auto frame = std::ranges::find(frames, key, &Frame::key);
+  if (frame == frames.end()) return;
+  const auto zone = std::ranges::find(scene_.zones(), key, &Zone::owner);
+  const QPointF corner = frame->collapsed ? scene_.card(key)->rect.topLeft() : zone->title_rect().topLeft();
+  editor_ = open_name_editor(this, {from_scene(corner), QSize(190, 26)}, qstring(frame->title),
+                             [this, nodes = frame->nodes](const QString& title) {
+                               edit_frames(design_, nodes, "rename",
+                                           [&title](Frame& each) { each.title = title.toStdString(); });
+                             });
+}
+
 void Canvas::edit_note() {
   design_.finish_typing();
   const Card* card = scene_.card(design_.selected_node());
+  if (card && card->is_frame()) return say("Expand the frame to write a note on one of its nodes.");
   const Sticky* sticky = notes_.size() == 1 ? scene_.sticky(*notes_.begin()) : nullptr;
   const QString old_text = card ? card->note : sticky ? sticky->text.trimmed() : QString();
   const QPointF place = card ? card->rect.topLeft() : sticky ? sticky->rect.topLeft() : pointer_or_centre();
   const QSize size(kStickyWidth + 24, 104);
   const QRect where(from_scene(place) - QPoint(0, card ? size.height() + 8 : 0), size);
   const std::string id = card ? card->id : "";
-  const std::string key = sticky ? sticky->key : unused_note_key(design_.document());
+  const std::string key = sticky ? sticky->key : unused_layout_key(design_.document(), "note");
   editor_ = open_note_editor(this, where, old_text, [=, this](const QString& text) {
     if (text == old_text) return;
     if (id.empty()) hold_view();
@@ -168,13 +218,14 @@ QStringList Canvas::data_paths(const QMimeData& dragged) {
   return opens && !first.isDir() ? QStringList() : paths;
 }
 
-void Canvas::add_sources(const QStringList& paths, std::optional<QPointF> corner) {
+void Canvas::add_sources(const QStringList& paths, std::optional<QPointF> corner, const std::string& onto) {
   dropped_paths_ += paths;  // an earlier drop that is still being looked into starts again with this one
   std::vector<std::string> names;
   for (const QString& path : dropped_paths_) names.push_back(path.toStdString());
-  const auto finish = [this, corner](const Document& sources, QString refusal) {
+  const auto finish = [this, corner, onto](const Document& sources, QString refusal) {
     dropped_paths_.clear();
     update();
+    if (refusal.isEmpty() && give_data(design_, onto, sources)) return;
     try {
       if (corner && !scene_.cards().empty()) hold_view();
       if (refusal.isEmpty())
@@ -213,8 +264,11 @@ void Canvas::dragMoveEvent(QDragMoveEvent* event) {
   // Never a move, after which a file manager would delete the data.
   event->setDropAction(Qt::CopyAction);
   event->accept();
-  const NodeDescriptor source{.type = "source"};
-  hover_node(source, mapToGlobal(event->position().toPoint()));
+  hover_node(any_dataset(), mapToGlobal(event->position().toPoint()));
+  // Over a source, it is that card that takes the data.
+  const Card* under = scene_.card_at(to_scene(event->position()));
+  const NodeDescriptor* descriptor = under ? design_.descriptor_of(under->id) : nullptr;
+  if (descriptor && data_parameter(*descriptor)) overlay_ = {.selection_box = under->rect};
   if (overlay_.ghost) overlay_.ghost->summary = QFileInfo(paths.front()).fileName();
 }
 
@@ -230,7 +284,8 @@ void Canvas::dropEvent(QDropEvent* event) {
   event->accept();
   overlay_ = {};
   const QPointF half(kCardSize.width() / 2, kCardSize.height() / 2);
-  add_sources(paths, level_with_neighbours(to_scene(event->position()) - half));
+  const Card* under = scene_.card_at(to_scene(event->position()));
+  add_sources(paths, level_with_neighbours(to_scene(event->position()) - half), under ? under->id : "");
 }
 
 }  // namespace headrace::ui

@@ -26,7 +26,8 @@ void Canvas::mousePressEvent(QMouseEvent* event) {
     pan_grip_ = event->position() - origin_;
     return;
   }
-  if (scene_.output_tag_at(to_scene(pressed_at_))) return;
+  if (scene_.output_tag_at(to_scene(pressed_at_)) || !scene_.fold_button_at(to_scene(pressed_at_)).empty())
+    return;
   const GestureContext context{design_,
                                scene_,
                                reach(),
@@ -41,8 +42,11 @@ void Canvas::mousePressEvent(QMouseEvent* event) {
 void Canvas::mouseDoubleClickEvent(QMouseEvent* event) {
   const QPointF point = to_scene(event->position());
   const bool plain = event->button() == Qt::LeftButton && event->modifiers() == Qt::NoModifier;
-  if (!plain || scene_.socket_at(point, reach()) || scene_.zone_title_at(point))
+  const Zone* zone = scene_.card_at(point) ? nullptr : scene_.zone_title_at(point);
+  if (!plain || scene_.socket_at(point, reach()) || (zone && !zone->is_frame) ||
+      !scene_.fold_button_at(point).empty())
     return mousePressEvent(event);
+  const std::string frame = zone ? zone->owner : "";
   cancel_gesture();
   pressed_at_ = event->position();
   dragged_ = true;  // so that letting go is not another click
@@ -50,7 +54,12 @@ void Canvas::mouseDoubleClickEvent(QMouseEvent* event) {
   if (!card) card = scene_.callout_at(point, &Card::problem_callout);
   const Card* noted = scene_.callout_at(point, &Card::note_callout);
   const Sticky* sticky = scene_.sticky_at(point);
-  if (card) {
+  if (!frame.empty()) {
+    edit_frame_title(frame);
+  } else if (card && card->is_frame()) {
+    card->heading().contains(point) ? edit_frame_title(std::string(card->id))
+                                    : toggle_frames(Selection(card->members));
+  } else if (card) {
     const bool on_its_name = card->heading().contains(point);
     select_items({card->id});
     if (on_its_name) return edit_name();
@@ -71,7 +80,8 @@ void Canvas::hover(QPointF point) {
   } else if (const Link* link = scene_.card_at(point) ? nullptr : scene_.link_at(point, reach() * 0.6)) {
     overlay.lit_wire = link->wire;
   }
-  setCursor(scene_.output_tag_at(point) ? Qt::PointingHandCursor : Qt::ArrowCursor);
+  setCursor(scene_.output_tag_at(point) || !scene_.fold_button_at(point).empty() ? Qt::PointingHandCursor
+                                                                                 : Qt::ArrowCursor);
   if (overlay.lit_socket == overlay_.lit_socket && overlay.lit_wire == overlay_.lit_wire) return;
   overlay_ = std::move(overlay);
   update();
@@ -87,6 +97,7 @@ void Canvas::mouseMoveEvent(QMouseEvent* event) {
   if (pan_grip_) {
     setCursor(Qt::ClosedHandCursor);
     origin_ = dragged_to_ - *pan_grip_;
+    view_changed();
   } else {
     overlay_ = gesture_->drag_to(to_scene(dragged_to_));
     if (!rect().contains(dragged_to_.toPoint()) && !edge_pan_.isActive()) edge_pan_.start(16);
@@ -102,7 +113,7 @@ void Canvas::pan_at_edge() {
   const QPointF out = (dragged_to_ - inside) / 4;
   origin_ -= QPointF(std::clamp(out.x(), -20.0, 20.0), std::clamp(out.y(), -20.0, 20.0));
   overlay_ = gesture_->drag_to(to_scene(dragged_to_));
-  update();
+  view_changed();
 }
 
 void Canvas::mouseReleaseEvent(QMouseEvent* event) {
@@ -122,6 +133,8 @@ void Canvas::click(const QMouseEvent& event) {
   const bool plain = event.button() == Qt::LeftButton && event.modifiers() == Qt::NoModifier;
   if (const Card* offered = scene_.output_tag_at(point); offered && plain)
     return toggle_output(design_, std::string(offered->id));
+  if (const Selection framed = scene_.fold_button_at(point); !framed.empty() && plain)
+    return toggle_frames(framed);
   const Card* card = scene_.card_at(point);
   const Sticky* sticky = scene_.sticky_at(point);
   const Selection item = card ? Selection{card->id} : sticky ? Selection{sticky->key} : Selection();

@@ -1,6 +1,9 @@
 #include "ui/canvas/card_text.h"
 
+#include <algorithm>
+
 #include "core/text.h"
+#include "function/syntax/parser.h"
 #include "ui/style/text.h"
 
 namespace headrace::ui {
@@ -42,16 +45,68 @@ QStringList describe_figures(const NodeReport& node) {
   return lines;
 }
 
+void gather_calls(const std::vector<fn::Statement>& block, QStringList& calls);
+
+void gather_calls(const fn::Expression& expression, QStringList& calls) {
+  for (const fn::Expression& part : expression.parts) gather_calls(part, calls);
+  if (expression.definition) gather_calls(expression.definition->body, calls);
+  if (expression.kind == fn::Expression::Kind::Call) calls << qstring(expression.parts.front().text);
+}
+
+void gather_calls(const std::vector<fn::Statement>& block, QStringList& calls) {
+  for (const fn::Statement& statement : block) {
+    for (const fn::Expression& part : statement.parts) gather_calls(part, calls);
+    gather_calls(statement.body, calls);
+    gather_calls(statement.otherwise, calls);
+  }
+}
+
 }  // namespace
 
+QString steps_of(const std::string& function) {
+  constexpr size_t kLongestParsed = 20'000;  // it is parsed again with each edit of the design
+  if (function.size() > kLongestParsed) return {};
+  QStringList calls;
+  try {
+    gather_calls(fn::parse_module(function), calls);
+  } catch (const Error&) {
+    return {};
+  }
+  // Conversions say little of what it is for.
+  calls.removeIf(
+      [](const QString& call) { return call.isEmpty() || call == "int" || parse_dtype(call.toStdString()); });
+  calls.removeDuplicates();
+  if (!calls.empty()) return calls.join(" › ");
+  const QString text = qstring(function).trimmed();
+  if (text.startsWith("lambda")) return text.section(':', 1).simplified();
+  const QString last = text.section('\n', -1).trimmed();
+  return last == "return {**fields}" ? "changes nothing yet" : last.section("return ", -1);
+}
+
+QString invitation_for(const Card& card, const std::string& parameter) {
+  const auto socket = std::ranges::find(card.sockets, parameter, &Socket::port);
+  if (socket == card.sockets.end())
+    return parameter == "path" || parameter == "pattern" ? "Choose its data, or drop it here"
+                                                         : "Set its " + qstring(parameter);
+  return socket->is_branch() ? "Wire a reader to " + qstring(parameter) : "Wire its input";
+}
+
 CardText text_of(const Card& card) {
-  CardText text{.summary = card.bypassed ? "bypassed" : card.summary,
-                .amount = card.unchecked && card.problem.isEmpty() ? "fix its input first" : card.count};
+  CardText text{.kind = card.title,
+                .summary = card.bypassed           ? "bypassed"
+                           : !card.steps.isEmpty() ? card.steps
+                                                   : card.summary,
+                .amount = card.unchecked && card.problem.isEmpty() && card.invitation.isEmpty()
+                              ? "waits for its input"
+                              : card.count};
+  if (!card.invitation.isEmpty()) text.summary = card.invitation;
+  if (!card.steps.isEmpty() && card.summary.startsWith("GPU")) text.kind = "GPU";
   if (card.left_out) text.amount = "not run";
   if (card.estimated_bytes) text.memory = "≈ " + qstring(format_bytes(*card.estimated_bytes));
   if (!card.figures) return text;
 
   const NodeReport& node = *card.figures;
+  if (node.parallelism > 1 && !card.steps.isEmpty()) text.kind = qstring(count_of(node.parallelism, "call"));
   text.summary_warns = node.skipped > 0;
   text.summary = text.summary_warns ? qstring(format_count(node.skipped)) + " skipped"
                                     : with_tuned_value(text.summary, node);
@@ -68,22 +123,20 @@ CardText text_of(const Card& card) {
     text.buffer = "buffer " + percent(node.mean_fill);
   }
   constexpr int64_t kWorthATag = 1 << 20;
-  if (card.estimated_bytes.value_or(node.peak_bytes) < kWorthATag) {
-    text.memory.clear();
-  } else if (!card.estimated_bytes) {
-    text.memory = qstring(format_bytes(node.peak_bytes));
-  }
+  text.memory = node.peak_bytes < kWorthATag ? "" : bytes_text(node.peak_bytes);
   return text;
 }
 
 QString describe(const Card& card, const Scene& scene) {
-  QStringList lines{qstring(card.id) + " (" + card.title + ")", card.bypassed ? "bypassed" : card.summary};
+  QStringList lines{card.name + " (" + card.title + ")", card.invitation, card.steps,
+                    card.bypassed ? "bypassed" : card.summary};
+  if (card.is_frame()) lines << qstring(join(std::vector(card.members.begin(), card.members.end()), ", "));
   if (!card.problem.isEmpty()) lines << (card.only_warning ? "Warning: " : "Error: ") + card.problem;
   QStringList inputs, readers;
   for (const Link& link : scene.links()) {
-    if (link.wire.to == card.id)
+    if (&scene.cards()[link.to] == &card)
       inputs << qstring(link.wire.from) + (link.socket.is_branch() ? " for each item" : "");
-    if (link.wire.from == card.id) readers << qstring(link.wire.to);
+    if (&scene.cards()[link.from] == &card) readers << qstring(link.wire.to);
   }
   if (!inputs.empty()) lines << "Reads " + inputs.join(", ");
   if (!readers.empty()) lines << "Read by " + readers.join(", ");

@@ -115,7 +115,11 @@ std::unique_ptr<Gesture> take_hold(const GestureContext& context, const Selectio
   const bool already = std::ranges::includes(selection, items);
   if (!extend_selection && !already) selection.clear();
   const bool lets_go = extend_selection && already;
-  for (const std::string& item : items) lets_go ? void(selection.erase(item)) : void(selection.insert(item));
+  for (const std::string& item : items) {
+    lets_go ? void(selection.erase(item)) : void(selection.insert(item));
+    const Card* card = lets_go ? context.scene.card(item) : nullptr;
+    if (card) std::erase_if(selection, [card](const std::string& id) { return card->members.contains(id); });
+  }
   context.select(selection);
   return lets_go ? nullptr : std::make_unique<MoveItems>(context, held, point);
 }
@@ -150,9 +154,12 @@ class DragWire : public Gesture {
     }
     const Card* under = context_.scene.card_at(point_);
     if (under && !made_ && overlay.refusal.isEmpty() && under->id != held_.from && under->id != held_.to) {
-      overlay.refusal = seeks_input() ? "That node takes no input." : "That node gives no output.";
+      overlay.refusal = under->is_frame() ? "Expand the frame to wire one of its nodes."
+                        : seeks_input()   ? "That node takes no input."
+                                          : "That node gives no output.";
     }
     over_nothing_ = !under && !context_.scene.socket_at(point_, context_.reach);
+    overlay.into_branch = branch;
     overlay.loose_wire =
         seeks_input() ? wire_path(anchor_, point, branch) : wire_path(point, anchor_, branch);
     return overlay;
@@ -173,7 +180,7 @@ class DragWire : public Gesture {
     const SocketHit hit = context_.scene.socket_at(point, context_.reach * 1.5);
     if (hit && fits(*hit.socket)) return hit;
     SocketHit best{hit ? hit.card : context_.scene.card_at(point)};
-    if (!best.card) return {};
+    if (!best.card || best.card->is_frame()) return {};
     for (const Socket& socket : best.card->sockets) {
       const bool free = !socket.wire || socket.wire == lifted_;
       if (fits(socket) && free) return {best.card, &socket};
@@ -193,13 +200,15 @@ class DragWire : public Gesture {
 
 std::unique_ptr<Gesture> drag_from_output(const GestureContext& context, const Card& card,
                                           const std::optional<Wire>& lifted) {
-  return std::make_unique<DragWire>(context, Wire{.from = card.id}, card.output(), false, lifted);
+  return std::make_unique<DragWire>(context, Wire{.from = lifted ? lifted->from : card.id}, card.output(),
+                                    false, lifted);
 }
 
 std::unique_ptr<Gesture> drag_from_input(const GestureContext& context, const Card& card,
                                          const Socket& socket) {
-  return std::make_unique<DragWire>(context, Wire{.to = card.id, .port = socket.port}, card.at(socket),
-                                    socket.is_branch(), socket.wire);
+  return std::make_unique<DragWire>(context,
+                                    Wire{.to = socket.wire ? socket.wire->to : card.id, .port = socket.port},
+                                    card.at(socket), socket.is_branch(), socket.wire);
 }
 
 }  // namespace
@@ -227,9 +236,8 @@ std::unique_ptr<Gesture> begin_gesture(const GestureContext& context, QPointF po
                              : drag_from_output(context, from, link->wire);
   }
   if (const Zone* zone = scene.zone_title_at(point)) {
-    Selection branch;
-    for (const int index : zone->cards) branch.insert(scene.cards()[index].id);
-    return take_hold(context, branch, scene.cards()[zone->cards.front()].rect, point, extend_selection);
+    return take_hold(context, scene.nodes_of(*zone), scene.cards()[zone->cards.front()].rect, point,
+                     extend_selection);
   }
   if (!extend_selection) context.select({});
   return std::make_unique<BoxSelect>(context, point);

@@ -18,10 +18,10 @@ std::string along_a_wire(const Scene& scene, const std::string& from, bool downs
     return std::pair(link.socket.is_branch(), drop);
   };
   for (const Link& link : scene.links()) {
-    if ((downstream ? link.wire.from : link.wire.to) == from && (!best || slant(link) < slant(*best)))
+    if (scene.cards()[downstream ? link.from : link.to].id == from && (!best || slant(link) < slant(*best)))
       best = &link;
   }
-  return !best ? "" : downstream ? best->wire.to : best->wire.from;
+  return !best ? "" : scene.cards()[downstream ? best->to : best->from].id;
 }
 
 // Straight ahead counts as nearer than off to one side.

@@ -9,16 +9,29 @@
 
 #include "ui/canvas/popups.h"
 #include "ui/document/ready_made.h"
+#include "ui/style/icons.h"
 #include "ui/style/text.h"
 #include "ui/style/theme.h"
 
 namespace headrace::ui {
 namespace {
 
+constexpr int kNotMain = 100;
+
+// The kinds of node that nearly every pipeline has, which come first. Others are past the end.
+int rank_among_main(const NodeDescriptor* descriptor) {
+  static const QStringList kMain{"Dataset…", "Sharded files", "Interleave", "Map",
+                                 "Batch",    "Cache",         "Prefetch"};
+  const qsizetype rank = kMain.indexOf(qstring(descriptor->title));
+  return rank < 0 ? kNotMain : static_cast<int>(rank);
+}
+
 // 0 when it does not match at all.
 int match_quality(const NodeDescriptor& descriptor, const QString& words) {
   const QString title = qstring(descriptor.title);
-  if (title.compare(words, Qt::CaseInsensitive) == 0 || qstring(name_for(descriptor)) == words) return 4;
+  if (title.compare(words, Qt::CaseInsensitive) == 0 ||
+      (&descriptor != &sharded_files() && qstring(name_for(descriptor)) == words))
+    return 4;
   if (title.startsWith(words, Qt::CaseInsensitive)) return 3;
   if ((title + " " + qstring(descriptor.type)).contains(words, Qt::CaseInsensitive)) return 2;
   const QString all = title + ' ' + qstring(descriptor.help);
@@ -33,20 +46,23 @@ Palette::Palette(const Catalogue& catalogue, const Filter& filter, QWidget* pare
       search_(new QLineEdit),
       list_(new QListWidget),
       no_match_(make_paragraph("No node is called that. To compute something, add a Map.", "muted")) {
-  for (const auto* descriptors : {&catalogue.descriptors(), &ready_made_maps()}) {
+  for (const auto* descriptors : {&catalogue.descriptors(), &ready_made_nodes()}) {
     for (const NodeDescriptor& descriptor : *descriptors) {
       if (!filter || filter(descriptor)) offered_.push_back(&descriptor);
     }
   }
-  std::ranges::stable_sort(offered_, {}, &NodeDescriptor::family);
+  if (!parent) offered_.push_back(&any_dataset());  // a pop-up would only lead to another
+  std::ranges::stable_sort(offered_, {}, [](const NodeDescriptor* each) {
+    return std::pair(rank_among_main(each), each->family);
+  });
   search_->setPlaceholderText("Search nodes");
   search_->setAccessibleName("Search nodes");
   list_->setAccessibleName("Nodes to add");
-  list_->setIconSize({11, 11});
+  list_->setIconSize({18, 18});
   list_->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
   list_->setVerticalScrollMode(QAbstractItemView::ScrollPerPixel);
   auto* layout = new QVBoxLayout(this);
-  layout->setContentsMargins(8, 8, 6, 4);
+  layout->setContentsMargins(8, parent ? 8 : 0, 6, 4);
   layout->setSpacing(2);
   layout->addWidget(search_);
   layout->addWidget(no_match_);
@@ -57,7 +73,6 @@ Palette::Palette(const Catalogue& catalogue, const Filter& filter, QWidget* pare
   list_->installEventFilter(this);
   list_->viewport()->installEventFilter(this);
   connect(search_, &QLineEdit::textChanged, this, &Palette::fill);
-  on_theme_change(this, [this] { fill(); });
   fill();
 }
 
@@ -72,7 +87,7 @@ Palette* Palette::pop_up(const Catalogue& catalogue, QWidget* parent, QPoint glo
   connect(palette->list_, &QListWidget::currentItemChanged, help,
           [palette, help](const QListWidgetItem* item) {
             const NodeDescriptor* descriptor = palette->descriptor_of(item);
-            help->setText(descriptor ? qstring(descriptor->help) : QString());
+            help->setText(descriptor ? prose(descriptor->help) : QString());
           });
   palette->list_->setMouseTracking(true);
   connect(palette->list_, &QListWidget::itemEntered, palette, [palette](QListWidgetItem* item) {
@@ -92,24 +107,26 @@ void Palette::focus_search() {
 void Palette::fill() {
   const QString words = search_->text().trimmed();
   list_->clear();
-  std::optional<NodeFamily> family;
+  QString group;
   int best = 0;
   for (int index = 0; index < std::ssize(offered_); ++index) {
     const NodeDescriptor& descriptor = *offered_[index];
     const int quality = match_quality(descriptor, words);
     if (quality == 0) continue;
-    if (std::exchange(family, descriptor.family) != descriptor.family) {
-      auto* heading = new QListWidgetItem(qstring(name_of(descriptor.family)).toUpper(), list_);
+    const QString own_group =
+        rank_among_main(&descriptor) < kNotMain ? "MAIN" : qstring(name_of(descriptor.family)).toUpper();
+    if (std::exchange(group, own_group) != own_group) {
+      auto* heading = new QListWidgetItem(group, list_);
       heading->setFlags(Qt::NoItemFlags);
       heading->setFont(text_font(10, true));
       heading->setTextAlignment(Qt::AlignLeft | Qt::AlignBottom);
       heading->setSizeHint({0, 23});
     }
-    auto* item =
-        new QListWidgetItem(swatch(family_colour(descriptor.family)), qstring(descriptor.title), list_);
+    auto* item = new QListWidgetItem(node_icon(icon_of(descriptor), descriptor.family),
+                                     qstring(descriptor.title), list_);
     item->setData(Qt::UserRole, index);
-    item->setToolTip(plain_tooltip(qstring(descriptor.help)));
-    item->setSizeHint({0, list_->fontMetrics().height() + 7});
+    item->setToolTip(plain_tooltip(prose(descriptor.help)));
+    item->setSizeHint({0, std::max(24, list_->fontMetrics().height() + 7)});
     if (!words.isEmpty() && quality > best) list_->setCurrentItem(item);
     best = std::max(best, quality);
   }

@@ -3,12 +3,17 @@
 #include <QLineF>
 #include <algorithm>
 
+#include "core/text.h"
 #include "ui/canvas/callouts.h"
+#include "ui/canvas/card_text.h"
 #include "ui/document/branches.h"
 #include "ui/document/checker.h"
 #include "ui/document/commands.h"
+#include "ui/document/frames.h"
 #include "ui/document/notes.h"
 #include "ui/document/outputs.h"
+#include "ui/document/ready_made.h"
+#include "ui/run/runner.h"
 #include "ui/style/text.h"
 #include "ui/style/theme.h"
 
@@ -71,6 +76,13 @@ QPainterPath rounded_polyline(const std::vector<QPointF>& points) {
   return path;
 }
 
+QStringList fields_of(const NodeFacts* facts) {
+  QStringList fields;
+  if (!facts || !facts->signature) return fields;
+  for (const Field& field : *facts->signature) fields << qstring(field.name + ": " + to_string(field.type));
+  return fields;
+}
+
 template <typename Item, typename Test>
 const Item* topmost(const std::vector<Item>& items, Test test) {
   const auto found = std::find_if(items.rbegin(), items.rend(), test);
@@ -106,10 +118,11 @@ QPainterPath wire_path(QPointF from, QPointF to, bool into_branch) {
 
 Card Card::of_type(const NodeDescriptor& descriptor, QPointF centre) {
   Card card{.id = descriptor.type,
+            .name = qstring(descriptor.title),
+            .icon = icon_of(descriptor),
             .colour = family_colour(descriptor.family),
             .rect = {{}, kCardSize},
             .sockets = sockets_of(&descriptor, {})};
-  card.title = qstring(descriptor.title);
   card.rect.moveCenter(centre);
   return card;
 }
@@ -126,17 +139,26 @@ void Scene::show_design(const Design& design) {
 
   cards_.clear();
   index_.clear();
+  const std::vector<Frame> frames = frames_of(document);
+  for (const Frame& frame : frames) {
+    if (frame.collapsed) add_collapsed(design, frame, wires);
+  }
   for (const std::string& id : document.node_ids()) {
+    if (index_.contains(id)) continue;
     const NodeDescriptor* descriptor = design.descriptor_of(id);
     const Value* note = document.parameter(id, "note");
+    const Value* function = document.parameter(id, "fn");
     index_[id] = static_cast<int>(cards_.size());
     cards_.push_back({.id = id,
+                      .name = qstring(id),
                       .title = qstring(descriptor ? descriptor->title : document.type_of(id)),
+                      .icon = descriptor ? icon_of(*descriptor) : QString(),
                       .colour = design.colour_of(id),
                       .rect = {design.position_of(id), kCardSize},
                       .sockets = sockets_of(descriptor, wires_into[id]),
                       .bypassed = is_bypassed(document, id),
-                      .note = note ? qstring(note->text).trimmed() : QString()});
+                      .note = note ? qstring(note->text).trimmed() : QString(),
+                      .steps = function ? steps_of(function->text) : QString()});
   }
   links_.clear();
   for (const Card& card : cards_) {
@@ -148,7 +170,30 @@ void Scene::show_design(const Design& design) {
   stickies_.clear();
   for (const FreeNote& note : free_notes(document)) stickies_.push_back(make_sticky(note));
   mark_outputs(design, wires);
-  add_zones(wires);
+  add_zones(wires, frames);
+}
+
+// It stands where the first of its nodes does, in the order of reading.
+void Scene::add_collapsed(const Design& design, const Frame& frame, const std::vector<Wire>& wires) {
+  const auto reading_order = [&design](const std::string& id) {
+    return std::pair(design.position_of(id).y(), design.position_of(id).x());
+  };
+  const std::string first = std::ranges::min(frame.nodes, {}, reading_order);
+  Card card{.id = frame.key,
+            .members = frame.nodes,
+            .name = qstring(frame.title),
+            .title = "Frame",
+            .icon = "folded",
+            .colour = theme().muted,
+            .rect = {design.position_of(first), kCardSize},
+            .sockets = sockets_of(nullptr, {})};
+  for (const Wire& wire : wires) {
+    if (frame.nodes.contains(wire.to) && !frame.nodes.contains(wire.from))
+      card.sockets.push_back({.port = wire.port, .offset = {0, kCardSize.height() / 2}, .wire = wire});
+  }
+  for (const std::string& id : frame.nodes) index_[id] = static_cast<int>(cards_.size());
+  index_[frame.key] = static_cast<int>(cards_.size());
+  cards_.push_back(std::move(card));
 }
 
 void Scene::mark_outputs(const Design& design, const std::vector<Wire>& wires) {
@@ -157,22 +202,37 @@ void Scene::mark_outputs(const Design& design, const std::vector<Wire>& wires) {
   const bool named = index_.contains(output);
   const Selection run = upstream_of(output, wires);
   for (Card& card : cards_) {
-    card.is_output = named && card.id == output;
+    card.is_output = named && &card == this->card(output);
     card.offers_output = !card.is_output && ends.contains(card.id) && (named || ends.size() > 1);
-    card.left_out = named && !run.contains(card.id);
+    const auto is_run = [&run](const std::string& id) { return run.contains(id); };
+    card.left_out = named && !is_run(card.id) && std::ranges::none_of(card.members, is_run);
   }
 }
 
-void Scene::add_zones(const std::vector<Wire>& wires) {
+void Scene::add_zones(const std::vector<Wire>& wires, const std::vector<Frame>& frames) {
   zones_.clear();
+  const auto cards_of = [this](const Selection& nodes) {
+    std::set<int> cards;
+    for (const std::string& id : nodes) cards.insert(index_[id]);
+    return std::vector(cards.begin(), cards.end());
+  };
   for (const Branch& branch : branches_of(wires)) {
     const auto items = std::ranges::find_if(
         wires, [&branch](const Wire& wire) { return wire.to == branch.owner && !is_branch(wire); });
     Zone zone{branch.owner, items == wires.end() ? "for each item" : "for each of " + qstring(items->from)};
-    for (const std::string& id : branch.nodes) zone.cards.push_back(index_[id]);
-    std::ranges::sort(zone.cards);
+    zone.cards = cards_of(branch.nodes);
+    if (std::ranges::count(zone.cards, index_[branch.owner]) > 0) continue;  // collapsed together
     for (int inner = 0; inner < std::ssize(zones_); ++inner) {
       if (branch.nodes.contains(zones_[inner].owner)) zone.inner_zones.push_back(inner);
+    }
+    zones_.push_back(std::move(zone));
+  }
+  for (const Frame& frame : frames) {
+    if (frame.collapsed) continue;
+    Zone zone{
+        .owner = frame.key, .title = qstring(frame.title), .cards = cards_of(frame.nodes), .is_frame = true};
+    for (int inner = 0; inner < std::ssize(zones_); ++inner) {
+      if (std::ranges::includes(zone.cards, zones_[inner].cards)) zone.inner_zones.push_back(inner);
     }
     zones_.push_back(std::move(zone));
   }
@@ -199,18 +259,27 @@ void Scene::show_findings(const Checker& checker, bool with_notes) {
   for (Card& card : cards_) {
     const NodeFacts* facts = checker.facts_of(card.id);
     card.summary = facts ? qstring(facts->summary) : QString();
+    if (card.is_frame()) card.summary = qstring(count_of(std::ssize(card.members), "node"));
     card.count = facts && facts->count ? count_text(*facts->count) : QString();
     card.problem.clear();
+    card.invitation.clear();
     card.unchecked = facts && !facts->signature && facts->summary.empty();
-    card.fields.clear();
-    if (!facts || !facts->signature) continue;
-    for (const Field& field : *facts->signature)
-      card.fields << qstring(field.name + ": " + to_string(field.type));
+    card.fields = fields_of(facts);
+  }
+  for (Link& link : links_) {
+    const Card& from = cards_[link.from];
+    link.fields = from.is_frame() ? fields_of(checker.facts_of(link.wire.from)) : from.fields;
+  }
+  for (const Problem& wanted : checker.invitations()) {
+    const auto found = index_.find(wanted.node);
+    if (found != index_.end() && cards_[found->second].invitation.isEmpty())
+      cards_[found->second].invitation = invitation_for(cards_[found->second], wanted.parameter);
   }
   for (const Problem& problem : checker.problems()) {
     const auto found = index_.find(problem.node);
     if (found == index_.end() || !cards_[found->second].problem.isEmpty()) continue;
-    cards_[found->second].problem = message_of(problem);
+    cards_[found->second].problem =
+        cards_[found->second].is_frame() ? sentence_of(problem) : message_of(problem);
     cards_[found->second].only_warning = problem.kind == ProblemKind::Warning;
   }
   place_callouts(cards_, *this, with_notes);
@@ -223,15 +292,26 @@ void Scene::show_estimates(const std::map<std::string, int64_t>& peaks) {
   }
 }
 
-void Scene::show_figures(const Report& report, bool live) {
+void Scene::show_thumbnails(const std::map<std::string, QImage>& thumbnails) {
+  for (Card& card : cards_) {
+    const auto found = thumbnails.find(card.id);
+    card.thumbnail = found == thumbnails.end() ? QImage() : found->second;
+  }
+}
+
+void Scene::show_figures(const Runner& runner) {
+  const Report& report = runner.report();
   for (Card& card : cards_) {
     card.figures.reset();
-    card.live = live;
-    card.bottleneck = card.id == report.bottleneck;
+    card.live = runner.busy();
+    card.bottleneck = runner.has_verdict() && &card == this->card(report.bottleneck);
   }
   for (const NodeReport& node : report.nodes) {
-    if (const auto found = index_.find(node.info.id); found != index_.end())
-      cards_[found->second].figures = node;
+    const auto found = index_.find(node.info.id);
+    if (found == index_.end() || !runner.current()) continue;
+    // A frame shows its busiest node.
+    std::optional<NodeReport>& figures = cards_[found->second].figures;
+    if (!figures || node.busy_share > figures->busy_share) figures = node;
   }
 }
 
@@ -319,9 +399,23 @@ const Zone* Scene::zone_title_at(QPointF point) const {
   return topmost(zones_, [point](const Zone& each) { return each.title_rect().contains(point); });
 }
 
+Selection Scene::nodes_of(const Zone& zone) const {
+  Selection nodes;
+  for (const int index : zone.cards) nodes.insert(cards_[index].id);
+  return nodes;
+}
+
+Selection Scene::fold_button_at(QPointF point) const {
+  if (const Card* card = card_at(point)) return card->tile().contains(point) ? card->members : Selection();
+  const Zone* zone = topmost(
+      zones_, [point](const Zone& each) { return each.is_frame && each.fold_button().contains(point); });
+  return zone ? nodes_of(*zone) : Selection();
+}
+
 SocketHit Scene::socket_at(QPointF point, double reach) const {
   SocketHit nearest;
   for (const Card& card : cards_) {
+    if (card.is_frame()) continue;  // a new wire could not tell which of its nodes it is for
     for (const Socket& socket : card.sockets) {
       const double distance = QLineF(point, card.at(socket)).length();
       if (distance > reach) continue;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <QColor>
+#include <QImage>
 #include <QPainterPath>
 #include <QStringList>
 #include <optional>
@@ -11,6 +12,8 @@
 namespace headrace::ui {
 
 class Checker;
+class Runner;
+struct Frame;
 
 // Where a wire can end. An `inputs` port has one for each of its wires, and a free one.
 struct Socket {
@@ -29,9 +32,13 @@ struct Callout {
   QStringList lines;  // none where there is no room
 };
 
+// A node, or a frame that has been collapsed.
 struct Card {
   std::string id;
+  Selection members;  // of a frame
+  QString name;
   QString title;
+  QString icon;
   QColor colour;
   QRectF rect;
   std::vector<Socket> sockets;  // the output first, if it has one
@@ -42,6 +49,9 @@ struct Card {
   QString note;
 
   QString summary;
+  QString steps;  // of its function: "decode_image › resize"
+  QImage thumbnail;
+  QString invitation;  // what it still needs: "Choose its path"
   QString count;       // "250 elements"
   QStringList fields;  // "image: uint8[?,?,3]"
   QString problem;
@@ -57,10 +67,12 @@ struct Card {
 
   static Card of_type(const NodeDescriptor& descriptor, QPointF centre);
 
+  bool is_frame() const { return !members.empty(); }
   QPointF at(const Socket& socket) const { return rect.topLeft() + socket.offset; }
   QPointF output() const { return {rect.right(), rect.center().y()}; }
   QRectF area_of(const Callout& callout) const { return callout.rect.translated(rect.topLeft()); }
   QRectF heading() const { return {rect.topLeft(), QSizeF(rect.width(), 27)}; }
+  QRectF tile() const { return {rect.left() + 10, rect.top() + 10, 34, 34}; }
   QRectF output_tag() const { return {rect.left() + 14, rect.top() - 8, is_output ? 58.0 : 78.0, 14}; }
 };
 
@@ -69,21 +81,27 @@ struct Link {
   int from = 0;  // cards
   int to = 0;
   Socket socket;
+  QStringList fields;  // of what it carries
   QPainterPath path;
   QPointF middle;
   bool steep = false;  // there
 };
 
-// The ground under an interleave's branch.
+// The ground under an interleave's branch, or under a frame's nodes.
 struct Zone {
-  std::string owner;
+  std::string owner;  // the interleave, or the frame's key
   QString title;
   std::vector<int> cards;
   std::vector<int> inner_zones;
   // One round all the cards; or one for each, where that would take in a card that is not in the branch.
   std::vector<QRectF> areas;
 
+  bool is_frame = false;
+
   QRectF title_rect() const;
+  QRectF fold_button() const {
+    return {title_rect().topLeft() - QPointF(4, 0), QSizeF(18, 18)};
+  }  // a frame's
 };
 
 // A note that belongs to no node.
@@ -109,7 +127,9 @@ class Scene {
   // Also finds room for the problems and the nodes' notes.
   void show_findings(const Checker& checker, bool with_notes);
   void show_estimates(const std::map<std::string, int64_t>& peaks);
-  void show_figures(const Report& report, bool live);
+  void show_thumbnails(const std::map<std::string, QImage>& thumbnails);
+  // None of a run that was of another graph, and no bottleneck of one that failed.
+  void show_figures(const Runner& runner);
   // Takes away the tags that are there to be clicked.
   void hide_offers();
   // Cards by their ids and stickies by their keys.
@@ -122,20 +142,24 @@ class Scene {
   QRectF bounds(bool with_problems = true) const;
   QRectF bounds_of(const Selection& items) const;
 
-  const Card* card(const std::string& id) const;
+  const Card* card(const std::string& id) const;  // for a node in a collapsed frame, that frame's
   const Sticky* sticky(const std::string& key) const;
   const Card* card_at(QPointF point) const;
   const Card* output_tag_at(QPointF point) const;
   const Card* callout_at(QPointF point, Callout Card::*which) const;
   const Sticky* sticky_at(QPointF point) const;
   const Zone* zone_title_at(QPointF point) const;
+  // The nodes of the frame whose button to collapse or expand it is there; else none.
+  Selection fold_button_at(QPointF point) const;
+  Selection nodes_of(const Zone& zone) const;
   SocketHit socket_at(QPointF point, double reach) const;
   const Link* link_at(QPointF point, double reach, const std::string& except_of = {}) const;
 
  private:
   void route(Link& link) const;
   void mark_outputs(const Design& design, const std::vector<Wire>& wires);
-  void add_zones(const std::vector<Wire>& wires);
+  void add_collapsed(const Design& design, const Frame& frame, const std::vector<Wire>& wires);
+  void add_zones(const std::vector<Wire>& wires, const std::vector<Frame>& frames);
   void outline_zones();
 
   std::vector<Card> cards_;

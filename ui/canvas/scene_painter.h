@@ -14,11 +14,22 @@ struct Overlay {
   QPainterPath knife;
   std::optional<QPointF> lit_socket;
   QPainterPath loose_wire;
+  bool into_branch = false;
   QString refusal;  // why the loose wire cannot go where it is
   QPointF refusal_at;
   QRectF selection_box;
   std::optional<Card> ghost;
 };
+
+// What a wire carries, written beside it.
+struct WireLabel {
+  const Link* link = nullptr;
+  QRectF area;
+  QStringList lines;
+};
+
+// For the wires in view. None covers a card, a note or another label.
+std::vector<WireLabel> place_labels(const Scene& scene, const QRectF& visible);
 
 // `painter` is set up for scene coordinates, of which `visible` shows. `selection` holds stickies too.
 void paint_scene(QPainter& painter, const Scene& scene, const Selection& selection, const Overlay& overlay,

@@ -1,32 +1,51 @@
 #pragma once
 
 #include "profile/span.h"
+#include "ui/charts/legend.h"
 #include "ui/timeline/track.h"
 
 namespace headrace::ui {
 
-// A track that plots a run's samples. Beside the plot it gives its title, and its figure under the hover
-// line, or else over the selected range, or else for the run.
+// A track that plots a run's samples, under a legend. Beside the plot it gives its title, and its figure
+// under the hover line, or else over the selected range, or else for the run.
 class Chart : public Track {
   Q_OBJECT
 
  public:
   // What stands under the title.
   QStringList caption();
+  const Legend& legend();
+  const Scale& scale();
+  QPointF position_of(double seconds, double value);
+  QString tooltip_at(QPointF point) final;
 
  protected:
-  // A value that holds from one column of pixels to another.
-  struct Step {
-    double left = 0;
-    double right = 0;
-    double value = 0;
+  static constexpr double kPixelsPerPoint = 4;
+
+  // A line of the tooltip.
+  struct Reading {
+    QColor colour;  // of its swatch, if it has one
+    QString name;
+    QString value;
   };
 
   Chart(const TrackContext& context, QString title);
 
   bool event(QEvent* event) override;
+  void click(QPointF point) override;
+  bool press(const QKeyEvent& key) override;
+  void mouseMoveEvent(QMouseEvent* event) override;
+  void mouseDoubleClickEvent(QMouseEvent* event) override;
 
-  virtual void plot_data(QPainter& painter) = 0;
+  // These three are called in turn. The first reads what is in view, and the second may depend on what the
+  // legend hides.
+  virtual std::vector<Legend::Entry> read() = 0;
+  virtual Scale choose_scale(double height) const = 0;
+  virtual std::vector<Curve> curves() const = 0;
+  // Said across the plot, where there is nothing in it.
+  virtual QString remark() const { return {}; }
+
+  virtual std::vector<Reading> readings_at(double seconds) const = 0;
   virtual QStringList figures_at(double seconds) const = 0;
   virtual QStringList figures_over(TimeRange range) const = 0;
   virtual QStringList figures() const = 0;
@@ -35,20 +54,22 @@ class Chart : public Track {
   std::vector<MemorySample> read_samples(TimeRange range, double points) const;
   // The one that holds at that moment, or null.
   const MemorySample* sample_at(double seconds) const;
-  // The columns for which each of `samples_` holds.
-  std::vector<Step> steps() const;
-  void paint_steps(QPainter& painter, const std::vector<Step>& heights, double bottom,
-                   const QColor& colour) const;
-  void paint_remark(QPainter& painter, const QString& text) const;
-  // On a patch of the background. Returns where it ends.
-  static double paint_tag(QPainter& painter, QPointF top_left, const QString& text, const QColor& colour);
+  // Across the plot, from 0 to 1. The run's end bounds it too.
+  double share_of(double seconds) const;
+  // Through a value for each of `samples_`, which holds until the next.
+  QList<QPointF> steps_through(const std::vector<double>& values) const;
 
   std::vector<MemorySample> samples_;
+  Legend legend_;
+  Scale scale_;
 
  private:
+  void fetch() final;
   void paint(QPainter& painter) final;
 
   QString title_;
+  QRectF box_;  // of the curves
+  Plot plot_;
 };
 
 }  // namespace headrace::ui

@@ -6,6 +6,7 @@
 
 #include "core/text.h"
 #include "ui/document/design.h"
+#include "ui/run/runner.h"
 #include "ui/style/text.h"
 #include "ui/style/theme.h"
 #include "ui/timeline/shown_run.h"
@@ -13,10 +14,9 @@
 namespace headrace::ui {
 namespace {
 
-constexpr double kPixelsPerPoint = 4;
-constexpr double kLeastRowHeight = 14;
-constexpr double kSteadyWindowSeconds =
-    0.2;  // samples are up to 10 ms apart, so less would show their jitter
+constexpr size_t kMostQueuesDrawn = 6;
+// Samples are up to 10 ms apart, so less would show their jitter.
+constexpr double kSteadyWindowSeconds = 0.2;
 constexpr const char* kNotRecorded = "This run did not record it.";
 
 bool has_flow(const std::vector<MemorySample>& samples) {
@@ -42,19 +42,13 @@ double count_at(const std::vector<QPointF>& rises, double seconds) {
   return std::lerp(last.y(), next->y(), (seconds - last.x()) / (next->x() - last.x()));
 }
 
-// The next of 1, 1.5, 2, 3, 4, 6, 8, 10, ...
-double round_up(double rate) {
-  const double decade = std::pow(10, std::floor(std::log10(std::max(rate, 0.01))));
-  for (const double step : {1.5, 2.0, 3.0, 4.0, 6.0, 8.0}) {
-    if (rate < decade * step) return decade * step;
-  }
-  return decade * 10;
+double fill_of(const BufferFill& buffer) {
+  return buffer.capacity > 0 ? std::min(1.0, static_cast<double>(buffer.elements) / buffer.capacity) : 0;
 }
 
-QString rate_text(double rate) { return format_rate(rate) + "/s"; }
-
 QString fill_text(const BufferFill& buffer) {
-  return qstring(format_count(buffer.elements) + " of " + format_count(buffer.capacity));
+  return qstring(format_count(buffer.elements) + " of " +
+                 format_count(std::max(buffer.capacity, buffer.elements)));
 }
 
 }  // namespace
@@ -63,9 +57,7 @@ ThroughputChart::ThroughputChart(const TrackContext& context) : Chart(context, "
   connect(&design_, &Design::selection_changed, this, &ThroughputChart::invalidate);
 }
 
-void ThroughputChart::fetch() {
-  counts_.clear();
-  if (!run_.profile()) return;
+std::vector<Legend::Entry> ThroughputChart::read() {
   const Report& report = run_.report();
   node_ = run_.node_named(design_.selected_node());
   if (node_ < 0) node_ = static_cast<int>(report.nodes.size()) - 1;
@@ -77,6 +69,16 @@ void ThroughputChart::fetch() {
   // A long silence at the end is a stall. A short one is only the next element, still on its way.
   if (!counts_.empty() && samples_.back().seconds - counts_.back().x() > margin)
     counts_.emplace_back(samples_.back().seconds, counts_.back().y());
+
+  curve_.clear();
+  const double end = counts_.empty() ? 0 : share_of(report.seconds);
+  const double size = samples_per_element(report, node_);
+  const int points = static_cast<int>(std::ceil(end * plot().width() / kPixelsPerPoint / 2));
+  for (int point = 0; points > 0 && point <= points; ++point) {
+    const double share = end * point / points;
+    curve_ << QPointF(share, size * rate_at(axis_.from() + share * axis_.span()));
+  }
+  return {};
 }
 
 double ThroughputChart::rate_at(double seconds) const {
@@ -86,34 +88,35 @@ double ThroughputChart::rate_at(double seconds) const {
   return (count_at(counts_, to) - count_at(counts_, from)) / (to - from);
 }
 
-void ThroughputChart::plot_data(QPainter& painter) {
-  if (counts_.empty()) return paint_remark(painter, run_.live() ? "" : kNotRecorded);
-  const QRectF box = plot().adjusted(0, 4, 0, -3);
-  const double end = x_of(run_.report().seconds);
-  if (end <= box.left()) return;
-  QPolygonF curve;
-  const int points = static_cast<int>(std::ceil((end - box.left()) / kPixelsPerPoint));
-  for (int point = 0; point <= points; ++point) {
-    const double x = std::min(end, box.left() + point * kPixelsPerPoint);
-    curve << QPointF(x, rate_at(seconds_at(x)));
-  }
-  const double top = round_up(std::ranges::max(curve, {}, &QPointF::y).y());
-  for (QPointF& point : curve) point.setY(box.bottom() - point.y() / top * box.height());
+Scale ThroughputChart::choose_scale(double height) const {
+  const double highest = curve_.empty() ? 0 : std::ranges::max(curve_, {}, &QPointF::y).y();
+  return Scale::of_counts(highest > 0 ? highest * 1.02 : 1, height, "/s");
+}
 
-  painter.setPen(Qt::NoPen);
-  painter.setBrush(mix(theme().panel, run_.colour(node_), 0.3));
-  painter.drawPolygon(QPolygonF(curve) << QPointF(end, box.bottom()) << box.bottomLeft());
-  painter.setBrush(Qt::NoBrush);
-  painter.setRenderHint(QPainter::Antialiasing);
-  painter.setPen(QPen(run_.colour(node_), 0));  // a hairline, which is many times quicker to draw
-  painter.drawPolyline(curve);
-  painter.setRenderHint(QPainter::Antialiasing, false);
-  paint_tag(painter, {box.left() + 1, 2}, rate_text(top), theme().muted);
+std::vector<Curve> ThroughputChart::curves() const {
+  const QColor colour = run_.colour(node_);
+  return {{Curve::Style::Area, mix(theme().panel, colour, 0.3), curve_},
+          {Curve::Style::Line, colour, curve_}};
+}
+
+QString ThroughputChart::remark() const { return counts_.empty() && !run_.live() ? kNotRecorded : ""; }
+
+// The samples first, as they are what the axis counts.
+QStringList ThroughputChart::texts_of(double rate) const {
+  QStringList texts = rate_texts(run_.report(), node_, rate);
+  std::ranges::reverse(texts);
+  return texts << "at " + run_.name(node_);
+}
+
+std::vector<Chart::Reading> ThroughputChart::readings_at(double seconds) const {
+  if (counts_.empty()) return {};
+  return {
+      {run_.colour(node_), run_.name(node_), rate_texts(run_.report(), node_, rate_at(seconds)).join(", ")},
+      {{}, "Averaged over", qstring(format_seconds(window_))}};
 }
 
 QStringList ThroughputChart::figures_at(double seconds) const {
-  if (counts_.empty()) return {};
-  return {run_.name(node_) + " " + rate_text(rate_at(seconds))};
+  return counts_.empty() ? QStringList() : texts_of(rate_at(seconds));
 }
 
 QStringList ThroughputChart::figures_over(TimeRange range) const {
@@ -122,30 +125,20 @@ QStringList ThroughputChart::figures_over(TimeRange range) const {
   const std::vector<QPointF> rises =
       rises_of(read_samples({range.from - margin, range.to + margin}, 600), node_);
   if (rises.empty() || range.length() <= 0) return {};
-  return {run_.name(node_) + " " +
-          rate_text((count_at(rises, range.to) - count_at(rises, range.from)) / range.length())};
+  return texts_of((count_at(rises, range.to) - count_at(rises, range.from)) / range.length());
 }
 
 QStringList ThroughputChart::figures() const {
   const Report& report = run_.report();
   if (counts_.empty() || report.seconds <= 0) return {};
-  return {run_.name(node_) + " " + rate_text(report.nodes[node_].elements / report.seconds), "on average"};
-}
-
-QString ThroughputChart::tooltip_at(QPointF point) {
-  freshen();
-  if (point.x() < plot().left()) return "Select a node to see its throughput.";
-  const double seconds = seconds_at(point.x());
-  if (counts_.empty() || seconds > run_.report().seconds) return {};
-  return run_.name(node_) + ": " + format_rate(rate_at(seconds)) + " elements a second\nover " +
-         qstring(format_seconds(window_));
+  return texts_of(report.nodes[node_].elements / report.seconds);
 }
 
 QueueChart::QueueChart(const TrackContext& context) : Chart(context, "Queues") {
   connect(&design_, &Design::selection_changed, this, &QueueChart::invalidate);
 }
 
-void QueueChart::fetch() {
+std::vector<Legend::Entry> QueueChart::read() {
   // More than there are columns: the profile picks the fullest of each cell, which would overstate a queue.
   samples_ = read_samples({axis_.from(), axis_.to()}, plot().width() * 2);
   std::erase_if(samples_, [](const MemorySample& sample) { return sample.flow.empty(); });
@@ -159,51 +152,58 @@ void QueueChart::fetch() {
   }
   const auto selected = std::ranges::find(nodes_, run_.node_named(design_.selected_node()));
   if (selected != nodes_.end()) std::rotate(nodes_.begin(), selected, selected + 1);
+
+  colours_.resize(std::min(nodes_.size(), kMostQueuesDrawn));
+  for (size_t place = 0; place < colours_.size(); ++place) colours_[place] = run_.colour(nodes_[place]);
+  colours_ = distinct_colours(colours_);
+  std::vector<Legend::Entry> entries;
+  for (size_t place = 0; place < colours_.size(); ++place)
+    entries.push_back(
+        {run_.name(nodes_[place]), run_.name(nodes_[place]), colours_[place], Curve::Style::Line});
+  if (const size_t more = nodes_.size() - colours_.size(); more > 0)
+    entries.push_back({{}, QString("%1 more: select one to see it").arg(more), theme().panel});
+  return entries;
 }
 
-size_t QueueChart::row_count() const {
-  return std::min(nodes_.size(), static_cast<size_t>(std::max(1.0, (area().height() - 3) / kLeastRowHeight)));
-}
+Scale QueueChart::choose_scale(double height) const { return Scale::of_shares(height); }
 
-void QueueChart::paint_row(QPainter& painter, int node, const QRectF& row) const {
-  double most = 1;
-  for (const MemorySample& sample : samples_) {
-    const BufferFill& buffer = sample.flow[node].buffer;
-    most = std::max<double>(most, std::max(buffer.capacity, buffer.elements));
+// Averaged over a few pixels, since a queue empties and fills faster than a line could show.
+std::vector<Curve> QueueChart::curves() const {
+  const double cell = 2 * kPixelsPerPoint * pixel_seconds();
+  std::vector<Curve> curves;
+  for (size_t place = 0; place < colours_.size(); ++place) {
+    const QString name = run_.name(nodes_[place]);
+    if (!legend_.shows(name)) continue;
+    Curve& curve = curves.emplace_back(Curve{Curve::Style::Line, legend_.shade(name, colours_[place])});
+    for (size_t first = 0, end = 0; first < samples_.size(); first = end) {
+      double sum = 0;
+      const double cell_end = (std::floor(samples_[first].seconds / cell) + 1) * cell;
+      do {
+        sum += fill_of(samples_[end].flow[nodes_[place]].buffer);
+      } while (++end < samples_.size() && samples_[end].seconds < cell_end);
+      curve.points << QPointF(share_of(samples_[first].seconds), sum / (end - first));
+      const double until = end < samples_.size() ? samples_[end].seconds : run_.report().seconds;
+      if (until > cell_end + cell || end == samples_.size())
+        curve.points << QPointF(share_of(until), sum / (end - first));
+    }
   }
-  const QColor colour = mix(theme().panel, run_.colour(node), 0.8);
-  const std::vector<Step> columns = steps();
-  std::vector<Step> capacities;
-  for (size_t first = 0, end = 0; first < columns.size(); first = end) {
-    double elements = 0;
-    int64_t capacity = 0;
-    do {
-      elements += samples_[end].flow[node].buffer.elements;
-      capacity = std::max(capacity, samples_[end].flow[node].buffer.capacity);
-      ++end;
-    } while (end < columns.size() && columns[end].left - columns[first].left < kPixelsPerPoint - 1);
-    const Step cell{columns[first].left, columns[end - 1].right, capacity / most * row.height()};
-    const double height = std::round(elements / (end - first) / most * row.height());
-    if (height > 0 && cell.right > cell.left)
-      painter.fillRect(QRectF(cell.left, row.bottom() - height, cell.right - cell.left, height), colour);
-    capacities.push_back(cell);
-  }
-  paint_steps(painter, capacities, row.bottom(), theme().wire);
-  paint_tag(painter, row.topLeft() + QPointF(1, 1), run_.name(node), theme().text);
+  return curves;
 }
 
-void QueueChart::plot_data(QPainter& painter) {
-  if (!has_flow(samples_)) return paint_remark(painter, run_.live() ? "" : kNotRecorded);
-  if (nodes_.empty()) return paint_remark(painter, "No node works ahead of its reader.");
-  std::vector<int> shown(nodes_.begin(), nodes_.begin() + row_count());
-  std::ranges::sort(shown);
-  const double pitch = std::floor((area().height() - 3) / shown.size());
-  for (size_t row = 0; row < shown.size(); ++row)
-    paint_row(painter, shown[row], {plot().left(), 3 + row * pitch, plot().width(), pitch - 3});
-  if (shown.size() == nodes_.size()) return;
-  painter.setPen(theme().muted);
-  painter.drawText(QRectF(0, 4, plot().left() - 6, 13), Qt::AlignRight,
-                   QString("%1 of %2").arg(shown.size()).arg(nodes_.size()));
+QString QueueChart::remark() const {
+  if (!has_flow(samples_)) return run_.live() ? "" : kNotRecorded;
+  return nodes_.empty() ? "No node works ahead of its reader." : "";
+}
+
+std::vector<Chart::Reading> QueueChart::readings_at(double seconds) const {
+  constexpr size_t kMostLines = 20;
+  const MemorySample* sample = sample_at(seconds);
+  std::vector<Reading> readings;
+  for (size_t place = 0; sample && place < std::min(nodes_.size(), kMostLines); ++place) {
+    readings.push_back({place < colours_.size() ? colours_[place] : QColor(), run_.name(nodes_[place]),
+                        fill_text(sample->flow[nodes_[place]].buffer)});
+  }
+  return readings;
 }
 
 template <typename Figure>
@@ -232,7 +232,7 @@ QStringList QueueChart::figures_over(TimeRange range) const {
           std::min(range.to, samples[index + 1].seconds) - std::max(range.from, samples[index].seconds);
       if (buffer.capacity <= 0 || held <= 0) continue;
       seconds += held;
-      filled += held * std::min(1.0, static_cast<double>(buffer.elements) / buffer.capacity);
+      filled += held * fill_of(buffer);
     }
     return percent(seconds > 0 ? filled / seconds : 0) + " full";
   });
@@ -240,11 +240,6 @@ QStringList QueueChart::figures_over(TimeRange range) const {
 
 QStringList QueueChart::figures() const {
   return for_each_queue([this](int node) { return percent(run_.report().nodes[node].mean_fill) + " full"; });
-}
-
-QString QueueChart::tooltip_at(QPointF point) {
-  freshen();
-  return (point.x() < plot().left() ? figures() : figures_at(seconds_at(point.x()))).mid(0, 20).join('\n');
 }
 
 }  // namespace headrace::ui

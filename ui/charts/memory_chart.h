@@ -4,42 +4,37 @@
 
 namespace headrace::ui {
 
+// One layer of the memory chart: a node, or all the smaller ones together.
+struct MemoryBand {
+  QString key;
+  QString name;
+  QColor colour;
+  std::vector<int> nodes;
+};
+
+// The nodes with the highest peaks in the run's order, from the bottom up, and then "others".
+std::vector<MemoryBand> memory_bands(const ShownRun& run);
+
 // How much memory each node holds, stacked, under the run's peak, its budget and its resident size.
 class MemoryChart : public Chart {
   Q_OBJECT
 
  public:
   // It has the same scale as the chart of `other`, if that is given.
-  MemoryChart(const TrackContext& context, QString title, const ShownRun* other = nullptr);
-
-  QString tooltip_at(QPointF point) override;
-  QStringList legend() const;
-  QPointF position_of(double seconds, double bytes) const;
+  explicit MemoryChart(const TrackContext& context, const ShownRun* other = nullptr);
 
  protected:
-  void fetch() override;
-  void plot_data(QPainter& painter) override;
+  std::vector<Legend::Entry> read() override;
+  Scale choose_scale(double height) const override;
+  std::vector<Curve> curves() const override;
+  std::vector<Reading> readings_at(double seconds) const override;
   QStringList figures_at(double seconds) const override;
   QStringList figures_over(TimeRange range) const override;
   QStringList figures() const override;
 
  private:
-  struct Level {
-    QString name;
-    int64_t bytes = 0;
-    QColor colour;
-    Qt::PenStyle style = Qt::SolidLine;
-  };
-
-  std::vector<Level> levels() const;
-  QRectF bands() const;
-  void paint_bands(QPainter& painter) const;
-  // Returns where their legend ends.
-  double paint_levels(QPainter& painter) const;
-  void paint_names(QPainter& painter, double x) const;
-
   const ShownRun* other_;
-  double top_ = 1;  // bytes
+  std::vector<MemoryBand> bands_;
 };
 
 }  // namespace headrace::ui

@@ -23,6 +23,9 @@ class Checker : public QObject {
 
   // Errors before warnings.
   std::vector<Problem> problems() const;
+  // What fresh nodes still need. That is no mistake until someone tries to run them.
+  const std::vector<Problem>& invitations() const { return invitations_; }
+  bool runnable() const { return invitations_.empty() && checked_.runnable(); }
   const NodeFacts* facts_of(std::string_view id) const;
 
   // What stopped the last run. It is listed with the rest until the next edit or run.
@@ -37,6 +40,7 @@ class Checker : public QObject {
   QTimer* pause_;
   bool up_to_date_ = true;
   CheckedPipeline checked_;
+  std::vector<Problem> invitations_;
   std::optional<Problem> run_problem_;
   Background background_;
 };

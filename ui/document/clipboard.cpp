@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "ui/document/commands.h"
+#include "ui/document/frames.h"
 #include "ui/document/notes.h"
 #include "ui/document/outputs.h"
 #include "ui/document/spacing.h"
@@ -71,7 +72,7 @@ void rename_clashes(const Design& design, Document& source) {
     const std::string stem = numbered ? id.substr(0, last + 1) : id + "_";
     int number = 2;
     while (!taken.insert(stem + std::to_string(number)).second) ++number;
-    rename_node(source, design.catalogue(), id, stem + std::to_string(number));
+    rename_with_frame(source, design.catalogue(), id, stem + std::to_string(number));
   }
 }
 
@@ -115,7 +116,10 @@ void insert_nodes(Design& design, Document source, const QString& label, std::op
       put(document, id, pasted.position_of(id) + way);
     }
     for (const FreeNote& note : notes)
-      write_note(document, {unused_note_key(document), note.place + way, note.text});
+      write_note(document, {unused_layout_key(document, "note"), note.place + way, note.text});
+    for (const Frame& frame : frames_of(source)) {
+      if (frame.nodes.size() > 1) write_frame(document, {{}, frame.title, frame.nodes, frame.collapsed});
+    }
     add_variables(document, source);
     if (design.document().node_ids().empty() && source.node(named_output(source)))
       name_output(document, named_output(source));

@@ -4,6 +4,7 @@
 
 #include "core/text.h"
 #include "ui/document/branches.h"
+#include "ui/document/frames.h"
 #include "ui/document/notes.h"
 #include "ui/document/outputs.h"
 #include "ui/document/ready_made.h"
@@ -12,12 +13,42 @@
 namespace headrace::ui {
 namespace {
 
+constexpr const char* kShardReader = "reader";
+
 // A new port is written straight after `type`, as people write it, and not under a long function.
 void plug(Document& document, const Catalogue& catalogue, const Wire& wire) {
   const bool is_new = document.parameter(wire.to, wire.port) == nullptr;
   connect(document, catalogue, wire);
   std::vector<Value::Entry>& entries = document.root().find("nodes")->find(wire.to)->entries;
   if (is_new && entries.size() > 2) std::rotate(entries.begin() + 1, entries.end() - 1, entries.end());
+}
+
+// A source that stands in a branch with no data of its own is there to open the item.
+void open_items_in_branches(Document& document, const Catalogue& catalogue) {
+  for (const Branch& branch : branches_of(wires_of(document, catalogue))) {
+    for (const std::string& id : branch.nodes) {
+      const NodeDescriptor* descriptor = catalogue.find(document.type_of(id));
+      const ParameterSpec* data = descriptor ? data_parameter(*descriptor) : nullptr;
+      if (data && !document.parameter(id, data->name))
+        document.set_parameter(id, data->name, Value::scalar(kItemPath));
+    }
+  }
+}
+
+// Gives a new interleave its list of files and its reader, to the left of it. Returns the list's id.
+std::string add_shards(const Design& design, Document& document, const std::string& interleave,
+                       QPointF place) {
+  const auto add_input = [&](const char* stem, const char* type, const char* port, double below) {
+    std::string id = document.unused_id(stem);
+    document.add_node(id, type);
+    const QPointF corner = place + QPointF(-kColumnPitch, below);
+    put(document, id, corner + way_to_free_space(design, document, {corner, kCardSize}));
+    connect(document, design.catalogue(), {id, interleave, port});
+    return id;
+  };
+  std::string files = add_input("shards", "list_files", "input", 0);
+  add_input(kShardReader, "webdataset", "each", kRowPitch + kZonePadding + kZoneTitleHeight);
+  return files;
 }
 
 // In place, because the order of an `inputs` list is the order of the fields.
@@ -88,19 +119,24 @@ void add(Design& design, const NodeDescriptor& descriptor, QPointF place, const 
          bool may_move) {
   design.finish_typing();
   const std::string id = design.document().unused_id(name_for(descriptor));
+  std::string selected = id;
+  const bool with_shards = &descriptor == &sharded_files();
+  if (with_shards && !wire) place.rx() += kColumnPitch;  // the list of files takes the place itself
   design.edit_layout("add node", [&](Document& document) {
     rename_node(document, design.catalogue(), add_starter_node(document, descriptor), id);
     if (wire && !wire->from.empty() && !wire->to.empty()) return splice(design, document, id, place, *wire);
     put(document, id, place);
+    if (with_shards) selected = add_shards(design, document, id, place);
     if (wire) {
       plug(document, design.catalogue(),
            wire->from.empty() ? Wire{id, wire->to, wire->port}
                               : Wire{wire->from, id, main_port(descriptor)->name});
       if (may_move) stay_arranged(design, document);
     }
+    open_items_in_branches(document, design.catalogue());
     keep_output(design, document);
   });
-  design.select({id});
+  design.select({selected});
 }
 
 }  // namespace
@@ -108,6 +144,14 @@ void add(Design& design, const NodeDescriptor& descriptor, QPointF place, const 
 const ParameterSpec* main_port(const NodeDescriptor& descriptor) {
   for (const ParameterSpec& spec : descriptor.parameters) {
     if (spec.type == ParameterType::Input || spec.type == ParameterType::Inputs) return &spec;
+  }
+  return nullptr;
+}
+
+const ParameterSpec* data_parameter(const NodeDescriptor& descriptor) {
+  for (const ParameterSpec& spec : descriptor.parameters) {
+    if (spec.required() && (spec.type == ParameterType::Files || spec.type == ParameterType::Folder))
+      return &spec;
   }
   return nullptr;
 }
@@ -152,10 +196,12 @@ void rewire(Design& design, const std::optional<Wire>& old_wire, const std::opti
                  : "disconnect",
       [&](Document& document) {
         if (old_wire && new_wire && old_wire->to == new_wire->to && old_wire->port == new_wire->port) {
-          return change_source(document, *old_wire, new_wire->from);
+          change_source(document, *old_wire, new_wire->from);
+        } else {
+          if (old_wire) disconnect(document, *old_wire);
+          if (new_wire) plug(document, design.catalogue(), *new_wire);
         }
-        if (old_wire) disconnect(document, *old_wire);
-        if (new_wire) plug(document, design.catalogue(), *new_wire);
+        if (new_wire) open_items_in_branches(document, design.catalogue());
         if (!old_wire) keep_output(design, document);
       });
 }
@@ -184,8 +230,24 @@ void nudge_selection(Design& design, const Selection& notes, QPointF by) {
       "nudge " + join(std::vector(notes.begin(), notes.end()), ","));
 }
 
+void retype_shard_reader(const Design& design, Document& document, const std::string& files,
+                         const std::string& type) {
+  const NodeDescriptor* descriptor = design.catalogue().find(type);
+  const ParameterSpec* path = descriptor ? descriptor->find("path") : nullptr;
+  if (!path || path->type != ParameterType::Files) return;
+  for (const Branch& branch : branches_of(wires_of(document, design.catalogue()))) {
+    const Value* items = document.parameter(branch.owner, "input");
+    for (const std::string& id : items && items->text == files ? branch.nodes : Selection()) {
+      if (id.starts_with(kShardReader) && design.is_fresh(id) && document.node(id)->entries.size() == 2 &&
+          document.parameter(id, "path"))
+        document.set_parameter(id, "type", Value::scalar(type));
+    }
+  }
+}
+
 void remove_nodes(Document& document, const Catalogue& catalogue, const Selection& nodes) {
   cut_loose(document, catalogue, nodes);
+  remove_from_frames(document, nodes);
   if (nodes.contains(named_output(document))) document.root().erase("output");
   if (Value* all = document.root().find("nodes"))
     std::erase_if(all->entries, [&nodes](const Value::Entry& node) { return nodes.contains(node.key); });

@@ -6,10 +6,15 @@
 // free notes that are selected along with the design's nodes.
 namespace headrace::ui {
 
+// What a reader's path becomes when it is wired into an interleave's branch.
+inline constexpr const char* kItemPath = "${item.path}";
+
 // The port that a node's main input goes to; null for a source.
 const ParameterSpec* main_port(const NodeDescriptor& descriptor);
 // Whether it has both an input and an output, and so fits into a wire.
 bool is_stage(const NodeDescriptor& descriptor);
+// The files or folder that a source must be given; null if it has none.
+const ParameterSpec* data_parameter(const NodeDescriptor& descriptor);
 bool is_bypassed(const Document& document, const std::string& id);
 
 // A wire with one end left empty stands for a wire to or from the new node; one with both is spliced.
@@ -34,6 +39,11 @@ bool swap_stages(Design& design, const std::string& earlier, const std::string& 
 // False if no stage is selected.
 bool toggle_bypass(Design& design);
 void arrange_all(Design& design);
+
+// Gives the untouched reader of "Sharded files" whose list is `files` that type, if it is one that reads
+// records.
+void retype_shard_reader(const Design& design, Document& document, const std::string& files,
+                         const std::string& type);
 
 // Removes nodes, with their wires and places.
 void remove_nodes(Document& document, const Catalogue& catalogue, const Selection& nodes);

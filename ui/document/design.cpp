@@ -6,6 +6,7 @@
 #include <cmath>
 #include <ranges>
 
+#include "ui/document/frames.h"
 #include "ui/document/spacing.h"
 #include "ui/style/text.h"
 #include "ui/style/theme.h"
@@ -49,6 +50,11 @@ class Design::Step : public QUndoCommand {
         typing_spell_(design.typing_spell_) {}
 
   void select_after(Selection selection) { selected_after_ = std::move(selection); }
+
+  void amend(Document after) {
+    after_ = std::move(after);
+    design_.adopt(after_, design_.selection_);
+  }
 
   int id() const override { return typing_key_.empty() ? -1 : typing_spell_; }
 
@@ -101,7 +107,7 @@ void Design::allow_python() {
 }
 
 CheckOptions Design::check_options() const {
-  return {.network = network_allowed_, .allow_python = python_allowed_};
+  return {.editing = true, .network = network_allowed_, .allow_python = python_allowed_};
 }
 
 void Design::reset(Document document, const QString& title) {
@@ -114,6 +120,8 @@ void Design::reset(Document document, const QString& title) {
   network_allowed_ = python_allowed_ = false;
   document_ = std::move(document);
   saved_text_ = text_ = document_.to_text();
+  const std::vector<std::string> ids = document_.node_ids();
+  opened_with_ = {ids.begin(), ids.end()};
   place_new_nodes();
   colour_new_nodes();
   emit replaced();
@@ -161,10 +169,27 @@ void Design::edit_layout(const QString& label, const Change& change) {
   });
 }
 
+void Design::amend(const Change& change) {
+  if (!history_->canUndo() || history_->canRedo()) return;
+  Document after = document_;
+  change(after);
+  if (after.root() == document_.root()) return;
+  // The stack lends its steps only for reading, and merges only those that expected it.
+  const_cast<Step*>(static_cast<const Step*>(history_->command(history_->index() - 1)))
+      ->amend(std::move(after));
+}
+
+bool Design::awaits(const Problem& problem) const {
+  const NodeDescriptor* descriptor = is_fresh(problem.node) ? descriptor_of(problem.node) : nullptr;
+  const ParameterSpec* spec = descriptor ? descriptor->find(problem.parameter) : nullptr;
+  return spec && spec->required() && !document_.parameter(problem.node, problem.parameter);
+}
+
 void Design::rename(const std::string& id, const std::string& new_id) {
   if (id == new_id) return;
   Document after = document_;
-  rename_node(after, catalogue_, id, new_id);
+  rename_with_frame(after, catalogue_, id, new_id);
+  if (!is_fresh(id)) opened_with_.insert(new_id);
   unwritten_places_[new_id] = position_of(id);
   if (shades_.contains(id)) shades_[new_id] = shades_[id];
   auto* step = new Step(*this, "rename", std::move(after), {});

@@ -45,6 +45,8 @@ class Design : public QObject {
   void edit(const QString& label, const Change& change, const std::string& typing_key = {});
   // The same, but it first writes down where every node stands, so that the file reopens as it looks now.
   void edit_layout(const QString& label, const Change& change);
+  // Adds to the last step, as a consequence of it. It does nothing after an undo.
+  void amend(const Change& change);
   void rename(const std::string& id, const std::string& new_id);  // throws Error
   // Has editors hand over what they still hold, and ends the step that typing merges into.
   void finish_typing();
@@ -57,6 +59,11 @@ class Design : public QObject {
   void allow_python();
   // With those two answers filled in. Every check, preview and run starts from it.
   CheckOptions check_options() const;
+
+  // Whether the node has been added since the document was opened.
+  bool is_fresh(const std::string& id) const { return document_.node(id) && !opened_with_.contains(id); }
+  // Whether the problem is only a value or a wire that a fresh node has not been given yet.
+  bool awaits(const Problem& problem) const;
 
   const Selection& selection() const { return selection_; }
   void select(Selection selection);
@@ -94,6 +101,7 @@ class Design : public QObject {
   QUndoStack* history_;
   int typing_spell_ = 0;
   Selection selection_;
+  Selection opened_with_;
   Placement unwritten_places_;  // for nodes that the file's layout leaves out
   std::map<std::string, std::pair<NodeFamily, int>> shades_;
 };

@@ -12,24 +12,27 @@ class Design;
 
 // Estimates each node's memory on another thread, once the design has stood still and passed its check.
 class Estimator : public QObject {
- public:
-  Estimator(const Design& design, const Checker& checker, std::function<void()> changed);
+  Q_OBJECT
 
-  // Peak bytes by node. Empty from an edit, or the start of a run, until there is a new estimate.
+ public:
+  Estimator(const Design& design, const Checker& checker);
+
+  // Peak bytes by node. Empty from an edit until there is a new estimate.
   const std::map<std::string, int64_t>& peaks() const { return peaks_; }
-  // An estimate reads data and calls functions, which would disturb a run's figures.
-  void set_running(bool running);
+  // An estimate reads data and calls functions, which would disturb a measurement.
+  void set_paused(bool paused);
+
+ signals:
+  void changed();
 
  private:
-  void forget();
   void start_if_due();
 
   const Design& design_;
   const Checker& checker_;
-  std::function<void()> changed_;
   QTimer pause_;
   bool due_ = false;
-  bool running_ = false;
+  bool paused_ = false;
   std::map<std::string, int64_t> peaks_;
   Background background_;
 };

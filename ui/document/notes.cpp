@@ -28,23 +28,27 @@ std::vector<FreeNote> free_notes(const Document& document) {
   return notes;
 }
 
-std::string unused_note_key(const Document& document) {
+std::string unused_layout_key(const Document& document, const std::string& stem) {
   const Value* layout = document.root().find("layout");
   for (int number = 1;; ++number) {
-    std::string key = "note " + std::to_string(number);
+    std::string key = stem + " " + std::to_string(number);
     if (!document.node(key) && !(layout && layout->find(key))) return key;
   }
+}
+
+Value& layout_entry(Document& document, const std::string& key) {
+  Value* layout = document.root().find("layout");
+  if (!layout) layout = &document.root().set("layout", Value::map());
+  Value* entry = layout->find(key);
+  return entry ? *entry : layout->set(key, Value::map());
 }
 
 void write_note(Document& document, const FreeNote& note) {
   if (note.text.empty()) return document.set_position(note.key, std::nullopt);
   const auto whole = [](double value) { return Value::scalar(std::to_string(std::llround(value))); };
-  Value* layout = document.root().find("layout");
-  if (!layout) layout = &document.root().set("layout", Value::map());
-  Value* entry = layout->find(note.key);
-  if (!entry) entry = &layout->set(note.key, Value::map());
-  entry->set("at", Value::list({whole(note.place.x()), whole(note.place.y())}));
-  entry->set("text", Value::scalar(note.text));
+  Value& entry = layout_entry(document, note.key);
+  entry.set("at", Value::list({whole(note.place.x()), whole(note.place.y())}));
+  entry.set("text", Value::scalar(note.text));
 }
 
 }  // namespace headrace::ui

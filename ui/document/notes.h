@@ -15,8 +15,10 @@ struct FreeNote {
 };
 
 std::vector<FreeNote> free_notes(const Document& document);
-// A key that no note or node has.
-std::string unused_note_key(const Document& document);
+// "note 1", or the next such key that nothing in the layout and no node has.
+std::string unused_layout_key(const Document& document, const std::string& stem);
+// It is made if there is none.
+Value& layout_entry(Document& document, const std::string& key);
 // One with no text is removed.
 void write_note(Document& document, const FreeNote& note);
 

@@ -31,6 +31,11 @@ Selection ends_of(const Document& document, const Catalogue& catalogue) {
   return ends;
 }
 
+Selection chains_to_choose_from(const Design& design) {
+  const Selection ends = ends_of(design.document(), design.catalogue());
+  return ends.size() > 1 && named_output(design.document()).empty() ? ends : Selection();
+}
+
 void keep_output(const Design& design, Document& document) {
   const Selection before = ends_of(design.document(), design.catalogue());
   const Selection after = ends_of(document, design.catalogue());

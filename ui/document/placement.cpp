@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <ranges>
 #include <span>
 
 #include "ui/document/branches.h"
@@ -145,11 +146,31 @@ class Arranger {
     return line;
   }
 
+  // Three cards can be read on a small screen. More make a long chain about as wide as a canvas, and are best
+  // wrapped where a single wire has to go back.
+  size_t columns_per_line(const std::vector<std::vector<int>>& columns) const {
+    constexpr double kCanvasShape = 2.2;
+    if (columns.size() <= 6) return 3;
+    const auto cost = [&](size_t per_line) {
+      double height = 0;
+      double extra_wires = 0;
+      for (size_t first = 0; first < columns.size(); first += per_line) {
+        size_t rows = 1;
+        for (size_t column = first; column < std::min(first + per_line, columns.size()); ++column)
+          rows =
+              std::max(rows, columns[column].size() + (nodes_[columns[column].front()].branch >= 0 ? 1 : 0));
+        height += rows * kRowPitch + kRoomForReturningWire;
+        if (first > 0) extra_wires += columns[first - 1].size() - 1;
+      }
+      return std::max(per_line * kColumnPitch / kCanvasShape, height) * (1 + 0.15 * extra_wires);
+    };
+    const size_t least = std::max<size_t>(4, std::lround(std::sqrt(nodes_.size())));
+    return std::ranges::min(std::views::iota(least, 2 * least), {}, cost);
+  }
+
   Block block_round(int node) {
     const std::vector<std::vector<int>> columns = columns_of(claim_connected(node));
-    // Three cards can be read on a small screen; more make a long chain about as wide as a window.
-    const size_t per_line =
-        columns.size() <= 6 ? 3 : std::max<size_t>(4, std::lround(std::sqrt(nodes_.size())));
+    const size_t per_line = columns_per_line(columns);
     Block block;
     for (size_t first = 0; first < columns.size(); first += per_line) {
       if (first > 0) block.height += kRoomForReturningWire;

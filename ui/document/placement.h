@@ -10,7 +10,7 @@
 
 namespace headrace::ui {
 
-inline constexpr QSizeF kCardSize(176, 84);
+inline constexpr QSizeF kCardSize(196, 84);
 // From one card to the next, leaving room for a signature over the wire between them.
 inline constexpr double kColumnPitch = 300;
 inline constexpr double kRowPitch = 108;

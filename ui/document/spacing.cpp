@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "ui/document/branches.h"
+#include "ui/document/outputs.h"
 
 namespace headrace::ui {
 namespace {
@@ -20,6 +21,25 @@ void push(const Design& design, Document& document, double by, Test is_in_the_wa
     const std::optional<QPointF> place = place_of(design, document, id);
     if (place && by != 0 && is_in_the_way(id, *place)) put(document, id, *place + QPointF(by, 0));
   }
+}
+
+// Each node after its inputs. Reordering a chain changes no other node's rank in it.
+std::vector<std::string> inputs_first(const Document& document, const Catalogue& catalogue) {
+  const std::vector<Wire> wires = wires_of(document, catalogue);
+  std::vector<std::string> order;
+  Selection seen;
+  const Selection ends = ends_of(document, catalogue);
+  for (std::vector<std::string> pending(ends.begin(), ends.end()); !pending.empty();) {
+    const std::string id = pending.back();
+    pending.pop_back();
+    if (!seen.insert(id).second) continue;
+    order.push_back(id);
+    for (const Wire& wire : wires) {
+      if (wire.to == id) pending.push_back(wire.from);
+    }
+  }
+  std::ranges::reverse(order);
+  return order;
 }
 
 }  // namespace
@@ -75,6 +95,16 @@ bool stay_arranged(const Design& design, Document& document) {
   Placement after = arrange(document.node_ids(), wires_of(document, design.catalogue()));
   for (const std::string& id : document.node_ids()) put(document, id, after[id] + offset);
   return true;
+}
+
+void follow_new_order(const Design& design, Document& document) {
+  std::vector<std::string> before = inputs_first(design.document(), design.catalogue());
+  std::vector<std::string> after = inputs_first(document, design.catalogue());
+  std::erase_if(before, [&after](const std::string& id) { return std::ranges::count(after, id) == 0; });
+  std::erase_if(after, [&before](const std::string& id) { return std::ranges::count(before, id) == 0; });
+  if (before == after || stay_arranged(design, document)) return;
+  for (size_t rank = 0; rank < after.size(); ++rank)
+    put(document, after[rank], design.position_of(before[rank]));
 }
 
 void seat_new_stages(const Design& design, Document& document) {

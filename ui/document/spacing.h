@@ -21,6 +21,10 @@ void seat_in_wire(const Design& design, Document& document, const std::string& i
 // chain that is only ever added to wraps like text.
 bool stay_arranged(const Design& design, Document& document);
 
+// For an edit that has changed the order of stages: they take one another's places, so that the new order
+// shows.
+void follow_new_order(const Design& design, Document& document);
+
 // Gives places to the stages that an edit has added without any, as an applied fix does.
 void seat_new_stages(const Design& design, Document& document);
 

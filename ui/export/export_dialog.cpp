@@ -174,7 +174,7 @@ void ExportDialog::offer(QPushButton* button, const QString& text, std::function
 }
 
 void ExportDialog::show_status(const QString& text, const char* role) {
-  status_->setText(text);
+  status_->setText(prose(text.toStdString()));
   status_->setProperty("role", role);
   style()->polish(status_);
   status_->show();

@@ -16,12 +16,6 @@ std::vector<Problem> problems_of(const Checker& checker, const std::string& id) 
   return problems;
 }
 
-std::string variable_in(const Problem& problem) {
-  constexpr std::string_view kStart = "variable ";
-  if (!problem.node.empty() || !problem.message.starts_with(kStart)) return {};
-  return problem.message.substr(kStart.size(), problem.message.find(": ") - kStart.size());
-}
-
 void show_problem(QLabel& label, const Problem* problem) {
   show_note(label, problem ? message_of(*problem) : QString(),
             problem && problem->kind == ProblemKind::Warning ? "warning" : "error");

@@ -15,8 +15,6 @@ class Checker;
 class Design;
 
 std::vector<Problem> problems_of(const Checker& checker, const std::string& id);
-// The variable that it is about; else empty.
-std::string variable_in(const Problem& problem);
 // Null hides the label.
 void show_problem(QLabel& label, const Problem* problem);
 

@@ -8,6 +8,7 @@
 #include "ui/inspector/function_panel.h"
 #include "ui/inspector/node_page.h"
 #include "ui/inspector/pipeline_page.h"
+#include "ui/inspector/selection_page.h"
 
 namespace headrace::ui {
 
@@ -31,7 +32,9 @@ NodePage* Inspector::node_page() const { return qobject_cast<NodePage*>(widget()
 
 void Inspector::follow_selection() {
   const std::string id = design_.selected_node();
-  if (id == (node_page() ? node_page()->id() : "")) return;
+  if (design_.selection().size() > 1) return show_page(new SelectionPage(design_));
+  if (id.empty() ? qobject_cast<PipelinePage*>(widget()) != nullptr : node_page() && node_page()->id() == id)
+    return;
   if (id.empty()) return show_page(new PipelinePage(design_, checker_));
   auto* page = new NodePage(design_, checker_, id);
   connect(page, &NodePage::wants_function_window, this,

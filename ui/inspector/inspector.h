@@ -8,7 +8,7 @@ class Checker;
 class Design;
 class NodePage;
 
-// Shows the page for what is selected: one node's, or else the pipeline's.
+// Shows the page for what is selected: one node's, several nodes', or else the pipeline's.
 class Inspector : public QScrollArea {
   Q_OBJECT
 

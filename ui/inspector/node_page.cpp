@@ -11,8 +11,8 @@
 #include "ui/inspector/function_panel.h"
 #include "ui/inspector/parameter_field.h"
 #include "ui/inspector/statistics_task.h"
-#include "ui/inspector/variable_edits.h"
 #include "ui/preview/small_controls.h"
+#include "ui/style/icons.h"
 #include "ui/style/text.h"
 #include "ui/style/theme.h"
 
@@ -36,7 +36,13 @@ NodePage::NodePage(Design& design, const Checker& checker, std::string id)
   signatures_->setTextInteractionFlags(Qt::TextSelectableByMouse);
 
   auto* colour = new QLabel;
-  colour->setPixmap(swatch(design.colour_of(id_)).pixmap(13));
+  const auto show_icon = [colour, descriptor] {
+    if (descriptor)
+      colour->setPixmap(node_icon(qstring(descriptor->type), descriptor->family)
+                            .pixmap({24, 24}, colour->devicePixelRatio()));
+  };
+  show_icon();
+  on_theme_change(colour, show_icon);
   auto* heading = new QHBoxLayout;
   heading->setSpacing(4);
   heading->addWidget(colour);
@@ -44,8 +50,8 @@ NodePage::NodePage(Design& design, const Checker& checker, std::string id)
   heading->addWidget(make_label(descriptor ? qstring(descriptor->title) : "Unknown type", "muted"));
 
   auto* layout = new QVBoxLayout(this);
-  layout->setContentsMargins(14, 10, 12, 12);
-  layout->setSpacing(11);
+  layout->setContentsMargins(12, 2, 8, 12);
+  layout->setSpacing(9);
   layout->addLayout(heading);
   layout->addWidget(name_problem_);
   layout->addWidget(problems_);
@@ -54,10 +60,10 @@ NodePage::NodePage(Design& design, const Checker& checker, std::string id)
   if (const ParameterSpec* function = descriptor ? descriptor->find("fn") : nullptr) {
     function_ = new FunctionPanel(design, checker, id_, FunctionPanel::Layout::Tabs);
     layout->addWidget(function_);
-    layout->addWidget(make_paragraph(qstring(function->help), "help"));
+    layout->addWidget(make_paragraph(prose(function->help), "help"));
     connect(function_, &FunctionPanel::wants_window, this, [this] { emit wants_function_window(id_); });
   } else if (descriptor) {
-    layout->addWidget(make_paragraph(qstring(descriptor->help).remove('`'), "muted"));
+    layout->addWidget(make_paragraph(prose(descriptor->help), "muted"));
   }
   for (const ParameterSpec& spec : descriptor ? descriptor->parameters : std::vector<ParameterSpec>()) {
     if (!is_port(spec.type) && spec.type != ParameterType::Function) layout->addWidget(add_field(spec));
@@ -80,22 +86,12 @@ NodePage::NodePage(Design& design, const Checker& checker, std::string id)
 
 ParameterField* NodePage::add_field(const ParameterSpec& spec) {
   ParameterField* field = fields_.emplace_back(new ParameterField(spec, design_.document()));
-  connect(field, &ParameterField::edited, this, [this, name = spec.name](const Value& value, bool typed) {
-    design_.edit(
-        "edit " + qstring(name), [&](Document& document) { document.set_parameter(id_, name, value); },
-        typed ? id_ + "." + name : "");
-  });
-  connect(field, &ParameterField::variable_edited, this, [this](const std::string& name, const Value& value) {
-    design_.edit("edit " + qstring(name), [&](Document& document) { set_variable(document, name, value); });
-  });
-  connect(field, &ParameterField::wants_variable, this, [this, name = spec.name](const Value& value) {
-    design_.edit("make " + qstring(name) + " a variable", [&](Document& document) {
-      const std::string variable = unused_variable_name(document, name);
-      set_variable(document, variable, value);
-      document.set_parameter(id_, name, Value::scalar("${" + variable + "}"));
-    });
-  });
-  connect(&design_, &Design::typing_finished, field, &ParameterField::finish_typing);
+  bind_field(
+      *field, design_,
+      [this, name = spec.name](Document& document, const Value& value) {
+        document.set_parameter(id_, name, value);
+      },
+      id_);
   return field;
 }
 
@@ -163,7 +159,8 @@ void NodePage::show_findings() {
   if (function_) take("fn");
   for (ParameterField* field : fields_) {
     const std::optional<Problem> own = take(field->spec().name);
-    field->show_problem(own ? &*own : nullptr);
+    field->show_problem(own ? &*own : nullptr,
+                        design_.awaits({.node = id_, .parameter = field->spec().name}));
     field->suggest(suggestions_for(field->spec()));
   }
   QStringList others;

@@ -2,15 +2,19 @@
 
 #include <QBoxLayout>
 #include <QCheckBox>
+#include <QComboBox>
 #include <QKeyEvent>
 #include <QLabel>
 #include <QLineEdit>
 #include <QMenu>
+#include <QSlider>
 #include <QStyle>
 
+#include "ui/document/design.h"
 #include "ui/inspector/entry_table.h"
 #include "ui/inspector/findings.h"
 #include "ui/inspector/function_editor.h"
+#include "ui/inspector/number_box.h"
 #include "ui/inspector/path_choice.h"
 #include "ui/inspector/python_names.h"
 #include "ui/inspector/value_text.h"
@@ -62,14 +66,20 @@ ParameterField::ParameterField(ParameterSpec spec, const Document& document, boo
     add_line(is_wide ? *static_cast<QBoxLayout*>(layout) : *row);
   }
   if (spec_.name != "note") add_buttons(*row);
+  if (slider_) {
+    auto* under = new QHBoxLayout;
+    under->setContentsMargins(name->minimumWidth() + 2, 0, more_->sizeHint().width() + 2, 0);
+    under->addWidget(slider_);
+    layout->addLayout(under);
+  }
   layout->addWidget(variable_);
   layout->addWidget(problem_);
-  layout->addWidget(make_paragraph(qstring(spec_.help).remove('`'), "help"));
+  layout->addWidget(make_paragraph(prose(spec_.help), "help"));
   variable_->setObjectName(qstring(spec_.name) + " variable");
   variable_->hide();
   problem_->hide();
 
-  QWidget* editor = is_block ? static_cast<QWidget*>(block_) : line_;
+  QWidget* editor = is_block ? static_cast<QWidget*>(block_) : box_;
   editor->setObjectName(qstring(spec_.name));
   editor->setAccessibleName(qstring(spec_.name));
   editor->setAccessibleDescription(qstring(spec_.help));
@@ -92,19 +102,42 @@ QWidget* ParameterField::make_block() {
 }
 
 void ParameterField::add_line(QBoxLayout& row) {
-  line_ = new QLineEdit;
-  line_->setPlaceholderText(placeholder_of(spec_));
-  line_->setMaxLength(kMaxYamlBytes);
-  row.addWidget(line_, 1);
-  setFocusProxy(line_);
-  if (is_callable(spec_)) {
+  if (spec_.type == ParameterType::Integer || spec_.type == ParameterType::Number) {
+    auto* numbers = new NumberBox(spec_);
+    box_ = numbers;
+    line_ = numbers->editor();
+    slider_ = numbers->make_slider();
+    connect(numbers, &NumberBox::edited, this, &ParameterField::type);
+  } else if (box_ = line_ = new QLineEdit; is_callable(spec_)) {
     connect(line_, &QLineEdit::editingFinished, this, &ParameterField::finish_typing);
     connect(line_, &QLineEdit::textEdited, this,
             [this] { show_note(*problem_, "Enter applies it.", "help"); });
   } else {
     connect(line_, &QLineEdit::textEdited, this, &ParameterField::type);
   }
-  if (spec_.type != ParameterType::Boolean) return;
+  line_->setMaxLength(kMaxYamlBytes);
+  row.addWidget(box_, 1);
+  setFocusProxy(box_);
+  if (spec_.type == ParameterType::Boolean) add_switch(row);
+  if (spec_.type == ParameterType::Choice && !spec_.words.empty()) add_drop_down(row);
+}
+
+void ParameterField::add_drop_down(QBoxLayout& row) {
+  words_ = new QComboBox;
+  words_->setObjectName(qstring(spec_.name));
+  words_->setAccessibleName(qstring(spec_.name));
+  words_->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
+  ignore_wheel(*words_);
+  if (!spec_.default_value) words_->addItem(placeholder_of(spec_));
+  for (const std::string& word : spec_.words) words_->addItem(qstring(word), qstring(word));
+  row.addWidget(words_, 1);
+  connect(words_, &QComboBox::activated, this, [this] {
+    const std::string word = words_->currentData().toString().toStdString();
+    pick(word == spec_.default_value.value_or("") ? Value() : Value::scalar(word));
+  });
+}
+
+void ParameterField::add_switch(QBoxLayout& row) {
   check_ = new QCheckBox;
   check_->setObjectName(qstring(spec_.name));
   check_->setAccessibleName(qstring(spec_.name));
@@ -129,7 +162,7 @@ void ParameterField::add_buttons(QBoxLayout& row) {
     row.addWidget(button);
     connect(button, &QToolButton::toggled, this, &ParameterField::show_table);
   }
-  more_ = make_tool_button("▾", name + " choices", "Choices for " + name + " (↓)");
+  more_ = make_tool_button("▾", name + " choices", "Choices for " + name + " (Alt+↓)");
   auto* menu = new QMenu(more_);
   more_->setFocusPolicy(block_ ? Qt::TabFocus : Qt::NoFocus);
   more_->setPopupMode(QToolButton::InstantPopup);
@@ -139,7 +172,7 @@ void ParameterField::add_buttons(QBoxLayout& row) {
 }
 
 void ParameterField::keyPressEvent(QKeyEvent* event) {
-  if (event->key() != Qt::Key_Down || !line_ || !(line_->hasFocus() || (check_ && check_->hasFocus())))
+  if (event->key() != Qt::Key_Down || !box_ || !(box_->hasFocus() || (check_ && check_->hasFocus())))
     return QWidget::keyPressEvent(event);
   open_menu();
 }
@@ -256,6 +289,7 @@ void ParameterField::type(const QString& text) {
   const Value typed = value_of(text, spec_.type);
   if (typed == value_ && block_) return;  // highlighting counts as a change too
   value_ = typed;
+  mixed_ = false;
   if (table_) table_->show_value(typed);
   emit edited(typed, true);
 }
@@ -268,11 +302,18 @@ void ParameterField::pick(const Value& value) {
 
 void ParameterField::show_value(const Value* value) {
   const Value wanted = value ? *value : Value();
-  if (wanted != value_) {  // else most often an echo of what is being typed
+  if (std::exchange(mixed_, false) || wanted != value_) {  // else most often an echo of what is being typed
     value_ = wanted;
     show_text(text_of(value, spec_.type));
     if (table_) table_->show_value(value_);
   }
+  show_variable();
+}
+
+void ParameterField::show_mixed() {
+  mixed_ = true;
+  value_ = {};
+  show_text({});
   show_variable();
 }
 
@@ -288,21 +329,55 @@ void ParameterField::show_text(const QString& text) {
   if (block_) replace_text(*block_, text);
   showing_ = false;
   if (!line_) return;
+  line_->setPlaceholderText(mixed_ ? "mixed" : placeholder_of(spec_));
   line_->setText(text);
   if (!line_->hasFocus() && !is_path(spec_.type)) line_->setCursorPosition(0);
-  if (!check_) return;
+  QWidget* stand_in = check_ ? static_cast<QWidget*>(check_) : words_;
+  if (!stand_in) return;
   const QString word = text.isEmpty() ? placeholder_of(spec_) : text;
-  const bool plain = word == "true" || word == "false";
-  check_->setChecked(word == "true");
-  check_->setVisible(plain);
+  const bool plain = check_ ? word == "true" || word == "false" : words_->findText(word) >= 0;
+  if (check_) {
+    check_->setCheckState(mixed_ ? Qt::PartiallyChecked : word == "true" ? Qt::Checked : Qt::Unchecked);
+    check_->setTristate(mixed_);
+  } else {
+    words_->setPlaceholderText("mixed");
+    words_->setCurrentIndex(mixed_ ? -1 : words_->findText(word));
+  }
+  stand_in->setVisible(plain);
   line_->setVisible(!plain);
+  setFocusProxy(plain ? stand_in : line_);
 }
 
-void ParameterField::show_problem(const Problem* problem) {
+void ParameterField::show_problem(const Problem* problem, bool wanted) {
   ui::show_problem(*problem_, problem);
-  if (!line_) return;
-  line_->setProperty("wrong", problem && problem->kind != ProblemKind::Warning);
-  style()->polish(line_);
+  if (!box_) return;
+  box_->setProperty("state", problem && problem->kind != ProblemKind::Warning ? "wrong"
+                             : wanted                                         ? "wanted"
+                                                                              : "");
+  style()->polish(box_);
+}
+
+void bind_field(ParameterField& field, Design& design,
+                const std::function<void(Document&, const Value&)>& store, const std::string& owner) {
+  const std::string name = field.spec().name;
+  QObject::connect(&field, &ParameterField::edited, &field, [=, &design](const Value& value, bool typed) {
+    design.edit(
+        "edit " + qstring(name), [&](Document& document) { store(document, value); },
+        typed ? owner + "." + name : "");
+  });
+  QObject::connect(&field, &ParameterField::variable_edited, &field,
+                   [&design](const std::string& variable, const Value& value) {
+                     design.edit("edit " + qstring(variable),
+                                 [&](Document& document) { set_variable(document, variable, value); });
+                   });
+  QObject::connect(&field, &ParameterField::wants_variable, &field, [=, &design](const Value& value) {
+    design.edit("make " + qstring(name) + " a variable", [&](Document& document) {
+      const std::string variable = unused_variable_name(document, name);
+      set_variable(document, variable, value);
+      store(document, Value::scalar("${" + variable + "}"));
+    });
+  });
+  QObject::connect(&design, &Design::typing_finished, &field, &ParameterField::finish_typing);
 }
 
 }  // namespace headrace::ui

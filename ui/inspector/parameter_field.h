@@ -7,6 +7,7 @@
 
 class QBoxLayout;
 class QCheckBox;
+class QComboBox;
 class QLabel;
 class QLineEdit;
 class QMenu;
@@ -15,6 +16,7 @@ class QToolButton;
 
 namespace headrace::ui {
 
+class Design;
 class EntryTable;
 
 // One parameter's name, editor and help, made from its spec. Each keystroke is reported at once, so it never
@@ -31,7 +33,10 @@ class ParameterField : public QWidget {
   // Names that suit it: its value, the items of its list, or the names in its map.
   void suggest(QStringList names);
   void show_value(const Value* value);
-  void show_problem(const Problem* problem);
+  // For several nodes whose values differ.
+  void show_mixed();
+  // `wanted` marks an editor that still waits for its first value.
+  void show_problem(const Problem* problem, bool wanted = false);
   void finish_typing();
 
  signals:
@@ -46,6 +51,8 @@ class ParameterField : public QWidget {
 
  private:
   void add_line(QBoxLayout& row);
+  void add_switch(QBoxLayout& row);
+  void add_drop_down(QBoxLayout& row);
   void add_buttons(QBoxLayout& row);
   QWidget* make_block();
   void show_table(bool shown);
@@ -66,13 +73,22 @@ class ParameterField : public QWidget {
   Value value_;
   QStringList names_;
   QLineEdit* line_ = nullptr;
+  QWidget* box_ = nullptr;  // the line, or the spin box that holds it
+  QWidget* slider_ = nullptr;
+  // These two stand in for the line, unless the value is one that they cannot show.
   QCheckBox* check_ = nullptr;
+  QComboBox* words_ = nullptr;
   QPlainTextEdit* block_ = nullptr;
   EntryTable* table_ = nullptr;
   QToolButton* more_ = nullptr;
   QLabel* variable_;
   QLabel* problem_;
   bool showing_ = false;
+  bool mixed_ = false;
 };
+
+// Makes the field's edits steps of the design. `store` writes a value, and typing merges by `owner`.
+void bind_field(ParameterField& field, Design& design,
+                const std::function<void(Document&, const Value&)>& store, const std::string& owner);
 
 }  // namespace headrace::ui

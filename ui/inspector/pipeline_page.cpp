@@ -29,7 +29,7 @@ PipelinePage::PipelinePage(Design& design, const Checker& checker)
                                  design.document(), false)),
       variables_(new VariablesPanel(design, checker)) {
   auto* layout = new QVBoxLayout(this);
-  layout->setContentsMargins(14, 15, 12, 12);
+  layout->setContentsMargins(12, 6, 8, 12);
   layout->setSpacing(9);
   layout->addWidget(make_label("Pipeline", "title"));
   layout->addWidget(make_paragraph("Select a node to edit its parameters.", "muted"));
@@ -40,14 +40,10 @@ PipelinePage::PipelinePage(Design& design, const Checker& checker)
   layout->addStretch(1);
 
   for (ParameterField* field : {seed_, output_}) {
-    connect(field, &ParameterField::edited, this,
-            [this, key = field->spec().name](const Value& value, bool typed) {
-              const auto change = [&](Document& document) {
-                if (value.is_null()) return document.root().erase(key);
-                document.root().set(key, value);
-              };
-              design_.edit("edit " + qstring(key), change, typed ? key : "");
-            });
+    const auto store = [key = field->spec().name](Document& document, const Value& value) {
+      value.is_null() ? document.root().erase(key) : void(document.root().set(key, value));
+    };
+    bind_field(*field, design, store, {});
   }
   connect(&design, &Design::changed, this, &PipelinePage::show_values);
   connect(&checker, &Checker::changed, this, &PipelinePage::show_findings);

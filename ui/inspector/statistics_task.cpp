@@ -1,5 +1,6 @@
 #include "ui/inspector/statistics_task.h"
 
+#include <QFileInfo>
 #include <QLabel>
 #include <QProgressDialog>
 #include <algorithm>
@@ -66,8 +67,9 @@ void write_statistics(const Viewpoint& view, const std::string& variable, const 
 
 class StatisticsTask : public QProgressDialog {
  public:
-  StatisticsTask(Design& design, const std::string& node, const std::string& variable, QWidget* window)
-      : QProgressDialog(window), design_(design), reading_("Reading " + qstring(node)) {
+  StatisticsTask(Design& design, const Viewpoint& view, const std::string& variable, QWidget* window,
+                 std::function<void()> succeeded)
+      : QProgressDialog(window), succeeded_(std::move(succeeded)), reading_("Reading " + qstring(view.node)) {
     setWindowTitle("Statistics");
     setLabel(make_label(reading_ + "…"));
     setRange(0, 0);
@@ -77,8 +79,7 @@ class StatisticsTask : public QProgressDialog {
     connect(this, &QProgressDialog::canceled, this, &StatisticsTask::end);
     connect(this, &QProgressDialog::rejected, this, &StatisticsTask::end);
     connect(&design, &Design::replaced, this, &StatisticsTask::end);
-    errand_.start([this, view = Viewpoint(design, node), variable](const std::stop_token& stop,
-                                                                   const Background::Reply& reply) {
+    errand_.start([this, view, variable](const std::stop_token& stop, const Background::Reply& reply) {
       const Progress progress = [&](int64_t done, std::optional<int64_t> all) {
         reply([this, done, all] { show_progress(done, all); });
       };
@@ -97,7 +98,7 @@ class StatisticsTask : public QProgressDialog {
 
   void conclude(const QString& failure) {
     end();
-    if (failure.isEmpty()) return emit design_.meaning_changed();
+    if (failure.isEmpty()) return succeeded_();
     show_error(parentWidget(), "The statistics could not be computed.", failure);
   }
 
@@ -107,7 +108,7 @@ class StatisticsTask : public QProgressDialog {
     deleteLater();
   }
 
-  Design& design_;
+  std::function<void()> succeeded_;
   QString reading_;
   Errand errand_;
 };
@@ -125,7 +126,24 @@ std::string node_described_by(const Document& document, const std::string& varia
 void compute_statistics(Design& design, const std::string& node, const std::string& variable,
                         QWidget* window) {
   design.finish_typing();
-  new StatisticsTask(design, node, variable, window);
+  new StatisticsTask(design, {design, node}, variable, window, [&design] { emit design.meaning_changed(); });
+}
+
+void add_statistics(Design& design, const std::string& node, QWidget* window) {
+  design.finish_typing();
+  const std::string name = unused_variable_name(design.document(), "stats");
+  // Another pipeline in the folder may have its own.
+  std::string file = name + ".json";
+  for (int number = 2; QFileInfo::exists(qstring((design.document().directory() / file).string())); ++number)
+    file = fmt::format("{}-{}.json", name, number);
+  const Value value = loaded_from(Value::scalar(file));
+  Viewpoint view(design, node);
+  set_variable(view.document, name, value);
+  new StatisticsTask(design, view, name, window, [&design, value] {
+    design.edit("add statistics", [&value](Document& document) {
+      set_variable(document, unused_variable_name(document, "stats"), value);
+    });
+  });
 }
 
 StatisticsOffer::StatisticsOffer(Design& design, const Checker& checker, std::string user)
@@ -144,7 +162,7 @@ StatisticsOffer::StatisticsOffer(Design& design, const Checker& checker, std::st
 void StatisticsOffer::follow_check(const Design& design, const Checker& checker) {
   const Document& document = design.document();
   for (const Problem& problem : problems_of(checker, {})) {
-    variable_ = variable_in(problem);
+    variable_ = problem.variable;
     if (!file_of(find_variable(document, variable_)) || needs_network(problem)) continue;
     if (!user_.empty() && std::ranges::count(users_of_variable(document, variable_), user_) == 0) continue;
     node_ = node_described_by(document, variable_);

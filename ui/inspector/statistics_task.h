@@ -18,6 +18,8 @@ std::string node_described_by(const Document& document, const std::string& varia
 // It replaces no file but one of statistics.
 void compute_statistics(Design& design, const std::string& node, const std::string& variable,
                         QWidget* window);
+// The same for a new variable, which is added only once its file is there.
+void add_statistics(Design& design, const std::string& node, QWidget* window);
 
 // Offers that while a variable's file is missing: any such variable, or one that `user` uses.
 class StatisticsOffer : public QPushButton {

@@ -199,6 +199,12 @@ std::string unused_variable_name(const Document& document, const std::string& st
   return name;
 }
 
+Value loaded_from(Value path) {
+  Value value;
+  value.set("file", std::move(path));
+  return value;
+}
+
 const Value* file_of(const Value* variable) {
   return variable && variable->entries.size() == 1 ? variable->find("file") : nullptr;
 }

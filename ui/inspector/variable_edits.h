@@ -12,6 +12,8 @@ void erase_variable(Document& document, const std::string& name);
 // `stem`, or else `stem_2`, `stem_3`, ...
 std::string unused_variable_name(const Document& document, const std::string& stem);
 
+// `{file: path}`
+Value loaded_from(Value path);
 // The path in a value that is `{file: path}`; else null.
 const Value* file_of(const Value* variable);
 // The name in a value that is just `${name}`; else empty.

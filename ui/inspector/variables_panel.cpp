@@ -25,12 +25,6 @@ namespace {
 
 constexpr size_t kMostUsersNamed = 4;
 
-Value loaded_from(Value path) {
-  Value value;
-  value.set("file", std::move(path));
-  return value;
-}
-
 QString users_text(std::vector<std::string> users) {
   if (users.empty()) return "not used";
   const size_t others = users.size() - std::min(users.size(), kMostUsersNamed);
@@ -53,8 +47,9 @@ VariablesPanel::VariablesPanel(Design& design, const Checker& checker)
   auto* sources = new QMenu(load);
   sources->addAction("What a JSON file holds…", this, &VariablesPanel::add_from_file);
   QMenu* nodes = sources->addMenu("The statistics of");
-  connect(sources, &QMenu::aboutToShow, this,
-          [this, nodes] { list_nodes(*nodes, [this](const std::string& node) { add_statistics(node); }); });
+  connect(sources, &QMenu::aboutToShow, this, [this, nodes] {
+    list_nodes(*nodes, [this](const std::string& node) { add_statistics(design_, node, window()); });
+  });
   load->setMenu(sources);
   auto* buttons = new QHBoxLayout(buttons_);
   buttons->setContentsMargins(0, 0, 0, 0);
@@ -85,7 +80,7 @@ VariablesPanel::VariablesPanel(Design& design, const Checker& checker)
 }
 
 bool VariablesPanel::shows(const Problem& problem) const {
-  return std::ranges::any_of(rows_, [&problem](const Row& row) { return variable_in(problem) == row.key; });
+  return std::ranges::any_of(rows_, [&problem](const Row& row) { return problem.variable == row.key; });
 }
 
 void VariablesPanel::show_values() {
@@ -114,7 +109,7 @@ void VariablesPanel::show_findings() {
   const std::vector<Problem> problems = checker_.problems();
   for (const Row& row : rows_) {
     const auto own =
-        std::ranges::find_if(problems, [&row](const Problem& each) { return variable_in(each) == row.key; });
+        std::ranges::find_if(problems, [&row](const Problem& each) { return each.variable == row.key; });
     if (own != problems.end()) {
       show_problem(*row.note, &*own);
     } else {
@@ -199,16 +194,6 @@ void VariablesPanel::list_nodes(QMenu& menu, const std::function<void(const std:
   for (const std::string& id : design_.document().node_ids())
     menu.addAction(menu_text(qstring(id)), this, [choose, id] { choose(id); });
   menu.setEnabled(!menu.isEmpty());
-}
-
-void VariablesPanel::add_statistics(const std::string& node) {
-  const std::string name = unused_variable_name(design_.document(), "stats");
-  // Another pipeline in the folder may have its own.
-  std::string file = name + ".json";
-  for (int number = 2; QFileInfo::exists(qstring((design_.document().directory() / file).string())); ++number)
-    file = fmt::format("{}-{}.json", name, number);
-  add_variable(name, loaded_from(Value::scalar(file)));
-  compute_statistics(design_, node, name, window());
 }
 
 void VariablesPanel::add_variable(const std::string& stem, const Value& value) {

@@ -42,7 +42,6 @@ class VariablesPanel : public QWidget {
   void add_row(const std::string& key);
   void add_variable(const std::string& stem, const Value& value);
   void add_from_file();
-  void add_statistics(const std::string& node);
   void fill_menu(QMenu& menu, size_t row);
   void list_nodes(QMenu& menu, const std::function<void(const std::string&)>& choose);
   void type(size_t row, const QString& text);

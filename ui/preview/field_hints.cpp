@@ -50,10 +50,55 @@ std::vector<std::string> vocabulary_at(const NodeSetup& node, TextPosition call)
   return {};
 }
 
+std::vector<double> numbers_in(const QString& text) {
+  std::vector<double> numbers;
+  for (const QString& part : text.section('[', -1).section(']', 0, 0).split(',')) {
+    bool valid = false;
+    numbers.push_back(part.toDouble(&valid));
+    if (!valid) return {};
+  }
+  return numbers;
+}
+
+// Empty unless the value is a number or a short list of them.
+std::vector<double> constant_of(const Producers& graph, const std::string& value) {
+  const auto found = graph.steps.find(value);
+  if (found == graph.steps.end()) return numbers_in(qstring(value));
+  const ExplainedNode& step = *found->second.first;
+  return step.operation == "constant" ? numbers_in(qstring(step.attributes)) : std::vector<double>();
+}
+
+// What black and white become in a step that is `normalize`, or (x - mean) / std written out.
+std::optional<Levels> levels_after(const Producers& graph, const ExplainedNode& step) {
+  const auto before = step.inputs.empty() ? graph.steps.end() : graph.steps.find(step.inputs[0]);
+  const ExplainedNode* maker = before == graph.steps.end() ? nullptr : before->second.first;
+  std::vector<double> means, deviations;
+  if (step.operation == "normalize") {
+    means = numbers_in(qstring(step.attributes).section(' ', 0, 0));
+    deviations = numbers_in(qstring(step.attributes).section(' ', 1, 1));
+  } else if (step.operation == "divide" && maker && maker->operation == "subtract") {
+    means = constant_of(graph, maker->inputs[1]);
+    deviations = constant_of(graph, step.inputs[1]);
+  }
+  if (means.empty() || deviations.empty()) return std::nullopt;
+  const bool of_bytes = maker && maker->outputs[0].type.starts_with("uint8");
+  const double white =
+      of_bytes || std::max(std::ranges::max(means), std::ranges::max(deviations)) > 2 ? 255 : 1;
+  Levels levels;
+  for (size_t colour = 0; colour < 3; ++colour) {
+    const double mean = means[colour % means.size()];
+    const double deviation = deviations[colour % deviations.size()];
+    levels.low[colour] = -mean / deviation;
+    levels.high[colour] = (white - mean) / deviation;
+  }
+  return levels;
+}
+
 class Search {
  public:
   FieldHint from(const NodeSetup& node, const std::string& field) {
     seen_.clear();
+    levels_.reset();
     pending_ = {{&node.effective(), field}};
     while (!pending_.empty()) {
       const Place place = std::move(pending_.back());
@@ -63,7 +108,7 @@ class Search {
       hint.renumbered = place.renumbered;
       if (hint.source != Source::Unknown) return hint;
     }
-    return {};
+    return {.levels = levels_};
   }
 
  private:
@@ -119,6 +164,7 @@ class Search {
     if (operation == "mel_spectrogram") return {Source::Spectrogram};
     if (operation == "lookup") return {Source::Classes, vocabulary_at(*place.node, step->position)};
     if (operation == "size") return {};
+    if (!levels_) levels_ = levels_after(graph, *step);
 
     const bool keeps_numbers = parse_dtype(operation) || operation == "where" || operation == "reshape";
     const auto follow = [&](const std::string& value) {
@@ -133,6 +179,7 @@ class Search {
   std::map<const NodeSetup*, Producers> producers_;
   std::set<std::tuple<const NodeSetup*, std::string, bool>> seen_;
   std::vector<Place> pending_;
+  std::optional<Levels> levels_;
 };
 
 }  // namespace

@@ -1,8 +1,11 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
+
+#include "ui/preview/figure_making.h"
 
 namespace headrace {
 class NodeSetup;
@@ -17,6 +20,7 @@ struct FieldHint {
   Source source = Source::Unknown;
   std::vector<std::string> names;  // of the classes
   int rate = 0;                    // of a sound, where the function names it
+  std::optional<Levels> levels;    // of a picture that a function has normalized
   bool renumbered = false;         // by arithmetic, so that an integer is no longer a place among the names
 };
 

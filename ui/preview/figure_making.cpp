@@ -148,28 +148,24 @@ double Pixels::at(int64_t y, int64_t x, int64_t channel) const {
 Levels levels_of(const std::vector<Pixels>& pictures) {
   constexpr int64_t kProbesEachWay = 40;
   if (pictures.front().tensor.dtype() == DType::UInt8) return {};
-  Levels levels;
-  for (int colour = 0; colour < 3; ++colour) {
-    std::vector<double> values;
-    for (const Pixels& pixels : pictures) {
-      for (int64_t y = 0; y < pixels.height; y += pixels.height / kProbesEachWay + 1) {
-        for (int64_t x = 0; x < pixels.width; x += pixels.width / kProbesEachWay + 1)
+  std::vector<double> values;
+  for (const Pixels& pixels : pictures) {
+    for (int64_t y = 0; y < pixels.height; y += pixels.height / kProbesEachWay + 1) {
+      for (int64_t x = 0; x < pixels.width; x += pixels.width / kProbesEachWay + 1) {
+        for (int colour = 0; colour < 3; ++colour)
           values.push_back(pixels.at(y, x, colour % pixels.channels));
       }
     }
-    std::tie(levels.low[colour], levels.high[colour]) = range_of(std::move(values));
   }
-  const double low = std::ranges::min(levels.low);
-  const double high = std::ranges::max(levels.high);
-  // Resizing overshoots a little.
-  if (low > -0.05 && high < 1.05) return {.high = {1, 1, 1}};
-  if (low > -12 && high > 32 && high < 268) return {};
-  // A colour that spans less than the others does so because of what the pictures show.
-  for (int colour = 0; colour < 3; ++colour) {
-    if (levels.high[colour] - levels.low[colour] < 0.8 * (high - low))
-      return {{low, low, low}, {high, high, high}};
-  }
-  return levels;
+  const auto [low, high] = range_of(std::move(values));
+  const auto between = [](double black, double white, bool stretched = false) {
+    return Levels{{black, black, black}, {white, white, white}, stretched};
+  };
+  // Resizing overshoots a little, and brightening more.
+  if (low > -0.05 && high < 2) return between(0, 1);
+  if (low > -1.05 && high < 1.05) return between(-1, 1);
+  if (low > -high / 16 && high < 512) return {};
+  return between(low, high, true);
 }
 
 Figure picture_of(const Pixels& pixels, const Levels& levels) {

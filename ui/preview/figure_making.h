@@ -28,10 +28,11 @@ struct Pixels {
 struct Levels {
   std::array<double, 3> low{0, 0, 0};
   std::array<double, 3> high{255, 255, 255};
+  bool stretched = false;  // to the values' own range, for want of anything better
 };
 
-// 0 to 1 or 0 to 255 where they fit; else their range, which undoes a normalisation. Pictures that are
-// compared share it, so that a darker one looks darker.
+// 0 to 1, -1 to 1 or 0 to 255 where they fit, and else their range. All the pictures and colours share it, so
+// that a darker one looks darker and none is tinted.
 Levels levels_of(const std::vector<Pixels>& pictures);
 
 Figure picture_of(const Pixels& pixels, const Levels& levels);

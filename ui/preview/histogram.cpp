@@ -17,12 +17,17 @@ constexpr size_t kMostKinds = 10;
 constexpr int64_t kMostBins = 32;
 constexpr int kLongestKind = 40;
 
+int64_t values_in(const std::vector<Tensor>& tensors) {
+  int64_t total = 0;
+  for (const Tensor& tensor : tensors) total += tensor.count();
+  return total;
+}
+
 // Evenly spread, where there are too many. The step is odd and no multiple of 3, so that it meets every
 // channel.
 template <typename Visit>
 void for_some_values(const std::vector<Tensor>& tensors, Visit visit) {
-  int64_t total = 0;
-  for (const Tensor& tensor : tensors) total += tensor.count();
+  const int64_t total = values_in(tensors);
   const int64_t step = total <= kMostValues ? 1 : (total / kMostValues / 6 + 1) * 6 + 1;
   int64_t index = 0;
   for (const Tensor& tensor : tensors) {
@@ -33,7 +38,7 @@ void for_some_values(const std::vector<Tensor>& tensors, Visit visit) {
 }
 
 Histogram of_kinds(const std::map<QString, int64_t>& counts) {
-  Histogram histogram{.summary = qstring(count_of(std::ssize(counts), "different value"))};
+  Histogram histogram{.summary = qstring(count_of(std::ssize(counts), "kind"))};
   for (const auto& [label, count] : counts) histogram.bars.push_back({label, count});
   std::ranges::stable_sort(histogram.bars, std::greater(), &Histogram::Bar::count);
   if (counts.size() <= kMostKinds) return histogram;
@@ -55,7 +60,7 @@ Histogram of_numbers(std::vector<double> values) {
     return width > 0 ? std::min(static_cast<int64_t>((value - low) / width), kMostBins - 1) : 0;
   };
 
-  Histogram histogram{.low = number_text(low), .high = number_text(high)};
+  Histogram histogram{.range = {{low, low + (bin_of(high) + 1) * width}}};
   for (int64_t bin = 0; bin <= bin_of(high); ++bin) {
     const QString from = number_text(low + bin * width);
     const QString to = number_text(low + (bin + 1) * width - (whole ? 1 : 0));
@@ -67,7 +72,7 @@ Histogram of_numbers(std::vector<double> values) {
     ++histogram.bars[bin_of(value)].count;
     squares += (value - mean) * (value - mean);
   }
-  if (whole && high - low < kMostKinds) histogram.low = histogram.high = {};
+  if ((whole && high - low < kMostKinds) || high == low) histogram.range.reset();
   histogram.summary =
       "mean " + number_text(mean) + ", std " + number_text(std::sqrt(squares / std::ssize(values)));
   if (left_out > 0) histogram.summary += ", " + unusual;
@@ -97,21 +102,31 @@ std::optional<Histogram> of_values(const std::vector<Tensor>& tensors,
 
 }  // namespace
 
-std::vector<Histogram> histograms_of(const QString& field, const std::vector<Tensor>& tensors,
+std::vector<Histogram> histograms_of(const QString& field, const std::vector<Tensor>& tensors, int batch_axes,
                                      const std::vector<std::string>& names) {
   std::vector<Histogram> histograms;
+  const auto add = [&histograms](Histogram histogram, const QString& title, int64_t total, const char* noun) {
+    histogram.title = title;
+    histogram.summary.prepend((total > kMostValues ? "A sample of " : "") + qstring(count_of(total, noun)) +
+                              "; ");
+    histograms.push_back(std::move(histogram));
+  };
   if (std::optional<Histogram> values = of_values(tensors, names))
-    histograms.emplace_back(std::move(*values)).title = field;
+    add(std::move(*values), field, values_in(tensors), "value");
   std::vector<double> lengths;
+  int64_t rows = 0;
   for (const Tensor& tensor : tensors) {
-    if (tensor.shape().rank() > 0) {
-      lengths.push_back(tensor.shape()[0]);
-    } else if (tensor.dtype() == DType::Bytes) {
-      lengths.push_back(tensor.values<Bytes>()[0].view().size());
-    }
+    const Shape& shape = tensor.shape();
+    const bool has_length = shape.rank() > batch_axes;
+    if (!has_length && tensor.dtype() != DType::Bytes) continue;
+    int64_t own_rows = 1;
+    for (int axis = 0; axis < std::min(batch_axes, shape.rank()); ++axis) own_rows *= shape[axis];
+    rows += own_rows;
+    for (int64_t row = 0; row < own_rows && std::ssize(lengths) < kMostValues; ++row)
+      lengths.push_back(has_length ? shape[batch_axes] : std::ssize(tensor.values<Bytes>()[row].view()));
   }
   if (histograms.empty() || std::ranges::adjacent_find(lengths, std::not_equal_to()) != lengths.end())
-    histograms.emplace_back(of_numbers(lengths)).title = "len(" + field + ")";
+    add(of_numbers(lengths), "len(" + field + ")", rows, "row");
   return histograms;
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <QString>
+#include <optional>
 #include <vector>
 
 #include "core/tensor.h"
@@ -15,12 +16,13 @@ struct Histogram {
 
   QString title;
   std::vector<Bar> bars;
-  QString low, high;  // the ends of the axis; empty where each bar is one value
-  QString summary;    // "mean 0.31, std 1.2"
+  std::optional<std::pair<double, double>> range;  // that the bars cover; none where each is one value
+  QString summary;                                 // "750 values; mean 0.31, std 1.2"
 };
 
 // Of a field's values, and of its lengths where those differ. `names` stand for the integers from 0.
-std::vector<Histogram> histograms_of(const QString& field, const std::vector<Tensor>& tensors,
+// Each tensor starts with `batch_axes` axes of rows.
+std::vector<Histogram> histograms_of(const QString& field, const std::vector<Tensor>& tensors, int batch_axes,
                                      const std::vector<std::string>& names);
 
 }  // namespace headrace::ui

@@ -12,6 +12,7 @@
 #include <algorithm>
 
 #include "core/text.h"
+#include "ui/charts/histogram_view.h"
 #include "ui/document/design.h"
 #include "ui/preview/sample_views.h"
 #include "ui/preview/sample_window.h"
@@ -50,6 +51,7 @@ Preview::Preview(Design& design, const Runner& runner)
       title_(make_label("Preview", "strong")),
       range_(make_label({}, "muted")),
       message_(make_paragraph({}, "muted")),
+      extent_(make_paragraph({}, "help")),
       back_(make_tool_button("←", "previous elements", "The elements before these")),
       forward_(make_tool_button("→", "next elements", "The next elements")),
       again_(make_tool_button("↻", "draw again", "Draw again, as the next epoch would")),
@@ -113,6 +115,8 @@ Preview::Preview(Design& design, const Runner& runner)
 void Preview::lay_out() {
   setAccessibleName("Preview");
   title_->setMinimumWidth(1);
+  range_->setMinimumWidth(1);
+  extent_->setObjectName("preview extent");
   message_->setContentsMargins(0, 0, 10, 0);
   message_->setObjectName("preview message");
   message_->setTextInteractionFlags(Qt::TextSelectableByMouse);
@@ -131,17 +135,21 @@ void Preview::lay_out() {
     auto* box = new QHBoxLayout;
     box->setSpacing(2);
     box->setContentsMargins(0, 0, 6, 0);
-    for (QWidget* widget : left) box->addWidget(widget, widget->inherits("QComboBox") ? 1000 : 0);
+    for (QWidget* widget : left) box->addWidget(widget, widget->inherits("QLabel") ? 0 : 1000);
     box->addStretch(1);
     for (QWidget* widget : right) box->addWidget(widget);
     return box;
   };
   auto* layout = new QVBoxLayout(this);
-  layout->setContentsMargins(12, 6, 2, 0);
+  layout->setContentsMargins(12, 0, 2, 0);
   layout->setSpacing(3);
-  layout->addLayout(row({title_}, {range_, back_, forward_, again_}));
-  layout->addWidget(tabs_);
+  header_ = new QWidget;
+  header_->setLayout(row({title_}, {back_, forward_, again_}));
+  header_->layout()->setContentsMargins(12, 0, 0, 0);
+  layout->addWidget(header_);
+  layout->addLayout(row({tabs_}, {range_}));
   layout->addLayout(row({fields_}, {overlays_}));
+  layout->addWidget(extent_);
   layout->addWidget(message_);
   layout->addWidget(offer_, 0, Qt::AlignLeft);
   layout->addWidget(views_, 1000);
@@ -208,6 +216,8 @@ void Preview::show_message(const QString& text, const char* role) {
 }
 
 void Preview::show_failure(const Failure& failure) {
+  if (design_.awaits(failure.problem))
+    return show_message("Its elements show here once it is set up.", "muted");
   if (failure.awaited == Failure::Consent::None) return show_message(failure.text, "error");
   const bool python = failure.awaited == Failure::Consent::Python;
   show_message(QString("The preview waits until you allow %1.\n").arg(python ? "Python" : "the network") +
@@ -275,6 +285,7 @@ void Preview::choose_view(View view) {
 }
 
 void Preview::show_view() {
+  show_note(*extent_, samples_->rows_note, "help");
   switch (static_cast<View>(views_->currentIndex())) {
     case View::Pictures:
       return grid_->show_samples(samples_, fields_->currentText(), overlays_->isChecked());
@@ -283,8 +294,9 @@ void Preview::show_view() {
     case View::Text:
       return text_->show_samples(samples_->items);
     case View::Histogram:
-      return histogram_->show_histogram(fields_->count() > 0 ? samples_->histograms[fields_->currentIndex()]
-                                                             : Histogram());
+      histogram_->show_histogram(fields_->count() > 0 ? samples_->histograms[fields_->currentIndex()]
+                                                      : Histogram());
+      return show_note(*extent_, histogram_->histogram().summary, "help");
   }
 }
 

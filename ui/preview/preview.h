@@ -31,6 +31,8 @@ class Preview : public QWidget {
  public:
   Preview(Design& design, const Runner& runner);
 
+  // Its title and page controls, which a dock may take for its title bar.
+  QWidget* header() const { return header_; }
   bool up_to_date() const { return up_to_date_; }
   const Samples& samples() const { return *samples_; }
 
@@ -61,9 +63,11 @@ class Preview : public QWidget {
   bool up_to_date_ = true;
   std::optional<View> chosen_view_;  // by the user, for this node
 
+  QWidget* header_ = nullptr;
   QLabel* title_;
   QLabel* range_;
   QLabel* message_;
+  QLabel* extent_;  // how much of the data the view shows
   QToolButton* back_;
   QToolButton* forward_;
   QToolButton* again_;

@@ -14,7 +14,6 @@ namespace headrace::ui {
 namespace {
 
 constexpr int kCaptionHeight = 16;
-constexpr int kLine = 18;
 
 }  // namespace
 
@@ -162,83 +161,6 @@ void SampleText::show_samples(std::span<const Sample> samples, bool with_types) 
   }
   cursor.endEditBlock();
   moveCursor(QTextCursor::Start);
-}
-
-HistogramView::HistogramView() {
-  setAccessibleName("Histogram");
-  setMouseTracking(true);
-}
-
-void HistogramView::show_histogram(Histogram histogram) {
-  histogram_ = std::move(histogram);
-  hovered_.reset();
-  QStringList words{histogram_.summary};
-  for (const Histogram::Bar& bar : histogram_.bars) words << bar.label + ": " + QString::number(bar.count);
-  setAccessibleDescription(words.join("; "));
-  update();
-}
-
-// Named values lie in rows, where their names fit; ranges stand side by side on an axis.
-QRectF HistogramView::slot_of(size_t bar) const {
-  const QRectF plot = QRectF(rect()).adjusted(2, kLine + 4, -10, -4);
-  const double bars = std::ssize(histogram_.bars);
-  if (histogram_.low.isEmpty()) {
-    const double height = std::min(22.0, plot.height() / bars);
-    return {plot.left(), plot.top() + bar * height, plot.width(), height};
-  }
-  return {plot.left() + bar * plot.width() / bars, plot.top(), plot.width() / bars, plot.height() - kLine};
-}
-
-void HistogramView::paintEvent(QPaintEvent* /*event*/) {
-  QPainter painter(this);
-  painter.setFont(text_font(11));
-  const auto write = [&painter](const QRectF& area, Qt::Alignment side, const QColor& colour,
-                                const QString& text) {
-    painter.setPen(colour);
-    painter.drawText(area, Qt::AlignVCenter | Qt::TextDontClip | side,
-                     painter.fontMetrics().elidedText(text, Qt::ElideRight, area.width()));
-  };
-  const std::vector<Histogram::Bar>& bars = histogram_.bars;
-  write(
-      QRectF(2, 0, width() - 4, kLine), Qt::AlignLeft, theme().muted,
-      hovered_ ? bars[*hovered_].label + ": " + QString::number(bars[*hovered_].count) : histogram_.summary);
-  if (bars.empty()) return;
-  const double most = std::ranges::max(bars, {}, &Histogram::Bar::count).count;
-  for (size_t index = 0; index < bars.size(); ++index) {
-    const QRectF slot = slot_of(index);
-    const double share = bars[index].count / most;
-    const QColor colour = index == hovered_ ? theme().text : theme().accent;
-    if (histogram_.low.isEmpty()) {
-      const double names = slot.width() * 0.3;
-      const QRectF bar(slot.left() + names + 6, slot.top() + 2, (slot.width() - names - 54) * share,
-                       slot.height() - 4);
-      write({slot.topLeft(), QSizeF(names, slot.height())}, Qt::AlignRight, theme().text, bars[index].label);
-      painter.fillRect(bar, colour);
-      write({bar.right() + 5, slot.top(), 48, slot.height()}, Qt::AlignLeft, theme().muted,
-            QString::number(bars[index].count));
-    } else if (share > 0) {
-      const double height = std::max(1.0, slot.height() * share);
-      painter.fillRect(QRectF(slot.left(), slot.bottom() - height, slot.width() - 1, height), colour);
-    }
-  }
-  if (histogram_.low.isEmpty()) return;
-  const QRectF axis(slot_of(0).bottomLeft(), slot_of(bars.size() - 1).bottomRight() + QPointF(0, kLine));
-  painter.fillRect(QRectF(axis.topLeft(), QSizeF(axis.width(), 1)), theme().wire);
-  write(axis, Qt::AlignLeft, theme().muted, histogram_.low);
-  write(axis, Qt::AlignRight, theme().muted, histogram_.high);
-}
-
-void HistogramView::mouseMoveEvent(QMouseEvent* event) {
-  hovered_.reset();
-  for (size_t index = 0; index < histogram_.bars.size(); ++index) {
-    if (slot_of(index).contains(event->position())) hovered_ = index;
-  }
-  update();
-}
-
-void HistogramView::leaveEvent(QEvent* /*event*/) {
-  hovered_.reset();
-  update();
 }
 
 }  // namespace headrace::ui

@@ -10,6 +10,8 @@
 namespace headrace::ui {
 
 class PictureGrid : public QListWidget {
+  Q_OBJECT
+
  public:
   PictureGrid();
 
@@ -31,34 +33,20 @@ class PictureGrid : public QListWidget {
 };
 
 class SampleTable : public QTableView {
+  Q_OBJECT
+
  public:
   SampleTable();
   void show_samples(const Samples& samples);
 };
 
 class SampleText : public QPlainTextEdit {
+  Q_OBJECT
+
  public:
   SampleText();
   // The first few, under their places; or just one, with its types.
   void show_samples(std::span<const Sample> samples, bool with_types = false);
-};
-
-class HistogramView : public QWidget {
- public:
-  HistogramView();
-  void show_histogram(Histogram histogram);
-  const Histogram& histogram() const { return histogram_; }
-
- protected:
-  void paintEvent(QPaintEvent* event) override;
-  void mouseMoveEvent(QMouseEvent* event) override;
-  void leaveEvent(QEvent* event) override;
-
- private:
-  QRectF slot_of(size_t bar) const;
-
-  Histogram histogram_;
-  std::optional<size_t> hovered_;
 };
 
 }  // namespace headrace::ui

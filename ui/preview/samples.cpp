@@ -43,9 +43,9 @@ Role role_of_grid(const std::string& name, const Pixels& pixels, Source source) 
     return Role::Mask;
   if (mentions(name, {"image", "img", "pixel", "photo", "picture"})) return Role::Picture;
   if (!large) return Role::Plain;
-  if (pixels.tensor.shape().rank() > 2 || dtype == DType::UInt8 || pixels.height == pixels.width)
-    return Role::Picture;
-  return is_float(dtype) ? Role::Spectrogram : Role::Plain;
+  const bool is_picture =
+      pixels.tensor.shape().rank() > 2 || dtype == DType::UInt8 || pixels.height == pixels.width;
+  return is_picture ? Role::Picture : Role::Plain;
 }
 
 Role role_of(const std::string& name, const Tensor& tensor, Source source) {
@@ -112,18 +112,24 @@ class RowCollector {
   FieldHints hints;
   std::vector<Row> rows;
   bool batched = false;
+  bool cut_short = false;  // a batch has more rows than are kept
+  int64_t most_rows = kMostRows;
 
  private:
   bool has_room(int64_t for_figures) const {
     if (rows.empty()) return true;
-    return std::ssize(rows) < (rows.front().has_figure() ? for_figures : kMostRows) &&
+    return std::ssize(rows) < std::min(most_rows, rows.front().has_figure() ? for_figures : kMostRows) &&
            std::ssize(rows) * std::ssize(rows.front().fields) < kMostCells;
   }
 
   void add_rows(const Element& element, const std::vector<Tensor>& fields, const QString& place, int axes) {
     if (const auto size = axes > 0 ? batch_size_of(fields) : std::nullopt) {
       batched = true;
-      for (int64_t row = 0; row < *size && has_room(kMostFigures); ++row) {
+      for (int64_t row = 0; row < *size; ++row) {
+        if (!has_room(kMostFigures)) {
+          cut_short = true;
+          return;
+        }
         std::vector<Tensor> part = fields;
         for (Tensor& field : part) {
           if (field.shape().rank() > 0 && field.shape()[0] == *size) field = field.row(row);
@@ -296,27 +302,34 @@ Sample sample_of(const Row& row, const std::map<std::string, Levels>& levels, bo
   return sample;
 }
 
-std::map<std::string, Levels> levels_by_field(const std::vector<Row>& rows) {
+std::map<std::string, Levels> levels_by_field(const RowCollector& collector) {
   std::map<std::string, std::vector<Pixels>> pictures;
-  for (const Row& row : rows) {
+  for (const Row& row : collector.rows) {
     for (const Row::Field& field : row.fields) {
       if (field.role == Role::Picture) pictures[field.name].push_back(*Pixels::of(field.tensor));
     }
   }
   std::map<std::string, Levels> levels;
-  for (const auto& [name, all] : pictures) levels[name] = levels_of(all);
+  for (const auto& [name, all] : pictures) {
+    const std::optional<Levels>& known = collector.hints.of(name).levels;
+    levels[name] = known && is_float(all.front().tensor.dtype()) ? *known : levels_of(all);
+  }
   return levels;
 }
 
-std::vector<Histogram> histograms_by_field(const std::vector<Row>& rows) {
+// Of the whole elements, also where only some rows of a batch are shown.
+std::vector<Histogram> histograms_by_field(const std::vector<Element>& elements,
+                                           const RowCollector& collector) {
   std::vector<Histogram> histograms;
-  for (size_t i = 0; i < rows.front().fields.size(); ++i) {
-    const Row::Field& first = rows.front().fields[i];
+  const std::vector<Row::Field>& fields = collector.rows.front().fields;
+  for (size_t i = 0; i < fields.size(); ++i) {
     std::vector<Tensor> tensors;
-    for (const Row& row : rows) {
-      if (i < row.fields.size() && row.fields[i].name == first.name) tensors.push_back(row.fields[i].tensor);
+    for (const Element& element : elements) {
+      if (i < element.fields.size() && (*element.signature)[i].name == fields[i].name)
+        tensors.push_back(element.fields[i]);
     }
-    for (Histogram& each : histograms_of(qstring(first.name), tensors, names_of_integers(first)))
+    for (Histogram& each : histograms_of(qstring(fields[i].name), tensors, collector.hints.batch_axes,
+                                         names_of_integers(fields[i])))
       histograms.push_back(std::move(each));
   }
   return histograms;
@@ -333,12 +346,13 @@ View best_view(const std::vector<Sample>& items) {
   return long_texts > std::ssize(items) / 4 ? View::Text : View::Table;
 }
 
-Samples samples_of(const Viewpoint& view, const std::stop_token& stop) {
+Samples samples_of(const Viewpoint& view, int64_t most_rows, const std::stop_token& stop) {
   RowCollector collector;
+  collector.most_rows = most_rows;
   int64_t number = view.first;
   const Sampling sampling =
       take_elements(view,
-                    {.most = kMostRows,
+                    {.most = most_rows,
                      .checked = [&](const NodeSetup& node) { collector.hints = hints_of(node); },
                      .wants_more = [&](const Element& element) { return collector.add(element, ++number); }},
                     stop);
@@ -348,12 +362,19 @@ Samples samples_of(const Viewpoint& view, const std::stop_token& stop) {
                   .notes = sampling.notes,
                   .failure = sampling.failure};
   if (collector.rows.empty()) return samples;
-  const std::map<std::string, Levels> levels = levels_by_field(collector.rows);
+  const std::map<std::string, Levels> levels = levels_by_field(collector);
+  if (collector.cut_short)
+    samples.rows_note = QString("Only the first %1 rows are shown.").arg(collector.rows.size());
+  for (const auto& [name, each] : levels) {
+    if (each.stretched)
+      samples.notes << qstring(name) + " is stretched from " + number_text(each.low[0]) + " (black) to " +
+                           number_text(each.high[0]) + " (white).";
+  }
   for (const Row& row : collector.rows) {
     if (stop.stop_requested()) return samples;
     samples.items.push_back(sample_of(row, levels, std::ssize(samples.items) < kMostFigures));
   }
-  samples.histograms = histograms_by_field(collector.rows);
+  samples.histograms = histograms_by_field(sampling.elements, collector);
   samples.best = best_view(samples.items);
   return samples;
 }
@@ -362,8 +383,17 @@ Samples samples_of(const Viewpoint& view, const std::stop_token& stop) {
 
 Samples take_samples(const Viewpoint& view, const std::stop_token& stop) {
   Samples samples;
-  const Failure failure = failure_of([&] { samples = samples_of(view, stop); });
+  const Failure failure = failure_of([&] { samples = samples_of(view, kMostRows, stop); });
   return failure.text.isEmpty() ? samples : Samples{.failure = failure};
+}
+
+QImage first_picture(const Viewpoint& view, const std::stop_token& stop) {
+  Samples samples;
+  failure_of([&] { samples = samples_of(view, 1, stop); });
+  for (const Figure& figure : samples.items.empty() ? std::vector<Figure>() : samples.items.front().figures) {
+    if (!figure.thumbnail.isNull()) return figure.thumbnail;
+  }
+  return {};
 }
 
 }  // namespace headrace::ui

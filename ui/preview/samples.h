@@ -33,6 +33,7 @@ struct Samples {
   bool batched = false;
   bool ended = false;
   QStringList notes;
+  QString rows_note;  // where the items are only some rows of those elements
   Failure failure;
 };
 
@@ -40,5 +41,7 @@ using SamplesPtr = std::shared_ptr<const Samples>;
 
 // It throws nothing.
 Samples take_samples(const Viewpoint& view, const std::stop_token& stop);
+// Small, and null if the first element has none. It throws nothing either.
+QImage first_picture(const Viewpoint& view, const std::stop_token& stop);
 
 }  // namespace headrace::ui

@@ -10,6 +10,7 @@
 #include "pipeline/setup.h"
 #include "plan/run.h"
 #include "runtime/control.h"
+#include "ui/document/branches.h"
 #include "ui/document/design.h"
 #include "ui/style/text.h"
 
@@ -22,26 +23,10 @@ constexpr double kSecondsToFillShuffle = 1;
 constexpr int64_t kShuffleBytes = 256 << 20;
 constexpr int64_t kShrunkShuffle = 100;
 
-std::set<std::string> with_ancestors(const std::vector<Wire>& wires, const std::string& id) {
-  std::multimap<std::string, std::string> inputs;
-  for (const Wire& wire : wires) inputs.emplace(wire.to, wire.from);
-  std::set<std::string> found{id};
-  for (std::vector pending{id}; !pending.empty();) {
-    const auto [begin, end] = inputs.equal_range(pending.back());
-    pending.pop_back();
-    for (auto input = begin; input != end; ++input) {
-      if (found.insert(input->second).second) pending.push_back(input->second);
-    }
-  }
-  return found;
-}
-
-bool is_branch(const Wire& wire) { return wire.port == "each"; }
-
 // Whether it, or a node that it reads, takes something from the item of an interleave further on.
 bool needs_item(const Document& document, std::vector<Wire> wires, const std::string& id) {
   std::erase_if(wires, is_branch);
-  return std::ranges::any_of(with_ancestors(wires, id), [&](const std::string& each) {
+  return std::ranges::any_of(upstream_of(id, wires), [&](const std::string& each) {
     return to_flow_yaml(*document.node(each)).find("${item.") != std::string::npos;
   });
 }
@@ -59,7 +44,7 @@ std::string choose_end(Document& document, const Catalogue& catalogue, std::stri
     const auto branch = std::ranges::find_if(branches, [&](const Wire& wire) {
       std::vector<Wire> within = wires;
       std::erase_if(within, is_branch);
-      return with_ancestors(within, wire.from).contains(id);
+      return upstream_of(wire.from, within).contains(id);
     });
     if (branch == branches.end()) break;
     document.set_parameter(branch->to, branch->port, Value::scalar(id));
@@ -74,7 +59,7 @@ Document cut_down(const Viewpoint& view) {
   Document document = view.document;
   if (!document.node(view.node)) fail("there is no node called {}.", view.node);
   const std::string end = choose_end(document, *view.catalogue, view.node);
-  const std::set<std::string> needed = with_ancestors(wires_of(document, *view.catalogue), end);
+  const std::set<std::string> needed = upstream_of(end, wires_of(document, *view.catalogue));
   std::erase_if(document.root().find("nodes")->entries,
                 [&needed](const Value::Entry& node) { return !needed.contains(node.key); });
   document.root().erase("layout");
@@ -190,9 +175,11 @@ class Attempt {
 }  // namespace
 
 Failure failure_from(const Problem& problem) {
-  return {sentence_of(problem), needs_network(problem)  ? Failure::Consent::Network
-                                : needs_python(problem) ? Failure::Consent::Python
-                                                        : Failure::Consent::None};
+  return {sentence_of(problem),
+          needs_network(problem)  ? Failure::Consent::Network
+          : needs_python(problem) ? Failure::Consent::Python
+                                  : Failure::Consent::None,
+          problem};
 }
 
 Failure failure_of(const std::function<void()>& work) {

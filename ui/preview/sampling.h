@@ -37,6 +37,7 @@ struct Failure {
 
   QString text;                     // empty if nothing did
   Consent awaited = Consent::None;  // all that is missing
+  Problem problem;
 };
 
 Failure failure_from(const Problem& problem);

@@ -70,19 +70,6 @@ Difference differ(const QString& figure, Figure before, Figure after, Unit unit,
 
 Figure if_known(double value) { return value > 0 ? Figure(value) : std::nullopt; }
 
-// How many elements went into each of the consumer's, going by the batches on its way.
-double batch_size(const Report& report) {
-  double size = 1;
-  for (const NodeReport* node = &report.nodes.back(); !node->info.inputs.empty();) {
-    const NodeReport& input = report.nodes[node->info.inputs.front()];
-    const std::string& type = node->info.type;
-    if ((type.ends_with("batch") || type == "bucket_by_length") && node->elements > 0 && input.elements > 0)
-      size *= static_cast<double>(input.elements) / node->elements;
-    node = &input;
-  }
-  return size;
-}
-
 const NodeReport* counterpart(const NodeReport& node, const Report& other) {
   if (node.info.is_consumer) return &other.nodes.back();
   const auto found = std::ranges::find_if(other.nodes, [&](const NodeReport& candidate) {
@@ -142,13 +129,18 @@ Comparison compare_runs(const Report& baseline, const Report& run) {
     if (!difference.before.isEmpty() || !difference.after.isEmpty()) comparison.figures.push_back(difference);
     return difference;
   };
-  // Larger batches come more slowly, though the data may flow faster.
-  const bool rebatched = std::abs(std::log(batch_size(run) / batch_size(baseline))) > 0.15;
-  const Difference rate =
-      add(rebatched ? "Rate, unbatched" : "Rate", Unit::Rate, Better::Higher, [&](const Report& report) {
-        return if_known(
-            report.seconds > 0 ? report.elements / report.seconds * (rebatched ? batch_size(report) : 1) : 0);
-      });
+  // Larger batches come more slowly, though the data may flow faster, so it is samples that are compared.
+  const auto steps = [](const Report& report) {
+    return report.seconds > 0 ? report.elements / report.seconds : 0;
+  };
+  const auto batch_size = [](const Report& report) {
+    return samples_per_element(report, static_cast<int>(report.nodes.size()) - 1);
+  };
+  const Difference rate = add("Samples", Unit::Rate, Better::Higher, [&](const Report& report) {
+    return if_known(steps(report) * batch_size(report));
+  });
+  if (batch_size(baseline) > 1 || batch_size(run) > 1)
+    add("Steps", Unit::Rate, Better::Neither, [&](const Report& report) { return if_known(steps(report)); });
   const Difference time =
       add("Time", Unit::Seconds, baseline.elements == run.elements ? Better::Lower : Better::Neither,
           [](const Report& report) { return if_known(report.seconds); });

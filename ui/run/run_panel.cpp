@@ -8,11 +8,13 @@
 #include <QPushButton>
 #include <QSettings>
 #include <QStackedWidget>
+#include <QTabBar>
 #include <QToolButton>
 #include <QToolTip>
 
 #include "core/text.h"
 #include "ui/document/design.h"
+#include "ui/run/memory_table.h"
 #include "ui/run/run_tables.h"
 #include "ui/run/runner.h"
 #include "ui/run/track_page.h"
@@ -34,6 +36,8 @@ constexpr const char* kKeysHelp =
     "<tr><td>Zoom to the selection<td><td>double-click, or <b>Z</b>"
     "<tr><td>Autotuner's changes<td><td>click a ▼, or <b>,</b> and <b>.</b>"
     "<tr><td>Whole run, follow live, by thread<td><td><b>F</b>, <b>L</b>, <b>T</b>"
+    "<tr><td>Pin, hide or fold a lane<td><td>point at its name, or right-click it"
+    "<tr><td>Hide a chart's entry, or see it alone<td><td>click it or <b>1</b> to <b>9</b>; double-click it"
     "<tr><td>Clear the selection<td><td><b>Esc</b>"
     "</table>";
 
@@ -47,13 +51,17 @@ QToolButton* add_button(QBoxLayout& layout, QAction* action) {
 
 }  // namespace
 
-RunPanel::RunPanel(Design& design, const Checker& checker, const Runner& runner)
+RunPanel::RunPanel(Design& design, const Checker& checker, const Runner& runner, const Estimator& estimator)
     : design_(design),
       runner_(runner),
       baseline_runner_(std::make_unique<Runner>(design.catalogue())),
       run_(std::make_unique<ShownRun>(design, runner)),
       baseline_(std::make_unique<ShownRun>(design, *baseline_runner_)),
-      tracks_(new TrackPage(design, {run_.get()})),
+      axis_(std::make_unique<TimeAxis>(std::vector<const ShownRun*>{run_.get()})),
+      selection_(std::make_unique<TimeSelection>(std::vector<const ShownRun*>{run_.get()})),
+      header_(new QWidget),
+      tabs_(new QTabBar),
+      pages_(new QStackedWidget),
       compare_tab_(new QStackedWidget),
       problems_(new ProblemList(checker, runner)),
       log_(new QPlainTextEdit) {
@@ -66,36 +74,56 @@ RunPanel::RunPanel(Design& design, const Checker& checker, const Runner& runner)
   log_->setPlaceholderText("What functions print and count appears here.");
   compare_tab_->addWidget(make_invitation());
 
-  addTab(tracks_, "Timeline");
-  addTab(new NodeTable(design, *run_), "Nodes");
-  addTab(compare_tab_, "Compare");
-  addTab(problems_, "Problems");
-  addTab(log_, "Log");
-  add_tab_actions();
+  using Kind = TrackPage::ChartKind;
+  const TrackContext context{design, *run_, *axis_, *selection_};
+  add_tab(tracks_ = TrackPage::of_timeline(context), "Timeline", "timeline");
+  add_tab(TrackPage::of_charts(context, {Kind::Memory}, new MemoryTable(design, *run_, estimator)), "Memory",
+          "memory chart");
+  add_tab(TrackPage::of_charts(context, {Kind::Throughput, Kind::Queues}), "Throughput",
+          "throughput and the queues");
+  add_tab(new NodeTable(design, *run_), "Nodes", "node table");
+  add_tab(compare_tab_, "Compare", "comparison");
+  add_tab(problems_, "Problems", "problems");
+  add_tab(log_, "Log", "log");
+  connect(add_view_action("next_problem", "Go to the next problem", Qt::Key_F8), &QAction::triggered,
+          problems_, &ProblemList::choose_next);
+  add_view_action({}, {}, {})->setSeparator(true);
   add_track_actions();
   add_display_actions();
-  setCornerWidget(make_controls());
-  setMinimumHeight(100);
+  tabs_->setObjectName("run views");
+  tabs_->setAccessibleName("Views of the run");
+  tabs_->setDrawBase(false);
+  tabs_->setExpanding(false);
+  auto* row = new QHBoxLayout(header_);
+  row->setContentsMargins(0, 0, 0, 0);
+  row->addWidget(tabs_);
+  row->addStretch();
+  row->addWidget(controls_ = make_controls());
+  auto* column = new QVBoxLayout(this);
+  column->setContentsMargins(0, 0, 0, 0);
+  column->setSpacing(0);
+  column->addWidget(header_);
+  column->addWidget(pages_, 1);
+  pages_->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Ignored);
+  setMinimumHeight(44);
   apply_display();
   update_controls();
 
   connect(problems_, &ProblemList::chosen, this, &RunPanel::problem_chosen);
   connect(problems_, &ProblemList::count_changed, this, [this](qint64 count) {
-    setTabText(indexOf(problems_),
-               count == 0 ? "Problems" : "Problems (" + qstring(format_count(count)) + ")");
+    name_tab(problems_, count == 0 ? "Problems" : "Problems (" + qstring(format_count(count)) + ")");
   });
   connect(&runner, &Runner::printed, this, &RunPanel::print);
   connect(&runner, &Runner::state_changed, this, &RunPanel::follow_state);
   connect(&tracks_->axis(), &TimeAxis::changed, this, &RunPanel::update_controls);
-  connect(this, &QTabWidget::currentChanged, this, &RunPanel::update_controls);
+  connect(tabs_, &QTabBar::currentChanged, pages_, &QStackedWidget::setCurrentIndex);
+  connect(tabs_, &QTabBar::currentChanged, this, &RunPanel::update_controls);
+  connect(tabs_, &QTabBar::tabBarClicked, this, &RunPanel::wants_room);
   connect(this, &RunPanel::baseline_changed, this, &RunPanel::update_controls);
 }
 
 // The tabs refer to the members, which QWidget's own destructor would outlive.
-RunPanel::~RunPanel() {
-  disconnect(this, &QTabWidget::currentChanged, this, nullptr);
-  while (count() > 0) delete widget(count() - 1);
-}
+RunPanel::~RunPanel() { delete pages_; }
 
 QWidget* RunPanel::make_invitation() {
   auto* invitation = new QWidget;
@@ -122,33 +150,28 @@ QAction* RunPanel::add_view_action(const QString& name, const QString& text, con
   return action;
 }
 
-void RunPanel::add_tab_actions() {
-  for (int index = 0; index < count(); ++index) {
-    const QString name = tabText(index).toLower();
-    QAction* action = add_view_action("show_" + name,
-                                      "Show the " + (name == "compare" ? "comparison"
-                                                     : name == "nodes" ? "node table"
-                                                                       : name),
-                                      QString("Alt+%1").arg(index + 1));
-    addAction(action);
-    connect(action, &QAction::triggered, this, [this, tab = widget(index)] {
-      show_tab(tab);
-      tab->setFocus(Qt::ShortcutFocusReason);
-    });
-  }
-  QAction* next = add_view_action("next_problem", "Go to the next problem", Qt::Key_F8);
-  addAction(next);
-  connect(next, &QAction::triggered, problems_, &ProblemList::choose_next);
-  add_view_action({}, {}, {})->setSeparator(true);
+void RunPanel::add_tab(QWidget* page, const QString& title, const QString& what) {
+  pages_->addWidget(page);
+  tabs_->addTab(title);
+  QAction* action =
+      add_view_action("show_" + title.toLower(), "Show the " + what, QString("Alt+%1").arg(tabs_->count()));
+  connect(action, &QAction::triggered, this, [this, page] {
+    show_tab(page);
+    page->setFocus(Qt::ShortcutFocusReason);
+  });
+}
+
+void RunPanel::name_tab(QWidget* page, const QString& title) {
+  tabs_->setTabText(pages_->indexOf(page), title);
 }
 
 void RunPanel::add_track_actions() {
   const auto add = [this](const char* name, const char* text, const QKeySequence& key,
-                          void (*act)(TrackPage&)) {
+                          void (*act)(TrackPage&), bool needs_timeline = false) {
     QAction* action = add_view_action(name, text, key);
     action->setShortcutContext(Qt::WidgetWithChildrenShortcut);
-    connect(action, &QAction::triggered, this, [this, act] { act(shown_page()); });
-    tracks_->addAction(action);
+    connect(action, &QAction::triggered, this, [=, this] { act(shown_page(needs_timeline)); });
+    for (QWidget* page : pages_->findChildren<TrackPage*>()) page->addAction(action);
     compare_tab_->addAction(action);
     track_actions_ << action;
     return action;
@@ -165,11 +188,14 @@ void RunPanel::add_track_actions() {
   });
   add("zoom_to_time", "Zoom to the selected time", Qt::Key_Z,
       [](TrackPage& page) { zoom_to_selection(page.axis(), page.selection()); });
-  add("next_tuning", "Next autotuner change", Qt::Key_Period,
-      [](TrackPage& page) { page.timeline().step_to_tuning(true); });
-  add("previous_tuning", "Previous autotuner change", Qt::Key_Comma,
-      [](TrackPage& page) { page.timeline().step_to_tuning(false); });
-  by_thread_ = add("by_thread", "Timeline by thread", Qt::Key_T, [](TrackPage& /*page*/) {});
+  add(
+      "next_tuning", "Next autotuner change", Qt::Key_Period,
+      [](TrackPage& page) { page.timeline().step_to_tuning(true); }, true);
+  add(
+      "previous_tuning", "Previous autotuner change", Qt::Key_Comma,
+      [](TrackPage& page) { page.timeline().step_to_tuning(false); }, true);
+  by_thread_ = add(
+      "by_thread", "Timeline by thread", Qt::Key_T, [](TrackPage& /*page*/) {}, true);
   by_thread_->setIconText("By thread");
   for (QAction* action : {follow_, whole_, by_thread_}) action->setCheckable(true);
   connect(by_thread_, &QAction::toggled, this, &RunPanel::apply_display);
@@ -201,7 +227,7 @@ void RunPanel::apply_display() {
 QWidget* RunPanel::make_controls() {
   auto* controls = new QWidget;
   auto* layout = new QHBoxLayout(controls);
-  layout->setContentsMargins(0, 0, 10, 2);
+  layout->setContentsMargins(0, 0, 4, 0);
   layout->setSpacing(2);
   unpin_ = new QAction("Unpin", this);
   unpin_->setToolTip("Forget the baseline");
@@ -233,25 +259,27 @@ void RunPanel::update_controls() {
   whole_->setChecked(page().axis().mode() == TimeAxis::Mode::Whole);
   unpin_->setEnabled(comparing);
   pin_->setEnabled(run_->profile());
-  cornerWidget()->setVisible(comparing || (currentWidget() == tracks_ && run_->profile()));
+  controls_->setVisible(comparing || (pages_->currentWidget() == &page() && run_->profile()));
 }
 
 TrackPage& RunPanel::page() const {
-  return currentWidget() == compare_tab_ && has_baseline() ? *comparison_ : *tracks_;
+  if (pages_->currentWidget() == compare_tab_ && has_baseline()) return *comparison_;
+  auto* current = qobject_cast<TrackPage*>(pages_->currentWidget());
+  return current ? *current : *tracks_;
 }
 
-TrackPage& RunPanel::shown_page() {
-  show_tab(&page() == tracks_ ? static_cast<QWidget*>(tracks_) : compare_tab_);
+TrackPage& RunPanel::shown_page(bool with_timeline) {
+  show_tab(&page() == comparison_ ? static_cast<QWidget*>(compare_tab_) : with_timeline ? tracks_ : &page());
   if (!page().isAncestorOf(window()->focusWidget())) page().setFocus();
   return page();
 }
 
 void RunPanel::show_tab(QWidget* tab) {
-  setCurrentWidget(tab);
+  tabs_->setCurrentIndex(pages_->indexOf(tab));
   emit wants_room();
 }
 
-void RunPanel::show_problems() { setCurrentWidget(problems_); }
+void RunPanel::show_problems() { show_tab(problems_); }
 
 void RunPanel::show_comparison() { show_tab(compare_tab_); }
 
@@ -263,7 +291,7 @@ void RunPanel::pin_baseline() {
   baseline_runner_->show(run_->shared_profile());
   baseline_->take_colours_from(*run_);
   if (!comparison_) {
-    comparison_ = new TrackPage(design_, {baseline_.get(), run_.get()});
+    comparison_ = TrackPage::of_comparison(design_, *baseline_, *run_);
     compare_tab_->addWidget(comparison_);
     connect(&comparison_->axis(), &TimeAxis::changed, this, &RunPanel::update_controls);
     apply_display();
@@ -282,22 +310,22 @@ void RunPanel::clear_baseline() {
   emit baseline_changed();
 }
 
-Picture RunPanel::charts_picture() { return page().picture(currentWidget()->size()); }
+Picture RunPanel::charts_picture() { return page().picture(pages_->size()); }
 
 std::string RunPanel::node_table_csv() const { return to_csv(runner_.report()); }
 
 void RunPanel::print(const QStringList& lines) {
   log_->appendPlainText(lines.join('\n'));
-  setTabText(indexOf(log_), "Log •");
+  name_tab(log_, "Log •");
 }
 
 void RunPanel::follow_state() {
   if (baseline_unfinished_ && !runner_.busy() && run_->profile() == baseline_->profile()) pin_baseline();
   if (runner_.state() == Runner::State::Idle) {
     log_->clear();
-    setTabText(indexOf(log_), "Log");
+    name_tab(log_, "Log");
   } else if (runner_.state() == Runner::State::Running) {
-    if (currentWidget() == problems_) setCurrentWidget(tracks_);
+    if (pages_->currentWidget() == problems_) tabs_->setCurrentIndex(pages_->indexOf(tracks_));
   } else if (!runner_.busy()) {
     for (const auto& [name, count] : runner_.report().counters)
       print({qstring(name + ": " + format_count(count))});

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <QTabWidget>
+#include <QWidget>
 #include <memory>
 
 #include "core/error.h"
@@ -9,24 +9,30 @@
 class QPlainTextEdit;
 class QPushButton;
 class QStackedWidget;
+class QTabBar;
 
 namespace headrace::ui {
 
 class Checker;
 class Design;
+class Estimator;
 class ProblemList;
 class Runner;
 class ShownRun;
+class TimeAxis;
+class TimeSelection;
 class TrackPage;
 
-// The tabs under the canvas: the timeline with its charts, the table, the comparison, the problems and the
-// log.
-class RunPanel : public QTabWidget {
+// The tabs under the canvas: the timeline, the charts, the table, the comparison, the problems and the log.
+class RunPanel : public QWidget {
   Q_OBJECT
 
  public:
-  RunPanel(Design& design, const Checker& checker, const Runner& runner);
+  RunPanel(Design& design, const Checker& checker, const Runner& runner, const Estimator& estimator);
   ~RunPanel() override;
+
+  // The row of tabs and controls, which a dock may take for its title bar.
+  QWidget* header() const { return header_; }
 
   void show_problems();
 
@@ -50,7 +56,8 @@ class RunPanel : public QTabWidget {
 
  private:
   QWidget* make_invitation();
-  void add_tab_actions();
+  void add_tab(QWidget* page, const QString& title, const QString& what);
+  void name_tab(QWidget* page, const QString& title);
   void add_track_actions();
   void add_display_actions();
   QAction* add_view_action(const QString& name, const QString& text, const QKeySequence& key);
@@ -59,8 +66,8 @@ class RunPanel : public QTabWidget {
   void apply_display();
 
   void show_tab(QWidget* tab);
-  TrackPage& page() const;  // the comparison while that is showing, and else the timeline's
-  TrackPage& shown_page();  // the same, once it is the current tab
+  TrackPage& page() const;                            // the one that is showing, and else the timeline's
+  TrackPage& shown_page(bool with_timeline = false);  // the same, once it is the current tab
   void follow_state();
   void print(const QStringList& lines);
 
@@ -70,8 +77,14 @@ class RunPanel : public QTabWidget {
   std::unique_ptr<ShownRun> run_;
   std::unique_ptr<ShownRun> baseline_;
   bool baseline_unfinished_ = false;
+  std::unique_ptr<TimeAxis> axis_;  // these two are shared by the run's pages
+  std::unique_ptr<TimeSelection> selection_;
 
-  TrackPage* tracks_;
+  QWidget* header_;
+  QTabBar* tabs_;
+  QWidget* controls_ = nullptr;
+  QStackedWidget* pages_;
+  TrackPage* tracks_ = nullptr;
   QStackedWidget* compare_tab_;
   TrackPage* comparison_ = nullptr;  // made at the first pinning
   ProblemList* problems_;

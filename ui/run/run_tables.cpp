@@ -31,7 +31,6 @@ struct Column {
 
 QString as_count(double count) { return qstring(format_count(std::llround(count))); }
 QString as_seconds(double seconds) { return qstring(format_seconds(seconds)); }
-QString as_bytes(double bytes) { return qstring(format_bytes(std::llround(bytes))); }
 
 Figure when(bool known, double value) { return known ? Figure(value) : std::nullopt; }
 
@@ -75,7 +74,7 @@ const Column kColumns[] = {
      },
      percent},
     {"Peak memory", "peak_bytes", "The most that it held at once",
-     [](const NodeReport& node, const Report&) { return Figure(node.peak_bytes); }, as_bytes},
+     [](const NodeReport& node, const Report&) { return Figure(node.peak_bytes); }, bytes_text},
     {"Skipped", "skipped", "Elements that on_error: skip dropped",
      [](const NodeReport& node, const Report&) { return Figure(node.skipped); },
      [](double count) { return count > 0 ? as_count(count) : QString(); }},
@@ -176,7 +175,7 @@ void NodeTable::refresh() {
     }
     row.setText(cell, tuned_text(node));
     QFont weight = font();
-    weight.setBold(node.info.id == report.bottleneck);
+    weight.setBold(run_.is_bottleneck(index));
     for (; cell >= 0; --cell) row.setFont(cell, weight);
   }
   sortItems(header()->sortIndicatorSection(), header()->sortIndicatorOrder());

@@ -7,6 +7,7 @@
 
 #include "core/text.h"
 #include "core/thread_time.h"
+#include "nodes/batch_axes.h"
 #include "plan/run.h"
 #include "recording/watching.h"
 #include "runtime/machine.h"
@@ -96,6 +97,7 @@ void Runner::watch(const WatchedJob& job) {
 void Runner::begin(Origin origin) {
   clear();
   origin_ = origin;
+  current_ = true;
   printout_ = std::make_shared<Printout>();
   cpu_at_last_tick_ = thread_cpu_seconds();
   tick_->start(kShortestTickMs);
@@ -109,6 +111,10 @@ void Runner::end(State state, const Problem& problem) {
   set_state(state);
 }
 
+void Runner::set_current(bool current) {
+  if (std::exchange(current_, current) != current) emit updated();
+}
+
 void Runner::stop() {
   if (state_ != State::Running) return;
   background_.request_stop();
@@ -120,6 +126,7 @@ void Runner::clear() {
   tick_->stop();
   profile_.reset();
   report_ = {};
+  current_ = false;
   set_state(State::Idle);
   emit updated();
 }
@@ -167,6 +174,28 @@ void Runner::set_state(State state) {
 }
 
 QString name_of(const NodeInfo& node) { return node.id.empty() ? "(output)" : qstring(node.id); }
+
+double samples_per_element(const Report& report, int index) {
+  double size = 1;
+  for (const NodeReport* node = &report.nodes[index]; !node->info.inputs.empty();) {
+    const NodeReport& input = report.nodes[node->info.inputs.front()];
+    const bool regroups = is_batch(node->info.type) || node->info.type == "unbatch";
+    if (regroups && node->elements > 0 && input.elements > 0)
+      size *= static_cast<double>(input.elements) / node->elements;
+    node = &input;
+  }
+  return size < 1.05 ? 1 : size;  // an unbatch lags a little behind the batch that it undoes
+}
+
+QStringList rate_texts(const Report& report, int node, double elements_per_second) {
+  const double size = samples_per_element(report, node);
+  const NodeInfo& info = report.nodes[node].info;
+  const QString samples = format_rate(elements_per_second * size) + " samples/s";
+  const bool steps = info.is_consumer && !info.id.empty();
+  if (!steps && size == 1) return {samples};
+  QStringList texts{format_rate(elements_per_second) + (steps ? " steps/s" : " batches/s")};
+  return size == 1 ? texts : texts << samples;
+}
 
 double waiting_share(const Report& report) {
   return report.seconds > 0 ? std::min(1.0, report.consumer_wait_seconds / report.seconds) : 0;

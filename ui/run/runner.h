@@ -42,6 +42,12 @@ class Runner : public QObject {
   bool busy() const { return state_ == State::Running || state_ == State::Stopping; }
   const Problem& problem() const { return problem_; }  // when Failed or Refused
 
+  // Whether the run is of the design as it stands.
+  bool current() const { return current_; }
+  void set_current(bool current);
+  // Whether its bottleneck says anything about that design.
+  bool has_verdict() const { return current_ && state_ != State::Failed; }
+
   // Null and empty until the pipeline has passed its check.
   const Profile* profile() const { return profile_.get(); }
   std::shared_ptr<const Profile> shared_profile() const { return profile_; }
@@ -69,6 +75,7 @@ class Runner : public QObject {
   double cpu_at_last_tick_ = 0;
   State state_ = State::Idle;
   Origin origin_ = Origin::Here;
+  bool current_ = false;
   Problem problem_;
   std::shared_ptr<const Profile> profile_;
   std::shared_ptr<Printout> printout_;
@@ -78,6 +85,10 @@ class Runner : public QObject {
 
 // The stand-in for a missing consumer has no id.
 QString name_of(const NodeInfo& node);
+// How many samples each of a node's elements holds, going by the batches on its way.
+double samples_per_element(const Report& report, int node);
+// "56.5 steps/s" for the consumer, and with batches also "1,808 samples/s".
+QStringList rate_texts(const Report& report, int node, double elements_per_second);
 // The share of the run that the consumer spent waiting for its input.
 double waiting_share(const Report& report);
 

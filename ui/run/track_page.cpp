@@ -18,52 +18,88 @@
 namespace headrace::ui {
 namespace {
 
-constexpr double kLeastMemoryHeight = 46;
-constexpr double kLeastChartHeight = 31;
-constexpr double kChartGrowth = 2.4;  // by when the lanes are at their tallest
-constexpr double kLeastScrollingHeight = 90;
+constexpr double kLeastMemoryHeight = 104;
+constexpr double kLeastChartHeight = 72;
+constexpr double kChartGrowth = 1.7;  // by when the lanes are at their tallest
+constexpr double kLeastScrollingHeight = 130;
 constexpr int kLeastPictureWidth = 900;
 constexpr int kLeastPictureHeight = 300;
 
 }  // namespace
 
-TrackPage::TrackPage(Design& design, const std::vector<const ShownRun*>& runs)
-    : axis_(new TimeAxis(runs)), selection_(new TimeSelection(runs)) {
-  axis_->setParent(this);
-  selection_->setParent(this);
-  const auto context = [&](const ShownRun* run) { return TrackContext{design, *run, *axis_, *selection_}; };
-  const auto add_chart = [this](Track* track, const ShownRun* run, ChartKind kind) {
-    const double least = kind == ChartKind::Memory ? kLeastMemoryHeight : kLeastChartHeight;
-    slots_.push_back({track, run, least, least * kChartGrowth, kind});
-  };
-  const bool comparing = runs.size() > 1;
-  const ShownRun* first = runs.front();
-  if (!comparing)
-    slots_.push_back({new Overview(context(first)), first, Overview::kHeight, Overview::kHeight});
-  slots_.push_back({new Ruler(context(first)), first, Ruler::kHeight, Ruler::kHeight});
-  const size_t rulers = slots_.size();
-  for (const ShownRun* run : runs) {
-    timelines_.push_back(new TimelineView(context(run), !comparing     ? ""
-                                                        : run == first ? "Baseline"
-                                                                       : "This run"));
-    slots_.push_back({timelines_.back(), run});
-    const ShownRun* other = !comparing ? nullptr : run == first ? runs.back() : first;
-    add_chart(new MemoryChart(context(run), "Memory", other), run, ChartKind::Memory);
-    connect(run, &ShownRun::updated, this, &TrackPage::lay_out);
+TrackPage* TrackPage::of_timeline(const TrackContext& context) {
+  auto* page = new TrackPage(context.axis, context.selection);
+  page->add_rulers(context, true);
+  page->add_timeline(context, {});
+  for (const ChartKind kind : {ChartKind::Memory, ChartKind::Throughput, ChartKind::Queues})
+    page->add_chart(context, kind);
+  page->add_details(context.design);
+  page->focus_on(page->timelines_.front());
+  return page;
+}
+
+TrackPage* TrackPage::of_charts(const TrackContext& context, const std::vector<ChartKind>& kinds,
+                                QWidget* side) {
+  auto* page = new TrackPage(context.axis, context.selection);
+  page->add_rulers(context, true);
+  const size_t rulers = page->slots_.size();
+  for (const ChartKind kind : kinds) page->add_chart(context, kind);
+  page->figures_ = side;
+  if (side) side->setParent(page);
+  page->focus_on(page->slots_[rulers].track);
+  return page;
+}
+
+TrackPage* TrackPage::of_comparison(Design& design, const ShownRun& baseline, const ShownRun& run) {
+  auto* page = new TrackPage(*new TimeAxis({&baseline, &run}), *new TimeSelection({&baseline, &run}));
+  page->axis_->setParent(page);
+  page->selection_->setParent(page);
+  page->add_rulers({design, baseline, *page->axis_, *page->selection_}, false);
+  for (const ShownRun* each : {&baseline, &run}) {
+    const TrackContext context{design, *each, *page->axis_, *page->selection_};
+    page->add_timeline(context, each == &baseline ? "Baseline" : "This run");
+    page->add_chart(context, ChartKind::Memory, each == &baseline ? &run : &baseline);
   }
-  if (comparing) {
-    figures_ = new ComparisonFigures(design, *first, *runs.back());
-  } else {
-    add_chart(new ThroughputChart(context(first)), first, ChartKind::Throughput);
-    add_chart(new QueueChart(context(first)), first, ChartKind::Queues);
-  }
-  for (const Slot& slot : slots_) slot.track->setParent(this);
-  for (size_t ruler = 0; ruler < rulers; ++ruler) slots_[ruler].track->setFocusProxy(timelines_.front());
-  setFocusProxy(timelines_.front());
+  page->add_details(design);
+  page->figures_ = new ComparisonFigures(design, baseline, run);
+  page->figures_->setParent(page);
+  page->focus_on(page->timelines_.front());
+  return page;
+}
+
+void TrackPage::add(const Slot& slot) {
+  slots_.push_back(slot);
+  slot.track->setParent(this);
+  connect(slot.run, &ShownRun::updated, this, &TrackPage::lay_out, Qt::UniqueConnection);
+}
+
+void TrackPage::add_rulers(const TrackContext& context, bool with_overview) {
+  if (with_overview) add({new Overview(context), &context.run, Overview::kHeight, Overview::kHeight});
+  add({new Ruler(context), &context.run, Ruler::kHeight, Ruler::kHeight});
+}
+
+void TrackPage::add_timeline(const TrackContext& context, const QString& title) {
+  add({timelines_.emplace_back(new TimelineView(context, title)), &context.run});
+  connect(timelines_.back(), &TimelineView::heights_changed, this, &TrackPage::lay_out);
+}
+
+void TrackPage::add_chart(const TrackContext& context, ChartKind kind, const ShownRun* other) {
+  Track* chart = kind == ChartKind::Memory       ? static_cast<Track*>(new MemoryChart(context, other))
+                 : kind == ChartKind::Throughput ? static_cast<Track*>(new ThroughputChart(context))
+                                                 : new QueueChart(context);
+  const double least = kind == ChartKind::Memory ? kLeastMemoryHeight : kLeastChartHeight;
+  add({chart, &context.run, least, least * kChartGrowth, kind});
+}
+
+// The rulers, which come before it, pass their focus on too.
+void TrackPage::focus_on(Track* track) {
+  setFocusProxy(track);
+  for (auto slot = slots_.begin(); slot->track != track; ++slot) slot->track->setFocusProxy(track);
+}
+
+void TrackPage::add_details(Design& design) {
   details_ = new SelectionDetails(design, *selection_);
   details_->setParent(this);
-  if (figures_) figures_->setParent(this);
-
   // Not in the middle of a drag, which it would pull the tracks from under.
   connect(selection_, &TimeSelection::changed, this, [this] {
     if (selection_->dragging() || details_open_ == !selection_->empty()) return;
@@ -90,12 +126,11 @@ void TrackPage::show_chart(ChartKind kind, bool shown) {
 std::vector<TrackPage::Slot> TrackPage::wanted_slots() const {
   std::vector<Slot> wanted;
   for (Slot slot : slots_) {
+    if (!slot.run->profile() || (slot.chart && hidden_charts_.contains(*slot.chart))) continue;
     if (const auto* timeline = qobject_cast<TimelineView*>(slot.track)) {
       const TimelineView::Heights heights = timeline->heights();
       slot.least = heights.least;
       slot.most = heights.most;
-    } else if (!slot.run->profile() || (slot.chart && hidden_charts_.contains(*slot.chart))) {
-      continue;
     }
     // Until there is another run, the baseline is shown once.
     const ShownRun* first = slots_.front().run;
@@ -121,13 +156,14 @@ std::vector<std::pair<Track*, int>> TrackPage::share_out(int height) const {
     return is_timeline(slot) ? std::min(slot.least, kLeastScrollingHeight) : slot.least;
   };
   // A comparison is about its timelines, and has its charts both or neither.
-  if (figures_ && sum(&Slot::least) > height)
+  if (timelines_.size() > 1 && sum(&Slot::least) > height)
     std::erase_if(wanted, [](const Slot& slot) { return !!slot.chart; });
-  while (has_chart() && sum(squeezed) > height) wanted.pop_back();
+  while (!timelines_.empty() && has_chart() && sum(squeezed) > height) wanted.pop_back();
 
   const bool beyond_most = height > sum(&Slot::most);
   const auto stretch = [&](const Slot& slot) {
-    if (height < sum(&Slot::least)) return is_timeline(slot) ? slot.least : 0;
+    if (height < sum(&Slot::least))
+      return is_timeline(slot) || (timelines_.empty() && slot.chart) ? slot.least : 0;
     return beyond_most && has_chart() && !slot.chart ? 0 : slot.most - slot.least;
   };
   const auto base = beyond_most ? &Slot::most : &Slot::least;
@@ -144,13 +180,15 @@ std::vector<std::pair<Track*, int>> TrackPage::share_out(int height) const {
 QWidget* TrackPage::side() const { return details_open_ ? details_ : figures_; }
 
 int TrackPage::side_width(int page_width) const {
-  return side() ? std::min(page_width / 2, std::clamp(page_width / 3, 400, 440)) : 0;
+  return side() ? std::min(page_width / 2, timelines_.empty() ? 350 : std::clamp(page_width / 3, 400, 440))
+                : 0;
 }
 
 void TrackPage::lay_out() {
   if (!isVisible()) return;
   const int tracks_width = width() - side_width(width());
   const auto heights = share_out(height());
+  if (heights.empty()) update();
   int top = 0;
   for (const auto& [track, height] : heights)
     track->setGeometry(0, std::exchange(top, top + height), tracks_width, height);
@@ -172,7 +210,15 @@ void TrackPage::mouseDoubleClickEvent(QMouseEvent* /*event*/) {
 }
 
 void TrackPage::paintEvent(QPaintEvent* /*event*/) {
-  if (side()) QPainter(this).fillRect(side()->x() - 1, 0, 1, height(), theme().line);
+  QPainter painter(this);
+  if (side()) painter.fillRect(side()->x() - 1, 0, 1, height(), theme().line);
+  const ShownRun& run = *slots_.front().run;
+  if (run.profile()) return;
+  painter.setPen(theme().muted);
+  painter.drawText(rect().adjusted(0, 0, -side_width(width()), 0), Qt::AlignCenter,
+                   run.live()           ? "Starting…"
+                   : timelines_.empty() ? "Run the pipeline to see this charted over time."
+                                        : "Run the pipeline to see what each node does, and when.");
 }
 
 Picture TrackPage::picture(QSize size) {

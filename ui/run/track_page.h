@@ -12,6 +12,7 @@ class Design;
 class SelectionDetails;
 class TimelineView;
 class Track;
+struct TrackContext;
 
 // Tracks on one time axis, with the details of their selection at the side.
 class TrackPage : public QWidget {
@@ -20,8 +21,13 @@ class TrackPage : public QWidget {
  public:
   enum class ChartKind { Memory, Throughput, Queues };
 
-  // A run's timeline and charts; or, given a baseline and a run, both timelines and their figures.
-  TrackPage(Design& design, const std::vector<const ShownRun*>& runs);
+  // A run's timeline over its charts.
+  static TrackPage* of_timeline(const TrackContext& context);
+  // Some of those charts, as large as the page. It takes `side`, if there is one.
+  static TrackPage* of_charts(const TrackContext& context, const std::vector<ChartKind>& kinds,
+                              QWidget* side = nullptr);
+  // Both runs' timelines, and their figures.
+  static TrackPage* of_comparison(Design& design, const ShownRun& baseline, const ShownRun& run);
 
   TimeAxis& axis() { return *axis_; }
   TimeSelection& selection() { return *selection_; }
@@ -48,6 +54,14 @@ class TrackPage : public QWidget {
     std::optional<ChartKind> chart;
   };
 
+  TrackPage(TimeAxis& axis, TimeSelection& selection) : axis_(&axis), selection_(&selection) {}
+
+  void add(const Slot& slot);
+  void add_rulers(const TrackContext& context, bool with_overview);
+  void add_timeline(const TrackContext& context, const QString& title);
+  void add_chart(const TrackContext& context, ChartKind kind, const ShownRun* other = nullptr);
+  void add_details(Design& design);
+  void focus_on(Track* track);
   std::vector<Slot> wanted_slots() const;
   std::vector<std::pair<Track*, int>> share_out(int height) const;
   QWidget* side() const;  // or null
@@ -56,7 +70,7 @@ class TrackPage : public QWidget {
 
   TimeAxis* axis_;
   TimeSelection* selection_;
-  SelectionDetails* details_;
+  SelectionDetails* details_ = nullptr;
   QWidget* figures_ = nullptr;
   bool details_open_ = false;
   std::vector<Slot> slots_;

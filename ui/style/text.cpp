@@ -2,6 +2,7 @@
 
 #include <QLabel>
 #include <QMessageBox>
+#include <QRegularExpression>
 #include <QTextDocument>
 #include <cmath>
 
@@ -33,6 +34,11 @@ QString plain_tooltip(const QString& text) {
                                   short_enough ? Qt::WhiteSpacePre : Qt::WhiteSpaceNormal);
 }
 
+QString prose(std::string_view text) {
+  static const QRegularExpression kCode("`([^`\n]+)`");
+  return qstring(text).replace(kCode, "‘\\1’");
+}
+
 QString percent(double share) { return qstring(format_percent(share)); }
 
 QString format_rate(double per_second) {
@@ -40,13 +46,15 @@ QString format_rate(double per_second) {
   return QString::number(per_second, 'f', per_second >= 1 ? 1 : 2);
 }
 
+QString bytes_text(double bytes) { return qstring(format_bytes(std::llround(bytes))); }
+
 QString count_text(int64_t elements) {
   return elements == kEndless ? "endless" : qstring(count_of(elements, "element"));
 }
 
 QString message_of(const Problem& problem) {
-  if (!problem.in_parameter.known()) return qstring(problem.message);
-  return "line " + QString::number(problem.in_parameter.line) + ": " + qstring(problem.message);
+  if (!problem.in_parameter.known()) return prose(problem.message);
+  return "line " + QString::number(problem.in_parameter.line) + ": " + prose(problem.message);
 }
 
 QString sentence_of(const Problem& problem) {
@@ -54,7 +62,8 @@ QString sentence_of(const Problem& problem) {
 }
 
 void show_error(QWidget* parent, const QString& summary, const QString& reason) {
-  QMessageBox box(QMessageBox::NoIcon, "Headrace", summary + "\n\n" + reason, QMessageBox::Ok, parent);
+  QMessageBox box(QMessageBox::NoIcon, "Headrace", summary + "\n\n" + prose(reason.toStdString()),
+                  QMessageBox::Ok, parent);
   box.setTextFormat(Qt::PlainText);
   box.exec();
 }

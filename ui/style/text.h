@@ -18,10 +18,15 @@ QLabel* make_label(const QString& text, const char* role = "");
 QLabel* make_paragraph(const QString& text, const char* role = "");
 QString plain_tooltip(const QString& text);
 
+// The engine's messages and help put code in back quotes, which a window shows as quotation marks.
+QString prose(std::string_view text);
+
 // "62%"
 QString percent(double share);
 // "0.25", "28.4", "1,420"
 QString format_rate(double per_second);
+// "1.5 MiB"
+QString bytes_text(double bytes);
 // "250 elements", "endless"
 QString count_text(int64_t elements);
 // The message, after the line of the function that it is about, if any.

@@ -7,7 +7,9 @@
 #include <QPalette>
 #include <QSettings>
 #include <QWidget>
+#include <algorithm>
 #include <array>
+#include <cmath>
 
 #include "ui/style/system_look.h"
 
@@ -24,24 +26,40 @@ QLabel[role=help] { color: @muted; font-size: 11px; }
 QLabel[role=error] { color: @error; }
 QLabel[role=warning] { color: @warning; }
 QMenuBar { background: transparent; }
-QMenuBar::item { padding: 6px 9px; border-radius: 5px; background: transparent; }
+QMenuBar::item { padding: 3px 9px; border-radius: 5px; background: transparent; }
 QMenuBar::item:selected, QMenu::item:selected { background: @line; }
 QMenu { background: @card; border: 1px solid @line; padding: 5px; }
 QMenu::item { padding: 5px 22px 5px 12px; border-radius: 4px; }
 QMenu::item:disabled { color: @muted; }
 QMenu::separator { height: 1px; background: @line; margin: 5px 6px; }
-QLineEdit, QPlainTextEdit { background: @canvas; border: 1px solid @line; border-radius: 5px; }
-QLineEdit { padding: 4px 6px; }
+QMenu::icon { padding-left: 10px; }
+QLineEdit, QPlainTextEdit, QComboBox, QAbstractSpinBox { background: @field; border: 1px solid @line; border-radius: 5px; }
+QLineEdit, QComboBox, QAbstractSpinBox { padding: 4px 6px; }
+QAbstractSpinBox QLineEdit { border: none; padding: 0; background: transparent; }
+QAbstractSpinBox::up-button, QAbstractSpinBox::down-button { width: 18px; border: none; border-radius: 3px; }
+QAbstractSpinBox::up-button:hover, QAbstractSpinBox::down-button:hover { background: @line; }
+QComboBox { combobox-popup: 0; }
+QComboBox::drop-down { width: 20px; border: none; }
+QComboBox QAbstractItemView { background: @card; border: 1px solid @line; selection-background-color: @chosen; outline: none; }
+QAbstractSpinBox::up-arrow { image: url(:/up.svg); width: 10px; height: 10px; }
+QAbstractSpinBox::down-arrow, QComboBox::down-arrow { image: url(:/down.svg); width: 10px; height: 10px; }
+QSlider:horizontal { min-height: 14px; }
+QSlider::groove:horizontal { height: 4px; background: @line; border-radius: 2px; }
+QSlider::sub-page:horizontal { background: @accent; border-radius: 2px; }
+QSlider::handle:horizontal { width: 10px; margin: -4px 0; border-radius: 6px; background: @card; border: 1px solid @accent; }
+QSlider::handle:horizontal:focus, QSlider::handle:horizontal:hover { background: @accent; }
 QLineEdit[role=title] { font-weight: bold; font-size: 15px; background: transparent; border-color: transparent; }
 QLineEdit[role=title]:hover { border-color: @line; }
-QLineEdit[wrong=true] { border-color: @error; }
-QLineEdit:focus, QLineEdit[role=title]:focus, QPlainTextEdit:focus { border-color: @accent; }
+QLineEdit[state=wrong], QComboBox[state=wrong], QAbstractSpinBox[state=wrong] { border: 1px solid @error; }
+QLineEdit[state=wanted], QComboBox[state=wanted], QAbstractSpinBox[state=wanted] { border: 1px dashed @accent; background: @chosen; }
+QLineEdit:focus, QLineEdit[role=title]:focus, QPlainTextEdit:focus, QComboBox:focus, QAbstractSpinBox:focus { border-color: @accent; }
 QPlainTextEdit[readOnly=true] { border: none; background: @panel; }
 QPlainTextEdit[role=boxed] { border: 1px solid @line; background: @canvas; }
-QCheckBox::indicator { width: 14px; height: 14px; border: 1px solid @muted; border-radius: 4px; background: @canvas; }
+QCheckBox::indicator { width: 14px; height: 14px; border: 1px solid @muted; border-radius: 4px; background: @field; }
 QCheckBox::indicator:checked { border-color: #1462c9; background: #1462c9; image: url(:/tick.svg); }
+QCheckBox::indicator:indeterminate { background: @wire; }
 QCheckBox::indicator:focus { border-color: @text; }
-QPushButton { background: @line; border: 1px solid @line; border-radius: 5px; padding: 5px 14px; }
+QPushButton { background: @button; border: 1px solid @line; border-radius: 5px; padding: 5px 14px; }
 QPushButton:hover, QPushButton:focus { border-color: @accent; }
 QPushButton:disabled { color: @muted; }
 QPushButton[role=primary] { background: @accent; color: @on_colour; font-weight: bold; border-color: @accent; }
@@ -53,17 +71,23 @@ QToolButton { border: none; border-radius: 4px; padding: 3px 5px; color: @muted;
 QToolButton:hover, QToolButton:focus, QToolButton:checked { background: @line; color: @text; }
 QToolButton::menu-indicator { image: none; }
 QTabWidget::pane { border: none; }
-QTabBar::tab { color: @muted; padding: 7px 12px 5px; border-bottom: 2px solid transparent; }
+QTabBar::tab { color: @muted; padding: 6px 10px 4px; border-bottom: 2px solid transparent; }
 QTabBar::tab:selected { color: @text; border-bottom-color: @accent; }
 QDialogButtonBox { dialogbuttonbox-buttons-have-icons: 0; }
 QMessageBox QLabel { padding: 8px 4px; }
 QSplitter::handle { background: @line; }
+QMainWindow::separator { background: @line; width: 2px; height: 2px; }
+QMainWindow::separator:hover { background: @accent; }
+QToolBar { border: none; spacing: 2px; padding: 0; }
+QToolBar QToolButton { color: @text; padding: 4px; }
+QToolBar::separator { background: @line; width: 1px; margin: 5px 6px; }
+QTextBrowser { background: @panel; border: none; }
 QListWidget, QTreeWidget, QScrollArea { background: @panel; border: none; outline: none; }
 QTreeWidget, headrace--ui--ProblemList { padding: 4px 10px; }
 headrace--ui--Palette[role=popup], headrace--ui--CommandSearch { background: @panel; border: 1px solid @wire; }
 QListWidget::item, QTreeWidget::item { padding: 3px 4px; border: none; }
-QListWidget::item:hover:enabled, QTreeWidget::item:hover { background: @card; }
-QListWidget::item:selected, QTreeWidget::item:selected { background: @line; color: @text; }
+QListWidget::item:hover:enabled, QTreeWidget::item:hover { background: @hover; color: @text; }
+QListWidget::item:selected, QListWidget::item:selected:hover:enabled, QTreeWidget::item:selected { background: @chosen; color: @text; }
 QHeaderView::section { background: @panel; color: @muted; border: none; border-bottom: 1px solid @line; padding: 4px 6px; }
 QScrollBar { background: transparent; }
 QScrollBar:vertical { width: 10px; }
@@ -81,16 +105,18 @@ QPalette palette_of(const Theme& colours) {
     palette.setColor(role, colours.text);
     palette.setColor(QPalette::Disabled, role, colours.muted);
   }
-  palette.setColor(QPalette::Base, colours.canvas);
+  palette.setColor(QPalette::Base, colours.field);
   palette.setColor(QPalette::AlternateBase, colours.panel);
   palette.setColor(QPalette::PlaceholderText, colours.muted);
-  palette.setColor(QPalette::Highlight, mix(colours.canvas, colours.accent, 0.45));
+  palette.setColor(QPalette::Highlight, mix(colours.field, colours.accent, colours.dark ? 0.45 : 0.28));
   palette.setColor(QPalette::HighlightedText, colours.text);
+  palette.setColor(QPalette::Link, colours.accent);
   return palette;
 }
 
 const Theme kDark{
     .canvas = 0x12151a,
+    .field = 0x12151a,
     .panel = 0x1b2028,
     .card = 0x252c37,
     .line = 0x313947,
@@ -109,7 +135,8 @@ const Theme kDark{
 };
 
 const Theme kLight{
-    .canvas = 0xeef1f5,
+    .canvas = 0xedf0f5,
+    .field = 0xffffff,
     .panel = 0xf9fafc,
     .card = 0xffffff,
     .line = 0xd5dae2,
@@ -140,11 +167,22 @@ QObject& announcer() {
 void style_application(const Theme& colours) {
   current = &colours;
   QString sheet = kStyleSheet;
-  const std::pair<const char*, QColor> names[] = {
-      {"@canvas", colours.canvas},   {"@panel", colours.panel},   {"@card", colours.card},
-      {"@line", colours.line},       {"@wire", colours.wire},     {"@text", colours.text},
-      {"@muted", colours.muted},     {"@accent", colours.accent}, {"@good", colours.good},
-      {"@warning", colours.warning}, {"@error", colours.error},   {"@on_colour", colours.on_colour}};
+  const std::pair<const char*, QColor> names[] = {{"@canvas", colours.canvas},
+                                                  {"@panel", colours.panel},
+                                                  {"@card", colours.card},
+                                                  {"@field", colours.field},
+                                                  {"@button", colours.dark ? colours.line : colours.card},
+                                                  {"@hover", mix(colours.panel, colours.line, 0.45)},
+                                                  {"@chosen", mix(colours.panel, colours.accent, 0.2)},
+                                                  {"@line", colours.line},
+                                                  {"@wire", colours.wire},
+                                                  {"@text", colours.text},
+                                                  {"@muted", colours.muted},
+                                                  {"@accent", colours.accent},
+                                                  {"@good", colours.good},
+                                                  {"@warning", colours.warning},
+                                                  {"@error", colours.error},
+                                                  {"@on_colour", colours.on_colour}};
   for (const auto& [name, colour] : names) sheet.replace(name, colour.name());
 
   QApplication::setPalette(palette_of(colours));
@@ -196,16 +234,46 @@ QColor family_colour(NodeFamily family, int shade) {
       {0xc9f066, 0xb3ce39, 0xa6ac81, 0xcdd978},
   }};
   static constexpr Shades kOnLight{{
-      {0x144687, 0x798cb4, 0x6883c1, 0x466887},
-      {0xb78013, 0x5c4300, 0xa46f09, 0x64522b},
-      {0x8f59c9, 0xa16ee0, 0x5736a6, 0x7448b8},
-      {0x2f8a83, 0x0da482, 0x29615b, 0x297d7d},
-      {0x84014b, 0x8e4365, 0x721c6e, 0xa947a3},
-      {0x526802, 0x667a45, 0x76865c, 0x8a9255},
+      {0x0b7ee1, 0x1d4fb0, 0x0b92bd, 0x4a68d8},
+      {0xe06f00, 0xa85400, 0xb88600, 0xd0502a},
+      {0x7c3aed, 0xa45ae0, 0x5530b0, 0x8672e8},
+      {0x23a36f, 0x087f7a, 0x0e9aa0, 0x187a52},
+      {0xc62381, 0xe0558f, 0x8f1a68, 0xbb45b8},
+      {0x3f7114, 0x6b9214, 0x5a6a22, 0x7d8c3a},
   }};
   const Shades& all = theme().dark ? kOnDark : kOnLight;
   const auto& shades = all[static_cast<size_t>(family) % all.size()];
   return shades[shade % shades.size()];
+}
+
+std::vector<QColor> distinct_colours(std::vector<QColor> wishes) {
+  constexpr double kLeastDistance = 150;
+  // The "redmean" approximation of how different two colours look.
+  const auto distance = [](const QColor& a, const QColor& b) {
+    const double red = (a.red() + b.red()) / 510.0;
+    return std::hypot(std::sqrt(2 + red) * (a.red() - b.red()), 2.0 * (a.green() - b.green()),
+                      std::sqrt(3 - red) * (a.blue() - b.blue()));
+  };
+  // None is a family's, which would pass for another node.
+  const std::vector<QColor> spare =
+      theme().dark ? std::vector<QColor>{0xf0453c, 0xffe14d, 0xf2ecdc, 0x3a66f0, 0x3fc93f, 0xd02fd0}
+                   : std::vector<QColor>{0xd92b2b, 0xe8c020, 0x45cfe6, 0x6b3f1d, 0x9ad13a, 0xf3a3d0};
+  std::vector<QColor> taken;
+  const auto room_for = [&](const QColor& colour) {
+    double least = INFINITY;
+    for (const QColor& other : taken) least = std::min(least, distance(colour, other));
+    return least;
+  };
+  std::vector<QColor*> refused;
+  for (QColor& wish : wishes)
+    room_for(wish) >= kLeastDistance ? taken.push_back(wish) : refused.push_back(&wish);
+  for (QColor* wish : refused) taken.push_back(*wish = std::ranges::max(spare, {}, room_for));
+  return wishes;
+}
+
+QColor translucent(QColor colour, double opacity) {
+  colour.setAlphaF(static_cast<float>(opacity));
+  return colour;
 }
 
 QColor mix(const QColor& base, const QColor& tint, double share) {

@@ -3,6 +3,7 @@
 #include <QColor>
 #include <QFont>
 #include <functional>
+#include <vector>
 
 #include "pipeline/descriptor.h"
 
@@ -13,7 +14,7 @@ namespace headrace::ui {
 
 // Every colour that is not a node's.
 struct Theme {
-  QColor canvas, panel, card, line, wire;
+  QColor canvas, field, panel, card, line, wire;
   QColor text, muted, on_colour;
   QColor accent, good, warning, error;
   QColor keyword, call, number, string;
@@ -35,6 +36,9 @@ void on_theme_change(QObject* owner, std::function<void()> refresh);
 // A family's nodes are shades of one hue, so that they look related and can still be told apart.
 inline constexpr int kShadesPerFamily = 4;
 QColor family_colour(NodeFamily family, int shade = 0);
+// Each wish where it is easily told from those before it, and otherwise a colour that is.
+std::vector<QColor> distinct_colours(std::vector<QColor> wishes);
+QColor translucent(QColor colour, double opacity);
 QColor mix(const QColor& base, const QColor& tint, double share);
 QIcon swatch(const QColor& colour);
 

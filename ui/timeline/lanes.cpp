@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/text.h"
 #include "profile/profile.h"
 #include "ui/run/runner.h"
 #include "ui/style/text.h"
@@ -116,6 +117,21 @@ double working_seconds(const Span& span) {
   return span.kind == SpanKind::Wait ? std::max(0.0, span.end - span.begin - span.busy) : span.busy;
 }
 
+void add_work(const Lane& lane, double from, double cell_seconds, std::vector<double>& cells) {
+  const auto cell_of = [&](double time) {
+    return static_cast<size_t>(std::clamp((time - from) / cell_seconds, 0.0, cells.size() - 1.0));
+  };
+  for (const auto& row : lane.rows) {
+    for (const Span& span : row) {
+      for (size_t cell = cell_of(span.begin); span.end > span.begin && cell <= cell_of(span.end); ++cell) {
+        const double begin = from + cell * cell_seconds;
+        const double inside = std::min(span.end, begin + cell_seconds) - std::max(span.begin, begin);
+        cells[cell] += working_seconds(span) * std::max(0.0, inside) / (span.end - span.begin);
+      }
+    }
+  }
+}
+
 QString kind_label(SpanKind kind) {
   return kind == SpanKind::Wait ? "waiting" : kind == SpanKind::Train ? "step" : qstring(name_of(kind));
 }
@@ -128,6 +144,12 @@ QString label_of(const Span& span) {
 QString moment_text(double seconds) {
   return seconds < 1 ? QString::number(seconds * 1000, 'f', 3) + " ms"
                      : QString::number(seconds, 'f', 6) + " s";
+}
+
+QString brief_label_of(const Tuning& tuning) {
+  if (tuning.setting == "num_parallel_calls") return qstring(count_of(tuning.value, "call"));
+  return qstring(tuning.setting).remove("_size").replace('_', ' ') + " " +
+         qstring(format_count(tuning.value));
 }
 
 QString label_of(const Tuning& tuning) {

@@ -49,6 +49,9 @@ class LaneReader {
 // The part of a span that was not waiting.
 double working_seconds(const Span& span);
 
+// Adds the lane's working seconds to cells of that length, of which the first begins at `from`.
+void add_work(const Lane& lane, double from, double cell_seconds, std::vector<double>& cells);
+
 // "map", "step 12", "waiting"
 QString kind_label(SpanKind kind);
 QString label_of(const Span& span);
@@ -56,5 +59,7 @@ QString label_of(const Span& span);
 QString moment_text(double seconds);
 // "num_parallel_calls set to 4"
 QString label_of(const Tuning& tuning);
+// "4 calls"
+QString brief_label_of(const Tuning& tuning);
 
 }  // namespace headrace::ui

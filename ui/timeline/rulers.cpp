@@ -19,18 +19,6 @@ namespace {
 constexpr double kCellPixels = 4;
 constexpr double kLeastFramePixels = 5;
 
-void spread(const Span& span, double seconds, double cell_seconds, std::vector<double>& cells) {
-  const auto cell_of = [&](double time) {
-    return static_cast<size_t>(std::clamp(time / cell_seconds, 0.0, cells.size() - 1.0));
-  };
-  if (span.end <= span.begin) return;
-  for (size_t cell = cell_of(span.begin); cell <= cell_of(span.end); ++cell) {
-    const double inside =
-        std::min(span.end, (cell + 1) * cell_seconds) - std::max(span.begin, cell * cell_seconds);
-    cells[cell] += seconds * std::max(0.0, inside) / (span.end - span.begin);
-  }
-}
-
 }  // namespace
 
 Ruler::Ruler(const TrackContext& context) : Track(context) {
@@ -110,9 +98,7 @@ void Overview::fetch() {
   const std::vector<NodeInfo>& nodes = run_.profile()->nodes();
   work_.assign(nodes.size(), std::vector<double>(cells));
   for (const Lane& lane : run_.profile()->timeline(0, until, cell_seconds).lanes) {
-    for (const auto& row : lane.rows) {
-      for (const Span& span : row) spread(span, working_seconds(span), cell_seconds, work_[lane.node]);
-    }
+    add_work(lane, 0, cell_seconds, work_[lane.node]);
   }
 }
 

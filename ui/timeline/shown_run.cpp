@@ -16,6 +16,13 @@ const Report& ShownRun::report() const { return runner_.report(); }
 
 bool ShownRun::live() const { return runner_.busy(); }
 
+bool ShownRun::current() const { return runner_.current(); }
+
+bool ShownRun::is_bottleneck(int node) const {
+  const NodeInfo& info = report().nodes[node].info;
+  return runner_.has_verdict() && !info.is_consumer && info.id == report().bottleneck;
+}
+
 QString ShownRun::name(int node) const { return name_of(profile_->nodes()[node]); }
 
 QColor ShownRun::colour(int node) const { return family_colour(shades_[node].family, shades_[node].index); }

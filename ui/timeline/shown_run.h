@@ -28,6 +28,8 @@ class ShownRun : public QObject {
   const std::shared_ptr<const Profile>& shared_profile() const { return profile_; }
   const Report& report() const;
   bool live() const;
+  bool current() const;
+  bool is_bottleneck(int node) const;  // of the design as it stands
 
   QString name(int node) const;
   QColor colour(int node) const;

@@ -16,6 +16,7 @@ namespace {
 constexpr double kLeastLabelWidth = 22;
 constexpr double kLeastTimedWidth = 72;
 constexpr double kLeastLabelHeight = 10;
+constexpr double kLeastBarHeight = 5;
 constexpr int kRememberedTexts = 4000;
 
 QColor legible_on(const QColor& background) {
@@ -27,11 +28,15 @@ QColor legible_on(const QColor& background) {
 
 void SpanPainter::paint(QPainter& painter, const QRectF& rect, const Span& span, const QColor& colour,
                         double pixel_seconds) {
-  // As solid as its pixels are busy, so that merged or tiny spans do not pass for hard work.
-  const double busy = std::min(1.0, span.busy / (rect.width() * pixel_seconds));
-  const QColor fill = mix(theme().panel, colour, span.kind == SpanKind::Open ? 0.45 : 0.3 + 0.7 * busy);
-  painter.fillRect(rect, fill);
-  label(painter, rect, span, fill);
+  // As high as its pixels are busy, so that merged or tiny spans do not pass for hard work. A row too thin
+  // for that fades instead.
+  const double busy = std::min(1.0, span.busy / std::max(span.end - span.begin, pixel_seconds));
+  const bool thin = rect.height() < kLeastBarHeight;
+  const double height = thin ? rect.height() : std::max(1.0, std::round(rect.height() * busy));
+  const double strength = thin ? 0.1 + 0.9 * busy : std::min(1.0, 0.35 + rect.height() * busy);
+  const QColor fill = mix(theme().panel, colour, span.kind == SpanKind::Open ? 0.45 * strength : strength);
+  painter.fillRect(rect.adjusted(0, rect.height() - height, 0, 0), fill);
+  label(painter, rect, span, busy > 0.7 ? fill : theme().panel);
 }
 
 // Waiting is hollow and underlined, so it does not differ from a step by colour alone.

@@ -8,7 +8,7 @@
 namespace headrace::ui {
 namespace {
 
-constexpr double kNamesWidth = 150;
+constexpr double kNamesWidth = 176;
 constexpr double kRightMargin = 14;
 constexpr double kLiveSeconds = 2;
 constexpr double kShortestSpan = 10e-6;

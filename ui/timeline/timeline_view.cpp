@@ -15,23 +15,8 @@
 namespace headrace::ui {
 namespace {
 
-constexpr double kLeastLaneHeight = 13;
-constexpr double kMostLaneHeight = 28;
 constexpr double kMarkerSize = 9;
 constexpr size_t kMostTuningsInTooltip = 6;
-
-// A lane grows with its rows, but more slowly, so that 64 overlapping calls leave room for the others.
-// `roominess` runs from 0, for a cramped view, to 1.
-double height_of(const Lane& lane, double roominess) {
-  const double rows = std::max<size_t>(1, lane.rows.size());
-  return std::lerp(kLeastLaneHeight * std::pow(rows, 0.35), kMostLaneHeight * std::pow(rows, 0.7), roominess);
-}
-
-double height_of(const std::vector<Lane>& lanes, double roominess) {
-  double height = 0;
-  for (const Lane& lane : lanes) height += height_of(lane, roominess);
-  return height;
-}
 
 // Many rows are thin ones, where wider cells lose little and keep a frame's cost level.
 double cell_pixels(const std::vector<Lane>& lanes) {
@@ -74,12 +59,6 @@ void TimelineView::set_grouping(Grouping grouping) {
   if (picked_place_) scroll_to(*picked_place_);
 }
 
-TimelineView::Heights TimelineView::heights() const {
-  const std::vector<Lane> lanes = run_.profile() ? reader().outline() : std::vector<Lane>(1);
-  return {static_cast<int>(kLanesTop + 3 + height_of(lanes, 0)),
-          static_cast<int>(kLanesTop + 3 + height_of(lanes, 1))};
-}
-
 const Timeline& TimelineView::shown() {
   freshen();
   return timeline_;
@@ -95,33 +74,6 @@ void TimelineView::fetch() {
   lay_out_lanes();
 }
 
-void TimelineView::lay_out_lanes() {
-  const double room = area().height() - kLanesTop - 2;
-  const double least = height_of(timeline_.lanes, 0);
-  const double roominess =
-      std::clamp((room - least) / std::max(1.0, height_of(timeline_.lanes, 1) - least), 0.0, 1.0);
-  lane_tops_ = {0};
-  for (const Lane& lane : timeline_.lanes)
-    lane_tops_.push_back(lane_tops_.back() + std::floor(height_of(lane, roominess)));
-  if (in_picture()) return;
-  scroll_->setRange(0, std::max(0.0, lane_tops_.back() - room));
-  scroll_->setPageStep(room);
-  scroll_->setGeometry(width() - 11, kLanesTop, 10, room);
-  scroll_->setVisible(run_.profile() && scroll_->maximum() > 0);
-}
-
-QRectF TimelineView::lane_rect(size_t lane) const {
-  return {0, kLanesTop + lane_tops_[lane] - (in_picture() ? 0 : scroll_->value()), area().width(),
-          lane_tops_[lane + 1] - lane_tops_[lane]};
-}
-
-int TimelineView::lane_at(double y) const {
-  for (size_t lane = 0; lane < timeline_.lanes.size(); ++lane) {
-    if (y >= kLanesTop && y < lane_rect(lane).bottom()) return static_cast<int>(lane);
-  }
-  return -1;
-}
-
 // At least a pixel wide.
 QRectF TimelineView::stretch(double begin, double end, double top, double height) const {
   const double left = x_of(begin);
@@ -130,6 +82,7 @@ QRectF TimelineView::stretch(double begin, double end, double top, double height
 
 QRectF TimelineView::rect_of(const Span& span, size_t lane, size_t row) const {
   const QRectF rows = lane_rect(lane).adjusted(0, 1, 0, 0);
+  if (state_of(lane).folded) return stretch(span.begin, span.end, rows.top(), rows.height() - 1);
   const double pitch = rows.height() / std::max<size_t>(1, timeline_.lanes[lane].rows.size());
   const double top = std::round(rows.top() + row * pitch);
   const double bottom = std::round(rows.top() + (row + 1) * pitch);
@@ -142,6 +95,12 @@ QRectF TimelineView::marker_of(const Tuning& tuning) const {
   const bool has_lane = node >= 0 && !by_thread();
   return {x_of(tuning.seconds) - kMarkerSize / 2 + 0.5, has_lane ? lane_rect(node).top() : 3, kMarkerSize,
           kMarkerSize};
+}
+
+bool TimelineView::shows_marker(const Tuning& tuning) const {
+  if (tuning.seconds < axis_.from() || tuning.seconds > axis_.to()) return false;
+  const int lane = by_thread() ? -1 : run_.node_named(tuning.node);
+  return lane < 0 || (in_sight(lane) && lane_at(marker_of(tuning).bottom() + 1) == lane);
 }
 
 std::optional<TimelineView::Hit> TimelineView::span_at(QPointF point) const {
@@ -166,7 +125,7 @@ std::optional<TimelineView::Hit> TimelineView::span_at(QPointF point) const {
 std::vector<const Tuning*> TimelineView::tunings_at(QPointF point) const {
   std::vector<const Tuning*> found;
   for (const Tuning& tuning : run_.report().tuning) {
-    if (tuning.seconds < axis_.from() || tuning.seconds > axis_.to()) continue;
+    if (!shows_marker(tuning)) continue;
     if (marker_of(tuning).adjusted(-1, -1, 1, 1).contains(point)) found.push_back(&tuning);
   }
   return found;
@@ -184,7 +143,15 @@ QString TimelineView::describe_lane(int lane) const {
 
 QString TimelineView::tooltip_at(QPointF point) {
   freshen();
-  if (!run_.profile()) return {};
+  return run_.profile() ? plain_tooltip(words_at(point)) : QString();
+}
+
+QString TimelineView::words_at(QPointF point) const {
+  if (const auto button = button_at(point)) {
+    return button == LaneButton::Fold  ? "Fold its rows into one, or unfold them"
+           : button == LaneButton::Pin ? "Keep it in sight while the others scroll"
+                                       : "Hide it";
+  }
   QStringList lines;
   const std::vector<const Tuning*> tunings = tunings_at(point);
   for (const Tuning* tuning : std::span(tunings).last(std::min(tunings.size(), kMostTuningsInTooltip))) {
@@ -226,12 +193,15 @@ void TimelineView::pick(Place place, const Span& span) {
 
 void TimelineView::scroll_to(Place place) {
   freshen();
+  if (layout_.boxes[place.lane].fixed) return;
   const QRectF row = rect_of({}, place.lane, place.row);
   const double hidden_above = std::max(0.0, kLanesTop - row.top());
-  scroll_->setValue(scroll_->value() - hidden_above + std::max(0.0, row.bottom() + 2 - height()));
+  scroll_->setValue(scroll_->value() - hidden_above +
+                    std::max(0.0, row.bottom() - kLanesTop - layout_.scrolling_room));
 }
 
 void TimelineView::click(QPointF point) {
+  if (click_lane_controls(point)) return;
   if (const auto tunings = tunings_at(point); !tunings.empty())
     return selection_.pick(PickedTuning{&run_, *tunings.back()});
   if (const int lane = lane_at(point.y()); point.x() < plot().left())
@@ -272,7 +242,7 @@ void TimelineView::step_across(bool downwards, bool whole_lanes) {
                                                : place.row - here->row;
       if ((downwards ? way : -way) <= 0) continue;
     }
-    if (timeline_.lanes[place.lane].rows[place.row].empty()) continue;
+    if (timeline_.lanes[place.lane].rows[place.row].empty() || state_of(place.lane).hidden) continue;
     if (const std::optional<Span> span = reader().nearest(place, seconds)) return pick(place, *span);
   }
 }

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <map>
+
+#include "ui/timeline/lane_layout.h"
 #include "ui/timeline/lanes.h"
 #include "ui/timeline/span_painter.h"
 #include "ui/timeline/track.h"
@@ -27,6 +30,8 @@ class TimelineView : public Track {
     std::optional<Place> place;  // none where it passed without a span
   };
 
+  enum class LaneButton { Fold, Pin, Hide };
+
   // `title` tells it from another run's.
   TimelineView(const TrackContext& context, QString title);
 
@@ -41,13 +46,21 @@ class TimelineView : public Track {
   QRectF marker_of(const Tuning& tuning) const;
   QString tooltip_at(QPointF point) override;
 
+  QRectF lane_rect(size_t lane) const;
+  bool in_sight(size_t lane) const;
+  // Beside its name; empty where it has none.
+  QRectF button_rect(size_t lane, LaneButton button) const;
+
+ signals:
+  void heights_changed();
+
  protected:
   void fetch() override;
   void paint(QPainter& painter) override;
   void click(QPointF point) override;
   bool press(const QKeyEvent& key) override;
-  void paintEvent(QPaintEvent* event) override;
   void wheelEvent(QWheelEvent* event) override;
+  void contextMenuEvent(QContextMenuEvent* event) override;
 
  private:
   static constexpr double kLanesTop = 17;
@@ -60,13 +73,12 @@ class TimelineView : public Track {
   LaneReader reader() const;
   bool by_thread() const { return !timeline_.lanes.empty() && timeline_.lanes.front().node < 0; }
   const PickedSpan* picked() const;  // null unless it is of this run
-  void lay_out_lanes();
-  QRectF lane_rect(size_t lane) const;
-  int lane_at(double y) const;  // or -1
   QRectF stretch(double begin, double end, double top, double height) const;
   std::optional<Hit> span_at(QPointF point) const;
   std::vector<const Tuning*> tunings_at(QPointF point) const;
+  bool shows_marker(const Tuning& tuning) const;
   QString describe_lane(int lane) const;
+  QString words_at(QPointF point) const;
 
   void find_waypoints();
   void pick(Place place, const Span& span);
@@ -75,10 +87,26 @@ class TimelineView : public Track {
   void step_across(bool downwards, bool whole_lanes);
   void select_node(int node);
 
+  // These are in timeline_lanes.cpp.
+  bool always_in_sight(const Lane& lane) const;
+  LaneState state_of(const Lane& lane, const QString& name) const;
+  LaneState state_of(size_t lane) const { return state_of(timeline_.lanes[lane], names_[lane]); }
+  std::vector<LaneLayout::Wish> wishes_of(const std::vector<Lane>& lanes,
+                                          const std::vector<QString>& names) const;
+  void lay_out_lanes();
+  int lane_at(double y) const;  // or -1
+  int hidden_lanes() const;
+  std::optional<LaneButton> button_at(QPointF point) const;
+  bool click_lane_controls(QPointF point);
+  void press_button(size_t lane, LaneButton button);
+  void show_all_lanes();
+  void change_lanes(const std::function<void()>& change);
+
   // These are in timeline_painting.cpp.
   void paint_epochs(QPainter& painter);
   void paint_name(QPainter& painter, size_t lane) const;
   void paint_lane(QPainter& painter, size_t lane);
+  void paint_load(QPainter& painter, size_t lane) const;
   void paint_journey(QPainter& painter);
   void paint_tunings(QPainter& painter, bool in_lanes) const;
   std::optional<QRectF> rect_of(const Waypoint& waypoint) const;
@@ -89,7 +117,8 @@ class TimelineView : public Track {
   SpanPainter span_painter_;
   Timeline timeline_;
   std::vector<QString> names_;
-  std::vector<double> lane_tops_;  // and the last lane's bottom
+  std::map<QString, LaneState> lane_states_;  // by name, so that they last from run to run
+  LaneLayout layout_;
   std::optional<Place> picked_place_;
   std::vector<Waypoint> waypoints_;
 };

@@ -7,7 +7,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "ui/style/text.h"
 #include "ui/style/theme.h"
 #include "ui/timeline/shown_run.h"
 #include "ui/timeline/time_selection.h"
@@ -95,7 +94,7 @@ void Track::paint_at(QPainter& painter, QSize size) {
 void Track::show_tooltip(QPointF point) {
   freshen();
   const QString text = run_.profile() ? tooltip_at(point) : QString();
-  QToolTip::showText(mapToGlobal(point.toPoint() + QPoint(10, 0)), plain_tooltip(text), this);
+  QToolTip::showText(mapToGlobal(point.toPoint() + QPoint(10, 0)), text, this);
 }
 
 bool Track::event(QEvent* event) {
@@ -225,11 +224,6 @@ void zoom_to_selection(TimeAxis& axis, const TimeSelection& selection) {
   if (!extent) return axis.set_mode(TimeAxis::Mode::Whole);
   const double margin = extent->length() > 0 ? extent->length() / 10 : axis.span() / 8;
   axis.show({extent->from - margin, extent->to + margin});
-}
-
-QColor translucent(QColor colour, double opacity) {
-  colour.setAlphaF(static_cast<float>(opacity));
-  return colour;
 }
 
 }  // namespace headrace::ui

@@ -24,6 +24,7 @@ class Track : public QWidget {
   Q_OBJECT
 
  public:
+  // As HTML.
   virtual QString tooltip_at(QPointF /*point*/) { return {}; }
   // As it would look at that size, without the hover line.
   void paint_at(QPainter& painter, QSize size);
@@ -92,7 +93,5 @@ class Track : public QWidget {
 
 // Brings the selection into view, as large as it fits; or the whole run, if there is none.
 void zoom_to_selection(TimeAxis& axis, const TimeSelection& selection);
-
-QColor translucent(QColor colour, double opacity);
 
 }  // namespace headrace::ui

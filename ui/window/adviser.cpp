@@ -1,6 +1,7 @@
 #include "ui/window/adviser.h"
 
 #include "ui/document/design.h"
+#include "ui/document/spacing.h"
 #include "ui/run/runner.h"
 #include "ui/style/text.h"
 
@@ -9,29 +10,20 @@ namespace headrace::ui {
 Adviser::Adviser(Design& design, const Runner& runner) : design_(design), runner_(runner) {
   connect(&runner, &Runner::state_changed, this, &Adviser::follow_run);
   connect(&design, &Design::meaning_changed, this, [this] {
-    if (!design_.being_saved()) {
-      run_is_current_ = false;
-      promise_.reset();
-    }
+    if (!design_.being_saved()) promise_.reset();
     forget();
   });
-}
-
-void Adviser::take_run_as_current() {
-  run_is_current_ = true;
-  emit changed();
 }
 
 void Adviser::follow_run() {
   const Runner::State state = runner_.state();
   if (state == Runner::State::Running) {
-    run_is_current_ = true;
     if (runner_.origin() != Runner::Origin::Here) promise_.reset();
     return forget();
   }
   if (state != Runner::State::Done && state != Runner::State::Stopped) return;
   const Report& report = runner_.report();
-  const bool worth_it = automatic_ && run_is_current_ && runner_.origin() == Runner::Origin::Here &&
+  const bool worth_it = automatic_ && runner_.current() && runner_.origin() == Runner::Origin::Here &&
                         report.elements > 0 && !input_keeps_up(report);
   if (worth_it || asked_) measure();
 }
@@ -76,11 +68,12 @@ void Adviser::apply(size_t fix) {
   const Report& before = runner_.report();
   const Promise promise{advice_->seconds / advice_->fixes[fix].seconds, before.elements / before.seconds};
   const Document fixed = advice_->fixes[fix].document;
-  design_.edit("apply the fix", [&fixed](Document& document) {
+  design_.edit("apply the fix", [this, &fixed](Document& document) {
     // Nodes may have been moved since the measurement.
     Document result = fixed;
     if (const Value* layout = document.root().find("layout")) result.root().set("layout", *layout);
     document = std::move(result);
+    follow_new_order(design_, document);
   });
   if (promise.rate_before > 0 && runner_.origin() == Runner::Origin::Here) promise_ = promise;
 }

@@ -24,10 +24,6 @@ class Adviser : public QObject {
 
   Adviser(Design& design, const Runner& runner);
 
-  // Whether the run that is shown is of the design as it stands.
-  bool run_is_current() const { return run_is_current_; }
-  void take_run_as_current();
-
   // By itself it measures only after runs of the usual kind.
   void set_automatic(bool automatic) { automatic_ = automatic; }
   // A run under way would spoil the figures, so it waits for that to end.
@@ -49,7 +45,6 @@ class Adviser : public QObject {
 
   Design& design_;
   const Runner& runner_;
-  bool run_is_current_ = false;
   bool automatic_ = true;
   bool asked_ = false;
   bool measuring_ = false;

@@ -27,7 +27,7 @@ Banner::Banner()
   words->setSpacing(2);
   words->addWidget(headline_);
   words->addWidget(details_);
-  layout_->setContentsMargins(16, 7, 10, 7);
+  layout_->setContentsMargins(14, 5, 10, 5);
   layout_->addLayout(words, 1);
   layout_->addStrut(2 * fontMetrics().height() + 2);  // the canvas holds still as messages come and go
   details_->setTextInteractionFlags(Qt::TextSelectableByMouse);

@@ -3,15 +3,17 @@
 #include <QBoxLayout>
 #include <QCloseEvent>
 #include <QFileInfo>
+#include <QMenu>
+#include <QMenuBar>
 #include <QMimeData>
 #include <QScreen>
 #include <QSettings>
-#include <QSplitter>
 #include <QStackedWidget>
 
 #include "recording/trace_import.h"
 #include "ui/canvas/canvas.h"
 #include "ui/canvas/palette.h"
+#include "ui/document/outputs.h"
 #include "ui/export/export_dialog.h"
 #include "ui/inspector/inspector.h"
 #include "ui/inspector/node_page.h"
@@ -19,25 +21,14 @@
 #include "ui/run/run_panel.h"
 #include "ui/style/text.h"
 #include "ui/window/design_files.h"
+#include "ui/window/manual_window.h"
+#include "ui/window/menu_text.h"
 #include "ui/window/top_bar.h"
 #include "ui/window/verdict_banner.h"
+#include "ui/window/workspace.h"
 
 namespace headrace::ui {
 namespace {
-
-constexpr const char* kRunPanelKey = "window/run_panel_share";
-
-QSplitter* split(const char* name, Qt::Orientation orientation, QWidget* first, QWidget* second,
-                 const QList<int>& sizes) {
-  auto* splitter = new QSplitter(orientation);
-  splitter->setObjectName(name);
-  splitter->setHandleWidth(1);
-  splitter->setChildrenCollapsible(false);
-  splitter->addWidget(first);
-  splitter->addWidget(second);
-  splitter->setSizes(sizes);
-  return splitter;
-}
 
 QVBoxLayout* stack(QWidget* parent) {
   auto* layout = new QVBoxLayout(parent);
@@ -53,14 +44,19 @@ MainWindow::MainWindow(const Catalogue& catalogue)
       checker_(design_),
       runner_(catalogue),
       adviser_(design_, runner_),
+      estimator_(design_, checker_),
+      thumbnails_(design_, checker_),
+      fitter_(design_, checker_),
+      menus_(new QMenuBar),
       top_bar_(new TopBar(runner_)),
       palette_(new Palette(catalogue)),
-      canvas_(new Canvas(design_, checker_, runner_)),
+      canvas_(new Canvas(design_, checker_, runner_, estimator_, thumbnails_)),
       inspector_(new Inspector(design_, checker_)),
-      run_panel_(new RunPanel(design_, checker_, runner_)),
+      run_panel_(new RunPanel(design_, checker_, runner_, estimator_)),
       verdict_(new VerdictBanner(design_, checker_, runner_, adviser_)) {
   lay_out();
   add_menus();
+  add_tools();
   show_title();
   setAcceptDrops(true);
   canvas_->setFocus();
@@ -72,7 +68,8 @@ MainWindow::MainWindow(const Catalogue& catalogue)
           [this](const NodeDescriptor* type, QPoint at) { canvas_->drop_node(*type, at); });
   connect(top_bar_, &TopBar::run_clicked, this, [this] { runner_.busy() ? runner_.stop() : run(); });
   connect(run_panel_, &RunPanel::problem_chosen, this, &MainWindow::go_to);
-  connect(run_panel_, &RunPanel::tabBarClicked, this, &MainWindow::raise_run_panel);
+  connect(top_bar_, &TopBar::chains_clicked, this, [this] { choose_chain("Run", [this] { run(); }); });
+  connect(&adviser_, &Adviser::changed, this, &MainWindow::pause_background_work);
   connect(&runner_, &Runner::state_changed, this, &MainWindow::follow_run);
   connect(run_panel_, &RunPanel::wants_room, this, &MainWindow::raise_run_panel);
   connect(&runner_, &Runner::attached, this, &MainWindow::show_watched);
@@ -82,8 +79,16 @@ MainWindow::MainWindow(const Catalogue& catalogue)
     adviser_.measure();
     runner_.stop();
   });
-  connect(&design_, &Design::meaning_changed, this, &MainWindow::show_editor);
+  connect(&design_, &Design::meaning_changed, this, [this] {
+    if (!design_.being_saved()) runner_.set_current(false);
+    top_bar_->offer_chains(ends_of(design_.document(), design_.catalogue()).size() > 1);
+    show_editor();
+  });
+  connect(&design_, &Design::selection_changed, this, [this] {
+    if (!design_.selection().empty()) workspace_->come_back();
+  });
   connect(&design_, &Design::replaced, this, [this] {
+    workspace_->come_back();
     if (!opening_for_a_job_) runner_.clear();
   });
   connect(&design_, &Design::file_state_changed, this, &MainWindow::show_title);
@@ -106,37 +111,28 @@ void MainWindow::lay_out() {
   column->addWidget(verdict_);
   column->addWidget(canvas_, 1);
 
-  const QSize size = QSize(1600, 1000).boundedTo(screen()->availableSize() - QSize(0, 30));
-  const int inspector_width = size.width() / 4;
-  const int rest = size.width() - inspector_width;
-  QSplitter* editor = split("palette", Qt::Horizontal, palette_, middle, {176, rest - 176});
-  QSplitter* work = split("run_panel", Qt::Vertical, editor, run_panel_, {10000, 1});
-  QSplitter* details =
-      split("preview", Qt::Vertical, inspector_, new Preview(design_, runner_), {5800, 4200});
-  QSplitter* whole = split("inspector", Qt::Horizontal, work, details, {rest, inspector_width});
-  editor->setStretchFactor(1, 1);
-  whole->setStretchFactor(0, 1);
-  work->setStretchFactor(0, 1);
-  run_splitter_ = work;
-  splitters_ = {editor, details, whole};
+  auto* preview = new Preview(design_, runner_);
+  workspace_ = new Workspace(
+      {middle, palette_, inspector_, preview, preview->header(), run_panel_, run_panel_->header()});
 
-  auto* welcome = new Welcome([this] { return welcome_choices(); });
+  auto* welcome = new Welcome(design_.catalogue(), [this] { return welcome_choices(); });
+  connect(welcome, &Welcome::example_chosen, this,
+          [this](const Example& example) { files_->open_example(example); });
   connect(welcome, &Welcome::dismissed, this, &MainWindow::show_editor);
   pages_ = new QStackedWidget;
-  pages_->addWidget(whole);
+  pages_->addWidget(workspace_);
   pages_->addWidget(welcome);
 
   QVBoxLayout* layout = stack(this);
+  layout->setMenuBar(menus_);
   layout->addWidget(top_bar_);
   layout->addWidget(recovery_offer);
   layout->addWidget(conflict);
   layout->addWidget(pages_, 1);
   files_ = std::make_unique<DesignFiles>(design_, *recovery_offer, *conflict, this);
 
-  const QSettings settings;
-  if (!restoreGeometry(settings.value("window/geometry").toByteArray())) resize(size);
-  for (QSplitter* splitter : splitters_)
-    splitter->restoreState(settings.value("window/" + splitter->objectName()).toByteArray());
+  if (!restoreGeometry(QSettings().value("window/geometry").toByteArray()))
+    resize(QSize(1600, 1000).boundedTo(screen()->availableSize() - QSize(0, 30)));
 }
 
 void MainWindow::show_welcome() { pages_->setCurrentIndex(1); }
@@ -146,6 +142,7 @@ void MainWindow::show_editor() {
   pages_->setCurrentIndex(0);
   layout()->activate();  // what follows may need its sizes
   pages_->layout()->activate();
+  workspace_->layout()->activate();
   canvas_->setFocus();
 }
 
@@ -194,7 +191,7 @@ void MainWindow::show_watched(const PipelineCopy& pipeline) {
   opening_for_a_job_ = true;
   const bool opened = files_->open_copy(pipeline);
   opening_for_a_job_ = false;
-  opened ? adviser_.take_run_as_current() : runner_.clear();
+  opened ? runner_.set_current(true) : runner_.clear();
 }
 
 void MainWindow::apply_fix(size_t fix) {
@@ -206,6 +203,7 @@ void MainWindow::apply_fix(size_t fix) {
 
 void MainWindow::open_export() {
   design_.finish_typing();
+  if (!chains_to_choose_from(design_).empty()) return choose_chain("Export", [this] { open_export(); });
   delete findChild<ExportDialog*>();
   const auto options = [this] {
     CheckOptions chosen = run_options_;
@@ -221,19 +219,46 @@ void MainWindow::open_export() {
   dialog->show();
 }
 
-// The panel starts low, to leave room for drawing, and rises once it has something to show.
+void MainWindow::open_manual(const QString& page) {
+  auto* manual = findChild<ManualWindow*>();
+  if (!manual) manual = new ManualWindow(this);
+  manual->show();
+  manual->show_page(page);
+  manual->raise();
+  manual->activateWindow();
+}
+
 void MainWindow::raise_run_panel() {
-  if (run_panel_->height() > run_splitter_->height() / 4) return;
-  const int height =
-      run_splitter_->height() * std::clamp(QSettings().value(kRunPanelKey, 0.46).toDouble(), 0.26, 0.9);
-  run_splitter_->setSizes({run_splitter_->height() - height, height});
-  canvas_->fit();
+  if (workspace_->raise_run_panel()) canvas_->fit();
+}
+
+void MainWindow::choose_chain(const QString& verb, const std::function<void()>& then) {
+  auto* menu = new QMenu(this);
+  menu->setObjectName("chains");
+  menu->setAttribute(Qt::WA_DeleteOnClose);
+  for (const std::string& id : ends_of(design_.document(), design_.catalogue())) {
+    menu->addAction(verb + " the chain that ends in " + menu_text(qstring(id)), this, [this, id, then] {
+      if (named_output(design_.document()) != id) toggle_output(design_, id);
+      then();
+    });
+  }
+  connect(&design_, &Design::replaced, menu, &QMenu::close);
+  menu->popup(top_bar_->under_run_button());
+  menu->setActiveAction(menu->actions().value(0));
+}
+
+void MainWindow::pause_background_work() {
+  const bool measuring = runner_.busy() || adviser_.measuring();
+  estimator_.set_paused(measuring);
+  thumbnails_.set_paused(measuring);
 }
 
 void MainWindow::run() {
   show_editor();
-  raise_run_panel();
   design_.finish_typing();
+  if (!chains_to_choose_from(design_).empty()) return choose_chain("Run", [this] { run(); });
+  if (design_.selection().empty()) workspace_->step_aside();
+  raise_run_panel();
   checker_.set_run_problem({});
   run_options_.network = design_.network_allowed();
   run_options_.allow_python = design_.python_allowed();
@@ -241,6 +266,7 @@ void MainWindow::run() {
 }
 
 void MainWindow::follow_run() {
+  pause_background_work();
   const bool refused = runner_.state() == Runner::State::Refused;
   if (refused || runner_.state() == Runner::State::Failed) checker_.set_run_problem(runner_.problem());
   if (refused) {
@@ -257,6 +283,7 @@ void MainWindow::follow_run() {
 void MainWindow::go_to(const Problem& problem) {
   design_.select({problem.node});
   canvas_->reveal_selection();
+  workspace_->reveal(inspector_);
   if (NodePage* page = inspector_->node_page()) page->focus_parameter(problem.parameter);
 }
 
@@ -293,12 +320,8 @@ void MainWindow::dropEvent(QDropEvent* event) {
 void MainWindow::closeEvent(QCloseEvent* event) {
   if (!files_->close()) return event->ignore();
   runner_.stop();  // it winds down after the window has gone
-  QSettings settings;
-  const double share = 1.0 * run_panel_->height() / run_splitter_->height();
-  if (share > 0.25 && pages_->currentIndex() == 0) settings.setValue(kRunPanelKey, share);
-  settings.setValue("window/geometry", saveGeometry());
-  for (const QSplitter* splitter : splitters_)
-    settings.setValue("window/" + splitter->objectName(), splitter->saveState());
+  QSettings().setValue("window/geometry", saveGeometry());
+  workspace_->remember_layout();
 }
 
 }  // namespace headrace::ui

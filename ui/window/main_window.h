@@ -5,12 +5,15 @@
 
 #include "ui/document/checker.h"
 #include "ui/document/design.h"
+#include "ui/document/estimator.h"
+#include "ui/document/fitter.h"
+#include "ui/preview/thumbnails.h"
 #include "ui/run/runner.h"
 #include "ui/window/adviser.h"
 #include "ui/window/welcome.h"
 
 class QMenu;
-class QSplitter;
+class QMenuBar;
 class QStackedWidget;
 
 namespace headrace::ui {
@@ -22,6 +25,7 @@ class Palette;
 class RunPanel;
 class TopBar;
 class VerdictBanner;
+class Workspace;
 
 class MainWindow : public QWidget {
   Q_OBJECT
@@ -55,6 +59,10 @@ class MainWindow : public QWidget {
   void apply_fix(size_t fix);
   void choose_and_open();
   void open_export();
+  void open_manual(const QString& page);
+  // Asks which chain is meant, names it as the output, and goes on.
+  void choose_chain(const QString& verb, const std::function<void()>& then);
+  void pause_background_work();
   void raise_run_panel();
   void follow_run();
   void go_to(const Problem& problem);
@@ -62,6 +70,7 @@ class MainWindow : public QWidget {
 
   // These are in menus.cpp.
   void add_menus();
+  void add_tools();
   void add_file_menu(QMenu& menu);
   void add_edit_menu(QMenu& menu);
   void add_view_menu(QMenu& menu);
@@ -78,9 +87,13 @@ class MainWindow : public QWidget {
   Checker checker_;
   Runner runner_;
   Adviser adviser_;
+  Estimator estimator_;
+  Thumbnails thumbnails_;
+  Fitter fitter_;
   CheckOptions run_options_;
   bool opening_for_a_job_ = false;
 
+  QMenuBar* menus_;
   TopBar* top_bar_;
   Palette* palette_;
   Canvas* canvas_;
@@ -88,8 +101,7 @@ class MainWindow : public QWidget {
   RunPanel* run_panel_;
   VerdictBanner* verdict_;
   QStackedWidget* pages_ = nullptr;
-  QSplitter* run_splitter_ = nullptr;
-  std::vector<QSplitter*> splitters_;  // those whose places are remembered
+  Workspace* workspace_ = nullptr;
   std::unique_ptr<DesignFiles> files_;
   Background trace_reader_;
 };

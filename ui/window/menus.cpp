@@ -21,6 +21,7 @@
 #include "ui/window/menu_text.h"
 #include "ui/window/top_bar.h"
 #include "ui/window/verdict_banner.h"
+#include "ui/window/workspace.h"
 
 namespace headrace::ui {
 namespace {
@@ -62,26 +63,38 @@ QString from_home(const QString& path) {
 }  // namespace
 
 void MainWindow::add_menus() {
-  QMenuBar& bar = top_bar_->menus();
+  QMenuBar& bar = *menus_;
+  bar.setNativeMenuBar(false);
   add_file_menu(*bar.addMenu("&File"));
   add_edit_menu(*bar.addMenu("&Edit"));
   QMenu& view = *bar.addMenu("&View");
   add_view_menu(view);
-  view.addSeparator();
   view.addMenu("&Timeline and charts")->addActions(run_panel_->view_actions());
   add_theme_menu(*view.addMenu("T&heme"));
   add_run_menu(*bar.addMenu("&Run"));
   add_examples_menu(*bar.addMenu("E&xamples"));
   add_help_menu(*bar.addMenu("&Help"));
-  for (const char* name : {"pin", "eager", "export"}) top_bar_->add_shortcut(bar.findChild<QAction*>(name));
+}
+
+void MainWindow::add_tools() {
+  using Side = TopBar::Side;
+  const auto add_all = [this](Side side, const QStringList& names) {
+    for (const QString& name : names)
+      top_bar_->add_tool(side, name.isEmpty() ? nullptr : menus_->findChild<QAction*>(name),
+                         name == "export");
+  };
+  add_all(Side::BeforeRun, {"new", "open", "save", "", "undo", "redo", "", "arrange", "fit", ""});
+  add_all(Side::AfterRun, {"pin", "eager", "export"});
+  add_all(Side::FarRight, {""});
+  for (QAction* panel : workspace_->panel_actions()) top_bar_->add_tool(Side::FarRight, panel);
 }
 
 void MainWindow::add_file_menu(QMenu& menu) {
-  add(menu, "&New", {QKeySequence::New}, [this] { files_->create(); });
-  add(menu, "&Open…", {QKeySequence::Open}, [this] { choose_and_open(); });
+  add(menu, "&New", {QKeySequence::New}, [this] { files_->create(); })->setObjectName("new");
+  add(menu, "&Open…", {QKeySequence::Open}, [this] { choose_and_open(); })->setObjectName("open");
   add_list(menu, "Open &recent", "No recent files", [this] { return recent_commands(); });
   menu.addSeparator();
-  add(menu, "&Save", {QKeySequence::Save}, [this] { files_->save(); });
+  add(menu, "&Save", {QKeySequence::Save}, [this] { files_->save(); })->setObjectName("save");
   add(menu, "Save &As…", {{"Ctrl+Shift+S"}}, [this] { files_->save_as(); });
   QAction* exporting = add(menu, "&Export…", {{"Ctrl+E"}}, [this] { open_export(); });
   exporting->setObjectName("export");
@@ -94,20 +107,39 @@ void MainWindow::add_file_menu(QMenu& menu) {
 void MainWindow::add_edit_menu(QMenu& menu) {
   QAction* undo = design_.history().createUndoAction(&menu, "&Undo");
   QAction* redo = design_.history().createRedoAction(&menu, "&Redo");
+  undo->setObjectName("undo");
+  redo->setObjectName("redo");
   undo->setShortcut({"Ctrl+Z"});
   redo->setShortcuts({{"Ctrl+Shift+Z"}, {"Ctrl+Y"}});
   menu.addActions({undo, redo});
   menu.addSeparator();
 
   const auto focus_inspector = [this](const std::string& parameter) {
+    workspace_->reveal(inspector_);
     if (NodePage* page = inspector_->node_page())
       parameter.empty() ? page->focus_name() : page->focus_parameter(parameter);
   };
   add_editing_actions(menu, *canvas_, design_, focus_inspector);
-  add(menu, "Search the pa&lette", {QKeySequence::Find}, [this] { palette_->focus_search(); });
+  add(menu, "Search the pa&lette", {QKeySequence::Find}, [this] {
+    workspace_->reveal(palette_);
+    palette_->focus_search();
+  });
 }
 
-void MainWindow::add_view_menu(QMenu& menu) { add_viewing_actions(menu, *canvas_, design_); }
+void MainWindow::add_view_menu(QMenu& menu) {
+  add_viewing_actions(menu, *canvas_, design_);
+  menu.addSeparator();
+  QMenu& panels = *menu.addMenu("&Panels");
+  int number = 0;
+  for (QAction* panel : workspace_->panel_actions()) {
+    panel->setShortcut(QString("Ctrl+%1").arg(++number));
+    panel->setToolTip("Show or hide the panel " + panel->text());
+    panels.addAction(panel);
+  }
+  panels.addSeparator();
+  add(panels, "&Maximise or restore", {{"Ctrl+M"}}, [this] { workspace_->toggle_maximised(); });
+  add(panels, "&Reset the layout", {}, [this] { workspace_->reset_layout(); });
+}
 
 void MainWindow::add_run_menu(QMenu& menu) {
   add(menu, "&Run or stop", {Qt::Key_F5, {"Ctrl+R"}}, [this] { runner_.busy() ? runner_.stop() : run(); });
@@ -122,7 +154,7 @@ void MainWindow::add_run_menu(QMenu& menu) {
   });
   QAction* forget = add(menu, "For&get the baseline", {}, [this] { run_panel_->clear_baseline(); });
   pin->setObjectName("pin");
-  pin->setToolTip("Keep this run, to compare later ones with it (Ctrl+B)");
+  pin->setToolTip("Pin this run as the baseline, to compare later ones with it");
   const auto enable = [this, pin, forget] {
     pin->setEnabled(runner_.profile() != nullptr && !runner_.busy());
     forget->setEnabled(run_panel_->has_baseline());
@@ -134,8 +166,7 @@ void MainWindow::add_run_menu(QMenu& menu) {
   QAction* eager = menu.addAction("&Eager functions");
   QAction* plain = menu.addAction("&No optimisation");
   eager->setObjectName("eager");
-  eager->setIconText("Eager");
-  eager->setToolTip("Runs every statement as it is written, one element at a time.");
+  eager->setToolTip("Eager functions: runs every statement as it is written, one element at a time.");
   plain->setToolTip("No rewrites, and one element at a time. The elements are the same.");
   menu.setToolTipsVisible(true);
   for (QAction* action : {eager, plain}) {
@@ -174,19 +205,28 @@ void MainWindow::add_theme_menu(QMenu& menu) {
 }
 
 void MainWindow::add_help_menu(QMenu& menu) {
+  add(menu, "&Manual", {QKeySequence::HelpContents}, [this] { open_manual("README.md"); });
+  add(menu, "The &designer", {}, [this] { open_manual("docs/designer.md"); });
+  add(menu, "&Built-in functions", {}, [this] { open_manual("docs/builtins.md"); });
+  add(menu, "&Nodes and their parameters", {{"Shift+F1"}}, [this] {
+    open_manual("docs/nodes.md#" + qstring(design_.document().type_of(design_.selected_node())));
+  });
+  menu.addSeparator();
   add(menu, "&Search commands and keys…", {{"Ctrl+K"}, {"Ctrl+Shift+P"}, Qt::Key_F3},
       [this] { search_commands(); });
   add(menu, "&Welcome page", {}, [this] { show_welcome(); });
   add(menu, "&About Headrace", {}, [this] {
-    QMessageBox::about(this, "Headrace",
-                       "Headrace " + QGuiApplication::applicationVersion() +
-                           " designs, runs and explains the input pipelines that feed training.");
+    QMessageBox::about(
+        this, "Headrace",
+        "Headrace " + QGuiApplication::applicationVersion() +
+            " designs, runs and explains the input pipelines that feed training.\n\nThe designer uses Qt "
+            "Charts, under the GNU GPL, version 3. Help ▸ Manual ▸ Installing says what that means.");
   });
 }
 
 void MainWindow::search_commands() {
-  std::vector<Command> commands = commands_in(top_bar_->menus());
-  for (const auto* types : {&design_.catalogue().descriptors(), &ready_made_maps()}) {
+  std::vector<Command> commands = commands_in(*menus_);
+  for (const auto* types : {&design_.catalogue().descriptors(), &ready_made_nodes()}) {
     for (const NodeDescriptor& type : *types)
       commands.push_back({qstring(type.title), "Add a node", {}, [this, &type] { canvas_->append(type); }});
   }
@@ -212,11 +252,9 @@ std::vector<Command> MainWindow::job_commands() {
 Welcome::Choices MainWindow::welcome_choices() {
   Welcome::Choices choices{.own_work = job_commands()};
   std::ranges::copy(recent_commands(), std::back_inserter(choices.own_work));
-  for (const Example& example : load_examples())
-    choices.examples.push_back(
-        {example.title, example.heading, {}, [this, example] { files_->open_example(example); }});
   choices.starts = {{.title = "New pipeline", .act = [this] { files_->create(); }},
-                    {.title = "Open a pipeline or a trace…", .act = [this] { choose_and_open(); }}};
+                    {.title = "Open a pipeline or a trace…", .act = [this] { choose_and_open(); }},
+                    {.title = "Take the tour", .act = [this] { open_manual("docs/designer-tour.md"); }}};
   return choices;
 }
 

@@ -2,14 +2,15 @@
 
 #include <QBoxLayout>
 #include <QLabel>
-#include <QMenuBar>
 #include <QPainter>
 #include <QPushButton>
 #include <QStyle>
+#include <QToolBar>
 #include <QToolButton>
 
 #include "core/text.h"
 #include "ui/run/runner.h"
+#include "ui/style/icons.h"
 #include "ui/style/text.h"
 #include "ui/style/theme.h"
 
@@ -40,15 +41,25 @@ QString time_of(const Runner& runner) {
 
 TopBar::TopBar(const Runner& runner)
     : runner_(runner),
-      menus_(new QMenuBar),
       button_(new QPushButton),
-      shortcuts_(new QHBoxLayout),
+      chains_(new QPushButton),
       mode_(make_label({}, "warning")),
       figures_(make_label({})) {
-  menus_->setNativeMenuBar(false);
-  menus_->setSizePolicy(QSizePolicy::Fixed, QSizePolicy::Fixed);
+  for (QToolBar*& tools : tools_) {
+    tools = new QToolBar;
+    tools->setIconSize({18, 18});
+    tools->setSizePolicy(QSizePolicy::Fixed, QSizePolicy::Fixed);
+  }
+  chains_->setObjectName("chains");
+  chains_->setAccessibleName("Choose the chain to run");
+  chains_->setToolTip("Choose the chain to run");
+  chains_->setProperty("role", "run");
+  chains_->setIcon(icon("unfolded", &Theme::on_colour));
+  chains_->setFixedWidth(26);
+  chains_->setFocusPolicy(Qt::TabFocus);
+  chains_->hide();
   button_->setObjectName("run");
-  button_->setFixedWidth(96);
+  button_->setFixedWidth(104);
   button_->setFocusPolicy(Qt::TabFocus);
   button_->setToolTip("Run or stop (F5)");
   // Figures change many times a second, and must not lay out the window again each time.
@@ -56,28 +67,42 @@ TopBar::TopBar(const Runner& runner)
   figures_->setAlignment(Qt::AlignRight | Qt::AlignVCenter);
 
   auto* layout = new QHBoxLayout(this);
-  layout->setContentsMargins(6, 5, 14, 7);
-  layout->setSpacing(14);
-  layout->addWidget(menus_);
+  layout->setContentsMargins(6, 0, 6, 4);
+  layout->setSpacing(1);
+  layout->addWidget(tools_[0]);
   layout->addWidget(button_);
-  layout->addLayout(shortcuts_);
-  shortcuts_->setSpacing(4);
+  layout->addWidget(chains_);
+  layout->addSpacing(6);
+  layout->addWidget(tools_[1]);
   layout->addWidget(mode_);
   layout->addWidget(figures_, 1);
+  layout->addWidget(tools_[2]);
 
   connect(button_, &QPushButton::clicked, this, &TopBar::run_clicked);
+  connect(chains_, &QPushButton::clicked, this, &TopBar::chains_clicked);
   connect(&runner, &Runner::state_changed, this, &TopBar::show_state);
   connect(&runner, &Runner::updated, this, &TopBar::show_figures);
   show_state();
 }
 
-void TopBar::add_shortcut(QAction* action) {
-  auto* button = new QToolButton;
-  button->setDefaultAction(action);
-  button->setObjectName(action->iconText());
-  button->setFocusPolicy(Qt::TabFocus);
-  shortcuts_->addWidget(button);
+void TopBar::add_tool(Side side, QAction* action, bool with_text) {
+  QToolBar& tools = *tools_[static_cast<size_t>(side)];
+  if (!action) return static_cast<void>(tools.addSeparator());
+  action->setIcon(icon(action->objectName()));
+  action->setIconVisibleInMenu(false);
+  if (const QString key = action->shortcut().toString(QKeySequence::NativeText);
+      !key.isEmpty() && !action->toolTip().contains(key))
+    action->setToolTip(action->toolTip() + " (" + key + ")");
+  tools.addAction(action);
+  auto* button = static_cast<QToolButton*>(tools.widgetForAction(action));
+  button->setObjectName(action->objectName() + " tool");
+  button->setToolButtonStyle(with_text ? Qt::ToolButtonTextBesideIcon : Qt::ToolButtonIconOnly);
+  button->setFocusPolicy(Qt::NoFocus);  // each is in a menu too
 }
+
+void TopBar::offer_chains(bool offered) { chains_->setVisible(offered); }
+
+QPoint TopBar::under_run_button() const { return button_->mapToGlobal(button_->rect().bottomLeft()); }
 
 void TopBar::show_mode(const QString& mode) { mode_->setText(mode); }
 
@@ -89,8 +114,9 @@ void TopBar::show_state() {
   button_->setAccessibleName(watching ? "Detach" : runner_.busy() ? "Stop" : "Run");
   button_->setText(runner_.state() == Runner::State::Stopping ? "Stopping"
                    : watching                                 ? "Detach"
-                   : runner_.busy()                           ? "■  Stop"
-                                                              : "▶  Run");
+                   : runner_.busy()                           ? "Stop"
+                                                              : "Run");
+  button_->setIcon(icon(runner_.busy() ? "stop" : "run", &Theme::on_colour));
   button_->setProperty("role", runner_.busy() ? "stop" : "run");
   style()->polish(button_);
   show_figures();
@@ -100,20 +126,20 @@ void TopBar::show_figures() {
   update();
   const Report& report = runner_.report();
   if (report.nodes.empty() || report.seconds <= 0) return figures_->clear();
-  const bool has_consumer = !report.nodes.back().info.id.empty();
   QString epoch = "epoch " + QString::number(report.epoch);
   if (has_last_epoch(report)) epoch += " of " + QString::number(report.planned_epochs);
   QStringList parts{
       time_of(runner_), epoch,
-      format_rate(report.elements / report.seconds) + (has_consumer ? " steps/s" : " elements/s"),
-      "consumer waits " + percent(waiting_share(report)),
+      rate_texts(report, static_cast<int>(report.nodes.size()) - 1, report.elements / report.seconds)
+          .join(", "),
+      "waits " + percent(waiting_share(report)),
       runner_.busy() ? qstring(format_bytes(report.bytes))
                      : "peak " + qstring(format_bytes(report.peak_bytes))};
   if (report.elements == 0 && !runner_.busy()) parts.removeAt(2);
   const QString gap = "  ·  ";
   figures_->setToolTip(parts.join('\n'));
-  // A narrow window keeps the time and the waiting.
-  for (const int least_needed : {1, 3, 1}) {
+  // A narrow window keeps the time and the rates.
+  for (const int least_needed : {1, 3, 2}) {
     if (fontMetrics().horizontalAdvance(parts.join(gap)) > figures_->width() && least_needed < parts.size())
       parts.removeAt(least_needed);
   }

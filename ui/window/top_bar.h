@@ -1,33 +1,38 @@
 #pragma once
 
 #include <QWidget>
+#include <array>
 
 class QAction;
-class QHBoxLayout;
 class QLabel;
-class QMenuBar;
 class QPushButton;
+class QToolBar;
 
 namespace headrace::ui {
 
 class Runner;
 
-// The menus, the Run button and the run's headline figures, over a line that shows its progress.
+// The tools, the Run button and the run's headline figures, over a line that shows its progress.
 class TopBar : public QWidget {
   Q_OBJECT
 
  public:
   explicit TopBar(const Runner& runner);
 
-  QMenuBar& menus() { return *menus_; }
-  // As a button beside Run, which shows the action's icon text.
-  void add_shortcut(QAction* action);
+  enum class Side { BeforeRun, AfterRun, FarRight };
+  // As a button with the icon that has the action's name, and its icon text too if asked. Null is a
+  // separator.
+  void add_tool(Side side, QAction* action, bool with_text = false);
+  // Shows the arrow beside Run, for a design with several chains.
+  void offer_chains(bool offered);
+  QPoint under_run_button() const;  // global
   // Says beside the button that runs are not the usual kind.
   void show_mode(const QString& mode);
   QString figures() const;
 
  signals:
   void run_clicked();
+  void chains_clicked();
 
  protected:
   void paintEvent(QPaintEvent* event) override;
@@ -38,9 +43,9 @@ class TopBar : public QWidget {
   void show_figures();
 
   const Runner& runner_;
-  QMenuBar* menus_;
+  std::array<QToolBar*, 3> tools_{};  // by side
   QPushButton* button_;
-  QHBoxLayout* shortcuts_;
+  QPushButton* chains_;
   QLabel* mode_;
   QLabel* figures_;
 };

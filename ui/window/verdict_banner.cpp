@@ -9,6 +9,7 @@
 #include "io/witness.h"
 #include "ui/document/checker.h"
 #include "ui/document/design.h"
+#include "ui/document/outputs.h"
 #include "ui/run/runner.h"
 #include "ui/style/text.h"
 #include "ui/window/adviser.h"
@@ -32,12 +33,12 @@ QString effect_of(const Advice& advice, const Fix& fix) {
 
 QString describe_fixes(const Advice& advice, size_t last) {
   const Fix& fix = advice.fixes[last];
-  QString text = qstring(advice.fixes.front().summary);
+  QString text = prose(advice.fixes.front().summary);
   text += last == 0
               ? " Predicted: "
               : " With " + qstring(count_of(static_cast<int64_t>(last), "more fix", "more fixes")) + ": ";
   text += effect_of(advice, fix) + ".";
-  if (!fix.keeps_elements()) text += " It changes the elements: " + qstring(fix.changes) + ".";
+  if (!fix.keeps_elements()) text += " It changes the elements: " + prose(fix.changes) + ".";
   return text;
 }
 
@@ -96,8 +97,12 @@ void VerdictBanner::refresh() {
 
 std::vector<const VerdictBanner::Offer*> VerdictBanner::show_news() {
   const std::optional<Problem>& run_problem = checker_.run_problem();
-  if (runner_.busy() || (runner_.profile() && adviser_.run_is_current() && !run_problem))
-    return show_verdict();
+  if (runner_.busy() && !runner_.current()) {
+    show_message(&Theme::wire, "Running the pipeline as it was before your last edit.",
+                 "Stop it and run again for new figures.");
+    return {};
+  }
+  if (runner_.busy() || (runner_.profile() && runner_.has_verdict() && !run_problem)) return show_verdict();
 
   const std::vector<Problem> problems = checker_.problems();
   const auto remote = std::ranges::find_if(problems, needs_network);
@@ -132,6 +137,9 @@ void VerdictBanner::show_readiness() {
   if (errors > 0) {
     show_message(&Theme::wire, qstring(count_of(errors, "thing")) + " to fix before it can run.",
                  sentence_of(problems.front()));
+  } else if (!checker_.invitations().empty()) {
+    show_message(&Theme::wire, "Not ready to run yet.",
+                 "The cards with a dashed outline say what they need.");
   } else if (design_.document().node_ids().empty()) {
     show_message(&Theme::wire, "A new pipeline.", "Once it runs, this line tells you which node limits it.");
   } else if (!problems.empty()) {
@@ -139,8 +147,9 @@ void VerdictBanner::show_readiness() {
                  sentence_of(problems.front()));
   } else {
     show_message(&Theme::wire, "Ready to run.",
-                 runner_.profile()
-                     ? "The figures shown are from before your last edit. Press Run (F5) for new ones."
+                 !chains_to_choose_from(design_).empty() ? "There are several chains, so Run (F5) asks which."
+                 : runner_.profile()
+                     ? "The charts are from before your last edit. Press Run (F5) for new ones."
                      : "Press Run (F5) to see which node limits this pipeline.");
   }
 }
@@ -173,16 +182,16 @@ std::vector<const VerdictBanner::Offer*> VerdictBanner::show_verdict() {
     if (advice->fixes.size() > 1) offers.push_back(&all_fixes_);
   } else if (advice) {
     details << "No edit was found that would help."
-            << qstring(advice->notes.empty() ? report.hint : advice->notes.front());
+            << prose(advice->notes.empty() ? report.hint : advice->notes.front());
   } else if (adviser_.measuring()) {
     details << "Measuring what would help…";
   } else if (!adviser_.failure().isEmpty()) {
     details << "No fix could be looked for. " + adviser_.failure();
   } else {
-    details << qstring(report.hint);
-    if (!input_keeps_up(report) && !watching && adviser_.run_is_current()) offers.push_back(&find_fix_);
+    details << prose(report.hint);
+    if (!input_keeps_up(report) && !watching) offers.push_back(&find_fix_);
   }
-  show_message(input_keeps_up(report) ? &Theme::good : &Theme::warning, qstring(report.verdict),
+  show_message(input_keeps_up(report) ? &Theme::good : &Theme::warning, prose(report.verdict),
                details.join(' '));
   return offers;
 }
@@ -203,12 +212,12 @@ void VerdictBanner::list_fixes(QMenu& menu) {
   for (size_t index = 0; index < advice->fixes.size(); ++index) {
     const Fix& fix = advice->fixes[index];
     const QString summary =
-        menu.fontMetrics().elidedText(qstring(fix.summary).simplified(), Qt::ElideRight, 560);
+        menu.fontMetrics().elidedText(prose(fix.summary).simplified(), Qt::ElideRight, 560);
     QAction* action = menu.addAction(menu_text(summary) + '\t' + times(advice->seconds / fix.seconds) +
                                      (fix.keeps_elements() ? "" : ", other elements"));
     action->setToolTip(plain_tooltip(
-        qstring(fix.summary) + "\nThen " + effect_of(*advice, fix) + "." +
-        (fix.keeps_elements() ? "" : "\nIt changes the elements: " + qstring(fix.changes) + ".")));
+        prose(fix.summary) + "\nThen " + effect_of(*advice, fix) + "." +
+        (fix.keeps_elements() ? "" : "\nIt changes the elements: " + prose(fix.changes) + ".")));
     connect(action, &QAction::triggered, this, [this, index] { emit fix_chosen(index); });
   }
 }

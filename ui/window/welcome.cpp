@@ -11,11 +11,33 @@
 
 namespace headrace::ui {
 
-Welcome::Welcome(std::function<Choices()> choices)
-    : choices_(std::move(choices)),
+namespace {
+
+// `chosen` gets the number that the clicked item holds.
+void set_up_list(QListWidget& list, const QString& name, const std::function<void(int)>& chosen) {
+  list.setObjectName(name);
+  list.setAccessibleName(name);
+  list.setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
+  list.setTextElideMode(Qt::ElideMiddle);
+  list.viewport()->setCursor(Qt::PointingHandCursor);
+  QObject::connect(&list, &QListWidget::itemClicked, &list, [chosen](const QListWidgetItem* item) {
+    if (const QVariant index = item->data(Qt::UserRole); index.isValid()) chosen(index.toInt());
+  });
+}
+
+}  // namespace
+
+Welcome::Welcome(const Catalogue& catalogue, std::function<Choices()> choices)
+    : catalogue_(catalogue),
+      choices_(std::move(choices)),
       buttons_(new QWidget),
-      own_work_(make_list("Recent files and running jobs")),
-      examples_(make_list("Examples")) {
+      own_work_(new QListWidget),
+      gallery_(new ExampleGallery) {
+  set_up_list(*own_work_, "Recent files and running jobs", [this](int index) {
+    const auto act = acts_[index];  // which may refill the list
+    act();
+  });
+  set_up_list(*gallery_, "Examples", [this](int index) { emit example_chosen(examples_[index]); });
   auto* logo = new QLabel;
   logo->setPixmap(windowIcon().pixmap(QSize(56, 56), devicePixelRatio()));
   QLabel* name = make_label("Headrace");
@@ -37,11 +59,11 @@ Welcome::Welcome(std::function<Choices()> choices)
   left->addWidget(own_work_, 1);
 
   auto* sheet = new QWidget;
-  sheet->setMaximumSize(940, 800);
+  sheet->setMaximumSize(1440, 1100);
   auto* columns = new QHBoxLayout(sheet);
-  columns->setSpacing(56);
+  columns->setSpacing(36);
   columns->addLayout(left, 1);
-  columns->addWidget(examples_, 1);
+  columns->addWidget(gallery_, 3);
   auto* page = new QHBoxLayout(this);
   page->setContentsMargins(24, 16, 24, 12);
   page->addWidget(sheet);
@@ -50,34 +72,19 @@ Welcome::Welcome(std::function<Choices()> choices)
   });
 }
 
-QListWidget* Welcome::make_list(const QString& name) {
-  auto* list = new QListWidget;
-  list->setObjectName(name);
-  list->setAccessibleName(name);
-  list->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
-  list->setTextElideMode(Qt::ElideMiddle);
-  list->viewport()->setCursor(Qt::PointingHandCursor);
-  connect(list, &QListWidget::itemClicked, this, [this](const QListWidgetItem* item) {
-    const QVariant index = item->data(Qt::UserRole);
-    if (!index.isValid()) return;
-    const auto act = acts_[index.toInt()];  // which may refill the lists
-    act();
-  });
-  return list;
-}
-
-void Welcome::fill(QListWidget& list, const std::vector<Command>& commands) {
-  list.clear();
+void Welcome::list_own_work(const std::vector<Command>& commands) {
+  acts_.clear();
+  own_work_->clear();
   QString heading;
   for (const Command& command : commands) {
     if (std::exchange(heading, command.place) != command.place) {
-      auto* item = new QListWidgetItem(heading.toUpper(), &list);
+      auto* item = new QListWidgetItem(heading.toUpper(), own_work_);
       item->setFlags(Qt::NoItemFlags);
       item->setFont(text_font(10, true));
       item->setTextAlignment(Qt::AlignLeft | Qt::AlignBottom);
       item->setSizeHint({0, 32});
     }
-    auto* item = new QListWidgetItem(command.title, &list);
+    auto* item = new QListWidgetItem(command.title, own_work_);
     item->setForeground(theme().accent);
     item->setData(Qt::UserRole, static_cast<int>(acts_.size()));
     acts_.push_back(command.act);
@@ -86,11 +93,11 @@ void Welcome::fill(QListWidget& list, const std::vector<Command>& commands) {
 
 void Welcome::refresh() {
   const Choices choices = choices_();
-  acts_.clear();
-  fill(*own_work_, choices.own_work);
-  fill(*examples_, choices.examples);
+  list_own_work(choices.own_work);
   own_work_->setFocusPolicy(choices.own_work.empty() ? Qt::NoFocus : Qt::StrongFocus);
   if (buttons_->layout()->count() > 0) return;
+  examples_ = load_examples();
+  gallery_->show_examples(examples_, catalogue_);
   QWidget* previous = nullptr;
   for (const Command& start : choices.starts) {
     auto* button = new QPushButton(start.title);
@@ -104,7 +111,7 @@ void Welcome::refresh() {
     previous = button;
   }
   setTabOrder(previous, own_work_);
-  setTabOrder(own_work_, examples_);
+  setTabOrder(own_work_, gallery_);
 }
 
 void Welcome::showEvent(QShowEvent* /*event*/) {

@@ -2,9 +2,9 @@
 
 #include <QWidget>
 
+#include "ui/document/examples.h"
 #include "ui/window/command_search.h"
-
-class QListWidget;
+#include "ui/window/example_gallery.h"
 
 namespace headrace::ui {
 
@@ -15,31 +15,31 @@ class Welcome : public QWidget {
  public:
   struct Choices {
     std::vector<Command> starts;
-    // These two are listed under their `place`.
-    std::vector<Command> own_work;
-    std::vector<Command> examples;
+    std::vector<Command> own_work;  // listed under their `place`
   };
 
   // `choices` is asked each time that the page comes into view.
-  explicit Welcome(std::function<Choices()> choices);
+  Welcome(const Catalogue& catalogue, std::function<Choices()> choices);
 
  signals:
   void dismissed();
+  void example_chosen(const headrace::ui::Example& example);
 
  protected:
   void showEvent(QShowEvent* event) override;
   void keyPressEvent(QKeyEvent* event) override;
 
  private:
-  QListWidget* make_list(const QString& name);
-  void fill(QListWidget& list, const std::vector<Command>& commands);
+  void list_own_work(const std::vector<Command>& commands);
   void refresh();
 
+  const Catalogue& catalogue_;
   std::function<Choices()> choices_;
+  std::vector<Example> examples_;  // read when the page is first seen
   std::vector<std::function<void()>> acts_;
   QWidget* buttons_;
   QListWidget* own_work_;
-  QListWidget* examples_;
+  ExampleGallery* gallery_;
 };
 
 }  // namespace headrace::ui

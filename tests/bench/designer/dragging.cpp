@@ -35,8 +35,11 @@ void drag() {
   };
   measure("a frame of dragging a node among 300, all in view", Qt::LeftButton);
   measure("the same, dragging the view", Qt::MiddleButton);
-  canvas->zoom_by(0.6 / canvas->zoom(), canvas->from_scene(canvas->scene().card("n155")->rect.center()));
-  measure("the same, dragging a node with the cards' text showing", Qt::LeftButton);
+  for (const auto& [zoom, what] :
+       {std::pair(0.3, "names"), std::pair(0.7, "whole text and the wires' labels")}) {
+    canvas->zoom_by(zoom / canvas->zoom(), canvas->from_scene(canvas->scene().card("n155")->rect.center()));
+    measure(QString("the same, dragging a node with the cards' %1 showing").arg(what), Qt::LeftButton);
+  }
   window.design().history().setClean();
 }
 

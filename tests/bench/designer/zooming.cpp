@@ -9,6 +9,7 @@
 #include "tests/bench/designer/bench.h"
 #include "ui/document/checker.h"
 #include "ui/document/design.h"
+#include "ui/document/estimator.h"
 #include "ui/run/run_panel.h"
 #include "ui/run/runner.h"
 #include "ui/timeline/timeline_view.h"
@@ -32,7 +33,8 @@ Excerpt make_second(int second, std::mt19937& random) {
   Excerpt excerpt{.report = {.seconds = second + 1.0, .peak_bytes = 96 << 20},
                   .finished = second + 1 == kSeconds};
   for (int node = 0; node < std::ssize(kNodes); ++node) {
-    excerpt.report.nodes.push_back({.info = kNodes[node], .elements = (second + 1) * kPerRow});
+    excerpt.report.nodes.push_back(
+        {.info = kNodes[node], .elements = (second + 1) * kPerRow, .peak_bytes = 16 << 20});
     Lane& lane = excerpt.timeline.lanes.emplace_back(Lane{.node = node});
     lane.rows.resize(node == kMap ? kCalls : 1);
     for (auto& row : lane.rows) {
@@ -80,7 +82,8 @@ void zoom() {
   Design design(builtin_catalogue());
   const Checker checker(design);
   Runner runner(builtin_catalogue());
-  RunPanel panel(design, checker, runner);
+  const Estimator estimator(design, checker);
+  RunPanel panel(design, checker, runner, estimator);
   runner.show(make_profile());
   show_and_wait(panel, 1600, 700);
   auto* timeline = panel.findChild<TimelineView*>();

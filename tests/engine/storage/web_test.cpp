@@ -6,6 +6,7 @@
 #include "io/reader.h"
 #include "io/remote/transfer.h"
 #include "io/witness.h"
+#include "nodes/catalogue.h"
 #include "runtime/control.h"
 #include "tests/engine/storage/harness.h"
 #include "tests/support/trial.h"
@@ -335,6 +336,20 @@ class WebTest : public QObject {
       QVERIFY2(needs_network({.message = trial.error}), (nodes + trial.error).c_str());
     }
     QCOMPARE(watched.requests(), "");
+  }
+
+  void a_remote_branch_is_checked_once_the_network_is_allowed() {
+    server_.write("www/part.csv", "x\n1\n");
+    Saboteur watched(server_.port);
+    const Document document = Document::parse(
+        "headrace: 1\nnodes:\n a: {type: values, fields: {path: ['" + watched.url("part.csv") +
+        "']}}\n b: {type: csv, path: '${item.path}'}\n c: {type: interleave, input: a, each: b}\n");
+    const CheckedPipeline offline = check_document(document, builtin_catalogue());
+    QVERIFY(offline.runnable() && needs_network(offline.problems.at(0)));
+    QCOMPARE(watched.requests(), "");
+    const SignaturePtr signature =
+        check_document(document, builtin_catalogue(), {.network = true}).find("c")->facts.signature;
+    QCOMPARE(signature ? to_string(*signature) : "", "x: int64");
   }
 
   void a_disk_cache_follows_remote_files() {

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <QPainter>
+
+// Shapes that cards, wires and notes are made of.
+namespace headrace::ui::drawing {
+
+// Under the first, a card has only a few words, which keep their size on the screen.
+inline constexpr double kSmallestDetailedZoom = 0.68;
+inline constexpr double kSmallestNamedZoom = 0.2;
+
+inline void box(QPainter& painter, const QRectF& rect, const QBrush& fill, const QPen& edge, double corner) {
+  painter.setBrush(fill);
+  painter.setPen(edge);
+  painter.drawRoundedRect(rect, corner, corner);
+}
+
+// One line, cut short to fit. Returns the width that it took.
+inline double text(QPainter& painter, const QRectF& rect, const QString& words, const QFont& font,
+                   const QColor& colour, Qt::Alignment side = Qt::AlignLeft) {
+  if (words.isEmpty()) return 0;
+  const QFontMetricsF metrics(font);
+  const QString shown = metrics.elidedText(words.left(300), Qt::ElideRight, rect.width());
+  painter.setFont(font);
+  painter.setPen(colour);
+  painter.drawText(rect, side | Qt::AlignVCenter | Qt::TextSingleLine | Qt::TextDontClip, shown);
+  return metrics.horizontalAdvance(shown);
+}
+
+}  // namespace headrace::ui::drawing

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <QRectF>
+#include <optional>
+#include <set>
+
+#include "ui/charts/plot.h"
+
+namespace headrace::ui {
+
+// The row of names over a chart, which wraps sooner than leave one out. It remembers which are hidden, and
+// which one the pointer is on.
+class Legend {
+ public:
+  struct Entry {
+    QString key;  // tells it from the others, from one run to the next
+    QString text;
+    QColor colour;
+    Curve::Style style = Curve::Style::Area;
+    QRectF rect;
+  };
+
+  // Returns the height that it takes.
+  double lay_out(std::vector<Entry> entries, double left, double right);
+  const std::vector<Entry>& entries() const { return entries_; }
+  const Entry* entry_at(QPointF point) const;
+  void paint(QPainter& painter) const;
+
+  bool shows(const QString& key) const { return !hidden_.contains(key); }
+  void toggle(const QString& key);
+  // Hides all the others; or, if they are hidden already, shows them again.
+  void isolate(const QString& key);
+  // Returns whether that is a change.
+  bool highlight(const Entry* entry);
+  // Faded while another entry is highlighted.
+  QColor shade(const QString& key, const QColor& colour) const;
+
+ private:
+  std::vector<Entry> entries_;
+  std::set<QString> hidden_;
+  std::optional<QString> highlighted_;
+};
+
+}  // namespace headrace::ui
