@@ -10,7 +10,8 @@ set(resources ${PROJECT_SOURCE_DIR}/resources)
 file(GLOB bundled CONFIGURE_DEPENDS ${resources}/examples/*.yaml ${resources}/examples/*.py ${resources}/*.svg)
 qt_add_resources(headrace_ui resources PREFIX / BASE ${resources} FILES ${bundled})
 file(GLOB_RECURSE manual CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/docs/*.md ${PROJECT_SOURCE_DIR}/docs/*.png)
-qt_add_resources(headrace_ui manual PREFIX /manual BASE ${PROJECT_SOURCE_DIR} FILES ${manual} ${PROJECT_SOURCE_DIR}/README.md)
+qt_add_resources(headrace_ui manual PREFIX /manual BASE ${PROJECT_SOURCE_DIR} FILES ${manual} ${PROJECT_SOURCE_DIR}/README.md
+                 ${PROJECT_SOURCE_DIR}/CHANGELOG.md)
 
 # Reading Qt's headers once takes two thirds off each file's compile time.
 target_precompile_headers(headrace_ui PRIVATE ${HEADRACE_COMMON_HEADERS} <QtWidgets>)

@@ -26,7 +26,7 @@ install(FILES ${CMAKE_CURRENT_BINARY_DIR}/headrace.1.gz DESTINATION share/man/ma
 install(FILES ${CMAKE_CURRENT_BINARY_DIR}/completion DESTINATION share/bash-completion/completions RENAME headrace)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs ${PROJECT_SOURCE_DIR}/resources ${PROJECT_SOURCE_DIR}/app/library/example
         DESTINATION share/doc/headrace PATTERN __pycache__ EXCLUDE)
-install(FILES ${PROJECT_SOURCE_DIR}/README.md DESTINATION share/doc/headrace)
+install(FILES ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/CHANGELOG.md DESTINATION share/doc/headrace)
 
 install(TARGETS headrace_loader EXPORT Headrace LIBRARY DESTINATION ${home}/lib)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/app/library/include/ DESTINATION include)

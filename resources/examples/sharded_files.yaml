@@ -14,8 +14,11 @@ nodes:
     input: mixed
     fn: |
       def decode(jpg, cls):
-          x = resize(decode_image(jpg), 256)
-          return {"image": center_crop(x, 224), "label": int(cls)}
+          x = decode_image(jpg)
+          x = resize(x, 256)
+          x = center_crop(x, 224)
+          return {"image": x,
+                  "label": int(cls)}
   kept:
     type: cache
     input: decode

@@ -65,6 +65,17 @@ def test_an_export_loses_nothing_that_was_there(numbers, cli, tmp_path):
     assert [file for file in tmp_path.glob("train*") if file.read_text() == edited]
 
 
+def test_the_stand_in_model_suits_the_fields_after_an_interleave(pipeline, cli, tmp_path):
+    np.savez(tmp_path / "part.npz", image=np.zeros((4, 8, 8, 3), np.uint8), label=np.arange(4))
+    file = pipeline("""
+        parts: {type: list_files, pattern: "*.npz"}
+        rows: {type: npy, path: "${item.path}"}
+        mixed: {type: interleave, input: parts, each: rows}
+        pairs: {type: batch, input: mixed, batch_size: 2}""")
+    cli("export", file, "--to", "torch", "-o", tmp_path / "train.py")
+    assert "nn.Conv2d(3, 16" in (tmp_path / "train.py").read_text()
+
+
 def test_an_invalid_pipeline_is_not_exported(pipeline, cli, tmp_path):
     said = cli("export", pipeline("a: {type: range, stpo: 3}"), "--to", "bundle", "-o", tmp_path / "out", status=2)
     assert "stop" in said.stderr and not (tmp_path / "out").exists()

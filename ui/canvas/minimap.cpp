@@ -43,7 +43,7 @@ QTransform Minimap::transform() const {
 void Minimap::paintEvent(QPaintEvent* /*event*/) {
   QPainter painter(this);
   const QTransform to_map = transform();
-  painter.fillRect(rect(), translucent(theme().panel, 0.92));
+  painter.fillRect(rect(), theme().panel);
   for (const Card& card : canvas_.scene().cards()) {
     const QRectF spot = to_map.mapRect(card.rect);
     painter.fillRect(QRectF(spot.topLeft(), spot.size().expandedTo({2, 1})),

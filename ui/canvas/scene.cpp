@@ -309,9 +309,11 @@ void Scene::show_figures(const Runner& runner) {
   for (const NodeReport& node : report.nodes) {
     const auto found = index_.find(node.info.id);
     if (found == index_.end() || !runner.current()) continue;
-    // A frame shows its busiest node.
+    // A frame shows its busiest node, and the memory of them all.
     std::optional<NodeReport>& figures = cards_[found->second].figures;
+    const int64_t peak_bytes = node.peak_bytes + (figures ? figures->peak_bytes : 0);
     if (!figures || node.busy_share > figures->busy_share) figures = node;
+    figures->peak_bytes = peak_bytes;
   }
 }
 

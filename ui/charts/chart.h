@@ -20,7 +20,7 @@ class Chart : public Track {
   QString tooltip_at(QPointF point) final;
 
  protected:
-  static constexpr double kPixelsPerPoint = 4;
+  static constexpr double kPixelsPerPoint = 5;
 
   // A line of the tooltip.
   struct Reading {

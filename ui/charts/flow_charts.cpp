@@ -47,6 +47,7 @@ double fill_of(const BufferFill& buffer) {
 }
 
 QString fill_text(const BufferFill& buffer) {
+  if (buffer.capacity <= 0) return "not in use";
   return qstring(format_count(buffer.elements) + " of " +
                  format_count(std::max(buffer.capacity, buffer.elements)));
 }

@@ -135,7 +135,7 @@ Plot::~Plot() = default;
 void Plot::set(const QSizeF& size, const QRectF& box, const Scale& scale, const std::vector<Curve>& curves) {
   if (!parts_) parts_ = std::make_unique<Parts>();
   Parts& parts = *parts_;
-  drawn_ = {};
+  is_drawn_ = false;
   if (std::exchange(parts.dark, theme().dark) != theme().dark) style_chart(*parts.chart);
   parts.make_series(curves);
   if (std::exchange(parts.scale, scale) != scale) {
@@ -169,8 +169,9 @@ void Plot::paint(QPainter& painter) {
   const QRectF whole(QPointF(), parts_->chart->size());
   if (painter.device()->devType() != QInternal::Widget) return parts_->scene.render(&painter, whole, whole);
   const double ratio = painter.device()->devicePixelRatio();
-  if (drawn_.isNull() || drawn_.devicePixelRatio() != ratio) {
-    drawn_ = QImage((whole.size() * ratio).toSize(), QImage::Format_ARGB32_Premultiplied);
+  const QSize pixels = (whole.size() * ratio).toSize();
+  if (!std::exchange(is_drawn_, true) || drawn_.size() != pixels) {
+    if (drawn_.size() != pixels) drawn_ = QImage(pixels, QImage::Format_ARGB32_Premultiplied);
     drawn_.setDevicePixelRatio(ratio);
     drawn_.fill(Qt::transparent);
     QPainter inner(&drawn_);

@@ -51,6 +51,7 @@ class Plot {
 
   std::unique_ptr<Parts> parts_;  // made when first needed, which keeps the window's start quick
   QImage drawn_;                  // so that the hover line moves without drawing the curves again
+  bool is_drawn_ = false;
 };
 
 // Gives a chart and its axes the theme's look.

@@ -27,28 +27,29 @@ Checker::Checker(const Design& design) : design_(design), pause_(new QTimer(this
 void Checker::check_now() {
   pause_->stop();
   up_to_date_ = false;
-  background_.start(
-      [this, document = design_.document(), &catalogue = design_.catalogue(),
-       options = design_.check_options()](const std::stop_token& stop, const Background::Reply& reply) {
-        CheckedPipeline checked;
-        try {
-          // An empty canvas is where everyone starts, not a mistake.
-          const bool blank = document.node_ids().empty() && document.path().empty();
-          if (!blank) checked = check_document(document, catalogue, options, stop);
-        } catch (const Cancelled&) {
-          return;
-        }
-        for (CheckedNode& node : checked.nodes) node.setup.reset();  // may hold a million file names
-        reply([this, checked = std::move(checked)] {
-          checked_ = checked;
-          const auto is_awaited = [this](const Problem& problem) { return design_.awaits(problem); };
-          invitations_.clear();
-          std::ranges::copy_if(checked_.problems, std::back_inserter(invitations_), is_awaited);
-          std::erase_if(checked_.problems, is_awaited);
-          up_to_date_ = true;
-          emit changed();
-        });
-      });
+  CheckOptions options = design_.check_options();
+  options.editing = true;
+  background_.start([this, document = design_.document(), &catalogue = design_.catalogue(), options](
+                        const std::stop_token& stop, const Background::Reply& reply) {
+    CheckedPipeline checked;
+    try {
+      // An empty canvas is where everyone starts, not a mistake.
+      const bool blank = document.node_ids().empty() && document.path().empty();
+      if (!blank) checked = check_document(document, catalogue, options, stop);
+    } catch (const Cancelled&) {
+      return;
+    }
+    for (CheckedNode& node : checked.nodes) node.setup.reset();  // may hold a million file names
+    reply([this, checked = std::move(checked)] {
+      checked_ = checked;
+      const auto is_awaited = [this](const Problem& problem) { return design_.awaits(problem); };
+      invitations_.clear();
+      std::ranges::copy_if(checked_.problems, std::back_inserter(invitations_), is_awaited);
+      std::erase_if(checked_.problems, is_awaited);
+      up_to_date_ = true;
+      emit changed();
+    });
+  });
 }
 
 std::vector<Problem> Checker::problems() const {

@@ -107,7 +107,7 @@ void Design::allow_python() {
 }
 
 CheckOptions Design::check_options() const {
-  return {.editing = true, .network = network_allowed_, .allow_python = python_allowed_};
+  return {.network = network_allowed_, .allow_python = python_allowed_};
 }
 
 void Design::reset(Document document, const QString& title) {

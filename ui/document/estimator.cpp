@@ -33,7 +33,7 @@ void Estimator::start_if_due() {
         std::map<std::string, int64_t> peaks;
         try {
           const CheckedPipeline checked = check_document(document, catalogue, options, stop);
-          if (!checked.runnable() || checked.output.empty()) return;
+          if (!checked.runnable()) return;
           for (const MemoryEstimate::Node& node : estimate_memory(checked, {}, stop).nodes)
             peaks[node.id] += node.peak_bytes;
         } catch (const Cancelled&) {

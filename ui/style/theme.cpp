@@ -278,7 +278,9 @@ QColor translucent(QColor colour, double opacity) {
 
 QColor mix(const QColor& base, const QColor& tint, double share) {
   const auto blend = [share](int from, int to) { return static_cast<int>(from + (to - from) * share); };
-  return {blend(base.red(), tint.red()), blend(base.green(), tint.green()), blend(base.blue(), tint.blue())};
+  const QRgb from = base.rgb();
+  const QRgb to = tint.rgb();
+  return qRgb(blend(qRed(from), qRed(to)), blend(qGreen(from), qGreen(to)), blend(qBlue(from), qBlue(to)));
 }
 
 QIcon swatch(const QColor& colour) {

@@ -32,11 +32,12 @@ void SpanPainter::paint(QPainter& painter, const QRectF& rect, const Span& span,
   // for that fades instead.
   const double busy = std::min(1.0, span.busy / std::max(span.end - span.begin, pixel_seconds));
   const bool thin = rect.height() < kLeastBarHeight;
-  const double height = thin ? rect.height() : std::max(1.0, std::round(rect.height() * busy));
+  const double height = thin ? rect.height() : std::max(1, qRound(rect.height() * busy));
   const double strength = thin ? 0.1 + 0.9 * busy : std::min(1.0, 0.35 + rect.height() * busy);
-  const QColor fill = mix(theme().panel, colour, span.kind == SpanKind::Open ? 0.45 * strength : strength);
-  painter.fillRect(rect.adjusted(0, rect.height() - height, 0, 0), fill);
-  label(painter, rect, span, busy > 0.7 ? fill : theme().panel);
+  const double tint = span.kind == SpanKind::Open ? 0.45 * strength : strength;
+  const QColor fill = tint < 1 ? mix(theme().panel, colour, tint) : colour;
+  painter.fillRect(QRect(rect.left(), rect.bottom() - height, rect.width(), height), fill);
+  if (span.merged == 1) label(painter, rect, span, busy > 0.7 ? fill : theme().panel);
 }
 
 // Waiting is hollow and underlined, so it does not differ from a step by colour alone.

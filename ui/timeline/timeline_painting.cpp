@@ -113,13 +113,20 @@ void TimelineView::paint_lane(QPainter& painter, size_t lane) {
   const Lane& shown = timeline_.lanes[lane];
   const bool consumer = shown.node >= 0 && run_.report().nodes[shown.node].info.is_consumer;
   const double pixel = pixel_seconds();
+  // As x_of(), without its calls, since a frame has tens of thousands of spans.
+  const auto column = [left = plot().left(), width = plot().width(), from = axis_.from(),
+                       pixel](double seconds) {
+    return qRound(left + std::clamp((seconds - from) / pixel, 0.0, width));
+  };
   int coloured_node = -1;
   QColor colour;
   for (size_t row = 0; row < shown.rows.size(); ++row) {
     const QRectF band = rect_of({}, lane, row);
     for (const Span& span : shown.rows[row]) {
       if (std::exchange(coloured_node, span.node) != span.node) colour = run_.colour(span.node);
-      const QRectF rect = parted(stretch(span.begin, span.end, band.top(), band.height()), span);
+      const int left = column(span.begin);
+      const QRectF rect =
+          parted(QRectF(left, band.top(), std::max(1, column(span.end) - left), band.height()), span);
       consumer ? span_painter_.paint_consumer(painter, rect, span, colour)
                : span_painter_.paint(painter, rect, span, colour, pixel);
     }

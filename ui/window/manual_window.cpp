@@ -10,6 +10,7 @@
 #include <QTextBlock>
 #include <QTextBrowser>
 #include <QTextTable>
+#include <algorithm>
 
 #include "ui/style/theme.h"
 
@@ -28,6 +29,21 @@ QString text_of(const QString& path) {
   return file.open(QIODevice::ReadOnly) ? QString::fromUtf8(file.readAll()) : QString();
 }
 
+// As the README's table of contents has them. A page that it leaves out follows the one that it is named
+// after.
+QStringList pages_in_order() {
+  const QString contents = text_of("README.md");
+  QStringList pages;
+  for (QDirIterator file(":/manual/docs", {"*.md"}, QDir::Files, QDirIterator::Subdirectories);
+       file.hasNext();)
+    pages << file.next().section('/', 2);
+  std::ranges::sort(pages, {}, [&contents](const QString& page) {
+    const qsizetype own = contents.indexOf(page, contents.indexOf("## Manual"));
+    return std::tuple(own >= 0 ? own : contents.lastIndexOf(page.section('-', 0, 0) + ".md"), own < 0, page);
+  });
+  return QStringList{"README.md"} + pages;
+}
+
 // As links to a heading spell it.
 QString anchor_of(const QString& heading) {
   static const QRegularExpression kOther("[^\\w -]");
@@ -38,8 +54,8 @@ class PageView : public QTextBrowser {
  public:
   QVariant loadResource(int /*type*/, const QUrl& name) override {
     const QImage picture(resource_of(property("page").toUrl().resolved(name).path().mid(1)));
-    QImage fitted =
-        picture.scaledToWidth(qRound(kWidestPicture * devicePixelRatio()), Qt::SmoothTransformation);
+    QImage fitted = picture.convertToFormat(QImage::Format_RGB32)
+                        .scaledToWidth(qRound(kWidestPicture * devicePixelRatio()), Qt::SmoothTransformation);
     fitted.setDevicePixelRatio(devicePixelRatio());
     return fitted;
   }
@@ -81,15 +97,11 @@ ManualWindow::ManualWindow(QWidget* parent)
   pages_->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
   text_->setAccessibleName("Page");
   text_->setOpenLinks(false);
-  for (QDirIterator file(":/manual/docs", {"*.md"}, QDir::Files, QDirIterator::Subdirectories);
-       file.hasNext();) {
-    const QString path = file.next().section('/', 2);
+  for (const QString& path : pages_in_order()) {
     auto* item = new QListWidgetItem(text_of(path).section('\n', 0, 0).mid(2).remove('`'), pages_);
     item->setData(Qt::UserRole, path);
+    item->setSizeHint({0, 24});
   }
-  pages_->sortItems();
-  pages_->insertItem(0, "Contents");
-  pages_->item(0)->setData(Qt::UserRole, "README.md");
 
   auto* side = new QVBoxLayout;
   side->addWidget(search_);

@@ -5,6 +5,7 @@
 #include <QDockWidget>
 #include <QHBoxLayout>
 #include <QLabel>
+#include <QPainter>
 #include <QSettings>
 #include <QToolButton>
 
@@ -17,6 +18,20 @@ namespace {
 
 constexpr const char* kLayoutKey = "window/panels";
 constexpr int kRoomyWidth = 1600;
+
+// With a title bar of its own, a floating dock would have no edge.
+class Panel : public QDockWidget {
+ public:
+  using QDockWidget::QDockWidget;
+
+ protected:
+  void paintEvent(QPaintEvent* /*event*/) override {
+    if (!isFloating()) return;
+    QPainter painter(this);
+    painter.setPen(theme().wire);
+    painter.drawRect(rect().adjusted(0, 0, -1, -1));
+  }
+};
 
 QToolButton* add_title_button(QBoxLayout& row, const QString& drawing, const QString& name,
                               const QString& purpose) {
@@ -47,7 +62,7 @@ Workspace::Workspace(const Parts& parts)
 
 QDockWidget* Workspace::add_panel(const char* name, const QString& title, QWidget* contents,
                                   QWidget* header) {
-  auto* panel = new QDockWidget(title, this);
+  auto* panel = new Panel(title, this);
   panel->setObjectName(name);
   panel->setWidget(contents);
   auto* bar = new QWidget;
