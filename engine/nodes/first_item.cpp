@@ -27,7 +27,8 @@ void for_first_items(const NodeSetup& items, const std::function<bool(const Pass
   const auto go_through = [&](const Pass& outer) {
     bool done = false;
     const auto open = [&](const Chunk& item) {
-      return done = enough(outer.branch(items.id, item, tried)) || ++tried >= kMostItems;
+      done = enough(outer.branch(items.id, item, tried++));
+      return done |= tried >= kMostItems;
     };
     show_first_elements(items, open, {.pass = outer, .keeps_skips = true});
     return done;

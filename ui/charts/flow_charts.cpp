@@ -158,6 +158,7 @@ std::vector<Legend::Entry> QueueChart::read() {
   for (size_t place = 0; place < colours_.size(); ++place) colours_[place] = run_.colour(nodes_[place]);
   colours_ = distinct_colours(colours_);
   std::vector<Legend::Entry> entries;
+  entries.reserve(colours_.size() + 1);
   for (size_t place = 0; place < colours_.size(); ++place)
     entries.push_back(
         {run_.name(nodes_[place]), run_.name(nodes_[place]), colours_[place], Curve::Style::Line});
@@ -180,8 +181,8 @@ std::vector<Curve> QueueChart::curves() const {
       double sum = 0;
       const double cell_end = (std::floor(samples_[first].seconds / cell) + 1) * cell;
       do {
-        sum += fill_of(samples_[end].flow[nodes_[place]].buffer);
-      } while (++end < samples_.size() && samples_[end].seconds < cell_end);
+        sum += fill_of(samples_[end++].flow[nodes_[place]].buffer);
+      } while (end < samples_.size() && samples_[end].seconds < cell_end);
       curve.points << QPointF(share_of(samples_[first].seconds), sum / (end - first));
       const double until = end < samples_.size() ? samples_[end].seconds : run_.report().seconds;
       if (until > cell_end + cell || end == samples_.size())

@@ -59,6 +59,7 @@ std::vector<MemoryBand> memory_bands(const ShownRun& run) {
                  [&run](int node) { return run.colour(node); });
   colours = distinct_colours(std::move(colours));
   std::vector<MemoryBand> bands;
+  bands.reserve(named + 1);
   for (size_t place = 0; place < named; ++place)
     bands.push_back(
         {"node " + run.name(nodes[place]), run.name(nodes[place]), colours[place], {nodes[place]}});
