@@ -40,7 +40,8 @@ Checkpointing::Checkpointing(const Arguments& arguments, const CheckedPipeline& 
 void Checkpointing::resume(const Arguments& arguments, const CheckedPipeline& pipeline) {
   options_.resume = progress_to_resume(
       parse_checkpoint(read_file_up_to(arguments.resume, kMaxCheckpointBytes).view()), checkpoint_, pipeline,
-      arguments.ignore_file_times ? FileTimes::Ignore : FileTimes::Compare);
+      arguments.ignore_file_times ? FileTimes::Ignore : FileTimes::Compare,
+      arguments.resumes_other_ranks ? OtherRanks::Resume : OtherRanks::Refuse);
   if (const std::string node = inexact_node(pipeline); !node.empty())
     log_line(
         fmt::format("warning: {} is not deterministic, so some elements may be repeated or left out.", node));

@@ -24,6 +24,7 @@ struct Arguments {
   bool ignore_file_times = false;
   bool watch = false;
   bool digest = false;
+  bool resumes_other_ranks = true;
   Format format = Format::Text;
   std::string node_type;
   std::string apply;

@@ -8,6 +8,7 @@ namespace headrace::cli {
 struct LoadedFile {
   Document document;
   CheckedPipeline pipeline;
+  std::vector<Problem> problems;
   ExitStatus status = kDone;  // anything else means that it cannot run
   std::vector<Override> overrides;
 

@@ -47,6 +47,16 @@ double parse_size(const std::string& text) {
   return number * std::pow(rest == "b" ? 1000 : 1024, power);
 }
 
+Rank parse_rank(const std::string& text) {
+  const size_t slash = std::min(text.find('/'), text.size());
+  const auto index = parse_integer(text.substr(0, slash));
+  const auto count = parse_integer(text.substr(std::min(slash + 1, text.size())));
+  if (!index || !count || *index < 0 || *index >= *count || *count > 1'000'000'000)
+    throw CLI::ValidationError("--rank",
+                               "write a rank from 0 and the number of ranks, as in 0/8, not " + text);
+  return {*index, *count};
+}
+
 CLI::App& add_file_command(CLI::App& app, const std::string& name, const std::string& help,
                            Arguments& arguments) {
   CLI::App& command = *app.add_subcommand(name, help);
@@ -67,6 +77,11 @@ CLI::App& add_file_command(CLI::App& app, const std::string& name, const std::st
       ->allow_extra_args(false);
   command.add_flag("--allow-python", arguments.check.allow_python,
                    "Let python_map and python_source run their code");
+  command
+      .add_option_function<std::string>(
+          "--rank", [&](const std::string& text) { arguments.check.given_rank = parse_rank(text); },
+          "Be rank R of N, counted from 0, whatever the launcher says")
+      ->type_name("R/N");
   command.add_option("--node", arguments.check.output, "Take this node's output instead")->type_name("ID");
   command.add_flag_callback(
       "--no-optimize", [&] { arguments.check.optimize = false; }, "No rewrites, and one element at a time");
@@ -77,7 +92,7 @@ CLI::App& add_cache_command(CLI::App& cache, const std::string& name, const std:
                             Arguments& arguments) {
   CLI::App& command = add_file_command(cache, name, help, arguments);
   command.get_option("FILE")->description("A cache's folder, or a pipeline file that names some");
-  for (const char* unused : {"--node", "--no-optimize", "--allow-python"})
+  for (const char* unused : {"--node", "--no-optimize", "--allow-python", "--rank"})
     command.remove_option(command.get_option(unused));
   return command;
 }
@@ -118,6 +133,12 @@ void add_run_options(CLI::App& command, Arguments& arguments) {
       ->needs(resume);
 }
 
+void add_from_step(CLI::App& command, Arguments& arguments) {
+  add_integer(command, "--from-step", "Start at this element, counted from 0 over all epochs", 0, INT64_MAX,
+              [&](int64_t n) { arguments.run.first_step = n; });
+  command.get_option("--from-step")->excludes("--resume");
+}
+
 void add_formats(CLI::App& command, Arguments& arguments,
                  std::initializer_list<std::tuple<const char*, Format, const char*>> formats) {
   std::vector<CLI::Option*> earlier;
@@ -137,6 +158,7 @@ int parse_and_run(int argc, char** argv) {
 
   CLI::App& run = add_file_command(app, "run", "Run a pipeline, and say what limits it", arguments);
   add_run_options(run, arguments);
+  add_from_step(run, arguments);
   run.add_option("--report", arguments.report, "Write the figures as JSON; - for standard output")
       ->type_name("FILE");
   run.add_option("--trace", arguments.trace, "Write the timeline, for the designer or Perfetto")
@@ -148,7 +170,11 @@ int parse_and_run(int argc, char** argv) {
 
   CLI::App& print = add_file_command(app, "print", "Print each element as a line of JSON", arguments);
   add_run_options(print, arguments);
+  add_from_step(print, arguments);
   print.add_flag("--digest", arguments.digest, "Print a hash of each element instead");
+  print
+      .add_flag("--origins", arguments.run.names_samples, "Print the file and record of each sample instead")
+      ->excludes("--digest");
 
   CLI::App& stats = add_file_command(
       app, "stats", "Give each field's count, mean, std, range and distinct values", arguments);
@@ -159,6 +185,7 @@ int parse_and_run(int argc, char** argv) {
 
   CLI::App& check =
       add_file_command(app, "check", "List every problem, or else each node's signature", arguments);
+  add_formats(check, arguments, {{"--json", Format::Json, "The problems, as JSON"}});
 
   CLI::App& explain =
       add_file_command(app, "explain", "Show the plan, its rewrites and each function's graph", arguments);
@@ -190,7 +217,8 @@ int parse_and_run(int argc, char** argv) {
   std::string export_output;
   CLI::App& exporting =
       add_file_command(app, "export", "Write a folder for another machine, or Python code", arguments);
-  exporting.remove_option(exporting.get_option("--no-optimize"));
+  for (const char* unused : {"--no-optimize", "--rank"})
+    exporting.remove_option(exporting.get_option(unused));
   exporting.add_option("--to", export_kind, "A folder with scripts, TensorFlow code, or a training script")
       ->required()
       ->check(CLI::IsMember({"bundle", "tf.data", "torch"}))

@@ -19,10 +19,13 @@ std::string default_of(const ParameterSpec& spec) {
 }
 
 // Every node has these, so lists say so once.
-bool is_common(const ParameterSpec& spec) { return spec.name == "note" || spec.name == "bypass"; }
+bool is_common(const ParameterSpec& spec) {
+  return spec.name == "note" || spec.name == "bypass" || spec.name == "accept";
+}
 
 constexpr std::string_view kCommonParameters =
-    "Every node also takes `note`, a remark, and `bypass`, which makes a stage pass its input on.\n";
+    "Every node also takes `note`, a remark; `bypass`, which makes a stage pass its input on; and `accept`, "
+    "the codes of\nproblems that are meant.\n";
 
 std::string help_of(const ParameterSpec& spec) {
   return spec.type == ParameterType::Choice ? fmt::format("{} One of: {}.", spec.help, join(spec.words, ", "))

@@ -16,15 +16,49 @@ struct Array {
   std::string data;
 };
 
+// numpy.reshape(numpy.array([...], "O"), shape), in pickle's protocol 4.
+std::string pickled(const Tensor& tensor) {
+  std::string text =
+      "\x80\x04"
+      "cnumpy\nreshape\ncnumpy\narray\n(";
+  for (const Bytes& value : tensor.values<Bytes>()) {
+    const uint64_t size = value.view().size();
+    text.append("\x8e").append(reinterpret_cast<const char*>(&size), sizeof size).append(value.view());
+  }
+  text += "lVO\n\x86R(";
+  for (const int64_t size : tensor.shape()) text += fmt::format("I{}\n", size);
+  return text + "t\x86R.";
+}
+
+// NumPy's S type pads with zeros, and so drops those that end a value. V keeps them, but has one size.
+Array array_of_bytes(const Tensor& tensor) {
+  const auto values = tensor.values<Bytes>();
+  size_t width = 1;
+  for (const Bytes& value : values) width = std::max(width, value.view().size());
+  const bool ends_in_zero =
+      std::ranges::any_of(values, [](const Bytes& value) { return value.view().ends_with('\0'); });
+  if (ends_in_zero &&
+      std::ranges::any_of(values, [&](const Bytes& value) { return value.view().size() < width; }))
+    return {"|O", pickled(tensor)};
+  Array array{fmt::format("|{}{}", ends_in_zero ? 'V' : 'S', width)};
+  for (const Bytes& value : values) array.data.append(value.view()).append(width - value.view().size(), '\0');
+  return array;
+}
+
+// A field's name comes from the data, and must not lead out of the folder that the file is unzipped into.
+std::string member_name(const std::string& field) {
+  const bool leads_out = field.starts_with('/') || ('/' + field).find("/../") != std::string::npos ||
+                         field.find('\\') != std::string::npos;
+  std::string name;
+  for (const char letter : field)
+    name += leads_out && letter == '/' ? "%2F" : letter == '\\' ? "%5C" : std::string(1, letter);
+  return name + ".npy";
+}
+
 Array array_of(const Tensor& tensor) {
+  if (tensor.dtype() == DType::Bytes) return array_of_bytes(tensor);
   Array array;
-  if (tensor.dtype() == DType::Bytes) {  // padded with zeros to the longest
-    size_t width = 1;
-    for (const Bytes& value : tensor.values<Bytes>()) width = std::max(width, value.view().size());
-    for (const Bytes& value : tensor.values<Bytes>())
-      array.data.append(value.view()).append(width - value.view().size(), '\0');
-    array.type = fmt::format("|S{}", width);
-  } else if (tensor.dtype() == DType::BFloat16) {  // which NumPy does not have
+  if (tensor.dtype() == DType::BFloat16) {  // which NumPy does not have
     for (const BFloat16 value : tensor.values<BFloat16>()) {
       const auto wide = static_cast<float>(value);
       array.data.append(reinterpret_cast<const char*>(&wide), sizeof wide);
@@ -68,7 +102,7 @@ std::string to_npz(const Chunk& chunk, int64_t element) {
     const std::string npy = to_npy(chunk.columns[field].row(element));
     const std::unique_ptr<archive_entry, decltype(&archive_entry_free)> entry(archive_entry_new(),
                                                                               archive_entry_free);
-    archive_entry_set_pathname(entry.get(), ((*chunk.signature)[field].name + ".npy").c_str());
+    archive_entry_set_pathname(entry.get(), member_name((*chunk.signature)[field].name).c_str());
     archive_entry_set_mode(entry.get(), AE_IFREG | 0644);
     archive_entry_set_size(entry.get(), std::ssize(npy));
     check(archive_write_header(zip.get(), entry.get()));

@@ -10,10 +10,12 @@
 #include "app/cli/run_steps.h"
 #include "app/cli/run_summary.h"
 #include "core/digest.h"
+#include "core/json_text.h"
 #include "core/process_memory.h"
 #include "core/text.h"
 #include "io/descriptor.h"
 #include "io/file.h"
+#include "io/location.h"
 #include "nodes/catalogue.h"
 #include "recording/broadcast.h"
 #include "runtime/control.h"
@@ -70,6 +72,16 @@ void print_digests(const Chunk& chunk) {
   write_output(lines);
 }
 
+void print_origins(const Chunk& chunk) {
+  std::string lines;
+  for (int64_t element = 0; element < chunk.size; ++element) {
+    std::vector<std::string> names = chunk.origins.samples(element);
+    for (std::string& name : names) name = json_string(without_credentials(name));
+    lines += fmt::format("{{\"origins\": [{}]}}\n", join(names, ", "));
+  }
+  write_output(lines);
+}
+
 }  // namespace
 
 ExitStatus run_command(const Arguments& arguments, const std::stop_token& stop) {
@@ -84,7 +96,7 @@ ExitStatus run_command(const Arguments& arguments, const std::stop_token& stop) 
   std::optional<NpzFolder> folder;
   Run::Sink sink;
   if (!arguments.save.empty()) {
-    folder.emplace(arguments.save, checkpointing.elements_before());
+    folder.emplace(arguments.save, checkpointing.elements_before() + arguments.run.first_step);
     sink = [&](const Chunk& chunk) { folder->save(chunk); };
   }
 
@@ -138,7 +150,9 @@ ExitStatus print_command(const Arguments& arguments, const std::stop_token& stop
   const auto print = [&](const Chunk& chunk) {
     const int64_t before = lines_written();
     try {
-      (arguments.digest ? print_digests : print_elements)(chunk);
+      (arguments.digest              ? print_digests
+       : arguments.run.names_samples ? print_origins
+                                     : print_elements)(chunk);
     } catch (const Cancelled&) {
       throw PartlyDelivered(lines_written() - before);
     }

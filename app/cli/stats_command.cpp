@@ -107,7 +107,8 @@ void warn_of_distortions(const LoadedFile& file, const NodeSetup& output) {
         {.message = fmt::format("its padding counts as data. To leave that out, give --node {}.",
                                 node->inputs.front()->id),
          .kind = ProblemKind::Warning,
-         .node = node->id}));
+         .node = node->id,
+         .code = "padding-counted"}));
   }
 }
 
@@ -172,6 +173,7 @@ Statistics resumed_statistics(const std::string& checkpoint, int64_t elements) {
 
 ExitStatus stats_command(Arguments arguments, const std::stop_token& stop) {
   if (!stop_before_own_use(arguments)) return kInvalid;
+  arguments.resumes_other_ranks = false;  // the sums so far are one rank's
   LoadedFile file = load_file(arguments, stop);
   if (file.status != kDone) return file.status;
   const NodeSetup& output = pass_over_consumer(file.pipeline);

@@ -241,8 +241,9 @@ Sketched make_sketch(const CheckedPipeline& pipeline, const Plan& plan, const Sa
   }
   sketch.epochs = static_cast<double>(epochs_of(plan, run));
   sketch.limit = as_count(run.limit.value_or(kEndless));
-  sketch.cores = run.threads > 0 ? std::min(run.threads, usable_cpus()) : usable_cpus();
-  sketch.memory_budget = static_cast<double>(run.memory_budget > 0 ? run.memory_budget : usable_memory() / 2);
+  sketch.cores = run.threads > 0 ? std::min(run.threads, usable_cpus()) : default_threads();
+  sketch.memory_budget =
+      static_cast<double>(run.memory_budget > 0 ? run.memory_budget : default_memory_budget());
   return result;
 }
 

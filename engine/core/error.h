@@ -32,7 +32,15 @@ struct Problem {
   TextPosition in_parameter;  // within the parameter's own text, as for a line of a function
   TextPosition in_file;
   std::string variable;  // the one whose definition is at fault, if any
+  std::string code;      // one of docs/problems.md; empty where its kind and place say all: see code_of()
 };
+
+// The stable name by which programs know it.
+std::string code_of(const Problem& problem);
+
+// Whether `on_error: skip` may pass over an element that failed so. What has a code of its own, such as
+// refused credentials or a missing library, would fail all the others too.
+inline bool is_bad_data(const Problem& problem) { return problem.code.empty(); }
 
 // Bad input of any kind. Our own mistakes are assertions instead.
 class Error : public std::exception {
@@ -49,6 +57,11 @@ class Error : public std::exception {
 template <typename... Args>
 [[noreturn]] void fail(fmt::format_string<Args...> text, Args&&... args) {
   throw Error(fmt::format(text, std::forward<Args>(args)...));
+}
+
+template <typename... Args>
+[[noreturn]] void fail_as(std::string code, fmt::format_string<Args...> text, Args&&... args) {
+  throw Error(Problem{.message = fmt::format(text, std::forward<Args>(args)...), .code = std::move(code)});
 }
 
 // Unwinds work that nobody wants any more. It is not an Error, so `on_error: skip` cannot swallow it.

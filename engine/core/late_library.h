@@ -11,7 +11,7 @@ template <typename Function>
 Function* library_function(const char* library, const char* name, const char* need) {
   void* loaded = dlopen(library, RTLD_LAZY | RTLD_LOCAL);
   void* function = loaded != nullptr ? dlsym(loaded, name) : nullptr;
-  if (function == nullptr) fail("{}, which cannot be loaded: {}.", need, dlerror());
+  if (function == nullptr) fail_as("missing-library", "{}, which cannot be loaded: {}.", need, dlerror());
   return reinterpret_cast<Function*>(function);
 }
 

@@ -81,6 +81,12 @@ std::string Origins::name(int64_t element) const {
   return source_at(run->source)->name(run->record(element));
 }
 
+std::vector<std::string> Origins::samples(int64_t element) const {
+  const Run* run = run_of(element);
+  if (run == nullptr || !source_at(run->source)) return {};
+  return source_at(run->source)->samples(run->record(element));
+}
+
 int64_t Origins::record(int64_t element) const {
   const Run* run = run_of(element);
   return run != nullptr ? run->record(element) : 0;

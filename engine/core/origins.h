@@ -12,6 +12,8 @@ class RecordNames {
  public:
   virtual ~RecordNames() = default;
   virtual std::string name(int64_t record) const = 0;
+  // The names of the samples in it, where it is a batch that has kept them.
+  virtual std::vector<std::string> samples(int64_t record) const { return {name(record)}; }
 };
 
 using RecordNamesPtr = std::shared_ptr<const RecordNames>;
@@ -32,6 +34,7 @@ class Origins {
   // Empty, and 0, for an element that has no origin.
   std::string name(int64_t element) const;
   int64_t record(int64_t element) const;
+  std::vector<std::string> samples(int64_t element) const;
 
   // Evenly spaced records of one source.
   struct Stretch {

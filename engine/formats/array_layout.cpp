@@ -128,7 +128,7 @@ OpenArray rest_of_file(ArrayLayout layout, const std::string& path, std::unique_
   layout.check_limits();
   if (!layout.is_windows) layout.stride = layout.row_bytes();
   if (!reader->compressed() && (layout.is_windows || !is_remote(path))) {
-    const int64_t bytes = file_status(path).size - header_bytes;
+    const int64_t bytes = readable_size(path) - header_bytes;
     if (layout.is_windows)
       layout.rows = bytes < layout.row_bytes() ? 0 : (bytes - layout.row_bytes()) / layout.stride + 1;
     const bool is_whole = layout.is_windows ? bytes % layout.item_bytes == 0

@@ -29,7 +29,8 @@ plugin::Open plugin_entry() {
     void* library = dlopen("$ORIGIN/../lib/libheadrace_parquet.so", RTLD_NOW | RTLD_LOCAL);
     void* symbol = library != nullptr ? dlsym(library, plugin::kOpenSymbol) : nullptr;
     if (symbol == nullptr) {
-      fail(
+      fail_as(
+          "missing-library",
           "this build cannot read Parquet, as it lacks Apache Arrow ({}). Run installer/arrow.sh, then build "
           "again.",
           dlerror());
@@ -175,7 +176,7 @@ struct Table : OpenFile {
 // Some rows of a group, or the damage that ends it.
 struct Piece {
   std::vector<Chunk> elements(const Table& table) const {
-    if (!damage.empty()) return {Chunk::failure({.message = damage})};
+    if (damage) return {Chunk::failure(*damage)};
     return parquet_elements(batch, table.signature, table.fields, table.names, first_row);
   }
 
@@ -183,7 +184,7 @@ struct Piece {
   int64_t first_row = 0;
   int64_t bytes = 0;
   std::shared_ptr<MemoryCharge> charge = std::make_shared<MemoryCharge>();
-  std::string damage;
+  std::optional<Problem> damage;
 };
 
 // Its batches depend on the group alone, so that damage always costs the same rows.
@@ -209,7 +210,7 @@ class GroupDecoder {
       if (piece.batch.rows == 0 || piece.batch.rows > end_ - row_) fail("{} (they are missing).", lost);
     } catch (const Error& error) {
       row_ = end_;
-      return {.damage = error.what()};
+      return {.damage = error.problem};
     }
     row_ += piece.batch.rows;
     for (const plugin::LeafValues& values : piece.batch.leaves)

@@ -43,7 +43,7 @@ struct SourcePaths {
         any_was_read = true;
       } catch (const Error& error) {
         const bool is_last_hope = !any_was_read && &path == &paths.back();
-        if (!skips_errors || is_last_hope || needs_network(error.problem)) throw;
+        if (!skips_errors || is_last_hope || !is_bad_data(error.problem)) throw;
       }
     }
   }

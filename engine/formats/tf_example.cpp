@@ -39,29 +39,35 @@ DType natural_type(ListKind kind) {
   return kind == ListKind::Bytes ? DType::Bytes : kind == ListKind::Floats ? DType::Float32 : DType::Int64;
 }
 
-// Calls `visit(name, feature)`. Returns whether the record is a SequenceExample, whose context this visits.
+// Calls `visit(name, value)` for a map from names to features, or to lists of them.
 template <typename Visit>
-bool for_each_feature(std::string_view record, Visit visit) {
-  bool has_sequences = false;
+void for_each_entry(pbf_reader map, Visit visit) {
+  while (map.next()) {
+    if (map.tag_and_type() != kFirstField) fail_as_no_example();
+    std::string_view name;
+    std::string_view value;
+    for (pbf_reader entry = map.get_message(); entry.next();) {
+      if (entry.tag_and_type() != kFirstField && entry.tag_and_type() != kSecondField) fail_as_no_example();
+      std::string_view& part = entry.tag() == 1 ? name : value;
+      part = view_of(entry);
+    }
+    visit(name, value);
+  }
+}
+
+// Calls `visit(name, feature)`. Returns the feature lists of a SequenceExample, whose context this visits.
+template <typename Visit>
+std::string_view for_each_feature(std::string_view record, Visit visit) {
+  std::string_view feature_lists;
   for (pbf_reader example = message_of(record); example.next();) {
     if (example.tag_and_type() == kSecondField) {
-      has_sequences = !view_of(example).empty();
+      feature_lists = view_of(example);
       continue;
     }
     if (example.tag_and_type() != kFirstField) fail_as_no_example();
-    for (pbf_reader map = example.get_message(); map.next();) {
-      if (map.tag_and_type() != kFirstField) fail_as_no_example();
-      std::string_view name;
-      std::string_view feature;
-      for (pbf_reader entry = map.get_message(); entry.next();) {
-        if (entry.tag_and_type() != kFirstField && entry.tag_and_type() != kSecondField) fail_as_no_example();
-        std::string_view& part = entry.tag() == 1 ? name : feature;
-        part = view_of(entry);
-      }
-      visit(name, feature);
-    }
+    for_each_entry(example.get_message(), visit);
   }
-  return has_sequences;
+  return feature_lists;
 }
 
 // Calls `visit(kind, list)`. A writer may split a list into several.
@@ -148,6 +154,28 @@ int64_t collect(std::string_view feature, const Field& field, RowCollector& valu
   return count;
 }
 
+// A feature list's steps lie along the field's first axis.
+int64_t collect_steps(std::string_view feature_list, const Field& field, RowCollector& values) {
+  const Shape& shape = field.type.shape;
+  if (shape.rank() == 0)
+    fail("{} is a feature list. Give it as {}[?] in features.", field.name, name_of(field.type.dtype));
+  int64_t count = 0;
+  int64_t each = shape.without_leading().is_known() ? shape.without_leading().count() : kUnknownSize;
+  for (pbf_reader steps = message_of(feature_list); steps.next();) {
+    if (steps.tag_and_type() != kFirstField) fail_as_no_example();
+    const int64_t found = collect(view_of(steps), field, values);
+    if (each == kUnknownSize) each = found;
+    if (found != each) {
+      fail(
+          "a step of the feature list {} has {}, which is not a row of {}. If all have as many, give it as "
+          "{}[?,{}] in features.",
+          field.name, count_of(found, "value"), to_string(field.type), name_of(field.type.dtype), found);
+    }
+    count += found;
+  }
+  return count;
+}
+
 }  // namespace
 
 ExampleSchema::ExampleSchema(SignaturePtr fields, const DefaultOf& default_of, bool ignores_others)
@@ -178,7 +206,8 @@ void ExampleParser::add(std::string_view record) {
       find_features(record);
       for (size_t index = 0; index < slots_.size(); ++index) {
         Slot& slot = slots_[index];
-        const int64_t count = collect(slot.feature, *slot.field, slot.values);
+        const int64_t count = slot.is_list ? collect_steps(slot.feature, *slot.field, slot.values)
+                                           : collect(slot.feature, *slot.field, slot.values);
         if (count != slot.count || slot.unknown_axis >= 0) end_row(slot, count, schema_.default_rows[index]);
       }
     } catch (const protozero::exception&) {
@@ -194,14 +223,21 @@ void ExampleParser::add(std::string_view record) {
 void ExampleParser::find_features(std::string_view record) {
   for (Slot& slot : slots_) slot.feature = {};
   size_t place = 0;
-  for_each_feature(record, [&](std::string_view name, std::string_view feature) {
+  bool in_lists = false;
+  const auto note = [&](std::string_view name, std::string_view feature) {
     if (const int field = field_named(name, place++); field >= 0) {
+      if (in_lists && !slots_[field].is_list && !slots_[field].feature.empty())
+        fail("{} is both a context feature and a feature list. Set raw: true.", name);
       slots_[field].feature = feature;
+      slots_[field].is_list = in_lists;
     } else if (!schema_.ignores_others) {
       fail("it has a feature {}, which the first records lack. List the ones to read in features.",
            name.substr(0, 100));
     }
-  });
+  };
+  const std::string_view feature_lists = for_each_feature(record, note);
+  in_lists = true;
+  for_each_entry(message_of(feature_lists), note);
 }
 
 int ExampleParser::field_named(std::string_view name, size_t place) {
@@ -244,7 +280,8 @@ Chunk ExampleParser::finish() const {
 void ExampleSurvey::add(std::string_view record) {
   std::map<std::string_view, Seen> found;
   try {
-    const bool has_sequences = for_each_feature(record, [&](std::string_view name, std::string_view feature) {
+    const std::string_view feature_lists = for_each_feature(record, [&](std::string_view name,
+                                                                        std::string_view feature) {
       Seen& seen = found[name] = {};
       if (found.size() > kMaxFeatures) fail("it has more than {} features.", format_count(kMaxFeatures));
       for_each_list(feature, [&](ListKind kind, pbf_reader /*list*/) { seen.dtype = natural_type(kind); });
@@ -253,10 +290,10 @@ void ExampleSurvey::add(std::string_view record) {
       RowCollector values(field.type);
       seen.count = collect(feature, field, values);
     });
-    if (has_sequences) {
+    if (!feature_lists.empty()) {
       fail(
-          "it is a tf.train.SequenceExample, whose feature lists are not read. List its context features in "
-          "features, or set raw: true.");
+          "it is a tf.train.SequenceExample. List what to read in features, with a feature list as in "
+          "int64[?], or set raw: true.");
     }
   } catch (const protozero::exception&) {
     fail_as_no_example();

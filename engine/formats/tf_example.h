@@ -40,6 +40,7 @@ class ExampleParser {
     int unknown_axis;
     RowCollector values;
     std::string_view feature;  // in the present record
+    bool is_list = false;      // and whether that is a SequenceExample's feature list
   };
   struct Guess {
     std::string_view name;

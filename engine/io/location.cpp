@@ -12,6 +12,44 @@ namespace {
 
 bool is_scheme_letter(unsigned char letter) { return std::isalnum(letter) != 0; }
 
+constexpr std::string_view kSpace = " \t\r\n";
+constexpr size_t kNowhere = std::string_view::npos;
+
+// Where the URL whose "://" is at `mark` ends, within a text. Its password may hold quotes.
+size_t end_of_url(std::string_view text, size_t mark) {
+  const std::string_view word = text.substr(0, text.find_first_of(kSpace, mark));
+  const size_t at = word.find('@', mark);
+  const size_t colon = word.find_first_of(":/\"'", mark + 3);
+  const bool has_password = at != kNowhere && colon < at && word[colon] == ':';
+  const size_t end = std::min(word.find_first_of("\"'", has_password ? at : mark), word.size());
+  return end - (std::string_view(".,:").find(text[end - 1]) != kNowhere ? 1 : 0);  // the sentence's own
+}
+
+// What was meant for a URL, but has lost or garbled its scheme, is taken for a file:
+// https:/bob:pw@host.org/a.
+std::string without_stray_passwords(std::string text) {
+  for (size_t at = 0; (at = text.find('@', at)) != kNowhere; ++at) {
+    const auto is_in_host = [](unsigned char letter) {
+      return std::isalnum(letter) != 0 || letter == '.' || letter == '-' || letter == ':';
+    };
+    const auto host_end =
+        std::find_if_not(text.begin() + static_cast<ptrdiff_t>(at) + 1, text.end(), is_in_host);
+    const std::string_view host(text.begin() + static_cast<ptrdiff_t>(at) + 1, host_end);
+    if (host_end == text.end() || *host_end != '/' ||
+        (host.find_first_of(".:") == kNowhere && host != "localhost"))
+      continue;
+    const size_t word = text.find_last_of(" \t\r\n\"@", at - 1) + 1;
+    for (size_t colon = word + 1; colon + 1 < at; ++colon) {
+      if (text[colon] != ':' || text[colon + 1] == '/' || text[colon + 1] == '\\') continue;
+      constexpr std::string_view kHidden = "hidden";
+      text.replace(colon + 1, at - colon - 1, kHidden);
+      at = colon + 1 + kHidden.size();
+      break;
+    }
+  }
+  return text;
+}
+
 }  // namespace
 
 bool is_remote(std::string_view path) {
@@ -46,12 +84,11 @@ std::string without_credentials(std::string_view text) {
   for (size_t mark = 0; (mark = text.find("://")) != std::string_view::npos;) {
     size_t begin = mark;
     while (begin > 0 && is_scheme_letter(text[begin - 1])) --begin;
-    size_t end = std::min(text.find_first_of(" \t\r\n\"'", mark), text.size());
-    if (std::string_view(".,:").find(text[end - 1]) != std::string_view::npos) --end;  // the sentence's own
+    const size_t end = end_of_url(text, mark);
     shown.append(text.substr(0, begin)).append(remote::hidden(text.substr(begin, end - begin)));
     text.remove_prefix(end);
   }
-  return shown.append(text);
+  return without_stray_passwords(shown.append(text));
 }
 
 FileStatus file_status(const std::string& path) {
@@ -59,6 +96,12 @@ FileStatus file_status(const std::string& path) {
   FileStatus status = local_status(path);
   if (status.size < 0) fail_with_errno("read", path);
   return status;
+}
+
+int64_t readable_size(const std::string& path) {
+  if (is_remote(path) && remote::split_url(path).scheme == "gs")
+    return remote::open_random_access(path)->size();
+  return file_status(path).size;
 }
 
 std::vector<FileStatus> file_statuses(const std::vector<std::string>& paths) {

@@ -30,7 +30,10 @@ struct FileStatus {
 
 // What a remote listing has told is not asked again. Throws Error, naming the file.
 FileStatus file_status(const std::string& path);
-// The same for many, with remote ones asked for side by side. One that is gone has a size of -1.
+// How many bytes reading it gives. A listing cannot tell for Google's storage, which unpacks as it sends.
+int64_t readable_size(const std::string& path);
+// The same as file_status() for many, with remote ones asked for side by side. One that is gone has a size of
+// -1.
 std::vector<FileStatus> file_statuses(const std::vector<std::string>& paths);
 // Makes those ask again, as each new check of a pipeline should.
 void forget_file_statuses();

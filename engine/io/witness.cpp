@@ -3,8 +3,6 @@
 namespace headrace {
 namespace {
 
-constexpr std::string_view kRefusal = "is on the network, which this pipeline has not been allowed to reach.";
-
 class Offline : public FileWitness {
  public:
   bool allows_network() const override { return false; }
@@ -17,11 +15,11 @@ FileWitness* network_guard(bool allowed) {
   return allowed ? nullptr : &offline;
 }
 
-bool needs_network(const Problem& problem) { return problem.message.find(kRefusal) != std::string::npos; }
-
 void require_network(std::string_view path) {
   const FileWitness* witness = current_work().files;
-  if (witness != nullptr && !witness->allows_network()) fail("{} {}", without_credentials(path), kRefusal);
+  if (witness != nullptr && !witness->allows_network())
+    fail_as("needs-network", "{} is on the network, which this pipeline has not been allowed to reach.",
+            without_credentials(path));
 }
 
 }  // namespace headrace

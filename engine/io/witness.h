@@ -33,7 +33,7 @@ uint64_t answer_to(const Listing& listing);
 // For WorkContext::files. Unless `allowed`, work that would reach the network fails instead.
 FileWitness* network_guard(bool allowed);
 // Whether that is why it failed.
-bool needs_network(const Problem& problem);
+inline bool needs_network(const Problem& problem) { return problem.code == "needs-network"; }
 // Throws such an Error, naming `path`, if the calling thread may not reach the network.
 void require_network(std::string_view path);
 

@@ -2,6 +2,7 @@
 
 #include "core/text.h"
 #include "nodes/common.h"
+#include "nodes/even_steps.h"
 #include "nodes/first_elements.h"
 #include "nodes/python_node.h"
 #include "nodes/stacking.h"
@@ -25,15 +26,24 @@ class BatchStream : public Stream {
   explicit BatchStream(const Opening& opening)
       : size_(opening.parameters().integer("batch_size")),
         drop_remainder_(opening.parameters().boolean("drop_remainder")),
+        regroups_(!opening.context().run->names_samples),
+        first_(opening.resumed().first_output()),
+        first_input_(opening.resumed().first_input()),
         input_(with_files_loaded(opening.input({opening.pass(), size_}))),
         reservation_(opening.context(), "one batch", "Lower batch_size"),
         stacker_(opening.context(), size_in_signature(opening.parameters()),
-                 padding_of(opening.parameters())) {}
+                 padding_of(opening.parameters())) {
+    evens_steps_ = even_out_steps(opening, input_);
+  }
 
   Selection narrow(const Selection& wanted) override {
+    if (evens_steps_) {  // the last two batches may not be where their numbers say
+      input_->narrow(Selection::from(input_of(wanted.first())));
+      return Selection::from(wanted.first());
+    }
     Selection elements;
     for (const Selection::Range& range : wanted.ranges())
-      elements.add(multiply_counts(range.begin, size_), multiply_counts(range.end, size_));
+      elements.add(input_of(range.begin), input_of(range.end));
     input_->narrow(elements);
     return wanted;
   }
@@ -62,10 +72,15 @@ class BatchStream : public Stream {
     const bool dense =
         std::all_of(columns.begin(), columns.end(), [](const Column& column) { return column.is_dense(); });
     const int64_t whole = std::min(most, held_.front_size() / size_);
-    return dense && whole > 0 ? regroup(whole) : stacker_.stack(held_, size_);
+    return regroups_ && dense && whole > 0 ? regroup(whole) : stacker_.stack(held_, size_);
   }
 
  private:
+  int64_t input_of(int64_t batch) const {
+    if (batch == kEndless) return batch;
+    return add_counts(first_input_, multiply_counts(std::max<int64_t>(batch - first_, 0), size_));
+  }
+
   // Whole batches within one dense chunk need only a new shape.
   Chunk regroup(int64_t batches) {
     const Chunk elements = held_.take(batches * size_);
@@ -81,6 +96,10 @@ class BatchStream : public Stream {
 
   int64_t size_;
   bool drop_remainder_;
+  bool regroups_;
+  int64_t first_;  // of the batches that have this size
+  int64_t first_input_;
+  bool evens_steps_ = false;
   StreamPtr input_;
   Reservation reservation_;
   Stacker stacker_;
@@ -107,7 +126,8 @@ void warn_if_sizes_vary(const NodeSetup& input, int64_t batch_size, NodeFacts& f
       facts.warnings.push_back(
           {.message = fmt::format("{} varies in size ({}, then {}), so it cannot be stacked. Resize it in a "
                                   "map first, or use padded_batch.",
-                                  (*element.signature)[field].name, to_string(one), to_string(other))});
+                                  (*element.signature)[field].name, to_string(one), to_string(other)),
+           .code = "sizes-vary"});
       return true;
     }
     return seen == kMostElements;
@@ -120,6 +140,7 @@ void warn_if_sizes_vary(const NodeSetup& input, int64_t batch_size, NodeFacts& f
 
 void describe(const NodeSetup& node, NodeFacts& facts) {
   facts.class_run = 0;
+  const NodeSetup* shard = std::exchange(facts.uneven_shard, nullptr);
   if (node.parameters.need_item()) {
     facts.signature.reset();
     facts.count.reset();
@@ -135,6 +156,8 @@ void describe(const NodeSetup& node, NodeFacts& facts) {
     }
     facts.signature = batched_signature(*facts.signature, size_in_signature(node.parameters));
   }
+  if (shard != nullptr && facts.count == shard->facts.count)
+    facts.count = share_that_sets_steps(*shard, drop_remainder);
   if (facts.count && facts.count != kEndless)
     facts.count = *facts.count / size + (!drop_remainder && *facts.count % size != 0 ? 1 : 0);
   facts.summary = format_count(size) + " at a time";

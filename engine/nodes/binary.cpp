@@ -53,7 +53,8 @@ std::shared_ptr<const RecordFormat> make(const RecordRequest& request) {
   if (format->count == 0) {
     format->warnings.push_back({.message = fmt::format("no file is long enough for a window of {}.",
                                                        count_of(parameters.integer("length"), "value")),
-                                .parameter = "length"});
+                                .parameter = "length",
+                                .code = "too-few-elements"});
   }
   return format;
 }

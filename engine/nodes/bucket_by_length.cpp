@@ -168,7 +168,8 @@ NodeDescriptor bucket_by_length_node() {
                          pad_value_parameter(),
                          drop_remainder_parameter()},
           .describe = describe,
-          .open = open_stream<BucketStream>};
+          .open = open_stream<BucketStream>,
+          .flow = ElementFlow::DependsOnData};
 }
 
 }  // namespace headrace

@@ -1,8 +1,10 @@
+#include "nodes/batch_axes.h"
 #include "nodes/cache_streams.h"
 #include "nodes/common.h"
 #include "nodes/file_list.h"
 #include "nodes/source_files.h"
 #include "pipeline/fingerprint.h"
+#include "pipeline/training_warnings.h"
 #include "runtime/loading_stream.h"
 #include "runtime/pass_store.h"
 
@@ -50,7 +52,7 @@ Watch& watch_on(const NodeSetup& cache) {
 
 // Those of the first complete pass for this item.
 const std::string& readings_of(const Opening& opening, const cache::ReadingLog* log) {
-  return *opening.node().state->get<std::string>(std::to_string(opening.pass().item_path.bits()), [&] {
+  return *opening.node().state->get<std::string>(pass_name(opening), [&] {
     return std::make_shared<std::string>(log != nullptr ? log->readings() : "");
   });
 }
@@ -116,21 +118,37 @@ void describe(const NodeSetup& node, NodeFacts& facts) {
     facts.warnings.push_back(
         {.message =
              fmt::format("its input never ends, so the cache {}is never used. Cache before the repeat.",
-                         is_on_disk(node) ? "" : "only grows and ")});
+                         is_on_disk(node) ? "" : "only grows and "),
+         .code = "endless-cache"});
   } else if (!facts.varied_by.empty()) {
     facts.warnings.push_back(
         {.message = fmt::format(
              "it freezes the random choices of {0}, so every epoch is the same. Cache before {0}.",
-             facts.varied_by)});
+             facts.varied_by),
+         .code = "frozen-randomness"});
   }
   facts.varied_by.clear();
   facts.reshuffled_by.clear();
+  facts.continued_by.clear();
+}
+
+void refuse_to_freeze_a_window(const Opening& opening) {
+  const std::string& take = opening.node().inputs.front()->facts.continued_by;
+  if (take.empty() || opening.pass().epochs_into_stream == 0 || accepts(opening.node(), "frozen-randomness"))
+    return;
+  fail_as("frozen-randomness",
+          "it would give the first epoch's elements again, where {0} goes on with its endless input. Cache "
+          "before the repeat, or set restart: true on {0}.",
+          take);
 }
 
 StreamPtr open(const Opening& opening) {
-  if (opening.parameters().has("path")) return open_disk_cache(opening);
-  const auto store = opening.node().state->get<PassStore>(std::to_string(opening.pass().item_path.bits()),
-                                                          [] { return std::make_shared<PassStore>(); });
+  refuse_to_freeze_a_window(opening);
+  // The file has only one origin for each element.
+  const bool loses_origins = opening.context().run->names_samples && batch_axes_of(opening.node()) > 0;
+  if (opening.parameters().has("path") && !loses_origins) return open_disk_cache(opening);
+  const auto store =
+      opening.node().state->get<PassStore>(pass_name(opening), [] { return std::make_shared<PassStore>(); });
   StreamPtr replay = store->replay();
   if (!replay) return std::make_unique<MemoryFilling>(opening, store);
   if (watch_on(opening.node()).kept) cache::retell(readings_of(opening, nullptr));
@@ -138,6 +156,15 @@ StreamPtr open(const Opening& opening) {
 }
 
 }  // namespace
+
+std::string pass_name(const Opening& opening) {
+  std::string name = std::to_string(opening.pass().item_path.bits());
+  if (!opening.pass().resumed) return name;
+  for (const NodeSetup* earlier : upstream_of(opening.node())) {
+    if (opening.pass().resumed->contains(earlier->id)) return name + " resumed";
+  }
+  return name;
+}
 
 std::filesystem::path cache_folder(const Parameters& parameters) {
   std::string folder = parameters.folder("path").path;
@@ -160,7 +187,8 @@ NodeDescriptor cache_node() {
                       .when_absent = "in memory",
                       .decides_elements = false}},
       .describe = describe,
-      .open = open};
+      .open = open,
+      .flow = ElementFlow::KeepsPositions};
 }
 
 }  // namespace headrace

@@ -28,6 +28,10 @@ class FillingStream : public Stream {
 };
 
 // Throws Error if it is remote.
+// Tells apart the passes that a cache must keep apart: those of each item, and one that goes on under the
+// settings of a checkpoint.
+std::string pass_name(const Opening& opening);
+
 std::filesystem::path cache_folder(const Parameters& parameters);
 
 StreamPtr open_disk_cache(const Opening& opening);

@@ -53,22 +53,17 @@ int field_named_by(std::string_view parameter, const Signature& signature, const
 }
 
 void inherit_facts(const NodeFacts& other, NodeFacts& facts) {
-  for (const auto id :
-       {&NodeFacts::varied_by, &NodeFacts::moved_by, &NodeFacts::reshuffled_by, &NodeFacts::sharded_by}) {
+  for (const auto id : {&NodeFacts::varied_by, &NodeFacts::moved_by, &NodeFacts::reshuffled_by,
+                        &NodeFacts::sharded_by, &NodeFacts::continued_by}) {
     if ((facts.*id).empty()) facts.*id = other.*id;
   }
   facts.by_first_item |= other.by_first_item;
+  facts.may_fall_short |= other.may_fall_short;
+  if (facts.uneven_shard == nullptr) facts.uneven_shard = other.uneven_shard;
   if (facts.shard_label == 0) facts.shard_label = other.shard_label;
 }
 
-void warn_if_reshuffled(NodeFacts& facts) {
-  if (facts.reshuffled_by.empty() || facts.count == kEndless) return;
-  facts.warnings.push_back(
-      {.message = fmt::format(
-           "{0} makes a new order each epoch, so this keeps other elements each time. As a split, it "
-           "leaks validation data into training: use a split node before {0}.",
-           std::exchange(facts.reshuffled_by, {}))});
-}
+bool is_reshuffled(const NodeFacts& facts) { return !facts.reshuffled_by.empty() && facts.count != kEndless; }
 
 Chunk AddressableSource::next(int64_t most) {
   constexpr int64_t kMostAtOnce = 1024;

@@ -20,8 +20,8 @@ int field_named_by(std::string_view parameter, const Signature& signature, const
 
 // For a node that reads more than its first input, whose facts it starts with.
 void inherit_facts(const NodeFacts& other, NodeFacts& facts);
-// For take and skip.
-void warn_if_reshuffled(NodeFacts& facts);
+// For take and skip: whether a position holds another element in each epoch.
+bool is_reshuffled(const NodeFacts& facts);
 
 template <typename StreamType>
 StreamPtr open_stream(const Opening& opening) {

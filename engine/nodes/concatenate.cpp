@@ -66,7 +66,8 @@ void describe(const NodeSetup& node, NodeFacts& facts) {
       facts.warnings.push_back(
           {.message =
                fmt::format("{} never ends, so the inputs after it are never read. Use mix.", input->id),
-           .parameter = "inputs"});
+           .parameter = "inputs",
+           .code = "never-read"});
     if (count == kEndless || facts.count == kEndless) {
       facts.count = kEndless;
     } else {

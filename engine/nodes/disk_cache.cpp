@@ -21,6 +21,9 @@ namespace fs = std::filesystem;
 // memory.
 constexpr int64_t kMostElementsABlockToFetch = 16;
 
+// Raise it whenever the same pipeline comes to give other elements, or caches would keep the old ones.
+constexpr int kResultsVersion = 2;
+
 std::string home_of(const NodeSetup& node) {
   return fs::weakly_canonical(fs::absolute(node.parameters.directory() / "."));
 }
@@ -30,6 +33,7 @@ struct Upstream {
   explicit Upstream(const NodeSetup& cache) {
     const NodeSetup& input = *cache.inputs.front();
     const Variables& variables = cache.parameters.variables();
+    add(fmt::format("results {}", kResultsVersion));
     add(home_of(cache));  // where relative paths start
     add(cache.options->eager ? "eager" : "graph");
     for (const Ingredient& part : recipe_of(input)) {
@@ -92,7 +96,7 @@ struct Place {
         findings(opening.node().state->get<Findings>("", [] { return std::make_shared<Findings>(); })),
         folder(cache_folder(opening.parameters())),
         key(cache::long_hash_of(
-            fmt::format("{} {} {}", upstream->hash, opening.seed(), opening.pass().item_path.bits()))) {
+            fmt::format("{} {} {}", upstream->hash, opening.seed(), pass_name(opening)))) {
     struct Swept {};
     opening.node().state->get<Swept>(folder, [&] {
       cache::sweep(folder);

@@ -72,7 +72,8 @@ NodeDescriptor filter_node() {
                       .starter = "def keep(**fields):\n    return True\n"},
                      on_error_parameter()},
       .describe = describe,
-      .open = open_stream<FilterStream>};
+      .open = open_stream<FilterStream>,
+      .flow = ElementFlow::DependsOnData};
 }
 
 }  // namespace headrace

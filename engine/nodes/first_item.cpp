@@ -86,6 +86,7 @@ void describe_by_first_item(const NodeSetup& node, NodeFacts& facts) {
     if (!signature && failure) {
       failure->message =
           "its first item cannot be read, so the nodes after it are not checked: " + failure->message;
+      if (!needs_network(*failure)) failure->code = "unknown-signature";
       facts.warnings.push_back(std::move(*failure));
     }
     // Interleaves that share a reader may well open different kinds of table with it.

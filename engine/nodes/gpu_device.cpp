@@ -18,8 +18,9 @@ DeviceChoice& choice_of(const NodeSetup& node) {
 
 void check_device(const NodeSetup& node, NodeFacts& facts) {
   const auto warn = [&](std::string_view why) {
-    facts.warnings.push_back(
-        {.message = fmt::format("it runs on the CPU, as {}", why), .parameter = "device"});
+    facts.warnings.push_back({.message = fmt::format("it runs on the CPU, as {}", why),
+                              .parameter = "device",
+                              .code = "cpu-fallback"});
   };
   if (!node.parameters.has("device")) return warn("a device cannot be chosen by each item.");
   const std::string& device = node.parameters.text("device");

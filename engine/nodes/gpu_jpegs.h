@@ -3,7 +3,6 @@
 #include <atomic>
 
 #include "cuda/codegen/gpu_plan.h"
-#include "cuda/device/decode_trials.h"
 #include "pipeline/opening.h"
 
 namespace headrace {
@@ -12,39 +11,27 @@ namespace cuda {
 class JpegDecoder;
 }  // namespace cuda
 
-// Decides which of a map's JPEG files nvJPEG decodes, over all its passes. HEADRACE_NVJPEG may say `never` or
-// `always`; with `auto`, trials decide. Thread-safe.
-class JpegShare {
+// Gives nvJPEG the files that it can take, for a map with `decoder: gpu`, over all its passes. Thread-safe.
+class GpuJpegs {
  public:
-  // Throws Error for another value, and for `always` without nvJPEG.
-  static std::shared_ptr<JpegShare> of(const Opening& opening);
+  // Throws Error if nvJPEG is wanted, and is missing or does not start.
+  static std::shared_ptr<GpuJpegs> of(const Opening& opening);
 
-  explicit JpegShare(const Opening& opening);
-  ~JpegShare();
+  explicit GpuJpegs(const Opening& opening);
+  ~GpuJpegs();
 
   // For one call of the function.
   cuda::JpegOffer offer();
-  // Null until it is first wanted.
-  cuda::JpegDecoder* decoder() const { return ready_; }
+  // Null where the CPU decodes.
+  cuda::JpegDecoder* decoder() const { return decoder_.get(); }
 
-  // How long the pipeline took over some elements.
-  void note_pace(int64_t elements, double seconds);
   // After a few, the CPU decodes everything.
   void note_failure(const Opening& opening);
 
  private:
-  void start_decoder();
-  int worthwhile(int quarters) const;
-
   NodeContext node_;
-  int64_t batch_;
-  std::mutex mutex_;
-  std::optional<cuda::DecodeTrials> trials_;
   std::unique_ptr<cuda::JpegDecoder> decoder_;
-  std::atomic<cuda::JpegDecoder*> ready_ = nullptr;
-  std::atomic<int> quarters_ = 0;
-  std::atomic<int64_t> offered_ = 0;
-  int failures_ = 0;
+  std::atomic<int> failures_ = 0;
 };
 
 }  // namespace headrace

@@ -34,7 +34,7 @@ struct Parcel : ForeignMemory {
 
 class PreparingProgram : public Program {
  public:
-  PreparingProgram(std::shared_ptr<cuda::GpuProgram> whole, std::shared_ptr<JpegShare> jpegs,
+  PreparingProgram(std::shared_ptr<cuda::GpuProgram> whole, std::shared_ptr<GpuJpegs> jpegs,
                    cuda::Download download)
       : whole_(std::move(whole)),
         jpegs_(std::move(jpegs)),
@@ -75,7 +75,7 @@ class PreparingProgram : public Program {
   }
 
   std::shared_ptr<cuda::GpuProgram> whole_;
-  std::shared_ptr<JpegShare> jpegs_;
+  std::shared_ptr<GpuJpegs> jpegs_;
   cuda::Download download_;
   SignaturePtr output_;
   int64_t result_bytes_ = 0;
@@ -90,7 +90,7 @@ class GpuMapStream : public Stream {
         overlaps_(opening.parameters().optional_integer("num_parallel_calls") != 1),
         skips_(skips_errors(opening.node())),
         gpu_(use_gpu(opening.node(), node_)),
-        jpegs_(JpegShare::of(opening)),
+        jpegs_(GpuJpegs::of(opening)),
         prepared_(std::move(prepared)) {}
 
   Selection narrow(const Selection& wanted) override { return prepared_->narrow(wanted); }
@@ -131,7 +131,6 @@ class GpuMapStream : public Stream {
       failure_ = std::current_exception();  // the elements before it come first
     }
     if (parts.empty()) return {};
-    note_pace(rows);
     return {.chunk = {.size = rows},
             .work = [this, parts = std::move(parts)](const Chunk&) { return launch(parts); },
             .limits = {.capacity = kLaunchesAtOnce * rows, .calls = kLaunchesAtOnce, .calls_wait = true}};
@@ -145,13 +144,6 @@ class GpuMapStream : public Stream {
         part.size += prepared_->next(parcel->piece.size - part.size).size;
     }
     return part;
-  }
-
-  // A pass's first launch also pays for starting it.
-  void note_pace(int64_t rows) {
-    const double now = node_.record().now();
-    if (last_launch_) jpegs_->note_pace(rows, now - *last_launch_);
-    last_launch_ = now;
   }
 
   std::vector<Chunk> launch(const std::vector<Chunk>& parts) {
@@ -199,13 +191,12 @@ class GpuMapStream : public Stream {
   const bool overlaps_;
   const bool skips_;
   std::unique_ptr<cuda::GpuUser> gpu_;
-  std::shared_ptr<JpegShare> jpegs_;
+  std::shared_ptr<GpuJpegs> jpegs_;
   StreamPtr prepared_;
   bool ended_ = false;
   std::exception_ptr failure_;
   int64_t in_batch_ = 0;
   std::atomic<int64_t> failed_late_ = 0;  // in a kernel, after they were counted into a batch
-  std::optional<double> last_launch_;
   ChunkQueue done_;
   std::optional<Window> window_;  // last, as its threads use the rest
 };
@@ -229,7 +220,7 @@ CpuShare cpu_share_of(const Opening& opening) {
             fmt::format("{}", static_cast<const void*>(program.get())),
             [&] { return std::make_shared<cuda::GpuProgram>(program); });
         if (!whole->plan().has_kernels() && !download) return program;
-        return std::make_shared<PreparingProgram>(std::move(whole), JpegShare::of(opening), download);
+        return std::make_shared<PreparingProgram>(std::move(whole), GpuJpegs::of(opening), download);
       };
 }
 

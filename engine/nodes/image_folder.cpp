@@ -175,7 +175,7 @@ void describe(const NodeSetup& node, NodeFacts& facts) {
   facts.summary = count_of(*facts.count, "image") + " · " + count_of(listing->classes(), "class", "classes");
   if (listing->classes() > 1) facts.class_run = *facts.count / listing->classes();
   for (const std::string& warning : listing->warnings)
-    facts.warnings.push_back({.message = warning, .parameter = "path"});
+    facts.warnings.push_back({.message = warning, .parameter = "path", .code = "files-left-out"});
 }
 
 StreamPtr open(const Opening& opening) {

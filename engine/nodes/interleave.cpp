@@ -160,6 +160,8 @@ void describe(const NodeSetup& node, NodeFacts& facts) {
   facts.signature = branch.signature;
   if (facts.count && branch.count) {
     facts.count = multiply_counts(*facts.count, *branch.count);
+  } else if (branch.count == kEndless) {
+    facts.count = kEndless;
   } else if (facts.count != kEndless) {
     facts.count.reset();
   }

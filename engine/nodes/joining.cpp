@@ -29,7 +29,8 @@ void describe_joined(const NodeSetup& node, NodeFacts& facts) {
                         first->id, to_string(*first->facts.signature), input->id, to_string(*signature));
         if (!facts.by_first_item) fail_parameter("inputs", std::move(message));
         // The run then passes elements on as they come, and a later map may make them agree.
-        facts.warnings.push_back({.message = std::move(message), .parameter = "inputs"});
+        facts.warnings.push_back(
+            {.message = std::move(message), .parameter = "inputs", .code = "fields-differ"});
         return;
       }
       for (int axis = 0; axis < type->shape.rank(); ++axis) {

@@ -140,6 +140,11 @@ class MapStream : public Stream {
 };
 
 void describe(const NodeSetup& node, NodeFacts& facts) {
+  const auto says = [&](const char* name, const char* word) {
+    return node.parameters.has(name) && node.parameters.text(name) == word;
+  };
+  if (says("decoder", "gpu") && says("device", "cpu"))
+    fail_parameter("decoder", "decoder: gpu needs the map on a GPU. Set device: cuda, or device: auto.");
   check_device(node, facts);
   describe_function(node, facts);
   if (gives_up_order(node.parameters)) facts.moved_by = node.id;
@@ -180,10 +185,17 @@ NodeDescriptor map_node() {
                              "How many calls overlap. With 1, the work happens when the reader asks."),
                          deterministic_parameter(),
                          on_error_parameter(),
-                         device_parameter()},
+                         device_parameter(),
+                         {.name = "decoder",
+                          .type = ParameterType::Choice,
+                          .help = "Who decodes JPEG files, where the map runs on a GPU. gpu is nvJPEG, whose "
+                                  "pixels differ a little, and which may make some up for a damaged file.",
+                          .default_value = "cpu",
+                          .words = {"cpu", "gpu"}}},
           .describe = describe,
           .open = open,
-          .absorbs = absorbs};
+          .absorbs = absorbs,
+          .flow = ElementFlow::KeepsPositions};
 }
 
 }  // namespace headrace

@@ -66,7 +66,8 @@ NodeDescriptor prefetch_node() {
                device_parameter()},
           .describe = describe,
           .open = open_stream<PrefetchStream>,
-          .takes_gpu_elements = true};
+          .takes_gpu_elements = true,
+          .flow = ElementFlow::KeepsPositions};
 }
 
 }  // namespace headrace

@@ -131,7 +131,8 @@ NodeDescriptor python_map_node() {
           "map's does.",
           {parallel_calls_parameter("How many workers. With 1, the work happens when the reader asks.")}),
       .describe = describe,
-      .open = open_stream<PythonMap>};
+      .open = open_stream<PythonMap>,
+      .flow = ElementFlow::KeepsPositions};
   node.parameters.insert(node.parameters.begin(), input_parameter());
   node.parameters.push_back(on_error_parameter());
   return node;

@@ -292,7 +292,8 @@ void describe_python(const NodeSetup& node, NodeFacts& facts, PythonProbe probe)
   facts.warnings.push_back(
       {.message =
            fmt::format("the nodes after it cannot be checked without a `signature`: {}.", lesson->doubt),
-       .parameter = "callable"});
+       .parameter = "callable",
+       .code = "unknown-signature"});
 }
 
 Chunk vetted(const NodeSetup& node, Chunk chunk) {

@@ -76,7 +76,7 @@ void PythonPace::note_starvation(double seconds) {
 
 // As many as keep the cores busy, within a quarter of the machine's memory.
 int PythonPace::most_workers() const {
-  static const int64_t memory = usable_memory() / 4;
+  static const int64_t memory = default_memory_budget() / 2;
   const double cores = node_.run->threads;
   const double cpu_share =
       setting_.computes ? 1 : (cpu_seconds_ + 1e-9) / (cpu_seconds_ + waited_seconds_ + 1e-9);

@@ -217,7 +217,8 @@ StreamPtr open_share(const Opening& opening, const RecordSet& whole, FileShare s
 // Stands for an item's files, which the check could not see, and which may be skipped.
 class FailedItem : public Stream {
  public:
-  explicit FailedItem(const Problem& why) : failure_(Chunk::failure({.message = why.message})) {}
+  explicit FailedItem(const Problem& why)
+      : failure_(Chunk::failure({.message = why.message, .code = why.code})) {}
   Chunk next(int64_t /*most*/) override { return std::exchange(failure_, {}); }
 
  private:
@@ -287,8 +288,8 @@ bool RecordRequest::scan(const std::shared_ptr<const RecordFormat>& format) cons
   // The check has no run, so this is a small one of its own. Its threads start only if the files are large.
   Profile unseen({{.id = "scan"}}, false);
   const CheckOptions& options = *node.options;
-  RunContext run(unseen, options.threads > 0 ? options.threads : usable_cpus(), usable_memory() / 2,
-                 options.optimize);
+  RunContext run(unseen, options.threads > 0 ? options.threads : default_threads(options.local_ranks),
+                 default_memory_budget(options.local_ranks), options.optimize);
   return drain({&run, 0}, {files, format}, false);
 }
 

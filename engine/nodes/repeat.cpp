@@ -13,6 +13,15 @@ class RepeatStream : public Chain {
         passes_(opening.parameters().optional_integer("count").value_or(kEndless)) {}
 
  private:
+  // Where every pass is as long, it needs no landmark.
+  int64_t seek(int64_t position) override {
+    const auto length =
+        opening_.pass().resumed ? std::nullopt : opening_.node().inputs.front()->facts.certain_count();
+    if (!length || length == 0) return Chain::seek(position);
+    const int64_t pass = std::min(position / *length, passes_);
+    return start_at(pass, pass * *length, position);
+  }
+
   StreamPtr open_part(int64_t pass, bool after_empty) override {
     // Repeating nothing for ever would hang.
     const bool futile = after_empty && (passes_ == kEndless || opening_.node().facts.count == 0);
@@ -34,6 +43,7 @@ void describe(const NodeSetup& node, NodeFacts& facts) {
   const auto passes = node.parameters.optional_integer("count");
   if (facts.count || !passes)
     facts.count = multiply_counts(facts.count.value_or(1), passes.value_or(kEndless));
+  if (!passes) facts.continued_by.clear();  // there is no second epoch
   facts.summary = passes ? count_of(*passes, "pass", "passes") : "for ever";
 }
 

@@ -4,12 +4,12 @@
 
 #include "core/text.h"
 #include "nodes/common.h"
+#include "nodes/even_steps.h"
 #include "nodes/record_files.h"
 #include "pipeline/fingerprint.h"
 #include "pipeline/training_warnings.h"
 #include "runtime/chunk_queue.h"
 #include "runtime/failures.h"
-#include "runtime/launcher.h"
 #include "runtime/narrowing.h"
 #include "runtime/row_picker.h"
 #include "runtime/skip_log.h"
@@ -61,11 +61,16 @@ Chunk element_at(const Opening& opening, int64_t position) {
 class ShardStream : public Stream {
  public:
   explicit ShardStream(const Opening& opening)
-      : opening_(opening), deal_(opening.parameters()), input_(opening.input()) {}
+      : opening_(opening),
+        deal_(opening),
+        first_round_(opening.resumed().first_output()),
+        offset_(first_dealt(opening) - first_round_ * deal_.count),
+        input_(shifted(opening.input(), offset_)) {}
 
   Selection narrow(const Selection& wanted) override {
     Selection rounds;
-    for (const Selection::Range& range : wanted.ranges())
+    const Selection still_to_come = wanted.within(first_round_, kEndless);
+    for (const Selection::Range& range : still_to_come.ranges())
       rounds.add(multiply_counts(range.begin, deal_.count), multiply_counts(range.end, deal_.count));
     read_ = SelectionCursor(input_->narrow(rounds));
     return wanted;
@@ -78,7 +83,8 @@ class ShardStream : public Stream {
       const Chunk chunk = input_->next(wanted);
       if (chunk.empty()) {
         input_.reset();
-        if (deal_.evening == Evening::Pad && deal_.is_short(read_.position())) ready_.push(padding());
+        if (read_up_to_ == read_.position()) note_input_size(opening_, read_up_to_ + offset_);
+        if (deal_.pads(read_.position() - first_round_ * deal_.count)) ready_.push(padding());
       } else {
         pick_from(chunk);
       }
@@ -87,7 +93,7 @@ class ShardStream : public Stream {
   }
 
   std::optional<int64_t> addressable_size() override {
-    size_ = input_->addressable_size();
+    size_ = first_round_ == 0 ? input_->addressable_size() : std::nullopt;
     return size_ ? std::optional(deal_.share_of(*size_)) : std::nullopt;
   }
 
@@ -105,12 +111,13 @@ class ShardStream : public Stream {
   void pick_from(const Chunk& chunk) {
     throw_if_many_failed(chunk);
     const int64_t first = read_.position();
+    read_up_to_ = first + chunk.size;
     read_.advance(chunk.size);
     const int64_t whole_rounds_end = (first + chunk.size) / deal_.count * deal_.count;
     if (whole_rounds_end > first) ready_.push(std::exchange(of_open_round_, {}));
     int64_t row = deal_.index - first % deal_.count;
     for (row += row < 0 ? deal_.count : 0; row < chunk.size; row += deal_.count) {
-      if (deal_.evening == Evening::Drop && first + row >= whole_rounds_end) {
+      if (deal_.remainder == Remainder::Drop && first + row >= whole_rounds_end) {
         of_open_round_ = chunk.slice(row, 1);
       } else {
         picker_.add(chunk, row);
@@ -120,16 +127,19 @@ class ShardStream : public Stream {
   }
 
   Chunk padding() {
-    const int64_t size = read_.position();
+    const int64_t size = read_.position() + offset_;
     report_padding(opening_, deal_, size);
-    return element_at(opening_, deal_.in_input(size / deal_.count) % size);
+    return element_at(opening_, (deal_.in_input(read_.position() / deal_.count) + offset_) % size);
   }
 
   Opening opening_;
   Deal deal_;
+  int64_t first_round_;  // those before it were dealt to another number of ranks
+  int64_t offset_;
   StreamPtr input_;
   std::optional<int64_t> size_;
   SelectionCursor read_;
+  int64_t read_up_to_ = 0;
   RowPicker picker_;
   Chunk of_open_round_;  // dropped unless every rank gets one
   ChunkQueue ready_;
@@ -140,11 +150,11 @@ class StretchStream : public Stream {
  public:
   explicit StretchStream(const Opening& opening)
       : opening_(opening),
-        deal_(opening.parameters()),
+        deal_(opening),
         total_(*opening.node().inputs.front()->facts.count),
         first_(deal_.index * (total_ / deal_.count) + std::min(deal_.index, total_ % deal_.count)),
         size_(deal_.share_of(total_)),
-        own_(deal_.evening == Evening::Pad && deal_.is_short(total_) ? size_ - 1 : size_),
+        own_(deal_.pads(total_) ? size_ - 1 : size_),
         input_(opening.input()) {}
 
   Chunk next(int64_t most) override {
@@ -192,7 +202,7 @@ class StretchStream : public Stream {
 };
 
 StreamPtr open_shard(const Opening& opening) {
-  const Deal deal(opening.parameters());
+  const Deal deal(opening);
   const Way way = way_of(opening.node(), deal);
   if (way == Way::InTurn) return open_stream<ShardStream>(opening);
   if (way == Way::Stretches) return open_stream<StretchStream>(opening);
@@ -222,24 +232,30 @@ void warn_of_reading_everything(const NodeSetup& node, const Deal& deal, NodeFac
     message = fmt::format(
         "every rank reads all the files of {0}, unless this shard comes straight after {0}.", (*source)->id);
   }
-  facts.warnings.push_back({.message = std::move(message), .parameter = "by"});
+  facts.warnings.push_back({.message = std::move(message), .parameter = "by", .code = "reads-all-files"});
 }
 
 void warn_of_too_few(const Deal& deal, int64_t size, NodeFacts& facts) {
-  if (size == 0 || size >= deal.count || deal.evening == Evening::Off) return;
+  if (size == 0 || size >= deal.count || deal.remainder == Remainder::Off) return;
   facts.warnings.push_back(
       {.message = fmt::format(
            "there are only {} for {} ranks, so {} If they are files, shard their records "
            "instead.",
            count_of(size, "element"), deal.count,
-           deal.evening == Evening::Drop ? "even: drop leaves none." : "several ranks get the same one.")});
+           deal.remainder == Remainder::Drop ? "even: drop leaves none." : "several ranks get the same one."),
+       .code = "too-few-elements"});
 }
 
 void describe(const NodeSetup& node, NodeFacts& facts) {
   facts.moved_by = node.id;
   if (node.parameters.need_item()) return facts.count.reset();
-  const Deal deal(node.parameters);
+  Deal deal(node);
   const Way way = way_of(node, deal);
+  if (even_of(node.parameters) == "steps") {
+    const bool has_remainder = deal.count > 1 && way != Way::WholeFiles && facts.count != kEndless;
+    deal.remainder = has_remainder ? remainder_for_steps(node) : Remainder::Keep;
+  }
+  facts.uneven_shard = deal.remainder == Remainder::Cut ? &node : nullptr;
   if (way == Way::InTurn && deal.count > 1) warn_of_reading_everything(node, deal, facts);
   if (way == Way::WholeFiles) {
     facts.count.reset();
@@ -252,31 +268,37 @@ void describe(const NodeSetup& node, NodeFacts& facts) {
         {.message =
              fmt::format("count is {}, but only {} ranks are running, so nobody reads the other shares.",
                          deal.count, deal.ranks_running),
-         .parameter = "count"});
+         .parameter = "count",
+         .code = "never-read"});
   }
   for (const NodeSetup* earlier : upstream_of(node)) {
     if (deal.count == 1 || !gives_up_order(earlier->parameters)) continue;
     facts.warnings.push_back(
         {.message = fmt::format("{0} is not deterministic, so ranks see different orders: some elements go "
                                 "to several, and some to none. Shard before {0}.",
-                                earlier->id)});
+                                earlier->id),
+         .code = "unordered-shard"});
   }
   facts.class_run /= deal.count;
   if (deal.count > 1 || !node.parameters.optional_integer("count")) facts.sharded_by = node.id;
-  if (way == Way::WholeFiles && deal.evening != Evening::Off)
+  if (way == Way::WholeFiles && deal.remainder != Remainder::Off)
     warn_of_uneven_ranks(facts, "whole files, which may differ in length, are read", "by");
   if (deal.index > 0)
     facts.shard_label = RandomKey(facts.shard_label).derive(static_cast<uint64_t>(deal.index)).bits();
-  facts.launch = describe_launch(deal, way);
+  facts.settled = {{"rank", describe_launch(deal, way)}, {"remainder", std::string(name_of(deal.remainder))}};
   facts.summary = "rank " + describe_launch(deal, Way::InTurn);
 }
 
 }  // namespace
 
-Deal::Deal(const Parameters& parameters) {
+Deal::Deal(const Opening& shard) : Deal(shard.node(), shard.parameters()) {
+  remainder = shard.resumed().remainder.value_or(remainder);
+}
+
+Deal::Deal(const NodeSetup& shard, const Parameters& parameters) {
   const auto given_count = parameters.optional_integer("count");
   const auto given_index = parameters.optional_integer("index");
-  const Rank launched = given_count && given_index ? Rank() : rank_from_launcher();
+  const Rank launched = given_count && given_index ? Rank() : shard.options->rank();
   count = given_count.value_or(launched.count);
   index = given_index.value_or(launched.index);
   if (!given_index && launched.count > 1) ranks_running = launched.count;
@@ -285,26 +307,33 @@ Deal::Deal(const Parameters& parameters) {
                                         index, given_index ? "" : " from the launcher", count,
                                         given_count ? "" : " from the launcher", count - 1));
   }
-  evening = evening_of(parameters);
+  const std::string even = even_of(parameters);
+  // Where an item sets its parameters, the check has settled nothing.
+  remainder = remainder_named(!shard.facts.settled.empty() ? shard.facts.settled.back().second
+                              : even == "steps"            ? "pad"
+                                                           : even);
 }
 
-Evening evening_of(const Parameters& parameters) {
-  if (!parameters.has("even")) return parameters.optional_integer("count") ? Evening::Off : Evening::Pad;
-  const std::string& even = parameters.text("even");
-  return even == "pad" ? Evening::Pad : even == "drop" ? Evening::Drop : Evening::Off;
+std::string even_of(const Parameters& parameters) {
+  if (parameters.has("even")) return parameters.text("even");
+  return parameters.optional_integer("count") ? "off" : "steps";
+}
+
+bool Deal::pads(int64_t size) const {
+  const bool needs_one = remainder == Remainder::Keep || remainder == Remainder::Cut;
+  return is_short(size) && (remainder == Remainder::Pad || (needs_one && size < count));
 }
 
 int64_t Deal::share_of(int64_t size) const {
-  const bool extra =
-      evening == Evening::Pad ? size % count != 0 : evening == Evening::Off && index < size % count;
+  const bool extra = pads(size) || (remainder != Remainder::Drop && index < size % count);
   return size / count + (extra ? 1 : 0);
 }
 
 bool follows_an_even_shard(const NodeSetup& node) {
   return std::ranges::any_of(upstream_of(*node.inputs.front()), [](const NodeSetup* earlier) {
     if (earlier->descriptor->type != "shard" || earlier->parameters.need_item()) return false;
-    const Deal deal(earlier->parameters);
-    return deal.count > 1 && deal.evening != Evening::Off;
+    const Deal deal(*earlier);
+    return deal.count > 1 && deal.remainder != Remainder::Off;
   });
 }
 
@@ -323,43 +352,42 @@ void check_shards_line_up(const NodeSetup& zip) {
 }
 
 NodeDescriptor shard_node() {
-  return {
-      .type = "shard",
-      .title = "Shard",
-      .family = NodeFamily::Order,
-      .help =
-          "Deals the elements out to the ranks of a training job in turn, and keeps this rank's. Put it "
-          "before any costly map.",
-      .parameters = {input_parameter(),
-                     {.name = "count",
-                      .type = ParameterType::Integer,
-                      .help = "How many ranks. auto asks torchrun, Open MPI or Slurm, and is 1 without them.",
-                      .default_value = "auto",
-                      .words = {"auto"},
-                      .minimum = 1,
-                      .maximum = 1e9},
-                     {.name = "index",
-                      .type = ParameterType::Integer,
-                      .help = "This rank, from 0.",
-                      .default_value = "auto",
-                      .words = {"auto"},
-                      .minimum = 0},
-                     {.name = "even",
-                      .type = ParameterType::Choice,
-                      .help = "When the last round is short: leave ranks uneven, drop that round, or pad it "
-                              "from the start.",
-                      .when_absent = "pad when count is auto, else off",
-                      .words = {"off", "drop", "pad"}},
-                     {.name = "by",
-                      .type = ParameterType::Choice,
-                      .help =
-                          "Straight after a source of records, files lets each rank read only its own part "
-                          "of the files.",
-                      .when_absent = "elements",
-                      .words = {"elements", "files"},
-                      .decides_elements = false}},  // facts.launch says what came of it
-      .describe = describe,
-      .open = open_shard};
+  return {.type = "shard",
+          .title = "Shard",
+          .family = NodeFamily::Order,
+          .help =
+              "Deals the elements out to the ranks of a training job in turn, and keeps this rank's. Put it "
+              "before any costly map.",
+          .parameters =
+              {input_parameter(),
+               {.name = "count",
+                .type = ParameterType::Integer,
+                .help = "How many ranks. auto asks torch.distributed or the launcher, and is 1 without them.",
+                .default_value = "auto",
+                .words = {"auto"},
+                .minimum = 1,
+                .maximum = 1e9},
+               {.name = "index",
+                .type = ParameterType::Integer,
+                .help = "This rank, from 0.",
+                .default_value = "auto",
+                .words = {"auto"},
+                .minimum = 0},
+               {.name = "even",
+                .type = ParameterType::Choice,
+                .help = "When the last round is short: leave ranks uneven, drop that round, pad it from the "
+                        "start, or give each element once and every rank as many steps.",
+                .when_absent = "steps when count is auto, else off",
+                .words = {"off", "drop", "pad", "steps"}},
+               {.name = "by",
+                .type = ParameterType::Choice,
+                .help = "Straight after a source of records, files lets each rank read only its own part "
+                        "of the files.",
+                .when_absent = "elements",
+                .words = {"elements", "files"},
+                .decides_elements = false}},  // facts.settled says what came of it
+          .describe = describe,
+          .open = open_shard};
 }
 
 }  // namespace headrace

@@ -1,25 +1,31 @@
 #pragma once
 
-#include "pipeline/setup.h"
+#include "pipeline/opening.h"
 
 namespace headrace {
 
-enum class Evening { Off, Drop, Pad };
-Evening evening_of(const Parameters& parameters);
+// A shard's `even`, with its default put in: off, drop, pad or steps.
+std::string even_of(const Parameters& parameters);
 
-// A shard's parameters, with the launcher's rank put in. Elements are dealt to the ranks in rounds.
+// A shard's parameters, with the rank put in. Elements are dealt to the ranks in rounds.
 struct Deal {
-  explicit Deal(const Parameters& parameters);
+  explicit Deal(const NodeSetup& shard) : Deal(shard, shard.parameters) {}
+  explicit Deal(const Opening& shard);
 
   // Whether an input of this size leaves this rank out of its last round.
   bool is_short(int64_t size) const { return size % count != 0 && index >= size % count; }
+  // Whether it then repeats an element.
+  bool pads(int64_t size) const;
   int64_t share_of(int64_t size) const;
   int64_t in_input(int64_t position) const { return add_counts(multiply_counts(position, count), index); }
 
   int64_t count;
   int64_t index;
-  Evening evening;
-  int64_t ranks_running = 0;  // where the launcher chose the index
+  Remainder remainder;
+  int64_t ranks_running = 0;  // where the job chose the index
+
+ private:
+  Deal(const NodeSetup& shard, const Parameters& parameters);
 };
 
 // Whether a shard before the node's input means to give several ranks equally many elements.

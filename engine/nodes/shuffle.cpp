@@ -259,7 +259,8 @@ void warn_of_overlap(const NodeSetup& node, int64_t size, NodeFacts& facts) {
                               "repeats itself. Use buffer_size: all.",
                               source->id, format_count(size),
                               count_of(add_counts(multiply_counts(size - 1, stride), length), "value")),
-       .parameter = "buffer_size"});
+       .parameter = "buffer_size",
+       .code = "weak-shuffle"});
 }
 
 void describe(const NodeSetup& node, NodeFacts& facts) {
@@ -280,7 +281,8 @@ void describe(const NodeSetup& node, NodeFacts& facts) {
              "the input is sorted by class, about {} at a time, so a buffer of {} mixes only a few classes. "
              "Use buffer_size: all, before decoding.",
              format_count(class_run), format_count(*size)),
-         .parameter = "buffer_size"});
+         .parameter = "buffer_size",
+         .code = "weak-shuffle"});
   }
   if (size) warn_of_overlap(node, *size, facts);
   if (parameters.boolean("reshuffle_each_epoch")) facts.varied_by = facts.reshuffled_by = node.id;
@@ -331,7 +333,8 @@ NodeDescriptor shuffle_node() {
                       .default_value = "buffer",
                       .words = {"buffer", "permutation"}}},
       .describe = describe,
-      .open = open};
+      .open = open,
+      .flow = ElementFlow::KeepsCount};
 }
 
 }  // namespace headrace

@@ -61,7 +61,13 @@ class SkipStream : public Stream {
 };
 
 void describe(const NodeSetup& node, NodeFacts& facts) {
-  warn_if_reshuffled(facts);
+  if (is_reshuffled(facts)) {
+    facts.warnings.push_back(
+        {.message = fmt::format("{0} makes a new order each epoch, so this leaves out other elements each "
+                                "time, and validation data leaks into training. Use a split node before {0}.",
+                                facts.reshuffled_by),
+         .code = "split-leak"});
+  }
   const auto count = node.parameters.optional_integer("count");
   if (facts.count != kEndless)
     facts.count =

@@ -50,6 +50,10 @@ Share share_of(const Parameters& parameters) {
                  fmt::format("fractions has no part {}. {}", part, suggest_name(part, written.keys())));
 }
 
+RandomKey split_salt(const Parameters& parameters) {
+  return RandomKey(parameters.integer("seed")).derive("split");
+}
+
 namespace {
 
 // A list of the part's positions may take an eighth of the budget.
@@ -102,7 +106,7 @@ class SplitStream : public Sieve {
   explicit SplitStream(const Opening& opening)
       : Sieve(opening.input(), opening.trail()),
         share_(share_of(opening.parameters())),
-        salt_(RandomKey(opening.parameters().integer("seed")).derive("split")),
+        salt_(split_salt(opening.parameters())),
         opening_(opening) {
     if (!opening.parameters().has("key")) return;
     key_ = opening.parameters().text("key");
@@ -213,7 +217,8 @@ void warn_if_parts_overlap(const NodeSetup& node, Share share, NodeFacts& facts)
     facts.warnings.push_back({.message = fmt::format("some elements are both in its part {} and in the part "
                                                      "{} of {}. Give the two nodes the same {}.",
                                                      own.name, other.name, other.node, differing),
-                              .parameter = differing});
+                              .parameter = differing,
+                              .code = "parts-overlap"});
     break;
   }
   others->push_back(own);
@@ -261,7 +266,8 @@ NodeDescriptor split_node() {
                           .help = "Another number gives another split. The pipeline's seed has no effect.",
                           .default_value = "0"}},
           .describe = describe,
-          .open = open_stream<SplitStream>};
+          .open = open_stream<SplitStream>,
+          .flow = ElementFlow::DependsOnData};
 }
 
 }  // namespace headrace

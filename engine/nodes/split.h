@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/random.h"
 #include "pipeline/parameters.h"
 
 namespace headrace {
@@ -12,5 +13,8 @@ struct Share {
 
 // Of a split node's `part`. Parts are laid out by name, so that two nodes agree however each lists them.
 Share share_of(const Parameters& parameters);
+
+// What the hash of each key starts from.
+RandomKey split_salt(const Parameters& parameters);
 
 }  // namespace headrace

@@ -12,6 +12,24 @@
 namespace headrace {
 namespace {
 
+// One batch, which goes by the name of its first element.
+class SampleNames : public RecordNames {
+ public:
+  explicit SampleNames(const std::vector<Chunk>& pieces) : name_(pieces.front().origins.name(0)) {
+    for (const Chunk& piece : pieces) {
+      for (int64_t row = 0; row < piece.size; ++row)
+        std::ranges::move(piece.origins.samples(row), std::back_inserter(samples_));
+    }
+  }
+
+  std::string name(int64_t /*record*/) const override { return name_; }
+  std::vector<std::string> samples(int64_t /*record*/) const override { return samples_; }
+
+ private:
+  std::string name_;
+  std::vector<std::string> samples_;
+};
+
 void check_same_fields(const std::vector<Chunk>& pieces) {
   const Chunk& first = pieces.front();
   int64_t element = 0;
@@ -193,7 +211,11 @@ Chunk Stacker::stack(ChunkQueue& elements, int64_t count) {
         shapes[field] ? pad_field(pieces, field, count, *shapes[field], padding_->value_for(fields[field]))
                       : stack_field(pieces, field, count));
   }
-  result.origins.append(pieces.front().origins, 0, 1);
+  if (names_samples_) {
+    result.origins = Origins(std::make_shared<SampleNames>(pieces), pieces.front().origins.record(0), 1);
+  } else {
+    result.origins.append(pieces.front().origins, 0, 1);
+  }
   if (!padding_) return result;
   // Branches of an interleave may each have their own size, which the batch's signature must allow for.
   for (size_t field = 0; field < fields.size(); ++field) {

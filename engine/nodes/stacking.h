@@ -32,7 +32,8 @@ class Stacker {
  public:
   // `leading` is the batch's size in its signature. Without `padding`, shapes must agree.
   Stacker(const NodeContext& node, int64_t leading, std::optional<Padding> padding)
-      : leading_(leading),
+      : names_samples_(node.run->names_samples),
+        leading_(leading),
         padding_(std::move(padding)),
         padded_(node, "one padded batch", "Lower the batch size, or cut long elements short") {}
 
@@ -41,6 +42,7 @@ class Stacker {
   const SignaturePtr& signature_for(const Chunk& elements);
 
  private:
+  bool names_samples_;
   int64_t leading_;
   std::optional<Padding> padding_;
   Reservation padded_;

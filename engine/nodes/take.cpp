@@ -1,13 +1,21 @@
 #include "core/text.h"
 #include "nodes/common.h"
+#include "runtime/narrowing.h"
 
 namespace headrace {
 namespace {
 
+bool continues(const NodeSetup& node) { return node.facts.continued_by == node.id; }
+
+// Over an endless input, each epoch takes the next stretch of one pass.
 class TakeStream : public Stream {
  public:
   explicit TakeStream(const Opening& opening)
-      : input_(opening.input()), count_(opening.parameters().integer("count")), left_(count_) {}
+      : count_(opening.parameters().integer("count")),
+        first_(continues(opening.node()) ? multiply_counts(opening.pass().epochs_into_stream, count_) : 0),
+        left_(count_),
+        input_(continues(opening.node()) ? shifted(opening.input({opening.pass().across_epochs()}), first_)
+                                         : opening.input()) {}
 
   Selection narrow(const Selection& wanted) override {
     const Selection taken = wanted.within(0, count_);
@@ -30,34 +38,52 @@ class TakeStream : public Stream {
   Chunk fetch(std::span<const int64_t> positions) override { return input_->fetch(positions); }
 
  private:
-  StreamPtr input_;
   int64_t count_;
+  int64_t first_;
   int64_t left_;
+  StreamPtr input_;
 };
 
 void describe(const NodeSetup& node, NodeFacts& facts) {
-  warn_if_reshuffled(facts);
+  if (is_reshuffled(facts)) {
+    facts.warnings.push_back(
+        {.message =
+             fmt::format("{0} makes a new order each epoch, so this keeps other elements each time. As a "
+                         "split, it leaks validation data into training: use a split node before {0}.",
+                         facts.reshuffled_by),
+         .code = "changing-subset"});
+  }
+  if (facts.count == kEndless) {
+    const bool restarts = node.parameters.has("restart") && node.parameters.boolean("restart");
+    facts.continued_by = restarts ? "" : node.id;
+  }
   const auto count = node.parameters.optional_integer("count");
   facts.count = count && facts.count ? std::min(count, facts.count) : std::nullopt;
-  if (count) facts.summary = "the first " + format_count(*count);
+  if (count) facts.summary = (continues(node) ? "the next " : "the first ") + format_count(*count);
 }
 
 }  // namespace
 
 NodeDescriptor take_node() {
-  return {.type = "take",
-          .title = "Take",
-          .family = NodeFamily::Order,
-          .help = "The first elements of its input.",
-          .parameters = {input_parameter(),
-                         {.name = "count",
-                          .type = ParameterType::Integer,
-                          .help = "How many, at most.",
-                          .minimum = 0,
-                          .starter = "100"}},
-          .describe = describe,
-          .open = open_stream<TakeStream>,
-          .takes_gpu_elements = true};
+  return {
+      .type = "take",
+      .title = "Take",
+      .family = NodeFamily::Order,
+      .help =
+          "The first elements of its input. Over an endless one, each epoch goes on where the last stopped.",
+      .parameters = {input_parameter(),
+                     {.name = "count",
+                      .type = ParameterType::Integer,
+                      .help = "How many, at most.",
+                      .minimum = 0,
+                      .starter = "100"},
+                     {.name = "restart",
+                      .type = ParameterType::Boolean,
+                      .help = "Start an endless input afresh each epoch.",
+                      .default_value = "false"}},
+      .describe = describe,
+      .open = open_stream<TakeStream>,
+      .takes_gpu_elements = true};
 }
 
 }  // namespace headrace

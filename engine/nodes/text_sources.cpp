@@ -113,8 +113,8 @@ Format make_lines(const RecordRequest& request) {
     if (request.running != nullptr) return format;
     if (auto doubt = doubt_about_encoding(request.files.front().path, options))
       add_warning(*format, "encoding", std::move(*doubt));
-  } catch (const Error&) {
-    if (!request.skips_errors()) throw;
+  } catch (const Error& error) {
+    if (!request.skips_errors() || !is_bad_data(error.problem)) throw;
   }
   return format;
 }

@@ -32,6 +32,11 @@ class RowNames : public RecordNames {
     return fmt::format("row {} of the batch{}{}", record % rows_, batch.empty() ? "" : " from ", batch);
   }
 
+  std::vector<std::string> samples(int64_t record) const override {
+    const auto all = batches_.samples((record - first_record_) / rows_);
+    return {std::ssize(all) == rows_ ? all[(record - first_record_) % rows_] : name(record)};
+  }
+
  private:
   Origins batches_;
   int64_t first_record_;

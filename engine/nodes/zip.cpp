@@ -119,7 +119,8 @@ void describe(const NodeSetup& node, NodeFacts& facts) {
         {.message = fmt::format("{} has {}, but {} ends after {}, so the rest are dropped.", input->id,
                                 count_of(*input->facts.count, "element"), shortest->id,
                                 format_count(*shortest->facts.count)),
-         .parameter = "inputs"});
+         .parameter = "inputs",
+         .code = "never-read"});
   }
 }
 
@@ -135,7 +136,8 @@ NodeDescriptor zip_node() {
                           .help = "The nodes to read side by side."}},
           .describe = describe,
           .open = open_stream<ZipStream>,
-          .takes_gpu_elements = true};
+          .takes_gpu_elements = true,
+          .flow = ElementFlow::KeepsCount};
 }
 
 }  // namespace headrace

@@ -40,6 +40,7 @@ class GraphChecker {
     const std::vector<Node*> order = inputs_first();
     Node* output = choose_output();
     mark_needed(output, order);
+    for (Node* node : order) prepare(*node);
     for (Node* node : order) result_.nodes.push_back(describe(*node));
     for (const Node& node : nodes_) {
       if (!node.setup || (output != nullptr ? &node != output : !options_->editing || node.read)) continue;
@@ -59,7 +60,8 @@ class GraphChecker {
     enum { Unseen, Entered, Ordered } visit = Unseen;
     int chain = 1;
     int64_t passes = 1;
-    std::shared_ptr<NodeSetup> setup;
+    std::shared_ptr<NodeSetup> prepared;
+    std::shared_ptr<NodeSetup> setup;  // the same, once it has passed
   };
 
   void complain(Node& node, std::string_view parameter, std::string message) {
@@ -195,6 +197,27 @@ class GraphChecker {
       owners.front()->draft.descriptor->describe_in_branch(node, node.facts);
     ledger->release_idle_blocks();
     if (skips_errors(node)) warn_of_uneven_ranks(node.facts, "on_error: skip drops elements", "on_error");
+    node.facts.may_fall_short =
+        (node.facts.may_fall_short || skips_errors(node)) && node.facts.count != kEndless;
+  }
+
+  // All are wired before any is described, as a shard goes by what comes after it.
+  void prepare(Node& node) const {
+    if (!node.sound || !std::ranges::all_of(node.inputs, [](const Node* input) { return !!input->prepared; }))
+      return;
+    node.prepared = std::make_shared<NodeSetup>(
+        NodeSetup{node.draft.id, node.draft.descriptor, std::move(*node.draft.parameters), options_});
+    for (size_t link = 0; link < node.inputs.size(); ++link) {
+      const Node& input = *node.inputs[link];
+      node.chain = std::max(node.chain, input.chain + 1);
+      node.passes = add_counts(node.passes, input.passes);
+      if (node.needed) input.prepared->readers.push_back(node.prepared.get());
+      if (node.draft.links[link].is_branch) {
+        node.prepared->branch = input.prepared.get();
+      } else {
+        node.prepared->inputs.push_back(input.prepared.get());
+      }
+    }
   }
 
   CheckedNode describe(Node& node) {
@@ -204,24 +227,13 @@ class GraphChecker {
         !std::all_of(node.inputs.begin(), node.inputs.end(), [](const Node* input) { return input->setup; }))
       return checked;
 
-    auto setup = std::make_shared<NodeSetup>(
-        NodeSetup{node.draft.id, node.draft.descriptor, std::move(*node.draft.parameters), options_});
-    for (size_t link = 0; link < node.inputs.size(); ++link) {
-      const Node& input = *node.inputs[link];
-      node.chain = std::max(node.chain, input.chain + 1);
-      node.passes += input.passes;
-      if (node.draft.links[link].is_branch) {
-        setup->branch = input.setup.get();
-      } else {
-        setup->inputs.push_back(input.setup.get());
-      }
-    }
+    std::shared_ptr<NodeSetup> setup = node.prepared;
     for (const Node* owner : node.owners) setup->items.push_back(owner->inputs.front()->setup.get());
     if (std::ranges::count(setup->items, nullptr) > 0) setup->items.clear();
     NodeFacts& facts = setup->facts;
     if (!setup->inputs.empty()) facts = setup->inputs.front()->facts;
     facts.warnings.clear();
-    facts.launch.clear();
+    facts.settled.clear();
     facts.on_gpu = (setup->bypassed() || setup->descriptor->takes_gpu_elements) &&
                    std::any_of(setup->inputs.begin(), setup->inputs.end(),
                                [](const NodeSetup* input) { return input->facts.on_gpu; });
@@ -240,9 +252,12 @@ class GraphChecker {
       if (problem.kind == ProblemKind::Data && !node.needed) problem.kind = ProblemKind::Warning;
       return checked;
     }
+    setup->readers.clear();
     for (Problem warning : facts.warnings) {
-      warning.kind = ProblemKind::Warning;
+      if (accepts(*setup, warning.code)) continue;
+      warning.kind = node.needed && spoils_training(warning) ? ProblemKind::Design : ProblemKind::Warning;
       warning.node = node.draft.id;
+      if (spoils_training(warning)) warning.message += how_to_accept(warning.code);
       result_.problems.push_back(std::move(warning));
     }
     checked.facts = facts;
@@ -302,6 +317,11 @@ void read_seed(const Document& document, CheckedPipeline& result) {
 }
 
 }  // namespace
+
+void require_python(const CheckOptions& options, std::string_view callable) {
+  if (!options.allow_python)
+    fail_as("needs-python", "{} is Python code, which this pipeline has not been allowed to run.", callable);
+}
 
 const CheckedNode* CheckedPipeline::find(std::string_view id) const {
   const auto found =

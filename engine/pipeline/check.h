@@ -5,6 +5,7 @@
 
 #include "pipeline/descriptor.h"
 #include "pipeline/document.h"
+#include "runtime/launcher.h"
 
 namespace headrace {
 
@@ -31,10 +32,17 @@ struct CheckOptions {
   // Without it, a node that would run Python code has a problem for which needs_python() holds.
   bool allow_python = false;
   std::string python;  // the interpreter for those nodes; empty: $HEADRACE_PYTHON, or else python3
+
+  std::optional<Rank> given_rank;   // in place of the launcher's
+  int64_t local_ranks = 1;          // those on this machine, where the launcher does not say
+  bool reader_evens_steps = false;  // whoever reads the output keeps the ranks in step, whatever each gets
+
+  // Throws Error if it has to ask the launcher, whose variables make no sense.
+  Rank rank() const { return given_rank ? *given_rank : rank_from_launcher(); }
 };
 
 // Whether CheckOptions::allow_python would remove it.
-bool needs_python(const Problem& problem);
+inline bool needs_python(const Problem& problem) { return problem.code == "needs-python"; }
 // Throws such an Error, naming `callable`, unless Python is allowed.
 void require_python(const CheckOptions& options, std::string_view callable);
 

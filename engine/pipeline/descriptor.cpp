@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/text.h"
+#include "pipeline/training_warnings.h"
 
 namespace headrace {
 
@@ -35,6 +36,12 @@ Catalogue::Catalogue(std::vector<NodeDescriptor> descriptors) : descriptors_(std
                    [](const NodeDescriptor& a, const NodeDescriptor& b) { return a.family < b.family; });
   for (NodeDescriptor& descriptor : descriptors_) {
     if (descriptor.family == NodeFamily::Source) descriptor.parameters.push_back(on_error_parameter());
+    descriptor.parameters.push_back({.name = "accept",
+                                     .type = ParameterType::TextList,
+                                     .help = "The codes of problems that spoil training, but are meant here.",
+                                     .when_absent = "none",
+                                     .words = accepted_codes(),
+                                     .decides_elements = false});
     descriptor.parameters.push_back({.name = "bypass",
                                      .type = ParameterType::Boolean,
                                      .help = "Pass the input on untouched.",

@@ -46,7 +46,7 @@ struct ParameterSpec {
   std::optional<std::string> default_value;
   // What leaving it out means, for an optional parameter that has no default: "for ever".
   std::optional<std::string> when_absent;
-  // A Choice's choices, or what an Integer accepts besides numbers, such as `auto`.
+  // A Choice's or a TextList's choices, or what an Integer accepts besides numbers, such as `auto`.
   std::vector<std::string> words;
   double minimum = -std::numeric_limits<double>::infinity();
   double maximum = std::numeric_limits<double>::infinity();
@@ -63,13 +63,17 @@ enum class NodeFamily { Source, Transform, Order, Group, Buffer, Output };
 
 std::string_view name_of(NodeFamily family);
 
+class NodeSetup;
+
 // What is known of a node's output before it runs.
 struct NodeFacts {
   SignaturePtr signature;        // null when only running can tell
   std::optional<int64_t> count;  // may be kEndless
   std::string summary;           // a few words for the canvas: "250 images · 10 classes"
   std::vector<Problem> warnings;
-  std::string launch;  // what this node took from the launcher's environment: "2 of 8"
+  // What decides its elements besides its parameters, for checkpoints and caches to compare: "rank", "2 of
+  // 8".
+  std::vector<std::pair<std::string, std::string>> settled;
 
   // For the nodes downstream. These start as the input's, and the ids are of this node or one upstream.
   bool by_first_item = false;  // the signature is that of an interleave's first item, and others may differ
@@ -77,17 +81,29 @@ struct NodeFacts {
   std::string moved_by;        // leaves an element no one position in all epochs, ranks and runs
   std::string reshuffled_by;   // gives the same elements in a new order each epoch
   std::string sharded_by;
+  std::string continued_by;                 // goes on, each epoch, where the last one stopped
+  const NodeSetup* uneven_shard = nullptr;  // leaves it to the next batch to give ranks as many steps
+  bool may_fall_short = false;              // of `count`, as failed elements are skipped
   uint64_t shard_label = 0;  // tells this rank's draws from the others'; 0 before any shard, and on rank 0
   bool on_gpu = false;       // some fields are in a GPU's memory
   int64_t class_run = 0;     // elements come sorted by class, in runs about this long
 
   // What a run may rely on; null if it has to go by the elements themselves.
   SignaturePtr certain_signature() const { return by_first_item ? nullptr : signature; }
+  // Of every pass, and perhaps kEndless.
+  std::optional<int64_t> certain_count() const { return may_fall_short ? std::nullopt : count; }
 };
 
-class NodeSetup;
 class Opening;
 class Stream;
+
+// What a node does to the number and order of its input's elements, failed ones aside.
+enum class ElementFlow {
+  Other,
+  KeepsPositions,  // one for one, in order
+  KeepsCount,
+  DependsOnData,  // how many it gives does
+};
 
 // All that the product knows of a type of node. Loading, checking, the palette, the inspector, the JSON
 // Schema and the manual are drawn from it.
@@ -97,7 +113,7 @@ struct NodeDescriptor {
   NodeFamily family = NodeFamily::Source;
   std::string help;
   std::vector<ParameterSpec>
-      parameters;  // ports too; the catalogue adds `note`, `bypass` and a source's `on_error`
+      parameters;  // ports too; the catalogue adds `accept`, `note`, `bypass` and a source's `on_error`
 
   // `facts` starts as the first input's, less its summary. Throws Error if the node cannot run as it is set
   // up.
@@ -110,6 +126,7 @@ struct NodeDescriptor {
   void (*describe_in_branch)(const NodeSetup& node, NodeFacts& facts) = nullptr;
   // Whether it copes with elements in a GPU's memory. Any other node is given copies in the host's.
   bool takes_gpu_elements = false;
+  ElementFlow flow = ElementFlow::Other;
 
   const ParameterSpec* find(std::string_view name) const;
   bool is_consumer() const { return open == nullptr; }

@@ -57,14 +57,13 @@ class Document {
 
   // "train.yaml:14:9: batches: message"
   std::string describe(const Problem& problem) const;
+  TextPosition locate(const Problem& problem) const;
 
  private:
   struct Original {
     std::string text;
     Value root;
   };
-
-  TextPosition locate(const Problem& problem) const;
 
   Value root_;
   std::filesystem::path path_;

@@ -8,18 +8,6 @@
 namespace headrace {
 namespace {
 
-bool mentions(std::string_view source, std::string_view name) {
-  const auto in_name = [&](size_t place) {
-    return place < source.size() &&
-           (std::isalnum(static_cast<unsigned char>(source[place])) != 0 || source[place] == '_');
-  };
-  for (size_t place = source.find(name); place != std::string_view::npos;
-       place = source.find(name, place + 1)) {
-    if (!in_name(place - 1) && !in_name(place + name.size())) return true;
-  }
-  return false;
-}
-
 // A prefetch changes no element, so one can be added without spoiling a checkpoint or a cache.
 const NodeSetup& past_prefetches(const NodeSetup& node) {
   const NodeSetup* real = &node.effective();
@@ -50,10 +38,22 @@ void add_ingredients(const NodeSetup& node, std::vector<Ingredient>& recipe) {
         recipe.push_back({node.id, "variable " + variable.key, to_flow_yaml(variable.value)});
     }
   }
-  if (!node.facts.launch.empty()) recipe.push_back({node.id, "rank", node.facts.launch});
+  for (const auto& [name, value] : node.facts.settled) recipe.push_back({node.id, name, value});
 }
 
 }  // namespace
+
+bool mentions(std::string_view source, std::string_view name) {
+  const auto in_name = [&](size_t place) {
+    return place < source.size() &&
+           (std::isalnum(static_cast<unsigned char>(source[place])) != 0 || source[place] == '_');
+  };
+  for (size_t place = source.find(name); place != std::string_view::npos;
+       place = source.find(name, place + 1)) {
+    if (!in_name(place - 1) && !in_name(place + name.size())) return true;
+  }
+  return false;
+}
 
 std::vector<const NodeSetup*> upstream_of(const NodeSetup& node) {
   std::vector<const NodeSetup*> order;

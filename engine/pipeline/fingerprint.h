@@ -17,6 +17,9 @@ struct Ingredient {
 // parallelism, buffer sizes and bypassed nodes do not. The seed and the files' contents are not part of it.
 std::vector<Ingredient> recipe_of(const NodeSetup& node);
 
+// Whether `name` stands in the text as a whole word.
+bool mentions(std::string_view source, std::string_view name);
+
 // `node` and the nodes upstream that are not bypassed, inputs first.
 std::vector<const NodeSetup*> upstream_of(const NodeSetup& node);
 

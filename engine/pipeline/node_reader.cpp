@@ -107,6 +107,7 @@ class NodeReader {
       } catch (const Error& error) {
         complain(fmt::format("variable {}: {}", entry.key, error.what()), &entry.value);
         problems_.back().variable = entry.key;
+        problems_.back().code = error.problem.code;
       }
     }
   }

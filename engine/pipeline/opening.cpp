@@ -16,8 +16,15 @@ RandomKey Opening::key(const Pass& pass) const {
 }
 
 TrailPtr Opening::trail(std::string_view purpose) const {
-  TrailBook* book = context().run->trails;
+  TrailBook* book = pass().spans_epochs ? context().run->lasting_trails : context().run->trails;
   return book != nullptr ? book->open(key(pass()).derive(purpose).bits()) : nullptr;
+}
+
+const ResumedNode& Opening::resumed() const {
+  static const ResumedNode kUnchanged;
+  if (!pass().resumed) return kUnchanged;
+  const auto found = pass().resumed->find(node_->id);
+  return found == pass().resumed->end() ? kUnchanged : found->second;
 }
 
 std::optional<Opening> Opening::fused_input() const {

@@ -42,11 +42,16 @@ class Opening {
   // Where this pass leaves landmarks, and finds those of the run that it resumes. It may be null.
   TrailPtr trail(std::string_view purpose = {}) const;
 
+  // Empty unless the pass began under other settings of this node.
+  const ResumedNode& resumed() const;
+
   StreamPtr input(size_t index = 0) const { return factory_->open(*node_->inputs[index], {pass()}); }
   StreamPtr input(const PassRequest& request) const {
     return factory_->open(*node_->inputs.front(), request);
   }
   StreamPtr branch(const Pass& pass) const { return factory_->open(*node_->branch, {pass}); }
+  // That of a node further upstream, to ask it something.
+  Opening upstream(const NodeSetup& node, Pass pass) const { return {*factory_, node, {std::move(pass)}}; }
   // The input's own opening, where the plan has left its work to this node.
   std::optional<Opening> fused_input() const;
 

@@ -62,14 +62,13 @@ void check_scalar(const ParameterSpec& spec, Value& value) {
     case ParameterType::Boolean:
       if (!parse_boolean(value.text)) refuse(spec, "true or false", value);
       return;
-    case ParameterType::Choice:
-      refuse(spec, join(spec.words, " or "), value);
     case ParameterType::Folder:
     case ParameterType::Files:
       if (value.text.empty()) refuse(spec, "a path", value);
       if (is_remote(value.text)) check_url(value.text);
       return;
     default:
+      if (!spec.words.empty()) refuse(spec, join(spec.words, " or "), value);
       if (!value.is_scalar()) refuse(spec, is_port(spec.type) ? "a node's name" : "text", value);
   }
 }
@@ -121,7 +120,7 @@ void Parameters::set(const ParameterSpec& spec, const Value& written, bool from_
     std::vector<std::string>& fields = result.item_fields;
 
     if (!fields.empty()) {
-      if (is_port(spec.type) || spec.name == "bypass" || spec.name == "on_error")
+      if (is_port(spec.type) || spec.name == "bypass" || spec.name == "accept" || spec.name == "on_error")
         fail("{} cannot depend on the item.", spec.name);
       values_.erase(spec.name);
       pending_[spec.name] = {written, from_command_line};

@@ -40,6 +40,9 @@ class NodeSetup {
   std::unique_ptr<NodeState> state = std::make_unique<NodeState>();
   // In a branch: the input of each interleave that opens it. Empty unless they have all passed the check.
   std::vector<const NodeSetup*> items;
+  // Only while it is being described: the nodes that read it on the way to the output. They have no facts
+  // yet.
+  std::vector<const NodeSetup*> readers;
 
   bool bypassed() const { return parameters.boolean("bypass"); }
   // Itself, or if it is bypassed the node whose elements it passes on.

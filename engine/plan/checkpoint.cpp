@@ -6,8 +6,10 @@
 #include "core/random.h"
 #include "core/text.h"
 #include "nodes/source_files.h"
+#include "pipeline/secrets.h"
 #include "pipeline/training_warnings.h"
 #include "plan/plan.h"
+#include "plan/rescaling.h"
 
 namespace headrace {
 namespace {
@@ -15,13 +17,24 @@ namespace {
 constexpr size_t kLongestValueKept = 80;
 constexpr size_t kMostDifferencesNamed = 5;
 
-std::string shortened(const std::string& value) {
-  std::string safe = without_credentials(value);
-  if (safe.size() <= kLongestValueKept && exact_json_string(safe)) return safe;
-  return fmt::format("#{:016x}", RandomKey().derive(safe).bits());
+uint64_t hash_of(std::string_view name) { return RandomKey().derive(name).bits(); }
+std::string hashed(std::string_view value) { return fmt::format("#{:016x}", hash_of(value)); }
+
+// A variable that a function puts into a URL's password or query.
+bool is_secret(const Ingredient& ingredient, const CheckedPipeline& pipeline) {
+  constexpr std::string_view kPrefix = "variable ";
+  if (!ingredient.name.starts_with(kPrefix)) return false;
+  const Parameters& parameters = pipeline.find(ingredient.node)->setup->parameters;
+  return parameters.has("fn") &&
+         is_in_credentials(parameters.text("fn"), ingredient.name.substr(kPrefix.size()));
 }
 
-uint64_t hash_of(std::string_view name) { return RandomKey().derive(name).bits(); }
+std::string shortened(const Ingredient& ingredient, const CheckedPipeline& pipeline) {
+  std::string safe = without_credentials(ingredient.value);
+  const bool kept =
+      safe.size() <= kLongestValueKept && exact_json_string(safe) && !is_secret(ingredient, pipeline);
+  return kept ? safe : hashed(safe);
+}
 
 void add(Tally& tally, int64_t index, uint64_t hash) {
   tally.sum += hash;
@@ -56,7 +69,7 @@ std::vector<std::string> differences(const std::vector<Ingredient>& before,
   std::vector<std::string> nodes;
   std::vector<std::string> settings;
   for (const auto& [key, value] : values) {
-    if (value.first == value.second) continue;
+    if (value.first == value.second || hashed(value.first) == value.second) continue;
     const auto& types = values.at({key.first, "type"});
     if (types.first == types.second ||
         (key.second == "type" && !types.first.empty() && !types.second.empty())) {
@@ -131,7 +144,7 @@ bool may_start_skipping(const CheckedPipeline& pipeline, const std::string& id) 
 Checkpoint make_checkpoint(const CheckedPipeline& pipeline, uint64_t seed) {
   const Plan plan = make_plan(pipeline);
   Checkpoint checkpoint{seed, recipe_of(plan.output())};
-  for (Ingredient& ingredient : checkpoint.recipe) ingredient.value = shortened(ingredient.value);
+  for (Ingredient& ingredient : checkpoint.recipe) ingredient.value = shortened(ingredient, pipeline);
   for (const NodeSetup* node : upstream_of(plan.output())) {
     if (DataSummary summary = summarise_files(*node); summary.files > 0)
       checkpoint.data.push_back(std::move(summary));
@@ -140,7 +153,7 @@ Checkpoint make_checkpoint(const CheckedPipeline& pipeline, uint64_t seed) {
 }
 
 Progress progress_to_resume(Checkpoint saved, const Checkpoint& now, const CheckedPipeline& pipeline,
-                            FileTimes times) {
+                            FileTimes times, OtherRanks ranks) {
   for (const Ingredient& ingredient : now.recipe) {
     if (ingredient.name != "on_error" || std::ranges::find(saved.recipe, ingredient) != saved.recipe.end())
       continue;
@@ -149,7 +162,10 @@ Progress progress_to_resume(Checkpoint saved, const Checkpoint& now, const Check
     if (!was_there || !may_start_skipping(pipeline, ingredient.node)) continue;
     saved.recipe.push_back(ingredient);
     saved.progress.trails.clear();  // they count the failed elements
+    saved.progress.lasting_trails.clear();
   }
+  const Plan plan = make_plan(pipeline);
+  const Rescaling rescaling(saved.recipe, now.recipe, plan, ranks);
   std::vector<std::string> changes = differences(saved.recipe, now.recipe);
   if (saved.seed != now.seed)
     changes.push_back(fmt::format("the seed was {}, and is now {}", static_cast<int64_t>(saved.seed),
@@ -158,7 +174,8 @@ Progress progress_to_resume(Checkpoint saved, const Checkpoint& now, const Check
     changes.resize(kMostDifferencesNamed);
     changes.push_back(fmt::format("and {} more", count - kMostDifferencesNamed));
   }
-  if (!changes.empty()) fail("the pipeline has changed since the checkpoint: {}.", join(changes, "; "));
+  if (!changes.empty())
+    fail_as("cannot-resume", "the pipeline has changed since the checkpoint: {}.", join(changes, "; "));
 
   for (const DataSummary& summary : now.data) {
     const auto before = std::find_if(saved.data.begin(), saved.data.end(),
@@ -169,9 +186,10 @@ Progress progress_to_resume(Checkpoint saved, const Checkpoint& now, const Check
     if (change.empty()) continue;
     throw Error(Problem{
         .message = fmt::format("the data of {} has changed since the checkpoint: {}", summary.node, change),
-        .kind = ProblemKind::Data});
+        .kind = ProblemKind::Data,
+        .code = "data-changed"});
   }
-  return std::move(saved.progress);
+  return rescaling.applied_to(std::move(saved.progress));
 }
 
 std::string inexact_node(const CheckedPipeline& pipeline) {

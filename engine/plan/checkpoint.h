@@ -34,11 +34,12 @@ struct Checkpoint {
 Checkpoint make_checkpoint(const CheckedPipeline& pipeline, uint64_t seed);
 
 enum class FileTimes { Compare, Ignore };
+enum class OtherRanks { Resume, Refuse };
 
 // Where `now`, which was made from `pipeline`, starts in order to go on from `saved`. Throws an Error that
 // names the difference if it cannot: a data error if the files differ.
 Progress progress_to_resume(Checkpoint saved, const Checkpoint& now, const CheckedPipeline& pipeline,
-                            FileTimes times);
+                            FileTimes times, OtherRanks ranks = OtherRanks::Resume);
 
 // Whether going on gives exactly the elements not yet delivered: else the id of a node that spoils that.
 std::string inexact_node(const CheckedPipeline& pipeline);

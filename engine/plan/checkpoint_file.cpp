@@ -8,7 +8,7 @@ namespace {
 
 using Json = nlohmann::ordered_json;
 
-constexpr int kVersion = 1;
+constexpr int kVersion = 2;
 // Raise it when any node's landmarks change their meaning. Others' are ignored, which only slows resuming.
 constexpr int kLandmarksVersion = 1;
 constexpr int kMaxDepth = 16;
@@ -25,7 +25,52 @@ Tally tally_of(const Json& json) {
 
 std::string checksum_of(const Json& document) { return hex(RandomKey().derive(document.dump()).bits()); }
 
-Checkpoint checkpoint_of(const Json& document) {
+Json json_of(const SavedTrails& trails) {
+  Json all = Json::object();
+  for (const auto& [key, landmarks] : trails) {
+    Json& trail = all[hex(key)] = Json::array();
+    for (const Landmark& landmark : landmarks)
+      trail.push_back(Json::array({landmark.position, landmark.cursor}));
+  }
+  return all;
+}
+SavedTrails trails_of(const Json& json) {
+  SavedTrails trails;
+  for (const auto& [key, trail] : json.items()) {
+    for (const Json& numbers : trail)
+      trails[from_hex(key)].push_back({numbers.at(0), numbers.at(1).get<std::vector<int64_t>>()});
+  }
+  return trails;
+}
+
+Json json_of(const ResumedNode& node) {
+  Json json{{"legs", Json::array()}, {"spans_epochs", node.spans_epochs}};
+  for (const auto& leg : node.legs)
+    json["legs"].push_back(Json::array({leg.outputs, leg.inputs_each, leg.may_have_cut}));
+  if (node.remainder) json["remainder"] = name_of(*node.remainder);
+  return json;
+}
+ResumedNode resumed_node_of(const Json& json) {
+  ResumedNode node{.spans_epochs = json.at("spans_epochs")};
+  for (const Json& leg : json.at("legs")) node.legs.push_back({leg.at(0), leg.at(1), leg.at(2)});
+  if (json.contains("remainder")) node.remainder = remainder_named(json["remainder"].get<std::string>());
+  return node;
+}
+
+// In version 1, each epoch started an endless input afresh, so the stream that goes on is that epoch's. An
+// automatic shard padded, and so does for the rest of its pass.
+void migrate_from_version_1(Json& document) {
+  document["streams_began"] = document.at("epoch");
+  document["lasting_landmarks"] = document.at("landmarks");
+  document["resumed"] = Json::object();
+  for (Json& settings : document.at("pipeline")) {
+    if (settings.contains("rank"))
+      settings["remainder"] = settings.value("even", settings.contains("count") ? "off" : "pad");
+  }
+}
+
+Checkpoint checkpoint_of(Json document) {
+  if (document.at("headrace_checkpoint") == 1) migrate_from_version_1(document);
   Checkpoint checkpoint{
       .seed = from_hex(document.at("seed")),
       .progress = {document.at("epoch"), document.at("elements_in_epoch"), document.at("elements")}};
@@ -35,12 +80,13 @@ Checkpoint checkpoint_of(const Json& document) {
   for (const auto& [node, data] : document.at("data").items())
     checkpoint.data.push_back({node, data.at("files"), tally_of(data.at("names")), tally_of(data.at("sizes")),
                                tally_of(data.at("times"))});
+  Progress& progress = checkpoint.progress;
+  progress.streams_began = document.at("streams_began");
+  for (const auto& [node, json] : document.at("resumed").items())
+    progress.resumed[node] = resumed_node_of(json);
   if (document.at("landmarks_version") != kLandmarksVersion) return checkpoint;
-  for (const auto& [key, trail] : document.at("landmarks").items()) {
-    for (const Json& numbers : trail)
-      checkpoint.progress.trails[from_hex(key)].push_back(
-          {numbers.at(0), numbers.at(1).get<std::vector<int64_t>>()});
-  }
+  progress.trails = trails_of(document.at("landmarks"));
+  progress.lasting_trails = trails_of(document.at("lasting_landmarks"));
   return checkpoint;
 }
 
@@ -51,11 +97,14 @@ std::string to_json(const Checkpoint& checkpoint) {
                 {"epoch", checkpoint.progress.epoch},
                 {"elements_in_epoch", checkpoint.progress.in_epoch},
                 {"elements", checkpoint.progress.in_all},
+                {"streams_began", checkpoint.progress.streams_began},
+                {"resumed", Json::object()},
                 {"seed", hex(checkpoint.seed)},
                 {"pipeline", Json::object()},
                 {"data", Json::object()},
                 {"landmarks_version", kLandmarksVersion},
-                {"landmarks", Json::object()}};
+                {"landmarks", json_of(checkpoint.progress.trails)},
+                {"lasting_landmarks", json_of(checkpoint.progress.lasting_trails)}};
   for (const Ingredient& each : checkpoint.recipe) document["pipeline"][each.node][each.name] = each.value;
   for (const DataSummary& data : checkpoint.data) {
     document["data"][data.node] = {{"files", data.files},
@@ -63,11 +112,7 @@ std::string to_json(const Checkpoint& checkpoint) {
                                    {"sizes", json_of(data.sizes)},
                                    {"times", json_of(data.times)}};
   }
-  for (const auto& [key, landmarks] : checkpoint.progress.trails) {
-    Json& trail = document["landmarks"][hex(key)] = Json::array();
-    for (const Landmark& landmark : landmarks)
-      trail.push_back(Json::array({landmark.position, landmark.cursor}));
-  }
+  for (const auto& [id, node] : checkpoint.progress.resumed) document["resumed"][id] = json_of(node);
   const std::string checksum = checksum_of(document);
   document["checksum"] = checksum;
   return document.dump() + '\n';
@@ -88,7 +133,7 @@ Checkpoint parse_checkpoint(std::string_view text) {
            kVersion);
     const std::string checksum = document.at("checksum");
     document.erase("checksum");
-    if (checksum == checksum_of(document)) return checkpoint_of(document);
+    if (checksum == checksum_of(document)) return checkpoint_of(std::move(document));
   } catch (const Json::exception&) {
     fail("it is damaged: a part of it is missing.");
   }

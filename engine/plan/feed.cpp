@@ -101,21 +101,23 @@ class Feed::Driver : public RunCore {
     if (closed_) throw Cancelled();
     stop_reader();
     const std::lock_guard lock(mutex_);
-    trails_.restart(std::exchange(from.trails, {}));
-    progress_ = std::move(from);
+    go_to(std::move(from));
     if (!std::exchange(started_, true)) start(kEndless, kEndless);
     profile_->end_epoch();
     profile_->begin_epoch();
     start_reader();
   }
 
-  void start_over() {
+  void seek(int64_t position) {
     const std::lock_guard turning(turn_mutex_);
     if (!reader_.joinable()) throw Cancelled();
     stop_reader();
     const std::lock_guard lock(mutex_);
-    trails_.restart();
-    progress_.in_epoch = 0;
+    if (position == 0) {  // which lies before what a checkpoint's legs leave
+      trails_.restart();
+      for (auto& [id, node] : progress_.resumed) node.legs.clear();
+    }
+    progress_.in_epoch = position;
     start_reader();
   }
 
@@ -152,6 +154,14 @@ class Feed::Driver : public RunCore {
     if (at_hand_.size() < kMostAhead / 2 && wants_more()) request();
     begin_step(element);
     return element;
+  }
+
+  std::optional<bool> at_end(std::chrono::milliseconds patience) {
+    std::unique_lock lock(mutex_);
+    if (!has_answer()) request();
+    if (!answered_.wait_for(lock, patience, [&] { return has_answer() || !reading_; })) return std::nullopt;
+    if (!reading_) throw Cancelled();
+    return at_hand_.empty() && !failure_;
   }
 
  private:
@@ -206,8 +216,7 @@ class Feed::Driver : public RunCore {
   }
 
   void start_reader() {
-    reader_ = std::jthread([this, epoch = progress_.epoch, first = progress_.in_epoch](
-                               const std::stop_token& stop) { read(stop, epoch, first); });
+    reader_ = std::jthread([this, from = progress_](const std::stop_token& stop) { read(stop, from); });
     reading_ = true;
   }
 
@@ -226,13 +235,13 @@ class Feed::Driver : public RunCore {
     ended_ = false;
   }
 
-  void read(const std::stop_token& stop, int64_t epoch, int64_t first) {
+  void read(const std::stop_token& stop, const Progress& from) {
     StopControl control(stop);
     const WorkScope scope(work_under(control));
     const SkipLog::Collector collector(skips_);
     std::optional<Problem> failure;
     try {
-      const StreamPtr output = open_epoch(streams_, epoch, first, delivery_);
+      const StreamPtr output = open_epoch(streams_, from, delivery_);
       for (Chunk chunk; !(chunk = output->next(await_request(stop))).empty();) {
         if (chunk.failed()) throw error_of(chunk);
         answer([&] { at_hand_.push(std::move(chunk)); });
@@ -302,10 +311,11 @@ const CheckedPipeline& Feed::pipeline() const { return driver_->pipeline(); }
 uint64_t Feed::seed() const { return driver_->seed(); }
 std::shared_ptr<const Profile> Feed::profile() const { return driver_->profile(); }
 void Feed::begin_epoch(Progress from) { driver_->begin_epoch(std::move(from)); }
-void Feed::start_over() { driver_->start_over(); }
+void Feed::seek(int64_t position) { driver_->seek(position); }
 void Feed::end_epoch() { driver_->end_epoch(); }
 void Feed::close() { driver_->close(); }
 std::optional<Chunk> Feed::next(std::chrono::milliseconds patience) { return driver_->next(patience); }
+std::optional<bool> Feed::at_end(std::chrono::milliseconds patience) { return driver_->at_end(patience); }
 Progress Feed::progress() const { return driver_->progress_now(); }
 
 }  // namespace headrace

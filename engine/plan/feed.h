@@ -21,8 +21,8 @@ class Feed {
 
   // Ends the epoch under way, if there is one. Throws Cancelled once it is closed.
   void begin_epoch(Progress from);
-  // Goes back to the first element of the epoch under way.
-  void start_over();
+  // Goes to an element of the epoch under way.
+  void seek(int64_t position);
   // It returns when the epoch's threads are idle.
   void end_epoch();
   void close();
@@ -31,6 +31,9 @@ class Feed {
   // the caller may write to them. Without a result the work goes on, and a later call takes it. Throws
   // Error, or Cancelled if no epoch is under way.
   std::optional<Chunk> next(std::chrono::milliseconds patience);
+
+  // Whether next() would give an empty chunk. It waits as that does.
+  std::optional<bool> at_end(std::chrono::milliseconds patience);
 
   // After the last element that next() returned.
   Progress progress() const;

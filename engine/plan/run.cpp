@@ -4,6 +4,7 @@
 
 #include "plan/run_core.h"
 #include "profile/activity.h"
+#include "runtime/failures.h"
 
 namespace headrace {
 
@@ -17,6 +18,8 @@ class Run::Driver : public RunCore {
             plan_.consumer != nullptr ? plan_.consumer->parameters.integer("epochs") : 1)),
         step_ms_(plan_.consumer != nullptr ? plan_.consumer->parameters.number("step_ms") : 0),
         limit_(options.limit.value_or(kEndless)),
+        first_step_(options.first_step),
+        saves_(options.resume.has_value()),
         delivery_to_sink_(options.sink_takes_gpu_elements ? GpuDelivery::AtOnce : GpuDelivery::HostCopies) {}
 
   RunOutcome execute(const Sink& sink, const std::stop_token& stop) {
@@ -27,7 +30,10 @@ class Run::Driver : public RunCore {
 
     RunOutcome outcome;
     try {
+      const auto count = plan_.output().facts.certain_count();
+      if (first_step_ > 0 && count > 0) go_to({first_step_ / *count, first_step_ % *count, first_step_});
       start(std::max<int64_t>(0, epochs_ - progress_.epoch), limit_);
+      while (progress_.in_all < first_step_ && progress_.epoch < epochs_) pass_over_elements();
       while (progress_.epoch < epochs_ && delivered_ < limit_) run_epoch(sink);
     } catch (const PartlyDelivered& partly) {
       advance(partly.elements);
@@ -45,14 +51,11 @@ class Run::Driver : public RunCore {
  private:
   void run_epoch(const Sink& sink) {
     profile_->begin_epoch();
-    output_ = open_epoch(streams_, progress_.epoch, progress_.in_epoch,
-                         sink ? delivery_to_sink_ : GpuDelivery::Computed);
+    output_ = open_epoch(streams_, progress_, sink ? delivery_to_sink_ : GpuDelivery::Computed);
     while (delivered_ < limit_) {
       const Chunk chunk = wait_for_elements(step_ms_ > 0 ? 1 : limit_ - delivered_);
       if (chunk.empty()) {
-        ++progress_.epoch;
-        progress_.in_epoch = 0;
-        trails_.restart();
+        next_epoch();
         break;
       }
       const Visiting visiting(consumer_.record(), Visit::Kind::Call, &chunk.origins);
@@ -62,8 +65,35 @@ class Run::Driver : public RunCore {
       delivered_ += chunk.size;
       advance(chunk.size);
       wait_for_milliseconds(step_ms_);
+      if (delivered_ == limit_ && saves_ && has_ended()) next_epoch();
     }
     profile_->end_epoch();
+  }
+
+  void next_epoch() { go_to(progress_.start_of(progress_.epoch + 1)); }
+
+  // So that a checkpoint after an epoch's last element stands at the start of the next.
+  bool has_ended() {
+    SkipLog unreached;
+    const SkipLog::Collector collector(unreached);
+    try {
+      return output_->next(1).empty();
+    } catch (const Error&) {
+      return false;
+    }
+  }
+
+  // Only reading an epoch tells how long it is.
+  void pass_over_elements() {
+    SkipLog unreached;
+    const SkipLog::Collector collector(unreached);
+    const StreamPtr output = open_epoch(streams_, progress_, GpuDelivery::Computed);
+    while (progress_.in_all < first_step_) {
+      const Chunk chunk = output->next(first_step_ - progress_.in_all);
+      if (chunk.empty()) return next_epoch();
+      if (stands_for_many(chunk)) throw error_of(chunk);
+      advance(chunk.size);
+    }
   }
 
   Chunk wait_for_elements(int64_t most) {
@@ -89,6 +119,8 @@ class Run::Driver : public RunCore {
   int64_t epochs_;
   double step_ms_;
   int64_t limit_;
+  int64_t first_step_;
+  bool saves_;
   GpuDelivery delivery_to_sink_;
   int64_t delivered_ = 0;
   StreamPtr output_;

@@ -14,13 +14,15 @@ struct RunOptions {
   std::optional<int64_t> epochs;         // default: the consumer's
   std::optional<int64_t> limit;          // elements, over all epochs
   std::optional<uint64_t> seed;          // default: the document's
-  int threads = 0;                       // 0: as many as the process may use
-  int64_t memory_budget = 0;             // 0: half of what the process may use
+  int threads = 0;                       // 0: this rank's share of the cores
+  int64_t memory_budget = 0;             // 0: this rank's share of half the memory
   bool trace = true;                     // keep spans
   bool sink_takes_gpu_elements = false;  // it orders its own work after the GPU's, as export_dlpack does
   // Where to start. Given, even as the very beginning, the run also leaves landmarks for Run::progress().
   std::optional<Progress> resume;
-  Detail detail;  // with `trace`
+  Detail detail;               // with `trace`
+  int64_t first_step = 0;      // without `resume`: the element to start at, counted over all epochs
+  bool names_samples = false;  // see Origins::samples()
 };
 
 struct RunOutcome {

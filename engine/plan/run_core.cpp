@@ -35,14 +35,17 @@ RunCore::RunCore(CheckedPipeline pipeline, const RunOptions& options, const std:
       plan_(make_plan(pipeline_)),
       profile_(std::make_shared<Profile>(with_reader_named(profiled_nodes(plan_), reader), options.trace,
                                          options.detail)),
-      context_(*profile_, options.threads > 0 ? options.threads : usable_cpus(),
-               options.memory_budget > 0 ? options.memory_budget : usable_memory() / 2,
+      context_(*profile_,
+               options.threads > 0 ? options.threads : default_threads(plan_.output().options->local_ranks),
+               options.memory_budget > 0 ? options.memory_budget
+                                         : default_memory_budget(plan_.output().options->local_ranks),
                plan_.output().options->optimize),
       consumer_{&context_, static_cast<int>(plan_.nodes.size())},
-      seed_(options.seed.value_or(pipeline_.seed)),
-      progress_(options.resume.value_or(Progress())) {
-  trails_.restart(std::exchange(progress_.trails, {}));
-  if (options.resume) context_.trails = &trails_;
+      seed_(options.seed.value_or(pipeline_.seed)) {
+  go_to(options.resume.value_or(Progress()));
+  if (options.resume || options.first_step > 0) context_.trails = &trails_;
+  context_.lasting_trails = &lasting_trails_;
+  context_.names_samples = options.names_samples;
 }
 
 RunCore::~RunCore() = default;
@@ -50,7 +53,17 @@ RunCore::~RunCore() = default;
 Progress RunCore::progress() const {
   Progress progress = progress_;
   progress.trails = trails_.save();
+  progress.lasting_trails = lasting_trails_.save();
   return progress;
+}
+
+void RunCore::go_to(Progress place) {
+  trails_.restart(std::exchange(place.trails, {}));
+  // What it has learnt of the passes that span epochs holds for as long as those stay the same.
+  const bool same_passes = place.resumed == progress_.start_of(progress_.epoch + 1).resumed;
+  if (!same_passes || !place.lasting_trails.empty())
+    lasting_trails_.restart(std::exchange(place.lasting_trails, {}));
+  progress_ = std::move(place);
 }
 
 // Listing files and tracing functions happened in the check, but are part of the wait for the first element.
@@ -86,9 +99,11 @@ WorkContext RunCore::work_under(WorkControl& control) const {
   return {&control, consumer_.account(), network_guard(plan_.output().options->network)};
 }
 
-StreamPtr RunCore::open_epoch(PlanStreams& streams, int64_t epoch, int64_t first, GpuDelivery delivery) {
-  StreamPtr output = with_files_loaded(streams.open_output({Pass().turn("", epoch)}, delivery));
-  output->narrow(Selection::from(first));
+StreamPtr RunCore::open_epoch(PlanStreams& streams, const Progress& from, GpuDelivery delivery) {
+  Pass pass = Pass::of_epoch(from.epoch, from.streams_began);
+  if (!from.resumed.empty()) pass.resumed = std::make_shared<const ResumedNodes>(from.resumed);
+  StreamPtr output = with_files_loaded(streams.open_output({std::move(pass)}, delivery));
+  output->narrow(Selection::from(from.in_epoch));
   return output;
 }
 
@@ -102,7 +117,7 @@ Error RunCore::error_of(const Chunk& failure) const {
   const CheckedNode* node = pipeline_.find(problem.node);
   if (problem.node.empty()) {  // an output's deferred file could not be read
     problem.node = plan_.output().id;
-  } else if (node != nullptr && node->descriptor->find("on_error") != nullptr &&
+  } else if (is_bad_data(problem) && node != nullptr && node->descriptor->find("on_error") != nullptr &&
              node->setup->parameters.text("on_error") == "stop") {
     problem.message += fmt::format("{} To pass over such elements, set on_error: skip.",
                                    problem.message.ends_with('.') ? "" : ".");
@@ -116,6 +131,7 @@ Problem RunCore::problem_of(const std::exception& error) {
   Problem problem = ours != nullptr
                         ? ours->problem
                         : Problem{.message = fmt::format("the run cannot go on: {}.", error.what())};
+  if (ours == nullptr) problem.code = "out-of-resources";
   problem.kind = ProblemKind::Data;
   return problem;
 }

@@ -24,9 +24,12 @@ class RunCore {
   // The streams may still have to be closed.
   void finish();
 
+  // Between epochs.
+  void go_to(Progress place);
+
   // For the thread that reads the output.
   WorkContext work_under(WorkControl& control) const;
-  static StreamPtr open_epoch(PlanStreams& streams, int64_t epoch, int64_t first, GpuDelivery delivery);
+  static StreamPtr open_epoch(PlanStreams& streams, const Progress& from, GpuDelivery delivery);
   void advance(int64_t elements);
 
   Error error_of(const Chunk& failure) const;
@@ -41,6 +44,7 @@ class RunCore {
   uint64_t seed_;
   Progress progress_;
   TrailBook trails_;
+  TrailBook lasting_trails_;
   SkipLog skips_;
 
  private:

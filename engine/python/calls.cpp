@@ -122,7 +122,7 @@ void conform(Chunk chunk, const Terms& terms, std::vector<Chunk>& chunks) {
 // `elements` are the inputs that gave these results; for a source they have only origins.
 void add_results(Results& results, Chunk elements, int replaced, const Terms& terms,
                  std::vector<Chunk>& chunks) {
-  if (results.failure) return chunks.push_back(elements.failure_of(0, {std::move(*results.failure)}));
+  if (results.failure) return chunks.push_back(elements.failure_of(0, std::move(*results.failure)));
   if (results.whole) {
     elements.columns = std::move(results.columns);
     elements.signature = make_signature(std::move(results.fields));
@@ -208,7 +208,7 @@ Outcome map_elements(Worker& worker, const Terms& terms, const Chunk& input, Ran
       columns.push_back(with_files_read(input.columns[field]));
   } catch (const Error& error) {
     if (input.size > 1) return map_one_by_one(worker, terms, input, key, position);
-    return {{input.failure_of(0, {error.problem.message})}};
+    return {{input.failure_of(0, error.problem)}};
   }
   RequestWriter request = begin_request(worker, Command::Map, to_json(terms, *input.signature, binding),
                                         input.size, key, position);
@@ -262,7 +262,7 @@ Outcome Generator::advance(Command command, int64_t count) {
     if (exchange.reply.raised && &results == &exchange.reply.results.back()) {
       // It stands for all that the generator would have gone on to yield, so it has no origin.
       outcome.chunks.push_back(Chunk::failure(
-          {fmt::format("{}, and all after it: {}", names_->name(position_ - 1), *results.failure)}));
+          {fmt::format("{}, and all after it: {}", names_->name(position_ - 1), results.failure->message)}));
     } else {
       add_results(results, elements_at(first, results.size), -1, terms_, outcome.chunks);
       first += results.size;

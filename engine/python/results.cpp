@@ -82,9 +82,12 @@ class Reading {
         rows_[field].push_back(read_tensor(reader_, layout_.fields[field].type));
       return;
     }
-    reply_.ended = record != Record::Failure;
+    std::string code(record == Record::Mistake ? reader_.text() : "");
+    reply_.ended = record == Record::End || record == Record::LastFailure;
     reply_.raised = record == Record::LastFailure;
-    if (record != Record::End) reply_.results.push_back({.size = 1, .failure = std::string(reader_.text())});
+    if (record != Record::End)
+      reply_.results.push_back(
+          {.size = 1, .failure = Problem{.message = std::string(reader_.text()), .code = std::move(code)}});
   }
 
   void read_layout() {

@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "core/error.h"
 #include "python/message.h"
 
 namespace headrace::python {
@@ -12,7 +13,7 @@ struct Results {
   Signature fields;   // every size is `?`
   bool whole = true;  // false where its one field replaces one of the input's
   std::vector<Column> columns;
-  std::optional<std::string> failure;
+  std::optional<Problem> failure;
 };
 
 struct Reply {

@@ -27,7 +27,8 @@ import numpy as np
 
 SOCKET, REQUESTS, REPLIES, LAST_WORDS = 3, 4, 5, 6
 LOAD, MAP, RESTART, READ, SKIP = range(5)
-INTERFACE, LAYOUT, ELEMENT, FAILURE, LAST_FAILURE, END = range(6)
+INTERFACE, LAYOUT, ELEMENT, FAILURE, LAST_FAILURE, END, MISTAKE = range(7)
+MISTAKES = {ImportError: "missing-library", ModuleNotFoundError: "missing-library", NameError: "invalid-function"}
 NUMBERS = [struct.Struct(f"{count}q") for count in range(66)]
 USAGE = struct.Struct("ddqq")
 HEADER_BYTES = NUMBERS[2].size + USAGE.size
@@ -269,8 +270,8 @@ class Encoder:
             return "bytes", array
         if kind not in "biuf" or array.dtype.itemsize > 8:
             raise Refusal(f"{name} is {array.dtype}, which no field can be. Convert it with astype().")
-        own = "float32" if plain and kind == "f" else TYPES.get(array.dtype.newbyteorder("="), "int64")
-        may_adopt = self.declared or plain is not None
+        own = TYPES.get(array.dtype.newbyteorder("="), "int64")
+        may_adopt = self.declared or (plain is not None and kind != "f")
         if may_adopt and wanted not in ("", "bytes") and (kind != "f" or "float" in wanted):
             own = wanted
         return own, array if TYPES.get(array.dtype) == own else cast(name, array, own)
@@ -376,7 +377,10 @@ class Worker:
             os.write(SOCKET, b".")
 
     def fail(self, kind: int, error: BaseException, title: str = "", hint: str = "") -> None:
-        self.reply.add(kind, [text_of(explain(error, title or self.terms["callable"]) + hint)], steps=1)
+        message = text_of(explain(error, title or self.terms["callable"]) + hint)
+        # These would fail every element, so they must not be skipped. Loading has no element to skip.
+        code = MISTAKES.get(type(error)) if not title else None
+        self.reply.add(*((MISTAKE, [text_of(code), message]) if code else (kind, [message])), steps=1)
 
     def load(self, _: object) -> None:
         try:

@@ -2,13 +2,15 @@
 
 #include "io/location.h"
 #include "pipeline/overrides.h"
+#include "pipeline/secrets.h"
 #include "profile/excerpt.h"
 
 namespace headrace {
 
 PipelineCopy copy_of(const Document& document, const Catalogue& catalogue, const CheckOptions& options) {
   const std::filesystem::path path = document.path().empty() ? "pipeline.yaml" : document.path();
-  return {without_credentials(with_options_written(document, catalogue, options).to_text()),
+  // Comments may hold URLs too.
+  return {without_credentials(without_secrets(with_options_written(document, catalogue, options)).to_text()),
           std::filesystem::absolute(path).string()};
 }
 

@@ -29,11 +29,15 @@ Chunk Chain::next(int64_t most) {
 int64_t Chain::seek(int64_t position) {
   for (const Landmark& landmark : trail_ ? trail_->landmarks() : std::vector<Landmark>()) {
     if (landmark.cursor[1] > position) break;
-    part_ = landmark.cursor[0];
-    part_began_ = landmark.cursor[1];
-    position_ = std::min(position, landmark.position);
+    start_at(landmark.cursor[0], landmark.cursor[1], std::min(position, landmark.position));
   }
   return position_;
+}
+
+int64_t Chain::start_at(int64_t part, int64_t part_began, int64_t position) {
+  part_ = part;
+  part_began_ = part_began;
+  return position_ = position;
 }
 
 }  // namespace headrace

@@ -17,6 +17,8 @@ class Chain : public Stream {
   virtual StreamPtr open_part(int64_t part, bool after_empty) = 0;
 
   int64_t seek(int64_t position) override;
+  // For seek(): `part` begins at `part_began`, and reaches `position` at least. Returns that.
+  int64_t start_at(int64_t part, int64_t part_began, int64_t position);
 
  private:
   TrailPtr trail_;

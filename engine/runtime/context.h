@@ -22,7 +22,9 @@ struct RunContext {
   const bool optimize;  // without it, one element moves at a time
   const std::shared_ptr<MemoryLedger> ledger;
   const std::shared_ptr<std::atomic<int64_t>> reserved_bytes = std::make_shared<std::atomic<int64_t>>(0);
-  TrailBook* trails = nullptr;  // only where a checkpoint is written or resumed
+  TrailBook* trails = nullptr;          // only where a checkpoint is written or resumed
+  TrailBook* lasting_trails = nullptr;  // of the passes that span epochs
+  bool names_samples = false;           // a batch keeps the origin of each element, and not only of its first
   std::stop_source stop;
   Permits cpus;
   Workers workers;

@@ -23,7 +23,8 @@ class ErrorSkippingStream : public Stream {
   Chunk next(int64_t most) override {
     for (int64_t skipped = 0;; ++skipped) {
       Chunk chunk = input_->next(std::min(most, drops_.input().run()));
-      const bool ours = chunk.failed() && (chunk.error->node.empty() || chunk.error->node == node_.id());
+      const bool ours = chunk.failed() && is_bad_data(*chunk.error) &&
+                        (chunk.error->node.empty() || chunk.error->node == node_.id());
       drops_.note(chunk.size, ours ? 0 : chunk.size);
       if (!ours) return chunk;
       if (skipped == kMaxSkipsInARow) {

@@ -44,7 +44,39 @@ class DiscardingStream : public Stream {
   bool past_failures_;
 };
 
+class ShiftedStream : public Stream {
+ public:
+  ShiftedStream(StreamPtr input, int64_t offset) : input_(std::move(input)), offset_(offset) {}
+
+  Selection narrow(const Selection& wanted) override {
+    const auto shift = [&](int64_t position) {
+      return position == kEndless || offset_ > 0 ? add_counts(position, std::max<int64_t>(offset_, 0))
+                                                 : std::max<int64_t>(position + offset_, 0);
+    };
+    Selection in_input;
+    for (const Selection::Range& range : wanted.ranges()) in_input.add(shift(range.begin), shift(range.end));
+    input_->narrow(in_input);
+    narrowed_ = true;
+    return wanted;
+  }
+
+  Chunk next(int64_t most) override {
+    if (!narrowed_) narrow(Selection::everything());
+    return input_->next(most);
+  }
+
+ private:
+  StreamPtr input_;
+  int64_t offset_;
+  bool narrowed_ = false;
+};
+
 }  // namespace
+
+StreamPtr shifted(StreamPtr stream, int64_t offset) {
+  if (offset == 0) return stream;
+  return std::make_unique<ShiftedStream>(std::move(stream), offset);
+}
 
 StreamPtr discarding(StreamPtr stream, const Selection& given, const Selection& wanted) {
   if (given == wanted) return stream;

@@ -15,6 +15,10 @@ StreamPtr narrowed(StreamPtr stream, const Selection& wanted);
 // The same, where every failure among the others is one that an earlier run skipped.
 StreamPtr narrowed_past_failures(StreamPtr stream, const Selection& wanted);
 
+// A stream whose element at position p is at p + `offset` in one that an Opening has opened. Positions that
+// would lie before its start are left out.
+StreamPtr shifted(StreamPtr stream, int64_t offset);
+
 // Narrows a stage that drops elements, from landmarks that pair a position in its output with one in its
 // input. Between two that are equally far apart in both, nothing was dropped.
 class DropTrail {

@@ -4,9 +4,30 @@
 
 namespace headrace {
 
+Pass Pass::of_epoch(int64_t epoch, int64_t streams_began) {
+  return {.turn_path = Pass().turn("", epoch).turn_path,
+          .epochs_into_stream = epoch - streams_began,
+          .stream_path = Pass().turn("", streams_began).turn_path};
+}
+
 Pass Pass::turn(std::string_view node, int64_t number) const {
-  if (number == 0) return *this;
-  return {item_path, turn_path.derive(node).derive(static_cast<uint64_t>(number)), item};
+  Pass next = *this;
+  if (number == 0) return next;
+  for (RandomKey* path : {&next.turn_path, &next.stream_path})
+    *path = path->derive(node).derive(static_cast<uint64_t>(number));
+  return next;
+}
+
+Pass Pass::frozen() const {
+  return {.item_path = item_path, .item = item, .spans_epochs = spans_epochs, .resumed = resumed};
+}
+
+Pass Pass::across_epochs() const {
+  Pass whole = *this;
+  whole.turn_path = stream_path;
+  whole.epochs_into_stream = 0;
+  whole.spans_epochs = true;
+  return whole;
 }
 
 // An item is known by its values and its record, so that its caches are found again after a reshuffle.

@@ -13,7 +13,8 @@ constexpr size_t kNumbersSaved = 2048;
 
 TrailPtr TrailBook::open(uint64_t key) {
   const std::lock_guard lock(mutex_);
-  if (trails_.size() >= forget_at_) forget_old_passes();
+  // An epoch opens again the passes that it goes on with, before any new one can make them old.
+  if (trails_.size() >= forget_at_ && !trails_.contains(key)) forget_old_passes();
   TrailPtr& trail = trails_[key];
   if (!trail) {
     trail = std::make_shared<Trail>();

@@ -9,7 +9,7 @@ namespace headrace {
 
 using SavedTrails = std::map<uint64_t, std::vector<Landmark>>;
 
-// A run's trails in one epoch, by keys that stand for a node and a pass. Thread-safe.
+// A run's trails, by keys that stand for a node and a pass. Thread-safe.
 class TrailBook {
  public:
   TrailPtr open(uint64_t key);

@@ -12,7 +12,7 @@ from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parents[1]
-MOST_BYTES = 58 << 20
+MOST_BYTES = (32 << 20) - 4096
 # The other machine's own, which its driver and its PyTorch were built for.
 SYSTEM_LIBRARIES = re.compile(r"ld-linux|lib(c|m|dl|rt|pthread|resolv|gcc_s|stdc\+\+)\.so")
 
@@ -27,13 +27,17 @@ def libraries_of(program: Path) -> dict[str, Path]:
 
 
 def add_programs(bundle: zipfile.ZipFile, build: Path) -> None:
-    programs = [build / "bin/headrace", build / "tests/gpu_kernel_cases", build / "tests/libheadrace_dlpack_feed.so"]
+    package = build / "python/headrace"
+    programs = {name: build / path for name, path in [("headrace", "bin/headrace"), ("gpu_kernel_cases", "tests/gpu_kernel_cases")]}
+    programs |= {f"python/headrace/lib/{path.name}": path for path in package.glob("lib/_engine.*.so")}
+    for module in package.rglob("*.py"):
+        bundle.write(module, module.relative_to(build))
     libraries: dict[str, Path] = {}
     with tempfile.TemporaryDirectory() as scratch:
-        for program in programs:
+        for name, program in programs.items():
             stripped = Path(scratch) / program.name
             output_of("strip", "-o", stripped, program)
-            bundle.write(stripped, program.name)
+            bundle.write(stripped, name)
             libraries |= libraries_of(program)
     for name, path in libraries.items():
         bundle.write(path, f"lib/{name}")
@@ -75,7 +79,7 @@ def main() -> None:
     parser.add_argument("-o", "--output", type=Path, default=ROOT / "build/headrace-gpu.pyz")
     arguments = parser.parse_args()
 
-    targets = ["headrace", "gpu_kernel_cases", "headrace_dlpack_feed"]
+    targets = ["headrace", "gpu_kernel_cases", "headrace_python"]
     if subprocess.run(["ninja", "-C", arguments.build, *targets]).returncode != 0:
         sys.exit("It does not build. Run installer/test.sh first.")
     with zipfile.ZipFile(arguments.output, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as bundle:

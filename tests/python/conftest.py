@@ -22,7 +22,7 @@ BUILD = Path(os.environ.get("HEADRACE_BUILD", ROOT / "build")).resolve()
 # `import headrace` finds the built package, here and in child processes.
 sys.path.insert(0, str(BUILD / "python"))
 os.environ["PYTHONPATH"] = str(BUILD / "python")
-for launcher_variable in ("WORLD_SIZE", "OMPI_COMM_WORLD_SIZE", "SLURM_NTASKS"):
+for launcher_variable in ("WORLD_SIZE", "OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_NTASKS"):
     os.environ.pop(launcher_variable, None)
 # A shell's background job starts with Ctrl-C ignored, and the tests that send it would wait for ever.
 signal.signal(signal.SIGINT, signal.default_int_handler)

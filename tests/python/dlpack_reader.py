@@ -49,14 +49,20 @@ def take(capsule):
 driver = ctypes.CDLL(sys.argv[1])
 call("cuCtxPushCurrent_v2", made_by("cuDevicePrimaryCtxRetain", 0))
 call("cuThreadExchangeStreamCaptureMode", byref(c_int(RELAXED)))
-stream = made_by("cuStreamCreate", NON_BLOCKING) if sys.argv[3] != "capsule" else c_void_p(1)
-other_stream = made_by("cuStreamCreate", NON_BLOCKING)
+stream, idle_stream = (made_by("cuStreamCreate", NON_BLOCKING) for _ in range(2))
+HOW = {
+    # As JAX does.
+    "names another stream": lambda tensor: tensor.__dlpack__(stream=idle_stream.value),
+    # As the copy into PyTorch's memory does.
+    "borrows": lambda tensor: tensor.lend(stream.value),
+    "borrows for another stream": lambda tensor: tensor.lend(idle_stream.value),
+}
 
 copies = []
 for batch in headrace.load(sys.argv[2], framework="dlpack"):
     tensor = batch["value"]
-    named = other_stream if sys.argv[3] == "wrong stream" else stream
-    managed = take(tensor.capsule() if sys.argv[3] == "capsule" else tensor.__dlpack__(stream=named.value))
+    managed = take(HOW[sys.argv[3]](tensor))
+    assert managed.data % 256 == 0
     assert tuple(managed.device) == tensor.__dlpack_device__()
     count = math.prod(managed.shape[: managed.ndim])
     host = made_by("cuMemHostAlloc", c_size_t(4 * count), 0)

@@ -33,7 +33,7 @@ def on_double(pipeline, build, tmp_path):
 READER = [Path(__file__).with_name("dlpack_reader.py")]
 
 
-@pytest.mark.parametrize("how", ["stream", "capsule"])
+@pytest.mark.parametrize("how", ["names another stream", "borrows"])
 def test_a_batch_stays_on_the_gpu_and_is_ordered_with_its_reader(on_double, how):
     result = on_double(READER, how)
     assert (result.returncode, result.stderr) == (0, "")
@@ -41,7 +41,7 @@ def test_a_batch_stays_on_the_gpu_and_is_ordered_with_its_reader(on_double, how)
 
 
 def test_the_double_would_notice_a_missing_wait(on_double):
-    result = on_double(READER, "wrong stream")
+    result = on_double(READER, "borrows for another stream")
     assert result.returncode != 0
     assert "a download" in result.stderr
 
@@ -55,3 +55,12 @@ print([numpy.ravel(batch["value"]).tolist() for batch in loader])"""
     result = on_double(["-c", script], framework)
     assert result.returncode == 0, result.stderr
     assert json.loads(result.stdout) == EXPECTED
+
+
+def test_values_come_back_to_the_host_when_asked(on_double):
+    script = """
+import headrace, numpy, sys
+loader = headrace.load(sys.argv[2], framework="dlpack")
+print([numpy.ravel(batch["value"].on_host()).tolist() for batch in loader])"""
+    result = on_double(["-c", script], "")
+    assert json.loads(result.stdout) == EXPECTED, result.stderr

@@ -5,6 +5,8 @@ import http.server
 import itertools
 import os
 import random
+import re
+import runpy
 import threading
 import warnings
 
@@ -15,6 +17,8 @@ import pytest
 LAUNCHERS = [
     ("RANK", "WORLD_SIZE"),
     ("OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE"),
+    ("LOCAL_RANK", "WORLD_SIZE"),
+    ("PMI_RANK", "PMI_SIZE"),
     ("SLURM_PROCID", "SLURM_NTASKS"),
 ]
 
@@ -26,6 +30,55 @@ def test_shard_needs_no_configuration(pipeline, printed, index, count):
         mine: {type: shard, input: numbers}""")
     shares = [printed(file, env=os.environ | {index: str(rank), count: "2"}) for rank in range(2)]
     assert [[element["value"] for element in share] for share in shares] == [[0, 2, 4], [1, 3, 0]]
+
+
+SLURM = {"SLURM_JOB_ID": "7", "SLURM_NTASKS": "8", "SLURM_PROCID": "0"}
+SHELLS = {
+    "sbatch": SLURM,
+    "salloc": SLURM | {"SLURM_STEP_ID": "4294967290", "SLURM_STEP_NUM_TASKS": "1"},
+    "srun --pty": SLURM | {"SLURM_STEP_ID": "0", "SLURM_STEP_NUM_TASKS": "8", "SLURM_PTY_PORT": "4242", "PMI_RANK": "0", "PMI_SIZE": "8"},
+    "srun -n 1": SLURM | {"SLURM_STEP_ID": "3", "SLURM_STEP_NUM_TASKS": "1"},
+}
+
+
+@pytest.mark.parametrize("shell", SHELLS)
+def test_a_slurm_shell_is_one_rank(pipeline, printed, shell):
+    file = pipeline("numbers: {type: range, stop: 16}\nmine: {type: shard, input: numbers}")
+    assert len(printed(file, env=os.environ | SHELLS[shell])) == 16
+    mpiexec = {"PMI_RANK": "1", "PMI_SIZE": "4", "MPI_LOCALNRANKS": "4"}
+    assert len(printed(file, env=os.environ | SHELLS[shell] | mpiexec)) == 4
+
+
+@pytest.mark.frameworks
+def test_the_tf_data_export_agrees_about_slurm_and_the_other_launchers(root, monkeypatch):
+    launched = runpy.run_path(root / "engine/export/templates/tf_stages.py")["launched"]
+    step = SLURM | {"SLURM_STEP_ID": "0", "SLURM_PROCID": "5"}
+    launches = [({index: "1", count: "2"}, (1, 2)) for index, count in LAUNCHERS if index != "LOCAL_RANK"]
+    for variables, expected in [*((shell, (0, 1)) for shell in SHELLS.values()), (step, (5, 8)), *launches]:
+        with monkeypatch.context() as patch:
+            for name, value in variables.items():
+                patch.setenv(name, value)
+            assert launched() == headrace.lib._engine.launched_rank() == expected
+
+
+@pytest.mark.parametrize(
+    "variables",
+    [
+        {"LOCAL_WORLD_SIZE": "4"},
+        {"MASTER_ADDR": "127.0.0.1", "WORLD_SIZE": "4", "LOCAL_RANK": "0"},
+        {"OMPI_COMM_WORLD_LOCAL_SIZE": "4"},
+        {"MPI_LOCALNRANKS": "4"},
+        {"SLURM_STEP_ID": "0", "SLURM_STEP_TASKS_PER_NODE": "8(x2),4,3", "SLURM_NODEID": "2"},
+    ],
+)
+def test_ranks_share_the_machine(pipeline, cli, tmp_path, variables):
+    def taken(extra):
+        cli("run", pipeline("a: {type: range, stop: 1}"), "--trace", tmp_path / "trace", env=os.environ | extra)
+        text = (tmp_path / "trace").read_text()
+        return [int(re.search(rf'"{key}": ?(\d+)', text)[1]) for key in ("threads", "memory_budget")]
+
+    threads, memory = taken({})
+    assert taken(variables) == [-(-threads // 4), memory // 4]
 
 
 @pytest.fixture

@@ -5,6 +5,7 @@
 #include <QLineEdit>
 #include <algorithm>
 
+#include "pipeline/training_warnings.h"
 #include "ui/document/checker.h"
 #include "ui/document/design.h"
 #include "ui/inspector/findings.h"
@@ -127,7 +128,9 @@ void NodePage::show_values() {
 
 QStringList NodePage::suggestions_for(const ParameterSpec& spec) const {
   QStringList names;
-  if (spec.name == "part") {
+  if (spec.name == "accept") {
+    for (const std::string& code : spec.words) names << qstring(code);
+  } else if (spec.name == "part") {
     const Value* fractions = design_.document().parameter(id_, "fractions");
     for (const std::string& part : fractions ? fractions->keys() : std::vector<std::string>())
       names << qstring(part);
@@ -149,6 +152,7 @@ void NodePage::show_findings() {
   fields_seen_.removeDuplicates();
 
   std::vector<Problem> problems = problems_of(checker_, id_);
+  const bool may_accept = std::ranges::any_of(problems, spoils_training);
   const auto take = [&problems](const std::string& parameter) -> std::optional<Problem> {
     const auto found = std::ranges::find(problems, parameter, &Problem::parameter);
     if (found == problems.end()) return std::nullopt;
@@ -162,6 +166,9 @@ void NodePage::show_findings() {
     field->show_problem(own ? &*own : nullptr,
                         design_.awaits({.node = id_, .parameter = field->spec().name}));
     field->suggest(suggestions_for(field->spec()));
+    if (field->spec().name == "accept")  // few nodes ever need it
+      field->setVisible(may_accept || field->isAncestorOf(focusWidget()) ||
+                        design_.document().parameter(id_, "accept"));
   }
   QStringList others;
   for (const Problem& problem : problems) others << message_of(problem);

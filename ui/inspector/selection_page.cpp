@@ -25,7 +25,7 @@ std::vector<ParameterSpec> common_parameters(const Design& design, const Selecti
              own->default_value == spec.default_value;
     };
     return is_port(spec.type) || spec.type == ParameterType::Function || spec.name == "note" ||
-           !std::ranges::all_of(ids, has_it);
+           spec.name == "accept" || !std::ranges::all_of(ids, has_it);
   });
   return common;
 }

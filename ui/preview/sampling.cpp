@@ -136,9 +136,7 @@ class Attempt {
   void watch(const Profile& profile, const std::stop_token& over) {
     for (StopControl control(over); !control.cancelled(); control.wait_for(std::chrono::milliseconds(40))) {
       const Report report = profile.report();
-      if (std::ranges::any_of(report.skipped, needs_network)) {
-        // Every element would be skipped for the same reason.
-      } else if (report.elements > 0) {
+      if (report.elements > 0) {
         if (report.seconds < report.first_element_seconds + kSecondsForMore) continue;
       } else if (std::string id = heavy_shuffle(report); !id.empty() && !shrunk_.contains(id)) {
         shuffle_to_shrink = std::move(id);
@@ -157,12 +155,7 @@ class Attempt {
     int64_t skipped = 0;
     for (const NodeReport& node : report.nodes) skipped += node.skipped;
     if (report.skipped.empty()) return;
-    if (const auto remote = std::ranges::find_if(report.skipped, needs_network);
-        remote != report.skipped.end()) {
-      sampling.failure = failure_from(*remote);
-    } else {
-      sampling.notes << "Skipped " + count_text(skipped) + ". " + sentence_of(report.skipped.front());
-    }
+    sampling.notes << "Skipped " + count_text(skipped) + ". " + sentence_of(report.skipped.front());
   }
 
   const Viewpoint& view_;

@@ -71,9 +71,9 @@ nb::str to_str(std::string_view text) {
   return nb::steal<nb::str>(PyUnicode_DecodeUTF8(text.data(), std::ssize(text), "backslashreplace"));
 }
 
-void raise_error(const char* type, std::string_view message) {
-  const nb::object error = nb::module_::import_("headrace.errors").attr(type);
-  PyErr_SetObject(error.ptr(), to_str(message).ptr());
+void raise_error(const char* type, std::string_view message, std::string_view code) {
+  const nb::object kind = nb::module_::import_("headrace.errors").attr(type);
+  PyErr_SetObject(kind.ptr(), kind(to_str(message), to_str(code)).ptr());
   throw nb::python_error();
 }
 

@@ -30,6 +30,6 @@ void refuse_if_forked();
 // File names need not be UTF-8.
 nb::str to_str(std::string_view text);
 // `type` is a class in headrace.errors.
-[[noreturn]] void raise_error(const char* type, std::string_view message);
+[[noreturn]] void raise_error(const char* type, std::string_view message, std::string_view code = {});
 
 }  // namespace headrace::python

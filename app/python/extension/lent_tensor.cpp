@@ -7,6 +7,8 @@
 
 #include "core/error.h"
 #include "cuda/device/dlpack_export.h"
+#include "cuda/device/submission.h"
+#include "cuda/device/transfer.h"
 
 namespace headrace::python {
 namespace {
@@ -64,9 +66,11 @@ void delete_if_unused(PyObject* capsule) {
   managed->deleter(managed);
 }
 
-nb::object capsule_of(const Tensor& tensor, intptr_t stream) {
+using Export = DLManagedTensor* (*)(const Tensor&, intptr_t);
+
+nb::object capsule_of(const Tensor& tensor, Export exported, intptr_t stream) {
   DLManagedTensor* managed = nullptr;
-  const auto hand_over = [&] { managed = cuda::export_dlpack(tensor, stream); };
+  const auto hand_over = [&] { managed = exported(tensor, stream); };
   try {
     if (is_on_host(tensor)) {
       hand_over();
@@ -91,7 +95,7 @@ nb::object dlpack(const LentTensor& self, std::optional<intptr_t> stream, nb::ha
                   std::optional<std::pair<int, int>> device, std::optional<bool> copy) {
   if ((copy == true && !is_on_host(self.tensor())) || (device && device != device_of(self)))
     throw nb::buffer_error("a batch is handed over where it is. Copy or move it afterwards.");
-  return capsule_of(copy == true ? copy_of(self.tensor()) : self.tensor(),
+  return capsule_of(copy == true ? copy_of(self.tensor()) : self.tensor(), cuda::export_dlpack,
                     stream.value_or(cuda::kLegacyStream));
 }
 
@@ -111,11 +115,33 @@ nb::tuple shape_of(const LentTensor& self) {
 
 }  // namespace
 
-LentTensor::LentTensor(Tensor tensor, size_t alignment) : tensor_(std::move(tensor)) {
+LentTensor::LentTensor(Tensor tensor, size_t alignment) : tensor_(std::move(tensor)), alignment_(alignment) {
   if (tensor_.dtype() == DType::Bytes || !is_on_host(tensor_)) return;
   if (reinterpret_cast<uintptr_t>(tensor_.data()) % std::max(alignment, size_of(tensor_.dtype())) == 0)
     return;
   tensor_ = copy_of(tensor_);
+}
+
+LentTensor LentTensor::rows(int64_t first, int64_t count) const {
+  if (tensor_.shape().rank() == 0 || first < 0 || count < 0 || count > tensor_.shape()[0] - first)
+    throw nb::index_error("the tensor has no such rows.");
+  return {tensor_.rows(first, count), alignment_};
+}
+
+LentTensor LentTensor::on_host() const {
+  if (is_on_host(tensor_)) return {tensor_, alignment_};
+  refuse_if_forked();
+  Chunk chunk{.size = 1, .columns = {Column(tensor_.reshaped(tensor_.shape().with_leading(1)))}};
+  try {
+    without_gil([&] {
+      cuda::GpuUser user(cuda::GpuMemory::of(tensor_.owner())->gpu().shared_from_this(), "hand-over",
+                         nullptr);
+      cuda::download(user, chunk);
+    });
+  } catch (const Error& error) {
+    raise_error("DataError", error.what());
+  }
+  return {chunk.columns.front().row(0), alignment_};
 }
 
 Py_ssize_t* LentTensor::strides() {
@@ -136,7 +162,14 @@ void bind_tensor(nb::module_& module) {
       .def_prop_ro("shape", shape_of)
       .def_prop_ro("on_gpu", [](const LentTensor& self) { return !is_on_host(self.tensor()); })
       .def("texts", texts_of)
-      .def("capsule", [](const LentTensor& self) { return capsule_of(self.tensor(), cuda::kUnknownStream); })
+      .def(
+          "lend",
+          [](const LentTensor& self, intptr_t stream) {
+            return capsule_of(self.tensor(), cuda::lend_dlpack, stream);
+          },
+          "stream"_a = cuda::kUnknownStream)
+      .def("rows", &LentTensor::rows)
+      .def("on_host", &LentTensor::on_host)
       .def("__dlpack_device__", device_of)
       .def("__dlpack__", dlpack, nb::kw_only(), "stream"_a = nb::none(), "max_version"_a = nb::none(),
            "dl_device"_a = nb::none(), "copy"_a = nb::none());

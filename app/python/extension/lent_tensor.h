@@ -17,11 +17,14 @@ class LentTensor {
   ~LentTensor();
 
   const Tensor& tensor() const { return tensor_; }
+  LentTensor rows(int64_t first, int64_t count) const;
+  LentTensor on_host() const;
   // In bytes, for the buffer protocol.
   Py_ssize_t* strides();
 
  private:
   Tensor tensor_;
+  size_t alignment_;
   std::array<Py_ssize_t, Shape::kMaxRank> strides_{};
 };
 

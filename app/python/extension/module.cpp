@@ -1,8 +1,10 @@
 #include <nanobind/stl/optional.h>
+#include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
 
 #include "app/python/extension/lent_tensor.h"
 #include "app/python/extension/session.h"
+#include "cuda/load/driver.h"
 #include "python/launch.h"
 
 namespace headrace::python {
@@ -27,34 +29,55 @@ std::vector<std::string> sys_path() {
 
 void open_session(Session* self, const nb::bytes& path, const nb::dict& overrides, const std::string& node,
                   std::optional<uint64_t> seed, int threads, int64_t memory_budget, bool allow_python,
-                  const nb::bytes& python, bool watch, bool takes_gpu_tensors, size_t alignment) {
-  SessionOptions options{
-      .check = {.output = node, .threads = threads, .allow_python = allow_python, .python = text_of(python)},
-      .run = {.seed = seed,
-              .threads = threads,
-              .memory_budget = memory_budget,
-              .sink_takes_gpu_elements = takes_gpu_tensors},
-      .watch = watch,
-      .alignment = alignment};
+                  const nb::bytes& python, bool watch, bool takes_gpu_tensors, size_t alignment,
+                  std::optional<std::pair<int64_t, int64_t>> rank, int64_t local_ranks, bool evens_steps) {
+  SessionOptions options{.check = {.output = node,
+                                   .threads = threads,
+                                   .allow_python = allow_python,
+                                   .python = text_of(python),
+                                   .local_ranks = local_ranks,
+                                   .reader_evens_steps = evens_steps},
+                         .run = {.seed = seed,
+                                 .threads = threads,
+                                 .memory_budget = memory_budget,
+                                 .sink_takes_gpu_elements = takes_gpu_tensors},
+                         .watch = watch,
+                         .alignment = alignment};
   for (const auto& [name, value] : overrides)
     options.check.overrides.push_back({text_of(name), text_of(value)});
-  if (allow_python) share_module_path(sys_path());
+  if (rank) options.check.given_rank = {rank->first, rank->second};
+  const std::vector<std::string> folders = sys_path();
+  cuda::search_python_packages({folders.begin(), folders.end()});
+  if (allow_python) share_module_path(folders);
   new (self) Session(text_of(path), std::move(options));
+}
+
+std::optional<std::pair<int64_t, int64_t>> launched_rank() {
+  try {
+    const Rank rank = rank_from_launcher();
+    return std::pair(rank.index, rank.count);
+  } catch (const Error&) {  // the check says so, if the rank matters
+    return std::nullopt;
+  }
 }
 
 void bind_session(nb::module_& module) {
   nb::class_<Progress>(module, "Progress")
       .def(nb::init<>())
-      .def_rw("epoch", &Progress::epoch)
-      .def_ro("in_epoch", &Progress::in_epoch)
-      .def_rw("in_all", &Progress::in_all);
+      .def_ro("epoch", &Progress::epoch)
+      .def_rw("in_epoch", &Progress::in_epoch)
+      .def_rw("in_all", &Progress::in_all)
+      .def("copy", [](const Progress& self) { return self; })
+      .def("start_of", &Progress::start_of);
 
   nb::class_<Session>(module, "Session")
       .def("__init__", open_session, "path"_a, "overrides"_a, "node"_a, "seed"_a.none(), "threads"_a,
-           "memory_budget"_a, "allow_python"_a, "python"_a, "watch"_a, "takes_gpu_tensors"_a, "alignment"_a)
+           "memory_budget"_a, "allow_python"_a, "python"_a, "watch"_a, "takes_gpu_tensors"_a, "alignment"_a,
+           "rank"_a.none(), "local_ranks"_a, "evens_steps"_a)
       .def("facts", &Session::facts)
       .def("begin_epoch", &Session::begin_epoch)
-      .def("start_over", &Session::start_over)
+      .def("seek", &Session::seek)
+      .def("at_end", &Session::at_end)
       .def("next", &Session::next)
       .def("end_epoch", &Session::end_epoch)
       .def("close", &Session::close)
@@ -73,6 +96,8 @@ NB_MODULE(_engine, module) {
   nanobind::set_leak_warnings(false);  // frameworks and daemon threads keep batches until the process ends
   module.attr("version") = HEADRACE_VERSION;
   module.def("is_forked", headrace::python::is_forked);
+  module.def("launched_rank", headrace::python::launched_rank);
+  module.def("choose_gpu", headrace::cuda::choose_gpu, nanobind::arg("ordinal").none());
   headrace::python::bind_tensor(module);
   headrace::python::bind_session(module);
 }

@@ -20,29 +20,26 @@ namespace {
 // Not through sys.stderr: the engine's threads never wait for the GIL.
 void log_line(std::string_view line) { fmt::print(stderr, "{}\n", without_credentials(line)); }
 
-// Whether `on_error: skip` can leave the output with fewer elements than its count.
-bool may_fall_short(const Plan& plan) {
-  std::set<const NodeSetup*> short_ones;
-  const auto is_short = [&](const NodeSetup* node) {
-    return node != nullptr && short_ones.contains(&node->effective());
-  };
-  for (const NodeSetup* node : plan.nodes) {
-    if (node->facts.count == kEndless) continue;
-    if (skips_errors(*node) || is_short(node->branch) || std::ranges::any_of(node->inputs, is_short))
-      short_ones.insert(node);
-  }
-  return is_short(&plan.output());
+// The node that makes the output's batches, if nothing but a prefetch comes after it.
+const NodeSetup* last_batch(const Plan& plan) {
+  const NodeSetup* node = &plan.output();
+  while (node->descriptor->type == "prefetch") node = &node->inputs.front()->effective();
+  return is_batch(node->descriptor->type) ? node : nullptr;
+}
+
+bool drops_remainder(const NodeSetup* node) {
+  return node->parameters.has("drop_remainder") && node->parameters.boolean("drop_remainder");
 }
 
 nb::dict describe_shard(const NodeSetup& node) {
-  const Deal deal(node.parameters);
+  const Deal deal(node);
   nb::dict shard;
   shard["id"] = to_str(node.id);
   shard["count"] = deal.count;
   shard["count_is_auto"] = !node.parameters.optional_integer("count");
   shard["index_is_auto"] = !node.parameters.optional_integer("index");
   shard["by_is_stated"] = node.parameters.has("by");
-  shard["even"] = deal.evening == Evening::Pad ? "pad" : deal.evening == Evening::Drop ? "drop" : "off";
+  shard["even"] = to_str(even_of(node.parameters));
   return shard;
 }
 
@@ -59,7 +56,7 @@ auto Session::translated(Action action) const {
   try {
     return action();
   } catch (const Error& error) {
-    raise_error("DataError", describe(error.problem));
+    raise_error("DataError", describe(error.problem), code_of(error.problem));
   } catch (const Cancelled&) {
     raise_error("Error", "this epoch was ended meanwhile, by close() or by another loop over the loader.");
   }
@@ -91,17 +88,21 @@ void Session::check(const std::string& path) {
   } catch (const Error& error) {
     document_.set_path(path);
     const std::string& message = error.problem.message;
-    raise_error("PipelineError", message.find(path + ':') != std::string::npos ? without_credentials(message)
-                                                                               : describe(error.problem));
+    raise_error("PipelineError",
+                message.find(path + ':') != std::string::npos ? without_credentials(message)
+                                                              : describe(error.problem),
+                code_of(error.problem));
   }
   std::vector<std::string> lines;
-  bool is_invalid = false;
+  const Problem* worst = nullptr;
   for (const Problem& problem : pipeline.problems) {
     if (problem.kind == ProblemKind::Warning) continue;
     lines.push_back(describe(problem) + (needs_python(problem) ? " Load it with allow_python=True." : ""));
-    is_invalid = is_invalid || problem.kind == ProblemKind::Design;
+    if (worst == nullptr || problem.kind < worst->kind) worst = &problem;
   }
-  if (!lines.empty()) raise_error(is_invalid ? "PipelineError" : "DataError", join(lines, "\n"));
+  if (worst != nullptr)
+    raise_error(worst->kind == ProblemKind::Design ? "PipelineError" : "DataError", join(lines, "\n"),
+                code_of(*worst));
   feed_ = std::make_shared<Feed>(std::move(pipeline), options_.run);
 }
 
@@ -128,8 +129,9 @@ std::shared_ptr<Feed> Session::open_feed() const {
 nb::dict Session::facts() const {
   const std::shared_ptr<Feed> feed = open_feed();
   const Plan plan = make_plan(feed->pipeline());
-  std::vector<std::string> warnings;
-  for (const Problem& problem : feed->pipeline().problems) warnings.push_back(describe(problem));
+  nb::list warnings;
+  for (const Problem& problem : feed->pipeline().problems)
+    warnings.append(nb::make_tuple(to_str(code_of(problem)), to_str(describe(problem))));
   std::vector<std::string> classes;
   nb::list shards;
   for (const NodeSetup* node : plan.nodes) {
@@ -139,12 +141,16 @@ nb::dict Session::facts() const {
   }
   const std::optional<int64_t> count = plan.output().facts.count;
   nb::dict facts;
-  facts["warnings"] = to_list(warnings);
+  facts["warnings"] = warnings;
   facts["classes"] = to_list(classes);
   facts["shards"] = shards;
   facts["count"] = count && count != kEndless ? nb::object(nb::int_(*count)) : nb::none();
   facts["endless"] = count == kEndless;
-  facts["may_fall_short"] = may_fall_short(plan);
+  facts["may_fall_short"] = plan.output().facts.may_fall_short;
+  facts["uses_gpu"] =
+      std::ranges::any_of(plan.nodes, [](const NodeSetup* node) { return node->facts.on_gpu; });
+  facts["drops_remainder"] = std::ranges::any_of(plan.nodes, drops_remainder);
+  facts["ends_in_batch"] = last_batch(plan) != nullptr;
   facts["zipped"] =
       std::ranges::any_of(plan.nodes, [](const NodeSetup* node) { return node->descriptor->type == "zip"; });
   facts["batched"] = batch_axes_of(plan.output()) > 0;
@@ -157,9 +163,9 @@ void Session::begin_epoch(const Progress& from) {
   translated([&] { without_gil([&] { feed->begin_epoch(from); }); });
 }
 
-void Session::start_over() {
+void Session::seek(int64_t position) {
   const std::shared_ptr<Feed> feed = open_feed();
-  translated([&] { without_gil([&] { feed->start_over(); }); });
+  translated([&] { without_gil([&] { feed->seek(position); }); });
 }
 
 nb::object Session::next(nb::handle convert) {
@@ -180,6 +186,18 @@ nb::object Session::next(nb::handle convert) {
   for (size_t field = 0; field < element.columns.size(); ++field)
     batch[names[field]] = convert(LentTensor(element.columns[field].row(0), options_.alignment));
   return batch;
+}
+
+std::optional<bool> Session::at_end(double seconds) {
+  const std::shared_ptr<Feed> feed = open_feed();
+  return translated([&] {
+    std::optional<bool> ended;
+    for (std::chrono::duration<double> left(seconds); !ended && left.count() > 0; left -= kPatience) {
+      without_gil([&] { ended = feed->at_end(kPatience); });
+      run_signal_handlers();
+    }
+    return ended;
+  });
 }
 
 void Session::end_epoch() {
@@ -231,7 +249,8 @@ Progress Session::restore(const std::string& saved, bool ignore_file_times) {
     });
   } catch (const Error& error) {
     raise_error(error.problem.kind == ProblemKind::Data ? "DataError" : "PipelineError",
-                "cannot resume from this state: " + error.problem.message);
+                "cannot resume from this state: " + error.problem.message,
+                error.problem.code.empty() ? "cannot-resume" : error.problem.code);
   }
   return progress;
 }

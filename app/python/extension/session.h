@@ -28,9 +28,11 @@ class Session {
   nb::dict facts() const;
 
   void begin_epoch(const Progress& from);
-  void start_over();
+  void seek(int64_t position);
   // A dict of what `convert` makes of each field, or None at the epoch's end.
   nb::object next(nb::handle convert);
+  // Whether next() would give None; nothing if that is not known after so many seconds.
+  std::optional<bool> at_end(double seconds);
   void end_epoch();
   void close();
 

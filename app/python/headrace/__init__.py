@@ -6,9 +6,9 @@ for epoch in range(90):
         step(batch["image"], batch["label"])
 """
 
-from headrace import ray
+from headrace import keras, ray
 from headrace.errors import DataError, Error, PipelineError, PipelineWarning
 from headrace.lib._engine import version as __version__
 from headrace.loader import Batch, Loader, load
 
-__all__ = ["Batch", "DataError", "Error", "Loader", "PipelineError", "PipelineWarning", "__version__", "load", "ray"]
+__all__ = ["Batch", "DataError", "Error", "Loader", "PipelineError", "PipelineWarning", "__version__", "keras", "load", "ray"]

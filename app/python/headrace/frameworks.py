@@ -1,9 +1,14 @@
-"""How the engine's tensors become each framework's arrays. A framework is imported only when it is asked for."""
+"""How the engine's tensors become each framework's arrays. A framework is imported only when it is asked for.
+
+What is on a GPU is copied into the framework's own memory. They all let go of borrowed memory while steps that read it
+are still queued, on streams that they do not name, so a later batch could overwrite it.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Literal
 
+from headrace.errors import DataError
 from headrace.lib._engine import Tensor
 
 FrameworkName = Literal["numpy", "torch", "jax", "tensorflow", "dlpack"]
@@ -17,6 +22,7 @@ class Framework:
     convert: Callable[[Tensor], Any]
     takes_gpu_tensors: bool  # else what is on a GPU comes back as a copy
     alignment: int = 1
+    current_gpu: Callable[[], int | None] = lambda: None  # None leaves it to the launcher's local rank
 
 
 def _texts(tensor: Tensor) -> Any:
@@ -50,15 +56,33 @@ def _numpy() -> Framework:
 
 
 def _torch() -> Framework:
-    from torch import from_dlpack, version
+    from torch import cuda, from_dlpack, version
 
     def convert(tensor: Tensor) -> Any:
         if tensor.dtype == "bytes":
             return _nested_texts(tensor)
-        # A capsule is quicker, but only the object lets PyTorch name its stream.
-        return from_dlpack(tensor if tensor.on_gpu else tensor.capsule())
+        if not tensor.on_gpu:
+            return from_dlpack(tensor.lend())
+        stream = cuda.current_stream(tensor.__dlpack_device__()[1])  # which the copy is queued on
+        return from_dlpack(tensor.lend(stream.cuda_stream)).clone()
 
-    return Framework(convert, takes_gpu_tensors=version.cuda is not None)
+    def current_gpu() -> int | None:
+        # The first GPU is also current where nobody has chosen any.
+        chosen = cuda.is_initialized() and (cuda.current_device() > 0 or cuda.memory_reserved(0) > 0)
+        return cuda.current_device() if chosen else None
+
+    return Framework(convert, takes_gpu_tensors=version.cuda is not None, current_gpu=current_gpu)
+
+
+class _Loan:
+    """For a reader that is done with the values before it lets go of them."""
+
+    def __init__(self, tensor: Tensor) -> None:
+        self._tensor = tensor
+        self.__dlpack_device__ = tensor.__dlpack_device__
+
+    def __dlpack__(self, **_options: object) -> object:
+        return self._tensor.lend()
 
 
 def _jax() -> Framework:
@@ -69,10 +93,32 @@ def _jax() -> Framework:
     def convert(tensor: Tensor) -> Any:
         if tensor.dtype == "bytes":
             return _texts(tensor)
-        # DLPack would commit the host's arrays to the CPU, and with them any computation that they enter.
-        return jax.dlpack.from_dlpack(tensor) if tensor.on_gpu else jax.device_put(to_numpy(tensor), may_alias=True)
+        if tensor.dtype == "int64" and not jax.config.jax_enable_x64:
+            tensor = tensor.on_host()
+            _require_32_bits(to_numpy(tensor))
+        if not tensor.on_gpu:
+            # DLPack would commit the host's arrays to the CPU, and with them any computation that they enter.
+            return jax.device_put(to_numpy(tensor), may_alias=True)
+        borrowed = jax.dlpack.from_dlpack(_Loan(tensor))
+        return jax.numpy.array(borrowed, copy=True).block_until_ready()
 
-    return Framework(convert, takes_gpu_tensors=jax.default_backend() == "gpu", alignment=_VECTOR_BYTES)
+    def current_gpu() -> int | None:
+        device = jax.config.jax_default_device
+        if not isinstance(device, jax.Device):
+            device = jax.local_devices()[0]
+        return device.local_hardware_id if device.platform == "gpu" else None
+
+    return Framework(convert, jax.default_backend() == "gpu", _VECTOR_BYTES, current_gpu)
+
+
+def _require_32_bits(values: Any) -> None:
+    lost = values[values.astype("int32") != values]
+    if lost.size:
+        raise DataError(
+            f"{lost.flat[0]} does not fit in int32, which JAX makes of int64. Set jax_enable_x64, or make the field "
+            "smaller or drop it in a map.",
+            "integer-overflow",
+        )
 
 
 def _tensorflow() -> Framework:
@@ -81,9 +127,19 @@ def _tensorflow() -> Framework:
     def convert(tensor: Tensor) -> Any:
         if tensor.dtype == "bytes":
             return tf.constant(tensor.texts(), tf.string, tensor.shape)
-        return tf.experimental.dlpack.from_dlpack(tensor.capsule())
+        borrowed = tf.experimental.dlpack.from_dlpack(tensor.lend())
+        if not tensor.on_gpu:
+            return borrowed
+        with tf.device(borrowed.device):
+            own = tf.raw_ops.DeepCopy(x=borrowed)
+        tf.test.experimental.sync_devices()
+        return own
 
-    return Framework(convert, takes_gpu_tensors=tf.test.is_built_with_cuda(), alignment=_VECTOR_BYTES)
+    def current_gpu() -> int | None:
+        gpus = tf.config.get_visible_devices("GPU")
+        return int(gpus[0].name.rpartition(":")[2]) if len(gpus) == 1 else None
+
+    return Framework(convert, tf.test.is_built_with_cuda(), _VECTOR_BYTES, current_gpu)
 
 
 def _dlpack() -> Framework:

@@ -1,47 +1,73 @@
 """A pipeline as an iterable of batches: its epochs, and where it stands in them."""
 
+import collections
+import functools
 import json
+import math
 import os
 import sys
 import warnings
 import weakref
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, NoReturn
 
+from headrace import trainers
 from headrace.errors import DataError, Error, PipelineError, PipelineWarning
-from headrace.frameworks import FrameworkName, framework_named
-from headrace.lib._engine import Progress, Session, is_forked
-from headrace.ranks import UNEVEN_RANKS, Ranks, Tally
-from headrace.settings import StrPath, bytes_of, overrides_of, whole_number
+from headrace.frameworks import Framework, FrameworkName, framework_named
+from headrace.lib._engine import Progress, Session, choose_gpu, is_forked
+from headrace.ranks import Job, find_job
+from headrace.settings import StrPath, bytes_of, in_folder, overrides_of, whole_number
+from headrace.steps import InStep, Tally
 
 Batch = dict[str, Any]
 
-_STATE_VERSION = 1
+_STATE_VERSION = 2
+_UNEVEN_RANKS = "uneven-ranks"
+# How long leaving a loop waits to learn whether that was its last batch.
+_SECONDS_TO_SEE_THE_END = 0.25
+
+_loads: collections.Counter[str] = collections.Counter()
 
 
-@dataclass(frozen=True)
-class _Place:
-    progress: Progress
-    # The batches of this epoch before the rank ran out and started over, to keep in step with the others.
-    before: int = 0
+@dataclass
+class _Turn:
+    """An epoch under way."""
+
+    start: Progress
+    steps: int
+    in_step: InStep | None
+    fetcher: Any  # see trainers.caller_reading_ahead()
+    is_over: bool = False
 
 
 class Loader:
     """Each loop over it is the next epoch. See load()."""
 
-    def __init__(self, path: StrPath, session: Session, convert: Any) -> None:
+    def __init__(self, path: StrPath, open_session: Callable[..., Session], framework: Framework, group: Any) -> None:
         self._path = os.fsdecode(path)
-        self._session = session
-        self._convert = convert
-        self._close = weakref.finalize(self, session.close)  # which also runs when the interpreter exits
-        self._facts = session.facts()
-        self._ranks = Ranks(self._path, self._facts)
-        self._next = _Place(Progress())
-        self._left_at: _Place | None = None  # in an epoch that was cut short
+        self._open_session = open_session
+        self._framework = framework
+        self._group = group
+        self._folder = os.getcwd()
+        # Its twins in the other processes are known by their file's name, and by the order in which it was loaded.
+        name = os.path.basename(self._path)
+        _loads[name] += 1
+        self._name = f"headrace/{name!a}/{_loads[name]}"
+        self._next = Progress()
+        self._chosen_epoch: int | None = None
+        self._restored: tuple[Mapping[str, Any], bool] | None = None  # until its epoch begins
+        self._padded_epoch: int | None = None  # one that was begun by a release that cut no batches
+        self._left_at: Progress | None = None  # in an epoch that was cut short
         self._under_way: _Turn | None = None
+        self._epochs_finished = 0
         self._skipped = 0
         self._said: set[str] = set()
+        self._is_dealt_by_caller = False
+        job = find_job(group)
+        # On Lightning's later machines, only torch.distributed will know the rank.
+        self._open(Job() if job.rank is None and "NODE_RANK" in os.environ else job)
+        trainers.pass_for_iterable_dataset(Loader)
 
     @property
     def classes(self) -> list[str] | None:
@@ -51,13 +77,19 @@ class Loader:
     @property
     def epoch(self) -> int:
         """The epoch under way, or else the one that the next loop gives. The first is 0."""
-        return self._under_way.epoch if self._under_way else self._next.progress.epoch
+        return self._under_way.start.epoch if self._under_way else self._upcoming().epoch
+
+    @property
+    def sampler(self) -> "_Sampler":
+        """Where trainers look for set_epoch()."""
+        return _Sampler(self)
 
     def __iter__(self) -> Iterator[Batch]:
         return _Epoch(self)
 
     def __len__(self) -> int:
         """This rank's batches in a whole epoch."""
+        self._follow_job()
         count = self._facts["count"]
         if count is None:
             why = "never ends" if self._facts["endless"] else "cannot tell how many batches it has until it has run"
@@ -76,36 +108,37 @@ class Loader:
 
     def set_epoch(self, epoch: int) -> None:
         """Chooses what the next loop gives. Naming the epoch that load_state_dict() left off in keeps that place."""
-        epoch = whole_number("epoch", epoch, 0, 2**62)
+        self._chosen_epoch = whole_number("epoch", epoch, 0, 2**62)
         self._left_at = None
-        if epoch != self._next.progress.epoch:
-            self._next = _start_of(epoch)
 
     def state_dict(self) -> dict[str, Any]:
-        """Where this rank stands, after the last batch delivered. It holds only numbers and text."""
-        place = self._place_in(self._under_way) if self._under_way else self._left_at or self._upcoming()
-        return {
-            "version": _STATE_VERSION,
-            "checkpoint": self._session.save(place.progress),
-            "before_padding": place.before,
-        }
+        """Where the job stands, after the last batch delivered. It holds only numbers and text."""
+        self._follow_job()
+        place = self._place_in(self._under_way, math.inf) if self._under_way else self._left_at or self._upcoming()
+        state = {"version": _STATE_VERSION, "checkpoint": self._session.save(place)}
+        return state | {"pads_only": 1} if place.epoch == self._padded_epoch else state
 
     def load_state_dict(self, state: Mapping[str, Any], *, ignore_file_times: bool = False) -> None:
-        """Makes the next loop give the rest of the saved epoch."""
+        """Makes the next loop give the rest of the saved epoch. Any rank's state serves every rank."""
         version = state.get("version") if isinstance(state, Mapping) else None
         if isinstance(version, int) and version > _STATE_VERSION:
-            raise PipelineError(
-                f"cannot resume from this state: it has format version {version}, and this release reads up to "
-                f"{_STATE_VERSION}. Use a later Headrace."
+            _refuse_state(
+                f"it has format version {version}, and this release reads up to {_STATE_VERSION}. Use a later Headrace."
             )
-        if version != _STATE_VERSION or not isinstance(state.get("checkpoint"), str) or "before_padding" not in state:
-            raise PipelineError("cannot resume from this state: it did not come from a loader's state_dict().")
-        before = whole_number("before_padding", state["before_padding"], 0, 2**62)
+        if version not in (1, _STATE_VERSION) or not isinstance(state.get("checkpoint"), str):
+            _refuse_state("it did not come from a loader's state_dict().")
+        self._restored = None
+        self._follow_job()
         progress = self._session.restore(state["checkpoint"], ignore_file_times)
+        if version == 1:  # whose position started again where a rank began to pad
+            progress.in_epoch += whole_number("before_padding", state.get("before_padding", -1), 0, 2**62)
         self._leave(self._under_way)
-        self._next, self._left_at = _Place(progress, before), None
+        self._next, self._chosen_epoch, self._left_at = progress, None, None
+        self._restored = dict(state), ignore_file_times
+        self._padded_epoch = progress.epoch if progress.in_epoch and (version == 1 or "pads_only" in state) else None
         if (node := self._facts["inexact_node"]) and progress.in_epoch > 0:
-            self._warn([f"{node} is not deterministic, so some elements may be repeated or left out."])
+            message = f"{node} is not deterministic, so some elements may be repeated or left out."
+            self._warn([("inexact-resume", message)])
 
     def report(self) -> dict[str, Any]:
         """The figures of `headrace run --report`, over all epochs so far. The loop's body is the consumer."""
@@ -124,90 +157,155 @@ class Loader:
         self.close()
 
     def __reduce__(self) -> NoReturn:
-        raise TypeError("a loader cannot be pickled or copied. Load one in each process, and pass its state_dict().")
+        raise TypeError(
+            "a loader cannot be pickled or copied. Load one in each process, and pass its state_dict(). A DataLoader "
+            "around it needs num_workers=0."
+        )
 
     def __repr__(self) -> str:
         return f"<headrace.Loader of {self._path!r}, epoch {self.epoch}>"
 
-    def _warn(self, lines: list[str], stacklevel: int = 3) -> None:
-        for line in lines:
+    def _open(self, job: Job) -> None:
+        with in_folder(self._folder):
+            session = self._open_session(rank=job.rank, local_ranks=job.local_ranks, evens_steps=job.has_store)
+        self._job, self._session, self._facts = job, session, session.facts()
+        self._close = weakref.finalize(self, session.close)  # which also runs when the interpreter exits
+        # Whether ranks stay uneven is known only once an epoch begins.
+        self._warn([warning for warning in self._facts["warnings"] if warning[0] != _UNEVEN_RANKS], stacklevel=5)
+
+    def _follow_job(self) -> None:
+        """Checks the pipeline again if the rank has changed, as it does when torch.distributed starts after load()."""
+        if not self._close.alive or is_forked():
+            return
+        self._is_dealt_by_caller |= trainers.caller_deals_to_ranks()
+        job = Job() if self._is_dealt_by_caller else find_job(self._group)
+        if job == self._job:
+            self._job = job  # whose store may be a new one
+        if job == self._job or (self._job.has_store and not job.has_store and not self._is_dealt_by_caller):
+            return
+        self._leave(self._under_way)
+        close_old, chosen = self._close, self._chosen_epoch
+        self._open(job)
+        close_old()
+        self._next, self._left_at, self._skipped = Progress().start_of(self._next.epoch), None, 0
+        if self._restored:
+            self.load_state_dict(self._restored[0], ignore_file_times=self._restored[1])
+            self._chosen_epoch = chosen
+
+    def _warn(self, problems: Iterable[tuple[str, str]], stacklevel: int = 3) -> None:
+        for code, line in problems:
             if line not in self._said:
                 self._said.add(line)
-                warnings.warn(line, PipelineWarning, stacklevel=stacklevel)
+                warnings.warn(PipelineWarning(line, code), stacklevel=stacklevel)
 
-    def _upcoming(self) -> _Place:
-        progress = self._next.progress
-        progress.in_all = progress.in_all or self._session.progress().in_all
-        return self._next
+    def _upcoming(self) -> Progress:
+        keeps_place = self._chosen_epoch in (None, self._next.epoch)
+        return self._next if keeps_place else self._next.start_of(self._chosen_epoch or 0)
 
-    def _place_in(self, turn: "_Turn") -> _Place:
-        return _Place(self._session.progress(), turn.before)
+    def _place_in(self, turn: _Turn, seconds: float) -> Progress:
+        """It may wait so long to learn whether the epoch has another batch."""
+        untrained = len(turn.fetcher.batches) if turn.fetcher else 0
+        place = turn.in_step.progress() if turn.in_step else self._session.progress()
+        place.in_epoch = turn.steps - untrained
+        place.in_all = turn.start.in_all + place.in_epoch - turn.start.in_epoch
+        if not (turn.is_over or untrained or self._facts["endless"]) and turn.steps > turn.start.in_epoch:
+            if turn.in_step:
+                turn.is_over = seconds == math.inf and not turn.in_step.has_more()
+            elif self._facts["count"] is None or self._facts["may_fall_short"]:
+                turn.is_over = bool(self._session.at_end(seconds))
+        return place.start_of(place.epoch + 1) if turn.is_over and not untrained else place
 
-    def _begin(self) -> "_Turn":
+    def _in_step(self, start: Progress) -> InStep | None:
+        """None where ranks need no help, or cannot be given any."""
+        facts, job = self._facts, self._job
+        automatic = [shard for shard in facts["shards"] if shard["count_is_auto"] and shard["index_is_auto"]]
+        even = automatic[0]["even"] if automatic else "off"
+        may_differ = not facts["endless"] and (facts["count"] is None or facts["may_fall_short"])
+        if not (job.rank and job.has_store and may_differ) or even == "off":
+            return None
+        keys = [f"{self._name}/{self._epochs_finished}/{start.epoch}/{rank}" for rank in range(job.rank[1])]
+        tally = Tally(job.store, keys, job.rank[0], pads=even == "pad" or (even == "steps" and not facts["drops_remainder"]))
+        cuts = even == "steps" and facts["ends_in_batch"] and start.epoch != self._padded_epoch
+        return InStep(self._session, tally, start.in_epoch, cuts)
+
+    def _refuse_in_workers(self) -> None:
+        """A worker is made anew each epoch, and knows nothing of the others."""
+        workers = trainers.data_loader_workers()
+        has_own_share = workers == 1 or any(not shard["index_is_auto"] for shard in self._facts["shards"])
+        if workers and not (has_own_share and self._chosen_epoch is not None):
+            raise Error(
+                "each of a DataLoader's workers would give the same elements, and in every epoch the first one's. A "
+                "loader is already parallel, so give the DataLoader num_workers=0."
+            )
+
+    def _begin(self) -> _Turn:
+        self._refuse_in_workers()
+        self._follow_job()
         self._leave(self._under_way)
         start = self._upcoming()
-        epoch = start.progress.epoch
-        tally = self._ranks.tally(epoch)
-        if tally is None:
+        in_step = self._in_step(start)
+        if in_step is None:
             self._warn(self._facts["warnings"], stacklevel=4)
-        elif start.before:
-            tally.announce(start.before, ended=True)
-        self._session.begin_epoch(start.progress)
-        self._next, self._left_at = _start_of(epoch + 1), None
-        self._under_way = _Turn(epoch, start.before, start.before + start.progress.in_epoch, tally)
+        if self._facts["uses_gpu"]:
+            choose_gpu(self._framework.current_gpu())
+        self._session.begin_epoch(start)
+        self._next = start.start_of(start.epoch + 1)
+        self._chosen_epoch = self._left_at = self._restored = None
+        self._under_way = _Turn(start, start.in_epoch, in_step, trainers.caller_reading_ahead())
         return self._under_way
 
-    def _next_in_step(self, turn: "_Turn", tally: Tally) -> Batch | None:
-        batch = self._session.next(self._convert)
-        if not turn.before:
-            tally.announce(turn.steps + (batch is not None), ended=batch is None)
-        if not tally.has_step(turn.steps + 1):
-            return None
-        if batch is None:
-            turn.before = turn.steps
-            self._session.start_over()
-            batch = self._session.next(self._convert)
-            if batch is None:
-                raise DataError(f"{self._path} gives this rank no batch at all, so it has none to pad with.")
-            self._warn([f"{self._path}: this rank ran out before the others, so it repeats its first batches."], 4)
-        turn.steps += 1
+    def _next_of(self, turn: _Turn) -> Batch | None:
+        convert = self._framework.convert
+        if turn.in_step:
+            fields = turn.in_step.next()
+            batch = fields and {name: convert(tensor) for name, tensor in fields.items()}
+            if turn.in_step.repeats:
+                message = f"{self._path}: this rank ran out before the others, so it repeats its first batches."
+                self._warn([("padded", message)], stacklevel=4)
+        else:
+            batch = self._session.next(convert)
+        turn.steps += batch is not None
+        if turn.steps == self._facts["count"] and not turn.in_step:
+            # A trainer stops at len(), but a cache counts only once it has seen the end.
+            turn.is_over = bool(self._session.at_end(math.inf))
         return batch
 
-    def _leave(self, turn: "_Turn | None") -> None:
-        """Cuts an epoch short."""
+    def _leave(self, turn: _Turn | None) -> None:
+        """Ends an epoch, at its end or short of it."""
         if turn is None or turn is not self._under_way or not self._close.alive or is_forked():
             return
-        self._left_at = self._place_in(turn)
+        place = self._place_in(turn, _SECONDS_TO_SEE_THE_END)
+        following = turn.start.epoch + 1
+        self._next = place if place.epoch == following else place.start_of(following)
+        self._left_at = None if place.epoch == following or self._chosen_epoch is not None else place
         self._under_way = None
         self._session.end_epoch()
-        if turn.tally:
-            turn.tally.leave(turn.steps)
-
-    def _finish(self) -> None:
-        self._under_way = None
-        self._session.end_epoch()
-        self._ranks.epochs_finished += 1
+        if not turn.is_over:
+            if turn.in_step:
+                turn.in_step.leave()
+            return
+        self._epochs_finished += 1
         skipped, examples = self._session.skipped()
         if skipped > max(self._skipped, len(examples)):
             examples.append(f"{self._path}: {skipped:,} elements skipped so far.")
         self._skipped = skipped
-        self._warn(examples, stacklevel=4)
+        self._warn([("skipped", line) for line in examples], stacklevel=4)
 
 
-@dataclass
-class _Turn:
-    """An epoch under way. The steps are counted only where there is a tally."""
-
-    epoch: int
-    before: int
-    steps: int
-    tally: Tally | None
+def _refuse_state(why: str) -> NoReturn:
+    raise PipelineError(f"cannot resume from this state: {why}", "cannot-resume")
 
 
-def _start_of(epoch: int) -> _Place:
-    progress = Progress()
-    progress.epoch = epoch
-    return _Place(progress)
+class _Sampler:
+    def __init__(self, loader: Loader) -> None:
+        self._loader = loader
+
+    def set_epoch(self, epoch: int) -> None:
+        self._loader.set_epoch(epoch)
+        # When it resumes, Lightning has read its first batch before it says which epoch it is in.
+        turn = self._loader._under_way
+        if turn and turn.fetcher and turn.fetcher.batches and turn.fetcher.fetched == 1 and turn.start.epoch != epoch:
+            iter(turn.fetcher)
 
 
 class _Epoch(Iterator[Batch]):
@@ -217,27 +315,26 @@ class _Epoch(Iterator[Batch]):
     def __init__(self, loader: Loader) -> None:
         self._loader = loader
         self._turn: _Turn | None = None
-        self._over = False
 
     def __next__(self) -> Batch:
         loader, turn = self._loader, self._turn
         if turn is None:
             turn = self._turn = loader._begin()
         elif turn is not loader._under_way:
-            self._refuse()
+            self._refuse(turn)
         try:
-            batch = loader._next_in_step(turn, turn.tally) if turn.tally else loader._session.next(loader._convert)
+            batch = loader._next_of(turn)
         except DataError:
             loader._leave(turn)
             raise
         if batch is None:
-            self._over = True
-            loader._finish()
+            turn.is_over = True
+            loader._leave(turn)
             raise StopIteration
         return batch
 
-    def _refuse(self) -> NoReturn:
-        if self._over:
+    def _refuse(self, turn: _Turn) -> NoReturn:
+        if turn.is_over:
             raise StopIteration
         if not self._loader._close.alive:
             raise Error("this loader is closed.")
@@ -258,6 +355,7 @@ def load(
     memory_budget: float | str | None = None,
     allow_python: bool = False,
     watch: bool = False,
+    process_group: Any = None,
 ) -> Loader:
     """Reads and checks a pipeline file. Its consumer node is ignored, as the caller's loop takes that place.
 
@@ -266,17 +364,19 @@ def load(
         framework: Whose arrays the batches hold.
         node: The node to read, in place of the file's output.
         seed: In place of the file's.
-        threads: Cores to compute on. The default is all that the process may use.
-        memory_budget: Bytes, or a size such as "512MiB". The default is half of what the process may use.
+        threads: Cores to compute on. The default is this rank's share of the machine's.
+        memory_budget: Bytes, or a size such as "512MiB". The default is this rank's share of half the memory.
         allow_python: Lets python_map and python_source run their code, under this interpreter.
         watch: Lets this user's designer attach to the run.
+        process_group: The torch.distributed group whose ranks share out the data, if that is not all of them.
 
     Raises:
         PipelineError: The file or a setting is invalid.
         DataError: What it reads is missing or unreadable.
     """
     chosen = framework_named(framework)
-    session = Session(
+    open_session = functools.partial(
+        Session,
         path=os.fsencode(path),
         overrides=overrides_of(set or {}),
         node=node or "",
@@ -289,7 +389,4 @@ def load(
         takes_gpu_tensors=chosen.takes_gpu_tensors,
         alignment=chosen.alignment,
     )
-    loader = Loader(path, session, chosen.convert)
-    # Whether ranks stay uneven is known only once the first epoch begins.
-    loader._warn([line for line in loader._facts["warnings"] if UNEVEN_RANKS not in line])
-    return loader
+    return Loader(path, open_session, chosen, process_group)

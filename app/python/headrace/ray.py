@@ -9,8 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from headrace.errors import PipelineWarning
 from headrace.loader import Batch, load
-from headrace.ranks import UNEVEN_RANKS
-from headrace.settings import StrPath, whole_number
+from headrace.settings import StrPath, in_folder, whole_number
 
 if TYPE_CHECKING:
     from ray.data import Dataset
@@ -80,7 +79,7 @@ def _shares(file: str, facts: "Facts", wanted: int | None, threads: int) -> list
     if not shards:
         advice = f"{file} has no shard whose index is auto, so one task reads it all. Add one before any costly map."
         if wanted is None:
-            warnings.warn(advice, PipelineWarning, stacklevel=3)
+            warnings.warn(PipelineWarning(advice, "same-elements"), stacklevel=3)
         elif wanted > 1:
             raise ValueError(advice)
         return [{}]
@@ -116,16 +115,10 @@ def _blocks(
     file: str, folder: str, settings: dict[str, Any], options: dict[str, Any], epoch: int, batched: bool
 ) -> Iterator[Any]:
     """One task."""
-    # Paths among the settings start from the folder where read() was called.
-    worker_folder = os.getcwd()
-    with warnings.catch_warnings():
+    with warnings.catch_warnings(), in_folder(folder):
         warnings.simplefilter("ignore", PipelineWarning)  # read() has given them
-        try:
-            os.chdir(folder if os.path.isdir(folder) else worker_folder)
-            loader = load(file, set=settings, **options)
-        finally:
-            os.chdir(worker_folder)
-    loader._said.update(line for line in loader._facts["warnings"] if UNEVEN_RANKS in line)
+        loader = load(file, set=settings, **options)
+    loader._said.update(line for _, line in loader._facts["warnings"])
     with loader:
         loader.set_epoch(epoch)
         elements: list[Batch] = []

@@ -1,10 +1,11 @@
 """load()'s arguments, in the forms that the engine takes."""
 
+import contextlib
 import json
 import operator
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 StrPath = str | os.PathLike[str]
@@ -51,3 +52,17 @@ def overrides_of(settings: Mapping[str, Any]) -> dict[bytes, bytes]:
     if not isinstance(settings, Mapping):
         raise TypeError(f"set must be a dict from names to values, not {settings!r}.")
     return {name.encode(): written(value) for name, value in settings.items()}
+
+
+@contextlib.contextmanager
+def in_folder(folder: str) -> Iterator[None]:
+    """Paths among the settings start from the folder in which they were given, if it is still there."""
+    current = os.getcwd()
+    moves = folder != current and os.path.isdir(folder)
+    if moves:
+        os.chdir(folder)
+    try:
+        yield
+    finally:
+        if moves:
+            os.chdir(current)

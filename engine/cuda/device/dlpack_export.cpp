@@ -4,7 +4,7 @@
 #include <bit>
 
 #include "core/error.h"
-#include "cuda/device/gpu.h"
+#include "cuda/device/submission.h"
 
 namespace headrace::cuda {
 namespace {
@@ -37,6 +37,18 @@ void delete_export(DLManagedTensor* managed) {
   }
 }
 
+// Small batches share a block.
+Tensor aligned(const Tensor& tensor) {
+  constexpr uintptr_t kAlignment = 256;
+  if (!is_on_gpu(tensor) || std::bit_cast<uintptr_t>(tensor.data()) % kAlignment == 0) return tensor;
+  GpuUser user(GpuMemory::of(tensor.owner())->gpu().shared_from_this(), "hand-over", nullptr);
+  Tensor own = user.gpu().empty(tensor.dtype(), tensor.shape());
+  Submission submission(user, Queue::Compute, {.read = {tensor.owner()}, .written = {own.owner()}});
+  submission.copy(tensor.data(), own.data(), tensor.byte_size());
+  submission.finish();
+  return own;
+}
+
 }  // namespace
 
 DLDevice dlpack_device(const Tensor& tensor) {
@@ -44,7 +56,14 @@ DLDevice dlpack_device(const Tensor& tensor) {
   return {kDLCUDA, GpuMemory::of(tensor.owner())->gpu().context().info().ordinal};
 }
 
-DLManagedTensor* export_dlpack(const Tensor& tensor, intptr_t stream) {
+DLManagedTensor* export_dlpack(const Tensor& tensor, intptr_t /*stream*/) {
+  const Tensor given = aligned(tensor);
+  if (is_on_gpu(given)) GpuMemory::of(given.owner())->keep_for_any_stream();
+  return lend_dlpack(given, kUnknownStream);
+}
+
+DLManagedTensor* lend_dlpack(const Tensor& values, intptr_t stream) {
+  const Tensor tensor = aligned(values);
   const DLDataType type = dlpack_type(tensor.dtype());
   const Shape& shape = tensor.shape();
   auto owned = std::make_unique<Export>(Export{.tensor = tensor, .sizes = {shape.begin(), shape.end()}});

@@ -16,9 +16,15 @@ DLDevice dlpack_device(const Tensor& tensor);
 // Hands over a tensor, from the host or the GPU, without a copy. It stays valid, even after its run, until
 // its deleter is called, on any thread. Throws Error for bytes.
 //
-// On the GPU, what `stream` is given from now on waits for the values, and the caller does not. The memory is
-// reused only after what the stream had been given when the deleter was called, so the stream must exist
-// until then. For an unknown stream this waits for the values itself, and reuse follows the legacy stream.
+// On the GPU it is safe whichever streams read it, as a framework may name one and compute on another: this
+// waits for the values, and reuse waits for all that the GPU had been given when the deleter was called.
+// Values that do not start at a multiple of 256 bytes, as DLPack asks, are copied first.
 DLManagedTensor* export_dlpack(const Tensor& tensor, intptr_t stream = kLegacyStream);
+
+// The same, for a reader that uses only `stream`, such as one that copies the values at once. Nobody waits
+// for the whole GPU: the stream waits for the values, and reuse for what the stream had been given when the
+// deleter was called. With an unknown stream, the caller waits for the values, and must be done with them by
+// then.
+DLManagedTensor* lend_dlpack(const Tensor& tensor, intptr_t stream);
 
 }  // namespace headrace::cuda

@@ -8,10 +8,12 @@ namespace headrace::cuda {
 
 std::shared_ptr<Gpu> Gpu::shared() {
   static std::mutex mutex;
-  static std::weak_ptr<Gpu> open;
+  static std::map<int, std::weak_ptr<Gpu>> open;
+  GpuInfo info = find_gpu();
   const std::lock_guard lock(mutex);
-  std::shared_ptr<Gpu> gpu = open.lock();
-  if (!gpu) open = gpu = std::make_shared<Gpu>(find_gpu());
+  std::weak_ptr<Gpu>& known = open[info.ordinal];
+  std::shared_ptr<Gpu> gpu = known.lock();
+  if (!gpu) known = gpu = std::make_shared<Gpu>(std::move(info));
   return gpu;
 }
 
@@ -100,6 +102,11 @@ void GpuMemory::note_use(CUstream stream, bool writing, const EventPtr& over) {
 void GpuMemory::keep_until(EventPtr over) {
   const std::lock_guard lock(mutex_);
   block_.in_use_until.push_back(std::move(over));
+}
+
+void GpuMemory::keep_for_any_stream() {
+  const std::lock_guard lock(mutex_);
+  block_.read_on_any_stream = true;
 }
 
 void GpuMemory::wait_for_writes() const {

@@ -26,7 +26,7 @@ class Gpu : public std::enable_shared_from_this<Gpu> {
     std::chrono::steady_clock::time_point time;
   };
 
-  // The one that is open, or else a new one. Throws Error, which says what is missing.
+  // That of find_gpu(), which is opened unless it is open. Throws Error, which says what is missing.
   static std::shared_ptr<Gpu> shared();
 
   explicit Gpu(GpuInfo info);
@@ -87,6 +87,8 @@ class GpuMemory final : public ForeignMemory {
   void note_use(CUstream stream, bool writing, const EventPtr& over);
   // For a use on a stream that is not ours. Only reuse waits for it.
   void keep_until(EventPtr over);
+  // For uses on streams that we do not know. Reuse waits for all that the GPU has been given by then.
+  void keep_for_any_stream();
   // Afterwards it holds its values. Throws Error and Cancelled.
   void wait_for_writes() const;
   // For every use so far. See Event::wait_regardless.

@@ -9,6 +9,7 @@ namespace {
 
 struct Nvjpeg {
   Library library;
+  decltype(&nvjpegGetProperty) property = library["nvjpegGetProperty"];
   decltype(&nvjpegCreateEx) create = library["nvjpegCreateEx"];
   decltype(&nvjpegDestroy) destroy = library["nvjpegDestroy"];
   decltype(&nvjpegJpegStateCreate) create_state = library["nvjpegJpegStateCreate"];
@@ -30,8 +31,8 @@ Library open_nvjpeg(int driver_major) {
   for (const std::string& path : toolkit_candidates("nvjpeg", driver_major)) {
     if (auto library = Library::open(path)) return *library;
   }
-  fail("nvJPEG was not found. Install it with `pip install nvidia-nvjpeg{}`.",
-       driver_major == 12 ? "-cu12" : "");
+  fail_as("missing-library", "nvJPEG was not found. Install it with `pip install nvidia-nvjpeg{}`.",
+          driver_major == 12 ? "-cu12" : "");
 }
 
 bool ok(nvjpegStatus_t status) { return status == NVJPEG_STATUS_SUCCESS; }
@@ -104,6 +105,14 @@ struct JpegDecoder::State {
     if (handle != nullptr) api.destroy(handle);
   }
 
+  // Earlier versions get the pixels at a region's edge wrong.
+  bool interpolates_regions() const {
+    std::pair version(0, 0);
+    api.property(MAJOR_VERSION, &version.first);
+    api.property(MINOR_VERSION, &version.second);
+    return version >= std::pair(13, 2);
+  }
+
   nvjpegStatus_t create_handle() {
     // Interpolating the colour is what libjpeg does. Early versions refuse the flag.
     constexpr unsigned kInterpolate = NVJPEG_FLAGS_UPSAMPLING_WITH_INTERPOLATION;
@@ -115,6 +124,7 @@ struct JpegDecoder::State {
         if (!ok(status)) continue;
         handle = created;
         has_engines = backend == NVJPEG_BACKEND_HARDWARE;
+        crops = has_engines && (flags != kInterpolate || interpolates_regions());
         return status;
       }
     }
@@ -138,6 +148,7 @@ struct JpegDecoder::State {
   Nvjpeg api;
   nvjpegHandle_t handle = nullptr;
   bool has_engines = false;
+  bool crops = false;
 
   std::mutex questions_mutex;
   std::vector<Question> idle_questions;
@@ -156,14 +167,15 @@ JpegDecoder::JpegDecoder(std::shared_ptr<Gpu> gpu) : state_(std::make_unique<Sta
   for (State::Batch& batch : state_->batches) {
     check(state_->api.create_state(state_->handle, &batch.state));
     // Whatever the sizes, this has the engines' memory pooled. It is only a hint.
-    if (crops())
+    if (has_engines())
       state_->api.preallocate(state_->handle, batch.state, 1, 1, 1, NVJPEG_CSS_444, NVJPEG_OUTPUT_RGBI);
   }
 }
 
 JpegDecoder::~JpegDecoder() = default;
 
-bool JpegDecoder::crops() const { return state_->has_engines; }
+bool JpegDecoder::has_engines() const { return state_->has_engines; }
+bool JpegDecoder::crops() const { return state_->crops; }
 
 bool JpegDecoder::accepts(std::string_view file, const JpegRegion& needed) {
   if (!is_plain_jpeg(file)) return false;

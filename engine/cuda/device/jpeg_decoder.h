@@ -20,6 +20,7 @@ class JpegDecoder {
   explicit JpegDecoder(std::shared_ptr<Gpu> gpu);
   ~JpegDecoder();
 
+  bool has_engines() const;
   // If not, jobs must ask for whole images.
   bool crops() const;
   bool accepts(std::string_view file, const JpegRegion& needed);

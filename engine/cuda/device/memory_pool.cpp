@@ -38,12 +38,17 @@ MemoryPool::Block MemoryPool::take(size_t size) {
   if (!block) return allocate(size);
   try {
     for (const EventPtr& event : block->in_use_until) event->wait();
+    if (block->read_on_any_stream) context_.driver().check(wait_for_unknown_streams(), "finish its work");
   } catch (...) {
     give_back(std::move(*block));
     throw;
   }
-  block->in_use_until.clear();
-  return std::move(*block);
+  return {block->data, block->capacity};
+}
+
+CUresult MemoryPool::wait_for_unknown_streams() {
+  const Context::Use use(context_);
+  return context_.driver().wait_for_context();
 }
 
 std::optional<MemoryPool::Block> MemoryPool::take_idle(size_t size) {
@@ -111,6 +116,7 @@ void MemoryPool::free_idle_beyond(int64_t bytes) {
     idle_.pop_front();
     lock.unlock();
     for (const EventPtr& event : block.in_use_until) event->wait_regardless();
+    if (block.read_on_any_stream) wait_for_unknown_streams();
     if (kind_ == MemoryKind::Pinned) {
       context_.driver().free_pinned(block.data);
     } else {

@@ -16,6 +16,7 @@ class MemoryPool {
     std::byte* data = nullptr;
     size_t capacity = 0;
     std::vector<EventPtr> in_use_until;
+    bool read_on_any_stream = false;  // so only the end of all the work that is queued frees it
   };
 
   MemoryPool(Context& context, MemoryKind kind) : context_(context), kind_(kind) {}
@@ -30,6 +31,7 @@ class MemoryPool {
 
  private:
   std::optional<Block> take_idle(size_t size);
+  CUresult wait_for_unknown_streams();
   Block allocate(size_t size);
   CUresult try_to_allocate(Block& block);
   void free_idle_beyond(int64_t bytes);

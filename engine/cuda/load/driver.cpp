@@ -1,6 +1,7 @@
 #include "cuda/load/driver.h"
 
 #include <array>
+#include <atomic>
 #include <charconv>
 #include <cstdlib>
 
@@ -56,10 +57,14 @@ int count_gpus(const Driver& driver) {
   fail("the NVIDIA driver sees no GPU. See what nvidia-smi says.");
 }
 
+std::atomic<int> chosen_ordinal = -1;
+
 int ordinal_for_rank(int gpus) {
+  if (const int chosen = chosen_ordinal; chosen >= 0 && chosen < gpus) return chosen;
   // A launcher may show each rank only its own GPU.
   if (gpus == 1) return 0;
-  for (const char* variable : {"LOCAL_RANK", "OMPI_COMM_WORLD_LOCAL_RANK", "SLURM_LOCALID"}) {
+  for (const char* variable :
+       {"LOCAL_RANK", "OMPI_COMM_WORLD_LOCAL_RANK", "MPI_LOCALRANKID", "SLURM_LOCALID"}) {
     const char* value = std::getenv(variable);
     if (value == nullptr || *value == '\0') continue;
     const std::string_view text = value;
@@ -93,6 +98,8 @@ void Driver::check(CUresult result, std::string_view action) const {
   }
   fail("the GPU cannot {}: {}. See what nvidia-smi says, or use device: cpu.", action, describe(result));
 }
+
+void choose_gpu(std::optional<int> ordinal) { chosen_ordinal = ordinal.value_or(-1); }
 
 GpuInfo find_gpu() {
   const Library library = open_driver();

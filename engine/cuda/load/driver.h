@@ -20,6 +20,7 @@ struct Driver {
   decltype(&cuDevicePrimaryCtxRetain) retain_context = library["cuDevicePrimaryCtxRetain"];
   decltype(&cuCtxPushCurrent) push_context = library["cuCtxPushCurrent_v2"];
   decltype(&cuCtxPopCurrent) pop_context = library["cuCtxPopCurrent_v2"];
+  decltype(&cuCtxSynchronize) wait_for_context = library["cuCtxSynchronize"];
   decltype(&cuThreadExchangeStreamCaptureMode) swap_capture_mode =
       library["cuThreadExchangeStreamCaptureMode"];
   decltype(&cuMemGetInfo) memory_info = library["cuMemGetInfo_v2"];
@@ -60,7 +61,11 @@ struct GpuInfo {
   int architecture = 0;  // 90 for sm_90
 };
 
-// Chooses by LOCAL_RANK, and takes none of the GPU's memory. Throws Error, which says what is missing.
+// For runs that start from now on: the GPU that the program's framework uses. Nothing leaves it to the
+// launcher's local rank.
+void choose_gpu(std::optional<int> ordinal);
+
+// The chosen one. It takes none of the GPU's memory. Throws Error, which says what is missing.
 GpuInfo find_gpu();
 
 }  // namespace headrace::cuda

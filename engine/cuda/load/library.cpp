@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <mutex>
 #include <sstream>
 
 #include "core/error.h"
@@ -44,17 +45,30 @@ std::vector<fs::path> matches(const fs::path& folder, const std::string& pattern
   return paths;
 }
 
+struct ProgramPackages {
+  std::mutex mutex;
+  std::vector<fs::path> folders;
+} program_packages;
+
 std::vector<fs::path> python_package_folders() {
   std::vector<fs::path> prefixes = folders_in("VIRTUAL_ENV");
   for (const fs::path& prefix : folders_in("CONDA_PREFIX")) prefixes.push_back(prefix);
   for (const fs::path& programs : folders_in("PATH")) {
-    std::error_code ignored;
-    if (fs::exists(programs / "python3", ignored)) prefixes.push_back(programs / "..");
+    std::error_code unreadable;
+    if (fs::exists(programs / "python3", unreadable)) prefixes.push_back(programs / "..");
   }
   for (const fs::path& home : folders_in("HOME")) prefixes.push_back(home / ".local");
   prefixes.emplace_back("/usr/local");
 
-  std::vector<fs::path> folders = folders_in("PYTHONPATH");
+  std::unique_lock lock(program_packages.mutex);
+  std::vector<fs::path> folders = program_packages.folders;
+  lock.unlock();
+  // The wheel's command line is PACKAGES/headrace/bin/headrace.
+  std::error_code ignored;
+  const fs::path beside =
+      fs::read_symlink("/proc/self/exe", ignored).parent_path().parent_path().parent_path();
+  if (beside.string().ends_with("-packages")) folders.push_back(beside);
+  for (const fs::path& folder : folders_in("PYTHONPATH")) folders.push_back(folder);
   for (const fs::path& prefix : prefixes) {
     for (const fs::path& folder : matches(prefix, "lib/python3*/{site,dist}-packages"))
       folders.push_back(folder);
@@ -112,6 +126,12 @@ std::vector<std::string> toolkit_candidates(const std::string& name, int newest_
       candidates.push_back(folder / fmt::format("lib{}.so.{}", name, major));
   }
   return candidates;
+}
+
+void search_python_packages(std::vector<fs::path> folders) {
+  std::erase_if(folders, [](const fs::path& folder) { return folder.is_relative(); });
+  const std::lock_guard lock(program_packages.mutex);
+  program_packages.folders = std::move(folders);
 }
 
 fs::path cache_folder() {

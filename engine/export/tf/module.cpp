@@ -11,8 +11,10 @@
 #include "export/tf/signatures.h"
 #include "export/tf/sources.h"
 #include "nodes/batch_axes.h"
+#include "nodes/common.h"
 #include "nodes/shard.h"
 #include "nodes/split.h"
+#include "pipeline/fingerprint.h"
 
 namespace headrace {
 namespace {
@@ -141,23 +143,33 @@ class ModuleWriter {
                               (is_auto("index") ? "rank()" : arguments.number("index"));
     if (node.parameters.has("by") && node.parameters.text("by") == "files")
       job_.note(node.id, "it deals out elements, not files.");
-    const Evening even = evening_of(node.parameters);
-    return even == Evening::Off
+    const std::string even = even_of(node.parameters);
+    if (even == "steps")
+      job_.note(node.id,
+                "it pads the last round, as `even: pad` does. To count each element once, set `even: off`.");
+    return even == "off"
                ? fmt::format("{}.shard({})", input, place)
-               : fmt::format("even_shard({}, {}, pad={})", input, place, python_bool(even == Evening::Pad));
+               : fmt::format("even_shard({}, {}, pad={})", input, place, python_bool(even != "drop"));
   }
 
-  std::string split(const NodeSetup& node, const Arguments& arguments) {
-    job_.note(node.id, "the split is as stable as Headrace's, but puts other elements in each part.");
+  std::string split(const NodeSetup& node) const {
     const Share share = share_of(node.parameters);
-    const std::string bounds =
-        fmt::format("{}, {}, {}", arguments.number("seed"), python_float(share.from), python_float(share.to));
-    if (node.parameters.has("key"))
-      return fmt::format("filter(lambda element: in_part(element[{}], {}))",
-                         python_string(node.parameters.text("key")), bounds);
-    return fmt::format(
-        "enumerate().filter(lambda position, _: in_part(position, {})).map(lambda _, element: element)",
-        bounds);
+    if (!node.parameters.has("seed")) throw Untranslated{"a split whose seed comes from an item"};
+    const std::string bounds = fmt::format("{:#x}, {}, {}", split_salt(node.parameters).bits(),
+                                           python_float(share.from), python_float(share.to));
+    if (!node.parameters.has("key")) {
+      return fmt::format(
+          "enumerate().filter(lambda position, _: in_part(position, {})).map(lambda _, element: element)",
+          bounds);
+    }
+    const std::string& key = node.parameters.text("key");
+    const SignaturePtr fields = signature(*node.inputs[0]);
+    const DType dtype = (*fields)[field_named_by("key", *fields, key)].type.dtype;
+    // Any other hash would train there on what is validated here.
+    if (dtype == DType::Bytes || is_float(dtype))
+      throw Untranslated{
+          "a split by text or floats, as TensorFlow lacks its hash. Split by position or by an integer"};
+    return fmt::format("filter(lambda element: in_part(element[{}], {}))", python_string(key), bounds);
   }
 
   std::string batch(const NodeSetup& node, const Arguments& arguments) const {
@@ -186,7 +198,7 @@ class ModuleWriter {
     if (is_batch(type)) return batch(node, arguments);
     if (type == "unbatch") return "unbatch()";
     if (type == "shuffle") return shuffle(node, arguments);
-    if (type == "split") return split(node, arguments);
+    if (type == "split") return split(node);
     if (type == "repeat" && !parameters.has("count") && !parameters.need_item()) return "repeat()";
     if (type == "repeat" || type == "take" || type == "skip")
       return fmt::format("{}({})", type, arguments.number("count"));
@@ -205,6 +217,14 @@ class ModuleWriter {
     const std::string& type = node.descriptor->type;
     const Arguments arguments(job_, node);
     if (type == "shard") return shard(node, arguments, inputs[0]);
+    if (node.facts.continued_by == node.id) {
+      const auto repeats_it = [&](const NodeSetup* later) {
+        return later->descriptor->type == "repeat" && std::ranges::count(upstream_of(*later), &node) > 0;
+      };
+      if (interleaves_.empty() && std::ranges::none_of(upstream_of(*job_.last_stage()), repeats_it))
+        return fmt::format("take_next({}, {})", inputs[0], arguments.number("count"));
+      job_.note(node.id, "it starts its input afresh each epoch.");
+    }
     if (type == "zip") return fmt::format("tf.data.Dataset.zip(({},)).map(merged)", join(inputs, ", "));
     if (type == "concatenate") {
       std::string code = inputs[0];

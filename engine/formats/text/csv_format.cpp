@@ -227,7 +227,7 @@ CsvFile first_table(const TableFiles& files, const CsvOptions& options) {
     try {
       return open_csv(path, options);
     } catch (const Error& error) {
-      if (!files.skip_errors || &path == &files.paths.back() || needs_network(error.problem)) throw;
+      if (!files.skip_errors || &path == &files.paths.back() || !is_bad_data(error.problem)) throw;
     }
   }
   __builtin_unreachable();  // there is always a file

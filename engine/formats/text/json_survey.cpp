@@ -203,7 +203,7 @@ std::shared_ptr<const JsonSurvey> sample_jsonl(const TableFiles& files, const Te
       for (std::optional<RecordBlock> block; surveyor.records() == 0 && (block = file->next_block());)
         block->parse();
     } catch (const Error& error) {
-      if (!files.skip_errors || needs_network(error.problem)) throw;
+      if (!files.skip_errors || !is_bad_data(error.problem)) throw;
     }
   }
   return surveyor.finish(false);

@@ -68,7 +68,8 @@ void warn_if_rounded(const std::string& name, const Sighting& rounded, const Tab
 
 void add_warning(RecordFormat& format, const char* parameter, std::string message) {
   if (format.warnings.size() < kMostWarnings)
-    format.warnings.push_back({.message = std::move(message), .parameter = parameter});
+    format.warnings.push_back(
+        {.message = std::move(message), .parameter = parameter, .code = "doubtful-reading"});
 }
 
 }  // namespace headrace

@@ -112,6 +112,7 @@ Value trace_mel_spectrogram(BuiltinCall& call) {
   call.builder.spend((settings.fft_size + settings.mels) / 2);
   if (const int empty = operation->kernel().empty_bands(); empty > 0) {
     call.builder.warn(
+        "empty-bands",
         fmt::format("mel_spectrogram: {} of the {} bands will always be zero, as no frequency falls in them. "
                     "Lower n_mels, "
                     "or raise n_fft.",

@@ -31,6 +31,7 @@ ValueId as_image(const BuiltinCall& call, const Value& value, std::string_view w
   constexpr int64_t kMostColours = 4;
   if (type.shape.rank() == 3 && type.shape[0] == 3 && std::min(type.shape[1], type.shape[2]) > kMostColours) {
     call.builder.warn(
+        "channels-first",
         fmt::format("{}: {} is {}, which looks like channels first, but images are [height, width, "
                     "channels]. Transpose it last.",
                     builtin, what, to_string(type)));

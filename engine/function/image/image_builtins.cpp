@@ -160,6 +160,7 @@ Value trace_normalize(BuiltinCall& call) {
   const float top_deviation = *std::max_element(deviation->begin(), deviation->end());
   if (levels && top_mean > 0 && top_mean < 1 && top_deviation <= 1) {
     call.builder.warn(
+        "normalize-scale",
         "normalize: x is uint8, from 0 to 255, but mean and std are for values from 0 to 1. Multiply them by "
         "255, or write normalize(x / 255, ...).");
   }

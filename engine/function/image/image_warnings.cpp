@@ -74,8 +74,10 @@ class MaskFollower {
       return each.in_parameter == link.position && each.message == message;
     };
     if (std::ranges::none_of(warnings_, repeats))
-      warnings_.push_back(
-          {.message = std::move(message), .kind = ProblemKind::Warning, .in_parameter = link.position});
+      warnings_.push_back({.message = std::move(message),
+                           .kind = ProblemKind::Warning,
+                           .in_parameter = link.position,
+                           .code = "mask-mismatch"});
   }
 
   const Graph& graph_;

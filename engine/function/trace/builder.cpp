@@ -92,12 +92,14 @@ void Builder::spend(int64_t steps) {
   }
 }
 
-void Builder::warn(std::string message) {
+void Builder::warn(std::string code, std::string message) {
   for (const Problem& earlier : notes.warnings) {
     if (earlier.in_parameter == position && earlier.message == message) return;
   }
-  notes.warnings.push_back(
-      {.message = std::move(message), .kind = ProblemKind::Warning, .in_parameter = position});
+  notes.warnings.push_back({.message = std::move(message),
+                            .kind = ProblemKind::Warning,
+                            .in_parameter = position,
+                            .code = std::move(code)});
 }
 
 void Builder::open_region(Region region) { open_.push_back(std::move(region)); }

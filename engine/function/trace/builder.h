@@ -34,7 +34,7 @@ class Builder {
   // Counts work done while tracing, and throws Error when there has been too much.
   void spend(int64_t steps);
   // Reported by `check`, `run` and the designer, at the current position.
-  void warn(std::string message);
+  void warn(std::string code, std::string message);
 
   // For control flow: nodes go to the region opened last.
   void open_region(Region region = {});

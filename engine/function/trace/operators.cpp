@@ -93,6 +93,26 @@ Value repeat(Builder& builder, const Value& value, int64_t times) {
   return make_collection(value.collection()->kind, std::move(items));
 }
 
+// Where the length or the count is known only as the function runs.
+Value repeat_list(Builder& builder, const Value& list, const Value& count) {
+  const Value given = Symbol{cast(builder, count, DType::Int64), true};
+  const Value times = Symbol{
+      to_tensor(builder, where(builder, compare(builder, ">", given, int64_t{0}), given, int64_t{0})), true};
+  std::vector<ValueId> fill{to_tensor(builder, int64_t{0})};
+  const Setting copies = to_setting(builder, times, fill, "the count");
+  const ValueId items = to_tensor(builder, list);
+  const Value stacked = subscript(builder, Symbol{builder.emit<InsertAxis>({items}, 0)},
+                                  Symbol{builder.emit<Fill>(fill, std::vector{copies})});
+  std::vector<ValueId> inputs{to_tensor(builder, stacked)};
+  std::vector<Setting> sizes;
+  for (int axis = 0; axis < builder.type(items).shape.rank(); ++axis) {
+    const Value size = size_along(builder, items, axis);
+    sizes.push_back(
+        to_setting(builder, axis == 0 ? binary(builder, "*", size, times) : size, inputs, "a size"));
+  }
+  return Symbol{.id = builder.emit<Reshape>(inputs, sizes), .list = true};
+}
+
 Value join_texts(Builder& builder, const Value& a, const Value& b) {
   if (a.get<std::string>() != nullptr && b.get<std::string>() != nullptr) {
     require_text_size(a.get<std::string>()->size() + b.get<std::string>()->size(), kMaxLiteralTextBytes);
@@ -239,15 +259,13 @@ Value binary(Builder& builder, std::string_view sign, const Value& a, const Valu
     };
     if (repeats(a) && b.get<int64_t>() != nullptr) return repeat(builder, a, *b.get<int64_t>());
     if (repeats(b) && a.get<int64_t>() != nullptr) return repeat(builder, b, *a.get<int64_t>());
-    // Python would repeat the list and NumPy scale it; guessing would be wrong half of the time.
     const auto is_count = [&](const Value& value) {
-      return is_plain_number(value) && Typing::of(builder, value).weak == DType::Int64;
+      if (is_list(value) || (!value.number() && value.get<Symbol>() == nullptr)) return false;
+      const DType dtype = Typing::of(builder, value).common();
+      return (is_integer(dtype) || dtype == DType::Bool) && shape_of(builder, value).rank() == 0;
     };
-    if ((is_list(a) && is_count(b)) || (is_list(b) && is_count(a))) {
-      fail(
-          "a list can only be repeated when its length and the count are literals. Use full(n, value), or "
-          "cast the list to scale it.");
-    }
+    if (is_list(a) && is_count(b)) return repeat_list(builder, a, b);
+    if (is_list(b) && is_count(a)) return repeat_list(builder, b, a);
   }
   return arithmetic(builder, function_of(sign), a, b);
 }

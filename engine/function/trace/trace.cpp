@@ -111,10 +111,12 @@ Trace trace_with(Builder& builder, const std::vector<Statement>& module, const S
   trace.graph = builder.finish(parameters, std::move(results));
   if (replaced >= 0 && !builder.notes.measured.contains(parameters[replaced]) &&
       !depends_on(trace.graph, replaced, parameters[replaced])) {
-    builder.warn(fmt::format(
-        "the result overwrites {0}, the first parameter's field, although it is not computed from {0}. "
-        "Put the field that it should replace first, or return a dict.",
-        input[replaced].name));
+    builder.warn(
+        "overwritten-field",
+        fmt::format(
+            "the result overwrites {0}, the first parameter's field, although it is not computed from {0}. "
+            "Put the field that it should replace first, or return a dict.",
+            input[replaced].name));
   }
   trace.warnings = std::move(builder.notes.warnings);
   std::ranges::move(image_warnings(trace.graph, input), std::back_inserter(trace.warnings));

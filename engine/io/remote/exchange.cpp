@@ -84,7 +84,9 @@ void Exchange::send(std::string range) {
   try {
     request_ = make_request_();
   } catch (const Error& error) {
-    fail("cannot {}: {}", purpose_, error.what());
+    // Finding the credentials is all that can fail.
+    fail_as(is_bad_data(error.problem) ? "credentials" : error.problem.code, "cannot {}: {}", purpose_,
+            error.what());
   }
   transfer_ = std::make_unique<Transfer>(connections_, request_, range_, capacity_);
 }
@@ -122,8 +124,9 @@ void Exchange::handle_refusal() {
     throw NotFound(fmt::format("cannot {}: it does not exist ({}).{}", purpose_, said,
                                code == "NoSuchKey" ? " If it is a folder, add /* to read its files." : ""));
   } else if (status == 401 || status == 403 || (status == 400 && !code.empty())) {
-    fail_because(
-        fmt::format("the server refused ({}). {}", said, advice_for(code).value_or(request_.advice)));
+    fail_as(request_.has_credentials && code != "InvalidObjectState" ? "credentials" : "",
+            "cannot {}: the server refused ({}). {}.", purpose_, said,
+            advice_for(code).value_or(request_.advice));
   } else {
     fail_because("the server answered " + said);
   }

@@ -7,7 +7,7 @@
 #include <mutex>
 #include <nlohmann/json.hpp>
 
-#include "core/late_library.h"
+#include "io/remote/crypto.h"
 #include "io/remote/exchange.h"
 #include "io/remote/settings.h"
 #include "io/remote/stores.h"
@@ -17,13 +17,6 @@ namespace {
 
 using Json = nlohmann::json;
 using Clock = std::chrono::system_clock;
-
-#define HEADRACE_CRYPTO(name) \
-  library_function<decltype(::name)>("libcrypto.so.3", #name, "a service account needs OpenSSL 3")
-
-const unsigned char* unsigned_bytes(std::string_view text) {
-  return reinterpret_cast<const unsigned char*>(text.data());
-}
 
 std::string base64_url(std::string_view bytes) {
   std::string text(bytes.size() / 3 * 4 + 5, '\0');
@@ -178,6 +171,7 @@ Request google_request(const Url& url) {
         "application-default login`";
   } else {
     request.headers.push_back("Authorization: Bearer " + token);
+    request.has_credentials = true;
   }
   return request;
 }

@@ -3,15 +3,12 @@
 
 #include "core/error.h"
 #include "core/text.h"
+#include "io/remote/aws_signature.h"
 #include "io/remote/settings.h"
 #include "io/remote/stores.h"
 
 namespace headrace::remote {
 namespace {
-
-// S3 wants the body's hash in a header, which libcurl 7.88 does not add. Ours are all empty.
-constexpr std::string_view kEmptyBodyHash =
-    "x-amz-content-sha256: e3b0c44298fc1c149afbf4c8996fb92427ae41e4649b934ca495991b7852b855";
 
 using Profile = std::map<std::string, std::string>;
 
@@ -61,18 +58,12 @@ Profile read_profile() {
   return profile;
 }
 
-struct Keys {
-  std::string id;
-  std::string secret;
-  std::string token;
-};
-
-Keys find_keys(Profile& profile) {
+AwsKeys find_keys(Profile& profile) {
   if (const std::string flag = lower_ascii(setting({"AWS_NO_SIGN_REQUEST"}));
       flag == "1" || flag == "yes" || flag == "true")
     return {};
-  Keys keys{setting({"AWS_ACCESS_KEY_ID"}), setting({"AWS_SECRET_ACCESS_KEY"}),
-            setting({"AWS_SESSION_TOKEN"})};
+  AwsKeys keys{setting({"AWS_ACCESS_KEY_ID"}), setting({"AWS_SECRET_ACCESS_KEY"}),
+               setting({"AWS_SESSION_TOKEN"})};
   if (keys.id.empty() && keys.secret.empty()) {
     keys = {profile["aws_access_key_id"], profile["aws_secret_access_key"], profile["aws_session_token"]};
     for (const char* way : {"role_arn", "sso_session", "sso_start_url", "credential_process"}) {
@@ -139,16 +130,12 @@ Request s3_request(const Url& url) {
     return true;
   };
 
-  const Keys keys = find_keys(profile);
+  const AwsKeys keys = find_keys(profile);
   if (keys.id.empty()) {
     request.advice = "No keys were sent: set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or AWS_PROFILE";
     return request;
   }
-  request.user = keys.id;
-  request.password = keys.secret;
-  request.signing = fmt::format("aws:amz:{}:s3", region);
-  request.headers.emplace_back(kEmptyBodyHash);
-  if (!keys.token.empty()) request.headers.push_back("x-amz-security-token: " + keys.token);
+  sign_for_s3(request, keys, region, std::time(nullptr));
   request.advice =
       "Check the AWS keys, their rights and the region, or set AWS_NO_SIGN_REQUEST=1 for a public bucket";
   return request;

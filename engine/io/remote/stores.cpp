@@ -15,6 +15,7 @@ Request request_for(const Url& url) {
                      .text(),
           .user = percent_decoded(url.user.substr(0, colon)),
           .password = percent_decoded(url.user.substr(std::min(colon + 1, url.user.size()))),
+          .has_credentials = !url.user.empty() || is_signed(url.query),
           .advice = url.user.empty() && url.query.empty()
                         ? "If it needs a password, write user:password@ before the host"
                         : "Check the URL's password or signature, which may have expired"};

@@ -126,12 +126,13 @@ struct Transfer::Handle {
     curl().slist_free_all(headers);
   }
 
-  // To go on without an option is not safe: unless it signs, libcurl sends the secret key as a password.
+  // To go on without an option is not safe: one keeps redirects to the web.
   template <typename Value>
   void set(CURLoption option, Value value) const {
     if (const CURLcode code = curl().easy_setopt(easy, option, value); code != CURLE_OK) {
-      fail("libcurl refuses its option {}: {}. Remote files need version 7.85 or later.",
-           static_cast<int>(option), curl().easy_strerror(code));
+      fail_as("missing-library",
+              "libcurl refuses its option {}: {}. Remote files need version 7.85 or later.",
+              static_cast<int>(option), curl().easy_strerror(code));
     }
   }
   void set_if_given(CURLoption option, const std::string& text) const {
@@ -155,7 +156,6 @@ Transfer::Transfer(Connections& connections, const Request& request, const std::
   handle.set_if_given(CURLOPT_RANGE, range);
   handle.set_if_given(CURLOPT_USERNAME, request.user);
   handle.set_if_given(CURLOPT_PASSWORD, request.password);
-  handle.set_if_given(CURLOPT_AWS_SIGV4, request.signing);
   handle.set_if_given(CURLOPT_CAINFO, request.certificates.empty()
                                           ? setting({"CURL_CA_BUNDLE", "SSL_CERT_FILE"})
                                           : request.certificates);

@@ -17,14 +17,14 @@ struct Request {
   std::vector<std::string> headers;
   std::string user;
   std::string password;
-  std::string signing;              // "aws:amz:REGION:s3" signs with the user and password, and sends neither
   std::optional<std::string> form;  // to POST
   std::string certificates;         // a file of those to trust, in place of the system's
   // A web address is tidied and its redirects are followed. An object's key is exact, and headers that are
   // meant for its store must go nowhere else.
   bool exact = false;
 
-  std::string advice;  // for when access is refused
+  bool has_credentials = false;  // of any kind, so that a refusal is not about one file
+  std::string advice;            // for when access is refused
   // Optional: learns from a refusal, and says whether asking again would now help.
   std::function<bool(const Transfer& refusal)> correct;
 };

@@ -29,20 +29,20 @@ bool is_one_of(std::string_view name, std::initializer_list<std::string_view> na
 // A query without what signing it has added, as S3, CloudFront, Google and Azure do.
 std::string unsigned_query(std::string_view query) {
   std::string rest;
-  bool is_signed = false;
+  bool has_signature = false;
   for (size_t begin = 0; begin < query.size();) {
     const std::string_view pair = query.substr(begin, query.find('&', begin) - begin);
     begin += pair.size() + 1;
     const std::string name = lower_ascii(pair.substr(0, pair.find('=')));
     if (is_one_of(name, {"sig", "signature", "x-amz-signature", "x-goog-signature"})) {
-      is_signed = true;
+      has_signature = true;
     } else if (!name.starts_with("x-amz-") && !name.starts_with("x-goog-") &&
                !is_one_of(name, {"expires", "awsaccesskeyid", "googleaccessid", "policy", "key-pair-id", "se",
                                  "st", "skt", "ske"})) {
       rest.append(pair) += '&';
     }
   }
-  return is_signed ? rest : std::string(query);
+  return has_signature ? rest : std::string(query);
 }
 
 bool has_secrets(const Url& url) { return !url.query.empty() || (!url.user.empty() && !is_tag(url.user)); }
@@ -99,6 +99,8 @@ Url split_url(std::string_view text) {
   url.query = text.substr(std::min(text.size(), url.path.size() + 1));
   return url;
 }
+
+bool is_signed(std::string_view query) { return unsigned_query(query) != query; }
 
 std::string percent_encoded(std::string_view text, std::string_view kept) {
   constexpr std::string_view kPlain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-._~";

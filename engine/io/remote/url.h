@@ -19,6 +19,9 @@ struct Url {
 
 Url split_url(std::string_view text);
 
+// Whether a query holds a signature, as S3, CloudFront, Google and Azure write one.
+bool is_signed(std::string_view query);
+
 // Escapes all but letters, digits, `-._~` and `kept`.
 std::string percent_encoded(std::string_view text, std::string_view kept = {});
 std::string percent_decoded(std::string_view text);

@@ -17,7 +17,7 @@ STEPS = {
     "kernels": checks.kernels,
     "cases": checks.cases,
     "nvjpeg": checks.nvjpeg,
-    "dlpack": checks.dlpack,
+    "frameworks": checks.frameworks,
     "imagenet": timings.imagenet,
     "sanitizer": checks.sanitizer,
 }
@@ -48,6 +48,7 @@ def main() -> None:
             if name == "start" and machine.failures:
                 break
     print(f"\n{len(machine.failures)} failed", *machine.failures)
+    print(f"{len(machine.unmeasured)} not measured", *machine.unmeasured)
     sys.exit(1 if machine.failures else 0)
 
 

@@ -10,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import pipelines
-from machine import Machine
+from machine import NOT_INSTALLED, Machine
 
 
 def start(machine: Machine) -> None:
@@ -102,9 +102,9 @@ def nvjpeg(machine: Machine) -> None:
     recipe = "random_resized_crop(decode_image(image), 48)"
     path = machine.save("nvjpeg", pipelines.photos(machine.folder, recipe, 140, 64, "cuda"))
     cpu = machine.headrace("print", path, "--set=augment.device=cpu")
-    gpu = machine.headrace("print", path, nvjpeg="always")
+    gpu = machine.headrace("print", path, "--set=augment.decoder=gpu")
     trace = machine.folder / "nvjpeg-trace.json"
-    traced = machine.headrace("run", path, "--trace", trace, "--report", "-", nvjpeg="always")
+    traced = machine.headrace("run", path, "--trace", trace, "--report", "-", "--set=augment.decoder=gpu")
     for done in (cpu, gpu, traced):
         if done.status != 0 or "nvJPEG" in done.errors:
             machine.note("nvjpeg", done.complaint(), failed=True)
@@ -120,31 +120,33 @@ def nvjpeg(machine: Machine) -> None:
     machine.note("nvjpeg", result if used else "it took no file", failed=worst_mean > 4 or not used or refused > 0)
 
 
-def dlpack(machine: Machine) -> None:
-    if machine.run(sys.executable, "-c", "import importlib.util as u; u.find_spec('torch').name").status != 0:
-        machine.note("dlpack", "not run: PyTorch is not installed")
-        return
+def frameworks(machine: Machine) -> None:
     device = "cpu" if machine.options.rehearse else "cuda"
-    recipe = "random_resized_crop(decode_image(image), 224)"
-    paths = [
-        machine.save(f"dlpack-{index}", pipelines.photos(machine.folder, recipe, 320, 8, where))
-        for index, where in enumerate([device, "cpu"])
-    ]
-    environment: dict[str, Any] = machine.environment | {"HEADRACE_NVJPEG": "never"}
-    done = machine.run(sys.executable, machine.folder / "beside_torch.py", device, *paths, **environment)
-    machine.note("dlpack", done.output.strip() if done.status == 0 else done.complaint(), failed=done.status != 0)
+    # Batches of three labels share a block, and so start at odd places in it.
+    recipe = "random_resized_crop(decode_image(image), 223)"
+    paths = []
+    for index, where in enumerate([device, "cpu"]):
+        pipeline = pipelines.photos(machine.folder, recipe, 120, 3, where)
+        paths.append(machine.save(f"frameworks-{index}", pipeline))
+    environment: dict[str, Any] = machine.environment | {"XLA_PYTHON_CLIENT_PREALLOCATE": "false"}
+    for name in ("torch", "jax"):
+        done = machine.run(sys.executable, machine.folder / "lagging_steps.py", name, device, *paths, **environment)
+        if done.status == NOT_INSTALLED:
+            machine.note_unmeasured(name, "it is not installed with CUDA")
+        else:
+            machine.note(name, done.output.strip() if done.status == 0 else done.complaint(), failed=done.status != 0)
 
 
 def sanitizer(machine: Machine) -> None:
     tool = shutil.which("compute-sanitizer")
     if tool is None or machine.options.rehearse:
-        machine.note("sanitizer", "not run: it needs compute-sanitizer and a real GPU")
+        machine.note_unmeasured("sanitizer", "it needs compute-sanitizer and a real GPU")
         return
     path = machine.save("sanitizer", pipelines.photos(machine.folder, pipelines.IMAGENET, 10, 4, "cuda"))
     for check in ("memcheck", "racecheck"):
         done = machine.headrace("run", path, under=(tool, f"--tool={check}", "--error-exitcode=9"))
         if "Device not supported" in done.output + done.errors:
-            machine.note(check, "not run: compute-sanitizer does not support this machine")
+            machine.note_unmeasured(check, "compute-sanitizer does not support this machine")
             continue
         machine.note(
             check, done.output[-600:] + done.complaint() if done.status != 0 else "clean", failed=done.status != 0

@@ -12,6 +12,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+NOT_INSTALLED = 3  # an exit status
+
 
 @dataclass
 class Outcome:
@@ -34,10 +36,11 @@ class Machine:
         self.cores = len(os.sched_getaffinity(0))
         self.results: dict[str, Any] = {}
         self.failures: list[str] = []
+        self.unmeasured: list[str] = []
         self.environment = {
             "LD_LIBRARY_PATH": ":".join(filter(None, [str(folder / "lib"), os.getenv("LD_LIBRARY_PATH")])),
             # This interpreter's packages may hold NVRTC, whatever the PATH says.
-            "PYTHONPATH": ":".join(path for path in sys.path if path.endswith("-packages")),
+            "PYTHONPATH": ":".join([str(folder / "python"), *(path for path in sys.path if path.endswith("-packages"))]),
             "XDG_CACHE_HOME": str(folder / "cache"),
         }
         if options.rehearse:
@@ -51,6 +54,10 @@ class Machine:
         if failed:
             self.failures.append(name)
         print(f"{'FAIL ' if failed else ''}{name}: {result}", flush=True)
+
+    def note_unmeasured(self, name: str, why: str) -> None:
+        self.unmeasured.append(name)
+        self.note(name, f"not measured: {why}")
 
     def run(self, *command: str | Path, seconds: float = 60, **environment: str) -> Outcome:
         if self.seconds_left() <= 0:
@@ -75,8 +82,8 @@ class Machine:
             with contextlib.suppress(ProcessLookupError):
                 os.killpg(process.pid, signal.SIGKILL)
 
-    def headrace(self, *arguments: str | Path, nvjpeg: str = "never", under: tuple[str, ...] = ()) -> Outcome:
-        environment: dict[str, Any] = self.environment | {"HEADRACE_NVJPEG": nvjpeg}
+    def headrace(self, *arguments: str | Path, under: tuple[str, ...] = ()) -> Outcome:
+        environment: dict[str, Any] = self.environment
         return self.run(*under, self.folder / "headrace", *arguments, **environment)
 
     def save(self, name: str, pipeline: dict[str, Any]) -> Path:

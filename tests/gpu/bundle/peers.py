@@ -10,8 +10,8 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
+from machine import NOT_INSTALLED
 from pipelines import MEAN, STD
-from timings import NOT_INSTALLED
 
 CORES = len(os.sched_getaffinity(0))
 WARM_UP_SECONDS = 4

@@ -4,27 +4,25 @@ import json
 import sys
 
 import pipelines
-from machine import Machine
+from machine import NOT_INSTALLED, Machine
 
-# The map's device, and HEADRACE_NVJPEG.
+# The map's device and decoder.
 OURS = {
-    "Headrace": ("cuda", "auto"),
-    "Headrace, never nvJPEG": ("cuda", "never"),
-    "Headrace, always nvJPEG": ("cuda", "always"),
-    "Headrace, CPU map and prefetch to the GPU": ("cpu", "never"),
+    "Headrace": ("cuda", "cpu"),
+    "Headrace with nvJPEG": ("cuda", "gpu"),
+    "Headrace, CPU map and prefetch to the GPU": ("cpu", "cpu"),
 }
 # How many times faster than each Headrace is meant to be.
 PEERS = {"DataLoader": 3.0, "torchvision": None, "DALI": 1.0}
-NOT_INSTALLED = 3
 
 
-def time_ours(machine: Machine, name: str, device: str, nvjpeg: str) -> float | None:
+def time_ours(machine: Machine, name: str, device: str, decoder: str) -> float | None:
     options = machine.options
     pipeline = pipelines.photos(machine.folder, pipelines.IMAGENET, options.images, options.batch, device)
     pipeline["nodes"]["ahead"]["device"] = "cuda"
     path = machine.save("imagenet", pipeline)
     trace = ["--trace", options.out / "trace.json"] if name == "Headrace" else []
-    done = machine.headrace("run", path, "--epochs=4", "--report", "-", *trace, nvjpeg=nvjpeg)
+    done = machine.headrace("run", path, "--epochs=4", "--report", "-", *trace, f"--set=augment.decoder={decoder}")
     if done.status != 0:
         machine.note(name, done.complaint(), failed=True)
         return None
@@ -45,9 +43,11 @@ def imagenet(machine: Machine) -> None:
         device = "cpu" if options.rehearse else "cuda"
         arguments = [name, device, str(machine.folder / "photos"), str(options.batch), str(options.images)]
         done = machine.run(sys.executable, machine.folder / "peers.py", *arguments, seconds=90)
+        if done.status == NOT_INSTALLED:
+            machine.note_unmeasured(name, "it is not installed")
+            continue
         if done.status != 0:
-            missing = done.status == NOT_INSTALLED
-            machine.note(name, "not installed" if missing else done.complaint(), failed=not missing)
+            machine.note(name, done.complaint(), failed=True)
             continue
         rate = float(done.output.split()[-1])
         result = f"{rate:,.0f} images/s"

@@ -11,7 +11,7 @@
 //
 // It runs commands late and in awkward orders, and kernels on the CPU. Whatever order it happens to choose,
 // it reports any two uses of the same memory that no event puts in order. Reading device memory from the host
-// is a segmentation fault, as on hardware. It has no call that waits for a whole stream or device.
+// is a segmentation fault, as on hardware. It counts each wait for the whole device.
 namespace headrace::testing::cuda_double {
 
 enum class Order {
@@ -32,6 +32,7 @@ struct Settings {
   size_t pinned_bytes = size_t{8} << 30;
   int good_launches = -1;  // after so many, the GPU fails for good
 
+  std::pair<int, int> nvjpeg_version{13, 2};
   bool nvjpeg_starts = true;
   bool jpeg_engines = true;
   bool jpeg_batches_fail = false;
@@ -53,6 +54,8 @@ struct Record {
   int downloads = 0;
   int device_copies = 0;
   int jpegs = 0;
+  int jpeg_regions = 0;  // of those, the ones that were cropped as they were decoded
+  int waits_for_everything = 0;
   std::set<std::string> ranges;  // NVTX's
   std::set<CUstream> upload_streams;
   std::set<CUstream> kernel_streams;

@@ -135,6 +135,14 @@ CUresult cuCtxPopCurrent(CUcontext* /*context*/) {
   return CUDA_SUCCESS;
 }
 
+CUresult cuCtxSynchronize() {
+  const Call model;
+  if (!has_context(*model, "cuCtxSynchronize")) return CUDA_ERROR_INVALID_CONTEXT;
+  model->finish_all();
+  ++model->record.waits_for_everything;
+  return model->failed ? CUDA_ERROR_ILLEGAL_ADDRESS : CUDA_SUCCESS;
+}
+
 CUresult cuThreadExchangeStreamCaptureMode(CUstreamCaptureMode* mode) {
   std::swap(*mode, capture_mode);
   return CUDA_SUCCESS;

@@ -111,6 +111,13 @@ void Model::run_to(const Point& point) {
   }
 }
 
+void Model::finish_all() {
+  Knowledge over;
+  for (const auto& [handle, stream] : streams_) over.learn(stream.behind);
+  for (const auto& [stream, count] : over) run_to({stream, count});
+  tell_host(over);
+}
+
 void Model::tell_host(const Knowledge& over) {
   host_.learn(over);
   std::erase_if(unseen_, [&](const Unseen& command) {

@@ -79,6 +79,8 @@ class Model {
 
   void maybe_move();
   void run_to(const Point& point);
+  // Every stream's work, as the host then knows.
+  void finish_all();
   bool has_run(const Point& point) { return streams_[point.stream].ran >= point.count; }
   bool host_knows(const Point& point) const { return host_.covers(point); }
   void tell_host(const Knowledge& over);

@@ -108,6 +108,7 @@ nvjpegStatus_t decode_batch(nvjpegJpegState_t state, const unsigned char* const*
                  .run = [=, &model = *model] { decode(file, region, model.contents_at(out), pitch); },
                  .source = file});
     ++model->record.jpegs;
+    if (regions != nullptr) ++model->record.jpeg_regions;
   }
   return NVJPEG_STATUS_SUCCESS;
 }
@@ -115,6 +116,12 @@ nvjpegStatus_t decode_batch(nvjpegJpegState_t state, const unsigned char* const*
 }  // namespace
 
 extern "C" {
+
+nvjpegStatus_t nvjpegGetProperty(libraryPropertyType type, int* value) {
+  const auto [major, minor] = Call()->settings.nvjpeg_version;
+  *value = type == MAJOR_VERSION ? major : minor;
+  return NVJPEG_STATUS_SUCCESS;
+}
 
 nvjpegStatus_t nvjpegCreateEx(nvjpegBackend_t backend, nvjpegDevAllocator_t* /*device*/,
                               nvjpegPinnedAllocator_t* /*pinned*/, unsigned /*flags*/,

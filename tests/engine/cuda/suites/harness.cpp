@@ -9,7 +9,6 @@ void OnDouble::init() {
   qputenv("HEADRACE_CUDA_PATH", HEADRACE_CUDA_DOUBLE);
   qputenv("NVTX_INJECTION64_PATH", HEADRACE_CUDA_DOUBLE "/libcuda.so.1");
   qputenv("XDG_CACHE_HOME", cache_.path().c_str());
-  qputenv("HEADRACE_NVJPEG", "never");
   for (const char* variable :
        {"LOCAL_RANK", "OMPI_COMM_WORLD_LOCAL_RANK", "SLURM_LOCALID", "CUDA_VISIBLE_DEVICES"})
     qunsetenv(variable);

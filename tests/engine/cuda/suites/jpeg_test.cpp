@@ -1,13 +1,11 @@
 #include <algorithm>
 
-#include "cuda/device/decode_trials.h"
 #include "cuda/device/jpeg_decoder.h"
 #include "tests/engine/cuda/suites/harness.h"
 #include "tests/engine/kernels/image/test_images.h"
 
 using namespace headrace;
 using namespace headrace::testing;
-using cuda::DecodeTrials;
 using cuda_double::Order;
 using cuda_double::record;
 
@@ -15,18 +13,7 @@ namespace {
 
 const std::string kBatches = " batches: {type: batch, input: augment, batch_size: 4}\n";
 
-using Rates = std::array<double, DecodeTrials::kAll + 1>;  // by quarters
-
-int settle(DecodeTrials& trials, const Rates& rates) {
-  while (!trials.note(10, 10 / rates[trials.quarters()])) {
-  }
-  return trials.quarters();
-}
-
-int settle(const Rates& rates) {
-  DecodeTrials trials(30, 100);
-  return settle(trials, rates);
-}
+const std::string kOnGpu = "decoder: gpu,";
 
 }  // namespace
 
@@ -37,18 +24,16 @@ class JpegTest : public OnDouble {
   void initTestCase() { write_photos(photos_, 18); }
 
   void nvjpeg_gives_the_same_batches_with_engines_or_without() {
-    qputenv("HEADRACE_NVJPEG", "always");
     for (const bool engines : {true, false}) {
       for (const Order order : {Order::Lazy, Order::Shuffled}) {
         reset({.order = order, .jpeg_engines = engines});
-        verify_same(augmented_photos(photos_) + kBatches, {.run = {.epochs = 2}});
+        verify_same(augmented_photos(photos_, kOnGpu) + kBatches, {.run = {.epochs = 2}});
         QCOMPARE(record().jpegs, 36);
       }
     }
   }
 
   void anything_unusual_is_left_to_the_cpu() {
-    qputenv("HEADRACE_NVJPEG", "always");
     const Scratch folder;
     write_photos(folder, 3);
     const Image colour = make_picture({50, 60}, 3);
@@ -61,7 +46,7 @@ class JpegTest : public OnDouble {
     folder.write("1/narrow.jpg", encode_jpeg(make_picture({50, 20}, 3)));
     folder.write("1/png.jpg", encode_png(colour));
     folder.write("1/cut.jpg", encode_jpeg(colour).substr(0, 900));
-    verify_same(augmented_photos(folder, "on_error: skip,") + kBatches);
+    verify_same(augmented_photos(folder, kOnGpu + "on_error: skip,") + kBatches);
     QCOMPARE(record().jpegs, 3);
   }
 
@@ -73,53 +58,38 @@ class JpegTest : public OnDouble {
   }
 
   void the_cpu_takes_over_from_a_decoder_that_fails() {
-    qputenv("HEADRACE_NVJPEG", "always");
     reset({.jpeg_batches_fail = true});
-    verify_same(augmented_photos(photos_) + kBatches);
-    VERIFY_CONTAINS(run_on("cuda", augmented_photos(photos_) + kBatches).log, "the CPU decodes from here on");
+    verify_same(augmented_photos(photos_, kOnGpu) + kBatches);
+    VERIFY_CONTAINS(run_on("cuda", augmented_photos(photos_, kOnGpu) + kBatches).log,
+                    "the CPU decodes from here on");
   }
 
-  void only_always_insists_on_nvjpeg() {
-    reset({.nvjpeg_starts = false});
-    qputenv("HEADRACE_NVJPEG", "always");
-    VERIFY_CONTAINS(run_on("cuda", augmented_photos(photos_)).error, "nvJPEG does not start");
-    qputenv("HEADRACE_NVJPEG", "sometimes");
-    VERIFY_CONTAINS(run_on("cuda", augmented_photos(photos_)).error, "Set it to auto, never or always");
-    qunsetenv("HEADRACE_NVJPEG");
-    const Trial trial = run_on("cuda", augmented_photos(photos_, "", 25) + kBatches, {.run = {.threads = 1}});
-    QCOMPARE(trial.error, "");
-    QCOMPARE(trial.node("augment").tuned.at("nvjpeg_percent"), 0);
-  }
-
-  void a_run_tries_nvjpeg_and_reports_its_choice() {
-    qunsetenv("HEADRACE_NVJPEG");
-    const Trial trial =
-        run_on("cuda", augmented_photos(photos_, "", 100) + kBatches, {.run = {.threads = 1}});
-    QVERIFY(record().jpegs > 0);
-    QVERIFY(trial.node("augment").tuned.contains("nvjpeg_percent"));
-  }
-
-  void without_engines_small_batches_are_not_tried() {
-    qunsetenv("HEADRACE_NVJPEG");
-    reset({.jpeg_engines = false});
-    const Trial trial = run_on("cuda", augmented_photos(photos_, "", 40) + kBatches, {.run = {.threads = 1}});
-    QCOMPARE(trial.node("augment").tuned.at("nvjpeg_engines"), 0);
+  void only_a_map_that_asks_uses_nvjpeg() {
+    verify_same(augmented_photos(photos_, "", 20) + kBatches);
     QCOMPARE(record().jpegs, 0);
+    reset({.nvjpeg_starts = false});
+    VERIFY_CONTAINS(run_on("cuda", augmented_photos(photos_, kOnGpu)).error, "nvJPEG does not start");
+    VERIFY_CONTAINS(
+        Trial("a: {type: range, stop: 1}\nb: {type: map, input: a, fn: 'lambda x: x', decoder: gpu}").error,
+        "needs the map on a GPU");
   }
 
-  void trials_keep_only_what_is_clearly_faster() {
-    QCOMPARE(settle({100, 80, 200, 200, 200}), 0);
-    QCOMPARE(settle({100, 103, 106, 109, 112}), 0);
-    QCOMPARE(settle({100, 130, 200, 180, 140}), 2);
-    QCOMPARE(settle({100, 130, 200, 400, 900}), 4);
+  void regions_are_decoded_only_by_versions_that_get_their_edges_right() {
+    for (const auto& [version, regions] :
+         {std::pair(std::pair(12, 4), 0), {{13, 1}, 0}, {{13, 2}, 18}, {{14, 0}, 18}}) {
+      reset({.nvjpeg_version = version});
+      verify_same(augmented_photos(photos_, kOnGpu) + kBatches);
+      QCOMPARE(record().jpegs, 18);
+      QCOMPARE(record().jpeg_regions, regions);
+    }
   }
 
-  void trials_follow_a_change() {
-    DecodeTrials trials(30, 100);
-    QCOMPARE(settle(trials, {100, 130, 200, 180, 140}), 2);
-    QCOMPARE(settle(trials, {100, 100, 100, 100, 100}), 1);
-    QCOMPARE(settle(trials, {100, 100, 100, 100, 100}), 0);
-    QCOMPARE(settle(trials, {100, 130, 200, 400, 300}), 3);
+  void engines_that_a_container_hides_are_missed() {
+    for (const int architecture : {90, 86}) {
+      reset({.architecture = architecture, .jpeg_engines = false});
+      const std::string log = run_on("cuda", augmented_photos(photos_, kOnGpu) + kBatches).log;
+      QCOMPARE(log.find("compute,utility,video") != std::string::npos, architecture == 90);
+    }
   }
 
  private:

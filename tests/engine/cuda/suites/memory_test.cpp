@@ -85,7 +85,7 @@ class MemoryTest : public OnDouble {
   }
 
   // As a training loop does: it queues its reads, drops each batch at once, and never waits.
-  void dlpack_orders_the_readers_stream_and_holds_back_reuse() {
+  void a_loan_orders_the_readers_stream_and_holds_back_reuse() {
     constexpr int kBatches = 50;
     for (const Order order : {Order::Lazy, Order::Shuffled}) {
       qputenv("LOCAL_RANK", "1");
@@ -100,7 +100,7 @@ class MemoryTest : public OnDouble {
         const BufferPtr seen = user.gpu().allocate(MemoryKind::Pinned, kBatches * sizeof(int32_t));
         auto* values = reinterpret_cast<int32_t*>(seen->data());
         for (int32_t batch = 0; batch < kBatches; ++batch) {
-          DLManagedTensor* managed = export_dlpack(uploaded(user, filled(batch)), stream);
+          DLManagedTensor* managed = lend_dlpack(uploaded(user, filled(batch)), stream);
           QCOMPARE(managed->dl_tensor.device.device_type, kDLCUDA);
           QCOMPARE(managed->dl_tensor.device.device_id, 1);
           context.driver().copy_to_host(values + batch, std::bit_cast<CUdeviceptr>(managed->dl_tensor.data),
@@ -113,7 +113,36 @@ class MemoryTest : public OnDouble {
         QCOMPARE(Numbers(values, values + kBatches), expected);
       }
       context.driver().destroy_stream(own);
+      QCOMPARE(cuda_double::record().waits_for_everything, 0);
     }
+  }
+
+  void rows_that_share_a_block_are_handed_over_aligned() {
+    GpuUser user(Gpu::shared(), "test", nullptr);
+    const Context::Use use(user.gpu().context());
+    Tensor values = Tensor::empty(DType::Int32, {6});
+    std::iota(values.values<int32_t>().begin(), values.values<int32_t>().end(), 10);
+    const Tensor on_gpu = uploaded(user, values);
+    const BufferPtr seen = user.gpu().allocate(MemoryKind::Pinned, sizeof(int32_t));
+    for (int32_t row = 0; row < 6; ++row) {
+      DLManagedTensor* managed = export_dlpack(on_gpu.rows(row, 1));
+      const auto address = std::bit_cast<CUdeviceptr>(managed->dl_tensor.data);
+      QCOMPARE(address % 256, 0);
+      user.gpu().driver().copy_to_host(seen->data(), address, sizeof(int32_t), CU_STREAM_LEGACY);
+      user.gpu().context().record(CU_STREAM_LEGACY)->wait();
+      QCOMPARE(*reinterpret_cast<int32_t*>(seen->data()), 10 + row);
+      managed->deleter(managed);
+    }
+  }
+
+  void the_frameworks_gpu_comes_before_the_launchers() {
+    qputenv("LOCAL_RANK", "1");
+    reset({.gpus = 4});
+    choose_gpu(3);
+    const auto chosen = Gpu::shared();
+    choose_gpu(std::nullopt);
+    QCOMPARE(chosen->context().info().ordinal, 3);
+    QCOMPARE(Gpu::shared()->context().info().ordinal, 1);
   }
 
   void an_exported_tensor_outlives_everything_else() {

@@ -1,0 +1,46 @@
+"""What PyTorch, Lightning and Accelerate do to a loader without telling it.
+
+They read ahead of the step, deal batches out themselves, or copy a loader into workers. Unless the loader knows, each
+of these loses or repeats data and gives no sign. So it looks at who is calling, once an epoch.
+"""
+
+import inspect
+import sys
+from typing import Any
+
+
+def _caller(module: str, *classes: str) -> Any:
+    """The object of one of those classes whose method has led here, or None."""
+    if module not in sys.modules:
+        return None
+    kinds = tuple(getattr(sys.modules[module], name) for name in classes if hasattr(sys.modules[module], name))
+    frame = inspect.currentframe()
+    while frame := frame and frame.f_back:
+        # Accelerate's classes lie about their __class__.
+        if frame.f_globals.get("__name__") == module and issubclass(type(frame.f_locals.get("self")), kinds):
+            return frame.f_locals["self"]
+    return None
+
+
+def caller_deals_to_ranks() -> bool:
+    """Accelerate shares out an IterableDataset itself, so each process that reads it must get all of it."""
+    return _caller("accelerate.data_loader", "DataLoaderDispatcher", "IterableDatasetShard") is not None
+
+
+def caller_reading_ahead() -> Any:
+    """Lightning's fetcher. Over a loader with no len(), its `batches` have been read, but not yet trained on."""
+    modules = ("lightning.pytorch.loops.fetchers", "pytorch_lightning.loops.fetchers")
+    return next(filter(None, (_caller(module, "_PrefetchDataFetcher") for module in modules)), None)
+
+
+def data_loader_workers() -> int:
+    """How many there are, if this process is one of them."""
+    data = sys.modules.get("torch.utils.data")
+    worker = data.get_worker_info() if data else None
+    return worker.num_workers if worker else 0
+
+
+def pass_for_iterable_dataset(kind: type) -> None:
+    """For DataLoader and Hugging Face's Trainer. A base class would import PyTorch for everyone."""
+    if data := sys.modules.get("torch.utils.data"):
+        data.IterableDataset.register(kind)
