@@ -366,12 +366,13 @@ class Proposer {
     const Stage& stage = draft_[place];
     if (!openings_.could_use_gpu.contains(place) || stage.on_gpu || !stage.function.decodes_images) return;
     Draft draft = draft_;
-    Stage& moved = draft.change(place, {{"device", word("cuda")}});
+    Stage& moved = draft.change(place, {{"device", word("cuda")}, {"decoder", word("gpu")}});
     moved.each.cpu *= kShareLeftToCpu;
     moved.on_gpu = true;
     moved.movable = false;
     offer("gpu_decode", place,
-          fmt::format("Set device of {} to cuda, so that the GPU decodes its images.", stage.id),
+          fmt::format("Set device of {} to cuda and its decoder to gpu, so that the GPU decodes its images.",
+                      stage.id),
           std::move(draft), "the GPU's JPEG decoder gives slightly different pixels");
     proposals_.back().assumes =
         fmt::format("that {} of the work stays on the CPU", format_percent(kShareLeftToCpu));

@@ -143,8 +143,12 @@ void describe(const NodeSetup& node, NodeFacts& facts) {
   const auto says = [&](const char* name, const char* word) {
     return node.parameters.has(name) && node.parameters.text(name) == word;
   };
-  if (says("decoder", "gpu") && says("device", "cpu"))
-    fail_parameter("decoder", "decoder: gpu needs the map on a GPU. Set device: cuda, or device: auto.");
+  if (says("decoder", "gpu") && says("device", "cpu")) {
+    facts.warnings.push_back(
+        {.message = "the CPU decodes, as decoder: gpu needs the map on a GPU. Set device: cuda.",
+         .parameter = "decoder",
+         .code = "cpu-fallback"});
+  }
   check_device(node, facts);
   describe_function(node, facts);
   if (gives_up_order(node.parameters)) facts.moved_by = node.id;

@@ -35,11 +35,12 @@ def from_all_ranks(value: Any) -> list[Any]:
 
 
 def save(path: Path, parts: dict[str, Any], loader: headrace.Loader, checksum: int) -> None:
-    """The ranks share a model, but each has its own place in the data."""
-    places = from_all_ranks({"loader": loader.state_dict(), "checksum": checksum})
+    """One rank's place in the data serves them all."""
+    checksums = from_all_ranks(checksum)
     if int(os.environ.get("RANK", 0)) == 0:
         unfinished = path.with_name(path.name + ".part")
-        torch.save({"ranks": places} | {name: part.state_dict() for name, part in parts.items()}, unfinished)
+        states = {name: part.state_dict() for name, part in parts.items()}
+        torch.save(states | {"loader": loader.state_dict(), "checksums": checksums}, unfinished)
         unfinished.replace(path)
 
 
@@ -47,9 +48,8 @@ def restore(path: Path, parts: dict[str, Any], loader: headrace.Loader) -> int:
     saved = torch.load(path, map_location="cpu")
     for name, part in parts.items():
         part.load_state_dict(saved[name])
-    place = saved["ranks"][int(os.environ.get("RANK", 0)) % len(saved["ranks"])]
-    loader.load_state_dict(place["loader"])  # which refuses another number of ranks
-    return int(place["checksum"])
+    loader.load_state_dict(saved["loader"])
+    return int(saved["checksums"][int(os.environ.get("RANK", 0)) % len(saved["checksums"])])
 
 
 def accuracy_of(model: nn.Module, loader: headrace.Loader, device: torch.device) -> float:

@@ -28,7 +28,7 @@ nodes:
   test_images: {type: idx, path: "${data}/t10k-images-idx3-ubyte.gz", field: image}
   test_labels: {type: idx, path: "${data}/t10k-labels-idx1-ubyte.gz", field: label}
   test_pairs: {type: zip, inputs: [test_images, test_labels]}
-  test_mine: {type: shard, input: test_pairs, even: off, note: Padding would count some pictures twice.}
+  test_mine: {type: shard, input: test_pairs}
   test_scaled: {type: map, input: test_mine, fn: "lambda image: (float32(image) - 73) / 90"}
   test_batches: {type: batch, input: test_scaled, batch_size: 1000}
   test_ahead: {type: prefetch, input: test_batches}

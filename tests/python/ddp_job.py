@@ -47,6 +47,7 @@ def with_every_stop(name):
             next(iter(loader))
             loader.set_epoch(0)
         whole = train(loader, lambda _: states.append(loader.state_dict()))
+    dist.broadcast_object_list(states, src=len(name) % 2)  # either rank's serve both
     for state in states:
         loader.load_state_dict(state)
         resumed.append(train(loader))

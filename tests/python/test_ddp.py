@@ -35,6 +35,10 @@ PIPELINES = {
   lines: {{type: text_lines, path: a.txt}}
   mine: {{type: shard, input: lines, by: files}}
   last: {NUMBERED % "mine"}""",
+    "nearly_even": """
+  numbers: {type: range, stop: 26}
+  mine: {type: shard, input: numbers}
+  last: {type: filter, input: mine, fn: 'lambda x: x % 2 == 0 or x < 18'}""",
     "filtered": """
   numbers: {type: range, stop: 31}
   mine: {type: shard, input: numbers}
@@ -73,22 +77,21 @@ def test_ranks_take_equal_steps_and_resume_after_any(results, name):
         assert not any("wait for ever" in warning for warning in rank["warnings"])
 
 
-def test_an_odd_number_of_samples_repeats_one(results):
+def test_an_odd_number_of_samples_comes_once_each(results):
     for epoch in range(2):
         first, second = (values_in(rank, epoch) for rank in results("odd"))
-        assert len(first) == len(second) == 19
-        assert {value // 1000 for value in first + second} == set(range(37))
+        assert sorted(value // 1000 for value in first + second) == list(range(37))
 
 
 def test_a_killed_job_goes_on_with_the_same_batches(results):
     assert results("killed") == [rank["whole"] for rank in results("odd")]
 
 
-def test_the_rank_with_shorter_files_starts_over(results):
+def test_the_rank_with_shorter_files_cuts_its_last_batch_and_then_starts_over(results):
     first, second = results("own_files")
     own = [*LINES["b.txt"], *LINES["d.txt"]]
     assert values_in(first, 0) == [*LINES["a.txt"], *LINES["c.txt"]]
-    assert values_in(second, 0) == own * 3
+    assert [values for epoch, values in second["whole"] if epoch == 0] == [own[:3], [300], [301], own[:3], own[3:], own[:3]]
     assert first["warnings"] == []
     assert "ran out before the others" in second["warnings"][0]
 
@@ -98,7 +101,11 @@ def test_or_the_others_stop_with_it(results):
 
 
 def test_fewer_files_than_ranks_are_shared_by_element(results):
-    assert [values_in(rank, 0) for rank in results("one_file")] == [[0, 2, 4, 6, 8, 10], [1, 3, 5, 7, 9, 0]]
+    assert [values_in(rank, 0) for rank in results("one_file")] == [[0, 2, 4, 6, 8, 10], [1, 3, 5, 7, 9]]
+
+
+def test_a_rank_that_is_two_steps_short_repeats_nothing(results):
+    assert [values_in(rank, 0) for rank in results("nearly_even")] == [list(range(0, 26, 2)), list(range(1, 18, 2))]
 
 
 def test_nothing_is_left_out_after_an_interleave_or_a_filter(results):

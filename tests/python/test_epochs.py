@@ -74,8 +74,8 @@ def test_an_epoch_does_not_compute_the_earlier_ones_again(pipeline, tmp_path, cl
     (tmp_path / "lines.txt").write_text("".join(f"{number}\n" for number in range(5000)))
     file = pipeline(PACKED.replace("count: 9", "count: 5000").replace("type: map,", "type: map, num_parallel_calls: 1,"))
     report = json.loads(cli("run", file, "--epochs", 40, "--report", "-").stdout)
-    needed = 40 * 5000 * 4 / 4.7
-    assert needed < report["nodes"]["documents"]["elements"] < 4 * needed
+    needed = 40 * 5000 * 4 / 4.8
+    assert needed < report["nodes"]["documents"]["elements"] < 2 * needed
 
 
 def test_a_cache_cannot_freeze_the_first_window(pipeline):
@@ -97,6 +97,18 @@ def test_a_state_after_the_last_batch_stands_at_the_next_epoch(pipeline, cli, tm
     assert [(place["epoch"], place["elements_in_epoch"]) for place in places[-2:]] == [(0, len(places) - 1), (1, 0)]
     cli("print", file, "--node", last, "--limit", len(places), "--checkpoint", tmp_path / "place")
     assert json.loads((tmp_path / "place").read_text())["epoch"] == 1
+
+
+def test_a_program_that_counts_its_own_epochs_does_not_repeat_one(pipeline):
+    file = pipeline(WINDOWS)
+    loader = headrace.load(file)
+    state = [loader.state_dict() for _ in loader][-1]
+    resumed, seen = headrace.load(file), []
+    resumed.load_state_dict(state)
+    for epoch in range(2):
+        resumed.set_epoch(epoch)
+        seen += epochs(resumed, 1)
+    assert seen == [[], [3, 4, 0]]
 
 
 def test_a_loop_of_exactly_len_steps_completes_a_cache(pipeline):

@@ -85,8 +85,9 @@ def test_it_resumes_after_any_batch_and_at_an_epochs_end(shuffled, epochs):
         resumed = headrace.load(shuffled, threads=1)
         resumed.load_state_dict(json.loads(json.dumps(state, sort_keys=True)))
         assert resumed.state_dict() == state
-        assert resumed.epoch == epoch
-        if taken % 2:
+        is_last = taken == len(epochs[epoch])
+        assert resumed.epoch == epoch + is_last
+        if taken % 2 or is_last:
             resumed.set_epoch(epoch)
         assert [values(resumed), values(resumed)] == [epochs[epoch][taken:], epochs[epoch + 1]]
 
@@ -102,21 +103,21 @@ def test_the_state_after_a_break_stands_at_the_last_batch(shuffled, epochs, prin
     assert [element["value"] for element in rest] == epochs[0][2:]
 
 
-def test_a_state_of_version_1_still_loads_and_is_still_written(shuffled, epochs):
+def test_a_state_of_version_1_still_loads(shuffled, epochs):
     stored = json.loads((Path(__file__).parent / "version_1/state.json").read_text())
     loader = headrace.load(shuffled)
     loader.load_state_dict(stored)
-    assert loader.state_dict() == stored
+    loader.load_state_dict(loader.state_dict())
     assert [values(loader), values(loader)] == [epochs[1][2:], epochs[2]]
 
 
 def test_a_state_from_something_else_is_refused(shuffled):
     state = headrace.load(shuffled).state_dict()
-    with pytest.raises(headrace.PipelineError, match="batch_size of batches was 3, and is now 4"):
-        headrace.load(shuffled, set={"batches.batch_size": 4}).load_state_dict(state)
+    with pytest.raises(headrace.PipelineError, match="drop_remainder of batches was not set, and is now true"):
+        headrace.load(shuffled, set={"batches.drop_remainder": True}).load_state_dict(state)
     for wrong, message in [
         ({}, "did not come from"),
-        (state | {"version": 2}, "later Headrace"),
+        (state | {"version": 3}, "later Headrace"),
         (state | {"checkpoint": state["checkpoint"][:-9]}, "damaged"),
     ]:
         with pytest.raises(headrace.PipelineError, match=message):
@@ -295,8 +296,8 @@ def test_the_checks_warnings_point_at_the_caller(pipeline):
     file = pipeline("""
         numbers: {type: range, stop: 4}
         mixed: {type: shuffle, input: numbers, buffer_size: all}
-        kept: {type: cache, input: mixed}""")
-    with pytest.warns(headrace.PipelineWarning, match="freezes the random choices") as given:
+        some: {type: take, input: mixed, count: 2}""")
+    with pytest.warns(headrace.PipelineWarning, match="keeps other elements") as given:
         headrace.load(file)
     assert [warning.filename for warning in given] == [__file__]
 

@@ -208,7 +208,7 @@ def test_an_exception_belongs_to_its_element(cli, mapping):
         ("[[1], [2, 3]]", "value cannot be made an array"),
         ("[1, 'one']", "mixes numbers and text"),
         ("1j", "complex128, which no field can be"),
-        ("0.5", "gave value as float32, but at first it gave int64"),
+        ("0.5", "gave value as float64, but at first it gave int64"),
         ("{'other': 1}", "gave the fields other, but at first it gave value"),
         ("sys.exit(4)", "raised SystemExit: 4"),
     ],
@@ -361,9 +361,9 @@ def test_a_disk_cache_follows_the_code_and_its_files(cli, printed, mapping, tmp_
     assert values(printed(file, ALLOW)) == [100, 120]
 
 
-def test_a_cache_after_random_draws_is_warned_of(cli, mapping):
+def test_a_cache_after_random_draws_is_refused(cli, mapping):
     after = "c: {type: cache, input: b}"
-    assert "warning" in cli("check", mapping("def f(value): return np.random.rand()", after=after), ALLOW).stderr
+    assert "freezes" in cli("check", mapping("def f(value): return np.random.rand()", after=after), ALLOW, status=2).stderr
     assert cli("check", mapping("def f(value): return value", after=after), ALLOW).stderr == ""
 
 

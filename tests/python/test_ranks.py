@@ -3,9 +3,9 @@
 import functools
 import http.server
 import itertools
+import json
 import os
 import random
-import re
 import runpy
 import threading
 import warnings
@@ -72,10 +72,12 @@ def test_the_tf_data_export_agrees_about_slurm_and_the_other_launchers(root, mon
     ],
 )
 def test_ranks_share_the_machine(pipeline, cli, tmp_path, variables):
+    file = pipeline("a: {type: range, stop: 9}\nb: {type: map, input: a, fn: 'lambda x: x', num_parallel_calls: 1024}")
+
     def taken(extra):
-        cli("run", pipeline("a: {type: range, stop: 1}"), "--trace", tmp_path / "trace", env=os.environ | extra)
-        text = (tmp_path / "trace").read_text()
-        return [int(re.search(rf'"{key}": ?(\d+)', text)[1]) for key in ("threads", "memory_budget")]
+        cli("run", file, "--trace", tmp_path / "trace", env=os.environ | extra)
+        report = json.loads((tmp_path / "trace").read_text())["headrace"]["report"]
+        return [report["nodes"][1]["parallelism"], report["memory_budget"]]
 
     threads, memory = taken({})
     assert taken(variables) == [-(-threads // 4), memory // 4]
@@ -161,6 +163,7 @@ def test_counted_files_are_cut_into_even_stretches(pipeline, tmp_path, as_rank, 
             loader.set_epoch(0)
             taken = values(itertools.islice(loader, dice.randint(1, size)))
             loader.load_state_dict(loader.state_dict())
+            loader.set_epoch(0)
             assert taken + values(loader) == whole
 
 
@@ -204,6 +207,7 @@ def test_whole_files_resume_and_warn_unless_the_count_is_fixed(pipeline, tmp_pat
     assert (hint, [line for line, _ in lines]) == ("", [10, 11, 12, 30, 31, 32, 10, 11])
     for taken, (_, state) in enumerate(lines, 1):
         loader.load_state_dict(state)
+        loader.set_epoch(0)
         assert [int(element["line"]) for element in loader] == [line for line, _ in lines[taken:]]
 
 

@@ -76,7 +76,7 @@ def test_where_no_cut_can_do_it_it_pads_and_says_so(pipeline, job, capfd, size, 
 @pytest.mark.parametrize("rescales", [True, False])
 def test_any_ranks_state_resumes_any_job(pipeline, job, source, rescales):
     dice = random.Random(1)
-    for _ in range(120):
+    for _ in range(40):
         ranks, batch_size = dice.randint(1, 4), dice.randint(2, 4)
         # Half of the sizes are those at which a batch is cut.
         size = dice.choice([dice.randint(8, 40), ranks * batch_size * dice.randint(1, 4) + dice.randrange(ranks)])

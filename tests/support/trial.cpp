@@ -18,15 +18,20 @@ Trial::Trial(const std::string& nodes, const TrialOptions& options) {
   CheckedPipeline pipeline = check_document(
       document, builtin_catalogue(),
       {.optimize = options.optimize, .log = note, .allow_python = true, .python = "/usr/bin/python3"});
-  for (const Problem& problem : pipeline.problems)
+  for (const Problem& problem : pipeline.problems) {
     (problem.kind == ProblemKind::Warning ? log : error) += document.describe(problem) + '\n';
+    if (problem.kind != ProblemKind::Warning) code = code_of(problem);
+  }
   if (!pipeline.runnable()) return;
 
   Run run(std::move(pipeline), options.run);
   const RunOutcome outcome = run.execute([&](const Chunk& chunk) {
     for (int64_t row = 0; row < chunk.size; ++row) elements.push_back(chunk.slice(row, 1));
   });
-  if (outcome.status == RunOutcome::Status::Failed) error = document.describe(outcome.problem);
+  if (outcome.status == RunOutcome::Status::Failed) {
+    error = document.describe(outcome.problem);
+    code = code_of(outcome.problem);
+  }
   progress = run.progress();
   profile = run.profile();
   report = profile->report();

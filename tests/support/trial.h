@@ -27,6 +27,7 @@ class Trial {
 
   std::vector<Chunk> elements;  // one each
   std::string error;            // from the check or the run
+  std::string code;             // that error's
   std::string log;              // warnings and prints
   Report report;
   Progress progress;

@@ -200,11 +200,28 @@ class EditingTest : public QObject {
     for (const NodeDescriptor& descriptor : builtin_catalogue().descriptors()) {
       user.drag_from_palette(QString::fromStdString(descriptor.title), {200, 60});
       for (const ParameterSpec& spec : descriptor.parameters) {
-        QVERIFY2(is_port(spec.type) || user.find<QWidget>(QString::fromStdString(spec.name)),
+        QVERIFY2(is_port(spec.type) || spec.name == "accept" ||
+                     user.find<QWidget>(QString::fromStdString(spec.name)),
                  spec.name.c_str());
       }
       user.press(Qt::Key_Delete);
     }
+  }
+
+  void accept_is_offered_where_a_problem_spoils_training() {
+    User user(
+        "headrace: 1\nnodes:\n  numbers: {type: range, stop: 9}\n  mixed: {type: shuffle, input: numbers, "
+        "buffer_size: all}\n"
+        "  kept: {type: cache, input: mixed}\n");
+    QVERIFY(user.wait_for_check());
+    user.click("mixed");
+    QVERIFY(!user.find<QWidget>("accept"));
+    user.click("kept");
+    user.type("accept", "frozen-randomness");
+    user.press(Qt::Key_Return);
+    QVERIFY(user.wait_for_check());
+    QVERIFY(user.window.checker().problems().empty());
+    QVERIFY(user.find<QWidget>("accept"));
   }
 
   void the_function_editor_indents() {

@@ -58,6 +58,8 @@ class Loader:
         self._chosen_epoch: int | None = None
         self._restored: tuple[Mapping[str, Any], bool] | None = None  # until its epoch begins
         self._padded_epoch: int | None = None  # one that was begun by a release that cut no batches
+        self._spent_epoch: int | None = None  # one whose last batch a restored state came after
+        self._stopped_in: int | None = None  # the latest epoch, until a loop has been told of its end
         self._left_at: Progress | None = None  # in an epoch that was cut short
         self._under_way: _Turn | None = None
         self._epochs_finished = 0
@@ -107,7 +109,7 @@ class Loader:
         return True
 
     def set_epoch(self, epoch: int) -> None:
-        """Chooses what the next loop gives. Naming the epoch that load_state_dict() left off in keeps that place."""
+        """Chooses what the next loop gives. Naming the epoch that a restored state was taken in keeps that place."""
         self._chosen_epoch = whole_number("epoch", epoch, 0, 2**62)
         self._left_at = None
 
@@ -116,7 +118,11 @@ class Loader:
         self._follow_job()
         place = self._place_in(self._under_way, math.inf) if self._under_way else self._left_at or self._upcoming()
         state = {"version": _STATE_VERSION, "checkpoint": self._session.save(place)}
-        return state | {"pads_only": 1} if place.epoch == self._padded_epoch else state
+        if place.epoch == self._padded_epoch:
+            state["pads_only"] = 1
+        if place.epoch - 1 == self._stopped_in:
+            state["after_last_batch"] = 1
+        return state
 
     def load_state_dict(self, state: Mapping[str, Any], *, ignore_file_times: bool = False) -> None:
         """Makes the next loop give the rest of the saved epoch. Any rank's state serves every rank."""
@@ -136,6 +142,7 @@ class Loader:
         self._next, self._chosen_epoch, self._left_at = progress, None, None
         self._restored = dict(state), ignore_file_times
         self._padded_epoch = progress.epoch if progress.in_epoch and (version == 1 or "pads_only" in state) else None
+        self._spent_epoch = self._stopped_in = progress.epoch - 1 if "after_last_batch" in state else None
         if (node := self._facts["inexact_node"]) and progress.in_epoch > 0:
             message = f"{node} is not deterministic, so some elements may be repeated or left out."
             self._warn([("inexact-resume", message)])
@@ -239,6 +246,10 @@ class Loader:
             )
 
     def _begin(self) -> _Turn:
+        if self._chosen_epoch is not None and self._chosen_epoch == self._spent_epoch:
+            # A program that saved its own count of epochs goes on in that one, of which nothing is left.
+            self._chosen_epoch = self._spent_epoch = None
+            return _Turn(self._next, 0, None, None, is_over=True)
         self._refuse_in_workers()
         self._follow_job()
         self._leave(self._under_way)
@@ -251,6 +262,7 @@ class Loader:
         self._session.begin_epoch(start)
         self._next = start.start_of(start.epoch + 1)
         self._chosen_epoch = self._left_at = self._restored = None
+        self._stopped_in = start.epoch
         self._under_way = _Turn(start, start.in_epoch, in_step, trainers.caller_reading_ahead())
         return self._under_way
 
@@ -285,6 +297,7 @@ class Loader:
                 turn.in_step.leave()
             return
         self._epochs_finished += 1
+        self._spent_epoch = None
         skipped, examples = self._session.skipped()
         if skipped > max(self._skipped, len(examples)):
             examples.append(f"{self._path}: {skipped:,} elements skipped so far.")
@@ -320,7 +333,7 @@ class _Epoch(Iterator[Batch]):
         loader, turn = self._loader, self._turn
         if turn is None:
             turn = self._turn = loader._begin()
-        elif turn is not loader._under_way:
+        if turn is not loader._under_way:
             self._refuse(turn)
         try:
             batch = loader._next_of(turn)
@@ -330,6 +343,7 @@ class _Epoch(Iterator[Batch]):
         if batch is None:
             turn.is_over = True
             loader._leave(turn)
+            loader._stopped_in = None
             raise StopIteration
         return batch
 

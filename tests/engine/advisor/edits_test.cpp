@@ -38,7 +38,7 @@ std::string random_pipeline(std::mt19937& random) {
       "type: repeat, count: 2",
       "type: take, count: 4",
       "type: prefetch",
-      "type: cache"};
+      "type: cache, accept: [frozen-randomness]"};
   std::string nodes = kPairs;
   std::string last = "a";
   for (int stage = 0, count = 2 + static_cast<int>(random() % 4); stage < count; ++stage) {

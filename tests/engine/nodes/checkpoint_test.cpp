@@ -127,7 +127,8 @@ class CheckpointTest : public QObject {
       return refusal(before,
                      checked(std::string(original).replace(original.find(old), old.size(), replacement)));
     };
-    VERIFY_CONTAINS(after("size: 2", "size: 4"), "batch_size of c was 2, and is now 4");
+    VERIFY_CONTAINS(after("stop: 9", "stop: 8"), "stop of a was 9, and is now 8");
+    QCOMPARE(after("size: 2", "size: 4"), "");
     VERIFY_CONTAINS(after("x * k", "x + k"), "fn of b has changed");
     VERIFY_CONTAINS(after("k: 2", "k: 3"), "variable k of b was 2");
     VERIFY_CONTAINS(after("seed: 1", "seed: 2"), "the seed was 1, and is now 2");
@@ -166,7 +167,7 @@ class CheckpointTest : public QObject {
     };
     for (size_t size = 0; size + 1 < text.size(); ++size) QVERIFY(!error(text.substr(0, size)).empty());
     VERIFY_CONTAINS(error(std::string(text).replace(text.find(":23"), 3, ":24")), "checksum");
-    VERIFY_CONTAINS(error("{\"headrace_checkpoint\": 2}"), "format version 2");
+    VERIFY_CONTAINS(error("{\"headrace_checkpoint\": 3}"), "format version 3");
     VERIFY_CONTAINS(error("headrace: 1"), "not a Headrace checkpoint");
     VERIFY_CONTAINS(error(std::string(100000, '[')), "not a Headrace checkpoint");
   }

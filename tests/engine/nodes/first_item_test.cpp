@@ -70,13 +70,13 @@ class FirstItemTest : public QObject {
                     "price");
   }
 
-  void a_cache_after_randomness_is_warned_of() {
+  void a_cache_after_randomness_is_refused() {
     const Project project;
     project.write("a.csv", "x\n1\n");
     VERIFY_CONTAINS(problems_of(project.check(
                         kTables + "  m: {type: map, input: mixed, fn: 'lambda x: x + random_uniform()'}\n"
                                   "  kept: {type: cache, input: m}\n")),
-                    "warning kept: it freezes the random choices of m");
+                    "error kept: it freezes the random choices of m");
   }
 
   void nested_branches_are_checked_too() {

@@ -48,7 +48,7 @@ class RandomPipeline {
       case 5:
         return add(fmt::format("type: take, input: {}, count: {}", input, below(150)));
       case 6:
-        return add("type: cache, input: " + input);
+        return add("type: cache, accept: [frozen-randomness], input: " + input);
       case 7:
         return add(
             fmt::format("type: prefetch, input: {}, buffer_size: {}", input, below(2) == 0 ? "auto" : "3"));
@@ -63,7 +63,7 @@ class RandomPipeline {
         return add(
             fmt::format("type: filter, input: {}, fn: 'lambda x: (x + random_int(0, 2)) % 3 != 0'", input));
       case 11:
-        return add(fmt::format("type: skip, input: {}, count: {}", input, below(20)));
+        return add(fmt::format("type: skip, accept: [split-leak], input: {}, count: {}", input, below(20)));
       case 12: {
         const int64_t count = 1 + below(4);
         const int64_t index = below(count);

@@ -47,7 +47,9 @@ class RunTest : public QObject {
         drawn + " c: {type: map, input: b, fn: 'lambda x: {\"y\": x}'}\n d: {type: zip, inputs: [b, c]}");
     QCOMPARE(both.numbers(), first_epoch);
     QCOMPARE(both.numbers("y"), first_epoch);
-    const Numbers cached = Trial(drawn + " c: {type: cache, input: b}", {.run = {.epochs = 2}}).numbers();
+    const Numbers cached =
+        Trial(drawn + " c: {type: cache, input: b, accept: [frozen-randomness]}", {.run = {.epochs = 2}})
+            .numbers();
     QCOMPARE(Numbers(cached.begin() + 5, cached.end()), first_epoch);
   }
 

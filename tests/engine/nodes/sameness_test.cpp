@@ -33,7 +33,7 @@ const std::map<std::string, std::string> kStages{
     {"zip", "inputs: [a, other]"},
     {"concatenate", "inputs: [a, a]"},
     {"mix", "inputs: [a, a], weights: [2, 1]"},
-    {"cache", "input: a"},
+    {"cache", "input: a, accept: [frozen-randomness]"},
     {"prefetch", "input: a"},
     {"consumer", "input: a"}};
 

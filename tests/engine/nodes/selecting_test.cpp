@@ -239,9 +239,11 @@ class SelectingTest : public QObject {
 
   void what_spoils_training_is_warned_of() {
     const std::string shuffled = range(9) + " b: {type: shuffle, input: a, buffer_size: all}\n";
-    for (const char* type : {"take", "skip"})
-      VERIFY_CONTAINS(Trial(shuffled + fmt::format(" c: {{type: {}, input: b, count: 2}}", type)).log,
-                      "use a split node before b");
+    VERIFY_CONTAINS(Trial(shuffled + " c: {type: take, input: b, count: 2}").log,
+                    "use a split node before b");
+    QCOMPARE(
+        Trial(shuffled + " c: {type: take, input: b, count: 8}\n d: {type: skip, input: c, count: 2}").code,
+        "split-leak");
     QCOMPARE(Trial(shuffled + " c: {type: repeat, input: b}\n d: {type: take, input: c, count: 20}").log, "");
     QCOMPARE(Trial(range(9) + " b: {type: shuffle, input: a, buffer_size: all, reshuffle_each_epoch: "
                               "false}\n c: {type: skip, input: b, count: 2}")

@@ -169,7 +169,7 @@ class CheckTest : public QObject {
     VERIFY_CONTAINS(checked.problems, "b: warning: the folder nowhere");
   }
 
-  void what_spoils_training_is_warned_of() {
+  void what_spoils_training_is_pointed_out() {
     const testing::Scratch scratch;
     for (int index = 0; index < 40; ++index) scratch.write(fmt::format("photos/{}/{}.jpg", index % 2, index));
     const Checked checked(
@@ -178,9 +178,9 @@ class CheckTest : public QObject {
         "  b: {type: shuffle, input: a, buffer_size: 5}\n"
         "  c: {type: cache, input: b}",
         {}, scratch.path("p.yaml"));
-    QVERIFY(checked.pipeline.runnable());
+    QVERIFY(!checked.pipeline.runnable());
     VERIFY_CONTAINS(checked.problems, "b: warning: the input is sorted by class");
-    VERIFY_CONTAINS(checked.problems, "c: warning: it freezes the random choices of b");
+    VERIFY_CONTAINS(checked.problems, "c: it freezes the random choices of b");
   }
 };
 

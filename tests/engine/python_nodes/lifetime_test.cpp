@@ -75,7 +75,7 @@ class LifetimeTest : public QObject {
     QVERIFY(!project.has_processes());
 
     project.write("mine.py", kModule + "def double(value): return {'half': 0.5}\n");
-    QCOMPARE(signature_of(project.check("double"), "b"), "half: float32");
+    QCOMPARE(signature_of(project.check("double"), "b"), "half: float64");
     QCOMPARE(project.importers().size(), 2);
   }
 

@@ -14,7 +14,7 @@ struct Cached : Project {
   explicit Cached(const std::string& source, const std::string& value = "x", const std::string& after = "") {
     pipeline("variables: {k: 1, unused: 1}\nnodes:\n" + source +
              "\n b: {type: map, input: a, fn: \"def f(x):\\n print('made')\\n return " + value +
-             "\"}\n c: {type: cache, input: b, path: kept}\n" + after);
+             "\"}\n c: {type: cache, input: b, path: kept, accept: [frozen-randomness]}\n" + after);
   }
 
   Names files() const { return fs::exists(path("kept")) ? list_files_under(path("kept")) : Names(); }

@@ -22,6 +22,7 @@ const Names kOddNames{"a b", "a&b=c", "a+b", "a,b;c", "a[1]", "a~(1)", "aé"};
 class S3ServerTest : public QObject {
   Q_OBJECT
 
+  const QString fetched_ = qEnvironmentVariable("XDG_CACHE_HOME", QDir::homePath() + "/.cache") + "/headrace";
   Scratch home_;
   Scratch data_;
   std::vector<int> ports_ = free_ports(8);
@@ -40,8 +41,7 @@ class S3ServerTest : public QObject {
 
  private slots:
   void initTestCase() {
-    const QString program =
-        qEnvironmentVariable("XDG_CACHE_HOME", QDir::homePath() + "/.cache") + "/headrace/seaweedfs/bin/weed";
+    const QString program = fetched_ + "/seaweedfs/bin/weed";
     if (!QFile::exists(program))
       QSKIP("SeaweedFS is not installed. installer/seaweedfs.sh fetches it, where micromamba is at hand.");
     isolate_from_the_user(home_);
@@ -75,7 +75,7 @@ class S3ServerTest : public QObject {
     server_ = std::make_unique<Child>(program.toStdString(), arguments, data_.path());
     QVERIFY(eventually([&] { return accepts_connections(s3_port()) && upload("data/large", kLarge); }, 60));
     QVERIFY(upload("open/note", "public") && upload("data/empty", ""));
-    QVERIFY(upload(fmt::format("data/many/[0001-{}]", kMoreThanAPage), "x"));
+    QVERIFY(upload(fmt::format("data/many/a+[0001-{}]", kMoreThanAPage), "x"));
     for (const std::string& name : kOddNames) QVERIFY(upload("data/odd ones/" + name, name));
     for (const char* name : {"cat/1.bmp", "cat/in/2.bmp", "dog/3.bmp"})
       QVERIFY(upload(std::string("data/pets/") + name, grey_bmp(1, 1, name[4])));
@@ -113,9 +113,24 @@ class S3ServerTest : public QObject {
   void listings_go_past_one_page() {
     const Names all = expand_pattern("s3://data/many/*", "");
     QCOMPARE(all.size(), kMoreThanAPage);
-    QCOMPARE(expand_pattern(fmt::format("s3://data/many/{{0001..{}}}", kMoreThanAPage), ""), all);
+    QCOMPARE(expand_pattern(fmt::format("s3://data/many/a+{{0001..{}}}", kMoreThanAPage), ""), all);
     QCOMPARE(expand_pattern("s3://data/**/?.bmp", "").size(), 3);
     VERIFY_CONTAINS(error_of([] { read_all("s3://data/many/absent"); }), "add /*");
+  }
+
+  // The key that a page ends with, which is the token for the next, has a + in it.
+  void later_versions_of_libcurl_are_signed_for_too() {
+    const Project project;
+    project.pipeline(
+        "nodes:\n a: {type: list_files, pattern: 's3://data/many/*'}\n b: {type: skip, input: a, count: "
+        "1004}\n"
+        " c: {type: map, input: b, fn: 'lambda path: read_file(path)'}");
+    for (const char* folder : {"/libcurl-8.14", "/libcurl"}) {
+      const Environment preloaded{{"LD_PRELOAD", (fetched_ + folder + "/lib/libcurl.so.4").toStdString()}};
+      const Outcome outcome = project.print();
+      QCOMPARE(outcome.err, "");
+      QCOMPARE(outcome.out, "{\"path\": \"x\"}\n");
+    }
   }
 
   void faults_lose_nothing() {

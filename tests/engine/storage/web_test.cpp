@@ -333,7 +333,7 @@ class WebTest : public QObject {
           " a: {type: range, stop: 1}\n b: {type: map, input: a, fn: 'lambda x: read_file(\"" + url +
               "\")'}"}) {
       const Trial trial(nodes);
-      QVERIFY2(needs_network({.message = trial.error}), (nodes + trial.error).c_str());
+      QVERIFY2(needs_network({.code = trial.code}), (nodes + trial.error).c_str());
     }
     QCOMPARE(watched.requests(), "");
   }

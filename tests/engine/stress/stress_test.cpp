@@ -25,10 +25,10 @@ std::string nodes_for(unsigned seed, const Scratch& scratch) {
   if (seed % 3 != 0) return nodes;
   for (int file = 0; file < 4; ++file)
     scratch.write(fmt::format("{}.csv", file), fmt::format("value\n{}\n7\n{}\n", seed % 100, file * 30));
-  nodes.replace(
-      0, nodes.find('\n'),
-      " names: {type: list_files, pattern: '*.csv'}\n rows: {type: csv, path: '${item.path}'}\n"
-      " woven: {type: interleave, input: names, each: rows}\n n0: {type: cache, input: woven, path: kept}");
+  nodes.replace(0, nodes.find('\n'),
+                " names: {type: list_files, pattern: '*.csv'}\n rows: {type: csv, path: '${item.path}'}\n"
+                " woven: {type: interleave, input: names, each: rows}\n n0: {type: cache, input: woven, "
+                "path: kept, accept: [frozen-randomness]}");
   return nodes;
 }
 

@@ -69,9 +69,7 @@ class JpegTest : public OnDouble {
     QCOMPARE(record().jpegs, 0);
     reset({.nvjpeg_starts = false});
     VERIFY_CONTAINS(run_on("cuda", augmented_photos(photos_, kOnGpu)).error, "nvJPEG does not start");
-    VERIFY_CONTAINS(
-        Trial("a: {type: range, stop: 1}\nb: {type: map, input: a, fn: 'lambda x: x', decoder: gpu}").error,
-        "needs the map on a GPU");
+    VERIFY_CONTAINS(run_on("cpu", augmented_photos(photos_, kOnGpu)).log, "needs the map on a GPU");
   }
 
   void regions_are_decoded_only_by_versions_that_get_their_edges_right() {

@@ -120,7 +120,7 @@ class PipelinesTest : public OnDouble {
                                           "type: shuffle, buffer_size: 7",
                                           "type: take, count: 37",
                                           "type: repeat, count: 2",
-                                          "type: cache",
+                                          "type: cache, accept: [frozen-randomness]",
                                           "type: map, fn: 'lambda value: value + 1'",
                                           "type: map, device: DEVICE, fn: 'lambda **all: {**all}'"};
     for (unsigned seed = 0; seed < 24 && !QTest::currentTestFailed(); ++seed) {
