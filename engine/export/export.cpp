@@ -6,30 +6,11 @@
 #include "export/job.h"
 #include "export/python_text.h"
 #include "io/location.h"
+#include "pipeline/secrets.h"
 #include "runtime/control.h"
 
 namespace headrace {
 namespace {
-
-// `token = "..."` or `"password": "..."`, but not `pad_token` or `tokens`.
-bool assigns_a_secret(std::string_view written) {
-  const std::string line = lower_ascii(written);
-  for (const std::string_view word :
-       {"password", "passwd", "secret", "secret_key", "api_key", "apikey", "access_key", "private_key",
-        "access_token", "auth_token", "hf_token", "api_token", "token", "credentials"}) {
-    for (size_t at = line.find(word); at != std::string::npos; at = line.find(word, at + 1)) {
-      if (word == "token" && at > 0 && line[at - 1] == '_') continue;
-      const size_t sign = line.find_first_not_of("\"' ", at + word.size());
-      if (sign == std::string::npos || (line[sign] != ':' && line[sign] != '=')) continue;
-      const size_t value = line.find_first_not_of("\"' ", sign + 1);
-      constexpr size_t kShortestSecret = 6;
-      if (value != std::string::npos &&
-          std::min(line.find_first_of("\"' ,([}", value), line.size()) - value >= kShortestSecret)
-        return true;
-    }
-  }
-  return false;
-}
 
 void review_problems(ExportJob& job, ExportKind kind) {
   for (const Problem& problem : job.pipeline.problems) {

@@ -15,7 +15,9 @@ namespace headrace {
 namespace {
 
 FileStatus status_from(const struct stat& status) {
-  return {status.st_size, fmt::format("{}.{:09}", status.st_mtim.tv_sec, status.st_mtim.tv_nsec)};
+  // `cp -p` and `tar` set the first time as they like, but not the second.
+  return {status.st_size, fmt::format("{}.{:09} {}.{:09}", status.st_mtim.tv_sec, status.st_mtim.tv_nsec,
+                                      status.st_ctim.tv_sec, status.st_ctim.tv_nsec)};
 }
 
 }  // namespace

@@ -145,9 +145,7 @@ class LastElement : public Stream {
   bool pauses_ = false;  // an end is still to be given before `last_`
 };
 
-}  // namespace
-
-Remainder remainder_for_steps(const NodeSetup& shard) {
+Remainder by_readers(const NodeSetup& shard) {
   const auto all = downstream_of(shard, [](const NodeSetup&) { return false; });
   const auto any = [](const auto& nodes, auto holds) {
     return std::ranges::any_of(nodes,
@@ -181,6 +179,12 @@ Remainder remainder_for_steps(const NodeSetup& shard) {
   const Parameters& batch = batches.front()->parameters;
   if (batch.integer("batch_size") > 1) return Remainder::Cut;
   return batch.boolean("drop_remainder") ? Remainder::Drop : Remainder::Pad;
+}
+
+}  // namespace
+
+Remainder remainder_for_steps(const NodeSetup& shard) {
+  return *shard.state->get<Remainder>("", [&] { return std::make_shared<Remainder>(by_readers(shard)); });
 }
 
 std::optional<int64_t> share_that_sets_steps(const NodeSetup& shard, bool drop_remainder) {

@@ -5,7 +5,8 @@
 // `even: steps`, in which a shard and the batch after it together give every rank as many steps.
 namespace headrace {
 
-// What `even: steps` comes to for a shard that is being described, going by the nodes after it.
+// What `even: steps` comes to on several ranks, going by the nodes after the shard. It is first asked as the
+// shard is described.
 Remainder remainder_for_steps(const NodeSetup& shard);
 
 // The share from which every rank's number of batches follows: the largest, or the smallest where a short

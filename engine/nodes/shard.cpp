@@ -251,11 +251,13 @@ void describe(const NodeSetup& node, NodeFacts& facts) {
   if (node.parameters.need_item()) return facts.count.reset();
   Deal deal(node);
   const Way way = way_of(node, deal);
+  facts.uneven_shard = nullptr;
   if (even_of(node.parameters) == "steps") {
-    const bool has_remainder = deal.count > 1 && way != Way::WholeFiles && facts.count != kEndless;
-    deal.remainder = has_remainder ? remainder_for_steps(node) : Remainder::Keep;
+    const Remainder planned = remainder_for_steps(node);
+    const bool has_remainder = way != Way::WholeFiles && facts.count != kEndless;
+    deal.remainder = has_remainder && deal.count > 1 ? planned : Remainder::Keep;
+    if (has_remainder && planned == Remainder::Cut) facts.uneven_shard = &node;
   }
-  facts.uneven_shard = deal.remainder == Remainder::Cut ? &node : nullptr;
   if (way == Way::InTurn && deal.count > 1) warn_of_reading_everything(node, deal, facts);
   if (way == Way::WholeFiles) {
     facts.count.reset();

@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "core/text.h"
 #include "io/location.h"
 #include "pipeline/fingerprint.h"
 
@@ -13,6 +14,15 @@ void for_each_text(Value& value, const Visit& visit) {
   if (value.is_scalar()) visit(value.text);
   for (Value& item : value.items) for_each_text(item, visit);
   for (Value::Entry& entry : value.entries) for_each_text(entry.value, visit);
+}
+
+void hide_named_secrets(Value& value) {
+  for (Value::Entry& entry : value.entries) {
+    const bool refers = entry.value.text.starts_with("${");
+    if (entry.value.is_scalar() && !refers && assigns_a_secret(entry.key + ": " + entry.value.text))
+      entry.value.text = "hidden";
+    hide_named_secrets(entry.value);
+  }
 }
 
 class SecretFinder {
@@ -39,6 +49,14 @@ class SecretFinder {
     }
   }
 
+  // As in `token: "${mine}"`.
+  void look_at_names(const Value& value) {
+    for (const Value::Entry& entry : value.entries) {
+      if (assigns_a_secret(entry.key + ": " + expanded(entry.value.text))) add_those_in(entry.value.text);
+      look_at_names(entry.value);
+    }
+  }
+
   std::set<std::string> names;
 
  private:
@@ -51,9 +69,12 @@ class SecretFinder {
   }
 
   void add(const Value::Entry& variable) {
-    if (!names.insert(variable.key).second) return;
-    for (const Value::Entry& other : written_.entries) {
-      if (variable.value.text.find("${" + other.key) != std::string::npos) add(other);
+    if (names.insert(variable.key).second) add_those_in(variable.value.text);
+  }
+
+  void add_those_in(const std::string& text) {
+    for (const Value::Entry& variable : written_.entries) {
+      if (text.find("${") != std::string::npos && mentions(text, variable.key)) add(variable);
     }
   }
 
@@ -63,6 +84,25 @@ class SecretFinder {
 
 }  // namespace
 
+bool assigns_a_secret(std::string_view written) {
+  const std::string line = lower_ascii(written);
+  for (const std::string_view word :
+       {"password", "passwd", "secret", "secret_key", "api_key", "apikey", "access_key", "private_key",
+        "access_token", "auth_token", "hf_token", "api_token", "token", "credentials"}) {
+    for (size_t at = line.find(word); at != std::string::npos; at = line.find(word, at + 1)) {
+      if (word == "token" && at > 0 && line[at - 1] == '_') continue;
+      const size_t sign = line.find_first_not_of("\"' ", at + word.size());
+      if (sign == std::string::npos || (line[sign] != ':' && line[sign] != '=')) continue;
+      const size_t value = line.find_first_not_of("\"' ", sign + 1);
+      constexpr size_t kShortestSecret = 6;
+      if (value != std::string::npos &&
+          std::min(line.find_first_of("\"' ,([}", value), line.size()) - value >= kShortestSecret)
+        return true;
+    }
+  }
+  return false;
+}
+
 bool is_in_credentials(std::string_view text, std::string_view variable) {
   return mentions(text, variable) && !mentions(without_credentials(text), variable);
 }
@@ -71,9 +111,11 @@ Document without_secrets(Document document) {
   if (Value* variables = document.root().find("variables")) {
     SecretFinder finder(*variables);
     for_each_text(document.root(), [&](const std::string& text) { finder.look_at(text); });
+    finder.look_at_names(document.root());
     for (const std::string& name : finder.names)
       for_each_text(*variables->find(name), [](std::string& text) { text = "hidden"; });
   }
+  hide_named_secrets(document.root());
   for_each_text(document.root(), [](std::string& text) { text = without_credentials(text); });
   return document;
 }

@@ -4,10 +4,14 @@
 
 namespace headrace {
 
+// Whether it has `token = "..."` or `"password": "..."`, but not `pad_token` or `tokens`.
+bool assigns_a_secret(std::string_view written);
+
 // Whether `text` uses the variable only in the password or query of a URL.
 bool is_in_credentials(std::string_view text, std::string_view variable);
 
-// With the passwords and queries of its URLs hidden, and the values of the variables that go into them.
+// With the passwords and queries of its URLs hidden, the values of the variables that go into them, and those
+// of variables and arguments that are named like a secret.
 Document without_secrets(Document document);
 
 }  // namespace headrace

@@ -20,9 +20,10 @@ constexpr size_t kMostDifferencesNamed = 5;
 uint64_t hash_of(std::string_view name) { return RandomKey().derive(name).bits(); }
 std::string hashed(std::string_view value) { return fmt::format("#{:016x}", hash_of(value)); }
 
-// A variable that a function puts into a URL's password or query.
+// What is named like a secret, or a variable that a function puts into a URL's password or query.
 bool is_secret(const Ingredient& ingredient, const CheckedPipeline& pipeline) {
   constexpr std::string_view kPrefix = "variable ";
+  if (assigns_a_secret(ingredient.name + ": " + ingredient.value)) return true;
   if (!ingredient.name.starts_with(kPrefix)) return false;
   const Parameters& parameters = pipeline.find(ingredient.node)->setup->parameters;
   return parameters.has("fn") &&
@@ -46,7 +47,9 @@ DataSummary summarise_files(const NodeSetup& node) {
   for_each_source_file(node, [&](std::string_view name, const FileStatus& status) {
     add(summary.names, summary.files, hash_of(name));
     add(summary.sizes, summary.files, RandomKey(summary.files).derive(status.size).bits());
-    add(summary.times, summary.files, RandomKey(summary.files).derive(status.version).bits());
+    // Not a local file's time of change, which follows: a job often resumes on a faithful copy of its data.
+    const std::string modified = status.version.substr(0, status.version.find(' '));
+    add(summary.times, summary.files, RandomKey(summary.files).derive(modified).bits());
     ++summary.files;
   });
   return summary;

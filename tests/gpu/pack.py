@@ -28,7 +28,10 @@ def libraries_of(program: Path) -> dict[str, Path]:
 
 def add_programs(bundle: zipfile.ZipFile, build: Path) -> None:
     package = build / "python/headrace"
-    programs = {name: build / path for name, path in [("headrace", "bin/headrace"), ("gpu_kernel_cases", "tests/gpu_kernel_cases")]}
+    programs = {
+        name: build / path
+        for name, path in [("headrace", "bin/headrace"), ("gpu_kernel_cases", "tests/gpu_kernel_cases")]
+    }
     programs |= {f"python/headrace/lib/{path.name}": path for path in package.glob("lib/_engine.*.so")}
     for module in package.rglob("*.py"):
         bundle.write(module, module.relative_to(build))

@@ -64,7 +64,10 @@ READERS = {
     "jsonl": "last: {type: jsonl, path: ['${site}/a.txt', '${site}/closed']}",
     "npy": "last: {type: npy, path: ['${site}/a.npy', '${site}/closed']}",
     "binary": "last: {type: binary, path: ['${site}/a.txt', '${site}/closed'], dtype: uint8, length: 1}",
-    **{kind: f"last: {{type: {kind}, path: '${{site}}/closed'}}" for kind in ("tfrecord", "webdataset", "parquet", "idx")},
+    **{
+        kind: f"last: {{type: {kind}, path: '${{site}}/closed'}}"
+        for kind in ("tfrecord", "webdataset", "parquet", "idx")
+    },
     "read_file": "a: {type: values, fields: {name: [a.txt, closed]}}\n"
     "last: {type: map, input: a, fn: 'lambda name: read_file(site + \"/\" + name)'}",
     "branch": "a: {type: values, fields: {name: [a.txt, closed]}}\n"
@@ -102,6 +105,8 @@ def test_an_object_that_google_unpacks_keeps_all_its_rows(pipeline, printed, tmp
         ("pw: SECRET", "{type: text_lines, path: 'http://bob:${pw}@HOST/a.txt'}"),
         ("pw: SECRET, login: 'bob:${pw}', site: 'http://${login}@HOST'", "{type: text_lines, path: '${site}/a.txt'}"),
         ("scheme: 'http://', keys: {pw: SECRET}", "{type: text_lines, path: '${scheme}bob:${keys.pw}@HOST/a.txt'}"),
+        ("mine: SECRET", "{type: python_map, input: names, callable: 'mine:same', arguments: {token: '${mine}'}}"),
+        ("", "{type: python_map, input: names, callable: 'mine:same', arguments: {token: SECRET}}"),
         ("token: '?sig=SECRET'", "{type: text_lines, path: 'http://HOST/a.txt${token}'}"),
         ("", """{type: text_lines, path: "http://bob:it's SECRET@HOST/a.txt"}"""),
         ("", "{type: text_lines, path: a.txt}  # or http://bob:it'sSECRET@HOST/a.txt"),
@@ -110,13 +115,16 @@ def test_an_object_that_google_unpacks_keeps_all_its_rows(pipeline, printed, tmp
 )
 def test_no_password_reaches_a_trace_or_a_checkpoint(pipeline, cli, tmp_path, store, environment, variables, reader):
     (tmp_path / "a.txt").write_text("a\n")
-    file = pipeline(f"names: {{type: values, fields: {{name: [a.txt]}}}}\nlast: {reader}", top=f"variables: {{{variables}}}")
+    (tmp_path / "mine.py").write_text("def same(name, token): return name")
+    file = pipeline(
+        f"names: {{type: values, fields: {{name: [a.txt]}}}}\nlast: {reader}", top=f"variables: {{{variables}}}"
+    )
     file.write_text(file.read_text().replace("HOST", store).replace("SECRET", PASSWORD))
     trace, place = tmp_path / "trace.json", tmp_path / "place"
-    done = cli("run", file, "--node=last", "--trace", trace, "--checkpoint", place, env=environment)
+    done = cli("run", file, "--node=last", "--allow-python", "--trace", trace, "--checkpoint", place, env=environment)
     assert "last" in json.dumps(json.loads(trace.read_text())["headrace"])
     assert PASSWORD not in done.stdout + done.stderr + trace.read_text() + place.read_text()
-    cli("run", file, "--node=last", "--resume", place, env=environment)
+    cli("run", file, "--node=last", "--allow-python", "--resume", place, env=environment)
 
 
 @pytest.mark.parametrize("start", ["https:/", "https//", "htps://", "https:", "https:\\\\", "", "git+https://", "://"])

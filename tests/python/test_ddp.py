@@ -91,7 +91,14 @@ def test_the_rank_with_shorter_files_cuts_its_last_batch_and_then_starts_over(re
     first, second = results("own_files")
     own = [*LINES["b.txt"], *LINES["d.txt"]]
     assert values_in(first, 0) == [*LINES["a.txt"], *LINES["c.txt"]]
-    assert [values for epoch, values in second["whole"] if epoch == 0] == [own[:3], [300], [301], own[:3], own[3:], own[:3]]
+    assert [values for epoch, values in second["whole"] if epoch == 0] == [
+        own[:3],
+        [300],
+        [301],
+        own[:3],
+        own[3:],
+        own[:3],
+    ]
     assert first["warnings"] == []
     assert "ran out before the others" in second["warnings"][0]
 

@@ -46,7 +46,8 @@ def test_only_epochs_continue(pipeline):
     twice = pipeline(WINDOWS + "    twice: {type: repeat, input: some, count: 2}")
     assert epochs(headrace.load(twice), 2) == [[0, 1, 2] * 2, [3, 4, 0] * 2]
     items = pipeline(
-        WINDOWS + "    items: {type: range, stop: 2}\n    both: {type: interleave, input: items, each: some, cycle_length: 1}"
+        WINDOWS
+        + "    items: {type: range, stop: 2}\n    both: {type: interleave, input: items, each: some, cycle_length: 1}"
     )
     assert epochs(headrace.load(items), 2) == [[0, 1, 2] * 2, [3, 4, 0] * 2]
 
@@ -72,7 +73,9 @@ def test_packed_text_covers_its_corpus_and_resumes_anywhere(pipeline, tmp_path, 
 
 def test_an_epoch_does_not_compute_the_earlier_ones_again(pipeline, tmp_path, cli):
     (tmp_path / "lines.txt").write_text("".join(f"{number}\n" for number in range(5000)))
-    file = pipeline(PACKED.replace("count: 9", "count: 5000").replace("type: map,", "type: map, num_parallel_calls: 1,"))
+    file = pipeline(
+        PACKED.replace("count: 9", "count: 5000").replace("type: map,", "type: map, num_parallel_calls: 1,")
+    )
     report = json.loads(cli("run", file, "--epochs", 40, "--report", "-").stdout)
     needed = 40 * 5000 * 4 / 4.8
     assert needed < report["nodes"]["documents"]["elements"] < 2 * needed

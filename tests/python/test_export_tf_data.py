@@ -62,6 +62,17 @@ def test_functions(pipeline, agrees, fn):
         "a: {type: filter, input: source, fn: 'lambda x: x % 3 > 0'}\nb: {type: batch, input: a, batch_size: 4}",
         "a: {type: shard, input: source, count: 4, index: 3, even: pad}\nb: {type: repeat, input: a, count: 2}",
         "a: {type: shard, input: source, count: 4, index: 1, even: drop}\nb: {type: consumer, input: a, epochs: 2}",
+        *(
+            f"a: {{type: shard, input: source, count: {count}, index: {index}, even: steps}}\n"
+            f"b: {{type: batch, input: a, batch_size: {size}, drop_remainder: {drop}}}"
+            for count, size, drop in [(3, 3, False), (4, 2, False), (4, 3, False), (3, 2, True)]
+            for index in (0, count - 1)
+        ),
+        "a: {type: repeat, input: source}\nb: {type: take, input: a, count: 7}\n"
+        "c: {type: consumer, input: b, epochs: 3}",
+        "a: {type: split, input: source, fractions: {x: 1, y: 1}, part: y, seed: 5}",
+        "a: {type: map, input: source, fn: 'lambda x: int8([x - 5, x % 2])'}\n"
+        "b: {type: split, input: a, fractions: {x: 1, y: 1}, part: x, key: value}",
         "a: {type: skip, input: source, count: 8, bypass: true}\nb: {type: concatenate, inputs: [a, source]}",
         "a: {type: map, input: source, fn: 'lambda x: {\"y\": x * 0.5}'}\nb: {type: zip, inputs: [source, a]}",
         "a: {type: range, stop: '${item.value}'}\nb: {type: interleave, input: source, each: a, num_parallel_calls: 9}",
@@ -144,11 +155,18 @@ def test_augmentation_keeps_its_shapes_and_varies(pipeline, binary):
 
 
 @pytest.mark.parametrize("shares", [["{x: 0.75, y: 0.25}"] * 2, ["{x: 75%, y: 25%}", "{y: 1, x: 3}"]])
-def test_a_split_is_a_partition(pipeline, binary, shares):
+def test_a_split_has_headraces_members(pipeline, binary, printed, shares):
     nodes = "a: {type: range, stop: 400}\nb: {type: split, input: a, fractions: %s, part: %s}"
     files = [pipeline(nodes % (listed, part), name=f"{part}.yaml") for listed, part in zip(shares, "xy", strict=True)]
     x, y = ([each["value"] for each in elements(exported(binary, file))] for file in files)
     assert sorted(x + y) == list(range(400)) and 70 < len(y) < 130
+    assert y == [each["value"] for each in printed(files[1])]
+
+
+def test_a_split_by_text_is_refused(pipeline, binary):
+    file = pipeline(ROWS + "part: {type: split, input: rows, fractions: {x: 1, y: 1}, part: x, key: s}")
+    with pytest.raises(NotImplementedError, match="a split by text"):
+        exported(binary, file).dataset()
 
 
 @pytest.mark.usefixtures("data")

@@ -4,9 +4,13 @@ import json
 import os
 import subprocess
 import sys
+import types
 from pathlib import Path
 
+import headrace
+import numpy as np
 import pytest
+from headrace.frameworks import framework_named
 
 CUDA = 2  # in DLPack
 EXPECTED = [[float(row) for row in range(first, first + 4) for _ in range(3)] for first in range(0, 80, 4)]
@@ -64,3 +68,39 @@ loader = headrace.load(sys.argv[2], framework="dlpack")
 print([numpy.ravel(batch["value"].on_host()).tolist() for batch in loader])"""
     result = on_double(["-c", script], "")
     assert json.loads(result.stdout) == EXPECTED, result.stderr
+
+
+def test_a_venv_that_is_not_activated_is_searched_for_nvrtc(pipeline, build, tmp_path):
+    double = build / "tests/cuda_double"
+    for library, folder in [("libcuda.so.1", "driver"), ("libnvrtc.so.1?", "venv/site-packages/nvidia/cuda_nvrtc/lib")]:
+        (tmp_path / folder).mkdir(parents=True)
+        found = next(double.glob(library))
+        (tmp_path / folder / found.name).symlink_to(found)
+    file = pipeline("a: {type: range, stop: 1}\nb: {type: map, input: a, fn: 'lambda x: x + 1', device: cuda}")
+    environment = {
+        "HEADRACE_CUDA_PATH": str(tmp_path / "driver"),
+        "PYTHONPATH": os.environ["PYTHONPATH"],
+        "LD_DEBUG": "files",
+    }
+    script = "import headrace, sys; sys.path.insert(0, sys.argv[2]); headrace.load(sys.argv[1])"
+    command = [sys.executable, "-c", script, file, tmp_path / "venv/site-packages"]
+    result = subprocess.run(command, env=environment, capture_output=True, text=True, timeout=300)
+    assert result.returncode == 0, result.stderr[-600:]
+    assert f"calling init: {tmp_path}/venv" in result.stderr
+
+
+@pytest.mark.frameworks
+@pytest.mark.parametrize("name", ["torch", "jax", "tensorflow"])
+def test_a_framework_gets_its_own_copy_of_what_is_on_a_gpu(pipeline, monkeypatch, name):
+    """The host's memory stands in for a GPU's, and is overwritten as the next batch would overwrite it."""
+    if name == "torch":
+        monkeypatch.setattr("torch.cuda.current_stream", lambda _device: types.SimpleNamespace(cuda_stream=0))
+    file = pipeline("a: {type: range, stop: 1}\nb: {type: map, input: a, fn: 'lambda x: ones([4096])'}")
+    [batch] = headrace.load(file, framework="dlpack")
+    tensor = batch["value"]
+    lent = types.SimpleNamespace(
+        on_gpu=True, dtype=tensor.dtype, lend=tensor.lend, __dlpack_device__=tensor.__dlpack_device__
+    )
+    own = framework_named(name).convert(lent)
+    np.asarray(tensor)[:] = 2
+    assert np.asarray(own).tolist() == [1] * 4096

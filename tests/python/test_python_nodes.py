@@ -363,7 +363,9 @@ def test_a_disk_cache_follows_the_code_and_its_files(cli, printed, mapping, tmp_
 
 def test_a_cache_after_random_draws_is_refused(cli, mapping):
     after = "c: {type: cache, input: b}"
-    assert "freezes" in cli("check", mapping("def f(value): return np.random.rand()", after=after), ALLOW, status=2).stderr
+    assert (
+        "freezes" in cli("check", mapping("def f(value): return np.random.rand()", after=after), ALLOW, status=2).stderr
+    )
     assert cli("check", mapping("def f(value): return value", after=after), ALLOW).stderr == ""
 
 

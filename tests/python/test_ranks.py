@@ -36,7 +36,8 @@ SLURM = {"SLURM_JOB_ID": "7", "SLURM_NTASKS": "8", "SLURM_PROCID": "0"}
 SHELLS = {
     "sbatch": SLURM,
     "salloc": SLURM | {"SLURM_STEP_ID": "4294967290", "SLURM_STEP_NUM_TASKS": "1"},
-    "srun --pty": SLURM | {"SLURM_STEP_ID": "0", "SLURM_STEP_NUM_TASKS": "8", "SLURM_PTY_PORT": "4242", "PMI_RANK": "0", "PMI_SIZE": "8"},
+    "srun --pty": SLURM
+    | {"SLURM_STEP_ID": "0", "SLURM_STEP_NUM_TASKS": "8", "SLURM_PTY_PORT": "4242", "PMI_RANK": "0", "PMI_SIZE": "8"},
     "srun -n 1": SLURM | {"SLURM_STEP_ID": "3", "SLURM_STEP_NUM_TASKS": "1"},
 }
 

@@ -123,6 +123,10 @@ def test_an_endless_stream_is_rescaled_for_good(pipeline, job):
 def test_the_command_line_resumes_other_ranks_too(pipeline, printed, tmp_path):
     file = pipeline(SOURCES["counted"] % 30 + SHUFFLED_FIRST)
     place, size = tmp_path / "place", "--set=batches.batch_size=4"
-    batches = [each for rank in range(2) for each in printed(file, size, f"--rank={rank}/2", "--limit=2", "--checkpoint", place)]
+    batches = [
+        each
+        for rank in range(2)
+        for each in printed(file, size, f"--rank={rank}/2", "--limit=2", "--checkpoint", place)
+    ]
     batches += [each for rank in range(3) for each in printed(file, size, f"--rank={rank}/3", "--resume", place)]
     assert sorted(value for batch in batches for value in batch["value"]) == list(range(30))

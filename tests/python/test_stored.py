@@ -29,13 +29,18 @@ def test_an_endless_take_finishes_its_epoch_as_it_began_and_then_goes_on(printed
     """windows.json is the pass that the third epoch took its three from."""
     file, place = stored / "windows.yaml", stored / "windows.checkpoint"
     before = json.loads((stored / "windows.json").read_text())
-    assert values(printed(file, "--resume", place, "--limit", 3, "--epochs", 9, "--checkpoint", stored / "next")) == before[1:4]
+    assert (
+        values(printed(file, "--resume", place, "--limit", 3, "--epochs", 9, "--checkpoint", stored / "next"))
+        == before[1:4]
+    )
     assert values(printed(file, "--resume", stored / "next", "--limit", 3, "--epochs", 9)) == before[4:7]
 
 
 def test_a_shard_that_padded_finishes_its_epoch_so(printed, stored):
     before = json.loads((stored / "padded.json").read_text())
-    after = values(printed(stored / "padded.yaml", "--rank=1/2", "--resume", stored / "padded.checkpoint", "--epochs", 2))
+    after = values(
+        printed(stored / "padded.yaml", "--rank=1/2", "--resume", stored / "padded.checkpoint", "--epochs", 2)
+    )
     assert after[:2] == before[1:]
     assert sorted(sum(after[2:], [])) == list(range(1, 13, 2))
 

@@ -1,6 +1,8 @@
 """The loader under the real trainers, alone and on two ranks. trainer_job.py is what they run."""
 
+import itertools
 import json
+import statistics
 import subprocess
 import sys
 from pathlib import Path
@@ -36,7 +38,10 @@ def counted(pipeline):
 @pytest.fixture
 def expected(counted, printed, ranks):
     """By rank and epoch, the batches that the command line gives."""
-    shares = [[each["value"] for each in printed(counted, f"--rank={rank}/{ranks}", "--epochs", EPOCHS)] for rank in range(ranks)]
+    shares = [
+        [each["value"] for each in printed(counted, f"--rank={rank}/{ranks}", "--epochs", EPOCHS)]
+        for rank in range(ranks)
+    ]
     steps = len(shares[0]) // EPOCHS
     assert sorted(value for share in shares for batch in share[:steps] for value in batch) == list(range(13))
     return [[share[epoch * steps : (epoch + 1) * steps] for epoch in range(EPOCHS)] for share in shares]
@@ -95,8 +100,9 @@ def test_hugging_face_trains_on_everything_and_resumes(run, expected, ranks):
 @pytest.mark.parametrize(("ranks", "backend"), [(1, "tensorflow"), (1, "torch"), (2, "jax")], indirect=["ranks"])
 def test_keras_gets_each_epoch_in_turn(run, expected, backend):
     for runs, own in zip(run("keras", under_torchrun=True, KERAS_BACKEND=backend), expected, strict=True):
-        means = [[round(sum(batch) / len(batch), 2) for batch in epoch] for epoch in own]
-        assert runs == {name: [sum(means, []), sum(means[1:], [])] for name in ("counted", "uncounted")}
+        means = [[statistics.mean(so_far) for so_far in itertools.accumulate(epoch)] for epoch in own]
+        wanted = [pytest.approx(sum(means[first_epoch:], [])) for first_epoch in (0, 1)]
+        assert runs == {"counted": wanted, "uncounted": wanted}
 
 
 class InWorker(torch.utils.data.IterableDataset):

@@ -10,11 +10,23 @@ import pytest
 @pytest.mark.parametrize("mode", [[], ["--eager"], ["--no-optimize"]])
 @pytest.mark.parametrize(
     "expression",
-    ["[-100] * n", "n * [1, 2]", "[0.5] * (n - 1)", "[[1, 2], [3, n]] * n", "[7] * n + [n]", "([n] * n) * 2", "(1, 2) * (n > 0)"],
+    [
+        "[-100] * n",
+        "n * [1, 2]",
+        "[0.5] * (n - 1)",
+        "[[1, 2], [3, n]] * n",
+        "[7] * n + [n]",
+        "([n] * n) * 2",
+        "(1, 2) * (n > 0)",
+    ],
 )
 def test_a_list_times_an_integer_repeats(pipeline, printed, expression, mode):
-    file = pipeline(f"a: {{type: values, fields: {{n: [3, 0, -2, 1]}}}}\nb: {{type: map, input: a, fn: 'lambda n: {expression}'}}")
-    assert [element["n"] for element in printed(file, *mode)] == [list(eval(expression, {"n": n})) for n in (3, 0, -2, 1)]
+    file = pipeline(
+        f"a: {{type: values, fields: {{n: [3, 0, -2, 1]}}}}\nb: {{type: map, input: a, fn: 'lambda n: {expression}'}}"
+    )
+    assert [element["n"] for element in printed(file, *mode)] == [
+        list(eval(expression, {"n": n})) for n in (3, 0, -2, 1)
+    ]
 
 
 def test_a_python_float_keeps_its_digits(pipeline, tmp_path):

@@ -61,7 +61,13 @@ def lightning():
         quiet = {"logger": False, "enable_progress_bar": False, "enable_model_summary": False}
         model, loader = Model(), load(name)
         trainer = pl.Trainer(
-            accelerator="cpu", devices=RANKS, max_epochs=EPOCHS, callbacks=list(callbacks), enable_checkpointing=bool(callbacks), **quiet, **options
+            accelerator="cpu",
+            devices=RANKS,
+            max_epochs=EPOCHS,
+            callbacks=list(callbacks),
+            enable_checkpointing=bool(callbacks),
+            **quiet,
+            **options,
         )
         trainer.fit(model, loader, ckpt_path=resume)
         return model.seen, trainer.global_rank
@@ -107,7 +113,13 @@ def hugging_face():
     def train(way, resume=None):
         quiet = {"report_to": "none", "disable_tqdm": True, "logging_strategy": "no"}
         arguments = TrainingArguments(
-            FOLDER / way, use_cpu=True, ddp_backend="gloo" if RANKS > 1 else None, num_train_epochs=EPOCHS, per_device_train_batch_size=3, save_steps=1 if resume is None else 1000, **quiet
+            FOLDER / way,
+            use_cpu=True,
+            ddp_backend="gloo" if RANKS > 1 else None,
+            num_train_epochs=EPOCHS,
+            per_device_train_batch_size=3,
+            save_steps=1 if resume is None else 1000,
+            **quiet,
         )
         model = Model()
         if way == "batches":
@@ -145,14 +157,13 @@ def keras():
             return predicted[:, 0] * 0 + keras.ops.cast(truth, "float32")
 
     def fit(name, first_epoch):
-        """The mean of each batch, as Keras saw it."""
+        """The mean of each epoch so far, after each step."""
         model = keras.Sequential([keras.layers.Reshape([1]), keras.layers.Dense(1)])
         model.compile("sgd", Loss())
         seen = []
 
         def note(_step, logs):
-            seen.append(round(float(logs["loss"]), 2))
-            model.reset_metrics()
+            seen.append(float(logs["loss"]))
 
         data = headrace.keras.data(load(name, framework="numpy"), x="value", y="value")
         callbacks = [keras.callbacks.LambdaCallback(on_train_batch_end=note), *([data.callback] if first_epoch else [])]

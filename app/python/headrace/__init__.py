@@ -11,4 +11,15 @@ from headrace.errors import DataError, Error, PipelineError, PipelineWarning
 from headrace.lib._engine import version as __version__
 from headrace.loader import Batch, Loader, load
 
-__all__ = ["Batch", "DataError", "Error", "Loader", "PipelineError", "PipelineWarning", "__version__", "keras", "load", "ray"]
+__all__ = [
+    "Batch",
+    "DataError",
+    "Error",
+    "Loader",
+    "PipelineError",
+    "PipelineWarning",
+    "__version__",
+    "keras",
+    "load",
+    "ray",
+]

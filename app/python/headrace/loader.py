@@ -231,7 +231,9 @@ class Loader:
         if not (job.rank and job.has_store and may_differ) or even == "off":
             return None
         keys = [f"{self._name}/{self._epochs_finished}/{start.epoch}/{rank}" for rank in range(job.rank[1])]
-        tally = Tally(job.store, keys, job.rank[0], pads=even == "pad" or (even == "steps" and not facts["drops_remainder"]))
+        tally = Tally(
+            job.store, keys, job.rank[0], pads=even == "pad" or (even == "steps" and not facts["drops_remainder"])
+        )
         cuts = even == "steps" and facts["ends_in_batch"] and start.epoch != self._padded_epoch
         return InStep(self._session, tally, start.in_epoch, cuts)
 

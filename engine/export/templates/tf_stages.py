@@ -42,13 +42,37 @@ def take_next(elements: Any, count: int) -> Any:
     return stretch.take(count).apply(tf.data.experimental.assert_cardinality(count))
 
 
+def length_of(elements: Any) -> Any:
+    """Unless it is known, this reads them all."""
+    length = elements.cardinality()
+    return elements.reduce(np.int64(0), lambda seen, _: seen + 1) if length == tf.data.UNKNOWN_CARDINALITY else length
+
+
+def even_steps(batches: Any, dealt: Any, count: int, index: int, size: int, drop: bool) -> Any:
+    """A rank that would be a batch short gives its last element a batch of its own. With `drop`, all stop with it."""
+    if count == 1:
+        return batches
+    length = length_of(dealt)
+    steps = length // count // size
+    if drop:
+        return batches.take(steps)
+    is_short = (length // count % size == 0) & (0 < length % count) & (length % count <= index)
+
+    def parts(step: Any, batch: Any) -> Any:
+        ends = tf.cond(
+            is_short & (step == steps - 1), lambda: tf.constant([0, size - 1, size]), lambda: tf.constant([0, size])
+        )
+        bounds = tf.data.Dataset.from_tensor_slices((ends[:-1], ends[1:]))
+        return bounds.map(lambda first, end: {name: values[first:end] for name, values in batch.items()})
+
+    return batches.enumerate().flat_map(parts)
+
+
 def even_shard(elements: Any, count: Any, index: Any, pad: bool) -> Any:
-    """Drops a short last round, or pads it from the start. Unless its length is known, it reads the input twice."""
+    """Drops a short last round, or pads it from the start."""
     if isinstance(count, int) and count == 1:
         return elements
-    length = elements.cardinality()
-    if length == tf.data.UNKNOWN_CARDINALITY:
-        length = elements.reduce(np.int64(0), lambda seen, _: seen + 1)
+    length = length_of(elements)
     if length != tf.data.INFINITE_CARDINALITY:
         elements = elements.repeat().take((length + (count - 1 if pad else 0)) // count * count)
     return elements.shard(count, index)

@@ -12,6 +12,7 @@
 #include "export/tf/sources.h"
 #include "nodes/batch_axes.h"
 #include "nodes/common.h"
+#include "nodes/even_steps.h"
 #include "nodes/shard.h"
 #include "nodes/split.h"
 #include "pipeline/fingerprint.h"
@@ -143,13 +144,11 @@ class ModuleWriter {
                               (is_auto("index") ? "rank()" : arguments.number("index"));
     if (node.parameters.has("by") && node.parameters.text("by") == "files")
       job_.note(node.id, "it deals out elements, not files.");
-    const std::string even = even_of(node.parameters);
-    if (even == "steps")
-      job_.note(node.id,
-                "it pads the last round, as `even: pad` does. To count each element once, set `even: off`.");
-    return even == "off"
-               ? fmt::format("{}.shard({})", input, place)
-               : fmt::format("even_shard({}, {}, pad={})", input, place, python_bool(even != "drop"));
+    std::string even = even_of(node.parameters);
+    if (even == "steps") even = node.parameters.need_item() ? "pad" : name_of(remainder_for_steps(node));
+    dealt_[&node] = input + ", " + place;
+    if (even != "pad" && even != "drop") return fmt::format("{}.shard({})", input, place);
+    return fmt::format("even_shard({}, {}, pad={})", input, place, python_bool(even == "pad"));
   }
 
   std::string split(const NodeSetup& node) const {
@@ -225,6 +224,12 @@ class ModuleWriter {
         return fmt::format("take_next({}, {})", inputs[0], arguments.number("count"));
       job_.note(node.id, "it starts its input afresh each epoch.");
     }
+    if (const auto dealt = dealt_.find(node.inputs[0]->facts.uneven_shard);
+        dealt != dealt_.end() && is_batch(type)) {
+      return fmt::format("even_steps({}.{}, {}, {}, drop={})", inputs[0], batch(node, arguments),
+                         dealt->second, arguments.number("batch_size"),
+                         python_bool(node.parameters.boolean("drop_remainder")));
+    }
     if (type == "zip") return fmt::format("tf.data.Dataset.zip(({},)).map(merged)", join(inputs, ", "));
     if (type == "concatenate") {
       std::string code = inputs[0];
@@ -244,7 +249,8 @@ class ModuleWriter {
   std::set<std::string> taken_;
   // What the variables inside a function must not hide.
   std::set<std::string> reserved_;
-  std::vector<const NodeSetup*> interleaves_;  // whose branches are being written
+  std::vector<const NodeSetup*> interleaves_;      // whose branches are being written
+  std::map<const NodeSetup*, std::string> dealt_;  // by shard: its input, count and index
   std::string functions_;
   std::map<const NodeSetup*, std::string> function_names_;
 };

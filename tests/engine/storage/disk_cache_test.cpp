@@ -108,8 +108,9 @@ class DiskCacheTest : public QObject {
     const std::string first = project.write("data/1.bmp", "one");
     project.print({"--node", "a"});
     QVERIFY(project.is_fresh());
+    const auto modified = fs::last_write_time(first);
     project.write("data/1.bmp", "uno");
-    fs::last_write_time(first, fs::last_write_time(first) - std::chrono::hours(1));
+    fs::last_write_time(first, modified);  // as `cp -p` would leave it
     QVERIFY(project.is_fresh());
     project.write("data/2.bmp", "two");
     QVERIFY(project.is_fresh());

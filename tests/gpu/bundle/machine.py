@@ -40,7 +40,9 @@ class Machine:
         self.environment = {
             "LD_LIBRARY_PATH": ":".join(filter(None, [str(folder / "lib"), os.getenv("LD_LIBRARY_PATH")])),
             # This interpreter's packages may hold NVRTC, whatever the PATH says.
-            "PYTHONPATH": ":".join([str(folder / "python"), *(path for path in sys.path if path.endswith("-packages"))]),
+            "PYTHONPATH": ":".join(
+                [str(folder / "python"), *(path for path in sys.path if path.endswith("-packages"))]
+            ),
             "XDG_CACHE_HOME": str(folder / "cache"),
         }
         if options.rehearse:
