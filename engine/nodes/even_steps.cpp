@@ -103,11 +103,11 @@ class LastElement : public Stream {
   Chunk next(int64_t most) override {
     if (std::exchange(looks_back_, false)) {
       Chunk before = read(1);
-      if (!before.empty() && was_the_odd_one()) return before;
+      if (!before.empty() && was_the_odd_one(most)) return before;
     }
     if (!last_.empty()) return std::exchange(pauses_, false) ? Chunk() : std::exchange(last_, {});
     Chunk chunk = read(most);
-    if (chunk.empty() || chunk.failed() || !was_the_odd_one()) return chunk;
+    if (chunk.empty() || chunk.failed() || !was_the_odd_one(most)) return chunk;
     if (cuts_) last_ = chunk.slice(chunk.size - 1, 1);
     pauses_ = chunk.size > 1;
     return pauses_ ? chunk.slice(0, chunk.size - 1) : Chunk();
@@ -121,10 +121,10 @@ class LastElement : public Stream {
     return chunk;
   }
 
-  bool was_the_odd_one() {
+  bool was_the_odd_one(int64_t most) {
     if ((position_ - first_) % size_ != 0 || !ahead_.empty()) return false;
     try {
-      ahead_.push(input_->next(size_));
+      ahead_.push(input_->next(std::max(most, size_)));
     } catch (const Error&) {
       failure_ = std::current_exception();  // the batch before it comes first
       return false;

@@ -86,7 +86,7 @@ def test_a_venv_that_is_not_activated_is_searched_for_nvrtc(pipeline, build, tmp
     command = [sys.executable, "-c", script, file, tmp_path / "venv/site-packages"]
     result = subprocess.run(command, env=environment, capture_output=True, text=True, timeout=300)
     assert result.returncode == 0, result.stderr[-600:]
-    assert f"calling init: {tmp_path}/venv" in result.stderr
+    assert f"file={tmp_path}/venv/site-packages/nvidia" in result.stderr
 
 
 @pytest.mark.frameworks
@@ -95,7 +95,7 @@ def test_a_framework_gets_its_own_copy_of_what_is_on_a_gpu(pipeline, monkeypatch
     """The host's memory stands in for a GPU's, and is overwritten as the next batch would overwrite it."""
     if name == "torch":
         monkeypatch.setattr("torch.cuda.current_stream", lambda _device: types.SimpleNamespace(cuda_stream=0))
-    file = pipeline("a: {type: range, stop: 1}\nb: {type: map, input: a, fn: 'lambda x: ones([4096])'}")
+    file = pipeline("a: {type: range, stop: 1}\nb: {type: map, input: a, fn: 'lambda x: ones([4096]) + x'}")
     [batch] = headrace.load(file, framework="dlpack")
     tensor = batch["value"]
     lent = types.SimpleNamespace(

@@ -134,5 +134,5 @@ def test_packing_resumes_in_the_middle_of_a_document(printed, packed, corpus, tm
 def test_text_through_gpt2s_tokenizer(packed, corpus):
     from tokenizers import Tokenizer
 
-    tokenizer = Tokenizer.from_pretrained("openai-community/gpt2").compile()
+    tokenizer = Tokenizer.from_pretrained("openai-community/gpt2")
     assert_packs(packed, [[*tokenizer.encode(text).ids, 50256] for text in corpus], {})
