@@ -60,8 +60,8 @@ template <typename... Args>
 }
 
 template <typename... Args>
-[[noreturn]] void fail_as(std::string code, fmt::format_string<Args...> text, Args&&... args) {
-  throw Error(Problem{.message = fmt::format(text, std::forward<Args>(args)...), .code = std::move(code)});
+[[noreturn]] void fail_as(std::string_view code, fmt::format_string<Args...> text, Args&&... args) {
+  throw Error(Problem{.message = fmt::format(text, std::forward<Args>(args)...), .code = std::string(code)});
 }
 
 // Unwinds work that nobody wants any more. It is not an Error, so `on_error: skip` cannot swallow it.

@@ -145,40 +145,52 @@ class LastElement : public Stream {
   bool pauses_ = false;  // an end is still to be given before `last_`
 };
 
+bool is_plain_batch(const NodeSetup& node) { return is(node, "batch") || is(node, "padded_batch"); }
+
+bool never_ends(const NodeSetup& node) {
+  return is(node, "repeat") && !node.parameters.has("count") && !node.parameters.need_item();
+}
+
+// Whether it gives one element for each that a shard has dealt.
+bool keeps_shares(const NodeSetup& node) {
+  const auto is_sharded = [](const NodeSetup* input) {
+    return std::ranges::any_of(upstream_of(*input),
+                               [](const NodeSetup* earlier) { return is(*earlier, "shard"); });
+  };
+  return node.bypassed() || (node.descriptor->flow != ElementFlow::Other &&
+                             (node.inputs.size() == 1 || std::ranges::all_of(node.inputs, is_sharded)));
+}
+
 Remainder by_readers(const NodeSetup& shard) {
   const auto all = downstream_of(shard, [](const NodeSetup&) { return false; });
-  const auto any = [](const auto& nodes, auto holds) {
-    return std::ranges::any_of(nodes,
-                               [&](const NodeSetup* node) { return !node->bypassed() && holds(*node); });
-  };
-  const auto is_endless = [](const NodeSetup& node) {
-    return is(node, "repeat") && !node.parameters.has("count") && !node.parameters.need_item();
-  };
+  const auto up_to_batches = downstream_of(shard, is_plain_batch);
   // Ranks differ by more than padding could mend, or the reader mends it with fewer repeats.
-  const auto unsettles = [&](const NodeSetup& node) {
-    return node.descriptor->flow == ElementFlow::DependsOnData ||
-           (shard.options->reader_evens_steps && node.branch != nullptr && depends_on_item(*node.branch) &&
-            shard.items.empty());
+  const auto unsettles = [&](const NodeSetup* node) {
+    if (node->bypassed()) return false;
+    const bool opens_files = node->branch != nullptr && depends_on_item(*node->branch) && shard.items.empty();
+    return node->descriptor->flow == ElementFlow::DependsOnData ||
+           (opens_files && shard.options->reader_evens_steps);
   };
-  if (any(all, is_endless) || any(all, unsettles)) return Remainder::Keep;
+  if (std::ranges::any_of(all, unsettles) ||
+      std::ranges::any_of(up_to_batches, [](const NodeSetup* node) { return never_ends(*node); }))
+    return Remainder::Keep;
 
-  const auto is_plain_batch = [](const NodeSetup& node) {
-    return is(node, "batch") || is(node, "padded_batch");
-  };
-  std::vector<const NodeSetup*> batches;
-  for (const NodeSetup* node : downstream_of(shard, is_plain_batch)) {
+  const NodeSetup* batch = nullptr;
+  for (const NodeSetup* node : up_to_batches) {
     if (is_plain_batch(*node)) {
-      batches.push_back(node);
-    } else if (!node->bypassed() && (node->descriptor->flow == ElementFlow::Other || node->readers.empty())) {
+      batch = node;
+    } else if (!keeps_shares(*node) || node->readers.empty()) {
       return Remainder::Pad;
     }
   }
-  if (batches.size() != 1 || batches.front()->parameters.need_item() ||
-      any(all, [](const NodeSetup& node) { return is(node, "unbatch"); }))
+  // A cut batch could not be stacked with a whole one, and taken apart it leaves the ranks uneven again.
+  const auto regroups = [&](const NodeSetup* node) {
+    return node != batch && (is_plain_batch(*node) || is(*node, "unbatch"));
+  };
+  if (batch == nullptr || batch->parameters.need_item() || std::ranges::any_of(all, regroups))
     return Remainder::Pad;
-  const Parameters& batch = batches.front()->parameters;
-  if (batch.integer("batch_size") > 1) return Remainder::Cut;
-  return batch.boolean("drop_remainder") ? Remainder::Drop : Remainder::Pad;
+  if (batch->parameters.integer("batch_size") > 1) return Remainder::Cut;
+  return batch->parameters.boolean("drop_remainder") ? Remainder::Drop : Remainder::Pad;
 }
 
 }  // namespace

@@ -5,17 +5,17 @@
 namespace headrace {
 namespace {
 
-bool continues(const NodeSetup& node) { return node.facts.continued_by == node.id; }
-
 // Over an endless input, each epoch takes the next stretch of one pass.
+StreamPtr open_input(const Opening& take) {
+  if (!take.node().continues()) return take.input();
+  return shifted(take.input({take.pass().across_epochs()}),
+                 multiply_counts(take.pass().epochs_into_stream, take.parameters().integer("count")));
+}
+
 class TakeStream : public Stream {
  public:
   explicit TakeStream(const Opening& opening)
-      : count_(opening.parameters().integer("count")),
-        first_(continues(opening.node()) ? multiply_counts(opening.pass().epochs_into_stream, count_) : 0),
-        left_(count_),
-        input_(continues(opening.node()) ? shifted(opening.input({opening.pass().across_epochs()}), first_)
-                                         : opening.input()) {}
+      : count_(opening.parameters().integer("count")), left_(count_), input_(open_input(opening)) {}
 
   Selection narrow(const Selection& wanted) override {
     const Selection taken = wanted.within(0, count_);
@@ -39,7 +39,6 @@ class TakeStream : public Stream {
 
  private:
   int64_t count_;
-  int64_t first_;
   int64_t left_;
   StreamPtr input_;
 };
@@ -59,7 +58,7 @@ void describe(const NodeSetup& node, NodeFacts& facts) {
   }
   const auto count = node.parameters.optional_integer("count");
   facts.count = count && facts.count ? std::min(count, facts.count) : std::nullopt;
-  if (count) facts.summary = (continues(node) ? "the next " : "the first ") + format_count(*count);
+  if (count) facts.summary = (node.continues() ? "the next " : "the first ") + format_count(*count);
 }
 
 }  // namespace

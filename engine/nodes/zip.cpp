@@ -112,6 +112,14 @@ void describe(const NodeSetup& node, NodeFacts& facts) {
   facts.signature = signatures.size() == node.inputs.size() ? merged_signature(node, signatures) : nullptr;
   facts.count = all_counted && shortest != nullptr ? shortest->facts.count : std::nullopt;
   facts.summary = count_of(std::ssize(node.inputs), "input");
+  // By what is dealt and not by this rank's share, so that all ranks choose alike.
+  const auto dealt = [](const NodeSetup* shard) {
+    return shard->inputs.front()->facts.count.value_or(kEndless);
+  };
+  for (const NodeSetup* input : node.inputs) {
+    const NodeSetup* shard = input->facts.uneven_shard;
+    if (shard != nullptr && dealt(shard) < dealt(facts.uneven_shard)) facts.uneven_shard = shard;
+  }
   for (const NodeSetup* input : node.inputs) {
     if (!input->facts.count || input->facts.count == kEndless || input->facts.count == shortest->facts.count)
       continue;

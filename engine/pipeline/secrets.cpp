@@ -16,6 +16,16 @@ void for_each_text(Value& value, const Visit& visit) {
   for (Value::Entry& entry : value.entries) for_each_text(entry.value, visit);
 }
 
+// Where names are the user's own choice. Elsewhere, `token` may well be a column.
+std::vector<Value*> named_values(Value& root) {
+  std::vector<Value*> places{root.find("variables")};
+  if (Value* nodes = root.find("nodes")) {
+    for (Value::Entry& node : nodes->entries) places.push_back(node.value.find("arguments"));
+  }
+  std::erase(places, nullptr);
+  return places;
+}
+
 void hide_named_secrets(Value& value) {
   for (Value::Entry& entry : value.entries) {
     const bool refers = entry.value.text.starts_with("${");
@@ -108,14 +118,15 @@ bool is_in_credentials(std::string_view text, std::string_view variable) {
 }
 
 Document without_secrets(Document document) {
+  const std::vector<Value*> places = named_values(document.root());
   if (Value* variables = document.root().find("variables")) {
     SecretFinder finder(*variables);
     for_each_text(document.root(), [&](const std::string& text) { finder.look_at(text); });
-    finder.look_at_names(document.root());
+    for (const Value* place : places) finder.look_at_names(*place);
     for (const std::string& name : finder.names)
       for_each_text(*variables->find(name), [](std::string& text) { text = "hidden"; });
   }
-  hide_named_secrets(document.root());
+  for (Value* place : places) hide_named_secrets(*place);
   for_each_text(document.root(), [](std::string& text) { text = without_credentials(text); });
   return document;
 }

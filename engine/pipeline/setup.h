@@ -45,6 +45,8 @@ class NodeSetup {
   std::vector<const NodeSetup*> readers;
 
   bool bypassed() const { return parameters.boolean("bypass"); }
+  // Whether it is a take that goes on with an endless input each epoch.
+  bool continues() const { return facts.continued_by == id; }
   // Itself, or if it is bypassed the node whose elements it passes on.
   const NodeSetup& effective() const {
     const NodeSetup* node = this;

@@ -17,7 +17,6 @@ std::string value_in(const std::vector<Ingredient>& recipe, const std::string& n
 }
 
 bool is_shard(const NodeSetup& node) { return node.descriptor->type == "shard"; }
-bool continues(const NodeSetup& node) { return node.facts.continued_by == node.id; }
 
 }  // namespace
 
@@ -58,7 +57,7 @@ Rescaling::Rescaling(std::vector<Ingredient>& saved, const std::vector<Ingredien
 
 bool Rescaling::spans_epochs(const NodeSetup& node) const {
   return std::ranges::any_of(plan_.nodes, [&](const NodeSetup* take) {
-    return continues(*take) && std::ranges::count(upstream_of(*take), &node) > 0;
+    return take->continues() && std::ranges::count(upstream_of(*take), &node) > 0;
   });
 }
 
@@ -99,9 +98,11 @@ void Rescaling::carry_over(std::set<const NodeSetup*> changed, Progress& progres
       const bool is_take = node->descriptor->type == "take" && !node->parameters.need_item();
       if (!is_take && (node->descriptor->flow != ElementFlow::KeepsPositions || skips_errors(*node)))
         refuse(**changed.begin(), *node);
-      if (continues(*node))
-        position = add_counts(position, multiply_counts(progress.epoch - progress.streams_began,
-                                                        node->parameters.integer("count")));
+      if (!is_take) continue;
+      // The last batch after it may have been a short one.
+      const int64_t count = node->parameters.integer("count");
+      const int64_t earlier_epochs = node->continues() ? progress.epoch - progress.streams_began : 0;
+      position = add_counts(std::min(position, count), multiply_counts(earlier_epochs, count));
       continue;
     }
     const auto& [before, now] = found->second;

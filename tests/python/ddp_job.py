@@ -54,6 +54,34 @@ def with_every_stop(name):
     write(name, {"whole": whole, "resumed": resumed, "warnings": [str(each.message) for each in given]})
 
 
+def at_odd_moments():
+    loader, steps, states = load("nearly_even"), 0, []
+    for _ in range(EPOCHS):
+        for step, _batch in enumerate(loader, 1):
+            steps += 1
+            dist.barrier()
+            if RANK == 0:
+                states.append(loader.state_dict())
+            if step == 5:  # which is the last
+                break
+    refusals = []
+    for state in states[:5]:
+        try:
+            headrace.load(FOLDER / "nearly_even.yaml", set={"batches.batch_size": 2}).load_state_dict(state)
+            refusals.append(False)
+        except headrace.PipelineError:
+            refusals.append(True)
+    write("odd_moments", {"steps": steps, "refusals": refusals})
+
+
+def from_version_1():
+    """Rank 0 had run out, and was repeating its first batches."""
+    stored = json.loads(Path(__file__).with_name("version_1").joinpath("uneven.json").read_text())
+    loader = load("filtered")
+    loader.load_state_dict(stored["state"])
+    write("version_1", {"found": [batch["value"].tolist() for batch in loader], "stored": stored["rest"][RANK]})
+
+
 def until_killed(loader):
     def save(history):
         write("saved", {"history": history, "state": loader.state_dict()})
@@ -76,5 +104,7 @@ if (saved := FOLDER / f"saved.{RANK}.json").exists():
 else:
     for file in sorted(FOLDER.glob("*.yaml")):
         with_every_stop(file.stem)
+    from_version_1()
+    at_odd_moments()
     until_killed(load("odd"))
 dist.destroy_process_group()

@@ -83,6 +83,17 @@ def test_an_odd_number_of_samples_comes_once_each(results):
         assert sorted(value // 1000 for value in first + second) == list(range(37))
 
 
+def test_an_epoch_that_the_first_release_was_padding_ends_so(results):
+    for rank in results("version_1"):
+        assert rank["found"] == rank["stored"] != []
+
+
+def test_one_rank_may_take_a_state_alone_and_a_cut_batch_keeps_its_size(results):
+    first, second = results("odd_moments")
+    assert first["steps"] == second["steps"] == 10
+    assert first["refusals"] == [False, False, True, True, False]
+
+
 def test_a_killed_job_goes_on_with_the_same_batches(results):
     assert results("killed") == [rank["whole"] for rank in results("odd")]
 

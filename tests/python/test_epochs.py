@@ -112,6 +112,13 @@ def test_a_program_that_counts_its_own_epochs_does_not_repeat_one(pipeline):
         resumed.set_epoch(epoch)
         seen += epochs(resumed, 1)
     assert seen == [[], [3, 4, 0]]
+    resumed.load_state_dict(state)
+    resumed.set_epoch(0)
+    assert resumed.state_dict() == state
+    resumed.set_epoch(1)
+    next(iter(resumed))
+    resumed.set_epoch(0)
+    assert epochs(resumed, 1) == [[0, 1, 2]]
 
 
 def test_a_loop_of_exactly_len_steps_completes_a_cache(pipeline):

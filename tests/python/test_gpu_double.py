@@ -77,16 +77,16 @@ def test_a_venv_that_is_not_activated_is_searched_for_nvrtc(pipeline, build, tmp
         found = next(double.glob(library))
         (tmp_path / folder / found.name).symlink_to(found)
     file = pipeline("a: {type: range, stop: 1}\nb: {type: map, input: a, fn: 'lambda x: x + 1', device: cuda}")
-    environment = {
-        "HEADRACE_CUDA_PATH": str(tmp_path / "driver"),
-        "PYTHONPATH": os.environ["PYTHONPATH"],
-        "LD_DEBUG": "files",
-    }
+    environment = {"HEADRACE_CUDA_PATH": str(tmp_path / "driver"), "PYTHONPATH": os.environ["PYTHONPATH"]}
     script = "import headrace, sys; sys.path.insert(0, sys.argv[2]); headrace.load(sys.argv[1])"
-    command = [sys.executable, "-c", script, file, tmp_path / "venv/site-packages"]
-    result = subprocess.run(command, env=environment, capture_output=True, text=True, timeout=300)
-    assert result.returncode == 0, result.stderr[-600:]
-    assert f"file={tmp_path}/venv/site-packages/nvidia" in result.stderr
+
+    def complaint(packages):
+        command = [sys.executable, "-c", script, file, packages]
+        return subprocess.run(command, env=environment, capture_output=True, text=True, timeout=300).stderr
+
+    if "NVRTC" not in complaint(tmp_path):
+        pytest.skip("NVRTC is found here without the venv")
+    assert complaint(tmp_path / "venv/site-packages") == ""
 
 
 @pytest.mark.frameworks

@@ -96,6 +96,46 @@ def test_any_ranks_state_resumes_any_job(pipeline, job, source, rescales):
         assert len(seen) == size + repeats
 
 
+@pytest.mark.parametrize(
+    ("nodes", "steps"),
+    [
+        (
+            "b: {type: range, stop: 9, field: b}\nits: {type: shard, input: b}\nlast: {type: zip, inputs: [mine, its]}",
+            3,
+        ),
+        ("b: {type: range, stop: 4, field: b}\nlast: {type: zip, inputs: [mine, b]}", 2),
+        ("last: {type: batch, input: mine, batch_size: 5}", 1),
+        ("last: {type: take, input: mine, count: 4}", 2),
+    ],
+)
+def test_ranks_stay_in_step_whatever_lies_before_the_batch(pipeline, job, nodes, steps):
+    size = 11 if "its" in nodes else 9
+    start = f"numbers: {{type: range, stop: {size}}}\nmine: {{type: shard, input: numbers}}\n"
+    assert len(job(pipeline(start + nodes + "\nbatches: {type: batch, input: last, batch_size: 1}"), 2, 2)[1]) == steps
+
+
+def test_no_rank_repeats_nothing_while_another_goes_on(pipeline, job):
+    file = pipeline("""
+        numbers: {type: range, stop: 3}
+        mine: {type: shard, input: numbers}
+        batches: {type: batch, input: mine, batch_size: 1, drop_remainder: true}
+        endless: {type: repeat, input: batches}
+        some: {type: take, input: endless, count: 3}""")
+    assert job(file, 2, 2) == [[], []]
+
+
+def test_a_rescaled_epoch_ends_after_its_last_batch(pipeline, job):
+    file = pipeline("""
+        numbers: {type: range, stop: 100}
+        endless: {type: repeat, input: numbers}
+        mine: {type: shard, input: endless}
+        some: {type: take, input: mine, count: 7}
+        batches: {type: batch, input: some, batch_size: 1}""")
+    [rest] = job(file, 1, 2, job(file, 1, 1)[0][3][1])
+    assert values([rest]) == [4, 5, 6]
+    assert sorted(values(job(file, 2, 2, rest[-1][1]))) == list(range(7, 21))
+
+
 def test_it_names_the_node_that_keeps_it_from_another_number_of_ranks(pipeline, job):
     file = pipeline(SOURCES["counted"] % 20 + SHARDED_FIRST)
     steps = job(file, 2, 3)[1]

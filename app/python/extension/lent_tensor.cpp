@@ -66,11 +66,11 @@ void delete_if_unused(PyObject* capsule) {
   managed->deleter(managed);
 }
 
-using Export = DLManagedTensor* (*)(const Tensor&, intptr_t);
-
-nb::object capsule_of(const Tensor& tensor, Export exported, intptr_t stream) {
+nb::object capsule_of(const Tensor& tensor, std::optional<intptr_t> lent_to) {
   DLManagedTensor* managed = nullptr;
-  const auto hand_over = [&] { managed = exported(tensor, stream); };
+  const auto hand_over = [&] {
+    managed = lent_to ? cuda::lend_dlpack(tensor, *lent_to) : cuda::export_dlpack(tensor);
+  };
   try {
     if (is_on_host(tensor)) {
       hand_over();
@@ -91,12 +91,11 @@ std::pair<int, int> device_of(const LentTensor& self) {
 }
 
 // The array API's. It gives the capsule of DLPack 0.x, which every consumer must accept.
-nb::object dlpack(const LentTensor& self, std::optional<intptr_t> stream, nb::handle /*max_version*/,
+nb::object dlpack(const LentTensor& self, nb::handle /*stream*/, nb::handle /*max_version*/,
                   std::optional<std::pair<int, int>> device, std::optional<bool> copy) {
   if ((copy == true && !is_on_host(self.tensor())) || (device && device != device_of(self)))
     throw nb::buffer_error("a batch is handed over where it is. Copy or move it afterwards.");
-  return capsule_of(copy == true ? copy_of(self.tensor()) : self.tensor(), cuda::export_dlpack,
-                    stream.value_or(cuda::kLegacyStream));
+  return capsule_of(copy == true ? copy_of(self.tensor()) : self.tensor(), std::nullopt);
 }
 
 nb::list texts_of(const LentTensor& self) {
@@ -163,10 +162,7 @@ void bind_tensor(nb::module_& module) {
       .def_prop_ro("on_gpu", [](const LentTensor& self) { return !is_on_host(self.tensor()); })
       .def("texts", texts_of)
       .def(
-          "lend",
-          [](const LentTensor& self, intptr_t stream) {
-            return capsule_of(self.tensor(), cuda::lend_dlpack, stream);
-          },
+          "lend", [](const LentTensor& self, intptr_t stream) { return capsule_of(self.tensor(), stream); },
           "stream"_a = cuda::kUnknownStream)
       .def("rows", &LentTensor::rows)
       .def("on_host", &LentTensor::on_host)

@@ -67,6 +67,12 @@ void bind_session(nb::module_& module) {
       .def_ro("epoch", &Progress::epoch)
       .def_rw("in_epoch", &Progress::in_epoch)
       .def_rw("in_all", &Progress::in_all)
+      .def_prop_ro("legs",
+                   [](const Progress& self) {
+                     size_t legs = 0;
+                     for (const auto& [id, node] : self.resumed) legs += node.legs.size();
+                     return legs;
+                   })
       .def("copy", [](const Progress& self) { return self; })
       .def("start_of", &Progress::start_of);
 

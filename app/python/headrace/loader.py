@@ -62,6 +62,7 @@ class Loader:
         self._stopped_in: int | None = None  # the latest epoch, until a loop has been told of its end
         self._left_at: Progress | None = None  # in an epoch that was cut short
         self._under_way: _Turn | None = None
+        self._latest: _Turn | None = None
         self._epochs_finished = 0
         self._skipped = 0
         self._said: set[str] = set()
@@ -120,6 +121,9 @@ class Loader:
         state = {"version": _STATE_VERSION, "checkpoint": self._session.save(place)}
         if place.epoch == self._padded_epoch:
             state["pads_only"] = 1
+        turn = self._latest
+        if turn and turn.in_step and place.epoch == turn.start.epoch and turn.in_step.is_evening_out():
+            state["evening_out"] = place.legs
         if place.epoch - 1 == self._stopped_in:
             state["after_last_batch"] = 1
         return state
@@ -138,8 +142,10 @@ class Loader:
         progress = self._session.restore(state["checkpoint"], ignore_file_times)
         if version == 1:  # whose position started again where a rank began to pad
             progress.in_epoch += whole_number("before_padding", state.get("before_padding", -1), 0, 2**62)
+        if progress.legs != state.get("evening_out", progress.legs):
+            _refuse_state("a rank had run out of batches, so the rest of this epoch needs the same batch size.")
         self._leave(self._under_way)
-        self._next, self._chosen_epoch, self._left_at = progress, None, None
+        self._next, self._chosen_epoch, self._left_at, self._latest = progress, None, None, None
         self._restored = dict(state), ignore_file_times
         self._padded_epoch = progress.epoch if progress.in_epoch and (version == 1 or "pads_only" in state) else None
         self._spent_epoch = self._stopped_in = progress.epoch - 1 if "after_last_batch" in state else None
@@ -206,7 +212,7 @@ class Loader:
                 warnings.warn(PipelineWarning(line, code), stacklevel=stacklevel)
 
     def _upcoming(self) -> Progress:
-        keeps_place = self._chosen_epoch in (None, self._next.epoch)
+        keeps_place = self._chosen_epoch in (None, self._next.epoch, self._spent_epoch)
         return self._next if keeps_place else self._next.start_of(self._chosen_epoch or 0)
 
     def _place_in(self, turn: _Turn, seconds: float) -> Progress:
@@ -218,7 +224,7 @@ class Loader:
         if not (turn.is_over or untrained or self._facts["endless"]) and turn.steps > turn.start.in_epoch:
             if turn.in_step:
                 turn.is_over = seconds == math.inf and not turn.in_step.has_more()
-            elif self._facts["count"] is None or self._facts["may_fall_short"]:
+            elif self._facts["count"] is None or self._facts["may_fall_short"] or place.legs:
                 turn.is_over = bool(self._session.at_end(seconds))
         return place.start_of(place.epoch + 1) if turn.is_over and not untrained else place
 
@@ -265,7 +271,9 @@ class Loader:
         self._next = start.start_of(start.epoch + 1)
         self._chosen_epoch = self._left_at = self._restored = None
         self._stopped_in = start.epoch
-        self._under_way = _Turn(start, start.in_epoch, in_step, trainers.caller_reading_ahead())
+        self._under_way = self._latest = _Turn(start, start.in_epoch, in_step, trainers.caller_reading_ahead())
+        if not self._under_way.fetcher:  # which begins before it names the epoch
+            self._spent_epoch = None
         return self._under_way
 
     def _next_of(self, turn: _Turn) -> Batch | None:
@@ -298,7 +306,6 @@ class Loader:
             if turn.in_step:
                 turn.in_step.leave()
             return
-        self._epochs_finished += 1
         self._spent_epoch = None
         skipped, examples = self._session.skipped()
         if skipped > max(self._skipped, len(examples)):
@@ -346,6 +353,7 @@ class _Epoch(Iterator[Batch]):
             turn.is_over = True
             loader._leave(turn)
             loader._stopped_in = None
+            loader._epochs_finished += 1  # here alone, where every rank comes
             raise StopIteration
         return batch
 

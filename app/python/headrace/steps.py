@@ -53,8 +53,17 @@ class Tally:
             time.sleep(_POLL_SECONDS)
         return True
 
+    def has_run_out(self, steps: int) -> bool:
+        """Whether a rank is known to have begun on its last batch by then."""
+        return self._store.check(self._keys) and any(
+            state == _ENDED and count <= steps for count, state in self._entries()
+        )
+
+    def _entries(self) -> list[tuple[int, str]]:
+        return [(int(entry[:-1]), chr(entry[-1])) for entry in self._store.multi_get(self._keys)]
+
     def _ends_before(self, step: int) -> bool:
-        entries = [(int(entry[:-1]), chr(entry[-1])) for entry in self._store.multi_get(self._keys)]
+        entries = self._entries()
         if self._pads:
             self._agreed = max(count for count, _ in entries)
             return step > self._agreed and all(state != _MAY_HAVE_MORE for _, state in entries)
@@ -86,6 +95,10 @@ class InStep:
 
     def has_more(self) -> bool:
         return self._tally.has_step(self.steps + 1)
+
+    def is_evening_out(self) -> bool:
+        """If so, the steps no longer tell how many elements each rank has had."""
+        return self._tally.has_run_out(self.steps)
 
     def leave(self) -> None:
         self._tally.leave(self.steps)

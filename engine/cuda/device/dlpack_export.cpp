@@ -56,7 +56,7 @@ DLDevice dlpack_device(const Tensor& tensor) {
   return {kDLCUDA, GpuMemory::of(tensor.owner())->gpu().context().info().ordinal};
 }
 
-DLManagedTensor* export_dlpack(const Tensor& tensor, intptr_t /*stream*/) {
+DLManagedTensor* export_dlpack(const Tensor& tensor) {
   const Tensor given = aligned(tensor);
   if (is_on_gpu(given)) GpuMemory::of(given.owner())->keep_for_any_stream();
   return lend_dlpack(given, kUnknownStream);

@@ -19,7 +19,7 @@ DLDevice dlpack_device(const Tensor& tensor);
 // On the GPU it is safe whichever streams read it, as a framework may name one and compute on another: this
 // waits for the values, and reuse waits for all that the GPU had been given when the deleter was called.
 // Values that do not start at a multiple of 256 bytes, as DLPack asks, are copied first.
-DLManagedTensor* export_dlpack(const Tensor& tensor, intptr_t stream = kLegacyStream);
+DLManagedTensor* export_dlpack(const Tensor& tensor);
 
 // The same, for a reader that uses only `stream`, such as one that copies the values at once. Nobody waits
 // for the whole GPU: the stream waits for the values, and reuse for what the stream had been given when the

@@ -216,7 +216,7 @@ class ModuleWriter {
     const std::string& type = node.descriptor->type;
     const Arguments arguments(job_, node);
     if (type == "shard") return shard(node, arguments, inputs[0]);
-    if (node.facts.continued_by == node.id) {
+    if (node.continues()) {
       const auto repeats_it = [&](const NodeSetup* later) {
         return later->descriptor->type == "repeat" && std::ranges::count(upstream_of(*later), &node) > 0;
       };
