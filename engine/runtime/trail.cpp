@@ -1,27 +1,37 @@
 #include "runtime/trail.h"
 
 #include <algorithm>
+#include <span>
 #include <tuple>
 
 namespace headrace {
 namespace {
 
 constexpr size_t kMostLandmarks = 64;
+constexpr size_t kMarksBetweenThinnings = 32;
 
 // A run stops within its read-ahead of the last landmark, so a gap matters less the further back it lies.
 void thin(std::vector<Landmark>& landmarks, size_t most) {
   while (landmarks.size() > std::max<size_t>(most, 1)) {
-    const auto cost_of_removing = [&](size_t index) {
+    std::vector<std::pair<double, size_t>> costs;  // of removing each but the last
+    for (size_t index = 0; index + 1 < landmarks.size(); ++index) {
       const int64_t before = index == 0 ? 0 : landmarks[index - 1].position;
       const int64_t after = landmarks[index + 1].position;
-      return static_cast<double>(after - before) /
-             (static_cast<double>(landmarks.back().position - after) + 1);
-    };
-    size_t cheapest = 0;
-    for (size_t index = 1; index + 1 < landmarks.size(); ++index) {
-      if (cost_of_removing(index) < cost_of_removing(cheapest)) cheapest = index;
+      costs.emplace_back(
+          static_cast<double>(after - before) / (static_cast<double>(landmarks.back().position - after) + 1),
+          index);
     }
-    landmarks.erase(landmarks.begin() + static_cast<ptrdiff_t>(cheapest));
+    // Several go at once, but no two neighbours, as each one's cost counts on the other.
+    const size_t surplus = std::min(landmarks.size() - std::max<size_t>(most, 1), 1 + costs.size() / 3);
+    std::ranges::nth_element(costs, costs.begin() + static_cast<ptrdiff_t>(surplus) - 1);
+    std::vector<char> goes(landmarks.size() + 1);
+    for (const auto& [cost, index] : std::span(costs).first(surplus))
+      goes[index] = static_cast<char>(goes[index + 1] == 0 && (index == 0 || goes[index - 1] == 0));
+    size_t kept = 0;
+    for (size_t index = 0; index < landmarks.size(); ++index) {
+      if (goes[index] == 0) std::swap(landmarks[kept++], landmarks[index]);
+    }
+    landmarks.resize(kept);
   }
 }
 
@@ -36,7 +46,7 @@ void Trail::mark(Landmark landmark) {
   const std::lock_guard lock(mutex_);
   if (!is_beyond(landmark)) return;
   landmarks_.push_back(std::move(landmark));
-  thin(landmarks_, kMostLandmarks);
+  if (landmarks_.size() > kMostLandmarks + kMarksBetweenThinnings) thin(landmarks_, kMostLandmarks);
 }
 
 void Trail::move_last(Landmark landmark) {

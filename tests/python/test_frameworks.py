@@ -23,7 +23,7 @@ def as_floats(array):
 
 @pytest.mark.parametrize("framework", ARRAYS)
 def test_every_type_and_shape(pipeline, framework):
-    casts = ", ".join(f'"{name}": {name}([x, 0, 1] * x)' for name in TYPES)
+    casts = ", ".join(f'"{name}": {name}(int64([x, 0, 1]) * x)' for name in TYPES)
     file = pipeline(f"""
         numbers: {{type: range, stop: 2}}
         cast: {{type: map, input: numbers,

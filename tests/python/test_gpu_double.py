@@ -70,25 +70,6 @@ print([numpy.ravel(batch["value"].on_host()).tolist() for batch in loader])"""
     assert json.loads(result.stdout) == EXPECTED, result.stderr
 
 
-def test_a_venv_that_is_not_activated_is_searched_for_nvrtc(pipeline, build, tmp_path):
-    double = build / "tests/cuda_double"
-    for library, folder in [("libcuda.so.1", "driver"), ("libnvrtc.so.1?", "venv/site-packages/nvidia/cuda_nvrtc/lib")]:
-        (tmp_path / folder).mkdir(parents=True)
-        found = next(double.glob(library))
-        (tmp_path / folder / found.name).symlink_to(found)
-    file = pipeline("a: {type: range, stop: 1}\nb: {type: map, input: a, fn: 'lambda x: x + 1', device: cuda}")
-    environment = {"HEADRACE_CUDA_PATH": str(tmp_path / "driver"), "PYTHONPATH": os.environ["PYTHONPATH"]}
-    script = "import headrace, sys; sys.path.insert(0, sys.argv[2]); headrace.load(sys.argv[1])"
-
-    def complaint(packages):
-        command = [sys.executable, "-c", script, file, packages]
-        return subprocess.run(command, env=environment, capture_output=True, text=True, timeout=300).stderr
-
-    if "NVRTC" not in complaint(tmp_path):
-        pytest.skip("NVRTC is found here without the venv")
-    assert complaint(tmp_path / "venv/site-packages") == ""
-
-
 @pytest.mark.frameworks
 @pytest.mark.parametrize("name", ["torch", "jax", "tensorflow"])
 def test_a_framework_gets_its_own_copy_of_what_is_on_a_gpu(pipeline, monkeypatch, name):

@@ -75,6 +75,11 @@ class CompilerTest : public QObject {
     QVERIFY(offered(twelve, 12) && offered(twelve, 13) && offered(thirteen, 13));
     QVERIFY(!offered(thirteen, 12));
     qunsetenv("VIRTUAL_ENV");
+    QVERIFY(!offered(twelve, 12));
+    // Where it is not activated, only the program's sys.path tells of it.
+    search_python_packages({scratch.path("my [env]/lib/python3.12/site-packages")});
+    QVERIFY(offered(twelve, 12));
+    search_python_packages({});
   }
 };
 
