@@ -52,7 +52,7 @@ def test_a_slurm_shell_is_one_rank(pipeline, printed, shell):
 
 @pytest.mark.frameworks
 def test_the_tf_data_export_agrees_about_slurm_and_the_other_launchers(root, monkeypatch):
-    launched = runpy.run_path(root / "engine/export/templates/tf_stages.py")["launched"]
+    launched = runpy.run_path(str(root / "engine/export/templates/tf_stages.py"))["launched"]
     step = SLURM | {"SLURM_STEP_ID": "0", "SLURM_PROCID": "5"}
     launches = [({index: "1", count: "2"}, (1, 2)) for index, count in LAUNCHERS if index != "LOCAL_RANK"]
     for variables, expected in [*((shell, (0, 1)) for shell in SHELLS.values()), (step, (5, 8)), *launches]:
@@ -127,6 +127,21 @@ def write_arrays(folder, lengths):
 
 def values(loader):
     return [int(element["value"]) for element in loader]
+
+
+def test_a_loader_keeps_the_launchers_rank_that_it_was_loaded_with(pipeline, as_rank):
+    file = pipeline("numbers: {type: range, stop: 4}\nmine: {type: shard, input: numbers}")
+    loaders = [as_rank(rank, 2, file)[0] for rank in range(2)]
+    assert [values(loader) for loader in loaders] == [[0, 2], [1, 3]]
+
+
+def test_on_lightnings_later_machines_the_rank_has_to_come_from_torch(pipeline, monkeypatch):
+    for name, value in {"WORLD_SIZE": "4", "NODE_RANK": "1", "LOCAL_RANK": "0"}.items():
+        monkeypatch.setenv(name, value)
+    loader = headrace.load(pipeline("numbers: {type: range, stop: 4}\nmine: {type: shard, input: numbers}"))
+    with pytest.raises(headrace.PipelineError, match="start torch.distributed first") as raised:
+        values(loader)
+    assert raised.value.code == "unknown-rank"
 
 
 def test_several_files_are_still_dealt_by_element_with_a_hint(pipeline, tmp_path, as_rank):

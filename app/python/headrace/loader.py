@@ -15,7 +15,7 @@ from typing import Any, NoReturn
 from headrace import trainers
 from headrace.errors import DataError, Error, PipelineError, PipelineWarning
 from headrace.frameworks import Framework, FrameworkName, framework_named
-from headrace.lib._engine import Progress, Session, choose_gpu, is_forked
+from headrace.lib._engine import Progress, Session, choose_gpu, is_forked, launched_rank
 from headrace.ranks import Job, find_job
 from headrace.settings import StrPath, bytes_of, in_folder, overrides_of, whole_number
 from headrace.steps import InStep, Tally
@@ -67,7 +67,8 @@ class Loader:
         self._skipped = 0
         self._said: set[str] = set()
         self._is_dealt_by_caller = False
-        job = find_job(group)
+        self._launched = launched_rank()
+        job = find_job(group, self._launched)
         # On Lightning's later machines, only torch.distributed will know the rank.
         self._open(Job() if job.rank is None and "NODE_RANK" in os.environ else job)
         trainers.pass_for_iterable_dataset(Loader)
@@ -188,15 +189,14 @@ class Loader:
 
     def _follow_job(self) -> None:
         """Checks the pipeline again if the rank has changed, as it does when torch.distributed starts after load()."""
-        if not self._close.alive or is_forked():
+        if self._under_way or not self._close.alive or is_forked():
             return
         self._is_dealt_by_caller |= trainers.caller_deals_to_ranks()
-        job = Job() if self._is_dealt_by_caller else find_job(self._group)
+        job = Job() if self._is_dealt_by_caller else find_job(self._group, self._launched)
         if job == self._job:
             self._job = job  # whose store may be a new one
         if job == self._job or (self._job.has_store and not job.has_store and not self._is_dealt_by_caller):
             return
-        self._leave(self._under_way)
         close_old, chosen = self._close, self._chosen_epoch
         self._open(job)
         close_old()
@@ -259,8 +259,8 @@ class Loader:
             self._chosen_epoch = self._spent_epoch = None
             return _Turn(self._next, 0, None, None, is_over=True)
         self._refuse_in_workers()
-        self._follow_job()
         self._leave(self._under_way)
+        self._follow_job()
         start = self._upcoming()
         in_step = self._in_step(start)
         if in_step is None:

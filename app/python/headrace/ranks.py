@@ -4,8 +4,6 @@ import sys
 from dataclasses import dataclass, field
 from typing import Any
 
-from headrace.lib._engine import launched_rank
-
 
 @dataclass(frozen=True)
 class Job:
@@ -15,11 +13,11 @@ class Job:
     store: Any = field(default=None, compare=False)  # torch.distributed's
 
 
-def find_job(group: Any) -> Job:
+def find_job(group: Any, launched: tuple[int, int] | None) -> Job:
     """From the given process group, else an initialised torch.distributed, else the launcher."""
     distributed = sys.modules.get("torch.distributed")
     if not (distributed and distributed.is_available() and distributed.is_initialized()):
-        return Job(launched_rank())
+        return Job(launched)
     group = distributed.group.WORLD if group is None else group
     if distributed.get_rank(group) < 0:
         raise ValueError("this process is not in the process_group that it gave.")
