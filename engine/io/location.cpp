@@ -12,16 +12,16 @@ namespace {
 
 bool is_scheme_letter(unsigned char letter) { return std::isalnum(letter) != 0; }
 
-constexpr std::string_view kSpace = " \t\r\n";
 constexpr size_t kNowhere = std::string_view::npos;
 
 // Where the URL whose "://" is at `mark` ends, within a text. Its password may hold quotes.
 size_t end_of_url(std::string_view text, size_t mark) {
-  const std::string_view word = text.substr(0, text.find_first_of(kSpace, mark));
-  const size_t at = word.find('@', mark);
-  const size_t colon = word.find_first_of(":/\"'", mark + 3);
-  const bool has_password = at != kNowhere && colon < at && word[colon] == ':';
-  const size_t end = std::min(word.find_first_of("\"'", has_password ? at : mark), word.size());
+  // Not past the next URL, or a list of them with no spaces would be searched once for each.
+  const std::string_view own = text.substr(0, text.find("://", mark + 3));
+  const size_t at = own.find_first_of("@ \t\r\n", mark);
+  const size_t colon = own.find_first_of(":/\"'", mark + 3);
+  const bool has_password = at != kNowhere && own[at] == '@' && colon < at && own[colon] == ':';
+  const size_t end = std::min(text.find_first_of(" \t\r\n\"'", has_password ? at : mark), text.size());
   return end - (std::string_view(".,:").find(text[end - 1]) != kNowhere ? 1 : 0);  // the sentence's own
 }
 
