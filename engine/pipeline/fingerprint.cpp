@@ -8,13 +8,6 @@
 namespace headrace {
 namespace {
 
-// A prefetch changes no element, so one can be added without spoiling a checkpoint or a cache.
-const NodeSetup& past_prefetches(const NodeSetup& node) {
-  const NodeSetup* real = &node.effective();
-  while (real->descriptor->type == "prefetch") real = &real->inputs.front()->effective();
-  return *real;
-}
-
 void add_ingredients(const NodeSetup& node, std::vector<Ingredient>& recipe) {
   recipe.push_back({node.id, "type", node.descriptor->type});
   for (const ParameterSpec& spec : node.descriptor->parameters) {
@@ -55,6 +48,12 @@ bool mentions(std::string_view source, std::string_view name) {
   return false;
 }
 
+const NodeSetup& past_prefetches(const NodeSetup& node) {
+  const NodeSetup* real = &node.effective();
+  while (real->descriptor->type == "prefetch") real = &real->inputs.front()->effective();
+  return *real;
+}
+
 std::vector<const NodeSetup*> upstream_of(const NodeSetup& node) {
   std::vector<const NodeSetup*> order;
   std::set<const NodeSetup*> seen;
@@ -72,6 +71,7 @@ std::vector<const NodeSetup*> upstream_of(const NodeSetup& node) {
   return order;
 }
 
+// A prefetch changes no element, so one can be added without spoiling a checkpoint or a cache.
 std::vector<Ingredient> recipe_of(const NodeSetup& node) {
   std::vector<Ingredient> recipe;
   for (const NodeSetup* each : upstream_of(node)) {

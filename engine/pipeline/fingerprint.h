@@ -20,6 +20,9 @@ std::vector<Ingredient> recipe_of(const NodeSetup& node);
 // Whether `name` stands in the text as a whole word.
 bool mentions(std::string_view source, std::string_view name);
 
+// The node that makes the elements, which any prefetches or bypassed nodes up to `node` only pass on.
+const NodeSetup& past_prefetches(const NodeSetup& node);
+
 // `node` and the nodes upstream that are not bypassed, inputs first.
 std::vector<const NodeSetup*> upstream_of(const NodeSetup& node);
 

@@ -1,6 +1,7 @@
 #include "plan/feed.h"
 
 #include "cuda/device/gpu.h"
+#include "pipeline/fingerprint.h"
 #include "plan/run_core.h"
 #include "profile/activity.h"
 #include "runtime/chunk_queue.h"
@@ -56,10 +57,7 @@ class UnsharingStream : public Stream {
 class UnsharedStreams : public PlanStreams {
  public:
   UnsharedStreams(const Plan& plan, RunContext& run, uint64_t seed)
-      : PlanStreams(plan, run, seed), last_maker_(&plan.output()) {
-    while (last_maker_->descriptor->type == "prefetch")
-      last_maker_ = &last_maker_->inputs.front()->effective();
-  }
+      : PlanStreams(plan, run, seed), last_maker_(&past_prefetches(plan.output())) {}
 
   StreamPtr open(const NodeSetup& node, const PassRequest& request) override {
     StreamPtr stream = PlanStreams::open(node, request);

@@ -9,6 +9,7 @@
 #include "nodes/catalogue.h"
 #include "nodes/image_folder.h"
 #include "nodes/shard.h"
+#include "pipeline/fingerprint.h"
 #include "pipeline/training_warnings.h"
 #include "plan/plan.h"
 #include "recording/broadcast.h"
@@ -19,13 +20,6 @@ namespace {
 
 // Not through sys.stderr: the engine's threads never wait for the GIL.
 void log_line(std::string_view line) { fmt::print(stderr, "{}\n", without_credentials(line)); }
-
-// The node that makes the output's batches, if nothing but a prefetch comes after it.
-const NodeSetup* last_batch(const Plan& plan) {
-  const NodeSetup* node = &plan.output();
-  while (node->descriptor->type == "prefetch") node = &node->inputs.front()->effective();
-  return is_batch(node->descriptor->type) ? node : nullptr;
-}
 
 bool drops_remainder(const NodeSetup* node) {
   return node->parameters.has("drop_remainder") && node->parameters.boolean("drop_remainder");
@@ -150,7 +144,7 @@ nb::dict Session::facts() const {
   facts["uses_gpu"] =
       std::ranges::any_of(plan.nodes, [](const NodeSetup* node) { return node->facts.on_gpu; });
   facts["drops_remainder"] = std::ranges::any_of(plan.nodes, drops_remainder);
-  facts["ends_in_batch"] = last_batch(plan) != nullptr;
+  facts["ends_in_batch"] = is_batch(past_prefetches(plan.output()).descriptor->type);
   facts["zipped"] =
       std::ranges::any_of(plan.nodes, [](const NodeSetup* node) { return node->descriptor->type == "zip"; });
   facts["batched"] = batch_axes_of(plan.output()) > 0;

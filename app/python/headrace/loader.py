@@ -195,8 +195,9 @@ class Loader:
         job = Job() if self._is_dealt_by_caller else find_job(self._group, self._launched)
         if job == self._job:
             self._job = job  # whose store may be a new one
-        if job == self._job or (self._job.has_store and not job.has_store and not self._is_dealt_by_caller):
             return
+        if self._job.has_store and not job.has_store and not self._is_dealt_by_caller:
+            return  # a rank stays one after its process group is destroyed
         close_old, chosen = self._close, self._chosen_epoch
         self._open(job)
         close_old()

@@ -8,7 +8,7 @@ namespace headrace::cuda {
 
 // The values of `stream` in Python's __dlpack__ that are not a stream's handle.
 inline constexpr intptr_t kUnknownStream = -1;
-inline constexpr intptr_t kLegacyStream = 1;  // also what None means
+inline constexpr intptr_t kLegacyStream = 1;
 inline constexpr intptr_t kPerThreadStream = 2;
 
 DLDevice dlpack_device(const Tensor& tensor);
