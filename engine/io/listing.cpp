@@ -9,9 +9,9 @@
 
 #include "core/error.h"
 #include "core/text.h"
-#include "io/remote/exchange.h"
 #include "io/remote/files.h"
 #include "io/remote/patterns.h"
+#include "io/remote/retrying_request.h"
 #include "io/remote/url.h"
 #include "io/witness.h"
 
@@ -217,7 +217,7 @@ uint64_t hash_of(const FolderContents& contents) {
 }
 
 template <typename List>
-auto witnessed(const Listing& listing, List list) {
+auto observed(const Listing& listing, List list) {
   FileWitness* witness = current_work().files;
   if (witness == nullptr) return list();
   try {
@@ -251,11 +251,11 @@ void add_listed(std::vector<std::string>& names, std::string name) {
 }
 
 FolderContents list_folder(const fs::path& folder) {
-  return witnessed({Listing::Kind::Folder, folder}, [&] { return contents_of(folder); });
+  return observed({Listing::Kind::Folder, folder}, [&] { return contents_of(folder); });
 }
 
 std::vector<std::string> list_files_under(const fs::path& folder) {
-  return witnessed({Listing::Kind::Tree, folder}, [&] { return tree_of(folder); });
+  return observed({Listing::Kind::Tree, folder}, [&] { return tree_of(folder); });
 }
 
 void list_files_under_each(
@@ -273,8 +273,8 @@ void list_files_under_each(
 std::vector<std::string> expand_pattern(const std::string& pattern, const fs::path& base) {
   const size_t limit = is_remote(pattern) ? kMaxUrlBytes : kMaxPatternBytes;
   if (pattern.size() > limit) fail("a path is too long: the limit is {} bytes.", limit);
-  return witnessed({Listing::Kind::Pattern, base, with_credentials_hidden(pattern)},
-                   [&] { return matches_of(pattern, base); });
+  return observed({Listing::Kind::Pattern, base, with_credentials_hidden(pattern)},
+                  [&] { return matches_of(pattern, base); });
 }
 
 uint64_t answer_to(const Listing& listing) {

@@ -1,10 +1,11 @@
 #include "io/location.h"
 
 #include <algorithm>
+#include <cstring>
 
 #include "io/descriptor.h"
-#include "io/remote/exchange.h"
 #include "io/remote/files.h"
+#include "io/remote/retrying_request.h"
 #include "io/remote/url.h"
 
 namespace headrace {
@@ -66,7 +67,10 @@ void check_url(std::string_view url) {
   if (parts.is_web()) return;
   if (!parts.user.empty())
     fail("{} holds credentials. Give a bucket's in the environment or its usual files.", remote::hidden(url));
-  if (remote::percent_encoded(parts.host) != parts.host)
+  const auto is_allowed = [](char letter) {
+    return is_scheme_letter(letter) || std::strchr("-._~", letter) != nullptr;
+  };
+  if (!std::ranges::all_of(parts.host, is_allowed))
     fail("{} is not a bucket's name. Only what comes after the bucket may have wildcards.", parts.host);
 }
 

@@ -3,7 +3,7 @@
 namespace headrace {
 namespace {
 
-class Offline : public FileWitness {
+class NetworkBlocker : public FileWitness {
  public:
   bool allows_network() const override { return false; }
 };
@@ -11,7 +11,7 @@ class Offline : public FileWitness {
 }  // namespace
 
 FileWitness* network_guard(bool allowed) {
-  static Offline offline;
+  static NetworkBlocker offline;
   return allowed ? nullptr : &offline;
 }
 

@@ -37,12 +37,13 @@ Digest hmac(const Key& key, std::string_view text) {
 }  // namespace
 
 void sign_for_s3(Request& request, const AwsKeys& keys, std::string_view region, std::time_t now) {
-  const Url url = split_url(request.url);
+  const std::optional<Url> url = parse_address(request.url);
+  if (!url) fail("the endpoint is not a valid URL. Correct AWS_ENDPOINT_URL, or the profile's endpoint_url.");
   const std::string time = fmt::format("{:%Y%m%dT%H%M%SZ}", fmt::gmtime(now));
   const std::string day = time.substr(0, time.find('T'));
   const std::string empty_body = sha256("");
   std::map<std::string, std::string> headers{
-      {"host", url.host}, {"x-amz-content-sha256", empty_body}, {"x-amz-date", time}};
+      {"host", url->host}, {"x-amz-content-sha256", empty_body}, {"x-amz-date", time}};
   if (!keys.token.empty()) headers["x-amz-security-token"] = keys.token;
 
   std::string lines;
@@ -53,7 +54,7 @@ void sign_for_s3(Request& request, const AwsKeys& keys, std::string_view region,
     names += (names.empty() ? "" : ";") + name;
   }
   const std::string canonical =
-      fmt::format("GET\n{}\n{}\n{}\n{}\n{}", url.path, url.query, lines, names, empty_body);
+      fmt::format("GET\n{}\n{}\n{}\n{}\n{}", url->path, url->query, lines, names, empty_body);
   const std::string scope = fmt::format("{}/{}/s3/aws4_request", day, region);
   const Digest key = hmac(hmac(hmac(hmac("AWS4" + keys.secret, day), region), "s3"), "aws4_request");
   const Digest signature =

@@ -29,13 +29,13 @@ std::string version_of(int64_t size, std::string_view validator) {
   return validator.empty() ? "" : fmt::format("{:016x}", XXH3_64bits(validator.data(), validator.size()));
 }
 
-Object::Object(std::string_view path) : name_(hidden(path)) {
+RemoteObject::RemoteObject(std::string_view path) : name_(hidden(path)) {
   check_url(path);
   require_network(name_);
   url_ = revealed(path);
 }
 
-void Object::confirm(const FileStatus& seen) {
+void RemoteObject::confirm(const FileStatus& seen) {
   const std::lock_guard lock(mutex_);
   if (!status_) status_ = seen;
   if (status_->size == kEndless) status_->size = seen.size;
@@ -43,12 +43,13 @@ void Object::confirm(const FileStatus& seen) {
     fail("{} changed while it was being read. Run again once nothing is writing it.", name_);
 }
 
-FileStatus Object::status() const {
+FileStatus RemoteObject::status() const {
   const std::lock_guard lock(mutex_);
   return status_.value();
 }
 
-Download::Download(Connections& connections, Object& object, int64_t begin, int64_t end, size_t capacity)
+Download::Download(Connections& connections, RemoteObject& object, int64_t begin, int64_t end,
+                   size_t capacity)
     : object_(object),
       exchange_(
           connections, "read " + object.name(), [&object] { return request_for(object.url()); }, capacity),
@@ -108,7 +109,7 @@ std::string_view Download::peek() {
       exchange_.fail_because("it broke off, and the server gives no size or version by which to carry on");
     // A server may send less than was asked for, and say so.
     if (failure || position_ == asked_from_ || ignores_ranges_)
-      exchange_.give_another_chance(failure ? failure->reason : "the answer stopped short");
+      exchange_.back_off(failure ? failure->reason : "the answer stopped short");
     send();
   }
 }

@@ -4,16 +4,16 @@
 
 #include "core/count.h"
 #include "io/location.h"
-#include "io/remote/exchange.h"
+#include "io/remote/retrying_request.h"
 #include "io/remote/url.h"
 
 namespace headrace::remote {
 
 // A remote file while it is open. All the responses about it must agree with the first. Thread-safe.
-class Object {
+class RemoteObject {
  public:
   // Throws Error if the URL is not one that can be read, or the network may not be reached.
-  explicit Object(std::string_view path);
+  explicit RemoteObject(std::string_view path);
 
   const std::string& name() const { return name_; }  // without credentials
   const Url& url() const { return url_; }
@@ -34,7 +34,7 @@ class Object {
 class Download {
  public:
   // Sends the request, and does not wait.
-  Download(Connections& connections, Object& object, int64_t begin, int64_t end, size_t capacity);
+  Download(Connections& connections, RemoteObject& object, int64_t begin, int64_t end, size_t capacity);
 
   // Waits for the response to begin, after which the object is confirmed.
   void open();
@@ -50,8 +50,8 @@ class Download {
   void send();
   int64_t end() const { return std::min(end_, size_); }
 
-  Object& object_;
-  Exchange exchange_;
+  RemoteObject& object_;
+  RetryingRequest exchange_;
   int64_t position_;
   int64_t end_;
   int64_t size_ = kEndless;

@@ -26,7 +26,7 @@ constexpr int64_t kPageBytes = 64 << 10;
 constexpr size_t kMostPages = 8;
 
 // By the hash of the path, so that a million objects take 50 MB however long their names.
-struct Statuses {
+struct StatusCache {
   struct Packed {
     int64_t size;
     uint64_t version;  // 0 for none
@@ -36,8 +36,8 @@ struct Statuses {
   std::unordered_map<uint64_t, Packed> by_path;
 };
 
-Statuses& statuses() {
-  static Statuses instance;
+StatusCache& statuses() {
+  static StatusCache instance;
   return instance;
 }
 
@@ -61,7 +61,7 @@ void drain(Download& download, Sink sink) {
 
 // Runs `read`. If that fails, the witness hears of it, so that no cache outlives a passing fault.
 template <typename Read>
-auto witnessed(const Object& object, Read read) {
+auto observed(const RemoteObject& object, Read read) {
   try {
     return read();
   } catch (const Error&) {
@@ -71,7 +71,7 @@ auto witnessed(const Object& object, Read read) {
 }
 
 // Waits for the first response about an object.
-void open_first(Download& download, const Object& object) {
+void open_first(Download& download, const RemoteObject& object) {
   const Activity opening = Activity::relabelled(SpanKind::Open);
   download.open();
   if (FileWitness* witness = current_work().files) {
@@ -85,7 +85,7 @@ void open_first(Download& download, const Object& object) {
 class StreamingFile : public StoredBytes {
  public:
   explicit StreamingFile(const std::string& path) : object_(path), connections_(object_.url().origin()) {
-    witnessed(object_, [&] {
+    observed(object_, [&] {
       add_part();
       open_first(parts_.front(), object_);
     });
@@ -121,7 +121,7 @@ class StreamingFile : public StoredBytes {
       unread_.erase(0, count);
       return count;
     }
-    return witnessed(object_, [&]() -> size_t {
+    return observed(object_, [&]() -> size_t {
       for (;; parts_.pop_front()) {
         const int64_t wanted = std::min(kMostParts, 1 + read_so_far_ / kBytesToEarnAPart);
         while (std::ssize(parts_) < wanted && asked_up_to_ < size_) add_part();
@@ -142,7 +142,7 @@ class StreamingFile : public StoredBytes {
     asked_up_to_ += size;
   }
 
-  Object object_;
+  RemoteObject object_;
   Connections connections_;
   std::deque<Download> parts_;
   int64_t size_ = kEndless;
@@ -156,7 +156,7 @@ class RangedFile : public RandomAccessFile {
  public:
   explicit RangedFile(const std::string& path) : object_(path) {
     Connections connections(object_.url().origin());
-    witnessed(object_, [&] {
+    observed(object_, [&] {
       Download first(connections, object_, 0, kPageBytes, 0);
       open_first(first, object_);
       if (first.ignores_ranges()) return keep_a_copy(first);
@@ -173,7 +173,7 @@ class RangedFile : public RandomAccessFile {
     if (copy_) return read_fully(fileno(copy_.get()), offset, out, object_.name());
     if (read_from_a_page(offset, out)) return out.size();
     Connections connections(object_.url().origin());
-    return witnessed(object_, [&] {
+    return observed(object_, [&] {
       if (std::ssize(out) > kPageBytes / 2) {
         Download download(connections, object_, offset, offset + std::ssize(out), 0);
         return copy_all(download, out);
@@ -222,7 +222,7 @@ class RangedFile : public RandomAccessFile {
     check(std::fflush(copy_.get()) == 0);
   }
 
-  mutable Object object_;
+  mutable RemoteObject object_;
   mutable std::mutex mutex_;
   mutable std::deque<Page> pages_;
   int64_t size_ = 0;
@@ -240,9 +240,9 @@ std::unique_ptr<RandomAccessFile> open_random_access(const std::string& path) {
 }
 
 Bytes read_whole(const std::string& path, int64_t max_bytes) {
-  Object object(path);
+  RemoteObject object(path);
   Connections connections(object.url().origin());
-  return witnessed(object, [&]() -> Bytes {
+  return observed(object, [&]() -> Bytes {
     Download download(connections, object, 0, kEndless, 0);
     open_first(download, object);
     const Activity reading = Activity::relabelled(SpanKind::Read);
@@ -266,7 +266,7 @@ FileStatus status_of(const std::string& path) {
   require_network(path);
   if (const auto known = remembered_status(path)) return *known;
   const Activity opening = Activity::relabelled(SpanKind::Open);
-  Object object(path);
+  RemoteObject object(path);
   Connections connections(object.url().origin());
   // Not HEAD, which a URL that was signed for GET does not allow, and which gives no reason for a refusal.
   Download probe(connections, object, 0, 1, 0);

@@ -77,7 +77,7 @@ class BucketPage {
   bool escaped_ = false;
 };
 
-std::vector<std::string> list_bucket(const std::string& folder, const Object& object,
+std::vector<std::string> list_bucket(const std::string& folder, const RemoteObject& object,
                                      const std::string& start, bool one_level) {
   const std::string prefix = object.url().path.substr(1);
   std::vector<std::string> names;
@@ -105,30 +105,31 @@ std::vector<std::string> list_bucket(const std::string& folder, const Object& ob
   }
 }
 
-// The name that a link gives to something directly in the folder at `url`; else empty.
-std::string linked_name(std::string link, const Url& url) {
+// The name of the file or sub-folder that a link leads to, or "" if that is not directly in `folder`.
+std::string linked_name(std::string link, const Url& folder) {
   for (const auto& [entity, letter] : {std::pair{"&#39;", "'"}, {"&#x27;", "'"}, {"&amp;", "&"}}) {
     for (size_t place = 0; (place = link.find(entity, place)) != std::string::npos; ++place)
       link.replace(place, std::string_view(entity).size(), letter);
   }
-  if (link.starts_with(url.origin() + '/')) link.erase(0, url.origin().size());
-  if (link.find_first_of("?#") != std::string::npos || link.starts_with("mailto:")) return {};
-  std::string name = percent_decoded(link);
-  for (const std::string& here : {percent_decoded(url.path), std::string("./")}) {
-    if (name.starts_with(here)) name.erase(0, here.size());
-  }
+  const std::optional<Url> target = parse_address(folder.text(), link);
+  if (!target || target->origin() != folder.origin() || link.find_first_of("?#") != std::string::npos)
+    return {};
+  const std::string here = percent_decoded(folder.path);
+  const std::string path = percent_decoded(target->path);
+  const std::string name = path.starts_with(here) ? path.substr(here.size()) : "";
   const std::string_view bare = std::string_view(name).substr(0, name.size() - (name.ends_with('/') ? 1 : 0));
   return bare.empty() || bare == "." || bare == ".." || bare.find('/') != std::string_view::npos ? "" : name;
 }
 
 // What the index page of a web server links to.
-std::set<std::string> read_index(const Object& object) {
+std::set<std::string> read_index(const RemoteObject& object) {
   const std::string page = fetch_document(object.url().origin(), "list " + object.name(), [&] {
     Request request = request_for(object.url());
     request.advice =
         "If it shows no index of its folders, name the files with a list or a range such as {000..127}";
     return request;
   });
+  const Url folder = parse_address(request_for(object.url()).url, "./").value_or(Url());
   const std::string lower = lower_ascii(page);
   std::set<std::string> names;
   for (size_t tag = 0; (tag = lower.find("<a ", tag)) != std::string::npos;) {
@@ -137,7 +138,7 @@ std::set<std::string> read_index(const Object& object) {
         href != std::string_view::npos && href + 6 < attributes.size()) {
       const size_t end = attributes.find(attributes[href + 5], href + 6);
       if (end != std::string_view::npos)
-        names.insert(linked_name(page.substr(tag + href + 6, end - href - 6), object.url()));
+        names.insert(linked_name(page.substr(tag + href + 6, end - href - 6), folder));
     }
     tag += attributes.size();
   }
@@ -153,7 +154,7 @@ std::vector<std::string> list_web_folder(const std::string& folder, const std::s
       fail("cannot list {}: its folders go deeper than {} levels.", hidden(folder), kDeepestWebFolder);
     std::vector<std::set<std::string>> pages(level.size());
     wait_for_all(level.size(), [&](size_t index) {
-      pages[index] = read_index(Object(resolve_path(folder, level[index])));
+      pages[index] = read_index(RemoteObject(resolve_path(folder, level[index])));
     });
     std::vector<std::string> deeper;
     for (size_t index = 0; index < level.size(); ++index) {
@@ -173,7 +174,7 @@ std::vector<std::string> list_web_folder(const std::string& folder, const std::s
 std::vector<std::string> list(const std::string& folder, const std::string& start, int depth) {
   const Activity opening = Activity::relabelled(SpanKind::Open);
   const std::string ended = resolve_path(folder, "");
-  const Object object(ended);
+  const RemoteObject object(ended);
   return object.url().is_web() ? list_web_folder(ended, start, depth)
                                : list_bucket(ended, object, start, depth == 1);
 }

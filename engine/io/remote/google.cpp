@@ -8,7 +8,7 @@
 #include <nlohmann/json.hpp>
 
 #include "io/remote/crypto.h"
-#include "io/remote/exchange.h"
+#include "io/remote/retrying_request.h"
 #include "io/remote/settings.h"
 #include "io/remote/stores.h"
 
@@ -115,7 +115,7 @@ Token ask_for_token(const std::string& file) {
 }
 
 // The lock is not held while asking, so that no thread waits where it cannot be cancelled.
-class Tokens {
+class TokenCache {
  public:
   std::string get(const std::string& file) {
     std::unique_lock lock(mutex_);
@@ -149,7 +149,7 @@ std::string login_file() {
 }  // namespace
 
 Request google_request(const Url& url) {
-  static Tokens tokens;
+  static TokenCache tokens;
   const std::string emulator = setting({"STORAGE_EMULATOR_HOST"});
   Request request{
       .url = address_at(emulator.empty() ? "https://storage.googleapis.com" : emulator, "http", url),

@@ -5,8 +5,8 @@
 #include <algorithm>
 
 #include "core/work.h"
-#include "io/remote/exchange.h"
 #include "io/remote/files.h"
+#include "io/remote/retrying_request.h"
 #include "io/remote/url.h"
 
 namespace headrace::remote {

@@ -1,3 +1,6 @@
+#include <ini.h>
+
+#include <cstring>
 #include <fstream>
 #include <mutex>
 
@@ -12,32 +15,58 @@ namespace {
 
 using Profile = std::map<std::string, std::string>;
 
-// Adds what a section of an AWS file says, and tells whether there is one. Of the settings that are nested
-// under a service's name, only those of s3 count.
-bool read_section(const std::string& path, const std::string& wanted, Profile& profile) {
-  std::ifstream file(path);
-  bool found = false;
-  bool inside = false;
-  std::string service;
-  for (std::string whole; std::getline(file, whole);) {
-    if (whole.starts_with("\xef\xbb\xbf")) whole.erase(0, 3);
-    const std::string_view line = trimmed(whole);
-    const size_t equals = line.find('=');
-    if (line.starts_with('[')) {
-      std::string name(trimmed(line.substr(1, line.find(']') - 1)));
-      if (name.starts_with("profile ")) name = trimmed(std::string_view(name).substr(name.find(' ')));
-      inside = name == wanted;
-      found = found || inside;
-      service.clear();
-    } else if (inside && equals != std::string_view::npos && line.find_first_of("#;") != 0) {
-      const std::string key = lower_ascii(trimmed(line.substr(0, equals)));
-      const std::string_view value = trimmed(line.substr(equals + 1));
-      if (whole.find_first_of(" \t") != 0) service = value.empty() ? key : "";
-      if (!value.empty() && (service.empty() || service == "s3")) profile[key] = value;
-    }
+// Adds the settings of one section of an AWS config or credentials file to a profile.
+class SectionReader {
+ public:
+  SectionReader(std::string section, Profile& profile) : wanted_(std::move(section)), profile_(profile) {}
+
+  // Returns whether the file has the section.
+  bool read(const std::string& path) {
+    static std::once_flag configured;
+    std::call_once(configured, [] {
+      ini_use_stack = ini_allow_multiline = ini_allow_inline_comments = false;
+      ini_initial_alloc = ini_max_line = kLongestLine;
+    });
+    file_.open(path);
+    ini_parse_stream(next_line, this, on_setting, this);
+    return found_;
   }
-  return found;
-}
+
+ private:
+  static constexpr int kLongestLine = 1 << 20;  // inih's default of 200 would cut a session token short
+
+  // Headings are noted here, because inih keeps only 49 characters of one and reports no empty section.
+  static char* next_line(char* buffer, int size, void* reader) {
+    auto& self = *static_cast<SectionReader*>(reader);
+    if (!self.file_.getline(buffer, size)) return nullptr;
+    const std::string_view line = buffer + std::strspn(buffer, " \t\xef\xbb\xbf");
+    self.is_indented_ = *buffer == ' ' || *buffer == '\t';
+    if (!line.starts_with('[')) return buffer;
+    std::string_view name = trimmed(line.substr(1, line.find(']') - 1));
+    if (name.starts_with("profile ")) name = trimmed(name.substr(name.find(' ')));
+    self.is_inside_ = name == self.wanted_;
+    self.found_ = self.found_ || self.is_inside_;
+    self.service_.clear();
+    return buffer;
+  }
+
+  // A name with no value opens a service's indented settings. Only those of s3 count.
+  static int on_setting(void* reader, const char* /*section*/, const char* name, const char* value) {
+    auto& self = *static_cast<SectionReader*>(reader);
+    if (!self.is_indented_) self.service_ = *value == '\0' ? lower_ascii(name) : "";
+    if (self.is_inside_ && *value != '\0' && (self.service_.empty() || self.service_ == "s3"))
+      self.profile_[lower_ascii(name)] = value;
+    return 1;
+  }
+
+  std::string wanted_;
+  Profile& profile_;
+  std::ifstream file_;
+  std::string service_;
+  bool is_indented_ = false;
+  bool is_inside_ = false;
+  bool found_ = false;
+};
 
 // Read afresh for each request, which costs little beside it, so that renewed keys are taken up.
 Profile read_profile() {
@@ -49,8 +78,8 @@ Profile read_profile() {
     std::string path = setting({variable});
     if (path.starts_with("~/")) path.replace(0, 1, setting({"HOME"}));
     if (path.empty()) path = setting({"HOME"}) + usual;
-    found = read_section(path, chosen.empty() ? "default" : chosen, profile) || found;
-    if (profile.contains("services")) read_section(path, "services " + profile["services"], profile);
+    found = SectionReader(chosen.empty() ? "default" : chosen, profile).read(path) || found;
+    if (profile.contains("services")) SectionReader("services " + profile["services"], profile).read(path);
   }
   if (!found && !chosen.empty() && chosen != "default")
     fail("AWS_PROFILE is {}, but neither the AWS config file nor the credentials file has that profile.",
@@ -86,13 +115,13 @@ bool is_plain_name(std::string_view name) {
 }
 
 // Where buckets have said that they are.
-struct Regions {
+struct RegionCache {
   std::mutex mutex;
   std::map<std::string, std::string> by_bucket;
 };
 
-Regions& regions() {
-  static Regions instance;
+RegionCache& regions() {
+  static RegionCache instance;
   return instance;
 }
 

@@ -1,16 +1,14 @@
 #include "io/remote/transfer.h"
 
-#include <curl/curl.h>
-
 #include <algorithm>
 #include <charconv>
 #include <cstring>
 #include <deque>
 #include <mutex>
 
-#include "core/late_library.h"
 #include "core/text.h"
 #include "core/work.h"
+#include "io/remote/libcurl.h"
 #include "io/remote/settings.h"
 
 namespace headrace::remote {
@@ -21,50 +19,18 @@ constexpr int kPollMilliseconds = 20;  // between chances to cancel
 constexpr size_t kMostIdle = 64;
 constexpr size_t kMostHeaders = 256;
 
-// NOLINTBEGIN(bugprone-macro-parentheses): it declares a member
-#define HEADRACE_CURL(name)       \
-  decltype(&::curl_##name) name = \
-      library_function<decltype(::curl_##name)>("libcurl.so.4", "curl_" #name, "remote files need libcurl")
-// NOLINTEND(bugprone-macro-parentheses)
-
-struct Curl {
-  Curl() { global_init(CURL_GLOBAL_DEFAULT); }
-
-  HEADRACE_CURL(global_init);
-  HEADRACE_CURL(easy_init);
-  HEADRACE_CURL(easy_setopt);
-  HEADRACE_CURL(easy_getinfo);
-  HEADRACE_CURL(easy_pause);
-  HEADRACE_CURL(easy_strerror);
-  HEADRACE_CURL(easy_cleanup);
-  HEADRACE_CURL(multi_init);
-  HEADRACE_CURL(multi_add_handle);
-  HEADRACE_CURL(multi_remove_handle);
-  HEADRACE_CURL(multi_perform);
-  HEADRACE_CURL(multi_poll);
-  HEADRACE_CURL(multi_info_read);
-  HEADRACE_CURL(multi_cleanup);
-  HEADRACE_CURL(slist_append);
-  HEADRACE_CURL(slist_free_all);
-};
-
-const Curl& curl() {
-  static const Curl library;
-  return library;
-}
-
 // Multi handles that nobody is using, each with its connections still open; the latest is first.
-struct Idle {
+struct ConnectionPool {
   std::mutex mutex;
   std::deque<std::pair<std::string, CURLM*>> handles;
 };
 
-Idle& idle() {
-  static Idle& instance = *new Idle;  // closing them at exit would only take time
+ConnectionPool& connection_pool() {
+  static ConnectionPool& instance = *new ConnectionPool;  // closing them at exit would only take time
   return instance;
 }
 
-bool is_lasting(CURLcode code) {
+bool is_permanent(CURLcode code) {
   switch (code) {
     case CURLE_UNSUPPORTED_PROTOCOL:
     case CURLE_URL_MALFORMAT:
@@ -82,8 +48,8 @@ bool is_lasting(CURLcode code) {
 
 Connections::Connections(std::string origin) : origin_(std::move(origin)) {
   const Curl& library = curl();
-  const std::lock_guard lock(idle().mutex);
-  auto& handles = idle().handles;
+  const std::lock_guard lock(connection_pool().mutex);
+  auto& handles = connection_pool().handles;
   const auto found =
       std::find_if(handles.begin(), handles.end(), [&](const auto& each) { return each.first == origin_; });
   if (found != handles.end()) {
@@ -95,8 +61,8 @@ Connections::Connections(std::string origin) : origin_(std::move(origin)) {
 }
 
 Connections::~Connections() {
-  std::unique_lock lock(idle().mutex);
-  auto& handles = idle().handles;
+  std::unique_lock lock(connection_pool().mutex);
+  auto& handles = connection_pool().handles;
   handles.emplace_front(std::move(origin_), multi_);
   if (handles.size() <= kMostIdle) return;
   CURLM* oldest = handles.back().second;
@@ -223,7 +189,7 @@ void Transfer::finish(int code) {
     reason =
         "the server's certificate is not trusted, or is another's. CURL_CA_BUNDLE can name a file of those "
         "to trust";
-  failure_ = {reason, is_lasting(result)};
+  failure_ = {reason, is_permanent(result)};
 }
 
 std::string_view Transfer::peek() {
@@ -237,16 +203,16 @@ std::string_view Transfer::peek() {
 
 // Only time spent here counts as a stall, so a reader may rest for as long as it likes.
 void Transfer::wait() {
-  const std::chrono::duration<double> patience(numeric_setting("HEADRACE_NETWORK_TIMEOUT", 30, 0.01, 86400));
+  const std::chrono::duration<double> timeout(numeric_setting("HEADRACE_NETWORK_TIMEOUT", 30, 0.01, 86400));
   const auto began = std::chrono::steady_clock::now();
   for (;;) {
     throw_if_cancelled();
     connections_.advance();
     if (filled_ > 0 || ended_) return;
-    if (std::chrono::steady_clock::now() - began > patience) {
+    if (std::chrono::steady_clock::now() - began > timeout) {
       curl().multi_remove_handle(connections_.multi_, handle_->easy);
       ended_ = true;
-      failure_ = {"nothing came for " + format_seconds(patience.count())};
+      failure_ = {"nothing came for " + format_seconds(timeout.count())};
       return;
     }
     curl().multi_poll(connections_.multi_, nullptr, 0, kPollMilliseconds, nullptr);
@@ -261,7 +227,7 @@ bool Transfer::led_to_a_folder() const {
   return redirects > 0 && url != nullptr && std::string_view(url, std::strcspn(url, "?")).ends_with('/');
 }
 
-double Transfer::seconds_to_stay_away() const {
+double Transfer::retry_after_seconds() const {
   curl_off_t seconds = 0;
   curl().easy_getinfo(handle_->easy, CURLINFO_RETRY_AFTER, &seconds);
   return static_cast<double>(seconds);

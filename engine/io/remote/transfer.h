@@ -69,11 +69,11 @@ class Transfer {
   // Whether redirects led to a path that ends in a slash.
   bool led_to_a_folder() const;
   // What Retry-After asks, as a number or as a date.
-  double seconds_to_stay_away() const;
+  double retry_after_seconds() const;
 
   struct Failure {
     std::string reason;
-    bool lasting = false;  // trying again cannot help
+    bool permanent = false;  // trying again cannot help
   };
   // Why it ended early.
   const std::optional<Failure>& failure() const { return failure_; }

@@ -3,15 +3,18 @@
 #include <xxhash.h>
 
 #include <algorithm>
-#include <charconv>
+#include <memory>
 #include <mutex>
 #include <unordered_map>
 
 #include "core/error.h"
 #include "core/text.h"
+#include "io/remote/libcurl.h"
 
 namespace headrace::remote {
 namespace {
+
+using CurlText = std::unique_ptr<char, void (*)(void*)>;
 
 constexpr size_t kNowhere = std::string_view::npos;
 constexpr std::string_view kTagPrefix = "hidden-";
@@ -26,7 +29,7 @@ bool is_one_of(std::string_view name, std::initializer_list<std::string_view> na
   return std::find(names.begin(), names.end(), name) != names.end();
 }
 
-// A query without what signing it has added, as S3, CloudFront, Google and Azure do.
+// The query without the parameters that S3, CloudFront, Google and Azure add when they sign a URL.
 std::string unsigned_query(std::string_view query) {
   std::string rest;
   bool has_signature = false;
@@ -55,18 +58,19 @@ Url tagged(const Url& url) {
           url.host, url.path};
 }
 
-struct Vault {
+struct SecretStore {
   struct Secrets {
     std::string user;
     std::string query;
   };
 
   std::mutex mutex;
-  std::unordered_map<std::string, Secrets> by_tag_and_origin;  // so a tag sends nothing to another server
+  // The origin is part of the key, so that a tag cannot send credentials to another server.
+  std::unordered_map<std::string, Secrets> by_tag_and_origin;
 };
 
-Vault& vault() {
-  static Vault instance;
+SecretStore& secret_store() {
+  static SecretStore instance;
   return instance;
 }
 
@@ -83,7 +87,7 @@ Url split_url(std::string_view text) {
   const char* ends = url.is_web() ? "/?" : "/";
   const std::string_view authority = text.substr(0, text.find_first_of(ends));
   size_t user_end = authority.rfind('@');
-  // What follows the colon is no port, so it is a password whose / or ? was not escaped.
+  // If what follows the colon is not a port, it is a password with an unescaped / or ?.
   const size_t colon = authority.find(':');
   if (user_end == kNowhere && colon != kNowhere && !authority.starts_with('[') &&
       authority.find_first_not_of("0123456789", colon + 1) != kNowhere) {
@@ -102,33 +106,39 @@ Url split_url(std::string_view text) {
 
 bool is_signed(std::string_view query) { return unsigned_query(query) != query; }
 
+std::optional<Url> parse_address(const std::string& address, const std::string& link) {
+  const std::unique_ptr<CURLU, void (*)(CURLU*)> handle(curl().url(), curl().url_cleanup);
+  const auto follow = [&](const std::string& text, unsigned flags) {
+    return curl().url_set(handle.get(), CURLUPART_URL, text.c_str(), flags) == CURLUE_OK;
+  };
+  if (!follow(address, CURLU_PATH_AS_IS) || (!link.empty() && !follow(link, CURLU_ALLOW_SPACE)))
+    return std::nullopt;
+  const auto part = [&](CURLUPart which) {
+    char* text = nullptr;
+    curl().url_get(handle.get(), which, &text, 0);
+    return text != nullptr ? std::string(CurlText(text, curl().free).get()) : std::string();
+  };
+  const std::string port = part(CURLUPART_PORT);
+  return Url{part(CURLUPART_SCHEME), "", part(CURLUPART_HOST) + (port.empty() ? "" : ':' + port),
+             part(CURLUPART_PATH), part(CURLUPART_QUERY)};
+}
+
 std::string percent_encoded(std::string_view text, std::string_view kept) {
-  constexpr std::string_view kPlain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-._~";
   std::string encoded;
-  for (const char letter : text) {
-    if (kPlain.find(letter) != kNowhere || kept.find(letter) != kNowhere) {
-      encoded += letter;
-    } else {
-      encoded += fmt::format("%{:02X}", static_cast<unsigned char>(letter));
-    }
+  for (size_t begin = 0, end = 0; begin < text.size(); begin = end + 1) {
+    end = std::min(text.find_first_of(kept, begin), text.size());
+    const auto size = static_cast<int>(end - begin);
+    if (size > 0) encoded += CurlText(curl().easy_escape(nullptr, &text[begin], size), curl().free).get();
+    encoded += text.substr(end, 1);
   }
   return encoded;
 }
 
-std::string percent_decoded(std::string_view text) {
-  std::string decoded;
-  for (size_t place = 0; place < text.size(); ++place) {
-    const char* digits = text.data() + place + 1;
-    unsigned char byte = text[place];
-    unsigned char escaped = 0;
-    if (byte == '%' && place + 2 < text.size() &&
-        std::from_chars(digits, digits + 2, escaped, 16).ptr == digits + 2) {
-      byte = escaped;
-      place += 2;
-    }
-    decoded += static_cast<char>(byte);
-  }
-  return decoded;
+std::string percent_decoded(const std::string& text) {
+  int size = 0;
+  const CurlText decoded(curl().easy_unescape(nullptr, text.c_str(), static_cast<int>(text.size()), &size),
+                         curl().free);
+  return {decoded.get(), static_cast<size_t>(size)};
 }
 
 std::string join_url(std::string_view folder, std::string_view name) {
@@ -151,17 +161,17 @@ std::string hidden_for_opening(std::string_view url) {
   if (!has_secrets(split_url(url))) return std::string(url);
   const Url parts = revealed(url);
   const Url name = tagged(parts);
-  const std::lock_guard lock(vault().mutex);
-  vault().by_tag_and_origin[name.user + name.origin()] = {parts.user, parts.query};
+  const std::lock_guard lock(secret_store().mutex);
+  secret_store().by_tag_and_origin[name.user + name.origin()] = {parts.user, parts.query};
   return name.text();
 }
 
 Url revealed(std::string_view url) {
   Url parts = split_url(url);
   if (!is_tag(parts.user)) return parts;
-  const std::lock_guard lock(vault().mutex);
-  const auto found = vault().by_tag_and_origin.find(parts.user + parts.origin());
-  if (found == vault().by_tag_and_origin.end())
+  const std::lock_guard lock(secret_store().mutex);
+  const auto found = secret_store().by_tag_and_origin.find(parts.user + parts.origin());
+  if (found == secret_store().by_tag_and_origin.end())
     fail("cannot read {}: its password or query is not known to this run.", hidden(url));
   const auto& [user, query] = found->second;
   parts.user = user;

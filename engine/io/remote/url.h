@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -17,14 +18,21 @@ struct Url {
   std::string text() const;
 };
 
+// Cuts a name that a user wrote at its delimiters, and changes nothing in it. libcurl cannot do this: it
+// refuses variables and unescaped passwords, which must still be hidden, and takes a key's ? and # for
+// syntax.
 Url split_url(std::string_view text);
+
+// A web address as libcurl will request it, or where `link` leads from there, without any credentials.
+// Returns nothing if either is malformed. This and the percent functions load libcurl.
+std::optional<Url> parse_address(const std::string& address, const std::string& link = {});
 
 // Whether a query holds a signature, as S3, CloudFront, Google and Azure write one.
 bool is_signed(std::string_view query);
 
 // Escapes all but letters, digits, `-._~` and `kept`.
 std::string percent_encoded(std::string_view text, std::string_view kept = {});
-std::string percent_decoded(std::string_view text);
+std::string percent_decoded(const std::string& text);
 
 // The URL of `name` within `folder`, which has no query. On the web, what would read as syntax is escaped.
 std::string join_url(std::string_view folder, std::string_view name);

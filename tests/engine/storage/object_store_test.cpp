@@ -4,6 +4,7 @@
 #include "io/file.h"
 #include "io/listing.h"
 #include "io/location.h"
+#include "io/remote/stores.h"
 #include "tests/engine/storage/harness.h"
 
 using namespace headrace;
@@ -93,6 +94,42 @@ class ObjectStoreTest : public QObject {
     VERIFY_CONTAINS(sent_for("s3://bucket/key"), "/ap-south-1/s3/");
     const Environment anonymous{{"AWS_NO_SIGN_REQUEST", "YES"}};
     QCOMPARE(count_in(sent_for("s3://bucket/key"), "Authorization"), 0);
+  }
+
+  void aws_files_may_have_long_lines_and_nested_settings() {
+    const Scratch home;
+    const std::string name(60, 'p');
+    const std::string token = std::string(5000, 't') + " ;#:=";
+    home.write(".aws/config", "\xef\xbb\xbf[profile " + name +
+                                  "1]\n  region = eu-west-3\n  services = own\n" + "[profile " + name +
+                                  "2]\nregion = wrong\n[profile empty]\n" +
+                                  "[services own]\ns3 =\n  endpoint_url = " + store_->url() +
+                                  "\nsts =\n  endpoint_url = http://127.0.0.1:1\n");
+    home.write(".aws/credentials", "[" + name + "1]\naws_access_key_id = LONG\n; aws_access_key_id = OLD\n" +
+                                       "aws_secret_access_key = s\naws_session_token = " + token);
+    const Environment moved{{"HOME", home.path()}, {"AWS_PROFILE", name + "1"}};
+    const std::string sent = sent_for("s3://other/key");  // whose region is not remembered
+    for (const std::string& part : Names{"Credential=LONG/", "/eu-west-3/s3/", token + "\r\n"})
+      QCOMPARE(count_in(sent, part), 1);
+    {
+      const Environment unset{{"AWS_ENDPOINT_URL", ""}};
+      const remote::Request request = remote::s3_request(remote::split_url("s3://bucket/key"));
+      QVERIFY(request.url.starts_with("http://127.0.0.1:") &&
+              !request.url.starts_with("http://127.0.0.1:1/"));
+    }
+    const Environment empty{{"AWS_PROFILE", "empty"}};
+    VERIFY_CONTAINS(sent_for("s3://bucket/key"), "GET /bucket/key ");
+  }
+
+  void an_odd_key_is_signed_as_it_is_sent() {
+    const Environment keys{{"AWS_ACCESS_KEY_ID", "ID"},
+                           {"AWS_SECRET_ACCESS_KEY", "s"},
+                           {"AWS_ENDPOINT_URL", "http://[::1]:9000"}};
+    const remote::Request request = remote::s3_request(remote::split_url("s3://bucket/../a//b?#%+ {é}*"));
+    const std::string path = "/bucket/../a//b%3F%23%25%2B%20%7B%C3%A9%7D%2A";
+    QCOMPARE(request.url, "http://[::1]:9000" + path);
+    QCOMPARE(remote::parse_address(request.url).value_or(remote::Url()).path, path);
+    QCOMPARE(request.headers.front(), "host: [::1]:9000");
   }
 
   void a_listing_is_paged_retried_and_remembered() {

@@ -174,7 +174,7 @@ class WebTest : public QObject {
     remote::Connections connections(busy.url());
     remote::Transfer transfer(connections, {.url = busy.url("small")}, "", 0);
     transfer.peek();
-    QVERIFY(transfer.seconds_to_stay_away() >= 3600);
+    QVERIFY(transfer.retry_after_seconds() >= 3600);
   }
 
   void a_file_that_changes_underneath_is_an_error() {
@@ -321,6 +321,18 @@ class WebTest : public QObject {
     QCOMPARE(name("see s3://bucket/a?.tar and http://h:80/b@c"),
              "see s3://bucket/a?.tar and http://h:80/b@c");
     QCOMPARE(count_in(name("[http://ann:secret@h/a, 'https://h/b?key=secret']"), "secret"), 0);
+  }
+
+  void links_of_an_index_page_are_resolved_as_a_browser_would() {
+    std::string page;
+    for (const char* link : {"a b", "./b%23", "../d/c", "/d/é&amp;", "sub/", "sub/deep", "../other", "?C=N",
+                             "e#top", "javascript:back()", "//127.0.0.1:1/d/elsewhere", "./"})
+      page += fmt::format("<a href=\"{}\">x</a>", link);
+    Saboteur index(server_.port);
+    index.plan({refusal(200, "", page)});
+    const FolderContents contents = list_folder(index.url("d"));
+    QCOMPARE(contents.files, (Names{"a b", "b#", "c", "é&"}));
+    QCOMPARE(contents.folders, Names{"sub"});
   }
 
   void nothing_is_asked_of_the_network_without_consent() {

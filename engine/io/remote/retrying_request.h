@@ -15,10 +15,10 @@ class NotFound : public Error {
 using RequestMaker = std::function<Request()>;
 
 // A request that is made again, after a growing pause, until it succeeds or is past hope.
-class Exchange {
+class RetryingRequest {
  public:
   // Errors begin "cannot `purpose`: ", so it holds no credentials.
-  Exchange(Connections& connections, std::string purpose, RequestMaker make_request, size_t capacity);
+  RetryingRequest(Connections& connections, std::string purpose, RequestMaker make_request, size_t capacity);
 
   // Does not wait.
   void send(std::string range = {});
@@ -26,7 +26,7 @@ class Exchange {
   Transfer& answer();
   // For a body that broke off: pauses before the next send(), or throws Error after too many failures in a
   // row.
-  void give_another_chance(const std::string& reason, double least_seconds = 0);
+  void back_off(const std::string& reason, double least_seconds = 0);
   void note_progress() { failures_ = 0; }
 
   [[noreturn]] void fail_because(std::string_view reason) const;

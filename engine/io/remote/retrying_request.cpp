@@ -1,4 +1,4 @@
-#include "io/remote/exchange.h"
+#include "io/remote/retrying_request.h"
 
 #include <algorithm>
 #include <cmath>
@@ -16,13 +16,13 @@ namespace {
 
 constexpr double kFirstPauseSeconds = 0.1;
 constexpr double kLongestPauseSeconds = 20;
-constexpr int kRetriesOfAStranger = 2;
+constexpr int kRetriesOfUnknownServer = 2;
 constexpr int kMostCorrections = 2;
 constexpr size_t kLargestDocument = size_t{256} << 20;
 constexpr size_t kMostAtOnce = 32;
 
 // A server that has never answered is more likely misspelt than down, and is given up on sooner.
-class Acquaintances {
+class KnownServers {
  public:
   void add(const std::string& origin) {
     const std::lock_guard lock(mutex_);
@@ -38,8 +38,8 @@ class Acquaintances {
   std::set<std::string> origins_;
 };
 
-Acquaintances& acquaintances() {
-  static Acquaintances instance;
+KnownServers& known_servers() {
+  static KnownServers instance;
   return instance;
 }
 
@@ -65,20 +65,21 @@ std::optional<std::string> advice_for(std::string_view code) {
   return std::nullopt;
 }
 
-bool may_pass(int status, std::string_view code) {
+bool is_transient(int status, std::string_view code) {
   return status == 408 || status == 429 || (status >= 500 && status != 501 && status != 505) ||
          code == "RequestTimeout";
 }
 
 }  // namespace
 
-Exchange::Exchange(Connections& connections, std::string purpose, RequestMaker make_request, size_t capacity)
+RetryingRequest::RetryingRequest(Connections& connections, std::string purpose, RequestMaker make_request,
+                                 size_t capacity)
     : connections_(connections),
       purpose_(std::move(purpose)),
       make_request_(std::move(make_request)),
       capacity_(capacity) {}
 
-void Exchange::send(std::string range) {
+void RetryingRequest::send(std::string range) {
   transfer_.reset();
   range_ = std::move(range);
   try {
@@ -91,14 +92,14 @@ void Exchange::send(std::string range) {
   transfer_ = std::make_unique<Transfer>(connections_, request_, range_, capacity_);
 }
 
-Transfer& Exchange::answer() {
+Transfer& RetryingRequest::answer() {
   for (;; send(range_)) {
     const bool has_body = !transfer_->peek().empty();
     const int status = transfer_->status();
-    if (status != 0) acquaintances().add(connections_.origin());
+    if (status != 0) known_servers().add(connections_.origin());
     if (const auto& failure = transfer_->failure(); failure && !has_body && status < 400) {
-      if (failure->lasting) fail_because(failure->reason);
-      give_another_chance(failure->reason);
+      if (failure->permanent) fail_because(failure->reason);
+      back_off(failure->reason);
     } else if (status == 200 || (!range_.empty() && (status == 206 || status == 416))) {
       return *transfer_;
     } else {
@@ -107,7 +108,7 @@ Transfer& Exchange::answer() {
   }
 }
 
-void Exchange::handle_refusal() {
+void RetryingRequest::handle_refusal() {
   std::string body;  // reading it also frees the connection for the next request
   for (std::string_view part; body.size() < 16 << 10 && !(part = transfer_->peek()).empty();) {
     body += part;
@@ -118,8 +119,8 @@ void Exchange::handle_refusal() {
   const std::string said = fmt::format("HTTP {}{}{}", status, code.empty() ? "" : " ", code);
   if (request_.correct && corrections_ < kMostCorrections && request_.correct(*transfer_)) {
     ++corrections_;
-  } else if (may_pass(status, code)) {
-    give_another_chance("the server answered " + said, transfer_->seconds_to_stay_away());
+  } else if (is_transient(status, code)) {
+    back_off("the server answered " + said, transfer_->retry_after_seconds());
   } else if (status == 404 || status == 410) {
     throw NotFound(fmt::format("cannot {}: it does not exist ({}).{}", purpose_, said,
                                code == "NoSuchKey" ? " If it is a folder, add /* to read its files." : ""));
@@ -132,9 +133,9 @@ void Exchange::handle_refusal() {
   }
 }
 
-void Exchange::give_another_chance(const std::string& reason, double least_seconds) {
+void RetryingRequest::back_off(const std::string& reason, double least_seconds) {
   int retries = static_cast<int>(numeric_setting("HEADRACE_NETWORK_RETRIES", 10, 0, 1000));
-  if (!acquaintances().contains(connections_.origin())) retries = std::min(retries, kRetriesOfAStranger);
+  if (!known_servers().contains(connections_.origin())) retries = std::min(retries, kRetriesOfUnknownServer);
   if (failures_ >= retries)
     fail_because(fmt::format("{}, after {}", reason, count_of(failures_ + 1, "try", "tries")));
   // At random, so that the readers that failed together do not come back together.
@@ -144,23 +145,25 @@ void Exchange::give_another_chance(const std::string& reason, double least_secon
   wait_for_milliseconds(1000 * std::max(pause, std::min(least_seconds, 3 * kLongestPauseSeconds)));
 }
 
-void Exchange::fail_because(std::string_view reason) const { fail("cannot {}: {}.", purpose_, reason); }
+void RetryingRequest::fail_because(std::string_view reason) const {
+  fail("cannot {}: {}.", purpose_, reason);
+}
 
 std::string fetch_document(const std::string& origin, const std::string& purpose,
                            const RequestMaker& make_request) {
   Connections connections(origin);
-  Exchange exchange(connections, purpose, make_request, 0);
+  RetryingRequest request(connections, purpose, make_request, 0);
   for (;;) {
-    exchange.send();
-    Transfer& transfer = exchange.answer();
+    request.send();
+    Transfer& transfer = request.answer();
     std::string body;
     for (std::string_view part; !(part = transfer.peek()).empty(); transfer.consume(part.size())) {
       body += part;
       if (body.size() > kLargestDocument)
-        exchange.fail_because("the answer is too long: the limit is " + format_bytes(kLargestDocument));
+        request.fail_because("the answer is too long: the limit is " + format_bytes(kLargestDocument));
     }
     if (!transfer.failure()) return body;
-    exchange.give_another_chance(transfer.failure()->reason);
+    request.back_off(transfer.failure()->reason);
   }
 }
 
@@ -169,7 +172,7 @@ void wait_for_all(size_t count, const std::function<void(size_t)>& wait) {
   const WorkContext context = current_work();
   std::vector<std::exception_ptr> failures(count);
   std::atomic<size_t> next = 0;
-  const auto take_turns = [&] {
+  const auto run_tasks = [&] {
     const WorkScope scope(context);
     for (size_t index = 0; (index = next++) < count;) {
       try {
@@ -182,7 +185,7 @@ void wait_for_all(size_t count, const std::function<void(size_t)>& wait) {
   };
   blocking([&] {
     std::vector<std::jthread> threads;
-    while (threads.size() < std::min(count, kMostAtOnce)) threads.emplace_back(take_turns);
+    while (threads.size() < std::min(count, kMostAtOnce)) threads.emplace_back(run_tasks);
   });
   for (const std::exception_ptr& failure : failures) {
     if (failure) std::rethrow_exception(failure);
