@@ -4,8 +4,9 @@
 #include <cmath>
 
 #include "app/cli/console.h"
-#include "core/json_text.h"
+#include "core/json_writer.h"
 #include "core/work.h"
+#include "formats/text/json_line.h"
 
 namespace headrace::cli {
 namespace {
@@ -30,68 +31,65 @@ std::string base64(std::string_view bytes) {
 class JsonPrinter {
  public:
   void print(const Chunk& chunk) {
-    std::vector<std::string> keys;
-    for (const Field& field : *chunk.signature)
-      keys.push_back((keys.empty() ? "" : ", ") + json_string(field.name) + ": ");
     for (int64_t element = 0; element < chunk.size; ++element) {
-      text_ += '{';
-      for (size_t field = 0; field < keys.size(); ++field) {
-        text_ += keys[field];
-        const Tensor tensor = chunk.columns[field].row(element);
-        visit_dtype(tensor.dtype(), [&](auto tag) {
-          const auto* values = tensor.values<typename decltype(tag)::type>().data();
-          add_axis(values, tensor.shape(), 0);
-        });
-      }
-      text_ += "}\n";
+      json_.object([&] {
+        for (size_t field = 0; field < chunk.columns.size(); ++field)
+          json_.members((*chunk.signature)[field].name, [&] { add(chunk.columns[field].row(element)); });
+      });
+      json_.end_line();
+      whole_lines_ = json_.text.size();
     }
-    write_output(text_);
+    write_output(json_.text);
   }
 
  private:
-  template <typename T>
-  void add_axis(const T*& values, const Shape& shape, int axis) {
-    if (text_.size() > kFlushBytes) {
-      // Whole lines where there are any, so that a stop does not cut one.
-      const size_t line_end = text_.rfind('\n');
-      const size_t size = line_end == std::string::npos ? text_.size() : line_end + 1;
-      write_output(std::string_view(text_).substr(0, size));
-      text_.erase(0, size);
-      throw_if_cancelled();
-    }
-    if (axis == shape.rank()) return add(*values++);
-    text_ += '[';
-    for (int64_t index = 0; index < shape[axis]; ++index) {
-      if (index > 0) text_ += ", ";
-      add_axis(values, shape, axis + 1);
-    }
-    text_ += ']';
+  using Raw = JsonWriter::Raw;
+
+  // Writes whole lines where there are any, so that an interrupt does not cut one.
+  void flush() {
+    const size_t size = whole_lines_ > 0 ? std::exchange(whole_lines_, 0) : json_.text.size();
+    write_output(std::string_view(json_.text).substr(0, size));
+    json_.text.erase(0, size);
+    throw_if_cancelled();
   }
 
-  void add(bool value) { text_ += value ? "true" : "false"; }
+  void add(const Tensor& tensor) {
+    if (json_.text.size() > kFlushBytes) flush();
+    visit_dtype(tensor.dtype(), [&](auto tag) {
+      const auto* values = tensor.values<typename decltype(tag)::type>().data();
+      add_axis(values, tensor.shape(), 0);
+    });
+  }
+
+  template <typename T>
+  void add_axis(const T*& values, const Shape& shape, int axis) {
+    if (axis == shape.rank()) return add(*values);
+    json_.array([&] {
+      for (int64_t index = 0; index < shape[axis]; ++index) {
+        if (json_.text.size() > kFlushBytes) flush();
+        axis + 1 == shape.rank() ? add(*values++) : add_axis(values, shape, axis + 1);
+      }
+    });
+  }
+
+  void add(std::integral auto value) { json_.value(value); }
   void add(Float16 value) { add(static_cast<float>(value)); }
   void add(BFloat16 value) { add(static_cast<float>(value)); }
   void add(const Bytes& value) {
-    const auto text = exact_json_string(value.view());
-    text_ += text ? *text : R"({"base64": ")" + base64(value.view()) + "\"}";
+    is_utf8(value.view()) ? json_.value(value.view()) : json_.object_of("base64", base64(value.view()));
   }
-
-  template <typename T>
-  void add(T value) {
-    if constexpr (std::is_floating_point_v<T>) {
-      if (!std::isfinite(value)) {
-        text_ += std::isnan(value) ? "NaN" : value < 0 ? "-Infinity" : "Infinity";
-        return;
-      }
-    }
+  // Spelt so that Python's json module reads it back as a float.
+  void add(std::floating_point auto value) {
+    if (!std::isfinite(value))
+      return json_.value(Raw{std::isnan(value) ? "NaN" : value < 0 ? "-Infinity" : "Infinity"});
     std::array<char, 32> digits{};
-    const std::string_view number(digits.data(),
-                                  std::to_chars(digits.begin(), digits.end(), value).ptr - digits.data());
-    text_ += number;
-    if (std::is_floating_point_v<T> && number.find_first_of(".e") == std::string_view::npos) text_ += ".0";
+    const std::string_view number(digits.data(), std::to_chars(digits.begin(), digits.end(), value).ptr);
+    json_.value(Raw{number});
+    if (number.find_first_of(".e") == std::string_view::npos) json_.text += ".0";
   }
 
-  std::string text_;
+  JsonWriter json_{JsonWriter::Style::Readable};
+  size_t whole_lines_ = 0;  // their length, at the start of the text
 };
 
 }  // namespace

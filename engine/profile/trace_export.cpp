@@ -1,118 +1,119 @@
 #include "profile/trace_export.h"
 
-#include <fmt/format.h>
+#include <cmath>
 
-#include "core/json_text.h"
+#include "core/json_writer.h"
 #include "profile/excerpt.h"
 
 namespace headrace {
 namespace {
 
-constexpr int kMemoryPoints = 5000;
+using Fixed = JsonWriter::Fixed;
 
-class TraceWriter {
+constexpr int kMemoryPoints = 5000;
+constexpr auto kLines = JsonWriter::Layout::LinePerMember;
+
+Fixed seconds(double time) { return {time, 9}; }
+Fixed microseconds(double time) { return {time * 1e6, 3}; }
+
+std::string label(const NodeInfo& node) { return node.id.empty() ? "(reader)" : node.id; }
+
+// Writes the events of Chrome's trace format, which Perfetto reads.
+class EventWriter {
  public:
+  explicit EventWriter(JsonWriter& json) : json_(json) {}
+
+  void add_all(const Profile& profile, const Excerpt& whole) {
+    add("M", "process_name", "args", json_.nested("name", "Headrace"));
+    add_track("epochs", whole.timeline.epochs);
+    for (const Lane& lane : whole.timeline.lanes) {
+      const std::string name = label(profile.nodes()[lane.node]) + (lane.gpu.empty() ? "" : ": " + lane.gpu);
+      for (const auto& row : lane.rows) add_track(name, row);
+    }
+    for (const Tuning& change : whole.report.tuning) {
+      add("i", change.node + '.' + change.setting, "s", "p", "ts", microseconds(change.seconds), "args",
+          json_.nested("value", change.value, "reason", change.reason));
+    }
+    for (const MemorySample& sample : profile.memory(0, profile.seconds(), kMemoryPoints))
+      add_memory(profile.nodes(), sample);
+  }
+
+ private:
+  void add(std::string_view phase, std::string_view name, const auto&... rest) {
+    json_.object_of("pid", 1, "ph", phase, "name", name, rest...);
+  }
+
   void add_track(std::string_view name, const std::vector<Span>& spans) {
     ++track_;
-    add(fmt::format(R"("ph":"M","name":"thread_name","tid":{},"args":{{"name":{}}})", track_,
-                    json_string(name)));
-    add(fmt::format(R"("ph":"M","name":"thread_sort_index","tid":{0},"args":{{"sort_index":{0}}})", track_));
+    add("M", "thread_name", "tid", track_, "args", json_.nested("name", name));
+    add("M", "thread_sort_index", "tid", track_, "args", json_.nested("sort_index", track_));
     for (const Span& span : spans) {
-      // From whole nanoseconds, so that rounding never makes neighbours overlap.
-      const auto begin = static_cast<int64_t>(span.begin * 1e9);
-      const auto length = static_cast<int64_t>(span.end * 1e9) - begin;
-      add(fmt::format(
-          R"("ph":"X","name":"{}","tid":{},"ts":{}.{:03},"dur":{}.{:03},"args":{{"number":{},"merged":{}{}}})",
-          name_of(span.kind), track_, begin / 1000, begin % 1000, length / 1000, length % 1000, span.number,
-          span.merged, span.merged > 1 ? fmt::format(R"(,"busy":{:.3f})", span.busy * 1e6) : ""));
+      // Both ends are cut to whole nanoseconds, so that rounding never makes neighbours overlap.
+      const double begin = std::trunc(span.begin * 1e9);
+      const double length = std::trunc(span.end * 1e9) - begin;
+      const auto details = [&] {
+        json_.members("number", span.number, "merged", span.merged);
+        if (span.merged > 1) json_.members("busy", microseconds(span.busy));
+      };
+      add("X", name_of(span.kind), "tid", track_, "ts", Fixed{begin / 1000, 3}, "dur",
+          Fixed{length / 1000, 3}, "args", [&] { json_.object(details); });
     }
   }
 
   void add_memory(const std::vector<NodeInfo>& nodes, const MemorySample& sample) {
-    std::string series;
-    for (size_t index = 0; index < nodes.size(); ++index) {
-      series +=
-          fmt::format("{}{}:{}", index > 0 ? "," : "", json_string(label(nodes[index])), sample.bytes[index]);
-    }
-    add(fmt::format(R"("ph":"C","name":"bytes","ts":{:.3f},"args":{{{}}})", sample.seconds * 1e6, series));
+    const auto series = [&] {
+      for (size_t index = 0; index < nodes.size(); ++index)
+        json_.members(label(nodes[index]), sample.bytes[index]);
+    };
+    add("C", "bytes", "ts", microseconds(sample.seconds), "args", [&] { json_.object(series); });
     if (sample.gpu.pinned + sample.gpu.device == 0) return;
-    add(fmt::format(R"("ph":"C","name":"GPU bytes","ts":{:.3f},"args":{{"pinned":{},"device":{}}})",
-                    sample.seconds * 1e6, sample.gpu.pinned, sample.gpu.device));
+    add("C", "GPU bytes", "ts", microseconds(sample.seconds), "args",
+        json_.nested("pinned", sample.gpu.pinned, "device", sample.gpu.device));
   }
 
-  void add_tuning(const Tuning& change) {
-    add(fmt::format(R"("ph":"i","s":"p","name":{},"ts":{:.3f},"args":{{"value":{},"reason":{}}})",
-                    json_string(change.node + '.' + change.setting), change.seconds * 1e6, change.value,
-                    json_string(change.reason)));
-  }
-
-  static std::string label(const NodeInfo& node) { return node.id.empty() ? "(reader)" : node.id; }
-
-  std::string finish(std::string_view own_part) {
-    return std::move(text_.append("\n],\n\"headrace\":").append(own_part).append("}\n"));
-  }
-
- private:
-  void add(std::string_view members) { text_ += fmt::format(",\n{{\"pid\":1,{}}}", members); }
-
-  std::string text_ = fmt::format(R"({{"otherData":{{"version":{}}},"traceEvents":[)", kTraceVersion) + '\n' +
-                      R"({"pid":1,"ph":"M","name":"process_name","args":{"name":"Headrace"}})";
+  JsonWriter& json_;
   int track_ = 1;  // Perfetto takes the track with the process's number for its main thread
 };
 
-template <typename Item, typename Write>
-std::string json_list(const std::vector<Item>& items, Write write) {
-  std::string text = "[";
-  for (const Item& item : items) text.append(text.size() > 1 ? ",\n" : "").append(write(item));
-  return text + ']';
-}
-
-// There are very many of these, so each is a plain list of numbers.
-std::string thread_json(const ThreadLane& thread) {
-  return json_list(thread.spans, [](const Span& span) {
-    return fmt::format(R"([{:.9f},{:.9f},{:.9f},{},{},"{}",{}])", span.begin, span.end, span.busy,
-                       span.number, span.merged, name_of(span.kind), span.node);
-  });
-}
-
-std::string sample_json(const MemorySample& sample) {
-  std::string flow;
-  for (const FlowSample& node : sample.flow) {
-    flow += fmt::format("{}[{},{},{}]", flow.empty() ? "" : ",", node.elements, node.buffer.elements,
-                        node.buffer.capacity);
-  }
-  return fmt::format("[{:.9f},{},{},{},[{}],[{}]]", sample.seconds, sample.resident, sample.gpu.pinned,
-                     sample.gpu.device, fmt::join(sample.bytes, ","), flow);
-}
-
-std::string visits_json(const std::vector<Visit>& visits) {
-  return json_list(visits, [](const Visit& visit) {
-    return fmt::format("[{:.9f},{:.9f},{},{},{},{},{}]", visit.began, visit.ended, visit.first, visit.step,
-                       visit.count, visit.source, visit.kind == Visit::Kind::Call);
-  });
+// Writes what only the designer reads. Spans, samples and visits are very many, so each is a plain array.
+void write_own_part(JsonWriter& json, const Excerpt& whole, const PipelineCopy& pipeline) {
+  const auto span = [&](const Span& of) {
+    json.array_of(seconds(of.begin), seconds(of.end), seconds(of.busy), of.number, of.merged,
+                  name_of(of.kind), of.node);
+  };
+  const auto flow = [&](const FlowSample& of) {
+    json.array_of(of.elements, of.buffer.elements, of.buffer.capacity);
+  };
+  const auto sample = [&](const MemorySample& of) {
+    json.array_of(seconds(of.seconds), of.resident, of.gpu.pinned, of.gpu.device, of.bytes,
+                  [&] { json.list(of.flow, flow); });
+  };
+  const auto visit = [&](const Visit& of) {
+    json.array_of(seconds(of.began), seconds(of.ended), of.first, of.step, of.count, of.source,
+                  of.kind == Visit::Kind::Call);
+  };
+  const auto thread = [&](const ThreadLane& of) { json.list(of.spans, span, kLines); };
+  const auto visits = [&](const std::vector<Visit>& of_node) { json.list(of_node, visit, kLines); };
+  json.members("pipeline", pipeline.text, "path", pipeline.path, "report",
+               JsonWriter::Raw{encode_report(whole.report)});
+  json.members("threads", [&] { json.list(whole.threads, thread, kLines); });
+  json.members("samples", [&] { json.list(whole.samples, sample, kLines); });
+  json.members("visits", [&] { json.list(whole.visits, visits, kLines); });
 }
 
 }  // namespace
 
 std::string to_trace_json(const Profile& profile, const PipelineCopy& pipeline) {
-  const double end = profile.seconds();
   const Excerpt whole = profile.excerpt();
-  const Timeline& timeline = whole.timeline;
-  TraceWriter writer;
-  writer.add_track("epochs", timeline.epochs);
-  for (const Lane& lane : timeline.lanes) {
-    const std::string node = TraceWriter::label(profile.nodes()[lane.node]);
-    for (const auto& row : lane.rows)
-      writer.add_track(lane.gpu.empty() ? node : fmt::format("{}: {}", node, lane.gpu), row);
-  }
-  for (const Tuning& change : whole.report.tuning) writer.add_tuning(change);
-  for (const MemorySample& sample : profile.memory(0, end, kMemoryPoints))
-    writer.add_memory(profile.nodes(), sample);
-  return writer.finish(
-      fmt::format(R"({{"pipeline":{},"path":{},"report":{},"threads":{},"samples":{},"visits":{}}})",
-                  json_string(pipeline.text), json_string(pipeline.path), encode_report(whole.report),
-                  json_list(whole.threads, thread_json), json_list(whole.samples, sample_json),
-                  json_list(whole.visits, visits_json)));
+  JsonWriter json;
+  json.object([&] {
+    json.members("otherData", json.nested("version", kTraceVersion));
+    json.members("traceEvents",
+                 [&] { json.array([&] { EventWriter(json).add_all(profile, whole); }, kLines); });
+    json.members("headrace", [&] { json.object([&] { write_own_part(json, whole, pipeline); }); });
+  });
+  json.end_line();
+  return std::move(json.text);
 }
 
 }  // namespace headrace

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "core/json_text.h"
+#include "core/json_writer.h"
 #include "core/text.h"
 #include "python/results.h"
 
@@ -14,27 +14,26 @@ constexpr std::string_view kFatalMark = "callable";
 thread_local Spent spent;
 
 std::string to_json(const Terms& terms, const Signature& input, const Binding& binding) {
-  std::vector<std::string> inputs;
-  inputs.reserve(binding.keywords.size());
-  for (const auto& [keyword, field] : binding.keywords) {
-    const TensorType& type = input[field].type;
-    inputs.push_back(
-        fmt::format(R"([{}, "{}", {}])", json_string(keyword), name_of(type.dtype), type.shape.rank()));
-  }
-  std::vector<std::string> expected;
-  for (size_t index = 0; terms.expected && index < terms.expected->size(); ++index) {
-    const Field& field = (*terms.expected)[index];
-    std::vector<std::string> sizes;
-    for (const int64_t size : field.type.shape) sizes.push_back(std::to_string(size));
-    expected.push_back(fmt::format(R"({}: ["{}", [{}]])", json_string(field.name), name_of(field.type.dtype),
-                                   join(sizes, ",")));
-  }
-  return fmt::format(
-      R"({{"callable": {}, "arguments": {}, "inputs": [{}], "replaced": {}, "expected": {{{}}}, "declared": {}, )"
-      R"("probing": {}}})",
-      json_string(terms.callable), terms.arguments, join(inputs, ","),
-      binding.replaced < 0 ? "null" : json_string(input[binding.replaced].name), join(expected, ","),
-      terms.declared, terms.probing);
+  using Raw = JsonWriter::Raw;
+  JsonWriter json;
+  const auto add_input = [&](const auto& keyword) {
+    const TensorType& type = input[keyword.second].type;
+    json.array_of(keyword.first, name_of(type.dtype), type.shape.rank());
+  };
+  const auto add_expected = [&] {
+    if (!terms.expected) return;
+    for (const Field& field : *terms.expected)
+      json.members(field.name, [&] { json.array_of(name_of(field.type.dtype), field.type.shape); });
+  };
+  json.object([&] {
+    json.members("callable", terms.callable, "arguments", Raw{terms.arguments}, "declared", terms.declared,
+                 "probing", terms.probing);
+    json.members("inputs", [&] { json.list(binding.keywords, add_input); });
+    json.members("expected", [&] { json.object(add_expected); });
+    binding.replaced < 0 ? json.members("replaced", Raw{"null"})
+                         : json.members("replaced", input[binding.replaced].name);
+  });
+  return std::move(json.text);
 }
 
 RequestWriter begin_request(Worker& worker, Command command, std::string_view terms, int64_t count,
@@ -50,8 +49,8 @@ RequestWriter begin_request(Worker& worker, Command command, std::string_view te
   return request;
 }
 
-struct Exchange {
-  Exchange(Worker& worker, const RequestWriter& request, const Log& log) {
+struct RoundTrip {
+  RoundTrip(Worker& worker, const RequestWriter& request, const Log& log) {
     const auto began = std::chrono::steady_clock::now();
     worker.send(request);
     if (const auto why = worker.await(log)) fatal = {.message = *why, .parameter = std::string(kFatalMark)};
@@ -75,7 +74,7 @@ bool fits(const Tensor& value, const TensorType& type) {
 }
 
 // Why an element, whose fields are in the expected order, is not as expected; empty if it is.
-std::string misfit(const Chunk& chunk, int64_t row, const Terms& terms) {
+std::string mismatch(const Chunk& chunk, int64_t row, const Terms& terms) {
   for (size_t index = 0; index < chunk.columns.size(); ++index) {
     const Field& field = (*terms.expected)[index];
     const Tensor value = chunk.columns[index].row(row);
@@ -106,11 +105,11 @@ void conform(Chunk chunk, const Terms& terms, std::vector<Chunk>& chunks) {
   }
   chunk.signature = terms.expected;
   chunk.columns = std::move(ordered);
-  if (std::ranges::all_of(chunk.columns, &Column::is_dense) && misfit(chunk, 0, terms).empty())
+  if (std::ranges::all_of(chunk.columns, &Column::is_dense) && mismatch(chunk, 0, terms).empty())
     return chunks.push_back(std::move(chunk));
   int64_t first = 0;
   for (int64_t row = 0; row < chunk.size; ++row) {
-    std::string why = misfit(chunk, row, terms);
+    std::string why = mismatch(chunk, row, terms);
     if (why.empty()) continue;
     if (row > first) chunks.push_back(chunk.slice(first, row - first));
     chunks.push_back(chunk.failure_of(row, {std::move(why)}));
@@ -214,7 +213,7 @@ Outcome map_elements(Worker& worker, const Terms& terms, const Chunk& input, Ran
                                         input.size, key, position);
   for (const Column& column : std::exchange(columns, {})) request.add_column(column);
 
-  Exchange exchange(worker, request, terms.log);
+  RoundTrip exchange(worker, request, terms.log);
   Outcome outcome{.usage = exchange.usage};
   int64_t row = 0;
   for (Results& results : exchange.reply.results) {
@@ -246,11 +245,11 @@ Generator::~Generator() {
 Outcome Generator::advance(Command command, int64_t count) {
   may_be_closed_ = false;
   if (!std::exchange(started_, true)) {
-    const Exchange restart(*worker_, begin_request(*worker_, Command::Restart, terms_text_, 1, key_),
-                           terms_.log);
+    const RoundTrip restart(*worker_, begin_request(*worker_, Command::Restart, terms_text_, 1, key_),
+                            terms_.log);
     if (restart.fatal) return {.chunks = {Chunk::failure(*restart.fatal)}, .ended = true};
   }
-  Exchange exchange(*worker_, begin_request(*worker_, command, terms_text_, count, key_), terms_.log);
+  RoundTrip exchange(*worker_, begin_request(*worker_, command, terms_text_, count, key_), terms_.log);
   Outcome outcome{.usage = exchange.usage, .ended = exchange.reply.ended || exchange.fatal};
   may_be_closed_ = !outcome.ended;
   const auto elements_at = [&](int64_t first, int64_t size) {

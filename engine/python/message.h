@@ -24,7 +24,7 @@ enum class Record : int64_t {
   Failure,      // a text
   LastFailure,  // a text; the generator has ended with it
   End,
-  Mistake,  // a problem's code and a text: a failure that is not the element's fault
+  FatalFailure,  // a problem's code and a text: a failure that is not the element's fault
 };
 
 struct ReplyHeader {
@@ -81,7 +81,7 @@ class ReplyReader {
   const char* position() const { return rest_.data(); }
 
   int64_t number(int64_t most = INT64_MAX);  // never negative
-  Record record() { return static_cast<Record>(number(static_cast<int64_t>(Record::Mistake))); }
+  Record record() { return static_cast<Record>(number(static_cast<int64_t>(Record::FatalFailure))); }
   std::string_view raw(int64_t size);
   std::string_view text() { return raw(number()); }
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "core/error.h"
-#include "core/json_text.h"
+#include "core/json_writer.h"
 #include "core/text.h"
 #include "core/work.h"
 
@@ -12,7 +12,8 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 
-constexpr int kMillisecondsBetweenLooks = 5;
+constexpr int kPollMilliseconds = 5;
+constexpr int kNoNumPyStatus = 86;  // as in worker.py
 constexpr double kSlowSeconds = 30;
 // A worker that takes longer over an abandoned call is replaced.
 constexpr double kAbandonedSeconds = 2;
@@ -23,9 +24,9 @@ Worker::Worker(const Launch& launch) : launch_(launch), process_(launch) {
   RequestWriter request(process_.requests());
   request.add_number(static_cast<int64_t>(Command::Load));
   request.add_number(0);
-  request.add_text(fmt::format(R"({{"callable": {}, "folder": {}, "remedy": {}}})",
-                               json_string(launch.callable), json_string(launch.folder),
-                               json_string(kHowToNameAnInterpreter)));
+  JsonWriter json;
+  json.object_of("callable", launch.callable, "folder", launch.folder, "remedy", kHowToNameAnInterpreter);
+  request.add_text(json.text);
   request.add_text("");
   send(request);
   state_ = State::Importing;
@@ -34,23 +35,23 @@ Worker::Worker(const Launch& launch) : launch_(launch), process_(launch) {
 void Worker::send(const RequestWriter& request) {
   state_ = State::Busy;
   steps_ = 0;
-  stirred_at_ = Clock::now();
-  process_.ring(request.size());
+  last_progress_at_ = Clock::now();
+  process_.notify(request.size());
 }
 
 void Worker::send_last(const RequestWriter& request) {
   send(request);
-  state_ = State::Tidying;
+  state_ = State::Closing;
 }
 
-void Worker::dismiss() {
-  process_.dismiss();
-  if (state_ != State::Idle && state_ != State::Tidying) process_.kill_now();
+void Worker::request_exit() {
+  process_.request_exit();
+  if (state_ != State::Idle && state_ != State::Closing) process_.kill_now();
 }
 
 std::optional<std::string> Worker::await(const Log& log) {
   try {
-    while (!look_in(kMillisecondsBetweenLooks, log)) throw_if_cancelled();
+    while (!poll_reply(kPollMilliseconds, log)) throw_if_cancelled();
   } catch (const Error& error) {
     return error.problem.message;
   }
@@ -58,10 +59,10 @@ std::optional<std::string> Worker::await(const Log& log) {
 }
 
 double Worker::silent_seconds() const {
-  return std::chrono::duration<double>(Clock::now() - stirred_at_).count();
+  return std::chrono::duration<double>(Clock::now() - last_progress_at_).count();
 }
 
-bool Worker::look_in(int milliseconds, const Log& log) {
+bool Worker::poll_reply(int milliseconds, const Log& log) {
   const Process::State state = process_.wait(milliseconds, log);
   if (state == Process::State::Busy) {
     check_progress(log);
@@ -69,7 +70,7 @@ bool Worker::look_in(int milliseconds, const Log& log) {
   }
   const bool importing = std::exchange(state_, State::Lost) == State::Importing;
   if (state == Process::State::Ended) {
-    if (importing && process_.last_line().find("No module named 'numpy'") != std::string::npos) {
+    if (importing && process_.exit_status() == kNoNumPyStatus) {
       fail("{} has no NumPy, which Python nodes need. Install it there, or {}", launch_.interpreter,
            kHowToNameAnInterpreter);
     }
@@ -83,7 +84,7 @@ bool Worker::look_in(int milliseconds, const Log& log) {
 
 void Worker::check_progress(const Log& log) {
   if (const int64_t steps = process_.header().steps; std::exchange(steps_, steps) != steps)
-    stirred_at_ = Clock::now();
+    last_progress_at_ = Clock::now();
   const bool importing = state_ == State::Importing;
   const double limit = std::max<double>(launch_.timeout_seconds, importing ? kUsualTimeoutSeconds : 0);
   const double silent = silent_seconds();
@@ -93,7 +94,7 @@ void Worker::check_progress(const Log& log) {
     fail("{} has spent more than {} on {}, and seems to hang. If it needs that long, raise timeout_s.{}",
          launch_.callable, format_seconds(limit), task, process_.stack());
   }
-  if (silent > kSlowSeconds && !std::exchange(was_called_slow_, true) && log) {
+  if (silent > kSlowSeconds && !std::exchange(warned_of_slowness_, true) && log) {
     log(fmt::format("warning: {} has spent {} on {} so far. It is given {}.", launch_.callable,
                     format_seconds(silent), task, format_seconds(limit)));
   }
@@ -113,7 +114,7 @@ void Worker::read_interface() {
 // They all leave at once, and are then waited for in turn.
 Pool::~Pool() {
   for (const auto* group : {&idle_, &occupied_}) {
-    for (const auto& worker : *group) worker->dismiss();
+    for (const auto& worker : *group) worker->request_exit();
   }
 }
 
@@ -125,7 +126,7 @@ Pool::Lease Pool::lease(int most, const Log& log) {
       throw_if_cancelled();
       if (std::ssize(occupied_) < waiting_ && std::ssize(occupied_) + leased_ < most)
         occupied_.push_back(std::make_unique<Worker>(launch_));
-      returned_.wait_for(lock, std::chrono::milliseconds(kMillisecondsBetweenLooks));
+      returned_.wait_for(lock, std::chrono::milliseconds(kPollMilliseconds));
     }
   } catch (...) {
     --waiting_;
@@ -144,7 +145,7 @@ void Pool::collect(const Log& log) {
     occupied_.erase(occupied_.begin() + static_cast<ptrdiff_t>(place));
     const bool importing = worker->state_ == Worker::State::Importing;
     try {
-      if (worker->look_in(0, log)) {
+      if (worker->poll_reply(0, log)) {
         if (importing) bytes_each_ = worker->process().resident_bytes();
         idle_.push_back(std::move(worker));
       } else if (importing || worker->silent_seconds() < kAbandonedSeconds) {

@@ -26,7 +26,7 @@ class Worker {
   explicit Worker(const Launch& launch);
   Worker(const Worker&) = delete;
   Worker& operator=(const Worker&) = delete;
-  ~Worker() { dismiss(); }
+  ~Worker() { request_exit(); }
 
   const Interface& interface() const { return interface_; }
   Process& process() { return process_; }
@@ -41,11 +41,11 @@ class Worker {
 
  private:
   friend class Pool;
-  enum class State { Importing, Idle, Busy, Tidying, Lost };
+  enum class State { Importing, Idle, Busy, Closing, Lost };
 
   // Whether it is idle now. Throws Error if it is lost.
-  bool look_in(int milliseconds, const Log& log);
-  void dismiss();
+  bool poll_reply(int milliseconds, const Log& log);
+  void request_exit();
   void check_progress(const Log& log);
   void read_interface();
   double silent_seconds() const;
@@ -55,8 +55,8 @@ class Worker {
   Interface interface_;
   State state_ = State::Importing;
   int64_t steps_ = 0;
-  std::chrono::steady_clock::time_point stirred_at_;
-  bool was_called_slow_ = false;
+  std::chrono::steady_clock::time_point last_progress_at_;
+  bool warned_of_slowness_ = false;
 };
 
 // A node's workers, which last for all its passes. They start when there is a call for them. Thread-safe.
@@ -65,11 +65,11 @@ class Pool {
   explicit Pool(Launch launch) : launch_(std::move(launch)) {}
   ~Pool();
 
-  struct GiveBack {
+  struct Release {
     Pool* pool;
     void operator()(Worker* worker) const { pool->take_back(std::unique_ptr<Worker>(worker)); }
   };
-  using Lease = std::unique_ptr<Worker, GiveBack>;
+  using Lease = std::unique_ptr<Worker, Release>;
 
   // Whichever worker is free first, so a slow import holds nobody up. One is started unless there are `most`.
   // Throws Error if that fails, and Cancelled.

@@ -36,7 +36,7 @@ constexpr const char* kStartUp =
     "exec(compile(open(8, 'rb').read(), '<headrace worker>', 'exec'))";
 
 constexpr size_t kLongestLine = 64 << 10;
-constexpr auto kTimeToLeave = 100ms;
+constexpr auto kTimeToExit = 100ms;
 
 // Workers are the parallelism, so the libraries in each get one thread, whatever the training job gives its
 // own.
@@ -67,6 +67,12 @@ std::vector<char*> pointers_to(std::vector<std::string>& texts) {
   return pointers;
 }
 
+// The child stays unreaped until ~Process(), so that its id cannot pass to another process.
+std::optional<siginfo_t> peek_at_child(int id) {
+  siginfo_t status{};
+  return waitid(P_PID, id, &status, WEXITED | WNOHANG | WNOWAIT) == 0 ? std::optional(status) : std::nullopt;
+}
+
 [[noreturn]] void fail_to_start() { fail_with_errno("start", "a Python worker"); }
 
 }  // namespace
@@ -80,7 +86,7 @@ Process::Channel::Channel(bool both_ways) {
   writing.emplace(ends[1]);
 }
 
-Process::Process(const Launch& launch) : last_words_(memfd_create("headrace", MFD_CLOEXEC)) {
+Process::Process(const Launch& launch) : crash_log_(memfd_create("headrace", MFD_CLOEXEC)) {
   spawn(launch);
   // When the lifeline's other end closes, the kernel itself kills the worker's group, even while the worker
   // is stuck in C. A parent-death signal would come too soon: when the thread that started it ends.
@@ -102,7 +108,7 @@ void Process::spawn(const Launch& launch) {
   // Each gets its place here as its number. They move out of the way first, so that none overwrites another.
   const std::array given{nothing.number(),          output_.writing->number(),   output_.writing->number(),
                          socket_.reading->number(), requests_.descriptor(),      replies_.descriptor(),
-                         last_words_.number(),      lifeline_.reading->number(), program.number()};
+                         crash_log_.number(),       lifeline_.reading->number(), program.number()};
   std::deque<FileDescriptor> moved;
   for (const int number : given) {
     if (moved.emplace_back(fcntl(number, F_DUPFD_CLOEXEC, given.size())).number() < 0) fail_to_start();
@@ -138,16 +144,16 @@ void Process::spawn(const Launch& launch) {
 
 Process::~Process() {
   if (getpid() != parent_) return;  // a forked copy
-  dismiss();
-  while (!has_ended() && Clock::now() < *gone_by_) std::this_thread::sleep_for(1ms);
+  request_exit();
+  while (!has_ended() && Clock::now() < *exit_deadline_) std::this_thread::sleep_for(1ms);
   kill_now();
   while (waitpid(id_, nullptr, 0) < 0 && errno == EINTR) {
   }
 }
 
-void Process::dismiss() {
-  if (gone_by_ || getpid() != parent_) return;
-  gone_by_ = Clock::now() + kTimeToLeave;
+void Process::request_exit() {
+  if (exit_deadline_ || getpid() != parent_) return;
+  exit_deadline_ = Clock::now() + kTimeToExit;
   shutdown(socket_.writing->number(), SHUT_RDWR);
 }
 
@@ -155,21 +161,25 @@ void Process::kill_now() const {
   if (getpid() == parent_) kill(-id_, SIGKILL);
 }
 
-// It stays unreaped until the destructor, so that its id cannot pass to another process.
 bool Process::has_ended() const {
-  siginfo_t news{};
-  return waitid(P_PID, id_, &news, WEXITED | WNOHANG | WNOWAIT) != 0 || news.si_pid != 0;
+  const std::optional<siginfo_t> status = peek_at_child(id_);
+  return !status || status->si_pid != 0;
+}
+
+std::optional<int> Process::exit_status() const {
+  const std::optional<siginfo_t> status = peek_at_child(id_);
+  return status && status->si_code == CLD_EXITED ? std::optional(status->si_status) : std::nullopt;
 }
 
 std::string Process::how_it_ended() const {
-  siginfo_t news{};
-  if (waitid(P_PID, id_, &news, WEXITED | WNOHANG | WNOWAIT) != 0) return "ended";
-  if (news.si_code == CLD_EXITED) return fmt::format("exited with status {}", news.si_status);
-  return fmt::format("was killed by signal {} ({}){}", news.si_status, strsignal(news.si_status),
-                     news.si_status == SIGKILL ? ", as happens when memory runs out," : "");
+  if (const auto status = exit_status()) return fmt::format("exited with status {}", *status);
+  const std::optional<siginfo_t> status = peek_at_child(id_);
+  if (!status) return "ended";
+  return fmt::format("was killed by signal {} ({}){}", status->si_status, strsignal(status->si_status),
+                     status->si_status == SIGKILL ? ", as happens when memory runs out," : "");
 }
 
-void Process::ring(size_t bytes) {
+void Process::notify(size_t bytes) {
   const ReplyHeader blank;
   std::memcpy(replies_.reserve(sizeof blank), &blank, sizeof blank);
   busy_ = true;
@@ -180,8 +190,8 @@ void Process::ring(size_t bytes) {
 Process::State Process::wait(int milliseconds, const Log& log) {
   std::array<pollfd, 2> watched{{{socket_.writing->number(), POLLIN}, {output_.reading->number(), POLLIN}}};
   poll(watched.data(), watched.size(), milliseconds);
-  char ring = 0;
-  if (watched[0].revents != 0 && recv(watched[0].fd, &ring, 1, MSG_DONTWAIT) == 1) busy_ = false;
+  char byte = 0;
+  if (watched[0].revents != 0 && recv(watched[0].fd, &byte, 1, MSG_DONTWAIT) == 1) busy_ = false;
   // A child of its own may hold the socket open, so the socket cannot tell.
   const bool ended = busy_ && has_ended();
   pass_on_output(log, ended || !busy_);
@@ -199,8 +209,7 @@ void Process::pass_on_output(const Log& log, bool whole) {
   while (begin < open_line_.size()) {
     const size_t end = std::min(open_line_.find('\n', begin), open_line_.size());
     if (end == open_line_.size() && !whole && end - begin < kLongestLine) break;
-    last_line_ = open_line_.substr(begin, end - begin);
-    if (log) log(last_line_);
+    if (log) log(std::string_view(open_line_).substr(begin, end - begin));
     begin = end + 1;
   }
   open_line_.erase(0, begin);
@@ -222,7 +231,7 @@ std::string_view Process::records() {
 std::string Process::stack() {
   const auto written = [&] {
     std::string text(16 << 10, '\0');
-    text.resize(std::max<ssize_t>(0, pread(last_words_.number(), text.data(), text.size(), 0)));
+    text.resize(std::max<ssize_t>(0, pread(crash_log_.number(), text.data(), text.size(), 0)));
     return text;
   };
   if (!has_ended()) {

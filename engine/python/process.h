@@ -25,7 +25,7 @@ class Process {
 
   SharedMemory& requests() { return requests_; }
   // Says that a request of so many bytes is there.
-  void ring(size_t bytes);
+  void notify(size_t bytes);
 
   enum class State { Busy, Replied, Ended };
   State wait(int milliseconds, const Log& log);
@@ -36,13 +36,14 @@ class Process {
 
   // "was killed by signal 9 (Killed)", once it has ended.
   std::string how_it_ended() const;
+  // Nothing if it still runs, or was killed.
+  std::optional<int> exit_status() const;
   // The lines of the user's code at which it crashed, or where it is now; empty if it cannot say.
   std::string stack();
-  const std::string& last_line() const { return last_line_; }
   int64_t resident_bytes() const;
 
   // Lets it leave by itself, as the destructor then waits a moment for it to.
-  void dismiss();
+  void request_exit();
   void kill_now() const;
 
  private:
@@ -59,16 +60,15 @@ class Process {
 
   SharedMemory requests_;
   SharedMemory replies_;
-  FileDescriptor last_words_;
+  FileDescriptor crash_log_;
   Channel socket_{true};
   Channel output_{false};
   Channel lifeline_{false};
   const int parent_ = getpid();
   int id_ = 0;
   bool busy_ = false;
-  std::optional<std::chrono::steady_clock::time_point> gone_by_;
+  std::optional<std::chrono::steady_clock::time_point> exit_deadline_;
   std::string open_line_;
-  std::string last_line_;
 };
 
 }  // namespace headrace::python

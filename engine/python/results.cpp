@@ -59,9 +59,9 @@ Column column_of(DType dtype, const std::vector<Stored>& rows) {
   return Column(std::move(list));
 }
 
-class Reading {
+class ReplyParser {
  public:
-  explicit Reading(std::string_view records) : reader_(records) {}
+  explicit ReplyParser(std::string_view records) : reader_(records) {}
 
   Reply finish() {
     while (!reader_.at_end()) {
@@ -82,7 +82,7 @@ class Reading {
         rows_[field].push_back(read_tensor(reader_, layout_.fields[field].type));
       return;
     }
-    std::string code(record == Record::Mistake ? reader_.text() : "");
+    std::string code(record == Record::FatalFailure ? reader_.text() : "");
     reply_.ended = record == Record::End || record == Record::LastFailure;
     reply_.raised = record == Record::LastFailure;
     if (record != Record::End)
@@ -119,6 +119,6 @@ class Reading {
 
 }  // namespace
 
-Reply read_reply(std::string_view records) { return Reading(records).finish(); }
+Reply read_reply(std::string_view records) { return ReplyParser(records).finish(); }
 
 }  // namespace headrace::python

@@ -23,11 +23,16 @@ import traceback
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
-import numpy as np
+try:
+    import numpy as np
+except ModuleNotFoundError as missing:
+    if missing.name != "numpy":
+        raise
+    sys.exit(86)  # kNoNumPyStatus in pool.cpp, which words the error
 
-SOCKET, REQUESTS, REPLIES, LAST_WORDS = 3, 4, 5, 6
+SOCKET, REQUESTS, REPLIES, CRASH_LOG = 3, 4, 5, 6
 LOAD, MAP, RESTART, READ, SKIP = range(5)
-INTERFACE, LAYOUT, ELEMENT, FAILURE, LAST_FAILURE, END, MISTAKE = range(7)
+INTERFACE, LAYOUT, ELEMENT, FAILURE, LAST_FAILURE, END, FATAL_FAILURE = range(7)
 MISTAKES = {ImportError: "missing-library", ModuleNotFoundError: "missing-library", NameError: "invalid-function"}
 NUMBERS = [struct.Struct(f"{count}q") for count in range(66)]
 USAGE = struct.Struct("ddqq")
@@ -45,7 +50,7 @@ TYPES: dict[Any, str] = {
 
 
 class Refusal(Exception):
-    """Something that the user's code did, to be told without a traceback."""
+    """Something that the user's code did, which is reported without a traceback."""
 
 
 def counted(data: bytes) -> bytes:
@@ -380,7 +385,7 @@ class Worker:
         message = text_of(explain(error, title or self.terms["callable"]) + hint)
         # These would fail every element, so they must not be skipped. Loading has no element to skip.
         code = MISTAKES.get(type(error)) if not title else None
-        self.reply.add(*((MISTAKE, [text_of(code), message]) if code else (kind, [message])), steps=1)
+        self.reply.add(*((FATAL_FAILURE, [text_of(code), message]) if code else (kind, [message])), steps=1)
 
     def load(self, _: object) -> None:
         try:
@@ -485,15 +490,15 @@ class Worker:
 
 
 def main() -> None:
-    for descriptor in (SOCKET, REQUESTS, REPLIES, LAST_WORDS):
+    for descriptor in (SOCKET, REQUESTS, REPLIES, CRASH_LOG):
         os.set_inheritable(descriptor, False)
-    faulthandler.enable(LAST_WORDS, all_threads=False)
-    faulthandler.register(signal.SIGUSR1, LAST_WORDS, all_threads=False)
+    faulthandler.enable(CRASH_LOG, all_threads=False)
+    faulthandler.register(signal.SIGUSR1, CRASH_LOG, all_threads=False)
     # Python would take the bytecode for current after an edit that keeps the file's size and second.
     sys.dont_write_bytecode = True
     try:
         Worker().serve()
-    except ConnectionError:  # the engine has lost interest
+    except ConnectionError:  # the engine has closed the socket
         pass
 
 

@@ -1,13 +1,14 @@
 #include "stats/stats_file.h"
 
-#include "core/json_text.h"
-#include "core/text.h"
+#include "core/json_writer.h"
 
 namespace headrace::stats {
 namespace {
 
+using Raw = JsonWriter::Raw;
 using Real = Moments::Real;
 
+constexpr auto kLines = JsonWriter::Layout::LinePerMember;
 constexpr int kVersion = 1;
 constexpr std::string_view kHeading = "headrace_stats";
 
@@ -39,84 +40,61 @@ constexpr Figure kFigures[] = {
     {"min", [](const Moments& of, DType dtype) { return value_text(of.least, dtype); }},
     {"max", [](const Moments& of, DType dtype) { return value_text(of.most, dtype); }}};
 
-template <typename Items, typename Text>
-std::string list_text(const Items& items, Text text) {
-  std::string list = "[";
-  for (const auto& item : items) (list += list.size() > 1 ? ", " : "") += text(item);
-  return list + ']';
+void add_figures(JsonWriter& json, const Moments& moments, DType dtype) {
+  for (const Figure& figure : kFigures) json.members(figure.name, Raw{figure.of(moments, dtype)});
 }
 
-class Members {
- public:
-  void add(std::string_view name, const std::string& json) {
-    members_.push_back(json_string(name) + ": " + json);
+void add_channels(JsonWriter& json, const FieldStatistics& field) {
+  json.members("axis", field.channel_axis);
+  for (const Figure& figure : kFigures) {
+    const auto write = [&](const Moments& of) { json.value(Raw{figure.of(of, field.field.type.dtype)}); };
+    json.members(figure.name, [&] { json.list(field.channels, write); });
   }
-  void add(std::string_view name, int64_t number) { add(name, std::to_string(number)); }
-  void add_figures(const Moments& moments, DType dtype) {
-    for (const Figure& figure : kFigures) add(figure.name, figure.of(moments, dtype));
-  }
+}
 
-  std::string on_one_line() const { return '{' + join(members_, ", ") + '}'; }
-  std::string on_lines(size_t indent) const {
-    const std::string line = '\n' + std::string(indent, ' ');
-    return '{' + line + "  " + join(members_, ',' + line + "  ") + line + '}';
-  }
-
- private:
-  std::vector<std::string> members_;
-};
-
-std::string field_text(const FieldStatistics& field) {
-  const DType dtype = field.field.type.dtype;
-  Members members;
-  members.add("type", json_string(to_string(field.field.type)));
-  members.add("count", field.count());
-  members.add("missing", field.missing());
-  if (is_float(dtype)) members.add("infinite", field.overall().infinities);
-  if (!field.is_text()) members.add_figures(field.overall(), dtype);
-  if (field.channel_axis != 0) {
-    Members channels;
-    channels.add("axis", field.channel_axis);
-    for (const Figure& figure : kFigures)
-      channels.add(figure.name,
-                   list_text(field.channels, [&](const Moments& of) { return figure.of(of, dtype); }));
-    members.add("channels", channels.on_lines(4));
-  }
-  if (field.lengths.count > 0) {
-    Members lengths;
-    lengths.add_figures(field.lengths, DType::Int64);
-    members.add("length", lengths.on_one_line());
-  }
+void add_vocabulary(JsonWriter& json, const FieldStatistics& field) {
   if (!field.vocabulary.unlisted.empty()) {
-    for (const char* name : {"distinct", "values", "counts"}) members.add(name, "null");
-    members.add("unlisted", json_string(field.vocabulary.unlisted));
-    if (const auto estimate = field.distinct_estimate()) members.add("distinct_estimate", *estimate);
-    return members.on_lines(2);
+    for (const char* name : {"distinct", "values", "counts"}) json.members(name, Raw{"null"});
+    json.members("unlisted", field.vocabulary.unlisted);
+    if (const auto estimate = field.distinct_estimate()) json.members("distinct_estimate", *estimate);
+    return;
   }
   using Listed = FieldStatistics::Listed;
   const std::vector<Listed> values = field.values();
-  members.add("distinct", std::ssize(values));
-  members.add("values", list_text(values, [&](const Listed& value) {
-                return field.is_text() ? json_string(value.text) : value_text(value.number, dtype);
-              }));
-  members.add("counts", list_text(values, [](const Listed& value) { return std::to_string(value.count); }));
-  return members.on_lines(2);
+  const auto value = [&](const Listed& of) {
+    field.is_text() ? json.value(of.text) : json.value(Raw{value_text(of.number, field.field.type.dtype)});
+  };
+  json.members("distinct", values.size(), "values", [&] { json.list(values, value); });
+  json.members("counts", [&] { json.list(values, [&](const Listed& of) { json.value(of.count); }); });
+}
+
+void add_field(JsonWriter& json, const FieldStatistics& field) {
+  const DType dtype = field.field.type.dtype;
+  json.members("type", to_string(field.field.type), "count", field.count(), "missing", field.missing());
+  if (is_float(dtype)) json.members("infinite", field.overall().infinities);
+  if (!field.is_text()) add_figures(json, field.overall(), dtype);
+  if (field.channel_axis != 0)
+    json.members("channels", [&] { json.object([&] { add_channels(json, field); }, kLines); });
+  if (field.lengths.count > 0)
+    json.members("length", [&] { json.object([&] { add_figures(json, field.lengths, DType::Int64); }); });
+  add_vocabulary(json, field);
 }
 
 }  // namespace
 
 std::string to_json(const Statistics& statistics) {
-  Members heading;
-  heading.add("version", kVersion);
-  heading.add("elements", statistics.elements);
-  Members file;
-  file.add(kHeading, heading.on_one_line());
-  for (const FieldStatistics& field : statistics.fields) {
-    if (field.field.name == kHeading)
-      fail("the file keeps the name {} for itself. Rename that field in a map.", kHeading);
-    file.add(field.field.name, field_text(field));
-  }
-  return file.on_lines(0) + '\n';
+  JsonWriter json(JsonWriter::Style::Readable);
+  const auto add_fields = [&] {
+    json.members(kHeading, json.nested("version", kVersion, "elements", statistics.elements));
+    for (const FieldStatistics& field : statistics.fields) {
+      if (field.field.name == kHeading)
+        fail("the file keeps the name {} for itself. Rename that field in a map.", kHeading);
+      json.members(field.field.name, [&] { json.object([&] { add_field(json, field); }, kLines); });
+    }
+  };
+  json.object(add_fields, kLines);
+  json.end_line();
+  return std::move(json.text);
 }
 
 }  // namespace headrace::stats
