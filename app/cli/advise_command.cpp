@@ -81,7 +81,7 @@ ExitStatus advise_command(const Arguments& arguments, const std::stop_token& sto
   } catch (const Error& error) {
     show_status("");
     log_line(file.describe(error.problem));
-    return error.problem.kind == ProblemKind::Design ? kInvalid : kFailed;
+    return status_for(error.problem);
   }
   show_status("");
   write_output(arguments.format == Format::Json ? to_json(advice, arguments.allow_changes)

@@ -8,18 +8,12 @@ namespace headrace::cli {
 
 ExitStatus export_command(const Arguments& arguments, const std::string& kind, const std::string& output,
                           const std::stop_token& stop) {
-  LoadedFile file{.overrides = arguments.check.overrides};
-  CheckOptions options = arguments.check;
-  options.network = true;
+  const LoadedFile file(arguments.file, arguments.check);  // the export does its own check
+  file.log_problems();
+  if (file.worst_error() != nullptr) return kInvalid;
   Exported exported;
   try {
-    file.document.set_path(arguments.file);
-    file.document = Document::load(arguments.file);
-  } catch (const Error&) {
-    return load_file(arguments, stop).status;  // says why, as every command does
-  }
-  try {
-    exported = export_pipeline(file.document, builtin_catalogue(), options,
+    exported = export_pipeline(file.document, builtin_catalogue(), file.options(),
                                kind == "bundle"  ? ExportKind::Bundle
                                : kind == "torch" ? ExportKind::Torch
                                                  : ExportKind::TfData,
@@ -28,7 +22,7 @@ ExitStatus export_command(const Arguments& arguments, const std::string& kind, c
     const Problem& problem = error.problem;
     const bool in_pipeline = problem.kind == ProblemKind::Design || !problem.node.empty();
     log_line(in_pipeline ? file.describe(problem) : "headrace: " + problem.message);
-    return problem.kind == ProblemKind::Design ? kInvalid : kFailed;
+    return status_for(problem);
   }
   for (const ExportNote& note : exported.notes) {
     log_line(fmt::format("{}: {}{}{}", note.untranslated ? "not translated" : "note", note.node,

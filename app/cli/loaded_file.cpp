@@ -1,6 +1,5 @@
 #include "app/cli/loaded_file.h"
 
-#include <algorithm>
 #include <nlohmann/json.hpp>
 
 #include "app/cli/console.h"
@@ -14,10 +13,8 @@
 namespace headrace::cli {
 namespace {
 
-void add_problem(LoadedFile& file, Problem problem) {
-  if (problem.kind == ProblemKind::Design) file.status = kInvalid;
-  if (problem.kind == ProblemKind::Data && file.status == kDone) file.status = kFailed;
-  file.problems.push_back(std::move(problem));
+void update_status(LoadedFile& file) {
+  if (const Problem* worst = file.worst_error()) file.status = status_for(*worst);
 }
 
 void check_remote_files(LoadedFile& file, const std::stop_token& stop) {
@@ -29,42 +26,25 @@ void check_remote_files(LoadedFile& file, const std::stop_token& stop) {
     } catch (Error& error) {
       error.problem.node = node->id;
       error.problem.kind = ProblemKind::Data;
-      add_problem(file, error.problem);
+      file.pipeline.problems.push_back(error.problem);
     }
   }
+  update_status(file);
 }
 
 LoadedFile checked_file(const Arguments& arguments, const std::stop_token& stop) {
-  LoadedFile file{.overrides = arguments.check.overrides};
-  try {
-    file.document = Document::load(arguments.file);
-  } catch (Error& error) {
-    file.document.set_path(arguments.file);
-    error.problem.kind = ProblemKind::Design;
-    add_problem(file, error.problem);
-    return file;
-  }
   CheckOptions options = arguments.check;
   options.log = log_line;
-  options.network = true;
-  file.pipeline = check_document(file.document, builtin_catalogue(), options, stop);
-  for (const Problem& problem : file.pipeline.problems) add_problem(file, problem);
+  LoadedFile file(arguments.file, options);
+  file.check(builtin_catalogue(), stop);
+  update_status(file);
   return file;
-}
-
-void log_problems(const LoadedFile& file) {
-  for (const Problem& problem : file.problems) {
-    const bool names_the_file =
-        file.pipeline.problems.empty() && problem.node.empty() &&
-        problem.message.find(file.document.path().string() + ':') != std::string::npos;
-    log_line(names_the_file ? "headrace: " + problem.message : file.describe(problem));
-  }
 }
 
 std::string problems_json(const LoadedFile& file) {
   using Json = nlohmann::ordered_json;
   Json list = Json::array();
-  for (const Problem& problem : file.problems) {
+  for (const Problem& problem : file.pipeline.problems) {
     const TextPosition place = file.document.locate(problem);
     list.push_back({{"code", code_of(problem)},
                     {"severity", problem.kind == ProblemKind::Warning ? "warning" : "error"},
@@ -78,21 +58,17 @@ std::string problems_json(const LoadedFile& file) {
 
 }  // namespace
 
-std::string LoadedFile::describe(Problem problem) const {
-  const std::string name = problem.node + '.' + problem.parameter;
-  if (std::any_of(overrides.begin(), overrides.end(),
-                  [&](const Override& given) { return given.name == name; })) {
-    problem.message += fmt::format(" (from --set {})", name);
-    problem.parameter.clear();
-    problem.in_file = {};
-  }
-  if (needs_python(problem)) problem.message += " If you trust the file, add --allow-python.";
-  return document.describe(problem);
+LoadedFile::LoadedFile(const std::string& path, const CheckOptions& check)
+    : LoadedPipeline(path, {check, "If you trust the file, add --allow-python."}) {}
+
+void LoadedFile::log_problems() const {
+  for (const Problem& problem : pipeline.problems)
+    log_line((is_unreadable() ? "headrace: " : "") + describe(problem));
 }
 
 LoadedFile load_file(const Arguments& arguments, const std::stop_token& stop) {
   LoadedFile file = checked_file(arguments, stop);
-  log_problems(file);
+  file.log_problems();
   return file;
 }
 
@@ -107,7 +83,7 @@ ExitStatus check_command(const Arguments& arguments, const std::stop_token& stop
     write_output(problems_json(file));
     return file.status;
   }
-  log_problems(file);
+  file.log_problems();
   if (file.status != kDone) return file.status;
   std::vector<std::vector<std::string>> rows{{"node", "type", "elements", "signature"}};
   for (const CheckedNode& node : file.pipeline.nodes) {

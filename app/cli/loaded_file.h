@@ -1,24 +1,26 @@
 #pragma once
 
 #include "app/cli/commands.h"
+#include "pipeline/loaded_pipeline.h"
 
 namespace headrace::cli {
 
-// A pipeline file, read and checked, with its problems already shown.
-struct LoadedFile {
-  Document document;
-  CheckedPipeline pipeline;
-  std::vector<Problem> problems;
-  ExitStatus status = kDone;  // anything else means that it cannot run
-  std::vector<Override> overrides;
+// The pipeline file that a command names.
+struct LoadedFile : LoadedPipeline {
+  LoadedFile(const std::string& path, const CheckOptions& check);
+  void log_problems() const;
 
-  // As Document::describe, but a value from --set has no place in the file.
-  std::string describe(Problem problem) const;
+  ExitStatus status = kDone;  // anything else means that it cannot run
 };
 
+// Reads and checks the file, and shows its problems.
 LoadedFile load_file(const Arguments& arguments, const std::stop_token& stop);
 
-// "int64", or that only a run can tell.
+inline ExitStatus status_for(const Problem& error) {
+  return error.kind == ProblemKind::Design ? kInvalid : kFailed;
+}
+
+// The signature as text, or a note that only a run can tell.
 std::string describe_signature(const NodeFacts& facts);
 
 }  // namespace headrace::cli

@@ -10,7 +10,7 @@
 #include "app/cli/run_steps.h"
 #include "app/cli/run_summary.h"
 #include "core/digest.h"
-#include "core/json_text.h"
+#include "core/json_writer.h"
 #include "core/process_memory.h"
 #include "core/text.h"
 #include "io/descriptor.h"
@@ -51,10 +51,7 @@ void write_to(const std::string& path, const std::string& text) {
 ExitStatus conclude(const LoadedFile& file, const Report& report, const RunOutcome& outcome) {
   int64_t skipped = 0;
   for (const NodeReport& node : report.nodes) skipped += node.skipped;
-  for (Problem problem : report.skipped) {
-    problem.message = "skipped " + problem.message;
-    log_line(file.describe(problem));
-  }
+  for (const std::string& line : file.describe_skipped(report)) log_line(line);
   if (skipped > std::ssize(report.skipped))
     log_line(fmt::format("{} skipped in all.", count_of(skipped, "element")));
 
@@ -73,13 +70,14 @@ void print_digests(const Chunk& chunk) {
 }
 
 void print_origins(const Chunk& chunk) {
-  std::string lines;
+  JsonWriter json(JsonWriter::Style::Readable);
   for (int64_t element = 0; element < chunk.size; ++element) {
     std::vector<std::string> names = chunk.origins.samples(element);
-    for (std::string& name : names) name = json_string(without_credentials(name));
-    lines += fmt::format("{{\"origins\": [{}]}}\n", join(names, ", "));
+    for (std::string& name : names) name = without_credentials(name);
+    json.object_of("origins", names);
+    json.end_line();
   }
-  write_output(lines);
+  write_output(json.text);
 }
 
 }  // namespace

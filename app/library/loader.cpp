@@ -2,6 +2,7 @@
 
 #include "core/text.h"
 #include "nodes/catalogue.h"
+#include "pipeline/loaded_pipeline.h"
 #include "plan/feed.h"
 
 namespace headrace::v1 {
@@ -20,43 +21,31 @@ Array array_of(const Tensor& tensor) {
 }  // namespace
 
 struct Loader::State {
-  template <typename Action>
-  auto described(Action action) {
-    try {
-      return action();
-    } catch (const Error& error) {
-      throw std::runtime_error(document.describe(error.problem));
-    }
-  }
-
-  Document document;
+  LoadedPipeline file;
   std::unique_ptr<Feed> feed;
   bool begun = false;
 };
 
-Loader::Loader(const std::filesystem::path& file, const Options& options)
-    : state_(std::make_unique<State>()) {
-  state_->document.set_path(file);
-  state_->document = state_->described([&] { return Document::load(std::filesystem::absolute(file)); });
-  const auto log = [](std::string_view line) { fmt::print(stderr, "{}\n", line); };
+Loader::Loader(const std::filesystem::path& file, const Options& options) {
   CheckOptions check{.output = options.node,
                      .threads = options.threads,
-                     .log = log,
-                     .network = true,
+                     .log = log_to_stderr,
                      .allow_python = options.allow_python};
   for (const auto& [name, value] : options.set) check.overrides.push_back({name, value});
-  CheckedPipeline pipeline = check_document(state_->document, builtin_catalogue(), check);
+  LoadedPipeline loaded(file, {check, "Load it with allow_python set.", /*anchors_paths=*/true});
+  loaded.check(builtin_catalogue());
 
-  std::vector<std::string> problems;
-  problems.reserve(pipeline.problems.size());
-  for (const Problem& problem : pipeline.problems) problems.push_back(state_->document.describe(problem));
-  if (!pipeline.runnable()) throw std::runtime_error(join(problems, "\n"));
-  for (const std::string& warning : problems) log(warning);
-  state_->feed =
-      std::make_unique<Feed>(std::move(pipeline), RunOptions{.seed = options.seed,
-                                                             .threads = options.threads,
-                                                             .memory_budget = options.memory_budget,
-                                                             .trace = false});
+  std::vector<std::string> lines;
+  lines.reserve(loaded.pipeline.problems.size());
+  for (const Problem& problem : loaded.pipeline.problems) lines.push_back(loaded.describe(problem));
+  if (loaded.worst_error() != nullptr) throw std::runtime_error(join(lines, "\n"));
+  for (const std::string& warning : lines) log_to_stderr(warning);
+  state_ = std::make_unique<State>(State{std::move(loaded)});
+  state_->feed = std::make_unique<Feed>(std::move(state_->file.pipeline),
+                                        RunOptions{.seed = options.seed,
+                                                   .threads = options.threads,
+                                                   .memory_budget = options.memory_budget,
+                                                   .trace = false});
 }
 
 Loader::~Loader() = default;
@@ -70,7 +59,11 @@ void Loader::begin_epoch(int64_t epoch) {
 std::optional<Batch> Loader::next() {
   if (!state_->begun) begin_epoch(0);
   std::optional<Chunk> element;
-  while (!element) element = state_->described([&] { return state_->feed->next(std::chrono::hours(1)); });
+  try {
+    while (!element) element = state_->feed->next(std::chrono::hours(1));
+  } catch (const Error& error) {
+    throw std::runtime_error(state_->file.describe(error.problem));
+  }
   if (element->empty()) return std::nullopt;
   Batch batch;
   for (size_t field = 0; field < element->columns.size(); ++field)

@@ -43,7 +43,7 @@ void interruptibly(const std::function<void(const std::stop_token&)>& work) {
   std::future<void> done = std::async(std::launch::async, work, stop.get_token());
   try {
     for (bool ready = false; !ready; run_signal_handlers())
-      without_gil([&] { ready = done.wait_for(kPatience) == std::future_status::ready; });
+      without_gil([&] { ready = done.wait_for(kSignalCheckInterval) == std::future_status::ready; });
   } catch (const nb::python_error&) {
     stop.request_stop();
     without_gil([&] { done.wait(); });

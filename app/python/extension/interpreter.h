@@ -13,7 +13,7 @@ namespace headrace::python {
 namespace nb = nanobind;
 
 // How long a wait goes on before Python's signal handlers get their turn.
-inline constexpr std::chrono::milliseconds kPatience{20};
+inline constexpr std::chrono::milliseconds kSignalCheckInterval{20};
 
 void without_gil(const std::function<void()>& work);
 // Throws what a handler raises, such as KeyboardInterrupt.

@@ -4,7 +4,6 @@
 
 #include "app/python/extension/lent_tensor.h"
 #include "core/text.h"
-#include "io/location.h"
 #include "nodes/batch_axes.h"
 #include "nodes/catalogue.h"
 #include "nodes/image_folder.h"
@@ -18,8 +17,9 @@
 namespace headrace::python {
 namespace {
 
-// Not through sys.stderr: the engine's threads never wait for the GIL.
-void log_line(std::string_view line) { fmt::print(stderr, "{}\n", without_credentials(line)); }
+const char* exception_for(const Problem& error) {
+  return error.kind == ProblemKind::Data ? "DataError" : "PipelineError";
+}
 
 bool drops_remainder(const NodeSetup* node) {
   return node->parameters.has("drop_remainder") && node->parameters.boolean("drop_remainder");
@@ -50,7 +50,7 @@ auto Session::translated(Action action) const {
   try {
     return action();
   } catch (const Error& error) {
-    raise_error("DataError", describe(error.problem), code_of(error.problem));
+    raise_error("DataError", file_->describe(error.problem), code_of(error.problem));
   } catch (const Cancelled&) {
     raise_error("Error", "this epoch was ended meanwhile, by close() or by another loop over the loader.");
   }
@@ -59,8 +59,7 @@ auto Session::translated(Action action) const {
 Session::Session(const std::string& path, SessionOptions options) : options_(std::move(options)) {
   refuse_if_forked();
   watch_for_forks();
-  options_.check.log = log_line;
-  options_.check.network = true;
+  options_.check.log = log_to_stderr;  // not sys.stderr, because the engine's threads never wait for the GIL
   options_.run.detail.flow = options_.watch;
   check(path);
   profile_ = feed_->profile();
@@ -68,50 +67,31 @@ Session::Session(const std::string& path, SessionOptions options) : options_(std
 }
 
 void Session::check(const std::string& path) {
-  CheckedPipeline pipeline;
-  try {
-    interruptibly([&](const std::stop_token& stop) {
-      document_ = Document::load(path);
-      // The program may change its folder while the pipeline runs.
-      Document anchored = document_;
-      if (!is_remote(path)) anchored.set_path(std::filesystem::absolute(path));
-      pipeline = check_document(anchored, builtin_catalogue(), options_.check, stop);
-      if (options_.watch && pipeline.runnable())
-        broadcast_ = std::make_unique<Broadcast>(copy_of(anchored, builtin_catalogue(), options_.check));
-    });
-  } catch (const Error& error) {
-    document_.set_path(path);
-    const std::string& message = error.problem.message;
-    raise_error("PipelineError",
-                message.find(path + ':') != std::string::npos ? without_credentials(message)
-                                                              : describe(error.problem),
-                code_of(error.problem));
+  interruptibly([&](const std::stop_token& stop) {
+    file_ = std::make_unique<LoadedPipeline>(
+        path, LoadOptions{options_.check, "Load it with allow_python=True.", /*anchors_paths=*/true});
+    file_->check(builtin_catalogue(), stop);
+    if (!options_.watch || file_->worst_error() != nullptr) return;
+    try {
+      broadcast_ = std::make_unique<Broadcast>(
+          copy_of(file_->checked_document(), builtin_catalogue(), file_->options()));
+    } catch (const Error& error) {
+      file_->pipeline.problems.push_back(error.problem);
+    }
+  });
+  if (const Problem* worst = file_->worst_error()) {
+    std::vector<std::string> lines;
+    for (const Problem& problem : file_->pipeline.problems) {
+      if (problem.kind != ProblemKind::Warning) lines.push_back(file_->describe(problem));
+    }
+    raise_error(exception_for(*worst), join(lines, "\n"), code_of(*worst));
   }
-  std::vector<std::string> lines;
-  const Problem* worst = nullptr;
-  for (const Problem& problem : pipeline.problems) {
-    if (problem.kind == ProblemKind::Warning) continue;
-    lines.push_back(describe(problem) + (needs_python(problem) ? " Load it with allow_python=True." : ""));
-    if (worst == nullptr || problem.kind < worst->kind) worst = &problem;
-  }
-  if (worst != nullptr)
-    raise_error(worst->kind == ProblemKind::Design ? "PipelineError" : "DataError", join(lines, "\n"),
-                code_of(*worst));
-  feed_ = std::make_shared<Feed>(std::move(pipeline), options_.run);
+  feed_ = std::make_shared<Feed>(std::move(file_->pipeline), options_.run);
 }
 
 Session::~Session() {
   if (is_forked())
     new (std::nothrow) auto(std::tuple(std::move(feed_), std::move(profile_), std::move(broadcast_)));
-}
-
-// A value from `set` has no place in the file.
-std::string Session::describe(Problem problem) const {
-  const std::string name = problem.node + '.' + problem.parameter;
-  const auto& given = options_.check.overrides;
-  if (std::ranges::find(given, name, &Override::name) == given.end()) return document_.describe(problem);
-  return document_.describe(
-      {fmt::format("{} (from --set {})", problem.message, name), problem.kind, problem.node});
 }
 
 std::shared_ptr<Feed> Session::open_feed() const {
@@ -125,7 +105,7 @@ nb::dict Session::facts() const {
   const Plan plan = make_plan(feed->pipeline());
   nb::list warnings;
   for (const Problem& problem : feed->pipeline().problems)
-    warnings.append(nb::make_tuple(to_str(code_of(problem)), to_str(describe(problem))));
+    warnings.append(nb::make_tuple(to_str(code_of(problem)), to_str(file_->describe(problem))));
   std::vector<std::string> classes;
   nb::list shards;
   for (const NodeSetup* node : plan.nodes) {
@@ -166,7 +146,7 @@ nb::object Session::next(nb::handle convert) {
   const std::shared_ptr<Feed> feed = open_feed();
   const Chunk element = translated([&] {
     for (std::optional<Chunk> result = feed->next({});; run_signal_handlers()) {
-      if (!result) without_gil([&] { result = feed->next(kPatience); });
+      if (!result) without_gil([&] { result = feed->next(kSignalCheckInterval); });
       if (result) return std::move(*result);
     }
   });
@@ -186,8 +166,9 @@ std::optional<bool> Session::at_end(double seconds) {
   const std::shared_ptr<Feed> feed = open_feed();
   return translated([&] {
     std::optional<bool> ended;
-    for (std::chrono::duration<double> left(seconds); !ended && left.count() > 0; left -= kPatience) {
-      without_gil([&] { ended = feed->at_end(kPatience); });
+    for (std::chrono::duration<double> left(seconds); !ended && left.count() > 0;
+         left -= kSignalCheckInterval) {
+      without_gil([&] { ended = feed->at_end(kSignalCheckInterval); });
       run_signal_handlers();
     }
     return ended;
@@ -242,8 +223,7 @@ Progress Session::restore(const std::string& saved, bool ignore_file_times) {
                                     ignore_file_times ? FileTimes::Ignore : FileTimes::Compare);
     });
   } catch (const Error& error) {
-    raise_error(error.problem.kind == ProblemKind::Data ? "DataError" : "PipelineError",
-                "cannot resume from this state: " + error.problem.message,
+    raise_error(exception_for(error.problem), "cannot resume from this state: " + error.problem.message,
                 error.problem.code.empty() ? "cannot-resume" : error.problem.code);
   }
   return progress;
@@ -258,12 +238,7 @@ nb::tuple Session::skipped() const {
   const Report report = profile_->report();
   int64_t count = 0;
   for (const NodeReport& node : report.nodes) count += node.skipped;
-  std::vector<std::string> lines;
-  for (Problem problem : report.skipped) {
-    problem.message = "skipped " + problem.message;
-    lines.push_back(describe(problem));
-  }
-  return nb::make_tuple(count, to_list(lines));
+  return nb::make_tuple(count, to_list(file_->describe_skipped(report)));
 }
 
 }  // namespace headrace::python

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "app/python/extension/interpreter.h"
+#include "pipeline/loaded_pipeline.h"
 #include "plan/checkpoint.h"
 #include "plan/feed.h"
 
@@ -46,15 +47,14 @@ class Session {
 
  private:
   void check(const std::string& path);
-  std::string describe(Problem problem) const;
   std::shared_ptr<Feed> open_feed() const;
   const Checkpoint& checkpoint();
   template <typename Action>
   auto translated(Action action) const;
 
   SessionOptions options_;
-  Document document_;
-  std::shared_ptr<Feed> feed_;  // null once closed; a call that waits shares it
+  std::unique_ptr<LoadedPipeline> file_;  // words the errors; its pipeline has moved to feed_
+  std::shared_ptr<Feed> feed_;            // null once closed; a call that waits shares it
   std::shared_ptr<const Profile> profile_;
   std::unique_ptr<Broadcast> broadcast_;
   std::optional<Checkpoint> checkpoint_;  // made on first use, as it asks after every file
