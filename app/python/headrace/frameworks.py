@@ -67,7 +67,7 @@ def _torch() -> Framework:
         return from_dlpack(tensor.lend(stream.cuda_stream)).clone()
 
     def current_gpu() -> int | None:
-        # The first GPU is also current where nobody has chosen any.
+        # GPU 0 may only be the default, which does not show that the program chose it.
         chosen = cuda.is_initialized() and (cuda.current_device() > 0 or cuda.memory_reserved(0) > 0)
         return cuda.current_device() if chosen else None
 

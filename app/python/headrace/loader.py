@@ -16,9 +16,10 @@ from headrace import trainers
 from headrace.errors import DataError, Error, PipelineError, PipelineWarning
 from headrace.frameworks import Framework, FrameworkName, framework_named
 from headrace.lib._engine import Progress, Session, choose_gpu, is_forked, launched_rank
+from headrace.position import Position
 from headrace.ranks import Job, find_job
 from headrace.settings import StrPath, bytes_of, in_folder, overrides_of, whole_number
-from headrace.steps import InStep, Tally
+from headrace.steps import BatchCounts, SyncedEpoch
 
 Batch = dict[str, Any]
 
@@ -31,12 +32,12 @@ _loads: collections.Counter[str] = collections.Counter()
 
 
 @dataclass
-class _Turn:
+class _ActiveEpoch:
     """An epoch under way."""
 
     start: Progress
     steps: int
-    in_step: InStep | None
+    synced: SyncedEpoch | None
     fetcher: Any  # see trainers.caller_reading_ahead()
     is_over: bool = False
 
@@ -50,23 +51,18 @@ class Loader:
         self._framework = framework
         self._group = group
         self._folder = os.getcwd()
-        # Its twins in the other processes are known by their file's name, and by the order in which it was loaded.
+        # The other ranks' loaders are matched to this one by the file's name and the order of loading.
         name = os.path.basename(self._path)
         _loads[name] += 1
         self._name = f"headrace/{name!a}/{_loads[name]}"
-        self._next = Progress()
-        self._chosen_epoch: int | None = None
-        self._restored: tuple[Mapping[str, Any], bool] | None = None  # until its epoch begins
-        self._padded_epoch: int | None = None  # one that was begun by a release that cut no batches
-        self._spent_epoch: int | None = None  # one whose last batch a restored state came after
-        self._stopped_in: int | None = None  # the latest epoch, until a loop has been told of its end
-        self._left_at: Progress | None = None  # in an epoch that was cut short
-        self._under_way: _Turn | None = None
-        self._latest: _Turn | None = None
+        self._position = Position()
+        self._restored: tuple[Mapping[str, Any], bool] | None = None  # kept until its epoch begins
+        self._under_way: _ActiveEpoch | None = None
+        self._latest: _ActiveEpoch | None = None
         self._epochs_finished = 0
         self._skipped = 0
-        self._said: set[str] = set()
-        self._is_dealt_by_caller = False
+        self._warned: set[str] = set()
+        self._is_sharded_by_caller = False
         self._launched = launched_rank()
         job = find_job(group, self._launched)
         # On Lightning's later machines, only torch.distributed will know the rank.
@@ -81,7 +77,7 @@ class Loader:
     @property
     def epoch(self) -> int:
         """The epoch under way, or else the one that the next loop gives. The first is 0."""
-        return self._under_way.start.epoch if self._under_way else self._upcoming().epoch
+        return self._under_way.start.epoch if self._under_way else self._position.upcoming().epoch
 
     @property
     def sampler(self) -> "_Sampler":
@@ -89,7 +85,7 @@ class Loader:
         return _Sampler(self)
 
     def __iter__(self) -> Iterator[Batch]:
-        return _Epoch(self)
+        return _EpochIterator(self)
 
     def __len__(self) -> int:
         """This rank's batches in a whole epoch."""
@@ -112,20 +108,22 @@ class Loader:
 
     def set_epoch(self, epoch: int) -> None:
         """Chooses what the next loop gives. Naming the epoch that a restored state was taken in keeps that place."""
-        self._chosen_epoch = whole_number("epoch", epoch, 0, 2**62)
-        self._left_at = None
+        self._position.choose(whole_number("epoch", epoch, 0, 2**62))
 
     def state_dict(self) -> dict[str, Any]:
         """Where the job stands, after the last batch delivered. It holds only numbers and text."""
         self._follow_job()
-        place = self._place_in(self._under_way, math.inf) if self._under_way else self._left_at or self._upcoming()
+        position = self._position
+        place = (
+            self._place_in(self._under_way, math.inf) if self._under_way else position.left_at or position.upcoming()
+        )
         state = {"version": _STATE_VERSION, "checkpoint": self._session.save(place)}
-        if place.epoch == self._padded_epoch:
+        if place.epoch == position.padded_epoch:
             state["pads_only"] = 1
-        turn = self._latest
-        if turn and turn.in_step and place.epoch == turn.start.epoch and turn.in_step.is_evening_out():
+        active = self._latest
+        if active and active.synced and place.epoch == active.start.epoch and active.synced.is_evening_out():
             state["evening_out"] = place.legs
-        if place.epoch - 1 == self._stopped_in:
+        if place.epoch - 1 == position.unfinished_epoch:
             state["after_last_batch"] = 1
         return state
 
@@ -141,15 +139,15 @@ class Loader:
         self._restored = None
         self._follow_job()
         progress = self._session.restore(state["checkpoint"], ignore_file_times)
-        if version == 1:  # whose position started again where a rank began to pad
+        if version == 1:  # its position started again from 0 where a rank began to pad
             progress.in_epoch += whole_number("before_padding", state.get("before_padding", -1), 0, 2**62)
         if progress.legs != state.get("evening_out", progress.legs):
             _refuse_state("a rank had run out of batches, so the rest of this epoch needs the same batch size.")
         self._leave(self._under_way)
-        self._next, self._chosen_epoch, self._left_at, self._latest = progress, None, None, None
-        self._restored = dict(state), ignore_file_times
-        self._padded_epoch = progress.epoch if progress.in_epoch and (version == 1 or "pads_only" in state) else None
-        self._spent_epoch = self._stopped_in = progress.epoch - 1 if "after_last_batch" in state else None
+        self._position = Position.restored(
+            progress, pads_only=version == 1 or "pads_only" in state, after_last_batch="after_last_batch" in state
+        )
+        self._restored, self._latest = (dict(state), ignore_file_times), None
         if (node := self._facts["inexact_node"]) and progress.in_epoch > 0:
             message = f"{node} is not deterministic, so some elements may be repeated or left out."
             self._warn([("inexact-resume", message)])
@@ -191,46 +189,42 @@ class Loader:
         """Checks the pipeline again if the rank has changed, as it does when torch.distributed starts after load()."""
         if self._under_way or not self._close.alive or is_forked():
             return
-        self._is_dealt_by_caller |= trainers.caller_deals_to_ranks()
-        job = Job() if self._is_dealt_by_caller else find_job(self._group, self._launched)
+        self._is_sharded_by_caller |= trainers.caller_shards()
+        job = Job() if self._is_sharded_by_caller else find_job(self._group, self._launched)
         if job == self._job:
-            self._job = job  # whose store may be a new one
+            self._job = job  # its store may be a new one
             return
-        if self._job.has_store and not job.has_store and not self._is_dealt_by_caller:
-            return  # a rank stays one after its process group is destroyed
-        close_old, chosen = self._close, self._chosen_epoch
+        if self._job.has_store and not job.has_store and not self._is_sharded_by_caller:
+            return  # keep the rank after its process group is destroyed
+        close_old, position = self._close, self._position
         self._open(job)
         close_old()
-        self._next, self._left_at, self._skipped = Progress().start_of(self._next.epoch), None, 0
+        position.next, position.left_at, self._skipped = Progress().start_of(position.next.epoch), None, 0
         if self._restored:
             self.load_state_dict(self._restored[0], ignore_file_times=self._restored[1])
-            self._chosen_epoch = chosen
+            self._position.chosen_epoch = position.chosen_epoch
 
     def _warn(self, problems: Iterable[tuple[str, str]], stacklevel: int = 3) -> None:
         for code, line in problems:
-            if line not in self._said:
-                self._said.add(line)
+            if line not in self._warned:
+                self._warned.add(line)
                 warnings.warn(PipelineWarning(line, code), stacklevel=stacklevel)
 
-    def _upcoming(self) -> Progress:
-        keeps_place = self._chosen_epoch in (None, self._next.epoch, self._spent_epoch)
-        return self._next if keeps_place else self._next.start_of(self._chosen_epoch or 0)
-
-    def _place_in(self, turn: _Turn, seconds: float) -> Progress:
-        """It may wait so long to learn whether the epoch has another batch."""
-        untrained = len(turn.fetcher.batches) if turn.fetcher else 0
-        place = turn.in_step.progress() if turn.in_step else self._session.progress()
-        place.in_epoch = turn.steps - untrained
-        place.in_all = turn.start.in_all + place.in_epoch - turn.start.in_epoch
-        if not (turn.is_over or untrained or self._facts["endless"]) and turn.steps > turn.start.in_epoch:
-            if turn.in_step:
-                turn.is_over = seconds == math.inf and not turn.in_step.has_more()
+    def _place_in(self, active: _ActiveEpoch, seconds: float) -> Progress:
+        """Waits up to `seconds` to learn whether the epoch has another batch."""
+        untrained = len(active.fetcher.batches) if active.fetcher else 0
+        place = active.synced.progress() if active.synced else self._session.progress()
+        place.in_epoch = active.steps - untrained
+        place.in_all = active.start.in_all + place.in_epoch - active.start.in_epoch
+        if not (active.is_over or untrained or self._facts["endless"]) and active.steps > active.start.in_epoch:
+            if active.synced:
+                active.is_over = seconds == math.inf and not active.synced.has_more()
             elif self._facts["count"] is None or self._facts["may_fall_short"] or place.legs:
-                turn.is_over = bool(self._session.at_end(seconds))
-        return place.start_of(place.epoch + 1) if turn.is_over and not untrained else place
+                active.is_over = bool(self._session.at_end(seconds))
+        return place.start_of(place.epoch + 1) if active.is_over and not untrained else place
 
-    def _in_step(self, start: Progress) -> InStep | None:
-        """None where ranks need no help, or cannot be given any."""
+    def _synced_epoch(self, start: Progress) -> SyncedEpoch | None:
+        """What keeps the ranks' step counts equal. None if they are equal anyway, or the ranks share no store."""
         facts, job = self._facts, self._job
         automatic = [shard for shard in facts["shards"] if shard["count_is_auto"] and shard["index_is_auto"]]
         even = automatic[0]["even"] if automatic else "off"
@@ -238,76 +232,71 @@ class Loader:
         if not (job.rank and job.has_store and may_differ) or even == "off":
             return None
         keys = [f"{self._name}/{self._epochs_finished}/{start.epoch}/{rank}" for rank in range(job.rank[1])]
-        tally = Tally(
+        counts = BatchCounts(
             job.store, keys, job.rank[0], pads=even == "pad" or (even == "steps" and not facts["drops_remainder"])
         )
-        cuts = even == "steps" and facts["ends_in_batch"] and start.epoch != self._padded_epoch
-        return InStep(self._session, tally, start.in_epoch, cuts)
+        cuts = even == "steps" and facts["ends_in_batch"] and start.epoch != self._position.padded_epoch
+        return SyncedEpoch(self._session, counts, start.in_epoch, cuts)
 
     def _refuse_in_workers(self) -> None:
-        """A worker is made anew each epoch, and knows nothing of the others."""
+        """A DataLoader's worker is made anew each epoch, and knows nothing of the other workers."""
         workers = trainers.data_loader_workers()
         has_own_share = workers == 1 or any(not shard["index_is_auto"] for shard in self._facts["shards"])
-        if workers and not (has_own_share and self._chosen_epoch is not None):
+        if workers and not (has_own_share and self._position.chosen_epoch is not None):
             raise Error(
                 "each of a DataLoader's workers would give the same elements, and in every epoch the first one's. A "
                 "loader is already parallel, so give the DataLoader num_workers=0."
             )
 
-    def _begin(self) -> _Turn:
-        if self._chosen_epoch is not None and self._chosen_epoch == self._spent_epoch:
-            # A program that saved its own count of epochs goes on in that one, of which nothing is left.
-            self._chosen_epoch = self._spent_epoch = None
-            return _Turn(self._next, 0, None, None, is_over=True)
+    def _begin(self) -> _ActiveEpoch:
+        if self._position.take_spent_epoch():
+            return _ActiveEpoch(self._position.next, 0, None, None, is_over=True)
         self._refuse_in_workers()
         self._leave(self._under_way)
         self._follow_job()
-        start = self._upcoming()
-        in_step = self._in_step(start)
-        if in_step is None:
+        start = self._position.upcoming()
+        synced = self._synced_epoch(start)
+        if synced is None:
             self._warn(self._facts["warnings"], stacklevel=4)
         if self._facts["uses_gpu"]:
             choose_gpu(self._framework.current_gpu())
         self._session.begin_epoch(start)
-        self._next = start.start_of(start.epoch + 1)
-        self._chosen_epoch = self._left_at = self._restored = None
-        self._stopped_in = start.epoch
-        self._under_way = self._latest = _Turn(start, start.in_epoch, in_step, trainers.caller_reading_ahead())
-        if not self._under_way.fetcher:  # which begins before it names the epoch
-            self._spent_epoch = None
+        self._position.begin(start)
+        self._restored = None
+        self._under_way = self._latest = _ActiveEpoch(start, start.in_epoch, synced, trainers.caller_reading_ahead())
+        if not self._under_way.fetcher:  # Lightning's fetcher starts reading before it calls set_epoch()
+            self._position.spent_epoch = None
         return self._under_way
 
-    def _next_of(self, turn: _Turn) -> Batch | None:
+    def _next_of(self, active: _ActiveEpoch) -> Batch | None:
         convert = self._framework.convert
-        if turn.in_step:
-            fields = turn.in_step.next()
+        if active.synced:
+            fields = active.synced.next()
             batch = fields and {name: convert(tensor) for name, tensor in fields.items()}
-            if turn.in_step.repeats:
+            if active.synced.repeats:
                 message = f"{self._path}: this rank ran out before the others, so it repeats its first batches."
                 self._warn([("padded", message)], stacklevel=4)
         else:
             batch = self._session.next(convert)
-        turn.steps += batch is not None
-        if turn.steps == self._facts["count"] and not turn.in_step:
-            # A trainer stops at len(), but a cache counts only once it has seen the end.
-            turn.is_over = bool(self._session.at_end(math.inf))
+        active.steps += batch is not None
+        if active.steps == self._facts["count"] and not active.synced:
+            # A trainer stops at len(), but a cache is complete only once it has seen the end.
+            active.is_over = bool(self._session.at_end(math.inf))
         return batch
 
-    def _leave(self, turn: _Turn | None) -> None:
+    def _leave(self, active: _ActiveEpoch | None) -> None:
         """Ends an epoch, at its end or short of it."""
-        if turn is None or turn is not self._under_way or not self._close.alive or is_forked():
+        if active is None or active is not self._under_way or not self._close.alive or is_forked():
             return
-        place = self._place_in(turn, _SECONDS_TO_SEE_THE_END)
-        following = turn.start.epoch + 1
-        self._next = place if place.epoch == following else place.start_of(following)
-        self._left_at = None if place.epoch == following or self._chosen_epoch is not None else place
+        place = self._place_in(active, _SECONDS_TO_SEE_THE_END)
+        self._position.leave(active.start.epoch, place)
         self._under_way = None
         self._session.end_epoch()
-        if not turn.is_over:
-            if turn.in_step:
-                turn.in_step.leave()
+        if not active.is_over:
+            if active.synced:
+                active.synced.leave()
             return
-        self._spent_epoch = None
+        self._position.spent_epoch = None
         skipped, examples = self._session.skipped()
         if skipped > max(self._skipped, len(examples)):
             examples.append(f"{self._path}: {skipped:,} elements skipped so far.")
@@ -326,40 +315,46 @@ class _Sampler:
     def set_epoch(self, epoch: int) -> None:
         self._loader.set_epoch(epoch)
         # When it resumes, Lightning has read its first batch before it says which epoch it is in.
-        turn = self._loader._under_way
-        if turn and turn.fetcher and turn.fetcher.batches and turn.fetcher.fetched == 1 and turn.start.epoch != epoch:
-            iter(turn.fetcher)
+        active = self._loader._under_way
+        if (
+            active
+            and active.fetcher
+            and active.fetcher.batches
+            and active.fetcher.fetched == 1
+            and active.start.epoch != epoch
+        ):
+            iter(active.fetcher)
 
 
-class _Epoch(Iterator[Batch]):
-    """It begins at its first next(), as training frameworks make iterators that they never use. It is no generator,
-    which KeyboardInterrupt would end."""
+class _EpochIterator(Iterator[Batch]):
+    """The epoch begins at the first next(), because training frameworks make iterators that they never use. This is
+    not a generator, because KeyboardInterrupt would end one."""
 
     def __init__(self, loader: Loader) -> None:
         self._loader = loader
-        self._turn: _Turn | None = None
+        self._turn: _ActiveEpoch | None = None
 
     def __next__(self) -> Batch:
-        loader, turn = self._loader, self._turn
-        if turn is None:
-            turn = self._turn = loader._begin()
-        if turn is not loader._under_way:
-            self._refuse(turn)
+        loader, active = self._loader, self._turn
+        if active is None:
+            active = self._turn = loader._begin()
+        if active is not loader._under_way:
+            self._refuse(active)
         try:
-            batch = loader._next_of(turn)
+            batch = loader._next_of(active)
         except DataError:
-            loader._leave(turn)
+            loader._leave(active)
             raise
         if batch is None:
-            turn.is_over = True
-            loader._leave(turn)
-            loader._stopped_in = None
-            loader._epochs_finished += 1  # here alone, where every rank comes
+            active.is_over = True
+            loader._leave(active)
+            loader._position.unfinished_epoch = None
+            loader._epochs_finished += 1  # counted only here, because every rank reaches this point
             raise StopIteration
         return batch
 
-    def _refuse(self, turn: _Turn) -> NoReturn:
-        if turn.is_over:
+    def _refuse(self, active: _ActiveEpoch) -> NoReturn:
+        if active.is_over:
             raise StopIteration
         if not self._loader._close.alive:
             raise Error("this loader is closed.")

@@ -27,7 +27,7 @@ def find_job(group: Any, launched: tuple[int, int] | None) -> Job:
 
 
 def _local_ranks(distributed: Any) -> int:
-    """All of them if they meet on this machine, else one for each GPU."""
+    """Guesses how many ranks share this machine: all if their store is local, else one for each GPU."""
     store = distributed.group.WORLD.get_group_store()
     while isinstance(store, distributed.PrefixStore):
         store = store.underlying_store

@@ -118,7 +118,7 @@ def _blocks(
     with warnings.catch_warnings(), in_folder(folder):
         warnings.simplefilter("ignore", PipelineWarning)  # read() has given them
         loader = load(file, set=settings, **options)
-    loader._said.update(line for _, line in loader._facts["warnings"])
+    loader._warned.update(line for _, line in loader._facts["warnings"])
     with loader:
         loader.set_epoch(epoch)
         elements: list[Batch] = []

@@ -42,7 +42,7 @@ def _plain(value: Any) -> Any:
 
 
 def overrides_of(settings: Mapping[str, Any]) -> dict[bytes, bytes]:
-    """As they would follow --set."""
+    """The settings as text, as they would be written after --set."""
 
     def written(value: Any) -> bytes:
         if isinstance(value, str | bytes | os.PathLike):

@@ -18,7 +18,7 @@ _MAY_HAVE_MORE, _ENDED, _LEFT = "+", ".", "!"
 _POLL_SECONDS = 0.001
 
 
-class Tally:
+class BatchCounts:
     """How many batches each rank has in one epoch."""
 
     def __init__(self, store: Any, keys: list[str], rank: int, pads: bool) -> None:
@@ -71,37 +71,37 @@ class Tally:
         return any(count < step and state == _ENDED for count, state in entries)
 
 
-class InStep:
+class SyncedEpoch:
     """One rank's epoch, with as many steps as the others'.
 
     A rank that runs out first spreads its last batch over the steps that remain, and only then repeats its first
     batches. What it gives depends on the step's number alone, so any rank's state serves them all.
     """
 
-    def __init__(self, session: Session, tally: Tally, steps: int, cuts: bool) -> None:
+    def __init__(self, session: Session, counts: BatchCounts, steps: int, cuts: bool) -> None:
         self.steps = steps
         self.repeats = False
         self._session = session
-        self._tally = tally
+        self._counts = counts
         self._cuts = cuts
-        self._ahead: Fields | DataError | None = None  # so that it knows its last batch when it comes to it
+        self._ahead: Fields | DataError | None = None  # read ahead, to recognise the last batch
         self._count: int | None = None  # of its own batches
         self._last: Fields | None = None
         self._ended_at: Progress | None = None
 
     def progress(self) -> Progress:
-        """The engine's, but for its numbers of batches."""
+        """The engine's progress. The caller corrects its counts of batches, which include the read-ahead."""
         return self._ended_at.copy() if self._ended_at else self._session.progress()
 
     def has_more(self) -> bool:
-        return self._tally.has_step(self.steps + 1)
+        return self._counts.has_step(self.steps + 1)
 
     def is_evening_out(self) -> bool:
-        """If so, the steps no longer tell how many elements each rank has had."""
-        return self._tally.has_run_out(self.steps)
+        """Whether a rank has run out, so that the steps no longer tell how many elements each rank has had."""
+        return self._counts.has_run_out(self.steps)
 
     def leave(self) -> None:
-        self._tally.leave(self.steps)
+        self._counts.leave(self.steps)
 
     def next(self) -> Fields | None:
         own = self._next_own() if self._count is None else None
@@ -115,7 +115,7 @@ class InStep:
         return self._session.next(lambda tensor: tensor)
 
     def _next_own(self) -> Fields | None:
-        """None from its last batch on."""
+        """This rank's next batch. None from its last batch on, which _past_own() hands out."""
         if isinstance(self._ahead, DataError):
             raise self._ahead
         batch = self._ahead = self._ahead or self._read()
@@ -129,7 +129,7 @@ class InStep:
         if self._ahead is None:
             self._end(self.steps + 1, batch)
             return None
-        self._tally.announce(self.steps + 2, ended=False)
+        self._counts.announce(self.steps + 2, ended=False)
         return batch
 
     def _find_last(self) -> None:
@@ -146,7 +146,7 @@ class InStep:
     def _end(self, count: int, last: Fields | None) -> None:
         self._count, self._last = count, last
         self._ended_at = self._ended_at or self._session.progress()
-        self._tally.announce(count, ended=True)
+        self._counts.announce(count, ended=True)
 
     def _past_own(self) -> Fields | None:
         if not self._count or not self._last:
@@ -157,7 +157,7 @@ class InStep:
         parts = rows // each
         if part >= parts:
             return self._repeated((part - parts) % self._count)
-        is_final = part == parts - 1 or not self._tally.has_step(self.steps + 2)
+        is_final = part == parts - 1 or not self._counts.has_step(self.steps + 2)
         if part == 0 and is_final:
             return self._last
         size = rows - part * each if is_final else each

@@ -22,7 +22,7 @@ def _caller(module: str, *classes: str) -> Any:
     return None
 
 
-def caller_deals_to_ranks() -> bool:
+def caller_shards() -> bool:
     """Accelerate shares out an IterableDataset itself, so each process that reads it must get all of it."""
     return _caller("accelerate.data_loader", "DataLoaderDispatcher", "IterableDatasetShard") is not None
 
@@ -34,13 +34,13 @@ def caller_reading_ahead() -> Any:
 
 
 def data_loader_workers() -> int:
-    """How many there are, if this process is one of them."""
+    """The DataLoader's number of workers if this process is one of them, else 0."""
     data = sys.modules.get("torch.utils.data")
     worker = data.get_worker_info() if data else None
     return worker.num_workers if worker else 0
 
 
 def pass_for_iterable_dataset(kind: type) -> None:
-    """For DataLoader and Hugging Face's Trainer. A base class would import PyTorch for everyone."""
+    """Makes DataLoader and Hugging Face's Trainer accept it. Subclassing would import PyTorch for everyone."""
     if data := sys.modules.get("torch.utils.data"):
         data.IterableDataset.register(kind)
