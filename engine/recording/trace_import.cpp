@@ -2,13 +2,11 @@
 
 #include <simdjson.h>
 
-#include <algorithm>
 #include <array>
 
 #include "io/descriptor.h"
 #include "io/file.h"
 #include "profile/excerpt.h"
-#include "profile/verdict.h"
 
 namespace headrace {
 namespace {
@@ -53,9 +51,6 @@ struct Track {
 // The part that Perfetto reads too.
 struct Events {
   std::map<int64_t, Track> tracks;
-  std::vector<std::string> labels;  // of the nodes, in order
-  std::vector<MemorySample> samples;
-  std::vector<Tuning> tuning;
 
   void add(object event) {
     const std::string_view phase = event["ph"];
@@ -64,14 +59,6 @@ struct Events {
       add_span(event, kind_named(name));
     } else if (phase == "M" && name == "thread_name") {
       tracks[event["tid"]].name = text_of(event["args"]["name"]);
-    } else if (phase == "C" && name == "bytes") {
-      add_sample(event);
-    } else if (phase == "C" && name == "GPU bytes" && !samples.empty()) {
-      samples.back().gpu = {event["args"]["pinned"], event["args"]["device"]};
-    } else if (const size_t dot = name.rfind('.'); phase == "i" && dot != std::string_view::npos) {
-      tuning.push_back({double(event["ts"]) / 1e6, std::string(name.substr(0, dot)),
-                        std::string(name.substr(dot + 1)), event["args"]["value"],
-                        text_of(event["args"]["reason"])});
     }
   }
 
@@ -87,14 +74,6 @@ struct Events {
          .number = details["number"],
          .merged = static_cast<uint32_t>(uint64_t(details["merged"])),
          .kind = kind});
-  }
-
-  void add_sample(object event) {
-    MemorySample& sample = samples.emplace_back(MemorySample{.seconds = double(event["ts"]) / 1e6});
-    for (const auto [label, bytes] : object(event["args"])) {
-      if (samples.size() == 1) labels.emplace_back(label);
-      sample.bytes.push_back(bytes);
-    }
   }
 
   // A track is named "node", or "node: GPU kernels".
@@ -157,37 +136,6 @@ void read_own_part(object own, Excerpt& excerpt) {
   }
 }
 
-// For a trace that has only events, which count no elements.
-void work_out_figures(Excerpt& excerpt) {
-  Report& report = excerpt.report;
-  for (const Lane& lane : excerpt.timeline.lanes) {
-    NodeReport& node = report.nodes[lane.node];
-    if (lane.gpu.empty()) node.parallelism = std::max(1, static_cast<int>(lane.rows.size()));
-    for (const auto& row : lane.rows) {
-      for (const Span& span : row) {
-        report.seconds = std::max(report.seconds, span.end);
-        double& total = lane.gpu.empty() ? node.self_seconds : node.gpu_seconds;
-        (span.kind == SpanKind::Wait ? report.consumer_wait_seconds : total) += span.busy;
-      }
-    }
-  }
-  for (const Span& epoch : excerpt.timeline.epochs) report.epochs.push_back({0, epoch.end - epoch.begin});
-  report.planned_epochs = report.epoch = std::ssize(report.epochs);
-  for (const MemorySample& sample : excerpt.samples) {
-    int64_t total = 0;
-    for (size_t node = 0; node < sample.bytes.size(); ++node) {
-      report.nodes[node].peak_bytes = std::max(report.nodes[node].peak_bytes, sample.bytes[node]);
-      total += sample.bytes[node];
-    }
-    report.peak_bytes = std::max(report.peak_bytes, total);
-  }
-  if (report.seconds <= 0) return;
-  for (NodeReport& node : report.nodes)
-    node.busy_share = std::min(1.0, node.self_seconds / (report.seconds * node.parallelism));
-  judge(report, 0, 1);
-  report.hint.clear();
-}
-
 Recording read_trace(element root) {
   const auto version = root["otherData"]["version"].get_int64();
   if (version.error() != simdjson::SUCCESS) fail("it is not one that headrace run --trace wrote.");
@@ -198,25 +146,11 @@ Recording read_trace(element root) {
   for (const object event : array(root["traceEvents"])) events.add(event);
 
   Excerpt excerpt{.finished = true};
-  PipelineCopy pipeline;
-  const auto own = root["headrace"];
-  if (own.error() == simdjson::SUCCESS) {
-    read_own_part(own, excerpt);
-    pipeline = {text_of(own["pipeline"]), text_of(own["path"])};
-    excerpt.timeline = events.take_timeline(excerpt.report.nodes);
-  } else {
-    for (const std::string& label : events.labels) {
-      const bool last = &label == &events.labels.back();
-      excerpt.report.nodes.push_back({{label == kUnnamedReader ? "" : label, last ? "consumer" : "", last}});
-    }
-    excerpt.report.tuning = std::move(events.tuning);
-    excerpt.samples = std::move(events.samples);
-    excerpt.timeline = events.take_timeline(excerpt.report.nodes);
-    check_excerpt(excerpt, excerpt.report.nodes.size());
-    work_out_figures(excerpt);
-  }
+  const object own = root["headrace"];
+  read_own_part(own, excerpt);
+  excerpt.timeline = events.take_timeline(excerpt.report.nodes);
   // The file's size is the limit, so nothing needs to be merged.
-  return {profile_from(excerpt, size_t{1} << 44), std::move(pipeline)};
+  return {profile_from(excerpt, size_t{1} << 44), {text_of(own["pipeline"]), text_of(own["path"])}};
 }
 
 }  // namespace

@@ -84,16 +84,14 @@ class RecordingTest : public QObject {
   }
 
   void released_traces_open() {
-    const std::string folder = HEADRACE_SOURCE_DIR "/tests/engine/recording/";
-    for (const char* name : {"events_only.trace.json", "version_1.trace.json"}) {
-      QVERIFY(looks_like_trace(folder + name));
-      const Report report = load_trace(folder + name).profile->report();
-      QCOMPARE(report.nodes.size(), 2U);
-      QCOMPARE(report.bottleneck, "storage");
-      QCOMPARE(report.epochs.size(), 2U);
-      QVERIFY(report.consumer_wait_seconds > report.nodes[1].self_seconds);
-    }
-    QCOMPARE(load_trace(folder + "version_1.trace.json").profile->report().elements, 4);
+    const std::string path = HEADRACE_SOURCE_DIR "/tests/engine/recording/version_1.trace.json";
+    QVERIFY(looks_like_trace(path));
+    const Report report = load_trace(path).profile->report();
+    QCOMPARE(report.nodes.size(), 2U);
+    QCOMPARE(report.bottleneck, "storage");
+    QCOMPARE(report.epochs.size(), 2U);
+    QVERIFY(report.consumer_wait_seconds > report.nodes[1].self_seconds);
+    QCOMPARE(report.elements, 4);
     QVERIFY(!looks_like_trace(HEADRACE_SOURCE_DIR "/resources/examples/guide_naive.yaml"));
   }
 
