@@ -41,7 +41,7 @@ void tell(std::string_view readings, FileWitness& witness) {
 }
 
 // Looks again at what it is told of.
-class Comparer : public FileWitness {
+class ChangeDetector : public FileWitness {
  public:
   void saw_file(const std::string& path, const FileStatus& status) override {
     paths_.push_back(path);
@@ -116,7 +116,7 @@ std::string ReadingLog::unversioned_file() const {
 }
 
 bool still_hold(std::string_view readings) {
-  Comparer comparer;
+  ChangeDetector comparer;
   tell(readings, comparer);
   return comparer.all_the_same();
 }

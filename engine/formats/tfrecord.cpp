@@ -78,9 +78,9 @@ struct Frames {
   }
 };
 
-class FrameCutter {
+class RecordSplitter {
  public:
-  FrameCutter(std::string path, Compression compression)
+  RecordSplitter(std::string path, Compression compression)
       : path_(std::move(path)), compression_(compression), in_(nullptr) {
     if (compression != Compression::ByContent || path_.ends_with(".gz")) {
       go_to(0, 0);
@@ -187,7 +187,7 @@ Signature surveyed_features(const SourcePaths& files, const TfRecordOptions& opt
   files.learn_from([&](const std::string& path) {
     std::string first_damage;
     try {
-      FrameCutter cutter(path, options.compression);
+      RecordSplitter cutter(path, options.compression);
       for (size_t begun = bytes; (!is_enough() || bytes == begun) && bytes - begun < kSurveyedBytes;) {
         const std::optional<Frames> frames =
             cutter.next(is_enough() ? kSampledRecords : kSurveyedRecords - survey.records());
@@ -258,7 +258,7 @@ class TfRecordFormat : public RecordFormat {
 
    private:
     const TfRecordFormat& format_;
-    FrameCutter cutter_;
+    RecordSplitter cutter_;
     RecordNamesPtr names_;
   };
 

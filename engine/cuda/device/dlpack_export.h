@@ -6,9 +6,9 @@
 
 namespace headrace::cuda {
 
-// The values of `stream` in Python's __dlpack__ that are not a stream's handle.
+// Special values of `stream` in Python's __dlpack__. The third, 1, is also the handle of CUDA's legacy
+// stream.
 inline constexpr intptr_t kUnknownStream = -1;
-inline constexpr intptr_t kLegacyStream = 1;
 inline constexpr intptr_t kPerThreadStream = 2;
 
 DLDevice dlpack_device(const Tensor& tensor);

@@ -83,7 +83,7 @@ struct JpegDecoder::State {
   };
 
   // For one thread to ask about a file with.
-  struct Question {
+  struct HeaderProbe {
     nvjpegJpegStream_t header = nullptr;
     nvjpegDecodeParams_t region = nullptr;
   };
@@ -98,7 +98,7 @@ struct JpegDecoder::State {
       for (nvjpegDecodeParams_t region : batch.regions) api.destroy_parameters(region);
       if (batch.state != nullptr) api.destroy_state(batch.state);
     }
-    for (const Question& question : idle_questions) {
+    for (const HeaderProbe& question : idle_questions) {
       if (question.header != nullptr) api.destroy_header(question.header);
       if (question.region != nullptr) api.destroy_parameters(question.region);
     }
@@ -151,7 +151,7 @@ struct JpegDecoder::State {
   bool crops = false;
 
   std::mutex questions_mutex;
-  std::vector<Question> idle_questions;
+  std::vector<HeaderProbe> idle_questions;
 
   std::mutex batches_mutex;
   std::array<Batch, 2> batches;  // one is set up while the other is decoded
@@ -183,7 +183,7 @@ bool JpegDecoder::accepts(std::string_view file, const JpegRegion& needed) {
 
   State& state = *state_;
   const Context::Use use(state.gpu->context());
-  State::Question question;
+  State::HeaderProbe question;
   std::unique_lock lock(state.questions_mutex);
   if (!state.idle_questions.empty()) {
     question = state.idle_questions.back();
@@ -192,15 +192,15 @@ bool JpegDecoder::accepts(std::string_view file, const JpegRegion& needed) {
   lock.unlock();
   const Nvjpeg& api = state.api;
   auto& [header, region] = question;
-  int objection = -1;  // it answers 0 for a file that it supports
+  int unsupported = -1;  // it answers 0 for a file that it supports
   const bool answered = (header != nullptr || ok(api.create_header(state.handle, &header))) &&
                         (region != nullptr || ok(api.create_parameters(state.handle, &region))) &&
                         ok(api.parse_header(state.handle, data_of(file), file.size(), header)) &&
                         ok(api.set_region(region, needed.left, needed.top, needed.width, needed.height)) &&
-                        ok(api.ask_support(state.handle, header, region, &objection));
+                        ok(api.ask_support(state.handle, header, region, &unsupported));
   lock.lock();
   state.idle_questions.push_back(question);
-  return answered && objection == 0;
+  return answered && unsupported == 0;
 }
 
 bool JpegDecoder::decode(GpuUser& user, std::span<const JpegJob> jobs, const BufferPtr& work) {

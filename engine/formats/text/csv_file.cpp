@@ -65,7 +65,7 @@ struct SampleRow {
 };
 
 // A sample as one delimiter divides it.
-struct Reading {
+struct CandidateDialect {
   CsvDialect dialect;
   std::vector<SampleRow> rows;
   size_t header = 0;
@@ -127,7 +127,7 @@ bool is_wide_title(std::span<const SampleRow> rows) {
 }
 
 // The header is the first row as wide as the table. Titles are narrower.
-void find_header(Reading& reading) {
+void find_header(CandidateDialect& reading) {
   const std::span<const SampleRow> rows = reading.rows;
   const size_t width = usual_width(rows);
   size_t header = 0;
@@ -157,9 +157,10 @@ void find_header(Reading& reading) {
   reading.header = header;
 }
 
-Reading read_by(char delimiter, const Sample& sample, const CsvOptions& options) {
-  Reading reading{{delimiter, options.quote,
-                   options.numbers.value_or(delimiter == ';' ? NumberStyle::Either : NumberStyle::Point)}};
+CandidateDialect read_by(char delimiter, const Sample& sample, const CsvOptions& options) {
+  CandidateDialect reading{
+      {delimiter, options.quote,
+       options.numbers.value_or(delimiter == ';' ? NumberStyle::Either : NumberStyle::Point)}};
   reading.rows = rows_of(sample, reading.dialect);
   if (reading.rows.empty()) return reading;
   if (options.names.empty() && !options.header_line) {
@@ -176,16 +177,17 @@ Reading read_by(char delimiter, const Sample& sample, const CsvOptions& options)
   return reading;
 }
 
-Reading best_reading(const Sample& sample, std::optional<char> delimiter, const CsvOptions& options) {
+CandidateDialect best_reading(const Sample& sample, std::optional<char> delimiter,
+                              const CsvOptions& options) {
   // One name leaves nothing to divide, so the least likely delimiter is the right one.
   if (!delimiter && options.names.size() == 1) delimiter = '\t';
   if (delimiter) return read_by(*delimiter, sample, options);
-  std::optional<Reading> best;
+  std::optional<CandidateDialect> best;
   for (const char candidate : kDelimiters) {
     if (candidate == options.quote ||
         (candidate != ',' && sample.text().find(candidate) == std::string_view::npos))
       continue;
-    Reading reading = read_by(candidate, sample, options);
+    CandidateDialect reading = read_by(candidate, sample, options);
     const bool divides = !reading.rows.empty() && reading.rows[reading.header].cells > 1;
     if ((divides || candidate == ',') && (!best || reading.merit() > best->merit()))
       best = std::move(reading);
@@ -219,7 +221,7 @@ void skip_lines(TextFile& file, int64_t lines) {
   }
 }
 
-std::optional<std::string> doubt_about(const Reading& reading, const std::string& path) {
+std::optional<std::string> doubt_about(const CandidateDialect& reading, const std::string& path) {
   const SampleRow& header = reading.rows[reading.header];
   if (header.is_mostly_numbers()) {
     return fmt::format(
@@ -242,7 +244,7 @@ std::optional<std::string> doubt_about(const Reading& reading, const std::string
 // Spaces are never taken for the delimiter unasked, as `1 234` may be one number.
 std::optional<std::string> doubt_about_spaces(const Sample& sample, const CsvOptions& options,
                                               const std::string& path) {
-  const Reading spaced = read_by(' ', sample, options);
+  const CandidateDialect spaced = read_by(' ', sample, options);
   if (!spaced.is_table || spaced.numbers == 0 ||
       spaced.fitting_rows < std::max<size_t>(2, spaced.rows.size() - spaced.header))
     return std::nullopt;
@@ -253,7 +255,7 @@ std::optional<std::string> doubt_about_spaces(const Sample& sample, const CsvOpt
 }
 
 // Cells at the header's end that have no name are columns if all the rows below fill them.
-size_t table_width(const Reading& reading) {
+size_t table_width(const CandidateDialect& reading) {
   const SampleRow& header = reading.rows[reading.header];
   const auto below = std::span(reading.rows).subspan(reading.header + 1);
   if (below.empty()) return header.width;
@@ -322,7 +324,7 @@ CsvFile open_csv(const std::string& path, const CsvOptions& options) {
   if (options.header_line) skip_lines(text, *options.header_line - text.line());
 
   const Sample sample(text);
-  const Reading reading = best_reading(sample, delimiter, options);
+  const CandidateDialect reading = best_reading(sample, delimiter, options);
   file.dialect = reading.dialect;
   file.names = options.names;
   if (!reading.rows.empty()) {

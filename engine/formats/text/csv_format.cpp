@@ -144,7 +144,7 @@ class RowParser {
   std::string why_not_stored(const std::string& name, std::string_view cell, Stored outcome,
                              DType dtype) const {
     const char* remedy = outcome != Stored::NotANumber ? "Give the column another type in types"
-                         : classify_number(cell, layout_.dialect.numbers) == NumberKind::Lookalike
+                         : classify_number(cell, layout_.dialect.numbers) == NumberKind::OtherStyle
                              ? "Set decimal to point or comma, to say how numbers are written"
                              : "If it stands for no value, list it in missing";
     return fmt::format("{} in {} {}. {}.", excerpt(cell), name, describe(outcome, dtype), remedy);
@@ -234,14 +234,14 @@ CsvFile first_table(const TableFiles& files, const CsvOptions& options) {
 }
 
 // In a file with semicolons, 1.234 may be a little over one, or over a thousand.
-void question_unsure_marks(const std::string& name, const CsvColumnSurvey& column, const CsvSurvey& survey,
+void check_ambiguous_marks(const std::string& name, const CsvColumnSurvey& column, const CsvSurvey& survey,
                            const TableFiles& files, RecordFormat& format) {
   using enum NumberKind;
   const auto first_comma = [](const CsvColumnSurvey& of) {
     return &of.sighting(of.count(Comma) > 0 ? Comma : UnsureComma);
   };
-  const Sighting* unsure = &column.sighting(UnsurePoint);
-  const Sighting* other = first_comma(column);
+  const Occurrence* unsure = &column.sighting(UnsurePoint);
+  const Occurrence* other = first_comma(column);
   for (const CsvColumnSurvey& neighbour : survey.by_column) {
     if (!unsure->exists() || other->exists() || column.count(Point) > 0) break;
     if (neighbour.dtype() == DType::Float32) other = first_comma(neighbour);
@@ -269,7 +269,7 @@ void question_unsure_marks(const std::string& name, const CsvColumnSurvey& colum
 }
 
 // Whether a cell's excerpt is a number with a currency or percent sign.
-bool is_amount(std::string excerpt) {
+bool is_money_or_percent(std::string excerpt) {
   for (const std::string_view sign : {"$", "€", "£", "¥", "₹", "%"}) {
     const size_t place = excerpt.find(sign);
     if (place == std::string::npos) continue;
@@ -284,24 +284,25 @@ bool is_amount(std::string excerpt) {
 void warn_if_nearly_numbers(const std::string& name, const CsvColumnSurvey& column, const TableFiles& files,
                             RecordFormat& format) {
   using enum NumberKind;
-  if (column.seems_dialled()) {
-    if (column.count(Integer) <= column.count(Dialled)) return;
-    const Sighting& odd = column.sighting(Dialled);
+  if (column.looks_like_phone_numbers()) {
+    if (column.count(Integer) <= column.count(PhoneLike)) return;
+    const Occurrence& odd = column.sighting(PhoneLike);
     return add_warning(format, "types",
                        fmt::format("{} is read as text, because {} has {}, which may be a telephone number. "
                                    "Say in types what it should be.",
                                    name, odd.place(files), odd.value));
   }
-  if (const Sighting& first = column.sighting(Text); is_amount(first.value)) {
+  if (const Occurrence& first = column.sighting(Text); is_money_or_percent(first.value)) {
     return add_warning(
         format, "types",
         fmt::format("{} is read as text, because {} has {}. Remove the signs; or state bytes in types, "
                     "and use strip and to_number in a map.",
                     name, first.place(files), first.value));
   }
-  if (column.count(Code) > 0 || 3 * (column.numbers() + column.count(Lookalike)) < column.count(Text)) return;
-  const bool styled = column.count(Lookalike) > column.count(Text);
-  const Sighting& odd = column.sighting(styled ? Lookalike : Text);
+  if (column.count(Code) > 0 || 3 * (column.numbers() + column.count(OtherStyle)) < column.count(Text))
+    return;
+  const bool styled = column.count(OtherStyle) > column.count(Text);
+  const Occurrence& odd = column.sighting(styled ? OtherStyle : Text);
   constexpr int64_t kLinesNearTheTop = 10;
   const char* remedy = styled ? "If that is a number, set decimal to point or comma"
                        : odd.line <= kLinesNearTheTop
@@ -351,7 +352,7 @@ std::shared_ptr<RecordFormat> csv_format(const TableFiles& files, const CsvOptio
       } else if (found.dtype() == DType::Bytes) {
         warn_if_nearly_numbers(column.name, found, files, *format);
       } else {
-        question_unsure_marks(column.name, found, *survey, files, *format);
+        check_ambiguous_marks(column.name, found, *survey, files, *format);
         if (type.dtype == DType::Float32) warn_if_rounded(column.name, found.rounded, files, *format);
       }
     }

@@ -13,7 +13,7 @@ namespace {
 constexpr size_t kMissing = CsvColumnSurvey::kKinds;
 
 // One column of one block. The extra kind is kMissing.
-struct Tally {
+struct BlockSummary {
   struct First {
     const char* cell;
     int64_t line;
@@ -58,7 +58,7 @@ class CsvSurveyor : public RecordFormat {
     for (const std::string& name : names_) sources.push_back(in_file.find(name));
     file.rows->parse_by([this, dialect = file.dialect, width = file.names.size(),
                          sources = std::move(sources), number = numbers_.of(path)](const TextBlock& block) {
-      std::vector<Tally> tallies(width);
+      std::vector<BlockSummary> tallies(width);
       const int64_t rows = tally(block, dialect, tallies);
       const std::lock_guard lock(mutex_);
       survey_.records += rows;
@@ -72,7 +72,7 @@ class CsvSurveyor : public RecordFormat {
   }
 
  private:
-  int64_t tally(const TextBlock& block, const CsvDialect& dialect, std::span<Tally> tallies) const {
+  int64_t tally(const TextBlock& block, const CsvDialect& dialect, std::span<BlockSummary> tallies) const {
     const bool plain_is_number = !options_.has_numeric_missing();
     std::vector<std::pair<const char*, size_t>> row(tallies.size());
     CsvScanner scanner(block.text.view(), dialect, block.first_line);
@@ -108,10 +108,10 @@ class CsvSurveyor : public RecordFormat {
     return rows;
   }
 
-  static void merge(const Tally& tally, const TextBlock& block, const CsvDialect& dialect, size_t file,
+  static void merge(const BlockSummary& tally, const TextBlock& block, const CsvDialect& dialect, size_t file,
                     CsvColumnSurvey& column) {
-    const auto keep_earlier = [&](Sighting& kept, const Tally::First& seen) {
-      if (seen.cell == nullptr || !Sighting{file, seen.line}.is_before(kept)) return;
+    const auto keep_earlier = [&](Occurrence& kept, const BlockSummary::First& seen) {
+      if (seen.cell == nullptr || !Occurrence{file, seen.line}.is_before(kept)) return;
       const std::string_view text = block.text.view();
       kept = {file, seen.line,
               excerpt(CsvScanner(text.substr(seen.cell - text.data()), dialect).next_cell())};
@@ -148,15 +148,16 @@ int64_t CsvColumnSurvey::numbers() const {
 
 int64_t CsvColumnSurvey::values() const { return std::accumulate(counts.begin(), counts.end(), int64_t{0}); }
 
-bool CsvColumnSurvey::seems_dialled() const {
-  const int64_t dialled = count(NumberKind::Dialled);
+bool CsvColumnSurvey::looks_like_phone_numbers() const {
+  const int64_t dialled = count(NumberKind::PhoneLike);
   return dialled > 0 && !has_signs && dialled + count(NumberKind::Integer) == numbers();
 }
 
 std::optional<DType> CsvColumnSurvey::dtype() const {
   if (values() == 0) return std::nullopt;
-  if (numbers() < values() || seems_dialled()) return DType::Bytes;
-  return count(NumberKind::Integer) + count(NumberKind::Dialled) == values() ? DType::Int64 : DType::Float32;
+  if (numbers() < values() || looks_like_phone_numbers()) return DType::Bytes;
+  return count(NumberKind::Integer) + count(NumberKind::PhoneLike) == values() ? DType::Int64
+                                                                               : DType::Float32;
 }
 
 std::shared_ptr<const CsvSurvey> survey_csv(const TableFiles& files, const CsvOptions& options,

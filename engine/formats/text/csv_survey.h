@@ -10,17 +10,17 @@ struct CsvColumnSurvey {
   static constexpr size_t kKinds = static_cast<size_t>(NumberKind::Text) + 1;
 
   std::array<int64_t, kKinds> counts{};
-  std::array<Sighting, kKinds> first;
-  Sighting rounded;        // the first that is too long for float32
-  Sighting own_name;       // where a table of one column has its header again
-  bool has_signs = false;  // on numbers that are not Dialled
+  std::array<Occurrence, kKinds> first;
+  Occurrence rounded;      // the first that is too long for float32
+  Occurrence own_name;     // where a table of one column has its header again
+  bool has_signs = false;  // on numbers that are not PhoneLike
 
   int64_t count(NumberKind kind) const { return counts[static_cast<size_t>(kind)]; }
-  const Sighting& sighting(NumberKind kind) const { return first[static_cast<size_t>(kind)]; }
+  const Occurrence& sighting(NumberKind kind) const { return first[static_cast<size_t>(kind)]; }
   int64_t numbers() const;
   int64_t values() const;
   // Whether it has such numbers, and no sign or fraction to show that they are quantities.
-  bool seems_dialled() const;
+  bool looks_like_phone_numbers() const;
   // Nothing if it has no values.
   std::optional<DType> dtype() const;
 };

@@ -69,9 +69,9 @@ Lists lists_of(const JsonKeySurvey& key, const KeysByName& keys) {
 }
 
 void warn_if_mixed(const JsonKeySurvey& key, const TableFiles& files, RecordFormat& format) {
-  const Sighting& number = key.sighting(key.has(Kind::Integer) ? Kind::Integer : Kind::Float);
-  const Sighting& word = key.sighting(key.has(Kind::Text) ? Kind::Text : Kind::Bool);
-  const Sighting& other = number.exists() || !key.has(Kind::Text) ? number : key.sighting(Kind::Bool);
+  const Occurrence& number = key.sighting(key.has(Kind::Integer) ? Kind::Integer : Kind::Float);
+  const Occurrence& word = key.sighting(key.has(Kind::Text) ? Kind::Text : Kind::Bool);
+  const Occurrence& other = number.exists() || !key.has(Kind::Text) ? number : key.sighting(Kind::Bool);
   if (key.has(Kind::Text) && !key.has_words && !other.exists()) {
     add_warning(format, "types",
                 fmt::format("{} is read as text, because its numbers are in quotes, as {} is at {}. Say in "
@@ -126,7 +126,7 @@ bool names_others(const ColumnOptions& options, const NameIndex& known) {
 
 [[noreturn]] void fail_without_keys(const TableFiles& files, const TextOptions& options,
                                     const JsonSurvey& survey) {
-  if (const Sighting& invalid = survey.first_invalid; invalid.exists())
+  if (const Occurrence& invalid = survey.first_invalid; invalid.exists())
     fail("{}: {}", invalid.place(files), invalid.value);
   // The survey keeps quiet about a file that cannot be read.
   TextFile first(files.paths.front(), options);

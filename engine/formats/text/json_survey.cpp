@@ -20,9 +20,9 @@ void add_lists(std::vector<Lists>& by_depth, const Shape& shape, int64_t records
 }
 
 // The keys of one block.
-class Tally : public JsonVisitor {
+class BlockSummary : public JsonVisitor {
  public:
-  Tally(const KeyFilter& filter, size_t file) : filter_(filter), here_{file} {}
+  BlockSummary(const KeyFilter& filter, size_t file) : filter_(filter), here_{file} {}
 
   void add(const TextBlock& block) {
     JsonLineParser parser;
@@ -58,7 +58,7 @@ class Tally : public JsonVisitor {
     for (const JsonValue& value : values) {
       key.has_words = key.has_words || (value.kind == JsonValue::Kind::Text &&
                                         classify_number(value.text, NumberStyle::Point) >= NumberKind::Code);
-      Sighting& first = key.first[static_cast<size_t>(value.kind)];
+      Occurrence& first = key.first[static_cast<size_t>(value.kind)];
       if (!first.exists())
         first = {here_.file, here_.line,
                  value.kind == JsonValue::Kind::Text ? excerpt(value.text) : value.spelling()};
@@ -74,7 +74,7 @@ class Tally : public JsonVisitor {
   }
 
   const KeyFilter& filter_;
-  Sighting here_;
+  Occurrence here_;
   int place_ = 0;
   KeyFinder finder_;
   std::vector<int64_t> last_lines_;
@@ -88,7 +88,7 @@ class JsonSurveyor : public RecordFormat {
   std::unique_ptr<RecordFile> open(const std::string& path) const override {
     auto file = std::make_unique<TextFile>(path, options_);
     file->parse_by([this, number = numbers_.of(path)](const TextBlock& block) {
-      Tally tally(filter_, number);
+      BlockSummary tally(filter_, number);
       tally.add(block);
       merge(tally.found);
       return std::vector<Chunk>();
@@ -108,7 +108,7 @@ class JsonSurveyor : public RecordFormat {
 
  private:
   void merge(const JsonSurvey& part) const {
-    const auto keep_earlier = [](Sighting& kept, const Sighting& other) {
+    const auto keep_earlier = [](Occurrence& kept, const Occurrence& other) {
       if (other.is_before(kept)) kept = other;
     };
     const std::lock_guard lock(mutex_);

@@ -22,15 +22,15 @@ struct JsonKeySurvey {
   };
 
   std::string name;
-  Sighting start;  // its first record
-  int place = 0;   // and how far along that
-  std::array<Sighting, kKinds> first;
-  Sighting rounded;           // the first that is too long for float32
+  Occurrence start;  // its first record
+  int place = 0;     // and how far along that
+  std::array<Occurrence, kKinds> first;
+  Occurrence rounded;         // the first that is too long for float32
   bool has_words = false;     // text that would not read as a number
   std::vector<Lists> filled;  // by depth
   std::vector<Lists> empty;   // likewise, for those with no values
 
-  const Sighting& sighting(JsonValue::Kind kind) const { return first[static_cast<size_t>(kind)]; }
+  const Occurrence& sighting(JsonValue::Kind kind) const { return first[static_cast<size_t>(kind)]; }
   bool has(JsonValue::Kind kind) const { return sighting(kind).exists(); }
 };
 
@@ -38,7 +38,7 @@ struct JsonSurvey : Survey {
   size_t columns() const override { return keys.size(); }
 
   std::vector<JsonKeySurvey> keys;  // in the order in which they first appear
-  Sighting first_invalid;           // its value says why
+  Occurrence first_invalid;         // its value says why
 };
 
 // Finds names quickly, as records mostly have the same ones in the same order.

@@ -9,6 +9,7 @@
 #include <limits>
 
 #include "core/text.h"
+#include "formats/typed_fields.h"
 
 namespace headrace {
 namespace {
@@ -98,7 +99,7 @@ NumberKind classify_number(std::string_view text, NumberStyle style) {
   if (!is_number(text, style)) {
     return is_digit(text.back()) &&
                    (is_number(text, NumberStyle::GroupedPoint) || is_number(text, NumberStyle::GroupedComma))
-               ? NumberKind::Lookalike
+               ? NumberKind::OtherStyle
                : NumberKind::Text;
   }
   std::string scratch;
@@ -109,7 +110,7 @@ NumberKind classify_number(std::string_view text, NumberStyle style) {
   if (int64_t value = 0; whole == size.size()) {
     constexpr size_t kShortestDialled = 7;
     if (parse_integer(plain, value) != Stored::Done) return NumberKind::Code;
-    return text.front() == '+' && whole >= kShortestDialled ? NumberKind::Dialled : NumberKind::Integer;
+    return text.front() == '+' && whole >= kShortestDialled ? NumberKind::PhoneLike : NumberKind::Integer;
   }
   if (style != NumberStyle::Either || size[whole] != '.') return NumberKind::Decimal;
   const bool unsure = whole >= 1 && whole <= 3 && size.front() != '0' && size.size() == whole + 4 &&
@@ -146,13 +147,7 @@ Stored store_number(std::string_view text, NumberStyle style, DType dtype, std::
 Stored store_number(int64_t value, DType dtype, std::byte* out) {
   if (dtype == DType::Float32) return put(static_cast<float>(value), out);
   if (is_float(dtype)) return store_number(static_cast<double>(value), dtype, out);
-  return visit_dtype(dtype, [&]<typename T>(std::type_identity<T>) {
-    if constexpr (std::is_integral_v<T>) {
-      const auto narrow = static_cast<T>(value);
-      if (static_cast<int64_t>(narrow) == value) return put(narrow, out);
-    }
-    return Stored::TooLarge;
-  });
+  return store_integer(dtype, value, out) ? Stored::Done : Stored::TooLarge;
 }
 
 Stored store_number(double value, DType dtype, std::byte* out) {

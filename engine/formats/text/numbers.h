@@ -19,15 +19,15 @@ enum class NumberStyle {
 
 enum class NumberKind : uint8_t {
   Integer,
-  Dialled,  // a whole number that may be a telephone's: +4912345
+  PhoneLike,  // a whole number that may be a telephone's: +4912345
   Decimal,
   // Only in the style Either. The unsure ones, such as 1.234, would be thousands in the other convention.
   Point,
   UnsurePoint,
   Comma,
   UnsureComma,
-  Code,       // digits that a number would not keep: 00123, or too many for int64
-  Lookalike,  // a number only in another style
+  Code,        // digits that a number would not keep: 00123, or too many for int64
+  OtherStyle,  // a number only in another style
   Text,
 };
 

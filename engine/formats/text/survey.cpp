@@ -56,7 +56,7 @@ std::shared_ptr<const Survey> remembered_survey(const TableFiles& files, const s
   return survey;
 }
 
-void warn_if_rounded(const std::string& name, const Sighting& rounded, const TableFiles& files,
+void warn_if_rounded(const std::string& name, const Occurrence& rounded, const TableFiles& files,
                      RecordFormat& format) {
   if (!rounded.exists()) return;
   add_warning(

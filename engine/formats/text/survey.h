@@ -29,13 +29,13 @@ class FileNumbers {
 };
 
 // Where a value was seen. The earliest is the one to show, whichever thread came to it first.
-struct Sighting {
+struct Occurrence {
   size_t file = SIZE_MAX;
   int64_t line = 0;
   std::string value;  // an excerpt
 
   bool exists() const { return file != SIZE_MAX; }
-  bool is_before(const Sighting& other) const {
+  bool is_before(const Occurrence& other) const {
     return std::pair(file, line) < std::pair(other.file, other.line);
   }
   std::string place(const TableFiles& files) const {
@@ -63,7 +63,7 @@ inline bool is_too_long_for_float32(double number) {
   return std::abs(whole) < 0x1p63 && static_cast<float>(whole) != whole;
 }
 // For a column that is inferred to be float32. `rounded` is its first such number, if any.
-void warn_if_rounded(const std::string& name, const Sighting& rounded, const TableFiles& files,
+void warn_if_rounded(const std::string& name, const Occurrence& rounded, const TableFiles& files,
                      RecordFormat& format);
 
 // Adds a warning about `parameter`, unless there are enough already.

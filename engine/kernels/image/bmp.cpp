@@ -11,17 +11,17 @@ namespace {
 
 // One pass of stb_image over a file. It is compiled here as C++ and allocates through this class, so that
 // its memory is charged and an exception may unwind it.
-class Reading {
+class StbPass {
  public:
   // With `as_top_down` it presents the height as negative. stb_image then leaves the rows in the file's
   // order, and is spared a slow reversal that could not be cancelled.
-  explicit Reading(std::string_view data, bool as_top_down = false)
+  explicit StbPass(std::string_view data, bool as_top_down = false)
       : rest_(data), negate_height_(as_top_down) {
     current = this;
   }
-  Reading(const Reading&) = delete;
-  Reading& operator=(const Reading&) = delete;
-  ~Reading() { current = nullptr; }
+  StbPass(const StbPass&) = delete;
+  StbPass& operator=(const StbPass&) = delete;
+  ~StbPass() { current = nullptr; }
 
   static void* allocate(size_t size) {
     return current->buffers_.emplace_back(std::make_shared<Buffer>(size))->data();
@@ -50,7 +50,7 @@ class Reading {
   static int at_end(void* /*user*/) { return current->rest_.empty() ? 1 : 0; }
 
  private:
-  static inline thread_local Reading* current = nullptr;
+  static inline thread_local StbPass* current = nullptr;
 
   std::string_view rest_;
   bool negate_height_;
@@ -67,7 +67,7 @@ class Reading {
 #define STBI_NO_STDIO
 #define STBI_NO_LINEAR
 #define STBI_FAILURE_USERMSG
-#define STBI_MALLOC(size) headrace::image::Reading::allocate(size)
+#define STBI_MALLOC(size) headrace::image::StbPass::allocate(size)
 #define STBI_REALLOC(block, size) nullptr  // only other formats grow a block
 #define STBI_FREE(block) static_cast<void>(block)
 #define STBI_ASSERT(holds) \
@@ -77,12 +77,12 @@ class Reading {
 namespace headrace::image {
 namespace {
 
-constexpr stbi_io_callbacks kCallbacks{Reading::read, Reading::skip, Reading::at_end};
+constexpr stbi_io_callbacks kCallbacks{StbPass::read, StbPass::skip, StbPass::at_end};
 
 class BmpCodec final : public Codec {
  public:
   explicit BmpCodec(std::string_view data) : data_(data) {
-    const Reading reading(data_);
+    const StbPass reading(data_);
     stbi__context context;
     stbi_io_callbacks callbacks = kCallbacks;
     stbi__start_callbacks(&context, &callbacks, nullptr);
@@ -103,7 +103,7 @@ class BmpCodec final : public Codec {
   Size size() const override { return size_; }
 
   Image decode(const Rect& region, int channels) override {
-    const Reading reading(data_, reversed_);
+    const StbPass reading(data_, reversed_);
     Image image{.channels = channels == 4 && has_alpha_ ? 4 : 3};
     image.data = reinterpret_cast<std::byte*>(stbi_load_from_callbacks(
         &kCallbacks, nullptr, &image.size.width, &image.size.height, nullptr, image.channels));

@@ -160,7 +160,7 @@ class JpegCodec final : public Codec {
     if (jpeg_.arith_code == FALSE && !stock_only_) {
       try {
         return decode_cropped(region);
-      } catch (const HuffmanScan::Unusual&) {
+      } catch (const HuffmanScan::Unsupported&) {
         start_again();
       }
     }

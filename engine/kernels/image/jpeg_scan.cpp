@@ -40,7 +40,7 @@ constexpr auto kPlaceAfter = [] {
   return places;
 }();
 
-[[noreturn]] void give_up() { throw HuffmanScan::Unusual(); }
+[[noreturn]] void give_up() { throw HuffmanScan::Unsupported(); }
 
 // The columns of MCUs that libjpeg makes pixels of.
 struct Columns {

@@ -14,7 +14,7 @@ namespace headrace::image {
 class HuffmanScan {
  public:
   // Thrown for what is left to libjpeg: damaged data, or a build of libjpeg whose insides are not known here.
-  struct Unusual {};
+  struct Unsupported {};
 
   // For a sequential file with one scan, after jpeg_start_decompress and any jpeg_crop_scanline, which gave
   // `left`. `file_to_index` is the whole file, or empty where all of it is wanted anyway.

@@ -10,7 +10,7 @@ constexpr size_t kCacheLine = 64;
 constexpr int kRowsAhead = 3;
 
 // A crop's rows lie apart, and each is over before the CPU has learnt to read ahead in it.
-void fetch_ahead(const Image& image, int y) {
+void prefetch_row(const Image& image, int y) {
   constexpr size_t kMostBytes = 2048;
   if (y >= image.size.height) return;
   const size_t bytes = std::min(image.row_bytes(), kMostBytes);
@@ -104,7 +104,7 @@ const uint8_t* Resampler::row(int y) {
   const Taps::Span span = down_.span(y);
   next_source_row_ = std::max(next_source_row_, span.first);
   for (; next_source_row_ < span.first + span.count; ++next_source_row_) {
-    fetch_ahead(source_, next_source_row_ + kRowsAhead);
+    prefetch_row(source_, next_source_row_ + kRowsAhead);
     filter_across(source_.row(next_source_row_), filtered(next_source_row_));
     cancel_.after(source_.row_bytes() + slot_bytes_);
   }

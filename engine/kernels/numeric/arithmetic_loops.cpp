@@ -188,28 +188,10 @@ Loop bool_loop(Scalar function) {
 }  // namespace
 
 Loop arithmetic_loop(Scalar function, DType dtype) {
-  switch (dtype) {
-    case DType::Bool:
-      return bool_loop(function);
-    case DType::UInt8:
-      return loop_of<uint8_t>(function);
-    case DType::Int8:
-      return loop_of<int8_t>(function);
-    case DType::Int16:
-      return loop_of<int16_t>(function);
-    case DType::UInt16:
-      return loop_of<uint16_t>(function);
-    case DType::Int32:
-      return loop_of<int32_t>(function);
-    case DType::Int64:
-      return loop_of<int64_t>(function);
-    case DType::Float32:
-      return loop_of<float>(function);
-    case DType::Float64:
-      return loop_of<double>(function);
-    default:
-      return nullptr;
-  }
+  return visit_dtype(dtype, [function]<typename T>(std::type_identity<T>) -> Loop {
+    if constexpr (std::is_arithmetic_v<T> && !std::is_same_v<T, bool>) return loop_of<T>(function);
+    return std::is_same_v<T, bool> ? bool_loop(function) : nullptr;
+  });
 }
 
 }  // namespace headrace::numeric::HWY_NAMESPACE

@@ -109,32 +109,15 @@ template <typename From>
 Loop cast_from(DType to) {
   // Between integers the target's sign makes no difference to the bits.
   constexpr bool kWraps = std::is_integral_v<From>;
-  switch (to) {
-    case DType::Bool:
-      return cast<From, bool>;
-    case DType::UInt8:
-      return cast<From, uint8_t>;
-    case DType::Int8:
-      return cast<From, std::conditional_t<kWraps, uint8_t, int8_t>>;
-    case DType::Int16:
-      return cast<From, std::conditional_t<kWraps, uint16_t, int16_t>>;
-    case DType::UInt16:
-      return cast<From, uint16_t>;
-    case DType::Int32:
-      return cast<From, int32_t>;
-    case DType::Int64:
-      return cast<From, int64_t>;
-    case DType::Float16:
-      return cast<From, Float16>;
-    case DType::BFloat16:
-      return cast<From, BFloat16>;
-    case DType::Float32:
-      return cast<From, float>;
-    case DType::Float64:
-      return cast<From, double>;
-    default:
+  return visit_dtype(to, []<typename To>(std::type_identity<To>) -> Loop {
+    if constexpr (std::is_same_v<To, Bytes>) {
       return nullptr;
-  }
+    } else if constexpr (kWraps && std::is_integral_v<To> && std::is_signed_v<To> && sizeof(To) <= 2) {
+      return cast<From, std::make_unsigned_t<To>>;
+    } else {
+      return cast<From, To>;
+    }
+  });
 }
 
 template <Scalar F>
@@ -168,31 +151,10 @@ Loop pixel_loop(Scalar function) {
 }
 
 Loop cast_loop(DType from, DType to) {
-  switch (from) {
-    case DType::Bool:
-    case DType::UInt8:
-      return cast_from<uint8_t>(to);
-    case DType::Int8:
-      return cast_from<int8_t>(to);
-    case DType::Int16:
-      return cast_from<int16_t>(to);
-    case DType::UInt16:
-      return cast_from<uint16_t>(to);
-    case DType::Int32:
-      return cast_from<int32_t>(to);
-    case DType::Int64:
-      return cast_from<int64_t>(to);
-    case DType::Float16:
-      return cast_from<Float16>(to);
-    case DType::BFloat16:
-      return cast_from<BFloat16>(to);
-    case DType::Float32:
-      return cast_from<float>(to);
-    case DType::Float64:
-      return cast_from<double>(to);
-    default:
-      return nullptr;
-  }
+  return visit_dtype(from, [to]<typename From>(std::type_identity<From>) -> Loop {
+    if constexpr (!std::is_same_v<From, Bytes>) return cast_from<Stored<From>>(to);
+    return nullptr;
+  });
 }
 
 }  // namespace headrace::numeric::HWY_NAMESPACE

@@ -159,27 +159,11 @@ ReduceLoop loop_of(Reduction reduction) {
 }  // namespace
 
 ReduceLoop reduce_loop(Reduction reduction, DType dtype) {
-  switch (dtype) {
-    case DType::Bool:
-    case DType::UInt8:
-      return loop_of<uint8_t>(reduction);
-    case DType::Int8:
-      return loop_of<int8_t>(reduction);
-    case DType::Int16:
-      return loop_of<int16_t>(reduction);
-    case DType::UInt16:
-      return loop_of<uint16_t>(reduction);
-    case DType::Int32:
-      return loop_of<int32_t>(reduction);
-    case DType::Int64:
-      return loop_of<int64_t>(reduction);
-    case DType::Float32:
-      return loop_of<float>(reduction);
-    case DType::Float64:
-      return loop_of<double>(reduction);
-    default:
-      return nullptr;
-  }
+  return visit_dtype(dtype, [reduction]<typename T>(std::type_identity<T>) -> ReduceLoop {
+    if constexpr (std::is_arithmetic_v<T>)
+      return loop_of<std::conditional_t<std::is_same_v<T, bool>, uint8_t, T>>(reduction);
+    return nullptr;
+  });
 }
 
 }  // namespace headrace::numeric::HWY_NAMESPACE

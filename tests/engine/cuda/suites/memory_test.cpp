@@ -95,6 +95,7 @@ class MemoryTest : public OnDouble {
       const Context::Use use(context);
       CUstream own = nullptr;
       context.driver().create_stream(&own, CU_STREAM_NON_BLOCKING);
+      constexpr intptr_t kLegacyStream = 1;
       for (const intptr_t stream : {std::bit_cast<intptr_t>(own), kLegacyStream, kUnknownStream}) {
         const auto reader = std::bit_cast<CUstream>(stream == kUnknownStream ? kLegacyStream : stream);
         const BufferPtr seen = user.gpu().allocate(MemoryKind::Pinned, kBatches * sizeof(int32_t));
