@@ -40,7 +40,7 @@ std::string as_text(const Advice& advice, const Arguments& arguments) {
   return text;
 }
 
-// A function works out its paths as it runs, so they cannot be rewritten.
+// A function computes its paths as it runs, so they cannot be rewritten when the file moves.
 void warn_of_paths_in_functions(const Document& original, const Document& moved) {
   std::error_code unknown;
   if (std::filesystem::equivalent(original.directory() / ".", moved.directory() / ".", unknown)) return;

@@ -24,7 +24,7 @@ Checkpointing::Checkpointing(const Arguments& arguments, const CheckedPipeline& 
   checkpoint_ = make_checkpoint(pipeline, options_.seed.value_or(pipeline.seed));
   options_.resume.emplace();
   if (arguments.resume.empty()) return;
-  // So that one command line serves a job's first start and its restarts.
+  // This lets one command line serve both a job's first start and its restarts.
   if (arguments.resume == path_ && !std::filesystem::exists(path_)) {
     log_line(fmt::format("{} does not exist yet, so this run starts from the beginning.", path_));
     return;

@@ -5,10 +5,10 @@
 
 namespace headrace::cli {
 
-// --resume and --checkpoint, around one run.
+// Implements --resume and --checkpoint for one run.
 class Checkpointing {
  public:
-  // Says why and sets status() if the run must not start.
+  // If the run must not start, it logs the reason and sets status().
   Checkpointing(const Arguments& arguments, const CheckedPipeline& pipeline, const std::stop_token& stop);
 
   ExitStatus status() const { return status_; }

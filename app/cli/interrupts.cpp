@@ -17,7 +17,7 @@ std::stop_token watch_for_interrupts() {
   sigaddset(&signals, SIGTERM);
   struct sigaction hang_up {};
   sigaction(SIGHUP, nullptr, &hang_up);
-  if (hang_up.sa_handler != SIG_IGN) sigaddset(&signals, SIGHUP);  // nohup still holds
+  if (hang_up.sa_handler != SIG_IGN) sigaddset(&signals, SIGHUP);  // respects nohup
   pthread_sigmask(SIG_BLOCK, &signals, nullptr);
 
   std::stop_source source;

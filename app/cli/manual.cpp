@@ -29,7 +29,7 @@ void describe(const CLI::App& command, const std::string& words, std::string& pa
   for (const CLI::App* inner : commands_of(command)) describe(*inner, words + ' ' + inner->get_name(), page);
 }
 
-// A case for each command, the longest first.
+// Adds a shell `case` for each command, the longest first.
 void offer(const CLI::App& command, const std::string& words, std::string& cases) {
   std::vector<std::string> commands;
   for (const CLI::App* inner : commands_of(command)) {

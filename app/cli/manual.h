@@ -3,7 +3,7 @@
 #include <CLI/App.hpp>
 #include <string>
 
-// What the packages install beside the program, made from its own options.
+// The man page and the completion script, generated from the program's own options.
 namespace headrace::cli {
 
 std::string man_page(const CLI::App& app);

@@ -18,7 +18,7 @@ std::string default_of(const ParameterSpec& spec) {
                             : *spec.default_value;
 }
 
-// Every node has these, so lists say so once.
+// Every node has these parameters, so listings show them only once.
 bool is_common(const ParameterSpec& spec) {
   return spec.name == "note" || spec.name == "bypass" || spec.name == "accept";
 }

@@ -30,7 +30,8 @@ std::string pickled(const Tensor& tensor) {
   return text + "t\x86R.";
 }
 
-// NumPy's S type pads with zeros, and so drops those that end a value. V keeps them, but has one size.
+// NumPy's S type pads with zeros, and so drops a value's trailing zeros. V keeps them, but needs values of
+// one size.
 Array array_of_bytes(const Tensor& tensor) {
   const auto values = tensor.values<Bytes>();
   size_t width = 1;

@@ -33,7 +33,7 @@ void show_progress_until(const std::stop_token& stop, const Profile& profile) {
   show_status("");
 }
 
-// Found out now, and not after an hour's run.
+// This is checked before the run, so that an hour's work is not lost to a wrong path.
 void check_writable(const std::string& path, const std::string& pipeline_file) {
   if (path.empty() || path == "-") return;
   std::error_code ignored;

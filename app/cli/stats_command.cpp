@@ -20,7 +20,7 @@ using stats::Moments;
 using stats::Statistics;
 using Row = std::vector<std::string>;
 
-// More than this many channels are left to the file.
+// With more channels than this, their figures appear only in the file.
 constexpr size_t kMostChannelsShown = 4;
 
 std::string figure(Moments::Real number) { return fmt::format("{:.6g}", static_cast<double>(number)); }
@@ -120,14 +120,15 @@ bool is_same_file(const std::filesystem::path& one, const std::filesystem::path&
   return !resolved(one).empty() && resolved(one) == resolved(other);
 }
 
-// Statistics of what was itself made with them would spoil the file. False if only the user can choose a
-// node.
+// If the pipeline loads the very file that is being written, this moves the output to before the node that
+// uses it. Otherwise the statistics would describe already normalised data. Returns false if the user has to
+// choose a node.
 bool stop_before_own_use(Arguments& arguments) {
   Document document;
   try {
     document = Document::load(arguments.file);
   } catch (const Error&) {
-    return true;  // loading it for the run says why
+    return true;  // the run's own loading reports the error
   }
   for (const FileUse& use : files_behind_variables(document, arguments.check)) {
     if (!is_same_file(use.path, arguments.statistics)) continue;
@@ -206,7 +207,7 @@ ExitStatus stats_command(Arguments arguments, const std::stop_token& stop) {
   if (!arguments.checkpoint.empty())
     save_with_checkpoint(statistics, checkpointing, run, arguments.checkpoint);
 
-  // Figures of a part of the data would be used as those of all of it, so nothing is written.
+  // An incomplete run writes nothing, because partial figures would be mistaken for those of all the data.
   if (const ExitStatus status = conclude(file, profile->report(), outcome); status != kDone) return status;
   if (statistics.elements == 0) fail("{} gave no elements, so there is nothing to describe.", output.id);
   if (!arguments.statistics.empty()) write_to(arguments.statistics, stats::to_json(statistics));

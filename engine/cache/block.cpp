@@ -14,7 +14,7 @@ constexpr size_t kLongestOrigin = 1 << 16;
 
 void put_shape(std::string& out, const Shape& shape) {
   put_number(out, shape.rank());
-  for (const int64_t size : shape) put_number(out, size + 1);  // so that ? is 0
+  for (const int64_t size : shape) put_number(out, size + 1);  // an unknown size is stored as 0
 }
 
 Shape scan_shape(Scanner& in) {
@@ -44,8 +44,8 @@ std::string compressed(std::string_view text) {
   return packed;
 }
 
-// The names of a block's origins, which stay compressed until one is asked for. Records are numbered apart in
-// each file, so every run of them has a namer of its own.
+// The names of a block's origins. They stay compressed until one is asked for. Each source file numbers its
+// records separately, so each run of records gets its own RecordNames.
 struct StoredOrigins {
   struct Run : RecordNames {
     Run(const StoredOrigins* block, int64_t first_element, int64_t first_record)
@@ -217,7 +217,7 @@ std::string_view BlockBuilder::take(uint64_t kind) {
     out.resize((out.size() + kAlignment - 1) / kAlignment * kAlignment);
     out += field.values;
     field.shapes.clear();
-    field.values.clear();  // keeps its memory, which is slow to come by
+    field.values.clear();  // keeps its capacity, as allocating it again is slow
   }
   elements_ = 0;
   bytes_ = 0;

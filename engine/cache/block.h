@@ -19,7 +19,7 @@ class BlockBuilder {
   int64_t elements() const { return elements_; }
   size_t bytes() const { return bytes_; }
 
-  // Its deferred files must have been read.
+  // Deferred bytes in the chunk must have been loaded.
   void add(const Chunk& chunk);
   // `kind` is 0 for a failed element, or else counts the file's signatures from 1. Leaves the builder empty.
   // The bytes last until the next call.
@@ -27,7 +27,7 @@ class BlockBuilder {
 
  private:
   struct FieldData {
-    std::vector<std::pair<Shape, int64_t>> shapes;  // with how many elements in a row have it
+    std::vector<std::pair<Shape, int64_t>> shapes;  // each with its number of consecutive elements
     std::string values;
   };
 

@@ -7,7 +7,7 @@
 namespace headrace::cache {
 namespace {
 
-// A shuffle reads a whole block for each element, and a replay pays for each block.
+// A compromise: a shuffle reads a whole block for each element, but sequential reading has a cost per block.
 constexpr size_t kBlockBytes = 64 << 10;
 constexpr int64_t kHeaderBytes = 16;
 constexpr int64_t kFooterBytes = 16;

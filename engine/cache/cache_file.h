@@ -7,15 +7,16 @@ namespace headrace::cache {
 
 inline constexpr int kFormatVersion = 1;
 
-// Writes one pass. All of it throws Error if the disk refuses. Destroyed before publish(), it leaves nothing.
+// Writes one pass to a cache file. Every method throws Error if writing fails. If it is destroyed before
+// publish(), it leaves no file behind.
 class CacheWriter {
  public:
   CacheWriter(std::unique_ptr<Draft> draft, std::string key);
 
   void add(const Chunk& chunk);
-  // `description` is for people, and `readings` is what a ReadingLog has noted.
+  // `description` is shown to users. `readings` is the log of the files that the pass read (see readings.h).
   void publish(std::string_view description, std::string_view readings);
-  // After publish(): see CacheFile::identity().
+  // Valid after publish(). See CacheFile::identity().
   uint64_t identity() const { return identity_; }
 
  private:
@@ -37,16 +38,16 @@ class CacheWriter {
 // or removed. Thread-safe.
 class CacheFile {
  public:
-  // Null if there is none. Throws Damaged.
+  // Returns null if there is no cache with this key. Throws Damaged.
   static std::unique_ptr<CacheFile> open(const std::filesystem::path& folder, const std::string& key);
   CacheFile(const std::string& path, const std::string& key);
 
   const std::string& description() const { return description_; }
   const std::string& readings() const { return readings_; }
-  // Differs between files whose contents differ.
+  // A hash of the file's contents.
   uint64_t identity() const { return identity_; }
   int64_t size() const { return blocks_.empty() ? 0 : blocks_.back().end_element; }
-  // No element failed, and all have one signature.
+  // Whether no element failed and all have the same signature.
   bool uniform() const { return uniform_; }
 
   size_t blocks() const { return blocks_.size(); }

@@ -8,12 +8,12 @@
 
 #include "core/error.h"
 
-// The pieces that a cache file is made of; docs/storage.md gives the whole.
+// How numbers and text are stored in a cache file. docs/storage.md describes the whole format.
 namespace headrace::cache {
 
 static_assert(std::endian::native == std::endian::little, "tensors are stored as they lie in memory");
 
-// The file is not what was written.
+// Thrown when a cache file is corrupt.
 class Damaged : public Error {
  public:
   using Error::Error;
@@ -33,7 +33,7 @@ inline void put_text(std::string& out, std::string_view text) {
   out += text;
 }
 
-// Reads those back. Throws Damaged rather than pass the end.
+// Reads what the put_ functions wrote. Throws Damaged instead of reading past the end.
 class Scanner {
  public:
   explicit Scanner(std::string_view bytes) : all_(bytes), rest_(bytes) {}
@@ -82,7 +82,7 @@ class Scanner {
 };
 
 uint64_t checksum_of(std::string_view bytes);
-// 32 hexadecimal digits.
+// Returns a 128-bit hash as 32 hexadecimal digits.
 std::string long_hash_of(std::string_view bytes);
 
 }  // namespace headrace::cache

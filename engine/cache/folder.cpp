@@ -28,7 +28,7 @@ bool names(const fs::path& path, const FileDescriptor& file) {
          named.st_dev == opened.st_dev && named.st_ino == opened.st_ino;
 }
 
-// Where a file system has no locks, every writer thinks itself alone, and the latest wins.
+// On a file system without locks this always succeeds, and the last writer to finish wins.
 bool lock(const FileDescriptor& file, int kind) {
   return flock(file.number(), kind | LOCK_NB) == 0 || errno != EWOULDBLOCK;
 }
@@ -41,10 +41,10 @@ bool is_ours(const fs::path& path, const FileDescriptor& file) {
   if (!names(path, file)) return false;
   std::string head(kMagic.size(), '\0');
   const ssize_t got = pread(file.number(), head.data(), head.size(), 0);
-  return got >= 0 && kMagic.starts_with(head.substr(0, got));  // a crash may have left less
+  return got >= 0 && kMagic.starts_with(head.substr(0, got));  // a crash may have left only part of it
 }
 
-// False if its writer lives.
+// Returns false if the draft's writer is still running.
 bool remove_draft(const fs::path& path) {
   const FileDescriptor file(open_existing(path, O_RDWR));
   if (file.number() < 0 && errno == ENOENT) return true;
@@ -83,7 +83,7 @@ std::unique_ptr<Draft> Draft::begin(const fs::path& folder, const std::string& k
   fs::create_directories(folder, error);
   if (error) fail("cannot make the folder {}: {}.", folder.string(), error.message());
   const fs::path path = path_of(folder, key).replace_extension(kDraft);
-  // Between its making and its locking, a new draft looks abandoned, and another process may remove it.
+  // A new draft looks abandoned until it is locked, so another process may remove it first.
   for (int attempt = 0; attempt < 5; ++attempt) {
     if (!remove_draft(path)) return nullptr;
     const int number = open(path.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
@@ -98,7 +98,7 @@ Draft::~Draft() {
   if (names(path_, file_)) unlink(path_.c_str());
 }
 
-// There is no fsync: what a power cut spoils, the checksums find.
+// No fsync is needed, because the checksums detect what a power cut corrupts.
 void Draft::publish() {
   if (!names(path_, file_)) fail("{} was removed while it was being written.", path_.string());
   const fs::path complete = fs::path(path_).replace_extension(kComplete);

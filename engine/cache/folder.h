@@ -12,14 +12,14 @@ namespace headrace::cache {
 // How every cache file begins, whatever its version.
 inline constexpr std::string_view kMagic = "Headrace cache\n";
 
-// Where the cache with this key lies, once complete. A key is 32 hexadecimal digits.
+// The path of the finished cache with this key. A key is 32 hexadecimal digits.
 std::filesystem::path path_of(const std::filesystem::path& folder, const std::string& key);
 
-// A cache file while it is written. The kernel's lock on it tells others that its writer lives, so one that a
-// killed process left is known for debris, and there is no lock file.
+// A cache file that is being written. Its writer holds a kernel lock on it, so an unlocked draft is known to
+// be left over from a killed process, and no lock file is needed.
 class Draft {
  public:
-  // Null if another, in any process, is writing this key. Makes the folder. Throws Error.
+  // Returns null if another writer, in any process, has this key. Creates the folder. Throws Error.
   static std::unique_ptr<Draft> begin(const std::filesystem::path& folder, const std::string& key);
 
   Draft(std::filesystem::path path, int descriptor) : path_(std::move(path)), file_(descriptor) {}
@@ -28,7 +28,7 @@ class Draft {
   ~Draft();  // removes it, unless it was published
 
   void append(std::string_view bytes) { write_all(file_, bytes, path_); }
-  // Readers now find all of it, in place of any other with its key.
+  // Makes the file visible to readers atomically, replacing any other with its key.
   void publish();
 
  private:
@@ -46,9 +46,9 @@ struct Entry {
   FileStatus status;
 };
 
-// By name. Throws Error if the folder cannot be listed.
+// Returns the entries sorted by name. Throws Error if the folder cannot be listed.
 std::vector<Entry> entries_in(const std::filesystem::path& folder);
-// False for one that is being written, which is left. Throws Error.
+// Returns false, and removes nothing, if the entry is being written. Throws Error.
 bool remove_entry(const Entry& entry);
 // Removes abandoned drafts, if it can.
 void sweep(const std::filesystem::path& folder);

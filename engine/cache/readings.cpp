@@ -7,10 +7,10 @@
 namespace headrace::cache {
 namespace {
 
-constexpr uint64_t kFile = 0;  // a listing is 1 more than its kind
+constexpr uint64_t kFile = 0;  // a listing is stored as its Listing::Kind plus 1
 constexpr size_t kFilesAtOnce = 1024;
 
-// The next run may start in another folder.
+// Paths are stored absolute, because the next run may start in another folder.
 std::string whole_path(const std::string& path) {
   if (path.starts_with('/') || is_remote(path)) return path;
   std::error_code ignored;
@@ -40,7 +40,7 @@ void tell(std::string_view readings, FileWitness& witness) {
   }
 }
 
-// Looks again at what it is told of.
+// Repeats each logged access, to find out whether its result has changed.
 class ChangeDetector : public FileWitness {
  public:
   void saw_file(const std::string& path, const FileStatus& status) override {

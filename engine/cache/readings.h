@@ -9,14 +9,15 @@
 
 namespace headrace::cache {
 
-// Stands for a file as it was at one time.
+// A hash of a file's path, size and version.
 uint64_t mark_of(const std::string& path, const FileStatus& status);
 
-// Notes the files and listings that a pass reads, each once, and passes the news on to the witness that was
-// in force where it was made.
+// Logs each file and listing that a pass reads, once. It forwards every access to the observer that was
+// current when it was constructed.
 class ReadingLog : public FileWitness {
  public:
-  // `keyed` holds the sorted marks of files that need no note, as the cache's key has them. It may be null.
+  // `keyed` holds the sorted marks of files that need not be logged, because the cache's key already covers
+  // them. It may be null.
   explicit ReadingLog(std::shared_ptr<const std::vector<uint64_t>> keyed = {});
 
   void saw_file(const std::string& path, const FileStatus& status) override;
@@ -24,7 +25,7 @@ class ReadingLog : public FileWitness {
   bool allows_network() const override { return outer_ == nullptr || outer_->allows_network(); }
 
   std::string readings() const;
-  // A file whose server gave no version, so that a change to it could go unseen; else empty.
+  // A file whose server gave no version, so that a change to it cannot be detected. Empty if there is none.
   std::string unversioned_file() const;
 
  private:
@@ -38,10 +39,11 @@ class ReadingLog : public FileWitness {
   std::string unversioned_;
 };
 
-// Whether all of a log's readings would come out the same now. Throws Damaged, or Error if a server
-// cannot be asked.
+// Whether every logged access would give the same result now. Throws Damaged, or Error if a server cannot be
+// reached.
 bool still_hold(std::string_view readings);
-// Tells the calling thread's witness of them, as a replay owes to any cache downstream.
+// Reports the logged accesses to the calling thread's observer. A cache that replays must do this, because a
+// cache downstream depends on the same files.
 void retell(std::string_view readings);
 
 }  // namespace headrace::cache

@@ -14,12 +14,13 @@ namespace headrace {
 namespace {
 
 constexpr size_t kAlignment = 64;
-constexpr size_t kSmallestPooled = size_t{16} << 10;  // malloc is good below this
+constexpr size_t kSmallestPooled = size_t{16} << 10;  // malloc is fast enough below this
 constexpr size_t kSmallestDiscarded = size_t{256} << 10;
 constexpr size_t kSmallestMapped = size_t{2} << 20;  // a huge page
 constexpr int64_t kSlackBytes = 16 << 20;
 constexpr size_t kMostOversize = 4;
-constexpr int64_t kMostSurplusBytes = 8 << 20;  // which a cache may keep for good
+// The limit on bytes wasted by serving small requests from larger blocks, which a cache may never return.
+constexpr int64_t kMostSurplusBytes = 8 << 20;
 
 // Eight size classes to each doubling, so that at most an eighth is wasted.
 size_t capacity_for(size_t size) {
@@ -43,8 +44,8 @@ std::byte* allocate(size_t capacity) {
   return static_cast<std::byte*>(data);
 }
 
-// malloc would keep them, in the arena of whichever thread took the block. Mapping every such block instead
-// could pass the system's limit on mappings.
+// Returns a block's pages to the system. malloc would keep them in the allocating thread's arena, and using
+// mmap for every such block could exceed the system's limit on mappings.
 void discard_pages(std::byte* data, size_t capacity) {
   static const auto page = static_cast<size_t>(sysconf(_SC_PAGESIZE));
   const size_t lead = -reinterpret_cast<uintptr_t>(data) % page;
@@ -80,7 +81,7 @@ std::byte* BlockPool::take(size_t size, int64_t most_idle_bytes) {
   return allocate(capacity);
 }
 
-// Photos come in too many sizes to keep a block of each, so a larger one stands in.
+// Photos come in too many sizes to keep a block of each, so a larger block may serve the request.
 std::byte* BlockPool::take_idle(size_t size) {
   const size_t capacity = capacity_for(size);
   const auto nearest = by_capacity_.lower_bound(capacity);
@@ -97,7 +98,8 @@ std::byte* BlockPool::take_idle(size_t size) {
   return newest.data;
 }
 
-// A new block will stand in for one that is a little smaller. Keeping both would pile them up as sizes rise.
+// Removes an idle block that is a little smaller than a new one, which can serve its requests too. Keeping
+// both would pile up blocks as sizes grow.
 BlockPool::IdleBlock BlockPool::take_outgrown(size_t capacity) {
   auto smaller = by_capacity_.lower_bound(capacity);
   if (smaller == by_capacity_.begin()) return {};

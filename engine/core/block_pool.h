@@ -46,8 +46,9 @@ class BlockPool {
   std::mutex mutex_;
   IdleList idle_;  // oldest first
   std::map<size_t, std::deque<IdleList::iterator>> by_capacity_;
-  std::unordered_map<std::byte*, size_t> standing_in_;  // for smaller blocks, with their own sizes
-  int64_t surplus_bytes_ = 0;                           // of those, which count as idle
+  // Blocks that serve a smaller request, with their real sizes.
+  std::unordered_map<std::byte*, size_t> standing_in_;
+  int64_t surplus_bytes_ = 0;  // the unused part of those blocks, counted as idle
   std::atomic<int64_t> idle_bytes_ = 0;
   int64_t used_bytes_ = 0;
   int64_t peak_used_bytes_ = 0;

@@ -31,7 +31,7 @@ struct Chunk {
 
   // Counts the contents of bytes values too, unless they are deferred.
   size_t byte_size() const;
-  // See Buffer.
+  // These two call the Buffer methods of the same names on every buffer.
   void hand_to(MemoryAccount account) const;
   void pin_to(MemoryAccount account) const;
 };

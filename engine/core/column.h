@@ -6,8 +6,8 @@
 
 namespace headrace {
 
-// One field of a chunk: a dense tensor whose first axis counts the elements, or a list with a tensor for
-// each. Which of the two it is never shows in a result; a list's shapes may well agree.
+// One field of a chunk: either a dense tensor whose first axis counts the elements, or a list with a tensor
+// for each element. Results never depend on which it is, and a list's tensors may all have the same shape.
 class Column {
  public:
   Column() = default;

@@ -5,7 +5,7 @@
 
 namespace headrace {
 
-// More elements than can be counted. The arithmetic below stops at it, and takes no negative numbers.
+// The count of an infinite stream. The arithmetic below saturates at it, and takes no negative numbers.
 inline constexpr int64_t kEndless = std::numeric_limits<int64_t>::max();
 
 inline int64_t add_counts(int64_t a, int64_t b) {

@@ -6,7 +6,7 @@
 
 namespace headrace {
 
-// 32 hexadecimal digits that stand for one element: its fields' names, types, shapes and values.
+// A hash of one element's field names, types, shapes and values, as 32 hexadecimal digits.
 std::string digest(const Chunk& chunk, int64_t element);
 
 }  // namespace headrace

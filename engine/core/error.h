@@ -32,14 +32,15 @@ struct Problem {
   TextPosition in_parameter;  // within the parameter's own text, as for a line of a function
   TextPosition in_file;
   std::string variable;  // the one whose definition is at fault, if any
-  std::string code;      // one of docs/problems.md; empty where its kind and place say all: see code_of()
+  // One of the codes in docs/problems.md. If it is empty, code_of() derives one from the kind and the place.
+  std::string code;
 };
 
-// The stable name by which programs know it.
+// The problem's stable code, which programs match instead of the message.
 std::string code_of(const Problem& problem);
 
-// Whether `on_error: skip` may pass over an element that failed so. What has a code of its own, such as
-// refused credentials or a missing library, would fail all the others too.
+// Whether `on_error: skip` may skip an element that failed with this problem. A problem with its own code,
+// such as refused credentials or a missing library, would fail every other element too.
 inline bool is_bad_data(const Problem& problem) { return problem.code.empty(); }
 
 // Bad input of any kind. Our own mistakes are assertions instead.

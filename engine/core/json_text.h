@@ -9,7 +9,7 @@ namespace headrace {
 // A JSON string, quotes included, in which bytes that are not UTF-8 become U+FFFD.
 std::string json_string(std::string_view text);
 
-// The same, but nothing when the text is not UTF-8.
+// As json_string(), but returns nothing if the text is not UTF-8.
 std::optional<std::string> exact_json_string(std::string_view text);
 
 }  // namespace headrace

@@ -6,7 +6,8 @@
 
 namespace headrace {
 
-// A function from a library that is loaded on first use, and then stays. `need` begins the error.
+// Looks up a function in a library that is loaded on first use and never unloaded. If that fails, the error
+// message starts with `need`.
 template <typename Function>
 Function* library_function(const char* library, const char* name, const char* need) {
   void* loaded = dlopen(library, RTLD_LAZY | RTLD_LOCAL);

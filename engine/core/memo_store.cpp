@@ -14,7 +14,7 @@ constexpr int64_t kEntryBytes = 160;  // a node of the map, its bucket and the a
 
 }  // namespace
 
-// The seed differs in each process, so that nobody can prepare two files with one key.
+// The seed differs in each process, so that nobody can prepare two files whose keys collide.
 MemoStore::Key MemoStore::Key::of(std::string_view contents) {
   static const uint64_t seed = [] {
     std::random_device device;
@@ -30,7 +30,7 @@ std::shared_ptr<const Memo> MemoStore::find(const Key& key) const {
   return found == entries_.end() ? nullptr : found->second.memo;
 }
 
-// Some room is left, or the next batch would push out what had just been kept.
+// It leaves some room, so that the next batch does not evict what has just been stored.
 bool MemoStore::has_room_for(size_t bytes) const {
   const int64_t quarter = ledger_.budget_ / 4;
   const int64_t after = this->bytes() + static_cast<int64_t>(bytes) + kEntryBytes;

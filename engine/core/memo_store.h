@@ -11,15 +11,15 @@ namespace headrace {
 
 class MemoryLedger;
 
-// What was learnt about some bytes, and makes the same work on them quicker the next time.
+// Data derived from some bytes, such as a JPEG's index, that speeds up the same work on them next time.
 class Memo {
  public:
   virtual ~Memo() = default;
   virtual size_t byte_size() const = 0;
 };
 
-// A run's memos. They are found by the contents that they describe, so a file that changes has none. They
-// take a quarter of the budget at most, and are dropped when the nodes need the room. Thread-safe.
+// A run's memos, keyed by a hash of the contents that they describe, so a changed file has none. They take at
+// most a quarter of the budget, and are dropped when the nodes need the room. Thread-safe.
 class MemoStore {
  public:
   struct Key {
@@ -35,7 +35,7 @@ class MemoStore {
   // Null if there is none.
   std::shared_ptr<const Memo> find(const Key& key) const;
   bool has_room_for(size_t bytes) const;
-  // Charges `account`. A full store keeps what it has, since in shuffled passes no memo is worth more than
+  // Charges `account`. A full store evicts nothing, because in shuffled passes no memo is worth more than
   // another.
   void keep(const Key& key, std::shared_ptr<const Memo> memo, int account);
 

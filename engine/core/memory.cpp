@@ -21,15 +21,16 @@ constexpr int64_t kHeapSlackBytes = 8 << 20;
 
 std::atomic<bool> uses_foreign_memory = false;
 
-// Much more is counted than is resident where a batch has been set aside but not yet filled, which takes no
-// memory, or where buffers are on a GPU, which do. A small difference is only the kernel's rounding.
+// Chooses the figure to report. The count can be far above the resident size for two reasons: a batch is
+// allocated but not yet filled, which uses no memory, or buffers are on a GPU, which does. A small difference
+// is only the kernel's rounding.
 int64_t reconciled(int64_t counted, int64_t resident) {
   constexpr int64_t kRounding = 1 << 20;
   return std::max(resident, uses_foreign_memory ? counted : std::min(counted, resident + kRounding));
 }
 
 std::shared_ptr<MemoryLedger> current_ledger() {
-  constexpr int64_t kBudget = 4 << 20;  // which only limits its idle blocks
+  constexpr int64_t kBudget = 4 << 20;  // only limits the idle blocks
   static const auto outside_any_run = std::make_shared<MemoryLedger>(1, kBudget);
   MemoryLedger* ledger = current_work().memory.ledger;
   return ledger != nullptr ? ledger->shared_from_this() : outside_any_run;
@@ -58,8 +59,8 @@ void MemoryLedger::charge(int account, int64_t bytes) {
 
 int64_t MemoryLedger::spare_bytes() const { return pool_->idle_bytes() + memos_->bytes(); }
 
-// A run that is throttled lives at its budget, and should still reuse the block that it has just freed. So
-// idle blocks go only when they would raise the peak, or when a fresh one is needed.
+// A throttled run stays at its budget, and should still reuse the block that it has just freed. So idle
+// blocks are released only when they would raise the peak, or when a fresh one is needed.
 void MemoryLedger::note_growth(int64_t total) {
   if (total + spare_bytes() > budget_) [[unlikely]] {
     memos_->shrink_to(budget_ - total);

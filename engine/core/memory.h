@@ -24,12 +24,12 @@ class MemoryLedger : public std::enable_shared_from_this<MemoryLedger> {
 
   int64_t bytes(int account) const { return accounts_[account].now.load(std::memory_order_relaxed); }
   int64_t peak_bytes(int account) const { return accounts_[account].peak.load(std::memory_order_relaxed); }
-  // Without spare memory, so this is the figure to throttle by.
+  // It leaves out spare memory, so this is the figure to throttle by.
   int64_t total_bytes() const { return total_.now.load(std::memory_order_relaxed); }
   int64_t peak_total_bytes() const { return total_.peak.load(std::memory_order_relaxed); }
 
-  // The figures to report. They include spare memory and, where the process is watched (see
-  // process_memory.h), all that nobody counts. That takes some microseconds.
+  // The figures to report. They include spare memory and, if the process is watched (see process_memory.h),
+  // memory that is charged to no node. Getting them takes some microseconds.
   struct Usage {
     int64_t bytes = 0;
     int64_t peak_bytes = 0;

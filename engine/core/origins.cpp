@@ -39,7 +39,7 @@ void Origins::append(const Origins& other, int64_t first, int64_t count, int64_t
   }
 }
 
-// Looking through only the latest keeps this quick, and at worst lists a source twice.
+// Only the latest sources are searched, for speed. At worst a source is listed twice.
 size_t Origins::index_of(const RecordNamesPtr& source) {
   constexpr size_t kLatest = 16;
   if (runs_.empty()) first_source_ = source;

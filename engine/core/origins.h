@@ -7,12 +7,12 @@
 
 namespace headrace {
 
-// Puts a source's record numbers into words, which happens only when something goes wrong.
+// Turns a source's record numbers into names. It is called only when a name has to be shown.
 class RecordNames {
  public:
   virtual ~RecordNames() = default;
   virtual std::string name(int64_t record) const = 0;
-  // The names of the samples in it, where it is a batch that has kept them.
+  // If the record is a batch that kept its origins, the names of its samples.
   virtual std::vector<std::string> samples(int64_t record) const { return {name(record)}; }
 };
 
@@ -31,7 +31,7 @@ class Origins {
   // Appends `count` of another chunk's elements: `first`, `first + stride`, ...
   void append(const Origins& other, int64_t first, int64_t count, int64_t stride = 1);
 
-  // Empty, and 0, for an element that has no origin.
+  // For an element that has no origin, the name is empty and the record is 0.
   std::string name(int64_t element) const;
   int64_t record(int64_t element) const;
   std::vector<std::string> samples(int64_t element) const;
@@ -48,11 +48,11 @@ class Origins {
 
   // Makes room for this many elements that are in no order.
   void reserve(size_t elements) { runs_.reserve(elements); }
-  // On the heap.
+  // The heap memory that it uses.
   size_t byte_size() const;
 
  private:
-  // A shuffled chunk has one for each element, so they are plain numbers, which are quick to copy.
+  // A shuffled chunk has a run for each element, so a run holds only plain numbers, which are quick to copy.
   struct Run {
     int64_t last_record;
     int64_t record_step;

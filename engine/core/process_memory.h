@@ -11,16 +11,16 @@ struct ProcessMemory {
   int64_t peak_bytes = 0;
 };
 
-// For a program that is about to check and run one pipeline, and does nothing else. All that it grows by from
-// now on is that run's: stacks, the allocator's slack, libraries and whatever they allocate.
+// Attributes all later growth of the process to the run: stacks, the allocator's slack, libraries and what
+// they allocate. Only a program that checks and runs one pipeline, and nothing else, should call it.
 void watch_process_memory();
-// None unless it is watched.
+// Returns nothing unless watch_process_memory() was called.
 std::optional<ProcessMemory> watched_process_memory();
 
-// All of this process's, the idle part too.
+// The resident size of the whole process.
 int64_t resident_bytes();
 
-// Hands the system the pages that malloc holds free. Calls within a second of the last do nothing.
+// Returns malloc's free pages to the system. Calls within a second of the last do nothing.
 void return_freed_heap();
 
 }  // namespace headrace

@@ -5,7 +5,7 @@
 namespace headrace {
 
 RandomKey RandomKey::derive(uint64_t label) const {
-  // The last index is reserved for this, so that no draw gives away a derived key.
+  // The last index is reserved for deriving keys, so that no draw equals a derived key.
   const auto x = block(label, ~uint64_t{0});
   return RandomKey(uint64_t{x[0]} << 32 | x[1]);
 }

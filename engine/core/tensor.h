@@ -10,7 +10,8 @@ namespace headrace {
 
 inline constexpr int64_t kMaxTensorBytes = int64_t{16} << 30;
 
-// A contiguous row-major array. Copies and views share memory; only its maker writes to it.
+// A contiguous row-major array. Copies and views share memory, so only the code that creates it may write to
+// it.
 class Tensor {
  public:
   Tensor() = default;
@@ -64,7 +65,7 @@ class Tensor {
 
 // memcpy that also knows how to copy bytes values.
 void copy_values(DType dtype, const std::byte* from, std::byte* to, size_t byte_size);
-// The two have the same type and count.
+// Both tensors must have the same type and number of values.
 void copy_values(const Tensor& from, const Tensor& to);
 
 // The same tensor, with its deferred bytes read.

@@ -21,8 +21,8 @@ std::string count_of(int64_t count, std::string_view noun, std::string_view plur
 std::string join(std::span<const std::string> parts, std::string_view separator);
 std::string lower_ascii(std::string_view text);
 
-// A sentence for an error about an unknown name: "Did you mean label?" when one of the valid names is close,
-// else "Choose from: image, label." when they are few, else the nearest. It is empty if there are none.
+// A sentence for an error about an unknown name. It is "Did you mean label?" if a valid name is close.
+// Otherwise it lists the valid names, or only the nearest if there are many. It is empty if there are none.
 std::string suggest_name(std::string_view unknown, std::span<const std::string> valid);
 
 }  // namespace headrace

@@ -4,7 +4,7 @@
 
 namespace headrace {
 
-// What the calling thread has computed so far.
+// The CPU time that the calling thread has used so far.
 inline double thread_cpu_seconds() {
   timespec time{};
   clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);

@@ -20,7 +20,8 @@ class WorkControl {
   virtual void reclaim_cpu(void* /*lent*/) {}
 };
 
-// On whose behalf the calling thread works. Outside a run it is empty, and everything below still works.
+// The run that the calling thread is working for. Outside a run it is empty, and the functions below still
+// work.
 struct WorkContext {
   WorkControl* control = nullptr;
   MemoryAccount memory;
@@ -29,7 +30,8 @@ struct WorkContext {
 
 const WorkContext& current_work();
 
-// Code that hands work to another thread opens one of these there, with a copy of its own context.
+// Sets the calling thread's context while in scope. Code that hands work to another thread creates one there,
+// with a copy of its own context.
 class WorkScope {
  public:
   explicit WorkScope(const WorkContext& context);

@@ -24,7 +24,7 @@ void review_problems(ExportJob& job, ExportKind kind) {
   if (job.pipeline.output.empty()) fail("several nodes have no reader. Choose one with `output` or --node.");
 }
 
-// So that a shell takes it for neither an option nor a program on the PATH.
+// Spells a path so that a shell takes it for neither an option nor a program on the PATH.
 std::string as_argument(const std::filesystem::path& path) {
   return shell_quoted(path.string().starts_with('-') || !path.has_parent_path() ? ("." / path).string()
                                                                                 : path.string());

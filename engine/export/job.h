@@ -5,7 +5,7 @@
 
 namespace headrace {
 
-// One export in the making.
+// The state of one export.
 struct ExportJob {
   const Document& document;
   const Catalogue& catalogue;
@@ -17,10 +17,10 @@ struct ExportJob {
 
   // Each different note is kept once.
   void note(std::string node, std::string text, bool untranslated = false);
-  // The node whose elements a training loop takes. Null if it could not be checked, for want of its data or
-  // of leave to run Python.
+  // The node whose elements a training loop takes. It is null if it could not be checked, because its data is
+  // missing or Python is not allowed.
   const NodeSetup* last_stage() const;
-  // The consumer's, or 1.
+  // The consumer's number of epochs, or 1.
   int64_t epochs() const;
   // The nodes that run Python code, and the `module:function` of each.
   std::vector<std::pair<std::string, std::string>> python_nodes() const;
@@ -45,8 +45,8 @@ std::string torch_script(ExportJob& job, const std::filesystem::path& pipeline, 
 // Notes a file that seems to hold a password, a key or a signed URL.
 void note_credentials(ExportJob& job, const ExportFile& file);
 
-// These return the paths written. What they replace is kept beside it, unless it is an export that nobody has
-// edited.
+// These return the paths written. A file that they replace is backed up beside it, unless it is an unedited
+// export.
 std::vector<std::filesystem::path> write_scripts(ExportJob& job, const std::vector<ExportFile>& files);
 std::vector<std::filesystem::path> write_bundle(ExportJob& job, std::vector<ExportFile> files);
 

@@ -5,10 +5,10 @@
 #include <string_view>
 #include <vector>
 
-// Writing Python so that whatever a user typed stays text.
+// Helpers that write Python source, and escape whatever a user typed so that it cannot become code.
 namespace headrace {
 
-// Without their line ends.
+// Splits text into lines, without their line ends.
 std::vector<std::string_view> lines_of(std::string_view text);
 
 // A str literal, or a bytes literal for what is not UTF-8.
@@ -20,7 +20,7 @@ std::string comment_lines(std::string_view text, int indent = 0);
 
 // The nearest identifier that Python reads as it is written.
 std::string python_name(std::string_view text);
-// The first of `name`, `name_2`, `name_3`, ... that is not taken, which it then is.
+// Returns the first of `name`, `name_2`, `name_3`, ... that is not in `taken`, and adds it.
 std::string claim_name(std::set<std::string>& taken, const std::string& name);
 // The names in some code, outside strings and comments, but for attributes and keyword arguments.
 std::set<std::string> names_in(std::string_view code);

@@ -20,7 +20,8 @@ constexpr int64_t kTarBlockBytes = 512;
 constexpr size_t kHeaderReadBytes = size_t{4} << 10;
 constexpr size_t kLocalReadBytes = size_t{256} << 10;
 constexpr size_t kRemoteReadBytes = size_t{8} << 20;
-// Fetching so much takes less time than the requests for its index and headers would.
+// A remote file up to this size is fetched whole, which is quicker than separate requests for its index and
+// headers.
 constexpr int64_t kRemoteWholeBytes = 4 << 20;
 
 // libarchive gives names in the thread's locale, and they must be UTF-8 whatever the user's is.
@@ -50,7 +51,7 @@ class LibraryArchive : public Archive {
       if (status == ARCHIVE_RETRY && !damage_) damage_ = header_offset();
     }
     if (status == ARCHIVE_EOF && !thrown_) return std::nullopt;
-    // Other warnings are of owners, rights and the spelling of names.
+    // Other warnings concern owners, permissions and the encoding of names, and are harmless.
     const bool is_usable =
         status == ARCHIVE_OK || (status == ARCHIVE_WARN && reason().find("malformed") == std::string::npos);
     if (!is_usable || archive_entry_pathname(entry) == nullptr || archive_entry_size(entry) < 0)
@@ -80,7 +81,7 @@ class LibraryArchive : public Archive {
         const std::span<const std::byte> bytes = self.read_more();
         *out = bytes.data();
         return std::ssize(bytes);
-      } catch (...) {  // it cannot pass through C
+      } catch (...) {  // an exception must not pass through C
         self.thrown_ = std::current_exception();
         return ARCHIVE_FATAL;
       }
@@ -174,7 +175,7 @@ class ZipArchive : public LibraryArchive {
     return offset_ = origin + offset;
   }
 
-  // Reads grow while they follow one another.
+  // The read size grows while reads are sequential.
   std::span<const std::byte> read_more() override {
     if (buffer_.size() < read_bytes_) buffer_.resize(read_bytes_);
     const size_t got = file_->read_at(offset_, std::span(buffer_).first(read_bytes_));

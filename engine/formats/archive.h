@@ -14,32 +14,32 @@ struct ArchiveEntry {
   Kind kind = Kind::Other;
   int64_t size = 0;
   int64_t header_offset = 0;
-  std::optional<int64_t> verbatim_offset;  // of a zip member's contents, if they are stored as they are
+  std::optional<int64_t> verbatim_offset;  // where an uncompressed zip member's contents start
 };
 
 // Goes through a tar or zip file's entries. As a Reader, it gives the present one's contents.
 class Archive : public Reader {
  public:
-  // `offset` is that of a header, and is where `reader` stands.
+  // `reader` must be at a header, and `offset` is that header's place in the file.
   static std::unique_ptr<Archive> of_tar(const std::string& path, std::unique_ptr<Reader> reader,
                                          int64_t offset);
   static std::unique_ptr<Archive> of_zip(const std::string& path,
                                          std::shared_ptr<const RandomAccessFile> file);
 
-  // Nothing at the end. Throws Error, naming the file.
+  // Returns nothing at the end. Throws Error, naming the file.
   virtual std::optional<ArchiveEntry> next_entry() = 0;
-  // Where next_entry() last passed over a damaged tar header, if it did. Asking clears it.
+  // The offset of the damaged tar header that next_entry() last skipped, if any. The call clears it.
   virtual std::optional<int64_t> take_damage() = 0;
 };
 
 // The most that is held in memory so that a compressed file can be read out of order.
 inline constexpr int64_t kMaxUnpackedBytes = int64_t{1} << 30;
 
-// All that `reader` has left. Past the limit, it throws an Error with the message `too_large`.
+// Reads the rest of `reader` into memory. Past the limit, it throws an Error with the message `too_large`.
 std::unique_ptr<RandomAccessFile> hold_in_memory(Reader& reader, const std::string& too_large);
 
-// A file whose index is at its end. One that is wrapped in gzip or zstd, or small and remote, is held in
-// memory.
+// Opens a file whose index is at its end. If it is wrapped in gzip or zstd, or is small and remote, it is
+// held in memory.
 std::unique_ptr<RandomAccessFile> open_unpacked(const std::string& path);
 
 }  // namespace headrace

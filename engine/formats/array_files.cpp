@@ -164,7 +164,7 @@ class ArrayFile : public RecordFile {
     }
   }
 
-  // Returns how many of them are there.
+  // Buffers up to `rows` rows, and returns how many are available.
   int64_t hold_rows(size_t index, int64_t rows) {
     move_to_next(index);
     if (readers_[index].fill(span_of(index, rows))) return rows;
@@ -173,7 +173,7 @@ class ArrayFile : public RecordFile {
     return beyond_first < 0 ? 0 : beyond_first / array.stride + 1;
   }
 
-  // Trying to read on also brings out a wrong checksum.
+  // Trying to read past the last row also reveals a wrong checksum.
   void check_end(size_t index) {
     const ArrayLayout& array = arrays_[index].layout;
     BlockReader& reader = readers_[index];
@@ -224,7 +224,7 @@ void ArrayFormat::survey(const SourcePaths& files, const std::vector<OpenArray>&
     std::vector<OpenArray> later;
     try {
       if (!surveyed.empty()) later = open_checked(path);
-    } catch (const Error&) {  // the run meets it in its turn
+    } catch (const Error&) {  // the run reports it when it reaches that file
       return;
     }
     const std::vector<OpenArray>& arrays = surveyed.empty() ? first : later;
@@ -275,7 +275,7 @@ size_t ArrayFormat::file_of(int64_t position) const {
 }
 
 std::optional<BlockPlace> ArrayFormat::locate(int64_t position) const {
-  // Headers tell nothing of the rows that were lost with a damaged file.
+  // Headers cannot tell how many rows a damaged file will lose.
   if (surveyed_.empty() || (skips_errors_ && !is_addressable_)) return std::nullopt;
   position = std::min(position, *count);
   const size_t file = file_of(position);

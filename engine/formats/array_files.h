@@ -39,9 +39,10 @@ class ArrayFormat : public RecordFormat {
   OpenArrays open_arrays_;
   bool skips_errors_;
   std::vector<std::string> time_units_;  // by field
-  std::vector<SurveyedFile> surveyed_;   // every file, or none
+  std::vector<SurveyedFile> surveyed_;   // one for each file, or empty
   bool is_addressable_ = false;
-  // A format that serves one pass hands it the file that told the signature, which saves a request.
+  // A format that serves one pass reuses the file that it opened to find the signature, which saves a
+  // request.
   std::string first_path_;
   mutable std::vector<OpenArray> first_unread_;
 };

@@ -106,7 +106,7 @@ bool ArrayLayout::needs_no_conversion() const {
 void ArrayLayout::convert(const ItemField& field, const std::byte* stored, int64_t stored_stride,
                           const Tensor& out) const {
   if (out.count() == 0) return;
-  // As many values as lie side by side are converted at once.
+  // Contiguous values are converted in one call.
   int64_t run = field.shape.count();
   int64_t items = row_shape.count();
   int64_t count = out.shape()[0];

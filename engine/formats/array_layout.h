@@ -47,7 +47,7 @@ struct ArrayLayout {
   Shape row_shape;              // in items
   int64_t stride = 0;           // in bytes, from one row to the next
   std::optional<int64_t> rows;  // unknown for a compressed file of windows
-  bool is_windows = false;      // no header promises a number of rows: they go on as long as one fits
+  bool is_windows = false;      // no header gives a row count; rows go on while one fits
   // Where the rows start in a local file as it is stored, if they are all there, whole, in order and
   // uncompressed.
   std::optional<int64_t> verbatim_offset;
@@ -67,7 +67,7 @@ struct ArrayLayout {
 struct OpenArray {
   ArrayLayout layout;
   std::unique_ptr<Reader> rows;  // from the first
-  // Another, from so many bytes further on; null where there is no quicker way than reading up to there.
+  // Opens another reader, so many bytes past the first row. It is null if seeking is no quicker than reading.
   std::function<std::unique_ptr<Reader>(int64_t bytes)> reopen;
 };
 
@@ -78,7 +78,7 @@ OpenArray rest_of_file(ArrayLayout layout, const std::string& path, std::unique_
 // Adds a character to UTF-8 text.
 void append_utf8(char32_t code, std::string& text);
 
-// Reads and discards; returns how many there were.
+// Reads and discards up to `bytes` bytes, and returns how many there were.
 int64_t pass_over(Reader& reader, int64_t bytes);
 
 }  // namespace headrace

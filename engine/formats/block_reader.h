@@ -12,15 +12,16 @@ class BlockReader {
   explicit BlockReader(std::unique_ptr<Reader> reader, int64_t offset = 0)
       : reader_(std::move(reader)), offset_(offset) {}
 
-  // Reads until it holds `bytes`. False if the file ends first, or is damaged: then use up the whole records
-  // that it holds, and call throw_if_damaged(). Memory is taken as the bytes arrive, not on a length's word.
+  // Reads until it holds `bytes`. Returns false if the file ends first or is damaged. The caller then uses up
+  // the whole records held, and calls throw_if_damaged(). Memory grows as bytes arrive, so a corrupt length
+  // cannot force a large allocation.
   bool fill(size_t bytes);
   void throw_if_damaged() const;
   bool damaged() const { return damage_ != nullptr; }
 
   // Valid until the next fill(). Like every piece, it has 64 readable bytes past its end.
   std::string_view held() const { return held_; }
-  // Of the first byte held.
+  // The file offset of the first byte held.
   int64_t offset() const { return offset_; }
 
   Bytes take(size_t bytes);

@@ -80,7 +80,7 @@ class FortranRows : public Reader {
     unread_ = {band_->data(), static_cast<size_t>(rows * row_bytes)};
   }
 
-  // The same item of a row, counted with the first axis running fastest.
+  // Converts an item's index within a row to Fortran order, in which the first axis varies fastest.
   int64_t stored_place(int64_t item) const {
     const Shape& shape = stored_.layout.row_shape;
     int64_t place = 0;
@@ -181,7 +181,7 @@ class Npz {
   }
 
  private:
-  // Each array has its own way through the file, as they are read side by side.
+  // Each array gets its own reader, because the arrays are read in step.
   OpenArray open_array(size_t index) const {
     std::unique_ptr<Archive> zip = Archive::of_zip(path_, file_);
     std::optional<ArchiveEntry> entry;
@@ -208,7 +208,7 @@ class Npz {
   bool is_in_place_;
   std::shared_ptr<const RandomAccessFile> file_;
   std::vector<std::string> names_;
-  std::vector<size_t> places_;  // among the entries
+  std::vector<size_t> places_;  // each array's index among the entries
 };
 
 OpenArray open_npy(const std::string& path, std::unique_ptr<Reader> reader, const std::string& field,

@@ -14,7 +14,7 @@ constexpr uint32_t kMaxHeaderBytes = 1 << 20;
 constexpr int kMaxDepth = 16;
 constexpr size_t kMaxNameBytes = 4096;
 
-// A Python literal. Dicts keep their keys and values in turn among the items.
+// A Python literal. A dict's items are its keys and values, alternating.
 struct Literal {
   enum class Kind { Text, Word, Sequence, Dict };
 
@@ -96,7 +96,7 @@ class HeaderParser {
     Literal text{Literal::Kind::Text};
     for (; !rest_.starts_with(quote); rest_.remove_prefix(1)) {
       if (rest_.size() < 2) fail_as_damaged();
-      // Any other escape stays as it is written, which can only touch a field's name.
+      // Other escapes are left as written, which can only affect a field's name.
       if (rest_[0] == '\\' && (rest_[1] == quote || rest_[1] == '\\')) rest_.remove_prefix(1);
       text.text += rest_.front();
     }
@@ -167,7 +167,7 @@ class HeaderParser {
       const std::vector<Literal>& parts = member.items;
       if (parts.size() != 2 && parts.size() != 3) fail_as_damaged();
       const std::string& name =
-          parts[0].items.empty() ? parts[0].text : parts[0].items.back().text;  // after a title
+          parts[0].items.empty() ? parts[0].text : parts[0].items.back().text;  // it may be (title, name)
       const Literal& type = parts[1];
       if (type.kind != Literal::Kind::Text) {
         if (parts.size() == 3)

@@ -17,7 +17,8 @@ namespace {
 
 namespace plugin = parquet_plugin;
 
-// A row group up to this size is decoded whole by one thread, beside others. A larger one is streamed.
+// A row group up to this size is decoded whole by one thread, in parallel with others. A larger one is
+// streamed.
 constexpr int64_t kLargestWholeGroupBytes = 32 << 20;
 // Batches start small and grow, as a dictionary can hide how large its rows are.
 constexpr int64_t kFirstBatchRows = 16;
@@ -40,7 +41,7 @@ plugin::Open plugin_entry() {
   return entry;
 }
 
-// Runs `action`, and words any complaint of Arrow's as "`what` (complaint)."
+// Runs `action`, and turns an exception from Arrow into the Error "`what` (Arrow's message)."
 template <typename Action>
 auto through_arrow(const std::string& what, Action action) {
   try {
@@ -56,7 +57,7 @@ auto through_arrow(const std::string& what, Action action) {
   }
 }
 
-// As in timestamp[ms, tz=UTC]. Empty if it is no time.
+// The unit in a type such as timestamp[ms, tz=UTC]. It is empty if the column is not a time.
 std::string time_unit_of(const plugin::Leaf& leaf) {
   const size_t unit = leaf.arrow_type.find('[') + 1;
   if (unit == 0 || (leaf.dtype != DType::Int64 && leaf.dtype != DType::Int32)) return {};
@@ -187,7 +188,8 @@ struct Piece {
   std::optional<Problem> damage;
 };
 
-// Its batches depend on the group alone, so that damage always costs the same rows.
+// Decodes a row group in batches. Their boundaries depend only on the group, so that damage always loses the
+// same rows.
 class GroupDecoder {
  public:
   GroupDecoder(const Table& table, int group)
@@ -276,7 +278,8 @@ class ParquetFile : public RecordFile {
   }
 
  private:
-  // About how large the group is, if it may be left to a worker: which must not wait for a network.
+  // The group's approximate size, if a worker may decode it whole. A remote group never qualifies, because
+  // workers must not wait for a network.
   std::optional<size_t> whole_bytes(int group) const {
     if (streamed_rows_ == 0 || is_remote(table_->path)) return std::nullopt;
     int64_t encoded = 0;
@@ -320,7 +323,7 @@ class ParquetFormat : public RecordFormat {
     try {
       for (size_t index = 1; count && index < files.paths.size(); ++index)
         add_rows_of(OpenFile(files.paths[index]), index);
-    } catch (const Error&) {  // the run meets it in its turn
+    } catch (const Error&) {  // the run reports it when it reaches that file
       count.reset();
     }
   }

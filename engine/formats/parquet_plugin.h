@@ -14,7 +14,7 @@ namespace headrace::parquet_plugin {
 
 struct Source {
   int64_t size = 0;
-  // Returns less only at the end. What it throws reaches the caller unchanged.
+  // Reads fewer bytes only at the end of the file. Its exceptions reach the caller unchanged.
   std::function<size_t(int64_t offset, std::span<std::byte> out)> read_at;
   bool is_remote = false;  // so that few large reads beat many small ones
 };
@@ -53,7 +53,7 @@ struct Batch {
 class RowGroupReader {
  public:
   virtual ~RowGroupReader() = default;
-  // No rows at the end.
+  // Returns an empty batch at the end.
   virtual Batch next(int64_t most) = 0;
 };
 
@@ -65,9 +65,9 @@ class File {
   virtual const std::vector<Leaf>& leaves() const = 0;
   virtual int row_groups() const = 0;
   virtual int64_t rows_in(int group) const = 0;
-  // Before compression, but after dictionary and run-length coding.
+  // The column's size before compression, but after dictionary and run-length coding.
   virtual int64_t encoded_bytes(int group, int leaf) const = 0;
-  // `leaves` ascend. It reads a page of each at a time.
+  // `leaves` must be in ascending order. The reader holds one page of each at a time.
   virtual std::unique_ptr<RowGroupReader> read(int group, const std::vector<int>& leaves) const = 0;
 };
 

@@ -20,12 +20,12 @@ class FieldRows {
     assert(std::ssize(values.lists) == field.type.shape.rank());
   }
 
-  // Whether rows need no look of their own: all are sound, and lie side by side.
+  // Whether all the rows are valid and contiguous, so that none needs checking separately.
   bool is_plain() const {
     return values_.lists.empty() && (values_.nulls.empty() || fills_nulls()) && !how_.is_uint64;
   }
 
-  // Empty if there is none.
+  // Why the row cannot become a tensor, or "" if it can.
   std::string flaw_of(int64_t row) const {
     if (is_missing(row) && how_.fallback.defined()) return {};
     Extent extent;
@@ -42,7 +42,7 @@ class FieldRows {
     return {};
   }
 
-  // None of these rows has a flaw.
+  // The rows must all be valid.
   void collect(int64_t begin, int64_t end, RowCollector& out) const {
     if (values_.lists.empty()) return collect_scalars(begin, end, out);
     for (int64_t row = begin; row < end; ++row) {
@@ -70,7 +70,7 @@ class FieldRows {
     return is_null(values_.lists.empty() ? values_.nulls : values_.lists.front().nulls, row);
   }
   bool has_scalar_default() const { return how_.fallback.defined() && how_.fallback.shape().rank() == 0; }
-  // As in a CSV file, no text is empty text.
+  // As in a CSV file, null text becomes empty text.
   bool fills_nulls() const { return has_scalar_default() || field_.type.dtype == DType::Bytes; }
 
   std::string no_value() const {

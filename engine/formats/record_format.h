@@ -13,8 +13,9 @@ inline constexpr size_t kBlockBytes = size_t{256} << 10;
 
 // Consecutive records, cut out of a file but not yet parsed.
 struct RecordBlock {
-  // Its elements in order, each bad record as a failed one. It runs once, on any thread, perhaps after the
-  // file has closed, so it owns what it reads. It never waits, and what it throws ends the whole pass.
+  // Returns the block's elements in order, with a failed element for each bad record. It runs once, on any
+  // thread, perhaps after the file has closed, so it must own what it reads. It must not block. An exception
+  // from it ends the whole pass.
   std::function<std::vector<Chunk>()> parse;
   size_t bytes = 0;  // about how many it holds
   // A few numbers by which RecordFile::go_to finds this block again; none if it cannot.
@@ -26,9 +27,10 @@ class RecordFile {
  public:
   virtual ~RecordFile() = default;
 
-  // Nothing at the end. An Error, which names the file, becomes one failed element and ends the file.
+  // Returns nothing at the end. An Error, which names the file, becomes one failed element and ends the file.
   virtual std::optional<RecordBlock> next_block() = 0;
-  // Called before the first block, if at all. The cursor comes from a checkpoint: false if it makes no sense.
+  // Seeks to a block, before any has been read. The cursor comes from a checkpoint, so it returns false if
+  // that is invalid.
   virtual bool go_to(std::span<const int64_t> /*cursor*/) { return false; }
 };
 
@@ -46,7 +48,8 @@ class RecordFormat {
 
   // An Error, which names the file, becomes one failed element.
   virtual std::unique_ptr<RecordFile> open(const std::string& path) const = 0;
-  // A place at or before `position`, for a format that can work one out. Others resume by landmarks.
+  // A block at or before `position`, if the format can compute one. Other formats resume from positions
+  // recorded as they ran.
   virtual std::optional<BlockPlace> locate(int64_t /*position*/) const { return std::nullopt; }
 
   SignaturePtr signature;

@@ -9,8 +9,8 @@
 
 namespace headrace {
 
-// Times become bare integers, so nothing later could tell that two files count differently. A unit is empty
-// where the field is no time.
+// Refuses files whose times have different units. Times become bare integers, so nothing later could notice.
+// The unit of a field that is not a time is empty.
 inline void check_time_unit(std::string_view field, std::string_view path, std::string_view unit,
                             std::string_view first_unit) {
   if (unit == first_unit || unit.empty() || first_unit.empty()) return;
@@ -32,8 +32,8 @@ struct SourcePaths {
     return std::count_if(paths.begin(), paths.end(), is_remote) <= kMostRemote;
   }
 
-  // Calls `learn(path)` on each in turn, until it says that it has seen enough. Where bad files are skipped,
-  // they are passed over here too, unless all are bad.
+  // Calls `learn(path)` on each file until it reports that it has seen enough. Under `on_error: skip`, bad
+  // files are skipped here too, unless all are bad.
   template <typename Learn>
   void learn_from(Learn learn) const {
     bool any_was_read = false;

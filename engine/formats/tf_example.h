@@ -23,12 +23,12 @@ struct ExampleSchema {
   bool ignores_others;
 };
 
-// Parses records into one chunk. They must last until finish().
+// Parses records into one chunk. The records' bytes must stay valid until finish().
 class ExampleParser {
  public:
   explicit ExampleParser(const ExampleSchema& schema);
 
-  // Throws Error, and is then as it was before.
+  // If it throws Error, nothing has been added.
   void add(std::string_view record);
   int64_t rows() const { return rows_; }
   Chunk finish() const;
@@ -60,10 +60,11 @@ class ExampleParser {
 // Works out the features from some records.
 class ExampleSurvey {
  public:
-  // Throws Error, and is then as it was before.
+  // If it throws Error, nothing has been added.
   void add(std::string_view record);
   int64_t records() const { return records_; }
-  // In order of name. One that is sometimes missing has a size that varies, unless it has a default.
+  // The fields are sorted by name. One that is sometimes missing gets an unknown size, unless it has a
+  // default.
   Signature signature(const DefaultOf& default_of) const;
 
  private:

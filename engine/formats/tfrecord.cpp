@@ -33,7 +33,7 @@ T load(const char* bytes) {
   return value;
 }
 
-// Whether the checksum that follows `data` is theirs.
+// Whether `data` matches the checksum that follows it.
 bool is_intact(std::string_view data) {
   auto* bytes = reinterpret_cast<unsigned char*>(const_cast<char*>(data.data()));
   const uint32_t crc = ~crc32_iscsi(bytes, static_cast<int>(data.size()), ~0U);
@@ -86,7 +86,7 @@ class RecordSplitter {
       go_to(0, 0);
       return;
     }
-    // A length can look like gzip's mark, so the file is first tried as it is.
+    // A record's length can look like gzip's magic number, so the file is first tried uncompressed.
     compression_ = Compression::None;
     go_to(0, 0);
     if (!in_.fill(kHeaderBytes) && in_.held().empty()) return;
@@ -129,14 +129,14 @@ class RecordSplitter {
   }
 
  private:
-  // Returns how many bytes they take. The first has been verified.
+  // Steps over whole records, and returns how many bytes they take. The first header has been verified.
   size_t pass_whole_records(int64_t most) {
     const std::string_view held = in_.held();
     const char* verified = held.data();
     size_t end = 0;
     for (; most > 0 && held.size() - end >= kFramingBytes; --most, ++record_) {
       const char* header = held.data() + end;
-      // Records of one length have one header.
+      // Records of equal length have equal headers, which need no second check.
       if (std::memcmp(header, verified, kHeaderBytes) != 0 && !is_intact({header, kLengthBytes})) break;
       verified = header;
       const auto length = load<uint64_t>(header);
@@ -146,7 +146,7 @@ class RecordSplitter {
     return end;
   }
 
-  // After a damaged length, the next record is known by the checksum of its own.
+  // After a damaged length, searches for the next length whose checksum is right.
   bool find_a_header() {
     in_.drop(1);
     while (in_.fill(kBlockBytes) || in_.held().size() >= kHeaderBytes) {
@@ -199,7 +199,7 @@ Signature surveyed_features(const SourcePaths& files, const TfRecordOptions& opt
         if (!bad.empty() && !files.skips_errors) break;
       }
     } catch (const Error&) {
-      if (survey.records() == 0) throw;  // else the run meets it in its turn
+      if (survey.records() == 0) throw;  // otherwise the run reports it later
     }
     if (survey.records() == 0 && !first_damage.empty()) throw Error(first_damage);
     if (options.samples_every_file) return false;
@@ -263,7 +263,7 @@ class TfRecordFormat : public RecordFormat {
   };
 
   std::vector<Chunk> parse(const Frames& frames, const RecordNamesPtr& names) const {
-    // With no origin, as nobody knows how many records a damaged stretch held.
+    // The failure has no origin, because the number of records in a damaged stretch is unknown.
     if (!frames.damage.empty())
       return {Chunk::failure({.message = names->name(frames.first_record) + ": " + frames.damage})};
     Chunk good;

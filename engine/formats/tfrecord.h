@@ -8,11 +8,11 @@
 namespace headrace {
 
 struct TfRecordOptions {
-  Compression compression = Compression::ByContent;  // which here tells zlib too
+  Compression compression = Compression::ByContent;  // here that detects zlib too
   bool raw = false;
-  std::optional<Signature> features;  // else those of the first records
+  std::optional<Signature> features;  // if unset, inferred from the first records
   DefaultOf default_of;
-  bool samples_every_file = false;  // and not only as many as it takes to fill the survey
+  bool samples_every_file = false;  // and not only until the survey has enough
 };
 
 inline Signature raw_record_fields() { return {{"record", {DType::Bytes}}}; }

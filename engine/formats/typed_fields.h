@@ -7,7 +7,7 @@
 
 namespace headrace {
 
-// What the formats share whose files state their own types.
+// Helpers for the formats whose files state their own types.
 
 // The most that one row, record or archive member may take.
 inline constexpr int64_t kMaxBinaryRecordBytes = int64_t{1} << 30;
@@ -20,7 +20,8 @@ bool store_integer(DType dtype, int64_t value, std::byte* out);
 // Into a float type.
 void store_float(DType dtype, double value, std::byte* out);
 
-// What stands in for a field's missing values: a scalar, a whole row, or an undefined tensor for nothing.
+// Gives the replacement for a field's missing values: a scalar, a whole row, or an undefined tensor if there
+// is none.
 using DefaultOf = std::function<Tensor(const Field& field)>;
 
 // The row that a default stands for. A scalar fills the field's shape, in which an unknown size is 0.
@@ -48,7 +49,7 @@ class RowCollector {
 
   // Where all the type's sizes are known, this may be left out.
   void end_row(const Shape& shape);
-  // Forgets all that came after so many rows.
+  // Discards everything after the first `rows` rows.
   void keep(int64_t rows);
 
   Column finish(int64_t rows) const;

@@ -45,7 +45,7 @@ std::optional<Member> next_member(Archive& tar) {
 }
 
 std::vector<std::string> surveyed_fields(const SourcePaths& files, const DefaultOf& default_of) {
-  std::vector<std::string> fields;  // as they come
+  std::vector<std::string> fields;  // in order of appearance
   std::unordered_map<std::string, int64_t> uses;
   int64_t samples = 0;
   files.learn_from([&](const std::string& path) {
@@ -62,7 +62,7 @@ std::vector<std::string> surveyed_fields(const SourcePaths& files, const Default
         if (fields.size() > kMaxExtensions) break;
       }
     } catch (const Error&) {
-      if (samples == 0) throw;  // else the run meets it in its turn
+      if (samples == 0) throw;  // otherwise the run reports it later
     }
     return samples > 0;
   });
@@ -118,7 +118,7 @@ class Block {
     bytes_ += kBytesForAValue;
   }
 
-  // Nobody knows how many samples a damaged stretch held.
+  // Adds one failure for a damaged stretch, which may have held any number of samples.
   void add_damage(std::string key, std::string why) {
     damaged_.insert(bad_.size());
     add_failure(std::move(key), std::move(why));
@@ -171,7 +171,7 @@ class Block {
   std::shared_ptr<SampleNames> names_ = std::make_shared<SampleNames>();
   std::vector<Bytes> values_;  // by sample, then field
   std::vector<BadRecord> bad_;
-  std::set<size_t> damaged_;  // among the bad
+  std::set<size_t> damaged_;  // indices into the bad records
   size_t bytes_ = 0;
 };
 
@@ -207,7 +207,8 @@ class Shard : public RecordFile {
   }
 
  private:
-  // A damaged header has lost some sample a file. That is the one beside it that is not whole, if any.
+  // A damaged header means that some sample has lost a file. It is taken to be the neighbouring sample that
+  // is incomplete, if there is one.
   void read_sample(Block& block) {
     std::optional<int64_t> damage = std::exchange(damage_, std::nullopt);
     if (!member_) return block.add_damage("at the end", damaged_at(*damage));
@@ -225,7 +226,7 @@ class Shard : public RecordFile {
       sample.is_damaged = true;
       sample.flaw = damaged_at(damage ? *damage : *std::exchange(damage_, std::nullopt));
     } else if (failure_) {
-      return;  // which stands for it
+      return;  // that failure stands for the sample
     }
     block.add(std::move(sample));
   }
@@ -271,7 +272,7 @@ class Shard : public RecordFile {
     }
   }
 
-  // A failure waits until the samples before it have gone out.
+  // An error is held back until the samples before it have been returned.
   void advance() {
     member_.reset();
     if (failure_) return;
@@ -290,7 +291,7 @@ class Shard : public RecordFile {
   int64_t samples_ = 0;
   std::unique_ptr<Archive> tar_;
   std::optional<Member> member_;   // whose contents come next
-  std::optional<int64_t> damage_;  // just before it
+  std::optional<int64_t> damage_;  // the offset of damage just before `member_`
   std::exception_ptr failure_;
 };
 

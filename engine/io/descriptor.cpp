@@ -15,7 +15,8 @@ namespace headrace {
 namespace {
 
 FileStatus status_from(const struct stat& status) {
-  // `cp -p` and `tar` set the first time as they like, but not the second.
+  // The version includes the change time, because `cp -p` and `tar` can set the modification time to
+  // anything.
   return {status.st_size, fmt::format("{}.{:09} {}.{:09}", status.st_mtim.tv_sec, status.st_mtim.tv_nsec,
                                       status.st_ctim.tv_sec, status.st_ctim.tv_nsec)};
 }
@@ -41,14 +42,14 @@ ReadableFile::ReadableFile(const std::string& path)
 size_t ReadableFile::read_at(int64_t offset, std::span<std::byte> out) const {
   try {
     const size_t got = read_fully(number(), offset, out, path_);
-    // Its size is asked for again, as the files of /sys always hold less than they claim.
+    // The size is checked again, because files in /sys always hold less than they claim.
     struct stat now {};
     if (got < out.size() && offset + static_cast<int64_t>(got) < size_ && fstat(number(), &now) == 0 &&
         now.st_size != size_)
       fail("{} changed while it was being read. Run again once nothing is writing it.", path_);
     return got;
   } catch (const Error&) {
-    // So that no cache outlives a passing fault.
+    // The failure is reported, so that a cache does not preserve the result of a temporary fault.
     if (FileWitness* witness = current_work().files) witness->saw_file(path_, {.size = -1});
     throw;
   }

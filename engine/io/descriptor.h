@@ -34,7 +34,7 @@ class ReadableFile {
   int number() const { return descriptor_.number(); }
   int64_t size() const { return size_; }
   const std::string& path() const { return path_; }
-  // Fills `out`, and returns how much of it: less only at the end.
+  // Fills `out` and returns the number of bytes read, which is smaller only at the end of the file.
   size_t read_at(int64_t offset, std::span<std::byte> out) const;
 
  private:
@@ -43,7 +43,7 @@ class ReadableFile {
   int64_t size_ = 0;
 };
 
-// A size of -1, with the reason in errno, if the file cannot be read.
+// The size is -1, with the reason in errno, if the file cannot be read.
 FileStatus local_status(const std::string& path);
 
 // `path` is for errors. A read is short only at the end of the file.

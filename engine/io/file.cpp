@@ -36,7 +36,7 @@ Bytes read_file_up_to(std::string_view path, int64_t max_bytes) {
   return contents;
 }
 
-// Not by process id: jobs in containers share one, and may share a folder.
+// The name is random, because jobs in containers may share both a process id and a folder.
 std::filesystem::path draft_beside(const std::filesystem::path& path) {
   std::random_device chance;
   return path.parent_path() / fmt::format(".headrace-{:08x}{:08x}.tmp", chance(), chance());
@@ -52,7 +52,7 @@ void write_file_atomically(const std::filesystem::path& path, std::string_view c
   if (exists && access(path.c_str(), W_OK) != 0) fail_with_errno("write", path);
 
   const std::filesystem::path target =
-      exists ? std::filesystem::canonical(path) : path;  // keeps a link a link
+      exists ? std::filesystem::canonical(path) : path;  // so that a symbolic link is not replaced
   const auto draft = draft_beside(target);
   try {
     const FileDescriptor file(open(draft.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));

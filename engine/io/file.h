@@ -13,10 +13,10 @@ inline constexpr int64_t kMaxWholeFileBytes = int64_t{4} << 30;
 Bytes read_file(std::string_view path);
 Bytes read_file_up_to(std::string_view path, int64_t max_bytes);
 
-// A hidden name in the same folder that nothing has, for what is to be renamed to `path` once complete.
+// An unused hidden name in the same folder, for a file that is renamed to `path` once complete.
 std::filesystem::path draft_beside(const std::filesystem::path& path);
 
-// Whether a power cut, too, leaves the old contents or the new, which costs milliseconds a file.
+// Synced makes the replacement atomic across a power cut too, which costs milliseconds a file.
 enum class Durability { Synced, Unsynced };
 
 // Afterwards the file holds all of `contents`, or, if this throws or the process dies, what it held before.

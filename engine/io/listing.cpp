@@ -200,7 +200,7 @@ std::vector<std::string> expand_local_pattern(const std::string& pattern, const 
 std::vector<std::string> expand_remote_pattern(const std::string& pattern) {
   require_network(pattern);
   if (remote::remembered_status(pattern))
-    return {remote::hidden_for_opening(pattern)};  // whatever its name holds
+    return {remote::hidden_for_opening(pattern)};  // a listed name is literal, even with wildcards
   const remote::Url url = remote::split_url(pattern);
   std::vector<std::string> globs = expand_braces(url.path + (url.query.empty() ? "" : '?' + url.query));
   const std::string server = remote::Url{url.scheme, url.user, url.host}.text();

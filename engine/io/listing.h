@@ -9,7 +9,7 @@ namespace headrace {
 
 inline constexpr size_t kMaxListedFiles = 50'000'000;
 
-// Throws Error past that limit.
+// Appends a name. Throws Error if the list would pass its limit.
 void add_listed(std::vector<std::string>& names, std::string name);
 
 struct FolderContents {
@@ -22,7 +22,8 @@ FolderContents list_folder(const std::filesystem::path& folder);
 
 // The visible files at any depth, relative to the folder: its own in sorted order, then each sub-folder's.
 std::vector<std::string> list_files_under(const std::filesystem::path& folder);
-// The same for several folders, given to `take` in turn. Remote ones are listed side by side.
+// As list_files_under(), for several folders whose files are given to `take` in turn. Remote folders are
+// listed in parallel.
 void list_files_under_each(
     const std::vector<std::string>& folders,
     const std::function<void(size_t index, const std::vector<std::string>& files)>& take);
@@ -32,7 +33,8 @@ void list_files_under_each(
 // URLs come back with their credentials hidden. One without wildcards is not looked for.
 std::vector<std::string> expand_pattern(const std::string& pattern, const std::filesystem::path& base);
 
-// The form of a path that may be shown. From now on, this process can open that form too.
+// Hides a URL's credentials so that it can be shown, and remembers them so that this process can still open
+// it.
 std::string with_credentials_hidden(const std::string& path);
 
 }  // namespace headrace

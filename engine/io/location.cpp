@@ -17,17 +17,18 @@ constexpr size_t kNowhere = std::string_view::npos;
 
 // Where the URL whose "://" is at `mark` ends, within a text. Its password may hold quotes.
 size_t end_of_url(std::string_view text, size_t mark) {
-  // Not past the next URL, or a list of them with no spaces would be searched once for each.
+  // The search stops at the next URL, or a list of URLs with no spaces would take quadratic time.
   const std::string_view own = text.substr(0, text.find("://", mark + 3));
   const size_t at = own.find_first_of("@ \t\r\n", mark);
   const size_t colon = own.find_first_of(":/\"'", mark + 3);
   const bool has_password = at != kNowhere && own[at] == '@' && colon < at && own[colon] == ':';
   const size_t end = std::min(text.find_first_of(" \t\r\n\"'", has_password ? at : mark), text.size());
-  return end - (std::string_view(".,:").find(text[end - 1]) != kNowhere ? 1 : 0);  // the sentence's own
+  // Trailing punctuation belongs to the sentence.
+  return end - (std::string_view(".,:").find(text[end - 1]) != kNowhere ? 1 : 0);
 }
 
-// What was meant for a URL, but has lost or garbled its scheme, is taken for a file:
-// https:/bob:pw@host.org/a.
+// Hides the password in a URL whose scheme is missing or mistyped, and which is therefore taken for a file,
+// such as https:/bob:pw@host.org/a.
 std::string without_stray_passwords(std::string text) {
   for (size_t at = 0; (at = text.find('@', at)) != kNowhere; ++at) {
     const auto is_in_host = [](unsigned char letter) {

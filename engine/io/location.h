@@ -28,14 +28,14 @@ struct FileStatus {
   bool operator==(const FileStatus&) const = default;
 };
 
-// What a remote listing has told is not asked again. Throws Error, naming the file.
+// Uses the result of an earlier remote listing if there is one. Throws Error, naming the file.
 FileStatus file_status(const std::string& path);
-// How many bytes reading it gives. A listing cannot tell for Google's storage, which unpacks as it sends.
+// How many bytes reading the file gives. For Google's storage that can differ from the listed size, because
+// it decompresses as it sends.
 int64_t readable_size(const std::string& path);
-// The same as file_status() for many, with remote ones asked for side by side. One that is gone has a size of
-// -1.
+// As file_status(), for many files. Remote ones are requested in parallel. A missing file has a size of -1.
 std::vector<FileStatus> file_statuses(const std::vector<std::string>& paths);
-// Makes those ask again, as each new check of a pipeline should.
+// Clears the remembered statuses of remote files. Each new check of a pipeline should call it.
 void forget_file_statuses();
 
 }  // namespace headrace

@@ -15,7 +15,8 @@ class RandomAccessFile {
   virtual ~RandomAccessFile() = default;
 
   virtual int64_t size() const = 0;
-  // Fills `out`, and returns how much of it: less only at the end. Throws Error, naming the file.
+  // Fills `out` and returns the number of bytes read, which is smaller only at the end of the file. Throws
+  // Error, naming the file.
   virtual size_t read_at(int64_t offset, std::span<std::byte> out) const = 0;
 };
 

@@ -103,13 +103,13 @@ class DeflateReader : public Decompressor {
     const char* checksum = gzip_ ? "its gzip checksum is wrong" : "its zlib checksum is wrong";
     const char* invalid = gzip_ ? "its gzip data is invalid" : "its zlib data is invalid";
     const char* damage = status == ISAL_INCORRECT_CHECKSUM ? checksum : invalid;
-    // After damage it may hand back more than this call gave it.
+    // After an error, ISA-L may report more unused input than this call gave it.
     return {in.size() - std::min<size_t>(in.size(), state_.avail_in), out.size() - state_.avail_out,
             state_.block_state == ISAL_BLOCK_FINISH, status == ISAL_DECOMP_OK ? nullptr : damage};
   }
 
-  // isal_inflate would forget a header that two inputs share. ISA-L 2.30 also miscomputes a header's own
-  // checksum.
+  // The header is parsed separately, because isal_inflate loses one that spans two inputs. ISA-L 2.30 also
+  // miscomputes a header's own checksum.
   int read_gzip_header() {
     const int status = isal_read_gzip_header(&state_, &header_);
     if (status != ISAL_DECOMP_OK && status != ISAL_INCORRECT_CHECKSUM) return status;

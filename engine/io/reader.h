@@ -9,13 +9,13 @@
 
 namespace headrace {
 
-// Bytes from start to end.
+// A sequential stream of bytes.
 class Reader {
  public:
   virtual ~Reader() = default;
 
-  // Fills `out`, and returns how much of it: less only at the end, or just before damage. Throws Error,
-  // naming the file, once all that comes before the damage has been returned.
+  // Fills `out` and returns the number of bytes read, which is smaller only at the end or just before damage.
+  // Throws Error, naming the file, once everything before the damage has been returned.
   size_t read(std::span<std::byte> out);
   // Reads past `count` bytes, or to the end.
   void discard(int64_t count);
@@ -24,14 +24,14 @@ class Reader {
   virtual bool compressed() const { return false; }
 
  protected:
-  // At least one byte, unless at the end.
+  // Reads at least one byte, unless at the end.
   virtual size_t read_some(std::span<std::byte> out) = 0;
 
  private:
   std::exception_ptr failure_;
 };
 
-// By content, gzip and zstd are recognised; zlib has no mark to know it by.
+// ByContent recognises gzip and zstd. It cannot recognise zlib, which has no magic number.
 enum class Compression { ByContent, None, Gzip, Zlib, Zstd };
 
 struct ReaderOptions {

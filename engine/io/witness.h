@@ -6,7 +6,7 @@
 
 namespace headrace {
 
-// A question that one of the functions of listing.h was asked.
+// The arguments of a call to one of the functions in listing.h.
 struct Listing {
   enum class Kind : uint8_t { Pattern, Folder, Tree };
 
@@ -15,24 +15,25 @@ struct Listing {
   std::string pattern;
 };
 
-// Told of what work reads, on whichever threads it runs: see WorkContext::files. Thread-safe.
+// Observes the files and listings that work reads, on whichever threads it runs. It is installed through
+// WorkContext::files. Thread-safe.
 class FileWitness {
  public:
   virtual ~FileWitness() = default;
 
-  // A file was opened, or could not be, which a size of -1 stands for.
+  // A file was opened. A size of -1 means that opening it failed.
   virtual void saw_file(const std::string& /*path*/, const FileStatus& /*status*/) {}
   // `answer` is a hash of the names that were found, or 0 for an error.
   virtual void saw_listing(const Listing& /*listing*/, uint64_t /*answer*/) {}
   virtual bool allows_network() const { return true; }
 };
 
-// What saw_listing() would be told now.
+// Repeats the listing, and returns the hash that saw_listing() would get now.
 uint64_t answer_to(const Listing& listing);
 
-// For WorkContext::files. Unless `allowed`, work that would reach the network fails instead.
+// A value for WorkContext::files that makes network access fail, unless it is `allowed`.
 FileWitness* network_guard(bool allowed);
-// Whether that is why it failed.
+// Whether the problem is that network access was not allowed.
 inline bool needs_network(const Problem& problem) { return problem.code == "needs-network"; }
 // Throws such an Error, naming `path`, if the calling thread may not reach the network.
 void require_network(std::string_view path);

@@ -20,7 +20,7 @@ using TypePtr = std::shared_ptr<arrow::DataType>;
 // The columns that are read share this much read-ahead.
 constexpr int64_t kBufferBytes = 4 << 20;
 constexpr int64_t kRemoteBufferBytes = 64 << 20;
-// About what could arrive in the time that a request takes to start.
+// Roughly the bytes that could arrive during one request's latency.
 constexpr int64_t kBytesWorthARequest = 1 << 20;
 constexpr int64_t kLeastBufferBytes = 16 << 10;
 
@@ -95,7 +95,7 @@ class SourceFile : public arrow::io::RandomAccessFile {
 // How scalars of some type are handed over.
 struct Target {
   DType dtype;
-  TypePtr cast;  // null when they are laid out as they should be
+  TypePtr cast;  // null if no cast is needed
 };
 
 std::optional<Target> target_of(const TypePtr& type) {

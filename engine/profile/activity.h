@@ -6,14 +6,14 @@ namespace headrace {
 
 class NodeRecord;
 
-// Gives the calling thread's time to a node while it is in scope. It suspends the activity that it is nested
-// in, which is what keeps a node's time apart from its inputs'.
+// Attributes the calling thread's time to a node while in scope. It suspends the enclosing activity, so that
+// a node's time excludes its inputs'.
 class Activity {
  public:
   Activity(NodeRecord& node, SpanKind kind, int64_t number = 0) : Activity(&node, kind, number) {}
-  // The time is nobody's: the thread is blocked.
+  // For a blocked thread, whose time is attributed to no node.
   static Activity idle() { return {nullptr, SpanKind::Work, 0}; }
-  // The time stays with whichever node has it now, but shows as another kind.
+  // Keeps the time with the current node, but shows it as another kind.
   static Activity relabelled(SpanKind kind);
 
   Activity(const Activity&) = delete;
@@ -37,7 +37,7 @@ class Activity {
 // nothing.
 class Visiting {
  public:
-  // `origins` must outlive it. A delivery's are known only at its end.
+  // `origins` must outlive this object. For a delivery they are known only at its end.
   Visiting(NodeRecord& node, Visit::Kind kind, const Origins* origins = nullptr);
   Visiting(const Visiting&) = delete;
   Visiting& operator=(const Visiting&) = delete;

@@ -14,10 +14,11 @@ struct Excerpt {
   std::vector<std::vector<Visit>> visits;  // for each node
 };
 
-// Throws Error unless a Profile of those nodes can absorb it. For what comes from outside this process.
+// Validates an excerpt that came from outside this process. Throws Error unless a Profile with so many nodes
+// can absorb it.
 void check_excerpt(const Excerpt& excerpt, size_t nodes);
 
-// Every member, unlike to_json. Decoding throws Error, and gives members that are absent their defaults.
+// Unlike to_json(), this writes every member. Decoding throws Error, and gives absent members their defaults.
 std::string encode_report(const Report& report);
 Report decode_report(std::string_view json);
 

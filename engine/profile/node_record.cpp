@@ -14,7 +14,7 @@ namespace {
 constexpr double kSliverSeconds = 50e-6;
 constexpr size_t kMaxVisits = 1 << 16;
 
-// Of `count` spans; of merged ones, their mean.
+// The length of `count` spans. For merged spans it is their mean.
 struct Length {
   float seconds = 0;
   uint32_t count = 1;
@@ -67,7 +67,7 @@ void NodeRecord::add_work(double from, double to) {
   const std::lock_guard lock(mutex_);
   self_seconds_ += to - from;
   const bool sliver = to - from < kSliverSeconds;
-  // Between a parallel node's calls, slivers would only be clutter.
+  // Very short spans between a parallel node's calls would only clutter the timeline.
   if (sliver && allowed_calls_ > 0) return;
   auto row = std::find_if(rows_.begin(), rows_.end(), [&](const Row& candidate) {
     return !candidate.under_way && candidate.free_since <= from;
@@ -167,7 +167,7 @@ std::vector<SpanStatistics> NodeRecord::statistics(double from, double to) const
   const auto add = [&](const Span& span) {
     const double length = span.end - span.begin;
     const double inside = std::min(span.end, to) - std::max(span.begin, from);
-    if (inside <= 0 && length > 0 && to > from) return;  // it only touches the stretch
+    if (inside <= 0 && length > 0 && to > from) return;  // it only touches the interval's edge
     const double share = length > 0 ? inside / length : 1;
     const auto add_kind = [&](SpanKind kind, double busy, uint32_t spans) {
       const auto count = static_cast<uint32_t>(std::max(1.0, std::round(spans * share)));
@@ -177,7 +177,7 @@ std::vector<SpanStatistics> NodeRecord::statistics(double from, double to) const
       statistics.approximate |= span.merged > 1;
       lengths[static_cast<size_t>(kind)].push_back({static_cast<float>(busy / spans), count});
     };
-    // The consumer's steps and waits take turns.
+    // The consumer's steps and waits alternate.
     if (span.merged == 1 || (span.kind != SpanKind::Train && span.kind != SpanKind::Wait))
       return add_kind(span.kind, span.busy, span.merged);
     add_kind(span.kind, span.busy, span.merged - span.merged / 2);
@@ -236,7 +236,8 @@ void NodeRecord::fill(NodeReport& report, double at) const {
       report.self_seconds += std::max(0.0, at - row.under_way->begin);
     }
   }
-  // A tuned node is judged by what it was allowed at each moment. Several passes at once can exceed that.
+  // A tuned node's busy share is relative to the calls that it was allowed at each moment. Several passes at
+  // once can exceed that number.
   const bool within_allowance = allowed_calls_ > 0 && peak_calls_ <= most_allowed_calls_;
   report.parallelism = within_allowance ? allowed_calls_ : std::max(1, peak_calls_);
   const double call_seconds = within_allowance

@@ -18,8 +18,8 @@ class ThreadLog;
 // time, so its lock is rarely contended.
 class NodeRecord {
  public:
-  // With `max_spans` 0 it keeps totals only.
-  // With `threads` it also keeps what Detail::flow asks for, as the node of that index.
+  // With `max_spans` 0 it keeps only totals. With `threads` it also keeps what Detail::flow asks for, under
+  // the given node index.
   NodeRecord(const Profile& profile, size_t max_spans, ThreadLog* threads = nullptr, int index = 0);
 
   double now() const;
@@ -27,26 +27,29 @@ class NodeRecord {
   // A span that live views show while it lasts. begin() returns the row to pass to end().
   int begin(SpanKind kind, double at, int64_t number = 0);
   void end(int row, double at);
-  // Bookkeeping, told after the fact. A sliver of it adds to the node's time but earns no row of its own.
+  // Records a stage's own work after it has ended. A very short span adds to the node's time, but gets no row
+  // of its own.
   void add_work(double from, double to);
-  // What one of a GPU's streams did for this node, told after the fact and in order. `stream` names its lane.
+  // Records what one of a GPU's streams did for this node. Calls come in order, after the work has ended.
+  // `stream` names the lane.
   void add_gpu_work(std::string_view stream, SpanKind kind, double from, double to);
 
   void add_elements(int64_t count) { elements_.fetch_add(count, std::memory_order_relaxed); }
   void add_skipped(int64_t count) { skipped_.fetch_add(count, std::memory_order_relaxed); }
-  // For a node that works ahead on threads of unequal load, where one may limit it while the rest are idle.
+  // Records how long the node's reader waited. With unequal loads, one of the node's threads may limit it
+  // while the rest are idle, which its busy share would not show.
   void add_reader_wait(double seconds) { reader_waits_.fetch_add(seconds, std::memory_order_relaxed); }
   void allow_parallel_calls(int calls);
   void set_traces(int traces, double seconds);
 
-  // A node may have many buffers at once; this is one of them.
+  // Reports a change to one of the node's buffers. It may have many at once.
   void change_buffer(BufferFill before, BufferFill after);
   // See Visiting.
   bool keeps_flow() const { return threads_ != nullptr; }
   double begin_visit(Visit::Kind kind);
   void end_visit(Visit::Kind kind, double began, const Origins* origins);
 
-  // A window may overrun its limit by part of a job, and holds what it has when the limit is lowered.
+  // A buffer can hold more than its capacity, by part of a job or after the capacity is lowered.
   FlowSample flow() const {
     const int64_t buffered = buffered_;
     return {elements_, {buffered, std::max<int64_t>(buffered, buffer_capacity_)}};
@@ -55,7 +58,7 @@ class NodeRecord {
   double asked_seconds(double at) const;
   std::vector<Visit> visits_after(double seconds) const;
   std::vector<SpanStatistics> statistics(double from, double to) const;
-  // What ends later than its own.
+  // Adds the spans that end later than those already recorded.
   void absorb(const Lane& lane);
   void absorb(const std::vector<Visit>& visits);
 
@@ -95,14 +98,14 @@ class NodeRecord {
   std::map<std::string, GpuStream, std::less<>> gpu_streams_;
   VisitLog visits_;
   int askers_ = 0;
-  double asked_seconds_ = 0;  // less the moments at which the present askers began
+  double asked_seconds_ = 0;  // minus the start times of the requests under way
   size_t stored_spans_ = 0;
   size_t fold_at_ = 0;
   double self_seconds_ = 0;
-  int allowed_calls_ = 0;  // now
+  int allowed_calls_ = 0;  // the current limit on overlapping calls
   int most_allowed_calls_ = 0;
   double allowed_since_ = 0;
-  double earlier_call_seconds_ = 0;  // that were allowed before then
+  double earlier_call_seconds_ = 0;  // the limit, integrated over time until then
   int calls_ = 0;
   int peak_calls_ = 0;
   std::optional<int> traces_;

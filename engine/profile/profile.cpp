@@ -65,7 +65,7 @@ Report Profile::report() const {
   return report;
 }
 
-// A node is starved while it has nothing to do and is asking its inputs, and else blocked.
+// An idle node counts as starved while it is waiting for its inputs, and as blocked otherwise.
 void Profile::share_idle_time(Report& report) const {
   std::vector<double> asked;
   asked.reserve(nodes_.size());
@@ -73,7 +73,7 @@ void Profile::share_idle_time(Report& report) const {
     double asking = 0;
     for (const int input : node.info.inputs) asking += asked[input];
     const double own = records_[asked.size()]->asked_seconds(report.seconds);
-    asked.push_back(own > 0 ? own : asking);  // nobody asks a map whose work the next one has absorbed
+    asked.push_back(own > 0 ? own : asking);  // a map fused into the next gets no requests
     node.starved_share = std::min(1 - node.busy_share, asking / report.seconds);
     node.blocked_share = 1 - node.busy_share - node.starved_share;
   }

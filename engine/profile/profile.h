@@ -18,11 +18,11 @@ class SpanRow;
 class ThreadLog;
 struct Excerpt;
 
-// What a profile keeps for someone who will look at it.
+// How much a profile records beyond its totals and its timeline.
 struct Detail {
   // Threads, elements' journeys, buffers, resident size, and starved and blocked time.
   bool flow = false;
-  // In all, before the older ones are merged. 0: 16,384 for each node.
+  // How many spans are kept before older ones are merged. 0 means 16,384 for each node.
   size_t spans = 0;
 };
 
@@ -34,14 +34,14 @@ class Profile {
   ~Profile();
 
   const std::vector<NodeInfo>& nodes() const { return nodes_; }
-  // Since the run began. It stands still once the run is over.
+  // The time since the run began. It stops advancing once the run is over.
   double seconds() const;
   Report report() const;
   // What overlaps [from, to], calls still under way included. Neighbours are merged until each span is about
   // `resolution` seconds wide, so the cost follows pixels and not spans.
   Timeline timeline(double from, double to, double resolution) const;
-  // At most about `points` samples in order, each the fullest of its share of [from, to], and one on either
-  // side where there is one.
+  // At most about `points` samples in order. Each is the peak of its part of [from, to]. The nearest sample
+  // outside each end is included.
   std::vector<MemorySample> memory(double from, double to, int points) const;
 
   // In the order of the nodes, and then of the kinds. It reads every span, so keep it off a GUI thread.
@@ -50,14 +50,13 @@ class Profile {
 
   // Without Detail::flow these two are empty.
   std::vector<ThreadLane> threads(double from, double to, double resolution) const;
-  // The way of the first element that `span` of `node` worked on, from its source on. An element that is
-  // batched goes on as its batch. It is cut short where the element was dropped or is too old to be
-  // remembered.
+  // The path through the pipeline of the first element that `span` of `node` worked on. A batched element
+  // continues as its batch. The path ends early if the element was dropped, or is no longer in the log.
   std::vector<JourneyStop> journey(int node, const Span& span) const;
 
-  // What has ended since that moment.
+  // Everything that has ended since the given time.
   Excerpt excerpt(double since = 0) const;
-  // Makes this the copy of a profile that is elsewhere. Excerpts may overlap.
+  // Adds an excerpt of another process's profile. Excerpts may overlap.
   void absorb(const Excerpt& excerpt);
 
   // The rest is for the runtime, which does the measuring.
@@ -97,9 +96,9 @@ class Profile {
   int threads_ = 1;
   int64_t resident_before_ = 0;
   double sampled_at_ = -1;
-  std::vector<double> buffered_seconds_;  // for each node: how long it has had a buffer
+  std::vector<double> buffered_seconds_;  // for each node, how long it has had a buffer
   std::optional<double> epoch_began_;
-  double first_waits_ = 0;  // for each epoch's first element
+  double first_waits_ = 0;  // total wait for each epoch's first element
   std::unique_ptr<SpanRow> epochs_;
   std::unique_ptr<MemoryHistory> memory_;
   std::function<GpuBytes()> gpu_bytes_;

@@ -33,7 +33,7 @@ struct Span {
   int64_t number = 0;   // of the step or the epoch, from 1; else 0
   uint32_t merged = 1;  // how many spans it stands for
   SpanKind kind = SpanKind::Work;
-  uint16_t node = 0;  // in a thread's row, whose time it was; in Profile::nodes()
+  uint16_t node = 0;  // in a thread's row, the index of the span's node
 };
 
 // A row for each overlapping call. A row's spans are in order and do not overlap.
@@ -48,24 +48,25 @@ struct Timeline {
   std::vector<Span> epochs;
 };
 
-// What one thread did, for whichever nodes. The consumer's waiting is left out: its thread may be at work.
+// What one thread did, for any node. The consumer's waiting is left out, because its thread may be working
+// then.
 struct ThreadLane {
   std::string name;
   std::vector<Span> spans;
 };
 
-// Of the spans of one node and kind that overlap a stretch of time.
+// Statistics of the spans of one node and kind that overlap an interval.
 struct SpanStatistics {
   int node = 0;
   SpanKind kind = SpanKind::Work;
   int64_t count = 0;
-  double total = 0;  // of their time inside the stretch
+  double total = 0;  // their time inside the interval
   double median = 0;
   double p99 = 0;
   bool approximate = false;  // some are old enough to have been merged
 };
 
-// When a node had an element: during a call or a step, or else at the moment that it handed it on.
+// When a node held an element: for a whole call or step, or only at the moment of passing it on.
 struct JourneyStop {
   int node = 0;
   double begin = 0;
@@ -95,7 +96,7 @@ struct MemorySample {
   GpuBytes gpu;
   // These two need Detail::flow.
   int64_t resident = 0;          // what the process has grown by since the run began
-  std::vector<FlowSample> flow;  // as `bytes`; else empty
+  std::vector<FlowSample> flow;  // one for each node, or empty
 };
 
 }  // namespace headrace

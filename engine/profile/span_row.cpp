@@ -9,7 +9,7 @@ namespace {
 
 constexpr size_t kFanOut = 8;
 
-// Adds up neighbours. The whole takes the kind and the node that were busiest.
+// Merges neighbouring spans. The result takes the kind and the node with the most busy time.
 class Merger {
  public:
   bool empty() const { return parts_ == 0; }
@@ -55,8 +55,8 @@ class Merger {
     double busy = 0;
   };
 
-  // The consumer does one or the other, so a merged part's remainder is known. Counting only the parts of the
-  // winning kind would lose more of it at each level of merging.
+  // The consumer either steps or waits, so the rest of a merged span is known to be of the other kind.
+  // Counting only the dominant kind would lose more time at each level of merging.
   void share_between_steps_and_waits() {
     const double steps = whole_.end - whole_.begin - waits_;
     whole_.kind = waits_ > steps ? SpanKind::Wait : SpanKind::Train;
@@ -73,7 +73,7 @@ class Merger {
 
 }  // namespace
 
-// Groups follow a fixed grid, so that a live view does not shimmer as it scrolls.
+// Groups follow a fixed grid, so that a live view does not flicker as it scrolls.
 class SpanRow::Coarsener {
  public:
   explicit Coarsener(double resolution) : resolution_(resolution) {}

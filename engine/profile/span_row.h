@@ -8,7 +8,7 @@
 
 namespace headrace {
 
-// Spans in order, which give up detail, oldest first, so that an endless run stays bounded.
+// Spans in order. The oldest are merged as more arrive, so that an endless run takes bounded memory.
 class SpanRow {
  public:
   void append(const Span& span);
@@ -17,7 +17,7 @@ class SpanRow {
 
   // Merges the older three quarters down to a third of their number or fewer.
   void fold();
-  // Its cost follows the number of spans that it returns.
+  // Its cost is proportional to the number of spans that it returns.
   std::vector<Span> slice(double from, double to, double resolution) const;
 
   template <typename Visitor>
@@ -32,7 +32,7 @@ class SpanRow {
   const std::deque<Span>& spans() const { return levels_.front(); }
   void gather(size_t level, size_t first, size_t count, double from, double to, Coarsener& out) const;
 
-  // The spans, and then summaries: each stands for a few neighbours in the level before.
+  // Level 0 holds the spans. Each entry of a later level summarises a few neighbours in the level before.
   std::vector<std::deque<Span>> levels_{1};
 };
 

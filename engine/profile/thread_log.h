@@ -8,17 +8,17 @@
 
 namespace headrace {
 
-// A run's spans again, by the thread that they ran on. Thread-safe.
+// A second copy of a run's spans, grouped by the thread that they ran on. Thread-safe.
 class ThreadLog {
  public:
   static constexpr size_t kMaxThreads = 256;  // later ones are left out
 
   explicit ThreadLog(size_t max_spans);
 
-  // To the calling thread's row. The first thread to call is the consumer's.
+  // Adds to the calling thread's row. The first thread to call is the consumer's.
   void add(const Span& span);
   std::vector<ThreadLane> lanes(double from, double to, double resolution) const;
-  // The spans that end later than its own.
+  // Adds the spans that end later than those already recorded.
   void absorb(const std::vector<ThreadLane>& lanes);
 
  private:

@@ -28,7 +28,7 @@ class VisitLog {
   explicit VisitLog(size_t max_visits) : max_visits_(max_visits) {}
 
   void append(Visit visit);
-  // Of a shuffled chunk, only the first few elements.
+  // For a shuffled chunk, only the first few elements are recorded.
   void append(Visit::Kind kind, double began, double ended, const Origins& origins);
   std::vector<Visit> after(double seconds) const;
   double latest() const { return visits_.empty() ? -1 : visits_.back().ended; }
@@ -38,8 +38,7 @@ class VisitLog {
   std::deque<Visit> visits_;
 };
 
-// The way of the first element that `span` of `node` worked on, from its source on. An element that is
-// batched goes on as its batch. `visits` has a list for each node.
+// See Profile::journey(). `visits` has a list for each node.
 std::vector<JourneyStop> trace_journey(const std::vector<NodeInfo>& nodes,
                                        const std::vector<std::vector<Visit>>& visits, int node,
                                        const Span& span);

@@ -142,7 +142,7 @@ Column with_files_read(const Column& column) {
   return Column(std::move(rows));
 }
 
-// So that a file which cannot be read fails only its own element.
+// Calls the function for each element separately, so that an unreadable file fails only its own element.
 Outcome map_one_by_one(Worker& worker, const Terms& terms, const Chunk& input, RandomKey key,
                        int64_t position) {
   Outcome all;
@@ -221,7 +221,8 @@ Outcome map_elements(Worker& worker, const Terms& terms, const Chunk& input, Ran
     add_results(results, input.slice(row, results.size), binding.replaced, terms, outcome.chunks);
     row += results.size;
   }
-  if (row == input.size) return outcome;  // a death after the last shows in the worker's absence only
+  // The worker may have died after the last element, but no result is lost then.
+  if (row == input.size) return outcome;
   if (!exchange.fatal) ReplyReader::refuse();
   outcome.chunks.push_back(input.failure_of(row, *exchange.fatal));
   return outcome;
@@ -237,7 +238,7 @@ Generator::Generator(Pool::Lease worker, Terms terms, RandomKey key)
           (terms_.argument_names.empty() || terms_.arguments.size() > 200 ? "" : ' ' + terms_.arguments) +
           " element")) {}
 
-// Dropping the generator runs its `finally` and `with` blocks. Nobody waits for that.
+// Dropping the generator runs its `finally` and `with` blocks. The destructor does not wait for them.
 Generator::~Generator() {
   if (may_be_closed_) worker_->send_last(begin_request(*worker_, Command::Restart, terms_text_, 1, key_));
 }
@@ -259,7 +260,7 @@ Outcome Generator::advance(Command command, int64_t count) {
   position_ += exchange.usage.steps;
   for (Results& results : exchange.reply.results) {
     if (exchange.reply.raised && &results == &exchange.reply.results.back()) {
-      // It stands for all that the generator would have gone on to yield, so it has no origin.
+      // This failure replaces all that the generator would still have yielded, so it has no origin.
       outcome.chunks.push_back(Chunk::failure(
           {fmt::format("{}, and all after it: {}", names_->name(position_ - 1), results.failure->message)}));
     } else {

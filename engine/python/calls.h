@@ -12,16 +12,16 @@ struct Terms {
   std::vector<std::string> argument_names;
   std::string arguments = "{}";  // as JSON
   SignaturePtr expected;         // null where only running can tell
-  bool declared = false;         // by the user, so values are converted to it
+  bool declared = false;         // the user stated it, so values are converted to it
   bool probing = false;          // to learn the signature
   Log log;
 };
 
-// Of one round trip.
+// The result of one request to a worker.
 struct Outcome {
   std::vector<Chunk> chunks;  // the last may be fatal: see is_fatal()
   ReplyHeader usage;
-  bool ended = false;  // the generator
+  bool ended = false;  // whether the generator has ended
 };
 
 // Whether the worker died or hung at this element. No element is to blame, so it cannot be skipped.
@@ -30,9 +30,9 @@ bool is_fatal(const Problem& problem);
 // Which of the input's fields go to which keyword.
 struct Binding {
   std::vector<std::pair<std::string, int>> keywords;
-  int replaced = -1;  // by a result that is not a dict
+  int replaced = -1;  // the input field that a result replaces, unless it is a dict
 };
-// Throws Error if the function cannot be called so. A source's input has no fields.
+// Matches fields to parameters. Throws Error if they do not fit. A source's input has no fields.
 Binding bind(const Interface& interface, const Terms& terms, const Signature& input);
 
 // Gives a result or a failure for each element of `input`, whose first is seeded by `key` and `position`.
@@ -50,7 +50,7 @@ class Generator {
   int64_t position() const { return position_; }
   // Up to `most` elements: as many as it yields in a few milliseconds.
   Outcome read(int64_t most) { return advance(Command::Read, most); }
-  // Its only chunk, if any, is the failure that ended the generator.
+  // The outcome has a chunk only if a failure ended the generator.
   Outcome skip(int64_t count) { return advance(Command::Skip, count); }
 
  private:
@@ -66,10 +66,10 @@ class Generator {
   bool may_be_closed_ = false;
 };
 
-// What workers have spent on the calling thread's requests, so far.
+// The time that workers have spent on the calling thread's requests so far.
 struct Spent {
   double cpu_seconds = 0;
-  double queued_seconds = 0;  // for a core
+  double queued_seconds = 0;  // waiting for a core
 };
 Spent spent_for_this_thread();
 

@@ -19,8 +19,8 @@ struct Launch {
   double timeout_seconds = kUsualTimeoutSeconds;  // for one element
 };
 
-// For a host that is itself Python: its sys.path, so that the workers of pipelines that it checks from now on
-// import what it would. Both are thread-safe.
+// A Python host shares its sys.path here, so that the workers of pipelines checked afterwards import the same
+// modules. Both functions are thread-safe.
 void share_module_path(std::vector<std::string> folders);
 std::vector<std::string> shared_module_path();
 

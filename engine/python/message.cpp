@@ -18,7 +18,7 @@ const std::string kWhat = "memory for a Python worker";
 }  // namespace
 
 SharedMemory::SharedMemory() : file_(memfd_create("headrace", MFD_CLOEXEC | MFD_ALLOW_SEALING)) {
-  // Were it to shrink, reading it here would be a crash.
+  // The file is sealed against shrinking, because reading the lost pages here would crash.
   if (fcntl(file_.number(), F_ADD_SEALS, F_SEAL_SHRINK) != 0) fail_with_errno("share", kWhat);
   reserve(kFirstBytes);
 }

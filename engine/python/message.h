@@ -18,7 +18,8 @@ namespace headrace::python {
 enum class Command : int64_t { Load, Map, Restart, Read, Skip };
 
 enum class Record : int64_t {
-  Interface,    // whether it takes **rest; two counts; each parameter's name and need; each file
+  // Whether it takes **rest, two counts, each parameter's name and whether it is required, and each file.
+  Interface,
   Layout,       // whether it is the whole element; a count; each field's name, type and rank
   Element,      // a tensor for each field of the last layout
   Failure,      // a text
@@ -31,9 +32,9 @@ struct ReplyHeader {
   int64_t end = sizeof(ReplyHeader);  // of the records so far
   int64_t steps = 0;                  // elements dealt with so far
   double cpu_seconds = 0;
-  double waited_seconds = 0;  // not for a core
-  int64_t drew = 0;           // random numbers; told only when probing
-  int64_t guessed = 0;        // the type of an empty list
+  double waited_seconds = 0;  // sleeping or on I/O, not waiting for a core
+  int64_t drew = 0;           // whether it drew random numbers; set only when probing
+  int64_t guessed = 0;        // whether it had to guess the type of an empty list
 };
 
 // Memory with no name, which the system frees when its last user ends. Either side may enlarge it.
@@ -62,7 +63,7 @@ class RequestWriter {
 
   void add_number(int64_t number) { add_raw(&number, sizeof number); }
   void add_text(std::string_view text);
-  // Its bytes values must be loaded.
+  // Deferred bytes must have been loaded.
   void add_column(const Column& column);
 
  private:
@@ -72,7 +73,8 @@ class RequestWriter {
   size_t size_ = 0;
 };
 
-// The user's code can write anywhere in its process, so this throws Error where a reply makes no sense.
+// The user's code can overwrite the shared memory, so every read is checked and throws Error if the reply is
+// malformed.
 class ReplyReader {
  public:
   explicit ReplyReader(std::string_view records) : rest_(records) {}

@@ -111,7 +111,7 @@ void Worker::read_interface() {
   for (int64_t index = 0; index < files; ++index) interface_.files.emplace_back(reply.text());
 }
 
-// They all leave at once, and are then waited for in turn.
+// All the workers are told to exit first, so that the waits for them overlap.
 Pool::~Pool() {
   for (const auto* group : {&idle_, &occupied_}) {
     for (const auto& worker : *group) worker->request_exit();

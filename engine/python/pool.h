@@ -33,17 +33,18 @@ class Worker {
 
   // Sends a request that has been written to process().requests().
   void send(const RequestWriter& request);
-  // The same, for tidying up. Nobody waits for that, but it is given a moment if the pool then ends.
+  // As send(), for a clean-up request whose reply nobody awaits. It gets a moment to finish if the pool then
+  // ends.
   void send_last(const RequestWriter& request);
-  // Waits for the reply. Where the worker dies or hangs instead, it says so in words, and the records so far
-  // are still there. Throws Cancelled.
+  // Waits for the reply. If the worker dies or hangs instead, returns a message that says so, and the records
+  // so far can still be read. Throws Cancelled.
   std::optional<std::string> await(const Log& log);
 
  private:
   friend class Pool;
   enum class State { Importing, Idle, Busy, Closing, Lost };
 
-  // Whether it is idle now. Throws Error if it is lost.
+  // Returns whether the worker has replied. Throws Error if it has died or hangs.
   bool poll_reply(int milliseconds, const Log& log);
   void request_exit();
   void check_progress(const Log& log);
@@ -59,7 +60,7 @@ class Worker {
   bool warned_of_slowness_ = false;
 };
 
-// A node's workers, which last for all its passes. They start when there is a call for them. Thread-safe.
+// A node's workers, which last for all its passes. They are started on demand. Thread-safe.
 class Pool {
  public:
   explicit Pool(Launch launch) : launch_(std::move(launch)) {}
@@ -71,13 +72,13 @@ class Pool {
   };
   using Lease = std::unique_ptr<Worker, Release>;
 
-  // Whichever worker is free first, so a slow import holds nobody up. One is started unless there are `most`.
-  // Throws Error if that fails, and Cancelled.
+  // Returns whichever worker is free first, so that a slow import delays nobody. It starts a new one unless
+  // there are already `most`. Throws Error if that fails, and Cancelled.
   Lease lease(int most, const Log& log);
 
   const Launch& launch() const { return launch_; }
   bool is_growing() const;
-  // The private memory of one, after its import; 0 until then.
+  // One worker's private memory after its import, or 0 until that is known.
   int64_t bytes_each() const;
 
  private:
@@ -88,7 +89,7 @@ class Pool {
   mutable std::mutex mutex_;
   std::condition_variable returned_;
   std::vector<std::unique_ptr<Worker>> idle_;
-  std::vector<std::unique_ptr<Worker>> occupied_;  // with an import, or a call that nobody wants any more
+  std::vector<std::unique_ptr<Worker>> occupied_;  // busy with an import or an abandoned call
   int leased_ = 0;
   int waiting_ = 0;
   int64_t bytes_each_ = 0;

@@ -38,8 +38,8 @@ constexpr const char* kStartUp =
 constexpr size_t kLongestLine = 64 << 10;
 constexpr auto kTimeToExit = 100ms;
 
-// Workers are the parallelism, so the libraries in each get one thread, whatever the training job gives its
-// own.
+// The workers provide the parallelism, so the libraries in each get one thread, whatever the training job has
+// set.
 std::vector<std::string> environment(const Launch& launch) {
   std::vector<std::string> settings{"TOKENIZERS_PARALLELISM=false",
                                     "OPENCV_FOR_THREADS_NUM=1",
@@ -49,7 +49,7 @@ std::vector<std::string> environment(const Launch& launch) {
                                     "HEADRACE_PATH=" + join(launch.module_path, "\n")};
   for (const char* library : {"OMP", "OPENBLAS", "MKL", "BLIS", "NUMEXPR", "NUMBA", "RAYON"})
     settings.push_back(fmt::format("{}_NUM_THREADS=1", library));
-  // Or else hash() and the order of a set would differ between workers.
+  // Without this, hash() and the order of a set would differ between workers.
   if (std::getenv("PYTHONHASHSEED") == nullptr) settings.emplace_back("PYTHONHASHSEED=0");
   const auto ours = std::ssize(settings);
   for (char** each = environ; *each != nullptr; ++each) {
@@ -105,7 +105,8 @@ void Process::spawn(const Launch& launch) {
   const FileDescriptor program(memfd_create("headrace", MFD_CLOEXEC));
   if (pwrite(program.number(), kProgram.data(), kProgram.size(), 0) != std::ssize(kProgram)) fail_to_start();
 
-  // Each gets its place here as its number. They move out of the way first, so that none overwrites another.
+  // In the worker, each descriptor's number is its index here. They are first duplicated to higher numbers,
+  // so that none overwrites another.
   const std::array given{nothing.number(),          output_.writing->number(),   output_.writing->number(),
                          socket_.reading->number(), requests_.descriptor(),      replies_.descriptor(),
                          crash_log_.number(),       lifeline_.reading->number(), program.number()};
@@ -119,7 +120,7 @@ void Process::spawn(const Launch& launch) {
     posix_spawn_file_actions_adddup2(&files, moved[place].number(), place);
   posix_spawn_file_actions_addclosefrom_np(&files, given.size());
 
-  // In a session of its own, it hears nothing of Ctrl-C: the engine decides when it stops.
+  // Its own session keeps Ctrl-C from reaching it, so that the engine decides when it stops.
   posix_spawnattr_t attributes;
   posix_spawnattr_init(&attributes);
   sigset_t signals;
@@ -129,7 +130,7 @@ void Process::spawn(const Launch& launch) {
   posix_spawnattr_setsigdefault(&attributes, &signals);
   posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
 
-  // The last is for lists of processes.
+  // The last argument is only there to show in lists of processes.
   std::vector<std::string> arguments{launch.interpreter, "-u", "-c", kStartUp, launch.callable};
   std::vector<std::string> settings = environment(launch);
   const int error = posix_spawnp(&id_, launch.interpreter.c_str(), &files, &attributes,
@@ -184,7 +185,7 @@ void Process::notify(size_t bytes) {
   std::memcpy(replies_.reserve(sizeof blank), &blank, sizeof blank);
   busy_ = true;
   const auto size = static_cast<int64_t>(bytes);
-  send(socket_.writing->number(), &size, sizeof size, MSG_NOSIGNAL);  // wait() finds out if nobody listens
+  send(socket_.writing->number(), &size, sizeof size, MSG_NOSIGNAL);  // wait() detects a worker that has died
 }
 
 Process::State Process::wait(int milliseconds, const Log& log) {
@@ -192,7 +193,7 @@ Process::State Process::wait(int milliseconds, const Log& log) {
   poll(watched.data(), watched.size(), milliseconds);
   char byte = 0;
   if (watched[0].revents != 0 && recv(watched[0].fd, &byte, 1, MSG_DONTWAIT) == 1) busy_ = false;
-  // A child of its own may hold the socket open, so the socket cannot tell.
+  // The socket cannot show that the worker has ended, because a child of the worker may hold it open.
   const bool ended = busy_ && has_ended();
   pass_on_output(log, ended || !busy_);
   if (!busy_) return State::Replied;

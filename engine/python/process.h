@@ -24,7 +24,7 @@ class Process {
   ~Process();
 
   SharedMemory& requests() { return requests_; }
-  // Says that a request of so many bytes is there.
+  // Tells the worker that a request of so many bytes is ready.
   void notify(size_t bytes);
 
   enum class State { Busy, Replied, Ended };
@@ -42,7 +42,7 @@ class Process {
   std::string stack();
   int64_t resident_bytes() const;
 
-  // Lets it leave by itself, as the destructor then waits a moment for it to.
+  // Asks the worker to exit by itself. The destructor waits a moment for that before killing it.
   void request_exit();
   void kill_now() const;
 

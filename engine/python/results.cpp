@@ -8,7 +8,7 @@
 namespace headrace::python {
 namespace {
 
-// A tensor where it lies in the reply.
+// A view of a tensor in the reply.
 struct Stored {
   Shape shape;
   std::string_view values;
@@ -28,7 +28,7 @@ Stored read_tensor(ReplyReader& reply, const TensorType& type) {
   return stored;
 }
 
-// In one buffer, however ragged.
+// All the rows go into one buffer, even if their shapes differ.
 Column column_of(DType dtype, const std::vector<Stored>& rows) {
   int64_t count = 0;
   size_t bytes = 0;

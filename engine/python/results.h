@@ -18,8 +18,8 @@ struct Results {
 
 struct Reply {
   std::vector<Results> results;
-  bool ended = false;   // the generator
-  bool raised = false;  // and the last of the results is why
+  bool ended = false;   // whether the generator has ended
+  bool raised = false;  // whether it ended with the last result, a failure
 };
 
 // Copies the tensors out of the shared memory. Throws Error if the records make no sense.

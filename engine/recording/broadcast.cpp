@@ -22,10 +22,10 @@ using Clock = std::chrono::steady_clock;
 constexpr auto kPeriod = 100ms;
 constexpr size_t kMaxViewers = 8;
 constexpr size_t kMaxEpochsSent = 1000;
-// A span is stored a moment after its end.
+// Consecutive updates overlap by this much, because a span is stored a moment after it ends.
 constexpr double kOverlapSeconds = 0.05;
 
-// "train.yaml.4711.9f3a": the process's number alone can recur in another container.
+// Such as "train.yaml.4711.9f3a". The random suffix is there because containers can share a process id.
 std::string socket_name(const PipelineCopy& pipeline) {
   const std::string file = std::filesystem::path(pipeline.path).filename().string().substr(0, 32);
   return fmt::format("{}.{}.{:04x}", file, getpid(), std::random_device()() & 0xffff);
@@ -36,7 +36,7 @@ class Viewer {
   explicit Viewer(Socket socket) : socket_(std::move(socket)) {}
   Viewer(Viewer&&) = default;
   Viewer& operator=(Viewer&&) = default;
-  // A forked child may hold the socket open too.
+  // The socket is shut down explicitly, because a forked child may hold it open too.
   ~Viewer() {
     if (socket_) shutdown(socket_->number(), SHUT_RDWR);
   }
@@ -45,7 +45,8 @@ class Viewer {
   bool behind() const { return sent_ < outgoing_.size() && !gone_; }
   pollfd interest() const { return {socket_->number(), static_cast<short>(behind() ? POLLOUT : POLLIN), 0}; }
 
-  // One that is behind gets nothing new, and later a longer excerpt, which the profile's own limits bound.
+  // A viewer that is behind is sent nothing now, and a longer update later. The profile's limits bound its
+  // size.
   void offer(const std::shared_ptr<const Profile>& profile, const PipelineCopy& pipeline) {
     if (heard_ != kGreeting || behind() || !profile) return;
     Message message;
@@ -145,7 +146,7 @@ class Broadcast::Server {
 
     if (has_room && interests[1].revents != 0) {
       Socket socket = accept_from(*listener_);
-      if (!socket) next_welcome_ = due;  // or a process that is out of descriptors would spin here
+      if (!socket) next_welcome_ = due;  // otherwise a process out of descriptors would spin
       if (socket) viewers_.emplace_back(std::move(socket));
     }
     for (Viewer& viewer : viewers_) viewer.exchange();

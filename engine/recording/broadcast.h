@@ -8,7 +8,7 @@ namespace headrace {
 // own, and never waits for a viewer. A forked child must not use or destroy it.
 class Broadcast {
  public:
-  // See copy_of. Throws Error if no socket can be made.
+  // `pipeline` comes from copy_of(). Throws Error if no socket can be made.
   explicit Broadcast(PipelineCopy pipeline);
   // Gives viewers a tenth of a second to take the last figures.
   ~Broadcast();

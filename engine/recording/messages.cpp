@@ -5,15 +5,15 @@
 namespace headrace::watching {
 namespace {
 
-// A job makes these ten times a second, so numbers are copied as they lie. The greeting vouches for the
-// layout.
+// A job encodes these ten times a second, so structs are copied as raw bytes. The greeting ensures that both
+// sides have the same layout.
 static_assert(sizeof(Span) == 40 && sizeof(Visit) == 48 && sizeof(FlowSample) == 24,
               "change the greeting too");
 
 template <typename T>
 concept Plain = std::is_trivially_copyable_v<T>;
 
-// One description of the layout serves both directions.
+// One description of the layout serves for both encoding and decoding.
 template <typename Archive, typename T>
 void transfer_members(Archive& archive, T& value) {
   using Type = std::remove_const_t<T>;

@@ -5,21 +5,21 @@
 #include "profile/excerpt.h"
 #include "profile/trace_export.h"
 
-// What a watched job sends. Each side first says the greeting; then the job sends messages, each after its
-// length in eight bytes.
+// The protocol between a watched job and a viewer. Each side first sends the greeting. Then the job sends
+// messages, each preceded by its length in eight bytes.
 namespace headrace::watching {
 
 inline constexpr std::string_view kGreeting = "headrace watch 1\n";
 inline constexpr uint64_t kMaxMessageBytes = uint64_t{1} << 30;
 
 struct Message {
-  std::optional<PipelineCopy> new_run;  // if the excerpt is a run's first
+  std::optional<PipelineCopy> new_run;  // set in the first message about a run
   Excerpt excerpt;
 };
 
-// With its length.
+// The result starts with the length.
 std::string encode(const Message& message);
-// Without it. Throws Error.
+// `bytes` excludes the length. Throws Error.
 Message decode(std::string_view bytes);
 
 }  // namespace headrace::watching

@@ -9,7 +9,7 @@ namespace headrace {
 
 PipelineCopy copy_of(const Document& document, const Catalogue& catalogue, const CheckOptions& options) {
   const std::filesystem::path path = document.path().empty() ? "pipeline.yaml" : document.path();
-  // Comments may hold URLs too.
+  // The whole text is searched, because comments may hold URLs too.
   return {without_credentials(without_secrets(with_options_written(document, catalogue, options)).to_text()),
           std::filesystem::absolute(path).string()};
 }

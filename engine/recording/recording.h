@@ -5,7 +5,7 @@
 
 namespace headrace {
 
-// A run that this process did not carry out.
+// A run of another process, read from a trace or a socket.
 struct Recording {
   std::shared_ptr<const Profile> profile;
   PipelineCopy pipeline;
@@ -14,7 +14,7 @@ struct Recording {
 // The document as it runs with those options, less the passwords and signatures in its URLs.
 PipelineCopy copy_of(const Document& document, const Catalogue& catalogue, const CheckOptions& options);
 
-// An empty profile with the nodes of that excerpt, which then absorbs it. Throws Error if it is unsound.
+// Makes a profile that holds the excerpt. Throws Error if the excerpt is inconsistent.
 std::shared_ptr<Profile> profile_from(const Excerpt& excerpt, size_t max_spans);
 
 }  // namespace headrace

@@ -30,7 +30,7 @@ Socket new_socket() {
 std::vector<fs::path> socket_folders() {
   std::vector<fs::path> folders;
   const char* login = std::getenv("XDG_RUNTIME_DIR");
-  // Slurm hands on the variable to machines that lack the folder.
+  // Slurm passes the variable on to machines that lack the folder.
   if (login != nullptr && access(login, W_OK) == 0) folders.push_back(fs::path(login) / "headrace");
   folders.emplace_back("/tmp/headrace-" + std::to_string(geteuid()));
   return folders;

@@ -11,15 +11,15 @@ namespace headrace::watching {
 
 using Socket = std::unique_ptr<FileDescriptor>;
 
-// A job uses the first. One that was started outside the user's login, as by cron, has only the last.
+// A job listens in the first folder. A job started outside the user's login, as by cron, has only the last.
 std::vector<std::filesystem::path> socket_folders();
 bool is_private_folder(const std::filesystem::path& folder);
 
 // None of these sockets block. Throws Error.
 Socket listen_at(const std::filesystem::path& path);
-// Null, with the reason in errno, if nothing listens there.
+// Returns null, with the reason in errno, if nothing listens there.
 Socket connect_to(const std::filesystem::path& path);
-// Null if nobody is waiting, or it was another user.
+// Returns null if no connection is waiting, or if it came from another user.
 Socket accept_from(const FileDescriptor& listener);
 
 }  // namespace headrace::watching

@@ -48,7 +48,7 @@ struct Track {
   std::vector<Span> spans;
 };
 
-// The part that Perfetto reads too.
+// The trace's standard events, which Perfetto also reads.
 struct Events {
   std::map<int64_t, Track> tracks;
 

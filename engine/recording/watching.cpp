@@ -24,7 +24,7 @@ std::string title_of(const fs::path& socket) {
                      file_and_process.extension().string().substr(1));
 }
 
-// Nothing, if the job has gone or a stop was requested first.
+// Returns nothing if the job has ended or a stop was requested.
 std::optional<std::string> receive(const FileDescriptor& job, size_t size, const std::stop_token& stop) {
   std::string bytes(size, 0);
   for (size_t filled = 0; filled < size;) {
@@ -60,7 +60,7 @@ std::vector<WatchedJob> watched_jobs() {
       if (connect_to(entry.path()) || errno == EAGAIN) {
         found.push_back({made, {entry.path().string(), title_of(entry.path())}});
       } else if (errno == ECONNREFUSED && made < fs::file_time_type::clock::now() - std::chrono::seconds(1)) {
-        fs::remove(entry.path(), ignored);  // a newer one may be about to listen
+        fs::remove(entry.path(), ignored);  // a newer socket may be about to listen
       }
     }
   }

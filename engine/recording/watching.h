@@ -12,7 +12,7 @@ struct WatchedJob {
   std::string title;  // "train.yaml (process 4711)"
 };
 
-// This user's on this machine, newest first. The sockets that killed jobs left behind are removed.
+// This user's jobs on this machine, newest first. Sockets that killed jobs left behind are removed.
 std::vector<WatchedJob> watched_jobs();
 
 // Calls `begun` for each of the job's runs, and keeps that profile up to date until the job ends or a stop

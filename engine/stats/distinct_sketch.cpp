@@ -28,7 +28,7 @@ int64_t DistinctSketch::estimate() const {
   for (const uint8_t rank : ranks) total += std::ldexp(1.0, -rank);
   const double estimate = kCorrection * kSize * kSize / total;
   const auto unused = static_cast<double>(std::ranges::count(ranks, 0));
-  // While many buckets are unused, their number tells more.
+  // While many buckets are unused, linear counting is more accurate.
   return std::llround(estimate < 2.5 * kSize && unused > 0 ? kSize * std::log(kSize / unused) : estimate);
 }
 

@@ -17,21 +17,21 @@ struct Moments {
   using Real = long double;
   static constexpr int64_t kBlock = 1024;
 
-  int64_t count = 0;  // of the finite numbers, which all but the next two are about
+  int64_t count = 0;  // of finite numbers; the figures below cover only those
   int64_t nans = 0;
   int64_t infinities = 0;
   Real least = std::numeric_limits<Real>::infinity();
   Real most = -std::numeric_limits<Real>::infinity();
   Real center = 0;
-  Real distances = 0;  // from the center, summed
-  Real squares = 0;    // of those
+  Real distances = 0;  // the sum of distances from the center
+  Real squares = 0;    // the sum of their squares
 
   template <typename T>
   void add(const T* values, int64_t size, int64_t stride = 1);
   void merge(const Moments& other);
 
   Real mean() const { return center + distances / count; }
-  // The population's, as in NumPy.
+  // The population standard deviation, as in NumPy.
   Real deviation() const { return std::sqrt(squares_about_mean() / count); }
 
  private:

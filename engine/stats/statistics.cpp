@@ -11,11 +11,12 @@
 namespace headrace::stats {
 namespace {
 
-// For a value's count and the commas, and for a number's digits.
+// Estimates of the bytes in the file: for a value's count with its commas, and for a number's digits.
 constexpr int64_t kBytesPerEntry = 24;
 constexpr int64_t kBytesPerNumber = 24;
 constexpr int64_t kMostChannelsInAll = 65'536;
-// Values between two looks at whether the run was stopped. They also stay in the cache between channels.
+// How many values are handled between checks for cancellation. That many also stay in the CPU's cache from
+// one channel to the next.
 constexpr int64_t kPiece = 16'384;
 
 template <typename T>
@@ -43,7 +44,7 @@ int channel_axis_of(const Shape& shape) {
 
 int64_t size_from_end(const Shape& shape, int axis) { return shape[shape.rank() + axis]; }
 
-// For a value that is not in the list yet.
+// Adds a value that is not in the list yet.
 void list_new_value(std::string_view key, int64_t times, FieldStatistics& field) {
   Vocabulary& vocabulary = field.vocabulary;
   const int64_t most = is_float(field.field.type.dtype) ? kMostDistinctFloats : kMostDistinct;
@@ -94,7 +95,7 @@ template <typename T>
 void add_numbers(const Tensor& tensor, FieldStatistics& field) {
   const std::span<const T> values = tensor.values<T>();
   const int64_t channels = std::ssize(field.channels);
-  // Planes of `run` values take turns, and channels on the last axis are the case where that is 1.
+  // The channels alternate every `run` values. That is 1 when channels are the last axis.
   const int64_t run =
       field.channel_axis == -3 ? size_from_end(tensor.shape(), -2) * size_from_end(tensor.shape(), -1) : 1;
   for (int64_t at = 0, size = 0; at < std::ssize(values); at += size) {
@@ -155,7 +156,7 @@ std::vector<FieldStatistics> empty_statistics(const Signature& signature) {
   return fields;
 }
 
-// An interleave's branches may each have their own sizes.
+// Marks sizes that differ as unknown. An interleave's branches may each have their own.
 void widen(FieldStatistics& field, const Shape& shape) {
   Shape& declared = field.field.type.shape;
   for (int axis = 0; axis < shape.rank(); ++axis) {
@@ -223,8 +224,8 @@ void Statistics::add(const Chunk& chunk) {
   drop_longest_lists();
 }
 
-// Short lists leave their room to the others, which share the rest equally. A share can only shrink as data
-// comes, so a list that is dropped now would be dropped at any later look too.
+// Short lists leave their unused room to the others, which share it equally. A share only shrinks as data
+// arrives, so the result does not depend on when this is called.
 void Statistics::drop_longest_lists() {
   int64_t total = 0;
   for (const FieldStatistics& field : fields) total += field.vocabulary.bytes;

@@ -15,17 +15,20 @@ inline constexpr int64_t kMostDistinct = 250'000;
 inline constexpr int64_t kMostDistinctFloats = 1'000;
 inline constexpr size_t kLongestListedText = 1'000;
 inline constexpr int64_t kMostChannels = 4'096;
-// Of all the fields' lists of values. It keeps the file small enough to be loaded as a variable.
+// The limit on all the fields' lists of values together. It keeps the file small enough to load as a
+// variable.
 inline constexpr int64_t kMostListedBytes = 20 << 20;
 
-// How often each value came, while there are few enough to list; and after that, about how many differ.
+// The count of each value while there are few enough to list. After that, an estimate of how many are
+// distinct.
 struct Vocabulary {
   struct Hash : std::hash<std::string_view> {
     using is_transparent = void;
   };
   // Texts as they are, and numbers as the bytes of an int64 or a double.
   std::unordered_map<std::string, int64_t, Hash, std::equal_to<>> counts;
-  int64_t bytes = 0;     // at most what they take in the file; it stands still once they are given up
+  // An upper bound on the list's size in the file. It stops changing once the list is dropped.
+  int64_t bytes = 0;
   std::string unlisted;  // why there is no list, as in "over 1,000 values"; empty if there is one
   DistinctSketch sketch;
 
@@ -34,10 +37,11 @@ struct Vocabulary {
 
 struct FieldStatistics {
   Field field;
-  // Counted from the end, as -1 or -3, so that it is the same with and without batches. 0 if there is none.
+  // The channel axis counted from the end (-1 or -3), so that batching does not change it. 0 if there is
+  // none.
   int channel_axis = 0;
   std::vector<Moments> channels;  // one, if there is no such axis; none for text
-  int64_t texts = 0;              // that are not empty
+  int64_t texts = 0;              // not counting empty ones
   int64_t empty_texts = 0;
   Moments lengths;  // of each text, or else of each element's first axis
   Vocabulary vocabulary;
@@ -46,7 +50,7 @@ struct FieldStatistics {
   Moments overall() const;
   int64_t count() const;
   int64_t missing() const;  // NaN, or empty text
-  // For a field whose values are not listed. Floats have none.
+  // Returns an estimate only for a field whose values are not listed, and never for floats.
   std::optional<int64_t> distinct_estimate() const;
 
   struct Listed {
@@ -54,7 +58,7 @@ struct FieldStatistics {
     Moments::Real number;
     int64_t count;
   };
-  // In rising order; text by its bytes.
+  // Sorted in ascending order, text by its bytes.
   std::vector<Listed> values() const;
 };
 
@@ -62,8 +66,8 @@ struct FieldStatistics {
 // chunks changes no result.
 class Statistics {
  public:
-  // Its bytes values must be loaded. Throws Error if its fields' names or types are not those before.
-  // After Cancelled, only a part of the chunk has been counted.
+  // Deferred bytes must have been loaded. Throws Error if the fields' names or types differ from earlier
+  // chunks'. After Cancelled, only part of the chunk has been counted.
   void add(const Chunk& chunk);
 
   int64_t elements = 0;

@@ -4,12 +4,13 @@
 
 namespace headrace::stats {
 
-// A member for each field, under its name. Throws Error if one has the name of the member with the version.
+// The file has a member for each field. Throws Error if a field has the name of the member that holds the
+// version.
 std::string to_json(const Statistics& statistics);
 
-// All that is needed to go on later and end with the same bits.
+// Everything needed to resume later and get a bit-identical result.
 std::string save_state(const Statistics& statistics);
-// Throws Error if that is not what it is given.
+// Reads what save_state() wrote. Throws Error if it is damaged.
 Statistics load_state(std::string_view saved);
 
 }  // namespace headrace::stats

@@ -7,7 +7,7 @@
 #include <stop_token>
 #include <string_view>
 
-// Living beside an interpreter: its lock, its signals and its forks.
+// Helpers for running inside a Python process: the GIL, signals and forks.
 namespace headrace::python {
 
 namespace nb = nanobind;
@@ -27,7 +27,7 @@ void watch_for_forks();
 bool is_forked();
 void refuse_if_forked();
 
-// File names need not be UTF-8.
+// Decodes as a file name is decoded, because the text need not be UTF-8.
 nb::str to_str(std::string_view text);
 // `type` is a class in headrace.errors.
 [[noreturn]] void raise_error(const char* type, std::string_view message, std::string_view code = {});

@@ -25,7 +25,7 @@ Tensor copy_of(const Tensor& tensor) {
   return copy;
 }
 
-// As the struct module writes types. It has no bfloat16, whose bits go as uint16.
+// The buffer protocol's format character. It has none for bfloat16, whose bits are passed as uint16.
 const char* format_of(DType dtype) {
   static constexpr std::array kFormats{"?", "B", "b", "h", "H", "i", "l", "e", "H", "f", "d"};
   static_assert(kFormats.size() == static_cast<size_t>(DType::Bytes));
@@ -52,7 +52,7 @@ int get_buffer(PyObject* self, Py_buffer* view, int flags) {
   return 0;
 }
 
-// Python may free a batch in a forked child.
+// Python may free a batch in a forked child, where the engine's deleter must not run.
 void guard_deleter(DLManagedTensor& managed) {
   static const auto engines = managed.deleter;
   managed.deleter = [](DLManagedTensor* self) {
@@ -90,7 +90,7 @@ std::pair<int, int> device_of(const LentTensor& self) {
   return {device.device_type, device.device_id};
 }
 
-// The array API's. It gives the capsule of DLPack 0.x, which every consumer must accept.
+// The array API's __dlpack__. It returns a DLPack 0.x capsule, which every consumer must accept.
 nb::object dlpack(const LentTensor& self, nb::handle /*stream*/, nb::handle /*max_version*/,
                   std::optional<std::pair<int, int>> device, std::optional<bool> copy) {
   if ((copy == true && !is_on_host(self.tensor())) || (device && device != device_of(self)))

@@ -56,7 +56,7 @@ std::optional<std::pair<int64_t, int64_t>> launched_rank() {
   try {
     const Rank rank = rank_from_launcher();
     return std::pair(rank.index, rank.count);
-  } catch (const Error&) {  // the check says so, if the rank matters
+  } catch (const Error&) {  // the check reports it, if the rank matters
     return std::nullopt;
   }
 }

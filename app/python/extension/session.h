@@ -57,9 +57,9 @@ class Session {
   std::shared_ptr<Feed> feed_;            // null once closed; a call that waits shares it
   std::shared_ptr<const Profile> profile_;
   std::unique_ptr<Broadcast> broadcast_;
-  std::optional<Checkpoint> checkpoint_;  // made on first use, as it asks after every file
+  std::optional<Checkpoint> checkpoint_;  // made on first use, as that stats every file
   SignaturePtr named_;
-  nb::tuple names_;  // of its fields
+  nb::tuple names_;  // the field names of `named_`
 };
 
 }  // namespace headrace::python

@@ -15,7 +15,8 @@ Event::Event(Context& context, CUstream stream, bool timed) : context_(context),
   context.driver().check(result, "go on");
 }
 
-// Recording it again does not affect the streams that were told to wait for it.
+// The handle can be reused at once, because recording it again does not affect streams that already wait for
+// it.
 Event::~Event() { context_.give_back(handle_, timed_); }
 
 bool Event::passed() const {
@@ -27,7 +28,8 @@ bool Event::passed() const {
   return passed_ = true;
 }
 
-// The driver's own wait cannot be cancelled, and the event may lie behind a whole training step.
+// It polls, because the driver's own wait cannot be cancelled and the event may be queued behind a whole
+// training step.
 void Event::wait() const {
   using std::chrono::microseconds;
   if (passed()) return;
@@ -53,7 +55,8 @@ Context::Use::~Use() {
   if (pushed_) driver_.pop_context(&popped);
 }
 
-// It is never released: making it again would cost each run in the designer a third of a second.
+// The context is never released, because creating it again would cost each run in the designer a third of a
+// second.
 Context::Context(GpuInfo gpu) : info_(std::move(gpu)) {
   driver().check(driver().retain_context(&handle_, info_.device), "start");
 }

@@ -23,7 +23,8 @@ class Event {
   // These throw Error if the GPU has failed, and wait() also Cancelled.
   bool passed() const;
   void wait() const;
-  // For destructors. A GPU that has failed uses no memory any more, which is all that they care about.
+  // Waits and ignores errors, for destructors. They only need the memory to be unused, which it is if the GPU
+  // has failed.
   void wait_regardless() const noexcept;
 
  private:
@@ -60,11 +61,11 @@ class Context {
   const GpuInfo& info() const { return info_; }
   const Driver& driver() const { return info_.driver; }
 
-  // Only between two `timed` events can the time be read. They must not outlive this context.
+  // Elapsed time can be read only between two `timed` events. Events must not outlive this context.
   EventPtr record(CUstream stream, bool timed = false) {
     return std::make_shared<Event>(*this, stream, timed);
   }
-  // What the stream is given from now on waits for the event. The caller does not.
+  // Makes the stream's later work wait for the event. The caller is not blocked.
   void order_after(CUstream stream, const Event& event) const;
 
  private:

@@ -37,7 +37,7 @@ void delete_export(DLManagedTensor* managed) {
   }
 }
 
-// Small batches share a block.
+// Copies a tensor that is not aligned as DLPack asks, which happens because small batches share a block.
 Tensor aligned(const Tensor& tensor) {
   constexpr uintptr_t kAlignment = 256;
   if (!is_on_gpu(tensor) || std::bit_cast<uintptr_t>(tensor.data()) % kAlignment == 0) return tensor;

@@ -53,7 +53,7 @@ Tensor Gpu::empty(DType dtype, const Shape& shape) {
   return {dtype, shape, std::move(buffer), data};
 }
 
-// The two clocks drift apart, and the driver gives times as floats, so a mark serves only for a while.
+// A mark is renewed after a while, because the two clocks drift apart and the driver gives times as floats.
 Gpu::ClockMark Gpu::clock_mark() {
   using Clock = std::chrono::steady_clock;
   const std::lock_guard lock(clock_.mutex);

@@ -26,7 +26,8 @@ class Gpu : public std::enable_shared_from_this<Gpu> {
     std::chrono::steady_clock::time_point time;
   };
 
-  // That of find_gpu(), which is opened unless it is open. Throws Error, which says what is missing.
+  // Returns the GPU that find_gpu() chooses, opening it if necessary. Throws Error, which says what is
+  // missing.
   static std::shared_ptr<Gpu> shared();
 
   explicit Gpu(GpuInfo info);
@@ -39,7 +40,7 @@ class Gpu : public std::enable_shared_from_this<Gpu> {
   BufferPtr allocate(MemoryKind kind, size_t size);
   Tensor empty(DType dtype, const Shape& shape);
 
-  // A recent one that has passed.
+  // Returns a recent mark that the GPU has already passed.
   ClockMark clock_mark();
   // Puts its name and its memory in the run's record.
   void report_to(Profile& profile);
@@ -48,7 +49,7 @@ class Gpu : public std::enable_shared_from_this<Gpu> {
   friend class GpuMemory;
   friend class Submission;
 
-  // It does not wait for the default stream, where a training loop's kernels run.
+  // A non-blocking stream, which does not wait for the default stream where a training loop's kernels run.
   struct Stream {
     explicit Stream(Context& context);
     ~Stream();
@@ -68,8 +69,8 @@ class Gpu : public std::enable_shared_from_this<Gpu> {
   MemoryPool pinned_;
 };
 
-// What stands behind a Buffer in device or pinned memory. It remembers the last use on each stream, which is
-// all that orders one use after another. Thread-safe.
+// The owner of a Buffer in device or pinned memory. It remembers the last use on each stream, and later uses
+// are ordered after those. Thread-safe.
 class GpuMemory final : public ForeignMemory {
  public:
   // Null for ordinary memory.
@@ -82,16 +83,16 @@ class GpuMemory final : public ForeignMemory {
   MemoryKind kind() const { return kind_; }
   std::byte* data() const { return block_.data; }
 
-  // What the stream is given from now on may read the memory, or also write it.
+  // Makes the stream wait until it may read the memory or, with `writing`, write it.
   void order(CUstream stream, bool writing) const;
   void note_use(CUstream stream, bool writing, const EventPtr& over);
-  // For a use on a stream that is not ours. Only reuse waits for it.
+  // Records a use on another program's stream. Only reuse of the memory waits for it.
   void keep_until(EventPtr over);
-  // For uses on streams that we do not know. Reuse waits for all that the GPU has been given by then.
+  // Records uses on unknown streams. Reuse of the memory waits for all the GPU's work that is queued by then.
   void keep_for_any_stream();
-  // Afterwards it holds its values. Throws Error and Cancelled.
+  // Waits until the memory holds its values. Throws Error and Cancelled.
   void wait_for_writes() const;
-  // For every use so far. See Event::wait_regardless.
+  // Waits for every use so far. See Event::wait_regardless().
   void wait_regardless() const noexcept;
 
  private:

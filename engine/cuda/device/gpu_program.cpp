@@ -116,7 +116,7 @@ const GpuProgram::Module& GpuProgram::module(GpuUser& user) {
 GpuProgram::Results GpuProgram::run(GpuUser& user, std::span<const Piece> pieces, JpegDecoder* decoder,
                                     size_t most_work_bytes) {
   const GpuBatch batch(plan_, {pieces.begin(), pieces.end()});
-  // Crops cross at full resolution, so a batch of large photos would take gigabytes.
+  // Crops are uploaded at full resolution, so a batch of large photos would take gigabytes.
   if (pieces.size() > 1 && batch.work_bytes() > most_work_bytes) {
     Results first = run(user, pieces.first(pieces.size() / 2), decoder, most_work_bytes);
     const Results second = run(user, pieces.subspan(pieces.size() / 2), decoder, most_work_bytes);

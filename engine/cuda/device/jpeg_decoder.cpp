@@ -82,7 +82,7 @@ struct JpegDecoder::State {
     EventPtr over;
   };
 
-  // For one thread to ask about a file with.
+  // The nvJPEG state that one thread needs to ask whether a file is supported.
   struct HeaderProbe {
     nvjpegJpegStream_t header = nullptr;
     nvjpegDecodeParams_t region = nullptr;
@@ -166,7 +166,7 @@ JpegDecoder::JpegDecoder(std::shared_ptr<Gpu> gpu) : state_(std::make_unique<Sta
   check(state_->create_handle());
   for (State::Batch& batch : state_->batches) {
     check(state_->api.create_state(state_->handle, &batch.state));
-    // Whatever the sizes, this has the engines' memory pooled. It is only a hint.
+    // This makes nvJPEG pool the hardware engines' memory, whatever sizes are given. It is only a hint.
     if (has_engines())
       state_->api.preallocate(state_->handle, batch.state, 1, 1, 1, NVJPEG_CSS_444, NVJPEG_OUTPUT_RGBI);
   }

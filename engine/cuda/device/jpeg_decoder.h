@@ -21,11 +21,11 @@ class JpegDecoder {
   ~JpegDecoder();
 
   bool has_engines() const;
-  // If not, jobs must ask for whole images.
+  // Whether it can decode a region. If not, jobs must ask for whole images.
   bool crops() const;
   bool accepts(std::string_view file, const JpegRegion& needed);
 
-  // Starts decoding into `work`, and says whether nvJPEG took them. One bad file spoils them all.
+  // Starts decoding into `work`, and returns whether nvJPEG accepted the jobs. One bad file fails them all.
   bool decode(GpuUser& user, std::span<const JpegJob> jobs, const BufferPtr& work);
 
  private:

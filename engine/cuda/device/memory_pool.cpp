@@ -84,7 +84,8 @@ MemoryPool::Block MemoryPool::allocate(size_t size) {
 
   std::unique_lock lock(mutex_);
   peak_used_bytes_ = std::max(peak_used_bytes_, used_bytes_ += static_cast<int64_t>(block.capacity));
-  // Room for those in flight, and for a few sizes. Beyond it lie sizes that are no longer asked for.
+  // This leaves room for the blocks in flight and for a few sizes. Blocks beyond it have sizes that are no
+  // longer requested.
   const int64_t most = 4 * peak_used_bytes_ + kSlackBytes;
   lock.unlock();
   free_idle_beyond(most);

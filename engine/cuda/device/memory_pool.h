@@ -26,7 +26,7 @@ class MemoryPool {
   Block take(size_t size);
   void give_back(Block block);
 
-  // Idle or not.
+  // Counts both idle blocks and those in use.
   int64_t bytes() const { return bytes_; }
 
  private:

@@ -15,7 +15,7 @@ struct Label {
   SpanKind kind;
 };
 
-// By Queue.
+// Indexed by Queue.
 constexpr std::array<Label, 4> kLabels{{{"GPU upload", SpanKind::Copy},
                                         {"GPU kernels", SpanKind::Kernel},
                                         {"GPU decoding", SpanKind::Decode},
@@ -88,7 +88,7 @@ Submission::Submission(GpuUser& user, Queue queue, Buffers buffers)
   begin_nvtx_range(fmt::format("{}: {}", user.name_, label_of(queue).lane));
 }
 
-// After a failure, the commands that did get through still use the buffers.
+// After a failure, the commands that were already queued still use the buffers.
 Submission::~Submission() {
   nvtxDomainRangePop(nvtx_domain());
   try {

@@ -15,7 +15,7 @@ struct Move {
   Tensor to;
 };
 
-// Copies that follow one another in both places are given to the GPU as one.
+// Merges copies that are contiguous in both source and target.
 class Copies {
  public:
   void add(const BufferPtr& source, const std::byte* from, const BufferPtr& target, std::byte* to,
@@ -99,7 +99,7 @@ Column with_each_tensor(const Column& column, Replace replace) {
 
 bool needs_upload(const Tensor& tensor) { return tensor.dtype() != DType::Bytes && !is_on_gpu(tensor); }
 
-// Gives a place on the device to the columns' tensors that lack one.
+// Allocates device memory for the columns' tensors that have none.
 void place_on_device(Gpu& gpu, const std::vector<Column*>& columns, std::vector<Move>& moves) {
   std::optional<size_t> size;
   for (const Column* column : columns) {
@@ -170,7 +170,7 @@ Tensor stack(GpuUser& user, std::span<const Tensor> parts, const Shape& shape) {
 }
 
 void assemble(GpuUser& user, const BufferPtr& staging, std::vector<WorkPart> parts, const BufferPtr& target) {
-  // Uploading less than this for nothing is quicker than one more call.
+  // Uploading a gap smaller than this is quicker than making one more call to skip it.
   constexpr size_t kWorthSkipping = 16 << 10;
   std::ranges::sort(parts, {}, &WorkPart::offset);
   Copies uploads;

@@ -17,16 +17,16 @@ bool any_on_gpu(const Chunk& chunk);
 // memory that no other field shares, so that keeping a batch's labels does not keep its images.
 void upload(GpuUser& user, std::span<Chunk> chunks);
 
-// Brings it all to ordinary memory, and waits for that.
+// Copies the chunk to host memory, and waits for the copy.
 void download(GpuUser& user, Chunk& chunk);
 
-// The parts one after another on the device, wherever each is now.
+// Concatenates the parts on the device, wherever each is now.
 Tensor stack(GpuUser& user, std::span<const Tensor> parts, const Shape& shape);
 
 // Fills the start of `target` from the pinned `staging`, except for the parts, which are on the device.
 void assemble(GpuUser& user, const BufferPtr& staging, std::vector<WorkPart> parts, const BufferPtr& target);
 
-// Returns once the GPU has computed them.
+// Waits until the GPU has computed the chunk's values.
 void wait_for_values(const Chunk& chunk);
 
 }  // namespace headrace::cuda

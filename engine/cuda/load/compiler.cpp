@@ -21,7 +21,7 @@ std::string hash_of(std::string_view text) {
   return fmt::format("{:016x}{:016x}", hash.high64, hash.low64);
 }
 
-// A cached file's first line. The driver does not check what it is given, so the line vouches for the rest.
+// A cached file's first line, which holds a checksum of the rest because the driver does not validate code.
 std::string heading_for(std::string_view code) {
   return fmt::format("headrace kernels 1 {}\n", hash_of(code));
 }

@@ -27,7 +27,7 @@ Library open_driver() {
   fail_without_driver();
 }
 
-// Asked before anything else, which an old driver may lack.
+// The version is checked first, because an old driver may lack the other functions.
 int checked_version(const Library& library) {
   const decltype(&cuDriverGetVersion) get_version = library["cuDriverGetVersion"];
   int version = 0;

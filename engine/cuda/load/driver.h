@@ -61,11 +61,11 @@ struct GpuInfo {
   int architecture = 0;  // 90 for sm_90
 };
 
-// For runs that start from now on: the GPU that the program's framework uses. Nothing leaves it to the
-// launcher's local rank.
+// Sets the GPU for runs that start from now on, to match the program's framework. Without a value, the
+// launcher's local rank decides.
 void choose_gpu(std::optional<int> ordinal);
 
-// The chosen one. It takes none of the GPU's memory. Throws Error, which says what is missing.
+// Describes the chosen GPU, without using any of its memory. Throws Error, which says what is missing.
 GpuInfo find_gpu();
 
 }  // namespace headrace::cuda

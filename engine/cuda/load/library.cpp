@@ -24,13 +24,13 @@ std::vector<fs::path> folders_in(const char* variable) {
   std::istringstream list(value != nullptr ? value : "");
   std::vector<fs::path> folders;
   for (std::string folder; std::getline(list, folder, ':');) {
-    // A relative one would load code from wherever the user happens to stand.
+    // Relative folders are ignored, because they would load code from the current directory.
     if (folder.starts_with('/')) folders.emplace_back(folder);
   }
   return folders;
 }
 
-// Higher versions first. Only `pattern` is a pattern.
+// Returns higher versions first. Wildcards in `folder` are taken literally.
 std::vector<fs::path> matches(const fs::path& folder, const std::string& pattern) {
   std::string escaped;
   for (const char letter : folder.string()) {

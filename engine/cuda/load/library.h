@@ -43,7 +43,7 @@ std::vector<std::string> driver_candidates();
 // environment in use, and last in what the build fetched.
 std::vector<std::string> toolkit_candidates(const std::string& name, int newest_major);
 
-// The program's own sys.path, which the environment does not tell where its venv is not activated.
+// Adds the program's sys.path to the search. The environment does not reveal it when a venv is not activated.
 void search_python_packages(std::vector<std::filesystem::path> folders);
 
 // $XDG_CACHE_HOME/headrace. Empty if there is no home.

@@ -164,7 +164,8 @@ class ModuleWriter {
     const std::string& key = node.parameters.text("key");
     const SignaturePtr fields = signature(*node.inputs[0]);
     const DType dtype = (*fields)[field_named_by("key", *fields, key)].type.dtype;
-    // Any other hash would train there on what is validated here.
+    // The export has no matching hash for these types. Another hash would put validation elements in the
+    // training set.
     if (dtype == DType::Bytes || is_float(dtype))
       throw Untranslated{
           "a split by text or floats, as TensorFlow lacks its hash. Split by position or by an integer"};

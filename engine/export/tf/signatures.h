@@ -4,8 +4,8 @@
 
 namespace headrace::tf {
 
-// What a node's elements are like. Where the check could not tell, as after `${item.path}`, its first one
-// is read. `interleaves` are those whose branches it is in, outermost first. Throws Untranslated.
+// A node's signature. If the check could not tell it, as after `${item.path}`, the first element is read.
+// `interleaves` are those whose branches hold the node, outermost first. Throws Untranslated.
 SignaturePtr signature_of(const ExportJob& job, const NodeSetup& node,
                           std::span<const NodeSetup* const> interleaves);
 

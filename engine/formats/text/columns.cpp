@@ -9,7 +9,8 @@
 namespace headrace {
 namespace {
 
-// As the files decide whether the parameter is right, the fault is the data's, and an item's may be skipped.
+// This is a data error, because the files decide whether the parameter is right. An interleave may then skip
+// the item.
 [[noreturn]] void fail_about(const char* parameter, std::string message) {
   throw Error(Problem{.message = std::move(message), .kind = ProblemKind::Data, .parameter = parameter});
 }

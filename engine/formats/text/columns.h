@@ -23,14 +23,14 @@ struct StatedDefault {
   DType natural_type = DType::Bytes;  // int64, float32, bool or bytes
 };
 
-// What the user says of a table's columns.
+// The parameters that describe a table's columns.
 struct ColumnOptions {
   std::vector<std::string> columns;  // none for all
   ByColumn<TensorType> types;
   ByColumn<StatedDefault> defaults;
 };
 
-// Finds a name as it is spelt or, if only one differs from it by letter case alone, that one.
+// Finds a name by its exact spelling, or else ignoring letter case if that matches only one.
 class NameIndex {
  public:
   static constexpr int kAbsent = -1;
@@ -55,17 +55,19 @@ struct ChosenColumn {
 std::vector<ChosenColumn> choose_columns(const ColumnOptions& options, std::span<const std::string> available,
                                          const std::string& where);
 
-// The type for a column whose values ask for `found` (nothing if it has none), given what may fill its gaps.
+// Chooses a column's type from the type that its values need (`found`, or nothing if it has none) and its
+// default.
 DType type_with_default(std::optional<DType> found, const ChosenColumn& column, const ColumnOptions& options,
                         bool has_gaps);
 
-// What stands in for a missing value: each as it is stored, so a number as its bytes in memory.
+// The replacement for a missing value. Its values are in stored form, so a number is its bytes in memory.
 struct Fallback {
   std::vector<std::string> values;
   bool is_list = false;
 };
 
-// A default for all columns goes to those of its own sort, text or numbers. Throws Error if it does not fit.
+// A default for all columns applies only to those of its own kind, text or numbers. Throws Error if it does
+// not fit.
 std::optional<Fallback> fallback_for(const ChosenColumn& column, const TensorType& type,
                                      const ColumnOptions& options);
 
@@ -82,7 +84,8 @@ class ColumnBuilder {
     data_ += stored;
     if (dtype_ == DType::Bytes) ends_.push_back(data_.size());
   }
-  // The values since the last call make a record. A column of scalars may leave out the shape.
+  // Ends a record, which holds the values added since the last call. A column of scalars may leave out the
+  // shape.
   void keep_record() { kept_ = {data_.size(), ends_.size()}; }
   void keep_record(const Shape& shape);
   void drop_record();

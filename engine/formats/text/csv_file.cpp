@@ -17,7 +17,7 @@ constexpr size_t kMostSampleBytes = size_t{8} << 20;
 constexpr size_t kMostCellsClassified = 32;  // of a row
 // A wide table has few rows in a block of the usual size, and each column of a block costs an allocation.
 constexpr size_t kColumnsPerBlock = 1024;
-// The rarest in ordinary text first, as it wins a tie.
+// They are ordered from the rarest in ordinary text, because the first wins a tie.
 constexpr std::string_view kDelimiters = "\t;,|";
 
 // The start of a file, up to a line end.
@@ -64,16 +64,16 @@ struct SampleRow {
   bool is_mostly_numbers() const { return 2 * numbers > std::min(filled, kMostCellsClassified); }
 };
 
-// A sample as one delimiter divides it.
+// The result of splitting the sample with one candidate delimiter.
 struct CandidateDialect {
   CsvDialect dialect;
   std::vector<SampleRow> rows;
   size_t header = 0;
   bool is_table = false;   // of several columns
-  int64_t table_line = 0;  // from which the delimiter divides the rows
+  int64_t table_line = 0;  // the first line that the delimiter divides
   size_t fitting_rows = 0;
   size_t numbers = 0;
-  int64_t words = 0;  // a wrong delimiter leaves some of the right one between the numbers
+  int64_t words = 0;  // cells that are not numbers; a wrong delimiter makes more
 
   auto merit() const {
     return std::tuple(is_table, is_table ? -table_line : 0, is_table ? fitting_rows : 0,
@@ -117,7 +117,8 @@ size_t usual_width(std::span<const SampleRow> rows) {
       ->first;
 }
 
-// Whether a row that is wide enough for the header still stands above it: a remark, or a title and a gap.
+// Whether the first row is a title although it is as wide as the table: a comment, or a title followed by a
+// gap.
 bool is_wide_title(std::span<const SampleRow> rows) {
   if (rows.size() < 3 || rows[0].numbers == rows[0].filled || rows[1].numbers > 0 ||
       rows[1].filled < rows[0].width)
@@ -142,7 +143,8 @@ void find_header(CandidateDialect& reading) {
 
   reading.table_line = rows[header].line;
 
-  // Values are no header. If names stand above them, some rows are too short or too wide: an error to show.
+  // A row of numbers is not a header. If a row of names is above it, that is the header, and the rows of
+  // another width will be reported as errors.
   for (size_t above = header; above-- > 0 && rows[header].numbers > 0;) {
     if (rows[above].width >= width && rows[above].numbers == 0) header = above;
   }
@@ -179,7 +181,7 @@ CandidateDialect read_by(char delimiter, const Sample& sample, const CsvOptions&
 
 CandidateDialect best_reading(const Sample& sample, std::optional<char> delimiter,
                               const CsvOptions& options) {
-  // One name leaves nothing to divide, so the least likely delimiter is the right one.
+  // With one column name there is nothing to split, so the least likely delimiter is chosen.
   if (!delimiter && options.names.size() == 1) delimiter = '\t';
   if (delimiter) return read_by(*delimiter, sample, options);
   std::optional<CandidateDialect> best;
@@ -195,7 +197,7 @@ CandidateDialect best_reading(const Sample& sample, std::optional<char> delimite
   return best ? std::move(*best) : read_by('\t', sample, options);
 }
 
-// Excel's first line, as in `sep=;`, and the line's length.
+// Reads a first line such as `sep=;`, which Excel writes. Returns the delimiter and the line's length.
 std::optional<std::pair<char, size_t>> separator_line(std::string_view start) {
   const size_t quotes = start.starts_with('"') ? 1 : 0;
   const size_t end = 5 + 2 * quotes;
@@ -230,7 +232,7 @@ std::optional<std::string> doubt_about(const CandidateDialect& reading, const st
         path, header.line, header.line);
   }
   for (const SampleRow& title : std::span(reading.rows).first(reading.header)) {
-    // Above nothing but words, it may as well head one column of sentences.
+    // If there are no numbers below it, the title may really be the header of one column of sentences.
     const bool may_head_prose = reading.numbers == 0 && title.cells == 1 && !header.gap_before;
     if ((title.filled < 2 && !may_head_prose) || title.is_remark) continue;
     return fmt::format(
@@ -241,7 +243,7 @@ std::optional<std::string> doubt_about(const CandidateDialect& reading, const st
   return std::nullopt;
 }
 
-// Spaces are never taken for the delimiter unasked, as `1 234` may be one number.
+// A space is never guessed to be the delimiter, because `1 234` may be one number. It only causes a warning.
 std::optional<std::string> doubt_about_spaces(const Sample& sample, const CsvOptions& options,
                                               const std::string& path) {
   const CandidateDialect spaced = read_by(' ', sample, options);
@@ -276,7 +278,8 @@ std::vector<std::string> read_names(CsvScanner& scanner, size_t width, const std
   return names;
 }
 
-// A row that equals a lone name, or a header of numbers, may well be data.
+// The header that is skipped if it recurs among the rows. A single name or a header of numbers is never
+// skipped, because such a row may be data.
 std::vector<std::string> unmistakable_header(std::string_view text, const CsvDialect& dialect) {
   std::vector<std::string> cells;
   CsvScanner scanner(text, dialect);

@@ -4,7 +4,7 @@
 
 namespace headrace {
 
-// What the user says of how CSV files are written. What is left out is worked out for each file.
+// The parameters that describe how CSV files are written. Those left out are detected for each file.
 struct CsvOptions {
   TextOptions text;
   std::optional<char> delimiter;
@@ -14,9 +14,10 @@ struct CsvOptions {
   std::vector<std::string> names;
   std::optional<std::vector<std::string>> missing;
 
-  // An empty cell always is.
+  // Whether the cell is empty, or is one of the `missing` values.
   bool is_stated_missing(std::string_view cell) const;
-  // Where `missing` is left out, NA and its like are too: only here, as among text they may be meant.
+  // For numeric columns. If `missing` is left out, NA and the like count too. In text columns they may be
+  // real values.
   bool is_missing_number(std::string_view cell) const;
   // Whether a cell that is a plain number, such as -999, may yet be missing.
   bool has_numeric_missing() const;
@@ -26,7 +27,7 @@ struct CsvFile {
   std::unique_ptr<TextFile> rows;  // past the header
   CsvDialect dialect;
   std::vector<std::string> names;
-  std::optional<std::string> doubt;  // a guess that the user should hear of
+  std::optional<std::string> doubt;  // a warning about a guess that may be wrong
 };
 
 // Throws Error if the file has no header.

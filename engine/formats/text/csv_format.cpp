@@ -35,7 +35,7 @@ class RowParser {
         block_(block),
         scanner_(block.text.view(), layout.dialect, block.first_line),
         good_{signature} {
-    // A good row has a byte for each column, and a bad one is written over.
+    // This bounds the rows: a good one has at least a byte for each column, and a bad one is overwritten.
     const int64_t most_rows =
         std::min(block.lines, std::ssize(block.text.view()) / std::ssize(layout.field_of_column) + 1);
     const bool plain_is_number = !options.has_numeric_missing();
@@ -82,10 +82,10 @@ class RowParser {
     Tensor numbers;
     ColumnBuilder text;
   };
-  // All that the innermost loop needs of a column, side by side.
+  // What the innermost loop needs for one column, packed together for speed.
   struct Cell {
     int field;
-    DType quick_type;  // bytes where there is no quick way
+    DType quick_type;  // DType::Bytes if there is no fast path
     std::byte* numbers;
   };
 

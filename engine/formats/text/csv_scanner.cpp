@@ -8,15 +8,15 @@ namespace headrace {
 namespace {
 
 constexpr size_t kNowhere = std::string_view::npos;
-constexpr size_t kUnpaired = kNowhere - 1;  // whatever text may follow
+constexpr size_t kUnpaired = kNowhere - 1;  // no closing quote, whatever text may follow
 
 bool opens_cell(std::string_view text, size_t quote, char delimiter) {
   while (quote > 0 && text[quote - 1] == ' ' && delimiter != ' ') --quote;
   return quote == 0 || text[quote - 1] == delimiter || is_line_end(text[quote - 1]);
 }
 
-// A quote on a later line that has text after it more likely opens another cell. Pairing with that would
-// cost all the rows between.
+// A quote on a later line with text after it more likely opens another cell. Taking it as the closing quote
+// would lose all the rows between.
 size_t closing_quote(std::string_view text, size_t opening, char delimiter) {
   const char quote = text[opening];
   size_t at = text.find(quote, opening + 1);
@@ -33,7 +33,7 @@ struct Cut {
   size_t open_quote = kNowhere;
 };
 
-// Only line ends from `earliest` on count, which spares looking for them between all the quotes before.
+// Only line ends from `earliest` on count, which avoids searching for them between all the earlier quotes.
 Cut find_cut(std::string_view text, const CsvDialect& dialect, size_t earliest) {
   Cut cut;
   for (size_t outside = 0;;) {
@@ -105,7 +105,7 @@ bool CsvScanner::pass_repeated_header() {
   constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
   const char* start =
       at_ + (std::string_view(at_, end_).starts_with(kByteOrderMark) ? kByteOrderMark.size() : 0);
-  // Nearly every row is told from the header by its first few letters.
+  // The first few letters are enough to tell nearly every row from the header.
   const char* letter = start + (*start == quote_ ? 1 : 0);
   const std::string& first = header_.front();
   if (first.empty() && *letter != delimiter_ && *letter != quote_) return false;
@@ -130,7 +130,7 @@ const char* CsvScanner::end_of_unquoted(const char* at) const {
   for (;; at += sizeof(uint64_t)) {
     uint64_t word = 0;
     std::memcpy(&word, at, sizeof word);
-    // The lowest bit that this sets is in the first byte equal to `letter`.
+    // The lowest bit set in the result is in the first byte that equals `letter`.
     const auto places_of = [word](char letter) {
       const uint64_t differences = word ^ (kEach * static_cast<uint8_t>(letter));
       return (differences - kEach) & ~differences & (kEach * 0x80);

@@ -9,12 +9,12 @@ struct CsvDialect {
   char delimiter = ',';
   std::optional<char> quote = '"';
   NumberStyle numbers = NumberStyle::Point;
-  // In lower case. Files that were joined end to end have it again among their rows.
+  // The header's names in lower case. Concatenated files repeat it among their rows.
   std::vector<std::string> header;
 };
 
-// How much at the start of `text` is whole rows: see TextFile::Cut. A quote that never closes costs only its
-// line.
+// The length of the whole rows at the start of `text` (see TextFile::Cut). A quote that never closes spoils
+// only its own line.
 size_t whole_csv_rows(std::string_view text, const CsvDialect& dialect, bool last_chance);
 
 // Goes through rows cell by cell. A quote opens a cell only at its start, so that 5" needs no escape.
@@ -34,16 +34,16 @@ class CsvScanner {
   Flaw flaw() const { return flaw_; }  // of this row, so far
   const char* position() const { return at_; }
 
-  // Without its quotes, or the spaces around it. Valid until the next.
+  // Returns the cell without its quotes or surrounding spaces. The view is valid until the next call.
   std::string_view next_cell();
   // Reads the rest of the row, and returns how many more cells it has up to the last that is not empty.
   size_t finish_row();
 
-  // The quick way through numbers. Offers up to `most` cells to `take(index, number, start)` while they are
-  // plain numbers and it accepts them, and returns how many it took.
+  // The fast path for numbers. Offers up to `most` cells to `take(index, number, start)`, while they are
+  // plain numbers and it accepts them. Returns how many it took.
   template <typename Take>
   [[gnu::always_inline]] size_t take_plain_cells(size_t most, Take take) {
-    // Copies stay in registers, whatever `take` writes to.
+    // Local copies stay in registers, whatever `take` writes to.
     const char delimiter = delimiter_;
     const char mark = mark_;
     const char other_mark = other_mark_;

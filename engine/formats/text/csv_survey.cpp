@@ -12,7 +12,7 @@ namespace {
 
 constexpr size_t kMissing = CsvColumnSurvey::kKinds;
 
-// One column of one block. The extra kind is kMissing.
+// What one column of one block holds. The extra kind is kMissing.
 struct BlockSummary {
   struct First {
     const char* cell;
@@ -30,7 +30,7 @@ bool is_signed(const char* cell, size_t kind) {
   return (first == '-' || first == '+') && kind == static_cast<size_t>(NumberKind::Integer);
 }
 
-// Up to seven digits always fit, which settles nearly every cell at one look.
+// Up to seven digits always fit, which decides nearly every cell quickly.
 bool is_rounded_by_float32(const char* cell) {
   constexpr uint64_t kEach = 0x0101010101010101;
   if (*cell == '"') ++cell;
@@ -94,7 +94,7 @@ class CsvSurveyor : public RecordFormat {
                                    ? kMissing
                                    : static_cast<size_t>(classify_number(cell, dialect.numbers))};
       }
-      // Such a row fails when it is read, and its cells may be other columns'.
+      // A malformed row is ignored, because its cells may be in the wrong columns. It fails when it is read.
       if (scanner.finish_row() > 0 || cells < row.size() || scanner.flaw() != CsvScanner::Flaw::None)
         continue;
       for (size_t column = 0; column < cells; ++column) {

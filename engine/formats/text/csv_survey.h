@@ -12,16 +12,16 @@ struct CsvColumnSurvey {
   std::array<int64_t, kKinds> counts{};
   std::array<Occurrence, kKinds> first;
   Occurrence rounded;      // the first that is too long for float32
-  Occurrence own_name;     // where a table of one column has its header again
+  Occurrence own_name;     // where a one-column table repeats its header
   bool has_signs = false;  // on numbers that are not PhoneLike
 
   int64_t count(NumberKind kind) const { return counts[static_cast<size_t>(kind)]; }
   const Occurrence& sighting(NumberKind kind) const { return first[static_cast<size_t>(kind)]; }
   int64_t numbers() const;
   int64_t values() const;
-  // Whether it has such numbers, and no sign or fraction to show that they are quantities.
+  // Whether it has numbers like +4912345, and no other sign or fraction to show that they are quantities.
   bool looks_like_phone_numbers() const;
-  // Nothing if it has no values.
+  // The inferred type, or nothing if the column has no values.
   std::optional<DType> dtype() const;
 };
 
@@ -31,7 +31,7 @@ struct CsvSurvey : Survey {
   std::vector<CsvColumnSurvey> by_column;
 };
 
-// Of the columns `names`, in whatever order each file has them.
+// Surveys the columns `names`, in whatever order each file has them.
 std::shared_ptr<const CsvSurvey> survey_csv(const TableFiles& files, const CsvOptions& options,
                                             const std::vector<std::string>& names);
 

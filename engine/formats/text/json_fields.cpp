@@ -43,7 +43,8 @@ std::optional<DType> dtype_of_values(const JsonKeySurvey& key) {
   return key.has(Kind::Bool) ? std::optional(DType::Bool) : std::nullopt;
 }
 
-// The depth is that of most records, so that where the odd ones stand does not matter. They fail when read.
+// It takes the nesting depth of most records, so that the order of records does not matter. The others fail
+// when read.
 Lists lists_of(const JsonKeySurvey& key, const KeysByName& keys) {
   Lists usual;
   if (!key.filled.empty()) {
@@ -51,7 +52,7 @@ Lists lists_of(const JsonKeySurvey& key, const KeysByName& keys) {
   } else if (!key.empty.empty()) {
     usual = {key.empty.back().shape};
   }
-  // An empty list is one for each of the members that its objects would have had.
+  // An empty list of objects counts as an empty list for each of their members.
   for (size_t end = key.name.size(); end != std::string::npos && end > 0;
        end = key.name.rfind('_', end - 1)) {
     const auto holder = keys.find(std::string_view(key.name).substr(0, end));
@@ -104,7 +105,7 @@ TensorType type_of(const ChosenColumn& column, const JsonKeySurvey* key, const K
   return type;
 }
 
-// Whether the user has left nothing open but how deep the lists are, which any record shows.
+// Whether the parameters settle everything but the lists' depth, which any record shows.
 bool states_all(const ColumnOptions& options) {
   std::vector<std::string> typed;
   typed.reserve(options.types.named.size());
@@ -128,7 +129,7 @@ bool names_others(const ColumnOptions& options, const NameIndex& known) {
                                     const JsonSurvey& survey) {
   if (const Occurrence& invalid = survey.first_invalid; invalid.exists())
     fail("{}: {}", invalid.place(files), invalid.value);
-  // The survey keeps quiet about a file that cannot be read.
+  // The survey ignores an unreadable file, so the first is opened here to raise its error.
   TextFile first(files.paths.front(), options);
   while (first.next_block()) {
   }
@@ -159,8 +160,8 @@ std::vector<JsonField> infer_json_fields(const TableFiles& files, const TextOpti
   for (const std::string& name : stated.columns) {
     if (sampled && seen.find(name) == NameIndex::kAbsent) available.push_back(name);
   }
-  // What `columns` leaves out was not surveyed, but may be named in the other parameters, or be what was
-  // meant.
+  // Keys outside `columns` were not surveyed. Their names are needed if other parameters mention them, or for
+  // a spelling suggestion.
   if (!columns.columns.empty() && names_others(stated, NameIndex(available))) {
     const auto sample = sample_jsonl(files, options, {});
     const NameIndex known(available);

@@ -99,7 +99,7 @@ class JsonLineParser::Walk {
   }
 
   void parse(std::string_view line, JsonVisitor& visitor) {
-    // Files that were joined end to end each bring their byte-order mark.
+    // Concatenated files may each have a byte-order mark.
     if (line.starts_with(kByteOrderMark) && !is_blank(line.substr(kByteOrderMark.size())))
       line.remove_prefix(kByteOrderMark.size());
     element record;

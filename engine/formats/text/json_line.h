@@ -9,14 +9,14 @@
 
 namespace headrace {
 
-// Here because the library that parses JSON also does this.
+// It is declared here because simdjson implements it.
 bool is_utf8(std::string_view text);
 
 struct JsonValue {
   enum class Kind : uint8_t { Null, Bool, Integer, HugeInteger, Float, Text };
 
   Kind kind = Kind::Null;
-  int64_t integer = 0;  // a Bool's too, and a HugeInteger's bits
+  int64_t integer = 0;  // also a Bool's value, or a HugeInteger's bits
   double number = 0;
   std::string_view text;
 
@@ -24,12 +24,12 @@ struct JsonValue {
   std::string spelling() const;
 };
 
-// Hears of all that one record holds. A member of a nested object is called `parent_child`.
+// Receives everything that one record holds. A member of a nested object is called `parent_child`.
 class JsonVisitor {
  public:
   virtual ~JsonVisitor() = default;
 
-  // Whether to go into a key of the record itself.
+  // Whether to visit this top-level key.
   virtual bool wants(std::string_view key) = 0;
   // One value, the items of an innermost list, or nothing for an empty one. `lists` has the lengths of all
   // the lists around them.
@@ -41,8 +41,8 @@ class JsonLineParser {
   JsonLineParser();
   ~JsonLineParser();
 
-  // `line` has 64 readable bytes after it. Throws Error, perhaps after telling of some values, unless it is
-  // an object. Python's NaN and Infinity are numbers.
+  // `line` must have 64 readable bytes after it. Throws Error if it is not a JSON object, perhaps after
+  // visiting some values. Python's NaN and Infinity count as numbers.
   void parse(std::string_view line, JsonVisitor& visitor);
 
  private:

@@ -23,7 +23,7 @@ struct JsonKeySurvey {
 
   std::string name;
   Occurrence start;  // its first record
-  int place = 0;     // and how far along that
+  int place = 0;     // its order within that record
   std::array<Occurrence, kKinds> first;
   Occurrence rounded;         // the first that is too long for float32
   bool has_words = false;     // text that would not read as a number
@@ -38,14 +38,14 @@ struct JsonSurvey : Survey {
   size_t columns() const override { return keys.size(); }
 
   std::vector<JsonKeySurvey> keys;  // in the order in which they first appear
-  Occurrence first_invalid;         // its value says why
+  Occurrence first_invalid;         // its value holds the reason
 };
 
 // Finds names quickly, as records mostly have the same ones in the same order.
 class KeyFinder {
  public:
   void add(const std::string& name);
-  // In the order of adding; -1 if it is not there.
+  // Returns the name's index in the order of adding, or -1.
   int find(const std::string& name);
 
  private:
@@ -54,10 +54,10 @@ class KeyFinder {
   size_t expected_ = 0;
 };
 
-// Tells the record's own keys that lead to any of some columns, whatever their letter case.
+// Decides which top-level keys lead to any of the given columns, ignoring letter case.
 class KeyFilter {
  public:
-  // With no columns, all do.
+  // With no columns, every key is accepted.
   explicit KeyFilter(std::span<const std::string> columns);
   bool passes(std::string_view key) const;
 
@@ -70,10 +70,10 @@ inline bool is_within(std::string_view name, std::string_view parent) {
   return name.size() > parent.size() && name[parent.size()] == '_' && name.starts_with(parent);
 }
 
-// Of what leads to `columns`. Throws Error past kMaxColumns.
+// Surveys the keys that lead to `columns`. Throws Error past kMaxColumns.
 std::shared_ptr<const JsonSurvey> survey_jsonl(const TableFiles& files, const TextOptions& options,
                                                std::span<const std::string> columns);
-// The same of the first records only.
+// As survey_jsonl(), but reads only the first records.
 std::shared_ptr<const JsonSurvey> sample_jsonl(const TableFiles& files, const TextOptions& options,
                                                std::span<const std::string> columns);
 

@@ -76,7 +76,7 @@ class RecordParser : public JsonVisitor {
     const Field& spec;
     const JsonField& field;
     ColumnBuilder column;
-    // In the record at hand.
+    // These describe the current record.
     int64_t values = 0;
     bool is_empty_list = false;
     bool is_null = false;
@@ -151,7 +151,7 @@ class RecordParser : public JsonVisitor {
     }
   }
 
-  // It says nothing of the axes within it.
+  // An empty list does not show the sizes of its inner axes.
   static void take_empty_list(Output& output, const Shape& lists) {
     const Shape& expected = output.spec.type.shape;
     output.is_empty_list = true;
@@ -160,7 +160,7 @@ class RecordParser : public JsonVisitor {
       output.shape.push_back(std::max<int64_t>(0, expected[output.shape.rank()]));
   }
 
-  // One value fills a list whose length is fixed, and leaves any other empty.
+  // A scalar default fills a list of fixed length, and leaves any other list empty.
   static void take_fallback(Output& output) {
     constexpr int64_t kMostFilled = kMaxTextRecordBytes / sizeof(double);
     const std::optional<Fallback>& fallback = output.field.fallback;

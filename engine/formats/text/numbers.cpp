@@ -29,7 +29,7 @@ size_t separator_at(std::string_view text, char usual) {
   return 0;
 }
 
-// The same number as C writes it; anything else comes back as something that is not a number either.
+// Respells the number as C writes it. Text that is not a number stays something that is not one.
 std::string_view c_spelling(std::string_view text, NumberStyle style, std::string& scratch) {
   const size_t sign = text.starts_with(kTypographicMinus)              ? kTypographicMinus.size()
                       : text.starts_with('+') || text.starts_with('-') ? 1

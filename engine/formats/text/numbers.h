@@ -19,9 +19,10 @@ enum class NumberStyle {
 
 enum class NumberKind : uint8_t {
   Integer,
-  PhoneLike,  // a whole number that may be a telephone's: +4912345
+  PhoneLike,  // may be a telephone number: +4912345
   Decimal,
-  // Only in the style Either. The unsure ones, such as 1.234, would be thousands in the other convention.
+  // The next four occur only in the style Either. An unsure one, such as 1.234, would be thousands in the
+  // other convention.
   Point,
   UnsurePoint,
   Comma,
@@ -71,7 +72,7 @@ struct PlainNumber {
     return whole > 0 && whole + places <= kMostDigits;
   }
 
-  // Each is false if it cannot be sure of the nearest value.
+  // Each conversion returns false if it cannot guarantee the nearest value.
   bool to(int64_t& value) const {
     value = negative ? -static_cast<int64_t>(digits) : static_cast<int64_t>(digits);
     return places == 0;
@@ -81,8 +82,8 @@ struct PlainNumber {
     return digits <= uint64_t{1} << 53;
   }
   bool to(float& value) const {
-    // The double is within three of its own steps, so it rounds as the true value does unless it is that near
-    // a tie.
+    // The double is within three ulps of the true value, so it rounds to the same float unless it is that
+    // close to a tie.
     constexpr uint64_t kTie = uint64_t{1} << 28;
     const double wide = signed_digits() * kTenths[places];
     value = static_cast<float>(wide);
@@ -103,13 +104,13 @@ struct PlainNumber {
     return tenths;
   }();
 
-  // Signs come at random, so this has no branch. It also keeps that of -0.
+  // Signs are unpredictable, so this has no branch. It also keeps the sign of -0.
   double signed_digits() const {
     const auto size = static_cast<double>(static_cast<int64_t>(digits));
     return std::bit_cast<double>(std::bit_cast<uint64_t>(size) | (static_cast<uint64_t>(negative) << 63));
   }
 
-  // Up to eight at once, and with no branch on how many there are.
+  // Reads up to eight digits at once, with no branch on how many there are.
   [[gnu::always_inline]] int take_digits(const char*& at) {
     static_assert(std::endian::native == std::endian::little);
     constexpr uint64_t kEach = 0x0101010101010101;
@@ -127,7 +128,7 @@ struct PlainNumber {
   }
 };
 
-// Of one that was written from `first` on.
+// Classifies a scanned number whose text starts at `first`.
 inline NumberKind classify_number(const PlainNumber& number, const char* first, NumberStyle style) {
   first += number.negative ? 1 : 0;
   if (number.whole > 1 && *first == '0') return NumberKind::Code;

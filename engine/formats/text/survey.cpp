@@ -14,7 +14,7 @@ constexpr size_t kMostWarnings = 5;
 
 using Key = std::pair<std::string, size_t>;
 
-// Nothing if a change to some file could not be told.
+// The cache key of a survey, or nothing if a change to one of the files could not be detected.
 std::optional<Key> key_of(const TableFiles& files, const std::string& method) {
   std::string stamps;
   for (const std::string& path : files.paths) {
@@ -24,7 +24,7 @@ std::optional<Key> key_of(const TableFiles& files, const std::string& method) {
       if (status.version.empty()) return std::nullopt;
       stamps += fmt::format("{}\n{} {}\n", path, status.size, status.version);
     } catch (const Error&) {
-      return std::nullopt;  // it fails in its turn, when it is read
+      return std::nullopt;  // the run reports it when it reaches that file
     }
   }
   return Key(files.paths.front(), std::hash<std::string>()(method + stamps));

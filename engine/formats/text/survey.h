@@ -11,12 +11,12 @@ namespace headrace {
 struct TableFiles {
   std::vector<std::string> paths;
   bool skip_errors = false;
-  bool may_be_empty = false;  // they are one item of many, so their having no fields is no fault
+  bool may_be_empty = false;  // true in an interleave, where one item may have no fields
   // Runs a format over them in parallel, and drops what it gives. False if anything failed.
   std::function<bool(const std::shared_ptr<const RecordFormat>& format)> scan;
 };
 
-// Tells which of the files a path is.
+// Maps a path to its index among the files.
 class FileNumbers {
  public:
   explicit FileNumbers(const TableFiles& files) {
@@ -28,7 +28,7 @@ class FileNumbers {
   std::unordered_map<std::string_view, size_t> numbers_;
 };
 
-// Where a value was seen. The earliest is the one to show, whichever thread came to it first.
+// Where a value was seen. Messages show the earliest in file order, whichever thread found it first.
 struct Occurrence {
   size_t file = SIZE_MAX;
   int64_t line = 0;
@@ -43,7 +43,7 @@ struct Occurrence {
   }
 };
 
-// What a look at every record has found, from which types are inferred.
+// The result of scanning every record, from which types are inferred.
 struct Survey {
   virtual ~Survey() = default;
   virtual size_t columns() const = 0;
@@ -52,8 +52,8 @@ struct Survey {
   bool complete = false;  // every file could be read to its end
 };
 
-// What `make` gives, or gave earlier in this process for the same `method` and the same, unchanged files.
-// That is what spares the designer's checks, and an interleave's later epochs, from reading them again.
+// Calls `make`, or returns its earlier result for the same `method` and unchanged files. That saves the
+// designer's checks, and an interleave's later epochs, from reading the files again.
 std::shared_ptr<const Survey> remembered_survey(const TableFiles& files, const std::string& method,
                                                 const std::function<std::shared_ptr<const Survey>()>& make);
 
@@ -62,7 +62,8 @@ inline bool is_too_long_for_float32(double number) {
   const double whole = std::trunc(number);
   return std::abs(whole) < 0x1p63 && static_cast<float>(whole) != whole;
 }
-// For a column that is inferred to be float32. `rounded` is its first such number, if any.
+// Warns if a column inferred as float32 has a number too long for it. `rounded` is the first such number, if
+// any.
 void warn_if_rounded(const std::string& name, const Occurrence& rounded, const TableFiles& files,
                      RecordFormat& format);
 

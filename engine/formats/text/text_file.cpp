@@ -76,7 +76,7 @@ class DecodingReader : public Reader {
     size_t in_left = encoded_.held().size();
     char* out = decoded_.data();
     size_t out_left = decoded_.size();
-    // At the end it gives up a letter that it has kept back for an accent to follow.
+    // At the end, a null input flushes a letter that iconv held back in case an accent followed.
     iconv(converter_.get(), ended_ ? nullptr : &in, &in_left, &out, &out_left);
     pending_ = {decoded_.data(), out};
     if (!ended_ && pending_.empty() && in_left == encoded_.held().size()) {
@@ -95,7 +95,8 @@ class DecodingReader : public Reader {
   bool ended_ = false;
 };
 
-// How many of the first `size` places pass `test`. Runs of a fixed length are what the compiler vectorises.
+// Counts the indices below `size` that pass `test`. It works in runs of a fixed length, which the compiler
+// vectorises.
 template <typename Test>
 int64_t count_places(size_t size, Test test) {
   constexpr size_t kRun = 128;
@@ -129,7 +130,8 @@ std::string known_encoding(std::string_view name) {
   std::erase_if(joined, [](char letter) { return letter == '-' || letter == '_'; });
   if (joined == "utf8" || joined == "utf8sig") return "utf-8";
   if (lower == kUndecoded) return lower;
-  // A slash would bring in iconv's ways of passing over bad bytes, and no name at all the locale's encoding.
+  // A slash would enable iconv's //IGNORE and //TRANSLIT, and an empty name would select the locale's
+  // encoding.
   if (!joined.empty() && lower.find('/') == std::string::npos) {
     if (converter_from(lower)) return lower;
     if (converter_from(joined)) return joined;
@@ -173,7 +175,8 @@ TextFile::TextFile(std::string path, const TextOptions& options)
     fail("{} seems to be UTF-16 with no byte-order mark. Set encoding: utf-16{}.", path_,
          start[0] == '\0' ? "be" : "le");
   }
-  // Elsewhere a stray CR stays in its line, or files that are aligned line by line would slip.
+  // A CR ends a line only in a file with no LF. Otherwise a stray CR would misalign files that are paired
+  // line by line.
   if (start.find('\n') == std::string_view::npos && start.find('\r') < kSampleBytes) ends_ = LineEnds::Any;
 }
 
@@ -248,7 +251,7 @@ bool TextFile::go_to(std::span<const int64_t> cursor) {
   if (cursor.size() != 2 || cursor[0] < reader_.offset() || cursor[1] < line_) return false;
   line_ = cursor[1];
   if (!decoded_) reader_ = BlockReader(open_reader(path_, {.offset = cursor[0]}), cursor[0]);
-  // The offset counts decoded bytes, so there is no way to it but through them.
+  // The offset counts decoded bytes, so reaching it means decoding everything before it.
   while (reader_.offset() < cursor[0]) {
     const size_t size = peek(std::min<size_t>(kBlockBytes, cursor[0] - reader_.offset())).size();
     if (size == 0) return false;

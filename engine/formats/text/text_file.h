@@ -6,8 +6,8 @@
 namespace headrace {
 
 inline constexpr size_t kMaxTextRecordBytes = size_t{64} << 20;
-// How much of a file's start decides how it is read. It does not follow the size of a block, so no result
-// does.
+// How much of a file's start decides how it is read. It is independent of the block size, so that results are
+// too.
 inline constexpr size_t kSampleBytes = size_t{64} << 10;
 
 enum class LineEnds {
@@ -66,12 +66,12 @@ struct TextBlock {
 // A file of text, decoded and cut between records.
 class TextFile : public RecordFile {
  public:
-  // How much at the start of `text` is whole records. With `last_chance`, no more is coming, and none was
-  // found.
+  // Returns the length of the whole records at the start of `text`. `last_chance` means that an earlier call
+  // found none and no more text is coming.
   using Cut = std::function<size_t(std::string_view text, bool last_chance)>;
   using Parse = std::function<std::vector<Chunk>(const TextBlock&)>;
 
-  // A byte-order mark is dropped, and outranks the stated encoding.
+  // A byte-order mark is dropped, and overrides the stated encoding.
   TextFile(std::string path, const TextOptions& options);
 
   const std::string& path() const { return path_; }
@@ -84,7 +84,7 @@ class TextFile : public RecordFile {
   // Passes over whole lines that have been peeked at.
   void skip(size_t bytes);
 
-  // A record is a line unless this says otherwise. A block is then `scale` times the usual size.
+  // Sets how records are delimited, which is by lines otherwise. Blocks become `scale` times the usual size.
   void cut_by(Cut cut, size_t scale);
   void parse_by(Parse parse) { parse_ = std::make_shared<const Parse>(std::move(parse)); }
 

@@ -22,7 +22,7 @@ int64_t number_after(std::string_view text, std::string_view mark) {
 }  // namespace
 
 std::string version_of(int64_t size, std::string_view validator) {
-  if (size == 0) validator = "empty";  // which a server tells by refusing any range, and then gives no ETag
+  if (size == 0) validator = "empty";  // a server refuses any range of it, with no ETag
   if (validator.starts_with("W/")) validator.remove_prefix(2);
   if (validator.size() > 1 && validator.starts_with('"'))
     validator = validator.substr(1, validator.size() - 2);
@@ -76,7 +76,8 @@ void Download::open() {
   if (ignores_ranges_) {
     size_ = number_after(transfer.header("content-length"), "");
   } else if (transfer.status() == 416) {
-    // No range is asked for but from the start or within a known size, so the file is empty or has shrunk.
+    // Ranges only start at 0 or within a known size, so a refused range means that the file is empty or has
+    // shrunk.
     size_ = 0;
   } else if (size_ = number_after(range, "/"); number_after(range, " ") != position_ || size_ == kEndless) {
     exchange_.fail_because("the server did not send the part that was asked for");

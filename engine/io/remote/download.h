@@ -18,9 +18,10 @@ class RemoteObject {
   const std::string& name() const { return name_; }  // without credentials
   const Url& url() const { return url_; }
 
-  // A size of kEndless means that the server did not say. Throws Error if the file has changed.
+  // Compares a response with the first. A size of kEndless means that the server did not say. Throws Error if
+  // the file has changed.
   void confirm(const FileStatus& seen);
-  FileStatus status() const;  // once confirmed
+  FileStatus status() const;  // valid after confirm()
 
  private:
   std::string name_;
@@ -38,11 +39,11 @@ class Download {
 
   // Waits for the response to begin, after which the object is confirmed.
   void open();
-  // After open(): whether the server is sending the whole file, as one that does not know ranges will.
+  // Valid after open(). Whether the server is sending the whole file because it does not support ranges.
   bool ignores_ranges() const { return ignores_ranges_; }
   void extend_to_the_end() { end_ = kEndless; }
 
-  // Waits for more. It is empty at the end.
+  // Waits for more bytes. The result is empty at the end.
   std::string_view peek();
   void consume(size_t count);
 
@@ -56,7 +57,7 @@ class Download {
   int64_t end_;
   int64_t size_ = kEndless;
   Transfer* transfer_ = nullptr;  // once the response has begun
-  int64_t unwanted_ = 0;          // of it, before `position_`
+  int64_t unwanted_ = 0;          // bytes of the response to skip, up to `position_`
   int64_t asked_from_ = 0;
   bool ignores_ranges_ = false;
 };

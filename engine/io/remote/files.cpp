@@ -15,8 +15,8 @@
 namespace headrace::remote {
 namespace {
 
-// Until it has answered, nothing more can be asked for. So the first part is long, and lasts while the next
-// are on their way. Little of it is held: the rest waits at the server.
+// No further part can be requested until the first has answered, so the first is long enough to last while
+// the next are on their way. Little of it is buffered, because the rest waits at the server.
 constexpr int64_t kFirstPartBytes = 8 << 20;
 constexpr int64_t kFirstPartBytesHeld = 512 << 10;
 constexpr int64_t kLaterPartBytes = 4 << 20;
@@ -25,7 +25,7 @@ constexpr int64_t kMostParts = 4;
 constexpr int64_t kPageBytes = 64 << 10;
 constexpr size_t kMostPages = 8;
 
-// By the hash of the path, so that a million objects take 50 MB however long their names.
+// It is keyed by a hash of the path, so that a million objects take 50 MB however long their names are.
 struct StatusCache {
   struct Packed {
     int64_t size;
@@ -59,7 +59,8 @@ void drain(Download& download, Sink sink) {
   for (std::string_view part; !(part = download.peek()).empty(); download.consume(part.size())) sink(part);
 }
 
-// Runs `read`. If that fails, the witness hears of it, so that no cache outlives a passing fault.
+// Runs `read`, and reports a failure to the observer, so that a cache does not preserve the result of a
+// temporary fault.
 template <typename Read>
 auto observed(const RemoteObject& object, Read read) {
   try {
@@ -80,8 +81,8 @@ void open_first(Download& download, const RemoteObject& object) {
   }
 }
 
-// Asks for the parts ahead while the present one is read: more of them the longer the reading goes on, so
-// that a look at a header costs little.
+// Requests the following parts while the current one is read. The read-ahead grows as reading goes on, so
+// that reading only a header costs little.
 class StreamingFile : public StoredBytes {
  public:
   explicit StreamingFile(const std::string& path) : object_(path), connections_(object_.url().origin()) {
@@ -209,7 +210,7 @@ class RangedFile : public RandomAccessFile {
     return bytes;
   }
 
-  // Or each read would download all that comes before it.
+  // For a server without ranges. Otherwise each read would download everything before it.
   void keep_a_copy(Download& download) {
     download.extend_to_the_end();
     copy_.reset(std::tmpfile());
@@ -268,7 +269,7 @@ FileStatus status_of(const std::string& path) {
   const Activity opening = Activity::relabelled(SpanKind::Open);
   RemoteObject object(path);
   Connections connections(object.url().origin());
-  // Not HEAD, which a URL that was signed for GET does not allow, and which gives no reason for a refusal.
+  // This is a GET, because a URL signed for GET does not allow HEAD, and HEAD gives no reason for a refusal.
   Download probe(connections, object, 0, 1, 0);
   probe.open();
   if (object.status().size == kEndless) probe.extend_to_the_end();

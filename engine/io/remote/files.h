@@ -8,7 +8,7 @@
 #include "io/random_access.h"
 #include "io/stored_bytes.h"
 
-// What the functions of io/ do for a URL.
+// The implementations of io/'s functions for URLs.
 namespace headrace::remote {
 
 std::unique_ptr<StoredBytes> open_stream(const std::string& path);

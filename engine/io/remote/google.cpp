@@ -36,7 +36,7 @@ std::unique_ptr<T, Release> owned(T* object, Release release) {
 // RSA over SHA-256. Empty if `pem` is not a key.
 std::string signature_of(std::string_view message, const std::string& pem) {
   const auto source = owned(HEADRACE_CRYPTO(BIO_new_mem_buf)(pem.c_str(), -1), HEADRACE_CRYPTO(BIO_free));
-  char no_passphrase = '\0';  // or it would ask for one on the terminal
+  char no_passphrase = '\0';  // otherwise OpenSSL would prompt for one
   const auto key =
       owned(HEADRACE_CRYPTO(PEM_read_bio_PrivateKey)(source.get(), nullptr, nullptr, &no_passphrase),
             HEADRACE_CRYPTO(EVP_PKEY_free));
@@ -157,7 +157,7 @@ Request google_request(const Url& url) {
       .advice = "Check that the Google account may read it"};
   std::string token = setting({"GOOGLE_OAUTH_ACCESS_TOKEN", "CLOUDSDK_AUTH_ACCESS_TOKEN"});
   std::string file = setting({"GOOGLE_APPLICATION_CREDENTIALS"});
-  if (file.empty() && emulator.empty()) file = login_file();  // an emulator gets only what was named for it
+  if (file.empty() && emulator.empty()) file = login_file();  // the saved login never goes to an emulator
   if (token.empty() && !file.empty()) {
     token = tokens.get(file);
     request.correct = [file](const Transfer& refusal) {

@@ -24,7 +24,7 @@ Parts parts_of(std::string_view path) {
 }
 
 bool matches(const Parts& glob, const Parts& name) {
-  std::vector<bool> reached(name.size() + 1);  // whether the glob so far can stand for so many parts
+  std::vector<bool> reached(name.size() + 1);  // [n]: the glob so far matches the first n parts
   reached[0] = true;
   for (const std::string& pattern : glob) {
     if (pattern == "**") {
@@ -43,7 +43,7 @@ bool matches(const Parts& glob, const Parts& name) {
   return reached.back();
 }
 
-// A plain name is taken on trust, as asking after it would add a round trip to the opening of each shard.
+// A name without wildcards is not checked, because that would add a round trip to the opening of each shard.
 std::vector<std::string> match(const std::string& glob) {
   const Url url = split_url(glob);
   const size_t wildcard = url.path.find_first_of(kWildcards);

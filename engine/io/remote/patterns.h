@@ -2,7 +2,7 @@
 
 #include "io/listing.h"
 
-// What the functions of io/listing.h do for a URL.
+// The implementations of io/listing.h's functions for URLs.
 namespace headrace::remote {
 
 FolderContents list_folder(const std::string& folder);  // in no order

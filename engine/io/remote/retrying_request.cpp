@@ -21,7 +21,8 @@ constexpr int kMostCorrections = 2;
 constexpr size_t kLargestDocument = size_t{256} << 20;
 constexpr size_t kMostAtOnce = 32;
 
-// A server that has never answered is more likely misspelt than down, and is given up on sooner.
+// The servers that have answered so far. One that never has is more likely misspelt than down, so it gets
+// fewer retries.
 class KnownServers {
  public:
   void add(const std::string& origin) {
@@ -43,8 +44,8 @@ KnownServers& known_servers() {
   return instance;
 }
 
-// The one word in which S3, Google's storage or its token service names an error. The rest of the body may
-// quote credentials.
+// Extracts the error's name from a response of S3, Google's storage or its token service. The rest of the
+// body is not shown, because it may quote credentials.
 std::string error_code(std::string_view body) {
   for (const std::string_view mark : {"<Code>", R"("error": ")", R"("error":")"}) {
     const size_t start = body.find(mark);
@@ -57,7 +58,7 @@ std::string error_code(std::string_view body) {
   return {};
 }
 
-// For refusals that are not about who may read what.
+// Advice for refusals that are not about permissions.
 std::optional<std::string> advice_for(std::string_view code) {
   if (code == "RequestTimeTooSkewed") return "Set this machine's clock, which is more than 15 minutes out";
   if (code == "ExpiredToken") return "Renew the session's token";
@@ -85,7 +86,7 @@ void RetryingRequest::send(std::string range) {
   try {
     request_ = make_request_();
   } catch (const Error& error) {
-    // Finding the credentials is all that can fail.
+    // Making a request fails only if the credentials or the endpoint are wrong.
     fail_as(is_bad_data(error.problem) ? "credentials" : error.problem.code, "cannot {}: {}", purpose_,
             error.what());
   }
@@ -138,7 +139,7 @@ void RetryingRequest::back_off(const std::string& reason, double least_seconds) 
   if (!known_servers().contains(connections_.origin())) retries = std::min(retries, kRetriesOfUnknownServer);
   if (failures_ >= retries)
     fail_because(fmt::format("{}, after {}", reason, count_of(failures_ + 1, "try", "tries")));
-  // At random, so that the readers that failed together do not come back together.
+  // The jitter keeps readers that failed together from retrying together.
   std::random_device chance;
   const double pause = std::min(std::ldexp(kFirstPauseSeconds, failures_++), kLongestPauseSeconds) *
                        std::uniform_real_distribution(0.5, 1.0)(chance);

@@ -14,17 +14,19 @@ class NotFound : public Error {
 // Called for each attempt, as credentials may have been renewed meanwhile.
 using RequestMaker = std::function<Request()>;
 
-// A request that is made again, after a growing pause, until it succeeds or is past hope.
+// A request that is retried with exponential backoff, until it succeeds, fails permanently or runs out of
+// retries.
 class RetryingRequest {
  public:
-  // Errors begin "cannot `purpose`: ", so it holds no credentials.
+  // Error messages begin "cannot `purpose`: ", so `purpose` must hold no credentials.
   RetryingRequest(Connections& connections, std::string purpose, RequestMaker make_request, size_t capacity);
 
-  // Does not wait.
+  // Starts the request without waiting.
   void send(std::string range = {});
-  // Waits for a response that is a success, or 416 for a range. Throws Error for any other that lasts.
+  // Waits for a successful response, or 416 for a range. Throws Error for any other that retrying does not
+  // cure.
   Transfer& answer();
-  // For a body that broke off: pauses before the next send(), or throws Error after too many failures in a
+  // Pauses before the next send(), as after a body that broke off. Throws Error after too many failures in a
   // row.
   void back_off(const std::string& reason, double least_seconds = 0);
   void note_progress() { failures_ = 0; }
@@ -49,7 +51,7 @@ class RetryingRequest {
 std::string fetch_document(const std::string& origin, const std::string& purpose,
                            const RequestMaker& make_request);
 
-// Calls `wait(0)` to `wait(count - 1)`, many at a time. It throws what the earliest to fail threw.
+// Calls `wait(0)` to `wait(count - 1)` in parallel. It rethrows the failure with the lowest index.
 void wait_for_all(size_t count, const std::function<void(size_t)>& wait);
 
 }  // namespace headrace::remote

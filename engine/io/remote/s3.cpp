@@ -68,7 +68,8 @@ class SectionReader {
   bool found_ = false;
 };
 
-// Read afresh for each request, which costs little beside it, so that renewed keys are taken up.
+// The files are read again for each request, so that renewed keys are used. That costs little beside a
+// request.
 Profile read_profile() {
   const std::string chosen = setting({"AWS_PROFILE", "AWS_DEFAULT_PROFILE"});
   Profile profile;
@@ -114,7 +115,7 @@ bool is_plain_name(std::string_view name) {
          name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789-") == std::string_view::npos;
 }
 
-// Where buckets have said that they are.
+// The region that each bucket reported in a redirect.
 struct RegionCache {
   std::mutex mutex;
   std::map<std::string, std::string> by_bucket;

@@ -5,8 +5,8 @@
 
 namespace headrace::remote {
 
-// Where to ask for a URL, and with which credentials. An object store's `query` is escaped and sorted
-// already, as libcurl 7.88 does neither before it signs. Errors do not name the URL.
+// These build the request for a URL, with its address and credentials. An object store's `query` must already
+// be escaped and sorted, for signing. Errors do not name the URL.
 Request request_for(const Url& url);
 Request s3_request(const Url& url);
 Request google_request(const Url& url);

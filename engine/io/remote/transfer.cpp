@@ -92,7 +92,7 @@ struct Transfer::Handle {
     curl().slist_free_all(headers);
   }
 
-  // To go on without an option is not safe: one keeps redirects to the web.
+  // A refused option is an error, because some are for safety: one restricts redirects to HTTP.
   template <typename Value>
   void set(CURLoption option, Value value) const {
     if (const CURLcode code = curl().easy_setopt(easy, option, value); code != CURLE_OK) {
@@ -181,7 +181,7 @@ void Transfer::finish(int code) {
   // libcurl takes a connection that closes amid the headers for an empty body.
   const auto result = code == CURLE_OK && !headers_ended_ ? CURLE_GOT_NOTHING : static_cast<CURLcode>(code);
   if (result == CURLE_OK) return;
-  // Not libcurl's longer message, which may quote a URL.
+  // libcurl's detailed message is not used, because it may quote a URL with its credentials.
   std::string reason = curl().easy_strerror(result);
   if (std::islower(static_cast<unsigned char>(reason[1])) != 0)
     reason.replace(0, 1, lower_ascii(reason.substr(0, 1)));
@@ -201,7 +201,7 @@ std::string_view Transfer::peek() {
   return {reinterpret_cast<const char*>(body_.data()) + consumed_, filled_ - consumed_};
 }
 
-// Only time spent here counts as a stall, so a reader may rest for as long as it likes.
+// Only time spent in here counts towards the timeout, so a reader may pause for as long as it likes.
 void Transfer::wait() {
   const std::chrono::duration<double> timeout(numeric_setting("HEADRACE_NETWORK_TIMEOUT", 30, 0.01, 86400));
   const auto began = std::chrono::steady_clock::now();

@@ -18,19 +18,19 @@ struct Request {
   std::string user;
   std::string password;
   std::optional<std::string> form;  // to POST
-  std::string certificates;         // a file of those to trust, in place of the system's
-  // A web address is tidied and its redirects are followed. An object's key is exact, and headers that are
-  // meant for its store must go nowhere else.
+  std::string certificates;         // a CA bundle to use instead of the system's
+  // Sends the path as it is and follows no redirect. Object stores need this, because a key may hold `..`,
+  // and their headers must not go to another server.
   bool exact = false;
 
-  bool has_credentials = false;  // of any kind, so that a refusal is not about one file
+  bool has_credentials = false;  // if so, a refusal is not about one file
   std::string advice;            // for when access is refused
   // Optional: learns from a refusal, and says whether asking again would now help.
   std::function<bool(const Transfer& refusal)> correct;
 };
 
-// Open connections to one server, borrowed from those that the process keeps. For one thread at a time: its
-// transfers all move whenever any of them is waited for.
+// Open connections to one server, borrowed from the process's pool. Only one thread may use it at a time,
+// because waiting for any of its transfers advances them all.
 class Connections {
  public:
   explicit Connections(std::string origin);
@@ -39,7 +39,7 @@ class Connections {
   ~Connections();
 
   const std::string& origin() const { return origin_; }
-  // Moves what can be moved without waiting.
+  // Advances every transfer as far as it can without waiting.
   void advance();
 
  private:
@@ -62,20 +62,20 @@ class Transfer {
   std::string_view peek();
   void consume(size_t count) { consumed_ += count; }
 
-  // These hold after a peek(). The status is 0 if there was no answer.
+  // These are valid after a peek(). The status is 0 if there was no response.
   int status() const { return status_; }
   std::string header(const std::string& lower_case_name) const;
 
   // Whether redirects led to a path that ends in a slash.
   bool led_to_a_folder() const;
-  // What Retry-After asks, as a number or as a date.
+  // The delay that the Retry-After header asks for, or 0.
   double retry_after_seconds() const;
 
   struct Failure {
     std::string reason;
     bool permanent = false;  // trying again cannot help
   };
-  // Why it ended early.
+  // Why the transfer ended early, if it did.
   const std::optional<Failure>& failure() const { return failure_; }
 
  private:

@@ -37,14 +37,13 @@ std::string percent_decoded(const std::string& text);
 // The URL of `name` within `folder`, which has no query. On the web, what would read as syntax is escaped.
 std::string join_url(std::string_view folder, std::string_view name);
 
-// A URL's user, password and query are hidden behind a tag in the user's place: https://hidden-TAG@host/path.
-// So the name still ends as the file's does, and names made from it by appending open with the same
-// credentials. The tag tells apart URLs that may name different things, and outlasts a new password or
-// signature.
+// Replaces a URL's user, password and query by a tag: https://hidden-TAG@host/path. The result still ends
+// with the file's name, and names made by appending to it open with the same credentials. URLs that may name
+// different files get different tags, but a new password or signature keeps the tag.
 std::string hidden(std::string_view url);
-// The same, and this process remembers what was hidden.
+// As hidden(), and this process remembers the credentials so that it can open the result.
 std::string hidden_for_opening(std::string_view url);
-// Throws Error if it has a tag that this process did not make.
+// Restores the credentials. Throws Error if the URL has a tag that this process did not make.
 Url revealed(std::string_view url);
 
 }  // namespace headrace::remote

@@ -19,7 +19,7 @@ HWY_BEFORE_NAMESPACE();
 namespace headrace::audio::HWY_NAMESPACE {
 namespace {
 
-// Once for each instruction set.
+// The header is included again for each instruction set.
 #undef KISSFFT_CLASS_HH
 #include <kissfft.hh>
 
@@ -133,7 +133,8 @@ struct Plan {
         transform.set_frame(lane, samples, framing.first_start + (first + lane) * framing.hop);
       const int64_t used = std::min<int64_t>(kLanes, frames - first);
       float* column = out + first * width;
-      // These arrive while the transform runs. The CPU would not foresee eight streams that come in bursts.
+      // Prefetches the next samples during the transform. The hardware does not predict eight streams that
+      // are read in bursts.
       const int64_t unread = framing.first_start + (first + kLanes - 1) * framing.hop + size;
       if (unread < std::ssize(samples))
         prefetch(&samples[unread],

@@ -9,7 +9,8 @@ struct Container {
   std::string_view data;  // without a leading ID3 tag
 };
 
-// Throws Error for other formats, and for files of which libsndfile would read a part and say nothing.
+// Identifies the format. Throws Error for other formats, and for files that libsndfile would silently read
+// only in part.
 Container checked_container(std::string_view data);
 
 }  // namespace headrace::audio

@@ -19,7 +19,8 @@ namespace {
 // How many values are handled at a time: few enough to stay in the CPU's cache.
 constexpr int64_t kBlock = 4'096;
 
-// These libraries and their seven codecs would add milliseconds to the start of every command.
+// These libraries are loaded on first use, because they and their seven codecs would add milliseconds to
+// every command's start.
 template <typename Function>
 Function* load(const char* name) {
   return library_function<Function>("$ORIGIN/../lib/libheadrace_sound.so", name,
@@ -71,7 +72,7 @@ class MonoReader {
   MonoReader& operator=(const MonoReader&) = delete;
 
   int rate() const { return info_.samplerate; }
-  // A FLAC file that was written to a pipe does not say.
+  // The length in the header. A FLAC file that was written to a pipe has none.
   std::optional<int64_t> stated_length() const {
     return info_.frames == SF_COUNT_MAX ? std::nullopt : std::optional(info_.frames);
   }
@@ -149,7 +150,8 @@ class MonoReader {
   int64_t length_read_ = 0;
 };
 
-// The samples so far. It grows as they come, so that a header's mere claim reserves little.
+// The samples so far. The buffer grows as they arrive, so that a false length in a header cannot force a
+// large allocation.
 class Samples {
  public:
   explicit Samples(int64_t expected) : memory_(Tensor::empty(DType::Float32, {expected + 1})) {}
@@ -161,7 +163,7 @@ class Samples {
   void advance(size_t count) { count_ += static_cast<int64_t>(count); }
   int64_t count() const { return count_; }
 
-  // Cut, or filled with silence.
+  // Truncates to `length`, or pads with silence.
   Tensor finish(int64_t length) {
     for (; count_ < length; ++count_) room().front() = 0;
     return memory_.rows(0, length);
@@ -193,7 +195,7 @@ class Resampler {
     check(error);
   }
 
-  // No input means that there is no more.
+  // Empty input flushes the resampler.
   void process(std::span<const float> input, Samples& output) {
     const float* const start = input.empty() ? nullptr : input.data();
     for (size_t unread = input.size();; unread = 0) {
@@ -255,7 +257,7 @@ Sound decode(std::string_view data, std::optional<int> rate) {
     throw_if_cancelled();  // a file of unknown length would seem to have ended
     return sound;
   } catch (const Error&) {
-    throw_if_cancelled();  // and any other, to be truncated
+    throw_if_cancelled();  // a cancelled read would look like truncation
     throw;
   }
 }

@@ -10,7 +10,7 @@ namespace headrace::audio {
 // Samples a second.
 inline constexpr int kMinRate = 1'000;
 inline constexpr int kMaxRate = 768'000;
-// Of one decoded sound: three hours at 48 kHz.
+// The limit for one decoded sound, which is three hours at 48 kHz.
 inline constexpr int64_t kMaxSamples = int64_t{1} << 29;
 
 struct Sound {

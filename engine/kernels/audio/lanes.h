@@ -14,7 +14,8 @@ struct alignas(kLanes * sizeof(float)) Lanes {
   Lanes() = default;
   explicit Lanes(const Vector& values) : values(values) {}
   Lanes(double all) : values(static_cast<float>(all) - Vector{}) {}
-  // Written out so that it is passed by address, on which code for all instruction sets agrees.
+  // A user-defined copy constructor makes it be passed by address, so that code for all instruction sets
+  // agrees on the calling convention.
   Lanes(const Lanes& other) : values(other.values) {}
   Lanes& operator=(const Lanes&) = default;
 

@@ -23,7 +23,7 @@ struct Stretch {
   int64_t first;
   int64_t end;
 
-  // Keeps those where `start + step * place` lies within a side this long.
+  // Narrows the range to the places where `start + step * place` is in [0, side).
   void keep_inside(int64_t start, int64_t step, int side) {
     const int64_t length = side * kOne;
     if (step < 0) return keep_inside(length - 1 - start, -step, side);
@@ -83,7 +83,7 @@ Table table_of(Level level) {
   return table;
 }
 
-// For the changes that depend on which levels a channel has.
+// The look-up table for the changes that depend on a channel's histogram.
 Table spread_levels(Kind kind, const Histogram& counts) {
   const auto is_used = [](int count) { return count > 0; };
   const auto lowest = static_cast<int>(std::find_if(counts.begin(), counts.end(), is_used) - counts.begin());

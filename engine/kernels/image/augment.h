@@ -6,7 +6,7 @@
 
 namespace headrace::image {
 
-// One of RandAugment's changes, with everything drawn. It rounds as Pillow does.
+// One of RandAugment's changes, with its random values already drawn. It rounds as Pillow does.
 struct Augmentation {
   // The GPU's prelude has the same list.
   enum class Kind : uint8_t {
@@ -34,7 +34,7 @@ struct Augmentation {
   static Augmentation warp(const std::array<double, 6>& matrix);
 };
 
-// By channel, what a warp shows where the input ends.
+// The colour that a warp gives pixels that fall outside the input.
 using FillColor = std::array<uint8_t, 4>;
 
 // Changes a grey, RGB or RGBA image of uint8 in place. Only a warp touches its alpha.

@@ -28,7 +28,7 @@ class StbPass {
   }
   const BufferPtr& last_buffer() const { return buffers_.back(); }
 
-  // Left to itself, stb_image reads zeros past the end.
+  // This callback detects truncation. Reading from memory, stb_image would return zeros past the end.
   static int read(void* /*user*/, char* out, int size) {
     if (current->rest_.empty()) fail_truncated("BMP");
     const size_t count = current->rest_.copy(out, size);

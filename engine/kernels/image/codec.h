@@ -20,7 +20,8 @@ class Codec {
   virtual std::string_view exif() const { return {}; }
   // Asks for sides `factor` (2, 4 or 8) times shorter, rounded up. Returns whether the format can do that.
   virtual bool shrink(int /*factor*/) { return false; }
-  // Called once. The result is grey, RGB or RGBA: the `channels` wanted where that comes for free.
+  // It may be called only once. The result is grey, RGB or RGBA. It has the wanted `channels` if that costs
+  // the decoder nothing.
   virtual Image decode(const Rect& region, int channels) = 0;
 };
 

@@ -5,13 +5,13 @@
 // Colour arithmetic on uint8 images, rounded as Pillow rounds it.
 namespace headrace::image {
 
-// Between grey, RGB and RGBA. Alpha is dropped, or added as opaque.
+// Converts between grey, RGB and RGBA. Alpha is dropped, or added as opaque.
 Image with_channels(const Image& image, int channels);
 
-// With packed rows, in memory of its own.
+// Copies the image into new memory, with packed rows.
 Image copy_of(const Image& image);
 
-// From the inverted CMYK that JPEG files hold.
+// Converts the inverted CMYK that JPEG files hold.
 Image rgb_from_inks(const Image& inks);
 
 // These change a grey, RGB or RGBA image in place, and leave its alpha. A factor of 1 changes nothing.

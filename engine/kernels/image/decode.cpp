@@ -14,7 +14,7 @@ bool has_at(std::string_view data, size_t offset, std::string_view text) {
   return data.size() >= offset && data.substr(offset).starts_with(text);
 }
 
-// What users most often find behind an image's file name.
+// Names the unsupported formats that most often turn up under an image's file name.
 std::string_view other_format(std::string_view data) {
   if (data.starts_with("GIF8")) return "a GIF";
   if (data.starts_with("II*\0"sv) || data.starts_with("MM\0*"sv)) return "a TIFF";
@@ -65,7 +65,7 @@ Rect EncodedImage::draft(const Rect& part, Size wanted) {
 }
 
 Image EncodedImage::decode(const Rect& region) {
-  // With no pixel wanted, a bad file must fail all the same.
+  // One pixel is decoded even for an empty region, so that a bad file still fails.
   if (region.empty()) return decode({0, 0, 1, 1}).part({});
   const Image stored = codec_->decode(orientation_.stored_region(region, codec_->size()), channels_);
   return orientation_.apply(with_channels(stored, channels_));

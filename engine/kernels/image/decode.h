@@ -19,7 +19,7 @@ class EncodedImage {
 
   Size size() const { return orientation_.turned(codec_->size()); }
 
-  // Has a JPEG decoded at a half, a quarter or an eighth of its size, the smallest at which `part` still has
+  // Makes a JPEG decode at a half, a quarter or an eighth of its size: the smallest at which `part` still has
   // `wanted` pixels each way. Returns where that part then lies.
   Rect draft(const Rect& part, Size wanted);
 

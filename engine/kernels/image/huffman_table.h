@@ -43,7 +43,7 @@ class HuffmanTable {
   static constexpr int kSymbolBits = 11;
   static constexpr int kRunBits = 11;
 
-  // Each look-up waits for the last one's bits, which an array of their own gives a cycle sooner.
+  // Each look-up depends on the previous one's bit count, and a separate array delivers that a cycle sooner.
   std::array<uint8_t, 1 << kSymbolBits> bits_;
   std::array<uint8_t, 1 << kSymbolBits> advances_;
   std::array<uint16_t, 1 << kSymbolBits> masks_;

@@ -56,7 +56,7 @@ struct Image {
   Image part(const Rect& rect) const;
 };
 
-// Looks for cancellation once in so many bytes of work, which is cheap enough to call for every row.
+// Checks for cancellation only after every so many bytes of work, so it is cheap enough to call for each row.
 class CancelCheck {
  public:
   void after(size_t bytes) {

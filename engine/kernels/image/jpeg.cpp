@@ -84,7 +84,8 @@ struct Decompressor : jpeg_decompress_struct {
   Decompressor& operator=(const Decompressor&) = delete;
   ~Decompressor() { jpeg_destroy_decompress(this); }
 
-  // With plenty of input at hand, libjpeg's Huffman decoder takes a short cut that passes over bad codes.
+  // With plenty of input, libjpeg's Huffman decoder takes a fast path that ignores bad codes. Small pieces
+  // prevent that.
   void feed_in_small_pieces() {
     unfed = std::exchange(src->bytes_in_buffer, 0);
     fed_to = src->next_input_byte;

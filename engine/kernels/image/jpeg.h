@@ -4,7 +4,8 @@
 
 namespace headrace::image {
 
-// As open_jpeg, but always by the path that it keeps for unusual files: nothing but libjpeg's own code.
+// As open_jpeg(), but it uses only libjpeg's own Huffman decoder. It is the reference that HuffmanScan is
+// fuzzed against.
 std::unique_ptr<Codec> open_stock_jpeg(std::string_view data);
 
 }  // namespace headrace::image

@@ -58,7 +58,7 @@ struct Columns {
 using McuDecoder = boolean (*)(j_decompress_ptr, JBLOCKROW*);
 
 #ifdef HEADRACE_KNOWN_LIBJPEG
-// The library that was loaded may not be the one that was compiled against. Its fields then lie elsewhere.
+// The loaded libjpeg may differ from the one compiled against, and then has its fields at other offsets.
 void install(jpeg_decompress_struct& jpeg, const Columns& columns, McuDecoder decoder) {
   if (jpeg.master->first_iMCU_col != columns.first || jpeg.master->last_iMCU_col != columns.last) give_up();
   jpeg.entropy->decode_mcu = decoder;
@@ -78,7 +78,7 @@ struct ScanIndex final : Memo {
   static constexpr size_t kLargestFile = UINT32_MAX / 8;
 
   struct Mark {
-    uint32_t bit;  // in its restart interval, once the stuffing is out
+    uint32_t bit;  // within its restart interval, after unstuffing
     Predictions dc;
   };
 
@@ -235,7 +235,7 @@ class HuffmanScan::Decoder {
       return;
     const size_t marks = size_t{marks_per_row_} * jpeg_.MCU_rows_in_scan;
     const size_t bytes = marks * sizeof(ScanIndex::Mark);
-    if (bytes > file.size() / 2) return;  // so little is coded that there is little to save
+    if (bytes > file.size() / 2) return;  // the file is too small for an index to pay
     key_ = MemoStore::Key::of(file);
     index_ = std::dynamic_pointer_cast<const ScanIndex>(ledger->memos().find(key_));
     if (index_ && index_->marks.size() != marks) give_up();
@@ -327,7 +327,7 @@ class HuffmanScan::Decoder {
 
   const jpeg_decompress_struct& jpeg_;
   const Columns columns_;
-  const std::string_view scan_;  // and the rest of the file
+  const std::string_view scan_;  // from the scan's start to the file's end
   MemoryCharge charge_;
 
   // The MCU that libjpeg asks for next.
@@ -341,7 +341,7 @@ class HuffmanScan::Decoder {
   int marker_ = 0;  // that ends the interval
 
   BitReader reader_;
-  unsigned walked_ = 0;  // the MCUs before the reader, which lags only where there is an index
+  unsigned walked_ = 0;  // MCUs passed by the reader, which lags only with an index
   unsigned mcus_in_interval_ = 0;
   int restarts_ = 0;
   Predictions dc_{};

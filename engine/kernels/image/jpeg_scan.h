@@ -13,7 +13,8 @@ namespace headrace::image {
 // keeps an index of each file that it has been through, and from then on jumps to the crop.
 class HuffmanScan {
  public:
-  // Thrown for what is left to libjpeg: damaged data, or a build of libjpeg whose insides are not known here.
+  // Thrown when libjpeg's own decoder must take over: for damaged data, or a build of libjpeg with unknown
+  // internals.
   struct Unsupported {};
 
   // For a sequential file with one scan, after jpeg_start_decompress and any jpeg_crop_scanline, which gave

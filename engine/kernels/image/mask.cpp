@@ -37,7 +37,7 @@ template <typename From, typename To>
 void copy_numbers(const Image& samples, const Orientation& turn, const Image& mask) {
   const auto [height, width] = samples.size;
   const int channels = samples.channels;
-  // Where in the mask the next pixel along a stored row, and down a stored column, goes.
+  // The steps in the mask for one pixel along a stored row, and for one down a stored column.
   const int64_t along = (turn.reverse_columns ? -1 : 1) * int64_t{turn.transpose ? height : 1};
   const int64_t down = (turn.reverse_rows ? -1 : 1) * int64_t{turn.transpose ? 1 : width};
   int64_t start =

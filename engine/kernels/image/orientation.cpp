@@ -41,7 +41,7 @@ Rect reversed(Rect rect, Size size, const Orientation& orientation) {
   return rect;
 }
 
-// In tiles, so that a transposition uses each cache line that it loads.
+// It works in tiles, so that a transposition uses all of each cache line that it loads.
 template <int kChannels>
 void copy_turned(const uint8_t* origin, ptrdiff_t down, ptrdiff_t across, const Image& out) {
   constexpr int kTile = 32;

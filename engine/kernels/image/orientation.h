@@ -16,7 +16,7 @@ struct Orientation {
   static Orientation from_exif(std::string_view exif);
 
   Size turned(Size size) const { return transpose ? Size{size.width, size.height} : size; }
-  // Between a region of the upright image and the same pixels as stored.
+  // These convert between a region of the upright image and the same pixels as stored.
   Rect stored_region(Rect upright, Size stored_size) const;
   Rect turned_region(Rect stored, Size stored_size) const;
 

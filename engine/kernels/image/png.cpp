@@ -47,7 +47,7 @@ class PngCodec final : public Codec {
     const int depth = header_.bit_depth;
     Image rows = Image::allocate(size_, kSamplesByColorType[header_.color_type],
                                  depth == 16 ? DType::UInt16 : DType::UInt8);
-    // Interlaced passes add their bits to the bytes that they share.
+    // Interlaced passes OR their bits into shared bytes, which must therefore start as zero.
     if (depth < 8) std::fill_n(rows.row(0), rows.stride * size_.height, 0);
     read_rows(rows, 0);
     for (int y = 0; depth < 8 && y < size_.height; ++y) {

@@ -9,7 +9,7 @@ namespace {
 constexpr size_t kCacheLine = 64;
 constexpr int kRowsAhead = 3;
 
-// A crop's rows lie apart, and each is over before the CPU has learnt to read ahead in it.
+// A crop's rows are not contiguous, and each is too short for the hardware prefetcher to help.
 void prefetch_row(const Image& image, int y) {
   constexpr size_t kMostBytes = 2048;
   if (y >= image.size.height) return;
@@ -55,7 +55,8 @@ void Resampler::pack_taps() {
     const int output = output_at(std::min(x, across_.outputs() - 1));
     const Taps::Span span = across_.span(output);
     const int16_t* fixed = across_.fixed_weights(output);
-    // Every pixel reads as many taps as the widest. Near the right edge the idle ones go before, not after.
+    // Every pixel reads as many taps as the widest. Near the right edge the zero-weight taps come first, so
+    // that reads stay within the row.
     const int idle = std::min(std::max(span.first + 2 * pairs - source_.size.width, 0), span.first);
     offsets[x] = (span.first - idle) * source_.channels;
     const auto weight = [&](int tap) { return tap < idle ? int16_t{0} : fixed[tap - idle]; };

@@ -15,7 +15,7 @@ class Resampler {
   // `source` holds just the inputs of the taps. The arguments must outlive this object.
   Resampler(const Image& source, const Taps& down, const Taps& across, bool mirrored);
 
-  // `y` never goes down between calls. The row is valid until the next one.
+  // `y` must not decrease between calls. The row is valid until the next call.
   const uint8_t* row(int y);
 
  private:

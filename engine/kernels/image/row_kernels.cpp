@@ -85,7 +85,7 @@ HWY_INLINE Levels to_levels(const Sums (&sums)[4], int fraction_bits) {
 #endif
 }
 
-// One block from each of the offsets 0 and 4.
+// Loads two 128-bit blocks, from offsets[0] and offsets[4].
 HWY_INLINE Levels load_blocks(const uint8_t* row, const int32_t* offsets) {
 #if HWY_MAX_BYTES > 16
   return hn::Combine(kBytes, hn::LoadU(kBlock, row + offsets[4]), hn::LoadU(kBlock, row + offsets[0]));
@@ -109,9 +109,9 @@ HWY_INLINE Sums add_taps(Sums sums, Levels pixels, Levels pair_up, const int16_t
 }
 
 struct ChannelShuffles {
-  // From two pixels to 16-bit pairs, a pair for each channel.
+  // A byte shuffle from two pixels to 16-bit pairs, with a pair for each channel.
   std::array<uint8_t, 16> pair_up;
-  // From four levels a pixel to as many as it has channels.
+  // A byte shuffle from four levels a pixel to as many as it has channels.
   std::array<uint8_t, 16> close_up;
 };
 

@@ -42,7 +42,8 @@ void Taps::make_room(int taps) {
 
 void Taps::pick_nearest(const AxisResize& axis) {
   make_room(1);
-  // Pillow adds up the step, and its rounding decides the outputs that fall between two inputs.
+  // The step is accumulated as in Pillow, because its rounding decides the outputs that fall between two
+  // inputs.
   const double step = static_cast<double>(axis.from) / axis.to;
   double center = step / 2;
   for (int i = -axis.first; i < axis.count; ++i, center += step) {

@@ -100,7 +100,7 @@ void Transform::write(const Window& window, const Image& format, const Output& o
   const size_t part_bytes = window.part.width * format.pixel_bytes();
   const bool normalized = output.normalization != nullptr;
   const bool padded = window.padded();
-  // Short rows are normalised several at a time, since each call has a start and a tail to pay for.
+  // Short rows are normalised several at a time, to spread each call's fixed cost.
   const int band = row_bytes < kShortRowBytes ? kBandRows : 1;
   std::optional<Buffer> staging;
   if (normalized) staging.emplace(band * row_bytes);

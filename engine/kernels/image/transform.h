@@ -42,10 +42,10 @@ class Transform {
   // Whatever lies outside the image is zero.
   void crop(const Rect& rect);
   void flip();
-  // Throws Error when the image is empty, or the work past all reason.
+  // Throws Error if the image is empty, or the intermediate image would be too large.
   void resize(Size size, Filter filter);
 
-  // Ends the gathering. Returns the region of the source that `run` needs, which may be empty.
+  // Call it after the last step. Returns the region of the source that run() needs, which may be empty.
   Rect prepare();
   // `pixels` are those of that region.
   void run(const Image& pixels, const Output& output) const;

@@ -53,8 +53,8 @@ void narrow(const float* from, BFloat16* to, size_t count) {
   }
 }
 
-// Elsewhere Highway's float16 conversions may truncate. NaNs are left to the scalar code, as the CPU treats
-// their payloads otherwise.
+// On other targets Highway's float16 conversions may truncate. NaNs are left to the scalar code, because the
+// CPU treats their payloads differently.
 constexpr bool kHasFloat16Instructions = HWY_TARGET == HWY_AVX2 || HWY_TARGET == HWY_AVX3;
 constexpr hn::ScalableTag<float> kFloats;
 constexpr hn::Rebind<hwy::float16_t, decltype(kFloats)> kHalves;

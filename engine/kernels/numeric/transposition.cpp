@@ -19,7 +19,7 @@ using Axis = StridedCopy::Axis;
 // Narrower ones gain nothing from tiles or vectors.
 constexpr int64_t kTile = 32;
 
-// Each cache line of the source is read while it is still there from its neighbours.
+// It works in tiles, so that each cache line of the source is fully used while it is still cached.
 template <typename T>
 void transpose_in_tiles(const Axis* axes, size_t /*item*/, const std::byte* from, std::byte* to) {
   const Axis outer = axes[0];
@@ -97,7 +97,7 @@ HWY_EXPORT(transposition);
 
 PlaneCopy find_transposition(size_t item, const StridedCopy::Axis* axes) {
   const auto step = static_cast<int64_t>(item);
-  // A source that stands still is a broadcast.
+  // A source stride of 0 is a broadcast, not a transposition.
   if (axes[0].from != step || axes[1].to != step || axes[1].from == 0) return nullptr;
   return HWY_DYNAMIC_DISPATCH(transposition)(item, axes);
 }

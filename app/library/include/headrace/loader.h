@@ -27,7 +27,7 @@ struct Array {
 
 using Batch = std::map<std::string, Array>;
 
-// As the command line's options of these names.
+// These match the command line's options of the same names.
 struct Options {
   std::map<std::string, std::string> set;
   std::string node;
@@ -37,15 +37,16 @@ struct Options {
   bool allow_python = false;
 };
 
-// A pipeline file, without its consumer. All of it throws std::runtime_error, in the command line's words.
+// Runs a pipeline file, without its consumer node. Every method throws std::runtime_error, with the same
+// messages as the command line.
 class __attribute__((visibility("default"))) Loader {
  public:
   explicit Loader(const std::filesystem::path& file, const Options& options = {});
   ~Loader();
 
-  // Ends any epoch under way. The first is 0, and begins by itself.
+  // Ends any epoch under way and begins this one. Epoch 0 begins without a call.
   void begin_epoch(int64_t epoch);
-  // Nothing at the epoch's end.
+  // Returns nothing at the epoch's end.
   std::optional<Batch> next();
 
  private:
