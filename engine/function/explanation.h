@@ -50,7 +50,7 @@ struct Explanation {
   bool peak_is_lower_bound = false;
 };
 
-// One line for each node, each starting with `indent`.
+// The graph as text, with a line for each node that starts with `indent`.
 std::string to_text(const ExplainedRegion& graph, const std::string& indent = {});
 // A Graphviz `subgraph cluster_<id> {...}` to put inside a digraph. `id` is made of letters, digits and `_`,
 // and starts every name in it.

@@ -4,7 +4,8 @@
 #include <mutex>
 
 #include "core/work.h"
-#include "function/run/program.h"
+#include "function/builtins/builtin_list.h"
+#include "function/program.h"
 #include "function/syntax/parser.h"
 
 namespace headrace {
@@ -54,7 +55,7 @@ std::shared_ptr<const Program> Function::program_for(const SignaturePtr& input) 
   // The program's constants outlive any one run, so they are charged to none.
   const WorkScope scope({.control = current_work().control});
   const auto start = std::chrono::steady_clock::now();
-  fn::Trace trace = fn::trace(state.module, *input, state.options);
+  fn::Trace trace = fn::trace(state.module, *input, state.options, fn::all_builtins());
   const std::vector<std::string> printed = std::move(trace.printed);
   state.programs.push_back(fn::compile(std::move(trace), input, state.options));
   state.inputs.push_back(input);

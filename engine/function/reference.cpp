@@ -1,13 +1,14 @@
 #include "function/reference.h"
 
-#include "function/builtins/builtin.h"
+#include "function/builtins/builtin_list.h"
 
 namespace headrace {
 
 std::vector<BuiltinEntry> builtin_reference() {
   std::vector<BuiltinEntry> entries;
-  for (const fn::Builtin& builtin : fn::all_builtins())
-    entries.push_back({builtin.name, builtin.parameters, builtin.help});
+  for (const fn::Builtin& builtin : fn::all_builtins()) {
+    if (!builtin.is_private()) entries.push_back({builtin.name, builtin.parameters, builtin.help});
+  }
   return entries;
 }
 
@@ -20,6 +21,7 @@ std::string builtin_reference_markdown() {
       "prints this page.\n";
   std::string family;
   for (const fn::Builtin& builtin : fn::all_builtins()) {
+    if (builtin.is_private()) continue;
     if (std::exchange(family, builtin.family) != builtin.family)
       page += fmt::format("\n## {}\n\n| function | result |\n|---|---|\n", family);
     page += fmt::format("| `{}({})` | {} |\n", builtin.name, builtin.parameters, builtin.help);

@@ -11,7 +11,7 @@ struct BuiltinEntry {
   std::string help;        // Markdown
 };
 
-// In the manual's order.
+// Every built-in that a function can call, in the manual's order.
 std::vector<BuiltinEntry> builtin_reference();
 
 // The manual's page of built-in functions, made from their own descriptions.

@@ -3,8 +3,8 @@
 #include <map>
 
 #include "function/ops/text.h"
+#include "function/program.h"
 #include "function/run/eager.h"
-#include "function/run/program.h"
 
 namespace headrace {
 

@@ -4,6 +4,7 @@ import gzip
 import json
 import struct
 import tarfile
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -54,6 +55,28 @@ def agrees(binary, printed):
 )
 def test_functions(pipeline, agrees, fn):
     agrees(pipeline(ROWS + f"out: {{type: map, input: rows, fn: {json.dumps(fn)}}}"))
+
+
+BUILTINS = (Path(__file__).parents[1] / "support/kernel_cases/builtins.txt").read_text().splitlines()
+FIELDS, *CALLS = (line for line in BUILTINS if not line.startswith("#"))
+
+
+@pytest.mark.parametrize(("outcome", "call"), [line.split(maxsplit=2)[1:] for line in CALLS])
+def test_every_builtin_is_translated_or_listed_as_not(pipeline, binary, agrees, outcome, call):
+    fn = f"lambda n, x, image, s, file: {{'y': {call}}}"
+    file = pipeline(
+        f"a: {{type: range, stop: 3}}\nb: {{type: map, input: a, fn: {json.dumps(FIELDS)}}}\n"
+        f"c: {{type: map, input: b, fn: {json.dumps(fn)}}}"
+    )
+    if outcome == "same":
+        agrees(file)
+    elif outcome == "runs":
+        assert len(elements(exported(binary, file))) == 3
+    elif outcome == "builds":
+        assert list(exported(binary, file).dataset().element_spec) == ["y"]
+    else:
+        with pytest.raises(NotImplementedError, match="c: tf.data code cannot be made"):
+            exported(binary, file).dataset()
 
 
 @pytest.mark.parametrize(

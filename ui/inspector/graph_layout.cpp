@@ -120,7 +120,7 @@ class Layouter {
     return arranged(std::move(items));
   }
 
-  // Each item goes under the last one that it reads. Then those that nothing holds up sink to their readers.
+  // Each item goes under the last one that it reads. Then each moves down to just above its first reader.
   static int assign_rows(std::vector<Item>& items, const std::map<std::string, Item*>& makers) {
     int rows = 0;
     for (Item& item : items) {
@@ -171,7 +171,7 @@ class Layouter {
     return whole;
   }
 
-  // Under the leftmost item that it reads; with none, after the rest.
+  // An item goes under the leftmost one that it reads, or after the rest if it reads none.
   static double wanted_centre(const Item& item, const std::map<std::string, Item*>& makers) {
     double centre = INFINITY;
     for (const std::string& value : item.reads) {
@@ -184,7 +184,7 @@ class Layouter {
     for (const int box : item.boxes) layout_.boxes[box].rect.translate(by);
   }
 
-  // One that would pass behind other boxes goes round them, on the right.
+  // An arrow that would pass behind other boxes goes round them, on the right.
   void add_arrow(int source, int reader) {
     const QRectF& above = layout_.boxes[source].rect;
     const QRectF& below = layout_.boxes[reader].rect;

@@ -18,7 +18,7 @@ struct GraphLayout {
     QRectF rect;
     QString title;
     QString detail;
-    QString whole;  // all that is known of it
+    QString whole;  // the full description, with the attributes
     TextPosition position;
   };
 

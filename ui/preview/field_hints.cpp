@@ -1,13 +1,13 @@
 #include "ui/preview/field_hints.h"
 
-#include <QRegularExpression>
 #include <algorithm>
 #include <set>
 
+#include "function/operations.h"
+#include "function/program.h"
 #include "nodes/batch_axes.h"
 #include "nodes/image_folder.h"
 #include "nodes/node_function.h"
-#include "ui/style/text.h"
 
 namespace headrace::ui {
 namespace {
@@ -15,73 +15,52 @@ namespace {
 using Source = FieldHint::Source;
 
 // A function's traced graph, to be read backwards.
-struct Producers {
-  explicit Producers(Explanation traced) : explanation(std::move(traced)) { add(explanation.traced); }
-  Producers(const Producers&) = delete;
-  Producers& operator=(const Producers&) = delete;
-
-  void add(const ExplainedRegion& region) {
-    for (const ExplainedNode& node : region.nodes) {
-      for (size_t i = 0; i < node.outputs.size(); ++i) steps[node.outputs[i].name] = {&node, i};
-      for (const ExplainedRegion& inner : node.regions) add(inner);
-    }
+struct TracedFunction {
+  explicit TracedFunction(std::shared_ptr<const Program> traced)
+      : program(std::move(traced)), graph(fn::traced_graph_of(*program)), producers(graph.types.size()) {
+    fn::for_each_node(graph.body, [&](const fn::Node& node) {
+      for (const fn::ValueId output : node.outputs) producers[output] = &node;
+    });
   }
 
-  Explanation explanation;
-  std::map<std::string, std::pair<const ExplainedNode*, size_t>> steps;  // and which of its outputs
+  // Empty unless the value is a constant of a few floats.
+  std::vector<double> numbers(fn::ValueId value) const {
+    const Tensor* tensor = producers[value] ? producers[value]->constant.get() : nullptr;
+    if (!tensor || tensor->count() > 8) return {};
+    const auto widened = [](const auto& values) { return std::vector<double>(values.begin(), values.end()); };
+    if (tensor->dtype() == DType::Float32) return widened(tensor->values<float>());
+    return tensor->dtype() == DType::Float64 ? widened(tensor->values<double>()) : std::vector<double>();
+  }
+
+  std::shared_ptr<const Program> program;
+  const fn::Graph& graph;
+  std::vector<const fn::Node*> producers;  // by value; null for a parameter
 };
 
-// The list in a variable that a call of lookup on this line names: `classes`, or `stats["kind"]["values"]`.
-std::vector<std::string> vocabulary_at(const NodeSetup& node, TextPosition call) {
-  static const QRegularExpression kArgument(R"([,=]\s*(\w+)((?:\[["'][^\]]*["']\])*)\s*[,)])");
-  static const QRegularExpression kKey(R"(\[["']([^\]]*)["']\])");
-  const QString line = qstring(node.parameters.text("fn")).section('\n', call.line - 1, call.line - 1);
-  for (const QRegularExpressionMatch& argument : kArgument.globalMatch(line, std::max(0, call.column - 1))) {
-    const Value* value = node.parameters.variables().all().find(argument.captured(1).toStdString());
-    const QString keys = argument.captured(2);
-    for (const QRegularExpressionMatch& key : kKey.globalMatch(keys))
-      value = value ? value->find(key.captured(1).toStdString()) : nullptr;
-    if (!value || !value->is_list()) continue;
-    std::vector<std::string> names;
-    names.reserve(value->items.size());
-    for (const Value& item : value->items) names.push_back(item.text);
-    return names;
-  }
-  return {};
+bool computes(const fn::Node* step, fn::Scalar function) {
+  const auto* operation = step ? step->as<fn::Elementwise>() : nullptr;
+  return operation && operation->is(function);
 }
 
-std::vector<double> numbers_in(const QString& text) {
-  std::vector<double> numbers;
-  for (const QString& part : text.section('[', -1).section(']', 0, 0).split(',')) {
-    bool valid = false;
-    numbers.push_back(part.toDouble(&valid));
-    if (!valid) return {};
-  }
-  return numbers;
-}
-
-// Empty unless the value is a number or a short list of them.
-std::vector<double> constant_of(const Producers& graph, const std::string& value) {
-  const auto found = graph.steps.find(value);
-  if (found == graph.steps.end()) return numbers_in(qstring(value));
-  const ExplainedNode& step = *found->second.first;
-  return step.operation == "constant" ? numbers_in(qstring(step.attributes)) : std::vector<double>();
+std::vector<std::string> names_in(const Tensor& vocabulary) {
+  std::vector<std::string> names(vocabulary.count());
+  for (int64_t i = 0; i < vocabulary.count(); ++i) names[i] = fn::format_tensor(vocabulary.row(i));
+  return names;
 }
 
 // What black and white become in a step that is `normalize`, or (x - mean) / std written out.
-std::optional<Levels> levels_after(const Producers& graph, const ExplainedNode& step) {
-  const auto before = step.inputs.empty() ? graph.steps.end() : graph.steps.find(step.inputs[0]);
-  const ExplainedNode* maker = before == graph.steps.end() ? nullptr : before->second.first;
+std::optional<Levels> levels_after(const TracedFunction& function, const fn::Node& step) {
+  const fn::Node* before = step.inputs.empty() ? nullptr : function.producers[step.inputs[0]];
   std::vector<double> means, deviations;
-  if (step.operation == "normalize") {
-    means = numbers_in(qstring(step.attributes).section(' ', 0, 0));
-    deviations = numbers_in(qstring(step.attributes).section(' ', 1, 1));
-  } else if (step.operation == "divide" && maker && maker->operation == "subtract") {
-    means = constant_of(graph, maker->inputs[1]);
-    deviations = constant_of(graph, step.inputs[1]);
+  if (const auto* normalize = step.as<fn::Normalize>()) {
+    means.assign(normalize->mean.begin(), normalize->mean.end());
+    deviations.assign(normalize->deviation.begin(), normalize->deviation.end());
+  } else if (computes(&step, fn::Scalar::Divide) && computes(before, fn::Scalar::Subtract)) {
+    means = function.numbers(before->inputs[1]);
+    deviations = function.numbers(step.inputs[1]);
   }
   if (means.empty() || deviations.empty()) return std::nullopt;
-  const bool of_bytes = maker && maker->outputs[0].type.starts_with("uint8");
+  const bool of_bytes = before && function.graph.types[step.inputs[0]].dtype == DType::UInt8;
   const double white =
       of_bytes || std::max(std::ranges::max(means), std::ranges::max(deviations)) > 2 ? 255 : 1;
   Levels levels;
@@ -103,8 +82,8 @@ class Search {
     while (!pending_.empty()) {
       const Place place = std::move(pending_.back());
       pending_.pop_back();
-      if (!seen_.emplace(place.node, place.name, place.in_function).second) continue;
-      FieldHint hint = place.in_function ? follow_value(place) : follow_field(place);
+      if (!seen_.emplace(place.node, place.name, place.value).second) continue;
+      FieldHint hint = place.value ? follow_value(place) : follow_field(place);
       hint.renumbered = place.renumbered;
       if (hint.source != Source::Unknown) return hint;
     }
@@ -116,20 +95,19 @@ class Search {
   struct Place {
     const NodeSetup* node;
     std::string name;
-    bool in_function = false;
+    std::optional<fn::ValueId> value;
     bool renumbered = false;
   };
 
-  const Producers* producers_of(const NodeSetup& node) {
-    if (const auto known = producers_.find(&node); known != producers_.end()) return &known->second;
+  const TracedFunction* function_in(const NodeSetup& node) {
     const auto programs = function_of(node)->programs();
-    return programs.empty() ? nullptr : &producers_.emplace(&node, programs.front()->explain()).first->second;
+    return programs.empty() ? nullptr : &functions_.try_emplace(&node, programs.front()).first->second;
   }
 
-  void go_upstream(const Place& place) {
+  void go_upstream(const Place& place, const std::string& field) {
     const NodeSetup& node = *place.node;
     for (const NodeSetup* input : node.branch ? std::vector{node.branch} : node.inputs)
-      pending_.push_back({&input->effective(), place.name, false, place.renumbered});
+      pending_.push_back({&input->effective(), field, {}, place.renumbered});
   }
 
   FieldHint follow_field(const Place& place) {
@@ -139,45 +117,46 @@ class Search {
         return {Source::Classes, std::move(names)};
     }
     if (node.descriptor->find("callable")) return {};  // Python may do anything
-    if (node.descriptor->type != "map") {
-      go_upstream(place);
-    } else if (const Producers* graph = producers_of(node)) {
-      const int field = find_field(*graph->explanation.output, place.name);
-      if (field >= 0)
-        pending_.push_back({&node, graph->explanation.traced.results[field], true, place.renumbered});
+    if (!node.descriptor->find("fn") || function_options(node).condition) {
+      go_upstream(place, place.name);
+    } else if (const TracedFunction* function = function_in(node)) {
+      const int field = find_field(*function->program->output(), place.name);
+      if (field >= 0) pending_.push_back({&node, {}, function->graph.body.results[field], place.renumbered});
     }
     return {};
   }
 
   FieldHint follow_value(const Place& place) {
-    const Producers& graph = *producers_of(*place.node);
-    const auto found = graph.steps.find(place.name);
-    if (found == graph.steps.end()) {
-      if (find_field(*graph.explanation.input, place.name) >= 0) go_upstream(place);
+    const TracedFunction& function = *function_in(*place.node);
+    const fn::Node* step = function.producers[*place.value];
+    if (!step) {
+      const Signature& fields = fn::input_of(*function.program);
+      for (size_t i = 0; i < fields.size(); ++i) {
+        if (function.graph.body.parameters[i] == place.value) go_upstream(place, fields[i].name);
+      }
       return {};
     }
-    const auto [step, output] = found->second;
-    const std::string& operation = step->operation;
-    if (operation == "decode_mask") return {Source::Mask};
-    if (operation == "decode_audio")
-      return {.source = Source::Sound, .rate = qstring(step->attributes).section('=', 1).toInt()};
-    if (operation == "mel_spectrogram") return {Source::Spectrogram};
-    if (operation == "lookup") return {Source::Classes, vocabulary_at(*place.node, step->position)};
-    if (operation == "size") return {};
-    if (!levels_) levels_ = levels_after(graph, *step);
-
-    const bool keeps_numbers = parse_dtype(operation) || operation == "where" || operation == "reshape";
-    const auto follow = [&](const std::string& value) {
-      pending_.push_back({place.node, value, true, place.renumbered || !keeps_numbers});
+    if (step->as<fn::DecodeMask>()) return {Source::Mask};
+    if (const auto* decode = step->as<fn::DecodeAudio>())
+      return {.source = Source::Sound, .rate = decode->rate.value_or(0)};
+    if (step->as<fn::MelSpectrogram>()) return {Source::Spectrogram};
+    if (const auto* lookup = step->as<fn::Lookup>())
+      return {Source::Classes, lookup->from_dict ? std::vector<std::string>() : names_in(lookup->vocabulary)};
+    if (step->as<fn::SizeOf>()) return {};
+    if (!levels_) levels_ = levels_after(function, *step);
+    const bool keeps_numbers =
+        computes(step, fn::Scalar::Cast) || computes(step, fn::Scalar::Where) || step->as<fn::Reshape>();
+    const auto follow = [&](fn::ValueId value) {
+      pending_.push_back({place.node, {}, value, place.renumbered || !keeps_numbers});
     };
-    std::for_each(step->inputs.rbegin(), step->inputs.rend(), follow);  // so the first comes off first
-    for (const ExplainedRegion& inner : step->regions)
-      follow(inner.results[inner.results.size() - step->outputs.size() + output]);
+    std::for_each(step->inputs.rbegin(), step->inputs.rend(), follow);  // so the first is searched first
+    const auto from_end = step->outputs.end() - std::ranges::find(step->outputs, *place.value);
+    for (const fn::Region& inner : step->regions) follow(*(inner.results.end() - from_end));
     return {};
   }
 
-  std::map<const NodeSetup*, Producers> producers_;
-  std::set<std::tuple<const NodeSetup*, std::string, bool>> seen_;
+  std::map<const NodeSetup*, TracedFunction> functions_;
+  std::set<std::tuple<const NodeSetup*, std::string, std::optional<fn::ValueId>>> seen_;
   std::vector<Place> pending_;
   std::optional<Levels> levels_;
 };

@@ -21,7 +21,7 @@ struct FieldHint {
   std::vector<std::string> names;  // of the classes
   int rate = 0;                    // of a sound, where the function names it
   std::optional<Levels> levels;    // of a picture that a function has normalized
-  bool renumbered = false;         // by arithmetic, so that an integer is no longer a place among the names
+  bool renumbered = false;         // arithmetic changed it, so an integer no longer indexes `names`
 };
 
 struct FieldHints {

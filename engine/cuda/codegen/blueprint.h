@@ -4,21 +4,21 @@
 #include "cuda/codegen/gpu_plan.h"
 #include "kernels/image/image.h"
 
-// What a GpuPlan is made of, and what it makes of a chunk.
+// The parts of a GpuPlan, and the rows that it stages from a chunk.
 //
 // Each row has a record of int64 words for whatever differs between rows and is decided on the CPU: the `?`
 // sizes, where the values with such sizes lie, the position to draw by, and each image's geometry.
 namespace headrace::cuda {
 
-// kBlock in the prelude.
+// The threads in a block. It must equal kBlock in the prelude.
 inline constexpr int64_t kBlockThreads = 256;
-// Places within an element are 32 bits wide.
+// Kernels index the values of one element with 32 bits.
 inline constexpr int64_t kMostDeviceValues = INT32_MAX;
 
 // Memory of one row that is uploaded, or a part of a JPEG file to decode in its place.
 struct Payload {
   int64_t row = 0;
-  int word = 0;  // takes its offset in the work block
+  int word = 0;  // the word of the record that receives its offset in the work block
   const std::byte* data = nullptr;
   int64_t lines = 1;
   size_t line_bytes = 0;
@@ -48,7 +48,7 @@ struct HostRow {
   }
 };
 
-// An Error leaves the element to the CPU, which finds the words for it.
+// On error the CPU recomputes the element, so that the message is the CPU's.
 using HostStep = std::function<void(const HostRow&)>;
 
 struct Blueprint {
@@ -72,11 +72,11 @@ struct Blueprint {
     size_t index;
   };
 
-  // It runs lanes() threads for each row.
+  // One kernel, which runs lanes() threads for each row.
   struct Kernel {
     Extent items;
     bool block_for_each = false;
-    std::vector<size_t> outputs;  // those that it takes, after the parameters that all have
+    std::vector<size_t> outputs;  // the outputs passed to it, after the parameters that all kernels have
 
     int64_t lanes(int64_t mean_items) const;
   };
@@ -104,10 +104,14 @@ struct Blueprint {
   std::vector<std::string> kernel_names;
   std::string source;
 
-  // The element's result or failure, from the CPU alone.
-  Chunk redo(const Chunk& input, int64_t row, RandomKey key, int64_t first_position,
-             const Download& download) const;
+  // Recomputes one element on the CPU alone, and returns its result or failure.
+  Chunk recompute(const Chunk& input, int64_t row, RandomKey key, int64_t first_position,
+                  const Download& download) const;
 };
+
+// Divides a program between the CPU and the GPU. Values cross once, to the GPU: a step that must stay on the
+// CPU keeps there all that it is computed from.
+Blueprint split(std::shared_ptr<const Program> program);
 
 struct StagedRows {
   Chunk input;

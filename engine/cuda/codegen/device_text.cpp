@@ -9,7 +9,7 @@
 namespace headrace::cuda {
 namespace {
 
-// Sizes beside a zero may be of any size, and the product is zero however it wraps.
+// An empty tensor's other sizes may overflow. Wrapping is harmless, as the product ends as zero.
 int64_t wrapping_product(int64_t a, int64_t b) {
   return static_cast<int64_t>(static_cast<uint64_t>(a) * static_cast<uint64_t>(b));
 }
@@ -94,7 +94,7 @@ std::string broadcast_place(const Sizes& from, const Sizes& to, const std::strin
   if (from == axes_of(to, added)) return coordinate(to, added, to.size(), place);
   std::string result = "0";
   for (size_t axis = 0; axis < from.size(); ++axis) {
-    // Its size is the other's or 1, and the remainder suits both.
+    // The axis has the target's size or 1, and taking the remainder is right for both.
     const std::string own = divided(divided(place, '/', product(to, added + axis + 1)), '%', from[axis]);
     result = plus(result, times(own, product(from, axis + 1)));
   }

@@ -25,7 +25,7 @@ struct Extent {
 
 using Sizes = std::vector<Extent>;
 
-// Of the axes [first, last).
+// The product of the sizes of the axes [first, last).
 Extent product(const Sizes& sizes, size_t first = 0, size_t last = SIZE_MAX);
 Sizes axes_of(const Sizes& sizes, size_t first, size_t last = SIZE_MAX);
 Shape shape_in(const Sizes& sizes, std::span<const int64_t> record);
@@ -33,14 +33,14 @@ Shape shape_in(const Sizes& sizes, std::span<const int64_t> record);
 std::string word_text(int word);
 std::string plus(const std::string& left, const std::string& right);
 std::string times(const std::string& place, const Extent& stride);
-// Where `place`, in a tensor of these sizes, is among its axes [first, last) taken as one.
+// The coordinate of the flat index `place` along the axes [first, last), taken as one axis.
 std::string coordinate(const Sizes& sizes, size_t first, size_t last, const std::string& place = "i");
 // Where to read a tensor of the sizes `from` for a `place` in those that it is broadcast to.
 std::string broadcast_place(const Sizes& from, const Sizes& to, const std::string& place);
 
 std::string_view device_type(DType dtype);
 std::string zero_of(DType dtype);
-// The tensor's first value.
+// The tensor's first value, as a C++ literal.
 std::string literal_of(const Tensor& tensor);
 std::string cast_text(const std::string& value, DType from, DType to);
 

@@ -9,10 +9,10 @@ namespace headrace::cuda {
 namespace {
 
 constexpr size_t kAlignment = 16;
-// What decoders write fastest to.
+// JPEG decoders write fastest to memory with this alignment.
 constexpr size_t kJpegAlignment = 256;
 
-// Gives the next part of a block that is `size` long so far.
+// Appends `bytes` to a block that is `size` long so far, and returns their offset.
 size_t claim(size_t& size, size_t bytes, size_t alignment = kAlignment) {
   const size_t offset = rounded_up(size, alignment);
   size = offset + bytes;
@@ -184,7 +184,8 @@ std::vector<Chunk> GpuBatch::results(std::span<const Tensor> outputs, std::span<
       while (end < piece.size && flags[first + end] == 0) ++end;
       if (end > start) chunks.push_back(whole.slice(start, end - start));
       if (end < piece.size)
-        chunks.push_back(blueprint_->redo(staged.input, end, key_, staged.first_position, staged.download));
+        chunks.push_back(
+            blueprint_->recompute(staged.input, end, key_, staged.first_position, staged.download));
       start = end + 1;
     }
   }

@@ -9,7 +9,7 @@ namespace headrace::cuda {
 struct BatchAddresses {
   uint64_t work = 0;
   uint64_t constants = 0;
-  std::vector<uint64_t> outputs;  // as GpuBatch::outputs()
+  std::vector<uint64_t> outputs;  // in the order of GpuBatch::outputs()
 };
 
 // A one-dimensional launch without dynamic shared memory.
@@ -47,8 +47,7 @@ struct WorkPart {
 };
 
 // Prepared pieces that go through the kernels together. In order, on one stream or with events between:
-//  1. Take work_bytes() of device memory, a tensor for each of outputs(), and upload_bytes() of pinned
-//  memory.
+//  1. Take work_bytes() of device memory, a tensor for each of outputs(), and upload_bytes() pinned.
 //  2. write() every piece to the pinned memory, and copy it all to the start of the work block.
 //  3. Decode jpegs(), if any were accepted.
 //  4. Run launches().
@@ -60,7 +59,7 @@ class GpuBatch {
   // The pieces come from this plan, with one random key; their positions need not be adjacent.
   GpuBatch(const GpuPlan& plan, std::vector<Piece> pieces);
 
-  // The elements of the staged pieces.
+  // The number of elements in the staged pieces.
   int64_t rows() const { return rows_; }
   size_t pieces() const { return pieces_.size(); }
   size_t upload_bytes() const { return upload_bytes_; }

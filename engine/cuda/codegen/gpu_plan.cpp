@@ -1,7 +1,7 @@
 #include "cuda/codegen/gpu_plan.h"
 
 #include "core/work.h"
-#include "cuda/codegen/split.h"
+#include "cuda/codegen/blueprint.h"
 
 namespace headrace::cuda {
 namespace {
@@ -20,7 +20,7 @@ class Stager {
       if (!values.failed()) {
         stage(values, first);
       } else {
-        Chunk again = blueprint_.cpu_part_fails_early ? redo(first) : Chunk();
+        Chunk again = blueprint_.cpu_part_fails_early ? recompute(first) : Chunk();
         add_finished(again.failed() ? std::move(again) : std::move(values));
       }
       first += size;
@@ -29,8 +29,8 @@ class Stager {
   }
 
  private:
-  Chunk redo(int64_t row) const {
-    return blueprint_.redo(input_, row, call_.key, call_.first_position, download_);
+  Chunk recompute(int64_t row) const {
+    return blueprint_.recompute(input_, row, call_.key, call_.first_position, download_);
   }
 
   void add_finished(Chunk chunk) { pieces_.push_back({.finished = std::move(chunk), .size = 1}); }
@@ -48,7 +48,7 @@ class Stager {
       staged->input = input_.slice(first + start, count);
       if (count > 0) pieces_.push_back({.staged = std::move(staged), .size = count});
       start += count;
-      if (start < values.size) add_finished(redo(first + start++));
+      if (start < values.size) add_finished(recompute(first + start++));
     }
   }
 
@@ -115,8 +115,8 @@ std::string_view kernel_prelude() {
       ;
 }
 
-Chunk Blueprint::redo(const Chunk& input, int64_t row, RandomKey key, int64_t first_position,
-                      const Download& download) const {
+Chunk Blueprint::recompute(const Chunk& input, int64_t row, RandomKey key, int64_t first_position,
+                           const Download& download) const {
   Chunk element = input.slice(row, 1);
   if (download) download(element);
   return without_effects->run(element, {key, first_position + row}).front();

@@ -34,8 +34,8 @@ struct JpegRegion {
 // Which JPEG files the caller will decode on the GPU. Only those that need no turning or drafting, and are
 // wanted as RGB, are offered.
 struct JpegOffer {
-  std::function<bool(std::string_view file, const JpegRegion& needed)>
-      accepts;                // none: the CPU decodes them all
+  // If it is empty, the CPU decodes them all.
+  std::function<bool(std::string_view file, const JpegRegion& needed)> accepts;
   bool whole_images = false;  // for a decoder that cannot crop
 };
 
@@ -54,7 +54,7 @@ struct Piece {
 // Immutable, so many threads may use it at once.
 class GpuPlan {
  public:
-  // Every program has a plan, at worst one without kernels.
+  // This never fails: a program that cannot use the GPU gets a plan without kernels.
   explicit GpuPlan(std::shared_ptr<const Program> program);
 
   const Program& program() const;
@@ -62,12 +62,12 @@ class GpuPlan {
 
   // Without kernels, prepare() gives finished pieces only.
   bool has_kernels() const { return !kernel_names().empty(); }
-  // Each is extern "C". The source depends on the function and its signature, never on a chunk. It is C++17,
-  // and rounds as the CPU does only with --fmad=false.
+  // Kernels are extern "C". The source depends on the function and its signature, never on a chunk. It is
+  // C++17, and rounds as the CPU does only with --fmad=false.
   const std::vector<std::string>& kernel_names() const;
   const std::string& kernel_source() const;
   std::string source() const { return std::string(kernel_prelude()) + kernel_source(); }
-  // To copy to the device once. It may be empty.
+  // The constants, which the caller copies to the device once. There may be none.
   std::span<const std::byte> constants() const;
 
   // Whether the kernels write this output field. The others, such as text and whatever is only passed on,

@@ -12,17 +12,15 @@ class HostSettings {
  public:
   HostSettings(KernelWriter& writer, const Node& node, std::vector<fn::Setting> settings)
       : settings_(std::move(settings)) {
-    for (const fn::Setting& setting : settings_) {
-      const bool is_input = setting.kind == fn::Setting::Kind::Input;
-      inputs_.push_back(is_input ? writer.host_value(node.inputs[setting.value]) : nullptr);
-    }
+    for (const fn::Setting& setting : settings_)
+      inputs_.push_back(setting.is_input() ? writer.host_value(node.inputs[setting.value]) : nullptr);
   }
 
   bool vary() const {
     return std::any_of(inputs_.begin(), inputs_.end(), [](const auto& input) { return input != nullptr; });
   }
 
-  // None of these is an input.
+  // The settings for one row, with each input replaced by that row's value.
   std::vector<fn::Setting> in(const HostRow& row) const {
     std::vector<fn::Setting> fixed = settings_;
     for (size_t i = 0; i < fixed.size(); ++i) {
@@ -31,7 +29,7 @@ class HostSettings {
     return fixed;
   }
 
-  // For an operation that is made from the settings alone.
+  // The shape rule of an operation whose constructor takes only these settings.
   template <typename Operation>
   KernelWriter::ShapeRule rule() const {
     if (!vary()) return {};

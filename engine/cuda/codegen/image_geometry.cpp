@@ -42,19 +42,17 @@ image::Size ImageGeometry::size() const {
   return {side(axes_[0]), side(axes_[1])};
 }
 
-void ImageGeometry::apply(const fn::Move& move) {
-  if (move.crop) {
-    last(axes_[0]).crop(move.crop->top, move.crop->height);
-    last(axes_[1]).crop(move.crop->left, move.crop->width);
-  }
-  if (move.resize) {
-    assert(!filter_);
-    image::Transform(size()).resize(*move.resize, move.filter);
-    filter_ = move.filter;
-    axes_[0].after = Window(axes_[0].resized = move.resize->height);
-    axes_[1].after = Window(axes_[1].resized = move.resize->width);
-  }
-  if (move.flip) last(axes_[1]).flip();
+void ImageGeometry::crop(const image::Rect& part) {
+  last(axes_[0]).crop(part.top, part.height);
+  last(axes_[1]).crop(part.left, part.width);
+}
+
+void ImageGeometry::resize(image::Size to, image::Filter filter) {
+  assert(!filter_);
+  image::Transform(size()).resize(to, filter);
+  filter_ = filter;
+  axes_[0].after = Window(axes_[0].resized = to.height);
+  axes_[1].after = Window(axes_[1].resized = to.width);
 }
 
 const Taps* ImageGeometry::taps_of(const Axis& axis) const {

@@ -8,14 +8,16 @@ namespace headrace::cuda {
 // axes are independent, so a kernel needs only a few numbers, or a short table, for each.
 class ImageGeometry {
  public:
-  // What `moved`, `nearest` and `interpolated` in the prelude take as `axes`.
+  // The length of `axes`, which the prelude's `moved`, `nearest` and `interpolated` take.
   static constexpr int kWords = 8;
 
   explicit ImageGeometry(image::Size source);
 
   image::Size size() const;
+  void crop(const image::Rect& part);
   // Throws Error for a resize that the CPU would refuse.
-  void apply(const fn::Move& move);
+  void resize(image::Size to, image::Filter filter);
+  void flip() { last(axes_[1]).flip(); }
   // The source's pixels that are read. It may be empty.
   image::Rect needed() const;
 
@@ -51,7 +53,7 @@ class ImageGeometry {
   };
 
   Window& last(Axis& axis) const { return filter_ ? axis.after : axis.before; }
-  // Null when nothing is shown.
+  // Null when the result shows no pixel of the source.
   const image::Taps* taps_of(const Axis& axis) const;
   image::Taps::Span needed(const Axis& axis) const;
   int table_stride(const Axis& axis) const;

@@ -7,9 +7,9 @@
 namespace headrace::cuda {
 namespace {
 
-// What works on one row. Steps that a thread or a block can do share a kernel, as no other row's work lies
-// between them.
-enum class Team : uint8_t { Thread, Block, Grid };
+// Which threads work on one row. Steps that a thread or a block can do share a kernel, as no other row's work
+// lies between them.
+enum class Parallelism : uint8_t { Thread, Block, Grid };
 
 constexpr int64_t kMostThreadItems = 16;
 constexpr int64_t kMostThreadCost = 512;
@@ -42,7 +42,7 @@ int64_t Blueprint::Kernel::lanes(int64_t mean_items) const {
 }
 
 struct KernelWriter::Group {
-  Team team = Team::Thread;
+  Parallelism level = Parallelism::Thread;
   std::vector<Step> steps;
   std::vector<ValueId> values;  // each after those that it calls
 };
@@ -57,18 +57,18 @@ std::vector<ValueId> KernelWriter::finish() {
 
 void KernelWriter::bind_outputs() {
   for (ValueId id : graph_.body.results) {
-    const Home home = values_[id].home;
-    if (home == Home::Unseen || home == Home::Upload || home == Home::Constant) {
+    const Storage storage = values_[id].storage;
+    if (storage == Storage::Unseen || storage == Storage::Upload || storage == Storage::Constant) {
       blueprint_.sources.push_back({false, host_field(id)});
       continue;
     }
-    if (home == Home::Output) {
+    if (storage == Storage::Output) {
       const ValueId copy = add_value(dtype(id), sizes(id));
       define(copy, at(id));
       id = copy;
     }
     Value& own = values_[id];
-    own.home = Home::Output;
+    own.storage = Storage::Output;
     own.output = blueprint_.outputs.size();
     own.address = fmt::format("output{} + ", own.output);
     const bool fixed = graph_.types[graph_.body.results[blueprint_.sources.size()]].shape.is_known();
@@ -81,28 +81,29 @@ void KernelWriter::bind_outputs() {
 }
 
 std::vector<KernelWriter::Group> KernelWriter::group_steps() {
-  const auto team_for = [](const Step& step) {
-    if (step.block_for_each) return step.items.at_most(kMostBlockFolds) ? Team::Block : Team::Grid;
+  const auto level_for = [](const Step& step) {
+    if (step.block_for_each)
+      return step.items.at_most(kMostBlockFolds) ? Parallelism::Block : Parallelism::Grid;
     if (step.items.at_most(std::clamp<int64_t>(kMostThreadCost / step.cost, 1, kMostThreadItems)))
-      return Team::Thread;
-    return step.items.at_most(kMostBlockItems) ? Team::Block : Team::Grid;
+      return Parallelism::Thread;
+    return step.items.at_most(kMostBlockItems) ? Parallelism::Block : Parallelism::Grid;
   };
   std::vector<Group> groups;
   for (Step& step : scopes_[0]) {
     if (!complete(step)) continue;
-    const Team team = team_for(step);
-    if (groups.empty() || team == Team::Grid || groups.back().team == Team::Grid ||
+    const Parallelism level = level_for(step);
+    if (groups.empty() || level == Parallelism::Grid || groups.back().level == Parallelism::Grid ||
         groups.back().steps.size() == kMostKernelSteps) {
       groups.emplace_back();
     }
-    groups.back().team = std::max(groups.back().team, team);
+    groups.back().level = std::max(groups.back().level, level);
     groups.back().steps.push_back(std::move(step));
   }
   for (Group& group : groups) {
     int64_t unrolled = 0;
     for (const Step& step : group.steps) unrolled += step.items.fixed - 1;
-    if (group.team == Team::Thread && unrolled > kMostUnrolledItems) group.team = Team::Block;
-    if (group.steps.size() == 1) group.team = Team::Grid;
+    if (group.level == Parallelism::Thread && unrolled > kMostUnrolledItems) group.level = Parallelism::Block;
+    if (group.steps.size() == 1) group.level = Parallelism::Grid;
     std::vector<bool> seen(values_.size());
     for (const Step& step : group.steps) gather(step.guard + " " + step.code, seen, group.values);
   }
@@ -113,7 +114,7 @@ void KernelWriter::gather(std::string_view code, std::vector<bool>& seen, std::v
   for (const ValueId id : values_in(code)) {
     if (seen[id] || values_[id].serial) continue;
     seen[id] = true;
-    if (values_[id].home == Home::Nowhere) gather(values_[id].expression, seen, found);
+    if (values_[id].storage == Storage::Inline) gather(values_[id].expression, seen, found);
     found.push_back(id);
   }
 }
@@ -129,9 +130,9 @@ void KernelWriter::give_addresses(const std::vector<Group>& groups) {
     std::multimap<size_t, std::string> freed;
     for (const ValueId id : groups[kernel].values) {
       Value& own = values_[id];
-      const bool reusable = own.home == Home::Scratch && count(id).known();
+      const bool reusable = own.storage == Storage::Scratch && count(id).known();
       const size_t bytes = rounded_up(count(id).fixed * size_of(own.dtype), kAlignment);
-      if (own.address.empty() && own.home != Home::Nowhere)
+      if (own.address.empty() && own.storage != Storage::Inline)
         own.address = reusable && unused.contains(bytes) ? unused.extract(bytes).mapped() : address_for(id);
       if (reusable && last_kernel[id] == kernel) freed.emplace(bytes, own.address);
     }
@@ -141,14 +142,14 @@ void KernelWriter::give_addresses(const std::vector<Group>& groups) {
 
 std::string KernelWriter::address_for(ValueId id) {
   const Value& own = values_[id];
-  if (own.home == Home::Constant) {
+  if (own.storage == Storage::Constant) {
     std::vector<std::byte>& all = blueprint_.constants;
     const size_t offset = rounded_up(all.size(), kAlignment);
     all.resize(offset);
     all.insert(all.end(), constant(id)->data(), constant(id)->data() + constant(id)->byte_size());
     return fmt::format("constants + {}", offset);
   }
-  const bool uploaded = own.home == Home::Upload;
+  const bool uploaded = own.storage == Storage::Upload;
   if (!count(id).known()) {
     const int word = add_words(1);
     if (uploaded) {
@@ -170,24 +171,24 @@ std::string KernelWriter::address_for(ValueId id) {
 // Only what no kernel writes is __restrict__, since that lets a compiler move reads across a barrier.
 void KernelWriter::add_kernel(const Group& group) {
   const Step& last = group.steps.back();
-  Blueprint::Kernel kernel{.block_for_each = group.team == Team::Block};
-  if (group.team == Team::Grid) kernel = {last.items, last.block_for_each};
+  Blueprint::Kernel kernel{.block_for_each = group.level == Parallelism::Block};
+  if (group.level == Parallelism::Grid) kernel = {last.items, last.block_for_each};
 
   std::string parameters = kernel.items.known() ? "" : ", u64 lanes";
   std::string body = blueprint_.has_flags ? "Progress progress{flags + row, 0};\n" : "";
   for (const ValueId id : group.values) {
     body += declaration(id);
-    if (values_[id].home != Home::Output) continue;
+    if (values_[id].storage != Storage::Output) continue;
     kernel.outputs.push_back(values_[id].output);
     parameters += fmt::format(", u8* output{}", values_[id].output);
   }
   for (const Step& step : group.steps) {
     // All of a block's threads are on one row, so they reach every barrier together.
-    if (group.team == Team::Block && &step != group.steps.data()) body += "__syncthreads();\n";
+    if (group.level == Parallelism::Block && &step != group.steps.data()) body += "__syncthreads();\n";
     body += fmt::format("// {}\n", step.name);
-    body += group.team == Team::Thread ? loop(step, "0", "1")
-            : step.block_for_each      ? loop(step, "lane / kBlock", "lanes / kBlock")
-                                       : loop(step, "lane", "lanes");
+    body += group.level == Parallelism::Thread ? loop(step, "0", "1")
+            : step.block_for_each              ? loop(step, "lane / kBlock", "lanes / kBlock")
+                                               : loop(step, "lane", "lanes");
   }
 
   std::string name = fmt::format("headrace_{}_{}", blueprint_.kernels.size(), last.name);

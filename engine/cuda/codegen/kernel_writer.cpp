@@ -4,7 +4,6 @@
 #include <cctype>
 
 #include "core/text.h"
-#include "function/graph/describe.h"
 
 namespace headrace::cuda {
 namespace {
@@ -46,17 +45,17 @@ const Tensor* KernelWriter::constant(ValueId id) const {
 }
 
 KernelWriter::Value& KernelWriter::value(ValueId id) {
-  if (values_[id].home == Home::Unseen) import_value(id);
+  if (values_[id].storage == Storage::Unseen) import_value(id);
   return values_[id];
 }
 
 void KernelWriter::import_value(ValueId id) {
   const TensorType& type = graph_.types[id];
   if (type.shape.is_known() && type.shape.count() > kMostDeviceValues)
-    throw Refusal{"it reads more than 2^31 values"};
+    throw Unsupported{"it reads more than 2^31 values"};
   Value& own = values_[id];
   own.dtype = type.dtype;
-  own.home = constant(id) != nullptr ? Home::Constant : Home::Upload;
+  own.storage = constant(id) != nullptr ? Storage::Constant : Storage::Upload;
   own.sizes = sizes_for(constant(id) != nullptr ? constant(id)->shape() : type.shape);
   if (all_known(own.sizes)) return;
   on_host([field = host_field(id), sizes = own.sizes](const HostRow& row) {
@@ -82,23 +81,25 @@ std::string KernelWriter::broadcast_at(ValueId id, const Sizes& wider, const std
 }
 
 void KernelWriter::keep(ValueId id) {
-  if (values_[id].home == Home::Nowhere && values_[id].cost > kCheap) store(id);
+  if (values_[id].storage == Storage::Inline && values_[id].cost > kCheap) store(id);
 }
 
-void KernelWriter::store(ValueId id) { values_[id].home = values_[id].serial ? Home::Local : Home::Scratch; }
+void KernelWriter::store(ValueId id) {
+  values_[id].storage = values_[id].serial ? Storage::Local : Storage::Scratch;
+}
 
 void KernelWriter::declare(ValueId id, Sizes sizes) {
-  if (is_serial() && !all_known(sizes)) throw Refusal{"a size inside it depends on the data"};
+  if (is_serial() && !all_known(sizes)) throw Unsupported{"a size inside it depends on the data"};
   if (all_known(sizes)) {
     const int64_t count = shape_in(sizes, {}).count();
-    if (count > kMostDeviceValues) throw Refusal{"it gives more than 2^31 values"};
+    if (count > kMostDeviceValues) throw Unsupported{"it gives more than 2^31 values"};
     if (is_serial() && count > kMostSerialValues) {
-      throw Refusal{fmt::format("one thread would run each pass, over more than {} values",
-                                format_count(kMostSerialValues))};
+      throw Unsupported{fmt::format("one thread would run each pass, over more than {} values",
+                                    format_count(kMostSerialValues))};
     }
   }
   Value& own = values_[id];
-  own.home = Home::Nowhere;
+  own.storage = Storage::Inline;
   own.serial = is_serial();
   own.sizes = std::move(sizes);
   if (id < std::ssize(graph_.types)) own.dtype = graph_.types[id].dtype;
@@ -113,9 +114,9 @@ ValueId KernelWriter::add_value(DType dtype, Sizes sizes) {
 
 void KernelWriter::define(ValueId id, std::string expression, int64_t cost, int64_t reads) {
   Value& own = values_[id];
-  assert(own.home == Home::Nowhere);
+  assert(own.storage == Storage::Inline);
   for (const ValueId read : values_in(expression))
-    cost += reads * (values_[read].home == Home::Nowhere ? values_[read].cost : 1);
+    cost += reads * (values_[read].storage == Storage::Inline ? values_[read].cost : 1);
   own.cost = cost = std::max<int64_t>(cost, 1);
   own.expression = std::move(expression);
   scopes_.back().push_back(
@@ -134,7 +135,7 @@ void KernelWriter::reserve(ValueId id) { define_stored(id, {}); }
 
 int KernelWriter::expect_upload(ValueId id) {
   const int word = add_words(1);
-  values_[id].home = Home::Upload;
+  values_[id].storage = Storage::Upload;
   values_[id].address = fmt::format("upload + record[{}]", word);
   return word;
 }
@@ -148,9 +149,9 @@ void KernelWriter::add_step(Extent items, std::string code) {
                             .cost = cost});
 }
 
-void KernelWriter::give_up_if(Extent items, const std::string& condition) {
+void KernelWriter::flag_row_if(Extent items, const std::string& condition) {
   blueprint_.has_flags = true;
-  add_step(std::move(items), fmt::format("if ({}) progress.give_up();\n", condition));
+  add_step(std::move(items), fmt::format("if ({}) progress.flag_row();\n", condition));
 }
 
 std::string KernelWriter::next_pass() {
@@ -159,7 +160,7 @@ std::string KernelWriter::next_pass() {
 }
 
 void KernelWriter::guarded(const std::string& condition, const std::function<void()>& write) {
-  const std::string outer = std::exchange(guard_, is_guarded() ? guard_ + " && " + condition : condition);
+  const std::string outer = std::exchange(guard_, guard_.empty() ? condition : guard_ + " && " + condition);
   write();
   guard_ = outer;
 }
@@ -171,12 +172,12 @@ std::string KernelWriter::serially(const std::function<void()>& write) {
   std::string code;
   for (Step& step : scopes_.back()) {
     if (step.value >= 0) code += declaration(step.value);
-    if (step.value >= 0 && values_[step.value].home == Home::Local && step.items.fixed > 1)
+    if (step.value >= 0 && values_[step.value].storage == Storage::Local && step.items.fixed > 1)
       local_bytes_ += step.items.fixed * static_cast<int64_t>(size_of(dtype(step.value)));
     if (complete(step)) code += loop(step, "0", "1");
   }
   if (local_bytes_ > kMostLocalBytes) {
-    throw Refusal{
+    throw Unsupported{
         fmt::format("one thread would run each pass, and hold more than {}", format_bytes(kMostLocalBytes))};
   }
   scopes_.pop_back();
@@ -209,8 +210,8 @@ int KernelWriter::add_words(int count) {
 
 KernelWriter::HostValue KernelWriter::host_value(ValueId id) {
   if (constant(id) != nullptr) return [tensor = *constant(id)](const HostRow&) { return tensor; };
-  if (values_[id].home != Home::Unseen && values_[id].home != Home::Upload)
-    throw Refusal{"a size inside it depends on the data", id};
+  if (values_[id].storage != Storage::Unseen && values_[id].storage != Storage::Upload)
+    throw Unsupported{"a size inside it depends on the data", id};
   read_on_host_.push_back(id);
   return [field = host_field(id)](const HostRow& row) { return row.value(field); };
 }
@@ -266,7 +267,7 @@ std::vector<ValueId> KernelWriter::values_in(std::string_view code) {
 bool KernelWriter::complete(Step& step) const {
   if (step.value < 0) return true;
   const Value& own = values_[step.value];
-  if (own.home == Home::Nowhere || own.expression.empty()) return false;
+  if (own.storage == Storage::Inline || own.expression.empty()) return false;
   step.code = step.block_for_each
                   ? fmt::format("const auto result = {};\nif (threadIdx.x == 0) {}(i) = result;\n",
                                 own.expression, name(step.value))
@@ -277,12 +278,12 @@ bool KernelWriter::complete(Step& step) const {
 std::string KernelWriter::declaration(ValueId id) const {
   const Value& own = values_[id];
   const std::string_view type = device_type(own.dtype);
-  if (own.home == Home::Nowhere)
+  if (own.storage == Storage::Inline)
     return fmt::format("const auto {} = [&](u32 i) -> {} {{ return {}; }};\n", name(id), type,
                        own.expression);
-  if (own.home == Home::Local)
+  if (own.storage == Storage::Local)
     return fmt::format("Local<{}, {}> {};\n", type, std::max<int64_t>(product(own.sizes).fixed, 1), name(id));
-  const bool read_only = own.home == Home::Upload || own.home == Home::Constant;
+  const bool read_only = own.storage == Storage::Upload || own.storage == Storage::Constant;
   return fmt::format("const auto {} = stored_at<{}{}>({});\n", name(id), read_only ? "const " : "", type,
                      own.address);
 }

@@ -11,7 +11,7 @@ using fn::Node;
 using fn::ValueId;
 
 // Thrown when a step cannot run on the GPU, or not until the CPU computes the value `needed`.
-struct Refusal {
+struct Unsupported {
   std::string reason;
   ValueId needed = -1;
 };
@@ -31,41 +31,41 @@ class KernelWriter {
   KernelWriter(const fn::Graph& graph, Blueprint& blueprint);
 
   const fn::Graph& graph() const { return graph_; }
-  // Steps are named after it.
+  // Starts a node. The steps that follow are named after it.
   void enter(const Node& node);
 
   DType dtype(ValueId id) { return value(id).dtype; }
   const Sizes& sizes(ValueId id) { return value(id).sizes; }
   Extent count(ValueId id) { return product(sizes(id)); }
   const Tensor* constant(ValueId id) const;
-  bool is_from_cpu(ValueId id) { return value(id).home == Home::Upload; }
+  bool is_from_cpu(ValueId id) { return value(id).storage == Storage::Upload; }
 
   static std::string name(ValueId id) { return fmt::format("v{}", id); }
   std::string at(ValueId id, const std::string& place = "i");
-  // For a `place` in the sizes that the value is broadcast to.
+  // The same, where `place` is an index into the `wider` sizes that the value is broadcast to.
   std::string broadcast_at(ValueId id, const Sizes& wider, const std::string& place = "i");
-  // Says that the value's places are each read many times.
+  // Stores the value unless it is cheap to recompute. Call it when each entry is read many times.
   void keep(ValueId id);
 
   // A value of the graph gets its sizes, or one is added; then it is defined, or reserved for a step to fill.
   void declare(ValueId id, Sizes sizes);
   ValueId add_value(DType dtype, Sizes sizes);
-  // `cost` is about the instructions of its own, and `reads` how often it evaluates what it names.
+  // `cost` estimates the expression's instructions, and `reads` how often it evaluates each value in it.
   void define(ValueId id, std::string expression, int64_t cost = 1, int64_t reads = 1);
   void define_stored(ValueId id, std::string expression, bool block_for_each = false);
   void reserve(ValueId id);
-  // A value that a host step uploads, for the word that this returns.
+  // Marks a value as uploaded by a host step, and returns the record word for its offset.
   int expect_upload(ValueId id);
 
   // Runs `code` for each `i` below `items`.
   void add_step(Extent items, std::string code);
-  void give_up_if(Extent items, const std::string& condition);
+  void flag_row_if(Extent items, const std::string& condition);
   std::string next_pass();
 
   // The steps that `write` adds run only for rows where the condition holds.
   void guarded(const std::string& condition, const std::function<void()>& write);
-  bool is_guarded() const { return !guard_.empty(); }
-  // Those that `write` adds, as code for a single thread.
+
+  // Returns the steps that `write` adds, as code for a single thread.
   std::string serially(const std::function<void()>& write);
   bool is_serial() const { return scopes_.size() > 1; }
   // The same for one pass of a loop or map_fn, which has its own draws.
@@ -74,11 +74,11 @@ class KernelWriter {
 
   int add_words(int count);
   void on_host(HostStep step) { blueprint_.host_steps.push_back(std::move(step)); }
-  // Refuses unless the CPU has it.
+  // Lets a host step read a value. Throws Unsupported unless the CPU has it.
   HostValue host_value(ValueId id);
-  // Those that host_value() was asked for.
+  // The values that host_value() was asked for.
   const std::vector<ValueId>& read_on_host() const { return read_on_host_; }
-  // New words for the `?` sizes, other than those in `known`, which has entries for some of the axes.
+  // Gives each `?` size a new record word, unless `known` has an entry for its axis.
   Sizes sizes_for(const Shape& shape, const std::vector<std::optional<Extent>>& known = {});
   static void set_sizes(const Sizes& sizes, const Shape& shape, const HostRow& row);
   // Has the CPU check each row's input shapes and fill in these sizes, if any of them vary. The rule
@@ -89,10 +89,10 @@ class KernelWriter {
   std::vector<ValueId> finish();
 
  private:
-  enum class Home : uint8_t { Unseen, Nowhere, Local, Scratch, Output, Upload, Constant };
+  enum class Storage : uint8_t { Unseen, Inline, Local, Scratch, Output, Upload, Constant };
 
   struct Value {
-    Home home = Home::Unseen;
+    Storage storage = Storage::Unseen;
     bool serial = false;  // it is declared within its step's code
     DType dtype = DType::UInt8;
     Sizes sizes;
@@ -120,7 +120,7 @@ class KernelWriter {
   size_t host_field(ValueId id);
   void store(ValueId id);
   static std::vector<ValueId> values_in(std::string_view code);
-  // False when it has nothing to do.
+  // Fills in the step's code. Returns false when the step has nothing to do.
   bool complete(Step& step) const;
   std::string declaration(ValueId id) const;
   static std::string loop(const Step& step, std::string_view first, std::string_view stride);

@@ -1,22 +1,19 @@
-#include "cuda/codegen/split.h"
 
 #include <algorithm>
 
 #include "core/text.h"
 #include "cuda/codegen/write_steps.h"
-#include "function/graph/describe.h"
 #include "function/image/image_chain.h"
 #include "function/ops/effects.h"
 #include "function/ops/layout.h"
-#include "function/ops/numeric.h"
-#include "function/run/program.h"
+#include "function/program.h"
 
 namespace headrace::cuda {
 namespace {
 
 using fn::Graph;
 
-// NVRTC takes tens of seconds for more.
+// With more steps than this, NVRTC takes tens of seconds.
 constexpr int64_t kMostSteps = 2000;
 // A kernel's parameters must fit in 4 KiB.
 constexpr int64_t kMostOutputs = 400;
@@ -35,12 +32,8 @@ bool contains(const Node& node, Test test) {
   return found;
 }
 
-bool is_visible_effect(const Node& node) {
-  return node.operation && node.operation->traits().effect && node.as<fn::Fail>() == nullptr;
-}
-
-// What rules the GPU out whatever the sizes; else nothing.
-std::string objection_to(const Graph& graph, const Node& node, bool inside) {
+// The reason that the node cannot run on the GPU at any size, or empty if there is none.
+std::string reason_for_cpu(const Graph& graph, const Node& node, bool inside) {
   if (node.constant) return {};
   const auto is_text = [&](ValueId value) { return graph.types[value].dtype == DType::Bytes; };
   if (const fn::Recipe* recipe = decoding_recipe(node)) {
@@ -52,7 +45,7 @@ std::string objection_to(const Graph& graph, const Node& node, bool inside) {
   for (const fn::Region& region : node.regions) {
     if (node.kind == fn::NodeKind::If && only_fails(region)) continue;
     for (const Node& inner : region.nodes) {
-      if (!objection_to(graph, inner, true).empty())
+      if (!reason_for_cpu(graph, inner, true).empty())
         return fmt::format("{} inside it needs the CPU", fn::name_of(inner));
     }
   }
@@ -85,7 +78,7 @@ class Splitter {
   }
 
   Blueprint run() {
-    for (const size_t step : steps_) reasons_[step] = objection_to(graph_, nodes_[step], false);
+    for (const size_t step : steps_) reasons_[step] = reason_for_cpu(graph_, nodes_[step], false);
     keep_failures_before_effects();
     keep_sources();
     keep_all_if_past_limits();
@@ -157,7 +150,7 @@ class Splitter {
     for (const size_t step : steps_) keep(step, reason);
   }
 
-  // A check on the GPU makes each batch wait for its flags, which those of the CPU's own values can spare.
+  // A check on the GPU makes each batch wait for its flags, so values that the CPU has are checked there.
   void keep_checks() {
     std::vector<bool> feeds_result(nodes_.size());
     for (const ValueId result : graph_.body.results) {
@@ -177,7 +170,7 @@ class Splitter {
     }
   }
 
-  // False when a step turns out to need the CPU.
+  // Writes the kernels. Returns false when a step turns out to need the CPU.
   bool attempt(Blueprint& blueprint) {
     if (std::none_of(steps_.begin(), steps_.end(), [&](size_t step) { return on_gpu(step); })) return true;
     KernelWriter writer(graph_, blueprint);
@@ -190,11 +183,11 @@ class Splitter {
       gpu_can_fail |= can_fail(step);
       try {
         write_node(writer, nodes_[step]);
-      } catch (const Refusal& refusal) {
-        if (refusal.needed >= 0 && producers_[refusal.needed] >= 0) {
-          keep(producers_[refusal.needed], fmt::format("it decides a size for {}", named(step)));
+      } catch (const Unsupported& unsupported) {
+        if (unsupported.needed >= 0 && producers_[unsupported.needed] >= 0) {
+          keep(producers_[unsupported.needed], fmt::format("it decides a size for {}", named(step)));
         } else {
-          keep(step, refusal.reason);
+          keep(step, unsupported.reason);
         }
         return false;
       }

@@ -2,13 +2,19 @@
 #include <algorithm>
 
 #include "cuda/codegen/write_steps.h"
-#include "function/ops/effects.h"
+#include "function/operations.h"
 
 namespace headrace::cuda {
 namespace {
 
 using fn::NodeKind;
 using fn::Region;
+
+template <typename T>
+constexpr bool kHasNoKernel =
+    fn::OneOf<T, fn::Count, fn::DecodeAudio, fn::DecodeMask, fn::Fail, fn::Format, fn::JoinTexts, fn::LineEnd,
+              fn::Load, fn::Lookup, fn::MelSpectrogram, fn::MoveBoxes, fn::Print, fn::ImageSize, fn::Sleep,
+              fn::SliceText, fn::Spin, fn::Split, fn::TextFunction, fn::Utf8Bytes, fn::VisibleRows>;
 
 void write_region(KernelWriter& writer, const Region& region) {
   for (const Node& node : region.nodes) write_node(writer, node);
@@ -25,17 +31,17 @@ void write_if(KernelWriter& writer, const Node& node) {
   std::vector<const Region*> sides;
   for (const Region& side : node.regions) {
     writer.guarded(&side == node.regions.data() ? condition : "!" + condition, [&] {
-      if (only_fails(side)) return writer.give_up_if({}, "true");
+      if (only_fails(side)) return writer.flag_row_if({}, "true");
       write_region(writer, side);
     });
     sides.push_back(only_fails(side) ? nullptr : &side);
   }
   writer.enter(node);
   for (size_t i = 0; i < node.outputs.size(); ++i) {
-    if (sides[0] == nullptr || sides[1] == nullptr) throw Refusal{"one of its sides always fails"};
+    if (sides[0] == nullptr || sides[1] == nullptr) throw Unsupported{"one of its sides always fails"};
     const ValueId yes = sides[0]->results[i];
     const ValueId no = sides[1]->results[i];
-    if (writer.sizes(yes) != writer.sizes(no)) throw Refusal{"its two sides may give different sizes"};
+    if (writer.sizes(yes) != writer.sizes(no)) throw Unsupported{"its two sides may give different sizes"};
     writer.declare(node.outputs[i], writer.sizes(yes));
     writer.define(node.outputs[i], fmt::format("{} ? {} : {}", condition, writer.at(yes), writer.at(no)));
   }
@@ -54,7 +60,7 @@ ValueId stored_copy(KernelWriter& writer, ValueId value) {
 
 Sizes fixed_sizes(KernelWriter& writer, ValueId value) {
   const Shape& shape = writer.graph().types[value].shape;
-  if (!shape.is_known()) throw Refusal{"a size inside it depends on the data"};
+  if (!shape.is_known()) throw Unsupported{"a size inside it depends on the data"};
   return writer.sizes_for(shape);
 }
 
@@ -88,7 +94,7 @@ void write_loop(KernelWriter& writer, const Node& node) {
   writer.add_step({}, writer.serially(write_loop));
 }
 
-// A thread for each of the input's rows.
+// One thread runs the body for each of the input's rows.
 void write_map_rows(KernelWriter& writer, const Node& node) {
   const Region& body = node.regions[0];
   const ValueId input = node.inputs[0];
@@ -117,11 +123,13 @@ void write_map_rows(KernelWriter& writer, const Node& node) {
 
 }  // namespace
 
+bool is_visible_effect(const Node& node) {
+  return node.operation && node.operation->traits().effect && node.as<fn::Fail>() == nullptr;
+}
+
 bool only_fails(const Region& region) {
   bool others = false;
-  fn::for_each_node(region, [&](const Node& node) {
-    others = others || (node.operation && node.operation->traits().effect && node.as<fn::Fail>() == nullptr);
-  });
+  fn::for_each_node(region, [&](const Node& node) { others = others || is_visible_effect(node); });
   const auto fails = [](const Node& node) { return node.as<fn::Fail>() != nullptr; };
   return !others && std::any_of(region.nodes.begin(), region.nodes.end(), fails);
 }
@@ -148,10 +156,17 @@ void write_node(KernelWriter& writer, const Node& node) {
     case NodeKind::Operation:
       break;
   }
-  for (const auto write : {write_numeric, write_layout, write_indexing, write_image}) {
-    if (write(writer, node)) return;
-  }
-  throw Refusal{fmt::format("{} has no kernel", node.operation->name())};
+  fn::AllOperations::visit(*node.operation, [&]<typename T>(const T& operation) {
+    if constexpr (kHasNoKernel<T>) {
+      throw Unsupported{fmt::format("{} has no kernel", operation.name())};
+    } else if constexpr (std::is_same_v<T, fn::TruePositions>) {
+      throw Unsupported{"its size depends on the mask's values"};
+    } else if constexpr (std::is_same_v<T, fn::FusedNormalize>) {
+      for (const Node& step : operation.steps()) write_node(writer, step);
+    } else {
+      write_operation(writer, node, operation);
+    }
+  });
 }
 
 }  // namespace headrace::cuda

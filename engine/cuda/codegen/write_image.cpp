@@ -6,7 +6,7 @@
 #include "cuda/codegen/image_geometry.h"
 #include "cuda/codegen/write_steps.h"
 #include "function/image/color_jitter.h"
-#include "function/image/finishing.h"
+#include "function/image/fused_normalize.h"
 #include "function/image/rand_augment.h"
 #include "function/image/random_erasing.h"
 
@@ -27,7 +27,7 @@ fn::Draws draws_for(const HostRow& row, uint64_t stream) {
 
 void require_one_pass(const KernelWriter& writer) {
   if (writer.is_serial())
-    throw Refusal{"an image step inside it is planned on the CPU, which cannot follow its passes"};
+    throw Unsupported{"an image step inside it is planned on the CPU, which cannot follow its passes"};
 }
 
 Extent channels_of(const Sizes& image) { return product(image, 2); }
@@ -52,8 +52,8 @@ std::string normalized(const std::string& value, const fn::Normalize& normalize)
   constexpr int64_t kMostChannels = 256;
   const int64_t channels = normalize.channels();
   if (channels > kMostChannels)
-    throw Refusal{fmt::format("it has statistics for more than {} channels", kMostChannels)};
-  const image::RepeatedStatistics given = normalize.normalization().repeated();
+    throw Unsupported{fmt::format("it has statistics for more than {} channels", kMostChannels)};
+  const image::RepeatedStatistics given = normalize.normalization.repeated();
   return fmt::format("(float({}) - {}) / {}", value, statistic(given.mean, 0, channels, channels),
                      statistic(given.deviation, 0, channels, channels));
 }
@@ -97,21 +97,11 @@ struct ChainPlanner {
   }
 
   ImageGeometry plan(image::Size size, image::EncodedImage* encoded, const HostRow& row) const {
-    ImageGeometry geometry(size);
     std::vector<Tensor> values(settings.size());
     std::vector<const Tensor*> inputs(settings.size());
     for (size_t i = 0; i < settings.size(); ++i) inputs[i] = &(values[i] = settings[i](row));
-    fn::Inputs rest = inputs;
-    for (const Recipe::Link& link : recipe.links) {
-      fn::Move move = link.plan(geometry.size(), rest,
-                                link.step->random() ? draws_for(row, link.random_stream) : fn::Draws{});
-      if (encoded != nullptr && recipe.decoding->drafting && &link == recipe.links.data()) {
-        move.crop = encoded->draft(move.crop.value_or(Rect::all_of(size)), *move.resize);
-        geometry = ImageGeometry(encoded->size());
-      }
-      geometry.apply(move);
-    }
-    return geometry;
+    const fn::RowIdentity identity{static_cast<uint64_t>(row.position)};
+    return recipe.plan<ImageGeometry>(size, encoded, inputs, {.key = row.key, .identities = &identity}, 0);
   }
 
   bool leaves_to_gpu(const Bytes& file, const Rect& part, const HostRow& row) const {
@@ -151,7 +141,55 @@ struct ChainPlanner {
   }
 };
 
-void write_chain(KernelWriter& writer, const Node& node, const Recipe& recipe) {
+void draw_jitter(const fn::ColorJitter& jitter, image::Size /*size*/, const HostRow& row,
+                 std::span<int64_t> words) {
+  auto word = words.begin();
+  for (const auto& [property, amount] : jitter.draw(draws_for(row, jitter.random_stream))) {
+    *word++ = jitter.amounts[property] ? static_cast<int64_t>(property) : -1;
+    *word++ = std::bit_cast<uint32_t>(amount);
+  }
+}
+
+// Declares a result with its input's sizes, and has the CPU fill in `count` words for each image with
+// `draw(operation, size, row, words)`. Returns the first word.
+template <typename Operation, typename Draw>
+int draw_on_host(KernelWriter& writer, const Node& node, int count, Draw draw) {
+  require_one_pass(writer);
+  const Sizes& sizes = writer.sizes(node.inputs[0]);
+  declare_result(writer, node, {}, {sizes.begin(), sizes.end()});
+  const int words = writer.add_words(count);
+  writer.on_host(
+      [=, operation = std::static_pointer_cast<const Operation>(node.operation)](const HostRow& row) {
+        draw(*operation, checked_image(shape_in(sizes, row.record)), row, row.record.subspan(words, count));
+      });
+  return words;
+}
+
+// The number of record words that the prelude's Change reads.
+constexpr int kChangeWords = 8;
+
+void draw_changes(const fn::RandAugment& augment, image::Size size, const HostRow& row,
+                  std::span<int64_t> words) {
+  const fn::Draws draws = draws_for(row, augment.settings.random_stream);
+  auto word = words.begin();
+  for (int turn = 0; turn < augment.settings.count; ++turn) {
+    const image::Augmentation change = augment.draw(turn, size, draws);
+    *word++ = static_cast<int64_t>(change.kind);
+    *word++ = std::bit_cast<uint32_t>(change.amount);
+    word = std::ranges::copy(change.matrix, word).out;
+  }
+}
+
+void draw_erased(const fn::RandomErasing& erasing, image::Size size, const HostRow& row,
+                 std::span<int64_t> words) {
+  const Rect part = erasing.draw(size, draws_for(row, erasing.settings.random_stream));
+  std::ranges::copy(std::array{part.top, part.left, part.height, part.width}, words.begin());
+}
+
+}  // namespace
+
+void write_operation(KernelWriter& writer, const Node& node, const fn::ImageChain& chain) {
+  const Recipe& recipe = chain.recipe();
   require_one_pass(writer);
   ChainPlanner planner{.recipe = recipe, .words = writer.add_words(ImageGeometry::kWords)};
   for (size_t i = 1; i < node.inputs.size(); ++i)
@@ -170,7 +208,7 @@ void write_chain(KernelWriter& writer, const Node& node, const Recipe& recipe) {
   planner.floats = writer.dtype(pixels) == DType::Float32;
 
   // The sides stay the same words under flips alone, so that a branch may choose between the two.
-  const auto keeps_sides = [](const Recipe::Link& link) { return link.step->name() == "random_flip"; };
+  const auto keeps_sides = [](const Recipe::Link& link) { return link.step->keeps_sides(); };
   std::vector<std::optional<Extent>> known(sizes.begin(), sizes.end());
   const bool same = !recipe.decoding && std::all_of(recipe.links.begin(), recipe.links.end(), keeps_sides);
   for (size_t axis = 0; axis < 2; ++axis)
@@ -200,36 +238,7 @@ void write_chain(KernelWriter& writer, const Node& node, const Recipe& recipe) {
   writer.on_host(std::move(planner));
 }
 
-void draw_jitter(const fn::ColorJitter& jitter, image::Size /*size*/, const HostRow& row,
-                 std::span<int64_t> words) {
-  const fn::Draws draws = draws_for(row, jitter.random_stream());
-  std::array<int, 4> properties{0, 1, 2, 3};
-  for (uint64_t last = 1; last < properties.size(); ++last)
-    std::swap(properties[last], properties[draws.below(last + 1, last)]);
-  auto word = words.begin();
-  for (const int property : properties) {
-    const std::optional<fn::Interval>& amount = jitter.amounts()[property];
-    *word++ = amount ? property : -1;
-    *word++ = amount ? std::bit_cast<uint32_t>(static_cast<float>(amount->at(draws.block(0)[property]))) : 0;
-  }
-}
-
-// Declares a result with its input's sizes, and has the CPU fill in `count` words for each image with
-// `draw(operation, size, row, words)`. Returns the first word.
-template <typename Operation, typename Draw>
-int draw_on_host(KernelWriter& writer, const Node& node, int count, Draw draw) {
-  require_one_pass(writer);
-  const Sizes& sizes = writer.sizes(node.inputs[0]);
-  declare_result(writer, node, {}, {sizes.begin(), sizes.end()});
-  const int words = writer.add_words(count);
-  writer.on_host(
-      [=, operation = std::static_pointer_cast<const Operation>(node.operation)](const HostRow& row) {
-        draw(*operation, checked_image(shape_in(sizes, row.record)), row, row.record.subspan(words, count));
-      });
-  return words;
-}
-
-void write_jitter(KernelWriter& writer, const Node& node, const fn::ColorJitter& jitter) {
+void write_operation(KernelWriter& writer, const Node& node, const fn::ColorJitter& jitter) {
   constexpr int kWords = 8;
   const int words = draw_on_host<fn::ColorJitter>(writer, node, kWords, draw_jitter);
   const ValueId input = node.inputs[0];
@@ -238,14 +247,14 @@ void write_jitter(KernelWriter& writer, const Node& node, const fn::ColorJitter&
 
   const std::string channels = channels_of(sizes).text();
   std::string grey = "0";
-  if (jitter.amounts()[kContrast]) {
+  if (jitter.amounts[kContrast]) {
     const Extent pixels = product(sizes, 0, 2);
     const ValueId total = writer.add_value(DType::Int64, {});
     const auto term = [&](const std::string& /*place*/) {
       return fmt::format("i64(jittered(record + {}, pixel_of({}, k, {}), -1).luma())", words,
                          KernelWriter::name(input), channels);
     };
-    define_fold(writer, total, {Fold::Kind::Sum, pixels, {}, term});
+    define_fold(writer, total, {fn::Reduction::Sum, pixels, {}, term});
     const ValueId mean = writer.add_value(DType::Int32, {});
     writer.define_stored(mean, fmt::format("mean_level({}, {})", writer.at(total), pixels.text()));
     grey = writer.at(mean);
@@ -256,24 +265,9 @@ void write_jitter(KernelWriter& writer, const Node& node, const fn::ColorJitter&
       kJitterCost);
 }
 
-// What Change in the prelude reads.
-constexpr int kChangeWords = 8;
-
-void draw_changes(const fn::RandAugment& augment, image::Size size, const HostRow& row,
-                  std::span<int64_t> words) {
-  const fn::Draws draws = draws_for(row, augment.settings.random_stream);
-  auto word = words.begin();
-  for (int turn = 0; turn < augment.settings.count; ++turn) {
-    const image::Augmentation change = augment.draw(turn, size, draws);
-    *word++ = static_cast<int64_t>(change.kind);
-    *word++ = std::bit_cast<uint32_t>(change.amount);
-    word = std::ranges::copy(change.matrix, word).out;
-  }
-}
-
 // Each turn counts the image's levels and makes a table of them, for the rows whose change needs that, and
 // then gives the next image.
-void write_augment(KernelWriter& writer, const Node& node, const fn::RandAugment& augment) {
+void write_operation(KernelWriter& writer, const Node& node, const fn::RandAugment& augment) {
   const int turns = augment.settings.count;
   const int words = draw_on_host<fn::RandAugment>(writer, node, turns * kChangeWords, draw_changes);
   ValueId pixels = node.inputs[0];
@@ -302,13 +296,7 @@ void write_augment(KernelWriter& writer, const Node& node, const fn::RandAugment
   writer.define(node.outputs[0], writer.at(pixels), 0);
 }
 
-void draw_erased(const fn::RandomErasing& erasing, image::Size size, const HostRow& row,
-                 std::span<int64_t> words) {
-  const Rect part = erasing.draw(size, draws_for(row, erasing.settings.random_stream));
-  std::ranges::copy(std::array{part.top, part.left, part.height, part.width}, words.begin());
-}
-
-void write_erasing(KernelWriter& writer, const Node& node, const fn::RandomErasing& erasing) {
+void write_operation(KernelWriter& writer, const Node& node, const fn::RandomErasing& erasing) {
   const int words = draw_on_host<fn::RandomErasing>(writer, node, 4, draw_erased);
   const Sizes& sizes = writer.sizes(node.inputs[0]);
   const std::string choice =
@@ -323,27 +311,10 @@ void write_erasing(KernelWriter& writer, const Node& node, const fn::RandomErasi
       4);
 }
 
-}  // namespace
-
-bool write_image(KernelWriter& writer, const Node& node) {
-  if (const auto* chain = node.as<fn::ImageChain>()) {
-    write_chain(writer, node, chain->recipe());
-  } else if (const auto* jitter = node.as<fn::ColorJitter>()) {
-    write_jitter(writer, node, *jitter);
-  } else if (const auto* augment = node.as<fn::RandAugment>()) {
-    write_augment(writer, node, *augment);
-  } else if (const auto* erasing = node.as<fn::RandomErasing>()) {
-    write_erasing(writer, node, *erasing);
-  } else if (const auto* finishing = node.as<fn::Finishing>()) {
-    for (const Node& step : finishing->steps()) write_node(writer, step);
-  } else if (const auto* normalize = node.as<fn::Normalize>()) {
-    const Sizes& sizes = writer.sizes(node.inputs[0]);
-    declare_result(writer, node, {}, {sizes.begin(), sizes.end()});
-    writer.define(node.outputs[0], normalized(writer.at(node.inputs[0]), *normalize), 3);
-  } else {
-    return false;
-  }
-  return true;
+void write_operation(KernelWriter& writer, const Node& node, const fn::Normalize& normalize) {
+  const Sizes& sizes = writer.sizes(node.inputs[0]);
+  declare_result(writer, node, {}, {sizes.begin(), sizes.end()});
+  writer.define(node.outputs[0], normalized(writer.at(node.inputs[0]), normalize), 3);
 }
 
 }  // namespace headrace::cuda

@@ -13,9 +13,7 @@ using Kind = IndexItem::Kind;
 // Each place of an assignment's result looks through all the picked positions.
 constexpr int64_t kMostAssignedPositions = 256;
 
-bool is_input(const Setting& setting) { return setting.kind == Setting::Kind::Input; }
-
-// Three for each item; those of anything but a slice are absent.
+// The start, stop and step of each item. They are absent for an item that is not a slice.
 std::vector<Setting> slice_bounds(const fn::Index& index) {
   std::vector<Setting> bounds;
   for (const IndexItem& item : index.items) {
@@ -33,7 +31,7 @@ std::vector<IndexItem> with_bounds(std::vector<IndexItem> items, const std::vect
   return items;
 }
 
-// A step that is taken no more than once may be of any size, and makes no difference.
+// A slice of at most one item gets a step of 1, as its own might not fit in 32 bits.
 fn::SliceRange range_of(const IndexItem& slice, int64_t size) {
   fn::SliceRange range =
       fn::resolve_slice(slice.start.read({}), slice.stop.read({}), slice.step.read({}).value_or(1), size);
@@ -87,8 +85,8 @@ class Selection {
   std::string position(size_t axis, const std::string& number) const {
     const Setting& pick = axes[axis].item->start;
     if (is_safe(axis)) return Extent{pick.value < 0 ? pick.value + whole[axis].fixed : pick.value}.text();
-    const std::string given = is_input(pick) ? writer_.broadcast_at(node_.inputs[pick.value], picked, number)
-                                             : literal_of(Tensor::scalar(pick.value));
+    const std::string given = pick.is_input() ? writer_.broadcast_at(node_.inputs[pick.value], picked, number)
+                                              : literal_of(Tensor::scalar(pick.value));
     return fmt::format("place_of({}, {})", given, whole[axis].text());
   }
 
@@ -104,7 +102,7 @@ class Selection {
       const size_t selected = viewed + (viewed >= first_picked_ ? picked_rank_ : 0);
       if (item.kind != Kind::Pick) ++viewed;
       if (item.kind == Kind::NewAxis) continue;
-      const int64_t step = is_input(item.step) ? 0 : item.step.read({}).value_or(1);
+      const int64_t step = item.step.is_input() ? 0 : item.step.read({}).value_or(1);
       if (item.kind == Kind::Slice && item.start.is_absent() && item.stop.is_absent() &&
           (step == 1 || step == -1))
         known[selected] = whole[axes.size()];
@@ -115,10 +113,10 @@ class Selection {
   void resolve(size_t axis, const HostSettings& bounds, const fn::Index& index) {
     Axis& own = axes[axis];
     const IndexItem& slice = *own.item;
-    if (slice.step.read({}) == 0) throw Refusal{"its step is zero"};
+    if (slice.step.read({}) == 0) throw Unsupported{"its step is zero"};
     const bool all = slice.start.is_absent() && slice.stop.is_absent() && slice.step.is_absent();
-    if (all ||
-        (whole[axis].known() && !is_input(slice.start) && !is_input(slice.stop) && !is_input(slice.step))) {
+    if (all || (whole[axis].known() && !slice.start.is_input() && !slice.stop.is_input() &&
+                !slice.step.is_input())) {
       const fn::SliceRange range = range_of(slice, whole[axis].fixed);
       own.first = std::to_string(range.first);
       own.step = std::to_string(range.step);
@@ -137,7 +135,7 @@ class Selection {
 
   bool is_safe(size_t axis) const {
     const Setting& pick = axes[axis].item->start;
-    return !is_input(pick) && whole[axis].known() && pick.value >= -whole[axis].fixed &&
+    return !pick.is_input() && whole[axis].known() && pick.value >= -whole[axis].fixed &&
            pick.value < whole[axis].fixed;
   }
 
@@ -145,16 +143,16 @@ class Selection {
     if (is_safe(axis)) return;
     const Setting& pick = axes[axis].item->start;
     const Extent& size = whole[axis];
-    if (!is_input(pick) && !size.known()) {
+    if (!pick.is_input() && !size.known()) {
       return writer_.on_host([size, position = pick.value](const HostRow& row) {
         if (position < -size.in(row.record) || position >= size.in(row.record)) throw Error("out of range.");
       });
     }
-    if (!is_input(pick)) return writer_.give_up_if({}, "true");
+    if (!pick.is_input()) return writer_.flag_row_if({}, "true");
     const ValueId positions = node_.inputs[pick.value];
     writer_.keep(positions);
-    writer_.give_up_if(writer_.count(positions),
-                       fmt::format("!in_range({}, {})", writer_.at(positions), size.text()));
+    writer_.flag_row_if(writer_.count(positions),
+                        fmt::format("!in_range({}, {})", writer_.at(positions), size.text()));
   }
 
   KernelWriter& writer_;
@@ -169,7 +167,10 @@ class Selection {
   Sizes picked;  // those of its axes that come from the picks
 };
 
-void write_index(KernelWriter& writer, const Node& node, const Selection& selection) {
+}  // namespace
+
+void write_operation(KernelWriter& writer, const Node& node, const fn::Index& index) {
+  const Selection selection(writer, node, index);
   const ValueId input = node.inputs[0];
   std::string place = "0";
   bool picks = false;
@@ -187,7 +188,7 @@ void write_index(KernelWriter& writer, const Node& node, const Selection& select
   }
   if (!selection.picked.empty()) writer.keep(input);
   std::string value = writer.at(input, place);
-  // An empty axis has no first place to fall back on.
+  // An index out of range reads entry 0 instead, which an empty tensor does not have.
   if (picks && !writer.count(input).known())
     value = fmt::format("{} == 0 ? {} : {}", writer.count(input).text(), zero_of(writer.dtype(input)), value);
   writer.declare(node.outputs[0], selection.sizes);
@@ -195,10 +196,11 @@ void write_index(KernelWriter& writer, const Node& node, const Selection& select
 }
 
 // Each place of the result finds the last part of the selection that names it, if any does.
-void write_assign(KernelWriter& writer, const Node& node, const Selection& selection) {
+void write_operation(KernelWriter& writer, const Node& node, const fn::Assign& assign) {
+  const Selection selection(writer, node, assign);
   const Extent positions = product(selection.picked);
   if (!positions.at_most(kMostAssignedPositions))
-    throw Refusal{fmt::format("it may assign to more than {} picked positions", kMostAssignedPositions)};
+    throw Unsupported{fmt::format("it may assign to more than {} picked positions", kMostAssignedPositions)};
   std::string code = "[&] {";
   std::string named = "true";
   std::string place = times("k", selection.pick_stride());
@@ -219,21 +221,6 @@ void write_assign(KernelWriter& writer, const Node& node, const Selection& selec
                   writer.broadcast_at(node.inputs.back(), selection.sizes, place), writer.at(node.inputs[0]));
   writer.declare(node.outputs[0], selection.whole);
   writer.define(node.outputs[0], std::move(code), 4 * positions.fixed);
-}
-
-}  // namespace
-
-bool write_indexing(KernelWriter& writer, const Node& node) {
-  if (node.as<fn::TruePositions>() != nullptr) throw Refusal{"its size depends on the mask's values"};
-  const auto* index = node.as<fn::Index>();
-  if (index == nullptr) return false;
-  const Selection selection(writer, node, *index);
-  if (node.as<fn::Assign>() != nullptr) {
-    write_assign(writer, node, selection);
-  } else {
-    write_index(writer, node, selection);
-  }
-  return true;
 }
 
 }  // namespace headrace::cuda

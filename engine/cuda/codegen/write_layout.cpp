@@ -14,21 +14,24 @@ void write_view(KernelWriter& writer, const Node& node, KernelWriter::ShapeRule 
   writer.define(node.outputs[0], writer.at(node.inputs[0]), 0);
 }
 
-void write_insert_axis(KernelWriter& writer, const Node& node, int axis) {
+}  // namespace
+
+void write_operation(KernelWriter& writer, const Node& node, const fn::InsertAxis& insert) {
   const Sizes& from = writer.sizes(node.inputs[0]);
   std::vector<std::optional<Extent>> known(from.begin(), from.end());
-  known.insert(known.begin() + axis, Extent{});
+  known.insert(known.begin() + insert.axis, Extent{});
   write_view(writer, node, {}, known);
 }
 
-void write_placeholder(KernelWriter& writer, const Node& node) {
+void write_operation(KernelWriter& writer, const Node& node, const fn::Placeholder& /*operation*/) {
   const TensorType& type = writer.graph().types[node.outputs[0]];
   const std::vector<std::optional<Extent>> empty(type.shape.rank(), Extent{0});
   writer.declare(node.outputs[0], writer.sizes_for(type.shape, empty));
   writer.define(node.outputs[0], zero_of(type.dtype), 0);
 }
 
-void write_transpose(KernelWriter& writer, const Node& node, const Shape& order) {
+void write_operation(KernelWriter& writer, const Node& node, const fn::Transpose& transpose) {
+  const Shape& order = transpose.order;
   const Sizes& from = writer.sizes(node.inputs[0]);
   Sizes sizes;
   for (const int64_t axis : order) sizes.push_back(from[axis]);
@@ -39,7 +42,8 @@ void write_transpose(KernelWriter& writer, const Node& node, const Shape& order)
   writer.define(node.outputs[0], writer.at(node.inputs[0], place));
 }
 
-void write_roll(KernelWriter& writer, const Node& node, size_t axis) {
+void write_operation(KernelWriter& writer, const Node& node, const fn::Roll& operation) {
+  const size_t axis = operation.axis;
   const Sizes& sizes = writer.sizes(node.inputs[0]);
   const Extent stride = product(sizes, axis + 1);
   const std::string here = coordinate(sizes, axis, axis + 1);
@@ -51,7 +55,8 @@ void write_roll(KernelWriter& writer, const Node& node, size_t axis) {
                 writer.at(node.inputs[0], fmt::format("i + ({} - {}) * {}", there, here, stride.text())), 4);
 }
 
-void write_roll_patch(KernelWriter& writer, const Node& node, size_t axis) {
+void write_operation(KernelWriter& writer, const Node& node, const fn::RollPatch& operation) {
+  const size_t axis = operation.axis;
   const Sizes& sizes = writer.sizes(node.inputs[0]);
   for (size_t bound = 1; bound < node.inputs.size(); ++bound) writer.keep(node.inputs[bound]);
   const auto between = [&](size_t side) {
@@ -64,10 +69,11 @@ void write_roll_patch(KernelWriter& writer, const Node& node, size_t axis) {
   writer.define(node.outputs[0], writer.at(node.inputs[0], place), 8);
 }
 
-void write_concatenate(KernelWriter& writer, const Node& node, size_t axis) {
+void write_operation(KernelWriter& writer, const Node& node, const fn::Concatenate& operation) {
+  const size_t axis = operation.axis;
   constexpr size_t kMostParts = 256;
   if (node.inputs.size() > kMostParts)
-    throw Refusal{fmt::format("it joins more than {} tensors", kMostParts)};
+    throw Unsupported{fmt::format("it joins more than {} tensors", kMostParts)};
   const Sizes& sizes = declare_result(writer, node);
   const std::string outer = coordinate(sizes, 0, axis);
   std::string code = fmt::format("[&] {{ u32 k = {};", coordinate(sizes, axis, sizes.size()));
@@ -81,7 +87,7 @@ void write_concatenate(KernelWriter& writer, const Node& node, size_t axis) {
   writer.define(node.outputs[0], std::move(code));
 }
 
-void write_pad(KernelWriter& writer, const Node& node, const fn::Pad& pad) {
+void write_operation(KernelWriter& writer, const Node& node, const fn::Pad& pad) {
   const ValueId input = node.inputs[0];
   const HostSettings widths(writer, node, pad.widths);
   const Sizes& sizes = declare_result(writer, node, widths.rule<fn::Pad>());
@@ -90,13 +96,13 @@ void write_pad(KernelWriter& writer, const Node& node, const fn::Pad& pad) {
   std::string place = "0";
   for (size_t axis = 0; axis < sizes.size(); ++axis) {
     Extent before{2 * axis < pad.widths.size() ? pad.widths[2 * axis].read({}).value_or(0) : 0};
-    if (2 * axis < pad.widths.size() && pad.widths[2 * axis].kind == fn::Setting::Kind::Input) {
+    if (2 * axis < pad.widths.size() && pad.widths[2 * axis].is_input()) {
       before = {1, {writer.add_words(1)}};
       writer.on_host([widths, axis, word = before.words[0]](const HostRow& row) {
         row.record[word] = widths.in(row)[2 * axis].value;
       });
     }
-    // Before the start it wraps, and so is past the end.
+    // The subtraction is unsigned, so one comparison tests both ends.
     const std::string own = fmt::format("({} - {})", coordinate(sizes, axis, axis + 1), before.text());
     if (sizes[axis] != from[axis]) inside += fmt::format(" && {} < {}", own, from[axis].text());
     place = plus(place, times(own, product(from, axis + 1)));
@@ -106,37 +112,22 @@ void write_pad(KernelWriter& writer, const Node& node, const fn::Pad& pad) {
                 fmt::format("{} ? {} : {}", inside, writer.at(input, place), writer.at(node.inputs[1])));
 }
 
-}  // namespace
+void write_operation(KernelWriter& writer, const Node& node, const fn::SizeOf& size) {
+  writer.declare(node.outputs[0], {});
+  writer.define(node.outputs[0], writer.sizes(node.inputs[0])[size.axis].text());
+}
 
-bool write_layout(KernelWriter& writer, const Node& node) {
-  if (const auto* size = node.as<fn::SizeOf>()) {
-    writer.declare(node.outputs[0], {});
-    writer.define(node.outputs[0], writer.sizes(node.inputs[0])[size->axis].text());
-  } else if (const auto* reshape = node.as<fn::Reshape>()) {
-    write_view(writer, node, HostSettings(writer, node, reshape->sizes).rule<fn::Reshape>());
-  } else if (const auto* insert = node.as<fn::InsertAxis>()) {
-    write_insert_axis(writer, node, insert->axis);
-  } else if (node.as<fn::RequireLength>() != nullptr) {
-    write_view(writer, node);
-  } else if (const auto* fill = node.as<fn::Fill>()) {
-    writer.keep(node.inputs[0]);
-    write_view(writer, node, HostSettings(writer, node, fill->sizes).rule<fn::Fill>());
-  } else if (node.as<fn::Placeholder>() != nullptr) {
-    write_placeholder(writer, node);
-  } else if (const auto* transpose = node.as<fn::Transpose>()) {
-    write_transpose(writer, node, transpose->order);
-  } else if (const auto* roll = node.as<fn::Roll>()) {
-    write_roll(writer, node, roll->axis);
-  } else if (const auto* patch = node.as<fn::RollPatch>()) {
-    write_roll_patch(writer, node, patch->axis);
-  } else if (const auto* concatenate = node.as<fn::Concatenate>()) {
-    write_concatenate(writer, node, concatenate->axis);
-  } else if (const auto* pad = node.as<fn::Pad>()) {
-    write_pad(writer, node, *pad);
-  } else {
-    return false;
-  }
-  return true;
+void write_operation(KernelWriter& writer, const Node& node, const fn::Reshape& reshape) {
+  write_view(writer, node, HostSettings(writer, node, reshape.sizes).rule<fn::Reshape>());
+}
+
+void write_operation(KernelWriter& writer, const Node& node, const fn::RequireLength& /*operation*/) {
+  write_view(writer, node);
+}
+
+void write_operation(KernelWriter& writer, const Node& node, const fn::Fill& fill) {
+  writer.keep(node.inputs[0]);
+  write_view(writer, node, HostSettings(writer, node, fill.sizes).rule<fn::Fill>());
 }
 
 }  // namespace headrace::cuda

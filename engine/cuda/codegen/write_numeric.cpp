@@ -6,7 +6,6 @@
 #include "cuda/codegen/host_settings.h"
 #include "cuda/codegen/write_steps.h"
 #include "function/ops/elementwise.h"
-#include "function/ops/numeric.h"
 
 namespace headrace::cuda {
 namespace {
@@ -22,7 +21,7 @@ constexpr int64_t kLongestBlockFold = 16384;
 constexpr int64_t kFoldParts = 16;
 constexpr int64_t kDrawCost = 60;
 
-// An axis along which all the inputs that are not broadcast have one size.
+// For each axis, the size that all the inputs have where they are not broadcast, if they agree.
 std::vector<std::optional<Extent>> agreed_sizes(KernelWriter& writer, const Node& node) {
   std::vector<std::optional<Extent>> agreed(writer.graph().types[node.outputs[0]].shape.rank(), Extent{});
   for (const ValueId input : node.inputs) {
@@ -36,7 +35,101 @@ std::vector<std::optional<Extent>> agreed_sizes(KernelWriter& writer, const Node
   return agreed;
 }
 
-void write_elementwise(KernelWriter& writer, const Node& node, const fn::Elementwise& operation) {
+// The integers that the rule allows lie within these, or for a divisor outside them.
+std::pair<int64_t, int64_t> range_of(const fn::Require& require) {
+  using Rule = fn::Require::Rule;
+  if (require.rule != Rule::Fit) return {0, require.rule == Rule::Divisor ? 0 : INT64_MAX};
+  if (require.limit == DType::Float16) return {-65519, 65519};
+  return visit_dtype(require.limit, []<typename T>(std::type_identity<T>) {
+    using Limits = std::numeric_limits<std::conditional_t<std::is_integral_v<T>, T, int64_t>>;
+    return std::pair<int64_t, int64_t>(Limits::min(), Limits::max());
+  });
+}
+
+template <typename T>
+Shape arange_shape(const std::vector<KernelWriter::HostValue>& inputs, const HostRow& row) {
+  const auto read = [&](size_t input) { return inputs[input](row).values<T>()[0]; };
+  return {fn::Arange::length_of(read(0), read(1), read(2))};
+}
+
+// Whether the parameters are known to be valid, so that the kernel need not check them.
+bool always_valid(const KernelWriter& writer, const Node& node, const fn::Random& random) {
+  if (random.distribution == fn::Random::Distribution::Uniform) return true;
+  std::array<Tensor, 2> parameters;
+  for (size_t i = 0; i < parameters.size(); ++i) {
+    const Tensor* constant = writer.constant(node.inputs[i]);
+    // A normal distribution's mean can be anything.
+    const bool free = i == 0 && random.distribution == fn::Random::Distribution::Normal;
+    if (!free && constant == nullptr) return false;
+    parameters[i] =
+        free ? Tensor::of<float>({1}, {0}) : constant->reshaped(constant->shape().with_leading(1));
+  }
+  const fn::RowIdentity identity;
+  try {
+    fn::Random(random.distribution, 0, {})
+        .run(std::array<const Tensor*, 2>{&parameters[0], &parameters[1]}, {.identities = &identity});
+    return true;
+  } catch (const Error&) {
+    return false;
+  }
+}
+
+std::string fold_text(const Fold& fold, DType dtype, bool in_block, const std::string& place,
+                      const std::string& first, const std::string& end) {
+  using Kind = fn::Reduction;
+  const bool finds_place = fold.kind >= Kind::ArgMin;
+  const std::string term = finds_place ? fmt::format("placed({}, k)", fold.term(place)) : fold.term(place);
+  const std::string read = fmt::format("[&](u32 k) {{ return {}; }}", term);
+  const std::string combine =
+      fold.kind == Kind::Sum
+          ? "Sum()"
+          : fmt::format("Extreme<{}>()", fold.kind == Kind::Max || fold.kind == Kind::ArgMax);
+  return fmt::format("{}({}, {}, {}, {}, {}){}", in_block ? "fold_in_block" : "fold",
+                     fold.kind == Kind::Sum ? zero_of(dtype) : read + "(0)", first, end, combine, read,
+                     finds_place ? ".place" : "");
+}
+
+// Reduces in two stages: a block reduces each part, and then the parts are combined.
+void define_fold_in_parts(KernelWriter& writer, ValueId result, const Fold& fold) {
+  const DType dtype = writer.dtype(result);
+  const Sizes sizes{writer.count(result), {kFoldParts}};
+  const ValueId parts = writer.add_value(dtype, sizes);
+  const auto start = [&](const std::string& part) {
+    return fmt::format("part_start({}, {}, {})", fold.length.text(), part, kFoldParts);
+  };
+  const std::string part = coordinate(sizes, 1, 2);
+  writer.define_stored(
+      parts, fold_text(fold, dtype, true, coordinate(sizes, 0, 1), start(part), start(plus(part, "1"))),
+      true);
+  const auto term = [&](const std::string& place) {
+    return writer.at(parts, plus(times(place, sizes[1]), "k"));
+  };
+  define_fold(writer, result, {fold.kind, sizes[1], {}, term});
+}
+
+}  // namespace
+
+void define_fold(KernelWriter& writer, ValueId result, const Fold& fold) {
+  const Extent& length = fold.length;
+  const bool is_long = length.known() && length.fixed > kLongestSerialFold;
+  if (writer.is_serial() && is_long) {
+    throw Unsupported{fmt::format("one thread would run each pass, over more than {} values",
+                                  format_count(kLongestSerialFold))};
+  }
+  const bool shared = !writer.is_serial() && !length.at_most(kShortestSharedFold - 1) &&
+                      (is_long || fold.neighbours.at_most(kWarp - 1));
+  // Two `?` sizes are usually an image's.
+  const bool spans_blocks = length.known() ? length.fixed > kLongestBlockFold : length.words.size() > 1;
+  if (shared && spans_blocks && fold.kind < fn::Reduction::ArgMin && writer.count(result).at_most(kWarp))
+    return define_fold_in_parts(writer, result, fold);
+
+  std::string text = fold_text(fold, writer.dtype(result), shared, "i", "0", length.text());
+  if (shared) return writer.define_stored(result, std::move(text), true);
+  const int64_t terms = length.known() ? length.fixed : kLongestSerialFold;
+  writer.define(result, std::move(text), terms, terms);
+}
+
+void write_operation(KernelWriter& writer, const Node& node, const fn::Elementwise& operation) {
   const Sizes& sizes = declare_result(writer, node, {}, agreed_sizes(writer, node));
   std::vector<std::string> values;
   values.reserve(node.inputs.size() + operation.instructions().size());
@@ -62,13 +155,13 @@ void write_elementwise(KernelWriter& writer, const Node& node, const fn::Element
   writer.define(node.outputs[0], values.back(), cost);
 }
 
-void write_reduce(KernelWriter& writer, const Node& node, const fn::Reduce& reduce) {
+void write_operation(KernelWriter& writer, const Node& node, const fn::Reduce& reduce) {
   const ValueId input = node.inputs[0];
   const Sizes& from = writer.sizes(input);
   const Extent length = product(from, reduce.first, reduce.last);
   const Extent inner = product(from, reduce.last);
   const bool sums = reduce.reduction == fn::Reduction::Sum;
-  if (!sums && length.is(0)) throw Refusal{"it has no values to choose from"};
+  if (!sums && length.is(0)) throw Unsupported{"it has no values to choose from"};
   if (!sums && !length.known()) {
     writer.on_host([length](const HostRow& row) {
       if (length.in(row.record) == 0) throw Error("no values to choose from.");
@@ -82,10 +175,10 @@ void write_reduce(KernelWriter& writer, const Node& node, const fn::Reduce& redu
     return cast_text(writer.at(input, plus(times(line, inner), coordinate(kept, 1, 2, place))),
                      writer.dtype(input), dtype);
   };
-  define_fold(writer, node.outputs[0], {static_cast<Fold::Kind>(reduce.reduction), length, inner, term});
+  define_fold(writer, node.outputs[0], {reduce.reduction, length, inner, term});
 }
 
-void write_matmul(KernelWriter& writer, const Node& node) {
+void write_operation(KernelWriter& writer, const Node& node, const fn::Matmul& /*operation*/) {
   const Sizes& sizes = declare_result(writer, node);
   Sizes left = writer.sizes(node.inputs[0]);
   Sizes right = writer.sizes(node.inputs[1]);
@@ -110,21 +203,10 @@ void write_matmul(KernelWriter& writer, const Node& node) {
     return fmt::format("op_multiply({}, {})", read(node.inputs[0], left, coordinate(whole, 1, 2, place), "k"),
                        read(node.inputs[1], right, "k", coordinate(whole, 2, 3, place)));
   };
-  define_fold(writer, node.outputs[0], {Fold::Kind::Sum, depth, product({rows, columns}), term});
+  define_fold(writer, node.outputs[0], {fn::Reduction::Sum, depth, product({rows, columns}), term});
 }
 
-// The integers that the rule allows lie within these, or for a divisor outside them.
-std::pair<int64_t, int64_t> range_of(const fn::Require& require) {
-  using Rule = fn::Require::Rule;
-  if (require.rule != Rule::Fit) return {0, require.rule == Rule::Divisor ? 0 : INT64_MAX};
-  if (require.limit == DType::Float16) return {-65519, 65519};
-  return visit_dtype(require.limit, []<typename T>(std::type_identity<T>) {
-    using Limits = std::numeric_limits<std::conditional_t<std::is_integral_v<T>, T, int64_t>>;
-    return std::pair<int64_t, int64_t>(Limits::min(), Limits::max());
-  });
-}
-
-void write_require(KernelWriter& writer, const Node& node, const fn::Require& require) {
+void write_operation(KernelWriter& writer, const Node& node, const fn::Require& require) {
   using Rule = fn::Require::Rule;
   const ValueId input = node.inputs[0];
   if (!is_float(writer.dtype(input))) {
@@ -133,21 +215,15 @@ void write_require(KernelWriter& writer, const Node& node, const fn::Require& re
     const auto [least, most] = range_of(require);
     const std::string highest =
         require.rule == Rule::Class ? writer.at(node.inputs[1]) + " - 1" : bound(most);
-    writer.give_up_if(writer.count(input),
-                      fmt::format("{}between({}, {}, {})", require.rule == Rule::Divisor ? "" : "!",
-                                  writer.at(input), bound(least), highest));
+    writer.flag_row_if(writer.count(input),
+                       fmt::format("{}between({}, {}, {})", require.rule == Rule::Divisor ? "" : "!",
+                                   writer.at(input), bound(least), highest));
   }
   writer.declare(node.outputs[0], writer.sizes(input));
   writer.define(node.outputs[0], writer.at(input), 0);
 }
 
-template <typename T>
-Shape arange_shape(const std::vector<KernelWriter::HostValue>& inputs, const HostRow& row) {
-  const auto read = [&](size_t input) { return inputs[input](row).values<T>()[0]; };
-  return {fn::Arange::length_of(read(0), read(1), read(2))};
-}
-
-void write_arange(KernelWriter& writer, const Node& node) {
+void write_operation(KernelWriter& writer, const Node& node, const fn::Arange& /*operation*/) {
   const DType dtype = writer.dtype(node.inputs[0]);
   KernelWriter::ShapeRule rule;
   if (!writer.graph().types[node.outputs[0]].shape.is_known()) {
@@ -163,29 +239,7 @@ void write_arange(KernelWriter& writer, const Node& node) {
                                              device_type(dtype), writer.at(node.inputs[2])));
 }
 
-// Whether the parameters are constants that one draw accepts.
-bool always_suits(const KernelWriter& writer, const Node& node, const fn::Random& random) {
-  if (random.distribution == fn::Random::Distribution::Uniform) return true;
-  std::array<Tensor, 2> parameters;
-  for (size_t i = 0; i < parameters.size(); ++i) {
-    const Tensor* constant = writer.constant(node.inputs[i]);
-    // Any mean suits.
-    const bool free = i == 0 && random.distribution == fn::Random::Distribution::Normal;
-    if (!free && constant == nullptr) return false;
-    parameters[i] =
-        free ? Tensor::of<float>({1}, {0}) : constant->reshaped(constant->shape().with_leading(1));
-  }
-  const fn::RowIdentity identity;
-  try {
-    fn::Random(random.distribution, 0, {})
-        .run(std::array<const Tensor*, 2>{&parameters[0], &parameters[1]}, {.identities = &identity});
-    return true;
-  } catch (const Error&) {
-    return false;
-  }
-}
-
-void write_random(KernelWriter& writer, const Node& node, const fn::Random& random) {
+void write_operation(KernelWriter& writer, const Node& node, const fn::Random& random) {
   const HostSettings settings(writer, node, random.sizes);
   KernelWriter::ShapeRule rule;
   if (settings.vary()) {
@@ -196,90 +250,16 @@ void write_random(KernelWriter& writer, const Node& node, const fn::Random& rand
   const Sizes& sizes = declare_result(writer, node, rule);
   const std::string parameters =
       writer.broadcast_at(node.inputs[0], sizes) + ", " + writer.broadcast_at(node.inputs[1], sizes);
-  if (!always_suits(writer, node, random)) {
+  if (!always_valid(writer, node, random)) {
     writer.keep(node.inputs[0]);
     writer.keep(node.inputs[1]);
     const bool scalars = writer.count(node.inputs[0]).is(1) && writer.count(node.inputs[1]).is(1);
-    writer.give_up_if(scalars ? Extent{} : product(sizes),
-                      fmt::format("!suits_{}({})", random.name(), parameters));
+    writer.flag_row_if(scalars ? Extent{} : product(sizes),
+                       fmt::format("!suits_{}({})", random.name(), parameters));
   }
   writer.define(node.outputs[0],
                 fmt::format("{}({}, i, {})", random.name(), writer.draws(random.stream), parameters),
                 kDrawCost);
-}
-
-std::string fold_text(const Fold& fold, DType dtype, bool in_block, const std::string& place,
-                      const std::string& first, const std::string& end) {
-  using Kind = Fold::Kind;
-  const bool finds_place = fold.kind >= Kind::ArgMin;
-  const std::string term = finds_place ? fmt::format("placed({}, k)", fold.term(place)) : fold.term(place);
-  const std::string read = fmt::format("[&](u32 k) {{ return {}; }}", term);
-  const std::string combine =
-      fold.kind == Kind::Sum
-          ? "Sum()"
-          : fmt::format("Extreme<{}>()", fold.kind == Kind::Max || fold.kind == Kind::ArgMax);
-  return fmt::format("{}({}, {}, {}, {}, {}){}", in_block ? "fold_in_block" : "fold",
-                     fold.kind == Kind::Sum ? zero_of(dtype) : read + "(0)", first, end, combine, read,
-                     finds_place ? ".place" : "");
-}
-
-// First each part by a block, and then the parts.
-void define_fold_in_parts(KernelWriter& writer, ValueId result, const Fold& fold) {
-  const DType dtype = writer.dtype(result);
-  const Sizes sizes{writer.count(result), {kFoldParts}};
-  const ValueId parts = writer.add_value(dtype, sizes);
-  const auto start = [&](const std::string& part) {
-    return fmt::format("part_start({}, {}, {})", fold.length.text(), part, kFoldParts);
-  };
-  const std::string part = coordinate(sizes, 1, 2);
-  writer.define_stored(
-      parts, fold_text(fold, dtype, true, coordinate(sizes, 0, 1), start(part), start(plus(part, "1"))),
-      true);
-  const auto term = [&](const std::string& place) {
-    return writer.at(parts, plus(times(place, sizes[1]), "k"));
-  };
-  define_fold(writer, result, {fold.kind, sizes[1], {}, term});
-}
-
-}  // namespace
-
-void define_fold(KernelWriter& writer, ValueId result, const Fold& fold) {
-  const Extent& length = fold.length;
-  const bool is_long = length.known() && length.fixed > kLongestSerialFold;
-  if (writer.is_serial() && is_long) {
-    throw Refusal{fmt::format("one thread would run each pass, over more than {} values",
-                              format_count(kLongestSerialFold))};
-  }
-  const bool shared = !writer.is_serial() && !length.at_most(kShortestSharedFold - 1) &&
-                      (is_long || fold.neighbours.at_most(kWarp - 1));
-  // Two `?` sizes are usually an image's.
-  const bool spans_blocks = length.known() ? length.fixed > kLongestBlockFold : length.words.size() > 1;
-  if (shared && spans_blocks && fold.kind < Fold::Kind::ArgMin && writer.count(result).at_most(kWarp))
-    return define_fold_in_parts(writer, result, fold);
-
-  std::string text = fold_text(fold, writer.dtype(result), shared, "i", "0", length.text());
-  if (shared) return writer.define_stored(result, std::move(text), true);
-  const int64_t terms = length.known() ? length.fixed : kLongestSerialFold;
-  writer.define(result, std::move(text), terms, terms);
-}
-
-bool write_numeric(KernelWriter& writer, const Node& node) {
-  if (const auto* elementwise = node.as<fn::Elementwise>()) {
-    write_elementwise(writer, node, *elementwise);
-  } else if (const auto* reduce = node.as<fn::Reduce>()) {
-    write_reduce(writer, node, *reduce);
-  } else if (node.as<fn::Matmul>() != nullptr) {
-    write_matmul(writer, node);
-  } else if (const auto* require = node.as<fn::Require>()) {
-    write_require(writer, node, *require);
-  } else if (node.as<fn::Arange>() != nullptr) {
-    write_arange(writer, node);
-  } else if (const auto* random = node.as<fn::Random>()) {
-    write_random(writer, node, *random);
-  } else {
-    return false;
-  }
-  return true;
 }
 
 }  // namespace headrace::cuda

@@ -89,7 +89,7 @@ def random_flip(x: Any, p: float) -> Any:
     return tf.reverse(x, [1]) if tf.random.uniform([]) < p else x
 
 
-def random_erasing(x: Any, p: float, scale: list[float], ratio: list[float], noise: bool) -> Any:
+def random_erasing(x: Any, p: float, scale: list[float], ratio: list[float], noise: bool = False) -> Any:
     heights, widths = random_sides(x, scale, ratio)
     fits = (heights < size(x, 0)) & (widths < size(x, 1)) & (tf.random.uniform([]) < p)
     height, width = (tf.concat([side[fits], [0]], 0)[0] for side in (heights, widths))

@@ -17,7 +17,7 @@ class Arguments {
   std::string data(const Value& value, DType dtype) const;
   // A dict for these fields, from a map by field or from one value for them all.
   std::string by_field(const std::string& name, const Signature& fields, bool as_tensors) const;
-  // As written, where it uses an item.
+  // The parameter's value. One that uses an item is returned as written, without substitution.
   const Value& value(const std::string& name) const;
 
  private:

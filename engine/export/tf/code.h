@@ -20,7 +20,7 @@ struct Code {
   // For a constant, its value in plain Python, which TensorFlow converts when it stands beside a tensor.
   std::string plain;
 
-  // In brackets, unless it binds at least so tightly.
+  // The text, in brackets unless it binds at least as tightly as `wanted`.
   std::string at_least(Binding wanted) const { return binding < wanted ? '(' + text + ')' : text; }
   const std::string& shortest() const { return plain.empty() ? text : plain; }
 };
@@ -34,9 +34,9 @@ std::string dtype_name(DType dtype);
 // `[224, None]`
 std::string shape_list(const Shape& shape);
 std::string tensor_spec(const TensorType& type);
-// A dict of those.
+// A dict with a tensor_spec for each field.
 std::string element_spec(const Signature& signature);
-// As nested lists.
+// The tensor's values as nested Python lists.
 std::string plain_value(const Tensor& tensor);
 Code constant(const Tensor& tensor);
 Code cast(const Code& value, DType dtype);

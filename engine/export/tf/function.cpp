@@ -4,7 +4,8 @@
 #include "core/work.h"
 #include "export/python_text.h"
 #include "export/tf/operations.h"
-#include "function/image/image_chain.h"
+#include "function/builtins/builtin_list.h"
+#include "function/operations.h"
 #include "function/passes/pass.h"
 #include "function/syntax/parser.h"
 #include "function/trace/trace.h"
@@ -79,9 +80,9 @@ class FunctionWriter {
   struct Known {
     Code code;
     std::string hint;                 // what the user called it
-    int uses = 0;                     // that are still to be written
-    const Node* reader = nullptr;     // its last; null for a region's result
-    const Region* read_in = nullptr;  // likewise
+    int uses = 0;                     // the uses that are still to be written
+    const Node* reader = nullptr;     // the last node that reads it; null for a region's result
+    const Region* read_in = nullptr;  // the region of that last use
     std::vector<ValueId> nested;      // the values that its code mentions, until it is written
   };
   struct Holder {
@@ -184,7 +185,7 @@ class FunctionWriter {
       if (!code.text.empty()) lines.push_back(python_line(code.text, indent));
       return;
     }
-    loses_shapes_ |= node.as<fn::ImageChain>() != nullptr || node.operation->name() == "assign";
+    loses_shapes_ |= node.as<fn::ImageChain>() != nullptr || node.as<fn::Assign>() != nullptr;
     Known& value = values_[node.outputs[0]];
     value.code = std::move(code);
     value.nested = node.inputs;
@@ -211,7 +212,7 @@ class FunctionWriter {
       left.push_back(names[i]);
       right.push_back(values[i]);
     }
-    // One after another where that means the same.
+    // Assignments get a line each, until a later one reads a name that an earlier one would change.
     for (size_t i = 0; i < left.size(); ++i) {
       if (names_in(join(Lines(right.begin() + static_cast<std::ptrdiff_t>(i) + 1, right.end()), " "))
               .contains(left[i])) {
@@ -313,11 +314,13 @@ class FunctionWriter {
 void note_differences(ExportJob& job, const NodeSetup& node, const fn::Graph& graph) {
   fn::for_each_node(graph.body, [&](const Node& step) {
     if (!step.operation) return;
-    const std::string_view name = step.operation->name();
+
     if (step.operation->traits().random) job.note("", "TensorFlow draws other random numbers than Headrace.");
-    if (name == "count") job.note(node.id, "count() is left out.");
-    if (name == "spin") job.note(node.id, "spin() waits, and burns no CPU.");
-    if (name == "hash_bucket") job.note(node.id, "hash_bucket needs the Python package xxhash.");
+    if (step.as<fn::Count>() != nullptr) job.note(node.id, "count() is left out.");
+    if (step.as<fn::Spin>() != nullptr) job.note(node.id, "spin() waits, and burns no CPU.");
+    if (const auto* text = step.as<fn::TextFunction>();
+        text != nullptr && text->kind == fn::TextFunction::Kind::HashBucket)
+      job.note(node.id, "hash_bucket needs the Python package xxhash.");
     if (step.as<fn::ImageChain>() != nullptr)
       job.note(node.id, "TensorFlow ignores EXIF orientation, and its pixels differ by a few levels.");
   });
@@ -331,7 +334,7 @@ std::string function_definition(ExportJob& job, const NodeSetup& node, const Sig
   const std::vector<fn::Statement> module = fn::parse_module(source);
   FunctionOptions options = function_options(node);
   options.optimize = false;
-  fn::Trace trace = fn::trace(module, input, options);
+  fn::Trace trace = fn::trace(module, input, options, fn::all_builtins());
   for (const fn::Pass pass :
        {fn::remove_dead_code, fn::fold_constants, fn::merge_common_subexpressions, fn::remove_dead_code})
     pass(trace.graph);

@@ -6,7 +6,7 @@
 // The Python functions of templates/tf_*.py.
 namespace headrace::tf {
 
-// Theirs and their imports', which generated names must not hide.
+// The names that the helpers define or import, which generated names must not hide.
 std::set<std::string> helper_names();
 
 struct Helpers {
@@ -14,7 +14,7 @@ struct Helpers {
   std::string definitions;
 };
 
-// What this code needs, and no more.
+// The helpers that this code needs, directly or through other helpers.
 Helpers helpers_for(const std::string& code);
 
 }  // namespace headrace::tf

@@ -4,19 +4,10 @@
 
 #include <map>
 #include <numeric>
-#include <regex>
 
 #include "core/text.h"
 #include "export/python_text.h"
-#include "function/builtins/lookup.h"
-#include "function/image/image_chain.h"
-#include "function/image/random_erasing.h"
-#include "function/ops/effects.h"
-#include "function/ops/elementwise.h"
-#include "function/ops/index.h"
-#include "function/ops/layout.h"
-#include "function/ops/numeric.h"
-#include "function/ops/roll.h"
+#include "function/operations.h"
 
 namespace headrace::tf {
 namespace {
@@ -39,7 +30,7 @@ std::string listed(Inputs inputs, bool plainly = false) {
 }
 
 std::string text_of(const Setting& setting, Inputs inputs) {
-  return setting.kind == Setting::Kind::Input ? inputs[setting.value].shortest() : to_string(setting);
+  return setting.is_input() ? inputs[setting.value].shortest() : to_string(setting);
 }
 
 std::string text_of(std::span<const Setting> settings, Inputs inputs) {
@@ -48,11 +39,18 @@ std::string text_of(std::span<const Setting> settings, Inputs inputs) {
   return '[' + join(texts, ", ") + ']';
 }
 
-// An operation's "scale=[0.1,1] method=bilinear exact" as Python's keyword arguments.
-std::string keywords(const std::string& attributes) {
-  std::string text = std::regex_replace(attributes, std::regex("=([a-z]+)"), "=\"$1\"");
-  text = std::regex_replace(text, std::regex(" ([a-z_]+)$"), " $1=True");
-  return std::regex_replace(text, std::regex("[ ,]"), ", ");
+// The attributes as Python's keyword arguments. A flag that is not set is left out.
+std::string keywords(const fn::Attributes& attributes) {
+  std::vector<std::string> parts;
+  for (const fn::Attribute& each : attributes) {
+    if (const bool* flag = std::get_if<bool>(&each.value); flag != nullptr && !*flag) continue;
+    const auto* text = std::get_if<std::string>(&each.value);
+    parts.push_back(fmt::format("{}={}", each.name,
+                                std::holds_alternative<bool>(each.value) ? "True"
+                                : text != nullptr                        ? python_string(*text)
+                                                                         : each.value_text(", ")));
+  }
+  return join(parts, ", ");
 }
 
 // TensorFlow lacks many kernels for bools and narrow numbers.
@@ -126,43 +124,10 @@ Code through_wider(Inputs inputs, const TensorType& result, bool keeps_type, Com
   return cast(code, result.dtype);
 }
 
-Code elementwise(const fn::Elementwise& operation, Inputs in, const TensorType& result) {
-  const Scalar function = operation.instructions().front().function;
-  if (function == Scalar::Cast) return cast(in[0], result.dtype);
-  const bool is_logic = function == Scalar::Invert || (function >= Scalar::And && function <= Scalar::Xor);
-  const bool is_equality = function == Scalar::Equal || function == Scalar::NotEqual;
-  if (is_logic || is_equality || function == Scalar::Where) return scalar_function(function, in);
-  return through_wider(in, result, function < Scalar::Equal,
-                       [&](Inputs wide) { return scalar_function(function, wide); });
-}
-
-Code reduce(const fn::Reduce& operation, Inputs in, const TensorType& result) {
-  const bool is_position = operation.reduction >= fn::Reduction::ArgMin;
-  const std::string function = fmt::format("tf.{}{}", is_position ? "" : "reduce_", operation.name());
-  const Shape& shape = in[0].type.shape;
-  std::vector<int> axes(operation.last - operation.first);
-  std::iota(axes.begin(), axes.end(), operation.first);
-  if (is_position) {
-    std::string x = cast(in[0], widened(in[0].type.dtype)).text;
-    if (axes.size() != 1) x = call("tf.reshape", x, "[-1]").text;
-    Code found = call(function, x, operation.first);
-    for (size_t i = 0; operation.keep_axes && i < axes.size(); ++i)
-      found = call("tf.expand_dims", found.text, operation.first);
-    return found;
-  }
-  const std::string over = std::ssize(axes) == shape.rank() ? "" : fmt::format("[{}]", fmt::join(axes, ", "));
-  const std::string_view keep = operation.keep_axes ? "keepdims=True" : "";
-  if (result.dtype == DType::Bool)
-    return call(operation.reduction == fn::Reduction::Min ? "tf.reduce_all" : "tf.reduce_any", in[0].text,
-                over, keep);
-  return call(function, cast(in[0], result.dtype).text, over, keep);
-}
-
 std::string indexed(const fn::Index& index, const std::string& whole, Inputs in) {
   using Kind = fn::IndexItem::Kind;
   const bool by_arrays = std::any_of(index.items.begin(), index.items.end(), [&](const fn::IndexItem& item) {
-    return item.kind == Kind::Pick && item.start.kind == Setting::Kind::Input &&
-           in[item.start.value].type.shape.rank() > 0;
+    return item.kind == Kind::Pick && item.start.is_input() && in[item.start.value].type.shape.rank() > 0;
   });
   std::vector<std::string> slices;
   std::vector<std::string> picks;
@@ -177,9 +142,7 @@ std::string indexed(const fn::Index& index, const std::string& whole, Inputs in)
       picks.push_back(fmt::format("{}: {}", slices.size(), start));
       slices.emplace_back(":");
     } else {
-      slices.push_back(item.start.kind == Setting::Kind::Input
-                           ? cast(in[item.start.value], DType::Int64).shortest()
-                           : start);
+      slices.push_back(item.start.is_input() ? cast(in[item.start.value], DType::Int64).shortest() : start);
     }
   }
   while (!slices.empty() && slices.back() == ":") slices.pop_back();
@@ -190,162 +153,205 @@ std::string indexed(const fn::Index& index, const std::string& whole, Inputs in)
       .text;
 }
 
-Code require(const fn::Require& operation, Inputs in) {
-  const std::string limit = dtype_name(operation.limit);
-  if (operation.rule == fn::Require::Rule::Fit)
-    return call("checked", in[0].text, limit + ".min", limit + ".max");
-  if (operation.rule != fn::Require::Rule::Class) return in[0];  // TensorFlow makes these checks itself
-  return call("checked", in[0].text, 0,
-              (in[1].plain.empty() ? in[1].at_least(Binding::Sum) : in[1].plain) + " - 1");
-}
+// Has an overload for each class in AllOperations.
+struct Translator {
+  Inputs in;
+  const TensorType& result;
 
-Code image_chain(const fn::Recipe& recipe, Inputs in) {
-  Code image = in[0];
-  if (recipe.decoding) image = call("decode_image", image.text, recipe.decoding->options.channels);
-  for (const fn::Recipe::Link& link : recipe.links) {
-    const std::string_view name = link.step->name();
-    const std::string attributes = link.step->attributes();
-    if (link.shared || !link.follower.empty()) throw Untranslated{fmt::format("{} of a whole sample", name)};
-    if (attributes.starts_with('[')) {
-      image = {image.at_least(Binding::Atom) + attributes};
-      continue;
+  // These are not translated. The last two arise only in optimised and eager graphs, which are not exported.
+  Code operator()(
+      const fn::OneOf<fn::DecodeAudio, fn::MelSpectrogram, fn::DecodeMask, fn::RandAugment, fn::MoveBoxes,
+                      fn::VisibleRows, fn::ImageSize, fn::FusedNormalize, fn::LineEnd> auto& op) const {
+    throw Untranslated{std::string(op.name())};
+  }
+
+  Code operator()(const fn::OneOf<fn::Load, fn::RequireLength> auto&) const { return in[0]; }
+  Code operator()(const fn::Elementwise& op) const {
+    const Scalar function = op.instructions().front().function;
+    if (function == Scalar::Cast) return cast(in[0], result.dtype);
+    const bool is_logic = function == Scalar::Invert || (function >= Scalar::And && function <= Scalar::Xor);
+    const bool is_equality = function == Scalar::Equal || function == Scalar::NotEqual;
+    if (is_logic || is_equality || function == Scalar::Where) return scalar_function(function, in);
+    return through_wider(in, result, function < Scalar::Equal,
+                         [&](Inputs wide) { return scalar_function(function, wide); });
+  }
+  Code operator()(const fn::Reduce& op) const {
+    const bool is_position = op.reduction >= fn::Reduction::ArgMin;
+    const std::string function = fmt::format("tf.{}{}", is_position ? "" : "reduce_", op.name());
+    const Shape& shape = in[0].type.shape;
+    std::vector<int> axes(op.last - op.first);
+    std::iota(axes.begin(), axes.end(), op.first);
+    if (is_position) {
+      std::string x = cast(in[0], widened(in[0].type.dtype)).text;
+      if (axes.size() != 1) x = call("tf.reshape", x, "[-1]").text;
+      Code found = call(function, x, op.first);
+      for (size_t i = 0; op.keep_axes && i < axes.size(); ++i)
+        found = call("tf.expand_dims", found.text, op.first);
+      return found;
     }
-    std::string target;
-    if (link.target_is_input) {
-      target = call("tf.reshape", in[1].text, "[-1]").text;
-    } else if (link.target) {
-      const image::Size size = link.target->size;
-      target = link.target->single ? fmt::format("[{}]", size.height)
-                                   : fmt::format("[{}, {}]", size.height, size.width);
-    }
-    image = call(name, image.text, target, keywords(attributes));
+    const std::string over =
+        std::ssize(axes) == shape.rank() ? "" : fmt::format("[{}]", fmt::join(axes, ", "));
+    const std::string_view keep = op.keep_axes ? "keepdims=True" : "";
+    if (result.dtype == DType::Bool)
+      return call(op.reduction == fn::Reduction::Min ? "tf.reduce_all" : "tf.reduce_any", in[0].text, over,
+                  keep);
+    return call(function, cast(in[0], result.dtype).text, over, keep);
   }
-  return image;
-}
-
-Code formatted(const fn::TextTemplate& text, Inputs in) {
-  std::vector<std::string> parts;
-  for (size_t i = 0; i < text.texts.size(); ++i) {
-    if (!text.texts[i].empty() || in.empty()) parts.push_back(python_string(text.texts[i]));
-    if (i == in.size()) break;
-    const std::string how = text.formats[i].empty() ? "" : python_string(text.formats[i]);
-    const bool is_text = in[i].type == TensorType{DType::Bytes, {}} && how.empty();
-    parts.push_back(is_text ? in[i].text : call("as_text", in[i].text, how).text);
+  Code operator()(const fn::Require& op) const {
+    const std::string limit = dtype_name(op.limit);
+    if (op.rule == fn::Require::Rule::Fit) return call("checked", in[0].text, limit + ".min", limit + ".max");
+    if (op.rule != fn::Require::Rule::Class) return in[0];  // TensorFlow makes these checks itself
+    return call("checked", in[0].text, 0,
+                (in[1].plain.empty() ? in[1].at_least(Binding::Sum) : in[1].plain) + " - 1");
   }
-  return call("tf.strings.join", '[' + join(parts, ", ") + ']');
-}
-
-Code text_function(const fn::Operation& operation, Inputs in, const TensorType& result) {
-  const std::string name(operation.name());
-  const std::string dtype = dtype_name(result.dtype);
-  if (name == "read_file") return call("tf.io.read_file", call("within_folder", "FOLDER", in[0].text).text);
-  if (name == "lower") return call("tf.strings.lower", in[0].text, R"("utf-8")");
-  if (name == "length") return call("tf.cast", call("tf.strings.length", in[0].text).text, dtype);
-  if (name == "join_text") return infix(in[0], "+", in[1], Binding::Sum);
-  if (name == "to_number") return call("tf.strings.to_number", in[0].text, dtype);
-  if (name == "hash_bucket") return call(name, in[0].text, operation.attributes());
-  if (name == "less") return call("on_texts", "bytes.__lt__", dtype, listed(in));
-  if (name == "less_equal") return call("on_texts", "bytes.__le__", dtype, listed(in));
-  if (name == "equal") return infix(in[0], "==", in[1], Binding::Comparison);
-  if (name == "not_equal") return infix(in[0], "!=", in[1], Binding::Comparison);
-  if (name == "strip") {
-    const std::string strip =
-        fmt::format("lambda text: text.decode().strip({}).encode()", operation.attributes());
-    return call("on_texts", strip, dtype, in[0].text);
+  Code operator()(const fn::Arange&) const { return call("arange", listed(in)); }
+  Code operator()(const fn::Random& op) const {
+    return call(op.name(), in[0].text, in[1].text, text_of(op.sizes, in));
   }
-  if (name == "replace" || name == "startswith" || name == "endswith")
-    return call("on_texts", "bytes." + name, dtype, listed(in));
-  if (name == "contains") return call("on_texts", "bytes.__contains__", dtype, listed(in));
-  throw Untranslated{name};
-}
-
-// The operations whose settings only their attributes tell.
-Code by_name(const fn::Operation& operation, Inputs in, const TensorType& result) {
-  const std::string_view name = operation.name();
-  const std::string attributes = operation.attributes();
-  if (name == "load" || name == "require_length") return in[0];
-  if (name == "count") return {};
-  if (name == "print") return call("tf.print", in[0].shortest());
-  if (name == "fail") return call("tf.Assert", "tf.constant(False)", '[' + in[0].shortest() + ']');
-  if (name == "sleep" || name == "spin") return call("wait", in[0].shortest());
-  if (name == "arange") return call(name, listed(in));
-  if (name == "utf8_bytes") return call("tf.io.decode_raw", in[0].text, "tf.uint8");
-  if (name == "split") return call("tf.strings.split", listed(in, true), attributes);
-  if (name == "join") return call("tf.strings.reduce_join", in[1].text, "separator=" + in[0].shortest());
-  if (name == "normalize" || name == "color_jitter") return call(name, in[0].text, keywords(attributes));
-  if (name == "true_positions") return {fmt::format("tf.where({})[:, {}]", in[0].text, attributes.back())};
-  if (name == "placeholder") {
-    Shape shape = result.shape;
-    for (int axis = 0; axis < shape.rank(); ++axis) shape[axis] = std::max<int64_t>(shape[axis], 0);
-    return call("tf.zeros", shape_list(shape), dtype_name(result.dtype));
-  }
-  throw Untranslated{std::string(name)};
-}
-
-Code untyped(const fn::Operation& operation, Inputs in, const TensorType& result) {
-  const auto as = [&]<typename T>(std::type_identity<T>) { return dynamic_cast<const T*>(&operation); };
-  using std::type_identity;
-  if (const auto* op = as(type_identity<fn::Elementwise>{})) return elementwise(*op, in, result);
-  if (const auto* op = as(type_identity<fn::Reduce>{})) return reduce(*op, in, result);
-  if (const auto* op = as(type_identity<fn::Require>{})) return require(*op, in);
-  if (const auto* op = as(type_identity<fn::ImageChain>{})) return image_chain(op->recipe(), in);
-  if (const auto* op = as(type_identity<fn::Format>{})) return formatted(op->text(), in);
-  if (const auto* op = as(type_identity<fn::TextFunction>{})) return text_function(*op, in, result);
-  if (const auto* op = as(type_identity<fn::SizeOf>{})) return call("size", in[0].text, op->axis);
-  if (const auto* op = as(type_identity<fn::Reshape>{}))
-    return call("tf.reshape", in[0].text, text_of(op->sizes, in));
-  if (const auto* op = as(type_identity<fn::InsertAxis>{}))
-    return call("tf.expand_dims", in[0].text, op->axis);
-  if (const auto* op = as(type_identity<fn::Fill>{}))
-    return call("tf.fill", text_of(op->sizes, in), in[0].text);
-  if (const auto* op = as(type_identity<fn::Transpose>{}))
-    return call("tf.transpose", in[0].text, shape_list(op->order));
-  if (const auto* op = as(type_identity<fn::Concatenate>{}))
-    return call("tf.concat", '[' + listed(in) + ']', op->axis);
-  if (const auto* op = as(type_identity<fn::Roll>{})) return call("tf.roll", listed(in, true), op->axis);
-  if (const auto* op = as(type_identity<fn::RollPatch>{})) return call("roll_patch", listed(in), op->axis);
-  if (const auto* op = as(type_identity<fn::SliceText>{})) {
-    const auto bound = [&](const Setting& setting) {
-      return setting.is_absent() ? "None" : text_of(setting, in);
-    };
-    return call("slice_text", in[0].text, bound(op->start), bound(op->stop));
-  }
-  if (const auto* op = as(type_identity<fn::Assign>{}))
-    return call("assigned", in[0].text, "lambda whole: " + indexed(*op, "whole", in), in.back().text);
-  if (const auto* op = as(type_identity<fn::Index>{}))
-    return {indexed(*op, in[0].at_least(Binding::Atom), in)};
-  if (const auto* op = as(type_identity<fn::Random>{}))
-    return call(op->name(), in[0].text, in[1].text, text_of(op->sizes, in));
-  if (const auto* op = as(type_identity<fn::Pad>{})) {
-    std::vector<std::string> axes;
-    for (size_t i = 0; i < op->widths.size(); i += 2)
-      axes.push_back(text_of(std::span(op->widths).subspan(i, 2), in));
-    return call("tf.pad", in[0].text, '[' + join(axes, ", ") + ']', "constant_values=" + in[1].text);
-  }
-  if (const auto* op = as(type_identity<fn::RandomErasing>{})) {
-    const fn::RandomErasing::Settings& with = op->settings;
-    return {fmt::format("random_erasing({}, p={}, scale=[{}, {}], ratio=[{}, {}], noise={})", in[0].text,
-                        with.probability, with.scale.low, with.scale.high, with.ratio.low, with.ratio.high,
-                        python_bool(with.noise))};
-  }
-  if (as(type_identity<fn::Matmul>{})) {
+  Code operator()(const fn::Matmul&) const {
     return through_wider(in, result, true, [](Inputs wide) {
       const bool has_vector = wide[0].type.shape.rank() == 1 || wide[1].type.shape.rank() == 1;
       return has_vector ? call("matmul", listed(wide)) : infix(wide[0], "@", wide[1], Binding::Product);
     });
   }
-  if (const std::optional<fn::LookupTable> table = fn::lookup_table(operation)) {
-    if (is_float(table->vocabulary.dtype())) throw Untranslated{"lookup of floats"};
-    const Code found = call("lookup", in[0].text, plain_value(table->vocabulary));
-    return table->must_find ? call("checked", found.text, 0, table->vocabulary.count()) : found;
+
+  Code operator()(const fn::SizeOf& op) const { return call("size", in[0].text, op.axis); }
+  Code operator()(const fn::Reshape& op) const {
+    return call("tf.reshape", in[0].text, text_of(op.sizes, in));
   }
-  return by_name(operation, in, result);
-}
+  Code operator()(const fn::InsertAxis& op) const { return call("tf.expand_dims", in[0].text, op.axis); }
+  Code operator()(const fn::Fill& op) const { return call("tf.fill", text_of(op.sizes, in), in[0].text); }
+  Code operator()(const fn::Transpose& op) const {
+    return call("tf.transpose", in[0].text, shape_list(op.order));
+  }
+  Code operator()(const fn::Concatenate& op) const {
+    return call("tf.concat", '[' + listed(in) + ']', op.axis);
+  }
+  Code operator()(const fn::Roll& op) const { return call("tf.roll", listed(in, true), op.axis); }
+  Code operator()(const fn::RollPatch& op) const { return call("roll_patch", listed(in), op.axis); }
+  Code operator()(const fn::Index& op) const { return {indexed(op, in[0].at_least(Binding::Atom), in)}; }
+  Code operator()(const fn::Assign& op) const {
+    return call("assigned", in[0].text, "lambda whole: " + indexed(op, "whole", in), in.back().text);
+  }
+  Code operator()(const fn::TruePositions& op) const {
+    return {fmt::format("tf.where({})[:, {}]", in[0].text, op.mask_axis)};
+  }
+  Code operator()(const fn::Pad& op) const {
+    std::vector<std::string> axes;
+    for (size_t i = 0; i < op.widths.size(); i += 2)
+      axes.push_back(text_of(std::span(op.widths).subspan(i, 2), in));
+    return call("tf.pad", in[0].text, '[' + join(axes, ", ") + ']', "constant_values=" + in[1].text);
+  }
+  Code operator()(const fn::Placeholder&) const {
+    return call("tf.zeros", shape_list(fn::blank(result).shape()), dtype_name(result.dtype));
+  }
+
+  Code operator()(const fn::ImageChain& op) const {
+    const fn::Recipe& recipe = op.recipe();
+    Code image = in[0];
+    if (recipe.decoding) image = call("decode_image", image.text, recipe.decoding->options.channels);
+    for (const fn::Recipe::Link& link : recipe.links) {
+      const std::string_view name = link.step->name();
+
+      if (link.shared || !link.follower.empty())
+        throw Untranslated{fmt::format("{} of a whole sample", name)};
+
+      std::string target;
+      if (link.target_is_input) {
+        target = call("tf.reshape", in[1].text, "[-1]").text;
+      } else if (link.target) {
+        const image::Size size = link.target->size;
+        target = link.target->single ? fmt::format("[{}]", size.height)
+                                     : fmt::format("[{}, {}]", size.height, size.width);
+      }
+      image = call(name, image.text, target, keywords(link.step->attributes()));
+    }
+    return image;
+  }
+  Code operator()(const fn::OneOf<fn::Normalize, fn::ColorJitter, fn::RandomErasing> auto& op) const {
+    return call(op.name(), in[0].text, keywords(op.attributes()));
+  }
+
+  Code operator()(const fn::TextFunction& op) const {
+    using enum fn::TextFunction::Kind;
+    const std::string dtype = dtype_name(result.dtype);
+    const auto in_python = [&](std::string_view function) {
+      return call("on_texts", function, dtype, listed(in));
+    };
+    switch (op.kind) {
+      case Equal:
+        return infix(in[0], "==", in[1], Binding::Comparison);
+      case NotEqual:
+        return infix(in[0], "!=", in[1], Binding::Comparison);
+      case Less:
+        return in_python("bytes.__lt__");
+      case LessEqual:
+        return in_python("bytes.__le__");
+      case Contains:
+        return in_python("bytes.__contains__");
+      case Length:
+        return call("tf.cast", call("tf.strings.length", in[0].text).text, dtype);
+      case JoinText:
+        return infix(in[0], "+", in[1], Binding::Sum);
+      case Lower:
+        return call("tf.strings.lower", in[0].text, R"("utf-8")");
+      case Strip:
+        return in_python(fmt::format("lambda text: text.decode().strip({}).encode()",
+                                     python_string(op.attributes()[0].value_text())));
+      case ToNumber:
+        return call("tf.strings.to_number", in[0].text, dtype);
+      case HashBucket:
+        return call("hash_bucket", in[0].text, op.attributes()[0].value_text());
+      case ReadFile:
+        return call("tf.io.read_file", call("within_folder", "FOLDER", in[0].text).text);
+      case StartsWith:
+      case EndsWith:
+      case Replace:
+        break;
+    }
+    return in_python(fmt::format("bytes.{}", op.name()));
+  }
+  Code operator()(const fn::Format& op) const {
+    const fn::TextTemplate& text = op.text;
+    std::vector<std::string> parts;
+    for (size_t i = 0; i < text.texts.size(); ++i) {
+      if (!text.texts[i].empty() || in.empty()) parts.push_back(python_string(text.texts[i]));
+      if (i == in.size()) break;
+      const std::string how = text.formats[i].empty() ? "" : python_string(text.formats[i]);
+      const bool is_text = in[i].type == TensorType{DType::Bytes, {}} && how.empty();
+      parts.push_back(is_text ? in[i].text : call("as_text", in[i].text, how).text);
+    }
+    return call("tf.strings.join", '[' + join(parts, ", ") + ']');
+  }
+  Code operator()(const fn::Utf8Bytes&) const { return call("tf.io.decode_raw", in[0].text, "tf.uint8"); }
+  Code operator()(const fn::Split& op) const {
+    return call("tf.strings.split", listed(in, true), keywords(op.attributes()));
+  }
+  Code operator()(const fn::JoinTexts&) const {
+    return call("tf.strings.reduce_join", in[1].text, "separator=" + in[0].shortest());
+  }
+  Code operator()(const fn::SliceText& op) const {
+    const auto bound = [&](const Setting& each) { return each.is_absent() ? "None" : text_of(each, in); };
+    return call("slice_text", in[0].text, bound(op.start), bound(op.stop));
+  }
+  Code operator()(const fn::Lookup& op) const {
+    if (is_float(op.vocabulary.dtype())) throw Untranslated{"lookup of floats"};
+    const Code found = call("lookup", in[0].text, plain_value(op.vocabulary));
+    return op.must_find ? call("checked", found.text, 0, op.vocabulary.count()) : found;
+  }
+
+  Code operator()(const fn::Count&) const { return {}; }
+  Code operator()(const fn::Print&) const { return call("tf.print", in[0].shortest()); }
+  Code operator()(const fn::Fail&) const {
+    return call("tf.Assert", "tf.constant(False)", '[' + in[0].shortest() + ']');
+  }
+  Code operator()(const fn::OneOf<fn::Sleep, fn::Spin> auto&) const { return call("wait", in[0].shortest()); }
+};
 
 }  // namespace
 
 Code translate(const fn::Operation& operation, std::span<const Code> inputs, const TensorType& result) {
-  Code code = untyped(operation, inputs, result);
+  Code code = fn::AllOperations::visit(operation, Translator{inputs, result});
   code.type = result;
   return code;
 }

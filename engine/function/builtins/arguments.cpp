@@ -1,6 +1,9 @@
 #include "function/builtins/arguments.h"
 
+#include <algorithm>
+
 #include "core/text.h"
+#include "function/image/image_chain.h"
 #include "function/trace/indexing.h"
 #include "function/trace/operators.h"
 
@@ -9,7 +12,7 @@ namespace {
 
 int checked_axis(const BuiltinCall& call, int64_t axis, int rank) {
   if (axis < -rank || axis >= rank) {
-    fail("{}: axis {} is out of range for a tensor with {}.", call.builtin.name, axis,
+    fail("{}: axis {} is out of range for a tensor with {}.", call.name, axis,
          count_of(rank, "axis", "axes"));
   }
   return static_cast<int>(axis < 0 ? axis + rank : axis);
@@ -26,19 +29,19 @@ unsigned axes_argument(const BuiltinCall& call, std::string_view parameter, int 
   unsigned axes = 0;
   for (const int64_t axis : call.integers(parameter)) {
     const unsigned bit = 1U << checked_axis(call, axis, rank);
-    if ((axes & bit) != 0) fail("{}: axis {} is given twice.", call.builtin.name, axis);
+    if ((axes & bit) != 0) fail("{}: axis {} is given twice.", call.name, axis);
     axes |= bit;
   }
   return axes;
 }
 
 std::vector<Setting> sizes_argument(const BuiltinCall& call, std::string_view parameter,
-                                    std::vector<ValueId>& inputs) {
+                                    std::vector<ValueId>& inputs, std::string_view what) {
   const Value& given = call[parameter];
   const bool several = given.sequence() != nullptr || shape_of(call.builder, given).rank() > 0;
   std::vector<Setting> sizes;
   for (const Value& size : several ? items_of(call.builder, given) : std::vector{given}) {
-    sizes.push_back(to_setting(call.builder, size, inputs, fmt::format("{}: a size", call.builtin.name)));
+    sizes.push_back(to_setting(call.builder, size, inputs, fmt::format("{}: {}", call.name, what)));
   }
   return sizes;
 }
@@ -53,6 +56,63 @@ ValueId integers_argument(const BuiltinCall& call, std::string_view parameter) {
   const Typing typing = Typing::of(call.builder, call[parameter]);
   if ((typing.strong || typing.weak) && typing.common() > DType::Int64) call.reject(parameter, "integers");
   return call.tensor(parameter, DType::Int64);
+}
+
+ValueId count_argument(const BuiltinCall& call, std::string_view parameter) {
+  if (call[parameter].integer().value_or(0) < 0) call.reject(parameter, "0 or more");
+  integers_argument(call, parameter);
+  return scalar_argument(call, parameter, DType::Int64);
+}
+
+ValueId image_argument(const BuiltinCall& call) {
+  if (call["x"].dict() != nullptr) {
+    fail(R"({0}: x must be one image, not a dict. Write sample["image"] = {0}(sample["image"], ...).)",
+         call.name);
+  }
+  return as_image(call, call["x"], "x");
+}
+
+ValueId as_image(const BuiltinCall& call, const Value& value, std::string_view what) {
+  const std::string& builtin = call.name;
+  const auto is_picture = [&](const Value& item) {
+    return item.get<Symbol>() != nullptr && shape_of(call.builder, item).rank() >= 2;
+  };
+  if (const auto* items = value.sequence(); items != nullptr && std::ranges::any_of(*items, is_picture)) {
+    fail(R"({}: {} must be one image, not {}. To crop, resize or flip several alike, pass a dict such as )"
+         R"({{"image": image, "mask": mask}}.)",
+         builtin, what, call.builder.describe(value));
+  }
+  const ValueId image = to_tensor(call.builder, value);
+  const TensorType type = call.builder.type(image);
+  check_image_type(builtin, type, what);
+  constexpr int64_t kMostColours = 4;
+  if (type.shape.rank() == 3 && type.shape[0] == 3 && std::min(type.shape[1], type.shape[2]) > kMostColours) {
+    call.builder.warn(
+        "channels-first",
+        fmt::format("{}: {} is {}, which looks like channels first, but images are [height, width, "
+                    "channels]. Transpose it last.",
+                    builtin, what, to_string(type)));
+  }
+  return image;
+}
+
+Interval interval_argument(const BuiltinCall& call, std::string_view parameter, Interval allowed,
+                           std::string_view expected) {
+  const std::vector<double> ends = call.numbers(parameter);
+  if (ends.size() != 2 || !(allowed.low <= ends[0] && ends[0] <= ends[1] && ends[1] <= allowed.high)) {
+    call.reject(parameter, expected);
+  }
+  return {ends[0], ends[1]};
+}
+
+double probability_argument(const BuiltinCall& call) {
+  const double probability = call.number("p");
+  if (!(probability >= 0 && probability <= 1)) call.reject("p", "from 0 to 1");
+  return probability;
+}
+
+Interval scale_argument(const BuiltinCall& call) {
+  return interval_argument(call, "scale", {0, 1e6}, "[low, high], as shares of the image's area");
 }
 
 }  // namespace headrace::fn

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "function/builtins/builtin.h"
-#include "function/ops/shapes.h"
+#include "function/builtins/builtin_list.h"
+#include "function/image/steps.h"
 
 // Kinds of argument that several families of built-ins take.
 namespace headrace::fn {
@@ -12,10 +12,24 @@ int axis_argument(const BuiltinCall& call, std::string_view parameter, int rank)
 unsigned axes_argument(const BuiltinCall& call, std::string_view parameter, int rank);
 // One size or a list of them. Those that depend on the data are appended to `inputs`.
 std::vector<Setting> sizes_argument(const BuiltinCall& call, std::string_view parameter,
-                                    std::vector<ValueId>& inputs);
+                                    std::vector<ValueId>& inputs, std::string_view what = "a size");
 // A tensor of rank 0, cast to `dtype`.
 ValueId scalar_argument(const BuiltinCall& call, std::string_view parameter, DType dtype);
+// One integer, cast to int64. A literal must not be negative.
+ValueId count_argument(const BuiltinCall& call, std::string_view parameter);
 // A tensor of integers, cast to int64.
 ValueId integers_argument(const BuiltinCall& call, std::string_view parameter);
+
+// `x`, as one image.
+ValueId image_argument(const BuiltinCall& call);
+// `value` as one image, which messages call `what`.
+ValueId as_image(const BuiltinCall& call, const Value& value, std::string_view what);
+
+Interval interval_argument(const BuiltinCall& call, std::string_view parameter, Interval allowed,
+                           std::string_view expected);
+// `p`, as a probability.
+double probability_argument(const BuiltinCall& call);
+// `scale`, as shares of an image's area.
+Interval scale_argument(const BuiltinCall& call);
 
 }  // namespace headrace::fn

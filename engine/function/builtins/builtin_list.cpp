@@ -1,43 +1,63 @@
+#include "function/builtins/builtin_list.h"
+
 #include <algorithm>
 
-#include "function/builtins/builtin.h"
-
 namespace headrace::fn {
+namespace {
 
-// One line for each family, in the manual's order. Its file defines add_NAME_builtins().
-// clang-format off
-#define HEADRACE_FAMILIES(FAMILY) \
-  FAMILY(cast) \
-  FAMILY(elementwise) \
-  FAMILY(reduction) \
-  FAMILY(shape) \
-  FAMILY(random) \
-  FAMILY(image) \
-  FAMILY(audio) \
-  FAMILY(text) \
-  FAMILY(effect) \
-  FAMILY(python)
-// clang-format on
+constexpr std::pair<const char*, void (*)(BuiltinList&)> kFamilies[] = {
+    {"Casts", add_cast_builtins},           {"Elementwise", add_elementwise_builtins},
+    {"Reductions", add_reduction_builtins}, {"Shapes", add_shape_builtins},
+    {"Random", add_random_builtins},        {"Images", add_image_builtins},
+    {"Audio", add_audio_builtins},          {"Text", add_text_builtins},
+    {"Effects", add_effect_builtins},       {"From Python", add_python_builtins},
+    {"Helpers", add_helper_builtins}};
 
-#define HEADRACE_DECLARE_FAMILY(name) void add_##name##_builtins(std::vector<Builtin>& list);
-#define HEADRACE_ADD_FAMILY(name) add_##name##_builtins(list);
+constexpr std::string_view kStandardLibrary =
+#include "stdlib.inc"
+    ;
 
-HEADRACE_FAMILIES(HEADRACE_DECLARE_FAMILY)
-
-std::span<const Builtin> all_builtins() {
-  static const std::vector<Builtin> builtins = [] {
-    std::vector<Builtin> list;
-    HEADRACE_FAMILIES(HEADRACE_ADD_FAMILY)
-    return list;
-  }();
-  return builtins;
+// The text from `open` to `close`, joined into one line. It is empty if there is no `open`.
+std::string between(std::string_view text, std::string_view open, std::string_view close) {
+  if (text.find(open) == std::string_view::npos) return {};
+  text.remove_prefix(text.find(open) + open.size());
+  std::string part(text.substr(0, text.find(close)));
+  for (size_t at = 0; (at = part.find('\n', at)) != std::string::npos;)
+    part.replace(at, part.find_first_not_of(" \n", at) - at, " ");
+  return part;
 }
 
-const Builtin* find_builtin(std::string_view name) {
-  const auto builtins = all_builtins();
-  const auto found =
-      std::find_if(builtins.begin(), builtins.end(), [&](const Builtin& each) { return each.name == name; });
-  return found == builtins.end() ? nullptr : &*found;
+// Puts each def after the others of its family, which a line of "## Heading" names. Only the signature and
+// docstring are read here: the tracer parses a def when it is called, which keeps start-up fast.
+void add_standard_library(std::vector<Builtin>& all) {
+  std::string family;
+  for (std::string_view rest = kStandardLibrary; !rest.empty();) {
+    const std::string_view part = rest.substr(0, std::min(rest.find("\ndef "), rest.size() - 1) + 1);
+    rest.remove_prefix(part.size());
+    if (part.starts_with("def ")) {
+      Builtin def{.name = between(part, "def ", "("), .family = family, .source = part};
+      def.parameters = between(part, "(", "):");
+      def.help = between(part, R"(""")", R"(""")");
+      const auto last = std::ranges::find(all.rbegin(), all.rend(), family, &Builtin::family);
+      all.insert(last == all.rend() ? all.end() : last.base(), std::move(def));
+    }
+    if (std::string heading = between(part, "## ", "\n"); !heading.empty()) family = std::move(heading);
+  }
+}
+
+}  // namespace
+
+Builtins all_builtins() {
+  static const std::vector<Builtin> builtins = [] {
+    BuiltinList list;
+    for (const auto& [family, add] : kFamilies) {
+      list.family = family;
+      add(list);
+    }
+    add_standard_library(list.all);
+    return std::move(list.all);
+  }();
+  return builtins;
 }
 
 }  // namespace headrace::fn

@@ -13,7 +13,7 @@ Value plain_number(BuiltinCall& call, DType dtype) {
   Builder& builder = call.builder;
   Value x = call["x"];
   if (Typing::of(builder, x).common() == DType::Bytes) {
-    x = call.call_function(find_builtin("to_number"), {x, std::string(name_of(dtype))});
+    x = call.call_function(find_builtin(all_builtins(), "to_number"), {x, std::string(name_of(dtype))});
   }
   if (shape_of(builder, x).rank() > 0)
     call.reject("x", dtype == DType::Int64 ? "one value (int64 casts a tensor)"
@@ -34,12 +34,6 @@ Value range(BuiltinCall& call) {
   }
   if (bounds[2].integer() == 0) fail("range: step cannot be zero.");
   return make_collection(Kind::Range, std::move(bounds));
-}
-
-Value enumerate(BuiltinCall& call) {
-  const Value start = call.integer("start");
-  const Value stop = binary(call.builder, "+", start, length_of(call.builder, call["x"]));
-  return make_collection(Kind::Zip, {make_collection(Kind::Range, {start, stop, int64_t{1}}), call["x"]});
 }
 
 Value zip(BuiltinCall& call) {
@@ -65,25 +59,21 @@ Value text_of(BuiltinCall& call) {
 
 }  // namespace
 
-void add_python_builtins(std::vector<Builtin>& list) {
-  const auto add = [&](const char* name, const char* parameters, const char* help,
-                       std::function<Value(BuiltinCall&)> trace) {
-    list.push_back({name, "From Python", parameters, help, std::move(trace)});
-  };
-  add("len", "x", "The size of the first axis, the items of a list or dict, or the bytes of a text.",
-      [](BuiltinCall& call) { return length_of(call.builder, call["x"]); });
-  add("range", "start, stop=None, step=1", "Integers to loop over. The bounds may depend on the data.",
-      range);
-  add("enumerate", "x, start=0", "Pairs of a count and an item, to loop over.", enumerate);
-  add("zip", "*sources", "Tuples with an item from each, to loop over.", zip);
-  add("reversed", "x", "A range, list or tensor backwards.", reversed);
-  add("list", "x", "The items of something whose length is known while tracing.",
-      [](BuiltinCall& call) { return make_list(items_of(call.builder, call["x"])); });
-  add("int", "x", "A scalar or text as a plain integer, truncated.",
-      [](BuiltinCall& call) { return plain_number(call, DType::Int64); });
-  add("float", "x", "A scalar or text as a plain float.",
-      [](BuiltinCall& call) { return plain_number(call, DType::Float64); });
-  add("str", "x", "The text that `print` shows.", text_of);
+void add_python_builtins(BuiltinList& list) {
+  list.add("len", "x", "The size of the first axis, the items of a list or dict, or the bytes of a text.",
+           [](BuiltinCall& call) { return length_of(call.builder, call["x"]); });
+  list.add("range", "start, stop=None, step=1", "Integers to loop over. The bounds may depend on the data.",
+           range);
+
+  list.add("zip", "*sources", "Tuples with an item from each, to loop over.", zip);
+  list.add("reversed", "x", "A range, list or tensor backwards.", reversed);
+  list.add("list", "x", "The items of something whose length is known while tracing.",
+           [](BuiltinCall& call) { return make_list(items_of(call.builder, call["x"])); });
+  list.add("int", "x", "A scalar or text as a plain integer, truncated.",
+           [](BuiltinCall& call) { return plain_number(call, DType::Int64); });
+  list.add("float", "x", "A scalar or text as a plain float.",
+           [](BuiltinCall& call) { return plain_number(call, DType::Float64); });
+  list.add("str", "x", "The text that `print` shows.", text_of);
 }
 
 }  // namespace headrace::fn

@@ -21,17 +21,17 @@ std::function<Value(BuiltinCall&)> drawing(Distribution distribution, const char
 
 }  // namespace
 
-void add_random_builtins(std::vector<Builtin>& list) {
-  list.push_back({"random_uniform", "Random", "low=0, high=1, shape=[]",
-                  "float32 from `low` to below `high`. In this family the parameters may be tensors, and "
-                  "broadcast against `shape`.",
-                  drawing(Distribution::Uniform, "low", "high")});
-  list.push_back({"random_normal", "Random", "mean=0, std=1, shape=[]", "float32 from a normal distribution.",
-                  drawing(Distribution::Normal, "mean", "std")});
-  list.push_back({"random_int", "Random", "low, high, shape=[]", "int64 from `low` to below `high`.",
-                  drawing(Distribution::Integer, "low", "high")});
-  list.push_back({"random_beta", "Random", "a, b, shape=[]",
-                  "float32 from a beta distribution, as mixup uses.", drawing(Distribution::Beta, "a", "b")});
+void add_random_builtins(BuiltinList& list) {
+  list.add("random_uniform", "low=0, high=1, shape=[]",
+           "float32 from `low` to below `high`. In this family the parameters may be tensors, and "
+           "broadcast against `shape`.",
+           drawing(Distribution::Uniform, "low", "high"));
+  list.add("random_normal", "mean=0, std=1, shape=[]", "float32 from a normal distribution.",
+           drawing(Distribution::Normal, "mean", "std"));
+  list.add("random_int", "low, high, shape=[]", "int64 from `low` to below `high`.",
+           drawing(Distribution::Integer, "low", "high"));
+  list.add("random_beta", "a, b, shape=[]", "float32 from a beta distribution, as mixup uses.",
+           drawing(Distribution::Beta, "a", "b"));
 }
 
 }  // namespace headrace::fn

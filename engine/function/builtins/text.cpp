@@ -1,4 +1,3 @@
-#include "function/ops/text.h"
 
 #include <xxhash.h>
 
@@ -8,20 +7,16 @@
 #include <cstring>
 #include <cwchar>
 #include <cwctype>
-#include <unordered_map>
 
 #include "core/text.h"
 #include "function/builtins/arguments.h"
-#include "function/builtins/lookup.h"
+#include "function/ops/strings.h"
 #include "function/trace/indexing.h"
 #include "function/trace/operators.h"
 #include "io/file.h"
 
 namespace headrace::fn {
 namespace {
-
-constexpr std::string_view kSpace = " \t\n\r\v\f";
-constexpr size_t kNowhere = std::string_view::npos;
 
 // The length of the UTF-8 character that starts `text`; 1 where it is not valid.
 size_t character_length(std::string_view text) {
@@ -96,152 +91,26 @@ T parse_number(std::string_view original) {
   return value;
 }
 
-// Inputs: the text, and the separator if there is one. The parts share the text's memory.
-class Split : public ElementOperation {
- public:
-  explicit Split(int64_t most_splits) : most_splits_(most_splits) {}
+using Kind = TextFunction::Kind;
 
-  std::string_view name() const override { return "split"; }
-  std::string attributes() const override {
-    return most_splits_ < 0 ? "" : fmt::format("maxsplit={}", most_splits_);
-  }
-  TensorType result_type(InputTypes /*inputs*/) const override { return {DType::Bytes, {kUnknownSize}}; }
-
-  Tensor run_element(std::span<const Tensor> inputs, const ElementCall& call) const override {
-    const Bytes& text = inputs[0].values<Bytes>()[0];
-    const bool at_spaces = inputs.size() == 1;
-    const std::string_view separator = at_spaces ? "" : inputs[1].values<Bytes>()[0].view();
-    if (!at_spaces && separator.empty()) fail("split's separator is empty. Leave it out to split at spaces.");
-    std::vector<std::string_view> parts;
-    std::string_view rest = text.view();
-    while (true) {
-      if (at_spaces) rest.remove_prefix(std::min(rest.find_first_not_of(kSpace), rest.size()));
-      if (at_spaces && rest.empty()) break;
-      const size_t end = std::ssize(parts) == most_splits_ ? kNowhere
-                         : at_spaces                       ? rest.find_first_of(kSpace)
-                                                           : rest.find(separator);
-      parts.push_back(rest.substr(0, end));
-      if (end == kNowhere) break;
-      rest.remove_prefix(end + separator.size());
-    }
-    Tensor result = call.allocate(DType::Bytes, {std::ssize(parts)});
-    std::transform(parts.begin(), parts.end(), result.values<Bytes>().begin(),
-                   [&](std::string_view part) { return Bytes(text.owner(), part); });
-    return result;
-  }
-
- private:
-  int64_t most_splits_;
-};
-
-// Inputs: the separator and the parts.
-class JoinTexts : public ElementOperation {
- public:
-  std::string_view name() const override { return "join"; }
-  TensorType result_type(InputTypes inputs) const override { return inputs[0]; }
-
-  Tensor run_element(std::span<const Tensor> inputs, const ElementCall& /*call*/) const override {
-    std::string text;
-    std::string_view separator;
-    for (const Bytes& part : inputs[1].values<Bytes>()) {
-      require_text_size(text.append(separator).append(part.view()).size());
-      separator = inputs[0].values<Bytes>()[0].view();
-    }
-    return Tensor::scalar(Bytes(text));
-  }
-};
-
-class Utf8Bytes : public ElementOperation {
- public:
-  std::string_view name() const override { return "utf8_bytes"; }
-  TensorType result_type(InputTypes /*inputs*/) const override { return {DType::UInt8, {kUnknownSize}}; }
-
-  Tensor run_element(std::span<const Tensor> inputs, const ElementCall& call) const override {
-    const std::string_view text = inputs[0].values<Bytes>()[0].view();
-    Tensor result = call.allocate(DType::UInt8, {std::ssize(text)});
-    std::copy(text.begin(), text.end(), reinterpret_cast<char*>(result.data()));
-    return result;
-  }
-};
-
-// The position of each value in a vocabulary of its own type; -1 or an error where it is absent.
-class Lookup : public Operation {
- public:
-  Lookup(Tensor vocabulary, bool must_find) : vocabulary_(std::move(vocabulary)), must_find_(must_find) {
-    for (int64_t i = 0; i < vocabulary_.count(); ++i) {
-      const std::string_view key = key_at(vocabulary_, i);
-      positions_.try_emplace(key, i);
-      if (is_float(vocabulary_.dtype())) equate_zeros(key, i);
-      digest_ = XXH3_64bits_withSeed(key.data(), key.size(), digest_);
-    }
-  }
-
-  LookupTable table() const { return {vocabulary_, must_find_}; }
-
-  std::string_view name() const override { return "lookup"; }
-  std::string attributes() const override {
-    return fmt::format("{} #{:016x}{}", count_of(vocabulary_.count(), "entry", "entries"), digest_,
-                       must_find_ ? "" : " or -1");
-  }
-  TensorType result_type(InputTypes inputs) const override { return {DType::Int64, inputs[0].shape}; }
-
-  Tensor run(Inputs inputs, const Invocation& call) const override {
-    Tensor result = call.allocate(DType::Int64, row_type(*inputs[0]).shape);
-    const std::span<int64_t> out = result.values<int64_t>();
-    for (int64_t i = 0; i < std::ssize(out); ++i) {
-      const auto found = positions_.find(key_at(*inputs[0], i));
-      if (found == positions_.end() && must_find_) {
-        fail("{} is not in the vocabulary{}. Add it, or give lookup a default.",
-             format_tensor(inputs[0]->reshaped({std::ssize(out)}).row(i), "!r"), shown_if_short());
-      }
-      out[i] = found == positions_.end() ? -1 : found->second;
-    }
-    return result;
-  }
-
- private:
-  static std::string_view key_at(const Tensor& keys, int64_t index) {
-    if (keys.dtype() == DType::Bytes) return reinterpret_cast<const Bytes*>(keys.data())[index].view();
-    const size_t size = size_of(keys.dtype());
-    return {reinterpret_cast<const char*>(keys.data()) + index * size, size};
-  }
-
-  void equate_zeros(std::string_view key, int64_t position) {
-    const std::string_view zero = std::string_view("\0\0\0\0\0\0\0\0", 8).substr(8 - key.size());
-    const std::string_view negative = std::string_view("\0\0\0\0\0\0\0\x80", 8).substr(8 - key.size());
-    if (key == zero || key == negative) positions_.try_emplace(key == zero ? negative : zero, position);
-  }
-
-  std::string shown_if_short() const {
-    constexpr int64_t kMostShown = 12;
-    return vocabulary_.count() <= kMostShown ? ' ' + format_tensor(vocabulary_, "", kMostShown) : "";
-  }
-
-  Tensor vocabulary_;
-  bool must_find_;
-  std::unordered_map<std::string_view, int64_t> positions_;
-  uint64_t digest_ = 0;
-};
-
-Value apply(BuiltinCall& call, std::initializer_list<const char*> parameters, DType result,
-            TextFunction::Body body, std::string attributes = {}, Traits traits = {}) {
+Value apply(BuiltinCall& call, Kind kind, std::initializer_list<const char*> parameters, DType result,
+            TextFunction::Body body, Attributes attributes = {}) {
   std::vector<ValueId> inputs;
   for (const char* parameter : parameters) inputs.push_back(call.tensor(parameter, DType::Bytes));
-  return Symbol{call.builder.emit<TextFunction>(std::move(inputs), call.builtin.name, result, std::move(body),
-                                                std::move(attributes), traits)};
+  return Symbol{call.builder.emit<TextFunction>(std::move(inputs), kind, result, std::move(body),
+                                                std::move(attributes))};
 }
 
-// As in Python, a tuple offers several. A list broadcasts, as any tensor does.
-Value has_affix(BuiltinCall& call, const char* parameter, const TextFunction::Body& body) {
+// As in Python, a tuple gives several affixes to try. A list broadcasts, as any tensor does.
+Value has_affix(BuiltinCall& call, Kind kind, const char* parameter, const TextFunction::Body& body) {
   const Collection* choices = call[parameter].collection(Collection::Kind::Tuple);
-  if (choices == nullptr) return apply(call, {"x", parameter}, DType::Bool, body);
+  if (choices == nullptr) return apply(call, kind, {"x", parameter}, DType::Bool, body);
   Builder& builder = call.builder;
   const ValueId x = call.tensor("x", DType::Bytes);
   Value any = false;
   for (const Value& choice : choices->items) {
     const ValueId affix = cast(builder, choice, DType::Bytes);
-    any = binary(builder, "|", any,
-                 Symbol{builder.emit<TextFunction>({x, affix}, call.builtin.name, DType::Bool, body)});
+    any = binary(builder, "|", any, Symbol{builder.emit<TextFunction>({x, affix}, kind, DType::Bool, body)});
   }
   return any;
 }
@@ -259,7 +128,7 @@ Value read(BuiltinCall& call) {
         name.empty() || name.find("://") != kNowhere || std::any_of(local.begin(), local.end(), covers);
     store(out, read_file(as_written ? std::string(name) : (directory / name).string()));
   };
-  return apply(call, {"path"}, DType::Bytes, body, {}, {.heavy = true, .by_row = true});
+  return apply(call, Kind::ReadFile, {"path"}, DType::Bytes, body);
 }
 
 Value split(BuiltinCall& call) {
@@ -273,7 +142,7 @@ Value strip(BuiltinCall& call) {
   const auto body = [characters](const Bytes* const* text, void* out) {
     store(out, Bytes(text[0]->owner(), stripped(text[0]->view(), characters)));
   };
-  return apply(call, {"x"}, DType::Bytes, body, fmt::format("{:?}", characters));
+  return apply(call, Kind::Strip, {"x"}, DType::Bytes, body, {{"chars", characters, "{1:?}"}});
 }
 
 Value to_number(BuiltinCall& call) {
@@ -288,8 +157,8 @@ Value to_number(BuiltinCall& call) {
       *static_cast<int64_t*>(out) = number;
     }
   };
-  const Value wide =
-      apply(call, {"x"}, is_float(dtype) ? DType::Float64 : DType::Int64, body, std::string(name_of(dtype)));
+  const Value wide = apply(call, Kind::ToNumber, {"x"}, is_float(dtype) ? DType::Float64 : DType::Int64, body,
+                           {Attribute::unlabelled("dtype", std::string(name_of(dtype)))});
   return Symbol{cast(call.builder, wide, dtype)};
 }
 
@@ -300,7 +169,7 @@ Value hash_bucket(BuiltinCall& call) {
     *static_cast<uint64_t*>(out) =
         XXH3_64bits(text[0]->view().data(), text[0]->view().size()) % static_cast<uint64_t>(buckets);
   };
-  return apply(call, {"x"}, DType::Int64, body, std::to_string(buckets));
+  return apply(call, Kind::HashBucket, {"x"}, DType::Int64, body, {Attribute::unlabelled("n", buckets)});
 }
 
 // The type in which x and the keys are compared. Whole numbers are floats in a column with gaps.
@@ -326,69 +195,63 @@ Value lookup(BuiltinCall& call) {
   builder.spend(keys.collection()->weight / 16);
   const Value& fallback = call["default"];
   const ValueId x = call.tensor("x", dtype);
-  const Value positions =
-      Symbol{builder.emit<Lookup>({x}, literal_tensor(builder, keys, dtype), fallback.is_none())};
+  const Value positions = Symbol{
+      builder.emit<Lookup>({x}, literal_tensor(builder, keys, dtype), fallback.is_none(), dict != nullptr)};
   if (dict == nullptr)
     return fallback.is_none()
                ? positions
                : where(builder, compare(builder, "<", positions, int64_t{0}), fallback, positions);
   std::vector<Value> values = dict->items;
-  if (!fallback.is_none()) values.push_back(fallback);  // where -1 finds it
+  if (!fallback.is_none()) values.push_back(fallback);  // an absent key gives position -1, which is this one
   return subscript(builder, Symbol{to_tensor(builder, make_list(std::move(values)))}, positions);
 }
 
 }  // namespace
 
-void add_text_builtins(std::vector<Builtin>& list) {
-  const auto add = [&](const char* name, const char* parameters, const char* help,
-                       std::function<Value(BuiltinCall&)> trace) {
-    list.push_back({name, "Text", parameters, help, std::move(trace)});
-  };
-  add("read_file", "path",
-      "A file's contents. A relative path starts from the pipeline file's folder, unless it came from "
-      "`--set`.",
-      read);
-  add("split", "x, sep=None, maxsplit=-1",
-      "One text as `bytes[?]`: cut at `sep`, or else at runs of ASCII white space.", split);
-  add("join", "sep, parts", "One text from many, usually written `\" \".join(parts)`.",
-      [](BuiltinCall& call) {
-        return Symbol{call.builder.emit<JoinTexts>(
-            {scalar_argument(call, "sep", DType::Bytes), call.tensor("parts", DType::Bytes)})};
-      });
-  add("lower", "x", "UTF-8 text in lower case.", [](BuiltinCall& call) {
-    return apply(call, {"x"}, DType::Bytes,
+void add_text_builtins(BuiltinList& list) {
+  list.add("read_file", "path",
+           "A file's contents. A relative path starts from the pipeline file's folder, unless it came from "
+           "`--set`.",
+           read);
+  list.add("split", "x, sep=None, maxsplit=-1",
+           "One text as `bytes[?]`: cut at `sep`, or else at runs of ASCII white space.", split);
+  list.add("join", "sep, parts", "One text from many, usually written `\" \".join(parts)`.",
+           [](BuiltinCall& call) {
+             return Symbol{call.builder.emit<JoinTexts>(
+                 {scalar_argument(call, "sep", DType::Bytes), call.tensor("parts", DType::Bytes)})};
+           });
+  list.add("lower", "x", "UTF-8 text in lower case.", [](BuiltinCall& call) {
+    return apply(call, Kind::Lower, {"x"}, DType::Bytes,
                  [](const Bytes* const* text, void* out) { store(out, Bytes(lower_case(text[0]->view()))); });
   });
-  add("strip", "x, chars=None", "Removes these characters, or ASCII white space, from both ends.", strip);
-  add("replace", "x, old, new", "Replaces every occurrence of `old`.", [](BuiltinCall& call) {
-    return apply(call, {"x", "old", "new"}, DType::Bytes, replace);
+  list.add("strip", "x, chars=None", "Removes these characters, or ASCII white space, from both ends.",
+           strip);
+  list.add("replace", "x, old, new", "Replaces every occurrence of `old`.", [](BuiltinCall& call) {
+    return apply(call, Kind::Replace, {"x", "old", "new"}, DType::Bytes, replace);
   });
-  add("startswith", "x, prefix", "Whether the text begins so, or with any of a tuple.",
-      [](BuiltinCall& call) {
-        return has_affix(call, "prefix", [](const Bytes* const* texts, void* out) {
-          *static_cast<bool*>(out) = texts[0]->view().starts_with(texts[1]->view());
-        });
-      });
-  add("endswith", "x, suffix", "Whether the text ends so, or with any of a tuple.", [](BuiltinCall& call) {
-    return has_affix(call, "suffix", [](const Bytes* const* texts, void* out) {
-      *static_cast<bool*>(out) = texts[0]->view().ends_with(texts[1]->view());
-    });
-  });
-  add("to_number", "x, dtype=\"float32\"",
-      "Reads decimal text. Anything else, or an integer that does not fit, is an error.", to_number);
-  add("utf8_bytes", "x", "One text as `uint8[?]`.", [](BuiltinCall& call) {
+  list.add("startswith", "x, prefix", "Whether the text begins so, or with any of a tuple.",
+           [](BuiltinCall& call) {
+             return has_affix(call, Kind::StartsWith, "prefix", [](const Bytes* const* texts, void* out) {
+               *static_cast<bool*>(out) = texts[0]->view().starts_with(texts[1]->view());
+             });
+           });
+  list.add("endswith", "x, suffix", "Whether the text ends so, or with any of a tuple.",
+           [](BuiltinCall& call) {
+             return has_affix(call, Kind::EndsWith, "suffix", [](const Bytes* const* texts, void* out) {
+               *static_cast<bool*>(out) = texts[0]->view().ends_with(texts[1]->view());
+             });
+           });
+  list.add("to_number", "x, dtype=\"float32\"",
+           "Reads decimal text. Anything else, or an integer that does not fit, is an error.", to_number);
+  list.add("utf8_bytes", "x", "One text as `uint8[?]`.", [](BuiltinCall& call) {
     return Symbol{call.builder.emit<Utf8Bytes>({scalar_argument(call, "x", DType::Bytes)})};
   });
-  add("hash_bucket", "x, n", "The XXH3-64 hash of each text, modulo `n`.", hash_bucket);
-  add("lookup", "x, vocabulary, default=None",
+  list.add("hash_bucket", "x, n", "The XXH3-64 hash of each text, modulo `n`.", hash_bucket);
+  list.add(
+      "lookup", "x, vocabulary, default=None",
       "Each value's position in a list, or its value in a dict. One that is absent gives `default`, or an "
       "error without it.",
       lookup);
-}
-
-std::optional<LookupTable> lookup_table(const Operation& operation) {
-  const auto* lookup = dynamic_cast<const Lookup*>(&operation);
-  return lookup != nullptr ? std::optional(lookup->table()) : std::nullopt;
 }
 
 }  // namespace headrace::fn

@@ -41,6 +41,11 @@ std::vector<TensorType> Graph::types_of(std::span<const ValueId> values) const {
   return result;
 }
 
+std::string_view name_of(const Node& node) {
+  constexpr std::string_view kKinds[] = {"constant", "", "if", "loop", "map_fn"};
+  return node.operation ? node.operation->name() : kKinds[static_cast<size_t>(node.kind)];
+}
+
 void for_each_region(Region& region, const std::function<void(Region&)>& visit) {
   for (Node& node : region.nodes) {
     for (Region& inner : node.regions) for_each_region(inner, visit);

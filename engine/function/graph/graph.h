@@ -58,6 +58,9 @@ struct Graph {
   std::vector<TensorType> types_of(std::span<const ValueId> values) const;
 };
 
+// The operation's name, or "constant", "if", "loop" or "map_fn".
+std::string_view name_of(const Node& node);
+
 // Visits `region` and every region inside it, the inner ones first.
 void for_each_region(Region& region, const std::function<void(Region&)>& visit);
 // Visits the nodes in the order written, each before those inside it.
@@ -70,7 +73,7 @@ std::vector<ValueId> captured_values(const Node& node);
 // The operation's traits, or for control flow those that anything inside it has.
 Traits traits_of(const Node& node);
 Traits traits_of(const Region& region);
-// Whether running the node for rows that do not need it could make no difference but a little time.
+// Whether the node is cheap and safe to run speculatively, for rows that do not need it.
 bool can_run_early(const Graph& graph, const Node& node);
 
 }  // namespace headrace::fn

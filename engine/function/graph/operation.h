@@ -7,7 +7,7 @@
 
 #include "core/error.h"
 #include "core/random.h"
-#include "core/tensor.h"
+#include "function/graph/attributes.h"
 
 namespace headrace {
 class Effects;
@@ -32,9 +32,9 @@ struct Draws {
   uint64_t position = 0;
 
   std::array<uint32_t, 4> block(uint64_t index) const { return key.block(position, index); }
-  // In [0, bound).
+  // An integer in [0, bound).
   uint64_t below(uint64_t bound, uint64_t index) const { return key.below(bound, position, index); }
-  // In [0, 1).
+  // A float in [0, 1).
   float uniform(uint64_t index) const { return unit_float(block(index)[0]); }
 };
 
@@ -62,7 +62,6 @@ struct Invocation {
 };
 
 using InputTypes = std::span<const TensorType>;
-using Inputs = std::span<const Tensor* const>;
 
 // A step of a graph. It is immutable, and its settings are fixed while tracing.
 class Operation {
@@ -70,14 +69,14 @@ class Operation {
   virtual ~Operation() = default;
 
   virtual std::string_view name() const = 0;
-  // Its settings, as `explain` shows them: "size=[224,224]". Two pure operations that agree in name,
-  // attributes and inputs are merged, so this must tell apart any two that compute different things.
-  virtual std::string attributes() const { return {}; }
+  // Two pure operations with the same name, attributes and inputs are merged, so the attributes must tell
+  // apart any two that compute different things.
+  virtual Attributes attributes() const { return {}; }
   virtual Traits traits() const { return {}; }
 
   // The type of one element's result. Throws Error when the inputs cannot be right; the place is added later.
   virtual TensorType result_type(InputTypes inputs) const = 0;
-  // Only what cannot fail may be computed ahead of need.
+  // The optimiser moves an operation out of a branch or loop only if it cannot fail.
   virtual bool can_fail(InputTypes /*inputs*/) const { return true; }
   // Whether the result's shape depends on this input's values. Rows that may differ in it then run singly.
   virtual bool shape_depends_on(size_t /*input*/) const { return false; }
@@ -93,6 +92,42 @@ class Operation {
 
 using OperationPtr = std::shared_ptr<const Operation>;
 
+template <typename T, typename... Types>
+concept OneOf = (std::is_same_v<T, Types> || ...);
+
+template <typename First, typename... Rest>
+struct OperationList {
+  template <typename T>
+  static constexpr bool kHolds = OneOf<T, First, Rest...>;
+
+  // Calls the visitor with the operation as its own class.
+  template <typename Visitor>
+  static auto visit(const Operation& operation, const Visitor& visitor) {
+    if constexpr (sizeof...(Rest) > 0) {
+      if (typeid(operation) != typeid(First)) return OperationList<Rest...>::visit(operation, visitor);
+    }
+    return visitor(dynamic_cast<const First&>(operation));
+  }
+};
+
+// Every class of operation. A new one cannot be made until it is listed here, and then the CUDA and tf.data
+// back ends do not compile until each lowers it or lists it as unsupported.
+using AllOperations = OperationList<
+    class Arange, class Assign, class ColorJitter, class Concatenate, class Count, class DecodeAudio,
+    class DecodeMask, class Elementwise, class Fail, class Fill, class FusedNormalize, class Format,
+    class ImageChain, class Index, class InsertAxis, class JoinTexts, class LineEnd, class Load, class Lookup,
+    class Matmul, class MelSpectrogram, class MoveBoxes, class Normalize, class Pad, class Placeholder,
+    class Print, class RandAugment, class Random, class RandomErasing, class Reduce, class Require,
+    class RequireLength, class Reshape, class Roll, class RollPatch, class ImageSize, class SizeOf,
+    class Sleep, class SliceText, class Spin, class Split, class TextFunction, class Transpose,
+    class TruePositions, class Utf8Bytes, class VisibleRows>;
+
+template <typename T, typename... Arguments>
+std::shared_ptr<const T> make_operation(Arguments&&... arguments) {
+  static_assert(AllOperations::kHolds<T>, "add the class to AllOperations");
+  return std::make_shared<const T>(std::forward<Arguments>(arguments)...);
+}
+
 class ElementCall {
  public:
   explicit ElementCall(const Invocation& call) : call_(call) {}
@@ -100,7 +135,6 @@ class ElementCall {
   // Memory for the result: the element's row of the batch when that is on offer, else new.
   Tensor allocate(DType dtype, const Shape& shape) const { return call_.allocate(dtype, shape).row(0); }
   Draws draws(uint64_t stream) const { return call_.draws(stream, 0); }
-  Effects* effects() const { return call_.effects; }
 
  private:
   const Invocation& call_;

@@ -1,18 +1,16 @@
 #include "function/image/color_jitter.h"
 
-#include "core/text.h"
 #include "function/image/image_chain.h"
 #include "kernels/image/color.h"
 
 namespace headrace::fn {
 
-std::string ColorJitter::attributes() const {
-  std::vector<std::string> parts;
-  for (size_t i = 0; i < amounts_.size(); ++i) {
-    if (amounts_[i])
-      parts.push_back(fmt::format("{}=[{},{}]", kProperties[i], amounts_[i]->low, amounts_[i]->high));
+Attributes ColorJitter::attributes() const {
+  Attributes ranges;
+  for (size_t i = 0; i < amounts.size(); ++i) {
+    if (const std::optional<Interval>& range = amounts[i]) ranges.push_back({kProperties[i], range->ends()});
   }
-  return join(parts, " ");
+  return ranges;
 }
 
 TensorType ColorJitter::result_type(InputTypes inputs) const {
@@ -27,14 +25,19 @@ Tensor ColorJitter::run_element(std::span<const Tensor> inputs, const ElementCal
   Tensor result = copy_to_change(inputs[0], result_type({&type, 1}), call);
   const image::Image pixels = image::Image::of(result);
 
-  const Draws draws = call.draws(random_stream_);
-  std::array<size_t, 4> order{0, 1, 2, 3};
-  for (size_t i = 1; i < order.size(); ++i) std::swap(order[i], order[draws.below(i + 1, i)]);
-  const auto bits = draws.block(0);
-  for (const size_t i : order) {
-    if (amounts_[i]) kAdjustments[i](pixels, static_cast<float>(amounts_[i]->at(bits[i])));
+  for (const auto& [property, amount] : draw(call.draws(random_stream))) {
+    if (amounts[property]) kAdjustments[property](pixels, amount);
   }
   return result;
+}
+
+std::array<ColorJitter::Change, 4> ColorJitter::draw(const Draws& draws) const {
+  const auto bits = draws.block(0);
+  std::array<Change, 4> changes;
+  for (size_t i = 0; i < changes.size(); ++i)
+    changes[i] = {i, static_cast<float>(amounts[i].value_or(Interval{}).at(bits[i]))};
+  for (size_t i = 1; i < changes.size(); ++i) std::swap(changes[i], changes[draws.below(i + 1, i)]);
+  return changes;
 }
 
 }  // namespace headrace::fn

@@ -12,20 +12,20 @@ class ColorJitter final : public ElementOperation {
   using Amounts = std::array<std::optional<Interval>, kProperties.size()>;
 
   ColorJitter(const Amounts& amounts, uint64_t random_stream)
-      : ElementOperation({.random = true, .heavy = true}), amounts_(amounts), random_stream_(random_stream) {}
+      : ElementOperation({.random = true, .heavy = true}), amounts(amounts), random_stream(random_stream) {}
 
   std::string_view name() const override { return "color_jitter"; }
-  std::string attributes() const override;
+  Attributes attributes() const override;
   TensorType result_type(InputTypes inputs) const override;
   bool may_overwrite(size_t /*input*/) const override { return true; }
   Tensor run_element(std::span<const Tensor> inputs, const ElementCall& call) const override;
 
-  const Amounts& amounts() const { return amounts_; }
-  uint64_t random_stream() const { return random_stream_; }
+  // A property and its amount, for each property in the order that they apply to one image.
+  using Change = std::pair<size_t, float>;
+  std::array<Change, 4> draw(const Draws& draws) const;
 
- private:
-  Amounts amounts_;
-  uint64_t random_stream_;
+  const Amounts amounts;
+  const uint64_t random_stream;
 };
 
 }  // namespace headrace::fn

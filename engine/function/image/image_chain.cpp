@@ -81,7 +81,6 @@ Recipe Recipe::followed_by(const Recipe& next) const {
 }
 
 ImageChain::ImageChain(Recipe recipe, const TensorType& input) : recipe_(std::move(recipe)) {
-  constexpr int64_t kSmallImage = 64 * 64 * 3;
   traits_.heavy = recipe_.decoding || !input.shape.is_known() || input.shape.count() > kSmallImage;
   // Images of one size stay of one size, so a dense chunk can be run at once.
   traits_.by_row = recipe_.decoding.has_value();
@@ -98,23 +97,22 @@ ImageChain::ImageChain(Recipe recipe, const TensorType& input) : recipe_(std::mo
   name_ = join(names, "+");
 }
 
-std::string ImageChain::attributes() const {
-  std::vector<std::string> parts;
+Attributes ImageChain::attributes() const {
+  Attributes all;
   if (const auto& decoding = recipe_.decoding) {
-    parts.push_back(fmt::format("channels={}", decoding->options.channels));
-    if (!decoding->options.orient) parts.emplace_back("orient=False");
-    if (decoding->drafting) parts.emplace_back("draft=True");
+    all = {{"channels", decoding->options.channels},
+           {"orient", decoding->options.orient, decoding->options.orient ? "" : "orient=False"},
+           {"draft", decoding->drafting, decoding->drafting ? "draft=True" : ""}};
   }
   for (const Recipe::Link& link : recipe_.links) {
     if (link.target) {
-      const image::Size size = link.target->size;
-      parts.push_back(link.target->single ? fmt::format("size={}", size.height)
-                                          : fmt::format("size=[{},{}]", size.height, size.width));
+      const auto [height, width] = link.target->size;
+      all.push_back({"size", link.target->single ? Attribute::Value(height) : Shape{height, width}});
     }
-    if (std::string text = link.step->attributes(); !text.empty()) parts.push_back(std::move(text));
+    std::ranges::move(link.step->attributes(), std::back_inserter(all));
   }
-  if (recipe_.normalize) parts.push_back(recipe_.normalize->attributes());
-  return join(parts, " ");
+  if (recipe_.normalize) std::ranges::move(recipe_.normalize->attributes(), std::back_inserter(all));
+  return all;
 }
 
 TensorType ImageChain::result_type(InputTypes inputs) const {
@@ -143,9 +141,9 @@ Tensor ImageChain::run_encoded(Inputs inputs, const Invocation& call) const {
 
   Transform transform = [&] {
     try {
-      return plan(encoded.size(), &encoded, inputs, call, 0);
+      return recipe_.plan<Transform>(encoded.size(), &encoded, inputs.subspan(1), call, 0);
     } catch (const Error&) {
-      decoder([&] { return encoded.decode({}); });  // run apart, a damaged file would have failed first
+      decoder([&] { return encoded.decode({}); });  // without fusion, a damaged file would have failed first
       throw;
     }
   }();
@@ -170,7 +168,7 @@ Tensor ImageChain::run_decoded(Inputs inputs, const Invocation& call) const {
   Tensor result;
   image::CancelCheck cancel;
   for (int64_t row = 0; row < call.rows; ++row, source.data += step) {
-    Transform transform = plan(source.size, nullptr, inputs, call, row);
+    Transform transform = recipe_.plan<Transform>(source.size, nullptr, inputs.subspan(1), call, row);
     if (row == 0) {
       const image::Size size = transform.size();
       result =
@@ -183,33 +181,13 @@ Tensor ImageChain::run_decoded(Inputs inputs, const Invocation& call) const {
   return result;
 }
 
-Transform ImageChain::plan(image::Size size, image::EncodedImage* encoded, Inputs inputs,
-                           const Invocation& call, int64_t row) const {
-  Transform transform(size);
-  bool drafting = encoded != nullptr && recipe_.decoding->drafting;
-  Inputs rest = inputs.subspan(1);
-  for (const Recipe::Link& link : recipe_.links) {
-    within(link.step->name(), link.position, [&] {
-      Move move = link.plan(transform.size(), rest, link.draws(call, row));
-      if (std::exchange(drafting, false)) {
-        move.crop = encoded->draft(move.crop.value_or(image::Rect::all_of(size)), *move.resize);
-        transform = Transform(encoded->size());
-      }
-      if (move.crop) transform.crop(*move.crop);
-      if (move.resize) transform.resize(*move.resize, move.filter);
-      if (move.flip) transform.flip();
-    });
-  }
-  return transform;
-}
-
 Tensor ImageChain::allocate(const Invocation& call, DType dtype, const Shape& shape) const {
   return call.allocate(recipe_.normalize ? DType::Float32 : dtype, shape);
 }
 
 image::Output ImageChain::output(const Tensor& result, int64_t row, const Invocation& call) const {
   return {result.data() + row * result.row_bytes(),
-          recipe_.normalize ? &recipe_.normalize->normalization() : nullptr, bypasses_cache(result, call)};
+          recipe_.normalize ? &recipe_.normalize->normalization : nullptr, bypasses_cache(result, call)};
 }
 
 }  // namespace headrace::fn

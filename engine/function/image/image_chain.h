@@ -6,11 +6,26 @@
 
 namespace headrace::fn {
 
+// An image of up to this many values stays in the first-level cache.
+inline constexpr int64_t kSmallImage = 64 * 64 * 3;
+
+// Gives an error the name and place of the built-in that it came from, whatever that was fused into.
+template <typename Action>
+auto within(std::string_view builtin, TextPosition position, Action action) {
+  try {
+    return action();
+  } catch (Error& error) {
+    error.problem.message = fmt::format("{}: {}", builtin, error.problem.message);
+    error.problem.in_parameter = position;
+    throw;
+  }
+}
+
 // What one or more image built-ins do, in order.
 struct Recipe {
   struct Decoding {
     image::DecodeOptions options;
-    bool draft = false;     // what the user allows
+    bool draft = false;     // whether the user allows decoding at a smaller scale
     bool drafting = false;  // the first step is a resize that makes use of it
     TextPosition position;
   };
@@ -22,8 +37,7 @@ struct Recipe {
     uint64_t random_stream = 0;
     TextPosition position;
     bool shared = false;  // the same draws move the rest of a sample
-    // Its key, if it follows another image of a sample. That one's sides are then an input, before the
-    // target.
+    // The image's key, if it follows another in a sample. The other's size is an input, before the target.
     std::string follower;
 
     // Takes the inputs that are its own from the front of `inputs`.
@@ -34,6 +48,28 @@ struct Recipe {
   std::optional<Decoding> decoding;
   std::vector<Link> links;
   std::shared_ptr<const Normalize> normalize;
+
+  // Decides each step for one image, and applies it to an image::Transform or the like. `inputs` are the
+  // operation's after the first. `encoded`, which may be null, is shrunk by a draft.
+  template <typename Geometry>
+  Geometry plan(image::Size size, image::EncodedImage* encoded, Inputs inputs, const Invocation& call,
+                int64_t row) const {
+    Geometry geometry(size);
+    bool drafting = encoded != nullptr && decoding->drafting;
+    for (const Link& link : links) {
+      within(link.step->name(), link.position, [&] {
+        Move move = link.plan(geometry.size(), inputs, link.draws(call, row));
+        if (std::exchange(drafting, false)) {
+          move.crop = encoded->draft(move.crop.value_or(image::Rect::all_of(size)), *move.resize);
+          geometry = Geometry(encoded->size());
+        }
+        if (move.crop) geometry.crop(*move.crop);
+        if (move.resize) geometry.resize(*move.resize, move.filter);
+        if (move.flip) geometry.flip();
+      });
+    }
+    return geometry;
+  }
 
   bool resizes() const;
   // Whether one pass can do this and then `next`.
@@ -51,7 +87,7 @@ class ImageChain final : public Operation {
   const Recipe& recipe() const { return recipe_; }
 
   std::string_view name() const override { return name_; }
-  std::string attributes() const override;
+  Attributes attributes() const override;
   Traits traits() const override { return traits_; }
   TensorType result_type(InputTypes inputs) const override;
   Tensor run(Inputs inputs, const Invocation& call) const override;
@@ -59,9 +95,7 @@ class ImageChain final : public Operation {
  private:
   Tensor run_encoded(Inputs inputs, const Invocation& call) const;
   Tensor run_decoded(Inputs inputs, const Invocation& call) const;
-  // `encoded` may be null. It is given so that a draft can shrink it.
-  image::Transform plan(image::Size size, image::EncodedImage* encoded, Inputs inputs, const Invocation& call,
-                        int64_t row) const;
+
   Tensor allocate(const Invocation& call, DType dtype, const Shape& shape) const;
   image::Output output(const Tensor& result, int64_t row, const Invocation& call) const;
 
@@ -77,17 +111,5 @@ int64_t check_color_image(std::string_view builtin, const TensorType& type);
 
 // An operation's result, filled with its input. That costs nothing where it may overwrite the input.
 Tensor copy_to_change(const Tensor& input, const TensorType& type, const ElementCall& call);
-
-// Gives an error the name and place of the built-in that it came from, whatever that was fused into.
-template <typename Action>
-auto within(std::string_view builtin, TextPosition position, Action action) {
-  try {
-    return action();
-  } catch (Error& error) {
-    error.problem.message = fmt::format("{}: {}", builtin, error.problem.message);
-    error.problem.in_parameter = position;
-    throw;
-  }
-}
 
 }  // namespace headrace::fn

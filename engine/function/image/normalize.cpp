@@ -7,11 +7,7 @@
 namespace headrace::fn {
 
 Normalize::Normalize(std::vector<float> mean, std::vector<float> deviation)
-    : mean_(std::move(mean)), deviation_(std::move(deviation)), normalization_(mean_, deviation_) {}
-
-std::string Normalize::attributes() const {
-  return fmt::format("mean=[{}] std=[{}]", fmt::join(mean_, ","), fmt::join(deviation_, ","));
-}
+    : mean(std::move(mean)), deviation(std::move(deviation)), normalization(this->mean, this->deviation) {}
 
 TensorType Normalize::result_type(InputTypes inputs) const {
   TensorType type = inputs[0];
@@ -48,7 +44,7 @@ Tensor Normalize::run(Inputs inputs, const Invocation& call) const {
 
 void Normalize::apply(const Tensor& x, int64_t first, int64_t count, bool bypass_cache, float* out) const {
   const image::RowKernels& kernels = image::row_kernels();
-  const image::RepeatedStatistics statistics = normalization_.repeated();
+  const image::RepeatedStatistics statistics = normalization.repeated();
   if (x.dtype() == DType::UInt8) {
     kernels.normalize(x.values<uint8_t>().data() + first, count, statistics, bypass_cache, out);
   } else {

@@ -15,7 +15,7 @@ class Normalize final : public Operation {
   Normalize(std::vector<float> mean, std::vector<float> deviation);
 
   std::string_view name() const override { return "normalize"; }
-  std::string attributes() const override;
+  Attributes attributes() const override { return {{"mean", mean}, {"std", deviation}}; }
   TensorType result_type(InputTypes inputs) const override;
   bool can_fail(InputTypes inputs) const override { return !inputs[0].shape.is_known(); }
   Tensor run(Inputs inputs, const Invocation& call) const override;
@@ -23,14 +23,12 @@ class Normalize final : public Operation {
   // Normalises `count` of the tensor's values, from the start of a pixel.
   void apply(const Tensor& x, int64_t first, int64_t count, bool bypass_cache, float* out) const;
 
-  // 1 when the same statistics serve any number.
-  int64_t channels() const { return static_cast<int64_t>(std::max(mean_.size(), deviation_.size())); }
-  const image::Normalization& normalization() const { return normalization_; }
+  // It is 1 when one mean and deviation serve any number of channels.
+  int64_t channels() const { return static_cast<int64_t>(std::max(mean.size(), deviation.size())); }
 
- private:
-  std::vector<float> mean_;
-  std::vector<float> deviation_;
-  image::Normalization normalization_;
+  const std::vector<float> mean;
+  const std::vector<float> deviation;
+  const image::Normalization normalization;
 };
 
 // Whether to write `result` around the caches: it is part of a batch, and would only push out what is in use.

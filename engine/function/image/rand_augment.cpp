@@ -13,7 +13,7 @@ namespace {
 using image::Augmentation;
 using Kind = Augmentation::Kind;
 
-// As RandAugment::kNames.
+// These are in the order of RandAugment::kNames.
 enum class Choice : uint8_t {
   Identity,
   ShearX,
@@ -51,14 +51,15 @@ Augmentation rotation(double degrees, image::Size size) {
 
 }  // namespace
 
-std::string RandAugment::attributes() const {
+Attributes RandAugment::attributes() const {
   std::vector<std::string_view> names;
   names.reserve(settings.choices.size());
   for (const int choice : settings.choices) names.push_back(kNames.at(choice));
-  return fmt::format(
-      "num_ops={} magnitude={} fill=[{}]{}", settings.count, settings.magnitude,
-      fmt::join(settings.fill, ","),
-      std::ranges::equal(names, kNames) ? "" : fmt::format(" ops=[{}]", fmt::join(names, ",")));
+  return {
+      {"num_ops", settings.count},
+      {"magnitude", settings.magnitude},
+      {"fill", std::vector<int64_t>(settings.fill.begin(), settings.fill.end())},
+      {"ops", fmt::to_string(fmt::join(names, ",")), std::ranges::equal(names, kNames) ? "" : "ops=[{1}]"}};
 }
 
 TensorType RandAugment::result_type(InputTypes inputs) const {

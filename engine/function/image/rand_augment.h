@@ -29,12 +29,12 @@ class RandAugment final : public ElementOperation {
       : ElementOperation({.random = true, .heavy = true}), settings(std::move(settings)) {}
 
   std::string_view name() const override { return "rand_augment"; }
-  std::string attributes() const override;
+  Attributes attributes() const override;
   TensorType result_type(InputTypes inputs) const override;
   bool may_overwrite(size_t /*input*/) const override { return true; }
   Tensor run_element(std::span<const Tensor> inputs, const ElementCall& call) const override;
 
-  // The operation number `turn` of an image.
+  // Draws an image's operation number `turn`.
   image::Augmentation draw(int turn, image::Size size, const Draws& draws) const;
   image::FillColor fill_color() const;
 

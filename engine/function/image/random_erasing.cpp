@@ -21,10 +21,11 @@ void fill_with_noise(std::span<T> out, uint64_t first, const T* levels, const Dr
 
 }  // namespace
 
-std::string RandomErasing::attributes() const {
-  return fmt::format("p={} scale=[{},{}] ratio=[{},{}]{}", settings.probability, settings.scale.low,
-                     settings.scale.high, settings.ratio.low, settings.ratio.high,
-                     settings.noise ? " noise" : "");
+Attributes RandomErasing::attributes() const {
+  return {{"p", settings.probability},
+          {"scale", settings.scale.ends()},
+          {"ratio", settings.ratio.ends()},
+          Attribute::flag("noise", settings.noise)};
 }
 
 TensorType RandomErasing::result_type(InputTypes inputs) const {

@@ -23,12 +23,12 @@ class RandomErasing final : public ElementOperation {
   explicit RandomErasing(const Settings& settings) : ElementOperation({.random = true}), settings(settings) {}
 
   std::string_view name() const override { return "random_erasing"; }
-  std::string attributes() const override;
+  Attributes attributes() const override;
   TensorType result_type(InputTypes inputs) const override;
   bool may_overwrite(size_t input) const override { return input == 0; }
   Tensor run_element(std::span<const Tensor> inputs, const ElementCall& call) const override;
 
-  // Empty for an image that is left alone.
+  // Draws the rectangle to erase, which is empty for an image that is left alone.
   image::Rect draw(image::Size size, const Draws& draws) const;
   // Erases what `band` has of that part. It holds the image's rows from `top` on, and is packed.
   void erase(const image::Image& band, int top, const image::Rect& part, const Tensor& values,

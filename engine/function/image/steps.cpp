@@ -10,14 +10,16 @@ using image::Filter;
 using image::Rect;
 using image::Size;
 
-std::string_view name_of(Filter filter) { return kFilterNames.at(static_cast<size_t>(filter)); }
+Attribute method(Filter filter) {
+  return {"method", std::string(kFilterNames.at(static_cast<size_t>(filter)))};
+}
 
 class Resize final : public ImageStep {
  public:
   explicit Resize(Filter filter) : filter_(filter) {}
 
   std::string_view name() const override { return "resize"; }
-  std::string attributes() const override { return fmt::format("method={}", name_of(filter_)); }
+  Attributes attributes() const override { return {method(filter_)}; }
   bool resizes() const override { return true; }
   Filter filter() const override { return filter_; }
 
@@ -59,9 +61,9 @@ class RandomCrop final : public ImageStep {
   explicit RandomCrop(Padding padding) : padding_(padding) {}
 
   std::string_view name() const override { return "random_crop"; }
-  std::string attributes() const override {
-    return fmt::format("padding=[{},{},{},{}]{}", padding_.left, padding_.top, padding_.right,
-                       padding_.bottom, padding_.if_needed ? " pad_if_needed" : "");
+  Attributes attributes() const override {
+    return {{"padding", std::vector<int64_t>{padding_.left, padding_.top, padding_.right, padding_.bottom}},
+            Attribute::flag("pad_if_needed", padding_.if_needed)};
   }
   bool random() const override { return true; }
 
@@ -94,9 +96,8 @@ class RandomResizedCrop final : public ImageStep {
         filter_(filter) {}
 
   std::string_view name() const override { return "random_resized_crop"; }
-  std::string attributes() const override {
-    return fmt::format("scale=[{},{}] ratio=[{},{}] method={}", scale_.low, scale_.high, ratio_.low,
-                       ratio_.high, name_of(filter_));
+  Attributes attributes() const override {
+    return {{"scale", scale_.ends()}, {"ratio", ratio_.ends()}, method(filter_)};
   }
   bool random() const override { return true; }
   bool resizes() const override { return true; }
@@ -138,12 +139,10 @@ class RandomFlip final : public ImageStep {
   explicit RandomFlip(double probability) : probability_(probability) {}
 
   std::string_view name() const override { return "random_flip"; }
-  std::string attributes() const override { return fmt::format("p={}", probability_); }
+  Attributes attributes() const override { return {{"p", probability_}}; }
   bool random() const override { return true; }
 
-  Shape result_sides(const Shape& sides, const std::optional<TargetSize>& /*target*/) const override {
-    return sides;
-  }
+  bool keeps_sides() const override { return true; }
 
   Move plan(Size /*size*/, const TargetSize& /*target*/, const Draws& draws) const override {
     return {.flip = draws.uniform(0) < probability_};
@@ -155,17 +154,17 @@ class RandomFlip final : public ImageStep {
 
 class Slice final : public ImageStep {
  public:
-  Slice(AxisRange rows, AxisRange columns) : rows_(rows), columns_(columns) {}
+  Slice(IndexItem rows, IndexItem columns) : rows_(rows), columns_(columns) {}
 
   std::string_view name() const override { return "slice"; }
-  std::string attributes() const override {
-    const auto text = [](const std::optional<int64_t>& bound) { return bound ? std::to_string(*bound) : ""; };
-    return fmt::format("[{}:{},{}:{}]", text(rows_.start), text(rows_.stop), text(columns_.start),
-                       text(columns_.stop));
+  Attributes attributes() const override {
+    return {Attribute::unlabelled("subscript",
+                                  fmt::format("[{}:{},{}:{}]", to_string(rows_.start), to_string(rows_.stop),
+                                              to_string(columns_.start), to_string(columns_.stop)))};
   }
 
   Shape result_sides(const Shape& sides, const std::optional<TargetSize>& /*target*/) const override {
-    const auto length = [](const AxisRange& range, int64_t side) {
+    const auto length = [](const IndexItem& range, int64_t side) {
       return side == kUnknownSize ? kUnknownSize : within(range, side).second;
     };
     return {length(rows_, sides[0]), length(columns_, sides[1])};
@@ -179,16 +178,13 @@ class Slice final : public ImageStep {
 
  private:
   // The first index and the count.
-  static std::pair<int64_t, int64_t> within(const AxisRange& range, int64_t side) {
-    const auto place = [side](int64_t bound) {
-      return std::clamp<int64_t>(bound < 0 ? bound + side : bound, 0, side);
-    };
-    const int64_t start = place(range.start.value_or(0));
-    return {start, std::max<int64_t>(place(range.stop.value_or(side)) - start, 0)};
+  static std::pair<int64_t, int64_t> within(const IndexItem& range, int64_t side) {
+    const SliceRange taken = resolve_slice(range.start.read({}), range.stop.read({}), 1, side);
+    return {taken.first, taken.count};
   }
 
-  AxisRange rows_;
-  AxisRange columns_;
+  IndexItem rows_;
+  IndexItem columns_;
 };
 
 }  // namespace
@@ -206,7 +202,8 @@ TargetSize TargetSize::of(std::span<const int64_t> numbers) {
   return {image::checked_size(numbers.front(), numbers.back()), numbers.size() == 1};
 }
 
-Shape ImageStep::result_sides(const Shape& /*sides*/, const std::optional<TargetSize>& target) const {
+Shape ImageStep::result_sides(const Shape& sides, const std::optional<TargetSize>& target) const {
+  if (keeps_sides()) return sides;
   return target ? Shape{target->size.height, target->size.width} : Shape{kUnknownSize, kUnknownSize};
 }
 
@@ -217,6 +214,6 @@ ImageStepPtr random_resized_crop_step(Interval scale, Interval ratio, Filter fil
   return std::make_shared<RandomResizedCrop>(scale, ratio, filter);
 }
 ImageStepPtr random_flip_step(double probability) { return std::make_shared<RandomFlip>(probability); }
-ImageStepPtr slice_step(AxisRange rows, AxisRange columns) { return std::make_shared<Slice>(rows, columns); }
+ImageStepPtr slice_step(IndexItem rows, IndexItem columns) { return std::make_shared<Slice>(rows, columns); }
 
 }  // namespace headrace::fn

@@ -3,7 +3,7 @@
 #include <array>
 #include <optional>
 
-#include "function/graph/operation.h"
+#include "function/ops/index.h"
 #include "kernels/image/image.h"
 #include "kernels/image/taps.h"
 
@@ -33,8 +33,9 @@ class ImageStep {
   virtual ~ImageStep() = default;
 
   virtual std::string_view name() const = 0;
-  virtual std::string attributes() const { return {}; }
+  virtual Attributes attributes() const { return {}; }
   virtual bool random() const { return false; }
+  virtual bool keeps_sides() const { return false; }
   virtual bool resizes() const { return false; }
   virtual image::Filter filter() const { return image::Filter::Nearest; }
 
@@ -49,6 +50,7 @@ struct Interval {
   double low = 0;
   double high = 0;
 
+  std::vector<double> ends() const { return {low, high}; }
   double at(uint32_t random_bits) const { return low + (high - low) * unit_float(random_bits); }
 };
 
@@ -61,20 +63,14 @@ struct Padding {
   bool if_needed = false;
 };
 
-// `start:stop` along one axis, as in Python.
-struct AxisRange {
-  std::optional<int64_t> start;
-  std::optional<int64_t> stop;
-};
-
 // Halves go to the even neighbour, as in Python. Anything too large for an image stays too large.
 int round_to_pixels(double length);
-// From 0 to `room`, inclusive.
+// A random integer from 0 to `room`, inclusive.
 inline int random_offset(int room, uint32_t bits) {
   return static_cast<int>((uint64_t{bits} * (room + 1)) >> 32);
 }
 
-// By image::Filter.
+// These are in the order of image::Filter.
 inline constexpr std::array<std::string_view, 3> kFilterNames{"nearest", "bilinear", "bicubic"};
 
 ImageStepPtr resize_step(image::Filter filter);
@@ -82,6 +78,6 @@ ImageStepPtr center_crop_step();
 ImageStepPtr random_crop_step(Padding padding);
 ImageStepPtr random_resized_crop_step(Interval scale, Interval ratio, image::Filter filter);
 ImageStepPtr random_flip_step(double probability);
-ImageStepPtr slice_step(AxisRange rows, AxisRange columns);
+ImageStepPtr slice_step(IndexItem rows, IndexItem columns);
 
 }  // namespace headrace::fn

@@ -1,17 +1,10 @@
 #include "function/ops/effects.h"
 
-#include <ctime>
-
 #include "core/thread_time.h"
 #include "core/work.h"
-#include "function/function.h"
+#include "function/graph/options.h"
 
 namespace headrace::fn {
-namespace {
-
-double thread_cpu_milliseconds() { return thread_cpu_seconds() * 1e3; }
-
-}  // namespace
 
 Tensor Print::run(Inputs inputs, const Invocation& call) const {
   if (call.effects != nullptr) call.effects->print(inputs[0]->values<Bytes>()[0].view());
@@ -43,8 +36,8 @@ Tensor Sleep::run(Inputs inputs, const Invocation& /*call*/) const {
 
 // It counts this thread's CPU time, so that it slows down on a busy machine as real work would.
 Tensor Spin::run(Inputs inputs, const Invocation& /*call*/) const {
-  const double end = thread_cpu_milliseconds() + inputs[0]->values<double>()[0];
-  while (thread_cpu_milliseconds() < end) throw_if_cancelled();
+  const double end = thread_cpu_seconds() + inputs[0]->values<double>()[0] / 1e3;
+  while (thread_cpu_seconds() < end) throw_if_cancelled();
   return {};
 }
 

@@ -39,7 +39,7 @@ class Count : public Effect {
   Tensor run(Inputs inputs, const Invocation& call) const override;
 };
 
-// The input of these two is float64 milliseconds.
+// Sleep and Spin take float64 milliseconds.
 class Sleep : public Effect {
  public:
   Sleep() : Effect({.waits = true, .by_row = true}) {}
@@ -59,7 +59,7 @@ class LineEnd : public Effect {
  public:
   explicit LineEnd(TextTemplate text) : text(std::move(text)) {}
   std::string_view name() const override { return "line"; }
-  std::string attributes() const override { return text.to_string(); }
+  Attributes attributes() const override { return {Attribute::unlabelled("text", text.to_string())}; }
   Tensor run(Inputs /*inputs*/, const Invocation& /*call*/) const override { return {}; }
 
   const TextTemplate text;

@@ -30,6 +30,11 @@ void prefetch_for_writing(std::byte* start, size_t size) {
   for (size_t offset = 0; offset < size; offset += 64) __builtin_prefetch(start + offset, 1);
 }
 
+std::vector<int> operands_of(Scalar function) {
+  if (function == Scalar::Where) return {0, 1, 2};
+  return function >= Scalar::Add ? std::vector{0, 1} : std::vector{0};
+}
+
 bool casts_pixels(const Elementwise::Instruction& instruction, int input_count) {
   return instruction.function == Scalar::Cast && instruction.operand == DType::UInt8 &&
          instruction.result == DType::Float32 && instruction.operands[0] < input_count;
@@ -78,21 +83,12 @@ class BlockReader {
 }  // namespace
 
 Elementwise::Elementwise(Scalar function, DType operand, DType result)
-    : input_count_(function == Scalar::Where ? 3
-                   : function >= Scalar::Add ? 2
-                                             : 1),
-      instructions_{{function, operand, result, {0, 1, 2}}} {
-  instructions_[0].operands.resize(input_count_);
-  prepare();
-}
+    : Elementwise(operands_of(function).size(), {{function, operand, result, operands_of(function)}}) {}
 
 Elementwise::Elementwise(int input_count, std::vector<Instruction> instructions)
     : input_count_(input_count), instructions_(std::move(instructions)) {
   assert(input_count_ <= kMaxInputs && instructions_.size() <= kMaxInstructions);
-  prepare();
-}
 
-void Elementwise::prepare() {
   uint64_t busy = 0;
   size_t widest = 1;
   for (const Instruction& instruction : instructions_) {
@@ -105,7 +101,7 @@ void Elementwise::prepare() {
       loops_.back() = numeric::find_pixel_loop(instruction.function);
     }
     widest = std::max({widest, size_of(instruction.operand), size_of(instruction.result)});
-    // Taken before the operands' are freed, since a cast must not write over what it reads.
+    // The register is taken before the operands' are freed, since a cast must not write over what it reads.
     registers_.push_back(std::countr_one(busy));
     busy |= uint64_t{1} << registers_.back();
     for (const int operand : instruction.operands) {
@@ -130,9 +126,12 @@ std::string Elementwise::formula(int operand) const {
                      join(parts, ", "));
 }
 
-std::string Elementwise::attributes() const {
-  if (is(Scalar::Cast)) return std::string(name_of(instructions_[0].result));
-  return instructions_.size() == 1 ? "" : formula(input_count_ + static_cast<int>(instructions_.size()) - 1);
+Attributes Elementwise::attributes() const {
+  if (is(Scalar::Cast))
+    return {Attribute::unlabelled("dtype", std::string(name_of(instructions_[0].result)))};
+  if (instructions_.size() == 1) return {};
+  return {
+      Attribute::unlabelled("formula", formula(input_count_ + static_cast<int>(instructions_.size()) - 1))};
 }
 
 TensorType Elementwise::result_type(InputTypes inputs) const {

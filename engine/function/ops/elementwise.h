@@ -34,14 +34,13 @@ class Elementwise : public Operation {
   }
 
   std::string_view name() const override;
-  std::string attributes() const override;
+  Attributes attributes() const override;
   TensorType result_type(InputTypes inputs) const override;
   bool can_fail(InputTypes inputs) const override;
   bool may_overwrite(size_t /*input*/) const override { return true; }
   Tensor run(Inputs inputs, const Invocation& call) const override;
 
  private:
-  void prepare();
   std::string formula(int operand) const;
   // `values` starts with the inputs' blocks, and has room for the instructions'.
   void run_block(const void** values, std::byte* registers, void* out, size_t count) const;

@@ -13,8 +13,6 @@ using Kind = IndexItem::Kind;
 using numeric::StridedCopy;
 using numeric::Strides;
 
-bool is_input(const Setting& setting) { return setting.kind == Setting::Kind::Input; }
-
 // The part of one element that an index names: a strided view, repeated for each picked position.
 struct Selection {
   struct Pick {
@@ -45,12 +43,12 @@ Selection select(const Index& index, InputTypes types, Inputs inputs) {
     if (item.kind == Kind::Pick) {
       if (selection.picks.empty() && !index.picks_first) selection.picked_axis = selection.view.rank();
       selection.picks.push_back({item.start, axis});
-      if (is_input(item.start)) {
+      if (item.start.is_input()) {
         const TensorType both[] = {{DType::Int64, selection.picked}, types[item.start.value]};
         selection.picked = broadcast_all(both);
       }
-    } else if (inputs.empty() && (whole[axis] == kUnknownSize || is_input(item.start) ||
-                                  is_input(item.stop) || is_input(item.step))) {
+    } else if (inputs.empty() && (whole[axis] == kUnknownSize || item.start.is_input() ||
+                                  item.stop.is_input() || item.step.is_input())) {
       selection.view.push_back(kUnknownSize);
     } else {
       const SliceRange range = resolve_slice(item.start.read(inputs), item.stop.read(inputs),
@@ -76,7 +74,7 @@ Selection select(const Index& index, InputTypes types, Inputs inputs) {
 Tensor picked_offsets(const Selection& selection, const TensorType& whole, Inputs inputs) {
   int64_t rows = 1;
   for (const Selection::Pick& pick : selection.picks) {
-    if (is_input(pick.position)) rows = std::max(rows, inputs[pick.position.value]->shape()[0]);
+    if (pick.position.is_input()) rows = std::max(rows, inputs[pick.position.value]->shape()[0]);
   }
   const int64_t count = selection.picked.count();
   Tensor offsets = Tensor::empty(DType::Int64, {rows, count});
@@ -84,7 +82,7 @@ Tensor picked_offsets(const Selection& selection, const TensorType& whole, Input
   std::fill(all.begin(), all.end(), selection.offset);
   const Strides strides = numeric::contiguous_strides(whole.shape);
   for (const Selection::Pick& pick : selection.picks) {
-    const bool varies = is_input(pick.position);
+    const bool varies = pick.position.is_input();
     const Tensor given = varies ? broadcast_rows(*inputs[pick.position.value], selection.picked) : Tensor();
     const int64_t* positions = varies ? given.values<int64_t>().data() : &pick.position.value;
     const int64_t step = varies ? row_step(given) : 0;
@@ -168,14 +166,15 @@ SliceRange resolve_slice(std::optional<int64_t> start, std::optional<int64_t> st
   return {first, step, Arange::length_of(first, end, step)};
 }
 
-std::string Index::attributes() const {
+Attributes Index::attributes() const {
   std::vector<std::string> parts;
   for (const IndexItem& item : items) {
     parts.push_back(item.kind == Kind::NewAxis ? "None" : to_string(item.start));
     if (item.kind == Kind::Slice) parts.back() += ":" + to_string(item.stop);
     if (!item.step.is_absent()) parts.back() += ":" + to_string(item.step);
   }
-  return fmt::format("[{}]{}", join(parts, ", "), picks_first ? " picks first" : "");
+  return {Attribute::unlabelled("subscript", fmt::format("[{}]", join(parts, ", "))),
+          Attribute::flag("picks first", picks_first)};
 }
 
 TensorType Index::result_type(InputTypes inputs) const {
@@ -195,7 +194,7 @@ bool Index::can_fail(InputTypes inputs) const {
 
 bool Index::shape_depends_on(size_t input) const {
   const auto reads = [&](const Setting& bound) {
-    return is_input(bound) && bound.value == static_cast<int64_t>(input);
+    return bound.is_input() && bound.value == static_cast<int64_t>(input);
   };
   return std::any_of(items.begin(), items.end(), [&](const IndexItem& item) {
     return item.kind == Kind::Slice && (reads(item.start) || reads(item.stop) || reads(item.step));
@@ -237,10 +236,10 @@ Tensor Assign::run(Inputs inputs, const Invocation& call) const {
 TensorType TruePositions::result_type(InputTypes inputs) const {
   for (int axis = 0; axis < inputs[0].shape.rank(); ++axis) {
     const int64_t size = inputs[0].shape[axis];
-    const int64_t covered = inputs[1].shape[first_axis_ + axis];
+    const int64_t covered = inputs[1].shape[first_axis + axis];
     if (size != covered && size != kUnknownSize && covered != kUnknownSize) {
       fail("the mask {} does not match {} at axis {}.", to_string(inputs[0]), to_string(inputs[1]),
-           first_axis_ + axis);
+           first_axis + axis);
     }
   }
   return {DType::Int64, {kUnknownSize}};
@@ -251,8 +250,8 @@ Tensor TruePositions::run_element(std::span<const Tensor> inputs, const ElementC
   result_type(types);
   const std::span<const bool> mask = inputs[0].values<bool>();
   Tensor result = call.allocate(DType::Int64, {std::count(mask.begin(), mask.end(), true)});
-  const int64_t stride = numeric::contiguous_strides(types[0].shape)[mask_axis_];
-  const int64_t size = types[0].shape[mask_axis_];
+  const int64_t stride = numeric::contiguous_strides(types[0].shape)[mask_axis];
+  const int64_t size = types[0].shape[mask_axis];
   const bool flat = types[0].shape.rank() == 1;
   int64_t* out = result.values<int64_t>().data();
   for (int64_t i = 0; i < std::ssize(mask); ++i) {
@@ -273,10 +272,10 @@ Tensor SliceText::run(Inputs inputs, const Invocation& call) const {
 
 TensorType RequireLength::result_type(InputTypes inputs) const {
   TensorType type = inputs[0];
-  if (type.shape[0] != length_ && type.shape[0] != kUnknownSize) {
-    fail("cannot unpack {} into {}.", to_string(type), count_of(length_, "name"));
+  if (type.shape[0] != length && type.shape[0] != kUnknownSize) {
+    fail("cannot unpack {} into {}.", to_string(type), count_of(length, "name"));
   }
-  type.shape[0] = length_;
+  type.shape[0] = length;
   return type;
 }
 

@@ -22,7 +22,7 @@ class Index : public Operation {
   Index(std::vector<IndexItem> items, bool picks_first) : items(std::move(items)), picks_first(picks_first) {}
 
   std::string_view name() const override { return "index"; }
-  std::string attributes() const override;
+  Attributes attributes() const override;
   TensorType result_type(InputTypes inputs) const override;
   bool can_fail(InputTypes inputs) const override;
   bool shape_depends_on(size_t input) const override;
@@ -48,16 +48,15 @@ class Assign : public Index {
 // values along one of the mask's axes.
 class TruePositions : public ElementOperation {
  public:
-  TruePositions(int first_axis, int mask_axis) : first_axis_(first_axis), mask_axis_(mask_axis) {}
+  TruePositions(int first_axis, int mask_axis) : first_axis(first_axis), mask_axis(mask_axis) {}
 
   std::string_view name() const override { return "true_positions"; }
-  std::string attributes() const override { return fmt::format("axis={}+{}", first_axis_, mask_axis_); }
+  Attributes attributes() const override { return {{"axis", fmt::format("{}+{}", first_axis, mask_axis)}}; }
   TensorType result_type(InputTypes inputs) const override;
   Tensor run_element(std::span<const Tensor> inputs, const ElementCall& call) const override;
 
- private:
-  int first_axis_;
-  int mask_axis_;
+  const int first_axis;
+  const int mask_axis;
 };
 
 // Some of a text's bytes, sharing its memory. Inputs: a bytes scalar, then whatever the bounds read.
@@ -66,8 +65,8 @@ class SliceText : public Operation {
   SliceText(Setting start, Setting stop) : start(start), stop(stop) {}
 
   std::string_view name() const override { return "slice_text"; }
-  std::string attributes() const override {
-    return fmt::format("[{}:{}]", to_string(start), to_string(stop));
+  Attributes attributes() const override {
+    return {Attribute::unlabelled("subscript", fmt::format("[{}:{}]", to_string(start), to_string(stop)))};
   }
   TensorType result_type(InputTypes inputs) const override { return inputs[0]; }
   bool shape_depends_on(size_t input) const override { return input > 0; }
@@ -80,15 +79,14 @@ class SliceText : public Operation {
 // Passes a tensor on if its first axis has this size, for unpacking.
 class RequireLength : public Operation {
  public:
-  explicit RequireLength(int64_t length) : length_(length) {}
+  explicit RequireLength(int64_t length) : length(length) {}
 
   std::string_view name() const override { return "require_length"; }
-  std::string attributes() const override { return std::to_string(length_); }
+  Attributes attributes() const override { return {Attribute::unlabelled("length", length)}; }
   TensorType result_type(InputTypes inputs) const override;
   Tensor run(Inputs inputs, const Invocation& call) const override;
 
- private:
-  int64_t length_;
+  const int64_t length;
 };
 
 // What Python's slice of a sequence of `size` items takes. Throws Error for a step of zero.

@@ -18,7 +18,7 @@ void place(const Tensor& part, const Tensor& whole, int64_t offset) {
               contiguous_strides(whole.shape()))(part.data(), whole.data() + offset * size_of(part.dtype()));
 }
 
-// `?` if either is. It saturates, and allocating the result then reports the size.
+// The sum is `?` if either size is. It saturates, so that allocating the result reports the overflow.
 int64_t add_sizes(int64_t a, int64_t b) {
   if (a == kUnknownSize || b == kUnknownSize) return kUnknownSize;
   return a + std::min(b, std::numeric_limits<int64_t>::max() - a);

@@ -11,7 +11,7 @@ class SizeOf : public Operation {
   explicit SizeOf(int axis) : axis(axis) {}
 
   std::string_view name() const override { return "size"; }
-  std::string attributes() const override { return fmt::format("axis={}", axis); }
+  Attributes attributes() const override { return {{"axis", axis}}; }
   TensorType result_type(InputTypes /*inputs*/) const override { return {DType::Int64, {}}; }
   bool can_fail(InputTypes /*inputs*/) const override { return false; }
   Tensor run(Inputs inputs, const Invocation& call) const override;
@@ -25,7 +25,7 @@ class Reshape : public Operation {
   explicit Reshape(std::vector<Setting> sizes) : sizes(std::move(sizes)) {}
 
   std::string_view name() const override { return "reshape"; }
-  std::string attributes() const override { return to_string(sizes); }
+  Attributes attributes() const override { return {Attribute::unlabelled("sizes", sizes)}; }
   TensorType result_type(InputTypes inputs) const override { return type_given(inputs[0], {}); }
   bool can_fail(InputTypes inputs) const override { return inputs.size() > 1 || !inputs[0].shape.is_known(); }
   bool shape_depends_on(size_t input) const override { return input > 0; }
@@ -43,7 +43,7 @@ class InsertAxis : public Operation {
   explicit InsertAxis(int axis) : axis(axis) {}
 
   std::string_view name() const override { return "insert_axis"; }
-  std::string attributes() const override { return fmt::format("axis={}", axis); }
+  Attributes attributes() const override { return {{"axis", axis}}; }
   TensorType result_type(InputTypes inputs) const override;
   bool can_fail(InputTypes /*inputs*/) const override { return false; }
   Tensor run(Inputs inputs, const Invocation& call) const override;
@@ -57,7 +57,7 @@ class Fill : public Operation {
   explicit Fill(std::vector<Setting> sizes) : sizes(std::move(sizes)) {}
 
   std::string_view name() const override { return "fill"; }
-  std::string attributes() const override { return to_string(sizes); }
+  Attributes attributes() const override { return {Attribute::unlabelled("sizes", sizes)}; }
   TensorType result_type(InputTypes inputs) const override {
     return {inputs[0].dtype, shape_from(sizes, {})};
   }
@@ -67,13 +67,13 @@ class Fill : public Operation {
   const std::vector<Setting> sizes;
 };
 
-// Stands for a value on a path that never reads it.
+// A dummy value, for a branch that must give one although it is never read.
 class Placeholder : public Operation {
  public:
   explicit Placeholder(const TensorType& type) : type_(type) {}
 
   std::string_view name() const override { return "placeholder"; }
-  std::string attributes() const override { return to_string(type_); }
+  Attributes attributes() const override { return {Attribute::unlabelled("type", to_string(type_))}; }
   TensorType result_type(InputTypes /*inputs*/) const override { return type_; }
   bool can_fail(InputTypes /*inputs*/) const override { return false; }
   Tensor run(Inputs /*inputs*/, const Invocation& /*call*/) const override {
@@ -89,7 +89,7 @@ class Transpose : public Operation {
   explicit Transpose(const Shape& order) : order(order) {}
 
   std::string_view name() const override { return "transpose"; }
-  std::string attributes() const override { return to_string(order); }
+  Attributes attributes() const override { return {Attribute::unlabelled("order", order)}; }
   TensorType result_type(InputTypes inputs) const override;
   bool can_fail(InputTypes /*inputs*/) const override { return false; }
   Tensor run(Inputs inputs, const Invocation& call) const override;
@@ -102,7 +102,7 @@ class Concatenate : public Operation {
   explicit Concatenate(int axis) : axis(axis) {}
 
   std::string_view name() const override { return "concatenate"; }
-  std::string attributes() const override { return fmt::format("axis={}", axis); }
+  Attributes attributes() const override { return {{"axis", axis}}; }
   TensorType result_type(InputTypes inputs) const override;
   bool can_fail(InputTypes inputs) const override;
   Tensor run(Inputs inputs, const Invocation& call) const override;
@@ -116,7 +116,7 @@ class Pad : public Operation {
   explicit Pad(std::vector<Setting> widths) : widths(std::move(widths)) {}
 
   std::string_view name() const override { return "pad"; }
-  std::string attributes() const override { return to_string(widths); }
+  Attributes attributes() const override { return {Attribute::unlabelled("widths", widths)}; }
   TensorType result_type(InputTypes inputs) const override { return type_given(inputs[0], {}); }
   bool shape_depends_on(size_t input) const override { return input > 0; }
   Tensor run(Inputs inputs, const Invocation& call) const override;

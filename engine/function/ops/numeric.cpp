@@ -89,8 +89,8 @@ std::string_view Reduce::name() const {
   return kNames[static_cast<size_t>(reduction)];
 }
 
-std::string Reduce::attributes() const {
-  return fmt::format("axes={}:{}{}", first, last, keep_axes ? " keepdims" : "");
+Attributes Reduce::attributes() const {
+  return {{"axes", fmt::format("{}:{}", first, last)}, Attribute::flag("keepdims", keep_axes)};
 }
 
 TensorType Reduce::result_type(InputTypes inputs) const {
@@ -179,9 +179,10 @@ void fail_to_fit(std::string_view number, DType dtype) {
        name_of(dtype), is_float(dtype) ? "float64" : "int64");
 }
 
-std::string Require::attributes() const {
-  constexpr std::string_view kRules[] = {"not zero", "an exponent", "a width", "fits ", "a class"};
-  return fmt::format("{}{}", kRules[static_cast<size_t>(rule)], rule == Rule::Fit ? name_of(limit) : "");
+Attributes Require::attributes() const {
+  constexpr const char* kRules[] = {"not zero", "an exponent", "a width", "fits", "a class"};
+  return {Attribute::unlabelled("rule", kRules[static_cast<size_t>(rule)]),
+          {"limit", std::string(name_of(limit)), rule == Rule::Fit ? "{1}" : ""}};
 }
 
 Tensor Require::run(Inputs inputs, const Invocation& /*call*/) const {

@@ -19,7 +19,7 @@ class Reduce : public Operation {
         loop_(numeric::find_reduce_loop(reduction, dtype)) {}
 
   std::string_view name() const override;
-  std::string attributes() const override;
+  Attributes attributes() const override;
   TensorType result_type(InputTypes inputs) const override;
   bool can_fail(InputTypes inputs) const override;
   Tensor run(Inputs inputs, const Invocation& call) const override;
@@ -47,7 +47,7 @@ class Matmul : public Operation {
   numeric::MatmulLoop loop_;
 };
 
-// Passes integers on unchanged, or fails. Checking apart is what lets Elementwise never fail on a value.
+// Passes integers on unchanged, or fails. With the checks here, Elementwise never fails on a value.
 class Require : public Operation {
  public:
   enum class Rule : uint8_t {
@@ -61,7 +61,7 @@ class Require : public Operation {
   explicit Require(Rule rule, DType limit = DType::Int64) : rule(rule), limit(limit) {}
 
   std::string_view name() const override { return "require"; }
-  std::string attributes() const override;
+  Attributes attributes() const override;
   TensorType result_type(InputTypes inputs) const override { return inputs[0]; }
   bool shape_depends_on(size_t input) const override { return input == 1; }
   Tensor run(Inputs inputs, const Invocation& call) const override;
@@ -83,7 +83,7 @@ class Arange : public ElementOperation {
   static int64_t length_of(double start, double stop, double step);
 
   std::string_view name() const override { return "arange"; }
-  std::string attributes() const override { return to_string(Shape{length_}); }
+  Attributes attributes() const override { return {Attribute::unlabelled("shape", Shape{length_})}; }
   TensorType result_type(InputTypes inputs) const override { return {inputs[0].dtype, {length_}}; }
   Tensor run_element(std::span<const Tensor> inputs, const ElementCall& call) const override;
 
@@ -100,7 +100,7 @@ class Random : public Operation {
       : distribution(distribution), stream(stream), sizes(std::move(sizes)) {}
 
   std::string_view name() const override;
-  std::string attributes() const override { return "shape=" + to_string(sizes); }
+  Attributes attributes() const override { return {{"shape", sizes}}; }
   Traits traits() const override { return {.random = true}; }
   TensorType result_type(InputTypes inputs) const override { return type_given(inputs, {}); }
   bool shape_depends_on(size_t input) const override { return input >= 2; }

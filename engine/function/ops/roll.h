@@ -1,6 +1,6 @@
 #pragma once
 
-#include "function/ops/shapes.h"
+#include "function/graph/operation.h"
 
 namespace headrace::fn {
 
@@ -11,7 +11,7 @@ class Roll : public Operation {
   explicit Roll(int axis) : axis(axis) {}
 
   std::string_view name() const override { return "roll"; }
-  std::string attributes() const override { return fmt::format("axis={}", axis); }
+  Attributes attributes() const override { return {{"axis", axis}}; }
   TensorType result_type(InputTypes inputs) const override { return inputs[0]; }
   bool can_fail(InputTypes /*inputs*/) const override { return false; }
   Tensor run(Inputs inputs, const Invocation& call) const override;
@@ -26,7 +26,7 @@ class RollPatch : public ElementOperation {
   explicit RollPatch(int axis) : axis(axis) {}
 
   std::string_view name() const override { return "roll_patch"; }
-  std::string attributes() const override { return fmt::format("axis={}", axis); }
+  Attributes attributes() const override { return {{"axis", axis}}; }
   TensorType result_type(InputTypes inputs) const override { return inputs[0]; }
   bool can_fail(InputTypes /*inputs*/) const override { return false; }
   Tensor run_element(std::span<const Tensor> inputs, const ElementCall& call) const override;

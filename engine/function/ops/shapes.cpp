@@ -15,24 +15,6 @@ int64_t size_from_end(const Shape& shape, int back) {
 
 }  // namespace
 
-std::optional<int64_t> Setting::read(Inputs inputs) const {
-  if (kind == Kind::Fixed) return value;
-  if (kind == Kind::Absent || inputs.empty()) return std::nullopt;
-  return inputs[value]->values<int64_t>()[0];
-}
-
-std::string to_string(const Setting& setting) {
-  if (setting.is_absent()) return {};
-  return fmt::format("{}{}", setting.kind == Setting::Kind::Input ? "input" : "", setting.value);
-}
-
-std::string to_string(const std::vector<Setting>& settings) {
-  std::vector<std::string> parts;
-  parts.reserve(settings.size());
-  for (const Setting& setting : settings) parts.push_back(to_string(setting));
-  return fmt::format("[{}]", join(parts, ","));
-}
-
 Shape shape_from(const std::vector<Setting>& sizes, Inputs inputs) {
   Shape shape;
   for (const Setting& setting : sizes) {

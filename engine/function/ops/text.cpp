@@ -1,11 +1,13 @@
 #include "function/ops/text.h"
 
 #include <fmt/format.h>
+#include <xxhash.h>
 
 #include <algorithm>
 
 #include "core/text.h"
 #include "core/work.h"
+#include "function/ops/strings.h"
 
 namespace headrace::fn {
 namespace {
@@ -102,6 +104,23 @@ Tensor TextFunction::run(Inputs inputs, const Invocation& call) const {
     }
   }
   return result;
+}
+
+Lookup::Lookup(Tensor keys, bool must_find, bool from_dict)
+    : vocabulary(std::move(keys)), must_find(must_find), from_dict(from_dict) {
+  for (int64_t i = 0; i < vocabulary.count(); ++i) {
+    const std::string_view key = key_at(vocabulary, i);
+    positions_.try_emplace(key, i);
+    if (is_float(vocabulary.dtype())) equate_zeros(key, i);
+    digest_ = XXH3_64bits_withSeed(key.data(), key.size(), digest_);
+  }
+}
+
+std::string_view TextFunction::name() const {
+  constexpr std::string_view kNames[] = {"equal",      "not_equal", "less",      "less_equal",  "contains",
+                                         "startswith", "endswith",  "length",    "join_text",   "lower",
+                                         "strip",      "replace",   "to_number", "hash_bucket", "read_file"};
+  return kNames[static_cast<size_t>(kind)];
 }
 
 void require_text_size(size_t size, size_t limit) {

@@ -22,29 +22,45 @@ class TextFunction : public Operation {
   // Stores one value of the result's type at `out`. It may throw Error.
   using Body = std::function<void(const Bytes* const* arguments, void* out)>;
 
-  TextFunction(std::string name, DType result, Body body, std::string attributes = {}, Traits traits = {})
-      : name_(std::move(name)),
-        attributes_(std::move(attributes)),
-        result_(result),
-        traits_(traits),
-        body_(std::move(body)) {}
+  enum class Kind : uint8_t {
+    Equal,
+    NotEqual,
+    Less,
+    LessEqual,
+    Contains,
+    StartsWith,
+    EndsWith,
+    Length,
+    JoinText,
+    Lower,
+    Strip,
+    Replace,
+    ToNumber,
+    HashBucket,
+    ReadFile
+  };
 
-  std::string_view name() const override { return name_; }
-  std::string attributes() const override { return attributes_; }
-  Traits traits() const override { return traits_; }
+  TextFunction(Kind kind, DType result, Body body, Attributes attributes = {})
+      : kind(kind), attributes_(std::move(attributes)), result_(result), body_(std::move(body)) {}
+
+  std::string_view name() const override;
+  Attributes attributes() const override { return attributes_; }
+  Traits traits() const override {
+    return {.heavy = kind == Kind::ReadFile, .by_row = kind == Kind::ReadFile};
+  }
   TensorType result_type(InputTypes inputs) const override { return {result_, broadcast_all(inputs)}; }
   Tensor run(Inputs inputs, const Invocation& call) const override;
 
+  const Kind kind;
+
  private:
-  std::string name_;
-  std::string attributes_;
+  Attributes attributes_;
   DType result_;
-  Traits traits_;
   Body body_;
 };
 
 inline constexpr size_t kMaxTextBytes = size_t{1} << 30;
-// Throws Error when a computed text would be longer than that.
+// Throws Error when a computed text would be longer than the limit.
 void require_text_size(size_t size, size_t limit = kMaxTextBytes);
 
 // As Python prints it, with tensors as lists; past `most_values` the middle of each axis is left out.
@@ -65,19 +81,16 @@ struct TextTemplate {
 
 class Format : public ElementOperation {
  public:
-  explicit Format(TextTemplate text) : text_(std::move(text)) {}
-
-  const TextTemplate& text() const { return text_; }
+  explicit Format(TextTemplate text) : text(std::move(text)) {}
 
   std::string_view name() const override { return "format"; }
-  std::string attributes() const override { return text_.to_string(); }
+  Attributes attributes() const override { return {Attribute::unlabelled("text", text.to_string())}; }
   TensorType result_type(InputTypes /*inputs*/) const override { return {DType::Bytes, {}}; }
   Tensor run_element(std::span<const Tensor> inputs, const ElementCall& /*call*/) const override {
-    return Tensor::scalar(Bytes(text_.filled(inputs)));
+    return Tensor::scalar(Bytes(text.filled(inputs)));
   }
 
- private:
-  TextTemplate text_;
+  const TextTemplate text;
 };
 
 }  // namespace headrace::fn

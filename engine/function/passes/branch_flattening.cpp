@@ -44,7 +44,7 @@ int flatten_small_branches(Graph& graph) {
         std::move(side.nodes.begin(), side.nodes.end(), std::back_inserter(nodes));
       for (size_t i = 0; i < node.outputs.size(); ++i) {
         const DType dtype = graph.types[node.outputs[i]].dtype;
-        nodes.push_back({.operation = std::make_shared<const Elementwise>(Scalar::Where, dtype, dtype),
+        nodes.push_back({.operation = make_operation<Elementwise>(Scalar::Where, dtype, dtype),
                          .inputs = {node.inputs[0], node.regions[0].results[i], node.regions[1].results[i]},
                          .outputs = {node.outputs[i]},
                          .position = node.position});

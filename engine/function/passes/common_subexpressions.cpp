@@ -15,6 +15,13 @@ std::string key_of(const Tensor& constant) {
   return key;
 }
 
+std::string key_of(const Operation& operation) {
+  std::string key(operation.name());
+  for (const Attribute& each : operation.attributes())
+    key += fmt::format(" {}={:?}", each.name, each.value_text());
+  return key;
+}
+
 class Merger : public Rewriter {
  public:
   using Rewriter::Rewriter;
@@ -24,9 +31,7 @@ class Merger : public Rewriter {
     if (!node.regions.empty()) return;
     const Traits traits = traits_of(node);
     if (traits.random || traits.effect) return;
-    std::string key = node.constant
-                          ? key_of(*node.constant)
-                          : fmt::format("{} {}", node.operation->name(), node.operation->attributes());
+    std::string key = node.constant ? key_of(*node.constant) : key_of(*node.operation);
     for (const ValueId input : node.inputs) key += fmt::format(" %{}", input);
 
     const auto [entry, is_new] = known_.try_emplace(key, node.outputs[0]);

@@ -44,8 +44,7 @@ bool absorb(Node& consumer, size_t place, const Node& producer) {
   };
   append(producer, first);
   append(consumer, second);
-  consumer.operation =
-      std::make_shared<const Elementwise>(static_cast<int>(inputs.size()), std::move(instructions));
+  consumer.operation = make_operation<Elementwise>(static_cast<int>(inputs.size()), std::move(instructions));
   consumer.inputs = std::move(inputs);
   return true;
 }

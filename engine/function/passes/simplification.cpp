@@ -77,7 +77,7 @@ class Simplifier : public Rewriter {
     const void* operand = &right;
     numeric::find_loop(Scalar::Cast, dtype_of<T>(), dtype)(&operand, tensor->data(), 1);
     node.inputs[1] = graph.add_value(tensor->type());
-    node.operation = std::make_shared<const Elementwise>(function, dtype, dtype);
+    node.operation = make_operation<Elementwise>(function, dtype, dtype);
     before.push_back({.kind = NodeKind::Constant,
                       .constant = tensor,
                       .outputs = {node.inputs[1]},

@@ -9,8 +9,8 @@
 namespace headrace::fn {
 namespace {
 
-// What every row's condition is, if they agree.
-std::optional<bool> unanimous(const Column& condition) {
+// The condition, if it is the same in every row.
+std::optional<bool> uniform_value(const Column& condition) {
   if (!condition.is_dense()) return std::nullopt;
   const auto* flags = reinterpret_cast<const bool*>(condition.dense().data());
   if (std::memchr(flags, flags[0] ? 0 : 1, condition.size()) != nullptr) return std::nullopt;
@@ -48,7 +48,7 @@ void append_failures(Failures& all, Failures& part, const RowList& origins) {
 
 Failures Executor::run_if(const Step& step, Frame& frame) const {
   const size_t captures = step.inputs.size() - 1;
-  if (const std::optional<bool> taken = unanimous(frame[step.inputs[0]])) {
+  if (const std::optional<bool> taken = uniform_value(frame[step.inputs[0]])) {
     const Block& block = step.blocks[*taken ? 0 : 1];
     Rows rows{.count = frame.count};
     rows.values.reserve(block.slots);
@@ -65,7 +65,7 @@ Failures Executor::run_if(const Step& step, Frame& frame) const {
     return std::move(outcome.failures);
   }
 
-  std::vector<Assembler> outputs;
+  std::vector<ColumnBuilder> outputs;
   outputs.reserve(step.outputs.size());
   for (size_t i = 0; i < step.outputs.size(); ++i)
     outputs.emplace_back(frame.count, step.output_types[i], frame.destination(step, i));
@@ -102,11 +102,11 @@ Failures Executor::run_if(const Step& step, Frame& frame) const {
 Failures Executor::run_loop(const Step& step, Frame& frame) const {
   const Block& body = step.blocks[0];
   const size_t carried = step.outputs.size();
-  std::vector<Assembler> outputs;
+  std::vector<ColumnBuilder> outputs;
   outputs.reserve(carried);
   for (size_t i = 0; i < carried; ++i) outputs.emplace_back(frame.count, step.output_types[i]);
 
-  // As the step's inputs: the condition, what is carried, and what is captured.
+  // The values are in the order of the step's inputs: the condition, what is carried, and what is captured.
   Rows looping{.count = frame.count};
   for (const Operand& input : step.inputs) looping.values.push_back(frame.take(input));
   if (body.traits.random) looping.identities = frame.identities;
@@ -120,7 +120,7 @@ Failures Executor::run_loop(const Step& step, Frame& frame) const {
 
   Failures failures;
   for (uint64_t pass = 0;; ++pass) {
-    if (unanimous(looping.values[0]) != true) {
+    if (uniform_value(looping.values[0]) != true) {
       const std::array<RowList, 2> sides = split_rows(looping.values[0], looping.count);
       const RowList finished = picked(origins, sides[1]);
       for (size_t i = 0; i < carried && !finished.empty(); ++i) {
@@ -165,7 +165,7 @@ Failures Executor::run_map_rows(const Step& step, Frame& frame) const {
                         std::all_of(body.result_types.begin(), body.result_types.end(), is_known);
   const int64_t group = together ? frame.count : 1;
 
-  std::vector<Assembler> outputs;
+  std::vector<ColumnBuilder> outputs;
   outputs.reserve(step.outputs.size());
   for (size_t i = 0; i < step.outputs.size(); ++i)
     outputs.emplace_back(frame.count, step.output_types[i], frame.destination(step, i));
@@ -188,7 +188,7 @@ Failures Executor::run_map_rows(const Step& step, Frame& frame) const {
   return failures;
 }
 
-// Has no results when every element fails.
+// The outcome has no results when every element fails.
 Outcome Executor::map_elements(const Step& step, const Frame& frame, int64_t first, int64_t count,
                                Destinations destinations) const {
   const Block& body = step.blocks[0];

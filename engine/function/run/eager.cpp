@@ -1,7 +1,7 @@
 #include "function/run/eager.h"
 
 #include "core/work.h"
-#include "function/function.h"
+#include "function/graph/options.h"
 #include "function/ops/effects.h"
 #include "function/run/executor.h"
 

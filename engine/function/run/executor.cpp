@@ -79,11 +79,11 @@ Outcome Executor::run_in_tiles(const Block& block, int64_t count,
                                bool stops_at_failure, const std::vector<bool>& skipped) const {
   const size_t results = block.results.size();
   const auto is_wanted = [&](size_t result) { return skipped.empty() || !skipped[result]; };
-  std::vector<Assembler> assemblers;
-  assemblers.reserve(results);
+  std::vector<ColumnBuilder> builders;
+  builders.reserve(results);
   for (size_t i = 0; i < results; ++i) {
-    assemblers.emplace_back(count, block.result_types[i],
-                            !destinations.empty() && destinations[i].defined() ? &destinations[i] : nullptr);
+    builders.emplace_back(count, block.result_types[i],
+                          !destinations.empty() && destinations[i].defined() ? &destinations[i] : nullptr);
   }
 
   Outcome outcome;
@@ -94,11 +94,11 @@ Outcome Executor::run_in_tiles(const Block& block, int64_t count,
     Outcome part;
     try {
       for (size_t i = 0; i < rooms.size(); ++i) {
-        if (is_wanted(i)) rooms[i] = assemblers[i].room(first, size);
+        if (is_wanted(i)) rooms[i] = builders[i].room(first, size);
       }
       part = run_block(block, tile(first, size), tiles > 1 ? rooms : destinations);
       for (size_t i = 0; i < results && std::ssize(part.failures) < size; ++i) {
-        if (is_wanted(i)) assemblers[i].put(first, size, std::move(part.results[i]));
+        if (is_wanted(i)) builders[i].put(first, size, std::move(part.results[i]));
       }
     } catch (const Error& error) {  // out of memory between steps
       part.failures = fail_all(size, error.problem);
@@ -110,7 +110,7 @@ Outcome Executor::run_in_tiles(const Block& block, int64_t count,
   }
   outcome.results.reserve(results);
   for (size_t i = 0; i < results; ++i)
-    outcome.results.push_back(is_wanted(i) ? assemblers[i].finish() : Column());
+    outcome.results.push_back(is_wanted(i) ? builders[i].finish() : Column());
   return outcome;
 }
 
@@ -148,7 +148,7 @@ Outcome Executor::run_block(const Block& block, Rows rows, Destinations destinat
   for (size_t i = 0; i < block.results.size() && std::ssize(outcome.failures) < count; ++i) {
     outcome.results[i] = frame.take(block.results[i]);
     if (origins.empty() || outcome.results[i].size() == 0) continue;
-    Assembler spread(count, block.result_types[i]);
+    ColumnBuilder spread(count, block.result_types[i]);
     spread.put(origins, std::move(outcome.results[i]));
     outcome.results[i] = spread.finish();
   }
@@ -209,8 +209,8 @@ Failures Executor::run_operation(const Step& step, Frame& frame) const {
 Failures Executor::run_row_by_row(const Step& step, Frame& frame) const {
   std::vector<Tensor> rows(step.inputs.size());
   InputPointers inputs(rows.size());
-  std::optional<Assembler> assembler;
-  if (!step.outputs.empty()) assembler.emplace(frame.count, step.output_types[0], frame.destination(step, 0));
+  std::optional<ColumnBuilder> builder;
+  if (!step.outputs.empty()) builder.emplace(frame.count, step.output_types[0], frame.destination(step, 0));
   Failures failures;
   for (int64_t row = 0; row < frame.count; ++row) {
     throw_if_cancelled();
@@ -219,18 +219,18 @@ Failures Executor::run_row_by_row(const Step& step, Frame& frame) const {
         inputs.all[i] = &(rows[i] = row_at(frame[step.inputs[i]], row));
     }
     try {
-      const Tensor room = assembler ? assembler->room(row, 1) : Tensor();
+      const Tensor room = builder ? builder->room(row, 1) : Tensor();
       const Invocation call{.destination = room.defined() ? &room : nullptr,
                             .key = key_,
                             .identities = frame.identities.empty() ? nullptr : &frame.identities[row],
                             .effects = effects_};
       Tensor result = step.node->operation->run(inputs.all, call);
-      if (assembler) assembler->put(row, 1, Column(std::move(result)));
+      if (builder) builder->put(row, 1, Column(std::move(result)));
     } catch (const Error& error) {
       failures.push_back({row, located(error.problem, *step.node)});
     }
   }
-  if (assembler) frame.values[step.outputs[0]] = assembler->finish();
+  if (builder) frame.values[step.outputs[0]] = builder->finish();
   return failures;
 }
 

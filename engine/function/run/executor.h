@@ -14,7 +14,7 @@ struct Failure {
 
 using Failures = std::vector<Failure>;
 
-// Some rows on their way into a block.
+// The rows that a block is run on.
 struct Rows {
   int64_t count = 0;
   std::vector<Column> values;           // the block's arguments; those that it does not read may be empty
@@ -69,7 +69,7 @@ class Executor {
   Outcome map_elements(const Step& step, const Frame& frame, int64_t first, int64_t count,
                        Destinations destinations) const;
 
-  // For one row.
+  // Runs one row's independent steps on several cores.
   Failures run_side_by_side(const Block& block, Frame& frame) const;
 
   RandomKey key_;

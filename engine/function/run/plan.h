@@ -27,13 +27,13 @@ struct Step {
   std::vector<Block> blocks;
   std::vector<size_t> shaping_inputs;  // see Operation::shape_depends_on
   int overwritten = -1;                // an input whose memory the result may take, if nothing shares it
-  bool slow = false;                   // worth a core of its own
+  bool slow = false;                   // slow enough to be worth running on another core
 };
 
 // A region. Its first slots hold what its node captures, and the next its parameters.
 struct Block {
   size_t slots = 0;
-  std::vector<bool> reads_argument;  // by slot, for those first ones
+  std::vector<bool> reads_argument;  // by slot, for the captures and parameters
   std::vector<Step> steps;
   std::vector<Operand> results;
   std::vector<TensorType> result_types;
@@ -46,7 +46,7 @@ struct Block {
   int reused_buffers = 0;
 };
 
-// The graph must outlive it.
+// The graph must outlive the plan.
 Block plan(const Graph& graph, bool optimize);
 
 }  // namespace headrace::fn

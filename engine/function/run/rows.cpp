@@ -83,25 +83,25 @@ Tensor stacked(const Column& column, int64_t rows, const TensorType& type) {
   return result;
 }
 
-Assembler::Assembler(int64_t rows, const TensorType& type, const Tensor* destination)
+ColumnBuilder::ColumnBuilder(int64_t rows, const TensorType& type, const Tensor* destination)
     : rows_(rows), type_(type), uniform_shape_(type.shape.is_known()) {
   if (destination != nullptr) dense_ = *destination;
 }
 
-Tensor Assembler::room(int64_t first, int64_t count) {
+Tensor ColumnBuilder::room(int64_t first, int64_t count) {
   if (!uniform_shape_) return {};
   if (!dense_.defined()) dense_ = Tensor::empty(type_.dtype, type_.shape.with_leading(rows_));
   return dense_.rows(first, count);
 }
 
-// A piece that is everything needs no copy.
-bool Assembler::adopt(int64_t count, Column& piece) {
+// A piece that covers all the rows is kept without a copy.
+bool ColumnBuilder::adopt(int64_t count, Column& piece) {
   if (count != rows_ || piece.size() != rows_ || dense_.defined()) return false;
   whole_ = std::move(piece);
   return true;
 }
 
-void Assembler::put_row(int64_t row, const Tensor& value) {
+void ColumnBuilder::put_row(int64_t row, const Tensor& value) {
   if (!value.defined()) return;
   if (!uniform_shape_) {
     list_.resize(rows_);
@@ -111,7 +111,7 @@ void Assembler::put_row(int64_t row, const Tensor& value) {
   }
 }
 
-void Assembler::put(int64_t first, int64_t count, Column piece) {
+void ColumnBuilder::put(int64_t first, int64_t count, Column piece) {
   if (adopt(count, piece)) return;
   if (!uniform_shape_ || !piece.is_dense()) {
     for (int64_t i = 0; i < count; ++i) put_row(first + i, element_at(piece, i));
@@ -127,7 +127,7 @@ void Assembler::put(int64_t first, int64_t count, Column piece) {
   }
 }
 
-void Assembler::put(const RowList& rows, Column piece) {
+void ColumnBuilder::put(const RowList& rows, Column piece) {
   if (adopt(std::ssize(rows), piece)) return;
   if (!uniform_shape_ || !piece.is_dense()) {
     for (int64_t i = 0; i < std::ssize(rows); ++i) put_row(rows[i], element_at(piece, i));
@@ -139,13 +139,13 @@ void Assembler::put(const RowList& rows, Column piece) {
       [step](size_t i) { return i * step; });
 }
 
-void Assembler::keep(const RowList& rows, const Column& whole) {
+void ColumnBuilder::keep(const RowList& rows, const Column& whole) {
   if (!uniform_shape_ || !whole.is_dense() || whole.size() == 1) return put(rows, select_rows(whole, rows));
   const auto row = [&](size_t i) { return rows[i]; };
   copy_rows(whole.dense(), room(0, rows_), rows.size(), row, row);
 }
 
-Column Assembler::finish() {
+Column ColumnBuilder::finish() {
   if (whole_) return std::move(*whole_);
   if (dense_.defined()) return Column(std::move(dense_));
   list_.resize(rows_);

@@ -23,10 +23,10 @@ Tensor stacked(const Column& column, int64_t rows, const TensorType& type);
 
 // Puts a column together from pieces, such as the two sides of a branch. Rows that nothing gives stay
 // undefined.
-class Assembler {
+class ColumnBuilder {
  public:
   // The rows are written to `destination` if there is one.
-  Assembler(int64_t rows, const TensorType& type, const Tensor* destination = nullptr);
+  ColumnBuilder(int64_t rows, const TensorType& type, const Tensor* destination = nullptr);
 
   // The memory that these rows will have, so that they can be computed in place; undefined if shapes may
   // differ.

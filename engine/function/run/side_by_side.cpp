@@ -9,8 +9,8 @@
 namespace headrace::fn {
 
 // Runs the steps in waves: the quick ones that are ready at once, then the slow ones that are ready together.
-// Nothing passes an effect, and the earliest failing step gives the error, so the outcome is that of running
-// them in order.
+// No step overtakes an effect, and the earliest failing step gives the error, so the outcome is that of
+// running them in order.
 Failures Executor::run_side_by_side(const Block& block, Frame& frame) const {
   std::vector<Failures> failures(block.steps.size());
   std::vector<bool> done(block.steps.size());
@@ -57,7 +57,7 @@ Failures Executor::run_side_by_side(const Block& block, Frame& frame) const {
       }
     }
     tbb::this_task_arena::isolate([&] {
-      // Its own context, so that the cancellation of another group cannot make it skip a step.
+      // It has its own context, so that the cancellation of another group cannot make it skip a step.
       tbb::task_group_context group(tbb::task_group_context::isolated);
       tbb::parallel_for_each(
           wave.begin(), wave.end(),

@@ -38,8 +38,7 @@ ValueId Builder::constant(const Tensor& tensor) {
 
 ValueId Builder::emit(OperationPtr operation, std::vector<ValueId> inputs) {
   const TensorType result = operation->result_type(graph_.types_of(inputs));
-  if (result.shape.rank() > kMaxElementRank)
-    fail("a tensor has too many axes: the limit is {}.", kMaxElementRank);
+  require_rank(result.shape.rank());
   // Broadcasting and strides multiply sizes, so even an empty tensor's must stay in range.
   Shape bound;
   for (const int64_t size : result.shape) bound.push_back(std::max<int64_t>(size, 1));
@@ -62,7 +61,7 @@ void Builder::load_bytes(std::vector<ValueId>& inputs) {
   for (ValueId& input : inputs) {
     if (type(input).dtype != DType::Bytes || computed_[input]) continue;
     const ValueId deferred = std::exchange(input, add_value(type(input)));
-    add_node({.operation = std::make_shared<const Load>(), .inputs = {deferred}, .outputs = {input}});
+    add_node({.operation = make_operation<Load>(), .inputs = {deferred}, .outputs = {input}});
   }
 }
 

@@ -4,7 +4,7 @@
 #include <map>
 #include <set>
 
-#include "function/function.h"
+#include "function/graph/options.h"
 #include "function/trace/value.h"
 
 namespace headrace::fn {
@@ -24,7 +24,7 @@ class Builder {
   ValueId emit(OperationPtr operation, std::vector<ValueId> inputs);
   template <typename T, typename... Settings>
   ValueId emit(std::vector<ValueId> inputs, Settings&&... settings) {
-    return emit(std::make_shared<const T>(std::forward<Settings>(settings)...), std::move(inputs));
+    return emit(make_operation<T>(std::forward<Settings>(settings)...), std::move(inputs));
   }
   void emit_effect(OperationPtr operation, std::vector<ValueId> inputs);
 

@@ -93,7 +93,7 @@ Value Tracer::call(const Expression& expression) {
       fail("** spreads a dict, not {}.", builder_.describe(value));
     }
   }
-  builder_.position = expression.position;
+  move_to(expression.position);
   return is_method ? call_method(target, callee.text, std::move(arguments))
                    : call(target, std::move(arguments));
 }
@@ -111,12 +111,9 @@ Value Tracer::call_method(const Value& object, const std::string& name, Argument
   if (object.dict() != nullptr) return call_dict_method(builder_, object, name, positional);
   if (name == "append" || name == "extend")
     fail("{} takes one value and is a statement of its own, as in items.{}(x).", name, name);
-  const Builtin* builtin = find_builtin(name);
-  if (builtin == nullptr) {
-    std::vector<std::string> known;
-    for (const Builtin& each : all_builtins()) known.push_back(each.name);
-    fail("{} has no method {}. {}", builder_.describe(object), name, suggest_name(name, known));
-  }
+  const Builtin* builtin = visible_builtin(name);
+  if (builtin == nullptr)
+    fail("{} has no method {}. {}", builder_.describe(object), name, suggest_name(name, builtin_names()));
   if ((name == "reshape" || name == "transpose") && positional.size() > 1)
     positional = {make_tuple(positional)};
   positional.insert(positional.begin(), object);
@@ -125,14 +122,14 @@ Value Tracer::call_method(const Value& object, const std::string& name, Argument
 
 Value Tracer::call_closure(const Closure& closure, Arguments arguments) {
   const Definition& definition = *closure.definition;
-  if (calls_ == kMaxCallDepth) {
+  if (calls_ >= kMaxCallDepth && !closure.scope->site) {
     fail(
         "calls of {} nest more than {} deep. Calls are written out while tracing, so recursion must end on "
         "literals; use a while loop for a depth that depends on the data.",
         definition.name, kMaxCallDepth);
   }
   const Value bound = bind(builder_, closure, std::move(arguments));
-  Scope& inner = scopes_.emplace_back(Scope{.parent = closure.scope});
+  Scope& inner = *new_scope(closure.scope);
   for (size_t i = 0; i < bound.dict()->keys.size(); ++i)
     inner.variables[bound.dict()->keys[i]] = bound.dict()->items[i];
 
@@ -141,7 +138,7 @@ Value Tracer::call_closure(const Closure& closure, Arguments arguments) {
   Flow outer_flow = std::exchange(flow_, {});
   ++calls_;
   run(definition.body);
-  builder_.position = definition.position;
+  move_to(definition.position);
   while_running([&] { flow_ = {kReturn, int64_t{kReturn}, Value()}; });
   --calls_;
   Value result = std::exchange(flow_, std::move(outer_flow)).returned.value_or(Value());
@@ -151,20 +148,32 @@ Value Tracer::call_closure(const Closure& closure, Arguments arguments) {
 }
 
 Value Tracer::call_builtin(const Builtin& builtin, Arguments arguments) {
-  const bool variadic = builtin.parameters.starts_with('*');
+  const bool variadic = builtin.parameters.starts_with('*') && !builtin.parameters.starts_with("**");
   if (variadic) arguments.positional = {make_tuple(arguments.positional)};
   std::vector<Statement>& syntax = builtin_syntax_[&builtin];
-  if (syntax.empty())
-    syntax = parse_module(
-        fmt::format("def {}({}): pass", builtin.name, builtin.parameters.substr(variadic ? 1 : 0)));
+  if (syntax.empty()) {
+    syntax = parse_module(builtin.trace ? fmt::format("def {}({}): pass", builtin.name,
+                                                      builtin.parameters.substr(variadic ? 1 : 0))
+                                        : builtin.source);
+  }
 
-  const TextPosition position = builder_.position;
-  const Value signature = closure(*syntax[0].parts[0].definition);
-  builder_.position = position;
-  const Value bound = bind(builder_, **signature.get<ClosurePtr>(), std::move(arguments));
-  BuiltinCall builtin_call(builder_, builtin, *bound.dict(),
-                           [&](const Value& function, std::vector<Value> values) {
-                             return call(function, {.positional = std::move(values)});
+  // A built-in sees none of the user's variables.
+  Scope& library =
+      scopes_.emplace_back(Scope{.site = scope_->site.value_or(CallSite{builtin.name, builder_.position})});
+  Scope* const outer = std::exchange(scope_, &library);
+  const ClosurePtr function = *closure(*syntax[0].parts[0].definition).get<ClosurePtr>();
+  scope_ = outer;
+  if (!builtin.trace) {
+    // Its short loops are unrolled, however many of the user's are.
+    const int64_t outer_passes = std::exchange(unrolled_passes_, 1);
+    Value result = call_closure(*function, std::move(arguments));
+    unrolled_passes_ = outer_passes;
+    return result;
+  }
+  const Value bound = bind(builder_, *function, std::move(arguments));
+  BuiltinCall builtin_call(builder_, library.site->builtin, *bound.dict(),
+                           [&](const Value& callee, std::vector<Value> values) {
+                             return call(callee, {.positional = std::move(values)});
                            });
   return builtin.trace(builtin_call);
 }

@@ -32,7 +32,7 @@ class IfBuilder {
     first_output_ = builder_.next_value();
   }
 
-  // The value after the branch. A side that has none will never be asked for it.
+  // The value after the branch. A side is null if the value is never read on that path.
   Value meet(const Value* then, const Value* otherwise) {
     const bool both = then != nullptr && otherwise != nullptr;
     if (both && then->is(*otherwise)) return *then;
@@ -72,7 +72,7 @@ const Value* find(const Variables& variables, const std::string& name) {
   return found == variables.end() ? nullptr : &found->second;
 }
 
-bool is_unusable(const Value* value) { return value != nullptr && value->get<Unusable>() != nullptr; }
+bool is_undefined(const Value* value) { return value != nullptr && value->get<Undefined>() != nullptr; }
 
 }  // namespace
 
@@ -82,9 +82,9 @@ void Tracer::Flow::restrict_to(int64_t exits) {
   if ((exits & kReturn) == 0) returned.reset();
 }
 
-Value Tracer::unusable(std::string_view name, std::string_view reason) const {
-  builder_.spend(0);  // running out of steps is not a variable's fault
-  return Unusable{std::make_shared<const Problem>(
+Value Tracer::undefined(std::string_view name, std::string_view reason) const {
+  builder_.spend(0);  // rethrows if the real cause was that tracing ran out of steps
+  return Undefined{std::make_shared<const Problem>(
       Problem{.message = fmt::format("{} has no single value because of line {} of the function: {}", name,
                                      builder_.position.line, reason)})};
 }
@@ -132,17 +132,17 @@ void Tracer::branch(const Value& test, const Action& then, const Action& otherwi
       const Value* first = live[0] ? find(sides[0].variables, name) : nullptr;
       const Value* second = live[1] ? find(sides[1].variables, name) : nullptr;
       const Value* earlier = find(before.variables, name);
-      if (is_unusable(first) || is_unusable(second)) {
-        met[name] = is_unusable(first) ? *first : *second;
+      if (is_undefined(first) || is_undefined(second)) {
+        met[name] = is_undefined(first) ? *first : *second;
       } else if (live[0] && live[1] && (first == nullptr || second == nullptr)) {
-        met[name] = unusable(name, "only some paths give it one. Assign it before the branch.");
+        met[name] = undefined(name, "only some paths give it one. Assign it before the branch.");
       } else if (!live[1 - side] && earlier != nullptr && earlier->is(variable.second)) {
         met[name] = *earlier;
       } else {
         try {
           met[name] = node.meet(first, second);
         } catch (const Error& error) {
-          met[name] = unusable(name, error.what());
+          met[name] = undefined(name, error.what());
         }
       }
     }
@@ -176,12 +176,12 @@ void Tracer::run_for(const Statement& statement) {
   const Value source = evaluate(statement.parts[1]);
   const Value count = length_of(builder_, source);
   const auto run_pass = [&](const Value& index) {
-    builder_.position = statement.parts[1].position;
+    move_to(statement.parts[1].position);
     assign(statement.parts[0], item_at(builder_, source, index));
     end_assignment(statement, statement.parts[0]);
     run(statement.body);
   };
-  builder_.position = statement.position;
+  move_to(statement.position);
 
   const std::optional<int64_t> passes = count.integer();
   if (passes && (needs_literal_index(source) || *passes <= kMaxUnrolledPasses / unrolled_passes_)) {
@@ -189,7 +189,7 @@ void Tracer::run_for(const Statement& statement) {
     unrolled_passes_ = std::clamp<int64_t>(outer_passes * *passes, 1, kMaxUnrolledPasses);
     for (int64_t pass = 0; pass < *passes && (flow_.possible & kRunning) != 0; ++pass) {
       while_running([&] { run_pass(pass); });
-      builder_.position = statement.position;
+      move_to(statement.position);
       resume_after(kContinue);
     }
     unrolled_passes_ = outer_passes;
@@ -265,13 +265,13 @@ bool Tracer::widen(Variables& head, ValueId first) {
   bool changed = false;
   for (auto& [name, pattern] : head) {
     const Value& value = scope_->variables.at(name);
-    if (is_unusable(&pattern) || pattern.is(value)) continue;
+    if (is_undefined(&pattern) || pattern.is(value)) continue;
     try {
-      const Value wider = is_unusable(&value) ? value : join(builder_, pattern, value);
+      const Value wider = is_undefined(&value) ? value : join(builder_, pattern, value);
       if (same_pattern(builder_, wider, pattern, first)) continue;
       pattern = wider;
     } catch (const Error& error) {
-      pattern = unusable(name, error.what());
+      pattern = undefined(name, error.what());
     }
     changed = true;
   }
@@ -298,17 +298,17 @@ void Tracer::finish_loop(const Value& first_test, const Value& next_test, const 
 
   for (auto& [name, value] : scope_->variables) {
     const Value* pattern = find(head, name);
-    if (pattern != nullptr && !is_unusable(pattern)) {
+    if (pattern != nullptr && !is_undefined(pattern)) {
       value = pattern->is(entry.at(name)) ? *pattern : carry(*pattern, &entry.at(name), value);
     } else if (!first_test.is(true)) {
       value = pattern != nullptr
                   ? *pattern
-                  : unusable(name, "the loop may run no pass at all. Assign it before the loop.");
-    } else if (!is_unusable(&value)) {
+                  : undefined(name, "the loop may run no pass at all. Assign it before the loop.");
+    } else if (!is_undefined(&value)) {
       try {
         value = carry(renew(builder_, value, first), nullptr, value);
       } catch (const Error& error) {
-        value = unusable(name, error.what());
+        value = undefined(name, error.what());
       }
     }
   }

@@ -131,6 +131,10 @@ bool is_plain_number(const Value& value) {
   return symbol != nullptr ? symbol->weak : value.number().has_value();
 }
 
+bool is_list(const Value& value) {
+  return value.sequence() != nullptr || (value.get<Symbol>() != nullptr && value.get<Symbol>()->list);
+}
+
 bool is_literal(const Value& value) {
   const Collection* collection = value.collection();
   if (collection == nullptr) return value.get<Symbol>() == nullptr;
@@ -164,7 +168,7 @@ Shape shape_of(const Builder& builder, const Value& value) {
            builder.describe(items->front()), builder.describe((*items)[i]));
     }
   }
-  if (row.rank() == kMaxElementRank) fail("a tensor has too many axes: the limit is {}.", kMaxElementRank);
+  require_rank(row.rank() + 1);
   return row.with_leading(std::ssize(*items));
 }
 

@@ -7,9 +7,9 @@
 // How literals, lists and tensors come to have one type.
 namespace headrace::fn {
 
-// As torch.promote_types does. Throws Error for bytes with a number.
+// The common type, as torch.promote_types gives it. Throws Error for bytes with a number.
 DType promote(DType a, DType b);
-// float32 for float16 and bfloat16, which are only stored.
+// The type that arithmetic is done in: float32 for float16 and bfloat16, which are only stored.
 DType computed_as(DType dtype);
 
 // The types found in some values.
@@ -27,6 +27,8 @@ struct Typing {
 
 // Whether it is a number or a weak Symbol.
 bool is_plain_number(const Value& value);
+// Whether it is a list or a tuple, or a Symbol that stands for a list.
+bool is_list(const Value& value);
 // Whether it holds no Symbol.
 bool is_literal(const Value& value);
 // Whether each literal in it keeps its value as `dtype`, give or take rounding.
@@ -42,10 +44,10 @@ Tensor literal_tensor(const Builder& builder, const Value& value, DType dtype);
 ValueId cast(Builder& builder, const Value& value, DType dtype);
 // The same, but a plain number that does not fit is an error.
 ValueId adopt(Builder& builder, const Value& value, DType dtype);
-// With the type that it has alone.
+// Converts it to a tensor of its own natural type.
 ValueId to_tensor(Builder& builder, const Value& value);
 
-// For an integer scalar. One that is not a literal is appended to `inputs`. `what` names it in errors.
+// Takes an integer scalar. One that is not a literal is appended to `inputs`. `what` names it in errors.
 Setting to_setting(Builder& builder, const Value& value, std::vector<ValueId>& inputs, std::string_view what);
 
 // The size of an axis, as a plain number.

@@ -20,9 +20,6 @@ constexpr std::pair<std::string_view, double> kNamedNumbers[] = {
     {"inf", std::numeric_limits<double>::infinity()},
     {"nan", std::numeric_limits<double>::quiet_NaN()}};
 
-// Clang 14 cannot instantiate Constant::Members until some Constant has been destroyed.
-[[maybe_unused]] void complete_constant() { const Constant unused; }
-
 Value value_of(const Constant& constant) {
   std::vector<Value> items;
   if (const auto* list = std::get_if<Constant::List>(&constant.value)) {
@@ -46,21 +43,22 @@ Value value_of(const Constant& constant) {
 
 }  // namespace
 
-Tracer::Tracer(Builder& builder) : builder_(builder), scopes_(1), scope_(&scopes_.front()) {}
+Tracer::Tracer(Builder& builder, Builtins builtins)
+    : builder_(builder), builtins_(builtins), scopes_(1), scope_(&scopes_.front()) {}
 
-Tracer::Deeper::Deeper(Tracer& tracer, TextPosition position) : tracer_(tracer) {
-  tracer.builder_.position = position;
+Tracer::DepthGuard::DepthGuard(Tracer& tracer, TextPosition position) : tracer_(tracer) {
+  tracer.move_to(position);
   tracer.builder_.spend(1);
   if (++tracer.depth_ > kMaxTracerDepth)
     fail("calls, branches and expressions nest more than {} deep.", kMaxTracerDepth);
 }
 
 Value Tracer::evaluate(const Expression& expression) {
-  const Deeper deeper(*this, expression.position);
+  const DepthGuard guard(*this, expression.position);
   const std::vector<Expression>& parts = expression.parts;
   const auto part = [&](size_t index) {
     Value value = evaluate(parts[index]);
-    builder_.position = expression.position;
+    move_to(expression.position);
     return value;
   };
   switch (expression.kind) {
@@ -89,7 +87,7 @@ Value Tracer::evaluate(const Expression& expression) {
       return comparison(expression, 0, part(0));
     case Kind::Conditional: {
       const Value test = condition(parts[0]);
-      builder_.position = expression.position;
+      move_to(expression.position);
       return choose(
           test, [&] { return part(1); }, [&] { return part(2); });
     }
@@ -133,10 +131,10 @@ Value Tracer::evaluate(const Expression& expression) {
 
 // Only the truth of `and` and `or` matters here, so their operands need not have one type.
 Value Tracer::condition(const Expression& expression) {
-  const Deeper deeper(*this, expression.position);
+  const DepthGuard guard(*this, expression.position);
   if (expression.kind != Kind::Logical) {
     const Value value = evaluate(expression);
-    builder_.position = expression.position;
+    move_to(expression.position);
     return truth(builder_, value);
   }
   const bool is_and = expression.text == "and";
@@ -146,27 +144,40 @@ Value Tracer::condition(const Expression& expression) {
   return is_and ? choose(first, second, settled) : choose(first, settled, second);
 }
 
+const Builtin* Tracer::visible_builtin(std::string_view name) const {
+  const Builtin* builtin = find_builtin(builtins_, name);
+  return builtin != nullptr && builtin->is_private() && !scope_->site ? nullptr : builtin;
+}
+
+std::vector<std::string> Tracer::builtin_names() const {
+  std::vector<std::string> names;
+  for (const Builtin& each : builtins_) {
+    if (!each.is_private()) names.push_back(each.name);
+  }
+  return names;
+}
+
 Value Tracer::look_up(const Expression& name, bool to_call) {
-  builder_.position = name.position;
+  move_to(name.position);
   const Builtin* builtin = nullptr;
   const auto is_wanted = [&](const Value& value) {
     // A field called `count` or `split` does not hide the built-in from a call.
     if (!to_call || value.get<ClosurePtr>() != nullptr || value.get<const Builtin*>() != nullptr) return true;
-    builtin = find_builtin(name.text);
+    builtin = visible_builtin(name.text);
     return builtin == nullptr;
   };
   for (const Scope* scope = scope_; scope != nullptr; scope = scope->parent) {
     const auto found = scope->variables.find(name.text);
     if (found == scope->variables.end()) continue;
-    if (const auto* unusable = found->second.get<Unusable>()) throw Error(*unusable->problem);
+    if (const auto* undefined = found->second.get<Undefined>()) throw Error(*undefined->problem);
     return is_wanted(found->second) ? found->second : builtin;
   }
   for (const auto& variable : builder_.options().variables) {
-    if (variable.first != name.text) continue;
+    if (variable.first != name.text || scope_->site) continue;
     if (!pipeline_variables_.contains(name.text)) pipeline_variables_[name.text] = value_of(variable.second);
     return is_wanted(pipeline_variables_[name.text]) ? pipeline_variables_[name.text] : builtin;
   }
-  builtin = find_builtin(name.text);
+  builtin = visible_builtin(name.text);
   if (builtin != nullptr) return builtin;
   for (const auto& number : kNamedNumbers) {
     if (number.first == name.text) return number.second;
@@ -183,15 +194,15 @@ Value Tracer::look_up(const Expression& name, bool to_call) {
     }
   }
   for (const auto& variable : builder_.options().variables) known.push_back(variable.first);
-  for (const Builtin& each : all_builtins()) known.push_back(each.name);
+  std::ranges::move(builtin_names(), std::back_inserter(known));
   known.insert(known.end(), {"True", "False", "None"});
   fail("{} is not defined. {}", name.text, suggest_name(name.text, known));
 }
 
 Value Tracer::comparison(const Expression& chain, size_t link, const Value& left) {
-  const Deeper deeper(*this, chain.position);
+  const DepthGuard guard(*this, chain.position);
   const Value right = evaluate(chain.parts[link + 1]);
-  builder_.position = chain.position;
+  move_to(chain.position);
   Value result = compare(builder_, chain.labels[link], left, right);
   if (link + 1 == chain.labels.size()) return result;
   return choose(
@@ -214,7 +225,7 @@ std::vector<Value> Tracer::evaluate_items(std::span<const Expression> expression
 
 Value Tracer::comprehension(const Expression& expression) {
   const std::vector<Value> sources = items_of(builder_, evaluate(expression.parts[2]));
-  scope_ = &scopes_.emplace_back(Scope{.parent = scope_});
+  scope_ = new_scope(scope_);
   std::vector<Value> items;
   for (const Value& source : sources) {
     assign(expression.parts[1], source);
@@ -240,11 +251,11 @@ Value Tracer::attribute(const Value& object, const std::string& name) {
   if (std::find(std::begin(known), std::end(known), name) == std::end(known)) {
     fail("{} has no attribute {}. {}", builder_.describe(object), name, suggest_name(name, known));
   }
-  if (name == "T") return call_builtin(*find_builtin("transpose"), {.positional = {object}});
-  const ValueId tensor = to_tensor(builder_, object);
-  const TensorType type = builder_.type(tensor);
+  if (name == "T") return call_builtin(*visible_builtin("transpose"), {.positional = {object}});
+  const TensorType type{Typing::of(builder_, object).common(), shape_of(builder_, object)};
   if (name == "dtype") return std::string(name_of(type.dtype));
   if (name == "ndim") return int64_t{type.shape.rank()};
+  const ValueId tensor = to_tensor(builder_, object);
   std::vector<Value> sizes;
   sizes.reserve(type.shape.rank());
   for (int axis = 0; axis < type.shape.rank(); ++axis) sizes.push_back(size_along(builder_, tensor, axis));
@@ -258,12 +269,12 @@ Value Tracer::formatted(const Expression& expression) {
   TextBuilder text(builder_);
   for (size_t i = 0; i < expression.parts.size(); ++i)
     text.add(evaluate(expression.parts[i]), expression.labels[i]);
-  builder_.position = expression.position;
+  move_to(expression.position);
   return text.finish();
 }
 
 Value Tracer::closure(const Definition& definition) {
-  Closure closure{.definition = &definition, .scope = scope_, .birth = builder_.add_value({})};
+  Closure closure{.definition = &definition, .scope = scope_, .created_at = builder_.add_value({})};
   for (const Parameter& parameter : definition.parameters) {
     closure.defaults.push_back(parameter.fallback ? std::optional(evaluate(*parameter.fallback))
                                                   : std::nullopt);

@@ -16,9 +16,9 @@ class TextBuilder {
   // See format_tensor for `format`.
   void add(const Value& value, std::string_view format = {});
 
-  // Text, or a bytes scalar.
+  // Returns literal text, or a bytes scalar if any part is a tensor.
   Value finish();
-  // With each tensor's type in its place.
+  // The text, with each tensor's type in place of its value.
   std::string as_traced() const;
 
   TextTemplate text;

@@ -12,6 +12,10 @@ namespace {
 
 using Kind = Collection::Kind;
 
+Setting slice_bound(Builder& builder, const Value& value, std::vector<ValueId>& inputs) {
+  return value.is_none() ? Setting{} : to_setting(builder, value, inputs, "a slice's bound");
+}
+
 // Turns what stands between the brackets into an Index operation's items and inputs.
 class IndexPlan {
  public:
@@ -62,10 +66,6 @@ class IndexPlan {
     return entry.is_none() || entry.get<Ellipsis>() != nullptr ? 0 : 1;
   }
 
-  Setting bound(const Value& value) {
-    return value.is_none() ? Setting{} : to_setting(builder_, value, inputs, "a slice's bound");
-  }
-
   void pick(ValueId positions) {
     inputs.push_back(positions);
     items.push_back({IndexItem::Kind::Pick, {Setting::Kind::Input, std::ssize(inputs) - 1}});
@@ -75,8 +75,8 @@ class IndexPlan {
     if (entry.is_none()) {
       items.push_back({IndexItem::Kind::NewAxis});
     } else if (const Collection* slice = entry.collection(Kind::Slice)) {
-      items.push_back(
-          {IndexItem::Kind::Slice, bound(slice->items[0]), bound(slice->items[1]), bound(slice->items[2])});
+      const auto bound = [&](size_t part) { return slice_bound(builder_, slice->items[part], inputs); };
+      items.push_back({IndexItem::Kind::Slice, bound(0), bound(1), bound(2)});
     } else if (const auto* position = entry.get<int64_t>()) {
       items.push_back({IndexItem::Kind::Pick, Setting::fixed(*position)});
     } else if (is_mask(entry)) {
@@ -114,7 +114,7 @@ std::optional<SliceRange> literal_slice(const Value& key, int64_t size) {
                        slice->items[2].integer().value_or(1), size);
 }
 
-// Nothing when it is not a literal within range; indexing a tensor then decides when the function runs.
+// Returns nothing unless the key is a literal within range. Any other key is checked when the function runs.
 std::optional<int64_t> literal_position(const Value& key, int64_t size) {
   const std::optional<int64_t> position = key.integer();
   if (!position || *position < -size || *position >= size) return std::nullopt;
@@ -137,11 +137,9 @@ Value slice_text(Builder& builder, const Value& text, const Value& key) {
       return literal->substr(range->first, range->count);
   }
   std::vector<ValueId> inputs{to_tensor(builder, text)};
-  const auto bound = [&](const Value& value) {
-    return value.is_none() ? Setting{} : to_setting(builder, value, inputs, "a slice's bound");
-  };
-  const Setting start = bound(slice->items[0]);
-  const Setting stop = bound(slice->items[1]);
+
+  const Setting start = slice_bound(builder, slice->items[0], inputs);
+  const Setting stop = slice_bound(builder, slice->items[1], inputs);
   return Symbol{builder.emit<SliceText>(std::move(inputs), start, stop)};
 }
 
@@ -249,7 +247,8 @@ Value length_of(Builder& builder, const Value& value) {
     const auto body = [](const Bytes* const* text, void* out) {
       *static_cast<int64_t*>(out) = std::ssize(text[0]->view());
     };
-    return Symbol{builder.emit<TextFunction>({symbol->id}, "length", DType::Int64, body), true};
+    return Symbol{builder.emit<TextFunction>({symbol->id}, TextFunction::Kind::Length, DType::Int64, body),
+                  true};
   }
   if (symbol == nullptr || builder.type(symbol->id).shape.rank() == 0)
     fail("{} has no length.", builder.describe(value));
@@ -294,12 +293,6 @@ bool needs_literal_index(const Value& source) {
 
 Value make_slice(Value start, Value stop, Value step) {
   return make_collection(Kind::Slice, {std::move(start), std::move(stop), std::move(step)});
-}
-
-Value key_at_axis(int axis, Value key) {
-  std::vector<Value> entries(axis, make_slice());
-  entries.push_back(std::move(key));
-  return make_tuple(std::move(entries));
 }
 
 void DictBuilder::set(const Builder& builder, const Value& key, Value value) {

@@ -20,8 +20,6 @@ std::vector<Value> items_of(Builder& builder, const Value& source);
 bool needs_literal_index(const Value& source);
 
 Value make_slice(Value start = {}, Value stop = {}, Value step = {});
-// The index that applies `key` to one axis and leaves those before it whole.
-Value key_at_axis(int axis, Value key);
 
 // Builds a dict as Python does: a repeated key keeps its place and takes the later value.
 class DictBuilder {

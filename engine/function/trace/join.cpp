@@ -11,10 +11,6 @@ namespace {
 
 bool is_empty_list(const Value& value) { return value.sequence() != nullptr && value.sequence()->empty(); }
 
-bool is_list(const Value& value) {
-  return value.sequence() != nullptr || (value.get<Symbol>() != nullptr && value.get<Symbol>()->list);
-}
-
 bool is_data(const Value& value) {
   return value.number() || value.get<std::string>() != nullptr || value.get<Symbol>() != nullptr ||
          value.sequence() != nullptr;
@@ -100,7 +96,7 @@ Value renew(Builder& builder, const Value& value, ValueId first) {
   if (const auto* symbol = value.get<Symbol>(); symbol != nullptr && symbol->id >= first) {
     return Symbol{builder.add_value(builder.type(symbol->id)), symbol->weak, symbol->list};
   }
-  if (const auto* closure = value.get<ClosurePtr>(); closure != nullptr && (*closure)->birth >= first) {
+  if (const auto* closure = value.get<ClosurePtr>(); closure != nullptr && (*closure)->created_at >= first) {
     fail("it is a function made inside a branch or loop that depends on the data. Define it before that.");
   }
   const Collection* collection = value.collection();

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <cstring>
 
-#include "function/builtins/builtin.h"
 #include "function/ops/layout.h"
 #include "function/ops/text.h"
+#include "function/trace/builtin.h"
 #include "function/trace/indexing.h"
 
 namespace headrace::fn {
@@ -57,10 +57,6 @@ ValueId widened(Builder& builder, const Value& value, DType dtype) {
   return cast(builder, Symbol{adopt(builder, value, dtype)}, computed_as(dtype));
 }
 
-bool is_list(const Value& value) {
-  return value.sequence() != nullptr || (value.get<Symbol>() != nullptr && value.get<Symbol>()->list);
-}
-
 Value join_lists(Builder& builder, const Value& a, const Value& b) {
   if (a.sequence() != nullptr && b.sequence() != nullptr) {
     std::vector<Value> items = *a.sequence();
@@ -93,7 +89,7 @@ Value repeat(Builder& builder, const Value& value, int64_t times) {
   return make_collection(value.collection()->kind, std::move(items));
 }
 
-// Where the length or the count is known only as the function runs.
+// Repeats a list whose length or count is known only when the function runs.
 Value repeat_list(Builder& builder, const Value& list, const Value& count) {
   const Value given = Symbol{cast(builder, count, DType::Int64), true};
   const Value times = Symbol{
@@ -122,19 +118,19 @@ Value join_texts(Builder& builder, const Value& a, const Value& b) {
     require_text_size(texts[0]->view().size() + texts[1]->view().size());
     *static_cast<Bytes*>(out) = Bytes(std::string(texts[0]->view()).append(texts[1]->view()));
   };
-  return Symbol{builder.emit<TextFunction>({to_tensor(builder, a), to_tensor(builder, b)}, "join_text",
-                                           DType::Bytes, body)};
+  return Symbol{builder.emit<TextFunction>({to_tensor(builder, a), to_tensor(builder, b)},
+                                           TextFunction::Kind::JoinText, DType::Bytes, body)};
 }
 
 template <typename Test>
-Value test_texts(Builder& builder, std::string_view name, const Value& a, const Value& b, Test test) {
+Value test_texts(Builder& builder, TextFunction::Kind kind, const Value& a, const Value& b, Test test) {
   if (a.get<std::string>() != nullptr && b.get<std::string>() != nullptr)
     return test(*a.get<std::string>(), *b.get<std::string>());
   const auto body = [test](const Bytes* const* texts, void* out) {
     *static_cast<bool*>(out) = test(texts[0]->view(), texts[1]->view());
   };
   return Symbol{builder.emit<TextFunction>({adopt(builder, a, DType::Bytes), adopt(builder, b, DType::Bytes)},
-                                           std::string(name), DType::Bool, body)};
+                                           kind, DType::Bool, body)};
 }
 
 Value matrix_product(Builder& builder, const Value& a, const Value& b) {
@@ -174,13 +170,11 @@ Value ordering(Builder& builder, Scalar function, const Value& a, const Value& b
   const Typing typing = Typing::of(builder, both);
   DType dtype = typing.common();
   if (dtype == DType::Bytes) {
-    return test_texts(builder, numeric::name_of(function), a, b,
-                      [function](std::string_view x, std::string_view y) {
-                        return function == Scalar::Equal      ? x == y
-                               : function == Scalar::NotEqual ? x != y
-                               : function == Scalar::Less     ? x < y
-                                                              : x <= y;
-                      });
+    using enum TextFunction::Kind;
+    if (function == Scalar::Equal) return test_texts(builder, Equal, a, b, std::equal_to());
+    if (function == Scalar::NotEqual) return test_texts(builder, NotEqual, a, b, std::not_equal_to());
+    if (function == Scalar::Less) return test_texts(builder, Less, a, b, std::less());
+    return test_texts(builder, LessEqual, a, b, std::less_equal());
   }
   // A plain number is compared by its true value, even where the tensor's type could not hold it.
   const auto holds = [&](const Value& value) {
@@ -239,13 +233,17 @@ Value contains(Builder& builder, const Value& whole, const Value& part) {
                   compare(builder, "==", binary(builder, "%", offset, step), int64_t{0}));
   }
   const int rank = shape_of(builder, whole).rank();
-  if (rank > 0)
-    return any_true(builder, ordering(builder, Scalar::Equal, whole, part), all_axes(rank), false);
+  if (rank > 0) {  // counting the matches works for an empty tensor, where a maximum would fail
+    const ValueId matches = cast(builder, ordering(builder, Scalar::Equal, whole, part), DType::Bool);
+    return Symbol{
+        cast(builder, Symbol{reduce(builder, Reduction::Sum, matches, all_axes(rank), false)}, DType::Bool)};
+  }
   if (Typing::of(builder, whole).common() != DType::Bytes)
     fail("cannot look inside {}.", builder.describe(whole));
-  return test_texts(builder, "contains", whole, part, [](std::string_view text, std::string_view wanted) {
-    return text.find(wanted) != std::string_view::npos;
-  });
+  return test_texts(builder, TextFunction::Kind::Contains, whole, part,
+                    [](std::string_view text, std::string_view wanted) {
+                      return text.find(wanted) != std::string_view::npos;
+                    });
 }
 
 }  // namespace
@@ -389,12 +387,6 @@ ValueId reduce(Builder& builder, Reduction reduction, ValueId tensor, unsigned a
     last = first + 1;
   }
   return tensor;
-}
-
-// By counting, since unlike a maximum that has an answer for no values.
-Value any_true(Builder& builder, const Value& value, unsigned axes, bool keep_axes) {
-  const ValueId count = reduce(builder, Reduction::Sum, cast(builder, value, DType::Bool), axes, keep_axes);
-  return Symbol{cast(builder, Symbol{count}, DType::Bool)};
 }
 
 }  // namespace headrace::fn

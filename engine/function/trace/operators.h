@@ -9,21 +9,20 @@ namespace headrace::fn {
 
 // + - * / // % ** @ & | ^ << >>
 Value binary(Builder& builder, std::string_view sign, const Value& a, const Value& b);
-// Add to ShiftRight.
+// `function` is one of those from Scalar::Add to Scalar::ShiftRight.
 Value arithmetic(Builder& builder, Scalar function, const Value& a, const Value& b);
-// Negate to Sigmoid.
+// `function` is one of those from Scalar::Negate to Scalar::Sigmoid.
 Value unary(Builder& builder, Scalar function, const Value& value);
 // == != < <= > >= in, not in, is, is not
 Value compare(Builder& builder, std::string_view sign, const Value& a, const Value& b);
 Value where(Builder& builder, const Value& condition, const Value& a, const Value& b);
 
-// A bool literal or a bool scalar.
+// Python's truth value, as a bool literal or a bool scalar.
 Value truth(Builder& builder, const Value& value);
 Value logical_not(Builder& builder, const Value& value);
 
-// Over the axes whose bits are set. Float16 and bfloat16 give float32.
+// Reduces the axes whose bits are set. Float16 and bfloat16 give float32.
 ValueId reduce(Builder& builder, Reduction reduction, ValueId tensor, unsigned axes, bool keep_axes);
 inline unsigned all_axes(int rank) { return (1U << rank) - 1; }
-Value any_true(Builder& builder, const Value& value, unsigned axes, bool keep_axes);
 
 }  // namespace headrace::fn

@@ -29,13 +29,13 @@ void collect_names(const Expression& target, std::vector<const Expression*>& nam
 void Tracer::run(Statements statements) {
   for (size_t i = 0; i < statements.size(); ++i) {
     const Statement& statement = statements[i];
-    const Deeper deeper(*this, statement.position);
+    const DepthGuard guard(*this, statement.position);
     if (flow_.possible != kRunning) return while_running([&] { run(statements.subspan(i)); });
 
     if (statement.kind == Kind::If) {
       const Value test = condition(statement.parts[0]);
       end_line(statement, "condition = ", test);
-      builder_.position = statement.position;
+      move_to(statement.position);
       // When one side leaves, what follows belongs to the other side alone, and needs no test of its own.
       const bool takes_rest = test.get<Symbol>() != nullptr &&
                               (always_leaves(statement.body) || always_leaves(statement.otherwise));
@@ -77,7 +77,7 @@ void Tracer::run_simple(const Statement& statement, bool ends_block) {
       update(parts[0], [&](const Evaluation& old) {
         const Value left = old();
         const Value right = evaluate(parts[1]);
-        builder_.position = statement.position;
+        move_to(statement.position);
         return binary(builder_, statement.text, left, right);
       });
       return end_assignment(statement, parts[0]);
@@ -105,7 +105,7 @@ void Tracer::assign(const Expression& target, const Value& value) {
   if (target.kind != Expression::Kind::Tuple && target.kind != Expression::Kind::List) {
     return update(target, [&](const Evaluation& /*old*/) { return value; });
   }
-  const Deeper deeper(*this, target.position);
+  const DepthGuard guard(*this, target.position);
   const auto wanted = std::ssize(target.parts);
   const auto* symbol = value.get<Symbol>();
   const bool has_rows = symbol != nullptr && builder_.type(symbol->id).shape.rank() > 0;
@@ -118,7 +118,7 @@ void Tracer::assign(const Expression& target, const Value& value) {
 
 // Nothing is changed in place: `a[i][j] = v` gives `a` a new value. Each index is evaluated once.
 void Tracer::update(const Expression& target, const std::function<Value(const Evaluation& old)>& change) {
-  const Deeper deeper(*this, target.position);
+  const DepthGuard guard(*this, target.position);
   if (target.kind == Expression::Kind::Name) {
     Value changed = change([&] {
       Value old = look_up(target);
@@ -135,9 +135,9 @@ void Tracer::update(const Expression& target, const std::function<Value(const Ev
   update(target.parts[0], [&](const Evaluation& old_object) {
     const Value object = old_object();
     const Value key = evaluate(target.parts[1]);
-    builder_.position = target.position;
+    move_to(target.position);
     const Value part = change([&] { return subscript(builder_, object, key); });
-    builder_.position = target.position;
+    move_to(target.position);
     return with_part(builder_, object, key, part);
   });
 }
@@ -151,7 +151,7 @@ bool Tracer::run_list_method(const Expression& expression) {
   update(method.parts[0], [&](const Evaluation& old) {
     const Value list = old();
     Value more = evaluate(expression.parts[1]);
-    builder_.position = expression.position;
+    move_to(expression.position);
     const auto* symbol = list.get<Symbol>();
     if (list.sequence() == nullptr && (symbol == nullptr || !symbol->list)) {
       fail("only a list has {}, and this is {}. Use concatenate.", method.text, builder_.describe(list));
@@ -174,33 +174,37 @@ void Tracer::run_assert(const Statement& statement, bool ends_block) {
   const auto report = [&] {
     const Value message = evaluate(statement.parts[1]);
     TextBuilder text(builder_);
-    text.add_text(message.is_none() ? "an assert failed." : "an assert failed: ");
+    text.add_text(scope_->site        ? scope_->site->builtin + ": "
+                  : message.is_none() ? "an assert failed."
+                                      : "an assert failed: ");
     if (!message.is_none()) text.add(message);
-    builder_.position = statement.position;
-    builder_.emit_effect(std::make_shared<const Fail>(), {to_tensor(builder_, text.finish())});
+    move_to(statement.position);
+    // In the standard library, an assert that is false while tracing rejects the call's arguments.
+    if (scope_->site && test.is(false)) throw Error(text.as_traced());
+    builder_.emit_effect(make_operation<Fail>(), {to_tensor(builder_, text.finish())});
     return Value();
   };
-  builder_.position = statement.position;
+  move_to(statement.position);
   choose(
       test, [] { return Value(); }, report);
   end_line(statement, "condition = ", test);
-  // No row gets past `assert False`, so a path that ends with it owes no result.
+  // No row gets past `assert False`, so a path that ends with it need not return a result.
   const Expression& written = statement.parts[0];
   if (ends_block && written.kind == Expression::Kind::Literal && test.is(false)) flow_.restrict_to(kReturn);
 }
 
 void Tracer::end_line(const Statement& statement, std::string_view label, const Value& value) {
-  if (!builder_.options().eager) return;
+  if (!marks_lines()) return;
   constexpr int64_t kMostItemsShown = 32;
   TextBuilder text(builder_, kMostItemsShown);
   text.add_text(label);
   if (!label.empty() || !value.is_none()) text.add(value, "!r");
-  builder_.position = statement.position;
-  builder_.add_node({.operation = std::make_shared<const LineEnd>(text.text), .inputs = text.inputs});
+  move_to(statement.position);
+  builder_.add_node({.operation = make_operation<LineEnd>(text.text), .inputs = text.inputs});
 }
 
 void Tracer::end_assignment(const Statement& statement, const Expression& target) {
-  if (!builder_.options().eager) return;
+  if (!marks_lines()) return;
   std::vector<const Expression*> targets;
   collect_names(target, targets);
   std::vector<std::string> names;

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "core/text.h"
-#include "function/image/image_warnings.h"
 #include "function/passes/pass.h"
 #include "function/trace/conversion.h"
 #include "function/trace/tracer.h"
@@ -55,10 +54,10 @@ ValueId to_condition(Builder& builder, const Value& result) {
 }
 
 Trace trace_with(Builder& builder, const std::vector<Statement>& module, const Signature& input,
-                 bool condition) {
+                 Builtins builtins) {
   std::vector<ValueId> parameters;
   for (const Field& field : input) parameters.push_back(builder.add_value(field.type));
-  Tracer tracer(builder);
+  Tracer tracer(builder, builtins);
   const ClosurePtr function = tracer.define(module);
   const Definition& definition = *function->definition;
 
@@ -78,7 +77,7 @@ Trace trace_with(Builder& builder, const std::vector<Statement>& module, const S
   Trace trace;
   std::vector<ValueId> results;
   int replaced = -1;
-  if (condition) {
+  if (builder.options().condition) {
     results.push_back(to_condition(builder, result));
     trace.output.push_back({"keep", builder.type(results.back())});
   } else if (const Collection* dict = result.dict()) {
@@ -118,18 +117,19 @@ Trace trace_with(Builder& builder, const std::vector<Statement>& module, const S
             "Put the field that it should replace first, or return a dict.",
             input[replaced].name));
   }
+  warn_about_masks(builder, trace.graph, input);
   trace.warnings = std::move(builder.notes.warnings);
-  std::ranges::move(image_warnings(trace.graph, input), std::back_inserter(trace.warnings));
   trace.printed = std::move(builder.notes.printed);
   return trace;
 }
 
 }  // namespace
 
-Trace trace(const std::vector<Statement>& module, const Signature& input, const FunctionOptions& options) {
+Trace trace(const std::vector<Statement>& module, const Signature& input, const FunctionOptions& options,
+            Builtins builtins) {
   Builder builder(options);
   try {
-    return trace_with(builder, module, input, options.condition);
+    return trace_with(builder, module, input, builtins);
   } catch (Error& error) {
     if (!error.problem.in_parameter.known()) error.problem.in_parameter = builder.position;
     throw;

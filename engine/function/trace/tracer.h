@@ -3,16 +3,23 @@
 #include <deque>
 #include <map>
 
-#include "function/builtins/builtin.h"
 #include "function/syntax/ast.h"
+#include "function/trace/builtin.h"
 
 namespace headrace::fn {
 
 using Variables = std::map<std::string, Value, std::less<>>;
 
+// The user's call of a built-in. All that the standard library does for it takes this name and position.
+struct CallSite {
+  std::string builtin;
+  TextPosition position;
+};
+
 struct Scope {
   Variables variables;
   Scope* parent = nullptr;
+  std::optional<CallSite> site;  // set in the standard library's scopes
 };
 
 // Runs a function's syntax tree on stand-ins for its tensors, so that what it does to them becomes a graph.
@@ -21,7 +28,7 @@ struct Scope {
 // Its parts are expressions.cpp, calls.cpp, statements.cpp and control_flow.cpp.
 class Tracer {
  public:
-  explicit Tracer(Builder& builder);
+  Tracer(Builder& builder, Builtins builtins);
 
   // Runs the top level, and returns the last function that it defines.
   ClosurePtr define(const std::vector<Statement>& module);
@@ -56,18 +63,27 @@ class Tracer {
   };
 
   // Counts one level of the tracer's own recursion while it lives.
-  class Deeper {
+  class DepthGuard {
    public:
-    Deeper(Tracer& tracer, TextPosition position);
-    Deeper(const Deeper&) = delete;
-    Deeper& operator=(const Deeper&) = delete;
-    ~Deeper() { --tracer_.depth_; }
+    DepthGuard(Tracer& tracer, TextPosition position);
+    DepthGuard(const DepthGuard&) = delete;
+    DepthGuard& operator=(const DepthGuard&) = delete;
+    ~DepthGuard() { --tracer_.depth_; }
 
    private:
     Tracer& tracer_;
   };
 
+  void move_to(TextPosition position) {
+    builder_.position = scope_->site ? scope_->site->position : position;
+  }
+  Scope* new_scope(Scope* parent) { return &scopes_.emplace_back(Scope{{}, parent, parent->site}); }
+  // Whether statements are marked in the graph, for `--eager` to show.
+  bool marks_lines() const { return builder_.options().eager && !scope_->site; }
+
   // expressions.cpp
+  const Builtin* visible_builtin(std::string_view name) const;
+  std::vector<std::string> builtin_names() const;
   Value evaluate(const Expression& expression);
   Value condition(const Expression& expression);
   Value look_up(const Expression& name, bool to_call = false);
@@ -104,9 +120,10 @@ class Tracer {
   void finish_loop(const Value& first_test, const Value& next_test, const Variables& entry,
                    const Variables& head, ValueId first);
   void resume_after(Exit exit);
-  Value unusable(std::string_view name, std::string_view reason) const;
+  Value undefined(std::string_view name, std::string_view reason) const;
 
   Builder& builder_;
+  Builtins builtins_;
   std::deque<Scope> scopes_;
   Scope* scope_;
   Flow flow_;

@@ -52,18 +52,20 @@ Value make_collection(Collection::Kind kind, std::vector<Value> items, std::vect
   constexpr int kMaxDepth = 64;
   Collection collection{.kind = kind, .items = std::move(items), .keys = std::move(keys), .depth = 1};
   for (const Value& item : collection.items) {
-    collection.weight += weight_of(item);
-    if (const Collection* inner = item.collection())
+    ++collection.weight;
+    if (const auto* text = item.get<std::string>()) collection.weight += std::ssize(*text) / 64;
+    if (const Collection* inner = item.collection()) {
+      collection.weight += inner->weight;
       collection.depth = std::max(collection.depth, inner->depth + 1);
+    }
   }
   require_weight(collection.weight);
   if (collection.depth > kMaxDepth) fail("lists and dicts nest more than {} deep.", kMaxDepth);
   return std::make_shared<const Collection>(std::move(collection));
 }
 
-int64_t weight_of(const Value& value) {
-  if (const auto* text = value.get<std::string>()) return 1 + static_cast<int64_t>(text->size() / 64);
-  return 1 + (value.collection() != nullptr ? value.collection()->weight : 0);
+void require_rank(int rank) {
+  if (rank > kMaxElementRank) fail("a tensor has too many axes: the limit is {}.", kMaxElementRank);
 }
 
 void require_weight(int64_t weight) {

@@ -32,10 +32,10 @@ struct Symbol {
 };
 
 // Stands for a variable that has no single meaning after a branch or loop. Reading it is the error.
-struct Unusable {
+struct Undefined {
   std::shared_ptr<const Problem> problem;
 
-  bool operator==(const Unusable&) const = default;
+  bool operator==(const Undefined&) const = default;
 };
 
 struct Ellipsis {
@@ -49,7 +49,7 @@ using ClosurePtr = std::shared_ptr<const Closure>;
 class Value {
  public:
   using Variant = std::variant<std::monostate, bool, int64_t, double, std::string, Symbol, CollectionPtr,
-                               ClosurePtr, const Builtin*, Ellipsis, Unusable>;
+                               ClosurePtr, const Builtin*, Ellipsis, Undefined>;
 
   Value() = default;
   template <typename T>
@@ -97,14 +97,14 @@ struct Closure {
   const Definition* definition;
   Scope* scope;
   std::vector<std::optional<Value>> defaults;  // by parameter
-  ValueId birth;                               // tells whether it was made inside a branch or loop
+  ValueId created_at;                          // tells whether it was made inside a branch or loop
 };
 
 inline constexpr int64_t kMaxCollectionWeight = 4'000'000;
 
-int64_t weight_of(const Value& value);
-// Throws Error past the limit.
+// These throw Error past the limit.
 void require_weight(int64_t weight);
+void require_rank(int rank);
 
 // Throws Error past the limits of size and nesting.
 Value make_collection(Collection::Kind kind, std::vector<Value> items, std::vector<std::string> keys = {});

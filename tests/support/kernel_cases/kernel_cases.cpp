@@ -70,6 +70,22 @@ std::vector<KernelCase> kernel_cases(int random_programs) {
   return cases;
 }
 
+std::vector<KernelCase> builtin_cases(bool on_gpu) {
+  constexpr size_t kCallColumn = 12;
+  std::istringstream text(
+#include "builtins.inc"
+  );
+  std::vector<KernelCase> cases;
+  Chunk input;
+  for (std::string line; std::getline(text, line);) {
+    if (line.starts_with("lambda")) input = made_by(line, 3);
+    if (!line.starts_with(on_gpu ? "cuda" : "-")) continue;
+    const std::string call = line.substr(kCallColumn);
+    cases.push_back({call, "lambda n, x, image, s, file: {'y': " + call + "}", input, "", kRounding});
+  }
+  return cases;
+}
+
 cuda::GpuPlan plan_of(std::string_view source, const Chunk& input, FunctionOptions options) {
   return cuda::GpuPlan(Function(source, std::move(options)).program_for(input.signature));
 }

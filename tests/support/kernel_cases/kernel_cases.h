@@ -18,6 +18,9 @@ struct KernelCase {
 // Those of cases.txt, and so many random programs. They need no files.
 std::vector<KernelCase> kernel_cases(int random_programs = 12);
 
+// The calls in builtins.txt that kernels compute in full, or else the others.
+std::vector<KernelCase> builtin_cases(bool on_gpu);
+
 cuda::GpuPlan plan_of(std::string_view source, const Chunk& input, FunctionOptions options = {});
 // An Error names the case.
 std::vector<cuda::GpuPlan> plans_of(const std::vector<KernelCase>& cases);

@@ -2,7 +2,7 @@
 
 // One operation on one uint8 image. `words` has its kind, its amount's bits and a warp's matrix.
 struct Change {
-  // As image::Augmentation::Kind.
+  // These are in the order of image::Augmentation::Kind.
   enum Kind {
     kNone,
     kWarp,

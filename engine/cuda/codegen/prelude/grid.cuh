@@ -44,21 +44,21 @@ struct Progress {
   u8* flag;
   u32 passes;
 
-  DEVICE void give_up() {
+  DEVICE void flag_row() {
     *flag = 1;
     passes = kMostPasses;
   }
 
   DEVICE bool next_pass() {
     if (passes < kMostPasses && (passes > 0 || *flag == 0)) return ++passes;
-    give_up();
+    flag_row();
     return false;
   }
 };
 
 DEVICE bool between(i64 value, i64 least, i64 most) { return value >= least && value <= most; }
 
-// Where Python's index points; 0 when it is out of range.
+// Resolves a Python index, which may be negative. Gives 0 when it is out of range.
 DEVICE bool in_range(i64 index, u32 size) { return index >= -i64(size) && index < i64(size); }
 DEVICE u32 place_of(i64 index, u32 size) {
   return in_range(index, size) ? index + (index < 0 ? size : 0) : 0;

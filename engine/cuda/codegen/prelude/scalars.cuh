@@ -182,7 +182,7 @@ struct Extreme {
     return kLargest ? op_maximum(a, b) : op_minimum(a, b);
   }
 
-  // A NaN wins, and of equal values the first.
+  // A NaN is chosen over any number, and the first of equal values over the second.
   template <class T>
   DEVICE Placed<T> operator()(Placed<T> a, Placed<T> b) const {
     const Placed<T> early = a.place < b.place ? a : b;

@@ -2,6 +2,7 @@
 
 #include "core/text.h"
 #include "cuda/codegen/gpu_batch.h"
+#include "function/reference.h"
 #include "tests/support/kernel_cases/kernel_cases.h"
 #include "tests/support/suite.h"
 
@@ -43,6 +44,26 @@ class SplitTest : public QObject {
       }
       QVERIFY2(plan.has_kernels() && join(steps, " ") == each.cpu_steps,
                (each.name + "\n" + reasons_of(plan)).c_str());
+    }
+  }
+
+  void every_builtin_has_kernels_or_is_listed_as_having_none() {
+    std::string calls;
+    for (const bool on_gpu : {true, false}) {
+      for (const KernelCase& each : builtin_cases(on_gpu)) {
+        calls += ' ' + each.name;
+        const cuda::GpuPlan plan = plan_of(each.source, each.input);
+        // The CPU checks its own values, even for a built-in that has kernels.
+        const auto needs_cpu = [](const cuda::Placement& step) {
+          return step.place == cuda::Placement::Place::Cpu && step.step != "require";
+        };
+        const bool lowered = plan.has_kernels() && std::ranges::none_of(plan.placements(), needs_cpu);
+        QVERIFY2(lowered == on_gpu, (each.name + "\n" + reasons_of(plan)).c_str());
+      }
+    }
+    for (const BuiltinEntry& builtin : builtin_reference()) {
+      QVERIFY2(calls.find(' ' + builtin.name + '(') != std::string::npos,
+               ("tests/support/kernel_cases/builtins.txt needs a call of " + builtin.name).c_str());
     }
   }
 

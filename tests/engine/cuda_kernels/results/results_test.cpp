@@ -16,6 +16,7 @@ class ResultsTest : public QObject {
   void initTestCase() {
     const int programs = qEnvironmentVariableIntValue("HEADRACE_PROGRAMS");
     cases_ = programs > 0 ? kernel_cases(programs) : kernel_cases();
+    std::ranges::move(builtin_cases(true), std::back_inserter(cases_));
     const std::string error = error_of([&] {
       plans_ = plans_of(cases_);
       module_.emplace(joined_source(plans_), true);

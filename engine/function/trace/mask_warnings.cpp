@@ -1,16 +1,16 @@
-#include "function/image/image_warnings.h"
-
 #include <algorithm>
 #include <unordered_set>
 
-#include "function/image/companions.h"
+#include "function/image/annotations.h"
+#include "function/trace/trace.h"
 
 namespace headrace::fn {
 namespace {
 
-class MaskFollower {
+class MaskChecker {
  public:
-  MaskFollower(const Graph& graph, const Signature& input) : graph_(graph) {
+  MaskChecker(Builder& builder, const Graph& graph, const Signature& input)
+      : builder_(builder), graph_(graph) {
     for (size_t field = 0; field < input.size(); ++field) {
       const ValueId value = graph.body.parameters[field];
       if (input[field].name == "mask" && !is_float(input[field].type.dtype)) masks_.insert(value);
@@ -18,9 +18,9 @@ class MaskFollower {
     }
   }
 
-  std::vector<Problem> run() {
+  void run() {
     for_each_node(graph_.body, [&](const Node& node) { visit(node); });
-    if (lone_draws_on_images_.empty()) return std::move(warnings_);
+    if (lone_draws_on_images_.empty()) return;
     for (const Recipe::Link* link : lone_draws_on_masks_) {
       warn(
           *link,
@@ -37,7 +37,6 @@ class MaskFollower {
           R"({0}: this moves the image, but not the mask or boxes that are returned with it. Move them in one call: )"
           R"({0}({{"image": image, "mask": mask, "boxes": boxes}}, ...).)");
     }
-    return std::move(warnings_);
   }
 
  private:
@@ -69,30 +68,23 @@ class MaskFollower {
 
   // `text` has the built-in's name as {0}.
   void warn(const Recipe::Link& link, fmt::format_string<std::string_view> text) {
-    std::string message = fmt::format(text, link.step->name());
-    const auto repeats = [&](const Problem& each) {
-      return each.in_parameter == link.position && each.message == message;
-    };
-    if (std::ranges::none_of(warnings_, repeats))
-      warnings_.push_back({.message = std::move(message),
-                           .kind = ProblemKind::Warning,
-                           .in_parameter = link.position,
-                           .code = "mask-mismatch"});
+    builder_.position = link.position;
+    builder_.warn("mask-mismatch", fmt::format(text, link.step->name()));
   }
 
+  Builder& builder_;
   const Graph& graph_;
   ValueId boxes_ = -1;
   std::unordered_set<ValueId> masks_;
   std::unordered_set<ValueId> drawn_;  // those that a random step has moved
   std::vector<const Recipe::Link*> lone_draws_on_masks_;
   std::vector<const Recipe::Link*> lone_draws_on_images_;
-  std::vector<Problem> warnings_;
 };
 
 }  // namespace
 
-std::vector<Problem> image_warnings(const Graph& graph, const Signature& input) {
-  return MaskFollower(graph, input).run();
+void warn_about_masks(Builder& builder, const Graph& graph, const Signature& input) {
+  MaskChecker(builder, graph, input).run();
 }
 
 }  // namespace headrace::fn

@@ -1,5 +1,8 @@
-#include "function/builtins/builtin.h"
+#include "function/trace/builtin.h"
 
+#include <algorithm>
+
+#include "core/text.h"
 #include "function/trace/conversion.h"
 
 namespace headrace::fn {
@@ -10,6 +13,11 @@ std::vector<Value> as_list(const Value& value) {
 }
 
 }  // namespace
+
+const Builtin* find_builtin(Builtins builtins, std::string_view name) {
+  const auto found = std::ranges::find(builtins, name, &Builtin::name);
+  return found == builtins.end() ? nullptr : &*found;
+}
 
 const Value& BuiltinCall::operator[](std::string_view parameter) const {
   const Value* value = arguments_.find(parameter);
@@ -25,7 +33,7 @@ ValueId BuiltinCall::tensor(std::string_view parameter, DType dtype) const {
   try {
     return cast(builder, (*this)[parameter], dtype);
   } catch (const Error& error) {
-    fail("{}: {}: {}", builtin.name, parameter, error.what());
+    fail("{}: {}: {}", name, parameter, error.what());
   }
 }
 
@@ -39,6 +47,13 @@ bool BuiltinCall::flag(std::string_view parameter) const {
 int64_t BuiltinCall::integer(std::string_view parameter) const {
   if (const auto* value = (*this)[parameter].get<int64_t>()) return *value;
   reject(parameter, "a literal integer");
+}
+
+int BuiltinCall::integer(std::string_view parameter, int least, int most) const {
+  const int64_t value = integer(parameter);
+  if (value < least || value > most)
+    reject(parameter, fmt::format("from {} to {}", format_count(least), format_count(most)));
+  return static_cast<int>(value);
 }
 
 double BuiltinCall::number(std::string_view parameter) const {
@@ -72,18 +87,16 @@ std::vector<double> BuiltinCall::numbers(std::string_view parameter) const {
 
 DType BuiltinCall::dtype(std::string_view parameter) const {
   const Value& value = (*this)[parameter];
-  std::string name;
-  if (const auto* text = value.get<std::string>()) name = *text;
-  if (const auto* cast = value.get<const Builtin*>()) name = (*cast)->name;
-  if (const std::optional<DType> dtype = parse_dtype(name == "int"     ? "int64"
-                                                     : name == "float" ? "float32"
-                                                                       : name))
+  std::string type;
+  if (const auto* text = value.get<std::string>()) type = *text;
+  if (const auto* cast = value.get<const Builtin*>()) type = (*cast)->name;
+  if (const auto dtype = parse_dtype(type == "int" ? "int64" : type == "float" ? "float32" : type))
     return *dtype;
   reject(parameter, "a type, such as float32");
 }
 
 void BuiltinCall::reject(std::string_view parameter, std::string_view expected) const {
-  fail("{}: {} must be {}, not {}.", builtin.name, parameter, expected, builder.describe((*this)[parameter]));
+  fail("{}: {} must be {}, not {}.", name, parameter, expected, builder.describe((*this)[parameter]));
 }
 
 }  // namespace headrace::fn

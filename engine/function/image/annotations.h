@@ -7,14 +7,12 @@ namespace headrace::fn {
 
 // The height and width that a recipe would give, as int64[2], found without touching a pixel. Its inputs are
 // those of that recipe's chain. With an empty recipe it measures an image.
-class Sides final : public Operation {
+class ImageSize final : public Operation {
  public:
-  explicit Sides(Recipe recipe) : recipe_(std::move(recipe)) {}
-
-  const Recipe& recipe() const { return recipe_; }
+  explicit ImageSize(Recipe recipe) : recipe_(std::move(recipe)) {}
 
   std::string_view name() const override { return "sides"; }
-  std::string attributes() const override;
+  Attributes attributes() const override;
   Traits traits() const override;
   TensorType result_type(InputTypes /*inputs*/) const override { return {DType::Int64, {2}}; }
   Tensor run(Inputs inputs, const Invocation& call) const override;
@@ -30,7 +28,7 @@ class MoveBoxes final : public Operation {
   explicit MoveBoxes(Recipe::Link link) : link_(std::move(link)) {}
 
   std::string_view name() const override { return "move_boxes"; }
-  std::string attributes() const override;
+  Attributes attributes() const override;
   Traits traits() const override { return {.random = link_.step->random(), .by_row = true}; }
   TensorType result_type(InputTypes inputs) const override;
   Tensor run(Inputs inputs, const Invocation& call) const override;
@@ -54,13 +52,13 @@ class VisibleRows final : public ElementOperation {
   std::string key_;
 };
 
-// A file's stored numbers, as [height, width].
+// Decodes a label map to the numbers that the file stores, as [height, width].
 class DecodeMask final : public ElementOperation {
  public:
   DecodeMask(DType dtype, bool orient) : ElementOperation({.heavy = true}), dtype_(dtype), orient_(orient) {}
 
   std::string_view name() const override { return "decode_mask"; }
-  std::string attributes() const override;
+  Attributes attributes() const override;
   TensorType result_type(InputTypes /*inputs*/) const override {
     return {dtype_, {kUnknownSize, kUnknownSize}};
   }

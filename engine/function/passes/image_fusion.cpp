@@ -1,10 +1,10 @@
-#include "function/image/image_passes.h"
 
+#include <algorithm>
 #include <unordered_map>
 
+#include "function/image/annotations.h"
 #include "function/image/color_jitter.h"
-#include "function/image/companions.h"
-#include "function/image/finishing.h"
+#include "function/image/fused_normalize.h"
 #include "function/image/rand_augment.h"
 #include "function/image/random_erasing.h"
 #include "function/ops/index.h"
@@ -13,14 +13,14 @@
 namespace headrace::fn {
 namespace {
 
-// For x[a:b, c:d], with every channel.
+// The crop that x[a:b, c:d] makes, if the index is of that form and keeps every channel.
 std::optional<Recipe> recipe_of_slice(const Index& index, TextPosition position) {
-  std::vector<AxisRange> ranges;
-  for (const IndexItem& item : index.items) {
-    if (item.kind != IndexItem::Kind::Slice || item.step.read({}).value_or(1) != 1) return std::nullopt;
-    ranges.push_back({item.start.read({}), item.stop.read({})});
-  }
-  if (ranges.size() < 2 || (ranges.size() > 2 && (ranges[2].start || ranges[2].stop))) return std::nullopt;
+  const std::vector<IndexItem>& ranges = index.items;
+  const auto is_range = [](const IndexItem& item) {
+    return item.kind == IndexItem::Kind::Slice && item.step.read({}).value_or(1) == 1;
+  };
+  if (ranges.size() < 2 || !std::ranges::all_of(ranges, is_range)) return std::nullopt;
+  if (ranges.size() > 2 && !(ranges[2].start.is_absent() && ranges[2].stop.is_absent())) return std::nullopt;
   return Recipe{.links = {{.step = slice_step(ranges[0], ranges[1]), .position = position}}};
 }
 
@@ -43,11 +43,11 @@ std::optional<Recipe> recipe_of(const Node& node, const Graph& graph) {
 void absorb(Node& node, const Node& earlier, Recipe both, const Graph& graph) {
   std::vector<ValueId> inputs = earlier.inputs;
   inputs.insert(inputs.end(), node.inputs.begin() + 1, node.inputs.end());
-  node.operation = std::make_shared<ImageChain>(std::move(both), graph.types[inputs[0]]);
+  node.operation = make_operation<ImageChain>(std::move(both), graph.types[inputs[0]]);
   node.inputs = std::move(inputs);
 }
 
-int fuse_finishing(Graph& graph) {
+int fuse_normalize(Graph& graph) {
   const std::vector<int> uses = count_uses(graph);
   int count = 0;
   for_each_region(graph.body, [&](Region& region) {
@@ -57,9 +57,9 @@ int fuse_finishing(Graph& graph) {
       if (!node.operation || node.inputs.empty()) continue;
       std::vector<Node> steps;
       if (const auto found = open.find(node.inputs[0]);
-          found != open.end() && Finishing::can_follow(found->second, node)) {
+          found != open.end() && FusedNormalize::can_follow(found->second, node)) {
         steps = found->second;
-      } else if (!Finishing::starts_with(node, graph)) {
+      } else if (!FusedNormalize::starts_with(node, graph)) {
         continue;
       }
       steps.push_back(node);
@@ -67,7 +67,7 @@ int fuse_finishing(Graph& graph) {
       if (steps.size() == 1) continue;
       node.inputs = steps[1].inputs;
       node.inputs[0] = steps[0].inputs[0];
-      node.operation = std::make_shared<Finishing>(std::move(steps));
+      node.operation = make_operation<FusedNormalize>(std::move(steps));
       ++count;
     }
   });
@@ -113,7 +113,7 @@ int measure_from_headers(Graph& graph) {
     std::unordered_map<ValueId, const Node*> producers;
     for (Node& node : region.nodes) {
       if (node.as<ImageChain>() != nullptr || keeps_sides(node)) producers.emplace(node.outputs[0], &node);
-      if (node.as<Sides>() == nullptr || !producers.contains(node.inputs[0])) continue;
+      if (node.as<ImageSize>() == nullptr || !producers.contains(node.inputs[0])) continue;
       Recipe recipe;
       for (int back = 0; back < kFurthest && producers.contains(node.inputs[0]); ++back) {
         const Node& earlier = *producers.at(node.inputs[0]);
@@ -122,7 +122,7 @@ int measure_from_headers(Graph& graph) {
         recipe = earlier.as<ImageChain>()->recipe().followed_by(recipe);
         node.inputs.insert(node.inputs.begin() + 1, earlier.inputs.begin() + 1, earlier.inputs.end());
       }
-      node.operation = std::make_shared<Sides>(std::move(recipe));
+      node.operation = make_operation<ImageSize>(std::move(recipe));
       ++count;
     }
   });
@@ -130,12 +130,12 @@ int measure_from_headers(Graph& graph) {
 }
 
 int fuse_image_chains(Graph& graph) {
-  int count = fuse_finishing(graph);
+  int count = fuse_normalize(graph);
   const std::vector<int> uses = count_uses(graph);
   for_each_region(graph.body, [&](Region& region) {
     std::unordered_map<ValueId, const Node*> open;  // what the one reader may absorb, by its output
     for (Node& node : region.nodes) {
-      // An element that fails before an effect must not come to have it.
+      // Fusing across an effect would run it for an element that should have failed before it.
       if (traits_of(node).effect) open.clear();
       const std::optional<Recipe> recipe = recipe_of(node, graph);
       if (!recipe) continue;

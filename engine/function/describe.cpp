@@ -1,6 +1,6 @@
-#include "function/graph/describe.h"
 
 #include "function/ops/text.h"
+#include "function/program.h"
 #include "io/location.h"
 
 namespace headrace::fn {
@@ -33,7 +33,7 @@ class Describer {
                          .outputs = define(node.outputs),
                          .position = node.position};
     if (node.constant) result.attributes = format_tensor(*node.constant, {}, kMostValuesShown);
-    if (node.operation) result.attributes = node.operation->attributes();
+    if (node.operation) result.attributes = to_string(node.operation->attributes());
     result.attributes = without_credentials(result.attributes);
     for (const Region& inner : node.regions) {
       result.regions.push_back(region(inner, node.kind != NodeKind::If ? "body"
@@ -65,11 +65,6 @@ class Describer {
 };
 
 }  // namespace
-
-std::string_view name_of(const Node& node) {
-  constexpr std::string_view kKinds[] = {"constant", "", "if", "loop", "map_fn"};
-  return node.operation ? node.operation->name() : kKinds[static_cast<size_t>(node.kind)];
-}
 
 ExplainedRegion describe(const Graph& graph, const Signature& input) {
   return Describer(graph, input).region(graph.body, {});

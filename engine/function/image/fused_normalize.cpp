@@ -1,8 +1,7 @@
-#include "function/image/finishing.h"
+#include "function/image/fused_normalize.h"
 
 #include <algorithm>
 
-#include "core/text.h"
 #include "function/image/image_chain.h"
 #include "function/image/random_erasing.h"
 #include "function/ops/elementwise.h"
@@ -29,7 +28,7 @@ bool puts_channels_first(const Node& node) {
 
 }  // namespace
 
-Finishing::Finishing(std::vector<Node> steps)
+FusedNormalize::FusedNormalize(std::vector<Node> steps)
     : ElementOperation({.random = std::ranges::any_of(steps, erases)}), steps_(std::move(steps)) {
   for (const Node& step : steps_) {
     name_ += fmt::format("{}{}", name_.empty() ? "" : "+", step.operation->name());
@@ -38,32 +37,30 @@ Finishing::Finishing(std::vector<Node> steps)
   }
 }
 
-bool Finishing::starts_with(const Node& node, const Graph& graph) {
-  constexpr int64_t kSmallImage = 64 * 64 * 3;
+bool FusedNormalize::starts_with(const Node& node, const Graph& graph) {
   if (node.as<Normalize>() == nullptr) return false;
   const Shape& shape = graph.types[node.inputs[0]].shape;
   return shape.rank() == 3 && shape[2] != kUnknownSize && (!shape.is_known() || shape.count() > kSmallImage);
 }
 
-bool Finishing::can_follow(const std::vector<Node>& steps, const Node& next) {
+bool FusedNormalize::can_follow(const std::vector<Node>& steps, const Node& next) {
   if (erases(next)) return steps.size() == 1;
   return (halves(next) && std::ranges::none_of(steps, halves)) ||
          (puts_channels_first(next) && std::ranges::none_of(steps, puts_channels_first));
 }
 
-std::string Finishing::attributes() const {
-  std::vector<std::string> parts;
-  parts.reserve(steps_.size());
-  for (const Node& step : steps_) parts.push_back(step.operation->attributes());
-  return join(parts, " ");
+Attributes FusedNormalize::attributes() const {
+  Attributes all;
+  for (const Node& step : steps_) std::ranges::move(step.operation->attributes(), std::back_inserter(all));
+  return all;
 }
 
-TensorType Finishing::result_type(InputTypes inputs) const {
+TensorType FusedNormalize::result_type(InputTypes inputs) const {
   const Shape& shape = inputs[0].shape;
   return {dtype_, channels_first_ ? Shape{shape[2], shape[0], shape[1]} : shape};
 }
 
-Tensor Finishing::run_element(std::span<const Tensor> inputs, const ElementCall& call) const {
+Tensor FusedNormalize::run_element(std::span<const Tensor> inputs, const ElementCall& call) const {
   const Tensor& x = inputs[0];
   const auto* erasing = steps_[1].as<RandomErasing>();
   const Draws draws = erasing != nullptr ? call.draws(erasing->settings.random_stream) : Draws{};

@@ -7,19 +7,19 @@ namespace headrace::fn {
 // A normalize and the steps after it, done a few rows at a time so that the float32 image never leaves the
 // first-level cache. Those steps may be a random_erasing, and then a cast to half precision and a transpose
 // to channels first. Inputs: the image, and the erasing's values.
-class Finishing final : public ElementOperation {
+class FusedNormalize final : public ElementOperation {
  public:
-  explicit Finishing(std::vector<Node> steps);
+  explicit FusedNormalize(std::vector<Node> steps);
 
   // Whether the node could be the first step. Small images gain nothing, as they stay in the cache anyway.
   static bool starts_with(const Node& node, const Graph& graph);
   static bool can_follow(const std::vector<Node>& steps, const Node& next);
 
-  // As they were traced, which is how the GPU takes them.
+  // The steps as they were traced, which the CUDA back end lowers one by one.
   const std::vector<Node>& steps() const { return steps_; }
 
   std::string_view name() const override { return name_; }
-  std::string attributes() const override;
+  Attributes attributes() const override;
   TensorType result_type(InputTypes inputs) const override;
   Tensor run_element(std::span<const Tensor> inputs, const ElementCall& call) const override;
 

@@ -3,14 +3,12 @@
 #include <algorithm>
 #include <numeric>
 
-#include "function/builtins/builtin.h"
+#include "function/builtins/arguments.h"
+#include "function/image/annotations.h"
 #include "function/image/color_jitter.h"
-#include "function/image/companions.h"
-#include "function/image/geometry.h"
-#include "function/image/image_arguments.h"
-#include "function/image/mixing.h"
 #include "function/image/rand_augment.h"
 #include "function/image/random_erasing.h"
+#include "function/ops/roll.h"
 #include "function/trace/operators.h"
 
 namespace headrace::fn {
@@ -66,12 +64,6 @@ Value trace_color_jitter(BuiltinCall& call) {
   return Symbol{call.builder.emit<ColorJitter>({image_argument(call)}, amounts, call.new_random_stream())};
 }
 
-int integer_up_to(const BuiltinCall& call, std::string_view parameter, int most) {
-  const int64_t value = call.integer(parameter);
-  if (value < 0 || value > most) call.reject(parameter, fmt::format("from 0 to {}", most));
-  return static_cast<int>(value);
-}
-
 std::vector<int> augment_choices(const BuiltinCall& call) {
   const auto& names = RandAugment::kNames;
   std::vector<int> choices(names.size());
@@ -98,8 +90,8 @@ Value trace_rand_augment(BuiltinCall& call) {
   const std::vector<int64_t> fill = call.integers("fill");
   if (fill.empty() || std::ranges::min(fill) < 0 || std::ranges::max(fill) > 255)
     call.reject("fill", "a level from 0 to 255, or one for each channel");
-  RandAugment::Settings settings{.count = integer_up_to(call, "num_ops", kMostOperations),
-                                 .magnitude = integer_up_to(call, "magnitude", RandAugment::kTopMagnitude),
+  RandAugment::Settings settings{.count = call.integer("num_ops", 0, kMostOperations),
+                                 .magnitude = call.integer("magnitude", 0, RandAugment::kTopMagnitude),
                                  .choices = augment_choices(call),
                                  .fill = {fill.begin(), fill.end()},
                                  .random_stream = call.new_random_stream()};
@@ -129,7 +121,7 @@ Value trace_random_erasing(BuiltinCall& call) {
   return Symbol{builder.emit<RandomErasing>({x, adopt(builder, values, type.dtype)}, settings)};
 }
 
-// None when it is computed, or nested so as to broadcast along other axes than the last.
+// Returns nothing for statistics that are computed, or that broadcast along other axes than the last.
 std::optional<std::vector<float>> plain_statistics(const BuiltinCall& call, std::string_view parameter) {
   const auto is_number = [](const Value& value) { return value.number().has_value(); };
   const std::vector<Value>* items = call[parameter].sequence();
@@ -170,70 +162,49 @@ Value trace_normalize(BuiltinCall& call) {
 
 }  // namespace
 
-void add_image_builtins(std::vector<Builtin>& list) {
-  const auto add = [&](const char* name, const char* parameters, const char* help,
-                       Value (*trace)(BuiltinCall&)) {
-    list.push_back({name, "Images", parameters, help, trace});
-  };
-  add("decode_image", "data, channels=3, orient=True, draft=False",
+void add_image_builtins(BuiltinList& list) {
+  list.add(
+      "decode_image", "data, channels=3, orient=True, draft=False",
       "Decodes a JPEG, PNG, WebP or BMP file to `uint8[height, width, channels]`: grey, RGB or RGBA for 1, 3 "
       "or 4 channels. "
       "`orient` applies the EXIF orientation. `draft` lets a JPEG that goes straight into `resize` or "
       "`random_resized_crop` "
       "be decoded at a smaller scale, which is faster and changes pixels slightly.",
       trace_decode_image);
-  add("decode_mask", R"(data, dtype="uint8", orient=True)",
+  list.add(
+      "decode_mask", R"(data, dtype="uint8", orient=True)",
       "Decodes a label map to `[height, width]`: a palette's indices or grey levels, as they are stored. "
       "`dtype` may be uint16, for a PNG of 16 bits.",
       trace_decode_mask);
-  add("resize", R"(x, size, method="bilinear")",
-      "Resizes to `[height, width]`, or so that the shorter side is `size`. `method` is bilinear or bicubic, "
-      "both "
-      "antialiased, or nearest. The type is kept. From here to `random_flip`, `x` may be a [dict of an "
-      "image, its mask and its boxes](images.md#masks-and-boxes).",
-      trace_resize);
-  add("center_crop", "x, size, mask_fill=0",
-      "The middle `[height, width]` of an image, or a square for one number. A smaller image is padded with "
-      "zeros.",
-      trace_center_crop);
-  add("random_crop", "x, size, padding=0, pad_if_needed=False, mask_fill=0",
-      "A crop at a random place, after padding with zeros: one number for all sides, `[left and right, top "
-      "and bottom]` or "
-      "`[left, top, right, bottom]`. It is an error if the image is still too small, unless `pad_if_needed`.",
-      trace_random_crop);
-  add("random_resized_crop", R"(x, size, scale=[0.08, 1], ratio=[3/4, 4/3], method="bilinear")",
-      "Crops a random share `scale` of the area, with a random `ratio` of width to height, and resizes it to "
-      "`[height, "
-      "width]` or a square.",
-      trace_random_resized_crop);
-  add("random_flip", "x, p=0.5", "Mirrors an image left to right, with probability `p`.", trace_random_flip);
-  add("color_jitter", "x, brightness=0, contrast=0, saturation=0, hue=0",
+  add_geometry_builtins(list);
+  list.add(
+      "color_jitter", "x, brightness=0, contrast=0, saturation=0, hue=0",
       "Changes a uint8 image's colours, in a random order. The first three scale by a factor within that "
       "much of 1, and "
       "`hue` turns the colour wheel by up to that share, at most 0.5. Each may be `[low, high]` instead.",
       trace_color_jitter);
-  add("rand_augment", "x, num_ops=2, magnitude=9, fill=0, ops=None",
+  list.add(
+      "rand_augment", "x, num_ops=2, magnitude=9, fill=0, ops=None",
       "Applies `num_ops` of [fourteen operations](images.md#randaugment), or of those named in `ops`, to a "
       "uint8 image. `magnitude` is from 0 to 30, and `fill` shows where the image was moved away.",
       trace_rand_augment);
-  add("random_erasing", "x, p=0.5, scale=[0.02, 0.33], ratio=[0.3, 3.3], value=0",
-      "With probability `p`, overwrites a share `scale` of the area, with a `ratio` of height to width. "
-      "`value` is a number, one for each channel, or `\"random\"` for normal noise.",
-      trace_random_erasing);
-  add("normalize", "x, mean, std",
+  list.add("random_erasing", "x, p=0.5, scale=[0.02, 0.33], ratio=[0.3, 3.3], value=0",
+           "With probability `p`, overwrites a share `scale` of the area, with a `ratio` of height to width. "
+           "`value` is a number, one for each channel, or `\"random\"` for normal noise.",
+           trace_random_erasing);
+  list.add(
+      "normalize", "x, mean, std",
       "float32 `(x - mean) / std`, with one value or one for each channel. Nothing is divided by 255 first, "
       "so a uint8 "
       "image needs statistics from 0 to 255.",
       trace_normalize);
-  add("mixup", "x, y, alpha=1",
-      "Blends each example of a batch with the one before, by a share drawn from `Beta(alpha, alpha)`. "
-      "Returns "
-      "`x, y` in their own types; `y` holds one-hot labels or other floats.",
-      trace_mixup);
-  add("cutmix", "x, y, alpha=1, channels_first=None",
-      "As `mixup`, but pastes a rectangle from the image before, and mixes `y` by its area. The channels are "
-      "the axis of at most four, unless you say.",
-      trace_cutmix);
+  list.add("_roll_patch", "x, bounds, axis", "A batch in which one rectangle comes from the image before.",
+           [](BuiltinCall& call) {
+             std::vector<ValueId> inputs{call.tensor("x")};
+             for (const Value& bound : *call["bounds"].sequence())
+               inputs.push_back(to_tensor(call.builder, bound));
+             return Symbol{call.builder.emit<RollPatch>(std::move(inputs), call.integer("axis"))};
+           });
 }
 
 }  // namespace headrace::fn

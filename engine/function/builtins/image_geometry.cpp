@@ -1,9 +1,10 @@
-#include "function/image/geometry.h"
+// The built-ins that move pixels. Each takes one image, or a sample: a dict of images, masks, boxes and what
+// belongs to the boxes, which all get the same step with the same draws.
 
 #include <algorithm>
 
-#include "function/image/companions.h"
-#include "function/image/image_arguments.h"
+#include "function/builtins/arguments.h"
+#include "function/image/annotations.h"
 #include "function/trace/operators.h"
 
 namespace headrace::fn {
@@ -20,7 +21,7 @@ Role role_of(std::string_view key) {
   return key == "labels" || key.starts_with("box_") ? Role::ByBox : Role::Other;
 }
 
-// What sets one built-in apart.
+// What differs between the geometric built-ins.
 struct Geometry {
   std::function<ImageStepPtr(Filter)> step;
   Filter filter = Filter::Nearest;
@@ -48,7 +49,7 @@ class StepTracer {
   }
 
  private:
-  const std::string& name() const { return call_.builtin.name; }
+  const std::string& name() const { return call_.name; }
 
   void read_size() {
     constexpr std::string_view kSize = "a positive whole number or [height, width]";
@@ -88,7 +89,7 @@ class StepTracer {
     if (geometry_.mask_fill == 0) return moved(mask, link, what);
     if (const TensorType type = builder_.type(mask); !is_integer(type.dtype))
       fail("{}: mask_fill needs a mask of integers, but {} is {}.", name(), what, to_string(type));
-    // Padding is zero, which the second of these turns into the fill, as it restores all else.
+    // XOR with the fill before and after the step restores the labels, and turns zero padding into the fill.
     const auto toggled = [&](ValueId value) {
       return to_tensor(builder_, binary(builder_, "^", Symbol{value}, geometry_.mask_fill));
     };
@@ -98,11 +99,11 @@ class StepTracer {
   ValueId sides_of(ValueId pixels) {
     const TensorType type = builder_.type(pixels);
     if (type.shape[0] == kUnknownSize || type.shape[1] == kUnknownSize)
-      return builder_.emit<Sides>({pixels}, Recipe{});
+      return builder_.emit<ImageSize>({pixels}, Recipe{});
     return builder_.constant(Tensor::of<int64_t>({2}, {type.shape[0], type.shape[1]}));
   }
 
-  // A single value, such as an id or a path, is the only thing that a step can be known not to concern.
+  // Only a scalar, such as an id or a path, is safe to pass on unchanged without a known role.
   std::vector<Role> roles_in(const Collection& sample) const {
     std::vector<Role> roles;
     for (size_t i = 0; i < sample.keys.size(); ++i) {
@@ -171,8 +172,6 @@ Value trace_crop(BuiltinCall& call, const ImageStepPtr& step) {
       .trace();
 }
 
-}  // namespace
-
 Value trace_resize(BuiltinCall& call) {
   return StepTracer(call, {.step = resize_step, .filter = filter_argument(call)}).trace();
 }
@@ -201,6 +200,37 @@ Value trace_random_resized_crop(BuiltinCall& call) {
 Value trace_random_flip(BuiltinCall& call) {
   const auto step = [&](Filter) { return random_flip_step(probability_argument(call)); };
   return StepTracer(call, {.step = step, .takes_size = false}).trace();
+}
+
+}  // namespace
+
+void add_geometry_builtins(BuiltinList& list) {
+  list.add(
+      "resize", R"(x, size, method="bilinear")",
+      "Resizes to `[height, width]`, or so that the shorter side is `size`. `method` is bilinear or bicubic, "
+      "both "
+      "antialiased, or nearest. The type is kept. From here to `random_flip`, `x` may be a [dict of an "
+      "image, its mask and its boxes](images.md#masks-and-boxes).",
+      trace_resize);
+  list.add(
+      "center_crop", "x, size, mask_fill=0",
+      "The middle `[height, width]` of an image, or a square for one number. A smaller image is padded with "
+      "zeros.",
+      trace_center_crop);
+  list.add(
+      "random_crop", "x, size, padding=0, pad_if_needed=False, mask_fill=0",
+      "A crop at a random place, after padding with zeros: one number for all sides, `[left and right, top "
+      "and bottom]` or "
+      "`[left, top, right, bottom]`. It is an error if the image is still too small, unless `pad_if_needed`.",
+      trace_random_crop);
+  list.add(
+      "random_resized_crop", R"(x, size, scale=[0.08, 1], ratio=[3/4, 4/3], method="bilinear")",
+      "Crops a random share `scale` of the area, with a random `ratio` of width to height, and resizes it to "
+      "`[height, "
+      "width]` or a square.",
+      trace_random_resized_crop);
+  list.add("random_flip", "x, p=0.5", "Mirrors an image left to right, with probability `p`.",
+           trace_random_flip);
 }
 
 }  // namespace headrace::fn

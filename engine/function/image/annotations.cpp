@@ -1,4 +1,4 @@
-#include "function/image/companions.h"
+#include "function/image/annotations.h"
 
 #include <algorithm>
 #include <cmath>
@@ -23,7 +23,7 @@ std::span<Box> boxes_in(const Tensor& tensor) {
   return {reinterpret_cast<Box*>(tensor.data()), tensor.byte_size() / sizeof(Box)};
 }
 
-// The other usual conventions would lose boxes without a word.
+// Rejects boxes in the other usual conventions, which would otherwise be dropped silently.
 void check_convention(std::span<const Box> boxes) {
   bool within_one = true;
   const Box* fractional = nullptr;
@@ -66,23 +66,25 @@ Box moved(Box box, const Move& move, image::Size size) {
   return move.flip ? Box{width - box.x2, box.y1, width - box.x1, box.y2} : box;
 }
 
-std::string describe(const Recipe& recipe) {
+Attributes attributes_of(const Recipe& recipe) {
   const ImageChain chain(recipe, {});
-  return fmt::format("{} {}", chain.name(), chain.attributes());
+  Attributes all = chain.attributes();
+  all.insert(all.begin(), Attribute::unlabelled("steps", std::string(chain.name())));
+  return all;
 }
 
 }  // namespace
 
-std::string Sides::attributes() const {
-  return recipe_.decoding || !recipe_.links.empty() ? describe(recipe_) : "";
+Attributes ImageSize::attributes() const {
+  return recipe_.decoding || !recipe_.links.empty() ? attributes_of(recipe_) : Attributes();
 }
 
-Traits Sides::traits() const {
+Traits ImageSize::traits() const {
   return {.random = std::ranges::any_of(recipe_.links, [](const auto& link) { return link.step->random(); }),
           .by_row = true};
 }
 
-Tensor Sides::run(Inputs inputs, const Invocation& call) const {
+Tensor ImageSize::run(Inputs inputs, const Invocation& call) const {
   const Tensor& source = *inputs[0];
   const auto& decoding = recipe_.decoding;
   image::Size size =
@@ -101,11 +103,11 @@ Tensor Sides::run(Inputs inputs, const Invocation& call) const {
   return Tensor::of<int64_t>({1, 2}, {size.height, size.width});
 }
 
-std::string MoveBoxes::attributes() const { return describe({.links = {link_}}); }
+Attributes MoveBoxes::attributes() const { return attributes_of({.links = {link_}}); }
 
 TensorType MoveBoxes::result_type(InputTypes inputs) const {
   const Shape& shape = inputs[0].shape;
-  // Nothing says how long the rows of an empty list are.
+  // An empty list of boxes has no second axis to check.
   if (shape.rank() > 0 && shape[0] == 0) return {DType::Float32, {0, 4}};
   if (shape.rank() != 2 || (shape[1] != 4 && shape[1] != kUnknownSize)) {
     fail("{}: boxes must have a row of x1, y1, x2, y2 for each box, but their shape is {}.{}",
@@ -152,8 +154,9 @@ Tensor VisibleRows::run_element(std::span<const Tensor> inputs, const ElementCal
   return result;
 }
 
-std::string DecodeMask::attributes() const {
-  return fmt::format("{}{}", name_of(dtype_), orient_ ? "" : " orient=False");
+Attributes DecodeMask::attributes() const {
+  return {Attribute::unlabelled("dtype", std::string(name_of(dtype_))),
+          {"orient", orient_, orient_ ? "" : "orient=False"}};
 }
 
 Tensor DecodeMask::run_element(std::span<const Tensor> inputs, const ElementCall& /*call*/) const {

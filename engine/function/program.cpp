@@ -1,13 +1,21 @@
-#include "function/run/program.h"
+#include "function/program.h"
 
-#include "function/graph/describe.h"
-#include "function/image/image_passes.h"
 #include "function/passes/pass.h"
 #include "function/run/eager.h"
 #include "function/run/executor.h"
 
 namespace headrace::fn {
 namespace {
+
+constexpr std::pair<const char*, Pass> kOptimizations[] = {
+    {"constant folding", fold_constants},
+    {"arithmetic simplification", simplify_arithmetic},
+    {"branch flattening", flatten_small_branches},
+    {"loop-invariant hoisting", hoist_loop_invariants},
+    {"common subexpressions", merge_common_subexpressions},
+    {"image fusion", fuse_image_chains},
+    {"elementwise fusion", fuse_elementwise},
+};
 
 class CompiledProgram : public Program {
  public:
@@ -24,7 +32,10 @@ class CompiledProgram : public Program {
     note("draft decoding", apply_drafts(graph_));
     if (!eager_) note("dead code", remove_dead_code(graph_));
     if (optimizes_) {
-      for (Rewrite& rewrite : optimize(graph_)) note(std::move(rewrite.pass), rewrite.count);
+      for (const auto& [name, pass] : kOptimizations) {
+        note(name, pass(graph_));
+        remove_dead_code(graph_);
+      }
     }
     prepare();
   }
@@ -41,6 +52,8 @@ class CompiledProgram : public Program {
   }
 
   const Graph& graph() const { return graph_; }
+  const Graph& traced() const { return traced_; }
+  const Signature& input() const { return *input_; }
   bool eager() const { return eager_; }
 
   const SignaturePtr& output() const override { return output_; }
@@ -93,7 +106,7 @@ class CompiledProgram : public Program {
     return !operand.constant && operand.slot < std::ssize(*input_);
   }
 
-  Assembler assembler_for(size_t field, const Chunk& input, const Call& call) const {
+  ColumnBuilder builder_for(size_t field, const Chunk& input, const Call& call) const {
     const bool offered = !call.destinations.empty() && call.destinations[field].defined();
     return {input.size, (*output_)[field].type, offered ? &call.destinations[field] : nullptr};
   }
@@ -119,7 +132,7 @@ class CompiledProgram : public Program {
             .run_in_tiles(block_, input.size, std::cref(tile), call.destinations, false, passes_through_);
     for (size_t i = 0; i < outcome.results.size(); ++i) {
       if (!passes_through_[i]) continue;
-      Assembler field = assembler_for(i, input, call);
+      ColumnBuilder field = builder_for(i, input, call);
       field.put(0, input.size, input.columns[block_.results[i].slot]);
       outcome.results[i] = field.finish();
     }
@@ -127,9 +140,9 @@ class CompiledProgram : public Program {
   }
 
   Outcome run_eagerly(const Chunk& input, const Call& call) const {
-    std::vector<Assembler> fields;
+    std::vector<ColumnBuilder> fields;
     fields.reserve(output_->size());
-    for (size_t i = 0; i < output_->size(); ++i) fields.push_back(assembler_for(i, input, call));
+    for (size_t i = 0; i < output_->size(); ++i) fields.push_back(builder_for(i, input, call));
     EagerInterpreter interpreter(graph_, call.key, effects_.get());
     Outcome outcome;
     for (int64_t row = 0; row < input.size; ++row) {
@@ -143,7 +156,7 @@ class CompiledProgram : public Program {
         outcome.failures.push_back({row, error.problem});
       }
     }
-    for (Assembler& field : fields) outcome.results.push_back(field.finish());
+    for (ColumnBuilder& field : fields) outcome.results.push_back(field.finish());
     return outcome;
   }
 
@@ -172,7 +185,8 @@ std::shared_ptr<const Program> compile(Trace trace, SignaturePtr input, const Fu
 }
 
 const Graph& graph_of(const Program& program) { return compiled(program).graph(); }
-
+const Graph& traced_graph_of(const Program& program) { return compiled(program).traced(); }
+const Signature& input_of(const Program& program) { return compiled(program).input(); }
 bool is_eager(const Program& program) { return compiled(program).eager(); }
 
 std::shared_ptr<const Program> compile_part(const Program& whole, Graph part, SignaturePtr output) {

@@ -11,7 +11,8 @@ namespace headrace::fn {
 
 class BuiltinCall;
 
-// Describes a built-in once, for the tracer and for the manual.
+// Describes a built-in once, for the tracer and for the manual. It is either a primitive, which has `trace`,
+// or a def of the standard library, which has `source`.
 struct Builtin {
   std::string name;
   std::string family;      // its heading in the manual, such as "Images"
@@ -19,7 +20,15 @@ struct Builtin {
   std::string help;        // a sentence or two of Markdown
   // Adds the call's nodes and returns its value, usually `Symbol{id}`. An Error gets the call's position.
   std::function<Value(BuiltinCall&)> trace;
+  std::string_view source;
+
+  // Only the standard library can call it, and the manual leaves it out.
+  bool is_private() const { return name.starts_with('_'); }
 };
+using Builtins = std::span<const Builtin>;
+
+// Null when there is none.
+const Builtin* find_builtin(Builtins builtins, std::string_view name);
 
 // One call's arguments, by parameter name and with the defaults filled in. Each typed accessor throws an
 // Error that names the built-in, the parameter and what was given.
@@ -27,8 +36,8 @@ class BuiltinCall {
  public:
   using Caller = std::function<Value(const Value& function, std::vector<Value> arguments)>;
 
-  BuiltinCall(Builder& builder, const Builtin& builtin, const Collection& arguments, Caller caller)
-      : builder(builder), builtin(builtin), call_function(std::move(caller)), arguments_(arguments) {}
+  BuiltinCall(Builder& builder, const std::string& name, const Collection& arguments, Caller caller)
+      : builder(builder), name(name), call_function(std::move(caller)), arguments_(arguments) {}
 
   const Value& operator[](std::string_view parameter) const;
 
@@ -41,6 +50,7 @@ class BuiltinCall {
   bool is_literal(std::string_view parameter) const;
   bool flag(std::string_view parameter) const;
   int64_t integer(std::string_view parameter) const;
+  int integer(std::string_view parameter, int least, int most) const;
   double number(std::string_view parameter) const;
   std::string text(std::string_view parameter) const;
   // A list or tuple; a lone number counts as a list of one.
@@ -52,18 +62,15 @@ class BuiltinCall {
   // Throws "resize: size must be `expected`, not ...".
   [[noreturn]] void reject(std::string_view parameter, std::string_view expected) const;
 
-  uint64_t new_random_stream() const { return builder.new_random_stream(builtin.name); }
+  uint64_t new_random_stream() const { return builder.new_random_stream(name); }
 
   Builder& builder;
-  const Builtin& builtin;
+  // The built-in that the user called, which may be a def that called this one. It names errors and draws.
+  const std::string& name;
   const Caller call_function;  // traces a function that was passed as an argument
 
  private:
   const Collection& arguments_;
 };
-
-std::span<const Builtin> all_builtins();
-// Null when there is none.
-const Builtin* find_builtin(std::string_view name);
 
 }  // namespace headrace::fn
