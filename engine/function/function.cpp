@@ -7,6 +7,7 @@
 #include "function/builtins/builtin_list.h"
 #include "function/program.h"
 #include "function/syntax/parser.h"
+#include "function/trace/trace.h"
 
 namespace headrace {
 namespace {

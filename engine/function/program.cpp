@@ -3,6 +3,7 @@
 #include "function/passes/pass.h"
 #include "function/run/eager.h"
 #include "function/run/executor.h"
+#include "function/trace/trace.h"
 
 namespace headrace::fn {
 namespace {

@@ -1,9 +1,11 @@
 #pragma once
 
 #include "function/function.h"
-#include "function/trace/trace.h"
+#include "function/graph/graph.h"
 
 namespace headrace::fn {
+
+struct Trace;
 
 // Optimises and plans a trace, as far as the options ask for that.
 std::shared_ptr<const Program> compile(Trace trace, SignaturePtr input, const FunctionOptions& options);

@@ -72,8 +72,8 @@ def test_every_builtin_is_translated_or_listed_as_not(pipeline, binary, agrees, 
         agrees(file)
     elif outcome == "runs":
         assert len(elements(exported(binary, file))) == 3
-    elif outcome == "builds":
-        assert list(exported(binary, file).dataset().element_spec) == ["y"]
+    elif outcome == "written":
+        assert not hasattr(exported(binary, file), "untranslated")
     else:
         with pytest.raises(NotImplementedError, match="c: tf.data code cannot be made"):
             exported(binary, file).dataset()

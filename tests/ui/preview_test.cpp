@@ -107,6 +107,15 @@ class PreviewTest : public QObject {
     QCOMPARE(preview_of(user, "batches").items.at(0).figures.at(0).image.pixelColor(4, 4), colour);
   }
 
+  void a_lookups_vocabulary_names_its_classes() {
+    User user(mapping(
+        "def f(value):\\n pet = 'dog' if value > 0 else 'cat'\\n k = lookup(pet, ['cat', 'dog'])\\n"
+        " return {'a': int32(k), 'b': one_hot(k, 2), 'c': k + 1, 'd': lookup(pet, {'cat': 1, 'dog': 0})}"));
+    QStringList shown;
+    for (const Sample::Cell& cell : preview_of(user, "made").items.at(0).cells) shown << cell.brief;
+    QCOMPARE(shown.join(", "), "1 (dog), dog, 2, 0");
+  }
+
   void a_float_matrix_is_not_taken_for_a_spectrogram() {
     User user(mapping("lambda value: {'embeddings': ones([40, 16])}"));
     QVERIFY(preview_of(user, "made").items.at(0).figures.empty());

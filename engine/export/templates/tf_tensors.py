@@ -15,7 +15,7 @@ def untranslated(why: str) -> Any:
 
 def wait(milliseconds: Any) -> Any:
     def sleep(amount: Any) -> bool:
-        time.sleep(amount / 1000)
+        time.sleep(float(amount) / 1000)
         return True
 
     return tf.numpy_function(sleep, [milliseconds], tf.bool)

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cstring>
 
-#include "core/text.h"
 #include "kernels/numeric/strided_copy.h"
 
 namespace headrace::fn {

@@ -29,7 +29,7 @@ class StdlibTest : public QObject {
     for (std::string line; std::getline(lines, line);) {
       if (line.starts_with("lambda")) input = made_by(line, 3);
       if (!line.starts_with("cuda")) continue;
-      const std::string result = run_every_way("lambda n, x, image: {'y': " + line.substr(12) + "}", input);
+      const std::string result = run_every_way("lambda n, x, image: {'y': " + line.substr(13) + "}", input);
       QVERIFY2(result.find(" | ") != std::string::npos && result.find(':') == std::string::npos,
                (line + " gave " + result).c_str());
     }

@@ -71,7 +71,7 @@ std::vector<KernelCase> kernel_cases(int random_programs) {
 }
 
 std::vector<KernelCase> builtin_cases(bool on_gpu) {
-  constexpr size_t kCallColumn = 12;
+  constexpr size_t kCallColumn = 13;
   std::istringstream text(
 #include "builtins.inc"
   );
