@@ -7,6 +7,7 @@
 
 #include "core/text.h"
 #include "function/syntax/lexer.h"
+#include "function/syntax/names.h"
 #include "function/syntax/parser.h"
 
 namespace headrace::advisor {
@@ -14,33 +15,16 @@ namespace {
 
 using fn::Definition;
 using fn::Expression;
+using fn::offset_of;
 using fn::Statement;
 using Names = std::set<std::string>;
 
 constexpr size_t kMostStatements = 64;
 
-void collect_names(const Statement& statement, const Expression* except, Names& names);
-
-void collect_names(const Expression& expression, const Expression* except, Names& names) {
-  if (&expression == except) return;
-  if (expression.kind == Expression::Kind::Name) names.insert(expression.text);
-  for (const Expression& part : expression.parts) collect_names(part, except, names);
-  if (!expression.definition) return;
-  for (const fn::Parameter& parameter : expression.definition->parameters) {
-    if (parameter.fallback) collect_names(*parameter.fallback, except, names);
-  }
-  for (const Statement& statement : expression.definition->body) collect_names(statement, except, names);
-}
-
-// Those that it may read. A plain assignment does not read its target.
-void collect_names(const Statement& statement, const Expression* except, Names& names) {
-  for (const Expression& part : statement.parts) {
-    const bool target = statement.kind == Statement::Kind::Assign && &part != &statement.parts.back();
-    if (!target || part.kind != Expression::Kind::Name) collect_names(part, except, names);
-  }
-  for (const auto* block : {&statement.body, &statement.otherwise}) {
-    for (const Statement& inner : *block) collect_names(inner, except, names);
-  }
+Names names_read(const Statement& statement, const Expression* except = nullptr) {
+  Names names;
+  for (fn::FreeName& use : fn::name_usage({&statement, 1}, except).free) names.insert(std::move(use.name));
+  return names;
 }
 
 void collect_target(const Expression& target, Names& names) {
@@ -56,7 +40,7 @@ void collect_assigned(const Statement& statement, Names& names) {
     for (size_t part = 0; part + 1 < statement.parts.size(); ++part)
       collect_target(statement.parts[part], names);
   }
-  // As in items.append(x).
+  // A method call such as items.append(x) changes its object.
   if (statement.kind == Kind::Evaluate && statement.parts[0].kind == Expression::Kind::Call &&
       statement.parts[0].parts[0].kind == Expression::Kind::Attribute) {
     collect_target(statement.parts[0].parts[0].parts[0], names);
@@ -87,19 +71,7 @@ bool overlap(const Names& a, const Names& b) {
   return std::any_of(a.begin(), a.end(), [&](const std::string& name) { return b.contains(name); });
 }
 
-// Columns count characters, not bytes.
-size_t offset_of(std::string_view text, TextPosition position) {
-  size_t offset = 0;
-  for (int line = 1; line < position.line; ++line) offset = text.find('\n', offset) + 1;
-  for (int column = 1; column < position.column; ++column) {
-    do {
-      ++offset;
-    } while (offset < text.size() && (text[offset] & 0xC0) == 0x80);
-  }
-  return offset;
-}
-
-// A lambda as a def; anything else as it is. Either way it ends its last line.
+// Rewrites a lambda as a def, and makes sure that the text ends with a newline.
 std::string as_def(std::string_view source) {
   const Statement last = fn::parse_module(source).back();
   std::string text(source);
@@ -136,18 +108,18 @@ class Splitter {
         collect_calls(statement.parts.back(), calls);
       }
       for (const Expression* call : calls) {
-        // Around all that is assigned is the same as after the statement.
+        // A cut around the whole right-hand side would repeat the cut after the statement.
         if (call != &statement.parts.back() || statement.kind != Statement::Kind::Assign) cut(index, call);
       }
       if (returns(statement)) break;
-      pass_over(index);
+      move_before_cut(index);
       if (index + 1 < body_.size()) cut(index + 1, nullptr);
     }
     return std::move(ways_);
   }
 
  private:
-  // Where each statement's lines begin, with the comments above it. False unless each has lines of its own.
+  // Finds where each statement begins, with the comments above it. Returns false if statements share a line.
   bool find_lines() {
     for (const Statement& statement : body_) {
       const size_t word = offset_of(text_, statement.position);
@@ -169,10 +141,9 @@ class Splitter {
   }
 
   // A constant would change its type on the way through a field, so the second half works it out again.
-  void pass_over(size_t index) {
-    Names read;
+  void move_before_cut(size_t index) {
+    const Names read = names_read(body_[index]);
     Names assigned;
-    collect_names(body_[index], nullptr, read);
     collect_assigned(body_[index], assigned);
     const bool defines = body_[index].kind == Statement::Kind::Define;
     if (defines || !(overlap(read, from_data_) || overlap(assigned, from_data_))) {
@@ -192,7 +163,7 @@ class Splitter {
     return text;
   }
 
-  // From the callee's name to the closing bracket.
+  // The call's bytes, from the callee's name to the closing bracket.
   std::pair<size_t, size_t> extent_of(const Expression& call) const {
     auto token = std::find_if(tokens_.begin(), tokens_.end(), [&](const fn::Token& each) {
       return each.position == call.position && each.kind == fn::Token::Kind::Name;
@@ -200,7 +171,7 @@ class Splitter {
     for (int depth = 0; token != tokens_.end(); ++token) {
       if (token->kind != fn::Token::Kind::Operator) continue;
       depth += token->text == "(" ? 1 : token->text == ")" ? -1 : 0;
-      if (depth <= 0) return {offset_of(text_, call.position), offset_of(text_, token->position) + 1};
+      if (depth <= 0) return {offset_of(text_, call.position), token->end};
     }
     return {0, 0};
   }
@@ -226,7 +197,7 @@ class Splitter {
     std::string call;
     std::string before_call;  // in the second half; all of it if there is no call
     std::string after_call;
-    Names needed;  // by the second half, of what depends on the data
+    Names needed;  // the data-dependent names that the second half reads
 
     std::string second_body(const std::string& result) const {
       return call.empty() ? before_call : before_call + result + after_call;
@@ -250,9 +221,7 @@ class Splitter {
     }
     Names overwritten;
     for (size_t later = index; later < body_.size(); ++later) {
-      Names read;
-      collect_names(body_[later], call, read);
-      for (const std::string& name : read) {
+      for (const std::string& name : names_read(body_[later], call)) {
         if (from_data_.contains(name) && !overwritten.contains(name)) cut.needed.insert(name);
       }
       if (body_[later].kind == Statement::Kind::Assign) collect_assigned(body_[later], overwritten);
@@ -344,7 +313,7 @@ class Splitter {
   std::vector<size_t> begins_;
   std::string indent_;
 
-  // Of the statements passed over so far.
+  // What is known of the statements before the cut.
   Names from_data_;
   Names changed_;
   Names captured_;

@@ -6,6 +6,7 @@
 #include "export/templates.h"
 #include "io/file.h"
 #include "io/listing.h"
+#include "pipeline/references.h"
 
 namespace headrace {
 namespace {
@@ -86,7 +87,7 @@ bool copy_modules(ExportJob& job, const Document& document, std::vector<ExportFi
   Variables variables;
   if (const Value* written = document.root().find("variables")) {
     for (const Value::Entry& each : written->entries) {
-      if (each.value.is_scalar() && each.value.text.find("${") == std::string::npos)
+      if (each.value.is_scalar() && references_in(each.value.text).empty())
         variables.define(each.key, each.value, false, {});
     }
   }

@@ -3,9 +3,13 @@
 #include <algorithm>
 
 #include "export/python_text.h"
+#include "function/syntax/names.h"
 #include "io/file.h"
 #include "io/location.h"
+#include "pipeline/fingerprint.h"
 #include "pipeline/overrides.h"
+#include "pipeline/references.h"
+#include "pipeline/variable_uses.h"
 
 namespace headrace {
 namespace {
@@ -14,29 +18,13 @@ namespace fs = std::filesystem;
 
 constexpr size_t kNowhere = std::string::npos;
 
-// So that it is not searched for variables.
-std::string literally(std::string text) {
-  for (size_t at = text.find("${"); at != kNowhere; at = text.find("${", at + 3)) text.insert(at, 1, '$');
-  return text;
-}
-
-void for_each_scalar(Value& value, const std::function<void(Value&)>& visit) {
-  if (value.is_scalar()) visit(value);
-  for (Value& item : value.items) for_each_scalar(item, visit);
-  for (Value::Entry& entry : value.entries) for_each_scalar(entry.value, visit);
-}
-
-std::string leading_variable(const std::string& text) {
-  return text.starts_with("${") ? text.substr(2, text.find('}') - 2) : "";
-}
-
 bool is_relative(const std::string& path) {
   return !path.starts_with('/') && path != "~" && !path.starts_with("~/") && !is_remote(path);
 }
 
 std::string anchored(const fs::path& base, const std::string& path) {
   if (!is_relative(path)) return path;
-  const std::string root = literally(fs::canonical(base / ".").string());
+  const std::string root = escape_references(fs::canonical(base / ".").string());
   return path.empty() || path == "." ? root : root + '/' + path;
 }
 
@@ -49,13 +37,15 @@ std::string bare_url(std::string url) {
   return user_end == kNowhere ? url : url.erase(host, user_end + 1 - host);
 }
 
-bool loads_a_file(const Value& variable) {
-  return variable.entries.size() == 1 && variable.find("file") != nullptr;
+bool reads_files(const std::string& function) {
+  const fn::NameUsage usage = fn::name_usage(function);
+  return std::ranges::count(usage.calls, "read_file") > 0 ||
+         std::ranges::count(usage.free, "read_file", &fn::FreeName::name) > 0;
 }
 
-class Porter {
+class PortableRewriter {
  public:
-  explicit Porter(ExportJob& job) : job_(job), result_{job.document} {}
+  explicit PortableRewriter(ExportJob& job) : job_(job), result_{job.document} {}
 
   PortablePipeline finish() {
     write_in_options();
@@ -67,7 +57,7 @@ class Porter {
     for (const Path& path : paths_) rewrite(path);
     for (const auto& [id, source] : readers_) anchor_for_reading(id, source);
     for (Value::Entry& variable : variables_.entries) {
-      if (loads_a_file(variable.value)) copy_loaded(variable);
+      if (file_of(&variable.value) != nullptr) copy_loaded(variable);
     }
     drop_credentials();
     for (Value::Entry& variable : added_.entries) variables_.set(variable.key, std::move(variable.value));
@@ -114,10 +104,9 @@ class Porter {
   // A variable that does anything but start a path must keep its value.
   void note_other_uses(Value& value, bool may_start_a_path) {
     for_each_scalar(value, [&](const Value& scalar) {
-      const std::string& text = scalar.text;
-      for (size_t at = text.find("${", may_start_a_path ? 1 : 0); at != kNowhere;
-           at = text.find("${", at + 1))
-        other_uses_.insert(leading_variable(text.substr(at)));
+      const bool starts_a_path = may_start_a_path && !leading_reference(scalar.text).empty();
+      const std::vector<std::string_view> references = references_in(scalar.text);
+      for (size_t i = starts_a_path ? 1 : 0; i < references.size(); ++i) other_uses_.emplace(references[i]);
     });
   }
 
@@ -127,9 +116,9 @@ class Porter {
       const ParameterSpec* spec = descriptor->find(parameter.key);
       if (spec == nullptr || spec->name == "note") continue;
       if (spec->type == ParameterType::Function) {
-        const std::set<std::string> names = names_of_function(parameter.value.text);
-        names_.insert(names.begin(), names.end());
-        if (names.contains("read_file")) {
+        functions_ += parameter.value.text + '\n';
+        const std::set<std::string> names = variables_used_by(result_.document, parameter);
+        if (reads_files(parameter.value.text)) {
           readers_.emplace_back(id, names);
         } else {
           other_uses_.insert(names.begin(), names.end());
@@ -141,14 +130,6 @@ class Porter {
       if (is_path)
         paths_.push_back({id, spec, &parameter.value, overridden_.contains(id + '.' + spec->name)});
     }
-  }
-
-  // With those inside f-strings.
-  static std::set<std::string> names_of_function(std::string source) {
-    std::replace_if(
-        source.begin(), source.end(), [](char each) { return each == '"' || each == '#' || each == '='; },
-        ' ');
-    return names_in(source);
   }
 
   void list_variable(const std::string& name) {
@@ -165,7 +146,7 @@ class Porter {
     if (variable == nullptr || variable->is_map() || other_uses_.contains(name)) return false;
     bool can = true;
     for_each_scalar(*variable, [&](const Value& scalar) {
-      const std::string inner = leading_variable(scalar.text);
+      const std::string inner = leading_reference(scalar.text);
       can = can && (inner.empty() || can_anchor(inner));
     });
     return can;
@@ -173,20 +154,23 @@ class Porter {
 
   void anchor(const std::string& name) {
     for_each_scalar(*variables_.find(name), [&](Value& scalar) {
-      if (const std::string inner = leading_variable(scalar.text); !inner.empty()) return anchor(inner);
+      if (const std::string inner = leading_reference(scalar.text); !inner.empty()) return anchor(inner);
       scalar.text = anchored(base_of(overridden_.contains(name)), scalar.text);
       list_variable(name);
     });
   }
 
-  // `${name}` of a variable with this value, which is added if there is none.
-  std::string reference_to(const std::string& value, const std::string& stem) {
+  // Returns a reference to a variable with this value, and adds that variable if there is none yet.
+  std::string path_reference(const std::string& value, const std::string& stem) {
     const auto found = std::find_if(added_.entries.begin(), added_.entries.end(),
                                     [&](const Value::Entry& each) { return each.value.text == value; });
-    const std::string name = found != added_.entries.end() ? found->key : claim_name(names_, stem);
+    std::string name = found != added_.entries.end() ? found->key : claim_name(names_, stem);
+    // A checkpoint depends on each variable whose name is a word in a function, and the data must be free to
+    // move.
+    while (mentions(functions_, name)) name = claim_name(names_, stem);
     added_.set(name, Value::scalar(value));
     list_variable(name);
-    return "${" + name + '}';
+    return reference_to(name);
   }
 
   void rewrite(const Path& path) {
@@ -204,13 +188,13 @@ class Porter {
       was_relative = was_relative || is_relative(scalar.text);
     });
     for_each_scalar(*path.value, [&](const Value& scalar) {
-      const std::string name = leading_variable(scalar.text);
+      const std::string name = leading_reference(scalar.text);
       spell_out = spell_out || (!name.empty() && !can_anchor(name));
     });
     if (is_none || whole.value.is_null()) return;
     if (spell_out && whole.item_fields.empty()) {
       *path.value = whole.value;
-      for_each_scalar(*path.value, [](Value& scalar) { scalar.text = literally(scalar.text); });
+      for_each_scalar(*path.value, [](Value& scalar) { scalar.text = escape_references(scalar.text); });
     }
     for_each_scalar(*path.value, [&](Value& scalar) { rewrite(path, scalar.text, was_relative); });
 
@@ -220,24 +204,24 @@ class Porter {
   }
 
   void rewrite(const Path& path, std::string& text, bool is_relative) {
-    const std::string name = leading_variable(text);
+    const std::string name = leading_reference(text);
     const fs::path base = base_of(path.from_command_line || overridden_.contains(name));
     const std::string stem = result_.document.type_of(path.node) == "cache" ? "cache" : "data";
-    if (name.starts_with("item.")) return;
+    if (name.starts_with(kItemPrefix)) return;
     if (!name.empty()) {
       if (can_anchor(name)) return anchor(name);
-      if (is_relative) text = reference_to(anchored(base, ""), stem) + '/' + text;
+      if (is_relative) text = path_reference(anchored(base, ""), stem) + '/' + text;
       return;
     }
     const size_t open = text.find_first_of("*?[{$");
-    if (has_credentials(text) && text.find("${") == kNowhere) {
-      text = reference_to(text, stem);
+    if (has_credentials(text) && references_in(text).empty()) {
+      text = path_reference(text, stem);
     } else if (path.spec->type == ParameterType::Folder && open == kNowhere) {
-      text = reference_to(anchored(base, text), stem);
+      text = path_reference(anchored(base, text), stem);
     } else if (const size_t slash = text.rfind('/', open); slash == kNowhere) {
-      text = reference_to(anchored(base, ""), stem) + '/' + text;
+      text = path_reference(anchored(base, ""), stem) + '/' + text;
     } else if (slash > 0 && text[slash - 1] != '/') {
-      text = reference_to(anchored(base, text.substr(0, slash)), stem) + text.substr(slash);
+      text = path_reference(anchored(base, text.substr(0, slash)), stem) + text.substr(slash);
     }
   }
 
@@ -307,12 +291,13 @@ class Porter {
   std::vector<std::pair<std::string, std::set<std::string>>> readers_;  // functions that call read_file
   std::set<std::string> overridden_;
   std::set<std::string> other_uses_;
-  std::set<std::string> names_;  // that a new variable must not have
+  std::set<std::string> names_;  // of the variables, old and new
+  std::string functions_;        // the text of them all
   std::set<std::string> copies_;
 };
 
 }  // namespace
 
-PortablePipeline make_portable(ExportJob& job) { return Porter(job).finish(); }
+PortablePipeline make_portable(ExportJob& job) { return PortableRewriter(job).finish(); }
 
 }  // namespace headrace

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "io/location.h"
+#include "pipeline/references.h"
 
 namespace headrace {
 namespace {
@@ -27,7 +28,7 @@ std::optional<ParameterType> type_of_parameter(const Catalogue& catalogue, const
 // Calls `visit(node id, parameter name, its type, scalar, index)` for each scalar that is a known parameter's
 // value, or is in its list.
 template <typename Root, typename Visitor>
-void for_each_scalar(Root& root, const Catalogue& catalogue, Visitor visit) {
+void for_each_parameter_scalar(Root& root, const Catalogue& catalogue, Visitor visit) {
   auto* nodes = root.find("nodes");
   if (nodes == nullptr) return;
   for (auto& node : nodes->entries) {
@@ -54,7 +55,7 @@ std::vector<Wire> wires_of(const Document& document, const Catalogue& catalogue)
   const std::vector<std::string> listed = document.node_ids();
   const std::set<std::string> ids(listed.begin(), listed.end());
   std::vector<Wire> wires;
-  for_each_scalar(
+  for_each_parameter_scalar(
       document.root(), catalogue,
       [&](const std::string& id, const std::string& name, ParameterType type, const Value& value, int index) {
         if (is_port(type) && ids.contains(value.text)) wires.push_back({value.text, id, name, index});
@@ -114,7 +115,7 @@ std::string add_starter_node(Document& document, const NodeDescriptor& descripto
 void remove_node(Document& document, const Catalogue& catalogue, std::string_view id) {
   const std::string removed(id);  // `id` may point into the document
   const std::vector<Wire> wires = wires_of(document, catalogue);
-  for (auto wire = wires.rbegin(); wire != wires.rend(); ++wire) {  // backwards, so that indices hold
+  for (auto wire = wires.rbegin(); wire != wires.rend(); ++wire) {  // backwards, to keep indices valid
     if (wire->from == removed) disconnect(document, *wire);
   }
   Value& root = document.root();
@@ -128,7 +129,7 @@ void rename_node(Document& document, const Catalogue& catalogue, std::string_vie
                  std::string_view new_id) {
   if (id == new_id) return;
   if (new_id.empty()) fail("a node needs a name.");
-  if (new_id.find("${") != std::string_view::npos)
+  if (escape_references(std::string(new_id)) != new_id)
     fail("a node's name cannot hold ${{, which starts a variable.");
   if (document.node(new_id) != nullptr) fail("there is already a node called {}.", new_id);
   const std::string old_id(id);
@@ -138,10 +139,10 @@ void rename_node(Document& document, const Catalogue& catalogue, std::string_vie
       fail("a note on the canvas is called {}. Choose another name.", new_id);
     layout->erase(new_id);  // left by a node that is gone
   }
-  for_each_scalar(root, catalogue,
-                  [&](const std::string&, const std::string&, ParameterType type, Value& value, int) {
-                    if (is_port(type) && value.text == old_id) value = Value::scalar(std::string(new_id));
-                  });
+  for_each_parameter_scalar(
+      root, catalogue, [&](const std::string&, const std::string&, ParameterType type, Value& value, int) {
+        if (is_port(type) && value.text == old_id) value = Value::scalar(std::string(new_id));
+      });
   if (Value* output = root.find("output"); output != nullptr && output->text == old_id)
     *output = Value::scalar(std::string(new_id));
   rename_key(root.find("nodes"), old_id, new_id);
@@ -162,22 +163,21 @@ void move_document(Document& document, const Catalogue& catalogue, const fs::pat
   const auto rebase = [&](Value& value, const auto& self) -> void {
     if (!moved.insert(&value).second) return;
     for (Value& item : value.items) self(item, self);
-    if (value.text.starts_with("${")) {
-      const std::string name = value.text.substr(2, value.text.find('}') - 2);
+    if (const std::string name = leading_reference(value.text); !name.empty()) {
       if (Value* variable = variables != nullptr ? variables->find(name) : nullptr) self(*variable, self);
     } else if (!value.text.empty() && !value.text.starts_with('~') && !is_remote(value.text) &&
                fs::path(value.text).is_relative()) {
       value.text = (way_back / value.text).lexically_normal().string();
     }
   };
-  for_each_scalar(document.root(), catalogue,
-                  [&](const std::string&, const std::string&, ParameterType type, Value& value, int) {
-                    if (type == ParameterType::Folder || type == ParameterType::Files) rebase(value, rebase);
-                  });
+  for_each_parameter_scalar(
+      document.root(), catalogue,
+      [&](const std::string&, const std::string&, ParameterType type, Value& value, int) {
+        if (type == ParameterType::Folder || type == ParameterType::Files) rebase(value, rebase);
+      });
   if (variables == nullptr) return;
   for (Value::Entry& variable : variables->entries) {
-    Value* file = variable.value.find("file");
-    if (file != nullptr && variable.value.entries.size() == 1) rebase(*file, rebase);
+    if (file_of(&variable.value) != nullptr) rebase(*variable.value.find("file"), rebase);
   }
 }
 

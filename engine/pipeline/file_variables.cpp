@@ -8,42 +8,14 @@
 #include "core/work.h"
 #include "io/location.h"
 #include "pipeline/overrides.h"
+#include "pipeline/references.h"
+#include "pipeline/variable_uses.h"
 #include "pipeline/variables.h"
 
 namespace headrace {
 namespace {
 
 using Names = std::set<std::string, std::less<>>;
-
-constexpr size_t kNowhere = std::string_view::npos;
-
-bool is_in_name(char letter) {
-  return letter == '_' || std::isalnum(static_cast<unsigned char>(letter)) != 0;
-}
-
-bool function_mentions(std::string_view source, const Names& names) {
-  for (bool starts_line = true; !source.empty();) {
-    const size_t length = std::find_if_not(source.begin(), source.end(), is_in_name) - source.begin();
-    if (names.contains(source.substr(0, length))) return true;
-    const char first = source.front();
-    // Later in a line, a # may be within a text.
-    const size_t next = first == '#' && starts_line ? source.find('\n') : std::max<size_t>(length, 1);
-    starts_line = first == '\n' || (starts_line && first == ' ');
-    source.remove_prefix(std::min(next, source.size()));
-  }
-  return false;
-}
-
-bool refers_to(const Value& value, const Names& names) {
-  const std::string_view text = value.text;
-  for (size_t at = text.find("${"); at != kNowhere; at = text.find("${", at)) {
-    at += 2;
-    if (names.contains(text.substr(at, text.find_first_of(".}", at) - at))) return true;
-  }
-  return std::ranges::any_of(value.items, [&](const Value& item) { return refers_to(item, names); }) ||
-         std::ranges::any_of(value.entries,
-                             [&](const Value::Entry& entry) { return refers_to(entry.value, names); });
-}
 
 std::span<const Value::Entry> section(const Document& document, const char* name) {
   const Value* found = document.root().find(name);
@@ -64,7 +36,7 @@ class Wiring {
     }
   }
 
-  // Those upstream of `last`, and itself. With no name, all of them.
+  // Returns `last` and the nodes upstream of it, or every node if `last` is empty.
   Names leading_to(const std::string& last) const {
     Names found;
     if (last.empty()) {
@@ -88,18 +60,9 @@ class Wiring {
 class FileVariable {
  public:
   FileVariable(const Value::Entry& variable, std::string path, const Document& document)
-      : path_(std::move(path)), name_(variable.key), names_{variable.key} {
-    for (const Value::Entry& other : section(document, "variables")) {
-      if (refers_to(other.value, names_)) names_.insert(other.key);
-    }
-    for (const Value::Entry& node : section(document, "nodes")) {
-      for (const auto& [name, value, where] : node.value.entries) {
-        if (name == "note" ||
-            !(name == "fn" ? function_mentions(value.text, names_) : refers_to(value, names_)))
-          continue;
-        users_.insert(node.key);
-        uses_.emplace(node.key, name);
-      }
+      : path_(std::move(path)), name_(variable.key), uses_(all_uses_of(document, name_)) {
+    for (const VariableUse& use : uses_) {
+      if (!use.node.empty()) users_.insert(use.node);
     }
   }
 
@@ -121,16 +84,15 @@ class FileVariable {
 
   bool is_about_its_file(const Problem& problem) const { return problem.variable == name_; }
   bool is_about_a_use(const Problem& problem) const {
-    return problem.node.empty() ? problem.variable != name_ && names_.contains(problem.variable)
-                                : uses_.contains({problem.node, problem.parameter});
+    const VariableUse use{problem.node, problem.node.empty() ? problem.variable : problem.parameter};
+    return !is_about_its_file(problem) && std::ranges::count(uses_, use) > 0;
   }
 
  private:
   std::string path_;
   std::string name_;
-  Names names_;  // its own, and those of the variables that use it
-  Names users_;
-  std::set<std::pair<std::string, std::string>> uses_;  // nodes and their parameters
+  std::vector<VariableUse> uses_;
+  Names users_;  // the nodes among them
 };
 
 std::vector<FileVariable> file_variables(const Document& document, const CheckOptions& options) {
@@ -145,7 +107,7 @@ std::vector<FileVariable> file_variables(const Document& document, const CheckOp
       from_command_line = true;
     }
     try {
-      if (const Value* file = value.find("file"); file != nullptr && value.entries.size() == 1) {
+      if (const Value* file = file_of(&value)) {
         const std::string name = others.substitute_paths(*file, from_command_line).value.text;
         found.emplace_back(entry, resolve_path(document.directory(), name), document);
       } else {

@@ -5,18 +5,13 @@
 #include "core/text.h"
 #include "io/location.h"
 #include "pipeline/fingerprint.h"
+#include "pipeline/references.h"
+#include "pipeline/variable_uses.h"
 
 namespace headrace {
 namespace {
 
-template <typename Visit>
-void for_each_text(Value& value, const Visit& visit) {
-  if (value.is_scalar()) visit(value.text);
-  for (Value& item : value.items) for_each_text(item, visit);
-  for (Value::Entry& entry : value.entries) for_each_text(entry.value, visit);
-}
-
-// Where names are the user's own choice. Elsewhere, `token` may well be a column.
+// The maps whose keys the user chooses. Elsewhere, a key such as `token` may well name a column.
 std::vector<Value*> named_values(Value& root) {
   std::vector<Value*> places{root.find("variables")};
   if (Value* nodes = root.find("nodes")) {
@@ -28,7 +23,7 @@ std::vector<Value*> named_values(Value& root) {
 
 void hide_named_secrets(Value& value) {
   for (Value::Entry& entry : value.entries) {
-    const bool refers = entry.value.text.starts_with("${");
+    const bool refers = !leading_reference(entry.value.text).empty();
     if (entry.value.is_scalar() && !refers && assigns_a_secret(entry.key + ": " + entry.value.text))
       entry.value.text = "hidden";
     hide_named_secrets(entry.value);
@@ -37,8 +32,9 @@ void hide_named_secrets(Value& value) {
 
 class SecretFinder {
  public:
-  explicit SecretFinder(const Value& written) : written_(written) {
-    for (const Value::Entry& entry : written.entries) {
+  explicit SecretFinder(const Document& document)
+      : document_(document), written_(*document.root().find("variables")) {
+    for (const Value::Entry& entry : written_.entries) {
       try {
         if (entry.value.find("file") == nullptr) variables_.define(entry.key, entry.value, false, {});
       } catch (const Error&) {  // NOLINT(bugprone-empty-catch): it is then judged by its place alone
@@ -46,23 +42,23 @@ class SecretFinder {
     }
   }
 
-  // A URL may only come into being as its variables are put in.
-  void look_at(const std::string& text) {
+  // Finds the variables that go into a URL's credentials. The URL may only form once they are substituted.
+  void look_at(const std::string& key, const Value& scalar) {
+    const std::string& text = scalar.text;
     const std::string whole = expanded(text);
     const std::string shown = without_credentials(whole);
     if (shown == whole && without_credentials(text) == text) return;
-    for (const Value::Entry& entry : written_.entries) {
-      if (!mentions(text, entry.key)) continue;
-      const std::string value = expanded(entry.value.text);
-      if (is_in_credentials(text, entry.key) || (!is_remote(value) && shown.find(value) == std::string::npos))
-        add(entry);
+    for (const std::string& name : variables_used_by(document_, {key, scalar})) {
+      const std::string value = expanded(written_.find(name)->text);
+      if (is_in_credentials(text, name) || (!is_remote(value) && shown.find(value) == std::string::npos))
+        add(name);
     }
   }
 
-  // As in `token: "${mine}"`.
+  // Finds the variables that are assigned to a name like a secret's, as in `token: "${mine}"`.
   void look_at_names(const Value& value) {
     for (const Value::Entry& entry : value.entries) {
-      if (assigns_a_secret(entry.key + ": " + expanded(entry.value.text))) add_those_in(entry.value.text);
+      if (assigns_a_secret(entry.key + ": " + expanded(entry.value.text))) add_those_in(entry.value);
       look_at_names(entry.value);
     }
   }
@@ -78,16 +74,15 @@ class SecretFinder {
     }
   }
 
-  void add(const Value::Entry& variable) {
-    if (names.insert(variable.key).second) add_those_in(variable.value.text);
+  void add(const std::string& name) {
+    if (names.insert(name).second) add_those_in(*written_.find(name));
   }
 
-  void add_those_in(const std::string& text) {
-    for (const Value::Entry& variable : written_.entries) {
-      if (text.find("${") != std::string::npos && mentions(text, variable.key)) add(variable);
-    }
+  void add_those_in(const Value& value) {
+    for (const std::string& name : variables_used_by(document_, {{}, value})) add(name);
   }
 
+  const Document& document_;
   const Value& written_;
   Variables variables_;
 };
@@ -120,14 +115,18 @@ bool is_in_credentials(std::string_view text, std::string_view variable) {
 Document without_secrets(Document document) {
   const std::vector<Value*> places = named_values(document.root());
   if (Value* variables = document.root().find("variables")) {
-    SecretFinder finder(*variables);
-    for_each_text(document.root(), [&](const std::string& text) { finder.look_at(text); });
+    SecretFinder finder(document);
+    for_each_scalar(*variables, [&](const Value& scalar) { finder.look_at({}, scalar); });
+    for (const std::string& id : document.node_ids()) {
+      for (const Value::Entry& parameter : document.node(id)->entries)
+        for_each_scalar(parameter.value, [&](const Value& scalar) { finder.look_at(parameter.key, scalar); });
+    }
     for (const Value* place : places) finder.look_at_names(*place);
     for (const std::string& name : finder.names)
-      for_each_text(*variables->find(name), [](std::string& text) { text = "hidden"; });
+      for_each_scalar(*variables->find(name), [](Value& scalar) { scalar.text = "hidden"; });
   }
   for (Value* place : places) hide_named_secrets(*place);
-  for_each_text(document.root(), [](std::string& text) { text = without_credentials(text); });
+  for_each_scalar(document.root(), [](Value& scalar) { scalar.text = without_credentials(scalar.text); });
   return document;
 }
 

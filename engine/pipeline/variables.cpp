@@ -7,11 +7,11 @@
 #include "io/file.h"
 #include "io/location.h"
 #include "pipeline/json_spelling.h"
+#include "pipeline/references.h"
 
 namespace headrace {
 namespace {
 
-constexpr std::string_view kItemPrefix = "item.";
 constexpr size_t kMaxExpandedBytes = size_t{256} << 20;
 constexpr int kMaxDepth = 128;
 
@@ -73,7 +73,7 @@ struct Variables::Substitution {
     for (const Value::Entry& each : value.entries) count(each.value, depth + 1);
   }
 
-  // Nothing, for an item's field that is not known yet.
+  // Returns nothing for a field of an item that has not been given yet.
   std::optional<Value> look_up(std::string_view name, int depth, bool starts_a_path) {
     if (name.starts_with(kItemPrefix)) {
       name.remove_prefix(kItemPrefix.size());
@@ -101,31 +101,24 @@ struct Variables::Substitution {
   void apply(Value& value, int depth) {
     for (Value& each : value.items) apply(each, depth + 1);
     for (Value::Entry& each : value.entries) apply(each.value, depth + 1);
-    if (value.text.find("${") == std::string::npos) return;
-
     const std::string text = std::exchange(value.text, {});
-    size_t copied = 0;
-    for (size_t open = 0; (open = text.find("${", copied)) != std::string::npos;) {
-      if (open > copied && text[open - 1] == '$') {  // $${ stands for ${ itself
-        value.text += text.substr(copied, open - copied) + '{';
-        copied = open + 2;
-        continue;
+    const std::vector<TextPiece> pieces = split_references(text);
+    for (const TextPiece& piece : pieces) {
+      if (piece.kind == TextPiece::Kind::UnclosedReference)
+        fail("the ${{ in {} has no closing }}.", without_credentials(text));
+      if (piece.kind == TextPiece::Kind::Literal) {
+        value.text += piece.text;
+      } else if (auto found = look_up(piece.text, depth, for_paths && &piece == pieces.data())) {
+        if (pieces.size() == 1) {
+          found->source = value.source;
+          value = std::move(*found);
+        } else if (found->is_scalar()) {
+          value.text += found->text;
+        } else {
+          fail("${{{}}} is not a single value, so it cannot be part of a text.", piece.text);
+        }
       }
-      const size_t close = text.find('}', open);
-      if (close == std::string::npos) fail("the ${{ in {} has no closing }}.", without_credentials(text));
-      const std::string name = text.substr(open + 2, close - open - 2);
-      std::optional<Value> found = look_up(name, depth, for_paths && open == 0);
-      if (found && open == 0 && close + 1 == text.size()) {
-        found->source = value.source;
-        value = std::move(*found);
-        return;
-      }
-      if (found && !found->is_scalar())
-        fail("${{{}}} is not a single value, so it cannot be part of a text.", name);
-      value.text += text.substr(copied, open - copied) + (found ? found->text : "");
-      copied = close + 1;
     }
-    value.text += text.substr(copied);
   }
 };
 
@@ -135,7 +128,7 @@ void Variables::define(const std::string& name, const Value& value, bool from_co
   if (!result.item_fields.empty())
     fail("a variable cannot use ${{item.{}}}. Write it in the parameter itself.", result.item_fields.front());
   Value as_paths = substitute_paths(value, from_command_line).value;
-  if (const Value* file = as_paths.find("file"); file != nullptr && as_paths.entries.size() == 1) {
+  if (const Value* file = file_of(&as_paths)) {
     const std::string path = resolve_path(directory, file->text);
     const Bytes contents = read_file_up_to(path, kMaxYamlBytes);
     try {

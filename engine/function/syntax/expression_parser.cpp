@@ -9,17 +9,7 @@ namespace {
 
 using Kind = Expression::Kind;
 
-constexpr std::string_view kKeywords[] = {
-    "and",    "as",   "assert", "async",  "await",    "break", "class", "continue", "def",
-    "del",    "elif", "else",   "except", "finally",  "for",   "from",  "global",   "if",
-    "import", "in",   "is",     "lambda", "nonlocal", "not",   "or",    "pass",     "raise",
-    "return", "try",  "while",  "with",   "yield",    "None",  "True",  "False"};
-
-bool is_keyword(std::string_view name) {
-  return std::find(std::begin(kKeywords), std::end(kKeywords), name) != std::end(kKeywords);
-}
-
-// 0 for what is not a binary operator.
+// Returns 0 for a token that is not a binary operator.
 int precedence_of(const Token& token) {
   constexpr std::pair<std::string_view, int> kLevels[] = {{"|", 1},  {"^", 2},  {"&", 3}, {"<<", 4},
                                                           {">>", 4}, {"+", 5},  {"-", 5}, {"*", 6},
@@ -48,19 +38,6 @@ Expression make(Kind kind, TextPosition position, std::string text, Parts... par
   return whole;
 }
 
-// The length of the expression that starts an f-string's field.
-size_t field_length(std::string_view text) {
-  int depth = 0;
-  for (size_t i = 0; i < text.size(); ++i) {
-    const char c = text[i];
-    if (depth == 0 && (c == '}' || c == ':')) return i;
-    if (c == '(' || c == '[' || c == '{') ++depth;
-    if (c == ')' || c == ']' || c == '}') --depth;
-    if (c == '"' || c == '\'') i = std::min(text.find(c, i + 1), text.size());
-  }
-  return text.size();
-}
-
 }  // namespace
 
 ExpressionParser::Nested::Nested(ExpressionParser& parser) : parser_(parser) {
@@ -71,11 +48,6 @@ const Token& ExpressionParser::take() {
   const Token& token = peek();
   ++next_;
   return token;
-}
-
-bool ExpressionParser::at(std::string_view text, size_t ahead) const {
-  const Token& token = peek(ahead);
-  return (token.kind == Token::Kind::Operator || token.kind == Token::Kind::Name) && token.text == text;
 }
 
 bool ExpressionParser::accept(std::string_view text) {
@@ -378,59 +350,28 @@ Expression ExpressionParser::comprehension(Expression item, std::string kind) {
   return result;
 }
 
-// Adjacent pieces of text are one.
+// Joins adjacent strings, as Python does.
 Expression ExpressionParser::texts() {
   Expression format = make(Kind::Format, peek().position, {});
   std::string plain;
   bool formats = false;
   while (peek().kind == Token::Kind::Text || peek().kind == Token::Kind::FormatText) {
     const Token& token = take();
-    if (token.kind == Token::Kind::FormatText) {
-      formats = true;
-      split_format(token, format);
-    } else {
-      plain += token.text;
-      add_part(format, {.position = token.position, .literal = token.text});
+    const bool has_fields = token.kind == Token::Kind::FormatText;
+    formats = formats || has_fields;
+    plain += token.text;
+    for (FormatPart& part : has_fields ? split_format(token) : std::vector<FormatPart>{{token.text}}) {
+      add_part(format, {.position = token.position, .literal = std::move(part.literal)});
       format.labels.emplace_back();
+      if (part.field.empty()) continue;
+      ExpressionParser parser(std::move(part.field), depth_);
+      add_part(format, parser.expression_list());
+      if (parser.peek().kind != Token::Kind::Newline) parser.unexpected("\"}\"");
+      format.labels.push_back(std::move(part.format));
     }
   }
   if (formats) return format;
   return {.position = format.position, .literal = plain};
-}
-
-void ExpressionParser::split_format(const Token& token, Expression& format) const {
-  const std::string_view text = token.text;
-  std::string plain;
-  const auto flush = [&] {
-    add_part(format, {.position = token.position, .literal = std::exchange(plain, {})});
-    format.labels.emplace_back();
-  };
-  for (size_t i = 0; i < text.size(); ++i) {
-    const bool brace = text[i] == '{' || text[i] == '}';
-    if (!brace || (i + 1 < text.size() && text[i + 1] == text[i])) {
-      plain += text[i];
-      i += brace ? 1 : 0;
-      continue;
-    }
-    const TextPosition position{token.position.line, token.position.column + 3 + static_cast<int>(i)};
-    std::string_view field = text.substr(i + 1, field_length(text.substr(i + 1)));
-    const size_t field_end = i + 1 + field.size();
-    const size_t close = text.find('}', field_end);
-    if (text[i] == '}' || close == std::string_view::npos) {
-      throw Error("this f-string has an unmatched brace. Write {{ or }} for a brace itself.", position);
-    }
-    if (field.ends_with('=')) {
-      plain += field;
-      field.remove_suffix(1);
-    }
-    flush();
-    ExpressionParser parser(tokenize(field, position), depth_);
-    add_part(format, parser.expression_list());
-    if (parser.peek().kind != Token::Kind::Newline) parser.unexpected("\"}\"");
-    format.labels.emplace_back(close == field_end ? "" : text.substr(field_end + 1, close - field_end - 1));
-    i = close;
-  }
-  flush();
 }
 
 }  // namespace headrace::fn

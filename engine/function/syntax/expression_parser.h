@@ -31,7 +31,7 @@ class ExpressionParser {
   const Token& peek(size_t ahead = 0) const { return tokens_[std::min(next_ + ahead, tokens_.size() - 1)]; }
   const Token& take();
   // These match an operator or a keyword.
-  bool at(std::string_view text, size_t ahead = 0) const;
+  bool at(std::string_view text, size_t ahead = 0) const { return peek(ahead).is(text); }
   bool accept(std::string_view text);
   void expect(std::string_view text);
   bool accept(Token::Kind kind);
@@ -59,7 +59,6 @@ class ExpressionParser {
   Expression dict(TextPosition position);
   Expression comprehension(Expression item, std::string kind);
   Expression texts();
-  void split_format(const Token& token, Expression& format) const;
 
   std::vector<Token> tokens_;
   size_t next_ = 0;
