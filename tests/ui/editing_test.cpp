@@ -7,7 +7,7 @@
 
 #include "nodes/catalogue.h"
 #include "tests/ui/user.h"
-#include "ui/inspector/function_editor.h"
+#include "ui/code_editor/function_editor.h"
 
 namespace headrace::ui {
 namespace {

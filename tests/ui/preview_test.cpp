@@ -8,7 +8,7 @@
 
 #include "tests/ui/user.h"
 #include "ui/charts/histogram_view.h"
-#include "ui/inspector/function_editor.h"
+#include "ui/code_editor/function_editor.h"
 #include "ui/preview/sample_views.h"
 
 namespace headrace::ui {

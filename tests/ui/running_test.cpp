@@ -7,8 +7,8 @@
 
 #include "tests/ui/user.h"
 #include "ui/charts/memory_chart.h"
+#include "ui/code_editor/function_editor.h"
 #include "ui/document/examples.h"
-#include "ui/inspector/function_editor.h"
 #include "ui/run/run_panel.h"
 #include "ui/run/run_tables.h"
 #include "ui/run/track_page.h"

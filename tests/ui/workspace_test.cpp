@@ -7,7 +7,7 @@
 #include "nodes/catalogue.h"
 #include "tests/ui/watcher.h"
 #include "ui/canvas/palette.h"
-#include "ui/document/ready_made.h"
+#include "ui/editing/presets.h"
 #include "ui/inspector/inspector.h"
 #include "ui/style/icons.h"
 

@@ -7,13 +7,13 @@
 #include <ranges>
 
 #include "ui/canvas/canvas.h"
-#include "ui/canvas/navigation.h"
 #include "ui/canvas/popups.h"
 #include "ui/document/branches.h"
-#include "ui/document/clipboard.h"
-#include "ui/document/commands.h"
 #include "ui/document/frames.h"
 #include "ui/document/outputs.h"
+#include "ui/editing/clipboard.h"
+#include "ui/editing/commands.h"
+#include "ui/scene/navigation.h"
 #include "ui/style/text.h"
 
 namespace headrace::ui {

@@ -7,13 +7,13 @@
 #include <cmath>
 
 #include "core/text.h"
-#include "ui/canvas/card_text.h"
 #include "ui/canvas/minimap.h"
-#include "ui/document/checker.h"
-#include "ui/document/estimator.h"
 #include "ui/document/frames.h"
-#include "ui/preview/thumbnails.h"
-#include "ui/run/runner.h"
+#include "ui/jobs/checker.h"
+#include "ui/jobs/estimator.h"
+#include "ui/jobs/runner.h"
+#include "ui/samples/thumbnails.h"
+#include "ui/scene/card_text.h"
 #include "ui/style/text.h"
 #include "ui/style/theme.h"
 

@@ -5,8 +5,8 @@
 #include <QWidget>
 
 #include "ui/canvas/gestures.h"
-#include "ui/document/background.h"
 #include "ui/style/picture.h"
+#include "ui/tasks/background_task.h"
 
 class QMimeData;
 

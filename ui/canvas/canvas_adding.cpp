@@ -5,17 +5,17 @@
 #include <cmath>
 
 #include "nodes/source_choice.h"
-#include "ui/canvas/callouts.h"
 #include "ui/canvas/canvas.h"
 #include "ui/canvas/palette.h"
 #include "ui/canvas/popups.h"
-#include "ui/document/clipboard.h"
-#include "ui/document/commands.h"
 #include "ui/document/frames.h"
 #include "ui/document/notes.h"
 #include "ui/document/outputs.h"
-#include "ui/document/ready_made.h"
 #include "ui/document/spacing.h"
+#include "ui/editing/clipboard.h"
+#include "ui/editing/commands.h"
+#include "ui/editing/presets.h"
+#include "ui/scene/callouts.h"
 #include "ui/style/text.h"
 
 namespace headrace::ui {

@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "ui/document/commands.h"
+#include "ui/editing/commands.h"
 
 namespace headrace::ui {
 namespace {

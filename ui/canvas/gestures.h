@@ -3,7 +3,7 @@
 #include <functional>
 #include <memory>
 
-#include "ui/canvas/scene_painter.h"
+#include "ui/scene/scene_painter.h"
 
 namespace headrace::ui {
 

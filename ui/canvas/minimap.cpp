@@ -4,7 +4,7 @@
 #include <QPainter>
 
 #include "ui/canvas/canvas.h"
-#include "ui/canvas/card_painter.h"
+#include "ui/scene/card_painter.h"
 #include "ui/style/theme.h"
 
 namespace headrace::ui {

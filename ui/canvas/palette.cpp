@@ -8,7 +8,7 @@
 #include <QMouseEvent>
 
 #include "ui/canvas/popups.h"
-#include "ui/document/ready_made.h"
+#include "ui/editing/presets.h"
 #include "ui/style/icons.h"
 #include "ui/style/text.h"
 #include "ui/style/theme.h"

@@ -6,7 +6,7 @@
 
 #include "core/text.h"
 #include "ui/document/design.h"
-#include "ui/run/runner.h"
+#include "ui/jobs/runner.h"
 #include "ui/style/text.h"
 #include "ui/style/theme.h"
 #include "ui/timeline/shown_run.h"

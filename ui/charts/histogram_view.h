@@ -2,7 +2,7 @@
 
 #include <QGraphicsView>
 
-#include "ui/preview/histogram.h"
+#include "ui/samples/histogram.h"
 
 class QChart;
 

@@ -2,9 +2,14 @@
 
 #include <algorithm>
 
-#include "ui/document/commands.h"
-
 namespace headrace::ui {
+
+const ParameterSpec* main_port(const NodeDescriptor& descriptor) {
+  for (const ParameterSpec& spec : descriptor.parameters) {
+    if (spec.type == ParameterType::Input || spec.type == ParameterType::Inputs) return &spec;
+  }
+  return nullptr;
+}
 
 std::string named_output(const Document& document) {
   const Value* output = document.root().find("output");

@@ -5,6 +5,9 @@
 // Which chain runs, where a design has several.
 namespace headrace::ui {
 
+// The port that a node's main input goes to; null for a source.
+const ParameterSpec* main_port(const NodeDescriptor& descriptor);
+
 // Empty unless the file names one.
 std::string named_output(const Document& document);
 void name_output(Document& document, const std::string& id);

@@ -3,8 +3,8 @@
 #include <QDialog>
 
 #include "export/export.h"
-#include "ui/document/background.h"
 #include "ui/style/picture.h"
+#include "ui/tasks/background_task.h"
 
 class QLabel;
 class QListWidget;

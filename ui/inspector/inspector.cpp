@@ -3,12 +3,12 @@
 #include <QApplication>
 #include <QKeyEvent>
 
-#include "ui/document/checker.h"
 #include "ui/document/design.h"
-#include "ui/inspector/function_panel.h"
+#include "ui/function_panel/function_panel.h"
 #include "ui/inspector/node_page.h"
 #include "ui/inspector/pipeline_page.h"
 #include "ui/inspector/selection_page.h"
+#include "ui/jobs/checker.h"
 
 namespace headrace::ui {
 

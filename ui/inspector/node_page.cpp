@@ -6,14 +6,14 @@
 #include <algorithm>
 
 #include "pipeline/training_warnings.h"
-#include "ui/document/checker.h"
 #include "ui/document/design.h"
-#include "ui/inspector/findings.h"
-#include "ui/inspector/function_panel.h"
-#include "ui/inspector/parameter_field.h"
+#include "ui/function_panel/function_panel.h"
 #include "ui/inspector/statistics_task.h"
-#include "ui/preview/small_controls.h"
+#include "ui/jobs/checker.h"
+#include "ui/parameters/check_results.h"
+#include "ui/parameters/parameter_field.h"
 #include "ui/style/icons.h"
+#include "ui/style/small_controls.h"
 #include "ui/style/text.h"
 #include "ui/style/theme.h"
 

@@ -3,12 +3,12 @@
 #include <QBoxLayout>
 #include <QLabel>
 
-#include "ui/document/checker.h"
 #include "ui/document/design.h"
-#include "ui/inspector/findings.h"
-#include "ui/inspector/parameter_field.h"
 #include "ui/inspector/variables_panel.h"
-#include "ui/preview/small_controls.h"
+#include "ui/jobs/checker.h"
+#include "ui/parameters/check_results.h"
+#include "ui/parameters/parameter_field.h"
+#include "ui/style/small_controls.h"
 #include "ui/style/text.h"
 
 namespace headrace::ui {

@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "core/text.h"
-#include "ui/inspector/parameter_field.h"
+#include "ui/parameters/parameter_field.h"
 #include "ui/style/text.h"
 
 namespace headrace::ui {

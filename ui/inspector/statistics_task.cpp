@@ -12,14 +12,14 @@
 #include "pipeline/setup.h"
 #include "plan/run.h"
 #include "stats/stats_file.h"
-#include "ui/document/checker.h"
 #include "ui/document/design.h"
-#include "ui/inspector/findings.h"
-#include "ui/inspector/variable_edits.h"
-#include "ui/preview/errand.h"
-#include "ui/preview/sampling.h"
+#include "ui/editing/variable_edits.h"
+#include "ui/jobs/checker.h"
+#include "ui/parameters/check_results.h"
+#include "ui/samples/sampling.h"
+#include "ui/style/menu_text.h"
 #include "ui/style/text.h"
-#include "ui/window/menu_text.h"
+#include "ui/tasks/detached_task.h"
 
 namespace headrace::ui {
 namespace {

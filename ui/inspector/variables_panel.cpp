@@ -10,15 +10,15 @@
 #include <algorithm>
 
 #include "core/text.h"
-#include "ui/document/checker.h"
 #include "ui/document/design.h"
-#include "ui/inspector/findings.h"
+#include "ui/editing/variable_edits.h"
 #include "ui/inspector/statistics_task.h"
-#include "ui/inspector/value_text.h"
-#include "ui/inspector/variable_edits.h"
-#include "ui/preview/small_controls.h"
+#include "ui/jobs/checker.h"
+#include "ui/parameters/check_results.h"
+#include "ui/parameters/value_text.h"
+#include "ui/style/menu_text.h"
+#include "ui/style/small_controls.h"
 #include "ui/style/text.h"
-#include "ui/window/menu_text.h"
 
 namespace headrace::ui {
 namespace {

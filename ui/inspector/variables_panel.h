@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "core/error.h"
-#include "ui/inspector/path_choice.h"
+#include "ui/parameters/path_choice.h"
 
 class QLabel;
 class QLineEdit;

@@ -14,10 +14,10 @@
 #include "core/text.h"
 #include "ui/charts/histogram_view.h"
 #include "ui/document/design.h"
+#include "ui/jobs/runner.h"
 #include "ui/preview/sample_views.h"
 #include "ui/preview/sample_window.h"
-#include "ui/preview/small_controls.h"
-#include "ui/run/runner.h"
+#include "ui/style/small_controls.h"
 #include "ui/style/text.h"
 
 namespace headrace::ui {

@@ -3,8 +3,8 @@
 #include <QPointer>
 #include <QWidget>
 
-#include "ui/preview/errand.h"
-#include "ui/preview/samples.h"
+#include "ui/samples/samples.h"
+#include "ui/tasks/detached_task.h"
 
 class QComboBox;
 class QLabel;

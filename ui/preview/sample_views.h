@@ -4,7 +4,7 @@
 #include <QPlainTextEdit>
 #include <QTableView>
 
-#include "ui/preview/samples.h"
+#include "ui/samples/samples.h"
 
 // The ways to look at a node's samples.
 namespace headrace::ui {

@@ -9,7 +9,7 @@
 #include <algorithm>
 
 #include "ui/preview/sample_views.h"
-#include "ui/preview/small_controls.h"
+#include "ui/style/small_controls.h"
 #include "ui/style/text.h"
 #include "ui/style/theme.h"
 

@@ -2,7 +2,7 @@
 
 #include <QDialog>
 
-#include "ui/preview/samples.h"
+#include "ui/samples/samples.h"
 
 class QCheckBox;
 class QLabel;

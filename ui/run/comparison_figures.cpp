@@ -3,9 +3,9 @@
 #include <QBoxLayout>
 #include <QLabel>
 
+#include "ui/jobs/runner.h"
 #include "ui/run/differences.h"
 #include "ui/run/run_tables.h"
-#include "ui/run/runner.h"
 #include "ui/style/text.h"
 #include "ui/style/theme.h"
 #include "ui/timeline/shown_run.h"

@@ -6,7 +6,7 @@
 #include <optional>
 
 #include "core/text.h"
-#include "ui/run/runner.h"
+#include "ui/jobs/runner.h"
 #include "ui/style/text.h"
 
 namespace headrace::ui {

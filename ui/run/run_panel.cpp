@@ -14,9 +14,9 @@
 
 #include "core/text.h"
 #include "ui/document/design.h"
+#include "ui/jobs/runner.h"
 #include "ui/run/memory_table.h"
 #include "ui/run/run_tables.h"
-#include "ui/run/runner.h"
 #include "ui/run/track_page.h"
 #include "ui/style/text.h"
 #include "ui/style/theme.h"

@@ -6,9 +6,9 @@
 #include <cmath>
 
 #include "core/text.h"
-#include "ui/document/checker.h"
 #include "ui/document/design.h"
-#include "ui/run/runner.h"
+#include "ui/jobs/checker.h"
+#include "ui/jobs/runner.h"
 #include "ui/style/text.h"
 #include "ui/style/theme.h"
 #include "ui/timeline/shown_run.h"

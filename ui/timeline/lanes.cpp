@@ -5,7 +5,7 @@
 
 #include "core/text.h"
 #include "profile/profile.h"
-#include "ui/run/runner.h"
+#include "ui/jobs/runner.h"
 #include "ui/style/text.h"
 
 namespace headrace::ui {

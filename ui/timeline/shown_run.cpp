@@ -2,7 +2,7 @@
 
 #include "profile/profile.h"
 #include "ui/document/design.h"
-#include "ui/run/runner.h"
+#include "ui/jobs/runner.h"
 #include "ui/style/theme.h"
 
 namespace headrace::ui {

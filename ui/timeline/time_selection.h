@@ -3,7 +3,7 @@
 #include <variant>
 
 #include "profile/report.h"
-#include "ui/document/background.h"
+#include "ui/tasks/background_task.h"
 #include "ui/timeline/time_axis.h"
 
 namespace headrace::ui {

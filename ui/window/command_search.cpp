@@ -9,8 +9,8 @@
 #include <QTreeWidget>
 #include <algorithm>
 
+#include "ui/style/menu_text.h"
 #include "ui/style/theme.h"
-#include "ui/window/menu_text.h"
 
 namespace headrace::ui {
 namespace {

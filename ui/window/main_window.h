@@ -3,13 +3,13 @@
 #include <QWidget>
 #include <memory>
 
-#include "ui/document/checker.h"
 #include "ui/document/design.h"
-#include "ui/document/estimator.h"
-#include "ui/document/fitter.h"
-#include "ui/preview/thumbnails.h"
-#include "ui/run/runner.h"
-#include "ui/window/adviser.h"
+#include "ui/editing/preset_fitter.h"
+#include "ui/jobs/advisor_job.h"
+#include "ui/jobs/checker.h"
+#include "ui/jobs/estimator.h"
+#include "ui/jobs/runner.h"
+#include "ui/samples/thumbnails.h"
 #include "ui/window/welcome.h"
 
 class QMenu;

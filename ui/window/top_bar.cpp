@@ -9,7 +9,7 @@
 #include <QToolButton>
 
 #include "core/text.h"
-#include "ui/run/runner.h"
+#include "ui/jobs/runner.h"
 #include "ui/style/icons.h"
 #include "ui/style/text.h"
 #include "ui/style/theme.h"

@@ -7,13 +7,13 @@
 
 #include "core/text.h"
 #include "io/witness.h"
-#include "ui/document/checker.h"
 #include "ui/document/design.h"
 #include "ui/document/outputs.h"
-#include "ui/run/runner.h"
+#include "ui/jobs/advisor_job.h"
+#include "ui/jobs/checker.h"
+#include "ui/jobs/runner.h"
+#include "ui/style/menu_text.h"
 #include "ui/style/text.h"
-#include "ui/window/adviser.h"
-#include "ui/window/menu_text.h"
 
 namespace headrace::ui {
 namespace {

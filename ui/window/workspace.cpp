@@ -9,8 +9,8 @@
 #include <QSettings>
 #include <QToolButton>
 
-#include "ui/preview/small_controls.h"
 #include "ui/style/icons.h"
+#include "ui/style/small_controls.h"
 #include "ui/style/text.h"
 
 namespace headrace::ui {

@@ -4,7 +4,7 @@
 #include "nodes/catalogue.h"
 #include "tests/bench/designer/bench.h"
 #include "ui/canvas/canvas.h"
-#include "ui/document/checker.h"
+#include "ui/jobs/checker.h"
 #include "ui/window/main_window.h"
 
 namespace headrace::ui::bench {

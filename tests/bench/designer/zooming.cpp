@@ -7,11 +7,11 @@
 #include "profile/excerpt.h"
 #include "profile/profile.h"
 #include "tests/bench/designer/bench.h"
-#include "ui/document/checker.h"
 #include "ui/document/design.h"
-#include "ui/document/estimator.h"
+#include "ui/jobs/checker.h"
+#include "ui/jobs/estimator.h"
+#include "ui/jobs/runner.h"
 #include "ui/run/run_panel.h"
-#include "ui/run/runner.h"
 #include "ui/timeline/timeline_view.h"
 
 namespace headrace::ui::bench {

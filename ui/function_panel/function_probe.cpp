@@ -1,0 +1,64 @@
+#include "ui/function_panel/function_probe.h"
+
+#include "function/walkthrough.h"
+#include "io/witness.h"
+#include "nodes/node_function.h"
+#include "runtime/control.h"
+#include "ui/samples/tensor_text.h"
+#include "ui/style/text.h"
+
+namespace headrace::ui {
+namespace {
+
+Element input_element(Viewpoint view, const NodeSetup& node, const std::stop_token& stop) {
+  view.node = node.inputs.front()->id;
+  Sampling sampling = take_elements(view, {}, stop);
+  if (!sampling.elements.empty()) return std::move(sampling.elements.front());
+  if (!sampling.failure.text.isEmpty()) throw Error(sampling.failure.text.toStdString());
+  fail("{} has no element {}.", view.node, view.first + 1);
+}
+
+void add_lines(const Walkthrough& walk, Probe& probe) {
+  for (const Walkthrough::Line& line : walk.lines) {
+    QString value = qstring(line.texts.front());
+    for (size_t i = 0; i < line.values.size(); ++i)
+      value += summary_of(line.values[i]) + qstring(line.texts[i + 1]);
+    probe.lines.push_back({line.number, value.left(1000), line.runs, line.seconds});
+  }
+  probe.failure = walk.failure;
+}
+
+}  // namespace
+
+Probe probe_function(const Viewpoint& view, bool eager, const std::stop_token& stop) {
+  Probe probe;
+  try {
+    const CheckedPipeline checked = check_up_to(view, stop);
+    const NodeSetup& node = *checked.find(view.node)->setup;
+    if (node.bypassed()) fail("{} is bypassed, so its function does not run.", node.id);
+    StopControl control(stop);
+    const WorkScope scope({&control, {}, network_guard(view.options.network)});
+    const auto explain_for = [&](const SignaturePtr& input) {
+      probe.explanation = function_of(node)->program_for(input)->explain();
+    };
+    if (const SignaturePtr& input = node.inputs.front()->facts.signature) explain_for(input);
+    if (probe.explanation && !eager) return probe;
+
+    const Element element = input_element(view, node, stop);
+    explain_for(element.signature);
+    if (!eager) return probe;
+    probe.origin = qstring(element.origin);
+    const RandomKey key = Pass().key(checked.seed, node.id);
+    add_lines(
+        walk_through(node.parameters.text("fn"), function_options(node), element.signature, element.fields,
+                     node.facts.shard_label == 0 ? key : key.derive(node.facts.shard_label), view.first),
+        probe);
+  } catch (const Error& error) {
+    probe.problem = error.problem.node == view.node ? message_of(error.problem) : sentence_of(error.problem);
+  } catch (const std::exception& error) {
+    probe.problem = error.what();
+  }
+  return probe;
+}
+
+}  // namespace headrace::ui

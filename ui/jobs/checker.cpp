@@ -1,0 +1,78 @@
+#include "ui/jobs/checker.h"
+
+#include <QTimer>
+#include <algorithm>
+
+#include "ui/document/design.h"
+
+namespace headrace::ui {
+
+Checker::Checker(const Design& design) : design_(design), pause_(new QTimer(this)) {
+  pause_->setSingleShot(true);
+  pause_->setInterval(150);
+  connect(pause_, &QTimer::timeout, this, &Checker::check_now);
+  connect(&design, &Design::replaced, this, [this] {
+    checked_ = {};
+    invitations_.clear();
+    set_run_problem({});
+  });
+  connect(&design, &Design::meaning_changed, this, [this] {
+    background_.abandon();
+    up_to_date_ = false;
+    run_problem_.reset();
+    pause_->start();
+  });
+}
+
+void Checker::check_now() {
+  pause_->stop();
+  up_to_date_ = false;
+  CheckOptions options = design_.check_options();
+  options.editing = true;
+  background_.start([this, document = design_.document(), &catalogue = design_.catalogue(), options](
+                        const std::stop_token& stop, const Background::Reply& reply) {
+    CheckedPipeline checked;
+    try {
+      // An empty canvas is where everyone starts, not a mistake.
+      const bool blank = document.node_ids().empty() && document.path().empty();
+      if (!blank) checked = check_document(document, catalogue, options, stop);
+    } catch (const Cancelled&) {
+      return;
+    }
+    for (CheckedNode& node : checked.nodes) node.setup.reset();  // may hold a million file names
+    reply([this, checked = std::move(checked)] {
+      checked_ = checked;
+      const auto is_awaited = [this](const Problem& problem) { return design_.awaits(problem); };
+      invitations_.clear();
+      std::ranges::copy_if(checked_.problems, std::back_inserter(invitations_), is_awaited);
+      std::erase_if(checked_.problems, is_awaited);
+      up_to_date_ = true;
+      emit changed();
+    });
+  });
+}
+
+std::vector<Problem> Checker::problems() const {
+  std::vector<Problem> problems = checked_.problems;
+  if (run_problem_) {
+    std::erase_if(problems, [this](const Problem& problem) {
+      return problem.node == run_problem_->node && problem.message == run_problem_->message;
+    });
+    problems.insert(problems.begin(), *run_problem_);
+  }
+  std::stable_partition(problems.begin(), problems.end(),
+                        [](const Problem& problem) { return problem.kind != ProblemKind::Warning; });
+  return problems;
+}
+
+const NodeFacts* Checker::facts_of(std::string_view id) const {
+  const CheckedNode* node = checked_.find(id);
+  return node ? &node->facts : nullptr;
+}
+
+void Checker::set_run_problem(std::optional<Problem> problem) {
+  run_problem_ = std::move(problem);
+  emit changed();
+}
+
+}  // namespace headrace::ui

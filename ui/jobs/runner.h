@@ -1,0 +1,95 @@
+#pragma once
+
+#include <QObject>
+#include <QStringList>
+#include <memory>
+
+#include "pipeline/check.h"
+#include "profile/report.h"
+#include "ui/tasks/background_task.h"
+
+class QTimer;
+
+namespace headrace {
+class Profile;
+struct PipelineCopy;
+struct WatchedJob;
+}  // namespace headrace
+
+namespace headrace::ui {
+
+// Runs a copy of a document on another thread, and takes the snapshots that the views draw.
+class Runner : public QObject {
+  Q_OBJECT
+
+ public:
+  enum class State { Idle, Running, Stopping, Done, Stopped, Failed, Refused };
+
+  explicit Runner(const Catalogue& catalogue);
+
+  void start(const Document& document, CheckOptions options);
+  // In place of a run of its own: one that is over,
+  void show(std::shared_ptr<const Profile> profile);
+  // or one that another process is carrying out. Stopping then only looks away.
+  void watch(const WatchedJob& job);
+  enum class Origin { Here, Recorded, Watched };
+  Origin origin() const { return origin_; }
+  void stop();
+  // Stops, and forgets the run.
+  void clear();
+
+  State state() const { return state_; }
+  bool busy() const { return state_ == State::Running || state_ == State::Stopping; }
+  const Problem& problem() const { return problem_; }  // when Failed or Refused
+
+  // Whether the run is of the design as it stands.
+  bool current() const { return current_; }
+  void set_current(bool current);
+  // Whether its bottleneck says anything about that design.
+  bool has_verdict() const { return current_ && state_ != State::Failed; }
+
+  // Null and empty until the pipeline has passed its check.
+  const Profile* profile() const { return profile_.get(); }
+  std::shared_ptr<const Profile> shared_profile() const { return profile_; }
+  const Report& report() const { return report_; }
+
+ signals:
+  void state_changed();
+  void updated();
+  void printed(const QStringList& lines);
+  // A watched job has said what it runs.
+  void attached(const headrace::PipelineCopy& pipeline);
+
+ private:
+  class Printout;
+
+  void work(const Document& document, const CheckOptions& options, const std::stop_token& stop,
+            const Background::Reply& reply);
+  void begin(Origin origin);
+  void end(State state, const Problem& problem);
+  void take_snapshot();
+  void set_state(State state);
+
+  const Catalogue& catalogue_;
+  QTimer* tick_;
+  double cpu_at_last_tick_ = 0;
+  State state_ = State::Idle;
+  Origin origin_ = Origin::Here;
+  bool current_ = false;
+  Problem problem_;
+  std::shared_ptr<const Profile> profile_;
+  std::shared_ptr<Printout> printout_;
+  Report report_;
+  Background background_;
+};
+
+// The stand-in for a missing consumer has no id.
+QString name_of(const NodeInfo& node);
+// How many samples each of a node's elements holds, going by the batches on its way.
+double samples_per_element(const Report& report, int node);
+// "56.5 steps/s" for the consumer, and with batches also "1,808 samples/s".
+QStringList rate_texts(const Report& report, int node, double elements_per_second);
+// The share of the run that the consumer spent waiting for its input.
+double waiting_share(const Report& report);
+
+}  // namespace headrace::ui

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "ui/samples/figure_making.h"
+
+namespace headrace {
+class NodeSetup;
+}
+
+namespace headrace::ui {
+
+// What a field was computed from, which says how to show it.
+struct FieldHint {
+  enum class Source { Unknown, Classes, Mask, Sound, Spectrogram };
+
+  Source source = Source::Unknown;
+  std::vector<std::string> names;  // of the classes
+  int rate = 0;                    // of a sound, where the function names it
+  std::optional<Levels> levels;    // of a picture that a function has normalized
+  bool renumbered = false;         // arithmetic changed it, so an integer no longer indexes `names`
+};
+
+struct FieldHints {
+  std::map<std::string, FieldHint> fields;
+  int batch_axes = 0;
+
+  const FieldHint& of(const std::string& field) const;
+};
+
+// Follows each field back through the nodes and their traced functions.
+FieldHints hints_of(const NodeSetup& node);
+
+}  // namespace headrace::ui

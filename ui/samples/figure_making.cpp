@@ -1,0 +1,239 @@
+#include "ui/samples/figure_making.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/text.h"
+#include "kernels/audio/decode.h"
+#include "kernels/audio/mel.h"
+#include "kernels/image/decode.h"
+#include "ui/samples/tensor_text.h"
+#include "ui/style/text.h"
+#include "ui/style/theme.h"
+
+namespace headrace::ui {
+namespace {
+
+constexpr int kLongestSide = 768;
+constexpr int kThumbnailSide = 160;
+constexpr int64_t kWaveformSlices = 1500;
+constexpr int kUsualRate = 16'000;
+
+// An image of at most kLongestSide each way, from `colour(y, x)` at the data's own coordinates.
+template <typename Colour>
+QImage render(QSize size, Colour colour) {
+  const QSize drawn = size.boundedTo({kLongestSide, kLongestSide});
+  QImage image(drawn, QImage::Format_ARGB32);
+  for (int y = 0; y < drawn.height(); ++y) {
+    auto* row = reinterpret_cast<QRgb*>(image.scanLine(y));
+    for (int x = 0; x < drawn.width(); ++x)
+      row[x] = colour(int64_t{y} * size.height() / drawn.height(), int64_t{x} * size.width() / drawn.width());
+  }
+  return image;
+}
+
+Figure figure_of_image(QImage image, QSize size) {
+  Figure figure{.detail = QString("%1 × %2").arg(size.width()).arg(size.height()), .size = size};
+  const auto within = [&image](int side) {
+    const QSize bound = image.size().boundedTo({side, side});
+    return bound == image.size() ? image
+                                 : image.scaled(bound, Qt::IgnoreAspectRatio, Qt::SmoothTransformation);
+  };
+  figure.thumbnail = within(kThumbnailSide);
+  figure.image = within(kLongestSide);
+  return figure;
+}
+
+// 0 to 1. NaN gives 0.
+double share(double value, double low, double high) {
+  const double part = (value - low) / (high - low);
+  return part > 0 ? std::min(part, 1.0) : 0;
+}
+
+// Without the farthest thousandth at each end, which noise or a single spike may hold.
+std::pair<double, double> range_of(std::vector<double> values) {
+  std::erase_if(values, [](double value) { return !std::isfinite(value); });
+  if (values.empty()) return {0, 0};
+  const auto at_rank = [&values](int64_t rank) {
+    std::ranges::nth_element(values, values.begin() + rank);
+    return values[rank];
+  };
+  const int64_t margin = std::ssize(values) / 1000;
+  return {at_rank(margin), at_rank(std::ssize(values) - 1 - margin)};
+}
+
+// Lighter is more, so it reads in grey too.
+QRgb heat(double part) {
+  static constexpr std::array<QRgb, 5> kStops{0x0b0a2a, 0x4a1a86, 0xb63a78, 0xf98a45, 0xfdf3b0};
+  const double place = part * (kStops.size() - 1);
+  const size_t stop = std::min(static_cast<size_t>(place), kStops.size() - 2);
+  return mix(kStops[stop], kStops[stop + 1], place - stop).rgb();
+}
+
+Figure picture_of_file(std::string_view bytes) {
+  image::EncodedImage file(bytes);
+  const QSize size(file.size().width, file.size().height);
+  file.draft(image::Rect::all_of(file.size()), {kLongestSide / 2, kLongestSide / 2});
+  const image::Image pixels = file.decode();
+  const QImage view(pixels.row(0), pixels.size.width, pixels.size.height, pixels.stride,
+                    QImage::Format_RGB888);
+  return figure_of_image(view.convertToFormat(QImage::Format_RGB32), size);
+}
+
+Figure waveform_of(const Tensor& samples, int rate) {
+  const int64_t count = samples.count();
+  Figure figure{.kind = Figure::Kind::Waveform, .detail = qstring(count_of(count, "sample"))};
+  if (rate > 0) {
+    figure.detail =
+        qstring(format_seconds(static_cast<double>(count) / rate) + " at " + format_count(rate) + " Hz");
+  }
+  const int64_t slices = std::min(count, kWaveformSlices);
+  float peak = 0;
+  for (int64_t slice = 0; slice < slices; ++slice) {
+    auto& [low, high] = figure.envelope.emplace_back(0, 0);
+    for (int64_t index = slice * count / slices; index < (slice + 1) * count / slices; ++index) {
+      const auto value = static_cast<float>(number_at(samples, index));
+      if (!std::isfinite(value)) continue;
+      low = std::min(low, value);
+      high = std::max(high, value);
+    }
+    peak = std::max({peak, -low, high});
+  }
+  figure.detail += ", peak " + number_text(peak);
+  for (auto& [low, high] : figure.envelope) {
+    low /= peak > 0 ? peak : 1;
+    high /= peak > 0 ? peak : 1;
+  }
+  return figure;
+}
+
+// No more frames than are drawn, however long the sound is.
+Tensor mel_frames_of(const Tensor& samples, int rate) {
+  constexpr int kFftSize = 512;
+  constexpr int kBands = 64;
+  std::vector<float> sound(samples.count());
+  for (int64_t index = 0; index < std::ssize(sound); ++index)
+    sound[index] = static_cast<float>(number_at(samples, index));
+  const audio::MelSpectrogram transform(
+      {.rate = rate,
+       .fft_size = rate > 2 * kUsualRate ? 2 * kFftSize : kFftSize,
+       .hop = std::max(kFftSize / 8, static_cast<int>(std::ssize(sound) / kLongestSide)),
+       .mels = kBands,
+       .window_size = kFftSize,
+       .highest_hz = rate / 2.0});
+  Tensor frames = Tensor::empty(DType::Float32, {transform.frames(std::ssize(sound)), kBands});
+  transform.compute(sound, frames.values<float>().data());
+  return frames;
+}
+
+}  // namespace
+
+std::optional<Pixels> Pixels::of(const Tensor& tensor) {
+  const Shape& shape = tensor.shape();
+  if (tensor.dtype() == DType::Bytes || shape.rank() < 2 || tensor.count() == 0 || tensor.count() > INT32_MAX)
+    return std::nullopt;
+  if (shape.rank() == 2) return Pixels{tensor, shape[0], shape[1]};
+  const auto is_channels = [](int64_t size) { return size == 1 || size == 3 || size == 4; };
+  if (shape.rank() > 3) return of(tensor.row(0));
+  if (is_channels(shape[2])) return Pixels{tensor, shape[0], shape[1], shape[2]};
+  if (is_channels(shape[0])) return Pixels{tensor, shape[1], shape[2], shape[0], true};
+  return std::nullopt;
+}
+
+double Pixels::at(int64_t y, int64_t x, int64_t channel) const {
+  const int64_t pixel = y * width + x;
+  return number_at(tensor, channels_first ? channel * height * width + pixel : pixel * channels + channel);
+}
+
+Levels levels_of(const std::vector<Pixels>& pictures) {
+  constexpr int64_t kProbesEachWay = 40;
+  if (pictures.front().tensor.dtype() == DType::UInt8) return {};
+  std::vector<double> values;
+  for (const Pixels& pixels : pictures) {
+    for (int64_t y = 0; y < pixels.height; y += pixels.height / kProbesEachWay + 1) {
+      for (int64_t x = 0; x < pixels.width; x += pixels.width / kProbesEachWay + 1) {
+        for (int colour = 0; colour < 3; ++colour)
+          values.push_back(pixels.at(y, x, colour % pixels.channels));
+      }
+    }
+  }
+  const auto [low, high] = range_of(std::move(values));
+  const auto between = [](double black, double white, bool stretched = false) {
+    return Levels{{black, black, black}, {white, white, white}, stretched};
+  };
+  // Resizing overshoots a little, and brightening more.
+  if (low > -0.05 && high < 2) return between(0, 1);
+  if (low > -1.05 && high < 1.05) return between(-1, 1);
+  if (low > -high / 16 && high < 512) return {};
+  return between(low, high, true);
+}
+
+Figure picture_of(const Pixels& pixels, const Levels& levels) {
+  const auto colour = [&](int64_t y, int64_t x) {
+    const auto level = [&](int channel) {
+      const double value = pixels.at(y, x, channel % pixels.channels);
+      return static_cast<int>(std::lround(255 * share(value, levels.low[channel], levels.high[channel])));
+    };
+    return qRgb(level(0), level(1), level(2));
+  };
+  return figure_of_image(render(pixels.size(), colour), pixels.size());
+}
+
+std::vector<Figure> figures_of_file(std::string_view bytes) {
+  try {
+    if (!audio::is_sound_file(bytes)) return {picture_of_file(bytes)};
+    const audio::Sound sound = audio::decode(bytes);
+    return figures_of_sound(sound.samples, sound.rate);
+  } catch (const Error&) {
+    return {};
+  }
+}
+
+QImage mask_image(const Pixels& indices) {
+  return render(indices.size(), [&indices](int64_t y, int64_t x) {
+    const double index = indices.at(y, x);
+    if (!(index >= 1 && index < 1e15)) return QRgb{0};
+    return index == 255 ? qRgb(255, 255, 255) : index_colour(static_cast<int64_t>(index)).rgb();
+  });
+}
+
+Figure picture_of_mask(const Pixels& indices) {
+  return figure_of_image(mask_image(indices).convertToFormat(QImage::Format_RGB32), indices.size());
+}
+
+std::vector<Figure> figures_of_sound(const Tensor& samples, int rate) {
+  if (samples.count() == 0) return {waveform_of(samples, rate)};
+  return {waveform_of(samples, rate), spectrogram_of(mel_frames_of(samples, rate > 0 ? rate : kUsualRate))};
+}
+
+Figure spectrogram_of(const Tensor& frames) {
+  constexpr int64_t kProbes = 20'000;
+  constexpr double kDecibelsShown = 80;
+  const int64_t bands = frames.shape()[1];
+  // The frames of zeros that pad a batch are left dark, and do not set the scale.
+  int64_t used = frames.count();
+  while (used > 0 && number_at(frames, used - 1) == 0) --used;
+  const int64_t length = (used + bands - 1) / bands;
+  std::vector<double> values;
+  for (int64_t index = 0; index < used; index += used / kProbes + 1)
+    values.push_back(number_at(frames, index));
+  auto [low, high] = range_of(values);
+  const auto faint = std::ranges::count_if(values, [top = high](double value) { return value < top / 100; });
+  const bool power = low >= 0 && faint > std::ssize(values) / 2;
+  if (power) {
+    high = 10 * std::log10(high);
+    low = high - kDecibelsShown;
+  }
+  const QSize size(static_cast<int>(frames.shape()[0]), static_cast<int>(bands));
+  const auto colour = [&, low = low, high = high](int64_t y, int64_t x) {
+    const double value = number_at(frames, x * bands + bands - 1 - y);
+    return x < length ? heat(share(power ? 10 * std::log10(value) : value, low, high)) : heat(0);
+  };
+  Figure figure = figure_of_image(render(size, colour), size);
+  figure.kind = Figure::Kind::Spectrogram;
+  figure.detail = qstring(count_of(size.width(), "frame") + " of " + count_of(bands, "band")) +
+                  (power ? ", in decibels" : "");
+  return figure;
+}
+
+}  // namespace headrace::ui

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <array>
+#include <optional>
+
+#include "core/tensor.h"
+#include "ui/samples/figure.h"
+
+// From tensors to figures.
+namespace headrace::ui {
+
+// A tensor seen as height, width and channels, whichever order its axes are in. Of a stack, the first.
+struct Pixels {
+  // Nothing unless it has two axes, or 1, 3 or 4 channels at either end.
+  static std::optional<Pixels> of(const Tensor& tensor);
+
+  double at(int64_t y, int64_t x, int64_t channel = 0) const;
+  QSize size() const { return {static_cast<int>(width), static_cast<int>(height)}; }
+
+  Tensor tensor;
+  int64_t height = 0;
+  int64_t width = 0;
+  int64_t channels = 1;
+  bool channels_first = false;
+};
+
+// The values that show as black and as white, by colour.
+struct Levels {
+  std::array<double, 3> low{0, 0, 0};
+  std::array<double, 3> high{255, 255, 255};
+  bool stretched = false;  // to the values' own range, for want of anything better
+};
+
+// 0 to 1, -1 to 1 or 0 to 255 where they fit, and else their range. All the pictures and colours share it, so
+// that a darker one looks darker and none is tinted.
+Levels levels_of(const std::vector<Pixels>& pictures);
+
+Figure picture_of(const Pixels& pixels, const Levels& levels);
+// An image or a sound, by the engine's own decoders. None if they refuse it.
+std::vector<Figure> figures_of_file(std::string_view bytes);
+// Index 0 is left clear and 255, the usual mark for "ignore", is white.
+QImage mask_image(const Pixels& indices);
+Figure picture_of_mask(const Pixels& indices);
+// Its waveform and its spectrogram. `rate` is 0 where it is not known.
+std::vector<Figure> figures_of_sound(const Tensor& samples, int rate);
+// Of [frames, bands]. Power is shown in decibels.
+Figure spectrogram_of(const Tensor& frames);
+
+}  // namespace headrace::ui

@@ -1,0 +1,399 @@
+#include "ui/samples/samples.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "core/text.h"
+#include "ui/samples/field_hints.h"
+#include "ui/samples/figure_making.h"
+#include "ui/samples/tensor_text.h"
+#include "ui/style/text.h"
+
+namespace headrace::ui {
+namespace {
+
+constexpr int64_t kMostRows = 200;
+constexpr int64_t kEnoughFigures = 24;
+constexpr int64_t kMostFigures = 64;  // a batch is shown whole, up to this
+constexpr int64_t kMostBytes = 64 << 20;
+constexpr int64_t kMostCells = 20'000;
+constexpr int kLongText = 40;
+
+using Source = FieldHint::Source;
+
+bool mentions(const std::string& field, std::initializer_list<std::string_view> words) {
+  const std::string name = lower_ascii(field);
+  return std::ranges::any_of(words, [&name](std::string_view word) { return name.find(word) != name.npos; });
+}
+
+bool is_label(const std::string& field) {
+  return field == "y" || mentions(field, {"label", "class", "target", "categor", "cls"});
+}
+
+enum class Role { Plain, File, Picture, Mask, Boxes, Waveform, Spectrogram };
+
+Role role_of_grid(const std::string& name, const Pixels& pixels, Source source) {
+  const DType dtype = pixels.tensor.dtype();
+  if (pixels.height < 2 || pixels.width < 2) return Role::Plain;
+  const bool large = pixels.height >= 8 && pixels.width >= 8;
+  if (pixels.channels == 1 && !mentions(name, {"attention"}) &&
+      (source == Source::Mask || mentions(name, {"mask", "segment"}) ||
+       (large && !is_float(dtype) && is_label(name))))
+    return Role::Mask;
+  if (mentions(name, {"image", "img", "pixel", "photo", "picture"})) return Role::Picture;
+  if (!large) return Role::Plain;
+  const bool is_picture =
+      pixels.tensor.shape().rank() > 2 || dtype == DType::UInt8 || pixels.height == pixels.width;
+  return is_picture ? Role::Picture : Role::Plain;
+}
+
+Role role_of(const std::string& name, const Tensor& tensor, Source source) {
+  const Shape& shape = tensor.shape();
+  if (tensor.dtype() == DType::Bytes)
+    return shape.rank() == 0 && !is_text(tensor.values<Bytes>()[0].view()) ? Role::File : Role::Plain;
+  if (shape.rank() == 2 && is_float(tensor.dtype()) && tensor.count() > 0 &&
+      (source == Source::Spectrogram || mentions(name, {"mel", "spectro", "fbank", "mfcc"})))
+    return Role::Spectrogram;
+  if ((shape.rank() == 1 || shape.rank() == 2) && shape[shape.rank() - 1] == 4 &&
+      (mentions(name, {"box"}) || (shape.rank() == 2 && tensor.dtype() != DType::Bool)))
+    return Role::Boxes;
+  if (shape.rank() == 1 && shape[0] >= 64 && (is_float(tensor.dtype()) || tensor.dtype() == DType::Int16) &&
+      (source == Source::Sound || mentions(name, {"audio", "wav", "sound", "signal", "speech", "pcm"})))
+    return Role::Waveform;
+  const std::optional<Pixels> pixels = Pixels::of(tensor);
+  return pixels ? role_of_grid(name, *pixels, source) : Role::Plain;
+}
+
+// One element, or one row of a batch.
+struct Row {
+  struct Field {
+    std::string name;
+    Tensor tensor;
+    Role role;
+    const FieldHint* hint;
+  };
+
+  QString place;
+  std::string origin;
+  std::vector<Field> fields;
+
+  bool has_figure() const {
+    return std::ranges::any_of(
+        fields, [](const Field& field) { return field.role != Role::Plain && field.role != Role::Boxes; });
+  }
+};
+
+// The first size that most fields share. The others, such as MixUp's one share, belong to every row.
+std::optional<int64_t> batch_size_of(const std::vector<Tensor>& fields) {
+  std::map<int64_t, std::pair<int, size_t>> votes;
+  for (const Tensor& field : fields) {
+    if (field.shape().rank() == 0) continue;
+    ++votes[field.shape()[0]].first;
+    votes[field.shape()[0]].second += field.byte_size();
+  }
+  if (votes.empty()) return std::nullopt;
+  return std::ranges::max_element(votes, {}, [](const auto& vote) { return vote.second; })->first;
+}
+
+// Turns elements into rows as they arrive, until there are enough.
+class RowCollector {
+ public:
+  bool add(const Element& element, int64_t number) {
+    add_rows(element, element.fields, QString::number(number), hints.batch_axes);
+    for (const Tensor& field : element.fields) {
+      bytes_ += static_cast<int64_t>(field.byte_size());
+      if (field.dtype() != DType::Bytes) continue;
+      for (const Bytes& value : field.values<Bytes>()) bytes_ += std::ssize(value.view());
+    }
+    return has_room(kEnoughFigures) && bytes_ < kMostBytes;
+  }
+
+  FieldHints hints;
+  std::vector<Row> rows;
+  bool batched = false;
+  bool cut_short = false;  // a batch has more rows than are kept
+  int64_t most_rows = kMostRows;
+
+ private:
+  bool has_room(int64_t for_figures) const {
+    if (rows.empty()) return true;
+    return std::ssize(rows) < std::min(most_rows, rows.front().has_figure() ? for_figures : kMostRows) &&
+           std::ssize(rows) * std::ssize(rows.front().fields) < kMostCells;
+  }
+
+  void add_rows(const Element& element, const std::vector<Tensor>& fields, const QString& place, int axes) {
+    if (const auto size = axes > 0 ? batch_size_of(fields) : std::nullopt) {
+      batched = true;
+      for (int64_t row = 0; row < *size; ++row) {
+        if (!has_room(kMostFigures)) {
+          cut_short = true;
+          return;
+        }
+        std::vector<Tensor> part = fields;
+        for (Tensor& field : part) {
+          if (field.shape().rank() > 0 && field.shape()[0] == *size) field = field.row(row);
+        }
+        add_rows(element, part, place + '.' + QString::number(row + 1), axes - 1);
+      }
+      return;
+    }
+    Row& row = rows.emplace_back(Row{place, batched ? "" : element.origin});
+    for (size_t i = 0; i < fields.size(); ++i) {
+      const std::string& name = (*element.signature)[i].name;
+      const FieldHint& hint = hints.of(name);
+      row.fields.push_back({name, fields[i], role_of(name, fields[i], hint.source), &hint});
+    }
+  }
+
+  int64_t bytes_ = 0;
+};
+
+QString class_name(const std::vector<std::string>& names, double index) {
+  return index >= 0 && index < std::ssize(names) ? qstring(names[static_cast<size_t>(index)])
+                                                 : number_text(index);
+}
+
+// "cat 70% + dog 30%" for a one-hot or mixed label; empty for anything else.
+QString soft_label(const Row::Field& field) {
+  const Tensor& shares = field.tensor;
+  if (shares.shape().rank() != 1 || shares.count() < 2 || !is_float(shares.dtype()) ||
+      (field.hint->source != Source::Classes && !is_label(field.name)))
+    return {};
+  std::vector<std::pair<double, int64_t>> ranked;
+  double total = 0;
+  for (int64_t index = 0; index < shares.shape()[0]; ++index) {
+    if (!(number_at(shares, index) >= 0)) return {};
+    total += ranked.emplace_back(number_at(shares, index), -index).first;
+  }
+  if (std::abs(total - 1) > 0.02) return {};
+  std::ranges::sort(ranked, std::greater());
+  const auto name = [&](int rank) { return class_name(field.hint->names, -ranked[rank].second); };
+  if (ranked[0].first > 0.995) return name(0);
+  const QString first = name(0) + ' ' + percent(ranked[0].first);
+  const double smoothing = ranked.size() > 2 ? ranked.back().first : 0;
+  return ranked[1].first - smoothing < 0.005 ? first
+                                             : first + " + " + name(1) + ' ' + percent(ranked[1].first);
+}
+
+const std::vector<std::string>& names_of_integers(const Row::Field& field) {
+  static const std::vector<std::string> kNone;
+  return is_integer(field.tensor.dtype()) && !field.hint->renumbered ? field.hint->names : kNone;
+}
+
+// Empty unless the field is a class that can be put better than as it stands.
+QString class_of(const Row::Field& field) {
+  const std::vector<std::string>& names = names_of_integers(field);
+  if (field.tensor.shape().rank() > 0 || names.empty()) return soft_label(field);
+  return class_name(names, number_at(field.tensor, 0));
+}
+
+Sample::Cell cell_of(const Row::Field& field) {
+  const Tensor& tensor = field.tensor;
+  Sample::Cell cell{.field = qstring(field.name), .type = qstring(to_string(tensor.type()))};
+  cell.is_text = tensor.type() == TensorType{DType::Bytes, {}} && field.role == Role::Plain;
+  if (cell.is_text) {
+    cell.whole = value_text(tensor, 0, 4000);
+    cell.brief = cell.whole.left(200).simplified();
+  } else if (const QString name = class_of(field); !name.isEmpty()) {
+    cell.whole = cell.brief = tensor.shape().rank() == 0 ? value_text(tensor, 0) + " (" + name + ")" : name;
+  } else if (field.role == Role::Plain || field.role == Role::Boxes) {
+    cell.brief = values_text(tensor, 12);
+    cell.whole = values_text(tensor, 256);
+  } else {
+    cell.whole = cell.brief = summary_of(tensor);
+  }
+  return cell;
+}
+
+QString caption_of(const Row& row, const std::vector<Sample::Cell>& cells) {
+  std::pair<int, QString> best{0, row.place};
+  const auto offer = [&best](int worth, const QString& text) {
+    if (worth > best.first && !text.isEmpty()) best = {worth, text};
+  };
+  for (size_t i = 0; i < cells.size(); ++i) {
+    const Row::Field& field = row.fields[i];
+    const Sample::Cell& cell = cells[i];
+    offer(is_label(field.name) ? 8 : 5, class_of(field));
+    if (field.role != Role::Plain || field.tensor.shape().rank() > 0) continue;
+    if (!cell.is_text) {
+      offer(is_label(field.name) ? 6 : 2, cell.field + ": " + cell.brief);
+    } else if (mentions(field.name, {"path", "file"})) {
+      offer(3, cell.whole.section('/', -1));
+    } else {
+      offer(is_label(field.name) ? 7 : cell.brief.contains(' ') ? 5 : 4, cell.brief);
+    }
+  }
+  return best.second;
+}
+
+// Rows of x1, y1, x2, y2. Those with no area are padding.
+void add_boxes(const Row& row, const Tensor& boxes, Figure& picture) {
+  const int64_t count = boxes.count() / 4;
+  const auto classes = std::ranges::find_if(row.fields, [count](const Row::Field& field) {
+    return field.tensor.shape() == Shape{count} &&
+           (is_label(field.name) || field.hint->source == Source::Classes);
+  });
+  bool are_shares = is_float(boxes.dtype());
+  for (int64_t index = 0; index < count * 4; ++index) are_shares = are_shares && number_at(boxes, index) <= 1;
+  const QSizeF unit = are_shares ? QSizeF(picture.size) : QSizeF(1, 1);
+  for (int64_t index = 0; index < count; ++index) {
+    const auto corner = [&](int64_t at) {
+      return QPointF(number_at(boxes, index * 4 + at) * unit.width(),
+                     number_at(boxes, index * 4 + at + 1) * unit.height());
+    };
+    Figure::Box box{QRectF(corner(0), corner(2))};
+    if (!(box.rect.width() > 0 && box.rect.height() > 0 && box.rect.width() + box.rect.height() < 1e7))
+      continue;
+    if (classes != row.fields.end()) {
+      const Tensor& labels = classes->tensor;
+      const bool numbered = is_integer(labels.dtype());
+      box.label = numbered ? class_name(names_of_integers(*classes), number_at(labels, index))
+                           : value_text(labels, index);
+      box.colour =
+          static_cast<int>(numbered ? std::fmod(number_at(labels, index), 1200) : qHash(box.label) % 1200);
+    }
+    picture.boxes.push_back(std::move(box));
+  }
+}
+
+std::vector<Figure> figures_of(const Row::Field& field, const std::map<std::string, Levels>& levels) {
+  switch (field.role) {
+    case Role::File:
+      return figures_of_file(field.tensor.values<Bytes>()[0].view());
+    case Role::Picture:
+      return {picture_of(*Pixels::of(field.tensor), levels.at(field.name))};
+    case Role::Mask:
+      return {picture_of_mask(*Pixels::of(field.tensor))};
+    case Role::Waveform:
+      return figures_of_sound(field.tensor, field.hint->rate);
+    case Role::Spectrogram:
+      return {spectrogram_of(field.tensor)};
+    default:
+      return {};
+  }
+}
+
+Sample sample_of(const Row& row, const std::map<std::string, Levels>& levels, bool with_figures) {
+  Sample sample{.place = row.place, .origin = qstring(row.origin)};
+  for (const Row::Field& field : row.fields) sample.cells.push_back(cell_of(field));
+  sample.caption = caption_of(row, sample.cells);
+  if (!with_figures) return sample;
+
+  const auto add_figure = [&](const Row::Field& field) {
+    for (Figure& figure : figures_of(field, levels)) {
+      const bool derived = figure.kind == Figure::Kind::Spectrogram && field.role != Role::Spectrogram;
+      figure.field = qstring(field.name) + (derived ? " (spectrogram)" : "");
+      sample.figures.push_back(std::move(figure));
+    }
+  };
+  for (const Row::Field& field : row.fields) {
+    if (field.role != Role::Mask) add_figure(field);
+  }
+  const auto picture = std::ranges::find(sample.figures, Figure::Kind::Picture, &Figure::kind);
+  for (const Row::Field& field : picture == sample.figures.end() ? std::vector<Row::Field>() : row.fields) {
+    if (field.role == Role::Boxes) add_boxes(row, field.tensor, *picture);
+    if (field.role == Role::Mask && Pixels::of(field.tensor)->size() == picture->size)
+      picture->mask = mask_image(*Pixels::of(field.tensor));
+  }
+  for (const Row::Field& field : row.fields) {
+    if (field.role == Role::Mask) add_figure(field);
+  }
+  return sample;
+}
+
+std::map<std::string, Levels> levels_by_field(const RowCollector& collector) {
+  std::map<std::string, std::vector<Pixels>> pictures;
+  for (const Row& row : collector.rows) {
+    for (const Row::Field& field : row.fields) {
+      if (field.role == Role::Picture) pictures[field.name].push_back(*Pixels::of(field.tensor));
+    }
+  }
+  std::map<std::string, Levels> levels;
+  for (const auto& [name, all] : pictures) {
+    const std::optional<Levels>& known = collector.hints.of(name).levels;
+    levels[name] = known && is_float(all.front().tensor.dtype()) ? *known : levels_of(all);
+  }
+  return levels;
+}
+
+// Of the whole elements, also where only some rows of a batch are shown.
+std::vector<Histogram> histograms_by_field(const std::vector<Element>& elements,
+                                           const RowCollector& collector) {
+  std::vector<Histogram> histograms;
+  const std::vector<Row::Field>& fields = collector.rows.front().fields;
+  for (size_t i = 0; i < fields.size(); ++i) {
+    std::vector<Tensor> tensors;
+    for (const Element& element : elements) {
+      if (i < element.fields.size() && (*element.signature)[i].name == fields[i].name)
+        tensors.push_back(element.fields[i]);
+    }
+    for (Histogram& each : histograms_of(qstring(fields[i].name), tensors, collector.hints.batch_axes,
+                                         names_of_integers(fields[i])))
+      histograms.push_back(std::move(each));
+  }
+  return histograms;
+}
+
+View best_view(const std::vector<Sample>& items) {
+  int64_t long_texts = 0;
+  for (const Sample& sample : items) {
+    if (!sample.figures.empty()) return View::Pictures;
+    long_texts += sample.cells.size() <= 3 && std::ranges::any_of(sample.cells, [](const Sample::Cell& cell) {
+                    return cell.is_text && cell.brief.size() > kLongText && cell.brief.contains(' ');
+                  });
+  }
+  return long_texts > std::ssize(items) / 4 ? View::Text : View::Table;
+}
+
+Samples samples_of(const Viewpoint& view, int64_t most_rows, const std::stop_token& stop) {
+  RowCollector collector;
+  collector.most_rows = most_rows;
+  int64_t number = view.first;
+  const Sampling sampling =
+      take_elements(view,
+                    {.most = most_rows,
+                     .checked = [&](const NodeSetup& node) { collector.hints = hints_of(node); },
+                     .wants_more = [&](const Element& element) { return collector.add(element, ++number); }},
+                    stop);
+  Samples samples{.elements = std::ssize(sampling.elements),
+                  .batched = collector.batched,
+                  .ended = sampling.ended,
+                  .notes = sampling.notes,
+                  .failure = sampling.failure};
+  if (collector.rows.empty()) return samples;
+  const std::map<std::string, Levels> levels = levels_by_field(collector);
+  if (collector.cut_short)
+    samples.rows_note = QString("Only the first %1 rows are shown.").arg(collector.rows.size());
+  for (const auto& [name, each] : levels) {
+    if (each.stretched)
+      samples.notes << qstring(name) + " is stretched from " + number_text(each.low[0]) + " (black) to " +
+                           number_text(each.high[0]) + " (white).";
+  }
+  for (const Row& row : collector.rows) {
+    if (stop.stop_requested()) return samples;
+    samples.items.push_back(sample_of(row, levels, std::ssize(samples.items) < kMostFigures));
+  }
+  samples.histograms = histograms_by_field(sampling.elements, collector);
+  samples.best = best_view(samples.items);
+  return samples;
+}
+
+}  // namespace
+
+Samples take_samples(const Viewpoint& view, const std::stop_token& stop) {
+  Samples samples;
+  const Failure failure = failure_of([&] { samples = samples_of(view, kMostRows, stop); });
+  return failure.text.isEmpty() ? samples : Samples{.failure = failure};
+}
+
+QImage first_picture(const Viewpoint& view, const std::stop_token& stop) {
+  Samples samples;
+  failure_of([&] { samples = samples_of(view, 1, stop); });
+  for (const Figure& figure : samples.items.empty() ? std::vector<Figure>() : samples.items.front().figures) {
+    if (!figure.thumbnail.isNull()) return figure.thumbnail;
+  }
+  return {};
+}
+
+}  // namespace headrace::ui

@@ -1,0 +1,47 @@
+#pragma once
+
+#include "ui/samples/figure.h"
+#include "ui/samples/histogram.h"
+#include "ui/samples/sampling.h"
+
+namespace headrace::ui {
+
+// An element made fit to show. A batch becomes one sample for each of its rows.
+struct Sample {
+  struct Cell {
+    QString field;
+    QString type;
+    QString brief;  // one line
+    QString whole;  // a page at most
+    bool is_text = false;
+  };
+
+  QString place;  // "3", or "1.4" for the fourth row of the first batch
+  QString origin;
+  QString caption;  // its class, or else what best tells it from the others
+  std::vector<Cell> cells;
+  std::vector<Figure> figures;
+};
+
+enum class View { Pictures, Table, Text, Histogram };
+
+struct Samples {
+  std::vector<Sample> items;
+  std::vector<Histogram> histograms;
+  View best = View::Table;
+  int64_t elements = 0;  // that the items come from
+  bool batched = false;
+  bool ended = false;
+  QStringList notes;
+  QString rows_note;  // where the items are only some rows of those elements
+  Failure failure;
+};
+
+using SamplesPtr = std::shared_ptr<const Samples>;
+
+// It throws nothing.
+Samples take_samples(const Viewpoint& view, const std::stop_token& stop);
+// Small, and null if the first element has none. It throws nothing either.
+QImage first_picture(const Viewpoint& view, const std::stop_token& stop);
+
+}  // namespace headrace::ui

@@ -1,0 +1,237 @@
+#include "ui/samples/sampling.h"
+
+#include <algorithm>
+#include <set>
+#include <thread>
+
+#include "core/text.h"
+#include "io/witness.h"
+#include "pipeline/edits.h"
+#include "pipeline/setup.h"
+#include "plan/run.h"
+#include "runtime/control.h"
+#include "ui/document/branches.h"
+#include "ui/document/design.h"
+#include "ui/style/text.h"
+
+namespace headrace::ui {
+namespace {
+
+constexpr double kSecondsForMore = 2;  // after the first element
+constexpr double kSecondsForFirst = 30;
+constexpr double kSecondsToFillShuffle = 1;
+constexpr int64_t kShuffleBytes = 256 << 20;
+constexpr int64_t kShrunkShuffle = 100;
+
+// Whether it, or a node that it reads, takes something from the item of an interleave further on.
+bool needs_item(const Document& document, std::vector<Wire> wires, const std::string& id) {
+  std::erase_if(wires, is_branch);
+  return std::ranges::any_of(upstream_of(id, wires), [&](const std::string& each) {
+    return to_flow_yaml(*document.node(each)).find("${item.") != std::string::npos;
+  });
+}
+
+// A consumer shows what it is given. A node in a branch is seen through its interleave, an item at a time.
+std::string choose_end(Document& document, const Catalogue& catalogue, std::string id) {
+  const std::vector<Wire> wires = wires_of(document, catalogue);
+  const NodeDescriptor* descriptor = catalogue.find(document.type_of(id));
+  const auto input = std::ranges::find(wires, id, &Wire::to);
+  if (descriptor && descriptor->is_consumer() && input != wires.end()) id = input->from;
+
+  std::vector<Wire> branches;
+  std::ranges::copy_if(wires, std::back_inserter(branches), is_branch);
+  while (needs_item(document, wires, id)) {
+    const auto branch = std::ranges::find_if(branches, [&](const Wire& wire) {
+      std::vector<Wire> within = wires;
+      std::erase_if(within, is_branch);
+      return upstream_of(wire.from, within).contains(id);
+    });
+    if (branch == branches.end()) break;
+    document.set_parameter(branch->to, branch->port, Value::scalar(id));
+    document.set_parameter(branch->to, "cycle_length", Value::scalar("1"));
+    id = branch->to;
+    branches.erase(branch);
+  }
+  return id;
+}
+
+Document cut_down(const Viewpoint& view) {
+  Document document = view.document;
+  if (!document.node(view.node)) fail("there is no node called {}.", view.node);
+  const std::string end = choose_end(document, *view.catalogue, view.node);
+  const std::set<std::string> needed = upstream_of(end, wires_of(document, *view.catalogue));
+  std::erase_if(document.root().find("nodes")->entries,
+                [&needed](const Value::Entry& node) { return !needed.contains(node.key); });
+  document.root().erase("layout");
+  document.root().set("output", Value::scalar(end));
+  for (const std::string& id : needed) {
+    const NodeDescriptor* descriptor = view.catalogue->find(document.type_of(id));
+    if (!descriptor) continue;
+    if (descriptor->type == "cache" && view.epoch > 0) {
+      document.set_parameter(id, "path", {});  // it still has to freeze the draws before it
+    } else if (descriptor->family == NodeFamily::Buffer) {
+      document.set_parameter(id, "bypass", Value::scalar("true"));
+    }
+    if (descriptor->find("device")) document.set_parameter(id, "device", {});
+  }
+  return document;
+}
+
+// The id of a shuffle that is still filling, and costs more than a look is worth.
+std::string heavy_shuffle(const Report& report) {
+  for (const NodeReport& node : report.nodes) {
+    if (node.info.type != "shuffle" || node.elements > 0 || node.info.inputs.empty()) continue;
+    const bool slow = report.nodes[node.info.inputs.front()].elements > kShrunkShuffle &&
+                      report.seconds > kSecondsToFillShuffle;
+    if (slow || node.peak_bytes > kShuffleBytes) return node.info.id;
+  }
+  return {};
+}
+
+// One try at running, with a thread that ends it when it takes too long.
+class Attempt {
+ public:
+  Attempt(const Viewpoint& view, const Appetite& appetite, const std::set<std::string>& shrunk)
+      : view_(view), appetite_(appetite), shrunk_(shrunk) {}
+
+  void run(const std::stop_token& stop) {
+    CheckedPipeline checked = check_up_to(view_, stop);
+    if (appetite_.checked) appetite_.checked(*checked.find(checked.output)->setup);
+    Run run(std::move(checked), {.epochs = view_.epoch + 1,
+                                 .limit = appetite_.most,
+                                 .trace = false,
+                                 .resume = Progress{.epoch = view_.epoch, .in_epoch = view_.first}});
+    const std::stop_callback also_stop(stop, [this] { enough_.request_stop(); });
+    std::jthread watcher(
+        [this, profile = run.profile()](const std::stop_token& over) { watch(*profile, over); });
+    const RunOutcome outcome = run.execute([this](const Chunk& chunk) { keep(chunk); }, enough_.get_token());
+    watcher = {};
+
+    sampling.ended = outcome.status == RunOutcome::Status::Done && !enough_.stop_requested() &&
+                     std::ssize(sampling.elements) < appetite_.most;
+    note_skipped(run.profile()->report());
+    if (sampling.failure.awaited != Failure::Consent::None) return;
+    if (outcome.status != RunOutcome::Status::Failed || satisfied_) return;
+    sampling.failure = failure_from(outcome.problem);
+    const std::string& culprit = outcome.problem.node;
+    if (view_.document.type_of(culprit) == "shuffle" && !shrunk_.contains(culprit) &&
+        outcome.problem.message.find("budget") != std::string::npos)
+      shuffle_to_shrink = culprit;
+  }
+
+  Sampling sampling;
+  std::string shuffle_to_shrink;
+
+ private:
+  void keep(const Chunk& chunk) {
+    for (int64_t row = 0; row < chunk.size && !satisfied_; ++row) {
+      Element& element =
+          sampling.elements.emplace_back(Element{chunk.signature, {}, chunk.origins.name(row)});
+      for (const Column& column : chunk.columns) element.fields.push_back(column.row(row));
+      satisfied_ = appetite_.wants_more && !appetite_.wants_more(element);
+    }
+    if (satisfied_) enough_.request_stop();
+  }
+
+  void watch(const Profile& profile, const std::stop_token& over) {
+    for (StopControl control(over); !control.cancelled(); control.wait_for(std::chrono::milliseconds(40))) {
+      const Report report = profile.report();
+      if (report.elements > 0) {
+        if (report.seconds < report.first_element_seconds + kSecondsForMore) continue;
+      } else if (std::string id = heavy_shuffle(report); !id.empty() && !shrunk_.contains(id)) {
+        shuffle_to_shrink = std::move(id);
+      } else if (report.seconds > kSecondsForFirst) {
+        sampling.failure.text = qstring(fmt::format(
+            "{} gave nothing in {} seconds, so the preview stopped waiting.", view_.node, kSecondsForFirst));
+      } else {
+        continue;
+      }
+      enough_.request_stop();
+      return;
+    }
+  }
+
+  void note_skipped(const Report& report) {
+    int64_t skipped = 0;
+    for (const NodeReport& node : report.nodes) skipped += node.skipped;
+    if (report.skipped.empty()) return;
+    sampling.notes << "Skipped " + count_text(skipped) + ". " + sentence_of(report.skipped.front());
+  }
+
+  const Viewpoint& view_;
+  const Appetite& appetite_;
+  const std::set<std::string>& shrunk_;
+  std::stop_source enough_;
+  bool satisfied_ = false;
+};
+
+}  // namespace
+
+Failure failure_from(const Problem& problem) {
+  return {sentence_of(problem),
+          needs_network(problem)  ? Failure::Consent::Network
+          : needs_python(problem) ? Failure::Consent::Python
+                                  : Failure::Consent::None,
+          problem};
+}
+
+Failure failure_of(const std::function<void()>& work) {
+  try {
+    work();
+  } catch (const Error& error) {
+    return failure_from(error.problem);
+  } catch (const std::exception& error) {
+    return {error.what()};
+  }
+  return {};
+}
+
+Viewpoint::Viewpoint(const Design& design, std::string node)
+    : document(design.document()),
+      catalogue(&design.catalogue()),
+      options(design.check_options()),
+      node(std::move(node)) {}
+
+std::string output_of(const Document& document, const Catalogue& catalogue) {
+  const Value* written = document.root().find("output");
+  if (written && document.node(written->text)) return written->text;
+  std::set<std::string> read;
+  for (const Wire& wire : wires_of(document, catalogue)) read.insert(wire.from);
+  std::vector<std::string> ends = document.node_ids();
+  std::erase_if(ends, [&read](const std::string& id) { return read.contains(id); });
+  return ends.empty() ? "" : ends.back();
+}
+
+CheckedPipeline check_up_to(const Viewpoint& view, const std::stop_token& stop) {
+  const Document document = cut_down(view);
+  CheckOptions options = view.options;
+  // Named here too, so that statistics which only later nodes use need not exist yet.
+  options.output = document.root().find("output")->text;
+  options.log = [](std::string_view /*line*/) {};
+  CheckedPipeline checked = check_document(document, *view.catalogue, options, stop);
+  for (const Problem& problem : checked.problems) {
+    if (problem.kind != ProblemKind::Warning) throw Error(problem);
+  }
+  return checked;
+}
+
+Sampling take_elements(Viewpoint view, const Appetite& appetite, const std::stop_token& stop) {
+  for (std::set<std::string> shrunk;;) {
+    Attempt attempt(view, appetite, shrunk);
+    attempt.run(stop);
+    const std::string& heavy = attempt.shuffle_to_shrink;
+    if (heavy.empty() || !attempt.sampling.elements.empty()) {
+      for (const std::string& id : shrunk) {
+        attempt.sampling.notes << qstring(
+            fmt::format("{} is slow to fill, so here it mixes only {} elements. A run's order differs.", id,
+                        kShrunkShuffle));
+      }
+      return std::move(attempt.sampling);
+    }
+    view.document.set_parameter(heavy, "buffer_size", Value::scalar(std::to_string(kShrunkShuffle)));
+    view.document.set_parameter(heavy, "method", {});
+    shrunk.insert(heavy);
+  }
+}
+
+}  // namespace headrace::ui

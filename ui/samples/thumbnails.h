@@ -1,0 +1,41 @@
+#pragma once
+
+#include <QImage>
+#include <QTimer>
+#include <map>
+
+#include "ui/tasks/detached_task.h"
+
+namespace headrace::ui {
+
+class Checker;
+class Design;
+
+// A picture of the first element of each node that has pictures, found on another thread once the design has
+// stood still.
+class Thumbnails : public QObject {
+  Q_OBJECT
+
+ public:
+  Thumbnails(const Design& design, const Checker& checker);
+
+  const std::map<std::string, QImage>& by_node() const { return by_node_; }
+  // Finding them reads data and calls functions, which would disturb a measurement.
+  void set_paused(bool paused);
+
+ signals:
+  void changed();
+
+ private:
+  void find_next();
+
+  const Design& design_;
+  const Checker& checker_;
+  QTimer pause_;
+  bool paused_ = false;
+  std::map<std::string, QImage> by_recipe_;  // by the text of all that a node's elements depend on
+  std::map<std::string, QImage> by_node_;
+  Errand errand_;
+};
+
+}  // namespace headrace::ui
