@@ -50,7 +50,7 @@ class ModuleCopier {
     return !names.empty();
   }
 
-  // For a callable such as tools/text.py:encode.
+  // Copies the file of a callable such as tools/text.py:encode.
   bool copy_script(const fs::path& path) {
     const std::string name = path.lexically_normal().string();
     if (path.is_absolute() || name.starts_with("..") ||

@@ -101,7 +101,8 @@ class PortableRewriter {
     }
   }
 
-  // A variable that does anything but start a path must keep its value.
+  // Records the variables that are used other than at the start of a path, since those must keep their
+  // values.
   void note_other_uses(Value& value, bool may_start_a_path) {
     for_each_scalar(value, [&](const Value& scalar) {
       const bool starts_a_path = may_start_a_path && !leading_reference(scalar.text).empty();
@@ -291,8 +292,8 @@ class PortableRewriter {
   std::vector<std::pair<std::string, std::set<std::string>>> readers_;  // functions that call read_file
   std::set<std::string> overridden_;
   std::set<std::string> other_uses_;
-  std::set<std::string> names_;  // of the variables, old and new
-  std::string functions_;        // the text of them all
+  std::set<std::string> names_;  // the variables, old and new
+  std::string functions_;        // the text of every function
   std::set<std::string> copies_;
 };
 

@@ -1,11 +1,11 @@
 #include "pipeline/edits.h"
 
 #include <algorithm>
-#include <map>
 #include <set>
 
 #include "io/location.h"
 #include "pipeline/references.h"
+#include "pipeline/wiring.h"
 
 namespace headrace {
 namespace {
@@ -65,17 +65,7 @@ std::vector<Wire> wires_of(const Document& document, const Catalogue& catalogue)
 
 bool would_loop(const Document& document, const Catalogue& catalogue, std::string_view from,
                 std::string_view to) {
-  std::multimap<std::string, std::string> inputs;
-  for (const Wire& wire : wires_of(document, catalogue)) inputs.emplace(wire.to, wire.from);
-  std::set<std::string> upstream{std::string(from)};
-  for (std::vector<std::string> pending{std::string(from)}; !pending.empty();) {
-    const auto range = inputs.equal_range(pending.back());
-    pending.pop_back();
-    for (auto input = range.first; input != range.second; ++input) {
-      if (upstream.insert(input->second).second) pending.push_back(input->second);
-    }
-  }
-  return upstream.contains(std::string(to));
+  return Wiring(wires_of(document, catalogue)).upstream_of(std::string(from)).contains(std::string(to));
 }
 
 void connect(Document& document, const Catalogue& catalogue, const Wire& wire) {

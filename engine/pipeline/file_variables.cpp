@@ -1,7 +1,6 @@
 #include "pipeline/file_variables.h"
 
 #include <algorithm>
-#include <map>
 #include <set>
 
 #include "core/shell_text.h"
@@ -11,50 +10,17 @@
 #include "pipeline/references.h"
 #include "pipeline/variable_uses.h"
 #include "pipeline/variables.h"
+#include "pipeline/wiring.h"
 
 namespace headrace {
 namespace {
 
-using Names = std::set<std::string, std::less<>>;
+using Names = std::set<std::string>;
 
 std::span<const Value::Entry> section(const Document& document, const char* name) {
   const Value* found = document.root().find(name);
   return found != nullptr ? found->entries : std::span<const Value::Entry>();
 }
-
-// The nodes as they are written, since those that use a missing file do not pass the check.
-class Wiring {
- public:
-  explicit Wiring(const Document& document) {
-    for (const Value::Entry& node : section(document, "nodes")) {
-      std::vector<std::string>& inputs = inputs_[node.key];
-      for (const Value::Entry& port : node.value.entries) {
-        if (port.key != "input" && port.key != "inputs" && port.key != "each") continue;
-        inputs.push_back(port.value.text);
-        for (const Value& item : port.value.items) inputs.push_back(item.text);
-      }
-    }
-  }
-
-  // Returns `last` and the nodes upstream of it, or every node if `last` is empty.
-  Names leading_to(const std::string& last) const {
-    Names found;
-    if (last.empty()) {
-      for (const auto& [id, inputs] : inputs_) found.insert(id);
-      return found;
-    }
-    for (std::vector<std::string> pending{last}; !pending.empty();) {
-      const auto node = inputs_.find(pending.back());
-      pending.pop_back();
-      if (node != inputs_.end() && found.insert(node->first).second)
-        pending.insert(pending.end(), node->second.begin(), node->second.end());
-    }
-    return found;
-  }
-
- private:
-  std::map<std::string, std::vector<std::string>> inputs_;
-};
 
 // A variable that is read from a file, and all that depends on it.
 class FileVariable {
@@ -67,13 +33,14 @@ class FileVariable {
   }
 
   std::optional<FileUse> use_before(const std::string& output, const Document& document) const {
-    const Wiring wiring(document);
-    const Names needed = wiring.leading_to(output);
+    // The wires come from the document, since the nodes that use a missing file do not pass the check.
+    const Wiring wiring(wires_of(document, Catalogue({})));
+    const Names needed = output.empty() ? users_ : wiring.upstream_of(output);
     std::optional<FileUse> use;
     for (const std::string& user : users_) {
       throw_if_cancelled();
       const auto is_earlier_user = [&](const std::string& id) { return id != user && users_.contains(id); };
-      if (!needed.contains(user) || std::ranges::any_of(wiring.leading_to(user), is_earlier_user)) continue;
+      if (!needed.contains(user) || std::ranges::any_of(wiring.upstream_of(user), is_earlier_user)) continue;
       const Value* port = document.parameter(user, "input");
       const std::string input = port != nullptr ? port->text : "";
       if (!use) use = FileUse{path_, user, input};

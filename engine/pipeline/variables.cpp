@@ -62,7 +62,7 @@ struct Variables::Substitution {
   size_t bytes = 0;
   bool for_paths = false;
 
-  // Variables that double one another could otherwise fill any memory.
+  // Limits the size, since variables that each use the one before twice would grow exponentially.
   void count(const Value& value, int depth) {
     bytes += sizeof(Value) + value.text.size();
     if (bytes > kMaxExpandedBytes || depth > kMaxDepth) {

@@ -138,7 +138,7 @@ class BuildingTest : public QObject {
   void a_fresh_node_invites_once_and_is_an_error_only_when_run() {
     User user;
     const std::string id = user.drag_from_palette("Image folder", {200, 200});
-    QTRY_VERIFY(!user.card(id).invitation.isEmpty());
+    QTRY_VERIFY(!user.card(id).prompt.isEmpty());
     QTRY_VERIFY(user.find<Preview>()->up_to_date());
     QVERIFY(user.window.checker().problems().empty() && user.card(id).problem.isEmpty());
     for (const QLabel* label : user.window.findChildren<QLabel*>())

@@ -1,6 +1,7 @@
 #include <QAbstractSpinBox>
 #include <QApplication>
 #include <QCheckBox>
+#include <QClipboard>
 #include <QLineEdit>
 #include <QRandomGenerator>
 #include <QUndoStack>
@@ -224,17 +225,16 @@ class EditingTest : public QObject {
     QVERIFY(user.find<QWidget>("accept"));
   }
 
-  void the_function_editor_indents() {
-    FunctionEditor editor;
-    QTest::keyClicks(&editor, "def f(x):");
-    QTest::keyClick(&editor, Qt::Key_Return);
-    QTest::keyClicks(&editor, "if x:");
-    QTest::keyClick(&editor, Qt::Key_Return);
-    QTest::keyClicks(&editor, "pass");
-    QTest::keyClick(&editor, Qt::Key_Return);
-    QTest::keyClick(&editor, Qt::Key_Backspace);
-    QTest::keyClicks(&editor, "return x");
-    QCOMPARE(editor.toPlainText(), "def f(x):\n    if x:\n        pass\n    return x");
+  void a_copy_takes_only_the_variables_that_it_uses() {
+    User user(
+        "headrace: 1\nvariables: {stop: 1, x: 2, base: 3, step: '${base}'}\nnodes:\n"
+        "  numbers: {type: range, stop: 9}\n  more: {type: map, input: numbers, fn: 'lambda x: x + step  # "
+        "stop'}\n");
+    QCOMPARE(user.card("more").steps, "x + step");
+    user.click("more");
+    user.press(Qt::Key_C, Qt::ControlModifier);
+    const Document copy = Document::parse(QApplication::clipboard()->text().toStdString());
+    QCOMPARE(copy.root().find("variables")->keys(), (std::vector<std::string>{"base", "step"}));
   }
 
   void undo_takes_back_a_function_a_line_at_a_time() {

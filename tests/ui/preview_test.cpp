@@ -1,10 +1,12 @@
 #include "ui/preview/preview.h"
 
+#include <QApplication>
 #include <QComboBox>
 #include <QLabel>
 #include <QListWidget>
 #include <QTabBar>
 #include <QToolButton>
+#include <QToolTip>
 
 #include "tests/ui/user.h"
 #include "ui/charts/histogram_view.h"
@@ -177,8 +179,14 @@ class PreviewTest : public QObject {
                 user.find<QLabel>("graph note")->text().contains("fusion"));
     click_tab(views, 0);
     QTest::mouseClick(user.find<QToolButton>("eager lines"), Qt::LeftButton);
-    QTRY_VERIFY(user.find<FunctionEditor>()->annotations().contains(2));
-    QVERIFY(user.find<FunctionEditor>()->annotations().at(2).contains("10"));
+    QWidget* lines = user.find<FunctionEditor>()->viewport();
+    const auto tooltip_of_line_2 = [&] {
+      const QPoint point(5, lines->fontMetrics().lineSpacing() * 3 / 2 + 4);
+      QHelpEvent hover(QEvent::ToolTip, point, lines->mapToGlobal(point));
+      QApplication::sendEvent(lines, &hover);
+      return QToolTip::text();
+    };
+    QTRY_VERIFY(tooltip_of_line_2().contains("10"));
   }
 };
 

@@ -85,7 +85,7 @@ class WorkspaceTest : public QObject {
       if (tool->objectName().endsWith(" tool"))
         QVERIFY2(has_icon(tool->objectName().chopped(5)), qPrintable(tool->objectName()));
     }
-    for (const auto* nodes : {&builtin_catalogue().descriptors(), &ready_made_nodes()}) {
+    for (const auto* nodes : {&builtin_catalogue().descriptors(), &preset_nodes()}) {
       for (const NodeDescriptor& node : *nodes) QVERIFY2(has_icon(icon_of(node)), node.title.c_str());
     }
   }

@@ -87,7 +87,7 @@ class Editing : public QObject {
     for (const auto& [action, needs] : actions_) action->setEnabled(possible[static_cast<int>(needs)]);
   }
 
-  // With a selection, what can be done to it; else what can be added.
+  // The context menu offers edits of the selection, or things to add if nothing is selected.
   void show_context_menu(QPoint point) {
     context_menu_->clear();
     for (QAction* action : canvas_.selected_items().empty() ? for_nothing_ : for_selection_) {
@@ -140,7 +140,7 @@ class Editing : public QObject {
               add(menu, "&Bypass", {Qt::Key_B}, Needs::Nodes,
                   [this] {
                     if (!toggle_bypass(design_))
-                      canvas_.say("Only a node with an input and an output can be bypassed.");
+                      canvas_.show_message("Only a node with an input and an output can be bypassed.");
                   }),
               add(menu, "Make it the &output", {Qt::Key_O}, Needs::OneNode,
                   [this] { toggle_output(design_, design_.selected_node()); })} +
@@ -154,7 +154,8 @@ class Editing : public QObject {
       const auto first = std::ranges::find_if_not(descriptor->parameters, is_port, &ParameterSpec::type);
       if (first != descriptor->parameters.end()) parameter = first->name;
       for (const ParameterSpec& spec : descriptor->parameters | std::views::reverse) {
-        if (!is_port(spec.type) && design_.awaits({.node = design_.selected_node(), .parameter = spec.name}))
+        if (!is_port(spec.type) &&
+            design_.is_missing_value({.node = design_.selected_node(), .parameter = spec.name}))
           parameter = spec.name;
       }
     }
@@ -172,7 +173,7 @@ class Editing : public QObject {
     add(menu, "&Remove the frame", {{"Ctrl+Shift+J"}}, Needs::Nodes, [this] {
       if (!edit_frames(design_, design_.selection(), "remove frame",
                        [](Frame& frame) { frame.nodes.clear(); }))
-        canvas_.say("The selected nodes are in no frame.");
+        canvas_.show_message("The selected nodes are in no frame.");
     });
   }
 
@@ -202,7 +203,7 @@ class Editing : public QObject {
     const std::string id = design_.selected_node();
     const NodeDescriptor* descriptor = design_.descriptor_of(id);
     if (descriptor && descriptor->is_consumer())
-      return canvas_.say("A consumer ends a pipeline: nothing can read it.");
+      return canvas_.show_message("A consumer ends a pipeline: nothing can read it.");
     const Selection would_loop = upstream_of(id, wires_of(design_.document(), design_.catalogue()));
     std::vector<Wire> wires;
     QStringList entries;
@@ -219,7 +220,7 @@ class Editing : public QObject {
         }
       }
     }
-    if (wires.empty()) return canvas_.say("No other node could read it. Press A to add one.");
+    if (wires.empty()) return canvas_.show_message("No other node could read it. Press A to add one.");
     offer("Connect to", entries, [this, wires](int index) { rewire(design_, {}, wires[index]); });
   }
 
@@ -227,7 +228,7 @@ class Editing : public QObject {
     const std::string id = design_.selected_node();
     std::vector<Wire> wires = wires_of(design_.document(), design_.catalogue());
     std::erase_if(wires, [&id](const Wire& wire) { return wire.from != id && wire.to != id; });
-    if (wires.empty()) return canvas_.say("It has no wires.");
+    if (wires.empty()) return canvas_.show_message("It has no wires.");
     if (wires.size() == 1) return rewire(design_, wires.front(), {});
     QStringList entries;
     for (const Wire& wire : wires) entries << qstring(wire.to == id ? "from " + wire.from : "to " + wire.to);
@@ -239,7 +240,7 @@ class Editing : public QObject {
     const std::string other = item_after(canvas_.scene(), id, step);
     if (step == Step::Upstream ? swap_stages(design_, other, id) : swap_stages(design_, id, other))
       return canvas_.reveal_selection();
-    canvas_.say("Only two stages in a plain chain can change places.");
+    canvas_.show_message("Only two stages in a plain chain can change places.");
   }
 
   void add_selecting_actions(QMenu& menu) {
@@ -273,7 +274,7 @@ class Editing : public QObject {
   void offer_nodes() {
     QStringList ids;
     for (const std::string& id : design_.document().node_ids()) ids << qstring(id);
-    if (ids.empty()) return canvas_.say("There are no nodes yet.");
+    if (ids.empty()) return canvas_.show_message("There are no nodes yet.");
     offer("Go to", ids, [this, ids](int index) {
       canvas_.select_items({ids[index].toStdString()});
       canvas_.setFocus();

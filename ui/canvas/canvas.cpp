@@ -47,8 +47,8 @@ Canvas::Canvas(Design& design, const Checker& checker, const Runner& runner, con
   // The right button pans too, so the menu waits for its release.
   setContextMenuPolicy(Qt::PreventContextMenu);
   setMinimumSize(320, 120);
-  message_life_.setSingleShot(true);
-  connect(&message_life_, &QTimer::timeout, this, [this] { say({}); });
+  message_timer_.setSingleShot(true);
+  connect(&message_timer_, &QTimer::timeout, this, [this] { show_message({}); });
   connect(&edge_pan_, &QTimer::timeout, this, &Canvas::pan_at_edge);
   follow_design();
   follow_run();
@@ -72,7 +72,7 @@ void Canvas::follow_design() {
     announce_selection();
   });
   connect(&checker_, &Checker::changed, this, [this] {
-    scene_.show_findings(checker_, notes_shown_);
+    scene_.show_check_results(checker_, notes_shown_);
     describe_selection();
     fitting_ && !gesture_ ? fit() : update();
   });
@@ -102,7 +102,7 @@ void Canvas::rebuild() {
   gesture_.reset();
   overlay_ = {};
   scene_.show_design(design_);
-  scene_.show_findings(checker_, notes_shown_);
+  scene_.show_check_results(checker_, notes_shown_);
   scene_.show_estimates(estimator_.peaks());
   scene_.show_thumbnails(thumbnails_.by_node());
   scene_.show_figures(runner_);
@@ -120,11 +120,11 @@ void Canvas::show_notes(bool shown) {
   rebuild();
 }
 
-void Canvas::say(const QString& message) {
+void Canvas::show_message(const QString& message) {
   message_ = message;
   update();
   if (message.isEmpty()) return;
-  message_life_.start(4000);
+  message_timer_.start(4000);
   setAccessibleDescription(message);
 }
 
@@ -201,7 +201,7 @@ void Canvas::toggle_frames(const Selection& nodes) {
   hold_view();
   if (!edit_frames(design_, nodes, "collapse or expand",
                    [](Frame& frame) { frame.collapsed = !frame.collapsed; }))
-    say("Only a frame collapses. Ctrl+J puts the selected nodes in one.");
+    show_message("Only a frame collapses. Ctrl+J puts the selected nodes in one.");
 }
 
 void Canvas::fit() {

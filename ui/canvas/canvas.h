@@ -32,7 +32,8 @@ class Canvas : public QWidget {
   // The whole graph at its natural size, without the selection.
   Picture picture() const;
 
-  // It goes on fitting as the window and the graph change, until the user moves the view or a node.
+  // Fits the graph in view, and keeps it fitted as the window and the graph change, until the user moves the
+  // view or a node.
   void fit();
   void hold_view() { fitting_ = false; }
   void fit_selection();
@@ -44,7 +45,7 @@ class Canvas : public QWidget {
   void reveal_selection() { reveal(selected_items()); }
   void show_notes(bool shown);
   // Shows a line for a few seconds, such as why a key did nothing.
-  void say(const QString& message);
+  void show_message(const QString& message);
   const QString& message() const { return message_; }
 
   // The design's selected nodes, and the keys of their collapsed frames and of the selected free notes.
@@ -54,7 +55,7 @@ class Canvas : public QWidget {
   QPoint beside_selection() const;  // global
   void cancel_gesture();
 
-  // A node on its way from the palette; the points are global.
+  // These follow a node that is dragged from the palette. The points are global.
   void hover_node(const NodeDescriptor& descriptor, QPoint point);
   void drop_node(const NodeDescriptor& descriptor, QPoint point);
   void append(const NodeDescriptor& descriptor);
@@ -62,7 +63,7 @@ class Canvas : public QWidget {
   // ends a chain that it could continue; the second wires it after the selected one.
   void search_nodes();
   void search_next_node();
-  // The selected note, or the selected node's; else a new one under the pointer.
+  // Edits the selected note or the selected node's note, or else a new note under the pointer.
   void edit_note();
   void edit_name();  // of the selected node, on its card
   void edit_frame_title(const std::string& key);
@@ -73,15 +74,15 @@ class Canvas : public QWidget {
 
   // The local files and folders of a drag; none if it is of a pipeline or a trace, which the window opens.
   static QStringList data_paths(const QMimeData& dragged);
-  // Looks into them off the GUI thread, and then adds sources that read them, or says why there are none.
-  // If the source `onto` can read them, it is given them instead.
+  // Inspects the paths off the GUI thread, and then adds sources that read them, or says why it cannot. If
+  // the existing source `onto` can read them, it gets them instead.
   void add_sources(const QStringList& paths, std::optional<QPointF> corner = {},
                    const std::string& onto = {});
 
  signals:
   void menu_requested(QPoint global_point);
   void selection_changed();
-  void node_activated();  // the selected one, by a double click
+  void node_activated();  // the selected node was double-clicked
 
  protected:
   bool event(QEvent* event) override;
@@ -134,20 +135,20 @@ class Canvas : public QWidget {
   bool notes_shown_ = true;
   QPointer<QWidget> editor_;  // of a note or a name
   QString message_;
-  QTimer message_life_;
+  QTimer message_timer_;
 
   QPointF origin_;
   double zoom_ = 1;
   bool fitting_ = true;
 
   std::unique_ptr<Gesture> gesture_;
-  std::optional<QPointF> pan_grip_;
+  std::optional<QPointF> pan_anchor_;
   QPointF pressed_at_, dragged_to_;
   bool dragged_ = false;
   bool space_held_ = false;
   QTimer edge_pan_;
 
-  QStringList dropped_paths_;  // those still being looked into
+  QStringList dropped_paths_;  // the paths that are still being inspected
   Background dropping_;
 };
 

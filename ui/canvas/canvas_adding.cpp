@@ -23,7 +23,7 @@ namespace {
 
 bool reads_a_node(const NodeDescriptor& descriptor) { return main_port(descriptor) != nullptr; }
 
-// As opposed to a pipeline or a trace, which are one JSON value.
+// Tells JSON Lines data from a pipeline or a trace, which hold a single JSON value.
 bool holds_json_lines(const QFileInfo& info) {
   QFile file(info.filePath());
   return info.isFile() && file.open(QIODevice::ReadOnly) && file.readLine(1 << 20).trimmed().endsWith('}') &&
@@ -63,7 +63,7 @@ void Canvas::hover_node(const NodeDescriptor& descriptor, QPoint point) {
   if (const QPoint here = mapFromGlobal(point); rect().contains(here)) {
     overlay_.ghost = Card::of_type(descriptor, to_scene(here));
     overlay_.ghost->rect.moveTopLeft(level_with_neighbours(overlay_.ghost->rect.topLeft()));
-    overlay_.lit_wire = wire_to_splice(scene_, &descriptor, to_scene(here));
+    overlay_.highlighted_wire = wire_to_splice(scene_, &descriptor, to_scene(here));
   }
   update();
 }
@@ -75,13 +75,13 @@ void Canvas::drop_node(const NodeDescriptor& descriptor, QPoint point) {
   if (!dropped.ghost) return;
   if (&descriptor == &any_dataset()) return offer_sources(dropped.ghost->rect.center());
   // A splice may push others out of sight.
-  fitting_ = dropped.lit_wire && visible().contains(scene_.bounds(false));
+  fitting_ = dropped.highlighted_wire && visible().contains(scene_.bounds(false));
   setFocus();
-  add_node(design_, descriptor, dropped.ghost->rect.topLeft(), dropped.lit_wire);
+  add_node(design_, descriptor, dropped.ghost->rect.topLeft(), dropped.highlighted_wire);
   if (&descriptor == &sharded_files() && !visible().contains(scene_.bounds(false))) fit();
 }
 
-// If all was in view, it still is afterwards.
+// If the whole graph was in view before the edit, it is in view afterwards.
 void Canvas::keep_in_view(const std::function<void()>& edit) {
   const bool all_in_view = scene_.cards().empty() || visible().contains(scene_.bounds(false));
   edit();
@@ -145,7 +145,7 @@ void Canvas::add_at(const NodeDescriptor& descriptor, QPointF point, const std::
   QPointF corner =
       level_with_neighbours(point - QPointF(kCardSize.width() * share_to_the_left, kCardSize.height() / 2));
   const bool splices = wire && !wire->from.empty() && !wire->to.empty();
-  if (!splices) corner += way_to_free_space(design_, design_.document(), {corner, kCardSize});
+  if (!splices) corner += offset_to_free_space(design_, design_.document(), {corner, kCardSize});
   hold_view();
   keep_in_view([&] { add_node(design_, descriptor, corner, wire); });
 }
@@ -162,7 +162,7 @@ void Canvas::edit_name() {
     try {
       if (design_.document().node(id)) design_.rename(id, name.toStdString());
     } catch (const Error& error) {
-      say(QString("Not renamed: ") + error.what());
+      show_message(QString("Not renamed: ") + error.what());
     }
   });
 }
@@ -184,7 +184,7 @@ void Canvas::edit_frame_title(const std::string& key) {
 void Canvas::edit_note() {
   design_.finish_typing();
   const Card* card = scene_.card(design_.selected_node());
-  if (card && card->is_frame()) return say("Expand the frame to write a note on one of its nodes.");
+  if (card && card->is_frame()) return show_message("Expand the frame to write a note on one of its nodes.");
   const Sticky* sticky = notes_.size() == 1 ? scene_.sticky(*notes_.begin()) : nullptr;
   const QString old_text = card ? card->note : sticky ? sticky->text.trimmed() : QString();
   const QPointF place = card ? card->rect.topLeft() : sticky ? sticky->rect.topLeft() : pointer_or_centre();
@@ -236,7 +236,7 @@ void Canvas::add_sources(const QStringList& paths, std::optional<QPointF> corner
       refusal = error.what();
     }
     if (!refusal.isEmpty()) return show_error(this, "That could not be made a source.", refusal);
-    // The end of the new chain, so that its data shows and the next node follows it.
+    // Selects the end of the new chain, so that its data shows and the next node follows it.
     const Selection ends = ends_of(design_.document(), design_.catalogue());
     Selection added = design_.selection();
     std::erase_if(added, [&ends](const std::string& id) { return !ends.contains(id); });
@@ -261,11 +261,11 @@ void Canvas::dragEnterEvent(QDragEnterEvent* event) { dragMoveEvent(event); }
 void Canvas::dragMoveEvent(QDragMoveEvent* event) {
   const QStringList paths = data_paths(*event->mimeData());
   if (paths.empty()) return event->ignore();
-  // Never a move, after which a file manager would delete the data.
+  // Never accepts a move, after which a file manager would delete the data.
   event->setDropAction(Qt::CopyAction);
   event->accept();
   hover_node(any_dataset(), mapToGlobal(event->position().toPoint()));
-  // Over a source, it is that card that takes the data.
+  // Data that is dropped on a source's card goes to that source.
   const Card* under = scene_.card_at(to_scene(event->position()));
   const NodeDescriptor* descriptor = under ? design_.descriptor_of(under->id) : nullptr;
   if (descriptor && data_parameter(*descriptor)) overlay_ = {.selection_box = under->rect};

@@ -23,7 +23,7 @@ void Canvas::mousePressEvent(QMouseEvent* event) {
   dragged_ = false;
   const bool cuts = event->button() == Qt::RightButton && event->modifiers() == Qt::ControlModifier;
   if (!cuts && (event->button() != Qt::LeftButton || space_held_)) {
-    pan_grip_ = event->position() - origin_;
+    pan_anchor_ = event->position() - origin_;
     return;
   }
   if (scene_.output_tag_at(to_scene(pressed_at_)) || !scene_.fold_button_at(to_scene(pressed_at_)).empty())
@@ -76,27 +76,29 @@ void Canvas::mouseDoubleClickEvent(QMouseEvent* event) {
 void Canvas::hover(QPointF point) {
   Overlay overlay;
   if (const SocketHit hit = scene_.socket_at(point, reach())) {
-    overlay.lit_socket = hit.card->at(*hit.socket);
+    overlay.highlighted_socket = hit.card->at(*hit.socket);
   } else if (const Link* link = scene_.card_at(point) ? nullptr : scene_.link_at(point, reach() * 0.6)) {
-    overlay.lit_wire = link->wire;
+    overlay.highlighted_wire = link->wire;
   }
   setCursor(scene_.output_tag_at(point) || !scene_.fold_button_at(point).empty() ? Qt::PointingHandCursor
                                                                                  : Qt::ArrowCursor);
-  if (overlay.lit_socket == overlay_.lit_socket && overlay.lit_wire == overlay_.lit_wire) return;
+  if (overlay.highlighted_socket == overlay_.highlighted_socket &&
+      overlay.highlighted_wire == overlay_.highlighted_wire)
+    return;
   overlay_ = std::move(overlay);
   update();
 }
 
 void Canvas::mouseMoveEvent(QMouseEvent* event) {
   constexpr double kDragPixels = 4;
-  if (!gesture_ && !pan_grip_) return hover(to_scene(event->position()));
+  if (!gesture_ && !pan_anchor_) return hover(to_scene(event->position()));
   dragged_to_ = event->position();
   dragged_ |= (dragged_to_ - pressed_at_).manhattanLength() > kDragPixels;
   if (!dragged_) return;
   fitting_ = false;
-  if (pan_grip_) {
+  if (pan_anchor_) {
     setCursor(Qt::ClosedHandCursor);
-    origin_ = dragged_to_ - *pan_grip_;
+    origin_ = dragged_to_ - *pan_anchor_;
     view_changed();
   } else {
     overlay_ = gesture_->drag_to(to_scene(dragged_to_));
@@ -118,9 +120,9 @@ void Canvas::pan_at_edge() {
 
 void Canvas::mouseReleaseEvent(QMouseEvent* event) {
   mouseMoveEvent(event);
-  pan_grip_.reset();
+  pan_anchor_.reset();
   unsetCursor();
-  // Taken out first, because its edit rebuilds the canvas.
+  // The gesture is taken out first, because its edit rebuilds the canvas.
   const std::unique_ptr<Gesture> gesture = std::move(gesture_);
   if (!dragged_) return click(*event);
   if (!gesture) return;

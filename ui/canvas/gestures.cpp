@@ -47,14 +47,14 @@ class MoveItems : public Gesture {
       if (link.wire.to == id) inputs += link.socket.is_branch() ? 2 : 1;
       if (link.wire.from == id) ++readers;
     }
-    // Loose, or in a plain chain that can close behind it.
+    // A node can be spliced elsewhere if it has no wires, or if its neighbours can be joined when it leaves.
     if (items_.size() == 1 && inputs <= 1 && readers <= inputs)
       spliced_type_ = context_.design.descriptor_of(id);
   }
 
   Overlay drag_to(QPointF point) override {
     QPointF by = point - grip_;
-    // Cards that nearly line up do line up, which keeps wires straight.
+    // Snaps cards that nearly line up, which keeps wires straight.
     for (const Card& card : context_.scene.cards()) {
       if (items_.contains(card.id)) continue;
       const QPointF onto = card.rect.topLeft() - start_.topLeft();
@@ -65,7 +65,7 @@ class MoveItems : public Gesture {
     moved_ = by;
     into_ =
         wire_to_splice(context_.scene, spliced_type_, start_.center() + by, context_.design.selected_node());
-    return {.lit_wire = into_};
+    return {.highlighted_wire = into_};
   }
 
   void finish() override { move_selection(context_.design, items_, moved_, into_); }
@@ -89,7 +89,7 @@ class CutWires : public Gesture {
     for (const Link& link : context_.scene.links()) {
       if (std::ranges::count(cut_, link.wire) == 0 && crosses(slash, link.path)) cut_.push_back(link.wire);
     }
-    return {.cut_wires = cut_, .knife = stroke_};
+    return {.cut_wires = cut_, .cut_stroke = stroke_};
   }
 
   void finish() override { cut_wires(context_.design, cut_); }
@@ -148,7 +148,7 @@ class DragWire : public Gesture {
       } else {
         made_ = wire;
         point = hit.card->at(*hit.socket);
-        overlay.lit_socket = point;
+        overlay.highlighted_socket = point;
         branch |= hit.socket->is_branch();
       }
     }
@@ -174,7 +174,7 @@ class DragWire : public Gesture {
  private:
   bool seeks_input() const { return held_.to.empty(); }
 
-  // A card's whole face stands for its first free socket of the right kind, or else its first.
+  // Dropping a wire anywhere on a card picks its first free socket of the right kind, or else its first.
   SocketHit target_at(QPointF point) const {
     const auto fits = [this](const Socket& socket) { return socket.is_output() != seeks_input(); };
     const SocketHit hit = context_.scene.socket_at(point, context_.reach * 1.5);

@@ -21,10 +21,10 @@ struct GestureContext {
   Design& design;
   Scene& scene;
   double reach;  // how near a socket counts as on it
-  // Cards and stickies alike.
+  // The selection holds both cards and stickies.
   std::function<Selection()> selected;
   std::function<void(const Selection& items)> select;
-  // A new wire was let go over nothing: its loose end is empty.
+  // Called when a new wire is dropped on empty canvas. The wire's loose end is empty.
   std::function<void(const Wire& wire, QPointF point)> offer_nodes;
 };
 

@@ -14,7 +14,7 @@ class Minimap : public QWidget {
  public:
   explicit Minimap(Canvas* canvas);
 
-  // Takes its place; it shows only while some of the graph is out of view.
+  // Moves to the canvas's corner. It is visible only while some of the graph is out of view.
   void follow_view();
   QPointF from_scene(QPointF point) const { return transform().map(point); }
 

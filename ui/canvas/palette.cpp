@@ -18,7 +18,7 @@ namespace {
 
 constexpr int kNotMain = 100;
 
-// The kinds of node that nearly every pipeline has, which come first. Others are past the end.
+// Ranks the kinds of node that nearly every pipeline has first. All others rank after them.
 int rank_among_main(const NodeDescriptor* descriptor) {
   static const QStringList kMain{"Dataset…", "Sharded files", "Interleave", "Map",
                                  "Batch",    "Cache",         "Prefetch"};
@@ -26,7 +26,7 @@ int rank_among_main(const NodeDescriptor* descriptor) {
   return rank < 0 ? kNotMain : static_cast<int>(rank);
 }
 
-// 0 when it does not match at all.
+// Returns 0 if it does not match at all.
 int match_quality(const NodeDescriptor& descriptor, const QString& words) {
   const QString title = qstring(descriptor.title);
   if (title.compare(words, Qt::CaseInsensitive) == 0 ||
@@ -46,7 +46,7 @@ Palette::Palette(const Catalogue& catalogue, const Filter& filter, QWidget* pare
       search_(new QLineEdit),
       list_(new QListWidget),
       no_match_(make_paragraph("No node is called that. To compute something, add a Map.", "muted")) {
-  for (const auto* descriptors : {&catalogue.descriptors(), &ready_made_nodes()}) {
+  for (const auto* descriptors : {&catalogue.descriptors(), &preset_nodes()}) {
     for (const NodeDescriptor& descriptor : *descriptors) {
       if (!filter || filter(descriptor)) offered_.push_back(&descriptor);
     }

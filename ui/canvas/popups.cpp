@@ -39,10 +39,10 @@ QString text_in(const QPlainTextEdit& editor) { return editor.toPlainText(); }
 
 // An editor that lies on the canvas until it is left.
 template <typename Editor>
-class InPlace : public Editor {
+class InPlaceEditor : public Editor {
  public:
-  InPlace(QWidget* parent, const QRect& rect, const QString& text,
-          std::function<void(const QString&)> finished)
+  InPlaceEditor(QWidget* parent, const QRect& rect, const QString& text,
+                std::function<void(const QString&)> finished)
       : Editor(text, parent), finished_(std::move(finished)) {
     this->setAttribute(Qt::WA_DeleteOnClose);
     this->setGeometry(rect);
@@ -133,7 +133,7 @@ void offer_choices(QWidget* parent, QPoint global_point, const QString& prompt, 
 
 QWidget* open_note_editor(QWidget* parent, const QRect& rect, const QString& text,
                           std::function<void(const QString& text)> finished) {
-  auto* editor = new InPlace<QPlainTextEdit>(parent, rect, text, std::move(finished));
+  auto* editor = new InPlaceEditor<QPlainTextEdit>(parent, rect, text, std::move(finished));
   editor->setAccessibleName("Note");
   editor->setPlaceholderText("Write a note. Enter ends it, and Shift+Enter starts a line.");
   editor->setFont(text_font(12));
@@ -143,7 +143,7 @@ QWidget* open_note_editor(QWidget* parent, const QRect& rect, const QString& tex
 
 QWidget* open_name_editor(QWidget* parent, const QRect& rect, const QString& text,
                           std::function<void(const QString& text)> finished) {
-  auto* editor = new InPlace<QLineEdit>(parent, rect, text, std::move(finished));
+  auto* editor = new InPlaceEditor<QLineEdit>(parent, rect, text, std::move(finished));
   editor->setAccessibleName("New name");
   editor->setFont(text_font(13, true));
   editor->selectAll();

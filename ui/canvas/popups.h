@@ -11,17 +11,17 @@ class QWidget;
 // The small things that open over the canvas. Each deletes itself when it is done.
 namespace headrace::ui {
 
-// At that point, or as near as keeps it on the screen.
+// Shows the widget at that point, or as near to it as fits on the screen.
 void show_as_popup(QWidget& widget, QSize size, QPoint global_point);
 
-// A list that typing narrows. `chosen` gets a place in `entries`.
+// Shows a list that is filtered as the user types. `chosen` gets an index into `entries`.
 void offer_choices(QWidget* parent, QPoint global_point, const QString& prompt, const QStringList& entries,
                    const std::function<void(int index)>& chosen);
 
 // Enter, or a click elsewhere, hands the text to `finished`; Esc does not. Closing the widget is like Enter.
 QWidget* open_note_editor(QWidget* parent, const QRect& rect, const QString& text,
                           std::function<void(const QString& text)> finished);
-// The same, for one line.
+// Like open_note_editor(), but for one line.
 QWidget* open_name_editor(QWidget* parent, const QRect& rect, const QString& text,
                           std::function<void(const QString& text)> finished);
 

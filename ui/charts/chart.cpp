@@ -14,7 +14,7 @@
 namespace headrace::ui {
 namespace {
 
-constexpr double kMostValues = 60'000;  // that a frame copies from the profile
+constexpr double kMaxValues = 60'000;  // that a frame copies from the profile
 constexpr double kLineHeight = 13;
 constexpr double kLabelsWidth = 58;
 
@@ -26,7 +26,7 @@ Chart::Chart(const TrackContext& context, QString title) : Track(context), title
 }
 
 std::vector<MemorySample> Chart::read_samples(TimeRange range, double points) const {
-  const double affordable = std::max(50.0, kMostValues / run_.profile()->nodes().size());
+  const double affordable = std::max(50.0, kMaxValues / run_.profile()->nodes().size());
   return run_.profile()->memory(range.from, range.to, static_cast<int>(std::min(points, affordable)));
 }
 
@@ -39,7 +39,8 @@ double Chart::share_of(double seconds) const {
   return std::clamp((std::min(seconds, run_.report().seconds) - axis_.from()) / axis_.span(), 0.0, 1.0);
 }
 
-// Each point costs, so a step too narrow to see is a slope, and a level stretch has only its ends.
+// Each point takes time to draw, so a step too narrow to see becomes a slope, and a level stretch keeps only
+// its ends.
 QList<QPointF> Chart::steps_through(const std::vector<double>& values) const {
   const double least_step = 2 * kPixelsPerPoint / plot().width();
   QList<QPointF> points;
@@ -70,29 +71,29 @@ void Chart::fetch() {
 }
 
 const Legend& Chart::legend() {
-  freshen();
+  fetch_if_stale();
   return legend_;
 }
 
 const Scale& Chart::scale() {
-  freshen();
+  fetch_if_stale();
   return scale_;
 }
 
 QPointF Chart::position_of(double seconds, double value) {
-  freshen();
+  fetch_if_stale();
   return {x_of(seconds), box_.bottom() - value / scale_.top * box_.height()};
 }
 
 QStringList Chart::caption() {
-  freshen();
+  fetch_if_stale();
   if (!run_.profile()) return {};
   if (hover() && !selection_.dragging() && *hover() <= run_.report().seconds) return figures_at(*hover());
   return selection_.range() ? figures_over(*selection_.range()) : figures();
 }
 
 QString Chart::tooltip_at(QPointF point) {
-  freshen();
+  fetch_if_stale();
   if (legend_.entry_at(point))
     return plain_tooltip("Click to hide or show it; double-click to see it alone.");
   const double seconds = seconds_at(point.x());

@@ -12,7 +12,7 @@ class Chart : public Track {
   Q_OBJECT
 
  public:
-  // What stands under the title.
+  // The lines under the title.
   QStringList caption();
   const Legend& legend();
   const Scale& scale();
@@ -42,7 +42,7 @@ class Chart : public Track {
   virtual std::vector<Legend::Entry> read() = 0;
   virtual Scale choose_scale(double height) const = 0;
   virtual std::vector<Curve> curves() const = 0;
-  // Said across the plot, where there is nothing in it.
+  // A message to show across an empty plot.
   virtual QString remark() const { return {}; }
 
   virtual std::vector<Reading> readings_at(double seconds) const = 0;
@@ -50,13 +50,13 @@ class Chart : public Track {
   virtual QStringList figures_over(TimeRange range) const = 0;
   virtual QStringList figures() const = 0;
 
-  // No more than about `points`, and fewer of a very large pipeline.
+  // Reads at most about `points` samples, and fewer for a very large pipeline.
   std::vector<MemorySample> read_samples(TimeRange range, double points) const;
-  // The one that holds at that moment, or null.
+  // The sample in effect at that moment, or null.
   const MemorySample* sample_at(double seconds) const;
-  // Across the plot, from 0 to 1. The run's end bounds it too.
+  // A time's position across the plot, from 0 to 1, and no later than the run's end.
   double share_of(double seconds) const;
-  // Through a value for each of `samples_`, which holds until the next.
+  // The points of a step curve with one value for each of `samples_`.
   QList<QPointF> steps_through(const std::vector<double>& values) const;
 
   std::vector<MemorySample> samples_;

@@ -14,8 +14,8 @@
 namespace headrace::ui {
 namespace {
 
-constexpr size_t kMostQueuesDrawn = 6;
-// Samples are up to 10 ms apart, so less would show their jitter.
+constexpr size_t kMaxQueuesDrawn = 6;
+// Samples are up to 10 ms apart, so a shorter window would show their jitter.
 constexpr double kSteadyWindowSeconds = 0.2;
 constexpr const char* kNotRecorded = "This run did not record it.";
 
@@ -33,7 +33,7 @@ std::vector<QPointF> rises_of(const std::vector<MemorySample>& samples, int node
   return rises;
 }
 
-// As if each element came bit by bit since the one before, so that steady steps give a level rate.
+// Interpolates between arrivals, so that evenly spaced elements give a level rate.
 double count_at(const std::vector<QPointF>& rises, double seconds) {
   const auto next = std::ranges::upper_bound(rises, seconds, {}, &QPointF::x);
   if (next == rises.begin() || next == rises.end())
@@ -102,7 +102,7 @@ std::vector<Curve> ThroughputChart::curves() const {
 
 QString ThroughputChart::remark() const { return counts_.empty() && !run_.live() ? kNotRecorded : ""; }
 
-// The samples first, as they are what the axis counts.
+// The rate of samples comes first, since that is what the axis counts.
 QStringList ThroughputChart::texts_of(double rate) const {
   QStringList texts = rate_texts(run_.report(), node_, rate);
   std::ranges::reverse(texts);
@@ -140,7 +140,8 @@ QueueChart::QueueChart(const TrackContext& context) : Chart(context, "Queues") {
 }
 
 std::vector<Legend::Entry> QueueChart::read() {
-  // More than there are columns: the profile picks the fullest of each cell, which would overstate a queue.
+  // Reads more points than there are columns, because the profile keeps the fullest sample of each cell,
+  // which would overstate a queue.
   samples_ = read_samples({axis_.from(), axis_.to()}, plot().width() * 2);
   std::erase_if(samples_, [](const MemorySample& sample) { return sample.flow.empty(); });
   nodes_.clear();
@@ -154,7 +155,7 @@ std::vector<Legend::Entry> QueueChart::read() {
   const auto selected = std::ranges::find(nodes_, run_.node_named(design_.selected_node()));
   if (selected != nodes_.end()) std::rotate(nodes_.begin(), selected, selected + 1);
 
-  colours_.resize(std::min(nodes_.size(), kMostQueuesDrawn));
+  colours_.resize(std::min(nodes_.size(), kMaxQueuesDrawn));
   for (size_t place = 0; place < colours_.size(); ++place) colours_[place] = run_.colour(nodes_[place]);
   colours_ = distinct_colours(colours_);
   std::vector<Legend::Entry> entries;
@@ -198,10 +199,10 @@ QString QueueChart::remark() const {
 }
 
 std::vector<Chart::Reading> QueueChart::readings_at(double seconds) const {
-  constexpr size_t kMostLines = 20;
+  constexpr size_t kMaxLines = 20;
   const MemorySample* sample = sample_at(seconds);
   std::vector<Reading> readings;
-  for (size_t place = 0; sample && place < std::min(nodes_.size(), kMostLines); ++place) {
+  for (size_t place = 0; sample && place < std::min(nodes_.size(), kMaxLines); ++place) {
     readings.push_back({place < colours_.size() ? colours_[place] : QColor(), run_.name(nodes_[place]),
                         fill_text(sample->flow[nodes_[place]].buffer)});
   }

@@ -90,7 +90,7 @@ void HistogramView::draw() {
     chart_->addAxis(names, Qt::AlignLeft);
     series->attachAxis(names);
   } else {
-    // Bars stand at 0, 1, 2 and so on, so the axis of their values is not theirs.
+    // Qt places bars at 0, 1, 2 and so on, so the range of their values needs an axis of its own.
     auto* values = new QValueAxis;
     values->setRange(histogram_.range->first, histogram_.range->second);
     values->setTickCount(std::clamp(width() / 90, 2, 7));

@@ -8,7 +8,7 @@ class QChart;
 
 namespace headrace::ui {
 
-// Named values lie in rows, where their names fit; ranges stand side by side on an axis.
+// Named values get horizontal bars, so that their names fit. Ranges get vertical bars along an axis.
 class HistogramView : public QGraphicsView {
   Q_OBJECT
 

@@ -8,12 +8,12 @@
 
 namespace headrace::ui {
 
-// The row of names over a chart, which wraps sooner than leave one out. It remembers which are hidden, and
-// which one the pointer is on.
+// The row of names over a chart. It wraps rather than leave a name out, and remembers which entries are
+// hidden and which is under the pointer.
 class Legend {
  public:
   struct Entry {
-    QString key;  // tells it from the others, from one run to the next
+    QString key;  // identifies it from one run to the next
     QString text;
     QColor colour;
     Curve::Style style = Curve::Style::Area;
@@ -32,7 +32,7 @@ class Legend {
   void isolate(const QString& key);
   // Returns whether that is a change.
   bool highlight(const Entry* entry);
-  // Faded while another entry is highlighted.
+  // Fades the colour while another entry is highlighted.
   QColor shade(const QString& key, const QColor& colour) const;
 
  private:

@@ -11,7 +11,7 @@
 namespace headrace::ui {
 namespace {
 
-constexpr size_t kMostBands = 6;
+constexpr size_t kMaxBands = 6;
 constexpr int64_t kThinnest = 200;  // a band under this part of the peak could not be seen
 
 struct Level {
@@ -48,10 +48,10 @@ std::vector<MemoryBand> memory_bands(const ShownRun& run) {
   std::iota(nodes.begin(), nodes.end(), 0);
   std::erase_if(nodes, [&](int node) { return peak_of(node) <= 0; });
   std::ranges::stable_sort(nodes, std::greater(), peak_of);
-  size_t named = std::min<size_t>(kMostBands, std::ranges::count_if(nodes, [&](int node) {
+  size_t named = std::min<size_t>(kMaxBands, std::ranges::count_if(nodes, [&](int node) {
                                     return peak_of(node) >= report.peak_bytes / kThinnest;
                                   }));
-  if (named < kMostBands && named + 1 == nodes.size()) ++named;
+  if (named < kMaxBands && named + 1 == nodes.size()) ++named;
   std::sort(nodes.begin(), nodes.begin() + named);
 
   std::vector<QColor> colours(named);
@@ -94,7 +94,7 @@ Scale MemoryChart::choose_scale(double height) const {
   }
   of_bands = std::min(of_bands, run_.report().peak_bytes);
   if (other_) of_bands = std::max(of_bands, other_->report().peak_bytes);
-  // A level joins the scale only where it leaves the bands readable.
+  // The scale stretches to include a reference line only if the bands stay readable.
   int64_t highest = of_bands;
   for (const ShownRun* run : {&run_, other_}) {
     for (const Level& level : run ? levels_of(run->report()) : std::vector<Level>()) {

@@ -16,14 +16,14 @@ namespace headrace::ui {
 namespace {
 
 constexpr double kPixelsPerInterval = 19;
-constexpr double kMostIntervals = 8;
+constexpr double kMaxIntervals = 8;
 
 Scale rounded(double highest, double height, double base, const QStringList& suffixes) {
   int power = 0;
   while (power + 1 < suffixes.size() && highest >= std::pow(base, power + 1)) ++power;
   const double unit = std::pow(base, power);
   const double least =
-      highest / unit / std::clamp(std::floor(height / kPixelsPerInterval), 2.0, kMostIntervals);
+      highest / unit / std::clamp(std::floor(height / kPixelsPerInterval), 2.0, kMaxIntervals);
   const double decade = std::pow(10, std::floor(std::log10(least)));
   double step = decade * 10;
   for (const double factor : {5.0, 4.0, 2.0, 1.0}) {
@@ -97,7 +97,8 @@ struct Plot::Parts {
     }
   }
 
-  // By margins, because QChart::setPlotArea moves the series and may leave the axis where it was.
+  // The plot area is set through margins, because QChart::setPlotArea moves the series and may leave the axis
+  // where it was.
   void place(const QSizeF& size, const QRectF& box) {
     chart->resize(size);
     QGraphicsLayout& layout = *chart->layout();
@@ -152,7 +153,7 @@ void Plot::set(const QSizeF& size, const QRectF& box, const Scale& scale, const 
     if (series.area) {
       series.area->setColor(curve.colour);
     } else {
-      // A hairline, which is many times quicker to draw than any other.
+      // Uses a hairline, which is many times quicker to draw than any other line.
       series.line->setPen(QPen(curve.colour, 1,
                                curve.style == Curve::Style::Dashed   ? Qt::DashLine
                                : curve.style == Curve::Style::Dotted ? Qt::DotLine

@@ -1,112 +1,89 @@
 #include "ui/code_editor/completion.h"
 
-#include <QRegularExpression>
 #include <QSet>
 #include <algorithm>
 
 #include "function/reference.h"
+#include "function/syntax/names.h"
 #include "ui/style/text.h"
 
 namespace headrace::ui {
 namespace {
 
-const QString kOpening = "([{";
-const QString kClosing = ")]}";
+using Clause = CodeTokens::Clause;
+using Token = CodeTokens::Token;
 
 const std::vector<BuiltinEntry>& builtins() {
   static const std::vector<BuiltinEntry> kEntries = builtin_reference();
   return kEntries;
 }
 
-int word_start(const QString& code, int end) {
-  while (end > 0 && is_word_character(code[end - 1])) --end;
-  return end;
-}
-
-QString word_before(const QString& code, int end) {
-  const int start = word_start(code, end);
-  return code.sliced(start, end - start);
-}
-
-// Blanks the string that opens at `start`, and returns where it ends.
-int blank_string(const QString& text, int start, QString& code) {
-  const QString triple(3, text[start]);
-  const QString quote = QStringView(text).sliced(start).startsWith(triple) ? triple : QString(text[start]);
-  const QString prefix = word_before(text, start).toLower();
-  const bool formats = prefix == "f" || prefix == "rf" || prefix == "fr";
-  int at = start + quote.size();
-  code.replace(start, quote.size(), QString(quote.size(), '"'));
-  for (int braces = 0; at < text.size() && (quote.size() == 3 || text[at] != '\n'); ++at) {
-    if (QStringView(text).sliced(at).startsWith(quote)) {
-      code.replace(at, quote.size(), QString(quote.size(), '\''));
-      return at + quote.size();
-    }
-    const bool doubled = braces == 0 && at + 1 < text.size() && text[at] == '{' && text[at + 1] == '{';
-    if (formats && !doubled && text[at] == '{') ++braces;
-    if (braces == 0) code[at] = '"';
-    if (braces > 0 && text[at] == '}') --braces;
-    if ((doubled || text[at] == '\\') && at + 1 < text.size()) code[++at] = '"';
+// The indices of the bracket at `open`, and of the commas directly within it that come before `end`.
+std::vector<int> separators(const CodeTokens& code, int open, int end) {
+  std::vector<int> found{open};
+  for (int index = open + 1; index < end; ++index) {
+    const Token& token = code[index];
+    if (token.word == u"," && token.bracket == open && token.clause != Clause::LambdaParameters)
+      found.push_back(index);
   }
-  return at;
+  return found;
 }
 
-// The bracket that is still open at `place`, or -1.
-int enclosing_bracket(const QString& code, int place) {
-  for (int depth = 0; --place >= 0;) {
-    if (kClosing.contains(code[place])) ++depth;
-    if (kOpening.contains(code[place]) && depth-- == 0) return place;
+// The items between the bracket at `open` and its partner, as they are written.
+QStringList items_in(const CodeTokens& code, int open) {
+  std::vector<int> bounds = separators(code, open, code[open].partner);
+  bounds.push_back(code[open].partner);
+  QStringList items;
+  for (size_t i = 1; i < bounds.size(); ++i) {
+    const int begin = code[bounds[i - 1] + 1].begin;
+    if (bounds[i] > bounds[i - 1] + 1)
+      items << code.text().sliced(begin, code[bounds[i] - 1].end - begin).simplified();
   }
-  return -1;
+  return items;
 }
 
-// At the commas that no bracket or quote holds.
-QStringList split_arguments(const QString& text) {
-  const QString code = code_only(text);
-  QStringList parts{""};
-  for (int at = 0, depth = 0; at < code.size(); ++at) {
-    depth += kOpening.contains(code[at]) ? 1 : kClosing.contains(code[at]) ? -1 : 0;
-    if (code[at] == ',' && depth == 0) {
-      parts << "";
-    } else {
-      parts.last() += text[at];
-    }
+bool is_whole_def(const CodeTokens& code, int name) {
+  return code[name - 1].word == u"def" && code[name + 1].word == u"(" && code[name + 1].partner >= 0;
+}
+
+std::optional<CallHelp> help_for(const QString& name, const CodeTokens& code) {
+  for (int index = 0; index < code.size(); ++index) {
+    if (code[index].word == name && is_whole_def(code, index))
+      return CallHelp{name, items_in(code, index + 1)};
   }
-  for (QString& part : parts) part = part.simplified();
-  return parts;
-}
-
-std::optional<CallHelp> help_for(const QString& name, const QString& text, const QString& code) {
-  const QRegularExpressionMatch definition = QRegularExpression("\\bdef +" + name + " *\\(").match(code);
-  if (const int end = definition.hasMatch() ? matching_bracket(code, definition.capturedEnd() - 1) : -1;
-      end >= 0)
-    return CallHelp{name,
-                    split_arguments(text.sliced(definition.capturedEnd(), end - definition.capturedEnd()))};
   const auto builtin = std::ranges::find(builtins(), name.toStdString(), &BuiltinEntry::name);
   if (builtin == builtins().end()) return std::nullopt;
-  return CallHelp{name, split_arguments(qstring(builtin->parameters)), -1, qstring(builtin->help)};
+  return CallHelp{name, items_in(CodeTokens('(' + qstring(builtin->parameters) + ')'), 0), -1,
+                  qstring(builtin->help)};
 }
 
 QString name_of_parameter(const QString& parameter) { return parameter.section('=', 0, 0).trimmed(); }
 
-// The parameters and assigned names in `code`, latest first.
-QStringList locals_in(const QString& code) {
-  static const QRegularExpression kBinding(
-      R"(\bdef +\w+ *\(([^)]*)|\blambda\b([^:]*):|\bfor +([\w, ()]+?) +in\b|^ *([\w, ]++)=(?!=))",
-      QRegularExpression::MultilineOption | QRegularExpression::UseUnicodePropertiesOption);
-  static const QRegularExpression kName(R"((?:^|,)[\s*(]*([^\W\d]\w*))",
-                                        QRegularExpression::UseUnicodePropertiesOption);
+QString signature_of(const CallHelp& call) { return call.name + '(' + call.parameters.join(", ") + ')'; }
+
+// Whether a name that follows this token is a new parameter.
+bool starts_parameter(const Token& token) {
+  return (token.clause == Clause::DefParameters || token.clause == Clause::LambdaParameters) &&
+         (token.word == u"(" || token.word == u"," || token.word == u"lambda" || token.word == u"**");
+}
+
+// The parameters, loop variables and assigned names among the tokens up to `last`, latest first.
+QStringList locals_up_to(const CodeTokens& code, int last) {
   QStringList names;
-  for (const QRegularExpressionMatch& binding : kBinding.globalMatch(code)) {
-    const QString list = binding.captured(binding.lastCapturedIndex());
-    for (const QRegularExpressionMatch& name : kName.globalMatch(list)) {
-      if (!keywords().contains(name.captured(1))) names.prepend(name.captured(1));
-    }
+  bool in_targets = false;  // of an assignment, whose = has been passed on the way back
+  for (int index = last; index >= 0; --index) {
+    const Token& token = code[index];
+    const Token& previous = code[index - 1];
+    if (token.is_name() && (in_targets || token.clause == Clause::LoopTarget || starts_parameter(previous)))
+      names << token.word;
+    if (!token.is_name() && token.word != u",")
+      in_targets = token.word == u"=" && token.bracket < 0 && token.clause == Clause::None;
   }
   return names;
 }
 
-// Gathers the choices that suit what has been typed: those that start with it, then those with a word that
-// does.
+// Ranks the choices that match what has been typed: an exact match, then names that start with it, then names
+// with a later word that does.
 class Choices {
  public:
   explicit Choices(QString typed) : typed_(std::move(typed)) {}
@@ -122,7 +99,7 @@ class Choices {
     ranks_[rank].push_back(std::move(choice));
   }
 
-  void offer_field(const Surroundings::Name& field) {
+  void offer_field(const ExternalNames::Name& field) {
     offer({field.name, "field", {}, field.name + ": " + field.detail, "A field of the input."});
   }
 
@@ -146,131 +123,96 @@ class Choices {
   std::vector<Completion> ranks_[3];
 };
 
-// Within the quotes of `rest["Sale Price"]`.
-Completions keys_at(const QString& text, const QString& code, int cursor, const Surroundings& surroundings) {
-  int start = cursor;
-  while (start > 0 && code[start - 1] == '"') --start;
-  if (start < 2 || code[start - 1] != '[' || !is_word_character(code[start - 2])) return {};
-  Choices choices(text.sliced(start + 1, cursor - start - 1));
-  for (const Surroundings::Name& field : surroundings.fields) choices.offer_field(field);
-  return {start + 1, choices.all()};
+// Offers the input's fields within the quotes of a subscript, as in `rest["Sale Price"]`.
+Completions keys_at(const CodeTokens& code, int cursor, const ExternalNames& external) {
+  const int index = code.index_before(cursor);
+  const Token& key = code[index];
+  const bool is_past_it = cursor == key.end && key.missing_quote.isEmpty();
+  if (is_past_it || code.text()[key.begin].isLetter() || code[index - 1].word != u"[" ||
+      !code[index - 2].is_name())
+    return {};
+  Choices choices(code.text().sliced(key.begin + 1, cursor - key.begin - 1));
+  for (const ExternalNames::Name& field : external.fields) choices.offer_field(field);
+  return {key.begin + 1, choices.all()};
 }
 
-void offer_names(Choices& choices, const QString& code, int start, const Surroundings& surroundings) {
-  for (const QString& name : locals_in(code.left(start))) {
-    const auto field = std::ranges::find(surroundings.fields, name, &Surroundings::Name::name);
-    field == surroundings.fields.end() ? choices.offer({name, "local"}) : choices.offer_field(*field);
+void offer_names(Choices& choices, const CodeTokens& code, int last, const ExternalNames& external) {
+  for (const QString& name : locals_up_to(code, last)) {
+    const auto field = std::ranges::find(external.fields, name, &ExternalNames::Name::name);
+    field == external.fields.end() ? choices.offer({name, "local"}) : choices.offer_field(*field);
   }
-  for (const Surroundings::Name& variable : surroundings.variables)
+  for (const ExternalNames::Name& variable : external.variables)
     choices.offer({variable.name,
                    "variable",
                    {},
                    variable.name + " = " + variable.detail,
                    "A variable of the pipeline."});
-  static const QRegularExpression kDefinition(R"(\bdef +(\w+) *\([^)]*\))");
-  for (const QRegularExpressionMatch& definition : kDefinition.globalMatch(code)) {
-    if (definition.capturedEnd() < start)
-      choices.offer({definition.captured(1), "function", definition.captured(1) + '(',
-                     definition.captured().simplified()});
+  for (int index = 0; index < last; ++index) {
+    if (!is_whole_def(code, index) || code[index + 1].partner > last) continue;
+    const QString& name = code[index].word;
+    choices.offer({name, "function", name + '(', "def " + signature_of({name, items_in(code, index + 1)})});
   }
-  for (const QString& word : keywords()) choices.offer({word, "keyword"});
+  for (const std::string_view keyword : fn::kKeywords) choices.offer({qstring(keyword), "keyword"});
+}
+
+void offer_keyword_arguments(Choices& choices, const CallHelp& call) {
+  for (const QString& parameter : call.parameters) {
+    if (parameter.contains('='))
+      choices.offer({name_of_parameter(parameter) + '=', "argument", {}, signature_of(call), call.help});
+  }
 }
 
 }  // namespace
 
-const QStringList& keywords() {
-  static const QStringList kWords{"def",  "lambda", "return", "if",    "in",       "is",     "else",
-                                  "elif", "for",    "while",  "break", "continue", "assert", "pass",
-                                  "and",  "or",     "not",    "True",  "False",    "None"};
-  return kWords;
+std::optional<CallHelp> call_at(const CodeTokens& code, int cursor) {
+  const int last = code.index_before(cursor);
+  int open = code[last].bracket;
+  while (open >= 0 && (code[open].word != u"(" || !code[open - 1].is_name())) open = code[open - 1].bracket;
+  if (open < 0 || code[open].clause == Clause::DefParameters) return std::nullopt;
+  std::optional<CallHelp> call = help_for(code[open - 1].word, code);
+  if (!call) return call;
+
+  const std::vector<int> starts = separators(code, open, last + 1);
+  const int argument = starts.back() + 1;
+  const bool is_named = argument < last && code[argument + 1].word == u"=";
+  const bool is_method = code[open - 2].word == u".";  // x.f(a) is f(x, a)
+  const auto position = std::ssize(starts) - (is_method ? 0 : 1);
+  for (int i = 0; i < call->parameters.size() && call->current < 0; ++i) {
+    const QString& parameter = call->parameters[i];
+    if (is_named ? name_of_parameter(parameter) == code[argument].word
+                 : i == position || (i < position && parameter.startsWith('*')))
+      call->current = i;
+  }
+  return call;
 }
 
-bool is_word_character(QChar letter) { return letter.isLetterOrNumber() || letter == '_'; }
+Completions completions_at(const CodeTokens& code, int cursor, const ExternalNames& external) {
+  const Token& typed = code.at(cursor - 1);
+  if (typed.is_string()) return keys_at(code, cursor, external);
+  const int start = typed.kind == CodeTokens::Kind::Name ? typed.begin : cursor;
+  const int last = code.index_before(start);
+  const Token& previous = code[last];
+  const bool makes_up_a_name = previous.word == u"def" || previous.clause == Clause::LoopTarget ||
+                               (previous.word == u"**" && starts_parameter(previous));
+  if (typed.kind == CodeTokens::Kind::Comment || typed.is_number() || makes_up_a_name) return {};
 
-QString code_only(const QString& text) {
-  QString code = text;
-  for (int at = 0; at < text.size();) {
-    if (text[at] == '"' || text[at] == '\'') {
-      at = blank_string(text, at, code);
-    } else if (text[at] == '#') {
-      while (at < text.size() && text[at] != '\n') code[at++] = '#';
-    } else {
-      ++at;
+  Choices choices(code.text().sliced(start, cursor - start));
+  const bool has_bracket = code.at(cursor).word == u"(";
+  if (starts_parameter(previous)) {
+    for (const ExternalNames::Name& field : external.fields) {
+      if (fn::is_name(field.name.toStdString())) choices.offer_field(field);
     }
-  }
-  return code;
-}
-
-int matching_bracket(const QString& code, int place) {
-  if (const auto kind = kClosing.indexOf(code[place]); kind >= 0) {
-    const int opening = enclosing_bracket(code, place);
-    return opening >= 0 && code[opening] == kOpening[kind] ? opening : -1;
-  }
-  for (int at = place, depth = 0; at < code.size(); ++at) {
-    if (kOpening.contains(code[at])) ++depth;
-    if (kClosing.contains(code[at]) && --depth == 0)
-      return kClosing.indexOf(code[at]) == kOpening.indexOf(code[place]) ? at : -1;
-  }
-  return -1;
-}
-
-std::optional<CallHelp> call_at(const QString& text, int cursor) {
-  static const QRegularExpression kKeyword(R"(^(\w+) ?=(?!=))");
-  const QString code = code_only(text);
-  for (int open = cursor; (open = enclosing_bracket(code, open)) >= 0;) {
-    const QString name = word_before(code, open);
-    if (code[open] != '(' || name.isEmpty()) continue;
-    const QStringView before = QStringView(code).left(open - name.size());
-    std::optional<CallHelp> call = before.endsWith(u"def ") ? std::nullopt : help_for(name, text, code);
-    if (!call) return call;
-    const QStringList arguments = split_arguments(text.sliced(open + 1, cursor - open - 1));
-    const QString keyword = kKeyword.match(arguments.last()).captured(1);
-    const auto position = arguments.size() - (before.endsWith('.') ? 0 : 1);
-    for (int i = 0; i < call->parameters.size(); ++i) {
-      const QString& parameter = call->parameters[i];
-      const bool takes_it = keyword.isEmpty() ? i == position || (i < position && parameter.startsWith('*'))
-                                              : name_of_parameter(parameter) == keyword;
-      if (takes_it && call->current < 0) call->current = i;
-    }
-    return call;
-  }
-  return std::nullopt;
-}
-
-Completions completions_at(const QString& text, int cursor, const Surroundings& surroundings) {
-  static const QRegularExpression kNewName(R"(\b(def|for) +$)");
-  static const QRegularExpression kParameter(R"(\b(def +\w+ *\([^)]*|lambda\b[^:]*)(?<![=*])$)");
-  static const QRegularExpression kNewArgument(R"([(,]\s*$)");
-  const QString code = code_only(text);
-  if (cursor > 0 && code[cursor - 1] == '#') return {};
-  if (cursor > 0 && code[cursor - 1] == '"') return keys_at(text, code, cursor, surroundings);
-  const int start = word_start(code, cursor);
-  const QString before = code.left(start).right(1000);
-  if ((start < cursor && code[start].isDigit()) || before.contains(kNewName)) return {};
-
-  Choices choices(code.sliced(start, cursor - start));
-  const bool has_bracket = cursor < code.size() && code[cursor] == '(';
-  if (before.contains(kParameter)) {
-    for (const Surroundings::Name& field : surroundings.fields) {
-      if (std::ranges::all_of(field.name, is_word_character)) choices.offer_field(field);
-    }
-  } else if (before.endsWith('.')) {
-    if (const QString owner = word_before(code, start - 1); !owner.isEmpty() && owner[0].isDigit()) return {};
+  } else if (previous.word == u".") {
     for (const char* name : {"shape", "ndim", "size", "dtype", "T"}) choices.offer({name, "attribute"});
     choices.offer_builtins(has_bracket);
   } else {
-    offer_names(choices, code, start, surroundings);
-    const bool in_call = before.contains(kNewArgument) && code.mid(enclosing_bracket(code, start), 1) == "(";
-    if (const std::optional<CallHelp> call = in_call ? call_at(text, start) : std::nullopt) {
-      for (const QString& parameter : call->parameters) {
-        const QString name = name_of_parameter(parameter) + '=';
-        if (parameter.contains('='))
-          choices.offer(
-              {name, "argument", {}, call->name + '(' + call->parameters.join(", ") + ')', call->help});
-      }
-    }
+    offer_names(choices, code, last, external);
+    const bool starts_argument =
+        code[previous.bracket].word == u"(" && (previous.word == u"(" || previous.word == u",");
+    if (const std::optional<CallHelp> call = starts_argument ? call_at(code, start) : std::nullopt)
+      offer_keyword_arguments(choices, *call);
     choices.offer_builtins(has_bracket);
-    for (const char* name : {"pi", "inf", "nan"}) choices.offer({name, "number"});
+    for (const auto& number : fn::kNamedNumbers) choices.offer({qstring(number.first), "number"});
   }
   return {start, choices.all()};
 }

@@ -4,21 +4,13 @@
 #include <optional>
 #include <vector>
 
-// What can be told from a function's text while it is being typed, and so may not parse.
+#include "ui/code_editor/code_tokens.h"
+
+// The completions and the signature help that the function editor offers at its cursor.
 namespace headrace::ui {
 
-const QStringList& keywords();
-bool is_word_character(QChar letter);
-
-// The same length, with each comment turned to `#`, and each string to `"` closed by `'`. An f-string keeps
-// its fields.
-QString code_only(const QString& text);
-
-// The partner of the bracket at that place in code_only() text; -1 if it has none.
-int matching_bracket(const QString& code, int place);
-
 // What a function can name besides its own variables and the built-ins.
-struct Surroundings {
+struct ExternalNames {
   struct Name {
     QString name;
     QString detail;  // a field's type, or a variable's value
@@ -37,12 +29,12 @@ struct Completion {
 };
 
 struct Completions {
-  int start = 0;  // of the text that a choice replaces, up to the cursor
+  int start = 0;  // a choice replaces the text from here to the cursor
   std::vector<Completion> choices;
 };
 
-// Best first.
-Completions completions_at(const QString& text, int cursor, const Surroundings& surroundings);
+// The best match comes first.
+Completions completions_at(const CodeTokens& code, int cursor, const ExternalNames& external);
 
 struct CallHelp {
   QString name;
@@ -51,7 +43,7 @@ struct CallHelp {
   QString help;
 };
 
-// Of the innermost call around the cursor, to a built-in or to a def.
-std::optional<CallHelp> call_at(const QString& text, int cursor);
+// Describes the innermost call around the cursor, if it calls a built-in or a def.
+std::optional<CallHelp> call_at(const CodeTokens& code, int cursor);
 
 }  // namespace headrace::ui

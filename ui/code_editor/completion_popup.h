@@ -9,8 +9,8 @@ class QListWidget;
 
 namespace headrace::ui {
 
-// Floats by the cursor of an editor, which keeps the keyboard: a list of completions with the current one's
-// help, or the signature of the call being typed.
+// A popup at an editor's cursor that leaves the keyboard focus in the editor. It shows a list of completions
+// with the current one's help, or the signature of the call being typed.
 class CompletionPopup : public QFrame {
   Q_OBJECT
 

@@ -1,7 +1,6 @@
 #include "ui/code_editor/function_editor.h"
 
 #include <QPainter>
-#include <QRegularExpression>
 #include <QSyntaxHighlighter>
 #include <QTextBlock>
 #include <QToolTip>
@@ -23,21 +22,26 @@ class Highlighter : public QSyntaxHighlighter {
   using QSyntaxHighlighter::QSyntaxHighlighter;
 
  protected:
-  // A block's state is the quote of the triple-quoted string that runs on past its end.
+  // A block's state is the index in kOpenings of the string that runs on past its end.
   void highlightBlock(const QString& line) override {
-    static const QRegularExpression kToken(R"((#+)|("+'*|'+)|\b()" + keywords().join('|') +
-                                           R"()\b|\b(\d+\.?\d*(?:e[+-]?\d+)?)|\b(\w++)(?=\())");
-    const QString carried = previousBlockState() > 0 ? QString(3, QChar(previousBlockState())) : QString();
-    const QString text = carried + line + '\n';
-    const QString code = code_only(text);
-    const QColor colours[] = {theme().muted, theme().string, theme().keyword, theme().number, theme().call};
-    setCurrentBlockState(0);
-    for (const QRegularExpressionMatch& token : kToken.globalMatch(code)) {
-      const int start = std::max<int>(0, token.capturedStart() - carried.size());
-      setFormat(start, token.capturedEnd() - carried.size() - start, colours[token.lastCapturedIndex() - 1]);
-      if (token.capturedEnd() == code.size())
-        setCurrentBlockState(text[token.capturedStart()] == '\'' ? '\'' : '"');
+    static const QStringList kOpenings{"", "\"\"\"", "'''", "f\"\"\"", "f'''"};
+    const QString& carried = kOpenings[std::max(0, previousBlockState())];
+    const CodeTokens code(carried + line);
+    const auto paint = [&](const CodeTokens::Token& token, const QColor& colour) {
+      const int start = std::max(0, token.begin - static_cast<int>(carried.size()));
+      setFormat(start, token.end - static_cast<int>(carried.size()) - start, colour);
+    };
+    for (int index = 0; index < code.size(); ++index) {
+      const CodeTokens::Token& token = code[index];
+      if (token.is_string()) paint(token, theme().string);
+      if (token.is_number()) paint(token, theme().number);
+      if (token.is_keyword) paint(token, theme().keyword);
+      if (token.is_name() && code[index + 1].word == u"(") paint(token, theme().call);
     }
+    for (const CodeTokens::Token& comment : code.comments()) paint(comment, theme().muted);
+    const CodeTokens::Token& last = code[code.size() - 1];
+    const QString prefix = last.kind == CodeTokens::Kind::FormatText ? "f" : "";
+    setCurrentBlockState(std::max(0, static_cast<int>(kOpenings.indexOf(prefix + last.missing_quote))));
   }
 };
 
@@ -65,7 +69,7 @@ FunctionEditor::FunctionEditor(Height height)
   connect(this, &QPlainTextEdit::cursorPositionChanged, this, &FunctionEditor::show_marks);
   connect(popup_, &CompletionPopup::clicked, this, &FunctionEditor::accept_choice);
   connect(document(), &QTextDocument::contentsChange, this, [this] {
-    if (!typing_) popup_->hide();  // as after Undo
+    if (!typing_) popup_->hide();  // the text was changed some other way, such as by Undo
   });
   if (height == Height::Free) return;
   connect(document()->documentLayout(), &QAbstractTextDocumentLayout::documentSizeChanged, this,
@@ -87,12 +91,19 @@ void replace_text(QPlainTextEdit& editor, const QString& text) {
   editor.setTextCursor(cursor);
 }
 
-// Null past the last line.
+const CodeTokens& FunctionEditor::code() {
+  if (QString text = toPlainText(); text != code_.text()) code_ = CodeTokens(std::move(text));
+  return code_;
+}
+
+// Returns a null cursor for a place past the last line.
 QTextCursor FunctionEditor::cursor_at(TextPosition place) const {
   const QTextBlock block = document()->findBlockByNumber(place.line - 1);
   if (!block.isValid()) return {};
   QTextCursor cursor(block);
-  cursor.setPosition(block.position() + std::clamp(place.column - 1, 0, block.length() - 1));
+  const std::string line = block.text().toStdString();
+  const QString before = qstring(line.substr(0, fn::offset_of(line, {1, place.column})));
+  cursor.setPosition(block.position() + static_cast<int>(before.size()));
   return cursor;
 }
 
@@ -102,13 +113,14 @@ void FunctionEditor::go_to(TextPosition place) {
 }
 
 void FunctionEditor::mark_problem(const Problem* problem) {
-  faulty_ = problem ? cursor_at(problem->in_parameter) : QTextCursor();
-  problem_ = faulty_.isNull() ? Problem() : *problem;
-  if (!faulty_.isNull()) {
+  error_span_ = problem ? cursor_at(problem->in_parameter) : QTextCursor();
+  problem_ = error_span_.isNull() ? Problem() : *problem;
+  if (!error_span_.isNull()) {
     // What is missing at the end of a line is marked on what stands before it.
-    faulty_.movePosition(faulty_.atBlockEnd() ? QTextCursor::PreviousWord : QTextCursor::EndOfWord,
-                         QTextCursor::KeepAnchor);
-    if (!faulty_.hasSelection()) faulty_.movePosition(QTextCursor::NextCharacter, QTextCursor::KeepAnchor);
+    error_span_.movePosition(error_span_.atBlockEnd() ? QTextCursor::PreviousWord : QTextCursor::EndOfWord,
+                             QTextCursor::KeepAnchor);
+    if (!error_span_.hasSelection())
+      error_span_.movePosition(QTextCursor::NextCharacter, QTextCursor::KeepAnchor);
   }
   show_marks();
   gutter_->update();
@@ -122,18 +134,16 @@ void FunctionEditor::annotate(std::map<int, QString> notes) {
 
 void FunctionEditor::show_marks() {
   QList<QTextEdit::ExtraSelection> marks;
-  if (faulty_.hasSelection()) {
-    QTextCharFormat& format = marks.emplace_back(QTextEdit::ExtraSelection{faulty_, {}}).format;
+  if (error_span_.hasSelection()) {
+    QTextCharFormat& format = marks.emplace_back(QTextEdit::ExtraSelection{error_span_, {}}).format;
     format.setBackground(mix(theme().canvas, colour_of(problem_), 0.25));
     format.setUnderlineStyle(QTextCharFormat::WaveUnderline);
     format.setUnderlineColor(colour_of(problem_));
   }
-  const QString code = hasFocus() ? code_only(toPlainText()) : QString();
   for (const int place : {textCursor().position() - 1, textCursor().position()}) {
-    if (place < 0 || place >= code.size() || !QStringView(u"()[]{}").contains(code[place])) continue;
-    const int partner = matching_bracket(code, place);
+    const int partner = hasFocus() ? code().at(place).partner : -1;
     if (partner < 0) continue;
-    for (const int bracket : {place, partner}) {
+    for (const int bracket : {place, code()[partner].begin}) {
       QTextEdit::ExtraSelection& mark =
           marks.emplace_back(QTextEdit::ExtraSelection{QTextCursor(document()), {}});
       mark.cursor.setPosition(bracket);
@@ -148,7 +158,9 @@ void FunctionEditor::show_marks() {
 void FunctionEditor::break_line() {
   QTextCursor cursor = textCursor();
   const QString before = cursor.block().text().left(cursor.positionInBlock());
-  const int indent = indent_of(before) + (before.trimmed().endsWith(':') ? kIndent : 0);
+  const CodeTokens::Token& last = code()[code().index_before(cursor.position())];
+  const bool opens_block = last.word == u":" && last.begin >= cursor.block().position();
+  const int indent = indent_of(before) + (opens_block ? kIndent : 0);
   cursor.insertText('\n' + QString(indent, ' '));
   ensureCursorVisible();
 }
@@ -170,8 +182,8 @@ void FunctionEditor::shift_lines(bool inwards) {
 }
 
 void FunctionEditor::keyPressEvent(QKeyEvent* event) {
-  if (answer_popup(*event)) return;
-  if (event->key() == Qt::Key_Space && event->modifiers() == Qt::ControlModifier) return assist(true);
+  if (handle_popup_key(*event)) return;
+  if (event->key() == Qt::Key_Space && event->modifiers() == Qt::ControlModifier) return update_popup(true);
   const int size_before = document()->characterCount();
   const int place_before = textCursor().position();
   const bool was_choosing = popup_->current() != nullptr;
@@ -184,16 +196,16 @@ void FunctionEditor::keyPressEvent(QKeyEvent* event) {
   const QChar last = document()->characterAt(place - 1);
   const bool typed = !event->text().isEmpty() && event->text().back() == last;
   if (typed || (changed && hasFocus())) {
-    const bool starts_a_name = is_word_character(last) || QStringView(u".\"'").contains(last);
-    assist(typed
-               ? starts_a_name || (was_choosing && last == ' ' && code_only(toPlainText())[place - 1] == '"')
-               : was_choosing && starts_a_name);
+    const CodeTokens::Token& token = code().at(place - 1);
+    const bool starts_a_name =
+        token.kind == CodeTokens::Kind::Name || token.word == u"." || token.is_string();
+    update_popup(starts_a_name && (typed || was_choosing));
   } else if (place != place_before && popup_->isVisible()) {
-    assist(false);
+    update_popup(false);
   }
 }
 
-bool FunctionEditor::answer_popup(const QKeyEvent& event) {
+bool FunctionEditor::handle_popup_key(const QKeyEvent& event) {
   const int key = event.key();
   if (key == Qt::Key_Escape && popup_->isVisible()) {
     popup_->hide();
@@ -222,7 +234,7 @@ void FunctionEditor::edit_with(QKeyEvent* event) {
   if (key == Qt::Key_Return || key == Qt::Key_Enter) return break_line();
   if (key == Qt::Key_Tab) return shift_lines(true);
   if (key == Qt::Key_Backtab || (key == Qt::Key_Backspace && within_indent)) return shift_lines(false);
-  if (key == Qt::Key_Escape) {  // the way out, since Tab indents
+  if (key == Qt::Key_Escape) {  // Esc leaves the editor, since Tab indents
     setTabChangesFocus(true);
     focusNextChild();
     return setTabChangesFocus(false);
@@ -230,18 +242,18 @@ void FunctionEditor::edit_with(QKeyEvent* event) {
   QPlainTextEdit::keyPressEvent(event);
 }
 
-void FunctionEditor::assist(bool offer_choices) {
-  if (!surroundings_) return;
-  const QString text = toPlainText();
+void FunctionEditor::update_popup(bool offer_choices) {
+  if (!external_names_) return;
   QTextCursor cursor = textCursor();
   const auto line_at = [this](const QTextCursor& place) {
     return cursorRect(place).translated(viewport()->mapToGlobal(QPoint()));
   };
-  Completions found = offer_choices ? completions_at(text, cursor.position(), *surroundings_) : Completions();
+  Completions found =
+      offer_choices ? completions_at(code(), cursor.position(), *external_names_) : Completions();
   if (!found.choices.empty()) {
     cursor.setPosition(completed_from_ = found.start);
     popup_->show_choices(std::move(found.choices), line_at(cursor));
-  } else if (const std::optional<CallHelp> call = call_at(text, cursor.position())) {
+  } else if (const std::optional<CallHelp> call = call_at(code(), cursor.position())) {
     cursor.movePosition(QTextCursor::StartOfBlock);
     popup_->show_call(*call, line_at(cursor));
   } else {
@@ -253,7 +265,7 @@ void FunctionEditor::accept_choice() {
   QTextCursor cursor = textCursor();
   cursor.setPosition(completed_from_, QTextCursor::KeepAnchor);
   cursor.insertText(QString(popup_->current()->inserted));
-  assist(false);
+  update_popup(false);
 }
 
 void FunctionEditor::mousePressEvent(QMouseEvent* event) {

@@ -16,21 +16,20 @@ class FunctionEditor : public QPlainTextEdit {
   Q_OBJECT
 
  public:
-  // One that fits is as tall as its text, since the inspector around it scrolls.
+  // With Fits the editor grows with its text, since the inspector around it scrolls.
   enum class Height { Fits, Free };
 
   explicit FunctionEditor(Height height = Height::Fits);
 
-  // It completes nothing until it has been given these.
-  void set_surroundings(Surroundings surroundings) { surroundings_ = std::move(surroundings); }
+  // The editor offers no completions until it has been given these.
+  void set_external_names(ExternalNames external) { external_names_ = std::move(external); }
   void go_to(TextPosition place);
 
   // Null clears the mark.
   void mark_problem(const Problem* problem);
   int error_line() const { return problem_.in_parameter.line; }
-  // Shown after each line, by its number, where there is room.
+  // Shows each note after the line with that number, where there is room.
   void annotate(std::map<int, QString> notes);
-  const std::map<int, QString>& annotations() const { return notes_; }
 
  protected:
   void keyPressEvent(QKeyEvent* event) override;
@@ -42,10 +41,11 @@ class FunctionEditor : public QPlainTextEdit {
   bool eventFilter(QObject* watched, QEvent* event) override;
 
  private:
+  const CodeTokens& code();
   QTextCursor cursor_at(TextPosition place) const;
-  bool answer_popup(const QKeyEvent& event);
+  bool handle_popup_key(const QKeyEvent& event);
   void edit_with(QKeyEvent* event);
-  void assist(bool offer_choices);
+  void update_popup(bool offer_choices);
   void accept_choice();
   void break_line();
   void shift_lines(bool inwards);
@@ -53,13 +53,14 @@ class FunctionEditor : public QPlainTextEdit {
   void paint_gutter();
   void fit_height();
 
+  CodeTokens code_;  // use code(), which brings it up to date
   QWidget* gutter_;
   CompletionPopup* popup_;
-  std::optional<Surroundings> surroundings_;
+  std::optional<ExternalNames> external_names_;
   int completed_from_ = 0;
   bool typing_ = false;
   Problem problem_;
-  QTextCursor faulty_;  // the word in error; it moves with the text
+  QTextCursor error_span_;  // the word in error; it moves with the text
   std::map<int, QString> notes_;
 };
 

@@ -6,13 +6,13 @@
 
 namespace headrace::ui {
 
-// From a branch's cards to the edge of the zone that is drawn round them; its title takes more at the top.
+// The gap between a branch's cards and the edge of the zone around them. The title adds to it at the top.
 inline constexpr double kZonePadding = 14;
 inline constexpr double kZoneTitleHeight = 18;
 
 inline bool is_branch(const Wire& wire) { return wire.port == "each"; }
 
-// A node and all that it reads, at any remove.
+// The node and every node that it reads, directly or not.
 std::set<std::string> upstream_of(const std::string& id, const std::vector<Wire>& wires);
 
 // The nodes that an interleave opens once for each item.
@@ -21,7 +21,7 @@ struct Branch {
   std::set<std::string> nodes;
 };
 
-// One that lies within another comes before it.
+// A nested branch comes before the branch that contains it.
 std::vector<Branch> branches_of(const std::vector<Wire>& wires);
 
 }  // namespace headrace::ui

@@ -47,7 +47,7 @@ class Design::Step : public QUndoCommand {
         selected_before_(design.selection_),
         selected_after_(design.selection_),
         typing_key_(std::move(typing_key)),
-        typing_spell_(design.typing_spell_) {}
+        typing_session_(design.typing_session_) {}
 
   void select_after(Selection selection) { selected_after_ = std::move(selection); }
 
@@ -56,7 +56,7 @@ class Design::Step : public QUndoCommand {
     design_.adopt(after_, design_.selection_);
   }
 
-  int id() const override { return typing_key_.empty() ? -1 : typing_spell_; }
+  int id() const override { return typing_key_.empty() ? -1 : typing_session_; }
 
   bool mergeWith(const QUndoCommand* command) override {
     const auto* next = static_cast<const Step*>(command);
@@ -66,14 +66,14 @@ class Design::Step : public QUndoCommand {
   }
 
   void undo() override {
-    ++design_.typing_spell_;
+    ++design_.typing_session_;
     apply(before_, selected_before_);
   }
   void redo() override { apply(after_, selected_after_); }
 
  private:
   void apply(Document document, const Selection& selection) {
-    // Save As may have come since.
+    // The path is not undone, since Save As may have changed it after this step.
     const std::filesystem::path& path = design_.document_.path();
     if (document.path() != path) move_document(document, design_.catalogue_, path);
     design_.adopt(std::move(document), selection);
@@ -83,7 +83,7 @@ class Design::Step : public QUndoCommand {
   Document before_, after_;
   Selection selected_before_, selected_after_;
   std::string typing_key_;
-  int typing_spell_;
+  int typing_session_;
 };
 
 Design::Design(const Catalogue& catalogue)
@@ -153,7 +153,7 @@ void Design::save_to(const std::filesystem::path& path) {
 void Design::edit(const QString& label, const Change& change, const std::string& typing_key) {
   Document after = document_;
   change(after);
-  seat_new_stages(*this, after);
+  place_new_stages(*this, after);
   if (after.root() != document_.root() || after.to_text() != text_)
     history_->push(new Step(*this, label, std::move(after), typing_key));
 }
@@ -174,12 +174,12 @@ void Design::amend(const Change& change) {
   Document after = document_;
   change(after);
   if (after.root() == document_.root()) return;
-  // The stack lends its steps only for reading, and merges only those that expected it.
+  // QUndoStack gives only const access to its steps, and merges only steps that were made to merge.
   const_cast<Step*>(static_cast<const Step*>(history_->command(history_->index() - 1)))
       ->amend(std::move(after));
 }
 
-bool Design::awaits(const Problem& problem) const {
+bool Design::is_missing_value(const Problem& problem) const {
   const NodeDescriptor* descriptor = is_fresh(problem.node) ? descriptor_of(problem.node) : nullptr;
   const ParameterSpec* spec = descriptor ? descriptor->find(problem.parameter) : nullptr;
   return spec && spec->required() && !document_.parameter(problem.node, problem.parameter);
@@ -200,7 +200,7 @@ void Design::rename(const std::string& id, const std::string& new_id) {
 
 void Design::finish_typing() {
   emit typing_finished();
-  ++typing_spell_;
+  ++typing_session_;
 }
 
 void Design::select(Selection selection) {
@@ -223,7 +223,7 @@ QPointF Design::position_of(const std::string& id) const {
 }
 
 QColor Design::colour_of(const std::string& id) const {
-  if (id.empty()) return family_colour(NodeFamily::Output);  // the stand-in for a missing consumer
+  if (id.empty()) return family_colour(NodeFamily::Output);  // the implicit consumer has no id
   const auto shade = shades_.find(id);
   return shade == shades_.end() ? theme().muted : family_colour(shade->second.first, shade->second.second);
 }
@@ -257,7 +257,7 @@ void Design::place_new_nodes() {
     }
   }
   if (unplaced.empty()) return;
-  // With no layout to keep, the whole is arranged afresh.
+  // With no layout to keep, the whole graph is arranged again.
   const QPointF start = has_layout ? placed.bottomLeft() + QPointF(0, kRowPitch * 0.75) : QPointF();
   for (const auto& [id, place] : arrange(has_layout ? unplaced : ids, wires_of(document_, catalogue_)))
     unwritten_places_[id] = start + place;

@@ -43,27 +43,27 @@ class Design : public QObject {
 
   // One undo step, unless it changes nothing. Edits in a row with the same `typing_key` share a step.
   void edit(const QString& label, const Change& change, const std::string& typing_key = {});
-  // The same, but it first writes down where every node stands, so that the file reopens as it looks now.
+  // Like edit(), but it first stores every node's position, so that the file reopens as it looks now.
   void edit_layout(const QString& label, const Change& change);
-  // Adds to the last step, as a consequence of it. It does nothing after an undo.
+  // Adds a follow-up change to the last undo step. It does nothing after an undo.
   void amend(const Change& change);
   void rename(const std::string& id, const std::string& new_id);  // throws Error
-  // Has editors hand over what they still hold, and ends the step that typing merges into.
+  // Makes editors commit their pending text, and stops merging keystrokes into the current undo step.
   void finish_typing();
 
   // Whether the user has let this document reach the network. Another document has to ask again.
   bool network_allowed() const { return network_allowed_; }
   void allow_network();
-  // The same for running its Python nodes.
+  // Whether the user has let this document run its Python nodes.
   bool python_allowed() const { return python_allowed_; }
   void allow_python();
-  // With those two answers filled in. Every check, preview and run starts from it.
+  // The options with those two permissions filled in. Every check, preview and run starts from them.
   CheckOptions check_options() const;
 
   // Whether the node has been added since the document was opened.
   bool is_fresh(const std::string& id) const { return document_.node(id) && !opened_with_.contains(id); }
   // Whether the problem is only a value or a wire that a fresh node has not been given yet.
-  bool awaits(const Problem& problem) const;
+  bool is_missing_value(const Problem& problem) const;
 
   const Selection& selection() const { return selection_; }
   void select(Selection selection);
@@ -71,13 +71,13 @@ class Design : public QObject {
 
   QPointF position_of(const std::string& id) const;
   QColor colour_of(const std::string& id) const;
-  // A save in another folder rewrites paths, which still name the same data.
+  // True during a save. Saving in another folder rewrites paths, but they still name the same data.
   bool being_saved() const { return being_saved_; }
 
  signals:
   void replaced();  // by another document; `changed` follows
   void changed();
-  void meaning_changed();  // more than the layout
+  void meaning_changed();  // something other than the layout has changed
   void file_state_changed();
   void selection_changed();
   void renamed(const std::string& id, const std::string& new_id);  // before `changed`
@@ -99,7 +99,7 @@ class Design : public QObject {
   bool being_saved_ = false;
   bool python_allowed_ = false;
   QUndoStack* history_;
-  int typing_spell_ = 0;
+  int typing_session_ = 0;
   Selection selection_;
   Selection opened_with_;
   Placement unwritten_places_;  // for nodes that the file's layout leaves out

@@ -26,8 +26,8 @@ struct Example {
 // In the menu's order.
 std::vector<Example> load_examples();
 
-// Its text, ready to open. That document has no folder, so its module is copied among the user's application
-// data and named by that path, which also holds wherever the document is saved.
+// Returns the example's text, ready to open. An untitled document has no folder, so the example's Python
+// module is copied into the user's application data and named by its absolute path.
 std::string unpack(const Example& example);
 
 }  // namespace headrace::ui

@@ -13,12 +13,12 @@ struct Frame {
   bool collapsed = false;
 };
 
-// No node is in two, and none is empty.
+// No node is in two frames, and no frame is empty.
 std::vector<Frame> frames_of(const Document& document);
-// One with no nodes is removed, and one with no key is added.
+// A frame with no nodes is removed, and a frame with no key is added.
 void write_frame(Document& document, const Frame& frame);
 void remove_from_frames(Document& document, const Selection& nodes);
-// As rename_node(), and the node stays in its frame.
+// Like rename_node(), but the node also stays in its frame.
 void rename_with_frame(Document& document, const Catalogue& catalogue, const std::string& id,
                        const std::string& new_id);
 

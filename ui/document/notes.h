@@ -6,8 +6,8 @@
 
 namespace headrace::ui {
 
-// A note that belongs to no node. It is kept in the file's `layout`, which no release reads for a result, as
-// `note 1: {at: [0, 0], text: ...}`.
+// A note that belongs to no node. It is kept in the file's `layout`, which never affects a result, as `note
+// 1: {at: [0, 0], text: ...}`.
 struct FreeNote {
   std::string key;
   QPointF place;
@@ -17,9 +17,9 @@ struct FreeNote {
 std::vector<FreeNote> free_notes(const Document& document);
 // "note 1", or the next such key that nothing in the layout and no node has.
 std::string unused_layout_key(const Document& document, const std::string& stem);
-// It is made if there is none.
+// Adds the entry if the layout lacks it.
 Value& layout_entry(Document& document, const std::string& key);
-// One with no text is removed.
+// A note with no text is removed.
 void write_note(Document& document, const FreeNote& note);
 
 }  // namespace headrace::ui

@@ -18,7 +18,7 @@ std::string named_output(const Document& document) {
 
 void name_output(Document& document, const std::string& id) {
   Value& root = document.root();
-  // Before the layout, which people do not read.
+  // The output goes before the layout, which people do not read.
   if (!root.find("output"))
     root.entries.insert(std::ranges::find(root.entries, "layout", &Value::Entry::key), {.key = "output"});
   root.set("output", Value::scalar(id));

@@ -12,17 +12,18 @@ const ParameterSpec* main_port(const NodeDescriptor& descriptor);
 std::string named_output(const Document& document);
 void name_output(Document& document, const std::string& id);
 
-// The nodes that nothing reads, but for stages that still wait for their first wire.
+// The nodes that nothing reads, except for stages that have no input yet.
 Selection ends_of(const Document& document, const Catalogue& catalogue);
 
 // The ends to choose from before a run; none if there is only one, or the file names its output.
 Selection chains_to_choose_from(const Design& design);
 
-// For an edit of the design that adds nodes or wires, so that what ran before still runs: a lone consumer is
-// named as the output once there is a second end, and an output at the end of a chain moves on with that end.
+// Call this in an edit that adds nodes or wires, so that the same chain still runs. A lone consumer is named
+// as the output once a second chain appears, and an output at the end of a chain moves to the chain's new
+// end.
 void keep_output(const Design& design, Document& document);
 
-// One undo step. On the output itself, it takes the name out of the file.
+// Names the node as the output, or clears the output if it already is that node. This is one undo step.
 void toggle_output(Design& design, const std::string& id);
 
 }  // namespace headrace::ui

@@ -18,7 +18,7 @@ inline constexpr double kRowPitch = 108;
 // Each card's top left corner.
 using Placement = std::map<std::string, QPointF>;
 
-// Inputs to the left of their readers, with long chains wrapped like lines of text. Loops are tolerated.
+// Places inputs to the left of their readers, and wraps long chains like lines of text. Loops are tolerated.
 Placement arrange(const std::vector<std::string>& ids, const std::vector<Wire>& wires);
 
 }  // namespace headrace::ui

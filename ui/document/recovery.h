@@ -33,12 +33,12 @@ class Recovery : public QObject {
 
   static QString folder();
 
-  // The newest. Copies that this version cannot read are left alone.
+  // Claims the newest copy that a dead window left. Copies that this version cannot read are left alone.
   std::optional<Orphan> claim_orphan() const;
   void restore(const Orphan& orphan);
   static void discard(const Orphan& orphan);
 
-  // For when the user has chosen to drop the changes. Nothing else removes the copy of unsaved work.
+  // Call this when the user chooses to drop the changes. Nothing else removes the copy of unsaved work.
   void forget();
 
  signals:

@@ -9,7 +9,7 @@
 namespace headrace::ui {
 namespace {
 
-// Nothing for a node that this edit has added and not yet placed.
+// Returns nothing for a node that this edit has added and not yet placed.
 std::optional<QPointF> place_of(const Design& design, const Document& document, const std::string& id) {
   if (const auto point = document.position(id)) return QPointF(point->x, point->y);
   return design.document().node(id) ? std::optional(design.position_of(id)) : std::nullopt;
@@ -23,7 +23,7 @@ void push(const Design& design, Document& document, double by, Test is_in_the_wa
   }
 }
 
-// Each node after its inputs. Reordering a chain changes no other node's rank in it.
+// Orders each node after its inputs. Reordering a chain changes no other node's rank.
 std::vector<std::string> inputs_first(const Document& document, const Catalogue& catalogue) {
   const std::vector<Wire> wires = wires_of(document, catalogue);
   std::vector<std::string> order;
@@ -48,8 +48,8 @@ void put(Document& document, const std::string& id, QPointF place) {
   document.set_position(id, CanvasPoint{place.x(), place.y()});
 }
 
-QPointF way_to_free_space(const Design& design, const Document& document, const QRectF& area,
-                          const std::string& except) {
+QPointF offset_to_free_space(const Design& design, const Document& document, const QRectF& area,
+                             const std::string& except) {
   std::vector<QRectF> cards;
   for (const std::string& id : document.node_ids()) {
     if (const auto place = place_of(design, document, id); place && id != except)
@@ -63,8 +63,8 @@ QPointF way_to_free_space(const Design& design, const Document& document, const 
   return way;
 }
 
-void seat_in_wire(const Design& design, Document& document, const std::string& id, QPointF place,
-                  const Wire& wire) {
+void place_in_wire(const Design& design, Document& document, const std::string& id, QPointF place,
+                   const Wire& wire) {
   const QPointF from = place_of(design, document, wire.from).value_or(place);
   const QPointF to = place_of(design, document, wire.to).value_or(place);
   const auto level = [](QPointF one, QPointF other) {
@@ -81,7 +81,7 @@ void seat_in_wire(const Design& design, Document& document, const std::string& i
     push(design, document, std::max(0.0, place.x() + kColumnPitch - to.x()),
          [&](const std::string&, QPointF at) { return at.x() >= to.x() && level(at, to); });
   }
-  put(document, id, place + way_to_free_space(design, document, {place, kCardSize}, id));
+  put(document, id, place + offset_to_free_space(design, document, {place, kCardSize}, id));
 }
 
 bool stay_arranged(const Design& design, Document& document) {
@@ -107,7 +107,7 @@ void follow_new_order(const Design& design, Document& document) {
     put(document, after[rank], design.position_of(before[rank]));
 }
 
-void seat_new_stages(const Design& design, Document& document) {
+void place_new_stages(const Design& design, Document& document) {
   std::vector<std::string> unseated = document.node_ids();
   const auto seated = [&](const std::string& id) { return place_of(design, document, id).has_value(); };
   // A design with no layout is arranged afresh instead.
@@ -126,8 +126,8 @@ void seat_new_stages(const Design& design, Document& document) {
       if (onward == wires.end()) break;
       whole = {input->from, onward->to, onward->port};
     }
-    seat_in_wire(design, document, id, *place_of(design, document, input->from) + QPointF(kColumnPitch, 0),
-                 whole);
+    place_in_wire(design, document, id, *place_of(design, document, input->from) + QPointF(kColumnPitch, 0),
+                  whole);
     return true;
   };
   for (bool progress = true; progress;) progress = std::erase_if(unseated, seat) > 0;

@@ -1,6 +1,5 @@
 #include "ui/editing/clipboard.h"
 
-#include <QRegularExpression>
 #include <algorithm>
 
 #include "ui/document/frames.h"
@@ -8,29 +7,18 @@
 #include "ui/document/outputs.h"
 #include "ui/document/spacing.h"
 #include "ui/editing/commands.h"
-#include "ui/style/text.h"
+#include "ui/editing/variable_edits.h"
 
 namespace headrace::ui {
 namespace {
 
-// A function uses a variable by its bare name, so any mention counts. One variable may use an earlier one.
+// Goes backwards, because a variable can be used by a later one.
 void drop_unused_variables(Document& part) {
-  Value* variables = part.root().find("variables");
-  const Value* nodes = part.root().find("nodes");
-  if (!variables || !nodes) return;
-  // Without the backslashes of \n, which would run into the next word.
-  const auto words_in = [](const Value& value) { return qstring(to_flow_yaml(value)).replace("\\n", " "); };
-  QString uses = words_in(*nodes);
-  const std::vector<std::string> names = variables->keys();
+  const Value* variables = part.root().find("variables");
+  const std::vector<std::string> names = variables ? variables->keys() : std::vector<std::string>();
   for (auto name = names.rbegin(); name != names.rend(); ++name) {
-    if (uses.contains(
-            QRegularExpression("(?<!\\w)" + QRegularExpression::escape(qstring(*name)) + "(?!\\w)"))) {
-      uses += ' ' + words_in(*variables->find(*name));
-    } else {
-      variables->erase(*name);
-    }
+    if (users_of_variable(part, *name).empty()) erase_variable(part, *name);
   }
-  if (variables->entries.empty()) part.root().erase("variables");
 }
 
 // The selected nodes and notes, with their places.
@@ -76,19 +64,13 @@ void rename_clashes(const Design& design, Document& source) {
   }
 }
 
-// The nodes may need their variables, but those of the design win.
+// Adds the variables that the pasted nodes need. A variable that the design already has keeps its value.
 void add_variables(Document& document, const Document& source) {
   const Value* theirs = source.root().find("variables");
-  if (!theirs || theirs->entries.empty()) return;
-  const Value* ours = document.root().find("variables");
-  Value variables = ours ? *ours : Value::map();
+  if (!theirs) return;
   for (const Value::Entry& entry : theirs->entries) {
-    if (!variables.find(entry.key)) variables.set(entry.key, entry.value);
+    if (!find_variable(document, entry.key)) set_variable(document, entry.key, entry.value);
   }
-  Value& root = document.root();
-  if (!ours)
-    root.entries.insert(std::ranges::find(root.entries, "nodes", &Value::Entry::key), {.key = "variables"});
-  root.set("variables", std::move(variables));
 }
 
 }  // namespace
@@ -107,7 +89,7 @@ void insert_nodes(Design& design, Document source, const QString& label, std::op
   for (const std::string& id : ids) area |= QRectF(pasted.position_of(id), kCardSize);
   const QPointF start = ids.empty() ? notes.front().place : area.topLeft();
   QPointF way = corner ? *corner - start : ids.empty() ? QPointF(30, 30) : QPointF();
-  way += way_to_free_space(design, design.document(), area.translated(way));
+  way += offset_to_free_space(design, design.document(), area.translated(way));
 
   design.edit_layout(label, [&](Document& document) {
     for (const std::string& id : ids) {

@@ -10,7 +10,7 @@ std::string copy_selection(const Design& design, const Selection& notes);
 // the first free place from `corner`, or else from where they stood. Throws Error if there are none, or too
 // many.
 void insert_nodes(Design& design, Document source, const QString& label, std::optional<QPointF> corner = {});
-// The same for a pipeline's text, or some lines from under its `nodes:`.
+// Inserts the nodes of a pipeline's text, or of some lines from under its `nodes:`.
 void paste(Design& design, const std::string& text, std::optional<QPointF> corner = {});
 // Like a copy and a paste, but the copies also read what the originals read. Throws Error past the limit.
 void duplicate_selection(Design& design, const Selection& notes);

@@ -23,7 +23,7 @@ void plug(Document& document, const Catalogue& catalogue, const Wire& wire) {
   if (is_new && entries.size() > 2) std::rotate(entries.begin() + 1, entries.end() - 1, entries.end());
 }
 
-// A source that stands in a branch with no data of its own is there to open the item.
+// A source in a branch that has no data of its own is meant to read the interleave's item.
 void open_items_in_branches(Document& document, const Catalogue& catalogue) {
   for (const Branch& branch : branches_of(wires_of(document, catalogue))) {
     for (const std::string& id : branch.nodes) {
@@ -42,7 +42,7 @@ std::string add_shards(const Design& design, Document& document, const std::stri
     std::string id = document.unused_id(stem);
     document.add_node(id, type);
     const QPointF corner = place + QPointF(-kColumnPitch, below);
-    put(document, id, corner + way_to_free_space(design, document, {corner, kCardSize}));
+    put(document, id, corner + offset_to_free_space(design, document, {corner, kCardSize}));
     connect(document, design.catalogue(), {id, interleave, port});
     return id;
   };
@@ -51,7 +51,7 @@ std::string add_shards(const Design& design, Document& document, const std::stri
   return files;
 }
 
-// In place, because the order of an `inputs` list is the order of the fields.
+// Replaces the wire in place, because the order of an `inputs` list is the order of the fields.
 void change_source(Document& document, const Wire& wire, const std::string& from) {
   Value value = *document.parameter(wire.to, wire.port);
   (value.is_list() ? value.items.at(wire.index) : value) = Value::scalar(from);
@@ -73,10 +73,10 @@ void splice(const Design& design, Document& document, const std::string& id, QPo
   } else {
     plug(document, design.catalogue(), {wire.from, id, main_port(descriptor)->name});
   }
-  if (!stay_arranged(design, document)) seat_in_wire(design, document, id, place, wire);
+  if (!stay_arranged(design, document)) place_in_wire(design, document, id, place, wire);
 }
 
-// Has the readers of these nodes, and `output`, take what the nodes read, where that is a single node.
+// Rewires the readers of these nodes, and `output`, to the nodes' own input, where there is exactly one.
 void route_past(Document& document, const std::vector<Wire>& wires, const Selection& nodes) {
   std::map<std::string, std::vector<std::string>> inputs;
   for (const Wire& wire : wires) {
@@ -95,7 +95,7 @@ void route_past(Document& document, const std::vector<Wire>& wires, const Select
   if (nodes.contains(output)) pass_output(document, output, stand_in(output));
 }
 
-// Pulls the wires between these nodes and the rest; backwards, so that indices hold.
+// Removes the wires between these nodes and the rest. It goes backwards, to keep indices valid.
 void cut_loose(Document& document, const Catalogue& catalogue, const Selection& nodes) {
   const std::vector<Wire> wires = wires_of(document, catalogue);
   for (auto wire = wires.rbegin(); wire != wires.rend(); ++wire) {
@@ -114,7 +114,7 @@ void shift(const Design& design, Document& document, const Selection& notes, QPo
   }
 }
 
-// `may_move` lets it leave `place`, to keep an arranged design so.
+// With `may_move`, the node may go somewhere other than `place`, to keep an arranged design arranged.
 void add(Design& design, const NodeDescriptor& descriptor, QPointF place, const std::optional<Wire>& wire,
          bool may_move) {
   design.finish_typing();
@@ -178,7 +178,7 @@ void append_node(Design& design, const NodeDescriptor& descriptor, QPointF fallb
       return add_node(design, descriptor, design.position_of(existing.from) + QPointF(kColumnPitch, 0),
                       existing);
   }
-  add(design, descriptor, place + way_to_free_space(design, design.document(), {place, kCardSize}), wire,
+  add(design, descriptor, place + offset_to_free_space(design, design.document(), {place, kCardSize}), wire,
       true);
 }
 
@@ -200,7 +200,7 @@ void rewire(Design& design, const std::optional<Wire>& old_wire, const std::opti
 }
 
 void cut_wires(Design& design, std::vector<Wire> wires) {
-  std::ranges::sort(wires, std::greater(), &Wire::index);  // so that the others' indices hold
+  std::ranges::sort(wires, std::greater(), &Wire::index);  // keeps the others' indices valid
   design.edit("cut wires", [&](Document& document) {
     for (const Wire& wire : wires) disconnect(document, wire);
   });
@@ -264,7 +264,7 @@ void detach_selection(Design& design) {
     if (document.root() == design.document().root()) return;
     QRectF area;
     for (const std::string& id : design.selection()) area |= QRectF(design.position_of(id), kCardSize);
-    shift(design, document, {}, way_to_free_space(design, document, area));
+    shift(design, document, {}, offset_to_free_space(design, document, area));
   });
 }
 

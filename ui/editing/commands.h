@@ -6,40 +6,43 @@
 // free notes that are selected along with the design's nodes.
 namespace headrace::ui {
 
-// What a reader's path becomes when it is wired into an interleave's branch.
+// The path that a reader gets when it is wired into an interleave's branch.
 inline constexpr const char* kItemPath = "${item.path}";
 
-// Whether it has both an input and an output, and so fits into a wire.
+// Whether the node has both an input and an output, and so can be spliced into a wire.
 bool is_stage(const NodeDescriptor& descriptor);
 // The files or folder that a source must be given; null if it has none.
 const ParameterSpec* data_parameter(const NodeDescriptor& descriptor);
 bool is_bypassed(const Document& document, const std::string& id);
 
-// A wire with one end left empty stands for a wire to or from the new node; one with both is spliced.
+// If one end of `wire` is empty, the new node goes at that end. If both are set, the node is spliced into the
+// wire.
 void add_node(Design& design, const NodeDescriptor& descriptor, QPointF place,
               const std::optional<Wire>& wire = {});
-// After the selected node, and wired to it where it can be; else at the first free place from `fallback`.
+// Adds a node after the selected one, wired to it if possible. With no selection it goes at the first free
+// place from `fallback`.
 void append_node(Design& design, const NodeDescriptor& descriptor, QPointF fallback);
 
-// Either may be absent: a new wire, or one pulled off.
+// Replaces one wire with another. Leave out `old_wire` to add a wire, or `new_wire` to remove one.
 void rewire(Design& design, const std::optional<Wire>& old_wire, const std::optional<Wire>& new_wire);
 void cut_wires(Design& design, std::vector<Wire> wires);
-// `into` splices the one selected node into that wire, and heals the chain that it leaves.
+// With `into`, the one selected node is spliced into that wire, and its old neighbours are joined.
 void move_selection(Design& design, const Selection& notes, QPointF by, const std::optional<Wire>& into = {});
-// The same, but nudges in a row share a step.
+// Moves the selection. Consecutive nudges share one undo step.
 void nudge_selection(Design& design, const Selection& notes, QPointF by);
 // Readers of a deleted stage go on to read its input.
 void delete_selection(Design& design, const Selection& notes, const QString& label = "delete");
-// The same for the readers, but the nodes stay, with only the wires between them.
+// Takes the selected nodes out of their chains without deleting them. They keep only the wires among
+// themselves.
 void detach_selection(Design& design);
-// Has two stages, of which `later` reads `earlier`, change places. False if that is not what they are.
+// Swaps two neighbouring stages, where `later` reads `earlier`. Returns false if they are not such a pair.
 bool swap_stages(Design& design, const std::string& earlier, const std::string& later);
-// False if no stage is selected.
+// Returns false if no stage is selected.
 bool toggle_bypass(Design& design);
 void arrange_all(Design& design);
 
-// Gives the untouched reader of "Sharded files" whose list is `files` that type, if it is one that reads
-// records.
+// Changes the type of the reader that "Sharded files" added after the list `files`, unless the user has
+// edited it or that type does not read records.
 void retype_shard_reader(const Design& design, Document& document, const std::string& files,
                          const std::string& type);
 

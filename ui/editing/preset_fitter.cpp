@@ -5,6 +5,7 @@
 #include <ranges>
 
 #include "nodes/data_sets.h"
+#include "pipeline/references.h"
 #include "ui/document/branches.h"
 #include "ui/editing/commands.h"
 #include "ui/editing/presets.h"
@@ -20,16 +21,16 @@ SignaturePtr signature_of(const Checker& checker, const Value* id) {
 
 }  // namespace
 
-Fitter::Fitter(Design& design, const Checker& checker) : design_(design), checker_(checker) {
-  for (const NodeDescriptor& node : ready_made_nodes()) {
+PresetFitter::PresetFitter(Design& design, const Checker& checker) : design_(design), checker_(checker) {
+  for (const NodeDescriptor& node : preset_nodes()) {
     if (const ParameterSpec* function = node.find("fn")) own_functions_.insert(function->starter);
   }
   later_.setSingleShot(true);
-  connect(&later_, &QTimer::timeout, this, &Fitter::fit);
-  connect(&checker, &Checker::changed, this, &Fitter::fit);
+  connect(&later_, &QTimer::timeout, this, &PresetFitter::fit);
+  connect(&checker, &Checker::changed, this, &PresetFitter::fit);
 }
 
-void Fitter::fit() {
+void PresetFitter::fit() {
   const std::vector<std::string> ids = design_.document().node_ids();
   const auto is_fresh = [this](const std::string& id) { return design_.is_fresh(id); };
   if (!checker_.up_to_date() || std::ranges::none_of(ids, is_fresh)) return;
@@ -45,7 +46,7 @@ void Fitter::fit() {
   });
 }
 
-void Fitter::fit_function(Document& document, const std::string& id) {
+void PresetFitter::fit_function(Document& document, const std::string& id) {
   const Value* function = document.parameter(id, "fn");
   const SignaturePtr input = signature_of(checker_, document.parameter(id, "input"));
   if (!function || !input || !own_functions_.contains(function->text)) return;
@@ -55,7 +56,7 @@ void Fitter::fit_function(Document& document, const std::string& id) {
   document.set_parameter(id, "fn", Value::scalar(fitted));
 }
 
-void Fitter::fit_reader(Document& document, const std::string& id, const std::string& items) const {
+void PresetFitter::fit_reader(Document& document, const std::string& id, const std::string& items) const {
   const NodeDescriptor* descriptor = design_.descriptor_of(id);
   const ParameterSpec* spec = descriptor ? data_parameter(*descriptor) : nullptr;
   const Value* path = spec ? document.parameter(id, spec->name) : nullptr;
@@ -65,7 +66,8 @@ void Fitter::fit_reader(Document& document, const std::string& id, const std::st
   if (facts && facts->signature && find_field(*facts->signature, "path") < 0) {
     const auto text = std::ranges::find(*facts->signature, TensorType{DType::Bytes, {}}, &Field::type);
     if (text != facts->signature->end())
-      document.set_parameter(id, spec->name, Value::scalar("${item." + text->name + "}"));
+      document.set_parameter(id, spec->name,
+                             Value::scalar(reference_to(std::string(kItemPrefix) + text->name)));
   }
   if (const Value* pattern = document.parameter(items, "pattern")) {
     const std::string& name = pattern->items.empty() ? pattern->text : pattern->items.front().text;

@@ -10,12 +10,12 @@ namespace headrace::ui {
 class Checker;
 class Design;
 
-// Once the check knows what a fresh node reads, rewrites what the designer itself put into that node to suit
-// it: a ready-made map's field names, a reader's ${item.path}, and the type of a "Sharded files" reader. That
-// becomes part of the edit that caused it. Whatever the user has written is left alone.
-class Fitter : public QObject {
+// Adapts what the designer filled in for a new node, once the check knows the node's input: a preset map's
+// field names, a reader's ${item.path}, and the type of a "Sharded files" reader. The change joins the undo
+// step that caused it. Anything that the user wrote is left alone.
+class PresetFitter : public QObject {
  public:
-  Fitter(Design& design, const Checker& checker);
+  PresetFitter(Design& design, const Checker& checker);
 
  private:
   void fit();

@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "core/json_text.h"
+#include "function/syntax/lexer.h"
 #include "nodes/catalogue.h"
 #include "ui/style/text.h"
 
@@ -12,9 +13,9 @@ namespace {
 
 enum class Medium { Photo, Sound };
 
-// Its function is `def NAME(...)`, a line that gives `x`, the steps, and a return of `x` as the field
-// `result`.
-struct Recipe {
+// A preset's function is `def NAME(...)`, a line that assigns `x`, the steps, and a return of `x` as the
+// field `result`.
+struct Preset {
   const char* name;
   const char* title;
   const char* help;
@@ -23,7 +24,7 @@ struct Recipe {
   const char* result;
 };
 
-constexpr Recipe kRecipes[] = {
+constexpr Preset kPresets[] = {
     {"augment", "Augment photos",
      "A map with the usual augmentation for training: decode each image, crop and flip it at random, and "
      "normalize it.",
@@ -51,7 +52,7 @@ constexpr Recipe kRecipes[] = {
 
 bool is_file(const Field& field) { return field.type == TensorType{DType::Bytes, {}}; }
 
-// By the words of its name, as in `jpg`, `image/encoded` or `audio.bytes`.
+// Finds the field by the words of its name, as in `jpg`, `image/encoded` or `audio.bytes`.
 const Field* field_for(Medium medium, const Signature& signature) {
   static const QRegularExpression kPhoto(
       "(^|[^a-z])(images?|img|photo|picture|jpe?g|png|webp|bmp)($|[^a-z])");
@@ -72,44 +73,43 @@ const Field* field_for(Medium medium, const Signature& signature) {
   return found == signature.end() ? nullptr : &*found;
 }
 
-std::string function_for(const Recipe& recipe, const Signature& input) {
-  static const QRegularExpression kPlainName("^[A-Za-z_]\\w*$");
-  const Field* field = field_for(recipe.medium, input);
+std::string function_for(const Preset& preset, const Signature& input) {
+  const Field* field = field_for(preset.medium, input);
   const int path = find_field(input, "path");
   if (!field && (path < 0 || !is_file(input[path]))) return {};
 
-  const bool by_name = field && qstring(field->name).contains(kPlainName);
+  const bool by_name = field && fn::is_name(field->name);
   std::string parameters = by_name ? field->name + ", " : "";
   std::string x = by_name ? field->name
                   : field ? "rest[" + json_string(field->name) + "]"
                           : "read_file(rest[\"path\"])";
   if (!field || is_file(*field))
-    x = recipe.medium == Medium::Photo ? "decode_image(" + x + ")" : "decode_audio(" + x + ", 16000)";
+    x = preset.medium == Medium::Photo ? "decode_image(" + x + ")" : "decode_audio(" + x + ", 16000)";
   // A WebDataset keeps a sample's class as a number in a text file.
   const int cls = find_field(input, "cls");
   const bool has_class = cls >= 0 && is_file(input[cls]) && find_field(input, "label") < 0;
-  return fmt::format("def {}({}{}**rest):\n    x = {}\n{}    return {{\"{}\": x,{} **rest}}\n", recipe.name,
-                     parameters, has_class ? "cls, " : "", x, recipe.steps, recipe.result,
+  return fmt::format("def {}({}{}**rest):\n    x = {}\n{}    return {{\"{}\": x,{} **rest}}\n", preset.name,
+                     parameters, has_class ? "cls, " : "", x, preset.steps, preset.result,
                      has_class ? "\n            \"label\": int(cls)," : "");
 }
 
-NodeDescriptor map_of(const Recipe& recipe) {
+NodeDescriptor map_of(const Preset& preset) {
   NodeDescriptor map = *builtin_catalogue().find("map");
-  map.title = recipe.title;
-  map.help = recipe.help;
-  const Field usual = recipe.medium == Medium::Photo ? Field{"image", {DType::Bytes, {}}}
+  map.title = preset.title;
+  map.help = preset.help;
+  const Field usual = preset.medium == Medium::Photo ? Field{"image", {DType::Bytes, {}}}
                                                      : Field{"sound", {DType::Float32, {kUnknownSize}}};
-  std::ranges::find(map.parameters, "fn", &ParameterSpec::name)->starter = function_for(recipe, {usual});
+  std::ranges::find(map.parameters, "fn", &ParameterSpec::name)->starter = function_for(preset, {usual});
   return map;
 }
 
 }  // namespace
 
-// The maps come in the order of their recipes.
-const std::vector<NodeDescriptor>& ready_made_nodes() {
+// The maps come in the order of kPresets.
+const std::vector<NodeDescriptor>& preset_nodes() {
   static const std::vector<NodeDescriptor> nodes = [] {
-    std::vector<NodeDescriptor> all(std::size(kRecipes));
-    std::ranges::transform(kRecipes, all.begin(), map_of);
+    std::vector<NodeDescriptor> all(std::size(kPresets));
+    std::ranges::transform(kPresets, all.begin(), map_of);
     all.push_back({.type = "interleave",
                    .title = "Sharded files",
                    .help =
@@ -121,7 +121,7 @@ const std::vector<NodeDescriptor>& ready_made_nodes() {
   return nodes;
 }
 
-const NodeDescriptor& sharded_files() { return ready_made_nodes().back(); }
+const NodeDescriptor& sharded_files() { return preset_nodes().back(); }
 
 const NodeDescriptor& any_dataset() {
   static const NodeDescriptor dataset{
@@ -133,8 +133,8 @@ const NodeDescriptor& any_dataset() {
 }
 
 std::string name_for(const NodeDescriptor& descriptor) {
-  for (size_t index = 0; index < std::size(kRecipes); ++index) {
-    if (&ready_made_nodes()[index] == &descriptor) return kRecipes[index].name;
+  for (size_t index = 0; index < std::size(kPresets); ++index) {
+    if (&preset_nodes()[index] == &descriptor) return kPresets[index].name;
   }
   return descriptor.type;
 }
@@ -146,8 +146,8 @@ QString icon_of(const NodeDescriptor& descriptor) {
 const Field* photo_field(const Signature& signature) { return field_for(Medium::Photo, signature); }
 
 std::string fitted_function(const std::string& function, const Signature& input) {
-  for (const Recipe& recipe : kRecipes) {
-    if (function.starts_with(fmt::format("def {}(", recipe.name))) return function_for(recipe, input);
+  for (const Preset& preset : kPresets) {
+    if (function.starts_with(fmt::format("def {}(", preset.name))) return function_for(preset, input);
   }
   return {};
 }

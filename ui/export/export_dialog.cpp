@@ -22,7 +22,7 @@ namespace {
 
 constexpr QSizeF kPreviewSize(560, 280);
 
-// The one beside this program, which a shell may not find by its name alone.
+// Prefers the command-line program beside this one, which a shell may not find by its name alone.
 std::string command_line_program() {
   const QFileInfo own(QApplication::applicationDirPath() + "/headrace");
   const QFileInfo on_path(QStandardPaths::findExecutable("headrace"));

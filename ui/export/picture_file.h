@@ -6,7 +6,8 @@
 
 namespace headrace::ui {
 
-// At `scale` pixels a unit, or fewer where that would pass 16,384 a side or 64 million in all.
+// Renders at `scale` pixels for each unit, or fewer if the image would exceed 16,384 pixels a side or 64
+// million in all.
 QImage render(const Picture& picture, double scale);
 
 // The contents of a file.

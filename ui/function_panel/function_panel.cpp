@@ -28,7 +28,7 @@ namespace {
 
 constexpr int kPauseAfterEditMs = 300;
 constexpr int kLineHeight = 20;
-constexpr int kMostLinesShown = 9;
+constexpr int kMaxLinesShown = 9;
 
 QVBoxLayout* column_in(QWidget* widget) {
   auto* layout = new QVBoxLayout(widget);
@@ -73,15 +73,15 @@ FunctionPanel::FunctionPanel(Design& design, const Checker& checker, std::string
   });
   connect(&design, &Design::changed, this, &FunctionPanel::show_text);
   connect(&design, &Design::meaning_changed, this, [this] {
-    errand_.abandon();
+    task_.abandon();
     up_to_date_ = false;
     probe_.failure.reset();
     editor_->annotate({});
     pause_->start();
   });
-  connect(&checker, &Checker::changed, this, &FunctionPanel::show_findings);
+  connect(&checker, &Checker::changed, this, &FunctionPanel::show_check_results);
   show_text();
-  show_findings();
+  show_check_results();
 }
 
 void FunctionPanel::lay_out(Layout layout) {
@@ -126,7 +126,7 @@ void FunctionPanel::lay_out(Layout layout) {
     halves->setSizes({6200, 3800});
     column_in(this)->addWidget(halves);
   }
-  // Not a stack, which would be as tall as its tallest page.
+  // This is not a QStackedWidget, which would be as tall as its tallest page.
   for (QWidget* page : pages) {
     tabbed->layout()->addWidget(page);
     page->setVisible(page == pages.front());
@@ -241,18 +241,17 @@ void FunctionPanel::show_text() {
   typed_ = editor_->toPlainText();
 }
 
-void FunctionPanel::show_findings() {
-  Surroundings surroundings;
+void FunctionPanel::show_check_results() {
+  ExternalNames external;
   if (const SignaturePtr input = input_signature(design_, checker_, id_)) {
     for (const Field& field : *input)
-      surroundings.fields.push_back({qstring(field.name), qstring(to_string(field.type))});
+      external.fields.push_back({qstring(field.name), qstring(to_string(field.type))});
   }
   if (const Value* variables = design_.document().root().find("variables")) {
     for (const Value::Entry& variable : variables->entries)
-      surroundings.variables.push_back(
-          {qstring(variable.key), qstring(to_flow_yaml(variable.value)).left(120)});
+      external.variables.push_back({qstring(variable.key), qstring(to_flow_yaml(variable.value)).left(120)});
   }
-  editor_->set_surroundings(std::move(surroundings));
+  editor_->set_external_names(std::move(external));
   show_problem();
   show_signatures();
 }
@@ -266,10 +265,10 @@ void FunctionPanel::show_problem() {
   ui::show_problem(*problem_, problem);
 }
 
-// Only when something in sight needs it, since it checks the pipeline once more.
+// Probes only when a visible view needs the result, since probing checks the pipeline again.
 void FunctionPanel::probe() {
   pause_->stop();
-  errand_.abandon();
+  task_.abandon();
   up_to_date_ = false;
   const bool eager = eager_->isChecked();
   if (!eager) {
@@ -281,7 +280,7 @@ void FunctionPanel::probe() {
   if (eager) show_note(*origin_, "Running…", "help");
   Viewpoint view(design_, id_);
   view.first = element_->value() - 1;
-  errand_.start(
+  task_.start(
       [this, eager, view = std::move(view)](const std::stop_token& stop, const Background::Reply& reply) {
         reply([this, probe = std::make_shared<Probe>(probe_function(view, eager, stop))] {
           probe_ = std::move(*probe);
@@ -328,7 +327,7 @@ void FunctionPanel::show_lines() {
     item->setToolTip(2, plain_tooltip(value));
     notes[line.number] = time + "   " + value;
   }
-  lines_->setFixedHeight(std::min(lines_->topLevelItemCount(), kMostLinesShown) * kLineHeight + 12);
+  lines_->setFixedHeight(std::min(lines_->topLevelItemCount(), kMaxLinesShown) * kLineHeight + 12);
   lines_->setVisible(!notes.empty());
   editor_->annotate(std::move(notes));
   const bool ran = probe_.problem.isEmpty();

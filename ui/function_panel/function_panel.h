@@ -30,7 +30,7 @@ class FunctionPanel : public QWidget {
 
   const std::string& id() const { return id_; }
   bool up_to_date() const { return up_to_date_; }
-  // At what is wrong, if anything is.
+  // Focuses the editor, with the cursor at the error if there is one.
   void focus_editor();
 
  signals:
@@ -46,7 +46,7 @@ class FunctionPanel : public QWidget {
   void lay_out(Layout layout);
   void commit();
   void show_text();
-  void show_findings();
+  void show_check_results();
   void show_problem();
   void probe();
   void show_graph();
@@ -57,7 +57,7 @@ class FunctionPanel : public QWidget {
   const Checker& checker_;
   std::string id_;
   QString text_;   // as the document has it
-  QString typed_;  // and the editor, which changes line ends and no-break spaces
+  QString typed_;  // as the editor has it, with its own line ends and spaces
   bool showing_ = false;
   Probe probe_;
   bool up_to_date_ = false;
@@ -75,7 +75,7 @@ class FunctionPanel : public QWidget {
   QLabel* graph_note_ = nullptr;
   QLabel* signatures_;
   QTimer* pause_;
-  Errand errand_;
+  DetachedTask task_;
 };
 
 // Opens the node's function in a window of its own. It closes when the node goes.

@@ -15,7 +15,7 @@ namespace {
 
 using Kind = GraphLayout::Box::Kind;
 
-constexpr int kMostSteps = 600;
+constexpr int kMaxSteps = 600;
 constexpr int kTextPixels = 11;
 constexpr double kSmallestScale = 0.8;
 constexpr double kTitleHeight = 22;
@@ -55,12 +55,12 @@ GraphView::GraphView() {
 
 void GraphView::show_graph(const ExplainedRegion& graph, const std::vector<std::string>& fields) {
   const int steps = count_steps(graph) + static_cast<int>(std::max(graph.parameters.size(), fields.size()));
-  const bool drawn = steps <= kMostSteps;
+  const bool drawn = steps <= kMaxSteps;
   instead_ =
       drawn ? QString()
             : qstring(fmt::format(
                   "{} steps and fields are more than the {} that are drawn. headrace explain lists them.",
-                  format_count(steps), kMostSteps));
+                  format_count(steps), kMaxSteps));
   graph_ = drawn ? lay_out_graph(graph, fields, QFontMetricsF(text_font(kTextPixels))) : GraphLayout();
   picked_ = -1;
   fit_scroll_bars();

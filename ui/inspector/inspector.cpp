@@ -44,7 +44,7 @@ void Inspector::follow_selection() {
 
 void Inspector::show_page(QWidget* page) {
   if (QWidget* old = takeWidget()) {
-    // The change may have come from one of its own widgets.
+    // The old page is deleted later, since one of its own widgets may have caused the change.
     for (const QWidget* part : old->findChildren<QWidget*>() + QList{old}) {
       design_.disconnect(part);
       checker_.disconnect(part);

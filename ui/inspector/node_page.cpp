@@ -80,9 +80,9 @@ NodePage::NodePage(Design& design, const Checker& checker, std::string id)
     if (name_->text().trimmed() != qstring(new_id)) name_->setText(qstring(new_id));
   });
   connect(&design, &Design::changed, this, &NodePage::show_values);
-  connect(&checker, &Checker::changed, this, &NodePage::show_findings);
+  connect(&checker, &Checker::changed, this, &NodePage::show_check_results);
   show_values();
-  show_findings();
+  show_check_results();
 }
 
 ParameterField* NodePage::add_field(const ParameterSpec& spec) {
@@ -143,7 +143,7 @@ QStringList NodePage::suggestions_for(const ParameterSpec& spec) const {
   return names;
 }
 
-void NodePage::show_findings() {
+void NodePage::show_check_results() {
   const NodeFacts* facts = checker_.facts_of(id_);
   for (const SignaturePtr& signature :
        {facts ? facts->signature : nullptr, input_signature(design_, checker_, id_)}) {
@@ -164,7 +164,7 @@ void NodePage::show_findings() {
   for (ParameterField* field : fields_) {
     const std::optional<Problem> own = take(field->spec().name);
     field->show_problem(own ? &*own : nullptr,
-                        design_.awaits({.node = id_, .parameter = field->spec().name}));
+                        design_.is_missing_value({.node = id_, .parameter = field->spec().name}));
     field->suggest(suggestions_for(field->spec()));
     if (field->spec().name == "accept")  // few nodes ever need it
       field->setVisible(may_accept || field->isAncestorOf(focusWidget()) ||

@@ -36,7 +36,7 @@ class NodePage : public QWidget {
   ParameterField* add_field(const ParameterSpec& spec);
   QStringList suggestions_for(const ParameterSpec& spec) const;
   void show_values();
-  void show_findings();
+  void show_check_results();
   void commit_name();
 
   Design& design_;

@@ -46,9 +46,9 @@ PipelinePage::PipelinePage(Design& design, const Checker& checker)
     bind_field(*field, design, store, {});
   }
   connect(&design, &Design::changed, this, &PipelinePage::show_values);
-  connect(&checker, &Checker::changed, this, &PipelinePage::show_findings);
+  connect(&checker, &Checker::changed, this, &PipelinePage::show_check_results);
   show_values();
-  show_findings();
+  show_check_results();
 }
 
 void PipelinePage::show_values() {
@@ -60,7 +60,7 @@ void PipelinePage::show_values() {
   output_->suggest(ids);
 }
 
-void PipelinePage::show_findings() {
+void PipelinePage::show_check_results() {
   QStringList lines;
   for (const Problem& problem : problems_of(checker_, {})) {
     if (!variables_->shows(problem)) lines << message_of(problem);

@@ -20,7 +20,7 @@ class PipelinePage : public QWidget {
 
  private:
   void show_values();
-  void show_findings();
+  void show_check_results();
 
   Design& design_;
   const Checker& checker_;

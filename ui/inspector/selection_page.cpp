@@ -11,9 +11,9 @@
 namespace headrace::ui {
 namespace {
 
-constexpr size_t kMostNamed = 8;
+constexpr size_t kMaxNamed = 8;
 
-// With the same meaning in each: a shuffle's buffer_size is not a prefetch's.
+// A parameter is shared only if it means the same in each node: a shuffle's buffer_size is not a prefetch's.
 std::vector<ParameterSpec> common_parameters(const Design& design, const Selection& ids) {
   const NodeDescriptor* first = design.descriptor_of(*ids.begin());
   std::vector<ParameterSpec> common = first ? first->parameters : std::vector<ParameterSpec>();
@@ -33,8 +33,8 @@ std::vector<ParameterSpec> common_parameters(const Design& design, const Selecti
 }  // namespace
 
 SelectionPage::SelectionPage(Design& design) : design_(design), ids_(design.selection()) {
-  std::vector<std::string> names(ids_.begin(), std::next(ids_.begin(), std::min(ids_.size(), kMostNamed)));
-  if (ids_.size() > kMostNamed) names.emplace_back("…");
+  std::vector<std::string> names(ids_.begin(), std::next(ids_.begin(), std::min(ids_.size(), kMaxNamed)));
+  if (ids_.size() > kMaxNamed) names.emplace_back("…");
   auto* layout = new QVBoxLayout(this);
   layout->setContentsMargins(12, 6, 8, 12);
   layout->setSpacing(9);

@@ -9,6 +9,7 @@
 #include "core/text.h"
 #include "io/file.h"
 #include "io/witness.h"
+#include "pipeline/references.h"
 #include "pipeline/setup.h"
 #include "plan/run.h"
 #include "stats/stats_file.h"
@@ -79,7 +80,7 @@ class StatisticsTask : public QProgressDialog {
     connect(this, &QProgressDialog::canceled, this, &StatisticsTask::end);
     connect(this, &QProgressDialog::rejected, this, &StatisticsTask::end);
     connect(&design, &Design::replaced, this, &StatisticsTask::end);
-    errand_.start([this, view, variable](const std::stop_token& stop, const Background::Reply& reply) {
+    task_.start([this, view, variable](const std::stop_token& stop, const Background::Reply& reply) {
       const Progress progress = [&](int64_t done, std::optional<int64_t> all) {
         reply([this, done, all] { show_progress(done, all); });
       };
@@ -103,14 +104,14 @@ class StatisticsTask : public QProgressDialog {
   }
 
   void end() {
-    errand_.abandon();
+    task_.abandon();
     cancel();
     deleteLater();
   }
 
   std::function<void()> succeeded_;
   QString reading_;
-  Errand errand_;
+  DetachedTask task_;
 };
 
 }  // namespace
@@ -132,7 +133,7 @@ void compute_statistics(Design& design, const std::string& node, const std::stri
 void add_statistics(Design& design, const std::string& node, QWidget* window) {
   design.finish_typing();
   const std::string name = unused_variable_name(design.document(), "stats");
-  // Another pipeline in the folder may have its own.
+  // Another pipeline in the folder may already have a statistics file.
   std::string file = name + ".json";
   for (int number = 2; QFileInfo::exists(qstring((design.document().directory() / file).string())); ++number)
     file = fmt::format("{}-{}.json", name, number);

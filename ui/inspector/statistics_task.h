@@ -18,10 +18,11 @@ std::string node_described_by(const Document& document, const std::string& varia
 // It replaces no file but one of statistics.
 void compute_statistics(Design& design, const std::string& node, const std::string& variable,
                         QWidget* window);
-// The same for a new variable, which is added only once its file is there.
+// Like compute_statistics(), but for a new variable, which is added only once its file is written.
 void add_statistics(Design& design, const std::string& node, QWidget* window);
 
-// Offers that while a variable's file is missing: any such variable, or one that `user` uses.
+// A button that computes statistics. It shows while the file of a variable is missing; with `user`, only for
+// a variable that this node uses.
 class StatisticsOffer : public QPushButton {
  public:
   StatisticsOffer(Design& design, const Checker& checker, std::string user = {});

@@ -10,6 +10,9 @@
 #include <algorithm>
 
 #include "core/text.h"
+#include "function/syntax/lexer.h"
+#include "pipeline/references.h"
+#include "pipeline/variable_uses.h"
 #include "ui/document/design.h"
 #include "ui/editing/variable_edits.h"
 #include "ui/inspector/statistics_task.h"
@@ -23,11 +26,11 @@
 namespace headrace::ui {
 namespace {
 
-constexpr size_t kMostUsersNamed = 4;
+constexpr size_t kMaxUsersNamed = 4;
 
 QString users_text(std::vector<std::string> users) {
   if (users.empty()) return "not used";
-  const size_t others = users.size() - std::min(users.size(), kMostUsersNamed);
+  const size_t others = users.size() - std::min(users.size(), kMaxUsersNamed);
   users.resize(users.size() - others);
   return qstring("used by " + join(users, ", ") + (others > 0 ? fmt::format(" and {} more", others) : ""));
 }
@@ -75,7 +78,7 @@ VariablesPanel::VariablesPanel(Design& design, const Checker& checker)
   connect(add, &QPushButton::clicked, this, [this] { add_variable("name", Value::scalar("0")); });
   connect(&design, &Design::typing_finished, this, &VariablesPanel::commit_names);
   connect(&design, &Design::changed, this, &VariablesPanel::show_values);
-  connect(&checker, &Checker::changed, this, &VariablesPanel::show_findings);
+  connect(&checker, &Checker::changed, this, &VariablesPanel::show_check_results);
   show_values();
 }
 
@@ -92,7 +95,7 @@ void VariablesPanel::show_values() {
       row.widget->deleteLater();
     }
     for (const std::string& key : keys) add_row(key);
-    show_findings();
+    show_check_results();
   }
   for (const Row& row : rows_) {
     const Value* file = file_of(variables->find(row.key));
@@ -105,7 +108,7 @@ void VariablesPanel::show_values() {
   }
 }
 
-void VariablesPanel::show_findings() {
+void VariablesPanel::show_check_results() {
   const std::vector<Problem> problems = checker_.problems();
   for (const Row& row : rows_) {
     const auto own =
@@ -210,7 +213,7 @@ void VariablesPanel::add_from_file() {
   const Value path = choose_path(this, PathKind::JsonFile, design_.document(), {});
   if (path.is_null()) return;
   QString stem = QFileInfo(qstring(path.text)).baseName().replace(QRegularExpression("\\W"), "_");
-  if (stem.isEmpty() || stem[0].isDigit()) stem.prepend("data_");
+  if (!fn::is_name(stem.toStdString())) stem.prepend("data_");
   add_variable(stem.toStdString(), loaded_from(path));
 }
 

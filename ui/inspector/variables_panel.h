@@ -25,7 +25,7 @@ class VariablesPanel : public QWidget {
  public:
   VariablesPanel(Design& design, const Checker& checker);
 
-  // Whether one of its rows tells of that problem.
+  // Whether one of its rows shows that problem.
   bool shows(const Problem& problem) const;
 
  private:
@@ -38,7 +38,7 @@ class VariablesPanel : public QWidget {
   };
 
   void show_values();
-  void show_findings();
+  void show_check_results();
   void add_row(const std::string& key);
   void add_variable(const std::string& stem, const Value& value);
   void add_from_file();

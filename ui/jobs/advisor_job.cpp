@@ -7,18 +7,18 @@
 
 namespace headrace::ui {
 
-Adviser::Adviser(Design& design, const Runner& runner) : design_(design), runner_(runner) {
-  connect(&runner, &Runner::state_changed, this, &Adviser::follow_run);
+AdvisorJob::AdvisorJob(Design& design, const Runner& runner) : design_(design), runner_(runner) {
+  connect(&runner, &Runner::state_changed, this, &AdvisorJob::follow_run);
   connect(&design, &Design::meaning_changed, this, [this] {
-    if (!design_.being_saved()) promise_.reset();
+    if (!design_.being_saved()) prediction_.reset();
     forget();
   });
 }
 
-void Adviser::follow_run() {
+void AdvisorJob::follow_run() {
   const Runner::State state = runner_.state();
   if (state == Runner::State::Running) {
-    if (runner_.origin() != Runner::Origin::Here) promise_.reset();
+    if (runner_.origin() != Runner::Origin::Here) prediction_.reset();
     return forget();
   }
   if (state != Runner::State::Done && state != Runner::State::Stopped) return;
@@ -28,7 +28,7 @@ void Adviser::follow_run() {
   if (worth_it || asked_) measure();
 }
 
-void Adviser::forget() {
+void AdvisorJob::forget() {
   background_.abandon();
   asked_ = measuring_ = false;
   advice_.reset();
@@ -36,7 +36,7 @@ void Adviser::forget() {
   emit changed();
 }
 
-void Adviser::measure() {
+void AdvisorJob::measure() {
   asked_ = runner_.busy();
   if (asked_) return;
   measuring_ = true;
@@ -63,10 +63,11 @@ void Adviser::measure() {
       });
 }
 
-void Adviser::apply(size_t fix) {
+void AdvisorJob::apply(size_t fix) {
   if (!advice_) return;
   const Report& before = runner_.report();
-  const Promise promise{advice_->seconds / advice_->fixes[fix].seconds, before.elements / before.seconds};
+  const Prediction prediction{advice_->seconds / advice_->fixes[fix].seconds,
+                              before.elements / before.seconds};
   const Document fixed = advice_->fixes[fix].document;
   design_.edit("apply the fix", [this, &fixed](Document& document) {
     // Nodes may have been moved since the measurement.
@@ -75,7 +76,7 @@ void Adviser::apply(size_t fix) {
     document = std::move(result);
     follow_new_order(design_, document);
   });
-  if (promise.rate_before > 0 && runner_.origin() == Runner::Origin::Here) promise_ = promise;
+  if (prediction.rate_before > 0 && runner_.origin() == Runner::Origin::Here) prediction_ = prediction;
 }
 
 bool input_keeps_up(const Report& report) {

@@ -11,20 +11,20 @@ namespace headrace::ui {
 class Design;
 class Runner;
 
-// Asks the advisor what would help, once a run has shown that the input does not keep up, and remembers what
-// an applied fix promised.
-class Adviser : public QObject {
+// Asks the advisor for fixes once a run has shown that the input does not keep up, and remembers the speedup
+// predicted for an applied fix.
+class AdvisorJob : public QObject {
   Q_OBJECT
 
  public:
-  struct Promise {
+  struct Prediction {
     double speedup = 1;
     double rate_before = 0;  // elements a second
   };
 
-  Adviser(Design& design, const Runner& runner);
+  AdvisorJob(Design& design, const Runner& runner);
 
-  // By itself it measures only after runs of the usual kind.
+  // Whether it measures by itself after a run. That suits only runs with the default options.
   void set_automatic(bool automatic) { automatic_ = automatic; }
   // A run under way would spoil the figures, so it waits for that to end.
   void measure();
@@ -32,9 +32,9 @@ class Adviser : public QObject {
   const std::optional<Advice>& advice() const { return advice_; }
   const QString& failure() const { return failure_; }
 
-  // That fix and all before it, as one undo step.
+  // Applies that fix and all before it, as one undo step.
   void apply(size_t fix);
-  const std::optional<Promise>& promise() const { return promise_; }
+  const std::optional<Prediction>& prediction() const { return prediction_; }
 
  signals:
   void changed();
@@ -50,7 +50,7 @@ class Adviser : public QObject {
   bool measuring_ = false;
   std::optional<Advice> advice_;
   QString failure_;
-  std::optional<Promise> promise_;
+  std::optional<Prediction> prediction_;
   Background background_;
 };
 

@@ -13,7 +13,7 @@ Checker::Checker(const Design& design) : design_(design), pause_(new QTimer(this
   connect(pause_, &QTimer::timeout, this, &Checker::check_now);
   connect(&design, &Design::replaced, this, [this] {
     checked_ = {};
-    invitations_.clear();
+    missing_values_.clear();
     set_run_problem({});
   });
   connect(&design, &Design::meaning_changed, this, [this] {
@@ -42,10 +42,10 @@ void Checker::check_now() {
     for (CheckedNode& node : checked.nodes) node.setup.reset();  // may hold a million file names
     reply([this, checked = std::move(checked)] {
       checked_ = checked;
-      const auto is_awaited = [this](const Problem& problem) { return design_.awaits(problem); };
-      invitations_.clear();
-      std::ranges::copy_if(checked_.problems, std::back_inserter(invitations_), is_awaited);
-      std::erase_if(checked_.problems, is_awaited);
+      const auto is_missing = [this](const Problem& problem) { return design_.is_missing_value(problem); };
+      missing_values_.clear();
+      std::ranges::copy_if(checked_.problems, std::back_inserter(missing_values_), is_missing);
+      std::erase_if(checked_.problems, is_missing);
       up_to_date_ = true;
       emit changed();
     });

@@ -23,9 +23,10 @@ class Checker : public QObject {
 
   // Errors before warnings.
   std::vector<Problem> problems() const;
-  // What fresh nodes still need. That is no mistake until someone tries to run them.
-  const std::vector<Problem>& invitations() const { return invitations_; }
-  bool runnable() const { return invitations_.empty() && checked_.runnable(); }
+  // The values and wires that newly added nodes still lack. They count as errors only once the user tries to
+  // run.
+  const std::vector<Problem>& missing_values() const { return missing_values_; }
+  bool runnable() const { return missing_values_.empty() && checked_.runnable(); }
   const NodeFacts* facts_of(std::string_view id) const;
 
   // What stopped the last run. It is listed with the rest until the next edit or run.
@@ -40,7 +41,7 @@ class Checker : public QObject {
   QTimer* pause_;
   bool up_to_date_ = true;
   CheckedPipeline checked_;
-  std::vector<Problem> invitations_;
+  std::vector<Problem> missing_values_;
   std::optional<Problem> run_problem_;
   Background background_;
 };

@@ -10,7 +10,8 @@ namespace headrace::ui {
 class Checker;
 class Design;
 
-// Estimates each node's memory on another thread, once the design has stood still and passed its check.
+// Estimates each node's memory on another thread, once editing has paused and the design has passed its
+// check.
 class Estimator : public QObject {
   Q_OBJECT
 

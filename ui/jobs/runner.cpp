@@ -25,7 +25,7 @@ constexpr size_t kKeptSpans = 2'000'000;
 }  // namespace
 
 // Lines printed since the last snapshot. A function can print millions, so it holds only the first few.
-class Runner::Printout {
+class Runner::PrintBuffer {
  public:
   void add(std::string_view line) {
     const std::lock_guard lock(mutex_);
@@ -63,7 +63,7 @@ Runner::Runner(const Catalogue& catalogue) : catalogue_(catalogue), tick_(new QT
 
 void Runner::start(const Document& document, CheckOptions options) {
   begin(Origin::Here);
-  options.log = [printout = printout_](std::string_view line) { printout->add(line); };
+  options.log = [printout = print_buffer_](std::string_view line) { printout->add(line); };
   background_.start([this, document, options](const std::stop_token& stop, const Background::Reply& reply) {
     work(document, options, stop, reply);
   });
@@ -98,7 +98,7 @@ void Runner::begin(Origin origin) {
   clear();
   origin_ = origin;
   current_ = true;
-  printout_ = std::make_shared<Printout>();
+  print_buffer_ = std::make_shared<PrintBuffer>();
   cpu_at_last_tick_ = thread_cpu_seconds();
   tick_->start(kShortestTickMs);
   set_state(State::Running);
@@ -131,7 +131,7 @@ void Runner::clear() {
   emit updated();
 }
 
-// Off the GUI thread.
+// This runs off the GUI thread.
 void Runner::work(const Document& document, const CheckOptions& options, const std::stop_token& stop,
                   const Background::Reply& reply) {
   State state = State::Stopped;
@@ -163,7 +163,7 @@ void Runner::work(const Document& document, const CheckOptions& options, const s
 }
 
 void Runner::take_snapshot() {
-  if (const QStringList lines = printout_->take(); !lines.empty()) emit printed(lines);
+  if (const QStringList lines = print_buffer_->take(); !lines.empty()) emit printed(lines);
   if (!profile_) return;
   report_ = profile_->report();
   emit updated();

@@ -28,9 +28,9 @@ class Runner : public QObject {
   explicit Runner(const Catalogue& catalogue);
 
   void start(const Document& document, CheckOptions options);
-  // In place of a run of its own: one that is over,
+  // Shows a finished run in place of its own.
   void show(std::shared_ptr<const Profile> profile);
-  // or one that another process is carrying out. Stopping then only looks away.
+  // Follows a run in another process. stop() then only stops watching it.
   void watch(const WatchedJob& job);
   enum class Origin { Here, Recorded, Watched };
   Origin origin() const { return origin_; }
@@ -57,11 +57,11 @@ class Runner : public QObject {
   void state_changed();
   void updated();
   void printed(const QStringList& lines);
-  // A watched job has said what it runs.
+  // A watched job has sent its pipeline.
   void attached(const headrace::PipelineCopy& pipeline);
 
  private:
-  class Printout;
+  class PrintBuffer;
 
   void work(const Document& document, const CheckOptions& options, const std::stop_token& stop,
             const Background::Reply& reply);
@@ -78,12 +78,12 @@ class Runner : public QObject {
   bool current_ = false;
   Problem problem_;
   std::shared_ptr<const Profile> profile_;
-  std::shared_ptr<Printout> printout_;
+  std::shared_ptr<PrintBuffer> print_buffer_;
   Report report_;
   Background background_;
 };
 
-// The stand-in for a missing consumer has no id.
+// Also names the implicit consumer of a pipeline that has none, which has no id.
 QString name_of(const NodeInfo& node);
 // How many samples each of a node's elements holds, going by the batches on its way.
 double samples_per_element(const Report& report, int node);

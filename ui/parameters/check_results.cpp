@@ -28,12 +28,12 @@ SignaturePtr input_signature(const Design& design, const Checker& checker, const
 }
 
 QString fields_text(const QString& heading, const Signature& signature) {
-  constexpr int64_t kMostFields = 100;
+  constexpr int64_t kMaxFields = 100;
   QStringList lines{heading};
-  for (int64_t i = 0; i < std::min(std::ssize(signature), kMostFields); ++i)
+  for (int64_t i = 0; i < std::min(std::ssize(signature), kMaxFields); ++i)
     lines << qstring("  " + signature[i].name + ": " + to_string(signature[i].type));
-  if (std::ssize(signature) > kMostFields)
-    lines << qstring("  and " + format_count(std::ssize(signature) - kMostFields) + " more");
+  if (std::ssize(signature) > kMaxFields)
+    lines << qstring("  and " + format_count(std::ssize(signature) - kMaxFields) + " more");
   return lines.join('\n');
 }
 

@@ -15,7 +15,7 @@ namespace headrace::ui {
 namespace {
 
 constexpr int kRowHeight = 25;
-constexpr int kMostRowsShown = 9;
+constexpr int kMaxRowsShown = 9;
 
 }  // namespace
 
@@ -35,7 +35,7 @@ class EntryTable::CellEditors : public QStyledItemDelegate {
     return line;
   }
 
-  // Not again for each keystroke that the cell has just been told of, which would move the cursor.
+  // Skips text that the cell already shows, since setting it again would move the cursor.
   void setEditorData(QWidget* editor, const QModelIndex& index) const override {
     if (static_cast<QLineEdit*>(editor)->text() != index.data().toString())
       QStyledItemDelegate::setEditorData(editor, index);
@@ -74,7 +74,7 @@ QString EntryTable::text_at(int row, int column) const {
   return item(row, column) ? item(row, column)->text().trimmed() : QString();
 }
 
-// A row counts once it is filled in. Of two with one name, the later does.
+// A row counts once it is filled in. If two rows have the same name, the later one wins.
 Value EntryTable::value() const {
   Value value;
   for (int row = 0; row < rowCount(); ++row) {
@@ -111,7 +111,7 @@ void EntryTable::end_with_blank_row() {
   const int last = rowCount() - 1;
   if (last < 0 || !text_at(last, 0).isEmpty() || !text_at(last, columnCount() - 1).isEmpty())
     insertRow(last + 1);
-  setFixedHeight(std::min(rowCount(), kMostRowsShown) * kRowHeight + 2 * frameWidth());
+  setFixedHeight(std::min(rowCount(), kMaxRowsShown) * kRowHeight + 2 * frameWidth());
 }
 
 void EntryTable::report(bool typed) {

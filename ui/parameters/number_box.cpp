@@ -62,7 +62,8 @@ void NumberBox::enter(double number) {
   emit edited(text());
 }
 
-// A variable is not stepped away by accident, and an integer past 2^49 not rounded.
+// Stepping is off for a variable, which it would overwrite, and for an integer past 2^49, which it would
+// round.
 QAbstractSpinBox::StepEnabled NumberBox::stepEnabled() const {
   const std::optional<double> now = number();
   if (text().contains('$') || std::abs(now.value_or(0)) >= 1e14) return StepNone;
@@ -77,7 +78,7 @@ void NumberBox::stepBy(int steps) {
   enter(now ? *now + steps * (fine ? 0.1 : 1) : 1);
 }
 
-// Alt+↓ is the field's, which opens its choices.
+// Alt+↓ is passed on to the field, which opens its choices.
 void NumberBox::keyPressEvent(QKeyEvent* event) {
   if (event->key() == Qt::Key_Down && event->modifiers() & Qt::AltModifier) return event->ignore();
   QAbstractSpinBox::keyPressEvent(event);

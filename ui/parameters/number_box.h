@@ -22,7 +22,7 @@ class NumberBox : public QAbstractSpinBox {
   void stepBy(int steps) override;
 
  signals:
-  // By typing, stepping or sliding.
+  // Emitted when the user types, steps or slides.
   void edited(const QString& text);
 
  protected:
@@ -31,7 +31,7 @@ class NumberBox : public QAbstractSpinBox {
   void wheelEvent(QWheelEvent* event) override;
 
  private:
-  std::optional<double> number() const;  // the default's while it is empty
+  std::optional<double> number() const;  // the default, while the box is empty
   void enter(double number);
 
   ParameterSpec spec_;

@@ -10,6 +10,7 @@
 #include <QSlider>
 #include <QStyle>
 
+#include "pipeline/references.h"
 #include "ui/code_editor/function_editor.h"
 #include "ui/document/design.h"
 #include "ui/editing/variable_edits.h"
@@ -27,7 +28,7 @@ namespace headrace::ui {
 namespace {
 
 constexpr int kNameWidth = 128;
-constexpr int kMostNamesInMenu = 200;
+constexpr int kMaxNamesInMenu = 200;
 
 bool is_path(ParameterType type) { return type == ParameterType::Folder || type == ParameterType::Files; }
 bool is_callable(const ParameterSpec& spec) { return spec.name == "callable"; }
@@ -53,7 +54,7 @@ ParameterField::ParameterField(ParameterSpec spec, const Document& document, boo
   auto* row = new QHBoxLayout;
   row->setSpacing(2);
   layout->addLayout(row);
-  // What may be long has the whole width, under its name.
+  // An editor for long values gets the whole width, under its name.
   const bool is_block = spec_.type == ParameterType::Table || spec_.name == "note";
   const bool is_wide =
       is_block || is_path(spec_.type) || is_list(spec_.type) || is_map(spec_.type) || is_callable(spec_);
@@ -214,8 +215,7 @@ void ParameterField::fill_menu(QMenu& menu) {
   if (is_list(spec_.type)) {
     add_name_switches(menu);
   } else if (!is_map(spec_.type)) {
-    for (const QString& name : names_.mid(0, kMostNamesInMenu))
-      offer(name, Value::scalar(name.toStdString()));
+    for (const QString& name : names_.mid(0, kMaxNamesInMenu)) offer(name, Value::scalar(name.toStdString()));
   }
   menu.addSeparator();
   if (takes_variables_) add_variable_actions(menu);
@@ -224,7 +224,7 @@ void ParameterField::fill_menu(QMenu& menu) {
 }
 
 void ParameterField::add_name_switches(QMenu& menu) {
-  for (const QString& name : names_.mid(0, kMostNamesInMenu)) {
+  for (const QString& name : names_.mid(0, kMaxNamesInMenu)) {
     const Value item = Value::scalar(name.toStdString());
     QAction* action = menu.addAction(menu_text(name), this, [this, item] {
       std::vector<Value> items = value_.items;
@@ -239,10 +239,10 @@ void ParameterField::add_name_switches(QMenu& menu) {
 void ParameterField::add_variable_actions(QMenu& menu) {
   const Value* variables = document_.root().find("variables");
   for (const std::string& name : variables ? variables->keys() : std::vector<std::string>()) {
-    const Value reference = Value::scalar("${" + name + "}");
+    const Value reference = Value::scalar(reference_to(name));
     menu.addAction(menu_text(qstring(reference.text)), this, [this, reference] { pick(reference); });
   }
-  const std::string name = lone_reference(value_);
+  const std::string name = lone_reference(value_.text);
   if (const Value* variable = find_variable(document_, name)) {
     if (!file_of(variable))
       menu.addAction("Use the value of " + menu_text(qstring(name)), this,
@@ -251,13 +251,13 @@ void ParameterField::add_variable_actions(QMenu& menu) {
   }
   const Value value =
       value_.is_null() ? value_of(qstring(spec_.default_value.value_or("")), spec_.type) : value_;
-  if (!value.is_null() && to_flow_yaml(value).find("${item.") == std::string::npos)
+  if (!value.is_null() && !refers_to_item(value))
     menu.addAction("Make it a variable", this, [this, value] { emit wants_variable(value); });
 }
 
-// A path that is a variable stays one, and the variable takes the choice.
+// If the path refers to a variable, the chosen path is stored in that variable.
 void ParameterField::browse() {
-  const std::string name = lone_reference(value_);
+  const std::string name = lone_reference(value_.text);
   const Value* variable = find_variable(document_, name);
   const Value chosen =
       choose_path(this, spec_.type == ParameterType::Folder ? PathKind::Folder : PathKind::Files, document_,
@@ -318,7 +318,7 @@ void ParameterField::show_mixed() {
 }
 
 void ParameterField::show_variable() {
-  const std::string name = lone_reference(value_);
+  const std::string name = lone_reference(value_.text);
   const Value* variable = takes_variables_ ? find_variable(document_, name) : nullptr;
   show_note(*variable_, variable ? qstring(name) + " = " + yaml_or_text(*variable).left(120) : QString(),
             "muted");
@@ -374,7 +374,7 @@ void bind_field(ParameterField& field, Design& design,
     design.edit("make " + qstring(name) + " a variable", [&](Document& document) {
       const std::string variable = unused_variable_name(document, name);
       set_variable(document, variable, value);
-      store(document, Value::scalar("${" + variable + "}"));
+      store(document, Value::scalar(reference_to(variable)));
     });
   });
   QObject::connect(&design, &Design::typing_finished, &field, &ParameterField::finish_typing);

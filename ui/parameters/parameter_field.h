@@ -30,7 +30,7 @@ class ParameterField : public QWidget {
   ParameterField(ParameterSpec spec, const Document& document, bool takes_variables = true);
 
   const ParameterSpec& spec() const { return spec_; }
-  // Names that suit it: its value, the items of its list, or the names in its map.
+  // Sets the completions for its value, the items of its list, or the keys of its map.
   void suggest(QStringList names);
   void show_value(const Value* value);
   // For several nodes whose values differ.
@@ -42,7 +42,7 @@ class ParameterField : public QWidget {
  signals:
   // `typed` edits may merge into one undo step.
   void edited(const headrace::Value& value, bool typed);
-  // Of the variable that it refers to.
+  // The user has edited the variable that the parameter refers to.
   void variable_edited(const std::string& name, const headrace::Value& value);
   void wants_variable(const headrace::Value& value);
 

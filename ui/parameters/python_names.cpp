@@ -8,8 +8,8 @@
 namespace headrace::ui {
 namespace {
 
-constexpr int64_t kMostBytesRead = 1 << 20;
-constexpr int kMostFilesRead = 50;
+constexpr int64_t kMaxBytesRead = 1 << 20;
+constexpr int kMaxFilesRead = 50;
 
 QDir folder_of(const Document& document) { return {qstring(document.directory().string())}; }
 
@@ -23,7 +23,7 @@ QStringList callables_in(const QString& file, const Document& document) {
   QFile source(folder_of(document).absoluteFilePath(file));
   if (!QFileInfo(source).isFile() || !source.open(QIODevice::ReadOnly)) return {};
   const QString module = file.contains(kModule) ? file.chopped(3) : file;
-  const QString text = QString::fromUtf8(source.read(kMostBytesRead)).remove(QChar::ByteOrderMark);
+  const QString text = QString::fromUtf8(source.read(kMaxBytesRead)).remove(QChar::ByteOrderMark);
   QStringList names;
   for (const QRegularExpressionMatch& definition : kDefinition.globalMatch(text))
     names << module + ':' + definition.captured(1);
@@ -34,7 +34,7 @@ QStringList callables_near(const QString& callable, const Document& document) {
   QString module = callable.contains(':') ? callable.section(':', 0, -2) : callable;
   QStringList names =
       callables_in(module.endsWith(".py") ? module : module.replace('.', '/') + ".py", document);
-  for (const QString& file : folder_of(document).entryList({"*.py"}, QDir::Files).mid(0, kMostFilesRead))
+  for (const QString& file : folder_of(document).entryList({"*.py"}, QDir::Files).mid(0, kMaxFilesRead))
     names << callables_in(file, document);
   names.removeDuplicates();
   return names;

@@ -1,8 +1,7 @@
 #include "ui/parameters/value_text.h"
 
-#include <QRegularExpression>
-
 #include "pipeline/literal.h"
+#include "pipeline/references.h"
 #include "ui/style/text.h"
 
 namespace headrace::ui {
@@ -37,8 +36,8 @@ Value value_of(const QString& text, ParameterType type) {
   const QString trimmed = text.trimmed();
   if (type == ParameterType::Text ? text.isEmpty() : trimmed.isEmpty()) return {};
   // In brackets, YAML would need a reference quoted.
-  static const QRegularExpression kReference(R"(^\$\{[^{}]*\}$)");
-  if (type != ParameterType::Function && type != ParameterType::Text && trimmed.contains(kReference))
+  if (type != ParameterType::Function && type != ParameterType::Text &&
+      !lone_reference(trimmed.toStdString()).empty())
     return Value::scalar(trimmed.toStdString());
   switch (type) {
     case ParameterType::Text:

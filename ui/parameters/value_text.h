@@ -5,8 +5,8 @@
 #include "pipeline/descriptor.h"
 #include "pipeline/value.h"
 
-// Between a parameter's value and what stands in its editor. Text that does not read as its type is kept as
-// a scalar, so that half-typed input is never dropped; the check then says what is wrong with it.
+// Converts between a parameter's value and its editor's text. Text that does not parse as its type is kept as
+// a scalar, so that half-typed input is never dropped. The check then says what is wrong with it.
 namespace headrace::ui {
 
 QString text_of(const Value* value, ParameterType type);
@@ -15,7 +15,7 @@ Value value_of(const QString& text, ParameterType type);
 
 // For a value of open type, such as a variable's: `3` is a number, `"3"` text and `[1, 2]` a list.
 Value read_yaml_or_text(const QString& text);
-// What that reads back, with no more quotes than it needs.
+// The inverse of read_yaml_or_text(), with no more quotes than it needs.
 QString yaml_or_text(const Value& value);
 
 }  // namespace headrace::ui

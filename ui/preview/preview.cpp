@@ -75,7 +75,7 @@ Preview::Preview(Design& design, const Runner& runner)
   });
   connect(&design, &Design::replaced, this, [this] { node_.clear(); });
   connect(&design, &Design::meaning_changed, this, [this] {
-    errand_.abandon();
+    task_.abandon();
     set_up_to_date(false);
     follow_selection();
     pause_->start();
@@ -160,7 +160,7 @@ void Preview::showEvent(QShowEvent* /*event*/) {
   if (!up_to_date_) pause_->start();
 }
 
-void Preview::hideEvent(QHideEvent* /*event*/) { errand_.abandon(); }
+void Preview::hideEvent(QHideEvent* /*event*/) { task_.abandon(); }
 
 void Preview::follow_selection() {
   std::string id = design_.selected_node();
@@ -170,7 +170,7 @@ void Preview::follow_selection() {
   epoch_ = 0;
   page_starts_ = {0};
   chosen_view_.reset();
-  errand_.abandon();
+  task_.abandon();
   set_up_to_date(false);
   title_->setText(node_.empty() ? "Preview" : "Preview of " + qstring(node_));
   show_samples(std::make_shared<Samples>());
@@ -179,7 +179,7 @@ void Preview::follow_selection() {
 
 void Preview::refresh(bool even_during_a_run) {
   pause_->stop();
-  errand_.abandon();
+  task_.abandon();
   set_up_to_date(node_.empty());
   if (node_.empty() || !isVisible()) return;
   if (runner_.busy() && !even_during_a_run) {
@@ -191,7 +191,7 @@ void Preview::refresh(bool even_during_a_run) {
   Viewpoint view(design_, node_);
   view.epoch = epoch_;
   view.first = page_starts_.back();
-  errand_.start([this, view = std::move(view)](const std::stop_token& stop, const Background::Reply& reply) {
+  task_.start([this, view = std::move(view)](const std::stop_token& stop, const Background::Reply& reply) {
     reply([this, samples = std::make_shared<const Samples>(take_samples(view, stop))] {
       set_up_to_date(true);
       show_samples(samples);
@@ -216,7 +216,7 @@ void Preview::show_message(const QString& text, const char* role) {
 }
 
 void Preview::show_failure(const Failure& failure) {
-  if (design_.awaits(failure.problem))
+  if (design_.is_missing_value(failure.problem))
     return show_message("Its elements show here once it is set up.", "muted");
   if (failure.awaited == Failure::Consent::None) return show_message(failure.text, "error");
   const bool python = failure.awaited == Failure::Consent::Python;

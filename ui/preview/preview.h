@@ -23,8 +23,8 @@ class SampleTable;
 class SampleText;
 class SampleWindow;
 
-// The elements that the selected node gives, or else the output. It computes nothing while it is out of
-// sight, nor, unless asked, during a run. What an edit has made stale is faded until it is replaced.
+// Shows the elements of the selected node, or else of the output. It computes nothing while it is hidden, and
+// during a run only when asked. Samples that an edit has made stale are faded until they are replaced.
 class Preview : public QWidget {
   Q_OBJECT
 
@@ -83,7 +83,7 @@ class Preview : public QWidget {
   HistogramView* histogram_;
   QPointer<SampleWindow> window_;
   QTimer* pause_;
-  Errand errand_;
+  DetachedTask task_;
 };
 
 }  // namespace headrace::ui

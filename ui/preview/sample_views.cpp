@@ -142,14 +142,14 @@ SampleText::SampleText() {
 }
 
 void SampleText::show_samples(std::span<const Sample> samples, bool with_types) {
-  constexpr int kMostCharacters = 100'000;
+  constexpr int kMaxCharacters = 100'000;
   clear();
   QTextCharFormat heading;
   heading.setFontWeight(QFont::Bold);
   QTextCursor cursor(document());
   cursor.beginEditBlock();
   for (const Sample& sample : samples) {
-    if (cursor.position() > kMostCharacters) break;
+    if (cursor.position() > kMaxCharacters) break;
     if (!with_types) cursor.insertText(sample.place + "  ", heading);
     for (const Sample::Cell& cell : sample.cells) {
       if (with_types || sample.cells.size() > 1) cursor.insertText(cell.field + "  ", heading);

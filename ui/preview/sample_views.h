@@ -15,7 +15,7 @@ class PictureGrid : public QListWidget {
  public:
   PictureGrid();
 
-  // Each sample's figure of that field.
+  // Shows each sample's figure for that field.
   void show_samples(SamplesPtr samples, const QString& field, bool overlays);
 
  protected:
@@ -45,7 +45,7 @@ class SampleText : public QPlainTextEdit {
 
  public:
   SampleText();
-  // The first few, under their places; or just one, with its types.
+  // Shows the first few samples under their numbers, or a single sample with its types.
   void show_samples(std::span<const Sample> samples, bool with_types = false);
 };
 

@@ -18,7 +18,7 @@ class SampleWindow : public QDialog {
  public:
   explicit SampleWindow(QWidget* parent);
 
-  // It stays at the same place among them.
+  // The window keeps showing the same index among the new samples.
   void show_samples(const QString& node, SamplesPtr samples);
   void set_stale(bool stale);
   void go_to(int index);

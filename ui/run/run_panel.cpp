@@ -72,7 +72,7 @@ RunPanel::RunPanel(Design& design, const Checker& checker, const Runner& runner,
   log_->setFont(code_font());
   log_->setMaximumBlockCount(5000);
   log_->setPlaceholderText("What functions print and count appears here.");
-  compare_tab_->addWidget(make_invitation());
+  compare_tab_->addWidget(make_prompt());
 
   using Kind = TrackPage::ChartKind;
   const TrackContext context{design, *run_, *axis_, *selection_};
@@ -125,20 +125,20 @@ RunPanel::RunPanel(Design& design, const Checker& checker, const Runner& runner,
 // The tabs refer to the members, which QWidget's own destructor would outlive.
 RunPanel::~RunPanel() { delete pages_; }
 
-QWidget* RunPanel::make_invitation() {
-  auto* invitation = new QWidget;
+QWidget* RunPanel::make_prompt() {
+  auto* prompt = new QWidget;
   pin_ = new QPushButton("Pin this run as the baseline");
   pin_->setObjectName("pin_this_run");
   compare_tab_->setFocusProxy(pin_);
   connect(pin_, &QPushButton::clicked, this, &RunPanel::pin_baseline);
-  auto* column = new QVBoxLayout(invitation);
+  auto* column = new QVBoxLayout(prompt);
   column->addStretch();
   column->addWidget(
       make_label("Pin a run, change something and run again to see the two side by side.", "muted"), 0,
       Qt::AlignHCenter);
   column->addWidget(pin_, 0, Qt::AlignHCenter);
   column->addStretch();
-  return invitation;
+  return prompt;
 }
 
 QAction* RunPanel::add_view_action(const QString& name, const QString& text, const QKeySequence& key) {

@@ -36,7 +36,8 @@ class RunPanel : public QWidget {
 
   void show_problems();
 
-  // Keeps the run, if there is one, for later ones to be compared with. One under way is kept to its end.
+  // Keeps the current run as the baseline that later runs are compared with. A run under way is recorded to
+  // its end.
   void pin_baseline();
   bool has_baseline() const;
   void clear_baseline();
@@ -51,11 +52,11 @@ class RunPanel : public QWidget {
  signals:
   void problem_chosen(const headrace::Problem& problem);
   void baseline_changed();
-  // A command has shown one of its tabs.
+  // Emitted when a command shows one of its tabs, so that the window can enlarge the panel.
   void wants_room();
 
  private:
-  QWidget* make_invitation();
+  QWidget* make_prompt();
   void add_tab(QWidget* page, const QString& title, const QString& what);
   void name_tab(QWidget* page, const QString& title);
   void add_track_actions();
@@ -66,8 +67,8 @@ class RunPanel : public QWidget {
   void apply_display();
 
   void show_tab(QWidget* tab);
-  TrackPage& page() const;                            // the one that is showing, and else the timeline's
-  TrackPage& shown_page(bool with_timeline = false);  // the same, once it is the current tab
+  TrackPage& page() const;                            // the visible page, or else the timeline's
+  TrackPage& shown_page(bool with_timeline = false);  // the same page, after making its tab current
   void follow_state();
   void print(const QStringList& lines);
 

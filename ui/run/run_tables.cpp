@@ -211,7 +211,7 @@ ProblemList::ProblemList(const Checker& checker, const Runner& runner) : checker
   refresh();
 }
 
-// With a copy, since going there may refresh the list.
+// Emits a copy, since going to the problem may refresh the list.
 void ProblemList::choose(int row) {
   if (row < std::ssize(problems_)) emit chosen(Problem(problems_[row]));
 }

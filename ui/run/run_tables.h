@@ -43,7 +43,7 @@ class ProblemList : public QListWidget {
  public:
   ProblemList(const Checker& checker, const Runner& runner);
 
-  // After the last comes the first.
+  // Chooses the next problem, wrapping around after the last.
   void choose_next();
 
  signals:
@@ -64,9 +64,9 @@ class ProblemList : public QListWidget {
   int64_t skipped_ = 0;
 };
 
-// What the tables of figures have in common. A row about a node has its id in the first column, in this role.
+// Helpers that the tables of figures share. A node's row holds its id in the first column, under this role.
 inline constexpr int kNodeIdRole = Qt::UserRole;
-// A narrow one, for the side of a page.
+// Makes a narrow table for the side of a page.
 QTreeWidget* make_side_table(const QString& accessible_name);
 void set_headings(QTreeWidget& table, const QStringList& headings);
 void add_heading(QTreeWidget& table, const QString& text);

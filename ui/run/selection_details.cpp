@@ -55,8 +55,8 @@ void SelectionDetails::keyPressEvent(QKeyEvent* event) {
 }
 
 void SelectionDetails::refresh() {
-  // The figures before stay for the moment that the next ones take, which is better than a flicker.
-  if (selection_.empty() || selection_.studied() || selection_.dragging()) table_->clear();
+  // The old figures stay until the new ones are ready, which avoids a flicker.
+  if (selection_.empty() || selection_.analyzed() || selection_.dragging()) table_->clear();
   if (selection_.range()) show_range();
   if (selection_.span()) show_span();
   if (selection_.tuning()) show_tuning();
@@ -74,7 +74,7 @@ void SelectionDetails::show_range() {
   const TimeRange range = *selection_.range();
   title_->setText(seconds_text(range.length()) + " selected");
   QString note = "From " + moment_text(range.from) + " to " + moment_text(range.to) + ".";
-  if (selection_.studied()) set_headings(*table_, {"Node", "Count", "Total", "Median", "p99"});
+  if (selection_.analyzed()) set_headings(*table_, {"Node", "Count", "Total", "Median", "p99"});
   bool approximate = false;
   for (size_t index = 0; index < selection_.statistics().size(); ++index) {
     const ShownRun& run = *selection_.runs()[index];
@@ -99,7 +99,7 @@ void SelectionDetails::show_span() {
   const auto& [run, node, span] = *selection_.span();
   const QString what = span.merged > 1 ? qstring(count_of(span.merged, "span")) : label_of(span);
   title_->setText(run->name(node) + ": " + what + ", " + seconds_text(span.end - span.begin));
-  if (!selection_.studied()) return;
+  if (!selection_.analyzed()) return;
   const std::vector<JourneyStop>& journey = selection_.journey();
   const QString start = "From " + moment_text(span.begin) + ". ";
   if (journey.empty()) {

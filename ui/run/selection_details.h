@@ -11,8 +11,8 @@ class Design;
 class ShownRun;
 class TimeSelection;
 
-// Beside the tracks: the statistics of the selected range, the journey of the picked span's element, or the
-// reason for a change of the autotuner's.
+// The panel beside the tracks. It shows the statistics of the selected range, the path of the picked span's
+// element, or the reason for an autotuner change.
 class SelectionDetails : public QWidget {
   Q_OBJECT
 

@@ -18,12 +18,12 @@
 namespace headrace::ui {
 namespace {
 
-constexpr double kLeastMemoryHeight = 104;
-constexpr double kLeastChartHeight = 72;
+constexpr double kMinMemoryHeight = 104;
+constexpr double kMinChartHeight = 72;
 constexpr double kChartGrowth = 1.7;  // by when the lanes are at their tallest
-constexpr double kLeastScrollingHeight = 130;
-constexpr int kLeastPictureWidth = 900;
-constexpr int kLeastPictureHeight = 300;
+constexpr double kMinScrollingHeight = 130;
+constexpr int kMinPictureWidth = 900;
+constexpr int kMinPictureHeight = 300;
 
 }  // namespace
 
@@ -87,7 +87,7 @@ void TrackPage::add_chart(const TrackContext& context, ChartKind kind, const Sho
   Track* chart = kind == ChartKind::Memory       ? static_cast<Track*>(new MemoryChart(context, other))
                  : kind == ChartKind::Throughput ? static_cast<Track*>(new ThroughputChart(context))
                                                  : new QueueChart(context);
-  const double least = kind == ChartKind::Memory ? kLeastMemoryHeight : kLeastChartHeight;
+  const double least = kind == ChartKind::Memory ? kMinMemoryHeight : kMinChartHeight;
   add({chart, &context.run, least, least * kChartGrowth, kind});
 }
 
@@ -100,13 +100,13 @@ void TrackPage::focus_on(Track* track) {
 void TrackPage::add_details(Design& design) {
   details_ = new SelectionDetails(design, *selection_);
   details_->setParent(this);
-  // Not in the middle of a drag, which it would pull the tracks from under.
+  // Waits for a drag to end, since resizing would move the tracks under the pointer.
   connect(selection_, &TimeSelection::changed, this, [this] {
     if (selection_->dragging() || details_open_ == !selection_->empty()) return;
     details_open_ = !details_open_;
     if (details_->isAncestorOf(focusWidget())) setFocus();
     lay_out();
-    // They may have opened under the pointer, between the halves of a double click.
+    // The details may have opened under the pointer, between the two clicks of a double click.
     details_->setAttribute(Qt::WA_TransparentForMouseEvents);
     QTimer::singleShot(QApplication::doubleClickInterval(), details_,
                        [this] { details_->setAttribute(Qt::WA_TransparentForMouseEvents, false); });
@@ -139,9 +139,9 @@ std::vector<TrackPage::Slot> TrackPage::wanted_slots() const {
   return wanted;
 }
 
-// Each track gets its least, and all grow together from there; the charts go on growing once the lanes have
-// stopped. Short of room, the lanes scroll, and then the charts go.
-std::vector<std::pair<Track*, int>> TrackPage::share_out(int height) const {
+// Each track gets its minimum height, and then all grow together. The charts keep growing once the lanes are
+// full size. When room is short, the lanes scroll, and then the charts are hidden.
+std::vector<std::pair<Track*, int>> TrackPage::distribute_height(int height) const {
   std::vector<Slot> wanted = wanted_slots();
   const auto sum = [&wanted](auto figure) {
     double total = 0;
@@ -153,9 +153,9 @@ std::vector<std::pair<Track*, int>> TrackPage::share_out(int height) const {
     return std::ranges::any_of(wanted, [](const Slot& slot) { return !!slot.chart; });
   };
   const auto squeezed = [&](const Slot& slot) {
-    return is_timeline(slot) ? std::min(slot.least, kLeastScrollingHeight) : slot.least;
+    return is_timeline(slot) ? std::min(slot.least, kMinScrollingHeight) : slot.least;
   };
-  // A comparison is about its timelines, and has its charts both or neither.
+  // A comparison gives its timelines priority, and shows both of its charts or neither.
   if (timelines_.size() > 1 && sum(&Slot::least) > height)
     std::erase_if(wanted, [](const Slot& slot) { return !!slot.chart; });
   while (!timelines_.empty() && has_chart() && sum(squeezed) > height) wanted.pop_back();
@@ -187,7 +187,7 @@ int TrackPage::side_width(int page_width) const {
 void TrackPage::lay_out() {
   if (!isVisible()) return;
   const int tracks_width = width() - side_width(width());
-  const auto heights = share_out(height());
+  const auto heights = distribute_height(height());
   if (heights.empty()) update();
   int top = 0;
   for (const auto& [track, height] : heights)
@@ -225,9 +225,8 @@ Picture TrackPage::picture(QSize size) {
   if (!slots_.front().run->profile()) return {};
   double least = 0;
   for (const Slot& slot : wanted_slots()) least += slot.least;
-  size = size.expandedTo(
-      {kLeastPictureWidth, std::max(kLeastPictureHeight, static_cast<int>(std::ceil(least)))});
-  return {size, [width = size.width(), heights = share_out(size.height())](QPainter& painter) {
+  size = size.expandedTo({kMinPictureWidth, std::max(kMinPictureHeight, static_cast<int>(std::ceil(least)))});
+  return {size, [width = size.width(), heights = distribute_height(size.height())](QPainter& painter) {
             painter.save();
             for (const auto& [track, height] : heights) {
               track->paint_at(painter, {width, height});

@@ -23,7 +23,7 @@ class TrackPage : public QWidget {
 
   // A run's timeline over its charts.
   static TrackPage* of_timeline(const TrackContext& context);
-  // Some of those charts, as large as the page. It takes `side`, if there is one.
+  // Some of those charts, filling the page. The page takes ownership of `side`, if that is given.
   static TrackPage* of_charts(const TrackContext& context, const std::vector<ChartKind>& kinds,
                               QWidget* side = nullptr);
   // Both runs' timelines, and their figures.
@@ -63,7 +63,7 @@ class TrackPage : public QWidget {
   void add_details(Design& design);
   void focus_on(Track* track);
   std::vector<Slot> wanted_slots() const;
-  std::vector<std::pair<Track*, int>> share_out(int height) const;
+  std::vector<std::pair<Track*, int>> distribute_height(int height) const;
   QWidget* side() const;  // or null
   int side_width(int page_width) const;
   void lay_out();

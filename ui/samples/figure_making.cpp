@@ -44,13 +44,13 @@ Figure figure_of_image(QImage image, QSize size) {
   return figure;
 }
 
-// 0 to 1. NaN gives 0.
+// Returns a value from 0 to 1. NaN gives 0.
 double share(double value, double low, double high) {
   const double part = (value - low) / (high - low);
   return part > 0 ? std::min(part, 1.0) : 0;
 }
 
-// Without the farthest thousandth at each end, which noise or a single spike may hold.
+// Leaves out the outermost thousandth at each end, which may be only noise or a single spike.
 std::pair<double, double> range_of(std::vector<double> values) {
   std::erase_if(values, [](double value) { return !std::isfinite(value); });
   if (values.empty()) return {0, 0};
@@ -62,7 +62,7 @@ std::pair<double, double> range_of(std::vector<double> values) {
   return {at_rank(margin), at_rank(std::ssize(values) - 1 - margin)};
 }
 
-// Lighter is more, so it reads in grey too.
+// Higher values are lighter, so that the colours also read in grey.
 QRgb heat(double part) {
   static constexpr std::array<QRgb, 5> kStops{0x0b0a2a, 0x4a1a86, 0xb63a78, 0xf98a45, 0xfdf3b0};
   const double place = part * (kStops.size() - 1);
@@ -107,7 +107,7 @@ Figure waveform_of(const Tensor& samples, int rate) {
   return figure;
 }
 
-// No more frames than are drawn, however long the sound is.
+// Computes no more frames than are drawn, however long the sound is.
 Tensor mel_frames_of(const Tensor& samples, int rate) {
   constexpr int kFftSize = 512;
   constexpr int kBands = 64;
@@ -161,7 +161,7 @@ Levels levels_of(const std::vector<Pixels>& pictures) {
   const auto between = [](double black, double white, bool stretched = false) {
     return Levels{{black, black, black}, {white, white, white}, stretched};
   };
-  // Resizing overshoots a little, and brightening more.
+  // Allows a margin, since resizing overshoots the range a little, and brightening more.
   if (low > -0.05 && high < 2) return between(0, 1);
   if (low > -1.05 && high < 1.05) return between(-1, 1);
   if (low > -high / 16 && high < 512) return {};

@@ -9,9 +9,10 @@
 // From tensors to figures.
 namespace headrace::ui {
 
-// A tensor seen as height, width and channels, whichever order its axes are in. Of a stack, the first.
+// A view of a tensor as height, width and channels, whichever order its axes are in. For a stack of images,
+// it is the first.
 struct Pixels {
-  // Nothing unless it has two axes, or 1, 3 or 4 channels at either end.
+  // Returns nothing unless the tensor has two axes, or 1, 3 or 4 channels as its first or last axis.
   static std::optional<Pixels> of(const Tensor& tensor);
 
   double at(int64_t y, int64_t x, int64_t channel = 0) const;
@@ -28,22 +29,22 @@ struct Pixels {
 struct Levels {
   std::array<double, 3> low{0, 0, 0};
   std::array<double, 3> high{255, 255, 255};
-  bool stretched = false;  // to the values' own range, for want of anything better
+  bool stretched = false;  // no usual range fitted, so these are the values' own limits
 };
 
-// 0 to 1, -1 to 1 or 0 to 255 where they fit, and else their range. All the pictures and colours share it, so
-// that a darker one looks darker and none is tinted.
+// Chooses 0 to 1, -1 to 1 or 0 to 255 if the values fit, and otherwise their own range. All pictures and
+// channels share it, so that a darker picture looks darker and none is tinted.
 Levels levels_of(const std::vector<Pixels>& pictures);
 
 Figure picture_of(const Pixels& pixels, const Levels& levels);
-// An image or a sound, by the engine's own decoders. None if they refuse it.
+// Decodes an image or a sound with the engine's decoders. Returns nothing if they refuse it.
 std::vector<Figure> figures_of_file(std::string_view bytes);
 // Index 0 is left clear and 255, the usual mark for "ignore", is white.
 QImage mask_image(const Pixels& indices);
 Figure picture_of_mask(const Pixels& indices);
-// Its waveform and its spectrogram. `rate` is 0 where it is not known.
+// Returns the sound's waveform and spectrogram. `rate` is 0 if it is not known.
 std::vector<Figure> figures_of_sound(const Tensor& samples, int rate);
-// Of [frames, bands]. Power is shown in decibels.
+// The tensor's shape is [frames, bands]. Power is shown in decibels.
 Figure spectrogram_of(const Tensor& frames);
 
 }  // namespace headrace::ui

@@ -12,9 +12,9 @@
 namespace headrace::ui {
 namespace {
 
-constexpr int64_t kMostValues = 100'000;
-constexpr size_t kMostKinds = 10;
-constexpr int64_t kMostBins = 32;
+constexpr int64_t kMaxValues = 100'000;
+constexpr size_t kMaxKinds = 10;
+constexpr int64_t kMaxBins = 32;
 constexpr int kLongestKind = 40;
 
 int64_t values_in(const std::vector<Tensor>& tensors) {
@@ -23,12 +23,12 @@ int64_t values_in(const std::vector<Tensor>& tensors) {
   return total;
 }
 
-// Evenly spread, where there are too many. The step is odd and no multiple of 3, so that it meets every
-// channel.
+// Takes evenly spaced values if there are too many. The step is odd and not a multiple of 3, so that it meets
+// every channel.
 template <typename Visit>
 void for_some_values(const std::vector<Tensor>& tensors, Visit visit) {
   const int64_t total = values_in(tensors);
-  const int64_t step = total <= kMostValues ? 1 : (total / kMostValues / 6 + 1) * 6 + 1;
+  const int64_t step = total <= kMaxValues ? 1 : (total / kMaxValues / 6 + 1) * 6 + 1;
   int64_t index = 0;
   for (const Tensor& tensor : tensors) {
     const int64_t count = tensor.count();
@@ -41,10 +41,10 @@ Histogram of_kinds(const std::map<QString, int64_t>& counts) {
   Histogram histogram{.summary = qstring(count_of(std::ssize(counts), "kind"))};
   for (const auto& [label, count] : counts) histogram.bars.push_back({label, count});
   std::ranges::stable_sort(histogram.bars, std::greater(), &Histogram::Bar::count);
-  if (counts.size() <= kMostKinds) return histogram;
-  Histogram::Bar rest{qstring(count_of(std::ssize(counts) - kMostKinds + 1, "other"))};
-  for (size_t bar = kMostKinds - 1; bar < counts.size(); ++bar) rest.count += histogram.bars[bar].count;
-  histogram.bars.resize(kMostKinds);
+  if (counts.size() <= kMaxKinds) return histogram;
+  Histogram::Bar rest{qstring(count_of(std::ssize(counts) - kMaxKinds + 1, "other"))};
+  for (size_t bar = kMaxKinds - 1; bar < counts.size(); ++bar) rest.count += histogram.bars[bar].count;
+  histogram.bars.resize(kMaxKinds);
   histogram.bars.back() = rest;
   return histogram;
 }
@@ -55,9 +55,9 @@ Histogram of_numbers(std::vector<double> values) {
   if (values.empty()) return {.summary = left_out > 0 ? unusual : "no values"};
   const auto [low, high] = std::ranges::minmax(values);
   const bool whole = std::ranges::all_of(values, [](double value) { return value == std::trunc(value); });
-  const double width = whole ? std::ceil((high - low + 1) / kMostBins) : (high - low) / kMostBins;
+  const double width = whole ? std::ceil((high - low + 1) / kMaxBins) : (high - low) / kMaxBins;
   const auto bin_of = [&, low = low](double value) {
-    return width > 0 ? std::min(static_cast<int64_t>((value - low) / width), kMostBins - 1) : 0;
+    return width > 0 ? std::min(static_cast<int64_t>((value - low) / width), kMaxBins - 1) : 0;
   };
 
   Histogram histogram{.range = {{low, low + (bin_of(high) + 1) * width}}};
@@ -72,7 +72,7 @@ Histogram of_numbers(std::vector<double> values) {
     ++histogram.bars[bin_of(value)].count;
     squares += (value - mean) * (value - mean);
   }
-  if ((whole && high - low < kMostKinds) || high == low) histogram.range.reset();
+  if ((whole && high - low < kMaxKinds) || high == low) histogram.range.reset();
   histogram.summary =
       "mean " + number_text(mean) + ", std " + number_text(std::sqrt(squares / std::ssize(values)));
   if (left_out > 0) histogram.summary += ", " + unusual;
@@ -107,7 +107,7 @@ std::vector<Histogram> histograms_of(const QString& field, const std::vector<Ten
   std::vector<Histogram> histograms;
   const auto add = [&histograms](Histogram histogram, const QString& title, int64_t total, const char* noun) {
     histogram.title = title;
-    histogram.summary.prepend((total > kMostValues ? "A sample of " : "") + qstring(count_of(total, noun)) +
+    histogram.summary.prepend((total > kMaxValues ? "A sample of " : "") + qstring(count_of(total, noun)) +
                               "; ");
     histograms.push_back(std::move(histogram));
   };
@@ -122,7 +122,7 @@ std::vector<Histogram> histograms_of(const QString& field, const std::vector<Ten
     int64_t own_rows = 1;
     for (int axis = 0; axis < std::min(batch_axes, shape.rank()); ++axis) own_rows *= shape[axis];
     rows += own_rows;
-    for (int64_t row = 0; row < own_rows && std::ssize(lengths) < kMostValues; ++row)
+    for (int64_t row = 0; row < own_rows && std::ssize(lengths) < kMaxValues; ++row)
       lengths.push_back(has_length ? shape[batch_axes] : std::ssize(tensor.values<Bytes>()[row].view()));
   }
   if (histograms.empty() || std::ranges::adjacent_find(lengths, std::not_equal_to()) != lengths.end())

@@ -20,8 +20,8 @@ struct Histogram {
   QString summary;                                 // "750 values; mean 0.31, std 1.2"
 };
 
-// Of a field's values, and of its lengths where those differ. `names` stand for the integers from 0.
-// Each tensor starts with `batch_axes` axes of rows.
+// Returns a histogram of a field's values, and one of its lengths if those vary. `names` label the integers
+// from 0. Each tensor starts with `batch_axes` batch axes.
 std::vector<Histogram> histograms_of(const QString& field, const std::vector<Tensor>& tensors, int batch_axes,
                                      const std::vector<std::string>& names);
 

@@ -13,11 +13,11 @@
 namespace headrace::ui {
 namespace {
 
-constexpr int64_t kMostRows = 200;
+constexpr int64_t kMaxRows = 200;
 constexpr int64_t kEnoughFigures = 24;
-constexpr int64_t kMostFigures = 64;  // a batch is shown whole, up to this
-constexpr int64_t kMostBytes = 64 << 20;
-constexpr int64_t kMostCells = 20'000;
+constexpr int64_t kMaxFigures = 64;  // a batch is shown whole, up to this
+constexpr int64_t kMaxBytes = 64 << 20;
+constexpr int64_t kMaxCells = 20'000;
 constexpr int kLongText = 40;
 
 using Source = FieldHint::Source;
@@ -106,27 +106,27 @@ class RowCollector {
       if (field.dtype() != DType::Bytes) continue;
       for (const Bytes& value : field.values<Bytes>()) bytes_ += std::ssize(value.view());
     }
-    return has_room(kEnoughFigures) && bytes_ < kMostBytes;
+    return has_room(kEnoughFigures) && bytes_ < kMaxBytes;
   }
 
   FieldHints hints;
   std::vector<Row> rows;
   bool batched = false;
   bool cut_short = false;  // a batch has more rows than are kept
-  int64_t most_rows = kMostRows;
+  int64_t most_rows = kMaxRows;
 
  private:
   bool has_room(int64_t for_figures) const {
     if (rows.empty()) return true;
-    return std::ssize(rows) < std::min(most_rows, rows.front().has_figure() ? for_figures : kMostRows) &&
-           std::ssize(rows) * std::ssize(rows.front().fields) < kMostCells;
+    return std::ssize(rows) < std::min(most_rows, rows.front().has_figure() ? for_figures : kMaxRows) &&
+           std::ssize(rows) * std::ssize(rows.front().fields) < kMaxCells;
   }
 
   void add_rows(const Element& element, const std::vector<Tensor>& fields, const QString& place, int axes) {
     if (const auto size = axes > 0 ? batch_size_of(fields) : std::nullopt) {
       batched = true;
       for (int64_t row = 0; row < *size; ++row) {
-        if (!has_room(kMostFigures)) {
+        if (!has_room(kMaxFigures)) {
           cut_short = true;
           return;
         }
@@ -181,7 +181,7 @@ const std::vector<std::string>& names_of_integers(const Row::Field& field) {
   return is_integer(field.tensor.dtype()) && !field.hint->renumbered ? field.hint->names : kNone;
 }
 
-// Empty unless the field is a class that can be put better than as it stands.
+// Empty unless the field is a class for which there is a better text than its raw value.
 QString class_of(const Row::Field& field) {
   const std::vector<std::string>& names = names_of_integers(field);
   if (field.tensor.shape().rank() > 0 || names.empty()) return soft_label(field);
@@ -317,7 +317,7 @@ std::map<std::string, Levels> levels_by_field(const RowCollector& collector) {
   return levels;
 }
 
-// Of the whole elements, also where only some rows of a batch are shown.
+// Histograms cover whole elements, even if only some rows of a batch are shown.
 std::vector<Histogram> histograms_by_field(const std::vector<Element>& elements,
                                            const RowCollector& collector) {
   std::vector<Histogram> histograms;
@@ -372,7 +372,7 @@ Samples samples_of(const Viewpoint& view, int64_t most_rows, const std::stop_tok
   }
   for (const Row& row : collector.rows) {
     if (stop.stop_requested()) return samples;
-    samples.items.push_back(sample_of(row, levels, std::ssize(samples.items) < kMostFigures));
+    samples.items.push_back(sample_of(row, levels, std::ssize(samples.items) < kMaxFigures));
   }
   samples.histograms = histograms_by_field(sampling.elements, collector);
   samples.best = best_view(samples.items);
@@ -383,7 +383,7 @@ Samples samples_of(const Viewpoint& view, int64_t most_rows, const std::stop_tok
 
 Samples take_samples(const Viewpoint& view, const std::stop_token& stop) {
   Samples samples;
-  const Failure failure = failure_of([&] { samples = samples_of(view, kMostRows, stop); });
+  const Failure failure = failure_of([&] { samples = samples_of(view, kMaxRows, stop); });
   return failure.text.isEmpty() ? samples : Samples{.failure = failure};
 }
 

@@ -6,7 +6,7 @@
 
 namespace headrace::ui {
 
-// An element made fit to show. A batch becomes one sample for each of its rows.
+// An element prepared for display. A batch becomes one sample for each of its rows.
 struct Sample {
   struct Cell {
     QString field;
@@ -39,9 +39,9 @@ struct Samples {
 
 using SamplesPtr = std::shared_ptr<const Samples>;
 
-// It throws nothing.
+// Never throws: a failure is in the result.
 Samples take_samples(const Viewpoint& view, const std::stop_token& stop);
-// Small, and null if the first element has none. It throws nothing either.
+// A thumbnail of the first element, or a null image if it has no picture. Never throws.
 QImage first_picture(const Viewpoint& view, const std::stop_token& stop);
 
 }  // namespace headrace::ui

@@ -11,8 +11,8 @@ namespace headrace::ui {
 class Checker;
 class Design;
 
-// A picture of the first element of each node that has pictures, found on another thread once the design has
-// stood still.
+// Makes a thumbnail of the first element of each node that gives pictures, on another thread, once editing
+// has paused.
 class Thumbnails : public QObject {
   Q_OBJECT
 
@@ -35,7 +35,7 @@ class Thumbnails : public QObject {
   bool paused_ = false;
   std::map<std::string, QImage> by_recipe_;  // by the text of all that a node's elements depend on
   std::map<std::string, QImage> by_node_;
-  Errand errand_;
+  DetachedTask errand_;
 };
 
 }  // namespace headrace::ui

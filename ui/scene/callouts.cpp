@@ -12,13 +12,13 @@
 namespace headrace::ui {
 namespace {
 
-constexpr int kMostLines = 5;
+constexpr int kMaxLines = 5;
 constexpr double kGap = 9;  // clear of a card's tags and selection ring
 constexpr double kPadding = 5;
 constexpr double kNarrow = kColumnPitch - 24;
 constexpr double kWide = kCardSize.width() + kColumnPitch;
 
-// One line more than `most` shows that there is more.
+// Returns one line more than `most` if the text does not fit.
 QStringList wrapped(const QString& words, double width, int most) {
   const QString text = words.left(200 * qsizetype{most}).replace('\n', QChar::LineSeparator);
   QTextLayout layout(text, text_font(kCalloutFontPixels));
@@ -49,7 +49,7 @@ struct Obstacle {
   bool is_wire = false;
 };
 
-// A wire's legs, each with the room that its signature takes.
+// The segments of a wire, each with the room that its signature's label takes.
 void add_legs(const Link& link, std::vector<Obstacle>& obstacles) {
   for (int corner = 1; corner < link.path.elementCount(); ++corner) {
     const QRectF leg = QRectF(link.path.elementAt(corner - 1), link.path.elementAt(corner)).normalized();
@@ -69,7 +69,7 @@ class CalloutPlacer {
     for (const Link& link : scene.links()) add_legs(link, obstacles_);
   }
 
-  // A problem matters enough to cover a wire. It goes below by choice, and a note above.
+  // A problem may cover a wire. Problems prefer to go below the card, and notes above it.
   Callout place(const QRectF& card, const QString& words, bool is_problem) {
     const QRectF around = card.adjusted(-kWide, -120, kWide, 120);
     near_.clear();
@@ -79,17 +79,18 @@ class CalloutPlacer {
     Callout best;
     double best_score = 0;
     for (const double width : {kNarrow, kWide, card.width()}) {
-      const QStringList lines = wrapped(words, width, kMostLines);
+      const QStringList lines = wrapped(words, width, kMaxLines);
       const double left = std::min(card.left(), std::max(right_edge_ - width, leftmost_start(card, width)));
       for (const bool over_wires : {false, true}) {
         for (const bool below : {is_problem, !is_problem}) {
           const double room = room_beside(card, left, width, below, over_wires);
           const int roomy =
-              std::clamp<int>((room - kGap - 2 * kPadding - 3) / kCalloutLineHeight, 0, kMostLines);
+              std::clamp<int>((room - kGap - 2 * kPadding - 3) / kCalloutLineHeight, 0, kMaxLines);
           const int count =
               std::min<int>(std::max(roomy, room >= kCalloutLineHeight + 8 ? 1 : 0), lines.size());
-          // What share of the words shows, less a little for height and more for a hidden wire.
-          const double shown = count == lines.size() ? 1 : count * (width / kWide) / (kMostLines + 1);
+          // The score is the share of the text that shows, with a small penalty for height and a larger one
+          // for hiding a wire.
+          const double shown = count == lines.size() ? 1 : count * (width / kWide) / (kMaxLines + 1);
           const double score = shown * (1 - 0.02 * std::max(count, 2)) *
                                (!over_wires  ? 1
                                 : is_problem ? 0.5
@@ -150,7 +151,8 @@ void place_callouts(std::vector<Card>& cards, const Scene& scene, bool with_note
     card.problem_callout = card.note_callout = {};
     order.push_back(&card);
   }
-  // From the right, so that a wide callout does not take the only place that its neighbour's could have.
+  // Goes from right to left, so that a wide callout does not take the only place that its neighbour's could
+  // use.
   std::ranges::stable_sort(order, {}, [](const Card* card) { return -card->rect.left(); });
   CalloutPlacer placer(scene);
   for (Card* card : order) {

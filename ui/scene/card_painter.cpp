@@ -32,14 +32,14 @@ class CardPainter {
   bool detailed() const { return zoom_ >= kSmallestDetailedZoom; }
   bool named() const { return zoom_ >= kSmallestNamedZoom; }
   bool keeps_up() const { return card_.figures && card_.figures->info.is_consumer; }
-  bool invites() const { return !card_.invitation.isEmpty(); }
+  bool invites() const { return !card_.prompt.isEmpty(); }
   QColor ink() const { return card_.bypassed || card_.left_out ? colours_.muted : colours_.text; }
-  // In hundredths, which is as fine as the bar is.
+  // Rounds to hundredths, which is as fine as the bar can show.
   int share(double NodeReport::*which) const {
     return card_.figures && named() ? qBound(0, qRound(100 * (*card_.figures).*which), 100) : -1;
   }
 
-  // All that draw() reads.
+  // The sprite's key, which must hold everything that draw() reads.
   QString key() const {
     QString key = QStringList{card_.name,    card_.icon,   card_.colour.name(), words_.kind,  words_.summary,
                               words_.amount, words_.state, words_.buffer,       words_.memory}

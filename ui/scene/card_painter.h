@@ -6,7 +6,7 @@ class QPainter;
 
 namespace headrace::ui {
 
-// With as much detail as can be read at that zoom.
+// Paints as much detail as can be read at that zoom.
 void paint_card(QPainter& painter, const Card& card, bool selected, double zoom);
 
 QColor problem_colour(const Card& card);

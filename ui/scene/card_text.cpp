@@ -3,13 +3,15 @@
 #include <algorithm>
 
 #include "core/text.h"
+#include "function/syntax/lexer.h"
+#include "function/syntax/names.h"
 #include "function/syntax/parser.h"
 #include "ui/style/text.h"
 
 namespace headrace::ui {
 namespace {
 
-// The tuner's last word on the setting that the user left to it.
+// Adds the autotuner's final value to the summary of an `auto` setting.
 QString with_tuned_value(const QString& summary, const NodeReport& node) {
   for (const char* setting : {"num_parallel_calls", "buffer_size"}) {
     const auto tuned = node.tuned.find(setting);
@@ -45,20 +47,15 @@ QStringList describe_figures(const NodeReport& node) {
   return lines;
 }
 
-void gather_calls(const std::vector<fn::Statement>& block, QStringList& calls);
-
-void gather_calls(const fn::Expression& expression, QStringList& calls) {
-  for (const fn::Expression& part : expression.parts) gather_calls(part, calls);
-  if (expression.definition) gather_calls(expression.definition->body, calls);
-  if (expression.kind == fn::Expression::Kind::Call) calls << qstring(expression.parts.front().text);
-}
-
-void gather_calls(const std::vector<fn::Statement>& block, QStringList& calls) {
-  for (const fn::Statement& statement : block) {
-    for (const fn::Expression& part : statement.parts) gather_calls(part, calls);
-    gather_calls(statement.body, calls);
-    gather_calls(statement.otherwise, calls);
+// The expression of the function's last `return`, or else the body of its lambda.
+QString result_of(const std::string& function, const std::vector<fn::Statement>& module) {
+  size_t begin = fn::offset_of(function, module.back().parts[0].definition->body.back().position);
+  size_t end = begin;
+  for (const fn::Token& token : fn::tokenize(function)) {
+    if (token.is("return")) begin = std::max(begin, token.end);
+    if (token.end > token.begin) end = token.end;
   }
+  return qstring(function.substr(begin, end - begin)).simplified();
 }
 
 }  // namespace
@@ -66,24 +63,23 @@ void gather_calls(const std::vector<fn::Statement>& block, QStringList& calls) {
 QString steps_of(const std::string& function) {
   constexpr size_t kLongestParsed = 20'000;  // it is parsed again with each edit of the design
   if (function.size() > kLongestParsed) return {};
-  QStringList calls;
+  std::vector<fn::Statement> module;
   try {
-    gather_calls(fn::parse_module(function), calls);
+    module = fn::parse_module(function);
   } catch (const Error&) {
     return {};
   }
-  // Conversions say little of what it is for.
-  calls.removeIf(
-      [](const QString& call) { return call.isEmpty() || call == "int" || parse_dtype(call.toStdString()); });
+  QStringList calls;
+  for (const std::string& call : fn::name_usage(module).calls) {
+    if (call != "int" && !parse_dtype(call)) calls << qstring(call);  // a cast says little about the purpose
+  }
   calls.removeDuplicates();
   if (!calls.empty()) return calls.join(" › ");
-  const QString text = qstring(function).trimmed();
-  if (text.startsWith("lambda")) return text.section(':', 1).simplified();
-  const QString last = text.section('\n', -1).trimmed();
-  return last == "return {**fields}" ? "changes nothing yet" : last.section("return ", -1);
+  const QString result = result_of(function, module);
+  return result == "{**fields}" ? "changes nothing yet" : result;
 }
 
-QString invitation_for(const Card& card, const std::string& parameter) {
+QString prompt_for(const Card& card, const std::string& parameter) {
   const auto socket = std::ranges::find(card.sockets, parameter, &Socket::port);
   if (socket == card.sockets.end())
     return parameter == "path" || parameter == "pattern" ? "Choose its data, or drop it here"
@@ -96,10 +92,10 @@ CardText text_of(const Card& card) {
                 .summary = card.bypassed           ? "bypassed"
                            : !card.steps.isEmpty() ? card.steps
                                                    : card.summary,
-                .amount = card.unchecked && card.problem.isEmpty() && card.invitation.isEmpty()
+                .amount = card.unchecked && card.problem.isEmpty() && card.prompt.isEmpty()
                               ? "waits for its input"
                               : card.count};
-  if (!card.invitation.isEmpty()) text.summary = card.invitation;
+  if (!card.prompt.isEmpty()) text.summary = card.prompt;
   if (!card.steps.isEmpty() && card.summary.startsWith("GPU")) text.kind = "GPU";
   if (card.left_out) text.amount = "not run";
   if (card.estimated_bytes) text.memory = "≈ " + qstring(format_bytes(*card.estimated_bytes));
@@ -122,13 +118,13 @@ CardText text_of(const Card& card) {
     text.buffer_fill = node.mean_fill;
     text.buffer = "buffer " + percent(node.mean_fill);
   }
-  constexpr int64_t kWorthATag = 1 << 20;
-  text.memory = node.peak_bytes < kWorthATag ? "" : bytes_text(node.peak_bytes);
+  constexpr int64_t kMinTaggedBytes = 1 << 20;
+  text.memory = node.peak_bytes < kMinTaggedBytes ? "" : bytes_text(node.peak_bytes);
   return text;
 }
 
 QString describe(const Card& card, const Scene& scene) {
-  QStringList lines{card.name + " (" + card.title + ")", card.invitation, card.steps,
+  QStringList lines{card.name + " (" + card.title + ")", card.prompt, card.steps,
                     card.bypassed ? "bypassed" : card.summary};
   if (card.is_frame()) lines << qstring(join(std::vector(card.members.begin(), card.members.end()), ", "));
   if (!card.problem.isEmpty()) lines << (card.only_warning ? "Warning: " : "Error: ") + card.problem;

@@ -21,8 +21,8 @@ CardText text_of(const Card& card);
 
 // The built-ins that a function calls, in their order; or its one expression, if it calls none.
 QString steps_of(const std::string& function);
-// Asks for a fresh node's missing parameter or wire.
-QString invitation_for(const Card& card, const std::string& parameter);
+// The text that asks for a new node's missing parameter or wire.
+QString prompt_for(const Card& card, const std::string& parameter);
 
 // All that is known of a card and its wires, a fact to a line: for its tooltip and for screen readers.
 QString describe(const Card& card, const Scene& scene);

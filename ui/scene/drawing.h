@@ -5,7 +5,7 @@
 // Shapes that cards, wires and notes are made of.
 namespace headrace::ui::drawing {
 
-// Under the first, a card has only a few words, which keep their size on the screen.
+// Below the first zoom a card shows only a few words, at a constant size on the screen.
 inline constexpr double kSmallestDetailedZoom = 0.68;
 inline constexpr double kSmallestNamedZoom = 0.2;
 
@@ -15,7 +15,7 @@ inline void box(QPainter& painter, const QRectF& rect, const QBrush& fill, const
   painter.drawRoundedRect(rect, corner, corner);
 }
 
-// One line, cut short to fit. Returns the width that it took.
+// Draws one line, elided to fit. Returns the width that it took.
 inline double text(QPainter& painter, const QRectF& rect, const QString& words, const QFont& font,
                    const QColor& colour, Qt::Alignment side = Qt::AlignLeft) {
   if (words.isEmpty()) return 0;

@@ -105,7 +105,7 @@ QPainterPath wire_path(QPointF from, QPointF to, bool into_branch) {
     path.cubicTo(from + pull, to - pull, to);
     return path;
   }
-  // Backwards: round the cards, along the gap beside the reader's row.
+  // A wire that runs backwards goes around the cards, along the gap beside the reader's row.
   const double clear = kCardSize.height() / 2 + 24;
   const double drop = to.y() - from.y();
   const double y = drop > 2 * clear - kStub    ? to.y() - std::min(clear, drop / 2)
@@ -173,7 +173,7 @@ void Scene::show_design(const Design& design) {
   add_zones(wires, frames);
 }
 
-// It stands where the first of its nodes does, in the order of reading.
+// A collapsed frame takes the position of its first node in reading order.
 void Scene::add_collapsed(const Design& design, const Frame& frame, const std::vector<Wire>& wires) {
   const auto reading_order = [&design](const std::string& id) {
     return std::pair(design.position_of(id).y(), design.position_of(id).x());
@@ -255,14 +255,14 @@ void Scene::outline_zones() {
   }
 }
 
-void Scene::show_findings(const Checker& checker, bool with_notes) {
+void Scene::show_check_results(const Checker& checker, bool with_notes) {
   for (Card& card : cards_) {
     const NodeFacts* facts = checker.facts_of(card.id);
     card.summary = facts ? qstring(facts->summary) : QString();
     if (card.is_frame()) card.summary = qstring(count_of(std::ssize(card.members), "node"));
     card.count = facts && facts->count ? count_text(*facts->count) : QString();
     card.problem.clear();
-    card.invitation.clear();
+    card.prompt.clear();
     card.unchecked = facts && !facts->signature && facts->summary.empty();
     card.fields = fields_of(facts);
   }
@@ -270,10 +270,10 @@ void Scene::show_findings(const Checker& checker, bool with_notes) {
     const Card& from = cards_[link.from];
     link.fields = from.is_frame() ? fields_of(checker.facts_of(link.wire.from)) : from.fields;
   }
-  for (const Problem& wanted : checker.invitations()) {
+  for (const Problem& wanted : checker.missing_values()) {
     const auto found = index_.find(wanted.node);
-    if (found != index_.end() && cards_[found->second].invitation.isEmpty())
-      cards_[found->second].invitation = invitation_for(cards_[found->second], wanted.parameter);
+    if (found != index_.end() && cards_[found->second].prompt.isEmpty())
+      cards_[found->second].prompt = prompt_for(cards_[found->second], wanted.parameter);
   }
   for (const Problem& problem : checker.problems()) {
     const auto found = index_.find(problem.node);

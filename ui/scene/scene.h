@@ -51,7 +51,7 @@ struct Card {
   QString summary;
   QString steps;  // of its function: "decode_image › resize"
   QImage thumbnail;
-  QString invitation;  // what it still needs: "Choose its path"
+  QString prompt;      // what it still needs: "Choose its path"
   QString count;       // "250 elements"
   QStringList fields;  // "image: uint8[?,?,3]"
   QString problem;
@@ -84,16 +84,17 @@ struct Link {
   QStringList fields;  // of what it carries
   QPainterPath path;
   QPointF middle;
-  bool steep = false;  // there
+  bool steep = false;  // at the middle
 };
 
-// The ground under an interleave's branch, or under a frame's nodes.
+// The background area behind an interleave's branch, or behind a frame's nodes.
 struct Zone {
   std::string owner;  // the interleave, or the frame's key
   QString title;
   std::vector<int> cards;
   std::vector<int> inner_zones;
-  // One round all the cards; or one for each, where that would take in a card that is not in the branch.
+  // One area around all the cards, or one for each card if a single area would enclose a card from outside
+  // the branch.
   std::vector<QRectF> areas;
 
   bool is_frame = false;
@@ -101,7 +102,7 @@ struct Zone {
   QRectF title_rect() const;
   QRectF fold_button() const {
     return {title_rect().topLeft() - QPointF(4, 0), QSizeF(18, 18)};
-  }  // a frame's
+  }  // only a frame has one
 };
 
 // A note that belongs to no node.
@@ -125,14 +126,14 @@ class Scene {
  public:
   void show_design(const Design& design);
   // Also finds room for the problems and the nodes' notes.
-  void show_findings(const Checker& checker, bool with_notes);
+  void show_check_results(const Checker& checker, bool with_notes);
   void show_estimates(const std::map<std::string, int64_t>& peaks);
   void show_thumbnails(const std::map<std::string, QImage>& thumbnails);
-  // None of a run that was of another graph, and no bottleneck of one that failed.
+  // Shows no figures if the run was of another graph, and no bottleneck if it failed.
   void show_figures(const Runner& runner);
-  // Takes away the tags that are there to be clicked.
+  // Hides the clickable tags, which a saved picture should not have.
   void hide_offers();
-  // Cards by their ids and stickies by their keys.
+  // `items` holds the ids of cards and the keys of stickies.
   void shift(const Selection& items, QPointF by);
 
   const std::vector<Card>& cards() const { return cards_; }
@@ -169,7 +170,7 @@ class Scene {
   std::vector<Sticky> stickies_;
 };
 
-// From an output to an input. A branch port is entered from below.
+// The curve from an output to an input. A branch port is entered from below.
 QPainterPath wire_path(QPointF from, QPointF to, bool into_branch);
 
 }  // namespace headrace::ui

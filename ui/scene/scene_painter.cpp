@@ -51,7 +51,7 @@ QStringList label_lines(const Link& link, qsizetype most, double room, bool back
   return lines;
 }
 
-// In fewer lines, or not at all, where it would cover something in `taken`.
+// Uses fewer lines, or none, if the label would cover something in `taken`.
 std::optional<WireLabel> place_label(const Link& link, const std::vector<QRectF>& taken) {
   const double span = link.path.currentPosition().x() - link.path.elementAt(0).x;
   const double room = std::floor(std::min(std::abs(span) - 10, 560.0));
@@ -62,7 +62,7 @@ std::optional<WireLabel> place_label(const Link& link, const std::vector<QRectF>
     double width = 0;
     for (const QString& line : lines)
       width = std::max(width, std::min(room, std::ceil(metrics.horizontalAdvance(line)) + 4));
-    // Over a level wire, but across a steep one, which would run through it anyway.
+    // A label goes above a level wire, but is centred on a steep one, which would run through it anyway.
     const double height = kLabelLine * lines.size();
     const QRectF area(link.middle - QPointF(width / 2, link.steep ? height / 2 : height + 5),
                       QSizeF(width, height));
@@ -123,9 +123,9 @@ void paint_overlay(QPainter& painter, const Overlay& overlay, double zoom) {
   const Theme& colours = theme();
   paint_wire(painter, overlay.loose_wire, overlay.refusal.isEmpty() ? colours.accent : colours.error,
              overlay.into_branch, zoom);
-  painter.strokePath(overlay.knife, QPen(colours.error, 1.5 / zoom, Qt::DashLine));
-  if (overlay.lit_socket)
-    box(painter, {*overlay.lit_socket - QPointF(7, 7), QSizeF(14, 14)}, colours.accent, Qt::NoPen, 7);
+  painter.strokePath(overlay.cut_stroke, QPen(colours.error, 1.5 / zoom, Qt::DashLine));
+  if (overlay.highlighted_socket)
+    box(painter, {*overlay.highlighted_socket - QPointF(7, 7), QSizeF(14, 14)}, colours.accent, Qt::NoPen, 7);
   if (!overlay.refusal.isEmpty()) {
     const double width = QFontMetricsF(text_font(kCalloutFontPixels)).horizontalAdvance(overlay.refusal);
     paint_callout(painter, {overlay.refusal_at + QPointF(12, 14), QSizeF(width + 2 * kCalloutIndent, 26)},
@@ -185,7 +185,7 @@ void paint_scene(QPainter& painter, const Scene& scene, const Selection& selecti
     QColor colour = mix(colours.wire, scene.cards()[link->from].colour, 0.35);
     if (scene.cards()[link->to].left_out) colour = mix(colour, colours.canvas, 0.5);
     if (std::ranges::count(overlay.cut_wires, link->wire) > 0) colour = colours.error;
-    const bool lit = link->wire == overlay.lit_wire;
+    const bool lit = link->wire == overlay.highlighted_wire;
     paint_wire(painter, link->path, lit ? colours.accent : colour, link->socket.is_branch(), zoom,
                lit ? 4 : 2);
   }

@@ -9,10 +9,10 @@ namespace headrace::ui {
 // What the pointer, or a gesture under way, adds to the picture.
 struct Overlay {
   std::optional<Wire> hidden_wire;
-  std::optional<Wire> lit_wire;
+  std::optional<Wire> highlighted_wire;
   std::vector<Wire> cut_wires;
-  QPainterPath knife;
-  std::optional<QPointF> lit_socket;
+  QPainterPath cut_stroke;
+  std::optional<QPointF> highlighted_socket;
   QPainterPath loose_wire;
   bool into_branch = false;
   QString refusal;  // why the loose wire cannot go where it is
@@ -28,7 +28,7 @@ struct WireLabel {
   QStringList lines;
 };
 
-// For the wires in view. None covers a card, a note or another label.
+// Places labels for the wires in view, so that none covers a card, a note or another label.
 std::vector<WireLabel> place_labels(const Scene& scene, const QRectF& visible);
 
 // `painter` is set up for scene coordinates, of which `visible` shows. `selection` holds stickies too.

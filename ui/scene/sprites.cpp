@@ -35,7 +35,7 @@ void draw_sprite(QPainter& painter, const QString& key, const QRectF& area,
     sprite.setDevicePixelRatio(ratio);
     sprites.insert(whole_key, new QImage(sprite), sprite.sizeInBytes());
   }
-  // On whole pixels, or it would blur.
+  // The sprite is drawn on whole pixels, or it would blur.
   const QPointF corner = QPointF((painter.worldTransform().map(area.topLeft()) * ratio).toPoint()) / ratio;
   painter.setWorldMatrixEnabled(false);
   painter.drawImage(corner, sprite);

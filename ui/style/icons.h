@@ -12,10 +12,10 @@ namespace headrace::ui {
 bool has_icon(const QString& name);
 // An unknown name gets a blank page.
 void paint_icon(QPainter& painter, const QRectF& square, const QString& name, const QColor& colour);
-// On a rounded tile of that colour, as a node's is shown.
+// Paints the icon on a rounded tile of that colour, as on a node's card.
 void paint_tile(QPainter& painter, const QRectF& square, const QString& name, const QColor& colour);
 
-// These follow the theme.
+// These icons change colour with the theme.
 QIcon icon(const QString& name, QColor Theme::*ink = &Theme::text);
 QIcon node_icon(const QString& name, NodeFamily family);
 

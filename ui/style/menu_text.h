@@ -4,10 +4,10 @@
 
 namespace headrace::ui {
 
-// A menu would take an ampersand for the mark of a key.
+// Escapes ampersands, which a menu would take as marking a shortcut key.
 inline QString menu_text(QString text) { return text.replace("&", "&&"); }
 
-// And back, without such marks.
+// Undoes menu_text(), and removes the marks of shortcut keys.
 inline QString plain_text(QString menu_text) {
   return menu_text.replace("&&", "\n").remove('&').replace('\n', '&');
 }

@@ -31,7 +31,7 @@ QString bytes_text(double bytes);
 QString count_text(int64_t elements);
 // The message, after the line of the function that it is about, if any.
 QString message_of(const Problem& problem);
-// The same, after the node's name.
+// The node's name, followed by message_of().
 QString sentence_of(const Problem& problem);
 
 void show_error(QWidget* parent, const QString& summary, const QString& reason);

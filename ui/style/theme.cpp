@@ -158,7 +158,7 @@ const Theme kLight{
 constexpr const char* kChoiceKey = "theme";
 const Theme* current = &kDark;
 
-// Its name tells the theme, so that its own signal announces a change.
+// The object's name holds the theme's, so that objectNameChanged announces a change of theme.
 QObject& announcer() {
   static QObject object;
   return object;
@@ -222,7 +222,7 @@ void on_theme_change(QObject* owner, std::function<void()> refresh) {
   QObject::connect(&announcer(), &QObject::objectNameChanged, owner, std::move(refresh));
 }
 
-// Chosen so that the families stay apart with any one kind of cone missing, and so mostly by lightness.
+// The families differ mostly in lightness, so that they stay distinct under each kind of colour blindness.
 QColor family_colour(NodeFamily family, int shade) {
   using Shades = std::array<std::array<QRgb, kShadesPerFamily>, 6>;
   static constexpr Shades kOnDark{{
@@ -246,15 +246,15 @@ QColor family_colour(NodeFamily family, int shade) {
   return shades[shade % shades.size()];
 }
 
-std::vector<QColor> distinct_colours(std::vector<QColor> wishes) {
-  constexpr double kLeastDistance = 150;
+std::vector<QColor> distinct_colours(std::vector<QColor> requests) {
+  constexpr double kMinDistance = 150;
   // The "redmean" approximation of how different two colours look.
   const auto distance = [](const QColor& a, const QColor& b) {
     const double red = (a.red() + b.red()) / 510.0;
     return std::hypot(std::sqrt(2 + red) * (a.red() - b.red()), 2.0 * (a.green() - b.green()),
                       std::sqrt(3 - red) * (a.blue() - b.blue()));
   };
-  // None is a family's, which would pass for another node.
+  // No spare colour is a family's, which would look like another node.
   const std::vector<QColor> spare =
       theme().dark ? std::vector<QColor>{0xf0453c, 0xffe14d, 0xf2ecdc, 0x3a66f0, 0x3fc93f, 0xd02fd0}
                    : std::vector<QColor>{0xd92b2b, 0xe8c020, 0x45cfe6, 0x6b3f1d, 0x9ad13a, 0xf3a3d0};
@@ -265,10 +265,10 @@ std::vector<QColor> distinct_colours(std::vector<QColor> wishes) {
     return least;
   };
   std::vector<QColor*> refused;
-  for (QColor& wish : wishes)
-    room_for(wish) >= kLeastDistance ? taken.push_back(wish) : refused.push_back(&wish);
-  for (QColor* wish : refused) taken.push_back(*wish = std::ranges::max(spare, {}, room_for));
-  return wishes;
+  for (QColor& requested : requests)
+    room_for(requested) >= kMinDistance ? taken.push_back(requested) : refused.push_back(&requested);
+  for (QColor* requested : refused) taken.push_back(*requested = std::ranges::max(spare, {}, room_for));
+  return requests;
 }
 
 QColor translucent(QColor colour, double opacity) {

@@ -29,15 +29,15 @@ const Theme& theme();
 void apply_theme();
 ThemeChoice theme_choice();
 void choose_theme(ThemeChoice choice);
-// For what keeps a colour, such as an item of a list: `refresh` is called after each change while `owner`
-// lives.
+// Calls `refresh` after each change of theme while `owner` lives. Use it for anything that stores a colour,
+// such as a list item.
 void on_theme_change(QObject* owner, std::function<void()> refresh);
 
 // A family's nodes are shades of one hue, so that they look related and can still be told apart.
 inline constexpr int kShadesPerFamily = 4;
 QColor family_colour(NodeFamily family, int shade = 0);
-// Each wish where it is easily told from those before it, and otherwise a colour that is.
-std::vector<QColor> distinct_colours(std::vector<QColor> wishes);
+// Keeps each requested colour that is easy to tell from those before it, and replaces the others.
+std::vector<QColor> distinct_colours(std::vector<QColor> requests);
 QColor translucent(QColor colour, double opacity);
 QColor mix(const QColor& base, const QColor& tint, double share);
 QIcon swatch(const QColor& colour);

@@ -8,11 +8,11 @@ class QThreadPool;
 
 namespace headrace::ui {
 
-// Does jobs off the GUI thread, where only the latest one counts: each has a generation number, and what an
-// older one sends back is dropped. Its destructor waits, so declare it after the members that jobs use.
+// Runs jobs off the GUI thread. Only the latest job counts: replies from an older one are dropped. The
+// destructor waits for running jobs, so declare it after the members that they use.
 class Background : public QObject {
  public:
-  // Has a function called on the GUI thread, unless the job is stale by then.
+  // Calls a function on the GUI thread, unless a newer job has started by then.
   using Reply = std::function<void(std::function<void()>)>;
   using Job = std::function<void(const std::stop_token& stop, const Reply& reply)>;
 
@@ -20,9 +20,9 @@ class Background : public QObject {
   ~Background() override;
 
   void start(Job job);
-  // The job's replies still arrive.
+  // Asks the job to stop. Its replies still arrive.
   void request_stop() { stop_.request_stop(); }
-  // They do not.
+  // Asks the job to stop, and drops its replies.
   void abandon();
 
  private:

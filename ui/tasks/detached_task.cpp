@@ -5,7 +5,7 @@
 
 namespace headrace::ui {
 
-void Errand::start(Background::Job job) {
+void DetachedTask::start(Background::Job job) {
   abandon();
   // NOLINTNEXTLINE(modernize-make-shared): it takes no deleter
   current_.reset(new Background, [](Background* idle) { idle->deleteLater(); });
@@ -14,7 +14,7 @@ void Errand::start(Background::Job job) {
                       const std::stop_token& stop, const Background::Reply& reply) { job(stop, reply); });
 }
 
-void Errand::abandon() {
+void DetachedTask::abandon() {
   if (const std::shared_ptr<Background> stale = std::exchange(current_, {})) stale->abandon();
 }
 

@@ -6,14 +6,14 @@
 
 namespace headrace::ui {
 
-// A Background for jobs that own all they use. Nothing waits for a stale one: not the next job, nor the
-// widget as it closes, however long dead storage holds it up. Only the end of the program does.
-class Errand {
+// Runs background jobs that own all the data that they use. Neither the next job nor a closing widget waits
+// for a stale job, which unresponsive storage may block for a long time. Only the program's exit waits.
+class DetachedTask {
  public:
-  Errand() = default;
-  Errand(const Errand&) = delete;
-  Errand& operator=(const Errand&) = delete;
-  ~Errand() { abandon(); }
+  DetachedTask() = default;
+  DetachedTask(const DetachedTask&) = delete;
+  DetachedTask& operator=(const DetachedTask&) = delete;
+  ~DetachedTask() { abandon(); }
 
   void start(Background::Job job);
   void abandon();

@@ -4,7 +4,7 @@
 
 namespace headrace::ui {
 
-// What the user, or the verdict, has asked of a lane.
+// How a lane is displayed, as set by the user or by the bottleneck's verdict.
 struct LaneState {
   bool pinned = false;
   bool hidden = false;
@@ -14,7 +14,7 @@ struct LaneState {
 // Where the lanes of a timeline go. While they all fit, they keep their order. Otherwise the pinned ones
 // stand still at the bottom, and the rest scroll above them.
 struct LaneLayout {
-  struct Wish {
+  struct Request {
     int rows = 1;
     LaneState state;
   };
@@ -25,8 +25,8 @@ struct LaneLayout {
   };
 
   // `roominess` runs from 0, for a cramped view, to 1.
-  static double height_of(const std::vector<Wish>& lanes, double roominess);
-  static LaneLayout of(const std::vector<Wish>& lanes, double room);
+  static double height_of(const std::vector<Request>& lanes, double roominess);
+  static LaneLayout of(const std::vector<Request>& lanes, double room);
 
   std::vector<Box> boxes;
   double scrolling_room = 0;  // above the fixed ones

@@ -57,7 +57,7 @@ std::vector<QString> LaneReader::names() const {
   return names;
 }
 
-// Each look narrows the search to one merged span of the look before, so it never reads many spans.
+// Each read narrows the search to one merged span of the previous read, so it never reads many spans.
 std::optional<Span> LaneReader::seek(Place place, double seconds, bool forwards) const {
   double from = forwards ? seconds : 0;
   double to = forwards ? std::max(seconds, profile_.seconds()) : seconds;

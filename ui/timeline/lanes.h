@@ -32,7 +32,7 @@ class LaneReader {
   std::vector<Lane> outline() const;
   std::vector<QString> names() const;
 
-  // These look into merged spans, and so give a merged one only where the profile has no more detail.
+  // These search inside merged spans, and return a merged one only if the profile has no more detail.
   std::optional<Span> first_ending_after(Place place, double seconds) const;
   std::optional<Span> last_beginning_before(Place place, double seconds) const;
   std::optional<Span> nearest(Place place, double seconds) const;

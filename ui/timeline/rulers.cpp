@@ -17,7 +17,7 @@ namespace headrace::ui {
 namespace {
 
 constexpr double kCellPixels = 4;
-constexpr double kLeastFramePixels = 5;
+constexpr double kMinFramePixels = 5;
 
 }  // namespace
 
@@ -80,8 +80,8 @@ double Overview::overall_seconds(double x) const {
 }
 
 QRectF Overview::frame() const {
-  const double left = std::min(overall_x(axis_.from()), plot().right() - kLeastFramePixels);
-  return {left, 3, std::max(kLeastFramePixels, overall_x(axis_.to()) - left), area().height() - 5};
+  const double left = std::min(overall_x(axis_.from()), plot().right() - kMinFramePixels);
+  return {left, 3, std::max(kMinFramePixels, overall_x(axis_.to()) - left), area().height() - 5};
 }
 
 // Zooming changes nothing here, and a live run only once it has grown by a cell.
@@ -140,21 +140,21 @@ void Overview::paint(QPainter& painter) {
 }
 
 void Overview::mousePressEvent(QMouseEvent* event) {
-  grip_x_ = event->position().x();
+  drag_start_x_ = event->position().x();
   dragged_ = false;
-  moving_frame_ =
-      axis_.span() < axis_.longest_run() && grip_x_ >= frame().left() - 2 && grip_x_ <= frame().right() + 2;
+  moving_frame_ = axis_.span() < axis_.longest_run() && drag_start_x_ >= frame().left() - 2 &&
+                  drag_start_x_ <= frame().right() + 2;
 }
 
 void Overview::mouseMoveEvent(QMouseEvent* event) {
   const double x = event->position().x();
   if (event->buttons() == Qt::NoButton) return;
-  dragged_ |= moving_frame_ || std::abs(x - grip_x_) >= kLeastFramePixels;
+  dragged_ |= moving_frame_ || std::abs(x - drag_start_x_) >= kMinFramePixels;
   if (moving_frame_) {
-    axis_.pan(overall_seconds(x) - overall_seconds(std::exchange(grip_x_, x)));
+    axis_.pan(overall_seconds(x) - overall_seconds(std::exchange(drag_start_x_, x)));
   } else if (dragged_) {
-    axis_.show({std::max(0.0, overall_seconds(std::min(x, grip_x_))),
-                std::min(axis_.longest_run(), overall_seconds(std::max(x, grip_x_)))});
+    axis_.show({std::max(0.0, overall_seconds(std::min(x, drag_start_x_))),
+                std::min(axis_.longest_run(), overall_seconds(std::max(x, drag_start_x_)))});
   }
 }
 

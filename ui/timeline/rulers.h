@@ -54,7 +54,7 @@ class Overview : public Track {
   std::vector<std::vector<double>> work_;  // seconds, for each node and cell
   double cell_seconds_ = 0;
   double summed_until_ = 0;
-  double grip_x_ = 0;
+  double drag_start_x_ = 0;
   bool moving_frame_ = false;
   bool dragged_ = false;
 };

@@ -13,10 +13,10 @@
 namespace headrace::ui {
 namespace {
 
-constexpr double kLeastLabelWidth = 22;
-constexpr double kLeastTimedWidth = 72;
-constexpr double kLeastLabelHeight = 10;
-constexpr double kLeastBarHeight = 5;
+constexpr double kMinLabelWidth = 22;
+constexpr double kMinTimedWidth = 72;
+constexpr double kMinLabelHeight = 10;
+constexpr double kMinBarHeight = 5;
 constexpr int kRememberedTexts = 4000;
 
 QColor legible_on(const QColor& background) {
@@ -28,10 +28,10 @@ QColor legible_on(const QColor& background) {
 
 void SpanPainter::paint(QPainter& painter, const QRectF& rect, const Span& span, const QColor& colour,
                         double pixel_seconds) {
-  // As high as its pixels are busy, so that merged or tiny spans do not pass for hard work. A row too thin
-  // for that fades instead.
+  // A span's height shows how busy its pixels are, so that merged or tiny spans do not look like heavy work.
+  // In a row too thin for that, it fades instead.
   const double busy = std::min(1.0, span.busy / std::max(span.end - span.begin, pixel_seconds));
-  const bool thin = rect.height() < kLeastBarHeight;
+  const bool thin = rect.height() < kMinBarHeight;
   const double height = thin ? rect.height() : std::max(1, qRound(rect.height() * busy));
   const double strength = thin ? 0.1 + 0.9 * busy : std::min(1.0, 0.35 + rect.height() * busy);
   const double tint = span.kind == SpanKind::Open ? 0.45 * strength : strength;
@@ -57,10 +57,10 @@ void SpanPainter::paint_consumer(QPainter& painter, const QRectF& rect, const Sp
 }
 
 void SpanPainter::label(QPainter& painter, const QRectF& rect, const Span& span, const QColor& background) {
-  if (rect.width() < kLeastLabelWidth || rect.height() < kLeastLabelHeight || span.merged > 1) return;
+  if (rect.width() < kMinLabelWidth || rect.height() < kMinLabelHeight || span.merged > 1) return;
   painter.setPen(legible_on(background));
   const QString name = label_of(span);
-  if (rect.width() >= kLeastTimedWidth &&
+  if (rect.width() >= kMinTimedWidth &&
       write(painter, rect, name + " · " + qstring(format_seconds(span.end - span.begin))))
     return;
   if (!write(painter, rect, name) && span.number > 0) write(painter, rect, QString::number(span.number));

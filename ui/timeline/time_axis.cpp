@@ -118,7 +118,7 @@ void TimeAxis::release_all() {
   frames_.stop();
 }
 
-// By the clock, so that the speed is the same however long a frame takes.
+// Moves by elapsed time, so that the speed is the same however long a frame takes.
 void TimeAxis::timerEvent(QTimerEvent* /*event*/) {
   const double seconds = std::min(0.1, since_frame_.restart() / 1000.0);
   for (const Motion motion : held_) move(motion, seconds);

@@ -29,7 +29,7 @@ class TimeAxis : public QObject {
   enum class Mode { Live, Whole, Free };
   enum class Motion { ZoomIn, ZoomOut, Earlier, Later };
 
-  // It covers all the runs. Following live is following the last, and is how a lone run starts.
+  // The axis covers all the runs. Live mode follows the last of them, and a single run starts in that mode.
   explicit TimeAxis(std::vector<const ShownRun*> runs);
 
   double from() const { return from_; }
@@ -60,11 +60,11 @@ class TimeAxis : public QObject {
 
   // Round times, about a hundred pixels apart.
   std::vector<double> ticks(const QRectF& plot) const;
-  // With `extra_decimals` more than it takes to tell the ticks apart.
+  // Formats a time with the decimals needed to tell the ticks apart, plus `extra_decimals`.
   QString label(double seconds, const QRectF& plot, int extra_decimals = 0) const;
 
  signals:
-  // Also when there is new data to draw.
+  // Emitted when the range changes, and also when there is new data to draw.
   void changed();
   void hover_changed();
 

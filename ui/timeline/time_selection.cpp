@@ -24,7 +24,7 @@ std::optional<TimeRange> TimeSelection::extent() const {
 void TimeSelection::adopt(Selected selected) {
   background_.abandon();
   selected_ = std::move(selected);
-  studied_ = false;
+  analyzed_ = false;
   statistics_.clear();
   journey_.clear();
   emit changed();
@@ -47,7 +47,7 @@ void TimeSelection::select(double anchor, double tip) {
     }
     reply([this, found] {
       statistics_ = found;
-      studied_ = true;
+      analyzed_ = true;
       emit changed();
     });
   });
@@ -65,7 +65,7 @@ void TimeSelection::pick(const PickedSpan& span) {
                                                                        const Background::Reply& reply) {
     reply([this, found = profile->journey(span.node, span.span)] {
       journey_ = found;
-      studied_ = true;
+      analyzed_ = true;
       emit changed();
     });
   });

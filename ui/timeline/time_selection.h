@@ -19,8 +19,8 @@ struct PickedTuning {
   Tuning tuning;
 };
 
-// What is selected on a page's tracks: a range, a span or a change of the autotuner's. What there is to
-// know about it is worked out off the GUI thread.
+// The selection on a page's tracks: a range, a span or an autotuner change. Its details are computed off the
+// GUI thread.
 class TimeSelection : public QObject {
   Q_OBJECT
 
@@ -32,7 +32,7 @@ class TimeSelection : public QObject {
   const TimeRange* range() const { return std::get_if<TimeRange>(&selected_); }
   const PickedSpan* span() const { return std::get_if<PickedSpan>(&selected_); }
   const PickedTuning* tuning() const { return std::get_if<PickedTuning>(&selected_); }
-  // Of whichever it is, with a span's journey.
+  // The time that the selection covers. For a span, that includes its element's whole journey.
   std::optional<TimeRange> extent() const;
 
   void clear();
@@ -41,12 +41,12 @@ class TimeSelection : public QObject {
   void extend(double seconds);
   void pick(const PickedSpan& span);
   void pick(const PickedTuning& tuning);
-  // While a range is being dragged out.
+  // True while the user drags out a range.
   bool dragging() const { return dragging_; }
   void set_dragging(bool dragging);
 
-  // Until this is true, the next two may be empty.
-  bool studied() const { return studied_; }
+  // Until this is true, statistics() and journey() may be empty.
+  bool analyzed() const { return analyzed_; }
   const std::vector<std::vector<SpanStatistics>>& statistics() const { return statistics_; }  // by run
   const std::vector<JourneyStop>& journey() const { return journey_; }
 
@@ -63,7 +63,7 @@ class TimeSelection : public QObject {
   double anchor_ = 0;
   double tip_ = 0;
   bool dragging_ = false;
-  bool studied_ = false;
+  bool analyzed_ = false;
   std::vector<std::vector<SpanStatistics>> statistics_;
   std::vector<JourneyStop> journey_;
   Background background_;

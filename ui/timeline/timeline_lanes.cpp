@@ -28,24 +28,24 @@ LaneState TimelineView::state_of(const Lane& lane, const QString& name) const {
   return always_in_sight(lane) ? LaneState{.pinned = true, .folded = state.folded} : state;
 }
 
-std::vector<LaneLayout::Wish> TimelineView::wishes_of(const std::vector<Lane>& lanes,
-                                                      const std::vector<QString>& names) const {
+std::vector<LaneLayout::Request> TimelineView::requests_of(const std::vector<Lane>& lanes,
+                                                           const std::vector<QString>& names) const {
   // A live run may have gained a lane between the two readings.
-  std::vector<LaneLayout::Wish> wishes(lanes.size());
+  std::vector<LaneLayout::Request> requests(lanes.size());
   for (size_t lane = 0; lane < std::min(lanes.size(), names.size()); ++lane)
-    wishes[lane] = {static_cast<int>(lanes[lane].rows.size()), state_of(lanes[lane], names[lane])};
-  return wishes;
+    requests[lane] = {static_cast<int>(lanes[lane].rows.size()), state_of(lanes[lane], names[lane])};
+  return requests;
 }
 
 TimelineView::Heights TimelineView::heights() const {
-  const auto wishes =
-      run_.profile() ? wishes_of(reader().outline(), reader().names()) : std::vector<LaneLayout::Wish>(1);
-  return {static_cast<int>(kLanesTop + 3 + LaneLayout::height_of(wishes, 0)),
-          static_cast<int>(kLanesTop + 3 + LaneLayout::height_of(wishes, 1))};
+  const auto requests = run_.profile() ? requests_of(reader().outline(), reader().names())
+                                       : std::vector<LaneLayout::Request>(1);
+  return {static_cast<int>(kLanesTop + 3 + LaneLayout::height_of(requests, 0)),
+          static_cast<int>(kLanesTop + 3 + LaneLayout::height_of(requests, 1))};
 }
 
 void TimelineView::lay_out_lanes() {
-  layout_ = LaneLayout::of(wishes_of(timeline_.lanes, names_), area().height() - kLanesTop - 2);
+  layout_ = LaneLayout::of(requests_of(timeline_.lanes, names_), area().height() - kLanesTop - 2);
   if (in_picture()) return;
   scroll_->setRange(0, std::max(0.0, layout_.scrolling_height - layout_.scrolling_room));
   scroll_->setPageStep(layout_.scrolling_room);
@@ -127,11 +127,11 @@ bool TimelineView::click_lane_controls(QPointF point) {
   return true;
 }
 
-// Over the plot the right button pans. From the keyboard, it is about the picked span's lane.
+// Over the plot the right button pans instead. A menu opened from the keyboard is for the picked span's lane.
 void TimelineView::contextMenuEvent(QContextMenuEvent* event) {
   const bool by_mouse = event->reason() == QContextMenuEvent::Mouse;
   if (!run_.profile() || (by_mouse && event->x() >= plot().left())) return;
-  freshen();
+  fetch_if_stale();
   auto* menu = new QMenu(this);
   menu->setAttribute(Qt::WA_DeleteOnClose);
   connect(&run_, &ShownRun::replaced, menu, &QMenu::close);

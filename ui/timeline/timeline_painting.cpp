@@ -113,7 +113,7 @@ void TimelineView::paint_lane(QPainter& painter, size_t lane) {
   const Lane& shown = timeline_.lanes[lane];
   const bool consumer = shown.node >= 0 && run_.report().nodes[shown.node].info.is_consumer;
   const double pixel = pixel_seconds();
-  // As x_of(), without its calls, since a frame has tens of thousands of spans.
+  // The same as x_of(), but inlined, since a frame has tens of thousands of spans.
   const auto column = [left = plot().left(), width = plot().width(), from = axis_.from(),
                        pixel](double seconds) {
     return qRound(left + std::clamp((seconds - from) / pixel, 0.0, width));
@@ -201,7 +201,7 @@ void TimelineView::paint_journey(QPainter& painter) {
   painter.setRenderHint(QPainter::Antialiasing, false);
 }
 
-// A flag for each, with what it set where the next one leaves room.
+// Draws a flag for each change, with its new value if the next flag leaves room.
 void TimelineView::paint_tunings(QPainter& painter, bool in_lanes) const {
   const Theme& colours = theme();
   const PickedTuning* chosen = selection_.tuning();

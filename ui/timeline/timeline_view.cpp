@@ -16,9 +16,9 @@ namespace headrace::ui {
 namespace {
 
 constexpr double kMarkerSize = 9;
-constexpr size_t kMostTuningsInTooltip = 6;
+constexpr size_t kMaxTuningsInTooltip = 6;
 
-// Many rows are thin ones, where wider cells lose little and keep a frame's cost level.
+// With many rows each is thin, so wider cells lose little, and they keep the cost of a frame constant.
 double cell_pixels(const std::vector<Lane>& lanes) {
   size_t rows = 0;
   for (const Lane& lane : lanes) rows += lane.rows.size();
@@ -60,7 +60,7 @@ void TimelineView::set_grouping(Grouping grouping) {
 }
 
 const Timeline& TimelineView::shown() {
-  freshen();
+  fetch_if_stale();
   return timeline_;
 }
 
@@ -74,7 +74,7 @@ void TimelineView::fetch() {
   lay_out_lanes();
 }
 
-// At least a pixel wide.
+// The rectangle is at least a pixel wide.
 QRectF TimelineView::stretch(double begin, double end, double top, double height) const {
   const double left = x_of(begin);
   return {left, top, std::max(1.0, x_of(end) - left), height};
@@ -89,7 +89,7 @@ QRectF TimelineView::rect_of(const Span& span, size_t lane, size_t row) const {
   return stretch(span.begin, span.end, top, std::max(1.0, bottom - top - (pitch > 3 ? 1 : 0)));
 }
 
-// On top of its node's lane, or else among the epochs.
+// The marker goes on top of its node's lane, or else among the epochs.
 QRectF TimelineView::marker_of(const Tuning& tuning) const {
   const int node = run_.node_named(tuning.node);
   const bool has_lane = node >= 0 && !by_thread();
@@ -142,7 +142,7 @@ QString TimelineView::describe_lane(int lane) const {
 }
 
 QString TimelineView::tooltip_at(QPointF point) {
-  freshen();
+  fetch_if_stale();
   return run_.profile() ? plain_tooltip(words_at(point)) : QString();
 }
 
@@ -154,7 +154,7 @@ QString TimelineView::words_at(QPointF point) const {
   }
   QStringList lines;
   const std::vector<const Tuning*> tunings = tunings_at(point);
-  for (const Tuning* tuning : std::span(tunings).last(std::min(tunings.size(), kMostTuningsInTooltip))) {
+  for (const Tuning* tuning : std::span(tunings).last(std::min(tunings.size(), kMaxTuningsInTooltip))) {
     lines << qstring(tuning->node) + ": " + label_of(*tuning) + " at " + moment_text(tuning->seconds)
           << "    " + qstring(tuning->reason);
   }
@@ -192,7 +192,7 @@ void TimelineView::pick(Place place, const Span& span) {
 }
 
 void TimelineView::scroll_to(Place place) {
-  freshen();
+  fetch_if_stale();
   if (layout_.boxes[place.lane].fixed) return;
   const QRectF row = rect_of({}, place.lane, place.row);
   const double hidden_above = std::max(0.0, kLanesTop - row.top());

@@ -19,7 +19,7 @@ class TimelineView : public Track {
   Q_OBJECT
 
  public:
-  // The heights at which it need not scroll, and beyond which it has no use for more.
+  // The smallest height at which it need not scroll, and the largest that it can use.
   struct Heights {
     int least = 0;
     int most = 0;
@@ -32,7 +32,7 @@ class TimelineView : public Track {
 
   enum class LaneButton { Fold, Pin, Hide };
 
-  // `title` tells it from another run's.
+  // `title` distinguishes it from another run's timeline.
   TimelineView(const TrackContext& context, QString title);
 
   void set_grouping(Grouping grouping);
@@ -48,7 +48,7 @@ class TimelineView : public Track {
 
   QRectF lane_rect(size_t lane) const;
   bool in_sight(size_t lane) const;
-  // Beside its name; empty where it has none.
+  // The button beside the lane's name, or an empty rectangle if the lane has none.
   QRectF button_rect(size_t lane, LaneButton button) const;
 
  signals:
@@ -91,8 +91,8 @@ class TimelineView : public Track {
   bool always_in_sight(const Lane& lane) const;
   LaneState state_of(const Lane& lane, const QString& name) const;
   LaneState state_of(size_t lane) const { return state_of(timeline_.lanes[lane], names_[lane]); }
-  std::vector<LaneLayout::Wish> wishes_of(const std::vector<Lane>& lanes,
-                                          const std::vector<QString>& names) const;
+  std::vector<LaneLayout::Request> requests_of(const std::vector<Lane>& lanes,
+                                               const std::vector<QString>& names) const;
   void lay_out_lanes();
   int lane_at(double y) const;  // or -1
   int hidden_lanes() const;

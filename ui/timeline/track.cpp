@@ -42,7 +42,7 @@ void Track::invalidate() {
   update();
 }
 
-void Track::freshen() {
+void Track::fetch_if_stale() {
   const QSize size = area().size().toSize();
   if (std::exchange(fetched_size_, size) != size) fetch();
 }
@@ -57,7 +57,7 @@ void Track::paint_all(QPainter& painter) {
   const auto column = [this](double x, double width) { return QRectF(x, 0, width, area().height()); };
   painter.fillRect(area(), colours.panel);
   painter.setFont(text_font(10));
-  freshen();
+  fetch_if_stale();
   if (!run_.profile()) return;
   if (!on_axis_) return paint(painter);
 
@@ -92,7 +92,7 @@ void Track::paint_at(QPainter& painter, QSize size) {
 }
 
 void Track::show_tooltip(QPointF point) {
-  freshen();
+  fetch_if_stale();
   const QString text = run_.profile() ? tooltip_at(point) : QString();
   QToolTip::showText(mapToGlobal(point.toPoint() + QPoint(10, 0)), text, this);
 }
@@ -142,26 +142,26 @@ std::optional<double> Track::end_opposite(double x) const {
 
 void Track::mousePressEvent(QMouseEvent* event) {
   if (!run_.profile()) return;
-  freshen();
-  grip_x_ = event->position().x();
+  fetch_if_stale();
+  drag_start_x_ = event->position().x();
   const bool pans = event->button() != Qt::LeftButton || event->modifiers() & Qt::ShiftModifier;
   gesture_ = pans ? Gesture::Pan : Gesture::Click;
   if (pans) return setCursor(Qt::ClosedHandCursor);
-  if (grip_x_ >= plot().left()) axis_.stop_following();
-  anchor_ = end_opposite(grip_x_).value_or(seconds_at(std::max(grip_x_, plot().left())));
+  if (drag_start_x_ >= plot().left()) axis_.stop_following();
+  anchor_ = end_opposite(drag_start_x_).value_or(seconds_at(std::max(drag_start_x_, plot().left())));
 }
 
 void Track::mouseMoveEvent(QMouseEvent* event) {
   if (!run_.profile()) return;
   const double x = event->position().x();
-  if (gesture_ == Gesture::Click && std::abs(x - grip_x_) >= kGripPixels &&
-      std::max(x, grip_x_) > plot().left()) {
+  if (gesture_ == Gesture::Click && std::abs(x - drag_start_x_) >= kGripPixels &&
+      std::max(x, drag_start_x_) > plot().left()) {
     gesture_ = Gesture::Select;
     selection_.set_dragging(true);
   }
   if (gesture_ == Gesture::Select)
     selection_.select(anchor_, std::clamp(seconds_at(x), axis_.from(), axis_.to()));
-  if (gesture_ == Gesture::Pan) axis_.pan((std::exchange(grip_x_, x) - x) * pixel_seconds());
+  if (gesture_ == Gesture::Pan) axis_.pan((std::exchange(drag_start_x_, x) - x) * pixel_seconds());
   axis_.set_hover(x >= plot().left() && x <= plot().right() ? std::optional(seconds_at(x)) : std::nullopt);
   pointer_ = gesture_ == Gesture::None ? std::optional(event->position()) : std::nullopt;
   if (!pointer_) return;
@@ -173,11 +173,11 @@ void Track::mouseReleaseEvent(QMouseEvent* event) {
   unsetCursor();
   selection_.set_dragging(false);
   if (std::exchange(gesture_, Gesture::None) != Gesture::Click || !run_.profile()) return;
-  freshen();
+  fetch_if_stale();
   click(event->position());
 }
 
-// Its first click has selected whatever was there.
+// The first of the two clicks has already selected whatever was there.
 void Track::mouseDoubleClickEvent(QMouseEvent* event) {
   if (event->button() != Qt::LeftButton || event->position().x() < plot().left()) return;
   zoom_to_selection(axis_, selection_);
@@ -211,7 +211,7 @@ void Track::keyPressEvent(QKeyEvent* event) {
   if (!run_.profile() || event->modifiers() & (Qt::ControlModifier | Qt::AltModifier | Qt::MetaModifier))
     return QWidget::keyPressEvent(event);
   if (const auto motion = motion_of(event->key())) return axis_.hold(*motion);
-  freshen();
+  fetch_if_stale();
   if (!press(*event)) QWidget::keyPressEvent(event);
 }
 

@@ -24,9 +24,9 @@ class Track : public QWidget {
   Q_OBJECT
 
  public:
-  // As HTML.
+  // Returns HTML.
   virtual QString tooltip_at(QPointF /*point*/) { return {}; }
-  // As it would look at that size, without the hover line.
+  // Paints the track as it would look at that size, without the hover line.
   void paint_at(QPainter& painter, QSize size);
 
  protected:
@@ -40,17 +40,17 @@ class Track : public QWidget {
   virtual void paint(QPainter& painter) = 0;
   virtual void paint_on_top(QPainter& /*painter*/) {}
   virtual void click(QPointF point);
-  // Returns whether the key meant anything.
+  // Returns whether it handled the key.
   virtual bool press(const QKeyEvent& key);
 
   // Fetching waits until something needs it, so that many events between two frames cost one fetch.
   void invalidate();
-  void freshen();
+  void fetch_if_stale();
 
   bool in_picture() const { return picture_size_.isValid(); }
   QRectF area() const { return {{0, 0}, in_picture() ? picture_size_ : size()}; }
   QRectF plot() const { return TimeAxis::plot_area(area()); }
-  // A whole pixel inside the plot.
+  // Rounds to a whole pixel inside the plot.
   double x_of(double seconds) const;
   double seconds_at(double x) const { return axis_.seconds_at(x, plot()); }
   double pixel_seconds() const { return axis_.span() / plot().width(); }
@@ -87,7 +87,7 @@ class Track : public QWidget {
   QSize picture_size_;
   std::optional<QPointF> pointer_;
   Gesture gesture_ = Gesture::None;
-  double grip_x_ = 0;
+  double drag_start_x_ = 0;
   double anchor_ = 0;
 };
 

@@ -15,7 +15,7 @@
 namespace headrace::ui {
 namespace {
 
-constexpr int kMostShown = 200;
+constexpr int kMaxShown = 200;
 constexpr int kNoMatch = -1;
 
 void gather(QMenu& menu, const QString& place, std::vector<Command>& commands) {
@@ -99,7 +99,7 @@ void CommandSearch::fill() {
     if (distance != kNoMatch) matches.emplace_back(distance, index);
   }
   std::ranges::sort(matches);
-  matches.resize(std::min<size_t>(matches.size(), kMostShown));
+  matches.resize(std::min<size_t>(matches.size(), kMaxShown));
 
   list_->clear();
   for (const auto& [distance, index] : matches) {

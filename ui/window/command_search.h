@@ -18,7 +18,7 @@ struct Command {
   bool enabled = true;
 };
 
-// Everything in the menus and their sub-menus, as it stands now.
+// Lists the current entries of the menus and their sub-menus.
 std::vector<Command> commands_in(const QMenuBar& menus);
 
 // A pop-up that finds a command by parts of its words. It deletes itself when it closes.

@@ -42,19 +42,19 @@ DesignFiles::DesignFiles(Design& design, Banner& offer, Banner& conflict, QWidge
   connect(conflict.add_button("Reload"), &QPushButton::clicked, this,
           [this] { load(qstring(design_.document().path().string())); });
   connect(conflict.add_button("Keep mine"), &QPushButton::clicked, this, [this] {
-    in_step_at_ = file_time();
+    synced_at_ = file_time();
     conflict_.hide();
   });
   connect(&design, &Design::replaced, &conflict, &Banner::hide);
   connect(&design, &Design::replaced, this, &DesignFiles::watch_file);
-  // After a pause, in which the other program finishes writing.
+  // Reloads after a pause, in which the other program can finish writing.
   connect(watcher_, &QFileSystemWatcher::fileChanged, this,
           [this] { QTimer::singleShot(250, this, &DesignFiles::reload_if_changed); });
 
   connect(offer.add_button("Restore"), &QPushButton::clicked, this, [this] {
     if (!may_replace()) return;
     recovery_.restore(*orphan_);
-    in_step_at_ = std::min(file_time(), orphan_->written);
+    synced_at_ = std::min(file_time(), orphan_->written);
     offer_next_orphan();
   });
   connect(offer.add_button("Discard"), &QPushButton::clicked, this, [this] {
@@ -153,7 +153,7 @@ bool DesignFiles::load(const QString& path) {
     show_error(window_, QFileInfo(path).fileName() + " could not be opened.", where + error.what());
     return false;
   }
-  in_step_at_ = file_time();
+  synced_at_ = file_time();
   remember(absolute);
   return true;
 }
@@ -176,7 +176,7 @@ QDateTime DesignFiles::file_time() const {
 // An earlier time is a change too: a backup that is put back keeps its own.
 bool DesignFiles::changed_on_disk() const {
   const QDateTime time = file_time();
-  return time.isValid() && time != in_step_at_;
+  return time.isValid() && time != synced_at_;
 }
 
 // Saving replaces the file, and the watch goes with the old one.
@@ -200,7 +200,7 @@ void DesignFiles::reload() {
   const QString path = qstring(design_.document().path().string());
   try {
     design_.reset(Document::load(path.toStdString()));
-    in_step_at_ = file_time();
+    synced_at_ = file_time();
   } catch (const Error&) {  // half-edited there; saving from here will ask first
   }
 }
@@ -233,7 +233,7 @@ bool DesignFiles::save_to(const QString& path) {
     show_error(window_, "The pipeline was not saved. It is still open here; try Save As.", error.what());
     return false;
   }
-  in_step_at_ = file_time();
+  synced_at_ = file_time();
   conflict_.hide();
   watch_file();
   remember(path);

@@ -15,21 +15,21 @@ namespace headrace::ui {
 class Banner;
 struct Example;
 
-// New, Open, Save and recovery, with the questions that keep unsaved work from being lost. What returns
-// false was cancelled, or has told the user why it failed.
+// New, Open, Save and recovery, with the questions that protect unsaved work. A function that returns false
+// was cancelled, or has told the user why it failed.
 class DesignFiles : public QObject {
   Q_OBJECT
 
  public:
-  // `offer` is where work from a window that died is offered back, and `conflict` where another program's
-  // changes are.
+  // `offer` shows recovered work from a window that died. `conflict` shows that another program changed the
+  // file.
   DesignFiles(Design& design, Banner& offer, Banner& conflict, QWidget* window);
 
   bool may_replace();
   void create();
   // Empty if the user cancels.
   QString choose_file();
-  // The pipeline that a recorded run was made from: its file if that is unchanged, and else an untitled copy.
+  // Opens the pipeline of a recorded run: its file if that is unchanged, and otherwise an untitled copy.
   bool open_copy(const PipelineCopy& pipeline);
   bool open(const QString& path) { return may_replace() && load(path); }
   bool load(const QString& path);
@@ -37,7 +37,7 @@ class DesignFiles : public QObject {
   bool save();
   bool save_as();
   bool close();
-  // Takes up what another program wrote to the file; or, if there are unsaved changes here, asks.
+  // Reloads the file if another program changed it. If there are unsaved changes here, it asks first.
   void reload_if_changed();
 
   static QStringList recent_files();
@@ -57,7 +57,7 @@ class DesignFiles : public QObject {
   Banner& conflict_;
   QFileSystemWatcher* watcher_;
   QWidget* window_;
-  QDateTime in_step_at_;  // when the file last held what this design started from
+  QDateTime synced_at_;  // the file's time when it was last loaded or saved
   Recovery recovery_;
   std::optional<Recovery::Orphan> orphan_;
 };

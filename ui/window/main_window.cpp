@@ -43,7 +43,7 @@ MainWindow::MainWindow(const Catalogue& catalogue)
     : design_(catalogue),
       checker_(design_),
       runner_(catalogue),
-      adviser_(design_, runner_),
+      advisor_(design_, runner_),
       estimator_(design_, checker_),
       thumbnails_(design_, checker_),
       fitter_(design_, checker_),
@@ -53,7 +53,7 @@ MainWindow::MainWindow(const Catalogue& catalogue)
       canvas_(new Canvas(design_, checker_, runner_, estimator_, thumbnails_)),
       inspector_(new Inspector(design_, checker_)),
       run_panel_(new RunPanel(design_, checker_, runner_, estimator_)),
-      verdict_(new VerdictBanner(design_, checker_, runner_, adviser_)) {
+      verdict_(new VerdictBanner(design_, checker_, runner_, advisor_)) {
   lay_out();
   add_menus();
   add_tools();
@@ -69,14 +69,14 @@ MainWindow::MainWindow(const Catalogue& catalogue)
   connect(top_bar_, &TopBar::run_clicked, this, [this] { runner_.busy() ? runner_.stop() : run(); });
   connect(run_panel_, &RunPanel::problem_chosen, this, &MainWindow::go_to);
   connect(top_bar_, &TopBar::chains_clicked, this, [this] { choose_chain("Run", [this] { run(); }); });
-  connect(&adviser_, &Adviser::changed, this, &MainWindow::pause_background_work);
+  connect(&advisor_, &AdvisorJob::changed, this, &MainWindow::pause_background_work);
   connect(&runner_, &Runner::state_changed, this, &MainWindow::follow_run);
   connect(run_panel_, &RunPanel::wants_room, this, &MainWindow::raise_run_panel);
   connect(&runner_, &Runner::attached, this, &MainWindow::show_watched);
   connect(verdict_, &VerdictBanner::fix_chosen, this, &MainWindow::apply_fix);
   connect(verdict_, &VerdictBanner::comparison_wanted, run_panel_, &RunPanel::show_comparison);
   connect(verdict_, &VerdictBanner::fix_wanted, this, [this] {
-    adviser_.measure();
+    advisor_.measure();
     runner_.stop();
   });
   connect(&design_, &Design::meaning_changed, this, [this] {
@@ -85,10 +85,10 @@ MainWindow::MainWindow(const Catalogue& catalogue)
     show_editor();
   });
   connect(&design_, &Design::selection_changed, this, [this] {
-    if (!design_.selection().empty()) workspace_->come_back();
+    if (!design_.selection().empty()) workspace_->restore_side_panels();
   });
   connect(&design_, &Design::replaced, this, [this] {
-    workspace_->come_back();
+    workspace_->restore_side_panels();
     if (!opening_for_a_job_) runner_.clear();
   });
   connect(&design_, &Design::file_state_changed, this, &MainWindow::show_title);
@@ -196,7 +196,7 @@ void MainWindow::show_watched(const PipelineCopy& pipeline) {
 
 void MainWindow::apply_fix(size_t fix) {
   run_panel_->pin_baseline();
-  adviser_.apply(fix);
+  advisor_.apply(fix);
   canvas_->fit();
   run();
 }
@@ -248,7 +248,7 @@ void MainWindow::choose_chain(const QString& verb, const std::function<void()>& 
 }
 
 void MainWindow::pause_background_work() {
-  const bool measuring = runner_.busy() || adviser_.measuring();
+  const bool measuring = runner_.busy() || advisor_.measuring();
   estimator_.set_paused(measuring);
   thumbnails_.set_paused(measuring);
 }
@@ -257,7 +257,7 @@ void MainWindow::run() {
   show_editor();
   design_.finish_typing();
   if (!chains_to_choose_from(design_).empty()) return choose_chain("Run", [this] { run(); });
-  if (design_.selection().empty()) workspace_->step_aside();
+  if (design_.selection().empty()) workspace_->hide_side_panels();
   raise_run_panel();
   checker_.set_run_problem({});
   run_options_.network = design_.network_allowed();
@@ -307,7 +307,7 @@ void MainWindow::dragEnterEvent(QDragEnterEvent* event) {
 void MainWindow::dropEvent(QDropEvent* event) {
   const QStringList data = Canvas::data_paths(*event->mimeData());
   const QString path = event->mimeData()->urls().value(0).toLocalFile();
-  // Later, so that a question does not hold up the program that the drag came from.
+  // Opens the file later, so that a question does not block the program that the drag came from.
   QMetaObject::invokeMethod(
       this,
       [this, data, path] {

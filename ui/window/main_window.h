@@ -39,8 +39,8 @@ class MainWindow : public QWidget {
   const Runner& runner() const { return runner_; }
 
   void show_welcome();
-  // A pipeline file or a trace. False when it could not, which the user has been told; but a trace is read in
-  // the background, and tells of its faults later.
+  // Opens a pipeline file or a trace. Returns false, after telling the user, if it could not. A trace is read
+  // in the background, so its errors are shown later.
   bool open(const QString& path);
   void run();
   void watch(const WatchedJob& job);
@@ -86,10 +86,10 @@ class MainWindow : public QWidget {
   Design design_;
   Checker checker_;
   Runner runner_;
-  Adviser adviser_;
+  AdvisorJob advisor_;
   Estimator estimator_;
   Thumbnails thumbnails_;
-  Fitter fitter_;
+  PresetFitter fitter_;
   CheckOptions run_options_;
   bool opening_for_a_job_ = false;
 

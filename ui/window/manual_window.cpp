@@ -29,8 +29,8 @@ QString text_of(const QString& path) {
   return file.open(QIODevice::ReadOnly) ? QString::fromUtf8(file.readAll()) : QString();
 }
 
-// As the README's table of contents has them. A page that it leaves out follows the one that it is named
-// after.
+// Orders the pages as the README's table of contents does. A page that it leaves out follows the one that it
+// is named after.
 QStringList pages_in_order() {
   const QString contents = text_of("README.md");
   QStringList pages;
@@ -44,7 +44,7 @@ QStringList pages_in_order() {
   return QStringList{"README.md"} + pages;
 }
 
-// As links to a heading spell it.
+// The anchor that Markdown links use for a heading.
 QString anchor_of(const QString& heading) {
   static const QRegularExpression kOther("[^\\w -]");
   return heading.toLower().remove(kOther).replace(' ', '-');
@@ -61,7 +61,7 @@ class PageView : public QTextBrowser {
   }
 };
 
-// Qt's Markdown reader sets everything tight.
+// Adds spacing, which Qt's Markdown reader leaves out.
 void space_out(QTextDocument& page) {
   for (QTextFrame* frame : page.rootFrame()->childFrames()) {
     auto* table = qobject_cast<QTextTable*>(frame);

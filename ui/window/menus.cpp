@@ -175,7 +175,7 @@ void MainWindow::add_run_menu(QMenu& menu) {
     connect(action, &QAction::toggled, this, [this, eager, plain] {
       run_options_.eager = eager->isChecked();
       run_options_.optimize = !plain->isChecked();
-      adviser_.set_automatic(!run_options_.eager && run_options_.optimize);
+      advisor_.set_automatic(!run_options_.eager && run_options_.optimize);
       top_bar_->show_mode(run_options_.optimize ? "" : "no optimisation");
     });
   }
@@ -226,7 +226,7 @@ void MainWindow::add_help_menu(QMenu& menu) {
 
 void MainWindow::search_commands() {
   std::vector<Command> commands = commands_in(*menus_);
-  for (const auto* types : {&design_.catalogue().descriptors(), &ready_made_nodes()}) {
+  for (const auto* types : {&design_.catalogue().descriptors(), &preset_nodes()}) {
     for (const NodeDescriptor& type : *types)
       commands.push_back({qstring(type.title), "Add a node", {}, [this, &type] { canvas_->append(type); }});
   }

@@ -20,13 +20,13 @@ class TopBar : public QWidget {
   explicit TopBar(const Runner& runner);
 
   enum class Side { BeforeRun, AfterRun, FarRight };
-  // As a button with the icon that has the action's name, and its icon text too if asked. Null is a
+  // Adds a button with the icon named after the action, and with its icon text if asked. A null action adds a
   // separator.
   void add_tool(Side side, QAction* action, bool with_text = false);
   // Shows the arrow beside Run, for a design with several chains.
   void offer_chains(bool offered);
   QPoint under_run_button() const;  // global
-  // Says beside the button that runs are not the usual kind.
+  // Shows beside the Run button that runs use non-default options.
   void show_mode(const QString& mode);
   QString figures() const;
 

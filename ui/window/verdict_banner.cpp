@@ -45,11 +45,11 @@ QString describe_fixes(const Advice& advice, size_t last) {
 }  // namespace
 
 VerdictBanner::VerdictBanner(Design& design, const Checker& checker, const Runner& runner,
-                             const Adviser& adviser)
+                             const AdvisorJob& advisor)
     : design_(design),
       checker_(checker),
       runner_(runner),
-      adviser_(adviser),
+      advisor_(advisor),
       allow_network_(add_offer("Allow network", [&design] { design.allow_network(); })),
       allow_python_(add_offer("Allow Python", [&design] { design.allow_python(); })),
       compare_(add_offer("Compare", [this] { emit comparison_wanted(); })),
@@ -72,7 +72,7 @@ VerdictBanner::VerdictBanner(Design& design, const Checker& checker, const Runne
   connect(&checker, &Checker::changed, this, &VerdictBanner::refresh);
   connect(&runner, &Runner::updated, this, &VerdictBanner::refresh);
   connect(&runner, &Runner::state_changed, this, &VerdictBanner::refresh);
-  connect(&adviser, &Adviser::changed, this, &VerdictBanner::refresh);
+  connect(&advisor, &AdvisorJob::changed, this, &VerdictBanner::refresh);
   refresh();
 }
 
@@ -88,14 +88,14 @@ QList<QAction*> VerdictBanner::button_actions() const {
 }
 
 void VerdictBanner::refresh() {
-  const std::vector<const Offer*> offered = show_news();
+  const std::vector<const Offer*> offered = show_status();
   for (const Offer* offer : {&allow_network_, &allow_python_, &compare_, &find_fix_, &all_fixes_, &apply_}) {
     offer->action->setEnabled(std::ranges::count(offered, offer) > 0);
     offer->button->setVisible(offer->action->isEnabled());
   }
 }
 
-std::vector<const VerdictBanner::Offer*> VerdictBanner::show_news() {
+std::vector<const VerdictBanner::Offer*> VerdictBanner::show_status() {
   const std::optional<Problem>& run_problem = checker_.run_problem();
   if (runner_.busy() && !runner_.current()) {
     show_message(&Theme::wire, "Running the pipeline as it was before your last edit.",
@@ -137,7 +137,7 @@ void VerdictBanner::show_readiness() {
   if (errors > 0) {
     show_message(&Theme::wire, qstring(count_of(errors, "thing")) + " to fix before it can run.",
                  sentence_of(problems.front()));
-  } else if (!checker_.invitations().empty()) {
+  } else if (!checker_.missing_values().empty()) {
     show_message(&Theme::wire, "Not ready to run yet.",
                  "The cards with a dashed outline say what they need.");
   } else if (design_.document().node_ids().empty()) {
@@ -169,13 +169,13 @@ std::vector<const VerdictBanner::Offer*> VerdictBanner::show_verdict() {
 
   std::vector<const Offer*> offers;
   QStringList details;
-  if (const auto& promise = adviser_.promise(); promise && report.elements > 0) {
-    details << "Predicted " + times(promise->speedup) + " as fast; measured " +
-                   times(report.elements / report.seconds / promise->rate_before) +
+  if (const auto& prediction = advisor_.prediction(); prediction && report.elements > 0) {
+    details << "Predicted " + times(prediction->speedup) + " as fast; measured " +
+                   times(report.elements / report.seconds / prediction->rate_before) +
                    (runner_.busy() ? " so far." : ".");
     offers.push_back(&compare_);
   }
-  const std::optional<Advice>& advice = adviser_.advice();
+  const std::optional<Advice>& advice = advisor_.advice();
   if (advice && !advice->fixes.empty()) {
     details << describe_fixes(*advice, recommended_fix());
     offers.push_back(&apply_);
@@ -183,10 +183,10 @@ std::vector<const VerdictBanner::Offer*> VerdictBanner::show_verdict() {
   } else if (advice) {
     details << "No edit was found that would help."
             << prose(advice->notes.empty() ? report.hint : advice->notes.front());
-  } else if (adviser_.measuring()) {
+  } else if (advisor_.measuring()) {
     details << "Measuring what would help…";
-  } else if (!adviser_.failure().isEmpty()) {
-    details << "No fix could be looked for. " + adviser_.failure();
+  } else if (!advisor_.failure().isEmpty()) {
+    details << "No fix could be looked for. " + advisor_.failure();
   } else {
     details << prose(report.hint);
     if (!input_keeps_up(report) && !watching) offers.push_back(&find_fix_);
@@ -196,17 +196,17 @@ std::vector<const VerdictBanner::Offer*> VerdictBanner::show_verdict() {
   return offers;
 }
 
-// All those that keep the elements; if there are none, the first.
+// Recommends all the fixes that keep the elements the same, or the first fix if there are none.
 size_t VerdictBanner::recommended_fix() const {
-  const std::optional<Advice>& advice = adviser_.advice();
+  const std::optional<Advice>& advice = advisor_.advice();
   const Fix* last = advice ? advice->last_fix(false) : nullptr;
   return last != nullptr ? last - advice->fixes.data() : 0;
 }
 
 void VerdictBanner::list_fixes(QMenu& menu) {
-  const std::optional<Advice>& advice = adviser_.advice();
+  const std::optional<Advice>& advice = advisor_.advice();
   if (!advice) return;
-  connect(&adviser_, &Adviser::changed, &menu, &QMenu::close);
+  connect(&advisor_, &AdvisorJob::changed, &menu, &QMenu::close);
   menu.setToolTipsVisible(true);
   menu.addAction("Each is applied with those above it")->setEnabled(false);
   for (size_t index = 0; index < advice->fixes.size(); ++index) {

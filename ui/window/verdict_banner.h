@@ -7,18 +7,18 @@ class QMenu;
 
 namespace headrace::ui {
 
-class Adviser;
+class AdvisorJob;
 class Checker;
 class Runner;
 
-// The one thing to know now: why the pipeline cannot run, or what limits it and what would help.
+// Shows the most important message: why the pipeline cannot run, or what limits it and what would help.
 class VerdictBanner : public Banner {
   Q_OBJECT
 
  public:
-  VerdictBanner(Design& design, const Checker& checker, const Runner& runner, const Adviser& adviser);
+  VerdictBanner(Design& design, const Checker& checker, const Runner& runner, const AdvisorJob& advisor);
 
-  // What its buttons do, for a menu. Each is enabled while its button shows.
+  // The actions of its buttons, for a menu. Each is enabled while its button shows.
   QList<QAction*> button_actions() const;
 
  signals:
@@ -35,7 +35,7 @@ class VerdictBanner : public Banner {
   Offer add_offer(const QString& text, const std::function<void()>& act);
   void refresh();
   // These return the buttons that go with what they show.
-  std::vector<const Offer*> show_news();
+  std::vector<const Offer*> show_status();
   std::vector<const Offer*> show_verdict();
   void show_readiness();
   size_t recommended_fix() const;
@@ -44,7 +44,7 @@ class VerdictBanner : public Banner {
   const Design& design_;
   const Checker& checker_;
   const Runner& runner_;
-  const Adviser& adviser_;
+  const AdvisorJob& advisor_;
   Offer allow_network_, allow_python_, compare_, find_fix_, all_fixes_, apply_;
 };
 

@@ -56,7 +56,7 @@ Workspace::Workspace(const Parts& parts)
   setCorner(Qt::BottomRightCorner, Qt::RightDockWidgetArea);
   setContextMenuPolicy(Qt::NoContextMenu);
   after_click_.setSingleShot(true);
-  connect(&after_click_, &QTimer::timeout, this, &Workspace::come_back);
+  connect(&after_click_, &QTimer::timeout, this, &Workspace::restore_side_panels);
   reset_layout();
 }
 
@@ -85,7 +85,7 @@ QDockWidget* Workspace::add_panel(const char* name, const QString& title, QWidge
   toggle->setIcon(icon(name));
   connect(toggle, &QAction::triggered, this, [this, panel](bool shown) {
     restore();
-    aside_.removeAll(panel);
+    hidden_side_panels_.removeAll(panel);
     panel->setVisible(shown);
   });
   return panel;
@@ -105,7 +105,7 @@ QDockWidget* Workspace::panel_of(const QWidget* widget) const {
 
 void Workspace::reset_layout() {
   restore();
-  aside_.clear();
+  hidden_side_panels_.clear();
   for (QDockWidget* panel : {palette_, run_, inspector_, preview_}) {
     panel->setFloating(false);
     addDockWidget(panel == palette_ ? Qt::LeftDockWidgetArea
@@ -119,7 +119,7 @@ void Workspace::reset_layout() {
   resizeDocks({run_}, {1}, Qt::Vertical);
 }
 
-// Only now does it have its size.
+// The window only has its final size now.
 void Workspace::showEvent(QShowEvent* /*event*/) {
   if (!std::exchange(laid_out_, true) && !restoreState(QSettings().value(kLayoutKey).toByteArray()))
     reset_layout();
@@ -128,15 +128,15 @@ void Workspace::showEvent(QShowEvent* /*event*/) {
 void Workspace::remember_layout() {
   if (!laid_out_) return;
   restore();
-  for (QDockWidget* panel : std::exchange(aside_, {})) panel->show();
+  for (QDockWidget* panel : std::exchange(hidden_side_panels_, {})) panel->show();
   QSettings().setValue(kLayoutKey, saveState());
 }
 
 void Workspace::reveal(QWidget* widget) {
   QDockWidget* panel = panel_of(widget);
   if (panel->isHidden()) restore();
-  if (aside_.contains(panel)) {
-    for (QDockWidget* each : std::exchange(aside_, {})) each->show();
+  if (hidden_side_panels_.contains(panel)) {
+    for (QDockWidget* each : std::exchange(hidden_side_panels_, {})) each->show();
   }
   panel->show();
   panel->raise();  // it may be a tab behind another
@@ -152,22 +152,22 @@ bool Workspace::raise_run_panel() {
   return true;
 }
 
-void Workspace::step_aside() {
+void Workspace::hide_side_panels() {
   if (width() >= kRoomyWidth || !before_maximising_.isEmpty()) return;
   for (QDockWidget* panel : {inspector_, preview_}) {
     if (panel->isHidden() || panel->isFloating() || panel->isAncestorOf(QApplication::focusWidget()))
       continue;
-    aside_ << panel;
+    hidden_side_panels_ << panel;
     panel->hide();
   }
 }
 
-void Workspace::come_back() {
-  if (aside_.empty() || !before_maximising_.isEmpty()) return;
-  // Not in the middle of a drag or a double click, which it would pull the canvas from under.
+void Workspace::restore_side_panels() {
+  if (hidden_side_panels_.empty() || !before_maximising_.isEmpty()) return;
+  // Waits for a drag or a double click to end, since the panels would move the canvas under the pointer.
   if (QApplication::mouseButtons() != Qt::NoButton)
     return after_click_.start(QApplication::doubleClickInterval());
-  for (QDockWidget* panel : std::exchange(aside_, {})) panel->show();
+  for (QDockWidget* panel : std::exchange(hidden_side_panels_, {})) panel->show();
 }
 
 void Workspace::toggle_maximised() {

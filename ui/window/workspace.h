@@ -28,10 +28,11 @@ class Workspace : public QMainWindow {
   void reveal(QWidget* widget);
   // The run's panel starts low, to leave room for drawing. Returns whether it had to rise.
   bool raise_run_panel();
-  // On a small screen the inspector and the preview give their room to a run, until they are wanted again.
-  void step_aside();
-  void come_back();
-  // The panel that has the keyboard, or else the canvas; and back again.
+  // On a small screen, hides the inspector and the preview to make room for a run, until they are needed
+  // again.
+  void hide_side_panels();
+  void restore_side_panels();
+  // Maximises the focused panel, or else the canvas. If one is maximised already, restores the layout.
   void toggle_maximised();
   void reset_layout();
   void remember_layout();
@@ -51,7 +52,7 @@ class Workspace : public QMainWindow {
   QDockWidget* inspector_;
   QDockWidget* preview_;
   QByteArray before_maximising_;  // empty unless something is maximised
-  QList<QDockWidget*> aside_;
+  QList<QDockWidget*> hidden_side_panels_;
   QTimer after_click_;
   bool laid_out_ = false;
 };

@@ -246,11 +246,14 @@ class Lexer {
         token.missing_quote = quote;
         break;
       }
-      const SourceLocation location = here();
+      SourceLocation location = here();
       if (peek() != '\\') {
         token.text += advance();
       } else if (has('r')) {
-        token.text += advance(2);
+        token.text += advance();
+        locate_new_bytes(location, token.text.size());
+        location = here();
+        token.text += advance();
       } else {
         read_escape(token.text, has('b'));
       }

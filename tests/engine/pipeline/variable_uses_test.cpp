@@ -84,6 +84,7 @@ class VariableUsesTest : public QObject {
     QCOMPARE(renamed("lambda x: f'''\\t\\u00e9\n{n}{[n for n in x]}''' + rf'\\d{f\"{n}\"}'"),
              "lambda x: f'''\\t\\u00e9\n{size}{[n for n in x]}''' + rf'\\d{f\"{size}\"}'");
     QCOMPARE(renamed("def f(x):\n n = n + 1\n return n"), "def f(x):\n n = size + 1\n return n");
+    QCOMPARE(renamed("lambda x: rf'{\\n}'"), "lambda x: rf'{\\size}'");
     QCOMPARE(renamed("lambda x: n", "größe"), "lambda x: größe");
   }
 
