@@ -8,7 +8,7 @@ namespace headrace {
 struct PortablePipeline {
   Document document;
   std::vector<std::string> path_variables;
-  std::vector<ExportFile> loaded_files;  // by `{file: ...}` variables, which now name these copies
+  std::vector<ExportFile> loaded_files;  // copies of the files of `{file: ...}` variables
 };
 
 PortablePipeline make_portable(ExportJob& job);

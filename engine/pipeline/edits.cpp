@@ -1,11 +1,9 @@
 #include "pipeline/edits.h"
 
 #include <algorithm>
-#include <set>
 
 #include "io/location.h"
 #include "pipeline/references.h"
-#include "pipeline/wiring.h"
 
 namespace headrace {
 namespace {
@@ -63,9 +61,16 @@ std::vector<Wire> wires_of(const Document& document, const Catalogue& catalogue)
   return wires;
 }
 
-bool would_loop(const Document& document, const Catalogue& catalogue, std::string_view from,
-                std::string_view to) {
-  return Wiring(wires_of(document, catalogue)).upstream_of(std::string(from)).contains(std::string(to));
+std::set<std::string> Wiring::upstream_of(const std::string& id) const {
+  std::set<std::string> found{id};
+  for (std::vector<std::string> pending{id}; !pending.empty();) {
+    const auto range = inputs_.equal_range(pending.back());
+    pending.pop_back();
+    for (auto input = range.first; input != range.second; ++input) {
+      if (found.insert(input->second).second) pending.push_back(input->second);
+    }
+  }
+  return found;
 }
 
 void connect(Document& document, const Catalogue& catalogue, const Wire& wire) {
@@ -100,19 +105,6 @@ std::string add_starter_node(Document& document, const NodeDescriptor& descripto
         spec.type == ParameterType::Function ? Value::scalar(spec.starter) : parse_yaml(spec.starter));
   }
   return id;
-}
-
-void remove_node(Document& document, const Catalogue& catalogue, std::string_view id) {
-  const std::string removed(id);  // `id` may point into the document
-  const std::vector<Wire> wires = wires_of(document, catalogue);
-  for (auto wire = wires.rbegin(); wire != wires.rend(); ++wire) {  // backwards, to keep indices valid
-    if (wire->from == removed) disconnect(document, *wire);
-  }
-  Value& root = document.root();
-  if (Value* nodes = root.find("nodes")) nodes->erase(removed);
-  if (const Value* output = root.find("output"); output != nullptr && output->text == removed)
-    root.erase("output");
-  document.set_position(removed, std::nullopt);
 }
 
 void rename_node(Document& document, const Catalogue& catalogue, std::string_view id,

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <map>
+#include <set>
+
 #include "pipeline/descriptor.h"
 #include "pipeline/document.h"
 
@@ -15,12 +18,22 @@ struct Wire {
   bool operator==(const Wire&) const = default;
 };
 
-// Only wires between nodes that exist. A node of unknown type is taken to have the usual ports.
+// Lists the wires between nodes that exist. A node of unknown type is taken to have the usual ports.
 std::vector<Wire> wires_of(const Document& document, const Catalogue& catalogue);
 
-// Whether `to` reading `from` would close a loop.
-bool would_loop(const Document& document, const Catalogue& catalogue, std::string_view from,
-                std::string_view to);
+// Wires indexed by their reader, for walking upstream. Loops are tolerated.
+class Wiring {
+ public:
+  explicit Wiring(const std::vector<Wire>& wires) {
+    for (const Wire& wire : wires) inputs_.emplace(wire.to, wire.from);
+  }
+
+  // The node and every node that it reads, directly or not.
+  std::set<std::string> upstream_of(const std::string& id) const;
+
+ private:
+  std::multimap<std::string, std::string> inputs_;
+};
 
 // A single port loses its old wire; an `inputs` port gains one at the end.
 void connect(Document& document, const Catalogue& catalogue, const Wire& wire);
@@ -28,9 +41,7 @@ void disconnect(Document& document, const Wire& wire);
 
 // Adds a node with its parameters' starter values, and returns its id.
 std::string add_starter_node(Document& document, const NodeDescriptor& descriptor);
-// Its wires, its place in the layout and `output` go with it.
-void remove_node(Document& document, const Catalogue& catalogue, std::string_view id);
-// References follow. Throws Error for a name that is taken or not allowed.
+// Also renames the references to it. Throws Error for a name that is taken or not allowed.
 void rename_node(Document& document, const Catalogue& catalogue, std::string_view id,
                  std::string_view new_id);
 

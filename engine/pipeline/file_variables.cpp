@@ -6,27 +6,24 @@
 #include "core/shell_text.h"
 #include "core/work.h"
 #include "io/location.h"
+#include "pipeline/edits.h"
 #include "pipeline/overrides.h"
 #include "pipeline/references.h"
 #include "pipeline/variable_uses.h"
 #include "pipeline/variables.h"
-#include "pipeline/wiring.h"
 
 namespace headrace {
 namespace {
 
 using Names = std::set<std::string>;
 
-std::span<const Value::Entry> section(const Document& document, const char* name) {
-  const Value* found = document.root().find(name);
-  return found != nullptr ? found->entries : std::span<const Value::Entry>();
-}
-
 // A variable that is read from a file, and all that depends on it.
 class FileVariable {
  public:
-  FileVariable(const Value::Entry& variable, std::string path, const Document& document)
-      : path_(std::move(path)), name_(variable.key), uses_(all_uses_of(document, name_)) {
+  FileVariable(std::string name, std::string path, const Document& document)
+      : path_(std::move(path)),
+        name_(std::move(name)),
+        uses_(uses_of(document, name_, Uses::AlsoThroughVariables)) {
     for (const VariableUse& use : uses_) {
       if (!use.node.empty()) users_.insert(use.node);
     }
@@ -65,20 +62,20 @@ class FileVariable {
 std::vector<FileVariable> file_variables(const Document& document, const CheckOptions& options) {
   std::vector<FileVariable> found;
   Variables others;
-  for (const Value::Entry& entry : section(document, "variables")) {
-    Value value = entry.value;
+  for (const std::string& variable : variable_names(document)) {
+    Value value = *find_variable(document, variable);
     bool from_command_line = false;
     for (const Override& change : options.overrides) {
-      if (change.name != entry.key) continue;
+      if (change.name != variable) continue;
       value = parse_override(change.value);
       from_command_line = true;
     }
     try {
       if (const Value* file = file_of(&value)) {
         const std::string name = others.substitute_paths(*file, from_command_line).value.text;
-        found.emplace_back(entry, resolve_path(document.directory(), name), document);
+        found.emplace_back(variable, resolve_path(document.directory(), name), document);
       } else {
-        others.define(entry.key, value, from_command_line, document.directory());
+        others.define(variable, value, from_command_line, document.directory());
       }
     } catch (const Error&) {
       continue;  // the check reports it

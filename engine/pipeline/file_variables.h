@@ -13,7 +13,7 @@ void review_file_variables(const Document& document, const CheckOptions& options
 struct FileUse {
   std::string path;
   std::string user;   // the first node on the way to the output that uses it
-  std::string input;  // that node's; empty if it has none, or if several nodes come first with other inputs
+  std::string input;  // that node's input; empty if it has none, or if several first users differ in theirs
 };
 
 // It reads no data, and the document need not be valid.

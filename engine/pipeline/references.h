@@ -31,6 +31,9 @@ std::string escape_references(std::string text);
 
 // The path in a variable that is written `{file: path}`. Null for any other value, and for null.
 const Value* file_of(const Value* variable);
+inline Value loaded_from(Value path) {
+  return {.kind = Value::Kind::Map, .entries = {{"file", std::move(path)}}};
+}
 
 // Calls `visit` with each scalar in a Value, which may be const.
 template <typename Root, typename Visit>

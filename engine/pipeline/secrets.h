@@ -10,7 +10,7 @@ bool assigns_a_secret(std::string_view written);
 // Whether `text` uses the variable only in the password or query of a URL.
 bool is_in_credentials(std::string_view text, std::string_view variable);
 
-// With the passwords and queries of its URLs hidden, the values of the variables that go into them, and those
+// Hides the passwords and queries of its URLs, the values of the variables that go into them, and the values
 // of variables and arguments that are named like a secret.
 Document without_secrets(Document document);
 

@@ -32,15 +32,14 @@ void for_each_user(Root& root, const Visit& visit) {
 }
 
 // The start of the reference that names a variable. A variable's own name may have a dot in it.
-std::string_view variable_in(std::string_view reference, const Value& variables) {
+std::string_view variable_in(std::string_view reference, const Document& document) {
   if (reference.starts_with(kItemPrefix)) return {};
-  return variables.find(reference) != nullptr ? reference : reference.substr(0, reference.find('.'));
+  return find_variable(document, reference) ? reference : reference.substr(0, reference.find('.'));
 }
 
 std::set<std::string> variables_in(const Document& document, const Value& value, Syntax syntax) {
   std::set<std::string> used;
-  const Value* variables = document.root().find("variables");
-  if (variables == nullptr) return used;
+
   if (syntax == Syntax::Function) {
     for (const fn::FreeName& use : fn::name_usage(value.text).free) {
       if (!use.called) used.insert(use.name);
@@ -48,25 +47,11 @@ std::set<std::string> variables_in(const Document& document, const Value& value,
   } else if (syntax == Syntax::References) {
     for_each_scalar(value, [&](const Value& scalar) {
       for (const std::string_view reference : references_in(scalar.text))
-        used.emplace(variable_in(reference, *variables));
+        used.emplace(variable_in(reference, document));
     });
   }
-  std::erase_if(used, [&](const std::string& name) { return variables->find(name) == nullptr; });
+  std::erase_if(used, [&](const std::string& name) { return !find_variable(document, name); });
   return used;
-}
-
-std::vector<VariableUse> find_uses(const Document& document, const std::string& variable, bool indirect) {
-  std::vector<VariableUse> uses;
-  std::set<std::string> sought{variable};
-  for_each_user(document.root(), [&](const VariableUse& use, const Value& value, Syntax syntax) {
-    const auto is_spelt = [&](const std::string& name) { return value.text.find(name) != std::string::npos; };
-    if (syntax == Syntax::Function && std::ranges::none_of(sought, is_spelt)) return;  // saves parsing it
-    const auto is_sought = [&](const std::string& name) { return sought.contains(name); };
-    if (std::ranges::none_of(variables_in(document, value, syntax), is_sought)) return;
-    uses.push_back(use);
-    if (indirect && use.node.empty()) sought.insert(use.key);
-  });
-  return uses;
 }
 
 // Replaces `length` bytes at each of the offsets.
@@ -113,23 +98,57 @@ void rename_in_function(std::string& source, const std::string& node, const std:
 
 }  // namespace
 
+std::vector<std::string> variable_names(const Document& document) {
+  const Value* variables = document.root().find("variables");
+  return variables != nullptr ? variables->keys() : std::vector<std::string>();
+}
+
+const Value* find_variable(const Document& document, std::string_view name) {
+  const Value* variables = document.root().find("variables");
+  return variables != nullptr ? variables->find(name) : nullptr;
+}
+
+void set_variable(Document& document, const std::string& name, Value value) {
+  std::vector<Value::Entry>& sections = document.root().entries;
+  if (document.root().find("variables") == nullptr)  // before the nodes, where people look for them
+    sections.insert(std::ranges::find(sections, "nodes", &Value::Entry::key), {"variables", Value::map()});
+  document.root().find("variables")->set(name, std::move(value));
+}
+
+void erase_variable(Document& document, const std::string& name) {
+  Value* variables = document.root().find("variables");
+  variables->erase(name);
+  if (variables->entries.empty()) document.root().erase("variables");
+}
+
+std::string unused_variable_name(const Document& document, const std::string& stem) {
+  std::string name = stem;
+  for (int number = 2; find_variable(document, name); ++number) name = stem + '_' + std::to_string(number);
+  return name;
+}
+
 std::set<std::string> variables_used_by(const Document& document, const Value::Entry& parameter) {
   return variables_in(document, parameter.value, syntax_of(parameter.key));
 }
 
-std::vector<VariableUse> direct_uses_of(const Document& document, const std::string& variable) {
-  return find_uses(document, variable, false);
-}
-
-std::vector<VariableUse> all_uses_of(const Document& document, const std::string& variable) {
-  return find_uses(document, variable, true);
+std::vector<VariableUse> uses_of(const Document& document, const std::string& variable, Uses which) {
+  std::vector<VariableUse> uses;
+  std::set<std::string> sought{variable};
+  for_each_user(document.root(), [&](const VariableUse& use, const Value& value, Syntax syntax) {
+    const auto is_spelt = [&](const std::string& name) { return value.text.find(name) != std::string::npos; };
+    if (syntax == Syntax::Function && std::ranges::none_of(sought, is_spelt)) return;  // saves parsing it
+    const auto is_sought = [&](const std::string& name) { return sought.contains(name); };
+    if (std::ranges::none_of(variables_in(document, value, syntax), is_sought)) return;
+    uses.push_back(use);
+    if (which == Uses::AlsoThroughVariables && use.node.empty()) sought.insert(use.key);
+  });
+  return uses;
 }
 
 void rename_variable(Document& document, const std::string& name, const std::string& new_name) {
   if (name == new_name) return;
-  const Value& variables = *document.root().find("variables");
   if (new_name.empty()) fail("a variable needs a name.");
-  if (variables.find(new_name) != nullptr) fail("there is already a variable called {}.", new_name);
+  if (find_variable(document, new_name)) fail("there is already a variable called {}.", new_name);
   if (new_name == "item" || fn::is_keyword(new_name))
     fail("{} is a reserved word. Choose another name.", new_name);
   if (!fn::is_name(new_name))
@@ -143,7 +162,7 @@ void rename_variable(Document& document, const std::string& name, const std::str
     for_each_scalar(value, [&](Value& scalar) {
       std::set<size_t> offsets;
       for (const std::string_view reference : references_in(scalar.text)) {
-        if (variable_in(reference, variables) == name) offsets.insert(reference.data() - scalar.text.data());
+        if (variable_in(reference, document) == name) offsets.insert(reference.data() - scalar.text.data());
       }
       replace_at(scalar.text, offsets, name.size(), new_name);
     });

@@ -4,9 +4,16 @@
 
 #include "pipeline/document.h"
 
-// Where a pipeline uses its variables: by a reference in a parameter or in another variable, or by the bare
-// name in a function. The document need not be valid.
+// A pipeline's variables as its file has them, and where it uses them: by a reference in a parameter or in
+// another variable, or by the bare name in a function. The document need not be valid.
 namespace headrace {
+
+std::vector<std::string> variable_names(const Document& document);
+const Value* find_variable(const Document& document, std::string_view name);
+void set_variable(Document& document, const std::string& name, Value value);
+void erase_variable(Document& document, const std::string& name);
+// `stem`, or else `stem_2`, `stem_3`, ...
+std::string unused_variable_name(const Document& document, const std::string& stem);
 
 struct VariableUse {
   std::string node;  // empty if it is another variable that uses it
@@ -18,10 +25,11 @@ struct VariableUse {
 // The variables of the document that a node's parameter uses directly.
 std::set<std::string> variables_used_by(const Document& document, const Value::Entry& parameter);
 
-// The variables that use it directly, and then the parameters that do.
-std::vector<VariableUse> direct_uses_of(const Document& document, const std::string& variable);
-// The same, with the uses of the variables that depend on it.
-std::vector<VariableUse> all_uses_of(const Document& document, const std::string& variable);
+enum class Uses : uint8_t { Direct, AlsoThroughVariables };
+
+// The uses in other variables come first, and then those in parameters.
+std::vector<VariableUse> uses_of(const Document& document, const std::string& variable,
+                                 Uses which = Uses::Direct);
 
 // Its uses follow. Throws Error, and then changes nothing, if the new name is taken or not allowed, or if a
 // function would no longer mean the same.

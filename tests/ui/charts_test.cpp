@@ -9,7 +9,6 @@
 #include "tests/ui/watcher.h"
 #include "ui/charts/flow_charts.h"
 #include "ui/charts/memory_chart.h"
-#include "ui/export/picture_file.h"
 #include "ui/run/comparison_figures.h"
 #include "ui/run/differences.h"
 #include "ui/run/memory_table.h"
@@ -219,10 +218,10 @@ class ChartsTest : public QObject {
     Watcher user;
     QVERIFY(user.open_made_up_run());
     user.key(Qt::Key_B, Qt::ControlModifier);
-    VERIFY_CONTAINS(user.find<ComparisonFigures>()->text().toStdString(), "The baseline is pinned.");
+    VERIFY_CONTAINS(labels_in(user.find<ComparisonFigures>()).toStdString(), "The baseline is pinned.");
     QVERIFY(user.open_made_up_run(0.5));
     const auto& figures = *user.find<ComparisonFigures>();
-    VERIFY_CONTAINS(figures.text().toStdString(), "2.0× faster");
+    VERIFY_CONTAINS(labels_in(&figures).toStdString(), "2.0× faster");
     VERIFY_CONTAINS(rows_of(figures), "Time|10.0 s|5.00 s|5.00 s less");
     VERIFY_CONTAINS(rows_of(figures), "Each|98.5 ms|49.");
     const QList<TimelineView*> timelines = user.page().findChildren<TimelineView*>();
@@ -322,3 +321,4 @@ nodes:
 
 HEADRACE_SUITE(headrace::ui::ChartsTest);
 #include "charts_test.moc"
+#include "ui/style/picture.h"

@@ -99,8 +99,9 @@ class RunningTest : public QObject {
 
     QCOMPARE(user.card(map).figures->elements, 8);
     QVERIFY(user.card(user.window.runner().report().bottleneck).bottleneck);
-    VERIFY_CONTAINS(user.find<VerdictBanner>()->text().toStdString(), user.window.runner().report().verdict);
-    VERIFY_CONTAINS(user.find<TopBar>()->figures().toStdString(), "epoch 2 of 2");
+    VERIFY_CONTAINS(labels_in(user.find<VerdictBanner>()).toStdString(),
+                    user.window.runner().report().verdict);
+    VERIFY_CONTAINS(labels_in(user.find<TopBar>()).toStdString(), "epoch 2 of 2");
     user.press(Qt::Key_4, Qt::AltModifier);
     QCOMPARE(user.find<NodeTable>()->topLevelItem(0)->text(2), "8");
 
@@ -160,7 +161,7 @@ class RunningTest : public QObject {
         "input: files}");
     VERIFY_CONTAINS(user.card("files").problem.toStdString(), "<b>nowhere");
     QCOMPARE(user.run_to_end(), Runner::State::Refused);
-    VERIFY_CONTAINS(user.find<VerdictBanner>()->text().toStdString(), "<b>nowhere");
+    VERIFY_CONTAINS(labels_in(user.find<VerdictBanner>()).toStdString(), "<b>nowhere");
     for (const QLabel* label : user.window.findChildren<QLabel*>()) {
       QVERIFY(!label->text().contains("<b>") || label->textFormat() == Qt::PlainText);
     }
@@ -189,7 +190,7 @@ class RunningTest : public QObject {
         "  batches: {type: batch, input: rows, batch_size: 2}");
     QCOMPARE(user.run_to_end(), Runner::State::Failed);
     VERIFY_CONTAINS(user.card("batches").problem.toStdString(), "cannot stack");
-    VERIFY_CONTAINS(user.find<VerdictBanner>()->text().toStdString(), "batches: cannot stack");
+    VERIFY_CONTAINS(labels_in(user.find<VerdictBanner>()).toStdString(), "batches: cannot stack");
   }
 
   void the_photo_example_asks_for_a_folder_and_lists_what_it_skips() {

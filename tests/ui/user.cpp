@@ -3,6 +3,7 @@
 #include <QApplication>
 #include <QDropEvent>
 #include <QFileDialog>
+#include <QLabel>
 #include <QLineEdit>
 #include <QListWidget>
 #include <QMessageBox>
@@ -25,6 +26,12 @@ void drag_within(QWidget* widget, QPoint from, QPoint to, Qt::MouseButton button
 }
 
 }  // namespace
+
+QString labels_in(const QWidget* widget) {
+  QStringList lines;
+  for (const QLabel* label : widget->findChildren<QLabel*>()) lines << label->text();
+  return lines.join('\n');
+}
 
 User::User(const std::string& pipeline) : window(builtin_catalogue()) {
   QObject::connect(&dialog_watch_, &QTimer::timeout, [this] { answer_dialog(); });
@@ -118,7 +125,7 @@ void User::press(Qt::Key key, Qt::KeyboardModifiers modifiers) {
   QTest::keyClick(QApplication::focusWidget() ? QApplication::focusWidget() : &window, key, modifiers);
 }
 
-std::string User::banner() { return find<VerdictBanner>()->text().toStdString(); }
+std::string User::banner() { return labels_in(find<VerdictBanner>()).toStdString(); }
 
 bool User::wait_for_check() {
   return QTest::qWaitFor([this] { return window.checker().up_to_date(); }, kPatienceMs);

@@ -10,6 +10,9 @@
 
 namespace headrace::ui {
 
+// What the labels in a widget say, a label to a line.
+QString labels_in(const QWidget* widget);
+
 // A window, a scratch folder, and the things that a person does there, as mouse and key events.
 class User {
  public:

@@ -159,7 +159,7 @@ void Watcher::click_tool(const QString& text) {
 std::string Watcher::details() {
   const auto ready = [this] { return selection().analyzed() || selection().tuning(); };
   const auto* side = QTest::qWaitFor(ready, kPatienceMs) ? find<SelectionDetails>() : nullptr;
-  return side ? side->text().toStdString() + "\n" + rows_of(*side) : "";
+  return side ? labels_in(side).toStdString() + "\n" + rows_of(*side) : "";
 }
 
 std::string Watcher::tooltip() {

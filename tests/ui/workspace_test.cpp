@@ -9,7 +9,6 @@
 #include "ui/canvas/palette.h"
 #include "ui/editing/presets.h"
 #include "ui/inspector/inspector.h"
-#include "ui/style/icons.h"
 
 namespace headrace::ui {
 namespace {
@@ -81,6 +80,11 @@ class WorkspaceTest : public QObject {
     user.drag_from_palette("Cache", {100, 100});
     click_tool(user, "undo tool");
     QCOMPARE(user.text(), kSmall);
+    QFile icons(":/icons.svg");
+    QVERIFY(icons.open(QIODevice::ReadOnly));
+    const auto has_icon = [sheet = QString(icons.readAll())](const QString& name) {
+      return sheet.contains("id=\"" + name + '"');
+    };
     for (const QToolButton* tool : user.window.findChildren<QToolButton*>()) {
       if (tool->objectName().endsWith(" tool"))
         QVERIFY2(has_icon(tool->objectName().chopped(5)), qPrintable(tool->objectName()));

@@ -272,8 +272,7 @@ class Editing : public QObject {
   }
 
   void offer_nodes() {
-    QStringList ids;
-    for (const std::string& id : design_.document().node_ids()) ids << qstring(id);
+    const QStringList ids = qstrings(design_.document().node_ids());
     if (ids.empty()) return canvas_.show_message("There are no nodes yet.");
     offer("Go to", ids, [this, ids](int index) {
       canvas_.select_items({ids[index].toStdString()});

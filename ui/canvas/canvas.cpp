@@ -14,6 +14,7 @@
 #include "ui/jobs/runner.h"
 #include "ui/samples/thumbnails.h"
 #include "ui/scene/card_text.h"
+#include "ui/scene/drawing.h"
 #include "ui/style/text.h"
 #include "ui/style/theme.h"
 
@@ -287,9 +288,7 @@ void Canvas::paint_message(QPainter& painter) const {
   if (words.isEmpty()) return;
   const int wide = painter.fontMetrics().horizontalAdvance(words) + 24;
   const QRectF plate((width() - wide) / 2.0, height() - 40, wide, 28);
-  painter.setBrush(theme().card);
-  painter.setPen(theme().wire);
-  painter.drawRoundedRect(plate, 6, 6);
+  drawing::box(painter, plate, theme().card, theme().wire, 6);
   painter.setPen(theme().text);
   painter.drawText(plate, Qt::AlignCenter, words);
 }

@@ -5,8 +5,8 @@
 #include <QWidget>
 
 #include "ui/canvas/gestures.h"
+#include "ui/jobs/background_task.h"
 #include "ui/style/picture.h"
-#include "ui/tasks/background_task.h"
 
 class QMimeData;
 
@@ -32,8 +32,7 @@ class Canvas : public QWidget {
   // The whole graph at its natural size, without the selection.
   Picture picture() const;
 
-  // Fits the graph in view, and keeps it fitted as the window and the graph change, until the user moves the
-  // view or a node.
+  // Fits the graph in view, and keeps it fitted until the user moves the view or a node.
   void fit();
   void hold_view() { fitting_ = false; }
   void fit_selection();
@@ -46,7 +45,6 @@ class Canvas : public QWidget {
   void show_notes(bool shown);
   // Shows a line for a few seconds, such as why a key did nothing.
   void show_message(const QString& message);
-  const QString& message() const { return message_; }
 
   // The design's selected nodes, and the keys of their collapsed frames and of the selected free notes.
   Selection selected_items() const;

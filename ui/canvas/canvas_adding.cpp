@@ -250,7 +250,6 @@ void Canvas::add_sources(const QStringList& paths, std::optional<QPointF> corner
       reply([finish, sources = propose_sources(names, design, stop)] { finish(sources, {}); });
     } catch (const Error& error) {
       reply([finish, refusal = QString(error.what())] { finish({}, refusal); });
-    } catch (const Cancelled&) {
     }
   });
   update();

@@ -142,8 +142,8 @@ class DragWire : public Gesture {
     if (const SocketHit hit = target_at(point)) {
       const Wire wire = seeks_input() ? Wire{held_.from, hit.card->id, hit.socket->port}
                                       : Wire{hit.card->id, held_.to, held_.port};
-      if (wire.from == wire.to ||
-          would_loop(context_.design.document(), context_.design.catalogue(), wire.from, wire.to)) {
+      const std::vector<Wire> wires = wires_of(context_.design.document(), context_.design.catalogue());
+      if (Wiring(wires).upstream_of(wire.from).contains(wire.to)) {
         if (wire.from != wire.to) overlay.refusal = "That would make a loop.";
       } else {
         made_ = wire;

@@ -1,6 +1,5 @@
 #include "ui/canvas/palette.h"
 
-#include <QBoxLayout>
 #include <QCoreApplication>
 #include <QLabel>
 #include <QLineEdit>
@@ -10,6 +9,8 @@
 #include "ui/canvas/popups.h"
 #include "ui/editing/presets.h"
 #include "ui/style/icons.h"
+#include "ui/style/layout.h"
+#include "ui/style/small_controls.h"
 #include "ui/style/text.h"
 #include "ui/style/theme.h"
 
@@ -61,12 +62,7 @@ Palette::Palette(const Catalogue& catalogue, const Filter& filter, QWidget* pare
   list_->setIconSize({18, 18});
   list_->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
   list_->setVerticalScrollMode(QAbstractItemView::ScrollPerPixel);
-  auto* layout = new QVBoxLayout(this);
-  layout->setContentsMargins(8, parent ? 8 : 0, 6, 4);
-  layout->setSpacing(2);
-  layout->addWidget(search_);
-  layout->addWidget(no_match_);
-  layout->addWidget(list_, 1);
+  make_column(this, {QMargins(8, parent ? 8 : 0, 6, 4), 2}, {search_, no_match_, {list_, 1}});
   setMinimumWidth(130);
 
   search_->installEventFilter(this);
@@ -114,14 +110,8 @@ void Palette::fill() {
     const int quality = match_quality(descriptor, words);
     if (quality == 0) continue;
     const QString own_group =
-        rank_among_main(&descriptor) < kNotMain ? "MAIN" : qstring(name_of(descriptor.family)).toUpper();
-    if (std::exchange(group, own_group) != own_group) {
-      auto* heading = new QListWidgetItem(group, list_);
-      heading->setFlags(Qt::NoItemFlags);
-      heading->setFont(text_font(10, true));
-      heading->setTextAlignment(Qt::AlignLeft | Qt::AlignBottom);
-      heading->setSizeHint({0, 23});
-    }
+        rank_among_main(&descriptor) < kNotMain ? "Main" : qstring(name_of(descriptor.family));
+    if (std::exchange(group, own_group) != own_group) add_list_heading(*list_, group, 23);
     auto* item = new QListWidgetItem(node_icon(icon_of(descriptor), descriptor.family),
                                      qstring(descriptor.title), list_);
     item->setData(Qt::UserRole, index);

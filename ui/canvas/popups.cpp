@@ -1,12 +1,13 @@
 #include "ui/canvas/popups.h"
 
-#include <QBoxLayout>
 #include <QCoreApplication>
 #include <QLineEdit>
 #include <QListWidget>
 #include <QPlainTextEdit>
 #include <QScreen>
 
+#include "ui/style/layout.h"
+#include "ui/style/small_controls.h"
 #include "ui/style/theme.h"
 
 namespace headrace::ui {
@@ -15,24 +16,6 @@ namespace {
 bool is_enter(const QKeyEvent& event) {
   return event.key() == Qt::Key_Return || event.key() == Qt::Key_Enter;
 }
-
-// Leaves the up and down keys to the list under it.
-class ListSearch : public QLineEdit {
- public:
-  explicit ListSearch(QListWidget* list) : list_(list) {}
-
- protected:
-  void keyPressEvent(QKeyEvent* event) override {
-    if (event->key() == Qt::Key_Up || event->key() == Qt::Key_Down) {
-      QCoreApplication::sendEvent(list_, event);
-    } else {
-      QLineEdit::keyPressEvent(event);
-    }
-  }
-
- private:
-  QListWidget* list_;
-};
 
 QString text_in(const QLineEdit& editor) { return editor.text(); }
 QString text_in(const QPlainTextEdit& editor) { return editor.toPlainText(); }
@@ -97,7 +80,7 @@ void offer_choices(QWidget* parent, QPoint global_point, const QString& prompt, 
   auto* popup = new QFrame(parent);
   popup->setFrameShape(QFrame::StyledPanel);
   auto* list = new QListWidget;
-  auto* search = new ListSearch(list);
+  auto* search = new SearchBox(list);
   search->setPlaceholderText(prompt);
   search->setAccessibleName(prompt);
   list->setAccessibleName(prompt);
@@ -105,10 +88,7 @@ void offer_choices(QWidget* parent, QPoint global_point, const QString& prompt, 
   list->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
   list->addItems(entries);
   list->setCurrentRow(0);
-  auto* layout = new QVBoxLayout(popup);
-  layout->setContentsMargins(8, 8, 8, 6);
-  layout->addWidget(search);
-  layout->addWidget(list);
+  make_column(popup, {QMargins(8, 8, 8, 6)}, {search, list});
 
   QObject::connect(search, &QLineEdit::textChanged, list, [list](const QString& typed) {
     const QString words = typed.trimmed();

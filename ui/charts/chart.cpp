@@ -39,8 +39,7 @@ double Chart::share_of(double seconds) const {
   return std::clamp((std::min(seconds, run_.report().seconds) - axis_.from()) / axis_.span(), 0.0, 1.0);
 }
 
-// Each point takes time to draw, so a step too narrow to see becomes a slope, and a level stretch keeps only
-// its ends.
+// Points are slow to draw, so a narrow step becomes a slope, and a level stretch keeps only its ends.
 QList<QPointF> Chart::steps_through(const std::vector<double>& values) const {
   const double least_step = 2 * kPixelsPerPoint / plot().width();
   QList<QPointF> points;

@@ -1,6 +1,5 @@
 #include "ui/charts/flow_charts.h"
 
-#include <QPainter>
 #include <algorithm>
 #include <cmath>
 
@@ -19,7 +18,7 @@ constexpr size_t kMaxQueuesDrawn = 6;
 constexpr double kSteadyWindowSeconds = 0.2;
 constexpr const char* kNotRecorded = "This run did not record it.";
 
-bool has_flow(const std::vector<MemorySample>& samples) {
+bool records_flow(const std::vector<MemorySample>& samples) {
   return !samples.empty() && !samples.back().flow.empty();
 }
 
@@ -113,7 +112,7 @@ std::vector<Chart::Reading> ThroughputChart::readings_at(double seconds) const {
   if (counts_.empty()) return {};
   return {
       {run_.colour(node_), run_.name(node_), rate_texts(run_.report(), node_, rate_at(seconds)).join(", ")},
-      {{}, "Averaged over", qstring(format_seconds(window_))}};
+      {{}, "Averaged over", seconds_text(window_)}};
 }
 
 QStringList ThroughputChart::figures_at(double seconds) const {
@@ -194,7 +193,7 @@ std::vector<Curve> QueueChart::curves() const {
 }
 
 QString QueueChart::remark() const {
-  if (!has_flow(samples_)) return run_.live() ? "" : kNotRecorded;
+  if (!records_flow(samples_)) return run_.live() ? "" : kNotRecorded;
   return nodes_.empty() ? "No node works ahead of its reader." : "";
 }
 
@@ -212,7 +211,7 @@ std::vector<Chart::Reading> QueueChart::readings_at(double seconds) const {
 template <typename Figure>
 QStringList QueueChart::for_each_queue(Figure figure) const {
   QStringList lines;
-  if (!has_flow(samples_)) return lines;
+  if (!records_flow(samples_)) return lines;
   for (const int node : nodes_) lines << run_.name(node) + " " + figure(node);
   return lines;
 }

@@ -47,10 +47,8 @@ void Legend::paint(QPainter& painter) const {
     if (entry.style == Curve::Style::Area) {
       painter.fillRect(QRectF(left.x() + 2, left.y() - 5, 10, 10), colour);
     } else {
-      painter.setPen(QPen(colour, entry.style == Curve::Style::Line ? 2 : 1,
-                          entry.style == Curve::Style::Dashed   ? Qt::DashLine
-                          : entry.style == Curve::Style::Dotted ? Qt::DotLine
-                                                                : Qt::SolidLine));
+      painter.setPen(
+          QPen(colour, entry.style == Curve::Style::Line ? 2 : 1, static_cast<Qt::PenStyle>(entry.style)));
       painter.drawLine(left, left + QPointF(13, 0));
     }
     font.setStrikeOut(!shown);

@@ -97,8 +97,7 @@ struct Plot::Parts {
     }
   }
 
-  // The plot area is set through margins, because QChart::setPlotArea moves the series and may leave the axis
-  // where it was.
+  // This sets margins, because QChart::setPlotArea moves the series and may leave the axis behind.
   void place(const QSizeF& size, const QRectF& box) {
     chart->resize(size);
     QGraphicsLayout& layout = *chart->layout();
@@ -154,10 +153,7 @@ void Plot::set(const QSizeF& size, const QRectF& box, const Scale& scale, const 
       series.area->setColor(curve.colour);
     } else {
       // Uses a hairline, which is many times quicker to draw than any other line.
-      series.line->setPen(QPen(curve.colour, 1,
-                               curve.style == Curve::Style::Dashed   ? Qt::DashLine
-                               : curve.style == Curve::Style::Dotted ? Qt::DotLine
-                                                                     : Qt::SolidLine));
+      series.line->setPen(QPen(curve.colour, 1, static_cast<Qt::PenStyle>(curve.style)));
     }
     QList<QPointF> points = curve.points;
     for (QPointF& point : points) point.setY(std::clamp(point.y(), 0.0, scale.top) / scale.unit);

@@ -28,7 +28,8 @@ struct Scale {
 };
 
 struct Curve {
-  enum class Style { Area, Line, Dashed, Dotted };
+  // Each has the value of the pen that draws it.
+  enum class Style { Area = Qt::NoPen, Line = Qt::SolidLine, Dashed = Qt::DashLine, Dotted = Qt::DotLine };
 
   Style style = Style::Line;
   QColor colour;

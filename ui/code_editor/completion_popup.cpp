@@ -1,6 +1,5 @@
 #include "ui/code_editor/completion_popup.h"
 
-#include <QBoxLayout>
 #include <QLabel>
 #include <QListWidget>
 #include <QPainter>
@@ -9,6 +8,7 @@
 #include <QStyledItemDelegate>
 #include <algorithm>
 
+#include "ui/style/layout.h"
 #include "ui/style/theme.h"
 
 namespace headrace::ui {
@@ -58,12 +58,7 @@ CompletionPopup::CompletionPopup(QWidget* editor)
   help_->setWordWrap(true);
   help_->setMargin(kMargin);
   help_->setFont(text_font(12));
-  auto* layout = new QVBoxLayout(this);
-  layout->setContentsMargins(kMargin, kMargin, kMargin, kMargin);
-  layout->setSpacing(0);
-  layout->setSizeConstraint(QLayout::SetNoConstraint);
-  layout->addWidget(list_);
-  layout->addWidget(help_);
+  make_column(this, {QMargins() + kMargin, 0}, {list_, help_})->setSizeConstraint(QLayout::SetNoConstraint);
   connect(list_, &QListWidget::itemClicked, this, &CompletionPopup::clicked);
   connect(list_, &QListWidget::currentRowChanged, this, [this](int row) {
     if (row >= 0) show_help(choices_[row].signature.toHtmlEscaped(), choices_[row].help);

@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "pipeline/wiring.h"
-
 namespace headrace::ui {
 
 std::set<std::string> upstream_of(const std::string& id, const std::vector<Wire>& wires) {

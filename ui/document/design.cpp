@@ -161,9 +161,7 @@ void Design::edit(const QString& label, const Change& change, const std::string&
 void Design::edit_layout(const QString& label, const Change& change) {
   edit(label, [&](Document& document) {
     for (const std::string& id : document.node_ids()) {
-      if (document.position(id)) continue;
-      const QPointF place = position_of(id);
-      document.set_position(id, CanvasPoint{place.x(), place.y()});
+      if (!document.position(id)) put(document, id, position_of(id));
     }
     change(document);
   });

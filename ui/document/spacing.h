@@ -4,8 +4,7 @@
 
 #include "ui/document/design.h"
 
-// Finds positions for new nodes among the placed ones. `document` is the design's document in the middle of
-// an edit.
+// Finds positions for new nodes. `document` is the design's document in the middle of an edit.
 namespace headrace::ui {
 
 void put(Document& document, const std::string& id, QPointF place);

@@ -2,22 +2,21 @@
 
 #include <algorithm>
 
+#include "pipeline/variable_uses.h"
 #include "ui/document/frames.h"
 #include "ui/document/notes.h"
 #include "ui/document/outputs.h"
 #include "ui/document/spacing.h"
 #include "ui/editing/commands.h"
-#include "ui/editing/variable_edits.h"
 
 namespace headrace::ui {
 namespace {
 
 // Goes backwards, because a variable can be used by a later one.
 void drop_unused_variables(Document& part) {
-  const Value* variables = part.root().find("variables");
-  const std::vector<std::string> names = variables ? variables->keys() : std::vector<std::string>();
+  const std::vector<std::string> names = variable_names(part);
   for (auto name = names.rbegin(); name != names.rend(); ++name) {
-    if (users_of_variable(part, *name).empty()) erase_variable(part, *name);
+    if (uses_of(part, *name).empty()) erase_variable(part, *name);
   }
 }
 
@@ -66,10 +65,8 @@ void rename_clashes(const Design& design, Document& source) {
 
 // Adds the variables that the pasted nodes need. A variable that the design already has keeps its value.
 void add_variables(Document& document, const Document& source) {
-  const Value* theirs = source.root().find("variables");
-  if (!theirs) return;
-  for (const Value::Entry& entry : theirs->entries) {
-    if (!find_variable(document, entry.key)) set_variable(document, entry.key, entry.value);
+  for (const std::string& name : variable_names(source)) {
+    if (!find_variable(document, name)) set_variable(document, name, *find_variable(source, name));
   }
 }
 

@@ -15,12 +15,10 @@ bool is_stage(const NodeDescriptor& descriptor);
 const ParameterSpec* data_parameter(const NodeDescriptor& descriptor);
 bool is_bypassed(const Document& document, const std::string& id);
 
-// If one end of `wire` is empty, the new node goes at that end. If both are set, the node is spliced into the
-// wire.
+// The new node goes at the empty end of `wire`. If both ends are set, it is spliced into the wire.
 void add_node(Design& design, const NodeDescriptor& descriptor, QPointF place,
               const std::optional<Wire>& wire = {});
-// Adds a node after the selected one, wired to it if possible. With no selection it goes at the first free
-// place from `fallback`.
+// Wires a new node after the selected one if it can, or else puts it in free space near `fallback`.
 void append_node(Design& design, const NodeDescriptor& descriptor, QPointF fallback);
 
 // Replaces one wire with another. Leave out `old_wire` to add a wire, or `new_wire` to remove one.
@@ -32,8 +30,7 @@ void move_selection(Design& design, const Selection& notes, QPointF by, const st
 void nudge_selection(Design& design, const Selection& notes, QPointF by);
 // Readers of a deleted stage go on to read its input.
 void delete_selection(Design& design, const Selection& notes, const QString& label = "delete");
-// Takes the selected nodes out of their chains without deleting them. They keep only the wires among
-// themselves.
+// Takes the selected nodes out of their chains. They keep only the wires among themselves.
 void detach_selection(Design& design);
 // Swaps two neighbouring stages, where `later` reads `earlier`. Returns false if they are not such a pair.
 bool swap_stages(Design& design, const std::string& earlier, const std::string& later);

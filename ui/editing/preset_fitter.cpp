@@ -12,14 +12,6 @@
 #include "ui/jobs/checker.h"
 
 namespace headrace::ui {
-namespace {
-
-SignaturePtr signature_of(const Checker& checker, const Value* id) {
-  const NodeFacts* facts = id ? checker.facts_of(id->text) : nullptr;
-  return facts ? facts->signature : nullptr;
-}
-
-}  // namespace
 
 PresetFitter::PresetFitter(Design& design, const Checker& checker) : design_(design), checker_(checker) {
   for (const NodeDescriptor& node : preset_nodes()) {
@@ -48,7 +40,7 @@ void PresetFitter::fit() {
 
 void PresetFitter::fit_function(Document& document, const std::string& id) {
   const Value* function = document.parameter(id, "fn");
-  const SignaturePtr input = signature_of(checker_, document.parameter(id, "input"));
+  const SignaturePtr input = checker_.input_signature(id);
   if (!function || !input || !own_functions_.contains(function->text)) return;
   const std::string fitted = fitted_function(function->text, *input);
   if (fitted.empty() || fitted == function->text) return;

@@ -13,8 +13,7 @@ namespace {
 
 enum class Medium { Photo, Sound };
 
-// A preset's function is `def NAME(...)`, a line that assigns `x`, the steps, and a return of `x` as the
-// field `result`.
+// A preset's function assigns its input to `x`, runs the steps, and returns `x` as the field `result`.
 struct Preset {
   const char* name;
   const char* title;

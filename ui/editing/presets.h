@@ -6,8 +6,7 @@
 
 namespace headrace::ui {
 
-// What the palette lists besides the catalogue's nodes: "Sharded files", and maps that start with a common
-// function already written.
+// The palette's entries besides the catalogue's: "Sharded files", and maps with a ready-made function.
 const std::vector<NodeDescriptor>& preset_nodes();
 // A palette entry that adds an interleave, with a list of files and a reader wired to it.
 const NodeDescriptor& sharded_files();
@@ -20,8 +19,7 @@ QString icon_of(const NodeDescriptor& descriptor);
 
 // The field that most likely holds a photo, encoded or not; null if none does.
 const Field* photo_field(const Signature& signature);
-// Rewrites a preset map's function for that input. Returns nothing for any other function, or if no field
-// suits.
+// Rewrites a preset map's function for that input. Empty for any other function, or if no field suits.
 std::string fitted_function(const std::string& function, const Signature& input);
 
 }  // namespace headrace::ui

@@ -1,7 +1,6 @@
 #include "ui/export/export_dialog.h"
 
 #include <QApplication>
-#include <QBoxLayout>
 #include <QClipboard>
 #include <QFileDialog>
 #include <QLabel>
@@ -9,11 +8,12 @@
 #include <QPlainTextEdit>
 #include <QPushButton>
 #include <QStandardPaths>
-#include <QStyle>
 
 #include "io/file.h"
 #include "ui/document/design.h"
-#include "ui/export/picture_file.h"
+#include "ui/style/layout.h"
+#include "ui/style/picture.h"
+#include "ui/style/small_controls.h"
 #include "ui/style/text.h"
 #include "ui/style/theme.h"
 
@@ -118,25 +118,11 @@ ExportDialog::ExportDialog(Design& design, Sources sources, QWidget* window)
   first_->setProperty("role", "primary");
 
   auto* close_button = new QPushButton("Close");
-  auto* buttons = new QHBoxLayout;
-  for (QPushButton* button : {first_, second_, copy_}) buttons->addWidget(button);
-  buttons->addStretch();
-  buttons->addWidget(close_button);
-  auto* page = new QVBoxLayout;
-  page->setSpacing(10);
-  page->addWidget(title_);
-  page->addWidget(help_);
-  page->addWidget(picture_, 100);
-  page->addWidget(text_, 100);
-  page->addStretch(1);
-  page->addWidget(status_);
-  page->addWidget(command_);
-  page->addLayout(buttons);
-  auto* layout = new QHBoxLayout(this);
-  layout->setContentsMargins(12, 16, 18, 16);
-  layout->setSpacing(18);
-  layout->addWidget(list_);
-  layout->addLayout(page, 1);
+  auto* buttons = make_row(nullptr, {}, {first_, second_, copy_, spacer(), close_button});
+  auto* page =
+      make_column(nullptr, {.spacing = 10},
+                  {title_, help_, {picture_, 100}, {text_, 100}, spacer(1), status_, command_, buttons});
+  make_row(this, {QMargins(12, 16, 18, 16), 18}, {list_, {page, 1}});
   resize(820, 500);
 
   connect(close_button, &QPushButton::clicked, this, &QDialog::close);
@@ -174,10 +160,7 @@ void ExportDialog::offer(QPushButton* button, const QString& text, std::function
 }
 
 void ExportDialog::show_status(const QString& text, const char* role) {
-  status_->setText(prose(text.toStdString()));
-  status_->setProperty("role", role);
-  style()->polish(status_);
-  status_->show();
+  show_note(*status_, prose(text.toStdString()), role);
 }
 
 void ExportDialog::show_command(const QString& command) {

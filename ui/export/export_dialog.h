@@ -3,8 +3,8 @@
 #include <QDialog>
 
 #include "export/export.h"
+#include "ui/jobs/background_task.h"
 #include "ui/style/picture.h"
-#include "ui/tasks/background_task.h"
 
 class QLabel;
 class QListWidget;

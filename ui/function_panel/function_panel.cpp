@@ -1,6 +1,5 @@
 #include "ui/function_panel/function_panel.h"
 
-#include <QBoxLayout>
 #include <QDialog>
 #include <QHeaderView>
 #include <QLabel>
@@ -13,12 +12,14 @@
 #include <algorithm>
 
 #include "core/text.h"
+#include "pipeline/variable_uses.h"
 #include "ui/code_editor/function_editor.h"
 #include "ui/document/design.h"
 #include "ui/function_panel/graph_view.h"
 #include "ui/jobs/checker.h"
 #include "ui/parameters/check_results.h"
 #include "ui/parameters/value_text.h"
+#include "ui/style/layout.h"
 #include "ui/style/small_controls.h"
 #include "ui/style/text.h"
 #include "ui/style/theme.h"
@@ -27,15 +28,9 @@ namespace headrace::ui {
 namespace {
 
 constexpr int kPauseAfterEditMs = 300;
+constexpr BoxGaps kTight{QMargins(), 4};
 constexpr int kLineHeight = 20;
 constexpr int kMaxLinesShown = 9;
-
-QVBoxLayout* column_in(QWidget* widget) {
-  auto* layout = new QVBoxLayout(widget);
-  layout->setContentsMargins(0, 0, 0, 0);
-  layout->setSpacing(4);
-  return layout;
-}
 
 QString rewrites_of(const Explanation& explanation) {
   QStringList rewrites;
@@ -95,8 +90,6 @@ void FunctionPanel::lay_out(Layout layout) {
   QList<QWidget*> pages{graph, signatures_};
   tabs_->addTab("Graph");
   tabs_->addTab("Signatures");
-  auto* top = new QHBoxLayout;
-  top->setSpacing(0);
   QWidget* tabbed = this;
 
   if (layout == Layout::Tabs) {
@@ -107,24 +100,20 @@ void FunctionPanel::lay_out(Layout layout) {
     QToolButton* larger =
         make_tool_button("↗", "larger editor", "Edit in a larger window, with the graph beside it");
     connect(larger, &QToolButton::clicked, this, &FunctionPanel::wants_window);
-    top->addWidget(tabs_, 1);
-    top->addWidget(eager_);
-    top->addWidget(larger);
-    column_in(this)->addLayout(top);
+    make_column(this, kTight, {make_row(nullptr, {.spacing = 0}, {{tabs_, 1}, eager_, larger})});
   } else {
-    top->addWidget(make_label("Ctrl+Space completes. Esc leaves the editor.", "help"), 1);
-    top->addWidget(eager_);
-    static_cast<QVBoxLayout*>(code->layout())->insertLayout(0, top);
+    QLabel* keys = make_label("Ctrl+Space completes. Esc leaves the editor.", "help");
+    static_cast<QVBoxLayout*>(code->layout())
+        ->insertLayout(0, make_row(nullptr, {.spacing = 0}, {{keys, 1}, eager_}));
     code->layout()->setContentsMargins(0, 0, 8, 0);
     tabbed = new QWidget;
-    column_in(tabbed)->addWidget(tabs_);
-    tabbed->layout()->setContentsMargins(8, 0, 0, 0);
+    make_column(tabbed, {QMargins(8, 0, 0, 0), 4}, {tabs_});
     auto* halves = new QSplitter;
     halves->setHandleWidth(1);
     halves->addWidget(code);
     halves->addWidget(tabbed);
     halves->setSizes({6200, 3800});
-    column_in(this)->addWidget(halves);
+    make_column(this, kTight, {halves});
   }
   // This is not a QStackedWidget, which would be as tall as its tallest page.
   for (QWidget* page : pages) {
@@ -142,10 +131,7 @@ QWidget* FunctionPanel::make_code_page() {
   editor_->setAccessibleName("Function");
   problem_->setTextInteractionFlags(Qt::TextSelectableByMouse);
   auto* page = new QWidget;
-  QVBoxLayout* layout = column_in(page);
-  layout->addWidget(editor_, 1);
-  layout->addWidget(problem_);
-  layout->addWidget(lines_box_ = make_lines());
+  make_column(page, kTight, {{editor_, 1}, problem_, lines_box_ = make_lines()});
   lines_box_->hide();
   return page;
 }
@@ -171,13 +157,8 @@ QWidget* FunctionPanel::make_lines() {
     editor_->go_to({item->text(0).toInt(), 1});
   });
 
-  auto* top = new QHBoxLayout;
-  top->addWidget(element_);
-  top->addWidget(origin_, 1);
   auto* box = new QWidget;
-  QVBoxLayout* layout = column_in(box);
-  layout->addLayout(top);
-  layout->addWidget(lines_);
+  make_column(box, kTight, {make_row(nullptr, {}, {element_, {origin_, 1}}), lines_});
   return box;
 }
 
@@ -200,10 +181,7 @@ QWidget* FunctionPanel::make_graph_page() {
     editor_->go_to(place);
   });
   auto* page = new QWidget;
-  QVBoxLayout* layout = column_in(page);
-  layout->addWidget(stages_);
-  layout->addWidget(graph_, 1);
-  layout->addWidget(graph_note_);
+  make_column(page, kTight, {stages_, {graph_, 1}, graph_note_});
   return page;
 }
 
@@ -243,13 +221,13 @@ void FunctionPanel::show_text() {
 
 void FunctionPanel::show_check_results() {
   ExternalNames external;
-  if (const SignaturePtr input = input_signature(design_, checker_, id_)) {
+  if (const SignaturePtr input = checker_.input_signature(id_)) {
     for (const Field& field : *input)
       external.fields.push_back({qstring(field.name), qstring(to_string(field.type))});
   }
-  if (const Value* variables = design_.document().root().find("variables")) {
-    for (const Value::Entry& variable : variables->entries)
-      external.variables.push_back({qstring(variable.key), qstring(to_flow_yaml(variable.value)).left(120)});
+  for (const std::string& name : variable_names(design_.document())) {
+    const QString value = qstring(to_flow_yaml(*find_variable(design_.document(), name)));
+    external.variables.push_back({qstring(name), value.left(120)});
   }
   editor_->set_external_names(std::move(external));
   show_problem();
@@ -309,7 +287,7 @@ void FunctionPanel::show_signatures() {
   signatures_->setText(fields_text("takes", *function->input) + '\n' +
                        fields_text("returns", *function->output) + "\ntemporary memory\n  " +
                        (function->peak_is_lower_bound ? "at least " : "") +
-                       qstring(format_bytes(function->peak_temporary_bytes)) + " an element");
+                       bytes_text(function->peak_temporary_bytes) + " an element");
 }
 
 void FunctionPanel::show_lines() {
@@ -317,7 +295,7 @@ void FunctionPanel::show_lines() {
   std::map<int, QString> notes;
   const auto slowest = std::ranges::max_element(probe_.lines, {}, &Probe::Line::seconds);
   for (const Probe::Line& line : probe_.lines) {
-    const QString time = qstring(format_seconds(line.seconds));
+    const QString time = seconds_text(line.seconds);
     const QString value =
         (line.runs > 1 ? qstring(format_count(line.runs)) + " times, last " : "") + line.value;
     auto* item = new QTreeWidgetItem(lines_, {QString::number(line.number), time, value});

@@ -3,7 +3,7 @@
 #include <QWidget>
 
 #include "ui/function_panel/function_probe.h"
-#include "ui/tasks/detached_task.h"
+#include "ui/jobs/background_task.h"
 
 class QLabel;
 class QSpinBox;
@@ -29,7 +29,6 @@ class FunctionPanel : public QWidget {
   FunctionPanel(Design& design, const Checker& checker, std::string id, Layout layout);
 
   const std::string& id() const { return id_; }
-  bool up_to_date() const { return up_to_date_; }
   // Focuses the editor, with the cursor at the error if there is one.
   void focus_editor();
 

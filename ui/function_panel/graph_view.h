@@ -14,7 +14,6 @@ class GraphView : public QAbstractScrollArea {
   GraphView();
 
   void show_graph(const ExplainedRegion& graph, const std::vector<std::string>& fields);
-  const GraphLayout& graph() const { return graph_; }
   QPoint centre_of(int box) const;  // of its title, in the viewport
 
  signals:

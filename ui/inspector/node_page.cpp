@@ -1,6 +1,5 @@
 #include "ui/inspector/node_page.h"
 
-#include <QBoxLayout>
 #include <QLabel>
 #include <QLineEdit>
 #include <algorithm>
@@ -13,6 +12,7 @@
 #include "ui/parameters/check_results.h"
 #include "ui/parameters/parameter_field.h"
 #include "ui/style/icons.h"
+#include "ui/style/layout.h"
 #include "ui/style/small_controls.h"
 #include "ui/style/text.h"
 #include "ui/style/theme.h"
@@ -44,19 +44,12 @@ NodePage::NodePage(Design& design, const Checker& checker, std::string id)
   };
   show_icon();
   on_theme_change(colour, show_icon);
-  auto* heading = new QHBoxLayout;
-  heading->setSpacing(4);
-  heading->addWidget(colour);
-  heading->addWidget(name_, 1);
-  heading->addWidget(make_label(descriptor ? qstring(descriptor->title) : "Unknown type", "muted"));
+  auto* heading = make_row(
+      nullptr, {.spacing = 4},
+      {colour, {name_, 1}, make_label(descriptor ? qstring(descriptor->title) : "Unknown type", "muted")});
 
-  auto* layout = new QVBoxLayout(this);
-  layout->setContentsMargins(12, 2, 8, 12);
-  layout->setSpacing(9);
-  layout->addLayout(heading);
-  layout->addWidget(name_problem_);
-  layout->addWidget(problems_);
-  layout->addWidget(new StatisticsOffer(design, checker, id_));
+  auto* layout = make_column(this, {QMargins(12, 2, 8, 12), 9},
+                             {heading, name_problem_, problems_, new StatisticsOffer(design, checker, id_)});
   // A function comes first, since it is what such a node is about, and shows the signatures itself.
   if (const ParameterSpec* function = descriptor ? descriptor->find("fn") : nullptr) {
     function_ = new FunctionPanel(design, checker, id_, FunctionPanel::Layout::Tabs);
@@ -115,8 +108,7 @@ void NodePage::commit_name() {
     design_.rename(std::string(id_), name_->text().trimmed().toStdString());
     name_problem_->hide();
   } catch (const Error& error) {
-    name_problem_->setText(error.what());
-    name_problem_->show();
+    show_note(*name_problem_, error.what(), "error");
   }
   name_->setText(qstring(id_));
 }
@@ -127,26 +119,22 @@ void NodePage::show_values() {
 }
 
 QStringList NodePage::suggestions_for(const ParameterSpec& spec) const {
-  QStringList names;
-  if (spec.name == "accept") {
-    for (const std::string& code : spec.words) names << qstring(code);
-  } else if (spec.name == "part") {
-    const Value* fractions = design_.document().parameter(id_, "fractions");
-    for (const std::string& part : fractions ? fractions->keys() : std::vector<std::string>())
-      names << qstring(part);
-  } else if (spec.name == "field" || spec.name == "key") {
-    const SignaturePtr input = input_signature(design_, checker_, id_);
-    for (const Field& field : input ? *input : Signature()) names << qstring(field.name);
-  } else if (spec.name == "columns" || (spec.type == ParameterType::ByName && spec.name != "fractions")) {
-    names = fields_seen_;
+  if (spec.name == "accept") return qstrings(spec.words);
+  if (const Value* fractions = design_.document().parameter(id_, "fractions");
+      fractions && spec.name == "part")
+    return qstrings(fractions->keys());
+  if (spec.name == "field" || spec.name == "key") {
+    const SignaturePtr input = checker_.input_signature(id_);
+    return input ? qstrings(field_names(*input)) : QStringList();
   }
-  return names;
+  const bool names_fields =
+      spec.name == "columns" || (spec.type == ParameterType::ByName && spec.name != "fractions");
+  return names_fields ? fields_seen_ : QStringList();
 }
 
 void NodePage::show_check_results() {
   const NodeFacts* facts = checker_.facts_of(id_);
-  for (const SignaturePtr& signature :
-       {facts ? facts->signature : nullptr, input_signature(design_, checker_, id_)}) {
+  for (const SignaturePtr& signature : {facts ? facts->signature : nullptr, checker_.input_signature(id_)}) {
     for (const Field& field : signature ? *signature : Signature()) fields_seen_ << qstring(field.name);
   }
   fields_seen_.removeDuplicates();

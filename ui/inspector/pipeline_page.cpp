@@ -1,6 +1,5 @@
 #include "ui/inspector/pipeline_page.h"
 
-#include <QBoxLayout>
 #include <QLabel>
 
 #include "ui/document/design.h"
@@ -8,6 +7,7 @@
 #include "ui/jobs/checker.h"
 #include "ui/parameters/check_results.h"
 #include "ui/parameters/parameter_field.h"
+#include "ui/style/layout.h"
 #include "ui/style/small_controls.h"
 #include "ui/style/text.h"
 
@@ -28,16 +28,10 @@ PipelinePage::PipelinePage(Design& design, const Checker& checker)
                                   .when_absent = "the last node"},
                                  design.document(), false)),
       variables_(new VariablesPanel(design, checker)) {
-  auto* layout = new QVBoxLayout(this);
-  layout->setContentsMargins(12, 6, 8, 12);
-  layout->setSpacing(9);
-  layout->addWidget(make_label("Pipeline", "title"));
-  layout->addWidget(make_paragraph("Select a node to edit its parameters.", "muted"));
-  layout->addWidget(problems_);
-  layout->addWidget(seed_);
-  layout->addWidget(output_);
-  layout->addWidget(variables_);
-  layout->addStretch(1);
+  make_column(
+      this, {QMargins(12, 6, 8, 12), 9},
+      {make_label("Pipeline", "title"), make_paragraph("Select a node to edit its parameters.", "muted"),
+       problems_, seed_, output_, variables_, spacer(1)});
 
   for (ParameterField* field : {seed_, output_}) {
     const auto store = [key = field->spec().name](Document& document, const Value& value) {
@@ -55,9 +49,7 @@ void PipelinePage::show_values() {
   const Document& document = design_.document();
   seed_->show_value(document.root().find("seed"));
   output_->show_value(document.root().find("output"));
-  QStringList ids;
-  for (const std::string& id : document.node_ids()) ids << qstring(id);
-  output_->suggest(ids);
+  output_->suggest(qstrings(document.node_ids()));
 }
 
 void PipelinePage::show_check_results() {

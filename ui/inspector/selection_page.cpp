@@ -1,11 +1,11 @@
 #include "ui/inspector/selection_page.h"
 
 #include <QLabel>
-#include <QVBoxLayout>
 #include <algorithm>
 
 #include "core/text.h"
 #include "ui/parameters/parameter_field.h"
+#include "ui/style/layout.h"
 #include "ui/style/text.h"
 
 namespace headrace::ui {
@@ -35,11 +35,9 @@ std::vector<ParameterSpec> common_parameters(const Design& design, const Selecti
 SelectionPage::SelectionPage(Design& design) : design_(design), ids_(design.selection()) {
   std::vector<std::string> names(ids_.begin(), std::next(ids_.begin(), std::min(ids_.size(), kMaxNamed)));
   if (ids_.size() > kMaxNamed) names.emplace_back("…");
-  auto* layout = new QVBoxLayout(this);
-  layout->setContentsMargins(12, 6, 8, 12);
-  layout->setSpacing(9);
-  layout->addWidget(make_label(qstring(count_of(std::ssize(ids_), "node")), "title"));
-  layout->addWidget(make_paragraph(qstring(join(names, ", ")), "muted"));
+  auto* layout = make_column(this, {QMargins(12, 6, 8, 12), 9},
+                             {make_label(qstring(count_of(std::ssize(ids_), "node")), "title"),
+                              make_paragraph(qstring(join(names, ", ")), "muted")});
   for (const ParameterSpec& spec : common_parameters(design, ids_)) {
     ParameterField* field = fields_.emplace_back(new ParameterField(spec, design.document()));
     layout->addWidget(field);

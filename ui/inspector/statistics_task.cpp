@@ -6,21 +6,19 @@
 #include <algorithm>
 #include <chrono>
 
-#include "core/text.h"
 #include "io/file.h"
 #include "io/witness.h"
 #include "pipeline/references.h"
 #include "pipeline/setup.h"
+#include "pipeline/variable_uses.h"
 #include "plan/run.h"
 #include "stats/stats_file.h"
 #include "ui/document/design.h"
-#include "ui/editing/variable_edits.h"
+#include "ui/jobs/background_task.h"
 #include "ui/jobs/checker.h"
 #include "ui/parameters/check_results.h"
 #include "ui/samples/sampling.h"
-#include "ui/style/menu_text.h"
 #include "ui/style/text.h"
-#include "ui/tasks/detached_task.h"
 
 namespace headrace::ui {
 namespace {
@@ -117,8 +115,8 @@ class StatisticsTask : public QProgressDialog {
 }  // namespace
 
 std::string node_described_by(const Document& document, const std::string& variable) {
-  for (const std::string& user : users_of_variable(document, variable)) {
-    const Value* input = document.node(user) ? document.parameter(user, "input") : nullptr;
+  for (const VariableUse& use : uses_of(document, variable)) {
+    const Value* input = document.parameter(use.node, "input");
     if (input && document.node(input->text)) return input->text;
   }
   return {};
@@ -165,7 +163,8 @@ void StatisticsOffer::follow_check(const Design& design, const Checker& checker)
   for (const Problem& problem : problems_of(checker, {})) {
     variable_ = problem.variable;
     if (!file_of(find_variable(document, variable_)) || needs_network(problem)) continue;
-    if (!user_.empty() && std::ranges::count(users_of_variable(document, variable_), user_) == 0) continue;
+    if (!user_.empty() && std::ranges::count(uses_of(document, variable_), user_, &VariableUse::node) == 0)
+      continue;
     node_ = node_described_by(document, variable_);
     if (node_.empty()) continue;
     setText("Compute statistics of " + menu_text(qstring(node_)));

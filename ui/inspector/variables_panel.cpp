@@ -1,6 +1,5 @@
 #include "ui/inspector/variables_panel.h"
 
-#include <QBoxLayout>
 #include <QFileInfo>
 #include <QLabel>
 #include <QLineEdit>
@@ -14,12 +13,11 @@
 #include "pipeline/references.h"
 #include "pipeline/variable_uses.h"
 #include "ui/document/design.h"
-#include "ui/editing/variable_edits.h"
 #include "ui/inspector/statistics_task.h"
 #include "ui/jobs/checker.h"
 #include "ui/parameters/check_results.h"
 #include "ui/parameters/value_text.h"
-#include "ui/style/menu_text.h"
+#include "ui/style/layout.h"
 #include "ui/style/small_controls.h"
 #include "ui/style/text.h"
 
@@ -28,7 +26,11 @@ namespace {
 
 constexpr size_t kMaxUsersNamed = 4;
 
-QString users_text(std::vector<std::string> users) {
+QString users_text(const std::vector<VariableUse>& uses) {
+  std::vector<std::string> users(uses.size());
+  std::ranges::transform(uses, users.begin(),
+                         [](const auto& use) { return use.node.empty() ? use.key : use.node; });
+  users.erase(std::unique(users.begin(), users.end()), users.end());
   if (users.empty()) return "not used";
   const size_t others = users.size() - std::min(users.size(), kMaxUsersNamed);
   users.resize(users.size() - others);
@@ -54,26 +56,18 @@ VariablesPanel::VariablesPanel(Design& design, const Checker& checker)
     list_nodes(*nodes, [this](const std::string& node) { add_statistics(design_, node, window()); });
   });
   load->setMenu(sources);
-  auto* buttons = new QHBoxLayout(buttons_);
-  buttons->setContentsMargins(0, 0, 0, 0);
-  buttons->addWidget(add);
-  buttons->addWidget(load);
-  buttons->addStretch(1);
+  make_row(buttons_, {QMargins()}, {add, load, spacer(1)});
   name_problem_->setObjectName("variable problem");
   name_problem_->hide();
   rows_layout_->setSpacing(5);
 
-  auto* layout = new QVBoxLayout(this);
-  layout->setContentsMargins(0, 0, 0, 0);
-  layout->addWidget(make_label("VARIABLES", "heading"));
-  layout->addWidget(new StatisticsOffer(design, checker));
-  layout->addLayout(rows_layout_);
-  layout->addWidget(name_problem_);
-  layout->addWidget(buttons_);
-  layout->addWidget(
-      make_paragraph("Write ${name} in any parameter, or just the name in a function. On the command line, "
-                     "--set name=value changes it.",
-                     "help"));
+  make_column(
+      this, {QMargins()},
+      {make_label("VARIABLES", "heading"), new StatisticsOffer(design, checker), rows_layout_, name_problem_,
+       buttons_,
+       make_paragraph("Write ${name} in any parameter, or just the name in a function. On the command line, "
+                      "--set name=value changes it.",
+                      "help")});
 
   connect(add, &QPushButton::clicked, this, [this] { add_variable("name", Value::scalar("0")); });
   connect(&design, &Design::typing_finished, this, &VariablesPanel::commit_names);
@@ -87,8 +81,7 @@ bool VariablesPanel::shows(const Problem& problem) const {
 }
 
 void VariablesPanel::show_values() {
-  const Value* variables = design_.document().root().find("variables");
-  const std::vector<std::string> keys = variables ? variables->keys() : std::vector<std::string>();
+  const std::vector<std::string> keys = variable_names(design_.document());
   if (!std::ranges::equal(rows_, keys, {}, &Row::key)) {
     for (const Row& row : std::exchange(rows_, {})) {
       row.widget->hide();
@@ -98,8 +91,9 @@ void VariablesPanel::show_values() {
     show_check_results();
   }
   for (const Row& row : rows_) {
-    const Value* file = file_of(variables->find(row.key));
-    const Value& value = file ? *file : *variables->find(row.key);
+    const Value* variable = find_variable(design_.document(), row.key);
+    const Value* file = file_of(variable);
+    const Value& value = file ? *file : *variable;
     row.value->setAccessibleName((file ? "File of " : "Value of ") + qstring(row.key));
     if (read_yaml_or_text(row.value->text()) == value) continue;
     row.value->setText(yaml_or_text(value));
@@ -118,7 +112,7 @@ void VariablesPanel::show_check_results() {
     } else {
       const Document& document = design_.document();
       const QString origin = file_of(find_variable(document, row.key)) ? "read from this JSON file; " : "";
-      show_note(*row.note, origin + users_text(users_of_variable(document, row.key)), "help");
+      show_note(*row.note, origin + users_text(uses_of(document, row.key)), "help");
     }
   }
 }
@@ -141,13 +135,8 @@ void VariablesPanel::add_row(const std::string& key) {
   browse->setPopupMode(QToolButton::InstantPopup);
   QToolButton* remove = make_tool_button("✕", "remove variable", "Remove the variable");
 
-  auto* line = new QHBoxLayout;
-  line->setSpacing(3);
-  auto* layout = new QVBoxLayout(row.widget);
-  layout->setContentsMargins(0, 0, 0, 0);
-  layout->setSpacing(1);
-  layout->addLayout(line);
-  layout->addWidget(row.note);
+  auto* line = make_row(nullptr, {.spacing = 3}, {});
+  make_column(row.widget, {QMargins(), 1}, {line, row.note});
   rows_layout_->addWidget(row.widget);
   // A new widget would come last in the window's order of Tab stops.
   QWidget* last = buttons_->findChild<QPushButton*>()->previousInFocusChain();

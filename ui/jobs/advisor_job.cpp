@@ -79,8 +79,4 @@ void AdvisorJob::apply(size_t fix) {
   if (prediction.rate_before > 0 && runner_.origin() == Runner::Origin::Here) prediction_ = prediction;
 }
 
-bool input_keeps_up(const Report& report) {
-  return !report.nodes.empty() && report.bottleneck == report.nodes.back().info.id;
-}
-
 }  // namespace headrace::ui

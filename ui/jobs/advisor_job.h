@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "advisor/advisor.h"
-#include "ui/tasks/background_task.h"
+#include "ui/jobs/background_task.h"
 
 namespace headrace::ui {
 
@@ -53,7 +53,5 @@ class AdvisorJob : public QObject {
   std::optional<Prediction> prediction_;
   Background background_;
 };
-
-bool input_keeps_up(const Report& report);
 
 }  // namespace headrace::ui

@@ -32,13 +32,9 @@ void Checker::check_now() {
   background_.start([this, document = design_.document(), &catalogue = design_.catalogue(), options](
                         const std::stop_token& stop, const Background::Reply& reply) {
     CheckedPipeline checked;
-    try {
-      // An empty canvas is where everyone starts, not a mistake.
-      const bool blank = document.node_ids().empty() && document.path().empty();
-      if (!blank) checked = check_document(document, catalogue, options, stop);
-    } catch (const Cancelled&) {
-      return;
-    }
+    // An empty canvas is where everyone starts, not a mistake.
+    const bool blank = document.node_ids().empty() && document.path().empty();
+    if (!blank) checked = check_document(document, catalogue, options, stop);
     for (CheckedNode& node : checked.nodes) node.setup.reset();  // may hold a million file names
     reply([this, checked = std::move(checked)] {
       checked_ = checked;
@@ -68,6 +64,12 @@ std::vector<Problem> Checker::problems() const {
 const NodeFacts* Checker::facts_of(std::string_view id) const {
   const CheckedNode* node = checked_.find(id);
   return node ? &node->facts : nullptr;
+}
+
+SignaturePtr Checker::input_signature(const std::string& id) const {
+  const Value* input = design_.document().parameter(id, "input");
+  const NodeFacts* facts = input ? facts_of(input->text) : nullptr;
+  return facts ? facts->signature : nullptr;
 }
 
 void Checker::set_run_problem(std::optional<Problem> problem) {

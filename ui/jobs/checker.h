@@ -3,7 +3,7 @@
 #include <QObject>
 
 #include "pipeline/check.h"
-#include "ui/tasks/background_task.h"
+#include "ui/jobs/background_task.h"
 
 class QTimer;
 
@@ -23,11 +23,11 @@ class Checker : public QObject {
 
   // Errors before warnings.
   std::vector<Problem> problems() const;
-  // The values and wires that newly added nodes still lack. They count as errors only once the user tries to
-  // run.
+  // The values and wires that new nodes still lack. They are errors only once the user tries to run.
   const std::vector<Problem>& missing_values() const { return missing_values_; }
   bool runnable() const { return missing_values_.empty() && checked_.runnable(); }
   const NodeFacts* facts_of(std::string_view id) const;
+  SignaturePtr input_signature(const std::string& id) const;  // null while it is not known
 
   // What stopped the last run. It is listed with the rest until the next edit or run.
   const std::optional<Problem>& run_problem() const { return run_problem_; }

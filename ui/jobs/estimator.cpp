@@ -31,14 +31,10 @@ void Estimator::start_if_due() {
       [this, document = design_.document(), &catalogue = design_.catalogue(),
        options = design_.check_options()](const std::stop_token& stop, const Background::Reply& reply) {
         std::map<std::string, int64_t> peaks;
-        try {
-          const CheckedPipeline checked = check_document(document, catalogue, options, stop);
-          if (!checked.runnable()) return;
-          for (const MemoryEstimate::Node& node : estimate_memory(checked, {}, stop).nodes)
-            peaks[node.id] += node.peak_bytes;
-        } catch (const Cancelled&) {
-          return;
-        }
+        const CheckedPipeline checked = check_document(document, catalogue, options, stop);
+        if (!checked.runnable()) return;
+        for (const MemoryEstimate::Node& node : estimate_memory(checked, {}, stop).nodes)
+          peaks[node.id] += node.peak_bytes;
         reply([this, peaks = std::move(peaks)] {
           peaks_ = peaks;
           due_ = false;

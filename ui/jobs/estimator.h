@@ -2,16 +2,14 @@
 
 #include <QTimer>
 #include <map>
-
-#include "ui/tasks/background_task.h"
+#include "ui/jobs/background_task.h"
 
 namespace headrace::ui {
 
 class Checker;
 class Design;
 
-// Estimates each node's memory on another thread, once editing has paused and the design has passed its
-// check.
+// Estimates each node's memory on another thread, once editing pauses and the check has passed.
 class Estimator : public QObject {
   Q_OBJECT
 

@@ -201,4 +201,8 @@ double waiting_share(const Report& report) {
   return report.seconds > 0 ? std::min(1.0, report.consumer_wait_seconds / report.seconds) : 0;
 }
 
+bool input_keeps_up(const Report& report) {
+  return !report.nodes.empty() && report.bottleneck == report.nodes.back().info.id;
+}
+
 }  // namespace headrace::ui

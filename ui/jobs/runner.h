@@ -6,7 +6,7 @@
 
 #include "pipeline/check.h"
 #include "profile/report.h"
-#include "ui/tasks/background_task.h"
+#include "ui/jobs/background_task.h"
 
 class QTimer;
 
@@ -91,5 +91,8 @@ double samples_per_element(const Report& report, int node);
 QStringList rate_texts(const Report& report, int node, double elements_per_second);
 // The share of the run that the consumer spent waiting for its input.
 double waiting_share(const Report& report);
+bool input_keeps_up(const Report& report);
+// Runs that were recorded without these shares have only a busy share.
+inline bool has_flow(const NodeReport& node) { return node.starved_share + node.blocked_share > 0; }
 
 }  // namespace headrace::ui

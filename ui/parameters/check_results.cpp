@@ -21,12 +21,6 @@ void show_problem(QLabel& label, const Problem* problem) {
             problem && problem->kind == ProblemKind::Warning ? "warning" : "error");
 }
 
-SignaturePtr input_signature(const Design& design, const Checker& checker, const std::string& id) {
-  const Value* input = design.document().parameter(id, "input");
-  const NodeFacts* facts = input ? checker.facts_of(input->text) : nullptr;
-  return facts ? facts->signature : nullptr;
-}
-
 QString fields_text(const QString& heading, const Signature& signature) {
   constexpr int64_t kMaxFields = 100;
   QStringList lines{heading};

@@ -18,9 +18,6 @@ std::vector<Problem> problems_of(const Checker& checker, const std::string& id);
 // Null hides the label.
 void show_problem(QLabel& label, const Problem* problem);
 
-// The signature of the node's first input, or null while that is not known.
-SignaturePtr input_signature(const Design& design, const Checker& checker, const std::string& id);
-
 // A line for each field, under the heading.
 QString fields_text(const QString& heading, const Signature& signature);
 // Describes the fields that the node takes from each input, and those that it gives.

@@ -62,8 +62,7 @@ void NumberBox::enter(double number) {
   emit edited(text());
 }
 
-// Stepping is off for a variable, which it would overwrite, and for an integer past 2^49, which it would
-// round.
+// Stepping would overwrite a variable, and would round an integer past 2^49.
 QAbstractSpinBox::StepEnabled NumberBox::stepEnabled() const {
   const std::optional<double> now = number();
   if (text().contains('$') || std::abs(now.value_or(0)) >= 1e14) return StepNone;

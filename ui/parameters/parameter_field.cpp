@@ -1,6 +1,5 @@
 #include "ui/parameters/parameter_field.h"
 
-#include <QBoxLayout>
 #include <QCheckBox>
 #include <QComboBox>
 #include <QKeyEvent>
@@ -11,16 +10,16 @@
 #include <QStyle>
 
 #include "pipeline/references.h"
+#include "pipeline/variable_uses.h"
 #include "ui/code_editor/function_editor.h"
 #include "ui/document/design.h"
-#include "ui/editing/variable_edits.h"
 #include "ui/parameters/check_results.h"
 #include "ui/parameters/entry_table.h"
 #include "ui/parameters/number_box.h"
 #include "ui/parameters/path_choice.h"
 #include "ui/parameters/python_names.h"
 #include "ui/parameters/value_text.h"
-#include "ui/style/menu_text.h"
+#include "ui/style/layout.h"
 #include "ui/style/small_controls.h"
 #include "ui/style/text.h"
 
@@ -48,12 +47,8 @@ ParameterField::ParameterField(ParameterSpec spec, const Document& document, boo
       takes_variables_(takes_variables),
       variable_(make_paragraph({}, "muted")),
       problem_(make_paragraph({}, "error")) {
-  auto* layout = new QVBoxLayout(this);
-  layout->setContentsMargins(0, 0, 0, 0);
-  layout->setSpacing(3);
-  auto* row = new QHBoxLayout;
-  row->setSpacing(2);
-  layout->addLayout(row);
+  auto* row = make_row(nullptr, {.spacing = 2}, {});
+  auto* layout = make_column(this, {QMargins(), 3}, {row});
   // An editor for long values gets the whole width, under its name.
   const bool is_block = spec_.type == ParameterType::Table || spec_.name == "note";
   const bool is_wide =
@@ -68,10 +63,8 @@ ParameterField::ParameterField(ParameterSpec spec, const Document& document, boo
   }
   if (spec_.name != "note") add_buttons(*row);
   if (slider_) {
-    auto* under = new QHBoxLayout;
-    under->setContentsMargins(name->minimumWidth() + 2, 0, more_->sizeHint().width() + 2, 0);
-    under->addWidget(slider_);
-    layout->addLayout(under);
+    const QMargins margins(name->minimumWidth() + 2, 0, more_->sizeHint().width() + 2, 0);
+    layout->addLayout(make_row(nullptr, {margins}, {slider_}));
   }
   layout->addWidget(variable_);
   layout->addWidget(problem_);
@@ -237,8 +230,7 @@ void ParameterField::add_name_switches(QMenu& menu) {
 }
 
 void ParameterField::add_variable_actions(QMenu& menu) {
-  const Value* variables = document_.root().find("variables");
-  for (const std::string& name : variables ? variables->keys() : std::vector<std::string>()) {
+  for (const std::string& name : variable_names(document_)) {
     const Value reference = Value::scalar(reference_to(name));
     menu.addAction(menu_text(qstring(reference.text)), this, [this, reference] { pick(reference); });
   }

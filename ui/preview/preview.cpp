@@ -1,6 +1,5 @@
 #include "ui/preview/preview.h"
 
-#include <QBoxLayout>
 #include <QComboBox>
 #include <QGraphicsOpacityEffect>
 #include <QGuiApplication>
@@ -17,6 +16,7 @@
 #include "ui/jobs/runner.h"
 #include "ui/preview/sample_views.h"
 #include "ui/preview/sample_window.h"
+#include "ui/style/layout.h"
 #include "ui/style/small_controls.h"
 #include "ui/style/text.h"
 
@@ -132,28 +132,24 @@ void Preview::lay_out() {
   views_->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Ignored);
 
   const auto row = [](std::initializer_list<QWidget*> left, std::initializer_list<QWidget*> right) {
-    auto* box = new QHBoxLayout;
-    box->setSpacing(2);
-    box->setContentsMargins(0, 0, 6, 0);
+    auto* box = make_row(nullptr, {QMargins(0, 0, 6, 0), 2}, {});
     for (QWidget* widget : left) box->addWidget(widget, widget->inherits("QLabel") ? 0 : 1000);
     box->addStretch(1);
     for (QWidget* widget : right) box->addWidget(widget);
     return box;
   };
-  auto* layout = new QVBoxLayout(this);
-  layout->setContentsMargins(12, 0, 2, 0);
-  layout->setSpacing(3);
   header_ = new QWidget;
   header_->setLayout(row({title_}, {back_, forward_, again_}));
   header_->layout()->setContentsMargins(12, 0, 0, 0);
-  layout->addWidget(header_);
-  layout->addLayout(row({tabs_}, {range_}));
-  layout->addLayout(row({fields_}, {overlays_}));
-  layout->addWidget(extent_);
-  layout->addWidget(message_);
-  layout->addWidget(offer_, 0, Qt::AlignLeft);
-  layout->addWidget(views_, 1000);
-  layout->addStretch(1);
+  make_column(this, {QMargins(12, 0, 2, 0), 3},
+              {header_,
+               row({tabs_}, {range_}),
+               row({fields_}, {overlays_}),
+               extent_,
+               message_,
+               {offer_, 0, Qt::AlignLeft},
+               {views_, 1000},
+               spacer(1)});
 }
 
 void Preview::showEvent(QShowEvent* /*event*/) {

@@ -3,8 +3,8 @@
 #include <QPointer>
 #include <QWidget>
 
+#include "ui/jobs/background_task.h"
 #include "ui/samples/samples.h"
-#include "ui/tasks/detached_task.h"
 
 class QComboBox;
 class QLabel;

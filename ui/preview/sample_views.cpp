@@ -1,7 +1,6 @@
 #include "ui/preview/sample_views.h"
 
 #include <QHeaderView>
-#include <QMouseEvent>
 #include <QPainter>
 #include <QStandardItemModel>
 #include <QStyledItemDelegate>

@@ -1,14 +1,13 @@
 #include "ui/preview/sample_window.h"
 
-#include <QBoxLayout>
 #include <QCheckBox>
 #include <QLabel>
 #include <QPainter>
-#include <QShortcut>
 #include <QSplitter>
 #include <algorithm>
 
 #include "ui/preview/sample_views.h"
+#include "ui/style/layout.h"
 #include "ui/style/small_controls.h"
 #include "ui/style/text.h"
 #include "ui/style/theme.h"
@@ -49,9 +48,7 @@ SampleWindow::SampleWindow(QWidget* parent)
   overlays_->setChecked(true);
   connect(overlays_, &QCheckBox::toggled, this, [this] { go_to(index_); });
 
-  auto* top = new QHBoxLayout;
-  top->addWidget(heading_, 1);
-  top->addWidget(overlays_);
+  auto* top = make_row(nullptr, {}, {{heading_, 1}, overlays_});
   for (const int step : {-1, 1}) {
     QToolButton* button = step < 0 ? make_tool_button("←", "previous sample", "The one before (←)")
                                    : make_tool_button("→", "next sample", "The next one (→)");
@@ -64,9 +61,7 @@ SampleWindow::SampleWindow(QWidget* parent)
   parts->addWidget(figures_);
   parts->addWidget(fields_);
   parts->setSizes({4400, 1200});
-  auto* layout = new QVBoxLayout(this);
-  layout->addLayout(top);
-  layout->addWidget(parts, 1);
+  make_column(this, {}, {top, {parts, 1}});
   setFocus();
 }
 

@@ -1,11 +1,11 @@
 #include "ui/run/comparison_figures.h"
 
-#include <QBoxLayout>
 #include <QLabel>
 
 #include "ui/jobs/runner.h"
 #include "ui/run/differences.h"
 #include "ui/run/run_tables.h"
+#include "ui/style/layout.h"
 #include "ui/style/text.h"
 #include "ui/style/theme.h"
 #include "ui/timeline/shown_run.h"
@@ -35,19 +35,12 @@ ComparisonFigures::ComparisonFigures(Design& design, const ShownRun& baseline, c
       table_(make_side_table("The two runs' figures")) {
   setAccessibleName("Comparison");
   set_headings(*table_, {"", "Baseline", "This run", "Change"});
-  auto* column = new QVBoxLayout(this);
-  column->setContentsMargins(10, 5, 6, 2);
-  column->setSpacing(2);
-  column->addWidget(headline_);
-  column->addWidget(details_);
-  column->addWidget(table_, 1);
+  make_column(this, {QMargins(10, 5, 6, 2), 2}, {headline_, details_, {table_, 1}});
   connect(&baseline, &ShownRun::updated, this, &ComparisonFigures::refresh);
   connect(&run, &ShownRun::updated, this, &ComparisonFigures::refresh);
   select_nodes_from(*table_, design);
   on_theme_change(this, [this] { refresh(); });
 }
-
-QString ComparisonFigures::text() const { return headline_->text() + "\n" + details_->text(); }
 
 void ComparisonFigures::showEvent(QShowEvent* /*event*/) { refresh(); }
 

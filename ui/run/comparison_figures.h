@@ -17,9 +17,6 @@ class ComparisonFigures : public QWidget {
  public:
   ComparisonFigures(Design& design, const ShownRun& baseline, const ShownRun& run);
 
-  // The headline and the lines under it.
-  QString text() const;
-
  protected:
   void showEvent(QShowEvent* event) override;
 

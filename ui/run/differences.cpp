@@ -25,9 +25,9 @@ QString text_of(double value, Unit unit) {
     case Unit::Rate:
       return format_rate(value) + "/s";
     case Unit::Seconds:
-      return qstring(format_seconds(value));
+      return seconds_text(value);
     case Unit::Bytes:
-      return qstring(format_bytes(std::llround(value)));
+      return bytes_text(value);
     case Unit::Share:
       return percent(value);
     case Unit::Count:
@@ -90,9 +90,8 @@ NodeDifferences compare_nodes(const NodeReport* before, const NodeReport* after)
     return node.elements > 0 ? Figure(node.self_seconds / node.elements) : std::nullopt;
   });
   add("Busy", Unit::Share, Better::Neither, [](const NodeReport& node) { return Figure(node.busy_share); });
-  add("Starved", Unit::Share, Better::Neither, [](const NodeReport& node) {
-    return node.starved_share + node.blocked_share > 0 ? Figure(node.starved_share) : std::nullopt;
-  });
+  add("Starved", Unit::Share, Better::Neither,
+      [](const NodeReport& node) { return has_flow(node) ? Figure(node.starved_share) : std::nullopt; });
   if ((before && before->parallelism > 1) || (after && after->parallelism > 1))
     add("Calls at once", Unit::Count, Better::Neither,
         [](const NodeReport& node) { return Figure(node.parallelism); });
@@ -102,8 +101,7 @@ NodeDifferences compare_nodes(const NodeReport* before, const NodeReport* after)
 }
 
 QString bottleneck_of(const Report& report) {
-  const bool keeps_up = report.bottleneck == report.nodes.back().info.id;
-  return keeps_up ? "none" : qstring(report.bottleneck);
+  return input_keeps_up(report) ? "none" : qstring(report.bottleneck);
 }
 
 QString headline_of(const Difference& rate, const Difference& time) {

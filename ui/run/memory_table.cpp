@@ -2,13 +2,13 @@
 
 #include <QLabel>
 #include <QTreeWidget>
-#include <QVBoxLayout>
 #include <algorithm>
 
 #include "ui/charts/memory_chart.h"
 #include "ui/document/design.h"
 #include "ui/jobs/estimator.h"
 #include "ui/run/run_tables.h"
+#include "ui/style/layout.h"
 #include "ui/style/text.h"
 #include "ui/style/theme.h"
 #include "ui/timeline/shown_run.h"
@@ -43,11 +43,7 @@ MemoryTable::MemoryTable(Design& design, const ShownRun& run, const Estimator& e
       table_(make_side_table("Each node's memory")),
       note_(make_paragraph({}, "help")) {
   set_headings(*table_, {"Node", "Estimated", "Measured"});
-  auto* column = new QVBoxLayout(this);
-  column->setContentsMargins(10, 2, 6, 4);
-  column->setSpacing(2);
-  column->addWidget(table_, 1);
-  column->addWidget(note_);
+  make_column(this, {QMargins(10, 2, 6, 4), 2}, {{table_, 1}, note_});
   connect(&run, &ShownRun::replaced, this, [this] { estimates_.clear(); });
   connect(&run, &ShownRun::updated, this, &MemoryTable::refresh);
   connect(&estimator, &Estimator::changed, this, &MemoryTable::refresh);

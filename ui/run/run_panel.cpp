@@ -1,7 +1,6 @@
 #include "ui/run/run_panel.h"
 
 #include <QAction>
-#include <QBoxLayout>
 #include <QLabel>
 #include <QMenu>
 #include <QPlainTextEdit>
@@ -18,6 +17,7 @@
 #include "ui/run/memory_table.h"
 #include "ui/run/run_tables.h"
 #include "ui/run/track_page.h"
+#include "ui/style/layout.h"
 #include "ui/style/text.h"
 #include "ui/style/theme.h"
 #include "ui/timeline/shown_run.h"
@@ -94,16 +94,8 @@ RunPanel::RunPanel(Design& design, const Checker& checker, const Runner& runner,
   tabs_->setAccessibleName("Views of the run");
   tabs_->setDrawBase(false);
   tabs_->setExpanding(false);
-  auto* row = new QHBoxLayout(header_);
-  row->setContentsMargins(0, 0, 0, 0);
-  row->addWidget(tabs_);
-  row->addStretch();
-  row->addWidget(controls_ = make_controls());
-  auto* column = new QVBoxLayout(this);
-  column->setContentsMargins(0, 0, 0, 0);
-  column->setSpacing(0);
-  column->addWidget(header_);
-  column->addWidget(pages_, 1);
+  make_row(header_, {QMargins()}, {tabs_, spacer(), controls_ = make_controls()});
+  make_column(this, {QMargins(), 0}, {header_, {pages_, 1}});
   pages_->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Ignored);
   setMinimumHeight(44);
   apply_display();
@@ -131,13 +123,12 @@ QWidget* RunPanel::make_prompt() {
   pin_->setObjectName("pin_this_run");
   compare_tab_->setFocusProxy(pin_);
   connect(pin_, &QPushButton::clicked, this, &RunPanel::pin_baseline);
-  auto* column = new QVBoxLayout(prompt);
-  column->addStretch();
-  column->addWidget(
-      make_label("Pin a run, change something and run again to see the two side by side.", "muted"), 0,
-      Qt::AlignHCenter);
-  column->addWidget(pin_, 0, Qt::AlignHCenter);
-  column->addStretch();
+  make_column(prompt, {},
+              {spacer(),
+               {make_label("Pin a run, change something and run again to see the two side by side.", "muted"),
+                0, Qt::AlignHCenter},
+               {pin_, 0, Qt::AlignHCenter},
+               spacer()});
   return prompt;
 }
 
@@ -226,9 +217,7 @@ void RunPanel::apply_display() {
 
 QWidget* RunPanel::make_controls() {
   auto* controls = new QWidget;
-  auto* layout = new QHBoxLayout(controls);
-  layout->setContentsMargins(0, 0, 4, 0);
-  layout->setSpacing(2);
+  auto* layout = make_row(controls, {QMargins(0, 0, 4, 0), 2}, {});
   unpin_ = new QAction("Unpin", this);
   unpin_->setToolTip("Forget the baseline");
   connect(unpin_, &QAction::triggered, this, &RunPanel::clear_baseline);

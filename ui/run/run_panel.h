@@ -36,8 +36,7 @@ class RunPanel : public QWidget {
 
   void show_problems();
 
-  // Keeps the current run as the baseline that later runs are compared with. A run under way is recorded to
-  // its end.
+  // Keeps the run as the baseline for later ones. A run under way is recorded to its end.
   void pin_baseline();
   bool has_baseline() const;
   void clear_baseline();

@@ -30,14 +30,10 @@ struct Column {
 };
 
 QString as_count(double count) { return qstring(format_count(std::llround(count))); }
-QString as_seconds(double seconds) { return qstring(format_seconds(seconds)); }
 
 Figure when(bool known, double value) { return known ? Figure(value) : std::nullopt; }
 
-bool has_flow(const Report& run) {
-  return std::ranges::any_of(
-      run.nodes, [](const NodeReport& node) { return node.starved_share + node.blocked_share > 0; });
-}
+bool records_flow(const Report& run) { return std::ranges::any_of(run.nodes, has_flow); }
 
 bool has_queue(const NodeReport& node) {
   return node.buffer.capacity > 0 || node.mean_fill > 0 || node.tuned.contains("buffer_size");
@@ -52,25 +48,25 @@ const Column kColumns[] = {
      },
      format_rate},
     {"Own time", "self_seconds", "Without its inputs' time, and summed over calls that overlap",
-     [](const NodeReport& node, const Report&) { return Figure(node.self_seconds); }, as_seconds},
+     [](const NodeReport& node, const Report&) { return Figure(node.self_seconds); }, seconds_text},
     {"Each", "seconds_each", "Its own time for each element that it gave",
      [](const NodeReport& node, const Report&) {
        return when(node.elements > 0, node.self_seconds / node.elements);
      },
-     as_seconds},
+     seconds_text},
     {"Busy", "busy_share", "The share of the run that it worked, out of all the calls that it may overlap",
      [](const NodeReport& node, const Report&) { return Figure(node.busy_share); }, percent},
     {"Starved", "starved_share", "The share of the run that it waited for its input",
-     [](const NodeReport& node, const Report& run) { return when(has_flow(run), node.starved_share); },
+     [](const NodeReport& node, const Report& run) { return when(records_flow(run), node.starved_share); },
      percent},
     {"Blocked", "blocked_share", "The share of the run that it waited for its reader",
-     [](const NodeReport& node, const Report& run) { return when(has_flow(run), node.blocked_share); },
+     [](const NodeReport& node, const Report& run) { return when(records_flow(run), node.blocked_share); },
      percent},
     {"Calls", "parallelism", "How many calls may overlap",
      [](const NodeReport& node, const Report&) { return Figure(node.parallelism); }, as_count},
     {"Queue", "mean_queue_fill", "How full its queue of finished elements was, on average",
      [](const NodeReport& node, const Report& run) {
-       return when(has_flow(run) && has_queue(node), node.mean_fill);
+       return when(records_flow(run) && has_queue(node), node.mean_fill);
      },
      percent},
     {"Peak memory", "peak_bytes", "The most that it held at once",

@@ -1,13 +1,13 @@
 #include "ui/run/selection_details.h"
 
-#include <QBoxLayout>
 #include <QKeyEvent>
 #include <QLabel>
-#include <QToolButton>
 
 #include "core/text.h"
 #include "ui/document/design.h"
 #include "ui/run/run_tables.h"
+#include "ui/style/layout.h"
+#include "ui/style/small_controls.h"
 #include "ui/style/text.h"
 #include "ui/style/theme.h"
 #include "ui/timeline/lanes.h"
@@ -15,11 +15,6 @@
 #include "ui/timeline/time_selection.h"
 
 namespace headrace::ui {
-namespace {
-
-QString seconds_text(double seconds) { return qstring(format_seconds(seconds)); }
-
-}  // namespace
 
 SelectionDetails::SelectionDetails(Design& design, TimeSelection& selection)
     : selection_(selection),
@@ -27,28 +22,17 @@ SelectionDetails::SelectionDetails(Design& design, TimeSelection& selection)
       note_(make_paragraph("", "help")),
       table_(make_side_table("Figures of the selection")) {
   setAccessibleName("Selection");
-  auto* close = new QToolButton;
-  close->setText("×");
-  close->setAccessibleName("Clear the selection");
+  QToolButton* close = make_tool_button("×", {}, "Clear the selection");
   close->setToolTip("Clear the selection (Esc)");
   close->setFocusPolicy(Qt::TabFocus);
-  auto* heading = new QHBoxLayout;
-  heading->addWidget(title_, 1);
-  heading->addWidget(close, 0, Qt::AlignTop);
-  auto* column = new QVBoxLayout(this);
-  column->setContentsMargins(10, 2, 6, 2);
-  column->setSpacing(2);
-  column->addLayout(heading);
-  column->addWidget(note_);
-  column->addWidget(table_, 1);
+  auto* heading = make_row(nullptr, {}, {{title_, 1}, {close, 0, Qt::AlignTop}});
+  make_column(this, {QMargins(10, 2, 6, 2), 2}, {heading, note_, {table_, 1}});
 
   connect(close, &QToolButton::clicked, &selection, &TimeSelection::clear);
   connect(&selection, &TimeSelection::changed, this, &SelectionDetails::refresh);
   select_nodes_from(*table_, design);
   on_theme_change(this, [this] { refresh(); });
 }
-
-QString SelectionDetails::text() const { return title_->text() + "\n" + note_->text(); }
 
 void SelectionDetails::keyPressEvent(QKeyEvent* event) {
   event->key() == Qt::Key_Escape ? selection_.clear() : QWidget::keyPressEvent(event);

@@ -19,9 +19,6 @@ class SelectionDetails : public QWidget {
  public:
   SelectionDetails(Design& design, TimeSelection& selection);
 
-  // The title and the lines under it.
-  QString text() const;
-
  protected:
   void keyPressEvent(QKeyEvent* event) override;
 

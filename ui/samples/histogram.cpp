@@ -23,8 +23,7 @@ int64_t values_in(const std::vector<Tensor>& tensors) {
   return total;
 }
 
-// Takes evenly spaced values if there are too many. The step is odd and not a multiple of 3, so that it meets
-// every channel.
+// Takes evenly spaced values if there are too many, with a step that meets each of 2, 3 or 4 channels.
 template <typename Visit>
 void for_some_values(const std::vector<Tensor>& tensors, Visit visit) {
   const int64_t total = values_in(tensors);

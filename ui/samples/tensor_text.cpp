@@ -4,7 +4,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/text.h"
 #include "ui/style/text.h"
 
 namespace headrace::ui {
@@ -59,7 +58,7 @@ QString value_text(const Tensor& tensor, int64_t index, int longest) {
   if (tensor.dtype() == DType::Bool) return tensor.values<bool>()[index] ? "True" : "False";
   if (tensor.dtype() != DType::Bytes) return number_text(number_at(tensor, index));
   const Bytes bytes = tensor.values<Bytes>()[index].loaded();
-  if (!is_text(bytes.view())) return '<' + qstring(format_bytes(std::ssize(bytes.view()))) + '>';
+  if (!is_text(bytes.view())) return '<' + bytes_text(std::ssize(bytes.view())) + '>';
   const QString text = qstring(bytes.view().substr(0, 4 * size_t(longest + 1)));
   return text.size() > longest ? text.left(longest) + "…" : text;
 }

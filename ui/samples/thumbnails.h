@@ -3,16 +3,14 @@
 #include <QImage>
 #include <QTimer>
 #include <map>
-
-#include "ui/tasks/detached_task.h"
+#include "ui/jobs/background_task.h"
 
 namespace headrace::ui {
 
 class Checker;
 class Design;
 
-// Makes a thumbnail of the first element of each node that gives pictures, on another thread, once editing
-// has paused.
+// Makes a thumbnail of each node's first element on another thread, once editing has paused.
 class Thumbnails : public QObject {
   Q_OBJECT
 

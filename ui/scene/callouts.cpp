@@ -88,8 +88,7 @@ class CalloutPlacer {
               std::clamp<int>((room - kGap - 2 * kPadding - 3) / kCalloutLineHeight, 0, kMaxLines);
           const int count =
               std::min<int>(std::max(roomy, room >= kCalloutLineHeight + 8 ? 1 : 0), lines.size());
-          // The score is the share of the text that shows, with a small penalty for height and a larger one
-          // for hiding a wire.
+          // The score is the share of the text that shows, less penalties for height and hidden wires.
           const double shown = count == lines.size() ? 1 : count * (width / kWide) / (kMaxLines + 1);
           const double score = shown * (1 - 0.02 * std::max(count, 2)) *
                                (!over_wires  ? 1
@@ -151,8 +150,7 @@ void place_callouts(std::vector<Card>& cards, const Scene& scene, bool with_note
     card.problem_callout = card.note_callout = {};
     order.push_back(&card);
   }
-  // Goes from right to left, so that a wide callout does not take the only place that its neighbour's could
-  // use.
+  // Goes from right to left, so that a wide callout does not take its neighbour's only place.
   std::ranges::stable_sort(order, {}, [](const Card* card) { return -card->rect.left(); });
   CalloutPlacer placer(scene);
   for (Card* card : order) {

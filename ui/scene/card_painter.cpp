@@ -5,7 +5,6 @@
 
 #include "ui/scene/card_text.h"
 #include "ui/scene/drawing.h"
-#include "ui/scene/sprites.h"
 #include "ui/style/icons.h"
 #include "ui/style/text.h"
 

@@ -6,6 +6,7 @@
 #include "function/syntax/lexer.h"
 #include "function/syntax/names.h"
 #include "function/syntax/parser.h"
+#include "ui/jobs/runner.h"
 #include "ui/style/text.h"
 
 namespace headrace::ui {
@@ -22,9 +23,6 @@ QString with_tuned_value(const QString& summary, const NodeReport& node) {
   }
   return summary;
 }
-
-// Runs that were recorded without these have only a busy share.
-bool has_flow(const NodeReport& node) { return node.starved_share + node.blocked_share > 0; }
 
 QString state_of(const NodeReport& node) {
   if (node.busy_share >= std::max(node.starved_share, node.blocked_share))
@@ -98,7 +96,7 @@ CardText text_of(const Card& card) {
   if (!card.prompt.isEmpty()) text.summary = card.prompt;
   if (!card.steps.isEmpty() && card.summary.startsWith("GPU")) text.kind = "GPU";
   if (card.left_out) text.amount = "not run";
-  if (card.estimated_bytes) text.memory = "≈ " + qstring(format_bytes(*card.estimated_bytes));
+  if (card.estimated_bytes) text.memory = "≈ " + bytes_text(*card.estimated_bytes);
   if (!card.figures) return text;
 
   const NodeReport& node = *card.figures;
@@ -106,8 +104,7 @@ CardText text_of(const Card& card) {
   text.summary_warns = node.skipped > 0;
   text.summary = text.summary_warns ? qstring(format_count(node.skipped)) + " skipped"
                                     : with_tuned_value(text.summary, node);
-  text.amount =
-      node.elements > 0 ? qstring(format_seconds(node.self_seconds / node.elements)) + " each" : "no output";
+  text.amount = node.elements > 0 ? seconds_text(node.self_seconds / node.elements) + " each" : "no output";
   text.state = state_of(node);
   if (card.live && node.buffer.capacity > 0) {
     text.buffer_fill = static_cast<double>(node.buffer.elements) / node.buffer.capacity;
@@ -139,8 +136,7 @@ QString describe(const Card& card, const Scene& scene) {
   if (!card.fields.empty()) lines << "Gives " + card.fields.join(", ");
   if (card.is_output) lines << "The pipeline's output";
   if (card.left_out) lines << "Not run, as the output does not read it";
-  if (card.estimated_bytes)
-    lines << "Estimated to hold " + qstring(format_bytes(*card.estimated_bytes)) + " at most";
+  if (card.estimated_bytes) lines << "Estimated to hold " + bytes_text(*card.estimated_bytes) + " at most";
   if (card.figures) {
     if (card.bottleneck) lines << (card.figures->info.is_consumer ? "Its input keeps up" : "The bottleneck");
     lines << describe_figures(*card.figures);

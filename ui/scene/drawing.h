@@ -1,6 +1,7 @@
 #pragma once
 
 #include <QPainter>
+#include <functional>
 
 // Shapes that cards, wires and notes are made of.
 namespace headrace::ui::drawing {
@@ -26,5 +27,11 @@ inline double text(QPainter& painter, const QRectF& rect, const QString& words, 
   painter.drawText(rect, side | Qt::AlignVCenter | Qt::TextSingleLine | Qt::TextDontClip, shown);
   return metrics.horizontalAdvance(shown);
 }
+
+// Calls `draw`, which paints within `area` and whose result depends only on `key`, the theme and the area's
+// size. On a widget it is drawn once for each zoom and copied from then on, which is what keeps a large graph
+// smooth. Anywhere else, such as in an SVG file, it is drawn as it is.
+void draw_sprite(QPainter& painter, const QString& key, const QRectF& area,
+                 const std::function<void(QPainter&)>& draw);
 
 }  // namespace headrace::ui::drawing

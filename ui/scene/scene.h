@@ -93,8 +93,7 @@ struct Zone {
   QString title;
   std::vector<int> cards;
   std::vector<int> inner_zones;
-  // One area around all the cards, or one for each card if a single area would enclose a card from outside
-  // the branch.
+  // One area around all the cards, or one for each if that area would enclose an outside card.
   std::vector<QRectF> areas;
 
   bool is_frame = false;

@@ -5,9 +5,7 @@
 #include "ui/scene/callouts.h"
 #include "ui/scene/card_painter.h"
 #include "ui/scene/drawing.h"
-#include "ui/scene/sprites.h"
 #include "ui/style/icons.h"
-#include "ui/style/text.h"
 #include "ui/style/theme.h"
 
 namespace headrace::ui {

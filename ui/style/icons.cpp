@@ -50,8 +50,6 @@ class DrawnIcon : public QIconEngine {
 
 }  // namespace
 
-bool has_icon(const QString& name) { return sheet_in(theme().text).elementExists(name); }
-
 void paint_icon(QPainter& painter, const QRectF& square, const QString& name, const QColor& colour) {
   QSvgRenderer& sheet = sheet_in(colour);
   const QString id = sheet.elementExists(name) ? name : "node";

@@ -9,7 +9,6 @@ class QPainter;
 // The line drawings of resources/icons.svg. A node's is named after its type.
 namespace headrace::ui {
 
-bool has_icon(const QString& name);
 // An unknown name gets a blank page.
 void paint_icon(QPainter& painter, const QRectF& square, const QString& name, const QColor& colour);
 // Paints the icon on a rounded tile of that colour, as on a node's card.

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <QSizeF>
+#include <QImage>
 #include <functional>
 
 class QPainter;
@@ -13,5 +13,12 @@ struct Picture {
   QSizeF size;
   std::function<void(QPainter&)> paint;
 };
+
+// Renders at that scale, or a smaller one to stay within 16,384 pixels a side and 64 million in all.
+QImage render(const Picture& picture, double scale);
+
+// The contents of a file.
+QByteArray to_png(const Picture& picture);
+QByteArray to_svg(const Picture& picture);
 
 }  // namespace headrace::ui

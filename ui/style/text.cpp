@@ -11,6 +11,12 @@
 
 namespace headrace::ui {
 
+QStringList qstrings(const std::vector<std::string>& texts) {
+  QStringList list;
+  for (const std::string& text : texts) list << qstring(text);
+  return list;
+}
+
 QLabel* make_label(const QString& text, const char* role) {
   auto* label = new QLabel;
   label->setTextFormat(Qt::PlainText);
@@ -47,6 +53,8 @@ QString format_rate(double per_second) {
 }
 
 QString bytes_text(double bytes) { return qstring(format_bytes(std::llround(bytes))); }
+
+QString seconds_text(double seconds) { return qstring(format_seconds(seconds)); }
 
 QString count_text(int64_t elements) {
   return elements == kEndless ? "endless" : qstring(count_of(elements, "element"));

@@ -29,8 +29,7 @@ const Theme& theme();
 void apply_theme();
 ThemeChoice theme_choice();
 void choose_theme(ThemeChoice choice);
-// Calls `refresh` after each change of theme while `owner` lives. Use it for anything that stores a colour,
-// such as a list item.
+// Calls `refresh` after each change of theme while `owner` lives, so that stored colours can follow.
 void on_theme_change(QObject* owner, std::function<void()> refresh);
 
 // A family's nodes are shades of one hue, so that they look related and can still be told apart.

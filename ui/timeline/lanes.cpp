@@ -78,17 +78,9 @@ std::optional<Span> LaneReader::seek(Place place, double seconds, bool forwards)
   return found;
 }
 
-std::optional<Span> LaneReader::first_ending_after(Place place, double seconds) const {
-  return seek(place, seconds, true);
-}
-
-std::optional<Span> LaneReader::last_beginning_before(Place place, double seconds) const {
-  return seek(place, seconds, false);
-}
-
 std::optional<Span> LaneReader::nearest(Place place, double seconds) const {
-  const std::optional<Span> after = first_ending_after(place, seconds);
-  const std::optional<Span> before = last_beginning_before(place, seconds);
+  const std::optional<Span> after = seek(place, seconds, true);
+  const std::optional<Span> before = seek(place, seconds, false);
   if (!after || !before) return after ? after : before;
   return after->begin - seconds <= std::max(0.0, seconds - before->end) ? after : before;
 }

@@ -33,15 +33,13 @@ class LaneReader {
   std::vector<QString> names() const;
 
   // These search inside merged spans, and return a merged one only if the profile has no more detail.
-  std::optional<Span> first_ending_after(Place place, double seconds) const;
-  std::optional<Span> last_beginning_before(Place place, double seconds) const;
+  // Forwards, seek() finds the first that ends after that time; backwards, the last that begins before it.
+  std::optional<Span> seek(Place place, double seconds, bool forwards) const;
   std::optional<Span> nearest(Place place, double seconds) const;
   // The row with the span of that node that best matches those times.
   std::optional<Place> place_of(const JourneyStop& stop) const;
 
  private:
-  std::optional<Span> seek(Place place, double seconds, bool forwards) const;
-
   const Profile& profile_;
   bool by_thread_;
 };

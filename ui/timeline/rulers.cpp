@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/text.h"
 #include "profile/profile.h"
 #include "ui/style/text.h"
 #include "ui/style/theme.h"
@@ -37,7 +36,7 @@ std::vector<Ruler::Tag> Ruler::tags() const {
   };
   if (const TimeRange* range = selection_.range();
       range && range->to > axis_.from() && range->from < axis_.to())
-    add((x_of(range->from) + x_of(range->to)) / 2, qstring(format_seconds(range->length())), theme().accent);
+    add((x_of(range->from) + x_of(range->to)) / 2, seconds_text(range->length()), theme().accent);
   if (hover() && !selection_.dragging()) add(x_of(*hover()), axis_.label(*hover(), plot(), 2), theme().muted);
   return tags;
 }
@@ -107,7 +106,7 @@ void Overview::paint(QPainter& painter) {
   const QRectF strip = plot().adjusted(0, 3, 0, -2);
   painter.setPen(colours.muted);
   painter.drawText(QRectF(kNamesLeft, 1, strip.left() - kNamesLeft, area().height()), Qt::AlignVCenter,
-                   "whole run · " + qstring(format_seconds(axis_.longest_run())));
+                   "whole run · " + seconds_text(axis_.longest_run()));
   painter.fillRect(strip, colours.canvas);
 
   std::vector<double> heights(work_.empty() ? 0 : work_.front().size());

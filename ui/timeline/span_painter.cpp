@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/text.h"
 #include "ui/style/text.h"
 #include "ui/style/theme.h"
 #include "ui/timeline/lanes.h"
@@ -61,7 +60,7 @@ void SpanPainter::label(QPainter& painter, const QRectF& rect, const Span& span,
   painter.setPen(legible_on(background));
   const QString name = label_of(span);
   if (rect.width() >= kMinTimedWidth &&
-      write(painter, rect, name + " · " + qstring(format_seconds(span.end - span.begin))))
+      write(painter, rect, name + " · " + seconds_text(span.end - span.begin)))
     return;
   if (!write(painter, rect, name) && span.number > 0) write(painter, rect, QString::number(span.number));
 }

@@ -3,7 +3,7 @@
 #include <variant>
 
 #include "profile/report.h"
-#include "ui/tasks/background_task.h"
+#include "ui/jobs/background_task.h"
 #include "ui/timeline/time_axis.h"
 
 namespace headrace::ui {
@@ -19,8 +19,7 @@ struct PickedTuning {
   Tuning tuning;
 };
 
-// The selection on a page's tracks: a range, a span or an autotuner change. Its details are computed off the
-// GUI thread.
+// The selected range, span or autotuner change. Its details are computed off the GUI thread.
 class TimeSelection : public QObject {
   Q_OBJECT
 

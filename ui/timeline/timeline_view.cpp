@@ -8,6 +8,7 @@
 #include "core/text.h"
 #include "profile/profile.h"
 #include "ui/document/design.h"
+#include "ui/jobs/runner.h"
 #include "ui/style/text.h"
 #include "ui/timeline/shown_run.h"
 #include "ui/timeline/time_selection.h"
@@ -26,11 +27,11 @@ double cell_pixels(const std::vector<Lane>& lanes) {
 }
 
 QString describe(const Span& span) {
-  const QString length = qstring(format_seconds(span.end - span.begin));
+  const QString length = seconds_text(span.end - span.begin);
   const QString start = "\nfrom " + moment_text(span.begin);
   if (span.merged == 1) return label_of(span) + ", " + length + start;
   return qstring(count_of(span.merged, "span")) + " within " + length + "\n" + label_of(span) + ": " +
-         qstring(format_seconds(span.busy)) + start;
+         seconds_text(span.busy) + start;
 }
 
 }  // namespace
@@ -136,7 +137,7 @@ QString TimelineView::describe_lane(int lane) const {
   if (index < 0) return names_[lane];
   const NodeReport& node = run_.report().nodes[index];
   QString text = run_.name(index) + " (" + qstring(node.info.type) + ")\nbusy " + percent(node.busy_share);
-  if (node.starved_share + node.blocked_share > 0)
+  if (has_flow(node))
     text += ", starved " + percent(node.starved_share) + ", blocked " + percent(node.blocked_share);
   return text;
 }
@@ -220,8 +221,8 @@ void TimelineView::click(QPointF point) {
 void TimelineView::step_along(bool forwards) {
   if (!picked_place_) return step_across(true, false);
   const Place place = *picked_place_;
-  const std::optional<Span> next = forwards ? reader().first_ending_after(place, picked()->span.end)
-                                            : reader().last_beginning_before(place, picked()->span.begin);
+  const Span& span = picked()->span;
+  const std::optional<Span> next = reader().seek(place, forwards ? span.end : span.begin, forwards);
   if (next) pick(place, *next);
 }
 

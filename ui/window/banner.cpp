@@ -1,13 +1,11 @@
 #include "ui/window/banner.h"
 
-#include <QBoxLayout>
 #include <QLabel>
 #include <QPainter>
 #include <QPushButton>
 
-#include "ui/document/design.h"
+#include "ui/style/layout.h"
 #include "ui/style/text.h"
-#include "ui/style/theme.h"
 
 namespace headrace::ui {
 namespace {
@@ -23,10 +21,7 @@ QString shortened(const QString& text) {
 
 Banner::Banner()
     : headline_(make_paragraph({}, "strong")), details_(make_paragraph({})), layout_(new QHBoxLayout(this)) {
-  auto* words = new QVBoxLayout;
-  words->setSpacing(2);
-  words->addWidget(headline_);
-  words->addWidget(details_);
+  auto* words = make_column(nullptr, {.spacing = 2}, {headline_, details_});
   layout_->setContentsMargins(14, 5, 10, 5);
   layout_->addLayout(words, 1);
   layout_->addStrut(2 * fontMetrics().height() + 2);  // the canvas holds still as messages come and go
@@ -44,8 +39,6 @@ void Banner::show_message(Tone tone, const QString& headline, const QString& det
   setAccessibleDescription(details);
   if (std::exchange(tone_, tone) != tone) update();
 }
-
-QString Banner::text() const { return headline_->text() + "\n" + details_->text(); }
 
 QPushButton* Banner::add_button(const QString& text) {
   auto* button = new QPushButton(text);

@@ -10,8 +10,6 @@ class QPushButton;
 
 namespace headrace::ui {
 
-class Design;
-
 // A tinted strip across the canvas, with a headline and the details under it.
 class Banner : public QWidget {
   Q_OBJECT
@@ -22,7 +20,6 @@ class Banner : public QWidget {
   Banner();
 
   void show_message(Tone tone, const QString& headline, const QString& details);
-  QString text() const;
   QPushButton* add_button(const QString& text);
 
  protected:

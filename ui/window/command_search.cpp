@@ -1,15 +1,13 @@
 #include "ui/window/command_search.h"
 
-#include <QBoxLayout>
-#include <QCoreApplication>
 #include <QHeaderView>
-#include <QKeyEvent>
-#include <QLineEdit>
 #include <QMenuBar>
 #include <QTreeWidget>
 #include <algorithm>
 
-#include "ui/style/menu_text.h"
+#include "ui/style/layout.h"
+#include "ui/style/small_controls.h"
+#include "ui/style/text.h"
 #include "ui/style/theme.h"
 
 namespace headrace::ui {
@@ -61,12 +59,11 @@ std::vector<Command> commands_in(const QMenuBar& menus) {
 CommandSearch::CommandSearch(std::vector<Command> commands, QWidget* window)
     : QFrame(window, Qt::Popup),
       commands_(std::move(commands)),
-      search_(new QLineEdit),
-      list_(new QTreeWidget) {
+      list_(new QTreeWidget),
+      search_(new SearchBox(list_)) {
   setAttribute(Qt::WA_DeleteOnClose);
   search_->setPlaceholderText("Search commands, nodes and examples");
   search_->setAccessibleName("Search commands");
-  search_->installEventFilter(this);
   list_->setAccessibleName("Commands");
   list_->setColumnCount(3);
   list_->setHeaderHidden(true);
@@ -77,9 +74,7 @@ CommandSearch::CommandSearch(std::vector<Command> commands, QWidget* window)
   list_->setColumnWidth(1, 160);
   list_->setColumnWidth(2, 110);
 
-  auto* layout = new QVBoxLayout(this);
-  layout->addWidget(search_);
-  layout->addWidget(list_);
+  make_column(this, {}, {search_, list_});
   connect(search_, &QLineEdit::textChanged, this, &CommandSearch::fill);
   connect(search_, &QLineEdit::returnPressed, this, &CommandSearch::choose);
   connect(list_, &QTreeWidget::itemClicked, this, &CommandSearch::choose);
@@ -121,15 +116,6 @@ void CommandSearch::choose() {
   const std::function<void()> act = commands_[item->data(0, Qt::UserRole).toInt()].act;
   close();
   act();
-}
-
-bool CommandSearch::eventFilter(QObject* /*watched*/, QEvent* event) {
-  if (event->type() != QEvent::KeyPress) return false;
-  const int key = static_cast<QKeyEvent*>(event)->key();
-  if (key != Qt::Key_Up && key != Qt::Key_Down && key != Qt::Key_PageUp && key != Qt::Key_PageDown)
-    return false;
-  QCoreApplication::sendEvent(list_, event);
-  return true;
 }
 
 }  // namespace headrace::ui

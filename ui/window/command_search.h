@@ -28,16 +28,13 @@ class CommandSearch : public QFrame {
  public:
   CommandSearch(std::vector<Command> commands, QWidget* window);
 
- protected:
-  bool eventFilter(QObject* watched, QEvent* event) override;
-
  private:
   void fill();
   void choose();
 
   std::vector<Command> commands_;
-  QLineEdit* search_;
   QTreeWidget* list_;
+  QLineEdit* search_;
 };
 
 }  // namespace headrace::ui

@@ -8,6 +8,7 @@
 #include <QSettings>
 #include <QTimer>
 
+#include "pipeline/variable_uses.h"
 #include "profile/trace_export.h"
 #include "ui/document/design.h"
 #include "ui/document/examples.h"
@@ -164,7 +165,7 @@ void DesignFiles::open_example(const Example& example) {
   if (!example.folder_variable.empty()) {
     const QString folder = QFileDialog::getExistingDirectory(window_, example.title, starting_folder());
     if (folder.isEmpty()) return;
-    document.root().find("variables")->set(example.folder_variable, Value::scalar(folder.toStdString()));
+    set_variable(document, example.folder_variable, Value::scalar(folder.toStdString()));
   }
   design_.reset(std::move(document), QString(example.title).remove("…"));
 }

@@ -21,8 +21,7 @@ class DesignFiles : public QObject {
   Q_OBJECT
 
  public:
-  // `offer` shows recovered work from a window that died. `conflict` shows that another program changed the
-  // file.
+  // `offer` shows recovered work, and `conflict` shows that another program changed the file.
   DesignFiles(Design& design, Banner& offer, Banner& conflict, QWidget* window);
 
   bool may_replace();

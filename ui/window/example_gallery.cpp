@@ -5,7 +5,7 @@
 #include <QStyledItemDelegate>
 #include <algorithm>
 
-#include "ui/document/branches.h"
+#include "pipeline/edits.h"
 #include "ui/document/examples.h"
 #include "ui/style/icons.h"
 #include "ui/style/text.h"

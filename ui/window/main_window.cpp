@@ -1,6 +1,5 @@
 #include "ui/window/main_window.h"
 
-#include <QBoxLayout>
 #include <QCloseEvent>
 #include <QFileInfo>
 #include <QMenu>
@@ -19,7 +18,7 @@
 #include "ui/inspector/node_page.h"
 #include "ui/preview/preview.h"
 #include "ui/run/run_panel.h"
-#include "ui/style/menu_text.h"
+#include "ui/style/layout.h"
 #include "ui/style/text.h"
 #include "ui/window/design_files.h"
 #include "ui/window/manual_window.h"
@@ -28,16 +27,6 @@
 #include "ui/window/workspace.h"
 
 namespace headrace::ui {
-namespace {
-
-QVBoxLayout* stack(QWidget* parent) {
-  auto* layout = new QVBoxLayout(parent);
-  layout->setContentsMargins(0, 0, 0, 0);
-  layout->setSpacing(0);
-  return layout;
-}
-
-}  // namespace
 
 MainWindow::MainWindow(const Catalogue& catalogue)
     : design_(catalogue),
@@ -107,9 +96,7 @@ void MainWindow::lay_out() {
   auto* conflict = new Banner;
   conflict->setObjectName("conflict");
   auto* middle = new QWidget;
-  QVBoxLayout* column = stack(middle);
-  column->addWidget(verdict_);
-  column->addWidget(canvas_, 1);
+  make_column(middle, {QMargins(), 0}, {verdict_, {canvas_, 1}});
 
   auto* preview = new Preview(design_, runner_);
   workspace_ = new Workspace(
@@ -123,12 +110,8 @@ void MainWindow::lay_out() {
   pages_->addWidget(workspace_);
   pages_->addWidget(welcome);
 
-  QVBoxLayout* layout = stack(this);
-  layout->setMenuBar(menus_);
-  layout->addWidget(top_bar_);
-  layout->addWidget(recovery_offer);
-  layout->addWidget(conflict);
-  layout->addWidget(pages_, 1);
+  make_column(this, {QMargins(), 0}, {top_bar_, recovery_offer, conflict, {pages_, 1}})->setMenuBar(menus_);
+
   files_ = std::make_unique<DesignFiles>(design_, *recovery_offer, *conflict, this);
 
   if (!restoreGeometry(QSettings().value("window/geometry").toByteArray()))

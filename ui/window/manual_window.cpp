@@ -2,7 +2,6 @@
 
 #include <QDesktopServices>
 #include <QDirIterator>
-#include <QHBoxLayout>
 #include <QLineEdit>
 #include <QListWidget>
 #include <QRegularExpression>
@@ -12,6 +11,7 @@
 #include <QTextTable>
 #include <algorithm>
 
+#include "ui/style/layout.h"
 #include "ui/style/theme.h"
 
 namespace headrace::ui {
@@ -103,12 +103,8 @@ ManualWindow::ManualWindow(QWidget* parent)
     item->setSizeHint({0, 24});
   }
 
-  auto* side = new QVBoxLayout;
-  side->addWidget(search_);
-  side->addWidget(pages_);
-  auto* layout = new QHBoxLayout(this);
-  layout->addLayout(side);
-  layout->addWidget(text_, 1);
+  auto* side = make_column(nullptr, {}, {search_, pages_});
+  make_row(this, {}, {side, {text_, 1}});
   resize(QSize(1060, 780).boundedTo(screen()->availableSize() * 0.92));
   connect(pages_, &QListWidget::currentItemChanged, this, [this](const QListWidgetItem* item) {
     if (item) show_page(item->data(Qt::UserRole).toString());

@@ -15,7 +15,6 @@
 #include "ui/inspector/inspector.h"
 #include "ui/inspector/node_page.h"
 #include "ui/run/run_panel.h"
-#include "ui/style/menu_text.h"
 #include "ui/style/text.h"
 #include "ui/window/design_files.h"
 #include "ui/window/main_window.h"
@@ -35,10 +34,6 @@ QAction* add(QMenu& menu, const QString& text, const QList<QKeySequence>& keys,
   return action;
 }
 
-QAction* add(QMenu& menu, const Command& command) {
-  return add(menu, menu_text(command.title), {}, command.act);
-}
-
 void add_heading(QMenu& menu, const QString& text) {
   QAction* heading = menu.addAction(menu_text(text));
   heading->setEnabled(false);
@@ -51,7 +46,7 @@ void add_list(QMenu& parent, const QString& title, const QString& if_empty,
   QMenu* menu = parent.addMenu(title);
   QObject::connect(menu, &QMenu::aboutToShow, menu, [=] {
     menu->clear();
-    for (const Command& command : commands()) add(*menu, command);
+    for (const Command& command : commands()) add(*menu, menu_text(command.title), {}, command.act);
     if (menu->isEmpty()) add_heading(*menu, if_empty);
   });
 }

@@ -1,6 +1,5 @@
 #include "ui/window/top_bar.h"
 
-#include <QBoxLayout>
 #include <QLabel>
 #include <QPainter>
 #include <QPushButton>
@@ -8,9 +7,9 @@
 #include <QToolBar>
 #include <QToolButton>
 
-#include "core/text.h"
 #include "ui/jobs/runner.h"
 #include "ui/style/icons.h"
+#include "ui/style/layout.h"
 #include "ui/style/text.h"
 #include "ui/style/theme.h"
 
@@ -28,7 +27,7 @@ double progress_of(const Report& report) {
 }
 
 QString time_of(const Runner& runner) {
-  const QString time = qstring(format_seconds(runner.report().seconds));
+  const QString time = seconds_text(runner.report().seconds);
   if (runner.origin() == Runner::Origin::Recorded) return "recorded, " + time;
   if (runner.origin() == Runner::Origin::Watched && runner.state() != Runner::State::Done)
     return (runner.busy() ? "watching, " : "watched for ") + time;
@@ -66,17 +65,9 @@ TopBar::TopBar(const Runner& runner)
   figures_->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
   figures_->setAlignment(Qt::AlignRight | Qt::AlignVCenter);
 
-  auto* layout = new QHBoxLayout(this);
-  layout->setContentsMargins(6, 0, 6, 4);
-  layout->setSpacing(1);
-  layout->addWidget(tools_[0]);
-  layout->addWidget(button_);
-  layout->addWidget(chains_);
-  layout->addSpacing(6);
-  layout->addWidget(tools_[1]);
-  layout->addWidget(mode_);
-  layout->addWidget(figures_, 1);
-  layout->addWidget(tools_[2]);
+  auto* layout = make_row(this, {QMargins(6, 0, 6, 4), 1},
+                          {tools_[0], button_, chains_, tools_[1], mode_, {figures_, 1}, tools_[2]});
+  layout->insertSpacing(layout->indexOf(tools_[1]), 6);
 
   connect(button_, &QPushButton::clicked, this, &TopBar::run_clicked);
   connect(chains_, &QPushButton::clicked, this, &TopBar::chains_clicked);
@@ -106,8 +97,6 @@ QPoint TopBar::under_run_button() const { return button_->mapToGlobal(button_->r
 
 void TopBar::show_mode(const QString& mode) { mode_->setText(mode); }
 
-QString TopBar::figures() const { return figures_->text(); }
-
 void TopBar::show_state() {
   const bool watching = runner_.busy() && runner_.origin() == Runner::Origin::Watched;
   button_->setToolTip(watching ? "Stop watching; the job goes on (F5)" : "Run or stop (F5)");
@@ -133,8 +122,7 @@ void TopBar::show_figures() {
       rate_texts(report, static_cast<int>(report.nodes.size()) - 1, report.elements / report.seconds)
           .join(", "),
       "waits " + percent(waiting_share(report)),
-      runner_.busy() ? qstring(format_bytes(report.bytes))
-                     : "peak " + qstring(format_bytes(report.peak_bytes))};
+      runner_.busy() ? bytes_text(report.bytes) : "peak " + bytes_text(report.peak_bytes)};
   if (report.elements == 0 && !runner_.busy()) parts.removeAt(2);
   const QString gap = "  ·  ";
   figures_->setToolTip(parts.join('\n'));

@@ -20,15 +20,13 @@ class TopBar : public QWidget {
   explicit TopBar(const Runner& runner);
 
   enum class Side { BeforeRun, AfterRun, FarRight };
-  // Adds a button with the icon named after the action, and with its icon text if asked. A null action adds a
-  // separator.
+  // Adds a button with the icon that is named after the action. A null action adds a separator.
   void add_tool(Side side, QAction* action, bool with_text = false);
   // Shows the arrow beside Run, for a design with several chains.
   void offer_chains(bool offered);
   QPoint under_run_button() const;  // global
   // Shows beside the Run button that runs use non-default options.
   void show_mode(const QString& mode);
-  QString figures() const;
 
  signals:
   void run_clicked();

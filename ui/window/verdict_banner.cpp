@@ -12,7 +12,6 @@
 #include "ui/jobs/advisor_job.h"
 #include "ui/jobs/checker.h"
 #include "ui/jobs/runner.h"
-#include "ui/style/menu_text.h"
 #include "ui/style/text.h"
 
 namespace headrace::ui {
@@ -27,8 +26,7 @@ QString effect_of(const Advice& advice, const Fix& fix) {
   const int64_t more = fix.peak_bytes - advice.peak_bytes;
   QString speed = "about " + times(advice.seconds / fix.seconds) + " as fast";
   if (std::abs(more) < 1 << 20) return speed;
-  return speed + ", with " + qstring(format_bytes(std::abs(more))) + (more > 0 ? " more" : " less") +
-         " memory";
+  return speed + ", with " + bytes_text(std::abs(more)) + (more > 0 ? " more" : " less") + " memory";
 }
 
 QString describe_fixes(const Advice& advice, size_t last) {

@@ -9,6 +9,7 @@ namespace headrace::ui {
 
 class AdvisorJob;
 class Checker;
+class Design;
 class Runner;
 
 // Shows the most important message: why the pipeline cannot run, or what limits it and what would help.

@@ -1,11 +1,12 @@
 #include "ui/window/welcome.h"
 
-#include <QBoxLayout>
 #include <QKeyEvent>
 #include <QLabel>
 #include <QListWidget>
 #include <QPushButton>
 
+#include "ui/style/layout.h"
+#include "ui/style/small_controls.h"
 #include "ui/style/text.h"
 #include "ui/style/theme.h"
 
@@ -42,31 +43,22 @@ Welcome::Welcome(const Catalogue& catalogue, std::function<Choices()> choices)
   logo->setPixmap(windowIcon().pixmap(QSize(56, 56), devicePixelRatio()));
   QLabel* name = make_label("Headrace");
   name->setFont(text_font(30, true));
-  auto* title = new QHBoxLayout;
-  title->setSpacing(16);
-  title->addWidget(logo);
-  title->addWidget(name, 1);
+  auto* title = make_row(nullptr, {.spacing = 16}, {logo, {name, 1}});
 
   (new QVBoxLayout(buttons_))->setContentsMargins(0, 0, 0, 0);
-  auto* left = new QVBoxLayout;
-  left->setSpacing(14);
-  left->addLayout(title);
-  left->addWidget(
-      make_paragraph("Draw the pipeline that feeds your training, run it, and see what holds it back."));
-  left->addWidget(buttons_);
-  left->addWidget(make_paragraph(
-      "Or drop a folder of photos, a data file, a pipeline or a trace on this window.", "muted"));
-  left->addWidget(own_work_, 1);
+  auto* left = make_column(
+      nullptr, {.spacing = 14},
+      {title,
+       make_paragraph("Draw the pipeline that feeds your training, run it, and see what holds it back."),
+       buttons_,
+       make_paragraph("Or drop a folder of photos, a data file, a pipeline or a trace on this window.",
+                      "muted"),
+       {own_work_, 1}});
 
   auto* sheet = new QWidget;
   sheet->setMaximumSize(1440, 1100);
-  auto* columns = new QHBoxLayout(sheet);
-  columns->setSpacing(36);
-  columns->addLayout(left, 1);
-  columns->addWidget(gallery_, 3);
-  auto* page = new QHBoxLayout(this);
-  page->setContentsMargins(24, 16, 24, 12);
-  page->addWidget(sheet);
+  make_row(sheet, {.spacing = 36}, {{left, 1}, {gallery_, 3}});
+  make_row(this, {QMargins(24, 16, 24, 12)}, {sheet});
   on_theme_change(this, [this] {
     if (isVisible()) refresh();
   });
@@ -77,13 +69,7 @@ void Welcome::list_own_work(const std::vector<Command>& commands) {
   own_work_->clear();
   QString heading;
   for (const Command& command : commands) {
-    if (std::exchange(heading, command.place) != command.place) {
-      auto* item = new QListWidgetItem(heading.toUpper(), own_work_);
-      item->setFlags(Qt::NoItemFlags);
-      item->setFont(text_font(10, true));
-      item->setTextAlignment(Qt::AlignLeft | Qt::AlignBottom);
-      item->setSizeHint({0, 32});
-    }
+    if (std::exchange(heading, command.place) != command.place) add_list_heading(*own_work_, heading, 32);
     auto* item = new QListWidgetItem(command.title, own_work_);
     item->setForeground(theme().accent);
     item->setData(Qt::UserRole, static_cast<int>(acts_.size()));

@@ -3,13 +3,13 @@
 #include <QAction>
 #include <QApplication>
 #include <QDockWidget>
-#include <QHBoxLayout>
 #include <QLabel>
 #include <QPainter>
 #include <QSettings>
 #include <QToolButton>
 
 #include "ui/style/icons.h"
+#include "ui/style/layout.h"
 #include "ui/style/small_controls.h"
 #include "ui/style/text.h"
 
@@ -66,10 +66,8 @@ QDockWidget* Workspace::add_panel(const char* name, const QString& title, QWidge
   panel->setObjectName(name);
   panel->setWidget(contents);
   auto* bar = new QWidget;
-  auto* row = new QHBoxLayout(bar);
-  row->setContentsMargins(header ? 0 : 12, 2, 4, 2);
-  row->setSpacing(0);
-  row->addWidget(header ? header : make_label(title, "strong"), 1);
+  auto* row = make_row(bar, {QMargins(header ? 0 : 12, 2, 4, 2), 0},
+                       {{header ? header : make_label(title, "strong"), 1}});
   connect(add_title_button(*row, "maximise", QString("maximise ") + name,
                            "Maximise this panel, or restore it (Ctrl+M)"),
           &QToolButton::clicked, this,

@@ -28,8 +28,7 @@ class Workspace : public QMainWindow {
   void reveal(QWidget* widget);
   // The run's panel starts low, to leave room for drawing. Returns whether it had to rise.
   bool raise_run_panel();
-  // On a small screen, hides the inspector and the preview to make room for a run, until they are needed
-  // again.
+  // On a small screen, hides the inspector and the preview to make room for a run.
   void hide_side_panels();
   void restore_side_panels();
   // Maximises the focused panel, or else the canvas. If one is maximised already, restores the layout.

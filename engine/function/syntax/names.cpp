@@ -39,23 +39,18 @@ class ScopeWalker {
       } else if (statement.kind == Kind::Define) {
         bound[statement.text] = true;
       } else if (!statement.body.empty()) {
-        branches(statement, bound);
-        // A loop's later rounds see what its earlier ones assigned.
-        if (statement.kind == Kind::While) mark_rebound(first, bound, depth_);
+        // A loop is like an `if` with no `else`, since it may run no rounds.
+        const size_t repeated = statement.kind == Kind::For ? depths_.size() : first;
+        Bound otherwise = bound;
+        if (statement.kind == Kind::For) bind(parts[0], bound);
+        block(statement.body, bound);
+        block(statement.otherwise, otherwise);
+        // Its later rounds see what its earlier ones assigned.
+        if (statement.kind != Kind::If) mark_rebound(repeated, bound, depth_);
+        for (auto& [name, always] : bound) always = always && otherwise[name];
+        for (const auto& other : otherwise) bound.emplace(other.first, false);
       }
     }
-  }
-
-  // A loop is like an `if` with no `else`, since it may run no rounds.
-  void branches(const Statement& statement, Bound& bound) {
-    const size_t first = depths_.size();
-    Bound otherwise = bound;
-    if (statement.kind == Statement::Kind::For) bind(statement.parts[0], bound);
-    block(statement.body, bound);
-    if (statement.kind == Statement::Kind::For) mark_rebound(first, bound, depth_);
-    block(statement.otherwise, otherwise);
-    for (auto& [name, always] : bound) always = always && otherwise[name];
-    for (const auto& other : otherwise) bound.emplace(other.first, false);
   }
 
   void mark_rebound(size_t first, const Bound& bound, int least_depth) {

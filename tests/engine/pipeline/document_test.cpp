@@ -54,7 +54,8 @@ void edit_at_random(Document& document, std::mt19937& random) {
       add_starter_node(document, pick(catalogue.descriptors()));
       break;
     case 1:
-      remove_node(document, catalogue, id);
+      if (Value* nodes = document.root().find("nodes")) nodes->erase(id);
+      document.set_position(id, std::nullopt);
       break;
     case 2:
       rename_node(document, catalogue, id,
@@ -160,9 +161,11 @@ class DocumentTest : public QObject {
     const std::string zip = add_starter_node(document, *catalogue.find("zip"));
     for (const char* from : {"files", "augment", "files"})
       headrace::connect(document, catalogue, {from, zip, "inputs"});
-    QVERIFY(would_loop(document, catalogue, zip, "files"));
-    QVERIFY(!would_loop(document, catalogue, "batches", zip));
-    remove_node(document, catalogue, "files");
+    QVERIFY(Wiring(wires_of(document, catalogue)).upstream_of(zip).contains("files"));
+    QVERIFY(!Wiring(wires_of(document, catalogue)).upstream_of("batches").contains(zip));
+    for (const Wire& wire : wires_of(document, catalogue)) {
+      if (wire.from == "files") headrace::disconnect(document, wire);
+    }
     QVERIFY(wires_of(document, catalogue) ==
             (std::vector<Wire>{{"augment", "batches", "input"}, {"augment", zip, "inputs"}}));
   }

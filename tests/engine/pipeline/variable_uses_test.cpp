@@ -74,9 +74,10 @@ class VariableUsesTest : public QObject {
     const Document document = Document::parse(
         "headrace: 1\nvariables: {a: 1, b: ['${a}'], a.c: 2}\n"
         "nodes: {m: {type: map, fn: 'lambda x: b'}, t: {type: take, count: '${a.c}'}}\n");
-    QCOMPARE(direct_uses_of(document, "a"), (std::vector<VariableUse>{{"", "b"}}));
-    QCOMPARE(all_uses_of(document, "a"), (std::vector<VariableUse>{{"", "b"}, {"m", "fn"}}));
-    QCOMPARE(direct_uses_of(document, "a.c"), (std::vector<VariableUse>{{"t", "count"}}));
+    QCOMPARE(uses_of(document, "a"), (std::vector<VariableUse>{{"", "b"}}));
+    QCOMPARE(uses_of(document, "a", Uses::AlsoThroughVariables),
+             (std::vector<VariableUse>{{"", "b"}, {"m", "fn"}}));
+    QCOMPARE(uses_of(document, "a.c"), (std::vector<VariableUse>{{"t", "count"}}));
   }
 
   void renaming_finds_each_use_exactly() {

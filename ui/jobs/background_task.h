@@ -2,6 +2,7 @@
 
 #include <QObject>
 #include <functional>
+#include <memory>
 #include <stop_token>
 
 class QThreadPool;
@@ -19,7 +20,7 @@ class Background : public QObject {
   Background();
   ~Background() override;
 
-  void start(Job job);
+  void start(Job job);  // the job may end by throwing Cancelled
   // Asks the job to stop. Its replies still arrive.
   void request_stop() { stop_.request_stop(); }
   // Asks the job to stop, and drops its replies.
@@ -29,6 +30,22 @@ class Background : public QObject {
   QThreadPool* threads_;
   std::stop_source stop_;
   int generation_ = 0;
+};
+
+// Runs background jobs that own all the data that they use. Neither the next job nor a closing widget waits
+// for a stale job, which unresponsive storage may block for a long time. Only the program's exit waits.
+class DetachedTask {
+ public:
+  DetachedTask() = default;
+  DetachedTask(const DetachedTask&) = delete;
+  DetachedTask& operator=(const DetachedTask&) = delete;
+  ~DetachedTask() { abandon(); }
+
+  void start(Background::Job job);
+  void abandon();
+
+ private:
+  std::shared_ptr<Background> current_;
 };
 
 }  // namespace headrace::ui

@@ -1,12 +1,12 @@
-#include "ui/scene/sprites.h"
 
 #include <QCache>
 #include <QPainter>
 #include <cmath>
 
+#include "ui/scene/drawing.h"
 #include "ui/style/theme.h"
 
-namespace headrace::ui {
+namespace headrace::ui::drawing {
 
 void draw_sprite(QPainter& painter, const QString& key, const QRectF& area,
                  const std::function<void(QPainter&)>& draw) {
@@ -42,4 +42,4 @@ void draw_sprite(QPainter& painter, const QString& key, const QRectF& area,
   painter.setWorldMatrixEnabled(true);
 }
 
-}  // namespace headrace::ui
+}  // namespace headrace::ui::drawing

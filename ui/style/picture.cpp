@@ -1,5 +1,5 @@
-#include "ui/export/picture_file.h"
 
+#include "ui/style/picture.h"
 #include <QBuffer>
 #include <QPainter>
 #include <QSvgGenerator>
