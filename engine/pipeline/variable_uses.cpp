@@ -77,10 +77,8 @@ void rename_in_function(std::string& source, const std::string& node, const std:
     if (use.name == new_name && !use.called && is_predefined) refuse_clash(use);
     if (!is_use(use)) continue;
     if (use.may_be_local) {
-      fail(
-          "{}: on line {} of its function, {} may be the variable or the function's own {}. Rename that "
-          "first.",
-          node, use.position.line, name, name);
+      fail("{}: on line {} of its function, {} may be this variable or a local. Rename the local first.",
+           node, use.position.line, name);
     }
     offsets.insert(fn::offset_of(source, use.position));
   }

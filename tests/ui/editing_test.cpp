@@ -2,6 +2,7 @@
 #include <QApplication>
 #include <QCheckBox>
 #include <QClipboard>
+#include <QLabel>
 #include <QLineEdit>
 #include <QRandomGenerator>
 #include <QUndoStack>
@@ -223,6 +224,18 @@ class EditingTest : public QObject {
     QVERIFY(user.wait_for_check());
     QVERIFY(user.window.checker().problems().empty());
     QVERIFY(user.find<QWidget>("accept"));
+  }
+
+  void a_refused_name_is_explained_under_its_variable() {
+    User user(kChain);
+    QVERIFY(user.wait_for_check());
+    user.type("variable name", "class");
+    user.press(Qt::Key_Return);
+    QCOMPARE(user.text(), kChain);
+    VERIFY_CONTAINS(user.find<QLabel>("variable note")->text().toStdString(), "class is a reserved word");
+    user.type("variable name", "size");
+    user.press(Qt::Key_Return);
+    QCOMPARE(user.find<QLabel>("variable note")->text(), "not used");
   }
 
   void a_copy_takes_only_the_variables_that_it_uses() {

@@ -128,6 +128,8 @@ void CompletionPopup::paintEvent(QPaintEvent* /*event*/) {
   painter.setPen(theme().wire);
   painter.setBrush(theme().panel);
   painter.drawRect(rect().adjusted(0, 0, -1, -1));
+  // Without a rule, the signature would look like one more choice.
+  if (list_->isVisible() && help_->isVisible()) painter.drawLine(0, help_->y(), width(), help_->y());
 }
 
 }  // namespace headrace::ui

@@ -40,11 +40,7 @@ QString users_text(const std::vector<VariableUse>& uses) {
 }  // namespace
 
 VariablesPanel::VariablesPanel(Design& design, const Checker& checker)
-    : design_(design),
-      checker_(checker),
-      name_problem_(make_paragraph({}, "error")),
-      rows_layout_(new QVBoxLayout),
-      buttons_(new QWidget) {
+    : design_(design), checker_(checker), rows_layout_(new QVBoxLayout), buttons_(new QWidget) {
   auto* add = new QPushButton("Add a variable");
   add->setObjectName("add variable");
   auto* load = new QPushButton("From a file");
@@ -57,14 +53,11 @@ VariablesPanel::VariablesPanel(Design& design, const Checker& checker)
   });
   load->setMenu(sources);
   make_row(buttons_, {QMargins()}, {add, load, spacer(1)});
-  name_problem_->setObjectName("variable problem");
-  name_problem_->hide();
   rows_layout_->setSpacing(5);
 
   make_column(
       this, {QMargins()},
-      {make_label("VARIABLES", "heading"), new StatisticsOffer(design, checker), rows_layout_, name_problem_,
-       buttons_,
+      {make_label("VARIABLES", "heading"), new StatisticsOffer(design, checker), rows_layout_, buttons_,
        make_paragraph("Write ${name} in any parameter, or just the name in a function. On the command line, "
                       "--set name=value changes it.",
                       "help")});
@@ -226,9 +219,9 @@ void VariablesPanel::commit_names() {
       rename_variable(document, row->key, name);
       row->key = name;  // so that the rows stay, and with them the focus
     });
-    name_problem_->hide();
+    show_check_results();
   } catch (const Error& error) {
-    show_problem(*name_problem_, &error.problem);
+    show_problem(*row->note, &error.problem);
   }
   row->name->setText(qstring(row->key));
 }

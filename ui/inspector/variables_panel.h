@@ -50,7 +50,6 @@ class VariablesPanel : public QWidget {
 
   Design& design_;
   const Checker& checker_;
-  QLabel* name_problem_;
   QVBoxLayout* rows_layout_;
   QWidget* buttons_;
   std::vector<Row> rows_;

@@ -163,7 +163,8 @@ class DocumentTest : public QObject {
       headrace::connect(document, catalogue, {from, zip, "inputs"});
     QVERIFY(Wiring(wires_of(document, catalogue)).upstream_of(zip).contains("files"));
     QVERIFY(!Wiring(wires_of(document, catalogue)).upstream_of("batches").contains(zip));
-    for (const Wire& wire : wires_of(document, catalogue)) {
+    const std::vector<Wire> wires = wires_of(document, catalogue);
+    for (const Wire& wire : std::vector(wires.rbegin(), wires.rend())) {
       if (wire.from == "files") headrace::disconnect(document, wire);
     }
     QVERIFY(wires_of(document, catalogue) ==

@@ -96,7 +96,7 @@ class VariableUsesTest : public QObject {
     for (const char* function :
          {"def f(x):\n if False: n = 1\n return n", "def f(x):\n for i in x: n = n + i\n return x",
           "def f(x):\n while n: n = 0\n return x", "def g(): return n\nn = 1\ndef f(x): return g()"})
-      VERIFY_CONTAINS(renamed(function), "may be the variable or the function's own n");
+      VERIFY_CONTAINS(renamed(function), "n may be this variable or a local");
     VERIFY_CONTAINS(renamed("lambda x: n", "class"), "reserved word");
     VERIFY_CONTAINS(renamed("lambda x: n", "2n"), "could not use the name");
     VERIFY_CONTAINS(renamed("lambda x: n", "split"), "already a variable");
