@@ -7,12 +7,12 @@
 
 namespace headrace {
 
-// A pipeline's variables, and the putting in of `${name}`.
+// Holds the values of a pipeline's variables, and substitutes them for `${name}`.
 class Variables {
  public:
   struct Result {
     Value value;
-    std::vector<std::string> item_fields;  // those that it needs and that were not given
+    std::vector<std::string> item_fields;  // the item's fields that it needs, if no item was given
   };
 
   // The value may use earlier variables, or be `{file: path}` to be read from JSON. Throws Error.
@@ -23,10 +23,10 @@ class Variables {
   // The texts within a variable that start with something from --set.
   std::vector<std::string> texts_from_command_line(const std::string& name) const;
 
-  // With an `item`, `${item.FIELD}` is put in too. Throws Error for an unknown name.
+  // With an `item`, `${item.FIELD}` is substituted too. Throws Error for an unknown name.
   Result substitute(const Value& value, const Chunk* item = nullptr) const;
-  // The same for paths. One that came from --set, as this whole value may have, starts from the current
-  // folder and is made absolute; any other relative one starts from the pipeline file.
+  // Substitutes in a path. A path from --set starts from the current folder and is made absolute; any other
+  // relative path starts from the pipeline file.
   Result substitute_paths(const Value& value, bool from_command_line, const Chunk* item = nullptr) const;
 
  private:
@@ -34,7 +34,7 @@ class Variables {
 
   Value values_ = Value::map();
   size_t stored_bytes_ = 0;
-  Value as_paths_ = Value::map();  // those that read differently as paths
+  Value as_paths_ = Value::map();  // the variables whose value differs when it starts a path
 };
 
 }  // namespace headrace

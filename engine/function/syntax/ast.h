@@ -74,7 +74,7 @@ struct Parameter {
   std::shared_ptr<const Expression> fallback;  // its default, if any
 };
 
-// A def or a lambda, whose body is then one return.
+// A def or a lambda. A lambda's body is a single return.
 struct Definition {
   std::string name;
   TextPosition position;

@@ -7,7 +7,7 @@
 namespace headrace::fn {
 
 inline constexpr size_t kMaxSourceBytes = size_t{1} << 20;
-// Of brackets, blocks and chains of operators.
+// How deeply brackets, blocks and chains of operators may nest.
 inline constexpr int kMaxSyntaxDepth = 200;
 
 // The text of an `fn`: definitions and assignments, of which the last is a Define. A lone lambda becomes one.
