@@ -1,7 +1,7 @@
 find_package(CLI11 REQUIRED)
 pkg_check_modules(ARCHIVE REQUIRED IMPORTED_TARGET libarchive)
 
-file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_executable(headrace ${sources})
 target_include_directories(headrace PRIVATE ${PROJECT_SOURCE_DIR})
 target_compile_definitions(headrace PRIVATE HEADRACE_VERSION="${PROJECT_VERSION}")

@@ -4,7 +4,7 @@
 
 #include "app/cli/console.h"
 #include "io/file.h"
-#include "runtime/control.h"
+#include "runtime/scheduling/control.h"
 
 namespace headrace::cli {
 namespace {

@@ -5,10 +5,14 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <chrono>
 #include <climits>
+#include <csignal>
 #include <cstdio>
 #include <mutex>
+#include <thread>
 
+#include "app/cli/commands.h"
 #include "core/error.h"
 #include "core/work.h"
 #include "io/descriptor.h"
@@ -65,7 +69,7 @@ void show_status(std::string_view text) {
   if (!has_status_line()) return;
   const std::lock_guard lock(status_mutex);
   status_shown = !text.empty();
-  // With wrapping off, a narrow terminal cuts the line instead of scrolling.
+  // With wrapping off, a restrict terminal cuts the line instead of scrolling.
   write_error(fmt::format("{}\x1b[?7l{}\x1b[?7h", kClearLine, text));
 }
 
@@ -95,6 +99,30 @@ std::string format_table(const std::vector<std::vector<std::string>>& rows, size
     text += line.substr(0, line.find_last_not_of(' ') + 1) + '\n';
   }
   return printable(text);
+}
+
+std::stop_token watch_for_interrupts() {
+  sigset_t signals;
+  sigemptyset(&signals);
+  sigaddset(&signals, SIGINT);
+  sigaddset(&signals, SIGTERM);
+  struct sigaction hang_up {};
+  sigaction(SIGHUP, nullptr, &hang_up);
+  if (hang_up.sa_handler != SIG_IGN) sigaddset(&signals, SIGHUP);  // respects nohup
+  pthread_sigmask(SIG_BLOCK, &signals, nullptr);
+
+  std::stop_source source;
+  std::thread([signals, source]() mutable {
+    int signal = 0;
+    sigwait(&signals, &signal);
+    source.request_stop();
+    // Supervisors such as timeout(1) send one request twice, to the process and to its group.
+    const auto first = std::chrono::steady_clock::now();
+    do sigwait(&signals, &signal);
+    while (std::chrono::steady_clock::now() - first < std::chrono::milliseconds(200));
+    _exit(kInterrupted);
+  }).detach();
+  return source.get_token();
 }
 
 }  // namespace headrace::cli

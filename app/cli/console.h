@@ -1,8 +1,12 @@
 #pragma once
 
+#include <stop_token>
 #include <string>
 #include <string_view>
 #include <vector>
+
+#include "core/data/chunk.h"
+#include "profile/report.h"
 
 namespace headrace::cli {
 
@@ -22,5 +26,18 @@ std::string printable(std::string_view text);
 
 // Columns two spaces apart. The first `left_aligned` are text, the rest figures.
 std::string format_table(const std::vector<std::vector<std::string>>& rows, size_t left_aligned);
+
+// The token is stopped by Ctrl-C or SIGTERM; a second signal ends the process at once. Call it before
+// starting any thread.
+std::stop_token watch_for_interrupts();
+
+// One line of JSON for each element, to standard output.
+void print_elements(const Chunk& chunk);
+
+// The progress bar's line.
+std::string format_progress(const Report& report);
+
+// The table by node, the totals and the verdict.
+std::string format_summary(const Report& report);
 
 }  // namespace headrace::cli

@@ -1,9 +1,8 @@
-#include "app/cli/element_json.h"
+#include "app/cli/console.h"
 
 #include <charconv>
 #include <cmath>
 
-#include "app/cli/console.h"
 #include "core/json_writer.h"
 #include "core/work.h"
 #include "formats/text/json_line.h"

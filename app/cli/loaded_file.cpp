@@ -6,9 +6,9 @@
 #include "core/text.h"
 #include "io/location.h"
 #include "nodes/catalogue.h"
-#include "nodes/source_files.h"
-#include "pipeline/fingerprint.h"
-#include "runtime/control.h"
+#include "nodes/common/file_list.h"
+#include "pipeline/upstream.h"
+#include "runtime/scheduling/control.h"
 
 namespace headrace::cli {
 namespace {

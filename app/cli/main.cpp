@@ -7,10 +7,9 @@
 
 #include "app/cli/commands.h"
 #include "app/cli/console.h"
-#include "app/cli/interrupts.h"
 #include "app/cli/manual.h"
 #include "core/text.h"
-#include "pipeline/literal.h"
+#include "pipeline/document/literal.h"
 
 namespace headrace::cli {
 namespace {

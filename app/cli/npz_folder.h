@@ -2,7 +2,7 @@
 
 #include <filesystem>
 
-#include "core/chunk.h"
+#include "core/data/chunk.h"
 
 namespace headrace::cli {
 

@@ -1,9 +1,8 @@
-#include "app/cli/run_summary.h"
+#include "app/cli/console.h"
 
 #include <algorithm>
 #include <cmath>
 
-#include "app/cli/console.h"
 #include "core/text.h"
 
 namespace headrace::cli {

@@ -7,7 +7,7 @@ execute_process(COMMAND ${PROJECT_SOURCE_DIR}/installer/nanobind.sh
                 OUTPUT_VARIABLE nanobind_folder OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
 find_package(nanobind CONFIG REQUIRED PATHS ${nanobind_folder}/nanobind/cmake NO_DEFAULT_PATH)
 
-# The extension lies in lib/, where the engine looks for the Parquet reader: see formats/parquet.cpp.
+# The extension lies in lib/, where the engine looks for the Parquet reader: see formats/records/parquet.cpp.
 set(package ${CMAKE_BINARY_DIR}/python/headrace)
 file(GLOB sources CONFIGURE_DEPENDS extension/*.cpp)
 nanobind_add_module(headrace_python NB_SUPPRESS_WARNINGS ${sources})

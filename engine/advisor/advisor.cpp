@@ -4,13 +4,13 @@
 #include <ctime>
 
 #include "advisor/diagnosis.h"
+#include "advisor/edits/search.h"
 #include "advisor/memory_estimate.h"
-#include "advisor/search.h"
-#include "advisor/sketching.h"
+#include "advisor/sampling/graph_builder.h"
 #include "core/text.h"
-#include "io/witness.h"
-#include "nodes/python_node.h"
-#include "runtime/deadline.h"
+#include "io/access_observer.h"
+#include "nodes/python/python_node.h"
+#include "runtime/scheduling/control.h"
 
 namespace headrace {
 namespace {
@@ -23,7 +23,7 @@ struct Measurement {
   double cpu_seconds = 0;
 };
 
-// A check of its own, as a pipeline's state serves one run.
+// It checks the document again, because a checked pipeline serves only one run.
 Measurement measure(const Document& document, const Catalogue& catalogue, CheckOptions check,
                     const AdviceOptions& options, const std::stop_token& stop) {
   check.log = nullptr;
@@ -39,16 +39,16 @@ Measurement measure(const Document& document, const Catalogue& catalogue, CheckO
   return {run.profile()->report(), outcome, static_cast<double>(std::clock() - began) / CLOCKS_PER_SEC};
 }
 
-// What a real run shows better than a sample. The report's nodes are in the plan's order too.
-void learn_from(const Report& report, const Sample& sample, Sketch& sketch) {
-  for (size_t place = 0; place < sketch.stages.size(); ++place) {
-    Stage& stage = sketch.stages[place];
+// Corrects what a real run shows better than a sample. The report's nodes are in the plan's order too.
+void learn_from(const Report& report, const Sample& sample, CostGraph& graph) {
+  for (size_t place = 0; place < graph.stages.size(); ++place) {
+    Stage& stage = graph.stages[place];
     if (stage.inputs.empty()) continue;
     const int64_t given = report.nodes[place].elements;
     const int64_t taken = report.nodes[stage.inputs.front()].elements;
     stage.filled = stage.on_disk && given > 0 && taken == 0;
-    if (stage.role == Role::Filter && given > 0 && taken > sample.nodes.at(stage.node).taken &&
-        sketch.next_after(stage.inputs.front()) >= 0) {
+    if (stage.role() == NodeRole::Filter && given > 0 && taken > sample.nodes.at(stage.node).taken &&
+        graph.next_after(stage.inputs.front()) >= 0) {
       stage.yield = static_cast<double>(given) / static_cast<double>(taken);
     }
   }
@@ -56,18 +56,17 @@ void learn_from(const Report& report, const Sample& sample, Sketch& sketch) {
 
 // Cores share caches and memory, and are slower side by side than in the sample. Where computing decides the
 // time, its cost is scaled until the model gives what was measured.
-void calibrate(const Measurement& measured, Sketch& sketch) {
+void calibrate(const Measurement& measured, CostGraph& graph) {
   constexpr int64_t kFewestElements = 8;
   const bool whole = measured.outcome.status == RunOutcome::Status::Done;
   if (measured.report.elements < (whole ? 1 : kFewestElements)) return;
   // A short run is mostly the starting of Python's workers, whose time is not this process's either.
-  if (std::ranges::any_of(sketch.stages, [](const Stage& stage) { return is_python_node(*stage.node); }))
-    return;
-  const auto scaled = [](Sketch copy, double factor) {
+  if (std::ranges::any_of(graph.stages, [](const Stage& stage) { return stage.node->runs_python(); })) return;
+  const auto scaled = [](CostGraph copy, double factor) {
     for (Stage& stage : copy.stages) stage.each.cpu *= factor;
     return copy;
   };
-  Sketch start = sketch;
+  CostGraph start = graph;
   if (!whole) start.limit = static_cast<double>(measured.report.elements);
   const Timing timing = predict_timing(start);
   const double predicted = timing.seconds;
@@ -76,11 +75,11 @@ void calibrate(const Measurement& measured, Sketch& sketch) {
   // Time that other programs took from the run is not the pipeline's.
   const double most = std::clamp(measured.cpu_seconds / timing.cpu_seconds, 1.0, 2.0);
   const double factor = std::clamp(1 + (measured.report.seconds / predicted - 1) / sensitivity, 0.5, most);
-  sketch = scaled(std::move(sketch), factor);
+  graph = scaled(std::move(graph), factor);
 }
 
-void add_fixes(const Draft& draft, const Openings& openings, SavedFile& saved, Advice& advice) {
-  for (const Step& step : choose_steps(draft, openings, saved)) {
+void add_fixes(const Draft& draft, const Opportunities& opportunities, SavedFile& saved, Advice& advice) {
+  for (const Step& step : choose_steps(draft, opportunities, saved)) {
     const Proposal& proposal = step.proposal;
     const Fix* before = advice.last_fix(true);
     const bool follows_a_change = proposal.changes.empty() && before != nullptr && !before->keeps_elements();
@@ -93,7 +92,7 @@ void add_fixes(const Draft& draft, const Openings& openings, SavedFile& saved, A
             .seconds = step.after.seconds,
             .peak_bytes = whole_bytes(step.after.bytes),
             .document = proposal.draft.document()};
-    if (fix.keeps_elements()) advice.outlook = diagnose(proposal.draft.sketch()).verdict;
+    if (fix.keeps_elements()) advice.outlook = diagnose(proposal.draft.graph()).verdict;
     advice.fixes.push_back(std::move(fix));
   }
 }
@@ -121,20 +120,21 @@ Advice advise(const Document& document, const Catalogue& catalogue, const Checke
   StopControl control(stop);
   const WorkScope scope({&control, {}, network_guard(check.network)});
 
-  const Sample sample = take_sample(
-      plan, {options.seconds, epochs_of(plan, options.run), options.run.seed.value_or(pipeline.seed), true},
-      stop);
-  auto [sketch, guesses] = make_sketch(pipeline, plan, sample, options.run);
+  const Sample sample = take_sample(plan,
+                                    {options.seconds, options.run.epochs.value_or(plan.epochs()),
+                                     options.run.seed.value_or(pipeline.seed), true},
+                                    stop);
+  auto [graph, guesses] = build_graph(pipeline, plan, sample, options.run);
   const Measurement measured = measure(document, catalogue, check, options, stop);
-  learn_from(measured.report, sample, sketch);
+  learn_from(measured.report, sample, graph);
   const bool failed = measured.outcome.status == RunOutcome::Status::Failed;
-  const double needed = forecast(sketch).unthrottled_bytes;
+  const double needed = forecast(graph).unthrottled_bytes;
   // The sample has all the memory that there is, so an error that it met too is of another kind.
-  if (failed && (sample.failure || needed < sketch.memory_budget / 2)) throw Error(measured.outcome.problem);
-  if (!failed) calibrate(measured, sketch);
+  if (failed && (sample.failure || needed < graph.memory_budget / 2)) throw Error(measured.outcome.problem);
+  if (!failed) calibrate(measured, graph);
 
-  const Draft draft(std::move(sketch), document, catalogue);
-  const Sketch& model = draft.sketch();
+  const Draft draft(std::move(graph), document, catalogue);
+  const CostGraph& model = draft.graph();
   const Diagnosis diagnosis = diagnose(model);
   const Forecast now = forecast(model);
   Advice advice{.bottleneck = diagnosis.bottleneck,
@@ -165,7 +165,7 @@ Advice advise(const Document& document, const Catalogue& catalogue, const Checke
         "No element got through in the time, so the figures are rough. Measure for longer with --seconds.");
   }
   SavedFile saved(document, catalogue, check, options.run, options.seconds, stop);
-  add_fixes(draft, find_openings(model, sample, document, options.seconds), saved, advice);
+  add_fixes(draft, find_opportunities(model, sample, document, options.seconds), saved, advice);
   return advice;
 }
 

@@ -8,7 +8,8 @@ namespace headrace {
 
 struct AdviceOptions {
   RunOptions run;  // of the run to advise on
-  // For each of the two measurements. To get a first element through, one may take three times as long.
+  // The length of each of the two measurements. One may take three times as long to get a first element
+  // through.
   double seconds = 1.5;
 };
 
@@ -19,7 +20,7 @@ struct Fix {
   std::string node;
   std::string summary;  // a sentence that says what to do
   std::string changes;  // how the elements would differ; empty if they stay the same, bit for bit
-  std::string assumes;  // in place of a measurement; usually empty
+  std::string assumes;  // what the prediction assumes without measuring; usually empty
   double speedup = 1;   // of the whole run, over the fixes before it
   double seconds = 0;
   int64_t peak_bytes = 0;
@@ -32,7 +33,7 @@ struct Fix {
 struct Advice {
   std::string bottleneck;                   // a node's id; the consumer's when the input keeps up
   std::string verdict;                      // the same in a sentence
-  std::optional<int64_t> cores_to_keep_up;  // with the consumer's step, where there are too few
+  std::optional<int64_t> cores_to_keep_up;  // needed for the consumer's step, if there are too few
   double seconds = 0;
   int64_t peak_bytes = 0;
   bool endless = false;
@@ -41,12 +42,10 @@ struct Advice {
   std::vector<std::string> notes;  // sentences: cores, memory, and what had to be guessed
   Report measured;                 // the start of a run of the pipeline as it is
 
-  // The last that may be applied; null if there is none.
+  // The last fix that may be applied; null if there is none.
   const Fix* last_fix(bool allow_changes) const;
   double predicted_speedup(bool allow_changes) const;
 };
-
-inline constexpr size_t kMaxAdvisedNodes = 200;
 
 // Measures for a few seconds, so keep it off a GUI thread; a stop request ends it at once, with Cancelled.
 // `pipeline` is the document's check, which must be runnable and is not fit for a Run afterwards. Functions'

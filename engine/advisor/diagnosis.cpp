@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "advisor/timing.h"
 #include "core/text.h"
+#include "model/timing.h"
 
 namespace headrace::advisor {
 namespace {
@@ -18,11 +18,11 @@ bool keeps_up(const Timing& timing, double stepping) {
   return stepping > 3 * waiting && waiting - timing.start_up_seconds < kNegligibleShare * timing.seconds;
 }
 
-int limiting_stage(const Sketch& sketch, const Timing& timing) {
-  int limit = sketch.output;
+int limiting_stage(const CostGraph& graph, const Timing& timing) {
+  int limit = graph.output;
   double most_saved = -1;
-  for (const int place : sketch.order()) {
-    Sketch faster = sketch;
+  for (const int place : graph.order()) {
+    CostGraph faster = graph;
     Stage& stage = faster.stages[place];
     stage.each = stage.each * 0.75;
     stage.opening = stage.opening * 0.75;
@@ -37,8 +37,8 @@ int limiting_stage(const Sketch& sketch, const Timing& timing) {
   return limit;
 }
 
-std::string describe_limit(const Sketch& sketch, const Timing& timing, int place, bool cores_full) {
-  const Stage& stage = sketch.stages[place];
+std::string describe_limit(const CostGraph& graph, const Timing& timing, int place, bool cores_full) {
+  const Stage& stage = graph.stages[place];
   const Workload& workload = timing.stages[place];
   const bool waits = workload.own.wait > workload.own.cpu;
   const Cost opening = stage.opening * workload.passes;
@@ -46,39 +46,39 @@ std::string describe_limit(const Sketch& sketch, const Timing& timing, int place
       opening.total() > workload.own.total() / 2
           ? fmt::format("it takes {} to open", format_seconds(stage.opening.total()))
           : fmt::format("it {} for {} an element", waits ? "waits" : "computes",
-                        format_seconds(stage.role == Role::Cache
+                        format_seconds(stage.role() == NodeRole::Cache
                                            ? workload.own.total() / std::max(workload.elements, 1.0)
                                            : stage.each.total()));
   const double busy = workload.own.total() / timing.seconds;
-  const std::string pace =
+  const std::string scheduler =
       cores_full && !waits
-          ? fmt::format("and {} busy", sketch.cores == 1 ? "the one core is" : "every core is")
+          ? fmt::format("and {} busy", graph.cores == 1 ? "the one core is" : "every core is")
       : busy > 1.2 ? fmt::format("about {:.0f} at a time", std::max(busy, 2.0))
                    : fmt::format("which fills {} of the run", format_percent(std::min(busy, 1.0)));
-  return fmt::format("{} limits this pipeline: {}, {}.", stage.id, work, pace);
+  return fmt::format("{} limits this pipeline: {}, {}.", stage.id, work, scheduler);
 }
 
 }  // namespace
 
-Diagnosis diagnose(const Sketch& sketch) {
-  const Timing timing = predict_timing(sketch);
-  const double stepping = timing.elements * sketch.step_seconds;
+Diagnosis diagnose(const CostGraph& graph) {
+  const Timing timing = predict_timing(graph);
+  const double stepping = timing.elements * graph.step_seconds;
   if (keeps_up(timing, stepping)) {
     return {
-        sketch.consumer,
+        graph.consumer,
         fmt::format("The consumer, {}, is the limit: the input keeps up, and it waits only {} of the time.",
-                    sketch.consumer, format_percent(std::max(0.0, 1 - stepping / timing.seconds)))};
+                    graph.consumer, format_percent(std::max(0.0, 1 - stepping / timing.seconds)))};
   }
-  const bool cores_full = timing.cpu_seconds > kFullShareOfCores * sketch.cores * timing.seconds;
-  const int place = limiting_stage(sketch, timing);
-  Diagnosis diagnosis{sketch.stages[place].id, describe_limit(sketch, timing, place, cores_full)};
+  const bool cores_full = timing.cpu_seconds > kFullShareOfCores * graph.cores * timing.seconds;
+  const int place = limiting_stage(graph, timing);
+  Diagnosis diagnosis{graph.stages[place].id, describe_limit(graph, timing, place, cores_full)};
   const std::string computing = format_seconds(timing.settled_cpu_seconds);
-  if (sketch.step_seconds > 0 && timing.settled_cpu_seconds > sketch.cores * sketch.step_seconds) {
-    diagnosis.cores_to_keep_up = std::llround(std::ceil(timing.settled_cpu_seconds / sketch.step_seconds));
+  if (graph.step_seconds > 0 && timing.settled_cpu_seconds > graph.cores * graph.step_seconds) {
+    diagnosis.cores_to_keep_up = std::llround(std::ceil(timing.settled_cpu_seconds / graph.step_seconds));
     diagnosis.about_cores =
         fmt::format("Each step needs {} of computing, so {} would keep up with {}; this run has {}.",
-                    computing, count_of(*diagnosis.cores_to_keep_up, "core"), sketch.consumer, sketch.cores);
-  } else if (cores_full && sketch.step_seconds == 0) {
+                    computing, count_of(*diagnosis.cores_to_keep_up, "core"), graph.consumer, graph.cores);
+  } else if (cores_full && graph.step_seconds == 0) {
     diagnosis.about_cores = fmt::format(
         "Each step needs {} of computing. Give a consumer your model's step_ms to learn how many cores "
         "would keep up.",

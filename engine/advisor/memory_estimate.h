@@ -27,10 +27,4 @@ struct MemoryEstimate {
 MemoryEstimate estimate_memory(const CheckedPipeline& pipeline, const RunOptions& run = {},
                                const std::stop_token& stop = {});
 
-namespace advisor {
-
-// Saturates, where a conversion would overflow.
-int64_t whole_bytes(double bytes);
-
-}  // namespace advisor
 }  // namespace headrace

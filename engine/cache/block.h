@@ -3,7 +3,7 @@
 #include <span>
 
 #include "cache/encoding.h"
-#include "core/chunk.h"
+#include "core/data/chunk.h"
 
 namespace headrace::cache {
 

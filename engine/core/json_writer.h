@@ -3,12 +3,19 @@
 #include <array>
 #include <charconv>
 #include <concepts>
+#include <optional>
 #include <ranges>
 #include <string>
 #include <string_view>
 #include <utility>
 
 namespace headrace {
+
+// A JSON string, quotes included, in which bytes that are not UTF-8 become U+FFFD.
+std::string json_string(std::string_view text);
+
+// As json_string(), but returns nothing if the text is not UTF-8.
+std::optional<std::string> exact_json_string(std::string_view text);
 
 // Appends JSON to a string as it goes. It is for output that is too large to build as an nlohmann::json tree,
 // or whose layout and spelling of numbers are fixed.

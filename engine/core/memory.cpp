@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "core/block_pool.h"
-#include "core/foreign_memory.h"
 #include "core/memo_store.h"
 #include "core/process_memory.h"
 #include "core/work.h"

@@ -8,6 +8,12 @@
 
 namespace headrace {
 
+// The owner of a Buffer's memory where that is not the pool: pinned memory, or a GPU's.
+class ForeignMemory {
+ public:
+  virtual ~ForeignMemory() = default;
+};
+
 class BlockPool;
 class ForeignMemory;
 class MemoStore;
@@ -26,7 +32,6 @@ class MemoryLedger : public std::enable_shared_from_this<MemoryLedger> {
   int64_t peak_bytes(int account) const { return accounts_[account].peak.load(std::memory_order_relaxed); }
   // It leaves out spare memory, so this is the figure to throttle by.
   int64_t total_bytes() const { return total_.now.load(std::memory_order_relaxed); }
-  int64_t peak_total_bytes() const { return total_.peak.load(std::memory_order_relaxed); }
 
   // The figures to report. They include spare memory and, if the process is watched (see process_memory.h),
   // memory that is charged to no node. Getting them takes some microseconds.

@@ -25,4 +25,14 @@ std::string lower_ascii(std::string_view text);
 // Otherwise it lists the valid names, or only the nearest if there are many. It is empty if there are none.
 std::string suggest_name(std::string_view unknown, std::span<const std::string> valid);
 
+// One word for a POSIX shell, in quotes only if it needs them.
+inline std::string shell_quoted(std::string_view text) {
+  constexpr std::string_view kPlain =
+      "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+.,/:@%";
+  if (!text.empty() && text.find_first_not_of(kPlain) == std::string_view::npos) return std::string(text);
+  std::string word = "'";
+  for (const char each : text) word += each == '\'' ? R"('\'')" : std::string(1, each);
+  return word + '\'';
+}
+
 }  // namespace headrace

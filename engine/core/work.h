@@ -1,12 +1,13 @@
 #pragma once
 
 #include <chrono>
+#include <ctime>
 
 #include "core/memory.h"
 
 namespace headrace {
 
-class FileWitness;
+class AccessObserver;
 
 // How code deep inside a run is stopped and how it waits. The runtime implements it.
 class WorkControl {
@@ -25,7 +26,7 @@ class WorkControl {
 struct WorkContext {
   WorkControl* control = nullptr;
   MemoryAccount memory;
-  FileWitness* files = nullptr;  // told of each file that is read
+  AccessObserver* files = nullptr;  // told of each file that is read
 };
 
 const WorkContext& current_work();
@@ -63,5 +64,12 @@ void throw_if_cancelled();
 // Sleeps, or throws Cancelled.
 void wait_for(std::chrono::nanoseconds duration);
 void wait_for_milliseconds(double milliseconds);
+
+// The CPU time that the calling thread has used so far.
+inline double thread_cpu_seconds() {
+  timespec time{};
+  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
+  return static_cast<double>(time.tv_sec) + static_cast<double>(time.tv_nsec) * 1e-9;
+}
 
 }  // namespace headrace

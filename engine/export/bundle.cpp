@@ -3,10 +3,9 @@
 #include "core/text.h"
 #include "export/portable.h"
 #include "export/python_text.h"
-#include "export/templates.h"
 #include "io/file.h"
 #include "io/listing.h"
-#include "pipeline/references.h"
+#include "pipeline/document/references.h"
 
 namespace headrace {
 namespace {

@@ -6,8 +6,8 @@
 #include "export/job.h"
 #include "export/python_text.h"
 #include "io/location.h"
-#include "pipeline/secrets.h"
-#include "runtime/control.h"
+#include "pipeline/storing/secrets.h"
+#include "runtime/scheduling/control.h"
 
 namespace headrace {
 namespace {

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "core/shell_text.h"
+#include "core/text.h"
 #include "pipeline/check.h"
 
 namespace headrace {

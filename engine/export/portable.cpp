@@ -6,9 +6,9 @@
 #include "function/syntax/names.h"
 #include "io/file.h"
 #include "io/location.h"
-#include "pipeline/fingerprint.h"
+#include "pipeline/document/references.h"
 #include "pipeline/overrides.h"
-#include "pipeline/references.h"
+#include "pipeline/storing/fingerprint.h"
 #include "pipeline/variable_uses.h"
 
 namespace headrace {
@@ -199,15 +199,15 @@ class PortableRewriter {
     }
     for_each_scalar(*path.value, [&](Value& scalar) { rewrite(path, scalar.text, was_relative); });
 
-    const std::string type = result_.document.type_of(path.node);
-    if (was_relative && (type == "image_folder" || type == "list_files"))
+    const CheckedNode* checked = job_.pipeline.find(path.node);
+    if (was_relative && checked != nullptr && !checked->facts.source.path_prefixes.empty())
       job_.note(path.node, "its `path` field now starts with the whole folder, as the variable has it.");
   }
 
   void rewrite(const Path& path, std::string& text, bool is_relative) {
     const std::string name = leading_reference(text);
     const fs::path base = base_of(path.from_command_line || overridden_.contains(name));
-    const std::string stem = result_.document.type_of(path.node) == "cache" ? "cache" : "data";
+    const std::string stem = path.spec->decides_elements ? "data" : "cache";
     if (name.starts_with(kItemPrefix)) return;
     if (!name.empty()) {
       if (can_anchor(name)) return anchor(name);

@@ -1,8 +1,10 @@
 #pragma once
 
+#include <initializer_list>
 #include <set>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 // Helpers that write Python source, and escape whatever a user typed so that it cannot become code.
@@ -27,5 +29,11 @@ std::set<std::string> names_in(std::string_view code);
 
 // One statement, broken inside its brackets if it is long, and ending in a line break.
 std::string python_line(std::string_view statement, int indent = 0);
+
+using TemplateParts = std::initializer_list<std::pair<std::string_view, std::string>>;
+
+// A file of templates/, less its remarks for the linters. Each part replaces the lines from `# <name>` to
+// `# </name>`, which hold an example so that the template can be checked as it stands.
+std::string filled_template(std::string_view name, TemplateParts parts = {});
 
 }  // namespace headrace

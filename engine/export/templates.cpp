@@ -1,9 +1,7 @@
-#include "export/templates.h"
+#include "export/python_text.h"
 
 #include <algorithm>
 #include <cassert>
-
-#include "export/python_text.h"
 
 namespace headrace {
 namespace {

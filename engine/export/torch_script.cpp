@@ -4,12 +4,10 @@
 #include "core/text.h"
 #include "export/job.h"
 #include "export/python_text.h"
-#include "export/templates.h"
 #include "io/file.h"
 #include "io/location.h"
-#include "nodes/batch_axes.h"
 #include "pipeline/edits.h"
-#include "pipeline/fingerprint.h"
+#include "pipeline/upstream.h"
 
 namespace headrace {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/bytes.h"
+#include "core/data/bytes.h"
 #include "io/reader.h"
 
 namespace headrace {

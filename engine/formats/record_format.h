@@ -4,7 +4,7 @@
 #include <optional>
 #include <span>
 
-#include "core/chunk.h"
+#include "core/data/chunk.h"
 
 namespace headrace {
 

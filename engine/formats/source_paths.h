@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "core/error.h"
-#include "io/witness.h"
+#include "io/access_observer.h"
 
 namespace headrace {
 

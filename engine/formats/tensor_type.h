@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/signature.h"
+#include "core/data/signature.h"
 
 namespace headrace {
 

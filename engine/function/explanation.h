@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
+#include "core/data/signature.h"
 #include "core/error.h"
-#include "core/signature.h"
 
 namespace headrace {
 

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "core/chunk.h"
+#include "core/data/chunk.h"
 #include "core/random.h"
 #include "function/explanation.h"
 #include "function/graph/options.h"

@@ -9,7 +9,7 @@
 
 #include "core/error.h"
 #include "core/text.h"
-#include "io/witness.h"
+#include "io/access_observer.h"
 
 namespace headrace {
 namespace {
@@ -28,7 +28,7 @@ ReadableFile::ReadableFile(const std::string& path)
   if (path.find('\0') != std::string::npos) fail("cannot read a file whose name holds a zero byte.");
   struct stat status {};
   const bool opened = number() >= 0 && fstat(number(), &status) == 0;
-  if (FileWitness* witness = current_work().files) {
+  if (AccessObserver* witness = current_work().files) {
     const int reason = errno;
     witness->saw_file(path, opened ? status_from(status) : FileStatus{.size = -1});
     errno = reason;
@@ -50,7 +50,7 @@ size_t ReadableFile::read_at(int64_t offset, std::span<std::byte> out) const {
     return got;
   } catch (const Error&) {
     // The failure is reported, so that a cache does not preserve the result of a temporary fault.
-    if (FileWitness* witness = current_work().files) witness->saw_file(path_, {.size = -1});
+    if (AccessObserver* witness = current_work().files) witness->saw_file(path_, {.size = -1});
     throw;
   }
 }

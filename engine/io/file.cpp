@@ -6,7 +6,6 @@
 #include <cerrno>
 #include <random>
 
-#include "core/error.h"
 #include "core/work.h"
 #include "io/descriptor.h"
 #include "io/remote/files.h"

@@ -3,7 +3,7 @@
 #include <filesystem>
 #include <string_view>
 
-#include "core/bytes.h"
+#include "core/data/bytes.h"
 
 namespace headrace {
 

@@ -9,11 +9,10 @@
 
 #include "core/error.h"
 #include "core/text.h"
+#include "io/access_observer.h"
 #include "io/remote/files.h"
-#include "io/remote/patterns.h"
 #include "io/remote/retrying_request.h"
 #include "io/remote/url.h"
-#include "io/witness.h"
 
 namespace headrace {
 namespace {
@@ -218,7 +217,7 @@ uint64_t hash_of(const FolderContents& contents) {
 
 template <typename List>
 auto observed(const Listing& listing, List list) {
-  FileWitness* witness = current_work().files;
+  AccessObserver* witness = current_work().files;
   if (witness == nullptr) return list();
   try {
     auto names = list();

@@ -164,10 +164,12 @@ size_t Reader::read(std::span<std::byte> out) {
   return filled;
 }
 
-void Reader::discard(int64_t count) {
+int64_t Reader::discard(int64_t count) {
   std::vector<std::byte> scratch(std::min<int64_t>(count, 1 << 18));
-  for (size_t got = 1; count > 0 && got > 0; count -= static_cast<int64_t>(got))
-    got = read(std::span(scratch).first(std::min<size_t>(count, scratch.size())));
+  int64_t passed = 0;
+  for (size_t got = 1; passed < count && got > 0; passed += static_cast<int64_t>(got))
+    got = read(std::span(scratch).first(std::min<size_t>(count - passed, scratch.size())));
+  return passed;
 }
 
 std::unique_ptr<Reader> open_reader(const std::string& path, const ReaderOptions& options) {

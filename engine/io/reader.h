@@ -18,7 +18,7 @@ class Reader {
   // Throws Error, naming the file, once everything before the damage has been returned.
   size_t read(std::span<std::byte> out);
   // Reads past `count` bytes, or to the end.
-  void discard(int64_t count);
+  int64_t discard(int64_t count);  // returns how many there were
 
   // Whether the file is stored compressed, so that starting at an offset costs as much as reading up to it.
   virtual bool compressed() const { return false; }
@@ -41,5 +41,14 @@ struct ReaderOptions {
 
 // A file's contents, decompressed. Their checksums are verified at the end.
 std::unique_ptr<Reader> open_reader(const std::string& path, const ReaderOptions& options = {});
+
+// A local or remote file before any decompression.
+class StoredBytes : public Reader {
+ public:
+  virtual const std::string& path() const = 0;  // for messages
+  // Up to `size` bytes from the start of the file. Call this, and then seek(), before the first read.
+  virtual std::string head(size_t size) = 0;
+  virtual void seek(int64_t offset) = 0;
+};
 
 }  // namespace headrace

@@ -1,5 +1,5 @@
 #include "core/text.h"
-#include "nodes/common.h"
+#include "nodes/common/common.h"
 
 namespace headrace {
 namespace {
@@ -18,7 +18,6 @@ NodeDescriptor consumer_node() {
   return {
       .type = "consumer",
       .title = "Consumer",
-      .family = NodeFamily::Output,
       .help =
           "Stands in for the training loop: it takes an element, waits as a step would, and takes the next.",
       .parameters = {input_parameter(),
@@ -32,8 +31,10 @@ NodeDescriptor consumer_node() {
                       .help = "How many passes over the input.",
                       .default_value = "1",
                       .minimum = 1}},
-      .describe = describe,
-      .takes_gpu_elements = true};
+      .traits = {NodeRole::Consumer, ElementFlow::ChangesCount, Failures::InOrder, Randomness::None,
+                 UserCode::None, InputAccess::Lost, InputMemory::HostOrGpu, reads_all_fields, holds_one_chunk,
+                 kNoFiles},
+      .describe = describe};
 }
 
 }  // namespace headrace

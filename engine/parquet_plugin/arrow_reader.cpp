@@ -9,7 +9,7 @@
 #include <algorithm>
 #include <stdexcept>
 
-#include "formats/parquet_plugin.h"
+#include "formats/records/parquet_plugin.h"
 
 namespace headrace::parquet_plugin {
 namespace {

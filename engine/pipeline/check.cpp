@@ -5,14 +5,13 @@
 #include <unordered_map>
 
 #include "core/text.h"
-#include "io/witness.h"
-#include "pipeline/check_memory.h"
+#include "io/access_observer.h"
+#include "pipeline/document/literal.h"
 #include "pipeline/file_variables.h"
-#include "pipeline/literal.h"
 #include "pipeline/node_reader.h"
 #include "pipeline/setup.h"
 #include "pipeline/training_warnings.h"
-#include "runtime/control.h"
+#include "runtime/scheduling/control.h"
 
 namespace headrace {
 namespace {
@@ -190,7 +189,7 @@ class GraphChecker {
   }
 
   static void work_out_facts(NodeSetup& node, const std::vector<Node*>& owners) {
-    const auto ledger = ledger_of_check(node);
+    const auto ledger = node.check_ledger;
     const WorkScope scope({current_work().control, {ledger.get(), 0}, current_work().files});
     node.descriptor->describe(node, node.facts);
     if (!node.facts.signature && !node.items.empty())
@@ -234,7 +233,11 @@ class GraphChecker {
     if (!setup->inputs.empty()) facts = setup->inputs.front()->facts;
     facts.warnings.clear();
     facts.settled.clear();
-    facts.on_gpu = (setup->bypassed() || setup->descriptor->takes_gpu_elements) &&
+    facts.source = {};
+    if (!setup->bypassed() && setup->traits().input_access == InputAccess::Lost)
+      facts.access = Access::Sequential;
+    for (const NodeSetup* input : setup->inputs) facts.access = std::min(facts.access, input->facts.access);
+    facts.on_gpu = (setup->bypassed() || setup->traits().input_memory == InputMemory::HostOrGpu) &&
                    std::any_of(setup->inputs.begin(), setup->inputs.end(),
                                [](const NodeSetup* input) { return input->facts.on_gpu; });
     facts.summary = setup->bypassed() ? "bypassed" : setup->parameters.need_item() ? "set by each item" : "";

@@ -4,8 +4,8 @@
 #include <stop_token>
 
 #include "pipeline/descriptor.h"
-#include "pipeline/document.h"
-#include "runtime/launcher.h"
+#include "pipeline/document/document.h"
+#include "runtime/host/launcher.h"
 
 namespace headrace {
 
@@ -27,23 +27,23 @@ struct CheckOptions {
   std::function<void(std::string_view line)> log;
   // With `eager`: also log each line of a function as it runs, with its values and time.
   bool log_lines = false;
-  // Without it, a node that would reach the network has a problem for which needs_network() holds.
+  // Allows remote files. Otherwise such a node has a problem for which needs_network() holds.
   bool network = false;
-  // Without it, a node that would run Python code has a problem for which needs_python() holds.
+  // Allows Python nodes. Otherwise they have a problem for which needs_python() holds.
   bool allow_python = false;
   std::string python;  // the interpreter for those nodes; empty: $HEADRACE_PYTHON, or else python3
 
   std::optional<Rank> given_rank;   // in place of the launcher's
-  int64_t local_ranks = 1;          // those on this machine, where the launcher does not say
-  bool reader_evens_steps = false;  // whoever reads the output keeps the ranks in step, whatever each gets
+  int64_t local_ranks = 1;          // ranks on this machine, if the launcher does not say
+  bool reader_evens_steps = false;  // the output's reader keeps the ranks in step by itself
 
-  // Throws Error if it has to ask the launcher, whose variables make no sense.
+  // Throws Error if the launcher's variables are needed and make no sense.
   Rank rank() const { return given_rank ? *given_rank : rank_from_launcher(); }
 };
 
-// Whether CheckOptions::allow_python would remove it.
+// Whether the problem is only that CheckOptions::allow_python is not set.
 inline bool needs_python(const Problem& problem) { return problem.code == "needs-python"; }
-// Throws such an Error, naming `callable`, unless Python is allowed.
+// Throws a needs-python Error, naming `callable`, unless Python is allowed.
 void require_python(const CheckOptions& options, std::string_view callable);
 
 struct CheckedNode {
@@ -51,7 +51,7 @@ struct CheckedNode {
   const NodeDescriptor* descriptor = nullptr;  // null for an unknown type
   NodeFacts facts;
   std::shared_ptr<const NodeSetup> setup;  // null when it, or a node upstream, has a problem
-  double check_seconds = 0;                // listing files or tracing, which its run does not have to repeat
+  double check_seconds = 0;                // spent on work that the run then need not do, such as listing
 };
 
 struct CheckedPipeline {

@@ -4,6 +4,7 @@
 
 #include "core/text.h"
 #include "pipeline/training_warnings.h"
+#include "profile/report.h"
 
 namespace headrace {
 
@@ -11,6 +12,47 @@ std::string_view name_of(NodeFamily family) {
   static constexpr std::array<std::string_view, 6> kNames{"Sources", "Transform", "Order",
                                                           "Group",   "Buffer",    "Output"};
   return kNames[static_cast<size_t>(family)];
+}
+
+NodeFamily NodeDescriptor::family() const {
+  using enum NodeRole;
+  switch (role()) {
+    case Source:
+      return NodeFamily::Source;
+    case Map:
+    case Filter:
+      return NodeFamily::Transform;
+    case Subset:
+    case Shuffle:
+    case Interleave:
+    case Repeat:
+    case Take:
+    case Skip:
+    case Shard:
+      return NodeFamily::Order;
+    case Batch:
+    case Unbatch:
+    case Zip:
+    case Concatenate:
+    case Mix:
+      return NodeFamily::Group;
+    case Cache:
+    case Prefetch:
+      return NodeFamily::Buffer;
+    case Consumer:
+      break;
+  }
+  return NodeFamily::Output;
+}
+
+void NodeDescriptor::describe_for_profile(NodeInfo& info) const {
+  info.role = traits.role;
+  info.flow = traits.flow;
+  info.user_code = traits.user_code;
+}
+
+bool NodeDescriptor::may_open_early() const {
+  return family() != NodeFamily::Order && family() != NodeFamily::Group;
 }
 
 const ParameterSpec* NodeDescriptor::find(std::string_view name) const {
@@ -33,9 +75,9 @@ ParameterSpec on_error_parameter() {
 
 Catalogue::Catalogue(std::vector<NodeDescriptor> descriptors) : descriptors_(std::move(descriptors)) {
   std::stable_sort(descriptors_.begin(), descriptors_.end(),
-                   [](const NodeDescriptor& a, const NodeDescriptor& b) { return a.family < b.family; });
+                   [](const NodeDescriptor& a, const NodeDescriptor& b) { return a.family() < b.family(); });
   for (NodeDescriptor& descriptor : descriptors_) {
-    if (descriptor.family == NodeFamily::Source) descriptor.parameters.push_back(on_error_parameter());
+    if (descriptor.role() == NodeRole::Source) descriptor.parameters.push_back(on_error_parameter());
     descriptor.parameters.push_back({.name = "accept",
                                      .type = ParameterType::TextList,
                                      .help = "The codes of problems that spoil training, but are meant here.",

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "io/location.h"
-#include "pipeline/references.h"
+#include "pipeline/document/references.h"
 
 namespace headrace {
 namespace {

@@ -4,7 +4,7 @@
 #include <set>
 
 #include "pipeline/descriptor.h"
-#include "pipeline/document.h"
+#include "pipeline/document/document.h"
 
 namespace headrace {
 

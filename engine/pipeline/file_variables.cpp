@@ -3,14 +3,14 @@
 #include <algorithm>
 #include <set>
 
-#include "core/shell_text.h"
+#include "core/text.h"
 #include "core/work.h"
 #include "io/location.h"
+#include "pipeline/document/references.h"
+#include "pipeline/document/variables.h"
 #include "pipeline/edits.h"
 #include "pipeline/overrides.h"
-#include "pipeline/references.h"
 #include "pipeline/variable_uses.h"
-#include "pipeline/variables.h"
 
 namespace headrace {
 namespace {

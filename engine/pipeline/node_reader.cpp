@@ -4,7 +4,7 @@
 
 #include "core/text.h"
 #include "core/work.h"
-#include "pipeline/literal.h"
+#include "pipeline/document/literal.h"
 #include "pipeline/overrides.h"
 
 namespace headrace {
@@ -159,7 +159,7 @@ class NodeReader {
         problems_.push_back({.message = describe_absence(spec), .node = node.key, .parameter = spec.name});
       }
     }
-    if (bypassed && draft.descriptor->family == NodeFamily::Source) {
+    if (bypassed && draft.descriptor->role() == NodeRole::Source) {
       problems_.push_back({.message = "a source cannot be bypassed, as it has no input to pass on.",
                            .node = node.key,
                            .parameter = "bypass"});

@@ -6,7 +6,7 @@
 #include "core/text.h"
 #include "io/listing.h"
 #include "io/location.h"
-#include "pipeline/literal.h"
+#include "pipeline/document/literal.h"
 
 namespace headrace {
 namespace {
@@ -130,6 +130,7 @@ void Parameters::set(const ParameterSpec& spec, const Value& written, bool from_
     } else {
       check_value(spec, value);
       values_[spec.name] = std::move(value);
+      pending_.erase(spec.name);
     }
   });
 }

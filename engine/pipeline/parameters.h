@@ -4,7 +4,7 @@
 #include <map>
 
 #include "pipeline/descriptor.h"
-#include "pipeline/variables.h"
+#include "pipeline/document/variables.h"
 
 namespace headrace {
 
@@ -24,7 +24,8 @@ class Parameters {
   void set(const ParameterSpec& spec, const Value& written, bool from_command_line,
            const Chunk* item = nullptr);
 
-  // Those that use ${item.FIELD} have no value until an item is given: parameter names and their fields.
+  // Maps each parameter that uses ${item.FIELD} to those fields. Such a parameter has no value until an item
+  // is given.
   const std::multimap<std::string, std::string>& item_fields() const { return item_fields_; }
   bool need_item() const { return !item_fields_.empty(); }
   Parameters with_item(const Chunk& item) const;

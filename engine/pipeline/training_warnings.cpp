@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <set>
 
-#include "pipeline/fingerprint.h"
+#include "pipeline/upstream.h"
 
 namespace headrace {
 namespace {
@@ -25,15 +25,15 @@ Unsharded find_unsharded(const std::vector<const NodeSetup*>& nodes) {
       if (own.source.empty() || (own.shuffle.empty() && !earlier.shuffle.empty())) own = earlier;
     }
     const Unsharded* branch = node->branch != nullptr ? &found[&node->branch->effective()] : nullptr;
-    if (node->descriptor->type == "shard" || (branch != nullptr && branch->source.empty())) own = {};
+    if (node->is(NodeRole::Shard) || (branch != nullptr && branch->source.empty())) own = {};
     if (!own.source.empty() && own.shuffle.empty())
-      own.shuffle = node->descriptor->type == "shuffle" ? node->id : branch != nullptr ? branch->shuffle : "";
+      own.shuffle = node->is(NodeRole::Shuffle) ? node->id : branch != nullptr ? branch->shuffle : "";
     found[node] = std::move(own);
   }
   return found[nodes.back()];
 }
 
-// Those whose elements all pass through an endless stage on their way to the output.
+// The nodes whose elements all pass through an endless stage on their way to the output.
 std::set<std::string> made_endless(const std::vector<const NodeSetup*>& nodes) {
   std::set<const NodeSetup*> can_end_it{nodes.back()};
   std::set<std::string> ids;

@@ -17,11 +17,11 @@ bool skips_errors(const NodeSetup& node);
 // Whether it has `deterministic: false`.
 bool gives_up_order(const Parameters& parameters);
 
-// For a node whose number of elements depends on the data, if it comes after a shard. `cause` is a clause.
+// Warns if a node whose number of elements depends on the data comes after a shard. `cause` is a clause.
 void warn_of_uneven_ranks(NodeFacts& facts, std::string_view cause, std::string_view parameter = {});
 
-// Once all the nodes are checked. It adds a problem if several ranks would read the same elements, and takes
-// back those of uneven ranks where an endless stage follows.
+// Runs once all the nodes are checked. It adds a problem if several ranks would read the same elements, and
+// withdraws warnings of uneven ranks where an endless stage follows.
 void review_ranks(const NodeSetup& output, std::vector<Problem>& problems);
 
 }  // namespace headrace

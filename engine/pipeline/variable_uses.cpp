@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "core/dtype.h"
+#include "core/data/dtype.h"
 #include "function/syntax/lexer.h"
 #include "function/syntax/names.h"
-#include "pipeline/references.h"
+#include "pipeline/document/references.h"
 
 namespace headrace {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <set>
 
-#include "pipeline/document.h"
+#include "pipeline/document/document.h"
 
 // A pipeline's variables as its file has them, and where it uses them: by a reference in a parameter or in
 // another variable, or by the bare name in a function. The document need not be valid.

@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
-#include "core/json_text.h"
+#include "core/json_writer.h"
 #include "core/random.h"
 #include "core/text.h"
-#include "nodes/source_files.h"
-#include "pipeline/secrets.h"
+#include "nodes/common/file_list.h"
+#include "pipeline/storing/secrets.h"
 #include "pipeline/training_warnings.h"
 #include "plan/plan.h"
 #include "plan/rescaling.h"
@@ -21,19 +21,18 @@ uint64_t hash_of(std::string_view name) { return RandomKey().derive(name).bits()
 std::string hashed(std::string_view value) { return fmt::format("#{:016x}", hash_of(value)); }
 
 // What is named like a secret, or a variable that a function puts into a URL's password or query.
-bool is_secret(const Ingredient& ingredient, const CheckedPipeline& pipeline) {
+bool is_secret(const FingerprintEntry& entry, const CheckedPipeline& pipeline) {
   constexpr std::string_view kPrefix = "variable ";
-  if (assigns_a_secret(ingredient.name + ": " + ingredient.value)) return true;
-  if (!ingredient.name.starts_with(kPrefix)) return false;
-  const Parameters& parameters = pipeline.find(ingredient.node)->setup->parameters;
-  return parameters.has("fn") &&
-         is_in_credentials(parameters.text("fn"), ingredient.name.substr(kPrefix.size()));
+  if (assigns_a_secret(entry.name + ": " + entry.value)) return true;
+  if (!entry.name.starts_with(kPrefix)) return false;
+  const Parameters& parameters = pipeline.find(entry.node)->setup->parameters;
+  return parameters.has("fn") && is_in_credentials(parameters.text("fn"), entry.name.substr(kPrefix.size()));
 }
 
-std::string shortened(const Ingredient& ingredient, const CheckedPipeline& pipeline) {
-  std::string safe = without_credentials(ingredient.value);
+std::string shortened(const FingerprintEntry& entry, const CheckedPipeline& pipeline) {
+  std::string safe = without_credentials(entry.value);
   const bool kept =
-      safe.size() <= kLongestValueKept && exact_json_string(safe) && !is_secret(ingredient, pipeline);
+      safe.size() <= kLongestValueKept && exact_json_string(safe) && !is_secret(entry, pipeline);
   return kept ? safe : hashed(safe);
 }
 
@@ -47,7 +46,8 @@ DataSummary summarise_files(const NodeSetup& node) {
   for_each_source_file(node, [&](std::string_view name, const FileStatus& status) {
     add(summary.names, summary.files, hash_of(name));
     add(summary.sizes, summary.files, RandomKey(summary.files).derive(status.size).bits());
-    // Not a local file's time of change, which follows: a job often resumes on a faithful copy of its data.
+    // A local file's ctime, which follows the space, is left out: a job often resumes on a faithful copy of
+    // its data.
     const std::string modified = status.version.substr(0, status.version.find(' '));
     add(summary.times, summary.files, RandomKey(summary.files).derive(modified).bits());
     ++summary.files;
@@ -55,7 +55,7 @@ DataSummary summarise_files(const NodeSetup& node) {
   return summary;
 }
 
-std::string describe_change(const Ingredient& before, const Ingredient& now) {
+std::string describe_change(const FingerprintEntry& before, const FingerprintEntry& now) {
   const auto shown = [](const std::string& value) { return value.empty() ? "not set" : value; };
   if (before.value.starts_with('#') || now.value.starts_with('#') || now.name == "fn")
     return fmt::format("{} of {} has changed", now.name, now.node);
@@ -63,12 +63,12 @@ std::string describe_change(const Ingredient& before, const Ingredient& now) {
                      shown(now.value));
 }
 
-std::vector<std::string> differences(const std::vector<Ingredient>& before,
-                                     const std::vector<Ingredient>& now) {
+std::vector<std::string> differences(const std::vector<FingerprintEntry>& before,
+                                     const std::vector<FingerprintEntry>& now) {
   using Key = std::pair<std::string, std::string>;
   std::map<Key, std::pair<std::string, std::string>> values;
-  for (const Ingredient& each : before) values[{each.node, each.name}].first = each.value;
-  for (const Ingredient& each : now) values[{each.node, each.name}].second = each.value;
+  for (const FingerprintEntry& each : before) values[{each.node, each.name}].first = each.value;
+  for (const FingerprintEntry& each : now) values[{each.node, each.name}].second = each.value;
   std::vector<std::string> nodes;
   std::vector<std::string> settings;
   for (const auto& [key, value] : values) {
@@ -126,8 +126,8 @@ std::string describe_change(const NodeSetup& node, const DataSummary& before, co
       or_several(changed_file(node, before.times, now.times)));
 }
 
-// A run that stopped at a failure delivered only what came before it, so skipping it changes none of that;
-// unless a stage downstream had already drawn by it, or left another failure out.
+// Whether a checkpoint stays valid when `on_error: skip` is added to a node. A run that stopped at a failure
+// delivered only what came before it, which skipping does not change, unless a node downstream overtook it.
 bool may_start_skipping(const CheckedPipeline& pipeline, const std::string& id) {
   std::set<const NodeSetup*> downstream{pipeline.find(id)->setup.get()};
   const auto follows = [&](const NodeSetup* input) {
@@ -135,8 +135,7 @@ bool may_start_skipping(const CheckedPipeline& pipeline, const std::string& id) 
   };
   for (const NodeSetup* node : make_plan(pipeline).nodes) {
     if (!std::ranges::any_of(node->inputs, follows) && !follows(node->branch)) continue;
-    const std::string& type = node->descriptor->type;
-    if (type == "shuffle" || type == "shard" || type == "skip" || type == "split") return false;
+    if (node->traits().failures == Failures::MayBeOvertaken) return false;
     downstream.insert(node);
   }
   return true;
@@ -146,8 +145,8 @@ bool may_start_skipping(const CheckedPipeline& pipeline, const std::string& id) 
 
 Checkpoint make_checkpoint(const CheckedPipeline& pipeline, uint64_t seed) {
   const Plan plan = make_plan(pipeline);
-  Checkpoint checkpoint{seed, recipe_of(plan.output())};
-  for (Ingredient& ingredient : checkpoint.recipe) ingredient.value = shortened(ingredient, pipeline);
+  Checkpoint checkpoint{seed, fingerprint_of(plan.output())};
+  for (FingerprintEntry& entry : checkpoint.fingerprint) entry.value = shortened(entry, pipeline);
   for (const NodeSetup* node : upstream_of(plan.output())) {
     if (DataSummary summary = summarise_files(*node); summary.files > 0)
       checkpoint.data.push_back(std::move(summary));
@@ -157,19 +156,19 @@ Checkpoint make_checkpoint(const CheckedPipeline& pipeline, uint64_t seed) {
 
 Progress progress_to_resume(Checkpoint saved, const Checkpoint& now, const CheckedPipeline& pipeline,
                             FileTimes times, OtherRanks ranks) {
-  for (const Ingredient& ingredient : now.recipe) {
-    if (ingredient.name != "on_error" || std::ranges::find(saved.recipe, ingredient) != saved.recipe.end())
+  for (const FingerprintEntry& entry : now.fingerprint) {
+    if (entry.name != "on_error" || std::ranges::find(saved.fingerprint, entry) != saved.fingerprint.end())
       continue;
     const bool was_there =
-        std::ranges::find(saved.recipe, ingredient.node, &Ingredient::node) != saved.recipe.end();
-    if (!was_there || !may_start_skipping(pipeline, ingredient.node)) continue;
-    saved.recipe.push_back(ingredient);
-    saved.progress.trails.clear();  // they count the failed elements
-    saved.progress.lasting_trails.clear();
+        std::ranges::find(saved.fingerprint, entry.node, &FingerprintEntry::node) != saved.fingerprint.end();
+    if (!was_there || !may_start_skipping(pipeline, entry.node)) continue;
+    saved.fingerprint.push_back(entry);
+    saved.progress.seek_indexes.clear();  // their positions count the failed elements
+    saved.progress.lasting_indexes.clear();
   }
   const Plan plan = make_plan(pipeline);
-  const Rescaling rescaling(saved.recipe, now.recipe, plan, ranks);
-  std::vector<std::string> changes = differences(saved.recipe, now.recipe);
+  const Rescaling rescaling(saved.fingerprint, now.fingerprint, plan, ranks);
+  std::vector<std::string> changes = differences(saved.fingerprint, now.fingerprint);
   if (saved.seed != now.seed)
     changes.push_back(fmt::format("the seed was {}, and is now {}", static_cast<int64_t>(saved.seed),
                                   static_cast<int64_t>(now.seed)));

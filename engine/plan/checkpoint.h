@@ -1,6 +1,6 @@
 #pragma once
 
-#include "pipeline/fingerprint.h"
+#include "pipeline/storing/fingerprint.h"
 #include "plan/progress.h"
 
 namespace headrace {
@@ -21,27 +21,27 @@ struct DataSummary {
   Tally times;
 };
 
-// All that a later run needs to go on where this one stopped, and to know that it would give the same
-// elements.
+// All that a later run needs to continue this one, and to verify that it would give the same elements.
 struct Checkpoint {
   uint64_t seed = 0;
-  std::vector<Ingredient> recipe;  // with long values shortened to a hash
+  std::vector<FingerprintEntry> fingerprint;  // with long values shortened to a hash
   std::vector<DataSummary> data;
   Progress progress;
 };
 
-// At the start of the pipeline, as it and its files are now. It asks for every file's size and time.
+// Makes a checkpoint at the start of the pipeline. It asks for every file's size and time.
 Checkpoint make_checkpoint(const CheckedPipeline& pipeline, uint64_t seed);
 
 enum class FileTimes { Compare, Ignore };
 enum class OtherRanks { Resume, Refuse };
 
-// Where `now`, which was made from `pipeline`, starts in order to go on from `saved`. Throws an Error that
-// names the difference if it cannot: a data error if the files differ.
+// Returns where `pipeline`, whose own checkpoint is `now`, must start in order to continue `saved`. If it
+// cannot, it throws an Error that names the difference: a data error if the files differ.
 Progress progress_to_resume(Checkpoint saved, const Checkpoint& now, const CheckedPipeline& pipeline,
                             FileTimes times, OtherRanks ranks = OtherRanks::Resume);
 
-// Whether going on gives exactly the elements not yet delivered: else the id of a node that spoils that.
+// Returns the id of a node that keeps a resumed run from giving exactly the remaining elements; empty if none
+// does.
 std::string inexact_node(const CheckedPipeline& pipeline);
 
 std::string to_json(const Checkpoint& checkpoint);

@@ -9,8 +9,8 @@ namespace {
 using Json = nlohmann::ordered_json;
 
 constexpr int kVersion = 2;
-// Raise it when any node's landmarks change their meaning. Others' are ignored, which only slows resuming.
-constexpr int kLandmarksVersion = 1;
+// Raise it when any node's seek points change their meaning. Others' are ignored, which only slows resuming.
+constexpr int kSeekPointsVersion = 1;
 constexpr int kMaxDepth = 16;
 
 // As text, since many readers of JSON would round 64 bits.
@@ -25,34 +25,34 @@ Tally tally_of(const Json& json) {
 
 std::string checksum_of(const Json& document) { return hex(RandomKey().derive(document.dump()).bits()); }
 
-Json json_of(const SavedTrails& trails) {
+Json json_of(const SavedSeekIndexes& seek_indexes) {
   Json all = Json::object();
-  for (const auto& [key, landmarks] : trails) {
-    Json& trail = all[hex(key)] = Json::array();
-    for (const Landmark& landmark : landmarks)
-      trail.push_back(Json::array({landmark.position, landmark.cursor}));
+  for (const auto& [key, points] : seek_indexes) {
+    Json& seek_index = all[hex(key)] = Json::array();
+    for (const SeekPoint& point : points) seek_index.push_back(Json::array({point.position, point.cursor}));
   }
   return all;
 }
-SavedTrails trails_of(const Json& json) {
-  SavedTrails trails;
-  for (const auto& [key, trail] : json.items()) {
-    for (const Json& numbers : trail)
-      trails[from_hex(key)].push_back({numbers.at(0), numbers.at(1).get<std::vector<int64_t>>()});
+SavedSeekIndexes seek_indexes_of(const Json& json) {
+  SavedSeekIndexes seek_indexes;
+  for (const auto& [key, seek_index] : json.items()) {
+    for (const Json& numbers : seek_index)
+      seek_indexes[from_hex(key)].push_back({numbers.at(0), numbers.at(1).get<std::vector<int64_t>>()});
   }
-  return trails;
+  return seek_indexes;
 }
 
 Json json_of(const ResumedNode& node) {
   Json json{{"legs", Json::array()}, {"spans_epochs", node.spans_epochs}};
-  for (const auto& leg : node.legs)
-    json["legs"].push_back(Json::array({leg.outputs, leg.inputs_each, leg.may_have_cut}));
+  for (const auto& segment : node.segments)
+    json["legs"].push_back(Json::array({segment.outputs, segment.inputs_each, segment.may_have_cut}));
   if (node.remainder) json["remainder"] = name_of(*node.remainder);
   return json;
 }
 ResumedNode resumed_node_of(const Json& json) {
   ResumedNode node{.spans_epochs = json.at("spans_epochs")};
-  for (const Json& leg : json.at("legs")) node.legs.push_back({leg.at(0), leg.at(1), leg.at(2)});
+  for (const Json& segment : json.at("legs"))
+    node.segments.push_back({segment.at(0), segment.at(1), segment.at(2)});
   if (json.contains("remainder")) node.remainder = remainder_named(json["remainder"].get<std::string>());
   return node;
 }
@@ -75,7 +75,7 @@ Checkpoint checkpoint_of(Json document) {
       .seed = from_hex(document.at("seed")),
       .progress = {document.at("epoch"), document.at("elements_in_epoch"), document.at("elements")}};
   for (const auto& [node, settings] : document.at("pipeline").items()) {
-    for (const auto& [name, value] : settings.items()) checkpoint.recipe.push_back({node, name, value});
+    for (const auto& [name, value] : settings.items()) checkpoint.fingerprint.push_back({node, name, value});
   }
   for (const auto& [node, data] : document.at("data").items())
     checkpoint.data.push_back({node, data.at("files"), tally_of(data.at("names")), tally_of(data.at("sizes")),
@@ -84,9 +84,9 @@ Checkpoint checkpoint_of(Json document) {
   progress.streams_began = document.at("streams_began");
   for (const auto& [node, json] : document.at("resumed").items())
     progress.resumed[node] = resumed_node_of(json);
-  if (document.at("landmarks_version") != kLandmarksVersion) return checkpoint;
-  progress.trails = trails_of(document.at("landmarks"));
-  progress.lasting_trails = trails_of(document.at("lasting_landmarks"));
+  if (document.at("landmarks_version") != kSeekPointsVersion) return checkpoint;
+  progress.seek_indexes = seek_indexes_of(document.at("landmarks"));
+  progress.lasting_indexes = seek_indexes_of(document.at("lasting_landmarks"));
   return checkpoint;
 }
 
@@ -102,10 +102,11 @@ std::string to_json(const Checkpoint& checkpoint) {
                 {"seed", hex(checkpoint.seed)},
                 {"pipeline", Json::object()},
                 {"data", Json::object()},
-                {"landmarks_version", kLandmarksVersion},
-                {"landmarks", json_of(checkpoint.progress.trails)},
-                {"lasting_landmarks", json_of(checkpoint.progress.lasting_trails)}};
-  for (const Ingredient& each : checkpoint.recipe) document["pipeline"][each.node][each.name] = each.value;
+                {"landmarks_version", kSeekPointsVersion},
+                {"landmarks", json_of(checkpoint.progress.seek_indexes)},
+                {"lasting_landmarks", json_of(checkpoint.progress.lasting_indexes)}};
+  for (const FingerprintEntry& each : checkpoint.fingerprint)
+    document["pipeline"][each.node][each.name] = each.value;
   for (const DataSummary& data : checkpoint.data) {
     document["data"][data.node] = {{"files", data.files},
                                    {"names", json_of(data.names)},

@@ -1,18 +1,18 @@
 #include "plan/feed.h"
 
 #include "cuda/device/gpu.h"
-#include "pipeline/fingerprint.h"
+#include "pipeline/storing/fingerprint.h"
+#include "pipeline/upstream.h"
 #include "plan/run_core.h"
 #include "profile/activity.h"
-#include "runtime/chunk_queue.h"
+#include "runtime/streams/chunk_queue.h"
 
 namespace headrace {
 namespace {
 
 // A reader that is quicker than this takes all that is at hand, which saves waking a thread for each element.
 constexpr double kQuickStepSeconds = 1e-3;
-// Elements that come and go as quickly as that are fetched ahead, as waking a thread for each would set the
-// pace.
+// For such a reader, up to this many elements are fetched ahead.
 constexpr int64_t kMostAhead = 16;
 
 // A cache, a constant, a file's mapping or another field may stand behind the same memory.
@@ -37,7 +37,7 @@ class UnsharingStream : public Stream {
  public:
   explicit UnsharingStream(StreamPtr input) : input_(std::move(input)) {}
 
-  Selection narrow(const Selection& wanted) override { return input_->narrow(wanted); }
+  Selection restrict_to(const Selection& wanted) override { return input_->restrict_to(wanted); }
 
   Chunk next(int64_t most) override {
     if (own_.empty()) {
@@ -53,7 +53,7 @@ class UnsharingStream : public Stream {
   ChunkQueue own_;
 };
 
-// It unshares ahead of any last prefetch, so that copies overlap the step.
+// It copies shared memory before any last prefetch, so that the copying overlaps the training step.
 class UnsharedStreams : public PlanStreams {
  public:
   UnsharedStreams(const Plan& plan, RunContext& run, uint64_t seed)
@@ -111,9 +111,9 @@ class Feed::Driver : public RunCore {
     if (!reader_.joinable()) throw Cancelled();
     stop_reader();
     const std::lock_guard lock(mutex_);
-    if (position == 0) {  // which lies before what a checkpoint's legs leave
-      trails_.restart();
-      for (auto& [id, node] : progress_.resumed) node.legs.clear();
+    if (position == 0) {  // the epoch starts again, so earlier settings no longer apply
+      seek_indexes_.restart();
+      for (auto& [id, node] : progress_.resumed) node.segments.clear();
     }
     progress_.in_epoch = position;
     start_reader();
@@ -168,7 +168,7 @@ class Feed::Driver : public RunCore {
         : origins(std::move(of)), visiting(record, Visit::Kind::Call, &origins) {}
 
     Origins origins;
-    Visiting visiting;
+    VisitScope visiting;
   };
   struct OpenSpan {
     int row;
@@ -202,7 +202,7 @@ class Feed::Driver : public RunCore {
     begin_span(SpanKind::Train, ++steps_);
   }
 
-  // How long it lasted.
+  // Returns how long the span lasted.
   double end_span() {
     if (!span_) return 0;
     const double now = profile_->seconds();
@@ -241,7 +241,7 @@ class Feed::Driver : public RunCore {
     try {
       const StreamPtr output = open_epoch(streams_, from, delivery_);
       for (Chunk chunk; !(chunk = output->next(await_request(stop))).empty();) {
-        if (chunk.failed()) throw error_of(chunk);
+        if (chunk.failed()) throw error_of(chunk, plan_.output());
         answer([&] { at_hand_.push(std::move(chunk)); });
       }
     } catch (const std::exception& error) {

@@ -27,15 +27,15 @@ class Feed {
   void end_epoch();
   void close();
 
-  // One element, or an empty chunk at the epoch's end. Nothing else uses its numbers in the host's memory, so
-  // the caller may write to them. Without a result the work goes on, and a later call takes it. Throws
-  // Error, or Cancelled if no epoch is under way.
+  // Returns one element, or an empty chunk at the epoch's end. Nothing else uses the element's host memory,
+  // so the caller may write to it. If `patience` runs out, the work goes on and a later call gets the result.
+  // Throws Error, or Cancelled if no epoch is under way.
   std::optional<Chunk> next(std::chrono::milliseconds patience);
 
   // Whether next() would give an empty chunk. It waits as that does.
   std::optional<bool> at_end(std::chrono::milliseconds patience);
 
-  // After the last element that next() returned.
+  // The position after the last element that next() returned.
   Progress progress() const;
 
  private:

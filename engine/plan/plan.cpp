@@ -2,21 +2,18 @@
 
 #include <algorithm>
 
+#include "pipeline/training_warnings.h"
+
 namespace headrace {
 
-std::vector<NodeInfo> profiled_nodes(const Plan& plan) {
-  std::vector<NodeInfo> nodes;
-  nodes.reserve(plan.nodes.size() + 1);
-  std::map<const NodeSetup*, int> places;
-  for (const NodeSetup* node : plan.nodes) {
-    places[node] = static_cast<int>(nodes.size());
-    NodeInfo& info = nodes.emplace_back(NodeInfo{node->id, node->descriptor->type});
-    if (node->branch != nullptr) info.inputs.push_back(places.at(&node->branch->effective()));
-    for (const NodeSetup* input : node->inputs) info.inputs.push_back(places.at(&input->effective()));
-  }
-  nodes.push_back(
-      {plan.consumer != nullptr ? plan.consumer->id : "", "consumer", true, {places.at(&plan.output())}});
-  return nodes;
+policy::MapSettings map_settings(const NodeSetup& node) {
+  const Parameters& parameters = node.parameters;
+  return {.fusable = node.descriptor->fuses && node.options->optimize && !node.options->eager &&
+                     !parameters.need_item(),
+          .calls = parameters.optional_integer("num_parallel_calls").value_or(0),
+          .keeps_order = !gives_up_order(parameters),
+          .skips_errors = skips_errors(node),
+          .on_gpu = node.facts.on_gpu};
 }
 
 Plan make_plan(const CheckedPipeline& pipeline) {
@@ -39,9 +36,10 @@ Plan make_plan(const CheckedPipeline& pipeline) {
   std::reverse(plan.nodes.begin(), plan.nodes.end());
 
   for (const NodeSetup* node : plan.nodes) {
-    if (!node->options->optimize || node->options->eager || node->descriptor->absorbs == nullptr) continue;
+    if (!node->descriptor->fuses) continue;
     const NodeSetup& input = node->inputs.front()->effective();
-    if (!node->descriptor->absorbs(*node, input)) continue;
+    if (input.descriptor != node->descriptor || !policy::fuses(map_settings(input), map_settings(*node)))
+      continue;
     plan.absorbing.insert(node);
     plan.rewrites.push_back(fmt::format("{} is fused into {}", input.id, node->id));
   }

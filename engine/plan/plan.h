@@ -4,6 +4,7 @@
 
 #include "pipeline/setup.h"
 #include "profile/report.h"
+#include "runtime/tuning/policy.h"
 
 namespace headrace {
 
@@ -14,11 +15,12 @@ struct Plan {
   std::set<const NodeSetup*> absorbing;  // those that also do their input's work
   std::vector<std::string> rewrites;     // in words
 
+  int64_t epochs() const { return consumer != nullptr ? consumer->parameters.integer("epochs") : 1; }
+  double step_ms() const { return consumer != nullptr ? consumer->parameters.number("step_ms") : 0; }
   const NodeSetup& output() const { return *nodes.back(); }
 };
 
-// As a Profile lists them: the plan's nodes, and then whoever reads the output.
-std::vector<NodeInfo> profiled_nodes(const Plan& plan);
+policy::MapSettings map_settings(const NodeSetup& node);
 
 // The pipeline must be runnable, and must outlive the plan.
 Plan make_plan(const CheckedPipeline& pipeline);

@@ -1,10 +1,8 @@
 #include "plan/plan_streams.h"
 
-#include "nodes/gpu_elements.h"
-#include "nodes/gpu_map.h"
-#include "pipeline/training_warnings.h"
-#include "runtime/error_skipping.h"
-#include "runtime/measured_stream.h"
+#include "nodes/common/gpu.h"
+#include "nodes/transform/gpu_map.h"
+#include "runtime/node_wrappers.h"
 
 namespace headrace {
 
@@ -28,15 +26,11 @@ StreamPtr PlanStreams::HostCopies::open(const NodeSetup& node, const PassRequest
 
 StreamPtr PlanStreams::open(const NodeSetup& node, const PassRequest& request) {
   const NodeSetup* real = &node.effective();
-  const MeasuredStream::Options options{.is_source = real->descriptor->family == NodeFamily::Source};
-  return std::make_unique<MeasuredStream>(context(*real), options, [this, real, request] {
-    StreamFactory& inputs = real->descriptor->takes_gpu_elements || reads_gpu_elements(*real)
+  return std::make_unique<MeasuredStream>(context(*real), real->is(NodeRole::Source), [this, real, request] {
+    StreamFactory& inputs = real->traits().input_memory == InputMemory::HostOrGpu || reads_gpu_elements(*real)
                                 ? static_cast<StreamFactory&>(*this)
                                 : host_copies_;
-    const Opening opening(inputs, *real, request);
-    StreamPtr stream = real->descriptor->open(opening);
-    if (!skips_errors(*real)) return stream;
-    return skipping_errors(std::move(stream), opening.context(), opening.trail("skips"));
+    return StreamContext(inputs, *real, request).open();
   });
 }
 

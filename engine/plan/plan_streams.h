@@ -2,7 +2,7 @@
 
 #include <unordered_map>
 
-#include "pipeline/opening.h"
+#include "pipeline/running/stream_context.h"
 #include "plan/plan.h"
 
 namespace headrace {

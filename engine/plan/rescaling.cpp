@@ -4,36 +4,38 @@
 #include <sstream>
 
 #include "core/text.h"
-#include "pipeline/literal.h"
+#include "pipeline/document/literal.h"
 #include "pipeline/training_warnings.h"
 
 namespace headrace {
 namespace {
 
-std::string value_in(const std::vector<Ingredient>& recipe, const std::string& node, std::string_view name) {
+std::string value_in(const std::vector<FingerprintEntry>& fingerprint, const std::string& node,
+                     std::string_view name) {
   const auto found = std::ranges::find_if(
-      recipe, [&](const Ingredient& each) { return each.node == node && each.name == name; });
-  return found == recipe.end() ? "" : found->value;
+      fingerprint, [&](const FingerprintEntry& each) { return each.node == node && each.name == name; });
+  return found == fingerprint.end() ? "" : found->value;
 }
 
-bool is_shard(const NodeSetup& node) { return node.descriptor->type == "shard"; }
+bool is_shard(const NodeSetup& node) { return node.is(NodeRole::Shard); }
 
 }  // namespace
 
-Rescaling::Setting Rescaling::shard_in(const std::vector<Ingredient>& recipe, const std::string& id) {
+Rescaling::Setting Rescaling::shard_in(const std::vector<FingerprintEntry>& fingerprint,
+                                       const std::string& id) {
   Setting setting;
   std::string of;
-  std::istringstream rank(value_in(recipe, id, "rank"));
+  std::istringstream rank(value_in(fingerprint, id, "rank"));
   std::getline(rank >> setting.index >> of >> setting.inputs_each >> std::ws, setting.way);
-  setting.remainder = remainder_named(value_in(recipe, id, "remainder"));
+  setting.remainder = remainder_named(value_in(fingerprint, id, "remainder"));
   return setting;
 }
 
-Rescaling::Rescaling(std::vector<Ingredient>& saved, const std::vector<Ingredient>& now, const Plan& plan,
-                     OtherRanks ranks)
+Rescaling::Rescaling(std::vector<FingerprintEntry>& saved, const std::vector<FingerprintEntry>& now,
+                     const Plan& plan, OtherRanks ranks)
     : plan_(plan) {
   const auto adopt = [&](const std::string& id, const std::string& name) {
-    std::erase_if(saved, [&](const Ingredient& each) { return each.node == id && each.name == name; });
+    std::erase_if(saved, [&](const FingerprintEntry& each) { return each.node == id && each.name == name; });
     if (std::string value = value_in(now, id, name); !value.empty())
       saved.push_back({id, name, std::move(value)});
   };
@@ -69,15 +71,15 @@ Progress Rescaling::applied_to(Progress progress) const {
     const bool under_way = progress.in_epoch > 0 || (lasts && progress.epoch > progress.streams_began);
     const bool resized = before.inputs_each != now.inputs_each;
     const bool evens_otherwise = before.remainder != now.remainder && now.inputs_each > 1;
-    // Landmarks are kept apart by rank, except those of a source whose files the ranks share out.
+    // Seek points are kept apart by rank, except those of a source whose files the ranks share out.
     if ((!under_way && (resized || evens_otherwise)) || (before.index != now.index && !now.way.empty())) {
-      progress.trails.clear();
-      if (lasts) progress.lasting_trails.clear();
+      progress.seek_indexes.clear();
+      if (lasts) progress.lasting_indexes.clear();
     }
     if (!under_way || !(resized || evens_otherwise)) continue;
     const auto own = progress.resumed.find(node->id);
     if (!resized && own != progress.resumed.end() && own->second.remainder) continue;
-    if (resized || before.remainder == Remainder::Cut) {
+    if (resized || before.remainder == RemainderPolicy::Cut) {
       changed.insert(node);
     } else {
       progress.resumed[node->id].remainder = before.remainder;
@@ -95,8 +97,8 @@ void Rescaling::carry_over(std::set<const NodeSetup*> changed, Progress& progres
   for (const NodeSetup* node = &plan_.output(); !changed.empty(); node = &node->inputs.front()->effective()) {
     const auto found = nodes_.find(node);
     if (found == nodes_.end()) {
-      const bool is_take = node->descriptor->type == "take" && !node->parameters.need_item();
-      if (!is_take && (node->descriptor->flow != ElementFlow::KeepsPositions || skips_errors(*node)))
+      const bool is_take = node->is(NodeRole::Take) && !node->parameters.need_item();
+      if (!is_take && (node->traits().flow != ElementFlow::KeepsPositions || skips_errors(*node)))
         refuse(**changed.begin(), *node);
       if (!is_take) continue;
       // The last batch after it may have been a short one.
@@ -111,9 +113,10 @@ void Rescaling::carry_over(std::set<const NodeSetup*> changed, Progress& progres
       refuse(**changed.begin(), *node);
     if (!is_shard(*node)) drops_remainder = node->parameters.boolean("drop_remainder");
     ResumedNode own = progress.resumed.contains(node->id) ? progress.resumed[node->id] : ResumedNode();
-    const bool cuts = std::exchange(own.remainder, std::nullopt).value_or(before.remainder) == Remainder::Cut;
+    const bool cuts =
+        std::exchange(own.remainder, std::nullopt).value_or(before.remainder) == RemainderPolicy::Cut;
     if (const int64_t outputs = position - own.first_output(); outputs > 0)
-      own.legs.push_back({outputs, before.inputs_each, cuts && !drops_remainder});
+      own.segments.push_back({outputs, before.inputs_each, cuts && !drops_remainder});
     own.spans_epochs = spans_epochs(*node);
     position = own.first_input();
     if (changed.erase(node) > 0) progress.resumed[node->id] = std::move(own);

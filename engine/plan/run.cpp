@@ -2,9 +2,10 @@
 
 #include <algorithm>
 
+#include "pipeline/upstream.h"
 #include "plan/run_core.h"
 #include "profile/activity.h"
-#include "runtime/failures.h"
+#include "runtime/streams/failures.h"
 
 namespace headrace {
 
@@ -14,9 +15,8 @@ class Run::Driver : public RunCore {
   Driver(CheckedPipeline pipeline, const RunOptions& options)
       : RunCore(std::move(pipeline), options),
         streams_(plan_, context_, seed_),
-        epochs_(options.epochs.value_or(
-            plan_.consumer != nullptr ? plan_.consumer->parameters.integer("epochs") : 1)),
-        step_ms_(plan_.consumer != nullptr ? plan_.consumer->parameters.number("step_ms") : 0),
+        epochs_(options.epochs.value_or(plan_.epochs())),
+        step_ms_(plan_.step_ms()),
         limit_(options.limit.value_or(kEndless)),
         first_step_(options.first_step),
         saves_(options.resume.has_value()),
@@ -58,7 +58,7 @@ class Run::Driver : public RunCore {
         next_epoch();
         break;
       }
-      const Visiting visiting(consumer_.record(), Visit::Kind::Call, &chunk.origins);
+      const VisitScope visiting(consumer_.record(), Visit::Kind::Call, &chunk.origins);
       const Activity step(consumer_.record(), SpanKind::Train, delivered_ + 1);
       consumer_.record().add_elements(chunk.size);
       if (sink) sink(chunk);
@@ -72,10 +72,9 @@ class Run::Driver : public RunCore {
 
   void next_epoch() { go_to(progress_.start_of(progress_.epoch + 1)); }
 
-  // So that a checkpoint after an epoch's last element stands at the start of the next.
+  // Looks for the epoch's end, so that a checkpoint after its last element stands at the start of the next.
   bool has_ended() {
-    SkipLog unreached;
-    const SkipLog::Collector collector(unreached);
+    SkipLog::Ignorer unreached;
     try {
       return output_->next(1).empty();
     } catch (const Error&) {
@@ -83,15 +82,14 @@ class Run::Driver : public RunCore {
     }
   }
 
-  // Only reading an epoch tells how long it is.
+  // Reads and discards elements up to the first step, for an epoch whose length is not known.
   void pass_over_elements() {
-    SkipLog unreached;
-    const SkipLog::Collector collector(unreached);
+    SkipLog::Ignorer unreached;
     const StreamPtr output = open_epoch(streams_, progress_, GpuDelivery::Computed);
     while (progress_.in_all < first_step_) {
       const Chunk chunk = output->next(first_step_ - progress_.in_all);
       if (chunk.empty()) return next_epoch();
-      if (stands_for_many(chunk)) throw error_of(chunk);
+      if (stands_for_many(chunk)) throw error_of(chunk, plan_.output());
       advance(chunk.size);
     }
   }
@@ -111,7 +109,7 @@ class Run::Driver : public RunCore {
     profile_->delivered(chunk.failed() ? 0 : chunk.size, ended - began);
     skips_.report_to(*profile_);
     if (failure) std::rethrow_exception(failure);
-    if (chunk.failed()) throw error_of(chunk);
+    if (chunk.failed()) throw error_of(chunk, plan_.output());
     return chunk;
   }
 

@@ -3,7 +3,7 @@
 #include <functional>
 #include <stop_token>
 
-#include "core/chunk.h"
+#include "core/data/chunk.h"
 #include "pipeline/check.h"
 #include "plan/progress.h"
 #include "profile/profile.h"
@@ -18,7 +18,8 @@ struct RunOptions {
   int64_t memory_budget = 0;             // 0: this rank's share of half the memory
   bool trace = true;                     // keep spans
   bool sink_takes_gpu_elements = false;  // it orders its own work after the GPU's, as export_dlpack does
-  // Where to start. Given, even as the very beginning, the run also leaves landmarks for Run::progress().
+  // Where to start. If it is set, even to the very beginning, the run also records seek points for
+  // Run::progress().
   std::optional<Progress> resume;
   Detail detail;               // with `trace`
   int64_t first_step = 0;      // without `resume`: the element to start at, counted over all epochs
@@ -55,7 +56,7 @@ class Run {
   // Call it once. It returns when the run is over and all its threads are idle: soon after a stop request.
   RunOutcome execute(const Sink& sink = {}, const std::stop_token& stop = {});
 
-  // From the sink, where it stands before those elements, or once execute() has returned.
+  // Call it from the sink, for the position before those elements, or once execute() has returned.
   Progress progress() const;
 
  private:

@@ -3,18 +3,19 @@
 #include <algorithm>
 
 #include "core/process_memory.h"
-#include "io/witness.h"
-#include "pipeline/check_memory.h"
-#include "runtime/loading_stream.h"
-#include "runtime/machine.h"
+#include "io/access_observer.h"
+#include "pipeline/setup.h"
+#include "pipeline/upstream.h"
+#include "runtime/host/machine.h"
+#include "runtime/streams/loading_stream.h"
 
 namespace headrace {
 namespace {
 
-// Such a check has listed many files, and freed the strings that it used.
+// A check this long has listed many files, and has freed memory that is worth returning to the system.
 constexpr double kLongCheckSeconds = 0.05;
 
-// Often at first, so that a short run has a chart too.
+// It samples more often at first, so that a short run has a chart too.
 void sample_memory_until(const std::stop_token& stop, Profile& profile, const MemoryLedger& ledger) {
   for (StopControl control(stop); !control.cancelled();) {
     profile.sample_memory(ledger);
@@ -23,18 +24,14 @@ void sample_memory_until(const std::stop_token& stop, Profile& profile, const Me
   }
 }
 
-std::vector<NodeInfo> with_reader_named(std::vector<NodeInfo> nodes, const std::string& name) {
-  if (nodes.back().id.empty()) nodes.back().id = name;
-  return nodes;
-}
-
 }  // namespace
 
 RunCore::RunCore(CheckedPipeline pipeline, const RunOptions& options, const std::string& reader)
     : pipeline_(std::move(pipeline)),
       plan_(make_plan(pipeline_)),
-      profile_(std::make_shared<Profile>(with_reader_named(profiled_nodes(plan_), reader), options.trace,
-                                         options.detail)),
+      profile_(std::make_shared<Profile>(
+          profiled_nodes(plan_.nodes, plan_.consumer != nullptr ? plan_.consumer->id : reader), options.trace,
+          options.detail)),
       context_(*profile_,
                options.threads > 0 ? options.threads : default_threads(plan_.output().options->local_ranks),
                options.memory_budget > 0 ? options.memory_budget
@@ -43,8 +40,8 @@ RunCore::RunCore(CheckedPipeline pipeline, const RunOptions& options, const std:
       consumer_{&context_, static_cast<int>(plan_.nodes.size())},
       seed_(options.seed.value_or(pipeline_.seed)) {
   go_to(options.resume.value_or(Progress()));
-  if (options.resume || options.first_step > 0) context_.trails = &trails_;
-  context_.lasting_trails = &lasting_trails_;
+  if (options.resume || options.first_step > 0) context_.seek_indexes = &seek_indexes_;
+  context_.lasting_indexes = &lasting_indexes_;
   context_.names_samples = options.names_samples;
 }
 
@@ -52,17 +49,17 @@ RunCore::~RunCore() = default;
 
 Progress RunCore::progress() const {
   Progress progress = progress_;
-  progress.trails = trails_.save();
-  progress.lasting_trails = lasting_trails_.save();
+  progress.seek_indexes = seek_indexes_.save();
+  progress.lasting_indexes = lasting_indexes_.save();
   return progress;
 }
 
 void RunCore::go_to(Progress place) {
-  trails_.restart(std::exchange(place.trails, {}));
-  // What it has learnt of the passes that span epochs holds for as long as those stay the same.
+  seek_indexes_.restart(std::exchange(place.seek_indexes, {}));
+  // The seek points of passes that span epochs stay valid for as long as those passes keep their settings.
   const bool same_passes = place.resumed == progress_.start_of(progress_.epoch + 1).resumed;
-  if (!same_passes || !place.lasting_trails.empty())
-    lasting_trails_.restart(std::exchange(place.lasting_trails, {}));
+  if (!same_passes || !place.lasting_indexes.empty())
+    lasting_indexes_.restart(std::exchange(place.lasting_indexes, {}));
   progress_ = std::move(place);
 }
 
@@ -72,7 +69,7 @@ void RunCore::start(int64_t epochs, int64_t limit) {
   size_t index = 0;
   for (const CheckedNode& checked : pipeline_.nodes) {
     if (index == plan_.nodes.size() || checked.setup.get() != plan_.nodes[index]) continue;
-    context_.ledger->charge(static_cast<int>(index), ledger_of_check(*checked.setup)->total_bytes());
+    context_.ledger->charge(static_cast<int>(index), checked.setup->check_ledger->total_bytes());
     NodeRecord& record = profile_->node(static_cast<int>(index++));
     const int row = record.begin(SpanKind::Open, opened);
     opened += checked.check_seconds;
@@ -103,7 +100,7 @@ StreamPtr RunCore::open_epoch(PlanStreams& streams, const Progress& from, GpuDel
   Pass pass = Pass::of_epoch(from.epoch, from.streams_began);
   if (!from.resumed.empty()) pass.resumed = std::make_shared<const ResumedNodes>(from.resumed);
   StreamPtr output = with_files_loaded(streams.open_output({std::move(pass)}, delivery));
-  output->narrow(Selection::from(from.in_epoch));
+  output->restrict_to(Selection::from(from.in_epoch));
   return output;
 }
 
@@ -112,22 +109,9 @@ void RunCore::advance(int64_t elements) {
   progress_.in_all += elements;
 }
 
-Error RunCore::error_of(const Chunk& failure) const {
-  Problem problem = *failure.error;
-  const CheckedNode* node = pipeline_.find(problem.node);
-  if (problem.node.empty()) {  // an output's deferred file could not be read
-    problem.node = plan_.output().id;
-  } else if (is_bad_data(problem) && node != nullptr && node->descriptor->find("on_error") != nullptr &&
-             node->setup->parameters.text("on_error") == "stop") {
-    problem.message += fmt::format("{} To pass over such elements, set on_error: skip.",
-                                   problem.message.ends_with('.') ? "" : ".");
-  }
-  return Error(std::move(problem));
-}
-
 Problem RunCore::problem_of(const std::exception& error) {
   const auto* ours = dynamic_cast<const Error*>(&error);
-  // Otherwise the system ran out of memory or threads.
+  // Any other exception means that the system ran out of memory or threads.
   Problem problem = ours != nullptr
                         ? ours->problem
                         : Problem{.message = fmt::format("the run cannot go on: {}.", error.what())};

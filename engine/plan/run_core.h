@@ -4,11 +4,11 @@
 
 #include "plan/plan_streams.h"
 #include "plan/run.h"
-#include "runtime/skip_log.h"
+#include "runtime/streams/skip_log.h"
 
 namespace headrace {
 
-// What a Run and a Feed share: the plan, its threads and its books.
+// What a Run and a Feed share: the plan, its threads, its profile and its position.
 class RunCore {
  public:
   const std::shared_ptr<Profile>& profile() const { return profile_; }
@@ -21,18 +21,17 @@ class RunCore {
 
   // Starts the profile's clock. Either number may be kEndless, which for epochs is reported as 0.
   void start(int64_t epochs, int64_t limit);
-  // The streams may still have to be closed.
+  // Stops the profile and the threads. The caller still has to close the streams.
   void finish();
 
-  // Between epochs.
+  // Moves to another position. Call it only between epochs.
   void go_to(Progress place);
 
-  // For the thread that reads the output.
+  // The work context for the thread that reads the output.
   WorkContext work_under(WorkControl& control) const;
   static StreamPtr open_epoch(PlanStreams& streams, const Progress& from, GpuDelivery delivery);
   void advance(int64_t elements);
 
-  Error error_of(const Chunk& failure) const;
   // What to tell the user of anything that a stream threw, other than Cancelled.
   static Problem problem_of(const std::exception& error);
 
@@ -43,8 +42,8 @@ class RunCore {
   NodeContext consumer_;
   uint64_t seed_;
   Progress progress_;
-  TrailBook trails_;
-  TrailBook lasting_trails_;
+  SeekIndexStore seek_indexes_;
+  SeekIndexStore lasting_indexes_;
   SkipLog skips_;
 
  private:

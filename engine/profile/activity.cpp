@@ -40,12 +40,12 @@ void Activity::switch_between(Activity* from, Activity* to) {
   }
 }
 
-Visiting::Visiting(NodeRecord& node, Visit::Kind kind, const Origins* origins)
+VisitScope::VisitScope(NodeRecord& node, Visit::Kind kind, const Origins* origins)
     : node_(node.keeps_flow() ? &node : nullptr), kind_(kind), origins_(origins) {
   if (node_ != nullptr) began_ = node_->begin_visit(kind);
 }
 
-void Visiting::finish() {
+void VisitScope::finish() {
   if (node_ != nullptr) std::exchange(node_, nullptr)->end_visit(kind_, began_, origins_);
 }
 

@@ -35,13 +35,13 @@ class Activity {
 
 // Notes which elements a node works on, or is asked for, while it is in scope. Without Detail::flow it does
 // nothing.
-class Visiting {
+class VisitScope {
  public:
   // `origins` must outlive this object. For a delivery they are known only at its end.
-  Visiting(NodeRecord& node, Visit::Kind kind, const Origins* origins = nullptr);
-  Visiting(const Visiting&) = delete;
-  Visiting& operator=(const Visiting&) = delete;
-  ~Visiting() { finish(); }
+  VisitScope(NodeRecord& node, Visit::Kind kind, const Origins* origins = nullptr);
+  VisitScope(const VisitScope&) = delete;
+  VisitScope& operator=(const VisitScope&) = delete;
+  ~VisitScope() { finish(); }
 
   void end(const Origins& origins) {
     origins_ = &origins;

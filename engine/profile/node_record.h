@@ -44,7 +44,7 @@ class NodeRecord {
 
   // Reports a change to one of the node's buffers. It may have many at once.
   void change_buffer(BufferFill before, BufferFill after);
-  // See Visiting.
+  // See VisitScope.
   bool keeps_flow() const { return threads_ != nullptr; }
   double begin_visit(Visit::Kind kind);
   void end_visit(Visit::Kind kind, double began, const Origins* origins);

@@ -5,9 +5,9 @@
 
 #include "core/memory.h"
 #include "core/process_memory.h"
-#include "profile/excerpt.h"
 #include "profile/memory_history.h"
 #include "profile/node_record.h"
+#include "profile/snapshot.h"
 #include "profile/thread_log.h"
 #include "profile/verdict.h"
 
@@ -118,18 +118,18 @@ std::vector<JourneyStop> Profile::journey(int node, const Span& span) const {
   return trace_journey(nodes_, visits, node, span);
 }
 
-Excerpt Profile::excerpt(double since) const {
+ProfileSnapshot Profile::excerpt(double since) const {
   constexpr double kForEver = std::numeric_limits<double>::infinity();
   const bool was_finished = finished();
-  Excerpt excerpt{report(), was_finished, lanes(since, kForEver, 0, std::nullopt),
-                  threads(since, kForEver, 0)};
+  ProfileSnapshot excerpt{report(), was_finished, lanes(since, kForEver, 0, std::nullopt),
+                          threads(since, kForEver, 0)};
   for (const auto& record : records_) excerpt.visits.push_back(record->visits_after(since));
   const std::lock_guard lock(mutex_);
   excerpt.samples = memory_->after(since);
   return excerpt;
 }
 
-void Profile::absorb(const Excerpt& excerpt) {
+void Profile::absorb(const ProfileSnapshot& excerpt) {
   for (const Lane& lane : excerpt.timeline.lanes) records_[lane.node]->absorb(lane);
   for (size_t node = 0; node < excerpt.visits.size(); ++node) records_[node]->absorb(excerpt.visits[node]);
   if (thread_log_) thread_log_->absorb(excerpt.threads);
@@ -137,6 +137,7 @@ void Profile::absorb(const Excerpt& excerpt) {
   const std::lock_guard lock(mutex_);
   is_copy_ = true;
   totals_ = excerpt.report;
+  for (size_t node = 0; node < nodes_.size(); ++node) totals_.nodes[node].info = nodes_[node];
   for (const Span& epoch : excerpt.timeline.epochs) {
     if (epoch.end > epochs_->latest()) epochs_->append(epoch);
     if (epochs_->size() > kMaxEpochSpans) epochs_->fold();

@@ -16,7 +16,7 @@ class MemoryLedger;
 class NodeRecord;
 class SpanRow;
 class ThreadLog;
-struct Excerpt;
+struct ProfileSnapshot;
 
 // How much a profile records beyond its totals and its timeline.
 struct Detail {
@@ -55,9 +55,9 @@ class Profile {
   std::vector<JourneyStop> journey(int node, const Span& span) const;
 
   // Everything that has ended since the given time.
-  Excerpt excerpt(double since = 0) const;
+  ProfileSnapshot excerpt(double since = 0) const;
   // Adds an excerpt of another process's profile. Excerpts may overlap.
-  void absorb(const Excerpt& excerpt);
+  void absorb(const ProfileSnapshot& excerpt);
 
   // The rest is for the runtime, which does the measuring.
   NodeRecord& node(int index) { return *records_[index]; }

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "core/error.h"
+#include "core/node_role.h"
 #include "profile/span.h"
 
 namespace headrace {
@@ -18,6 +19,10 @@ struct NodeInfo {
   // reads the output, and its id is empty.
   bool is_consumer = false;
   std::vector<int> inputs;  // places in the same list, all before its own; an interleave's branch first
+  // These follow from the type, so traces do not store them.
+  NodeRole role = NodeRole::Map;
+  ElementFlow flow = ElementFlow::KeepsPositions;
+  UserCode user_code = UserCode::None;
 };
 
 struct NodeReport {

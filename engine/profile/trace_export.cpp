@@ -3,7 +3,7 @@
 #include <cmath>
 
 #include "core/json_writer.h"
-#include "profile/excerpt.h"
+#include "profile/snapshot.h"
 
 namespace headrace {
 namespace {
@@ -23,7 +23,7 @@ class EventWriter {
  public:
   explicit EventWriter(JsonWriter& json) : json_(json) {}
 
-  void add_all(const Profile& profile, const Excerpt& whole) {
+  void add_all(const Profile& profile, const ProfileSnapshot& whole) {
     add("M", "process_name", "args", json_.nested("name", "Headrace"));
     add_track("epochs", whole.timeline.epochs);
     for (const Lane& lane : whole.timeline.lanes) {
@@ -76,7 +76,7 @@ class EventWriter {
 };
 
 // Writes what only the designer reads. Spans, samples and visits are very many, so each is a plain array.
-void write_own_part(JsonWriter& json, const Excerpt& whole, const PipelineCopy& pipeline) {
+void write_own_part(JsonWriter& json, const ProfileSnapshot& whole, const PipelineCopy& pipeline) {
   const auto span = [&](const Span& of) {
     json.array_of(seconds(of.begin), seconds(of.end), seconds(of.busy), of.number, of.merged,
                   name_of(of.kind), of.node);
@@ -104,7 +104,7 @@ void write_own_part(JsonWriter& json, const Excerpt& whole, const PipelineCopy& 
 }  // namespace
 
 std::string to_trace_json(const Profile& profile, const PipelineCopy& pipeline) {
-  const Excerpt whole = profile.excerpt();
+  const ProfileSnapshot whole = profile.excerpt();
   JsonWriter json;
   json.object([&] {
     json.members("otherData", json.nested("version", kTraceVersion));

@@ -17,7 +17,8 @@ const NodeReport* cache_that_relieves(const NodeReport& node, const Report& repo
     const NodeReport& reader = report.nodes[place];
     for (const int input : reader.info.inputs) {
       if (!follows[input]) continue;
-      if (reader.info.type == "cache" && reader.elements > report.nodes[input].elements) return &reader;
+      if (reader.info.role == NodeRole::Cache && reader.elements > report.nodes[input].elements)
+        return &reader;
       follows[place] = true;
     }
   }
@@ -30,12 +31,12 @@ std::string hint_for(const NodeReport& limit, const Report& report, int threads)
     return fmt::format("That is only until {} is full, so it matters less the more epochs there are.",
                        cache->info.id);
   }
-  const bool has_function = limit.traces.has_value() || limit.info.type == "python_map";
+  const bool has_function = limit.info.user_code != UserCode::None && limit.info.role != NodeRole::Source;
   if (has_function && limit.parallelism == 1 && threads > 1) {
     return "Set its num_parallel_calls to auto, so that calls overlap.";
   }
   const bool reads_ahead = std::any_of(report.nodes.begin(), report.nodes.end(), [](const NodeReport& node) {
-    return node.parallelism > 1 || node.info.type == "prefetch";
+    return node.parallelism > 1 || node.info.role == NodeRole::Prefetch;
   });
   if (!reads_ahead && !consumer.info.id.empty() && consumer.busy_share > kNegligibleShare) {
     return fmt::format("Nothing overlaps. Add a prefetch before {}, so that input is made during each step.",
@@ -46,9 +47,10 @@ std::string hint_for(const NodeReport& limit, const Report& report, int threads)
     return fmt::format("It takes only {} an element, so there is little left to gain.", format_seconds(each));
   }
   if (has_function) return "Make the function cheaper, or cache the part of it that is not random.";
-  if (limit.info.type == "python_source")
+  if (limit.info.user_code == UserCode::Python)
     return "Yield only keys from it, and do the work in a python_map; or cache its output.";
-  if (limit.info.type == "cache") return "Put the cache on a faster disk, or add a prefetch after it.";
+  if (limit.info.role == NodeRole::Cache)
+    return "Put the cache on a faster disk, or add a prefetch after it.";
   return "Read several files at once with a parallel interleave, or cache its output.";
 }
 

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <limits>
 
-#include "core/origins.h"
+#include "core/data/origins.h"
 
 namespace headrace {
 namespace {
@@ -27,8 +27,8 @@ struct Element {
 };
 
 // These give their output new origins, and hold nothing back, so time tells what became of what.
-bool regroups(const NodeInfo& node) {
-  return node.type == "batch" || node.type == "padded_batch" || node.type == "unbatch" || node.type == "zip";
+bool renames_in_order(const NodeInfo& node) {
+  return (regroups(node.role) || node.role == NodeRole::Zip) && node.flow != ElementFlow::DependsOnData;
 }
 
 // An element at one node. Either visit may be missing.
@@ -74,7 +74,7 @@ class Journey {
   Stay before(const Stay& stay) const {
     Stay best;
     for (const int input : nodes_[stay.node].inputs) {
-      const Element* wanted = nodes_[stay.node].type == "unbatch" ? nullptr : &stay.element;
+      const Element* wanted = nodes_[stay.node].role == NodeRole::Unbatch ? nullptr : &stay.element;
       Stay found{input, stay.element, nullptr, last(input, Visit::Kind::Delivery, wanted, stay.arrived())};
       if (wanted == nullptr && found) found.element = Element::first_of(*found.delivery);
       found.call = last(input, Visit::Kind::Call, &found.element, found ? found.left() : stay.arrived());
@@ -88,7 +88,7 @@ class Journey {
     for (int reader = stay.node + 1; reader < std::ssize(nodes_); ++reader) {
       if (std::ranges::count(nodes_[reader].inputs, stay.node) == 0) continue;
       Stay found{reader, stay.element};
-      if (regroups(nodes_[reader])) {
+      if (renames_in_order(nodes_[reader])) {
         found.delivery = first(reader, Visit::Kind::Delivery, nullptr, stay.left());
         if (found) found.element = Element::first_of(*found.delivery);
       } else {

@@ -11,9 +11,9 @@ namespace {
 
 constexpr std::string_view kFatalMark = "callable";
 
-thread_local Spent spent;
+thread_local WorkerTime spent;
 
-std::string to_json(const Terms& terms, const Signature& input, const Binding& binding) {
+std::string to_json(const CallSpec& terms, const Signature& input, const Binding& binding) {
   using Raw = JsonWriter::Raw;
   JsonWriter json;
   const auto add_input = [&](const auto& keyword) {
@@ -74,7 +74,7 @@ bool fits(const Tensor& value, const TensorType& type) {
 }
 
 // Why an element, whose fields are in the expected order, is not as expected; empty if it is.
-std::string mismatch(const Chunk& chunk, int64_t row, const Terms& terms) {
+std::string mismatch(const Chunk& chunk, int64_t row, const CallSpec& terms) {
   for (size_t index = 0; index < chunk.columns.size(); ++index) {
     const Field& field = (*terms.expected)[index];
     const Tensor value = chunk.columns[index].row(row);
@@ -88,7 +88,7 @@ std::string mismatch(const Chunk& chunk, int64_t row, const Terms& terms) {
 }
 
 // Adds the elements to `chunks`, with a failure for each that is not as expected.
-void conform(Chunk chunk, const Terms& terms, std::vector<Chunk>& chunks) {
+void conform(Chunk chunk, const CallSpec& terms, std::vector<Chunk>& chunks) {
   if (!terms.expected) return chunks.push_back(std::move(chunk));
   std::vector<Column> ordered;
   for (const Field& field : *terms.expected) {
@@ -119,7 +119,7 @@ void conform(Chunk chunk, const Terms& terms, std::vector<Chunk>& chunks) {
 }
 
 // `elements` are the inputs that gave these results; for a source they have only origins.
-void add_results(Results& results, Chunk elements, int replaced, const Terms& terms,
+void add_results(Results& results, Chunk elements, int replaced, const CallSpec& terms,
                  std::vector<Chunk>& chunks) {
   if (results.failure) return chunks.push_back(elements.failure_of(0, std::move(*results.failure)));
   if (results.whole) {
@@ -143,7 +143,7 @@ Column with_files_read(const Column& column) {
 }
 
 // Calls the function for each element separately, so that an unreadable file fails only its own element.
-Outcome map_one_by_one(Worker& worker, const Terms& terms, const Chunk& input, RandomKey key,
+Outcome map_one_by_one(Worker& worker, const CallSpec& terms, const Chunk& input, RandomKey key,
                        int64_t position) {
   Outcome all;
   for (int64_t row = 0; row < input.size; ++row) {
@@ -158,9 +158,9 @@ Outcome map_one_by_one(Worker& worker, const Terms& terms, const Chunk& input, R
 
 bool is_fatal(const Problem& problem) { return problem.parameter == kFatalMark; }
 
-Spent spent_for_this_thread() { return spent; }
+WorkerTime spent_for_this_thread() { return spent; }
 
-Binding bind(const Interface& interface, const Terms& terms, const Signature& input) {
+Binding bind(const Interface& interface, const CallSpec& terms, const Signature& input) {
   std::vector<std::string> names;
   std::vector<Interface::Parameter> open;
   for (const Interface::Parameter& parameter : interface.parameters) {
@@ -198,7 +198,7 @@ Binding bind(const Interface& interface, const Terms& terms, const Signature& in
   return binding;
 }
 
-Outcome map_elements(Worker& worker, const Terms& terms, const Chunk& input, RandomKey key,
+Outcome map_elements(Worker& worker, const CallSpec& terms, const Chunk& input, RandomKey key,
                      int64_t position) {
   const Binding binding = bind(worker.interface(), terms, *input.signature);
   std::vector<Column> columns;
@@ -228,7 +228,7 @@ Outcome map_elements(Worker& worker, const Terms& terms, const Chunk& input, Ran
   return outcome;
 }
 
-Generator::Generator(Pool::Lease worker, Terms terms, RandomKey key)
+Generator::Generator(Pool::Lease worker, CallSpec terms, RandomKey key)
     : worker_(std::move(worker)),
       terms_(std::move(terms)),
       terms_text_(to_json(terms_, {}, bind(worker_->interface(), terms_, {}))),

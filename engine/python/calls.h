@@ -1,13 +1,13 @@
 #pragma once
 
-#include "core/chunk.h"
+#include "core/data/chunk.h"
 #include "core/random.h"
 #include "python/pool.h"
 
 namespace headrace::python {
 
 // What a function is called with, and what it has to give.
-struct Terms {
+struct CallSpec {
   std::string callable;
   std::vector<std::string> argument_names;
   std::string arguments = "{}";  // as JSON
@@ -33,16 +33,17 @@ struct Binding {
   int replaced = -1;  // the input field that a result replaces, unless it is a dict
 };
 // Matches fields to parameters. Throws Error if they do not fit. A source's input has no fields.
-Binding bind(const Interface& interface, const Terms& terms, const Signature& input);
+Binding bind(const Interface& interface, const CallSpec& terms, const Signature& input);
 
 // Gives a result or a failure for each element of `input`, whose first is seeded by `key` and `position`.
-Outcome map_elements(Worker& worker, const Terms& terms, const Chunk& input, RandomKey key, int64_t position);
+Outcome map_elements(Worker& worker, const CallSpec& terms, const Chunk& input, RandomKey key,
+                     int64_t position);
 
 // One pass over a generator. It is seeded once, at its start, so it may also seed itself.
 class Generator {
  public:
   // Throws Error if the function cannot be called.
-  Generator(Pool::Lease worker, Terms terms, RandomKey key);
+  Generator(Pool::Lease worker, CallSpec terms, RandomKey key);
   Generator(const Generator&) = delete;
   Generator& operator=(const Generator&) = delete;
   ~Generator();
@@ -57,7 +58,7 @@ class Generator {
   Outcome advance(Command command, int64_t count);
 
   Pool::Lease worker_;
-  const Terms terms_;
+  const CallSpec terms_;
   const std::string terms_text_;
   const RandomKey key_;
   const RecordNamesPtr names_;
@@ -67,10 +68,10 @@ class Generator {
 };
 
 // The time that workers have spent on the calling thread's requests so far.
-struct Spent {
+struct WorkerTime {
   double cpu_seconds = 0;
   double queued_seconds = 0;  // waiting for a core
 };
-Spent spent_for_this_thread();
+WorkerTime spent_for_this_thread();
 
 }  // namespace headrace::python

@@ -3,7 +3,7 @@
 #include <span>
 #include <string_view>
 
-#include "core/column.h"
+#include "core/data/chunk.h"
 #include "io/descriptor.h"
 
 // What the engine and worker.py say to each other. They take turns: each writes to its own shared memory, and

@@ -13,7 +13,9 @@
 #include <csignal>
 #include <cstring>
 #include <deque>
+#include <filesystem>
 #include <fstream>
+#include <mutex>
 #include <sstream>
 #include <thread>
 
@@ -22,6 +24,9 @@
 
 namespace headrace::python {
 namespace {
+
+std::mutex path_mutex;
+std::vector<std::string> host_path;
 
 using namespace std::chrono_literals;
 using Clock = std::chrono::steady_clock;
@@ -76,6 +81,19 @@ std::optional<siginfo_t> peek_at_child(int id) {
 [[noreturn]] void fail_to_start() { fail_with_errno("start", "a Python worker"); }
 
 }  // namespace
+
+void share_module_path(std::vector<std::string> folders) {
+  std::error_code ignored;
+  for (std::string& folder : folders)
+    folder = std::filesystem::absolute(folder.empty() ? "." : folder, ignored);
+  const std::lock_guard lock(path_mutex);
+  host_path = std::move(folders);
+}
+
+std::vector<std::string> shared_module_path() {
+  const std::lock_guard lock(path_mutex);
+  return host_path;
+}
 
 Process::Channel::Channel(bool both_ways) {
   std::array<int, 2> ends{};

@@ -1,2 +1,2 @@
 find_package(simdjson REQUIRED)
-headrace_layer(recording PUBLIC headrace_profile headrace_pipeline PRIVATE headrace_io simdjson::simdjson)
+headrace_layer(recording PUBLIC headrace_profile headrace_pipeline PRIVATE headrace_nodes simdjson::simdjson)

@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "profile/excerpt.h"
+#include "profile/snapshot.h"
 #include "profile/trace_export.h"
 
 // The protocol between a watched job and a viewer. Each side first sends the greeting. Then the job sends
@@ -14,7 +14,7 @@ inline constexpr uint64_t kMaxMessageBytes = uint64_t{1} << 30;
 
 struct Message {
   std::optional<PipelineCopy> new_run;  // set in the first message about a run
-  Excerpt excerpt;
+  ProfileSnapshot excerpt;
 };
 
 // The result starts with the length.

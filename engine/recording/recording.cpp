@@ -1,9 +1,10 @@
 #include "recording/recording.h"
 
 #include "io/location.h"
+#include "nodes/catalogue.h"
 #include "pipeline/overrides.h"
-#include "pipeline/secrets.h"
-#include "profile/excerpt.h"
+#include "pipeline/storing/secrets.h"
+#include "profile/snapshot.h"
 
 namespace headrace {
 
@@ -14,11 +15,16 @@ PipelineCopy copy_of(const Document& document, const Catalogue& catalogue, const
           std::filesystem::absolute(path).string()};
 }
 
-std::shared_ptr<Profile> profile_from(const Excerpt& excerpt, size_t max_spans) {
+std::shared_ptr<Profile> profile_from(const ProfileSnapshot& excerpt, size_t max_spans) {
   check_excerpt(excerpt, excerpt.report.nodes.size());
   std::vector<NodeInfo> nodes;
   nodes.reserve(excerpt.report.nodes.size());
-  for (const NodeReport& node : excerpt.report.nodes) nodes.push_back(node.info);
+  for (const NodeReport& node : excerpt.report.nodes) {
+    NodeInfo& info = nodes.emplace_back(node.info);
+    // A later release's trace may have types that this one lacks.
+    if (const NodeDescriptor* descriptor = builtin_catalogue().find(info.type))
+      descriptor->describe_for_profile(info);
+  }
   auto profile = std::make_shared<Profile>(std::move(nodes), true, Detail{.flow = true, .spans = max_spans});
   profile->absorb(excerpt);
   return profile;

@@ -1,4 +1,4 @@
-#include "recording/trace_import.h"
+#include "recording/recording.h"
 
 #include <simdjson.h>
 
@@ -6,7 +6,7 @@
 
 #include "io/descriptor.h"
 #include "io/file.h"
-#include "profile/excerpt.h"
+#include "profile/snapshot.h"
 
 namespace headrace {
 namespace {
@@ -100,7 +100,7 @@ struct Events {
   }
 };
 
-void read_own_part(object own, Excerpt& excerpt) {
+void read_own_part(object own, ProfileSnapshot& excerpt) {
   excerpt.report = decode_report(simdjson::minify(own["report"].value()));
   for (const array spans : array(own["threads"])) {
     ThreadLane& thread = excerpt.threads.emplace_back();
@@ -145,7 +145,7 @@ Recording read_trace(element root) {
   Events events;
   for (const object event : array(root["traceEvents"])) events.add(event);
 
-  Excerpt excerpt{.finished = true};
+  ProfileSnapshot excerpt{.finished = true};
   const object own = root["headrace"];
   read_own_part(own, excerpt);
   excerpt.timeline = events.take_timeline(excerpt.report.nodes);

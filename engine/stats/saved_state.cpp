@@ -2,7 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "stats/stats_file.h"
+#include "stats/statistics.h"
 
 namespace headrace::stats {
 namespace {

@@ -4,7 +4,7 @@
 #include <array>
 #include <cstring>
 
-#include "core/json_text.h"
+#include "core/json_writer.h"
 #include "core/text.h"
 #include "core/work.h"
 

@@ -5,7 +5,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "core/chunk.h"
+#include "core/data/chunk.h"
 #include "stats/distinct_sketch.h"
 #include "stats/moments.h"
 
@@ -80,5 +80,14 @@ class Statistics {
   SignaturePtr signature_;
   std::vector<int> column_of_field_;
 };
+
+// The file has a member for each field. Throws Error if a field has the name of the member that holds the
+// version.
+std::string to_json(const Statistics& statistics);
+
+// Everything needed to resume later and get a bit-identical result.
+std::string save_state(const Statistics& statistics);
+// Reads what save_state() wrote. Throws Error if it is damaged.
+Statistics load_state(std::string_view saved);
 
 }  // namespace headrace::stats

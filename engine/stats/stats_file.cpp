@@ -1,4 +1,4 @@
-#include "stats/stats_file.h"
+#include "stats/statistics.h"
 
 #include "core/json_writer.h"
 

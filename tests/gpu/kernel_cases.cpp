@@ -6,7 +6,7 @@
 #include "cuda/device/gpu_program.h"
 #include "cuda/device/submission.h"
 #include "cuda/device/transfer.h"
-#include "runtime/machine.h"
+#include "runtime/host/machine.h"
 
 using namespace headrace;
 
@@ -15,7 +15,7 @@ namespace {
 std::string difference_on_gpu(const testing::KernelCase& each) {
   const Call call{RandomKey(7), 100};
   cuda::GpuProgram program(Function(each.source, {}).program_for(each.input.signature));
-  cuda::GpuUser user(cuda::Gpu::shared(), each.name, nullptr);
+  cuda::GpuClient user(cuda::Gpu::shared(), each.name, nullptr);
   std::vector<Chunk> results = program.run(user, program.plan().prepare(each.input, call), nullptr).chunks;
   for (Chunk& result : results) cuda::download(user, result);
   return testing::difference_between(program.plan().program().run(each.input, call), results, each.tolerance);

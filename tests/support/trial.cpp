@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <mutex>
 
-#include "core/digest.h"
+#include "core/data/digest.h"
 #include "nodes/catalogue.h"
 
 namespace headrace::testing {

@@ -54,7 +54,7 @@ Report batched_run(int batch_size, double seconds) {
   return {.elements = batches,
           .seconds = seconds,
           .nodes = {{{"rows", "range"}, 6400},
-                    {{"batches", "batch", false, {0}}, batches},
+                    {{"batches", "batch", false, {0}, NodeRole::Batch}, batches},
                     {{"", "", true, {1}}, batches}}};
 }
 

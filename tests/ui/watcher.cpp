@@ -7,7 +7,7 @@
 #include <QTreeWidget>
 #include <QWindow>
 
-#include "profile/excerpt.h"
+#include "profile/snapshot.h"
 #include "profile/trace_export.h"
 #include "ui/run/selection_details.h"
 
@@ -52,7 +52,7 @@ Report made_up_report(double pace) {
   return report;
 }
 
-void add_element(Excerpt& run, int element, double pace) {
+void add_element(ProfileSnapshot& run, int element, double pace) {
   const auto add = [&](int node, int row, SpanKind kind, double begin, double end, int thread) {
     const Span span{.begin = begin * pace,
                     .end = end * pace,
@@ -81,7 +81,7 @@ void add_element(Excerpt& run, int element, double pace) {
 }
 
 std::string made_up_trace(double pace) {
-  Excerpt run{.report = made_up_report(pace), .finished = true};
+  ProfileSnapshot run{.report = made_up_report(pace), .finished = true};
   run.threads.resize(4);
   run.visits.resize(kNodes.size());
   for (int node = 0; node < std::ssize(kNodes); ++node)

@@ -147,7 +147,7 @@ class Canvas : public QWidget {
   QTimer edge_pan_;
 
   QStringList dropped_paths_;  // the paths that are still being inspected
-  Background dropping_;
+  BackgroundTask dropping_;
 };
 
 }  // namespace headrace::ui

@@ -4,7 +4,8 @@
 #include <QMimeData>
 #include <cmath>
 
-#include "nodes/source_choice.h"
+#include "nodes/catalogue.h"
+#include "nodes/detection/source_choice.h"
 #include "ui/canvas/canvas.h"
 #include "ui/canvas/palette.h"
 #include "ui/canvas/popups.h"
@@ -15,7 +16,7 @@
 #include "ui/editing/clipboard.h"
 #include "ui/editing/commands.h"
 #include "ui/editing/presets.h"
-#include "ui/scene/callouts.h"
+#include "ui/scene/scene_painter.h"
 #include "ui/style/text.h"
 
 namespace headrace::ui {
@@ -131,7 +132,7 @@ void Canvas::offer_nodes(const std::optional<Wire>& wire, QPointF point) {
 
 void Canvas::offer_sources(QPointF point) {
   const auto is_source = [](const NodeDescriptor& descriptor) {
-    return descriptor.family == NodeFamily::Source;
+    return descriptor.family() == NodeFamily::Source;
   };
   connect(Palette::pop_up(design_.catalogue(), this, mapToGlobal(from_scene(point)), is_source),
           &Palette::chosen, this,
@@ -245,9 +246,11 @@ void Canvas::add_sources(const QStringList& paths, std::optional<QPointF> corner
     setFocus();
   };
   dropping_.start([names, design = design_.document(), finish](const std::stop_token& stop,
-                                                               const Background::Reply& reply) {
+                                                               const BackgroundTask::Reply& reply) {
     try {
-      reply([finish, sources = propose_sources(names, design, stop)] { finish(sources, {}); });
+      reply([finish, sources = propose_sources(names, design, builtin_catalogue(), stop)] {
+        finish(sources, {});
+      });
     } catch (const Error& error) {
       reply([finish, refusal = QString(error.what())] { finish({}, refusal); });
     }

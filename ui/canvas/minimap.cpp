@@ -4,7 +4,7 @@
 #include <QPainter>
 
 #include "ui/canvas/canvas.h"
-#include "ui/scene/card_painter.h"
+#include "ui/scene/scene_painter.h"
 #include "ui/style/theme.h"
 
 namespace headrace::ui {

@@ -54,7 +54,7 @@ Palette::Palette(const Catalogue& catalogue, const Filter& filter, QWidget* pare
   }
   if (!parent) offered_.push_back(&any_dataset());  // a pop-up would only lead to another
   std::ranges::stable_sort(offered_, {}, [](const NodeDescriptor* each) {
-    return std::pair(rank_among_main(each), each->family);
+    return std::pair(rank_among_main(each), each->family());
   });
   search_->setPlaceholderText("Search nodes");
   search_->setAccessibleName("Search nodes");
@@ -110,9 +110,9 @@ void Palette::fill() {
     const int quality = match_quality(descriptor, words);
     if (quality == 0) continue;
     const QString own_group =
-        rank_among_main(&descriptor) < kNotMain ? "Main" : qstring(name_of(descriptor.family));
+        rank_among_main(&descriptor) < kNotMain ? "Main" : qstring(name_of(descriptor.family()));
     if (std::exchange(group, own_group) != own_group) add_list_heading(*list_, group, 23);
-    auto* item = new QListWidgetItem(node_icon(icon_of(descriptor), descriptor.family),
+    auto* item = new QListWidgetItem(node_icon(icon_of(descriptor), descriptor.family()),
                                      qstring(descriptor.title), list_);
     item->setData(Qt::UserRole, index);
     item->setToolTip(plain_tooltip(prose(descriptor.help)));

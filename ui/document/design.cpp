@@ -271,9 +271,9 @@ void Design::colour_new_nodes() {
   for (const std::string& id : ids) {
     const NodeDescriptor* descriptor = shades_.contains(id) ? nullptr : descriptor_of(id);
     if (!descriptor) continue;
-    std::pair rarest(descriptor->family, 0);
+    std::pair rarest(descriptor->family(), 0);
     for (int shade = 1; shade < kShadesPerFamily; ++shade) {
-      if (uses[{descriptor->family, shade}] < uses[rarest]) rarest.second = shade;
+      if (uses[{descriptor->family(), shade}] < uses[rarest]) rarest.second = shade;
     }
     shades_[id] = rarest;
     ++uses[rarest];

@@ -6,7 +6,7 @@
 #include <QStandardPaths>
 #include <algorithm>
 
-#include "core/json_text.h"
+#include "core/json_writer.h"
 
 namespace headrace::ui {
 namespace {

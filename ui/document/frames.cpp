@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "pipeline/literal.h"
+#include "pipeline/document/literal.h"
 #include "ui/document/notes.h"
 
 namespace headrace::ui {

@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "pipeline/literal.h"
+#include "pipeline/document/literal.h"
 
 namespace headrace::ui {
 namespace {

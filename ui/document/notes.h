@@ -2,7 +2,7 @@
 
 #include <QPointF>
 
-#include "pipeline/document.h"
+#include "pipeline/document/document.h"
 
 namespace headrace::ui {
 

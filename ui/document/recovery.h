@@ -5,7 +5,7 @@
 #include <memory>
 #include <optional>
 
-#include "pipeline/document.h"
+#include "pipeline/document/document.h"
 
 class QLockFile;
 class QTimer;

@@ -4,8 +4,8 @@
 #include <algorithm>
 #include <ranges>
 
-#include "nodes/data_sets.h"
-#include "pipeline/references.h"
+#include "nodes/detection/data_sets.h"
+#include "pipeline/document/references.h"
 #include "ui/document/branches.h"
 #include "ui/editing/commands.h"
 #include "ui/editing/presets.h"
@@ -63,9 +63,9 @@ void PresetFitter::fit_reader(Document& document, const std::string& id, const s
   }
   if (const Value* pattern = document.parameter(items, "pattern")) {
     const std::string& name = pattern->items.empty() ? pattern->text : pattern->items.front().text;
-    const data_sets::Kind kind = data_sets::kind_by_name(name);
-    if (kind != data_sets::Kind::Unknown)
-      retype_shard_reader(design_, document, items, data_sets::source_type_for(kind));
+    for (const auto& [format, files] :
+         data_sets::by_format({name}, data_sets::formats_in(design_.catalogue())).known)
+      retype_shard_reader(design_, document, items, format.source->type);
   }
 }
 

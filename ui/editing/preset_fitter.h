@@ -3,7 +3,7 @@
 #include <QTimer>
 #include <set>
 
-#include "pipeline/document.h"
+#include "pipeline/document/document.h"
 
 namespace headrace::ui {
 

@@ -3,9 +3,10 @@
 #include <QRegularExpression>
 #include <algorithm>
 
-#include "core/json_text.h"
+#include "core/json_writer.h"
 #include "function/syntax/lexer.h"
 #include "nodes/catalogue.h"
+#include "nodes/common/common.h"
 #include "ui/style/text.h"
 
 namespace headrace::ui {
@@ -107,14 +108,14 @@ NodeDescriptor map_of(const Preset& preset) {
 // The maps come in the order of kPresets.
 const std::vector<NodeDescriptor>& preset_nodes() {
   static const std::vector<NodeDescriptor> nodes = [] {
-    std::vector<NodeDescriptor> all(std::size(kPresets));
-    std::ranges::transform(kPresets, all.begin(), map_of);
+    std::vector<NodeDescriptor> all;
+    std::ranges::transform(kPresets, std::back_inserter(all), map_of);
     all.push_back({.type = "interleave",
                    .title = "Sharded files",
                    .help =
                        "A list of files, a reader for them, and an interleave that reads several at once: "
                        "for tar, TFRecord, Parquet, CSV or JSON Lines shards.",
-                   .open = builtin_catalogue().find("interleave")->open});
+                   .traits = source_traits(kNoFiles)});
     return all;
   }();
   return nodes;
@@ -127,7 +128,7 @@ const NodeDescriptor& any_dataset() {
       .type = "dataset",
       .title = "Dataset…",
       .help = "Any source of data: drop it, and choose the kind. Or drop the data itself on the canvas.",
-      .open = sharded_files().open};
+      .traits = source_traits(kNoFiles)};
   return dataset;
 }
 

@@ -239,7 +239,7 @@ void ExportDialog::export_code(ExportKind kind, const QString& ending, const QSt
   show_status("Exporting…", "muted");
   background_.start([this, kind, path, document = design_.document(), &catalogue = design_.catalogue(),
                      options = design_.check_options()](const std::stop_token& stop,
-                                                        const Background::Reply& reply) {
+                                                        const BackgroundTask::Reply& reply) {
     try {
       reply([this, exported = export_pipeline(document, catalogue, options, kind, path.toStdString(), stop)] {
         show_exported(exported);

@@ -58,7 +58,7 @@ class ExportDialog : public QDialog {
   QPushButton* copy_;
   QPushButton* first_;
   QPushButton* second_;
-  Background background_;
+  BackgroundTask background_;
 };
 
 }  // namespace headrace::ui

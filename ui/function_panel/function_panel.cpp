@@ -259,7 +259,7 @@ void FunctionPanel::probe() {
   Viewpoint view(design_, id_);
   view.first = element_->value() - 1;
   task_.start(
-      [this, eager, view = std::move(view)](const std::stop_token& stop, const Background::Reply& reply) {
+      [this, eager, view = std::move(view)](const std::stop_token& stop, const BackgroundTask::Reply& reply) {
         reply([this, probe = std::make_shared<Probe>(probe_function(view, eager, stop))] {
           probe_ = std::move(*probe);
           up_to_date_ = true;

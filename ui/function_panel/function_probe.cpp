@@ -1,9 +1,9 @@
 #include "ui/function_panel/function_probe.h"
 
 #include "function/walkthrough.h"
-#include "io/witness.h"
-#include "nodes/node_function.h"
-#include "runtime/control.h"
+#include "io/access_observer.h"
+#include "nodes/transform/node_function.h"
+#include "runtime/scheduling/control.h"
 #include "ui/samples/tensor_text.h"
 #include "ui/style/text.h"
 

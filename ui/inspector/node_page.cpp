@@ -39,7 +39,7 @@ NodePage::NodePage(Design& design, const Checker& checker, std::string id)
   auto* colour = new QLabel;
   const auto show_icon = [colour, descriptor] {
     if (descriptor)
-      colour->setPixmap(node_icon(qstring(descriptor->type), descriptor->family)
+      colour->setPixmap(node_icon(qstring(descriptor->type), descriptor->family())
                             .pixmap({24, 24}, colour->devicePixelRatio()));
   };
   show_icon();

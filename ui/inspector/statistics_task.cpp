@@ -6,13 +6,13 @@
 #include <algorithm>
 #include <chrono>
 
+#include "io/access_observer.h"
 #include "io/file.h"
-#include "io/witness.h"
-#include "pipeline/references.h"
+#include "pipeline/document/references.h"
+#include "pipeline/running/dry_run.h"
 #include "pipeline/setup.h"
 #include "pipeline/variable_uses.h"
-#include "plan/run.h"
-#include "stats/stats_file.h"
+#include "stats/statistics.h"
 #include "ui/document/design.h"
 #include "ui/jobs/background_task.h"
 #include "ui/jobs/checker.h"
@@ -43,7 +43,7 @@ std::string file_to_write(const Document& document, const std::string& variable,
 
 void write_statistics(const Viewpoint& view, const std::string& variable, const Progress& progress,
                       const std::stop_token& stop) {
-  CheckedPipeline checked = check_up_to(view, stop);
+  const CheckedPipeline checked = check_up_to(view, stop);
   const NodeSetup& node = *checked.find(checked.output)->setup;
   const std::optional<int64_t> count = node.facts.count;
   if (count == kEndless) fail("{}'s elements never end. Choose a node before the repeat.", view.node);
@@ -53,13 +53,12 @@ void write_statistics(const Viewpoint& view, const std::string& variable, const 
   auto reported = std::chrono::steady_clock::now();
   const auto add = [&](const Chunk& chunk) {
     statistics.add(chunk);
-    if (std::chrono::steady_clock::now() < reported + kBetweenReports) return;
+    if (std::chrono::steady_clock::now() < reported + kBetweenReports) return false;
     reported = std::chrono::steady_clock::now();
     progress(statistics.elements, count);
+    return false;
   };
-  const RunOutcome outcome = Run(std::move(checked), {.epochs = 1, .trace = false}).execute(add, stop);
-  if (outcome.status == RunOutcome::Status::Failed) throw Error(outcome.problem);
-  if (outcome.status == RunOutcome::Status::Stopped) return;
+  DryRun(node, {.parallel = true, .seed = checked.seed}).read(add, stop);
   if (statistics.elements == 0) fail("{} gave no elements, so there is nothing to describe.", view.node);
   write_file_atomically(path, stats::to_json(statistics));
 }
@@ -78,7 +77,7 @@ class StatisticsTask : public QProgressDialog {
     connect(this, &QProgressDialog::canceled, this, &StatisticsTask::end);
     connect(this, &QProgressDialog::rejected, this, &StatisticsTask::end);
     connect(&design, &Design::replaced, this, &StatisticsTask::end);
-    task_.start([this, view, variable](const std::stop_token& stop, const Background::Reply& reply) {
+    task_.start([this, view, variable](const std::stop_token& stop, const BackgroundTask::Reply& reply) {
       const Progress progress = [&](int64_t done, std::optional<int64_t> all) {
         reply([this, done, all] { show_progress(done, all); });
       };

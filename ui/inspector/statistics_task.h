@@ -3,7 +3,7 @@
 #include <QPushButton>
 #include <string>
 
-#include "pipeline/document.h"
+#include "pipeline/document/document.h"
 
 // `headrace stats` without leaving the window, for a variable written `{file: path}`.
 namespace headrace::ui {

@@ -10,7 +10,7 @@
 
 #include "core/text.h"
 #include "function/syntax/lexer.h"
-#include "pipeline/references.h"
+#include "pipeline/document/references.h"
 #include "pipeline/variable_uses.h"
 #include "ui/document/design.h"
 #include "ui/inspector/statistics_task.h"

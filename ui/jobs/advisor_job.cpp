@@ -43,7 +43,7 @@ void AdvisorJob::measure() {
   emit changed();
   background_.start(
       [this, document = design_.document(), &catalogue = design_.catalogue(),
-       options = design_.check_options()](const std::stop_token& stop, const Background::Reply& reply) {
+       options = design_.check_options()](const std::stop_token& stop, const BackgroundTask::Reply& reply) {
         std::optional<Advice> advice;
         QString failure = "The pipeline cannot run here.";
         try {

@@ -51,7 +51,7 @@ class AdvisorJob : public QObject {
   std::optional<Advice> advice_;
   QString failure_;
   std::optional<Prediction> prediction_;
-  Background background_;
+  BackgroundTask background_;
 };
 
 }  // namespace headrace::ui

@@ -7,17 +7,17 @@
 
 namespace headrace::ui {
 
-Background::Background() : threads_(new QThreadPool(this)) {
+BackgroundTask::BackgroundTask() : threads_(new QThreadPool(this)) {
   // A second thread lets a new job start while a stale one is still held up by slow storage.
   threads_->setMaxThreadCount(2);
 }
 
-Background::~Background() {
+BackgroundTask::~BackgroundTask() {
   abandon();
   threads_->waitForDone();
 }
 
-void Background::start(Job job) {
+void BackgroundTask::start(Job job) {
   abandon();
   const Reply reply = [this, generation = generation_](std::function<void()> action) {
     QMetaObject::invokeMethod(this, [this, generation, action = std::move(action)] {
@@ -32,24 +32,24 @@ void Background::start(Job job) {
   });
 }
 
-void Background::abandon() {
+void BackgroundTask::abandon() {
   ++generation_;
   stop_.request_stop();
   stop_ = {};
   threads_->clear();
 }
 
-void DetachedTask::start(Background::Job job) {
+void DetachedTask::start(BackgroundTask::Job job) {
   abandon();
   // NOLINTNEXTLINE(modernize-make-shared): it takes no deleter
-  current_.reset(new Background, [](Background* idle) { idle->deleteLater(); });
+  current_.reset(new BackgroundTask, [](BackgroundTask* idle) { idle->deleteLater(); });
   current_->setParent(QCoreApplication::instance());
   current_->start([job = std::move(job), kept_until_done = current_](
-                      const std::stop_token& stop, const Background::Reply& reply) { job(stop, reply); });
+                      const std::stop_token& stop, const BackgroundTask::Reply& reply) { job(stop, reply); });
 }
 
 void DetachedTask::abandon() {
-  if (const std::shared_ptr<Background> stale = std::exchange(current_, {})) stale->abandon();
+  if (const std::shared_ptr<BackgroundTask> stale = std::exchange(current_, {})) stale->abandon();
 }
 
 }  // namespace headrace::ui

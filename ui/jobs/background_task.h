@@ -11,14 +11,14 @@ namespace headrace::ui {
 
 // Runs jobs off the GUI thread. Only the latest job counts: replies from an older one are dropped. The
 // destructor waits for running jobs, so declare it after the members that they use.
-class Background : public QObject {
+class BackgroundTask : public QObject {
  public:
   // Calls a function on the GUI thread, unless a newer job has started by then.
   using Reply = std::function<void(std::function<void()>)>;
   using Job = std::function<void(const std::stop_token& stop, const Reply& reply)>;
 
-  Background();
-  ~Background() override;
+  BackgroundTask();
+  ~BackgroundTask() override;
 
   void start(Job job);  // the job may end by throwing Cancelled
   // Asks the job to stop. Its replies still arrive.
@@ -41,11 +41,11 @@ class DetachedTask {
   DetachedTask& operator=(const DetachedTask&) = delete;
   ~DetachedTask() { abandon(); }
 
-  void start(Background::Job job);
+  void start(BackgroundTask::Job job);
   void abandon();
 
  private:
-  std::shared_ptr<Background> current_;
+  std::shared_ptr<BackgroundTask> current_;
 };
 
 }  // namespace headrace::ui

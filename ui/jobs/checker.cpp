@@ -30,7 +30,7 @@ void Checker::check_now() {
   CheckOptions options = design_.check_options();
   options.editing = true;
   background_.start([this, document = design_.document(), &catalogue = design_.catalogue(), options](
-                        const std::stop_token& stop, const Background::Reply& reply) {
+                        const std::stop_token& stop, const BackgroundTask::Reply& reply) {
     CheckedPipeline checked;
     // An empty canvas is where everyone starts, not a mistake.
     const bool blank = document.node_ids().empty() && document.path().empty();

@@ -43,7 +43,7 @@ class Checker : public QObject {
   CheckedPipeline checked_;
   std::vector<Problem> missing_values_;
   std::optional<Problem> run_problem_;
-  Background background_;
+  BackgroundTask background_;
 };
 
 }  // namespace headrace::ui

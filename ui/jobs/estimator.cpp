@@ -29,7 +29,7 @@ void Estimator::start_if_due() {
   if (!due_ || paused_ || !checker_.up_to_date() || !checker_.runnable()) return;
   background_.start(
       [this, document = design_.document(), &catalogue = design_.catalogue(),
-       options = design_.check_options()](const std::stop_token& stop, const Background::Reply& reply) {
+       options = design_.check_options()](const std::stop_token& stop, const BackgroundTask::Reply& reply) {
         std::map<std::string, int64_t> peaks;
         const CheckedPipeline checked = check_document(document, catalogue, options, stop);
         if (!checked.runnable()) return;

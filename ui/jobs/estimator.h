@@ -33,7 +33,7 @@ class Estimator : public QObject {
   bool due_ = false;
   bool paused_ = false;
   std::map<std::string, int64_t> peaks_;
-  Background background_;
+  BackgroundTask background_;
 };
 
 }  // namespace headrace::ui

@@ -6,11 +6,10 @@
 #include <mutex>
 
 #include "core/text.h"
-#include "core/thread_time.h"
-#include "nodes/batch_axes.h"
+#include "core/work.h"
 #include "plan/run.h"
 #include "recording/watching.h"
-#include "runtime/machine.h"
+#include "runtime/host/machine.h"
 #include "ui/style/text.h"
 
 namespace headrace::ui {
@@ -64,9 +63,10 @@ Runner::Runner(const Catalogue& catalogue) : catalogue_(catalogue), tick_(new QT
 void Runner::start(const Document& document, CheckOptions options) {
   begin(Origin::Here);
   options.log = [printout = print_buffer_](std::string_view line) { printout->add(line); };
-  background_.start([this, document, options](const std::stop_token& stop, const Background::Reply& reply) {
-    work(document, options, stop, reply);
-  });
+  background_.start(
+      [this, document, options](const std::stop_token& stop, const BackgroundTask::Reply& reply) {
+        work(document, options, stop, reply);
+      });
 }
 
 void Runner::show(std::shared_ptr<const Profile> profile) {
@@ -77,7 +77,7 @@ void Runner::show(std::shared_ptr<const Profile> profile) {
 
 void Runner::watch(const WatchedJob& job) {
   begin(Origin::Watched);
-  background_.start([this, job](const std::stop_token& stop, const Background::Reply& reply) {
+  background_.start([this, job](const std::stop_token& stop, const BackgroundTask::Reply& reply) {
     const auto begun = [this, &reply](const Recording& run) {
       reply([this, run] {
         if (!profile_) emit attached(run.pipeline);
@@ -133,7 +133,7 @@ void Runner::clear() {
 
 // This runs off the GUI thread.
 void Runner::work(const Document& document, const CheckOptions& options, const std::stop_token& stop,
-                  const Background::Reply& reply) {
+                  const BackgroundTask::Reply& reply) {
   State state = State::Stopped;
   Problem problem;
   try {
@@ -179,8 +179,7 @@ double samples_per_element(const Report& report, int index) {
   double size = 1;
   for (const NodeReport* node = &report.nodes[index]; !node->info.inputs.empty();) {
     const NodeReport& input = report.nodes[node->info.inputs.front()];
-    const bool regroups = is_batch(node->info.type) || node->info.type == "unbatch";
-    if (regroups && node->elements > 0 && input.elements > 0)
+    if (regroups(node->info.role) && node->elements > 0 && input.elements > 0)
       size *= static_cast<double>(input.elements) / node->elements;
     node = &input;
   }

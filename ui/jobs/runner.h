@@ -64,7 +64,7 @@ class Runner : public QObject {
   class PrintBuffer;
 
   void work(const Document& document, const CheckOptions& options, const std::stop_token& stop,
-            const Background::Reply& reply);
+            const BackgroundTask::Reply& reply);
   void begin(Origin origin);
   void end(State state, const Problem& problem);
   void take_snapshot();
@@ -80,7 +80,7 @@ class Runner : public QObject {
   std::shared_ptr<const Profile> profile_;
   std::shared_ptr<PrintBuffer> print_buffer_;
   Report report_;
-  Background background_;
+  BackgroundTask background_;
 };
 
 // Also names the implicit consumer of a pipeline that has none, which has no id.

@@ -3,8 +3,8 @@
 #include <QString>
 #include <vector>
 
+#include "core/data/signature.h"
 #include "core/error.h"
-#include "core/signature.h"
 
 class QLabel;
 

@@ -2,7 +2,7 @@
 
 #include <QTableWidget>
 
-#include "pipeline/value.h"
+#include "pipeline/document/value.h"
 
 namespace headrace::ui {
 

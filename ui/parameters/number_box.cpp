@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "pipeline/literal.h"
+#include "pipeline/document/literal.h"
 #include "ui/style/text.h"
 
 namespace headrace::ui {

@@ -9,7 +9,7 @@
 #include <QSlider>
 #include <QStyle>
 
-#include "pipeline/references.h"
+#include "pipeline/document/references.h"
 #include "pipeline/variable_uses.h"
 #include "ui/code_editor/function_editor.h"
 #include "ui/document/design.h"

@@ -3,7 +3,7 @@
 #include <QWidget>
 
 #include "pipeline/descriptor.h"
-#include "pipeline/document.h"
+#include "pipeline/document/document.h"
 
 class QBoxLayout;
 class QCheckBox;

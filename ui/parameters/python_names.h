@@ -2,7 +2,7 @@
 
 #include <QStringList>
 
-#include "pipeline/document.h"
+#include "pipeline/document/document.h"
 
 // What a `callable` can be set to. The files are read as text, and nothing in them runs.
 namespace headrace::ui {

@@ -1,7 +1,7 @@
 #include "ui/parameters/value_text.h"
 
-#include "pipeline/literal.h"
-#include "pipeline/references.h"
+#include "pipeline/document/literal.h"
+#include "pipeline/document/references.h"
 #include "ui/style/text.h"
 
 namespace headrace::ui {

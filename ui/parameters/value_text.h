@@ -3,7 +3,7 @@
 #include <QString>
 
 #include "pipeline/descriptor.h"
-#include "pipeline/value.h"
+#include "pipeline/document/value.h"
 
 // Converts between a parameter's value and its editor's text. Text that does not parse as its type is kept as
 // a scalar, so that half-typed input is never dropped. The check then says what is wrong with it.

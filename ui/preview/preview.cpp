@@ -187,12 +187,13 @@ void Preview::refresh(bool even_during_a_run) {
   Viewpoint view(design_, node_);
   view.epoch = epoch_;
   view.first = page_starts_.back();
-  task_.start([this, view = std::move(view)](const std::stop_token& stop, const Background::Reply& reply) {
-    reply([this, samples = std::make_shared<const Samples>(take_samples(view, stop))] {
-      set_up_to_date(true);
-      show_samples(samples);
-    });
-  });
+  task_.start(
+      [this, view = std::move(view)](const std::stop_token& stop, const BackgroundTask::Reply& reply) {
+        reply([this, samples = std::make_shared<const Samples>(take_samples(view, stop))] {
+          set_up_to_date(true);
+          show_samples(samples);
+        });
+      });
 }
 
 void Preview::turn_page(bool forwards) {

@@ -5,9 +5,8 @@
 
 #include "function/operations.h"
 #include "function/program.h"
-#include "nodes/batch_axes.h"
-#include "nodes/image_folder.h"
-#include "nodes/node_function.h"
+#include "nodes/transform/node_function.h"
+#include "pipeline/upstream.h"
 
 namespace headrace::ui {
 namespace {
@@ -113,11 +112,11 @@ class Search {
   FieldHint follow_field(const Place& place) {
     const NodeSetup& node = *place.node;
     if (place.name == "label") {
-      if (std::vector<std::string> names = class_names(node); !names.empty())
+      if (std::vector<std::string> names = node.facts.source.class_names; !names.empty())
         return {Source::Classes, std::move(names)};
     }
-    if (node.descriptor->find("callable")) return {};  // Python may do anything
-    if (!node.descriptor->find("fn") || function_options(node).condition) {
+    if (node.runs_python()) return {};  // Python may do anything
+    if (!node.is(NodeRole::Map)) {
       go_upstream(place, place.name);
     } else if (const TracedFunction* function = function_in(node)) {
       const int field = find_field(*function->program->output(), place.name);

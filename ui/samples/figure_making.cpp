@@ -6,7 +6,7 @@
 #include "core/text.h"
 #include "kernels/audio/decode.h"
 #include "kernels/audio/mel.h"
-#include "kernels/image/decode.h"
+#include "kernels/image/codecs/decode.h"
 #include "ui/samples/tensor_text.h"
 #include "ui/style/text.h"
 #include "ui/style/theme.h"

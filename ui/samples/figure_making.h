@@ -3,7 +3,7 @@
 #include <array>
 #include <optional>
 
-#include "core/tensor.h"
+#include "core/data/tensor.h"
 #include "ui/samples/figure.h"
 
 // From tensors to figures.

@@ -4,12 +4,11 @@
 #include <set>
 #include <thread>
 
-#include "core/text.h"
-#include "io/witness.h"
+#include "io/access_observer.h"
+#include "pipeline/document/references.h"
 #include "pipeline/edits.h"
-#include "pipeline/setup.h"
-#include "plan/run.h"
-#include "runtime/control.h"
+#include "pipeline/running/dry_run.h"
+#include "runtime/scheduling/control.h"
 #include "ui/document/branches.h"
 #include "ui/document/design.h"
 #include "ui/style/text.h"
@@ -26,9 +25,8 @@ constexpr int64_t kShrunkShuffle = 100;
 // Whether it, or a node that it reads, takes something from the item of an interleave further on.
 bool needs_item(const Document& document, std::vector<Wire> wires, const std::string& id) {
   std::erase_if(wires, is_branch);
-  return std::ranges::any_of(upstream_of(id, wires), [&](const std::string& each) {
-    return to_flow_yaml(*document.node(each)).find("${item.") != std::string::npos;
-  });
+  return std::ranges::any_of(upstream_of(id, wires),
+                             [&](const std::string& each) { return refers_to_item(*document.node(each)); });
 }
 
 // A consumer shows what it is given. A node in a branch is seen through its interleave, an item at a time.
@@ -64,23 +62,15 @@ Document cut_down(const Viewpoint& view) {
                 [&needed](const Value::Entry& node) { return !needed.contains(node.key); });
   document.root().erase("layout");
   document.root().set("output", Value::scalar(end));
-  for (const std::string& id : needed) {
-    const NodeDescriptor* descriptor = view.catalogue->find(document.type_of(id));
-    if (!descriptor) continue;
-    if (descriptor->type == "cache" && view.epoch > 0) {
-      document.set_parameter(id, "path", {});  // it still has to freeze the draws before it
-    } else if (descriptor->family == NodeFamily::Buffer) {
-      document.set_parameter(id, "bypass", Value::scalar("true"));
-    }
-    if (descriptor->find("device")) document.set_parameter(id, "device", {});
-  }
+  for (const std::string& id : needed)
+    document.set_parameter(id, "device", {});  // so that none is looked for
   return document;
 }
 
 // The id of a shuffle that is still filling, and costs more than a look is worth.
 std::string heavy_shuffle(const Report& report) {
   for (const NodeReport& node : report.nodes) {
-    if (node.info.type != "shuffle" || node.elements > 0 || node.info.inputs.empty()) continue;
+    if (node.info.role != NodeRole::Shuffle || node.elements > 0) continue;
     const bool slow = report.nodes[node.info.inputs.front()].elements > kShrunkShuffle &&
                       report.seconds > kSecondsToFillShuffle;
     if (slow || node.peak_bytes > kShuffleBytes) return node.info.id;
@@ -91,31 +81,28 @@ std::string heavy_shuffle(const Report& report) {
 // One try at running, with a thread that ends it when it takes too long.
 class Attempt {
  public:
-  Attempt(const Viewpoint& view, const Appetite& appetite, const std::set<std::string>& shrunk)
-      : view_(view), appetite_(appetite), shrunk_(shrunk) {}
+  Attempt(const Viewpoint& view, const SampleRequest& request, const std::set<std::string>& shrunk)
+      : view_(view), request_(request), shrunk_(shrunk) {}
 
   void run(const std::stop_token& stop) {
-    CheckedPipeline checked = check_up_to(view_, stop);
-    if (appetite_.checked) appetite_.checked(*checked.find(checked.output)->setup);
-    Run run(std::move(checked), {.epochs = view_.epoch + 1,
-                                 .limit = appetite_.most,
-                                 .trace = false,
-                                 .resume = Progress{.epoch = view_.epoch, .in_epoch = view_.first}});
+    const CheckedPipeline checked = check_up_to(view_, stop);
+    const NodeSetup& output = *checked.find(checked.output)->setup;
+    if (request_.checked) request_.checked(output);
+    DryRun run(output, {.parallel = true, .seed = checked.seed});
     const std::stop_callback also_stop(stop, [this] { enough_.request_stop(); });
-    std::jthread watcher(
-        [this, profile = run.profile()](const std::stop_token& over) { watch(*profile, over); });
-    const RunOutcome outcome = run.execute([this](const Chunk& chunk) { keep(chunk); }, enough_.get_token());
+    std::jthread watcher([&](const std::stop_token& over) { watch(run.profile(), over); });
+    const Failure failure = failure_of([&] {
+      sampling.ended = run.read(std::bind_front(&Attempt::keep, this), enough_.get_token(), view_.epoch,
+                                view_.first, request_.most);
+    });
     watcher = {};
 
-    sampling.ended = outcome.status == RunOutcome::Status::Done && !enough_.stop_requested() &&
-                     std::ssize(sampling.elements) < appetite_.most;
-    note_skipped(run.profile()->report());
-    if (sampling.failure.awaited != Failure::Consent::None) return;
-    if (outcome.status != RunOutcome::Status::Failed || satisfied_) return;
-    sampling.failure = failure_from(outcome.problem);
-    const std::string& culprit = outcome.problem.node;
-    if (view_.document.type_of(culprit) == "shuffle" && !shrunk_.contains(culprit) &&
-        outcome.problem.message.find("budget") != std::string::npos)
+    note_skipped(run.profile().report());
+    if (enough_.stop_requested()) return;
+    sampling.failure = failure;
+    const std::string& culprit = failure.problem.node;
+    if (failure.problem.code == "over-budget" && checked.find(culprit)->setup->is(NodeRole::Shuffle) &&
+        !shrunk_.contains(culprit))
       shuffle_to_shrink = culprit;
   }
 
@@ -123,14 +110,17 @@ class Attempt {
   std::string shuffle_to_shrink;
 
  private:
-  void keep(const Chunk& chunk) {
-    for (int64_t row = 0; row < chunk.size && !satisfied_; ++row) {
+  // Returns whether that is enough.
+  bool keep(const Chunk& chunk) {
+    for (int64_t row = 0; row < chunk.size; ++row) {
       Element& element =
           sampling.elements.emplace_back(Element{chunk.signature, {}, chunk.origins.name(row)});
       for (const Column& column : chunk.columns) element.fields.push_back(column.row(row));
-      satisfied_ = appetite_.wants_more && !appetite_.wants_more(element);
+      if ((request_.wants_more && !request_.wants_more(element)) ||
+          std::ssize(sampling.elements) == request_.most)
+        return true;
     }
-    if (satisfied_) enough_.request_stop();
+    return false;
   }
 
   void watch(const Profile& profile, const std::stop_token& over) {
@@ -159,10 +149,9 @@ class Attempt {
   }
 
   const Viewpoint& view_;
-  const Appetite& appetite_;
+  const SampleRequest& request_;
   const std::set<std::string>& shrunk_;
   std::stop_source enough_;
-  bool satisfied_ = false;
 };
 
 }  // namespace
@@ -210,14 +199,15 @@ CheckedPipeline check_up_to(const Viewpoint& view, const std::stop_token& stop) 
   options.log = [](std::string_view /*line*/) {};
   CheckedPipeline checked = check_document(document, *view.catalogue, options, stop);
   for (const Problem& problem : checked.problems) {
-    if (problem.kind != ProblemKind::Warning) throw Error(problem);
+    // What a cache would freeze can still be looked at.
+    if (problem.kind != ProblemKind::Warning && problem.code != "frozen-randomness") throw Error(problem);
   }
   return checked;
 }
 
-Sampling take_elements(Viewpoint view, const Appetite& appetite, const std::stop_token& stop) {
+Sampling take_elements(Viewpoint view, const SampleRequest& request, const std::stop_token& stop) {
   for (std::set<std::string> shrunk;;) {
-    Attempt attempt(view, appetite, shrunk);
+    Attempt attempt(view, request, shrunk);
     attempt.run(stop);
     const std::string& heavy = attempt.shuffle_to_shrink;
     if (heavy.empty() || !attempt.sampling.elements.empty()) {

@@ -4,7 +4,7 @@
 #include <functional>
 #include <stop_token>
 
-#include "core/tensor.h"
+#include "core/data/tensor.h"
 #include "pipeline/check.h"
 
 // Runs a pipeline as far as one node, for a look at its elements. Nothing after that node need be in order,
@@ -57,7 +57,7 @@ std::string output_of(const Document& document, const Catalogue& catalogue);
 // Checks the node and those before it. Throws Error for their first problem, and Cancelled.
 CheckedPipeline check_up_to(const Viewpoint& view, const std::stop_token& stop);
 
-struct Appetite {
+struct SampleRequest {
   int64_t most = 1;
   std::function<void(const NodeSetup& output)> checked;  // called before the first element
   std::function<bool(const Element&)> wants_more;        // called with each
@@ -65,6 +65,6 @@ struct Appetite {
 
 // It gives up on a pipeline that is too slow, and shrinks a shuffle that would take long to fill.
 // Throws as check_up_to() does.
-Sampling take_elements(Viewpoint view, const Appetite& appetite, const std::stop_token& stop);
+Sampling take_elements(Viewpoint view, const SampleRequest& request, const std::stop_token& stop);
 
 }  // namespace headrace::ui

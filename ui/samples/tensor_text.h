@@ -2,7 +2,7 @@
 
 #include <QString>
 
-#include "core/tensor.h"
+#include "core/data/tensor.h"
 
 // A tensor's values, for people to read.
 namespace headrace::ui {

@@ -23,7 +23,7 @@ bool may_have_pictures(const NodeFacts* facts) {
 std::string maker_of(const Design& design, const std::vector<Wire>& wires, std::string id) {
   for (size_t step = 0; step < wires.size(); ++step) {
     const NodeDescriptor* descriptor = design.descriptor_of(id);
-    if (!descriptor || descriptor->family == NodeFamily::Transform) break;
+    if (!descriptor || descriptor->family() == NodeFamily::Transform) break;
     auto input =
         std::ranges::find_if(wires, [&id](const Wire& wire) { return wire.to == id && is_branch(wire); });
     if (input == wires.end()) input = std::ranges::find(wires, id, &Wire::to);
@@ -52,7 +52,7 @@ Thumbnails::Thumbnails(const Design& design, const Checker& checker) : design_(d
   pause_.setInterval(400);
   connect(&pause_, &QTimer::timeout, this, &Thumbnails::find_next);
   connect(&checker, &Checker::changed, this, [this] { pause_.start(); });
-  connect(&design, &Design::meaning_changed, this, [this] { errand_.abandon(); });
+  connect(&design, &Design::meaning_changed, this, [this] { task_.abandon(); });
   connect(&design, &Design::replaced, this, [this] {
     by_recipe_.clear();
     by_node_.clear();
@@ -61,7 +61,7 @@ Thumbnails::Thumbnails(const Design& design, const Checker& checker) : design_(d
 
 void Thumbnails::set_paused(bool paused) {
   if (std::exchange(paused_, paused) == paused) return;
-  paused ? errand_.abandon() : pause_.start();
+  paused ? task_.abandon() : pause_.start();
 }
 
 void Thumbnails::find_next() {
@@ -93,15 +93,17 @@ void Thumbnails::find_next() {
   Viewpoint view(design_, missing);
   // Without its shuffles it is quick, and one picture is seen all along the chain.
   for (const std::string& id : document.node_ids()) {
-    if (document.type_of(id) == "shuffle") view.document.set_parameter(id, "bypass", Value::scalar("true"));
+    const NodeDescriptor* descriptor = design_.descriptor_of(id);
+    if (descriptor && descriptor->role() == NodeRole::Shuffle)
+      view.document.set_parameter(id, "bypass", Value::scalar("true"));
   }
-  errand_.start(
-      [this, view, recipe = recipes[missing]](const std::stop_token& stop, const Background::Reply& reply) {
-        reply([this, recipe, picture = first_picture(view, stop)] {
-          by_recipe_[recipe] = picture;
-          find_next();
-        });
-      });
+  task_.start([this, view, recipe = recipes[missing]](const std::stop_token& stop,
+                                                      const BackgroundTask::Reply& reply) {
+    reply([this, recipe, picture = first_picture(view, stop)] {
+      by_recipe_[recipe] = picture;
+      find_next();
+    });
+  });
 }
 
 }  // namespace headrace::ui

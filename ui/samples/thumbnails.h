@@ -33,7 +33,7 @@ class Thumbnails : public QObject {
   bool paused_ = false;
   std::map<std::string, QImage> by_recipe_;  // by the text of all that a node's elements depend on
   std::map<std::string, QImage> by_node_;
-  DetachedTask errand_;
+  DetachedTask task_;
 };
 
 }  // namespace headrace::ui

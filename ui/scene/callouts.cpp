@@ -1,4 +1,4 @@
-#include "ui/scene/callouts.h"
+#include "ui/scene/scene_painter.h"
 
 #include <QFontMetricsF>
 #include <QTextLayout>

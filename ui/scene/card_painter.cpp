@@ -1,4 +1,4 @@
-#include "ui/scene/card_painter.h"
+#include "ui/scene/scene_painter.h"
 
 #include <QRegularExpression>
 #include <algorithm>

@@ -12,8 +12,8 @@
 #include "ui/editing/presets.h"
 #include "ui/jobs/checker.h"
 #include "ui/jobs/runner.h"
-#include "ui/scene/callouts.h"
 #include "ui/scene/card_text.h"
+#include "ui/scene/scene_painter.h"
 #include "ui/style/text.h"
 #include "ui/style/theme.h"
 
@@ -120,7 +120,7 @@ Card Card::of_type(const NodeDescriptor& descriptor, QPointF centre) {
   Card card{.id = descriptor.type,
             .name = qstring(descriptor.title),
             .icon = icon_of(descriptor),
-            .colour = family_colour(descriptor.family),
+            .colour = family_colour(descriptor.family()),
             .rect = {{}, kCardSize},
             .sockets = sockets_of(&descriptor, {})};
   card.rect.moveCenter(centre);

@@ -2,8 +2,6 @@
 
 #include <QPainter>
 
-#include "ui/scene/callouts.h"
-#include "ui/scene/card_painter.h"
 #include "ui/scene/drawing.h"
 #include "ui/style/icons.h"
 #include "ui/style/theme.h"

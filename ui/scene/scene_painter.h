@@ -35,4 +35,21 @@ std::vector<WireLabel> place_labels(const Scene& scene, const QRectF& visible);
 void paint_scene(QPainter& painter, const Scene& scene, const Selection& selection, const Overlay& overlay,
                  const QRectF& visible);
 
+struct FreeNote;
+
+inline constexpr int kCalloutFontPixels = 11;
+inline constexpr double kCalloutLineHeight = 14;
+inline constexpr double kCalloutIndent = 8;
+inline constexpr double kStickyWidth = 276;
+
+// Puts each card's problem and note above or below it, cut to as many lines as cover no other card.
+void place_callouts(std::vector<Card>& cards, const Scene& scene, bool with_notes);
+
+Sticky make_sticky(const FreeNote& note);
+
+// Paints as much detail as can be read at that zoom.
+void paint_card(QPainter& painter, const Card& card, bool selected, double zoom);
+
+QColor problem_colour(const Card& card);
+
 }  // namespace headrace::ui

@@ -53,7 +53,7 @@ void ShownRun::choose_colours() {
     // A trace may not say what its nodes are, and then the families take turns.
     const auto in_turn =
         static_cast<NodeFamily>((shades_.size() - 1) % static_cast<size_t>(NodeFamily::Output));
-    if (!node.is_consumer) shade.family = descriptor ? descriptor->family : in_turn;
+    if (!node.is_consumer) shade.family = descriptor ? descriptor->family() : in_turn;
     shade.index = members[shade.family]++;
     for (int index = 0; index < kShadesPerFamily; ++index) {
       if (family_colour(shade.family, index) == design_.colour_of(node.id)) shade.index = index;

@@ -40,17 +40,18 @@ void TimeSelection::select(double anchor, double tip) {
   if (dragging_) return;
   std::vector<std::shared_ptr<const Profile>> profiles(runs_.size());
   std::ranges::transform(runs_, profiles.begin(), &ShownRun::shared_profile);
-  background_.start([this, profiles, range](const std::stop_token& /*stop*/, const Background::Reply& reply) {
-    std::vector<std::vector<SpanStatistics>> found(profiles.size());
-    for (size_t run = 0; run < profiles.size(); ++run) {
-      if (profiles[run]) found[run] = profiles[run]->statistics(range.from, range.to);
-    }
-    reply([this, found] {
-      statistics_ = found;
-      analyzed_ = true;
-      emit changed();
-    });
-  });
+  background_.start(
+      [this, profiles, range](const std::stop_token& /*stop*/, const BackgroundTask::Reply& reply) {
+        std::vector<std::vector<SpanStatistics>> found(profiles.size());
+        for (size_t run = 0; run < profiles.size(); ++run) {
+          if (profiles[run]) found[run] = profiles[run]->statistics(range.from, range.to);
+        }
+        reply([this, found] {
+          statistics_ = found;
+          analyzed_ = true;
+          emit changed();
+        });
+      });
 }
 
 void TimeSelection::extend(double seconds) { select(anchor_, tip_ + seconds); }
@@ -62,7 +63,7 @@ void TimeSelection::set_dragging(bool dragging) {
 void TimeSelection::pick(const PickedSpan& span) {
   adopt(span);
   background_.start([this, span, profile = span.run->shared_profile()](const std::stop_token& /*stop*/,
-                                                                       const Background::Reply& reply) {
+                                                                       const BackgroundTask::Reply& reply) {
     reply([this, found = profile->journey(span.node, span.span)] {
       journey_ = found;
       analyzed_ = true;

@@ -65,7 +65,7 @@ class TimeSelection : public QObject {
   bool analyzed_ = false;
   std::vector<std::vector<SpanStatistics>> statistics_;
   std::vector<JourneyStop> journey_;
-  Background background_;
+  BackgroundTask background_;
 };
 
 }  // namespace headrace::ui

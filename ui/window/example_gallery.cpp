@@ -42,7 +42,7 @@ Sketch sketch_of(const Document& document, const Catalogue& catalogue) {
   for (const std::string& id : ids) {
     const NodeDescriptor& descriptor = *catalogue.find(document.type_of(id));
     const QPoint cell(columns[id], rows[columns[id]]++);
-    sketch.nodes[id] = {qstring(descriptor.type), descriptor.family, cell};
+    sketch.nodes[id] = {qstring(descriptor.type), descriptor.family(), cell};
     sketch.cells = sketch.cells.expandedTo({cell.x() + 1, cell.y() + 1});
   }
   return sketch;

@@ -9,7 +9,7 @@
 #include <QSettings>
 #include <QStackedWidget>
 
-#include "recording/trace_import.h"
+#include "recording/recording.h"
 #include "ui/canvas/canvas.h"
 #include "ui/canvas/palette.h"
 #include "ui/document/outputs.h"
@@ -144,7 +144,7 @@ void MainWindow::choose_and_open() {
 
 void MainWindow::open_trace(const QString& path) {
   setCursor(Qt::BusyCursor);
-  trace_reader_.start([this, path](const std::stop_token& /*stop*/, const Background::Reply& reply) {
+  trace_reader_.start([this, path](const std::stop_token& /*stop*/, const BackgroundTask::Reply& reply) {
     try {
       reply([this, path, recording = load_trace(path.toStdString())] {
         unsetCursor();

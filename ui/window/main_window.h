@@ -103,7 +103,7 @@ class MainWindow : public QWidget {
   QStackedWidget* pages_ = nullptr;
   Workspace* workspace_ = nullptr;
   std::unique_ptr<DesignFiles> files_;
-  Background trace_reader_;
+  BackgroundTask trace_reader_;
 };
 
 }  // namespace headrace::ui

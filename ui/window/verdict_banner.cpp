@@ -6,7 +6,7 @@
 #include <algorithm>
 
 #include "core/text.h"
-#include "io/witness.h"
+#include "io/access_observer.h"
 #include "ui/document/design.h"
 #include "ui/document/outputs.h"
 #include "ui/jobs/advisor_job.h"

@@ -133,8 +133,8 @@ LentTensor LentTensor::on_host() const {
   Chunk chunk{.size = 1, .columns = {Column(tensor_.reshaped(tensor_.shape().with_leading(1)))}};
   try {
     without_gil([&] {
-      cuda::GpuUser user(cuda::GpuMemory::of(tensor_.owner())->gpu().shared_from_this(), "hand-over",
-                         nullptr);
+      cuda::GpuClient user(cuda::GpuMemory::of(tensor_.owner())->gpu().shared_from_this(), "hand-over",
+                           nullptr);
       cuda::download(user, chunk);
     });
   } catch (const Error& error) {

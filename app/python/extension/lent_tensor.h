@@ -3,7 +3,7 @@
 #include <array>
 
 #include "app/python/extension/interpreter.h"
-#include "core/tensor.h"
+#include "core/data/tensor.h"
 
 namespace headrace::python {
 

@@ -5,7 +5,7 @@
 #include "app/python/extension/lent_tensor.h"
 #include "app/python/extension/session.h"
 #include "cuda/load/driver.h"
-#include "python/launch.h"
+#include "python/process.h"
 
 namespace headrace::python {
 namespace {
@@ -69,9 +69,9 @@ void bind_session(nb::module_& module) {
       .def_rw("in_all", &Progress::in_all)
       .def_prop_ro("legs",
                    [](const Progress& self) {
-                     size_t legs = 0;
-                     for (const auto& [id, node] : self.resumed) legs += node.legs.size();
-                     return legs;
+                     size_t segments = 0;
+                     for (const auto& [id, node] : self.resumed) segments += node.segments.size();
+                     return segments;
                    })
       .def("copy", [](const Progress& self) { return self; })
       .def("start_of", &Progress::start_of);

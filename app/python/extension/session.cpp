@@ -4,15 +4,12 @@
 
 #include "app/python/extension/lent_tensor.h"
 #include "core/text.h"
-#include "nodes/batch_axes.h"
 #include "nodes/catalogue.h"
-#include "nodes/image_folder.h"
-#include "nodes/shard.h"
-#include "pipeline/fingerprint.h"
-#include "pipeline/training_warnings.h"
+#include "nodes/order/shard.h"
+#include "pipeline/upstream.h"
 #include "plan/plan.h"
 #include "recording/broadcast.h"
-#include "runtime/control.h"
+#include "runtime/scheduling/control.h"
 
 namespace headrace::python {
 namespace {
@@ -26,10 +23,10 @@ bool drops_remainder(const NodeSetup* node) {
 }
 
 nb::dict describe_shard(const NodeSetup& node) {
-  const Deal deal(node);
+  const ShardSpec spec(node);
   nb::dict shard;
   shard["id"] = to_str(node.id);
-  shard["count"] = deal.count;
+  shard["count"] = spec.count;
   shard["count_is_auto"] = !node.parameters.optional_integer("count");
   shard["index_is_auto"] = !node.parameters.optional_integer("index");
   shard["by_is_stated"] = node.parameters.has("by");
@@ -109,9 +106,8 @@ nb::dict Session::facts() const {
   std::vector<std::string> classes;
   nb::list shards;
   for (const NodeSetup* node : plan.nodes) {
-    if (classes.empty()) classes = class_names(*node);
-    if (node->descriptor->type == "shard" && !node->parameters.need_item())
-      shards.append(describe_shard(*node));
+    if (classes.empty()) classes = node->facts.source.class_names;
+    if (node->is(NodeRole::Shard) && !node->parameters.need_item()) shards.append(describe_shard(*node));
   }
   const std::optional<int64_t> count = plan.output().facts.count;
   nb::dict facts;
@@ -124,9 +120,9 @@ nb::dict Session::facts() const {
   facts["uses_gpu"] =
       std::ranges::any_of(plan.nodes, [](const NodeSetup* node) { return node->facts.on_gpu; });
   facts["drops_remainder"] = std::ranges::any_of(plan.nodes, drops_remainder);
-  facts["ends_in_batch"] = is_batch(past_prefetches(plan.output()).descriptor->type);
+  facts["ends_in_batch"] = past_prefetches(plan.output()).is(NodeRole::Batch);
   facts["zipped"] =
-      std::ranges::any_of(plan.nodes, [](const NodeSetup* node) { return node->descriptor->type == "zip"; });
+      std::ranges::any_of(plan.nodes, [](const NodeSetup* node) { return node->is(NodeRole::Zip); });
   facts["batched"] = batch_axes_of(plan.output()) > 0;
   facts["inexact_node"] = to_str(inexact_node(feed->pipeline()));
   return facts;

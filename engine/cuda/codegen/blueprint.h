@@ -2,7 +2,7 @@
 
 #include "cuda/codegen/device_text.h"
 #include "cuda/codegen/gpu_plan.h"
-#include "kernels/image/image.h"
+#include "kernels/image/pixels/image.h"
 
 // The parts of a GpuPlan, and the rows that it stages from a chunk.
 //

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "core/tensor.h"
+#include "core/data/tensor.h"
 
 // The small pieces of CUDA C++ that kernels are put together from. Each is safe to use as an operand.
 namespace headrace::cuda {

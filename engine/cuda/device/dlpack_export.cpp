@@ -41,7 +41,7 @@ void delete_export(DLManagedTensor* managed) {
 Tensor aligned(const Tensor& tensor) {
   constexpr uintptr_t kAlignment = 256;
   if (!is_on_gpu(tensor) || std::bit_cast<uintptr_t>(tensor.data()) % kAlignment == 0) return tensor;
-  GpuUser user(GpuMemory::of(tensor.owner())->gpu().shared_from_this(), "hand-over", nullptr);
+  GpuClient user(GpuMemory::of(tensor.owner())->gpu().shared_from_this(), "hand-over", nullptr);
   Tensor own = user.gpu().empty(tensor.dtype(), tensor.shape());
   Submission submission(user, Queue::Compute, {.read = {tensor.owner()}, .written = {own.owner()}});
   submission.copy(tensor.data(), own.data(), tensor.byte_size());

@@ -2,7 +2,7 @@
 
 #include <dlpack/dlpack.h>
 
-#include "core/tensor.h"
+#include "core/data/tensor.h"
 
 namespace headrace::cuda {
 

@@ -4,8 +4,8 @@
 #include <chrono>
 #include <map>
 
-#include "core/foreign_memory.h"
-#include "core/tensor.h"
+#include "core/data/tensor.h"
+#include "core/memory.h"
 #include "cuda/device/memory_pool.h"
 
 namespace headrace {

@@ -14,13 +14,13 @@ namespace {
 
 uint64_t address_of(const BufferPtr& buffer) { return std::bit_cast<uint64_t>(buffer->data()); }
 
-void send_constants(GpuUser& user, std::span<const std::byte> constants, const BufferPtr& target) {
+void send_constants(GpuClient& user, std::span<const std::byte> constants, const BufferPtr& target) {
   const BufferPtr staging = user.gpu().allocate(MemoryKind::Pinned, constants.size());
   std::ranges::copy(constants, staging->data());
   assemble(user, staging, {}, target);
 }
 
-void send_inputs(GpuUser& user, const GpuBatch& batch, const BufferPtr& work) {
+void send_inputs(GpuClient& user, const GpuBatch& batch, const BufferPtr& work) {
   const BufferPtr staging = user.gpu().allocate(MemoryKind::Pinned, batch.upload_bytes());
   std::vector<WorkPart> on_device;
   const auto takes = [&](const WorkPart& part) {
@@ -36,7 +36,7 @@ void send_inputs(GpuUser& user, const GpuBatch& batch, const BufferPtr& work) {
   assemble(user, staging, std::move(on_device), work);
 }
 
-std::vector<uint8_t> read_flags(GpuUser& user, const GpuBatch& batch, const BufferPtr& work) {
+std::vector<uint8_t> read_flags(GpuClient& user, const GpuBatch& batch, const BufferPtr& work) {
   const BufferPtr flags = user.gpu().allocate(MemoryKind::Pinned, batch.rows());
   {
     Submission submission(user, Queue::Download, {.read = {work}, .written = {flags}});
@@ -53,7 +53,7 @@ std::vector<uint8_t> read_flags(GpuUser& user, const GpuBatch& batch, const Buff
 // A plan's kernels and constants, on the GPU.
 class GpuProgram::Module {
  public:
-  Module(GpuUser& user, const GpuPlan& plan)
+  Module(GpuClient& user, const GpuPlan& plan)
       : constants_(user.gpu().allocate(MemoryKind::Device, plan.constants().size())),
         handle_(nullptr, {user.gpu()}) {
     const GpuInfo& info = user.gpu().context().info();
@@ -74,7 +74,7 @@ class GpuProgram::Module {
   // Every launch reads the constants, so their last use is the kernels' too.
   ~Module() { GpuMemory::of(constants_)->wait_regardless(); }
 
-  void launch(GpuUser& user, const GpuBatch& batch, const BufferPtr& work,
+  void launch(GpuClient& user, const GpuBatch& batch, const BufferPtr& work,
               const std::vector<Tensor>& outputs) const {
     BatchAddresses addresses{.work = address_of(work), .constants = address_of(constants_)};
     Submission::Buffers buffers{.read = {constants_}, .written = {work}};
@@ -107,13 +107,13 @@ class GpuProgram::Module {
 GpuProgram::GpuProgram(std::shared_ptr<const Program> program) : plan_(std::move(program)) {}
 GpuProgram::~GpuProgram() = default;
 
-const GpuProgram::Module& GpuProgram::module(GpuUser& user) {
+const GpuProgram::Module& GpuProgram::module(GpuClient& user) {
   const std::lock_guard lock(mutex_);
   if (!module_) module_ = std::make_unique<Module>(user, plan_);
   return *module_;
 }
 
-GpuProgram::Results GpuProgram::run(GpuUser& user, std::span<const Piece> pieces, JpegDecoder* decoder,
+GpuProgram::Results GpuProgram::run(GpuClient& user, std::span<const Piece> pieces, JpegDecoder* decoder,
                                     size_t most_work_bytes) {
   const GpuBatch batch(plan_, {pieces.begin(), pieces.end()});
   // Crops are uploaded at full resolution, so a batch of large photos would take gigabytes.

@@ -6,7 +6,7 @@
 
 namespace headrace::cuda {
 
-class GpuUser;
+class GpuClient;
 class JpegDecoder;
 
 // A function's plan, and its kernels once they are first needed. Thread-safe.
@@ -25,13 +25,13 @@ class GpuProgram {
   // Launches the pieces together, or in parts if they would need more than `most_work_bytes`. It waits for
   // the GPU only if the kernels can fail. `decoder` is needed if it accepted any of their files. Throws Error
   // and Cancelled.
-  Results run(GpuUser& user, std::span<const Piece> pieces, JpegDecoder* decoder,
+  Results run(GpuClient& user, std::span<const Piece> pieces, JpegDecoder* decoder,
               size_t most_work_bytes = size_t{512} << 20);
 
  private:
   class Module;
 
-  const Module& module(GpuUser& user);
+  const Module& module(GpuClient& user);
 
   GpuPlan plan_;
   std::mutex mutex_;

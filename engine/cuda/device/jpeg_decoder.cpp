@@ -203,7 +203,7 @@ bool JpegDecoder::accepts(std::string_view file, const JpegRegion& needed) {
   return answered && unsupported == 0;
 }
 
-bool JpegDecoder::decode(GpuUser& user, std::span<const JpegJob> jobs, const BufferPtr& work) {
+bool JpegDecoder::decode(GpuClient& user, std::span<const JpegJob> jobs, const BufferPtr& work) {
   State& state = *state_;
   const std::lock_guard lock(state.batches_mutex);
   State::Batch& batch = state.batches[state.turn++ % state.batches.size()];

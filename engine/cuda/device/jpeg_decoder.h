@@ -7,7 +7,7 @@
 namespace headrace::cuda {
 
 class Gpu;
-class GpuUser;
+class GpuClient;
 
 // Whether it is the kind of JPEG that cameras make, on which all decoders agree but for rounding: baseline,
 // eight bits, YCbCr with the usual subsampling, and in one scan.
@@ -26,7 +26,7 @@ class JpegDecoder {
   bool accepts(std::string_view file, const JpegRegion& needed);
 
   // Starts decoding into `work`, and returns whether nvJPEG accepted the jobs. One bad file fails them all.
-  bool decode(GpuUser& user, std::span<const JpegJob> jobs, const BufferPtr& work);
+  bool decode(GpuClient& user, std::span<const JpegJob> jobs, const BufferPtr& work);
 
  private:
   struct State;

@@ -38,7 +38,7 @@ void begin_nvtx_range(const std::string& name) {
 
 }  // namespace
 
-GpuUser::~GpuUser() {
+GpuClient::~GpuClient() {
   try {
     for (auto& [queue, timings] : under_way_) {
       if (!timings.empty()) timings.back().end->wait();
@@ -48,13 +48,13 @@ GpuUser::~GpuUser() {
   }
 }
 
-void GpuUser::add(Queue queue, Timing timing) {
+void GpuClient::add(Queue queue, Timing timing) {
   const std::lock_guard lock(mutex_);
   under_way_[queue].push_back(std::move(timing));
   record_those_passed(queue);
 }
 
-void GpuUser::record_those_passed(Queue queue) {
+void GpuClient::record_those_passed(Queue queue) {
   const Context::Use use(gpu_->context());
   for (auto& timings = under_way_[queue]; !timings.empty() && timings.front().end->passed();
        timings.pop_front()) {
@@ -74,7 +74,7 @@ void GpuUser::record_those_passed(Queue queue) {
   }
 }
 
-Submission::Submission(GpuUser& user, Queue queue, Buffers buffers)
+Submission::Submission(GpuClient& user, Queue queue, Buffers buffers)
     : user_(user),
       queue_(queue),
       buffers_(std::move(buffers)),

@@ -12,12 +12,12 @@ namespace headrace::cuda {
 
 // One node's use of the GPU within one pass. It turns pairs of events into that node's GPU lanes, as they
 // pass. Thread-safe.
-class GpuUser {
+class GpuClient {
  public:
   // Without a record, nothing is timed.
-  GpuUser(std::shared_ptr<Gpu> gpu, std::string name, NodeRecord* record)
+  GpuClient(std::shared_ptr<Gpu> gpu, std::string name, NodeRecord* record)
       : gpu_(std::move(gpu)), name_(std::move(name)), record_(record) {}
-  ~GpuUser();
+  ~GpuClient();
 
   Gpu& gpu() const { return *gpu_; }
 
@@ -49,7 +49,7 @@ class Submission {
     std::vector<BufferPtr> written;
   };
 
-  Submission(GpuUser& user, Queue queue, Buffers buffers);
+  Submission(GpuClient& user, Queue queue, Buffers buffers);
   ~Submission();
 
   CUstream stream() const { return stream_.handle; }
@@ -60,13 +60,13 @@ class Submission {
   EventPtr finish();
 
  private:
-  GpuUser& user_;
+  GpuClient& user_;
   Queue queue_;
   Buffers buffers_;
   Gpu::Stream& stream_;
   std::lock_guard<std::mutex> lock_;
   Context::Use use_;
-  GpuUser::Timing timing_;
+  GpuClient::Timing timing_;
 };
 
 }  // namespace headrace::cuda

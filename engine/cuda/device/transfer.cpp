@@ -32,7 +32,7 @@ class Copies {
     }
   }
 
-  void submit(GpuUser& user, Queue queue) {
+  void submit(GpuClient& user, Queue queue) {
     if (runs_.empty()) return;
     Submission submission(user, queue, std::move(buffers_));
     for (const Run& run : runs_) submission.copy(run.from, run.to, run.size);
@@ -50,13 +50,13 @@ class Copies {
   std::vector<Run> runs_;
 };
 
-BufferPtr staging_for(GpuUser& user, const std::vector<Move>& moves) {
+BufferPtr staging_for(GpuClient& user, const std::vector<Move>& moves) {
   size_t size = 0;
   for (const Move& move : moves) size += move.from.byte_size();
   return user.gpu().allocate(MemoryKind::Pinned, size);
 }
 
-void move_to_device(GpuUser& user, const std::vector<Move>& moves) {
+void move_to_device(GpuClient& user, const std::vector<Move>& moves) {
   if (moves.empty()) return;
   const BufferPtr staging = staging_for(user, moves);
   Copies copies;
@@ -70,7 +70,7 @@ void move_to_device(GpuUser& user, const std::vector<Move>& moves) {
   copies.submit(user, Queue::Upload);
 }
 
-void move_to_host(GpuUser& user, const std::vector<Move>& moves) {
+void move_to_host(GpuClient& user, const std::vector<Move>& moves) {
   if (moves.empty()) return;
   const BufferPtr staging = staging_for(user, moves);
   Copies copies;
@@ -127,7 +127,7 @@ bool any_on_gpu(const Chunk& chunk) {
       chunk.columns, [](const Column& column) { return std::ranges::any_of(column.tensors(), is_on_gpu); });
 }
 
-void upload(GpuUser& user, std::span<Chunk> chunks) {
+void upload(GpuClient& user, std::span<Chunk> chunks) {
   // By type too, so that every tensor is aligned.
   std::map<std::pair<size_t, DType>, std::vector<Column*>> fields;
   for (Chunk& chunk : chunks) {
@@ -139,7 +139,7 @@ void upload(GpuUser& user, std::span<Chunk> chunks) {
   move_to_device(user, moves);
 }
 
-void download(GpuUser& user, Chunk& chunk) {
+void download(GpuClient& user, Chunk& chunk) {
   std::vector<Move> moves;
   for (Column& column : chunk.columns) {
     column = with_each_tensor(column, [&](const Tensor& tensor) {
@@ -151,7 +151,7 @@ void download(GpuUser& user, Chunk& chunk) {
   move_to_host(user, moves);
 }
 
-Tensor stack(GpuUser& user, std::span<const Tensor> parts, const Shape& shape) {
+Tensor stack(GpuClient& user, std::span<const Tensor> parts, const Shape& shape) {
   Tensor stacked = user.gpu().empty(parts.front().dtype(), shape);
   std::vector<Move> uploads;
   Copies copies;
@@ -169,7 +169,8 @@ Tensor stack(GpuUser& user, std::span<const Tensor> parts, const Shape& shape) {
   return stacked;
 }
 
-void assemble(GpuUser& user, const BufferPtr& staging, std::vector<WorkPart> parts, const BufferPtr& target) {
+void assemble(GpuClient& user, const BufferPtr& staging, std::vector<WorkPart> parts,
+              const BufferPtr& target) {
   // Uploading a gap smaller than this is quicker than making one more call to skip it.
   constexpr size_t kWorthSkipping = 16 << 10;
   std::ranges::sort(parts, {}, &WorkPart::offset);

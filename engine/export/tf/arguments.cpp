@@ -3,21 +3,17 @@
 #include "core/text.h"
 #include "export/python_text.h"
 #include "export/tf/code.h"
-#include "pipeline/literal.h"
+#include "pipeline/document/literal.h"
+#include "pipeline/document/references.h"
 
 namespace headrace::tf {
 namespace {
 
-constexpr std::string_view kItem = "${item.";
-
 std::string item_field(std::string_view reference) {
-  return fmt::format("item[{}]",
-                     python_string(reference.substr(kItem.size(), reference.find('}') - kItem.size())));
+  return fmt::format("item[{}]", python_string(reference.substr(kItemPrefix.size())));
 }
 
-bool is_lone_item(const Value& value) {
-  return value.text.starts_with(kItem) && value.text.find('}') + 1 == value.text.size();
-}
+bool is_lone_item(const Value& value) { return lone_reference(value.text).starts_with(kItemPrefix); }
 
 }  // namespace
 
@@ -29,19 +25,21 @@ const Value& Arguments::value(const std::string& name) const {
 }
 
 std::string Arguments::text(const Value& scalar) const {
-  if (is_lone_item(scalar)) return fmt::format("as_text({})", item_field(scalar.text));
-  if (!node_.parameters.need_item() || scalar.text.find(kItem) == std::string::npos)
-    return python_string(scalar.text);
+  if (is_lone_item(scalar)) return fmt::format("as_text({})", item_field(lone_reference(scalar.text)));
+  if (!node_.parameters.need_item() || !refers_to_item(scalar)) return python_string(scalar.text);
   std::vector<std::string> parts;
-  for (std::string_view rest = scalar.text; !rest.empty();) {
-    const bool is_item = rest.starts_with(kItem);
-    const std::string_view part = rest.substr(0, is_item ? rest.find('}') + 1 : rest.find(kItem));
-    parts.push_back(
-        is_item ? fmt::format("as_text({})", item_field(part))
-                : python_string(
-                      node_.parameters.variables().substitute(Value::scalar(std::string(part))).value.text));
-    rest.remove_prefix(part.size());
+  std::string fixed;  // the text since the last of the item's fields
+  for (const auto& [kind, piece] : split_references(scalar.text)) {
+    if (kind == TextPiece::Kind::Literal) {
+      fixed += piece;
+    } else if (!piece.starts_with(kItemPrefix)) {
+      fixed += node_.parameters.variables().substitute(Value::scalar(reference_to(piece))).value.text;
+    } else {
+      if (!fixed.empty()) parts.push_back(python_string(std::exchange(fixed, {})));
+      parts.push_back(fmt::format("as_text({})", item_field(piece)));
+    }
   }
+  if (!fixed.empty()) parts.push_back(python_string(fixed));
   return fmt::format("tf.strings.join([{}])", join(parts, ", "));
 }
 
@@ -51,8 +49,9 @@ std::string Arguments::number(const std::string& name, std::string_view dtype) c
                                : python_float(node_.parameters.number(name));
   }
   const Value& written = value(name);
-  return is_lone_item(written) ? fmt::format("tf.cast({}, {})", item_field(written.text), dtype)
-                               : fmt::format("tf.strings.to_number({}, {})", text(written), dtype);
+  return is_lone_item(written)
+             ? fmt::format("tf.cast({}, {})", item_field(lone_reference(written.text)), dtype)
+             : fmt::format("tf.strings.to_number({}, {})", text(written), dtype);
 }
 
 std::string Arguments::paths(const std::string& name) const {
@@ -71,7 +70,8 @@ std::string Arguments::data(const Value& value, DType dtype) const {
     return '[' + join(items, ", ") + ']';
   }
   if (dtype == DType::Bytes) return text(value);
-  if (is_lone_item(value)) return fmt::format("tf.cast({}, {})", item_field(value.text), dtype_name(dtype));
+  if (is_lone_item(value))
+    return fmt::format("tf.cast({}, {})", item_field(lone_reference(value.text)), dtype_name(dtype));
   const std::optional<bool> flag = parse_boolean(value.text);
   const std::optional<double> number = flag ? static_cast<double>(*flag) : parse_number(value.text);
   if (!number) throw Untranslated{fmt::format("the value {}", value.text)};

@@ -1,6 +1,5 @@
 #include "export/tf/code.h"
 
-#include "core/error.h"
 #include "core/text.h"
 #include "export/python_text.h"
 

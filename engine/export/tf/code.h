@@ -3,8 +3,8 @@
 #include <string>
 #include <vector>
 
-#include "core/signature.h"
-#include "core/tensor.h"
+#include "core/data/signature.h"
+#include "core/data/tensor.h"
 
 // Pieces of TensorFlow code.
 namespace headrace::tf {

@@ -1,15 +1,14 @@
-#include "export/tf/function.h"
+#include "export/tf/translation.h"
 
 #include "core/text.h"
 #include "core/work.h"
 #include "export/python_text.h"
-#include "export/tf/operations.h"
 #include "function/builtins/builtin_list.h"
 #include "function/operations.h"
 #include "function/passes/pass.h"
 #include "function/syntax/parser.h"
 #include "function/trace/trace.h"
-#include "nodes/node_function.h"
+#include "nodes/transform/node_function.h"
 
 namespace headrace::tf {
 namespace {

@@ -4,7 +4,6 @@
 #include <tuple>
 
 #include "export/python_text.h"
-#include "export/templates.h"
 
 namespace headrace::tf {
 namespace {

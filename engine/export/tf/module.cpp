@@ -6,16 +6,13 @@
 #include "export/python_text.h"
 #include "export/tf/arguments.h"
 #include "export/tf/code.h"
-#include "export/tf/function.h"
 #include "export/tf/helpers.h"
-#include "export/tf/signatures.h"
-#include "export/tf/sources.h"
-#include "nodes/batch_axes.h"
-#include "nodes/common.h"
-#include "nodes/even_steps.h"
-#include "nodes/shard.h"
-#include "nodes/split.h"
-#include "pipeline/fingerprint.h"
+#include "export/tf/translation.h"
+#include "nodes/common/common.h"
+#include "nodes/order/even_steps.h"
+#include "nodes/order/shard.h"
+#include "nodes/order/split.h"
+#include "pipeline/upstream.h"
 
 namespace headrace {
 namespace {
@@ -195,7 +192,7 @@ class ModuleWriter {
     if (type == "map") return fmt::format("map({}{})", function(node), parallelism(node));
     if (type == "filter") return fmt::format("filter({})", function(node));
     if (type == "interleave") return interleave(node, arguments, scope);
-    if (is_batch(type)) return batch(node, arguments);
+    if (node.is(NodeRole::Batch)) return batch(node, arguments);
     if (type == "unbatch") return "unbatch()";
     if (type == "shuffle") return shuffle(node, arguments);
     if (type == "split") return split(node);
@@ -219,14 +216,14 @@ class ModuleWriter {
     if (type == "shard") return shard(node, arguments, inputs[0]);
     if (node.continues()) {
       const auto repeats_it = [&](const NodeSetup* later) {
-        return later->descriptor->type == "repeat" && std::ranges::count(upstream_of(*later), &node) > 0;
+        return later->is(NodeRole::Repeat) && std::ranges::count(upstream_of(*later), &node) > 0;
       };
       if (interleaves_.empty() && std::ranges::none_of(upstream_of(*job_.last_stage()), repeats_it))
         return fmt::format("take_next({}, {})", inputs[0], arguments.number("count"));
       job_.note(node.id, "it starts its input afresh each epoch.");
     }
     if (const auto dealt = dealt_.find(node.inputs[0]->facts.uneven_shard);
-        dealt != dealt_.end() && is_batch(type)) {
+        dealt != dealt_.end() && node.is(NodeRole::Batch)) {
       return fmt::format("even_steps({}.{}, {}, {}, drop={})", inputs[0], batch(node, arguments),
                          dealt->second, arguments.number("batch_size"),
                          python_bool(node.parameters.boolean("drop_remainder")));

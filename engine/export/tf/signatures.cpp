@@ -1,7 +1,7 @@
-#include "export/tf/signatures.h"
+#include "export/tf/translation.h"
 
 #include "export/tf/code.h"
-#include "nodes/first_elements.h"
+#include "pipeline/running/dry_run.h"
 
 namespace headrace::tf {
 

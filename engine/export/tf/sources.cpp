@@ -1,10 +1,9 @@
-#include "export/tf/sources.h"
+#include "export/tf/translation.h"
 
 #include "core/text.h"
 #include "export/python_text.h"
 #include "export/tf/arguments.h"
 #include "export/tf/code.h"
-#include "nodes/image_folder.h"
 
 namespace headrace::tf {
 namespace {
@@ -90,7 +89,7 @@ std::string source_dataset(ExportJob& job, const NodeSetup& node, const Signatur
     throw Untranslated{type};
   if (type == "image_folder")
     return fmt::format("image_folder(FOLDER, {}, classes={})", arguments.paths("path"),
-                       string_list(class_names(node)));
+                       string_list(node.facts.source.class_names));
 
   const std::string files = fmt::format("files_of(FOLDER, {})", arguments.paths("path"));
   if (lower_ascii(files).find(".zst") != std::string::npos) throw Untranslated{"zstd"};

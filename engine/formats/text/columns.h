@@ -3,7 +3,7 @@
 #include <optional>
 #include <unordered_map>
 
-#include "core/column.h"
+#include "core/data/chunk.h"
 #include "core/error.h"
 
 namespace headrace {

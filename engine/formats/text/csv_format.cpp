@@ -4,7 +4,7 @@
 #include "formats/text/csv_survey.h"
 #include "formats/text/json_line.h"
 #include "formats/text/text_formats.h"
-#include "io/witness.h"
+#include "io/access_observer.h"
 
 namespace headrace {
 namespace {

@@ -7,7 +7,7 @@
 #include "core/text.h"
 #include "formats/text/columns.h"
 #include "formats/text/numbers.h"
-#include "io/witness.h"
+#include "io/access_observer.h"
 
 namespace headrace {
 namespace {

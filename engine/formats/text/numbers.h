@@ -5,7 +5,7 @@
 #include <cstring>
 #include <string>
 
-#include "core/dtype.h"
+#include "core/data/dtype.h"
 
 namespace headrace {
 

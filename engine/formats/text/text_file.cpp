@@ -6,7 +6,7 @@
 #include <array>
 #include <cerrno>
 
-#include "core/json_text.h"
+#include "core/json_writer.h"
 #include "core/text.h"
 
 namespace headrace {

@@ -3,7 +3,7 @@
 #include <optional>
 #include <variant>
 
-#include "core/tensor.h"
+#include "core/data/tensor.h"
 
 namespace headrace::fn {
 

@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "core/text.h"
-#include "kernels/image/mask.h"
+#include "kernels/image/codecs/mask.h"
 
 namespace headrace::fn {
 namespace {

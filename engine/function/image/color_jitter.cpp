@@ -1,7 +1,7 @@
 #include "function/image/color_jitter.h"
 
 #include "function/image/image_chain.h"
-#include "kernels/image/color.h"
+#include "kernels/image/pixels/color.h"
 
 namespace headrace::fn {
 

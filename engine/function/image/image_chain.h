@@ -2,7 +2,7 @@
 
 #include "function/image/normalize.h"
 #include "function/image/steps.h"
-#include "kernels/image/decode.h"
+#include "kernels/image/codecs/decode.h"
 
 namespace headrace::fn {
 

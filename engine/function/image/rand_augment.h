@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "function/image/steps.h"
-#include "kernels/image/augment.h"
+#include "kernels/image/pixels/augment.h"
 
 namespace headrace::fn {
 

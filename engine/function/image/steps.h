@@ -4,8 +4,8 @@
 #include <optional>
 
 #include "function/ops/index.h"
-#include "kernels/image/image.h"
-#include "kernels/image/taps.h"
+#include "kernels/image/pixels/image.h"
+#include "kernels/image/pixels/taps.h"
 
 namespace headrace::fn {
 

@@ -1,6 +1,5 @@
 #include "function/ops/effects.h"
 
-#include "core/thread_time.h"
 #include "core/work.h"
 #include "function/graph/options.h"
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/column.h"
+#include "core/data/chunk.h"
 #include "function/graph/graph.h"
 
 // A graph made ready to run: its values have numbered slots, and it is known when each is last needed.

@@ -3,7 +3,7 @@
 #include <optional>
 #include <vector>
 
-#include "core/column.h"
+#include "core/data/chunk.h"
 
 // While a graph runs, each value is a Column with a row for every element that is still there, or with one
 // row that all of them share.

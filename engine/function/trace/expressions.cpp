@@ -1,8 +1,7 @@
 #include <algorithm>
-#include <limits>
-#include <numbers>
 
 #include "core/text.h"
+#include "function/syntax/names.h"
 #include "function/trace/formatting.h"
 #include "function/trace/indexing.h"
 #include "function/trace/operators.h"
@@ -14,11 +13,6 @@ namespace {
 using Kind = Expression::Kind;
 
 constexpr int kMaxTracerDepth = 1000;
-
-constexpr std::pair<std::string_view, double> kNamedNumbers[] = {
-    {"pi", std::numbers::pi},
-    {"inf", std::numeric_limits<double>::infinity()},
-    {"nan", std::numeric_limits<double>::quiet_NaN()}};
 
 Value value_of(const Constant& constant) {
   std::vector<Value> items;

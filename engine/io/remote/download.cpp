@@ -4,8 +4,8 @@
 
 #include <charconv>
 
+#include "io/access_observer.h"
 #include "io/remote/stores.h"
-#include "io/witness.h"
 
 namespace headrace::remote {
 namespace {

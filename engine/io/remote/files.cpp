@@ -7,9 +7,9 @@
 #include <deque>
 #include <unordered_map>
 
+#include "io/access_observer.h"
 #include "io/descriptor.h"
 #include "io/remote/download.h"
-#include "io/witness.h"
 #include "profile/activity.h"
 
 namespace headrace::remote {
@@ -66,7 +66,7 @@ auto observed(const RemoteObject& object, Read read) {
   try {
     return read();
   } catch (const Error&) {
-    if (FileWitness* witness = current_work().files) witness->saw_file(object.name(), {.size = -1});
+    if (AccessObserver* witness = current_work().files) witness->saw_file(object.name(), {.size = -1});
     throw;
   }
 }
@@ -75,7 +75,7 @@ auto observed(const RemoteObject& object, Read read) {
 void open_first(Download& download, const RemoteObject& object) {
   const Activity opening = Activity::relabelled(SpanKind::Open);
   download.open();
-  if (FileWitness* witness = current_work().files) {
+  if (AccessObserver* witness = current_work().files) {
     const FileStatus status = object.status();
     witness->saw_file(object.name(), status.size == kEndless ? status_of(object.url().text()) : status);
   }

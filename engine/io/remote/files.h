@@ -3,10 +3,11 @@
 #include <optional>
 #include <vector>
 
-#include "core/bytes.h"
+#include "core/data/bytes.h"
+#include "io/listing.h"
 #include "io/location.h"
 #include "io/random_access.h"
-#include "io/stored_bytes.h"
+#include "io/reader.h"
 
 // The implementations of io/'s functions for URLs.
 namespace headrace::remote {
@@ -25,5 +26,12 @@ void forget_statuses();
 // are named too, with a slash at the end. Names that do not begin with `start` may be left out.
 std::vector<std::string> list(const std::string& folder, const std::string& start, int depth);
 inline constexpr int kAnyDepth = 1 << 20;
+
+// The implementations of io/listing.h's functions for URLs.
+
+FolderContents list_folder(const std::string& folder);  // in no order
+std::vector<std::string> list_tree(const std::string& folder);
+// The files that each glob names, in turn. Throws Error if one with wildcards names none.
+std::vector<std::string> match_all(const std::vector<std::string>& globs);
 
 }  // namespace headrace::remote

@@ -9,7 +9,6 @@
 
 #include "io/remote/crypto.h"
 #include "io/remote/retrying_request.h"
-#include "io/remote/settings.h"
 #include "io/remote/stores.h"
 
 namespace headrace::remote {

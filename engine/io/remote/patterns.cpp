@@ -1,11 +1,10 @@
-#include "io/remote/patterns.h"
+#include "io/remote/files.h"
 
 #include <fnmatch.h>
 
 #include <algorithm>
 
 #include "core/work.h"
-#include "io/remote/files.h"
 #include "io/remote/retrying_request.h"
 #include "io/remote/url.h"
 

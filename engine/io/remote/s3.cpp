@@ -7,7 +7,6 @@
 #include "core/error.h"
 #include "core/text.h"
 #include "io/remote/aws_signature.h"
-#include "io/remote/settings.h"
 #include "io/remote/stores.h"
 
 namespace headrace::remote {

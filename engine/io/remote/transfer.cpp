@@ -9,7 +9,7 @@
 #include "core/text.h"
 #include "core/work.h"
 #include "io/remote/libcurl.h"
-#include "io/remote/settings.h"
+#include "io/remote/stores.h"
 
 namespace headrace::remote {
 namespace {

@@ -3,7 +3,7 @@
 #include <optional>
 #include <string_view>
 
-#include "core/tensor.h"
+#include "core/data/tensor.h"
 
 namespace headrace::audio {
 

@@ -3,4 +3,4 @@ pkg_check_modules(IMAGE_SIMD REQUIRED IMPORTED_TARGET GLOBAL libhwy)
 headrace_layer(image PUBLIC headrace_core PRIVATE PkgConfig::IMAGE_CODECS PkgConfig::IMAGE_SIMD)
 
 # stb_image leaves unset the colours that a short palette lacks, and a damaged file may use them.
-set_source_files_properties(bmp.cpp PROPERTIES COMPILE_OPTIONS -ftrivial-auto-var-init=pattern)
+set_source_files_properties(codecs/bmp.cpp PROPERTIES COMPILE_OPTIONS -ftrivial-auto-var-init=pattern)

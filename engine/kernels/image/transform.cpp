@@ -4,7 +4,7 @@
 #include <cstring>
 
 #include "core/error.h"
-#include "kernels/image/resampler.h"
+#include "kernels/image/pixels/resampler.h"
 
 namespace headrace::image {
 namespace {

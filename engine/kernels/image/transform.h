@@ -4,9 +4,9 @@
 #include <span>
 #include <vector>
 
-#include "kernels/image/image.h"
-#include "kernels/image/row_kernels.h"
-#include "kernels/image/taps.h"
+#include "kernels/image/pixels/image.h"
+#include "kernels/image/pixels/row_kernels.h"
+#include "kernels/image/pixels/taps.h"
 
 namespace headrace::image {
 

@@ -1,6 +1,6 @@
 #include "kernels/numeric/elementwise.h"
 
-#include "core/bytes.h"
+#include "core/data/bytes.h"
 #include "kernels/numeric/loop_families.h"
 
 namespace headrace::numeric {

@@ -3,7 +3,7 @@
 #include <cstddef>
 #include <string_view>
 
-#include "core/dtype.h"
+#include "core/data/dtype.h"
 
 namespace headrace::numeric {
 

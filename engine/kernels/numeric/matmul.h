@@ -2,7 +2,7 @@
 
 #include <cstddef>
 
-#include "core/dtype.h"
+#include "core/data/dtype.h"
 
 namespace headrace::numeric {
 

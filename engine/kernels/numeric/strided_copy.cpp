@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
-#include "core/bytes.h"
+#include "core/data/bytes.h"
 #include "kernels/numeric/transposition.h"
 
 namespace headrace::numeric {

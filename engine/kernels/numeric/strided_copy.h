@@ -2,8 +2,8 @@
 
 #include <array>
 
-#include "core/dtype.h"
-#include "core/shape.h"
+#include "core/data/dtype.h"
+#include "core/data/shape.h"
 
 namespace headrace::numeric {
 

@@ -11,7 +11,7 @@
 #include <cstdio>
 
 #include "core/process_memory.h"
-#include "core/thread_time.h"
+#include "core/work.h"
 #include "nodes/catalogue.h"
 #include "plan/run.h"
 #include "tests/bench/designer/bench.h"

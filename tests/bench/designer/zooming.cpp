@@ -4,8 +4,8 @@
 #include <random>
 
 #include "nodes/catalogue.h"
-#include "profile/excerpt.h"
 #include "profile/profile.h"
+#include "profile/snapshot.h"
 #include "tests/bench/designer/bench.h"
 #include "ui/document/design.h"
 #include "ui/jobs/checker.h"
@@ -27,11 +27,11 @@ const std::vector<NodeInfo> kNodes{{"files", "image_folder"},         {"mixed", 
                                    {"ahead", "prefetch", false, {3}}, {"train", "consumer", true, {4}}};
 
 // One second of a run in which every row has as many spans, of uneven lengths.
-Excerpt make_second(int second, std::mt19937& random) {
+ProfileSnapshot make_second(int second, std::mt19937& random) {
   constexpr int kPerRow = kSpans / kSeconds / (kCalls + 5) + 1;
   std::uniform_real_distribution<double> share(0.2, 0.95);
-  Excerpt excerpt{.report = {.seconds = second + 1.0, .peak_bytes = 96 << 20},
-                  .finished = second + 1 == kSeconds};
+  ProfileSnapshot excerpt{.report = {.seconds = second + 1.0, .peak_bytes = 96 << 20},
+                          .finished = second + 1 == kSeconds};
   for (int node = 0; node < std::ssize(kNodes); ++node) {
     excerpt.report.nodes.push_back(
         {.info = kNodes[node], .elements = (second + 1) * kPerRow, .peak_bytes = 16 << 20});

@@ -79,7 +79,7 @@ class EditsTest : public QObject {
           kinds.insert(proposal.kind);
         }
         if (!proposals.empty())
-          proposals = advisor::propose(proposals[random() % proposals.size()].draft, study.openings());
+          proposals = advisor::propose(proposals[random() % proposals.size()].draft, study.opportunities());
       }
     }
     QCOMPARE(kinds, (std::set<std::string>{"cache", "filter_earlier", "map_later", "parallel_interleave",
@@ -204,9 +204,9 @@ class EditsTest : public QObject {
         " a: {type: image_folder, path: .}\n b: {type: map, input: a, fn: 'lambda image: "
         "decode_image(image)'}");
     study.folder.write("one.bmp", grey_bmp(4, 4, 9));
-    study.openings().could_use_gpu.clear();
+    study.opportunities().could_use_gpu.clear();
     QVERIFY(study.proposals("gpu_decode").empty());
-    study.openings().could_use_gpu = {1};
+    study.opportunities().could_use_gpu = {1};
     const Proposal proposal = study.proposals("gpu_decode").at(0);
     VERIFY_CONTAINS(proposal.draft.document().to_text(), "device: cuda");
     QVERIFY(!proposal.changes.empty() && !proposal.assumes.empty());
@@ -241,9 +241,9 @@ class EditsTest : public QObject {
       QVERIFY(std::is_permutation(found.begin(), found.end(), expected.begin(), expected.end()));
       QCOMPARE(found == expected, proposal.changes.empty());
     }
-    for (const Proposal& next : advisor::propose(proposals.front().draft, study.openings())) {
+    for (const Proposal& next : advisor::propose(proposals.front().draft, study.opportunities())) {
       QVERIFY2(next.kind != "parallel_interleave", next.summary.c_str());
-      for (const Proposal& again : advisor::propose(next.draft, study.openings()))
+      for (const Proposal& again : advisor::propose(next.draft, study.opportunities()))
         QVERIFY2(again.kind != "parallel_interleave", again.summary.c_str());
     }
   }

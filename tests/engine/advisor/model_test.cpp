@@ -1,6 +1,7 @@
 #include "advisor/diagnosis.h"
 #include "advisor/memory_estimate.h"
-#include "advisor/timing.h"
+#include "model/timing.h"
+#include "nodes/catalogue.h"
 #include "tests/engine/advisor/study.h"
 #include "tests/support/suite.h"
 
@@ -9,21 +10,26 @@ namespace {
 
 using namespace advisor;
 
-const Stage kStorage{
-    .id = "source", .role = Role::Source, .opening = {.wait = 0.030}, .each = {.wait = 0.015}, .size = 3};
-const Stage kSlowMap{.id = "slow", .role = Role::Map, .each = {.wait = 0.030}};
-const Stage kPrefetch{.role = Role::Prefetch, .size = kAuto};
-const Stage kCache{.role = Role::Cache};
+const NodeDescriptor* type(std::string_view name) { return builtin_catalogue().find(name); }
+
+const Stage kStorage{.id = "source",
+                     .descriptor = type("simulated"),
+                     .opening = {.wait = 0.030},
+                     .each = {.wait = 0.015},
+                     .size = 3};
+const Stage kSlowMap{.id = "slow", .descriptor = type("map"), .each = {.wait = 0.030}};
+const Stage kPrefetch{.descriptor = type("prefetch"), .size = kAuto};
+const Stage kCache{.descriptor = type("cache")};
 
 Stage with_calls(Stage stage, int calls) {
   stage.calls = calls;
   return stage;
 }
 
-Sketch chain(std::vector<Stage> stages, double step_ms = 10, double epochs = 2, int cores = 2) {
+CostGraph chain(std::vector<Stage> stages, double step_ms = 10, double epochs = 2, int cores = 2) {
   const int last = static_cast<int>(stages.size()) - 1;
   for (int place = 1; place <= last; ++place) {
-    if (stages[place].role != Role::Source) stages[place].inputs = {place - 1};
+    if (stages[place].role() != NodeRole::Source) stages[place].inputs = {place - 1};
   }
   return {.stages = std::move(stages),
           .output = last,
@@ -34,20 +40,20 @@ Sketch chain(std::vector<Stage> stages, double step_ms = 10, double epochs = 2, 
           .memory_budget = 1e9};
 }
 
-Sketch two_files(int calls) {
+CostGraph two_files(int calls) {
   return chain({kStorage,
-                {.role = Role::Source, .size = 2},
-                {.role = Role::Interleave, .branch = 0, .size = 2, .calls = calls}});
+                {.descriptor = type("simulated"), .size = 2},
+                {.descriptor = type("interleave"), .branch = 0, .size = 2, .calls = calls}});
 }
 
-Sketch computing(int cores, double step_ms) {
-  return chain({{.role = Role::Source, .size = 1000},
-                {.id = "heavy", .role = Role::Map, .each = {.cpu = 0.010}, .calls = kAuto}},
+CostGraph computing(int cores, double step_ms) {
+  return chain({{.descriptor = type("simulated"), .size = 1000},
+                {.id = "heavy", .descriptor = type("map"), .each = {.cpu = 0.010}, .calls = kAuto}},
                step_ms, 1, cores);
 }
 
-int milliseconds(const Sketch& sketch) {
-  return static_cast<int>(std::lround(predict_timing(sketch).seconds * 1000));
+int milliseconds(const CostGraph& graph) {
+  return static_cast<int>(std::lround(predict_timing(graph).seconds * 1000));
 }
 
 }  // namespace
@@ -64,19 +70,21 @@ class ModelTest : public QObject {
     QCOMPARE(milliseconds(chain({kStorage, kSlowMap})), 390);
     QCOMPARE(milliseconds(chain({kStorage, with_calls(kSlowMap, kAuto)})), 230);
     QCOMPARE(milliseconds(chain({kStorage, kSlowMap, kCache}, 10, 5)), 315);
-    QCOMPARE(milliseconds(chain({kStorage, {.role = Role::Batch, .size = 2}, kPrefetch}, 10, 1)), 85);
-    QCOMPARE(milliseconds(chain({kStorage, {.role = Role::Shuffle, .size = 3}, kPrefetch}, 10, 1)), 105);
-    QCOMPARE(milliseconds(chain({kStorage, kCache, {.role = Role::Repeat, .size = 3}, kPrefetch}, 10, 1)),
-             145);
+    QCOMPARE(milliseconds(chain({kStorage, {.descriptor = type("batch"), .size = 2}, kPrefetch}, 10, 1)), 85);
+    QCOMPARE(milliseconds(chain({kStorage, {.descriptor = type("shuffle"), .size = 3}, kPrefetch}, 10, 1)),
+             105);
+    QCOMPARE(
+        milliseconds(chain({kStorage, kCache, {.descriptor = type("repeat"), .size = 3}, kPrefetch}, 10, 1)),
+        145);
   }
 
   void a_cache_that_is_never_read_to_its_end_saves_nothing() {
-    QCOMPARE(milliseconds(chain({kStorage, kCache, {.role = Role::Take, .size = 2}})), 160);
+    QCOMPARE(milliseconds(chain({kStorage, kCache, {.descriptor = type("take"), .size = 2}})), 160);
     Stage storage = kStorage;
     storage.size = 30;
-    const Stage take{.role = Role::Take, .size = 5};
-    const Stage few{.role = Role::Shuffle, .size = 10};
-    const Stage all{.role = Role::Shuffle, .size = kForEver};
+    const Stage take{.descriptor = type("take"), .size = 5};
+    const Stage few{.descriptor = type("shuffle"), .size = 10};
+    const Stage all{.descriptor = type("shuffle"), .size = kForEver};
     QCOMPARE(milliseconds(chain({storage, kCache, few, take})), milliseconds(chain({storage, few, take})));
     QCOMPARE(milliseconds(chain({storage, kCache, all, take})), 580);
   }

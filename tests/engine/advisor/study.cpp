@@ -1,7 +1,7 @@
 #include "tests/engine/advisor/study.h"
 
-#include "advisor/sketching.h"
-#include "core/digest.h"
+#include "advisor/sampling/graph_builder.h"
+#include "core/data/digest.h"
 #include "core/text.h"
 #include "nodes/catalogue.h"
 
@@ -49,18 +49,18 @@ const Draft& Study::draft() {
   pipeline_ = checked(document);
   const Plan plan = make_plan(pipeline_);
   const Sample sample = take_sample(plan, {.seconds = kAmpleSeconds, .keep_inputs = true}, {});
-  draft_.emplace(make_sketch(pipeline_, plan, sample, run_).sketch, document, builtin_catalogue());
-  openings_ = find_openings(draft_->sketch(), sample, document, 0.01);
+  draft_.emplace(build_graph(pipeline_, plan, sample, run_).graph, document, builtin_catalogue());
+  opportunities_ = find_opportunities(draft_->graph(), sample, document, 0.01);
   return *draft_;
 }
 
-Openings& Study::openings() {
+Opportunities& Study::opportunities() {
   draft();
-  return openings_;
+  return opportunities_;
 }
 
 std::vector<Proposal> Study::proposals(std::string_view kind) {
-  std::vector<Proposal> all = propose(draft(), openings());
+  std::vector<Proposal> all = propose(draft(), opportunities());
   std::erase_if(all, [&](const Proposal& proposal) { return !kind.empty() && proposal.kind != kind; });
   return all;
 }

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "advisor/advisor.h"
-#include "advisor/proposals.h"
+#include "advisor/edits/proposals.h"
 #include "tests/support/scratch.h"
 
 namespace headrace::testing {
@@ -21,7 +21,7 @@ class Study {
 
   // These take a sample, the first time.
   const advisor::Draft& draft();
-  advisor::Openings& openings();
+  advisor::Opportunities& opportunities();
   // Every edit of a kind, whether or not it would pay.
   std::vector<advisor::Proposal> proposals(std::string_view kind = {});
 
@@ -33,7 +33,7 @@ class Study {
   CheckOptions check_;
   CheckedPipeline pipeline_;
   std::optional<advisor::Draft> draft_;
-  advisor::Openings openings_;
+  advisor::Opportunities opportunities_;
 };
 
 // "cache parallel_map", of the fixes that keep the elements, sorted.

@@ -1,7 +1,7 @@
 #include <random>
 
-#include "formats/array_files.h"
-#include "formats/npy.h"
+#include "formats/arrays/array_files.h"
+#include "formats/arrays/npy.h"
 #include "tests/engine/binary_formats/files.h"
 
 using namespace headrace;

@@ -4,11 +4,10 @@
 #include <numeric>
 #include <random>
 
-#include "core/digest.h"
-#include "formats/array_files.h"
-#include "formats/npy.h"
-#include "formats/parquet.h"
-#include "formats/webdataset.h"
+#include "core/data/digest.h"
+#include "formats/arrays/array_files.h"
+#include "formats/arrays/npy.h"
+#include "formats/records/record_formats.h"
 
 namespace headrace::testing {
 namespace {

@@ -1,6 +1,6 @@
-#include "core/digest.h"
-#include "formats/array_files.h"
-#include "formats/npy.h"
+#include "core/data/digest.h"
+#include "formats/arrays/array_files.h"
+#include "formats/arrays/npy.h"
 #include "tests/engine/binary_formats/files.h"
 #include "tests/engine/storage/harness.h"
 

@@ -1,9 +1,9 @@
-#include "formats/tfrecord.h"
+#include "formats/records/record_formats.h"
 
 #include <bit>
 #include <random>
 
-#include "formats/tf_example.h"
+#include "formats/records/tf_example.h"
 #include "tests/engine/binary_formats/files.h"
 
 using namespace headrace;

@@ -3,8 +3,8 @@
 #include <random>
 
 #include "core/block_pool.h"
-#include "core/chunk.h"
-#include "core/digest.h"
+#include "core/data/chunk.h"
+#include "core/data/digest.h"
 #include "core/text.h"
 #include "core/work.h"
 #include "tests/support/suite.h"
@@ -53,7 +53,6 @@ class BasicsTest : public QObject {
       QCOMPARE(ledger->bytes(1), 1000);
     }
     QCOMPARE(ledger->total_bytes(), 0);
-    QCOMPARE(ledger->peak_total_bytes(), 1000);
   }
 
   void the_pool_reuses_blocks_and_does_not_hoard() {

@@ -48,7 +48,7 @@ class ProgramTest : public QObject {
     const auto ledger = std::make_shared<MemoryLedger>(1);
     const WorkScope scope({.memory = {ledger.get(), 0}});
     program->run(input, {});
-    return ledger->peak_total_bytes();
+    return ledger->peak_bytes(0);
   }
 
  private slots:

@@ -1,1 +1,1 @@
-headrace_tests(layers)
+headrace_tests(layers LINK headrace_nodes)

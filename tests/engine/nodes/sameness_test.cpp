@@ -3,7 +3,7 @@
 #include "nodes/catalogue.h"
 #include "plan/checkpoint.h"
 #include "tests/engine/nodes/random_pipeline.h"
-#include "tests/engine/nodes/sample_sources.h"
+#include "tests/engine/nodes/sample_nodes.h"
 #include "tests/support/suite.h"
 #include "tests/support/trial.h"
 
@@ -14,40 +14,13 @@ namespace {
 
 using Digests = std::vector<std::string>;
 
-// Each reads `a`, whose `value` is a list of 0 to 3 numbers, or `n`, whose `value` is one.
-const std::map<std::string, std::string> kStages{
-    {"map", "input: n, fn: 'lambda x: x + random_int(0, 1000)'"},
-    {"python_map", "input: n, callable: 'sample:jitter', num_parallel_calls: 2"},
-    {"filter", "input: n, fn: 'lambda x: random_uniform() < 0.7'"},
-    {"shuffle", "input: a, buffer_size: 9"},
-    {"interleave", "input: n, each: a, cycle_length: 3, block_length: 2"},
-    {"repeat", "input: a, count: 2"},
-    {"take", "input: a, count: 31"},
-    {"skip", "input: a, count: 5"},
-    {"split", "input: a, fractions: {x: 0.7, y: 0.3}, part: x"},
-    {"shard", "input: a, count: 3, index: 2, even: pad"},
-    {"batch", "input: n, batch_size: 3"},
-    {"padded_batch", "input: a, batch_size: 3"},
-    {"bucket_by_length", "input: a, field: value, boundaries: [2], batch_sizes: [4, 3]"},
-    {"unbatch", "input: a"},
-    {"zip", "inputs: [a, other]"},
-    {"concatenate", "inputs: [a, a]"},
-    {"mix", "inputs: [a, a], weights: [2, 1]"},
-    {"cache", "input: a, accept: [frozen-randomness]"},
-    {"prefetch", "input: a"},
-    {"consumer", "input: a"}};
-
-const std::string kInputs =
-    " n: {type: range, stop: 40}\n other: {type: range, stop: 40, field: other}\n"
-    " a: {type: map, input: n, fn: 'lambda x: arange(x % 4) + random_int(0, 1000)'}\n";
-
 Progress through_a_file(const Progress& progress) {
   return parse_checkpoint(to_json(Checkpoint{.progress = progress})).progress;
 }
 
 // What a run gives that is stopped after every so many elements, and resumed in another mode each time.
 std::pair<Digests, std::string> in_pieces(const std::string& nodes, const std::filesystem::path& folder,
-                                          int64_t piece, bool landmarks) {
+                                          int64_t piece, bool points) {
   Digests all;
   Progress progress;
   for (int turn = 0;; ++turn) {
@@ -58,7 +31,7 @@ std::pair<Digests, std::string> in_pieces(const std::string& nodes, const std::f
     for (std::string& digest : trial.digests()) all.push_back(std::move(digest));
     if (std::ssize(trial.elements) < piece) return {all, trial.error};
     progress = through_a_file(trial.progress);
-    if (!landmarks) progress.trails.clear();
+    if (!points) progress.seek_indexes.clear();
   }
 }
 
@@ -119,15 +92,7 @@ class SamenessTest : public QObject {
   void every_node_resumes_stops_and_is_the_same_in_every_mode() {
     QFETCH(QString, type);
     const Files scratch;
-    scratch.write("sample.py",
-                  "import random\ndef jitter(value): return value + random.randrange(1000)\n"
-                  "def jittered(): return ({'value': jitter(n)} for n in range(30))\n");
-    const auto stage = kStages.find(type.toStdString());
-    const std::string parameters =
-        stage != kStages.end() ? stage->second : sample_source(type.toStdString(), scratch);
-    QVERIFY2(!parameters.empty(), "a new node needs a line in kStages or in sample_source()");
-    const std::string nodes =
-        fmt::format("{} it: {{type: {}, {}}}\noutput: it\n", kInputs, type.toStdString(), parameters);
+    const std::string nodes = sample_pipeline(type.toStdString(), scratch);
     const Trial whole(nodes, {.folder = scratch.path()});
     QCOMPARE(whole.error, "");
     QVERIFY(whole.elements.size() >= 8);

@@ -1,4 +1,4 @@
-#include "nodes/source_choice.h"
+#include "nodes/detection/source_choice.h"
 
 #include "nodes/catalogue.h"
 #include "pipeline/check.h"
@@ -14,7 +14,7 @@ namespace {
 std::string proposed(const std::map<std::string, std::string>& files) {
   const Scratch scratch;
   for (const auto& [name, contents] : files) scratch.write(name, contents);
-  const Document document = propose_sources({scratch.path()}, {});
+  const Document document = propose_sources({scratch.path()}, {}, builtin_catalogue());
   std::string text;
   const CheckedPipeline checked = check_document(document, builtin_catalogue());
   for (const CheckedNode& node : checked.nodes)

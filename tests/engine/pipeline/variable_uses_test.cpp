@@ -1,9 +1,9 @@
 #include "pipeline/variable_uses.h"
 
 #include "core/text.h"
-#include "pipeline/references.h"
-#include "pipeline/secrets.h"
-#include "pipeline/variables.h"
+#include "pipeline/document/references.h"
+#include "pipeline/document/variables.h"
+#include "pipeline/storing/secrets.h"
 #include "tests/support/suite.h"
 
 using namespace headrace;

@@ -10,8 +10,8 @@
 #include "profile/node_record.h"
 #include "recording/broadcast.h"
 #include "recording/messages.h"
+#include "recording/recording.h"
 #include "recording/sockets.h"
-#include "recording/trace_import.h"
 #include "recording/watching.h"
 #include "tests/support/suite.h"
 #include "tests/support/trial.h"
@@ -37,7 +37,7 @@ std::shared_ptr<const Profile> small_run() {
 
 // How much there is of everything.
 Numbers census(const Profile& profile) {
-  const Excerpt all = profile.excerpt();
+  const ProfileSnapshot all = profile.excerpt();
   Numbers counts{std::ssize(all.timeline.epochs), std::ssize(all.samples)};
   for (const Lane& lane : all.timeline.lanes) {
     for (const auto& row : lane.rows) counts.push_back(std::ssize(row));

@@ -1,4 +1,4 @@
-#include "runtime/chunk_sizer.h"
+#include "runtime/tuning/chunk_sizer.h"
 
 #include <random>
 

@@ -1,9 +1,9 @@
-#include "runtime/footprint.h"
+#include "runtime/storage/footprint.h"
 
-#include "core/digest.h"
+#include "core/data/digest.h"
 #include "core/work.h"
-#include "runtime/cgroup.h"
-#include "runtime/pass_store.h"
+#include "runtime/host/machine.h"
+#include "runtime/storage/pass_store.h"
 #include "tests/support/scratch.h"
 #include "tests/support/suite.h"
 
@@ -45,7 +45,7 @@ class FootprintTest : public QObject {
     PassStore::Recorder recorder(store, node);
     for (int number = 0; number < 100; ++number) recorder.record(views_of_a_block(number));
     recorder.record({});
-    QVERIFY(run.ledger->peak_total_bytes() < kBudget / 4);
+    QVERIFY(run.ledger->peak_bytes(0) < kBudget / 4);
     QVERIFY(run.ledger->total_bytes() < 200'000);
 
     const StreamPtr replay = store->replay();

@@ -91,7 +91,7 @@ class ProfileTest : public QObject {
   void a_node_that_only_fills_a_cache_is_said_to() {
     Report report{.seconds = 10, .consumer_wait_seconds = 10};
     report.nodes = {{.info = {"read"}, .elements = 5, .self_seconds = 9, .busy_share = 0.9},
-                    {.info = {"kept", "cache", false, {0}}, .elements = 10},
+                    {.info = {"kept", "cache", false, {0}, NodeRole::Cache}, .elements = 10},
                     {.info = {"", "consumer", true, {1}}}};
     judge(report, 0.1, 2);
     VERIFY_CONTAINS(report.hint, "only until kept is full");

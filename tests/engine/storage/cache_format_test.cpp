@@ -1,8 +1,8 @@
 #include <random>
 
+#include "cache/access_log.h"
 #include "cache/cache_file.h"
-#include "cache/readings.h"
-#include "core/digest.h"
+#include "core/data/digest.h"
 #include "tests/engine/storage/harness.h"
 
 using namespace headrace;

@@ -1,13 +1,13 @@
 #include <random>
 
+#include "io/access_observer.h"
 #include "io/file.h"
 #include "io/listing.h"
 #include "io/random_access.h"
 #include "io/reader.h"
 #include "io/remote/transfer.h"
-#include "io/witness.h"
 #include "nodes/catalogue.h"
-#include "runtime/control.h"
+#include "runtime/scheduling/control.h"
 #include "tests/engine/storage/harness.h"
 #include "tests/support/trial.h"
 

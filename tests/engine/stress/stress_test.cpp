@@ -4,9 +4,9 @@
 #include <QDir>
 #include <QScopeGuard>
 
-#include "core/digest.h"
+#include "core/data/digest.h"
 #include "nodes/catalogue.h"
-#include "runtime/deadline.h"
+#include "runtime/scheduling/control.h"
 #include "tests/engine/nodes/random_pipeline.h"
 #include "tests/support/scratch.h"
 #include "tests/support/suite.h"

@@ -186,11 +186,11 @@ class BlocksTest : public QObject {
       QCOMPARE(static_cast<size_t>(number.end - padded.data()), text.size());
       QVERIFY(classify_number(number, padded.data(), NumberStyle::Either) ==
               classify_number(text, NumberStyle::Either));
-      if (float narrow = 0; number.to(narrow)) {
+      if (float restrict_to = 0; number.to(restrict_to)) {
         ++quick;
-        QVERIFY2(
-            std::bit_cast<uint32_t>(narrow) == std::bit_cast<uint32_t>(std::strtof(text.c_str(), nullptr)),
-            text.c_str());
+        QVERIFY2(std::bit_cast<uint32_t>(restrict_to) ==
+                     std::bit_cast<uint32_t>(std::strtof(text.c_str(), nullptr)),
+                 text.c_str());
       }
       if (double wide = 0; number.to(wide))
         QVERIFY2(wide == std::strtod(text.c_str(), nullptr), text.c_str());

@@ -1,9 +1,9 @@
 // Whatever the text, the optimised function gives the unoptimised one's elements.
 #include "function/function.h"
 
-#include "core/digest.h"
+#include "core/data/digest.h"
 #include "core/work.h"
-#include "nodes/first_elements.h"
+#include "pipeline/running/dry_run.h"
 #include "tests/fuzz/targets/target.h"
 
 namespace headrace::fuzz {

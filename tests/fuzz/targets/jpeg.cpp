@@ -4,7 +4,7 @@
 
 #include "core/error.h"
 #include "core/work.h"
-#include "kernels/image/jpeg.h"
+#include "kernels/image/codecs/jpeg.h"
 #include "tests/engine/kernels/image/test_images.h"
 #include "tests/fuzz/targets/target.h"
 

@@ -3,8 +3,8 @@
 
 #include <bit>
 
-#include "core/digest.h"
-#include "nodes/first_elements.h"
+#include "core/data/digest.h"
+#include "pipeline/running/dry_run.h"
 #include "tests/fuzz/targets/target.h"
 
 namespace headrace::fuzz {

@@ -3,13 +3,13 @@
 
 #include "cache/cache_file.h"
 #include "cache/folder.h"
-#include "core/digest.h"
+#include "core/data/digest.h"
 #include "core/random.h"
 #include "io/file.h"
 #include "plan/checkpoint.h"
 #include "plan/run.h"
 #include "profile/trace_export.h"
-#include "recording/trace_import.h"
+#include "recording/recording.h"
 #include "tests/fuzz/targets/target.h"
 
 namespace headrace::fuzz {
@@ -17,7 +17,7 @@ namespace {
 
 const std::string kKey(32, 'a');
 
-// Every stage that leaves landmarks.
+// Every stage that leaves seek points.
 CheckedPipeline pipeline() {
   scratch_file("rows.csv", "value\n1\n2\n3\n4\n5\n6\n7\n8\n9\n");
   return checked(R"(

@@ -5,7 +5,7 @@
 #include <fstream>
 
 #include "nodes/catalogue.h"
-#include "runtime/deadline.h"
+#include "runtime/scheduling/control.h"
 
 namespace headrace::fuzz {
 namespace {

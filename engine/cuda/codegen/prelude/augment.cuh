@@ -1,4 +1,4 @@
-// RandAugment and random erasing, rounded as in kernels/image/augment.cpp. The CPU draws for each image.
+// RandAugment and random erasing, rounded as in kernels/image/pixels/augment.cpp. The CPU draws for each image.
 
 // One operation on one uint8 image. `words` has its kind, its amount's bits and a warp's matrix.
 struct Change {

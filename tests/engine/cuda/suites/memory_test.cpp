@@ -14,7 +14,7 @@ using cuda_double::Order;
 
 namespace {
 
-Tensor uploaded(GpuUser& user, const Tensor& tensor) {
+Tensor uploaded(GpuClient& user, const Tensor& tensor) {
   Chunk chunk{.size = 1, .columns = {Column(tensor)}};
   upload(user, {&chunk, 1});
   return chunk.columns[0].dense();
@@ -30,7 +30,7 @@ class MemoryTest : public OnDouble {
  private slots:
   void a_host_that_runs_ahead_is_held_back_and_does_not_allocate() {
     reset({.order = Order::Lazy});
-    GpuUser user(Gpu::shared(), "test", nullptr);
+    GpuClient user(Gpu::shared(), "test", nullptr);
     for (int32_t value = 0; value < 200; ++value) uploaded(user, filled(value));
     QCOMPARE(cuda_double::record().allocations, 4);  // two of each kind
   }
@@ -52,7 +52,7 @@ class MemoryTest : public OnDouble {
     pieces.reserve(5);
     for (int32_t value = 0; value < 5; ++value)
       pieces.push_back(program.plan().prepare({signature, 1, {Column(filled(value))}}, {}).at(0));
-    GpuUser user(Gpu::shared(), "test", nullptr);
+    GpuClient user(Gpu::shared(), "test", nullptr);
     Numbers doubled;
     for (Chunk& chunk : program.run(user, pieces, nullptr, 1).chunks) {
       download(user, chunk);
@@ -90,7 +90,7 @@ class MemoryTest : public OnDouble {
     for (const Order order : {Order::Lazy, Order::Shuffled}) {
       qputenv("LOCAL_RANK", "1");
       reset({.order = order, .gpus = 2});
-      GpuUser user(Gpu::shared(), "test", nullptr);
+      GpuClient user(Gpu::shared(), "test", nullptr);
       Context& context = user.gpu().context();
       const Context::Use use(context);
       CUstream own = nullptr;
@@ -119,7 +119,7 @@ class MemoryTest : public OnDouble {
   }
 
   void rows_that_share_a_block_are_handed_over_aligned() {
-    GpuUser user(Gpu::shared(), "test", nullptr);
+    GpuClient user(Gpu::shared(), "test", nullptr);
     const Context::Use use(user.gpu().context());
     Tensor values = Tensor::empty(DType::Int32, {6});
     std::iota(values.values<int32_t>().begin(), values.values<int32_t>().end(), 10);
@@ -149,7 +149,7 @@ class MemoryTest : public OnDouble {
   void an_exported_tensor_outlives_everything_else() {
     DLManagedTensor* managed = nullptr;
     {
-      GpuUser user(Gpu::shared(), "test", nullptr);
+      GpuClient user(Gpu::shared(), "test", nullptr);
       managed = export_dlpack(uploaded(user, filled(1)));
     }
     QVERIFY(cuda_double::record().live_allocations > 0);

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
-#include "kernels/image/decode.h"
+#include "kernels/image/codecs/decode.h"
 
 namespace headrace::testing {
 namespace {

@@ -1,9 +1,9 @@
-#include "kernels/image/decode.h"
+#include "kernels/image/codecs/decode.h"
 
 #include "core/memo_store.h"
 #include "core/work.h"
-#include "kernels/image/color.h"
-#include "kernels/image/jpeg.h"
+#include "kernels/image/codecs/jpeg.h"
+#include "kernels/image/pixels/color.h"
 #include "tests/engine/kernels/image/test_images.h"
 #include "tests/support/suite.h"
 

@@ -1,6 +1,6 @@
-#include "kernels/image/mask.h"
+#include "kernels/image/codecs/mask.h"
 
-#include "kernels/image/decode.h"
+#include "kernels/image/codecs/decode.h"
 #include "tests/engine/kernels/image/test_images.h"
 #include "tests/support/suite.h"
 

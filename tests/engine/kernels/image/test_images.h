@@ -3,7 +3,7 @@
 #include <random>
 #include <string>
 
-#include "kernels/image/image.h"
+#include "kernels/image/pixels/image.h"
 
 namespace headrace::testing {
 

@@ -1,0 +1,12 @@
+#pragma once
+
+#include <string>
+
+#include "core/data/chunk.h"
+
+namespace headrace {
+
+// A hash of one element's field names, types, shapes and values, as 32 hexadecimal digits.
+std::string digest(const Chunk& chunk, int64_t element);
+
+}  // namespace headrace

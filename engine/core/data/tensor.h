@@ -1,0 +1,74 @@
+#pragma once
+
+#include <cassert>
+#include <span>
+
+#include "core/data/bytes.h"
+#include "core/data/signature.h"
+
+namespace headrace {
+
+inline constexpr int64_t kMaxTensorBytes = int64_t{16} << 30;
+
+// A contiguous row-major array. Copies and views share memory, so only the code that creates it may write to
+// it.
+class Tensor {
+ public:
+  Tensor() = default;
+  // A view of memory that `owner` keeps alive.
+  Tensor(DType dtype, const Shape& shape, BufferPtr owner, std::byte* data)
+      : dtype_(dtype), shape_(shape), owner_(std::move(owner)), data_(data) {}
+
+  // Numbers are uninitialised, bytes values empty. Throws Error past kMaxTensorBytes.
+  static Tensor empty(DType dtype, const Shape& shape);
+
+  template <typename T>
+  static Tensor of(const Shape& shape, std::initializer_list<T> values) {
+    Tensor tensor = empty(dtype_of<T>(), shape);
+    assert(tensor.count() == static_cast<int64_t>(values.size()));
+    T* out = tensor.values<T>().data();
+    for (const T& value : values) *out++ = value;
+    return tensor;
+  }
+  template <typename T>
+  static Tensor scalar(T value) {
+    return of<T>({}, {std::move(value)});
+  }
+
+  bool defined() const { return data_ != nullptr; }
+  DType dtype() const { return dtype_; }
+  const Shape& shape() const { return shape_; }
+  TensorType type() const { return {dtype_, shape_}; }
+  int64_t count() const { return shape_.count(); }
+  size_t byte_size() const { return count() * size_of(dtype_); }
+  std::byte* data() const { return data_; }
+  const BufferPtr& owner() const { return owner_; }
+
+  template <typename T>
+  std::span<T> values() const {
+    assert(dtype_ == dtype_of<T>());
+    return {reinterpret_cast<T*>(data_), static_cast<size_t>(count())};
+  }
+
+  // Views along the first axis.
+  Tensor rows(int64_t first, int64_t count) const;
+  Tensor row(int64_t index) const;
+  size_t row_bytes() const;
+  Tensor reshaped(const Shape& shape) const;
+
+ private:
+  DType dtype_ = DType::UInt8;
+  Shape shape_;
+  BufferPtr owner_;
+  std::byte* data_ = nullptr;
+};
+
+// memcpy that also knows how to copy bytes values.
+void copy_values(DType dtype, const std::byte* from, std::byte* to, size_t byte_size);
+// Both tensors must have the same type and number of values.
+void copy_values(const Tensor& from, const Tensor& to);
+
+// The same tensor, with its deferred bytes read.
+Tensor loaded(const Tensor& tensor);
+
+}  // namespace headrace

@@ -1,0 +1,129 @@
+#include <algorithm>
+#include <cstring>
+#include <utility>
+#include <vector>
+
+#include "kernels/image/codecs/codec.h"
+#include "kernels/image/pixels/orientation.h"
+
+namespace headrace::image {
+namespace {
+
+// One pass of stb_image over a file. It is compiled here as C++ and allocates through this class, so that
+// its memory is charged and an exception may unwind it.
+class StbPass {
+ public:
+  // With `as_top_down` it presents the height as negative. stb_image then leaves the rows in the file's
+  // order, and is spared a slow reversal that could not be cancelled.
+  explicit StbPass(std::string_view data, bool as_top_down = false)
+      : rest_(data), negate_height_(as_top_down) {
+    current = this;
+  }
+  StbPass(const StbPass&) = delete;
+  StbPass& operator=(const StbPass&) = delete;
+  ~StbPass() { current = nullptr; }
+
+  static void* allocate(size_t size) {
+    return current->buffers_.emplace_back(std::make_shared<Buffer>(size))->data();
+  }
+  const BufferPtr& last_buffer() const { return buffers_.back(); }
+
+  // This callback detects truncation. Reading from memory, stb_image would return zeros past the end.
+  static int read(void* /*user*/, char* out, int size) {
+    if (current->rest_.empty()) fail_truncated("BMP");
+    const size_t count = current->rest_.copy(out, size);
+    current->rest_.remove_prefix(count);
+    if (std::exchange(current->negate_height_, false)) {
+      constexpr size_t kHeightAt = 22;
+      int32_t height = 0;
+      std::memcpy(&height, out + kHeightAt, sizeof height);
+      height = -height;
+      std::memcpy(out + kHeightAt, &height, sizeof height);
+    }
+    current->cancel_.after(count);
+    return static_cast<int>(count);
+  }
+  static void skip(void* /*user*/, int count) {
+    if (static_cast<size_t>(count) > current->rest_.size()) fail_truncated("BMP");
+    current->rest_.remove_prefix(count);
+  }
+  static int at_end(void* /*user*/) { return current->rest_.empty() ? 1 : 0; }
+
+ private:
+  static inline thread_local StbPass* current = nullptr;
+
+  std::string_view rest_;
+  bool negate_height_;
+  std::vector<BufferPtr> buffers_;
+  CancelCheck cancel_;
+};
+
+}  // namespace
+}  // namespace headrace::image
+
+#define STB_IMAGE_IMPLEMENTATION
+#define STB_IMAGE_STATIC
+#define STBI_ONLY_BMP
+#define STBI_NO_STDIO
+#define STBI_NO_LINEAR
+#define STBI_FAILURE_USERMSG
+#define STBI_MALLOC(size) headrace::image::StbPass::allocate(size)
+#define STBI_REALLOC(block, size) nullptr  // only other formats grow a block
+#define STBI_FREE(block) static_cast<void>(block)
+#define STBI_ASSERT(holds) \
+  ((holds) ? void() : headrace::image::fail_damaged("BMP", "its header is inconsistent"))
+#include <stb/stb_image.h>
+
+namespace headrace::image {
+namespace {
+
+constexpr stbi_io_callbacks kCallbacks{StbPass::read, StbPass::skip, StbPass::at_end};
+
+class BmpCodec final : public Codec {
+ public:
+  explicit BmpCodec(std::string_view data) : data_(data) {
+    const StbPass reading(data_);
+    stbi__context context;
+    stbi_io_callbacks callbacks = kCallbacks;
+    stbi__start_callbacks(&context, &callbacks, nullptr);
+    // The public stbi_info hides the reason for a failure.
+    stbi__bmp_data header{};
+    if (stbi__bmp_parse_header(&context, &header) == nullptr) fail_damaged("BMP", stbi_failure_reason());
+    // stb_image would lose the last colours of this header's palette.
+    if (header.hsz == 12 && header.bpp < 24) fail_damaged("BMP", "it has an OS/2 palette");
+
+    // A negative height means that the top row comes first.
+    size_ = checked_size(std::abs(int64_t{static_cast<int32_t>(context.img_y)}), context.img_x);
+    reversed_ = header.hsz != 12 && static_cast<int32_t>(context.img_y) > 0;
+    if (size_.empty()) fail_damaged("BMP", "it has no pixels");
+    constexpr size_t kCompressionAt = 30;
+    has_alpha_ = header.ma != 0 && data_[kCompressionAt] != 0;  // else a fourth byte is only padding
+  }
+
+  Size size() const override { return size_; }
+
+  Image decode(const Rect& region, int channels) override {
+    const StbPass reading(data_, reversed_);
+    Image image{.channels = channels == 4 && has_alpha_ ? 4 : 3};
+    image.data = reinterpret_cast<std::byte*>(stbi_load_from_callbacks(
+        &kCallbacks, nullptr, &image.size.width, &image.size.height, nullptr, image.channels));
+    if (image.data == nullptr) fail_damaged("BMP", stbi_failure_reason());
+    image.stride = image.row_bytes();
+    image.owner = reading.last_buffer();
+    assert(image.data == image.owner->data());
+    const Orientation upright{.reverse_rows = reversed_};
+    return upright.apply(image.part(upright.stored_region(region, size_)));
+  }
+
+ private:
+  std::string_view data_;
+  Size size_;
+  bool reversed_ = false;
+  bool has_alpha_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<Codec> open_bmp(std::string_view data) { return std::make_unique<BmpCodec>(data); }
+
+}  // namespace headrace::image

@@ -1,0 +1,1 @@
+headrace_layer(model PUBLIC headrace_pipeline)

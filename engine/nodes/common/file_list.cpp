@@ -1,0 +1,88 @@
+#include "nodes/common/file_list.h"
+
+#include <algorithm>
+
+#include "core/error.h"
+#include "core/work.h"
+#include "io/file.h"
+#include "io/location.h"
+
+namespace headrace {
+namespace {
+
+constexpr size_t kLargestPage = 1 << 20;
+
+}  // namespace
+
+FileList::FileList(const std::filesystem::path& directory) : prefix_((directory / "").string()) {}
+
+void FileList::add(std::string_view name) {
+  const std::string_view prefix = name.starts_with('/') || is_remote(name) ? std::string_view() : prefix_;
+  const size_t size = prefix.size() + name.size();
+  if (size > UINT16_MAX) fail("a path is too long: the limit is {} bytes.", UINT16_MAX);
+  if (pages_.empty() || page_used_ + size > pages_.back()->size()) {
+    pages_.push_back(std::make_shared<Buffer>(std::clamp(page_used_ * 4, size, kLargestPage)));
+    pages_.back()->pin_to(current_work().memory);
+    page_used_ = 0;
+  }
+  char* out = reinterpret_cast<char*>(pages_.back()->data()) + page_used_;
+  name.copy(out + prefix.copy(out, prefix.size()), name.size());
+  entries_.push_back({static_cast<uint32_t>(pages_.size() - 1), static_cast<uint32_t>(page_used_),
+                      static_cast<uint16_t>(size), static_cast<uint16_t>(name.size())});
+  page_used_ += size;
+  if (entries_.size() % 1024 == 0) charge_.set(entries_.size() * sizeof(Entry));
+}
+
+Bytes FileList::path(int64_t file) const {
+  const Entry& entry = entries_[file];
+  const BufferPtr& page = pages_[entry.page];
+  return {page, {reinterpret_cast<const char*>(page->data()) + entry.begin, entry.path_size}};
+}
+
+Bytes FileList::field(int64_t file) const {
+  const Bytes whole = path(file);
+  return {whole.owner(), whole.view().substr(whole.view().size() - entries_[file].name_size)};
+}
+
+Bytes FileList::contents(int64_t file) const { return Bytes::deferred(path(file), read_file); }
+
+std::shared_ptr<const FileList> source_files(const NodeSetup& node) {
+  // A node that lists for itself has left its FileList here while it was checked.
+  return node.state->get_shared<FileList>([&] {
+    auto named = std::make_shared<FileList>(node.parameters.directory());
+    for (const ParameterSpec& spec : node.descriptor->parameters) {
+      if (spec.type != ParameterType::Files || !node.parameters.has(spec.name)) continue;
+      for (const NamedFile& file : node.parameters.files(spec.name)) named->add(file.name);
+    }
+    return named;
+  });
+}
+
+void for_each_source_file(const NodeSetup& node,
+                          const std::function<void(std::string_view name, const FileStatus& status)>& visit) {
+  const auto files = source_files(node);
+  constexpr int64_t kAtOnce = 1024;
+  for (int64_t first = 0; first < files->size(); first += kAtOnce) {
+    throw_if_cancelled();
+    std::vector<std::string> paths;
+    for (int64_t file = first; file < std::min(first + kAtOnce, files->size()); ++file)
+      paths.push_back(files->name(file));
+    int64_t file = first;
+    for (const FileStatus& status : file_statuses(paths)) visit(files->field(file++).view(), status);
+  }
+}
+
+void confirm_remote_files(const NodeSetup& node) {
+  for (const ParameterSpec& spec : node.descriptor->parameters) {
+    if (spec.type != ParameterType::Files || !node.parameters.has(spec.name)) continue;
+    const std::vector<std::string> patterns = node.parameters.texts(spec.name);
+    if (std::none_of(patterns.begin(), patterns.end(), is_remote)) continue;
+    about_parameter(spec.name, ProblemKind::Data, [&] {
+      for_each_source_file(node, [](std::string_view name, const FileStatus& status) {
+        if (status.size < 0) fail("the file {} does not exist.", name);
+      });
+    });
+  }
+}
+
+}  // namespace headrace

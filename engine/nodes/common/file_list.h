@@ -1,0 +1,59 @@
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <string_view>
+#include <vector>
+
+#include "core/data/bytes.h"
+#include "core/data/origins.h"
+#include "io/location.h"
+#include "pipeline/setup.h"
+
+namespace headrace {
+
+// Many paths, packed into a few buffers that elements share, so that a million of them take little more than
+// their text. It also names its files in errors.
+class FileList : public RecordNames {
+ public:
+  // Relative names start from `directory`.
+  explicit FileList(const std::filesystem::path& directory);
+
+  void add(std::string_view name);
+  int64_t size() const { return std::ssize(entries_); }
+
+  Bytes field(int64_t file) const;     // the name as it was added
+  Bytes contents(int64_t file) const;  // deferred
+  std::string name(int64_t file) const override { return std::string(path(file).view()); }
+
+ private:
+  struct Entry {
+    uint32_t page;
+    uint32_t begin;
+    uint16_t path_size;
+    uint16_t name_size;  // the name is the end of the path
+  };
+
+  Bytes path(int64_t file) const;
+
+  std::string prefix_;
+  std::vector<BufferPtr> pages_;
+  size_t page_used_ = 0;
+  std::vector<Entry> entries_;
+  MemoryCharge charge_;
+};
+
+// The files that a node names, as they were when this was first asked.
+std::shared_ptr<const FileList> source_files(const NodeSetup& node);
+
+// Calls `visit` for each file that a node names, in order: those that image_folder or list_files found, or
+// those of any Files parameter. The name is relative to the pipeline file where it was written so, and holds
+// no credentials. A file that is gone has a size of -1. Nothing is visited for parameters that wait for an
+// item.
+void for_each_source_file(const NodeSetup& node,
+                          const std::function<void(std::string_view name, const FileStatus& status)>& visit);
+
+// A run finds that a remote file is missing only when it gets there. This asks now, and throws a data Error.
+void confirm_remote_files(const NodeSetup& node);
+
+}  // namespace headrace

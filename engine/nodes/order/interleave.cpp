@@ -1,0 +1,227 @@
+#include <algorithm>
+
+#include "nodes/common/common.h"
+#include "nodes/order/branch_queue.h"
+#include "nodes/order/first_item.h"
+#include "nodes/order/shard.h"
+#include "nodes/sources/item_types.h"
+#include "pipeline/training_warnings.h"
+#include "pipeline/upstream.h"
+#include "runtime/streams/row_picker.h"
+
+namespace headrace {
+namespace {
+
+constexpr int64_t kNoItem = -1;
+
+// The order is tf.data's: each place in the cycle gives a block in turn, and when its branch ends the turn
+// passes on, and the place takes the next item when its turn comes again.
+class InterleaveStream : public Stream {
+ public:
+  explicit InterleaveStream(const StreamContext& context)
+      : block_length_(context.parameters().integer("block_length")),
+        keep_order_(context.parameters().boolean("deterministic")),
+        seek_index_(context.seek_index()),
+        branches_(context),
+        cycle_(context.parameters().integer("cycle_length")) {}
+
+  Chunk next(int64_t most) override {
+    if (!std::exchange(started_, true)) start();
+    branches_.open_ahead(open_branches_);
+    // Once something is picked, it is returned without reading more, because reading may block or throw.
+    while (picker_.size() < most) {
+      if (!keep_order_ && branches_.overlaps() && picker_.empty()) {
+        while (!go_to_a_ready_branch()) branches_.notifier().wait();
+      }
+      Branch& branch = cycle_[place_];
+      if (branch.row == branch.chunk.size) {
+        if (!picker_.empty() || !read(branch, most)) break;
+        continue;
+      }
+      if (!picker_.accepts(branch.chunk)) break;
+      picker_.add(branch.chunk, branch.row++);
+      ++branch.given;
+      if (++taken_in_block_ == block_length_) advance();
+    }
+    position_ += picker_.size();
+    if (seek_index_ && position_ - marked_ >= std::ssize(cycle_)) mark();
+    return picker_.take();
+  }
+
+ private:
+  // A seek point's cursor is the next item, the place, how much of its block is taken, and then each place's
+  // item and the number of elements that it has given.
+  void mark() {
+    SeekPoint point{marked_ = position_, {next_item_, static_cast<int64_t>(place_), taken_in_block_}};
+    for (const Branch& branch : cycle_)
+      point.cursor.insert(point.cursor.end(), {branch.stream ? branch.item : kNoItem, branch.given});
+    seek_index_->mark(std::move(point));
+  }
+
+  int64_t seek(int64_t position) override {
+    const auto point = seek_index_ ? seek_index_->at_or_before(position) : std::nullopt;
+    if (!point) return 0;
+    const std::vector<int64_t>& cursor = point->cursor;
+    next_item_ = cursor[0];
+    place_ = cursor[1];
+    taken_in_block_ = cursor[2];
+    std::map<int64_t, int64_t> given;
+    for (size_t place = 0; place < cycle_.size(); ++place) {
+      const int64_t item = cursor[3 + 2 * place];
+      if (item == kNoItem) continue;
+      given[item] = cursor[4 + 2 * place];
+      places_to_refill_[item] = place;
+    }
+    branches_.resume(std::move(given), next_item_);
+    return position_ = point->position;
+  }
+
+  void start() {
+    branches_.start();
+    for (const auto& [item, place] : places_to_refill_) {
+      cycle_[place] = branches_.take();
+      if (cycle_[place].stream) ++open_branches_;
+    }
+  }
+
+  // Reads the current place's branch, or passes the turn on. False when every branch has ended.
+  bool read(Branch& branch, int64_t most) {
+    if (!branch.stream) {
+      branch = branches_.take();
+      if (!branch.stream) {
+        advance();
+        return open_branches_ > 0;
+      }
+      next_item_ = branch.item + 1;
+      branches_.open_ahead(++open_branches_);
+      return true;
+    }
+    most = std::max(std::min(most, block_length_ - taken_in_block_), most / std::ssize(cycle_));
+    branch.chunk = std::exchange(branch.has_been_read, true) ? branch.stream->next(most)
+                                                             : branches_.read_first(branch, most);
+    branch.row = 0;
+    if (branch.chunk.empty()) {
+      branch = {};
+      --open_branches_;
+      advance();
+    }
+    return true;
+  }
+
+  void advance() {
+    if (++place_ == cycle_.size()) place_ = 0;
+    taken_in_block_ = 0;
+  }
+
+  bool go_to_a_ready_branch() {
+    for (size_t step = 0; step < cycle_.size(); ++step) {
+      const size_t place = (place_ + step) % cycle_.size();
+      const Branch& branch = cycle_[place];
+      const bool ready = branch.stream       ? branch.row < branch.chunk.size || branch.ahead->ready()
+                         : branches_.ended() ? open_branches_ == 0
+                                             : branches_.ready();
+      if (!ready) continue;
+      if (step > 0) taken_in_block_ = 0;
+      place_ = place;
+      return true;
+    }
+    return false;
+  }
+
+  int64_t block_length_;
+  bool keep_order_;
+  SeekIndexPtr seek_index_;
+  BranchQueue branches_;
+  std::vector<Branch> cycle_;
+  std::map<int64_t, size_t> places_to_refill_;  // by item, when resuming
+  bool started_ = false;
+  size_t open_branches_ = 0;
+  size_t place_ = 0;
+  int64_t taken_in_block_ = 0;
+  int64_t next_item_ = 0;
+  int64_t position_ = 0;
+  int64_t marked_ = 0;
+  RowPicker picker_;
+};
+
+void describe(const NodeSetup& node, NodeFacts& facts) {
+  const NodeFacts& branch = node.branch->facts;
+  if (!facts.sharded_by.empty()) {
+    for (const NodeSetup* inner : upstream_of(*node.branch)) {
+      if (skips_errors(*inner) || inner->is(NodeRole::Filter))
+        warn_of_uneven_ranks(facts, inner->id + " drops elements");
+    }
+    if (!branch.count && facts.warnings.empty() && follows_an_even_shard(node))
+      warn_of_uneven_ranks(facts, "branches that may differ in length are opened");
+  }
+  for (const NodeSetup* inner : upstream_of(*node.branch))
+    share_types_among_items(*inner, *node.inputs.front());
+  facts.signature = branch.signature;
+  if (facts.count && branch.count) {
+    facts.count = multiply_counts(*facts.count, *branch.count);
+  } else if (branch.count == kEndless) {
+    facts.count = kEndless;
+  } else if (facts.count != kEndless) {
+    facts.count.reset();
+  }
+  inherit_facts(branch, facts);
+  facts.by_first_item = branch.by_first_item;
+  facts.class_run = 0;
+  if (node.parameters.need_item()) return;
+  if (!node.parameters.boolean("deterministic")) facts.moved_by = node.id;
+  facts.summary =
+      fmt::format("cycle of {} · {}", node.parameters.integer("cycle_length"),
+                  node.parameters.optional_integer("num_parallel_calls") == 1 ? "in turn" : "parallel");
+}
+
+model::MemoryUse memory(const model::StageView& view) {
+  const model::Stage& stage = view.stage;
+  if (stage.calls == 1) return holds_one_chunk(view);
+  const model::StageView branch = view.at(stage.branch);
+  const double items = view.input().output.count;
+  const double cycle = std::min(stage.size, items);
+  const TunedParameter::Options buffer = model::buffer_of(stage);
+  const double each =
+      std::min(std::max(view.first_value(buffer), view.room_for_chunks(buffer)), branch.output.count);
+  const double opened_early = std::min(cycle, items - cycle);
+  const double in_cycle = std::min(cycle * each, cycle * branch.stage.chunk_elements + view.backlog());
+  const bool whole_branches = stage.block_length >= branch.output.count;
+  return {.ahead = ((whole_branches ? cycle * each : in_cycle) + opened_early * each) * view.output.bytes};
+}
+
+}  // namespace
+
+NodeDescriptor interleave_node() {
+  return {.type = "interleave",
+          .title = "Interleave",
+          .help =
+              "Opens a branch for each input element, and takes from several branches in turn. Parameters in "
+              "the branch may use ${item.FIELD}.",
+          .parameters = {input_parameter(),
+                         {.name = "each",
+                          .type = ParameterType::Branch,
+                          .help = "The last node of the branch to open for each item."},
+                         {.name = "cycle_length",
+                          .type = ParameterType::Integer,
+                          .help = "How many branches take turns.",
+                          .default_value = "4",
+                          .minimum = 1,
+                          .maximum = 1024},
+                         {.name = "block_length",
+                          .type = ParameterType::Integer,
+                          .help = "How many elements a branch gives in its turn.",
+                          .default_value = "1",
+                          .minimum = 1,
+                          .maximum = 1e12},
+                         parallel_calls_parameter(
+                             "How many branches are read at once. With 1, nothing is read ahead."),
+                         deterministic_parameter()},
+          .traits = {NodeRole::Interleave, ElementFlow::ChangesCount, Failures::InOrder, Randomness::None,
+                     UserCode::None, InputAccess::Lost, InputMemory::HostOnly, reads_all_fields, memory,
+                     kNoFiles},
+          .describe = describe,
+          .open = open_stream<InterleaveStream>,
+          .describe_in_branch = describe_by_first_item};
+}
+
+}  // namespace headrace

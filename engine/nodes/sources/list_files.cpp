@@ -1,0 +1,75 @@
+#include "core/text.h"
+#include "nodes/common/common.h"
+#include "nodes/common/file_list.h"
+#include "nodes/detection/source_guesses.h"
+
+namespace headrace {
+namespace {
+
+constexpr FileKind kFiles[] = {{FileContent::Photos, "photos (JPEG, PNG, WebP, BMP)", kPhotoExtensions},
+                               {FileContent::Sounds, "audio (WAV, FLAC, Ogg)", "wav flac ogg oga"}};
+
+const SignaturePtr& signature() {
+  static const SignaturePtr fields = make_signature({{"path", {DType::Bytes, {}}}});
+  return fields;
+}
+
+std::shared_ptr<FileList> files_of(const NodeSetup& node, const Parameters& resolved) {
+  return node.prepared<FileList>(resolved, [](const Parameters& parameters) {
+    auto files = std::make_shared<FileList>(parameters.directory());
+    for (const NamedFile& file : parameters.files("pattern")) files->add(file.name);
+    return files;
+  });
+}
+
+class ListFilesStream : public IndexedSource {
+ public:
+  explicit ListFilesStream(const std::shared_ptr<FileList>& files)
+      : IndexedSource(files->size()), files_(files) {}
+
+  Chunk fetch(std::span<const int64_t> positions) override {
+    Chunk chunk{
+        signature(), std::ssize(positions), {Column(Tensor::empty(DType::Bytes, {std::ssize(positions)}))}};
+    Bytes* path = chunk.columns[0].dense().values<Bytes>().data();
+    for (const int64_t position : positions) {
+      *path++ = files_->field(position);
+      chunk.origins.append(files_, position);
+    }
+    return chunk;
+  }
+
+ private:
+  std::shared_ptr<FileList> files_;
+};
+
+void describe(const NodeSetup& node, NodeFacts& facts) {
+  facts.signature = signature();
+  facts.access = Access::Random;
+  if (node.parameters.need_item()) return;
+  for (const std::string& pattern : node.parameters.texts("pattern"))
+    facts.source.path_prefixes.push_back(
+        pattern.substr(0, pattern.rfind('/', pattern.find_first_of("*?[{")) + 1));
+  facts.count = files_of(node, node.parameters)->size();
+  facts.summary = count_of(*facts.count, "file");
+}
+
+StreamPtr open(const StreamContext& context) {
+  return std::make_unique<ListFilesStream>(files_of(context.node(), context.parameters()));
+}
+
+}  // namespace
+
+NodeDescriptor list_files_node() {
+  return {.type = "list_files",
+          .title = "List files",
+          .help = "The paths of files, in sorted order, for read_file or an interleave to open.",
+          .parameters = {{.name = "pattern",
+                          .type = ParameterType::Files,
+                          .help = "A file, a glob such as photos/**/*.jpg, a range such as "
+                                  "train-{000..127}.idx, or a list of those."}},
+          .traits = source_traits(kFiles),
+          .describe = describe,
+          .open = open};
+}
+
+}  // namespace headrace

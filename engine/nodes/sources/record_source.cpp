@@ -1,0 +1,331 @@
+#include "nodes/sources/record_source.h"
+
+#include <algorithm>
+#include <tuple>
+
+#include "core/text.h"
+#include "io/location.h"
+#include "nodes/common/common.h"
+#include "pipeline/running/dry_run.h"
+#include "profile/activity.h"
+#include "runtime/scheduling/ordered_buffer.h"
+#include "runtime/streams/failures.h"
+
+namespace headrace {
+namespace {
+
+constexpr int64_t kBytesWorthAnnouncing = int64_t{2} << 30;
+
+struct RecordSet {
+  std::vector<NamedFile> files;
+  std::shared_ptr<const RecordFormat> format;
+  bool is_whole = true;  // false for a share of the files, whose positions are not the format's
+
+  std::optional<BlockPlace> locate(int64_t position) const {
+    return is_whole ? format->locate(position) : std::nullopt;
+  }
+};
+
+std::shared_ptr<RecordSet> set_of(const NodeSetup& node, const Parameters& resolved, MakeFormat make,
+                                  const NodeContext* running) {
+  return node.prepared<RecordSet>(resolved, [&](const Parameters& parameters) {
+    auto set = std::make_shared<RecordSet>(RecordSet{parameters.files("path")});
+    try {
+      set->format = make({node, parameters, set->files, running});
+    } catch (Error& error) {
+      if (error.problem.parameter.empty()) {
+        error.problem.parameter = "path";
+        error.problem.kind = ProblemKind::Data;
+      }
+      throw;
+    }
+    return set;
+  });
+}
+
+// Makes the marker that precedes a block's elements. Only the reader knows the block's position, so it
+// records the seek point.
+Chunk marker(size_t file, const std::vector<int64_t>& cursor) {
+  Tensor numbers = Tensor::empty(DType::Int64, {1, std::ssize(cursor) + 1});
+  numbers.values<int64_t>()[0] = static_cast<int64_t>(file);
+  std::copy(cursor.begin(), cursor.end(), numbers.values<int64_t>().begin() + 1);
+  return {.size = 1, .columns = {Column(std::move(numbers))}};
+}
+
+bool is_marker(const Chunk& chunk) { return !chunk.empty() && !chunk.failed() && !chunk.signature; }
+
+class RecordStream : public Stream {
+ public:
+  RecordStream(const NodeContext& node, std::shared_ptr<const RecordSet> set, bool in_branch,
+               SeekIndexPtr seek_index)
+      : node_(node),
+        set_(std::move(set)),
+        in_branch_(in_branch),
+        parsers_(node.run->optimize ? policy::parsers(node.run->threads, in_branch) : 1),
+        seek_index_(std::move(seek_index)) {}
+
+  Chunk next(int64_t most) override {
+    for (;;) {
+      Chunk chunk = next_or_marker(most);
+      if (!is_marker(chunk)) {
+        position_ += chunk.size;
+        return chunk;
+      }
+      const auto cursor = chunk.columns.front().dense().values<int64_t>();
+      seek_index_->mark({position_, {cursor.begin(), cursor.end()}});
+    }
+  }
+
+  Selection restrict_to(const Selection& wanted) override {
+    const int64_t end = wanted.ranges().empty() ? kEndless : wanted.ranges().back().end;
+    if (const auto last = end == kEndless ? std::nullopt : set_->locate(end - 1)) files_end_ = last->file + 1;
+    return Stream::restrict_to(wanted);
+  }
+
+ private:
+  int64_t seek(int64_t position) override {
+    std::optional<BlockPlace> place = set_->locate(position);
+    if (!place) place = place_before(position);
+    if (!place || place->file >= set_->files.size()) return 0;
+    if (!place->cursor.empty()) {
+      const Activity opening = Activity::relabelled(SpanKind::Open);
+      std::unique_ptr<RecordFile> file = set_->format->open(set_->files[place->file].path);
+      if (!file->go_to(place->cursor)) return 0;
+      file_ = std::move(file);
+    }
+    file_index_ = place->file;
+    return position_ = place->position;
+  }
+
+  std::optional<BlockPlace> place_before(int64_t position) const {
+    const std::optional<SeekPoint> point = seek_index_ ? seek_index_->at_or_before(position) : std::nullopt;
+    if (!point || point->cursor.empty()) return std::nullopt;
+    const std::vector<int64_t>& cursor = point->cursor;
+    return BlockPlace{
+        point->position, static_cast<size_t>(cursor.front()), {cursor.begin() + 1, cursor.end()}};
+  }
+
+  Chunk next_or_marker(int64_t most) {
+    while (parsed_.empty() && !buffer_) {
+      throw_if_cancelled();
+      if (parsers_ > 1 && bytes_cut_ >= policy::kBytesBeforeParsers) {
+        node_.record().allow_parallel_calls(parsers_);
+        buffer_.emplace(node_, [this](int64_t /*room*/) {
+          const Activity reading(node_.record(), SpanKind::Read);
+          return next_job();
+        });
+      } else if (OrderedBuffer::Job job = next_job(); job.work) {
+        parsed_.push(job.work(job.chunk));
+      } else {
+        return std::move(job.chunk);
+      }
+    }
+    if (!parsed_.empty()) return parsed_.take(most);
+    const double asked = node_.record().now();
+    Chunk chunk = buffer_->next(most);
+    // Branches are waited for side by side, so their waits do not add up to a share of the run.
+    if (!in_branch_) node_.record().add_reader_wait(node_.record().now() - asked);
+    return chunk;
+  }
+
+  // The buffer counts a block as one element, however many it turns out to hold.
+  OrderedBuffer::Job next_job() {
+    for (; file_index_ < files_end_; close_file()) {
+      throw_if_cancelled();
+      try {
+        const bool at_start = !file_;
+        if (at_start) {
+          const Activity opening = Activity::relabelled(SpanKind::Open);
+          file_ = set_->format->open(set_->files[file_index_].path);
+        }
+        if (std::optional<RecordBlock> block = file_->next_block())
+          return job_for(std::move(*block), at_start);
+      } catch (const Error& error) {
+        close_file();
+        return {.chunk = Chunk::failure(error.problem), .limits = limits(0)};
+      }
+    }
+    return {};
+  }
+
+  OrderedBuffer::Job job_for(RecordBlock block, bool at_start) {
+    bytes_cut_ += block.bytes;
+    if (at_start) block.cursor.clear();
+    Chunk first =
+        seek_index_ && (at_start || !block.cursor.empty()) ? marker(file_index_, block.cursor) : Chunk();
+    auto work = [this, first = std::move(first), parse = std::move(block.parse)](const Chunk& /*unused*/) {
+      const CpuSlot turn(node_.run->cpus);
+      const Activity parsing(node_.record(), SpanKind::Read);
+      std::vector<Chunk> chunks = parse();
+      if (!first.empty()) chunks.insert(chunks.begin(), first);
+      return chunks;
+    };
+    return {.chunk = {.size = 1}, .work = std::move(work), .limits = limits(block.bytes)};
+  }
+
+  OrderedBuffer::Limits limits(size_t block_bytes) const {
+    const auto each = static_cast<int64_t>(policy::kBytesAheadPerParser / std::max(block_bytes, kBlockBytes));
+    return {.capacity = std::max<int64_t>(each * parsers_, parsers_ + 1),
+            .refill = std::max<int64_t>(each * parsers_ / 4, 1),
+            .calls = parsers_};
+  }
+
+  void close_file() {
+    file_.reset();
+    ++file_index_;
+  }
+
+  NodeContext node_;
+  std::shared_ptr<const RecordSet> set_;
+  size_t files_end_ = set_->files.size();
+  bool in_branch_;
+  int parsers_;
+  SeekIndexPtr seek_index_;
+  int64_t position_ = 0;
+  ChunkQueue parsed_;
+
+  // Once the buffer has started, only its driver thread uses these.
+  size_t file_index_ = 0;
+  std::unique_ptr<RecordFile> file_;
+  size_t bytes_cut_ = 0;
+
+  std::optional<OrderedBuffer> buffer_;  // last, as its threads use the rest
+};
+
+StreamPtr open_share(const StreamContext& context, const RecordSet& whole, Rank share) {
+  auto set = std::make_shared<RecordSet>(RecordSet{.format = whole.format, .is_whole = false});
+  for (int64_t file = share.index; file < std::ssize(whole.files); file += share.count)
+    set->files.push_back(whole.files[file]);
+  return std::make_unique<RecordStream>(
+      context.node_context(), set, context.pass().item != nullptr,
+      context.seek_index(fmt::format("{} of {}", share.index, share.count)));
+}
+
+bool add_up_to(const std::vector<NamedFile>& files, int64_t bytes) {
+  try {
+    return std::ranges::any_of(
+        files, [&](const NamedFile& file) { return (bytes -= file_status(file.path).size) < 0; });
+  } catch (const Error&) {
+    return false;  // the error is reported when the file is read
+  }
+}
+
+bool drain(const NodeContext& node, RecordSet set, bool in_branch) {
+  RecordStream stream(node, std::make_shared<const RecordSet>(std::move(set)), in_branch, nullptr);
+  bool sound = true;
+  for (Chunk chunk; !(chunk = stream.next(kMaxChunkElements)).empty();) sound = sound && !chunk.failed();
+  return sound;
+}
+
+// The first thing that sets two files' fields apart, other than their lengths. Empty if there is none.
+std::string difference(const Signature& some, const Signature& others) {
+  const auto outline = [](const Field& field) {
+    return std::tuple(field.name, field.type.dtype, field.type.shape.rank());
+  };
+  const auto [one, other] = std::ranges::mismatch(some, others, {}, outline, outline);
+  if (one == some.end() && other == others.end()) return {};
+  const auto shown = [](auto field, const Signature& all) {
+    return field == all.end() ? "nothing" : to_string(Signature{*field});
+  };
+  return fmt::format("{} against {}", shown(one, some), shown(other, others));
+}
+
+// Types are inferred for each item's files apart, and a batch cannot hold two different types.
+void warn_if_items_differ(const StreamContext& context, const RecordSet& set) {
+  if (!set.format->signature || set.format->signature->empty() || set.format->count == 0) return;
+  struct Item {
+    std::string path;
+    SignaturePtr signature;
+  };
+  const Item item{set.files.front().path, set.format->signature};
+  const auto& state = context.node().state;
+  const auto first = state->get<Item>("first item", [&] { return std::make_shared<Item>(item); });
+  const std::string how = difference(*first->signature, *item.signature);
+  if (how.empty()) return;
+  // One example is enough, however many files there are.
+  context.warn(*state->get<std::string>("first difference", [&] {
+    return std::make_shared<std::string>(
+        fmt::format("{} and {} do not give the same fields and types ({}), as each is looked at on its own. "
+                    "State them in "
+                    "this node's parameters, or give it all the files as one path.",
+                    first->path, item.path, how));
+  }));
+}
+
+}  // namespace
+
+bool RecordRequest::scan(const std::shared_ptr<const RecordFormat>& format) const {
+  if (running != nullptr) return drain(*running, {files, format}, true);
+  if (node.options->log && add_up_to(files, kBytesWorthAnnouncing)) {
+    node.options->log(
+        fmt::format("{}: reading over {} to infer types. State them, and the run starts at once.", node.id,
+                    format_bytes(kBytesWorthAnnouncing)));
+  }
+  DryRun run(node, {.parallel = true});  // its threads start only if the files are large
+  return drain(run.context(node), {files, format}, false);
+}
+
+std::optional<Settings> pin_columns(const NodeSetup& source) {
+  Value names = Value::list();
+  Value types = Value::map();
+  for (const Field& field : *source.facts.signature) {
+    names.items.push_back(Value::scalar(field.name));
+    types.set(field.name, Value::scalar(to_string(field.type)));
+  }
+  Settings settings;
+  if (source.descriptor->find("columns") != nullptr && !source.parameters.has("columns"))
+    settings.emplace_back("columns", names);
+  if (source.descriptor->find("types") != nullptr) settings.emplace_back("types", types);
+  return settings;
+}
+
+NodeDescriptor descriptor_of(RecordSource source) {
+  source.parameters.insert(source.parameters.begin(),
+                           {.name = "path",
+                            .type = ParameterType::Files,
+                            .help = "A file, a glob, a brace range, or a list of those."});
+  return {.type = std::move(source.type),
+          .title = std::move(source.title),
+          .help = std::move(source.help),
+          .parameters = std::move(source.parameters),
+          .traits = source_traits(source.recognises),
+          .describe = source.describe,
+          .open = source.open,
+          .pin_fields = source.pin_fields};
+}
+
+const RecordFormat* describe_record_source(const NodeSetup& node, NodeFacts& facts, MakeFormat make) {
+  if (node.parameters.need_item()) return nullptr;
+  const auto set = set_of(node, node.parameters, make, nullptr);
+  facts.signature = set->format->signature;
+  facts.count = set->format->count;
+  facts.warnings = set->format->warnings;
+  facts.source.record_files = std::ssize(set->files);
+  facts.source.seekable = set->locate(0).has_value();
+  facts.summary = count_of(std::ssize(set->files), "file");
+  if (facts.count) facts.summary = count_of(*facts.count, "record") + " · " + facts.summary;
+  return set->format.get();
+}
+
+StreamPtr open_record_source(const StreamContext& context, MakeFormat make, WrapStream wrap) {
+  const NodeContext node = context.node_context();
+  std::shared_ptr<RecordSet> set;
+  try {
+    set = set_of(context.node(), context.parameters(), make, &node);
+  } catch (const Error& error) {
+    if (error.problem.kind == ProblemKind::Design) throw;
+    return std::make_unique<FailedStream>(
+        Problem{.message = error.problem.message, .code = error.problem.code});
+  }
+  if (context.file_share()) return open_share(context, *set, *context.file_share());
+  if (context.node().parameters.need_item()) {
+    for (const Problem& warning : set->format->warnings) context.warn(warning.message);
+    warn_if_items_differ(context, *set);
+  }
+  StreamPtr stream =
+      std::make_unique<RecordStream>(node, set, context.pass().item != nullptr, context.seek_index());
+  if (wrap != nullptr) return wrap(std::move(stream), set->format);
+  return stream;
+}
+
+}  // namespace headrace

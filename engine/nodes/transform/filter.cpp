@@ -1,0 +1,80 @@
+#include "nodes/common/common.h"
+#include "nodes/transform/node_function.h"
+#include "pipeline/training_warnings.h"
+#include "runtime/resume/filtering_stream.h"
+#include "runtime/streams/row_picker.h"
+#include "runtime/tuning/chunk_sizer.h"
+
+namespace headrace {
+namespace {
+
+class FilterStream : public FilteringStream {
+ public:
+  explicit FilterStream(const StreamContext& context)
+      : FilteringStream(context.input(), context.seek_index()),
+        stage_(context),
+        sizer_(context.node().state->get<ChunkSizer>()) {}
+
+ private:
+  int64_t request_size(int64_t most) const override { return std::min(most, sizer_->elements()); }
+
+  void keep_from(const Chunk& chunk, int64_t position, ChunkQueue& kept) override {
+    if (chunk.failed()) return kept.push(chunk);
+    const Program& program = *stage_.program_for(chunk.signature);
+    const CpuSlot turn(stage_.node().run->cpus);
+    ChunkSizer::Sample sample(*sizer_);
+    int64_t first = 0;
+    for (const Chunk& answers : stage_.run(program, chunk, position, {})) {
+      if (answers.failed()) {
+        kept.push(answers);
+        ++first;
+        continue;
+      }
+      for (const Tensor& part : answers.columns.front().tensors()) {
+        for (const bool keep : part.values<bool>()) {
+          if (keep) picker_.add(chunk, first);
+          ++first;
+        }
+      }
+      kept.push(picker_.take());
+    }
+    sample.finish(chunk.size, chunk.byte_size());
+  }
+
+  FunctionStage stage_;
+  std::shared_ptr<ChunkSizer> sizer_;
+  RowPicker picker_;
+};
+
+void describe(const NodeSetup& node, NodeFacts& facts) {
+  const SignaturePtr element = facts.signature;
+  describe_function(node, facts);
+  facts.signature = element;
+  if (!facts.varied_by.empty()) facts.moved_by = node.id;
+  if (!skips_errors(node)) warn_of_uneven_ranks(facts, "it drops elements");
+  if (facts.count != kEndless) facts.count.reset();
+  facts.summary = "keeps some";
+}
+
+}  // namespace
+
+NodeDescriptor filter_node() {
+  return {
+      .type = "filter",
+      .title = "Filter",
+      .help = "Keeps the elements for which a function is true. Fields that it does not use are not read.",
+      .parameters = {input_parameter(),
+                     {.name = "fn",
+                      .type = ParameterType::Function,
+                      .help = "A lambda, or defs of which the last is called. Parameters take fields by "
+                              "name, and it returns one bool.",
+                      .starter = "def keep(**fields):\n    return True\n"},
+                     on_error_parameter()},
+      .traits = {NodeRole::Filter, ElementFlow::DependsOnData, Failures::InOrder, Randomness::OfUserCode,
+                 UserCode::Function, InputAccess::Lost, InputMemory::HostOnly, fields_read_by_function,
+                 holds_one_chunk, kNoFiles},
+      .describe = describe,
+      .open = open_stream<FilterStream>};
+}
+
+}  // namespace headrace

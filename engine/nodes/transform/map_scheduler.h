@@ -1,0 +1,53 @@
+#pragma once
+
+#include "model/memory_model.h"
+#include "pipeline/running/stream_context.h"
+#include "runtime/scheduling/ordered_buffer.h"
+#include "runtime/tuning/chunk_sizer.h"
+
+namespace headrace {
+
+// How one pass of a map divides up its work: the size of a job, and how many are under way.
+class MapScheduler {
+ public:
+  explicit MapScheduler(const StreamContext& context);
+
+  bool overlaps() const { return calls_ != 1; }
+
+  // Only the thread that makes the jobs calls these.
+  void expect(const Signature& output, bool ragged, bool sleeps);
+  int64_t job_size() const;
+  bool is_quick(int64_t elements) const;
+  OrderedBuffer::Limits limits();
+
+  // Measures one job on the thread that does it, and holds a CPU for it.
+  class Call {
+   public:
+    explicit Call(const MapScheduler& scheduler);
+    void finish(int64_t elements, size_t bytes);
+
+   private:
+    const MapScheduler& scheduler_;
+    CpuSlot turn_;
+    ChunkSizer::Sample sample_;
+    double began_;
+  };
+
+ private:
+  struct Statistics;
+
+  StreamContext context_;
+  NodeContext node_;
+  std::optional<int64_t> calls_;
+  std::shared_ptr<Statistics> statistics_;
+  std::shared_ptr<TunedParameter> read_ahead_;
+  bool waits_ = false;
+  int64_t most_per_job_ = 1;
+  int64_t output_bytes_ = 0;  // of one element, at least
+};
+
+bool is_ragged(const Signature& signature);
+
+model::MemoryUse map_memory(const model::StageView& view);
+
+}  // namespace headrace

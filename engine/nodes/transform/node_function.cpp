@@ -1,0 +1,149 @@
+#include "nodes/transform/node_function.h"
+
+#include "core/text.h"
+#include "function/syntax/parser.h"
+#include "pipeline/document/literal.h"
+#include "profile/activity.h"
+#include "runtime/streams/failures.h"
+
+namespace headrace {
+namespace {
+
+Constant constant_of(const Value& value) {
+  if (value.is_scalar()) {
+    const Literal literal = literal_of(value);
+    if (const auto* flag = std::get_if<bool>(&literal)) return {*flag};
+    if (const auto* integer = std::get_if<int64_t>(&literal)) return {*integer};
+    if (const auto* number = std::get_if<double>(&literal)) return {*number};
+    return {value.text};
+  }
+  if (value.is_list()) {
+    Constant::List items;
+    for (const Value& item : value.items) items.push_back(constant_of(item));
+    return {std::move(items)};
+  }
+  if (value.is_null()) return {};
+  Constant::Members members;
+  for (const Value::Entry& entry : value.entries) members.emplace_back(entry.key, constant_of(entry.value));
+  return {std::move(members)};
+}
+
+class NodeEffects : public Effects {
+ public:
+  explicit NodeEffects(const NodeSetup& node) : id_(node.id), options_(node.options) {}
+
+  void print(std::string_view text) override {
+    if (options_->log) options_->log(text);
+  }
+  void count(std::string_view name, int64_t amount) override {
+    if (Profile* running = profile) running->count(name, amount);
+  }
+  void warn(std::string_view message) override { print(fmt::format("{}: warning: {}", id_, message)); }
+  bool wants_lines() const override { return options_->log_lines; }
+  void line(int number, std::string_view values, double seconds) override {
+    print(fmt::format("{}: line {} ({}){}{}", id_, number, format_seconds(seconds),
+                      values.empty() ? "" : ": ", values));
+  }
+
+  std::atomic<Profile*> profile = nullptr;
+
+ private:
+  std::string id_;
+  std::shared_ptr<const CheckOptions> options_;
+};
+
+std::shared_ptr<NodeEffects> effects_of(const NodeSetup& node) {
+  return node.state->get<NodeEffects>("", [&] { return std::make_shared<NodeEffects>(node); });
+}
+
+}  // namespace
+
+FunctionOptions function_options(const NodeSetup& node) {
+  FunctionOptions options{.directory = node.parameters.directory(),
+                          .optimize = node.options->optimize,
+                          .eager = node.options->eager,
+                          .effects = effects_of(node),
+                          .condition = node.descriptor->role() == NodeRole::Filter};
+  for (const Value::Entry& variable : node.parameters.variables().all().entries) {
+    // A large vocabulary is not copied for every function that never mentions it.
+    if (node.parameters.text("fn").find(variable.key) == std::string::npos) continue;
+    options.variables.emplace_back(variable.key, constant_of(variable.value));
+    for (std::string& text : node.parameters.variables().texts_from_command_line(variable.key))
+      options.paths_from_current_folder.push_back(std::move(text));
+  }
+  return options;
+}
+
+std::shared_ptr<Function> function_of(const NodeSetup& node) {
+  return node.state->get<Function>("", [&] {
+    return about_parameter("fn", ProblemKind::Design, [&] {
+      return std::make_shared<Function>(node.parameters.text("fn"), function_options(node));
+    });
+  });
+}
+
+void describe_function(const NodeSetup& node, NodeFacts& facts) {
+  const auto function = function_of(node);
+  if (!facts.signature) return;
+  const auto program =
+      about_parameter("fn", ProblemKind::Design, [&] { return function->program_for(facts.signature); });
+  facts.signature = program->output();
+  if (program->draws_random_numbers()) facts.varied_by = node.id;
+  for (Problem& warning : program->warnings())
+    facts.warnings.emplace_back(std::move(warning)).parameter = "fn";
+}
+
+FieldNames fields_read_by_function(const NodeSetup& node) {
+  const auto programs = function_of(node)->programs();
+  const auto function = fn::parse_module(node.parameters.text("fn")).back().parts[0].definition;
+  if (programs.empty() || !function->rest.empty()) return std::nullopt;
+  std::set<std::string> fields;
+  for (const auto& program : programs) {
+    if (const SignaturePtr input = program->explain().input; input->size() == 1) {
+      fields.insert(input->front().name);
+    } else {
+      // One that is left to its default here would take a field of its name further upstream.
+      for (const fn::Parameter& parameter : function->parameters) fields.insert(parameter.name);
+    }
+  }
+  return fields;
+}
+
+FunctionStage::FunctionStage(const StreamContext& context)
+    : node_(context.node_context()),
+      key_(context.key(context.pass())),
+      function_(function_of(context.node())),
+      cpu_share_(cpu_share_of(context)) {
+  effects_of(context.node())->profile = &node_.run->profile;
+  node_.record().set_traces(function_->traces(), function_->trace_seconds());
+}
+
+const std::shared_ptr<const Program>& FunctionStage::program_for(const SignaturePtr& input) {
+  if (input == input_) return program_;
+  try {
+    program_ = about_parameter("fn", ProblemKind::Design, [&] { return function_->program_for(input); });
+  } catch (Error& error) {
+    error.problem.node = node_.id();
+    throw;
+  }
+  if (cpu_share_) program_ = cpu_share_(program_);
+  input_ = input;
+  node_.record().set_traces(function_->traces(), function_->trace_seconds());
+  return program_;
+}
+
+std::vector<Chunk> FunctionStage::run(const Program& program, const Chunk& input, int64_t position,
+                                      std::span<const Tensor> destinations) const {
+  const WorkScope scope(node_.work());
+  const VisitScope visiting(node_.record(), Visit::Kind::Call, &input.origins);
+  const Activity calling(node_.record(), SpanKind::Map);
+  const bool spare_cores = node_.run->optimize && node_.run->cpus.free() > 0;
+  std::vector<Chunk> results = program.run(input, {key_, position, destinations, spare_cores});
+  for (Chunk& result : results) {
+    if (result.failed())
+      result = blamed(blamed(result, &Problem::node, node_.id()), &Problem::parameter, "fn");
+  }
+  return results;
+}
+
+}  // namespace headrace

@@ -1,0 +1,81 @@
+#pragma once
+
+#include "pipeline/setup.h"
+#include "runtime/resume/pass.h"
+#include "runtime/resume/seek_index.h"
+#include "runtime/scheduling/context.h"
+#include "runtime/streams/stream.h"
+#include "runtime/tuning/policy.h"
+
+namespace headrace {
+
+// What a reader asks of the pass that it opens.
+struct PassRequest {
+  Pass pass;
+  // The reader stacks this many elements at a time. A node that can should lay them side by side in memory.
+  int64_t group = 0;
+  // A shard by files wants only every `count`th file from the `index`th, of a source that has record_files.
+  std::optional<Rank> file_share;
+};
+
+// Opens nodes for one another; the plan implements it. Streams are cheap to make, and start when first read.
+class StreamFactory {
+ public:
+  virtual ~StreamFactory() = default;
+  virtual StreamPtr open(const NodeSetup& node, const PassRequest& request) = 0;
+  virtual NodeContext context(const NodeSetup& node) = 0;
+  virtual bool absorbs_input(const NodeSetup& node) const = 0;
+  virtual uint64_t seed() const = 0;
+};
+
+// All that a node needs to start one pass. A stream may keep a copy.
+class StreamContext {
+ public:
+  StreamContext(StreamFactory& factory, const NodeSetup& node, PassRequest request);
+
+  const NodeSetup& node() const { return *node_; }
+  const Parameters& parameters() const { return with_item_ ? *with_item_ : node_->parameters; }
+  NodeContext node_context() const { return factory_->context(*node_); }
+  RunContext& run() const { return *node_context().run; }
+  const Pass& pass() const { return request_.pass; }
+  int64_t group() const { return request_.group; }
+  const std::optional<Rank>& file_share() const { return request_.file_share; }
+
+  // The node's own stream, less the elements that its `on_error` skips.
+  StreamPtr open() const;
+
+  // The key of this node's random draws in a pass.
+  RandomKey key(const Pass& pass) const;
+  uint64_t seed() const { return factory_->seed(); }
+  // Where this pass records its seek points, and finds those of the run that it resumes. It may be null.
+  SeekIndexPtr seek_index(std::string_view purpose = {}) const;
+
+  // Empty unless the pass began under other settings of this node.
+  const ResumedNode& resumed() const;
+
+  StreamPtr input(size_t index = 0) const { return factory_->open(*node_->inputs[index], {pass()}); }
+  StreamPtr input(const PassRequest& request) const {
+    return factory_->open(*node_->inputs.front(), request);
+  }
+  StreamPtr branch(const Pass& pass) const { return factory_->open(*node_->branch, {pass}); }
+  // The context of a node further upstream, in order to ask that node something.
+  StreamContext upstream(const NodeSetup& node, Pass pass) const {
+    return {*factory_, node, {std::move(pass)}};
+  }
+  // The input's context, if the plan has fused the input into this node.
+  std::optional<StreamContext> fused_input() const;
+
+  // The node's automatic value for `setting`. All its passes share it, and its changes go into the profile.
+  // The run supplies the options that concern memory and cores.
+  std::shared_ptr<TunedParameter> tuned(const std::string& setting, TunedParameter::Options options) const;
+
+  void warn(const std::string& message) const;
+
+ private:
+  StreamFactory* factory_;
+  const NodeSetup* node_;
+  PassRequest request_;
+  std::shared_ptr<const Parameters> with_item_;
+};
+
+}  // namespace headrace

@@ -1,0 +1,31 @@
+#pragma once
+
+#include "runtime/resume/restriction.h"
+#include "runtime/streams/chunk_queue.h"
+
+namespace headrace {
+
+// A stage that keeps some of its input's elements, in order.
+class FilteringStream : public Stream {
+ public:
+  FilteringStream(StreamPtr input, SeekIndexPtr seek_index)
+      : input_(std::move(input)), drops_(std::move(seek_index)) {}
+
+  Selection restrict_to(const Selection& wanted) override;
+  Chunk next(int64_t most) override;
+
+ protected:
+  // Pushes what is kept of `chunk`, whose first element is the input's at `position`.
+  virtual void keep_from(const Chunk& chunk, int64_t position, ChunkQueue& kept) = 0;
+  // How many elements to ask the input for when the reader wants `most`.
+  virtual int64_t request_size(int64_t most) const { return most; }
+
+  Stream& input() { return *input_; }
+
+ private:
+  StreamPtr input_;
+  DropIndex drops_;
+  ChunkQueue kept_;
+};
+
+}  // namespace headrace
