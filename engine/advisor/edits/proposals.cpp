@@ -157,9 +157,9 @@ class Proposer {
         source.was_split = true;
         // The first file's opening was counted apart, and the others' with the elements.
         source.opening = source.opening * (1 / files->second);
-        // The check no longer opens a file. What it took beyond that, such as loading libcurl, is still due.
-        const double one_file_seconds = (source.opening + source.each * each_file).total();
-        source.check_seconds = std::clamp(source.check_seconds - one_file_seconds, 0.0, one_file_seconds);
+        // The check now opens one file, however many it read before. Loading libcurl may take as long again.
+        source.check_seconds =
+            std::min(source.check_seconds, 2 * (source.opening + source.each * each_file).total());
         offer("parallel_interleave", place,
               fmt::format("Read the files of {} through an interleave, {} at a time{}.", stage.id, length,
                           in_order ? " and in the same order" : ""),
