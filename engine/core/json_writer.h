@@ -43,7 +43,7 @@ class JsonWriter {
     } else if constexpr (std::convertible_to<T, std::string_view>) {
       string(item);
     } else if constexpr (std::ranges::range<T>) {
-      list(item, [this](const auto& each) { value(each); });
+      list(item, [this](const auto& each) { this->value(each); });
     } else if constexpr (std::same_as<T, bool>) {
       value(Raw{item ? "true" : "false"});
     } else {

@@ -9,6 +9,7 @@
 #include "core/work.h"
 #include "io/descriptor.h"
 #include "io/remote/files.h"
+#include "core/error.h"
 
 namespace headrace {
 namespace {
