@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <optional>
+#include <set>
 #include <span>
 
 #include "core/data/chunk.h"
@@ -51,6 +52,13 @@ class RecordFormat {
   // A block at or before `position`, if the format can compute one. Other formats resume from positions
   // recorded as they ran.
   virtual std::optional<BlockPlace> locate(int64_t /*position*/) const { return std::nullopt; }
+
+  // Returns a format that neither parses nor checks these fields, and whose signature and chunks lack them.
+  // Its positions and cursors are this one's, and it may have no fields at all. Null means that it reads them
+  // anyway.
+  virtual std::shared_ptr<const RecordFormat> without(const std::set<std::string>& /*fields*/) const {
+    return nullptr;
+  }
 
   SignaturePtr signature;
   std::optional<int64_t> count;  // of all the files, where that is known without reading on

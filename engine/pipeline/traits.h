@@ -50,8 +50,9 @@ enum class Randomness {
   OfUserCode,  // it is random if the user's code is
 };
 
-// The names of some fields. Nothing stands for all that there are.
-using FieldNames = std::optional<std::set<std::string>>;
+using FieldSet = std::set<std::string>;
+// Nothing stands for all the fields that there are.
+using FieldNames = std::optional<FieldSet>;
 
 // Values for some of a node's parameters.
 using Settings = std::vector<std::pair<std::string, Value>>;
@@ -82,14 +83,19 @@ struct NodeTraits {
   Required<UserCode> user_code;
   Required<InputAccess> input_access;
   Required<InputMemory> input_memory;
-  // The input's fields whose values it looks at, and does not just pass on.
-  Required<FieldNames (*)(const NodeSetup& node)> fields_read;
+  // The input's fields whose values it looks at. A map adds those that it passes on, unless they become one
+  // of its `unread` outputs.
+  Required<FieldNames (*)(const NodeSetup& node, const FieldSet& unread)> fields_read;
   // What one pass holds at its fullest.
   Required<model::MemoryUse (*)(const model::StageView& stage)> memory;
   Required<std::span<const FileKind>> recognises;
 };
 
-inline FieldNames reads_no_fields(const NodeSetup& /*node*/) { return std::set<std::string>(); }
-inline FieldNames reads_all_fields(const NodeSetup& /*node*/) { return std::nullopt; }
+inline FieldNames reads_no_fields(const NodeSetup& /*node*/, const FieldSet& /*unread*/) {
+  return FieldSet();
+}
+inline FieldNames reads_all_fields(const NodeSetup& /*node*/, const FieldSet& /*unread*/) {
+  return std::nullopt;
+}
 
 }  // namespace headrace

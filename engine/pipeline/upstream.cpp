@@ -48,13 +48,38 @@ int batch_axes_of(const NodeSetup& output) {
   return axes;
 }
 
+std::map<std::string, FieldSet> unread_fields(const NodeSetup& output) {
+  std::map<std::string, FieldSet> unread;
+  const auto narrow_to = [&](const NodeSetup& input, const FieldSet& fields) {
+    const auto [known, is_first] = unread.emplace(input.effective().id, fields);
+    if (!is_first)
+      std::erase_if(known->second, [&](const std::string& field) { return !fields.contains(field); });
+  };
+  const std::vector<const NodeSetup*> nodes = upstream_of(output);
+  for (auto each = nodes.rbegin(); each != nodes.rend(); ++each) {
+    const NodeSetup& node = **each;
+    FieldSet fields = unread[node.id];
+    if (node.branch != nullptr) narrow_to(*node.branch, fields);
+    const FieldNames read = node.traits().fields_read(node, fields);
+    if (read && node.is(NodeRole::Map)) {
+      const auto names = field_names(*node.inputs.front()->facts.signature);
+      fields = {names.begin(), names.end()};
+    }
+    std::erase_if(fields, [&](const std::string& field) { return !read || read->contains(field); });
+    for (const NodeSetup* input : node.inputs) narrow_to(*input, fields);
+  }
+  return unread;
+}
+
 Error error_of(const Chunk& failure, const NodeSetup& output) {
   Problem problem = *failure.error;
   const auto could_skip = [&](const NodeSetup* node) {
-    return node->id == problem.node && node->parameters.has("on_error") && node->parameters.text("on_error") == "stop";
+    return node->id == problem.node && node->parameters.has("on_error") &&
+           node->parameters.text("on_error") == "stop";
   };
   if (is_bad_data(problem) && std::ranges::any_of(upstream_of(output), could_skip)) {
-    problem.message += fmt::format("{} To pass over such elements, set on_error: skip.", problem.message.ends_with('.') ? "" : ".");
+    problem.message += fmt::format("{} To pass over such elements, set on_error: skip.",
+                                   problem.message.ends_with('.') ? "" : ".");
   }
   if (problem.node.empty()) problem.node = output.id;  // its deferred file could not be read
   problem.kind = ProblemKind::Data;

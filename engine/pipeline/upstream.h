@@ -22,6 +22,10 @@ bool depends_on_python(const NodeSetup& node);
 // How many leading axes of a node's elements come from batching. At a join, it follows the first input.
 int batch_axes_of(const NodeSetup& output);
 
+// For `output` and each node upstream, by id: its fields whose values nothing looks at on the way to the
+// output.
+std::map<std::string, FieldSet> unread_fields(const NodeSetup& output);
+
 // The error to report for a failed element of `output`, with its node and any remedy.
 Error error_of(const Chunk& failure, const NodeSetup& output);
 

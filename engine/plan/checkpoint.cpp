@@ -129,7 +129,11 @@ std::string describe_change(const NodeSetup& node, const DataSummary& before, co
 // Whether a checkpoint stays valid when `on_error: skip` is added to a node. A run that stopped at a failure
 // delivered only what came before it, which skipping does not change, unless a node downstream overtook it.
 bool may_start_skipping(const CheckedPipeline& pipeline, const std::string& id) {
-  std::set<const NodeSetup*> downstream{pipeline.find(id)->setup.get()};
+  // A source that skips also checks its unread fields, and so might drop rows that were delivered.
+  const NodeSetup& skipping = *pipeline.find(id)->setup;
+  const bool parses = skipping.is(NodeRole::Source) && skipping.descriptor->pin_fields != nullptr;
+  if (parses && !unread_fields(make_plan(pipeline).output())[id].empty()) return false;
+  std::set<const NodeSetup*> downstream{&skipping};
   const auto follows = [&](const NodeSetup* input) {
     return input != nullptr && downstream.contains(&input->effective());
   };

@@ -2,12 +2,13 @@
 
 #include "nodes/common/gpu.h"
 #include "nodes/transform/gpu_map.h"
+#include "pipeline/upstream.h"
 #include "runtime/node_wrappers.h"
 
 namespace headrace {
 
 PlanStreams::PlanStreams(const Plan& plan, RunContext& run, uint64_t seed)
-    : plan_(plan), run_(run), seed_(seed) {
+    : plan_(plan), run_(run), seed_(seed), unread_(headrace::unread_fields(plan.output())) {
   for (const NodeSetup* node : plan.nodes) index_.emplace(node, static_cast<int>(index_.size()));
 }
 

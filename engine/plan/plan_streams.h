@@ -25,6 +25,7 @@ class PlanStreams : public StreamFactory {
   NodeContext context(const NodeSetup& node) override { return {&run_, index_.at(&node)}; }
   bool absorbs_input(const NodeSetup& node) const override { return plan_.absorbing.contains(&node); }
   uint64_t seed() const override { return seed_; }
+  const FieldSet& unread_fields(const NodeSetup& node) const override { return unread_.at(node.id); }
 
  private:
   // For the nodes that cannot read a GPU's memory.
@@ -36,6 +37,7 @@ class PlanStreams : public StreamFactory {
     NodeContext context(const NodeSetup& node) override { return all_.context(node); }
     bool absorbs_input(const NodeSetup& node) const override { return all_.absorbs_input(node); }
     uint64_t seed() const override { return all_.seed(); }
+    const FieldSet& unread_fields(const NodeSetup& node) const override { return all_.unread_fields(node); }
 
    private:
     PlanStreams& all_;
@@ -44,6 +46,7 @@ class PlanStreams : public StreamFactory {
   const Plan& plan_;
   RunContext& run_;
   uint64_t seed_;
+  const std::map<std::string, FieldSet> unread_;
   std::unordered_map<const NodeSetup*, int> index_;
   HostCopies host_copies_{*this};
 };

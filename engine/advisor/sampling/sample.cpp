@@ -56,8 +56,10 @@ class Sampler : public DryRun {
     }
     for (auto& [id, probe] : probes_) {
       const NodeSetup& ran = copy_of(*probe.node);
-      if (has_function(probe)) probe.sample.programs = function_of(ran)->programs();
-      probe.sample.fields_read = ran.traits().fields_read(ran);
+      if (has_function(probe)) {
+        probe.sample.programs = function_of(ran)->programs();
+        probe.sample.fields_read = fields_named_by_function(ran);
+      }
       sample.nodes.emplace(probe.node, std::move(probe.sample));
     }
     return sample;

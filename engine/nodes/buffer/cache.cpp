@@ -144,6 +144,11 @@ StreamPtr open(const StreamContext& context) {
   return replay;
 }
 
+// A file serves later runs too, whose nodes downstream may read other fields.
+FieldNames fields_read(const NodeSetup& node, const FieldSet& /*unread*/) {
+  return is_on_disk(node) ? std::nullopt : FieldNames(FieldSet());
+}
+
 model::MemoryUse memory(const model::StageView& view) {
   if (view.stage.on_disk) return holds_one_chunk(view);
   const double bytes = std::min(view.workload.longest_pass, view.output.bounded_count) * view.output.bytes;
@@ -185,7 +190,7 @@ NodeDescriptor cache_node() {
                       .when_absent = "in memory",
                       .decides_elements = false}},
       .traits = {NodeRole::Cache, ElementFlow::KeepsPositions, Failures::InOrder, Randomness::None,
-                 UserCode::None, InputAccess::Lost, InputMemory::HostOnly, reads_no_fields, memory, kNoFiles},
+                 UserCode::None, InputAccess::Lost, InputMemory::HostOnly, fields_read, memory, kNoFiles},
       .describe = describe,
       .open = open};
 }

@@ -144,7 +144,9 @@ void describe(const NodeSetup& node, NodeFacts& facts) {
   facts.summary = fmt::format("{} buckets by {}", sizes.size(), parameters.text("field"));
 }
 
-FieldNames fields_read(const NodeSetup& node) { return field_in_parameter(node, "field"); }
+FieldNames fields_read(const NodeSetup& node, const FieldSet& /*unread*/) {
+  return field_in_parameter(node, "field");
+}
 
 }  // namespace
 

@@ -232,7 +232,9 @@ void describe(const NodeSetup& node, NodeFacts& facts) {
   facts.summary = fmt::format("{} · {}", parameters.text("part"), format_percent(share.to - share.from));
 }
 
-FieldNames fields_read(const NodeSetup& node) { return field_in_parameter(node, "key"); }
+FieldNames fields_read(const NodeSetup& node, const FieldSet& /*unread*/) {
+  return field_in_parameter(node, "key");
+}
 
 }  // namespace
 

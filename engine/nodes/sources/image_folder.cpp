@@ -128,8 +128,11 @@ std::shared_ptr<ImageListing> listing_of(const NodeSetup& node, const Parameters
 
 class ImageFolderStream : public IndexedSource {
  public:
-  explicit ImageFolderStream(const std::shared_ptr<ImageListing>& listing)
-      : IndexedSource(listing->files.size()), listing_(listing), records_(listing, &listing->files) {}
+  ImageFolderStream(const std::shared_ptr<ImageListing>& listing, bool reads_images)
+      : IndexedSource(listing->files.size()),
+        listing_(listing),
+        records_(listing, &listing->files),
+        reads_images_(reads_images) {}
 
   Chunk next(int64_t most) override {
     if (listing_->inaccessible.empty()) return IndexedSource::next(most);
@@ -150,7 +153,7 @@ class ImageFolderStream : public IndexedSource {
     int64_t* label = chunk.columns[1].dense().values<int64_t>().data();
     Bytes* path = chunk.columns[2].dense().values<Bytes>().data();
     for (const int64_t position : positions) {
-      *image++ = listing_->files.contents(position);
+      if (reads_images_) *image++ = listing_->files.contents(position);
       *label++ = listing_->label(position);
       *path++ = listing_->files.field(position);
       chunk.origins.append(records_, position);
@@ -161,6 +164,7 @@ class ImageFolderStream : public IndexedSource {
  private:
   std::shared_ptr<ImageListing> listing_;
   RecordNamesPtr records_;
+  bool reads_images_;
 };
 
 void describe(const NodeSetup& node, NodeFacts& facts) {
@@ -188,7 +192,7 @@ StreamPtr open(const StreamContext& context) {
   if (context.node().parameters.need_item()) {  // the check could not see these
     for (const std::string& warning : listing->warnings) context.warn(warning);
   }
-  return std::make_unique<ImageFolderStream>(listing);
+  return std::make_unique<ImageFolderStream>(listing, !context.unread_fields().contains("image"));
 }
 
 }  // namespace

@@ -1,12 +1,14 @@
 #include "nodes/sources/record_source.h"
 
 #include <algorithm>
+#include <cstring>
 #include <tuple>
 
 #include "core/text.h"
 #include "io/location.h"
 #include "nodes/common/common.h"
 #include "pipeline/running/dry_run.h"
+#include "pipeline/training_warnings.h"
 #include "profile/activity.h"
 #include "runtime/scheduling/ordered_buffer.h"
 #include "runtime/streams/failures.h"
@@ -20,6 +22,7 @@ struct RecordSet {
   std::vector<NamedFile> files;
   std::shared_ptr<const RecordFormat> format;
   bool is_whole = true;  // false for a share of the files, whose positions are not the format's
+  SignaturePtr padded;   // if the format leaves out unread fields, the signature with them
 
   std::optional<BlockPlace> locate(int64_t position) const {
     return is_whole ? format->locate(position) : std::nullopt;
@@ -41,6 +44,44 @@ std::shared_ptr<RecordSet> set_of(const NodeSetup& node, const Parameters& resol
     }
     return set;
   });
+}
+
+// Puts zeros or empty values where unread fields were left out, so that functions see the signature that they
+// were traced for.
+void pad(Chunk& chunk, const SignaturePtr& signature) {
+  std::vector<Column> columns;
+  std::map<std::string, Tensor> blanks;  // by type
+  size_t next = 0;
+  for (const Field& field : *signature) {
+    if (next < chunk.columns.size() && (*chunk.signature)[next].name == field.name) {
+      columns.push_back(std::move(chunk.columns[next++]));
+      continue;
+    }
+    Tensor& blank = blanks[to_string(field.type)];
+    if (!blank.defined()) {
+      Shape shape = field.type.shape;
+      for (int axis = 0; axis < shape.rank(); ++axis) shape[axis] = std::max<int64_t>(shape[axis], 0);
+      blank = Tensor::empty(field.type.dtype, shape.with_leading(chunk.size));
+      if (field.type.dtype != DType::Bytes) std::memset(blank.data(), 0, blank.byte_size());
+    }
+    columns.emplace_back(blank);
+  }
+  chunk.columns = std::move(columns);
+  chunk.signature = signature;
+}
+
+// A source that skips errors checks all its fields, so that all chains over it keep the same rows.
+std::shared_ptr<RecordSet> without_unread_fields(const StreamContext& context,
+                                                 std::shared_ptr<RecordSet> set) {
+  if (context.unread_fields().empty() || skips_errors(context.node())) return set;
+  const auto project = [&] {
+    auto format = set->format->without(context.unread_fields());
+    return format ? std::make_shared<RecordSet>(
+                        RecordSet{set->files, std::move(format), true, set->format->signature})
+                  : set;
+  };
+  return context.node().parameters.need_item() ? project()
+                                               : context.node().state->get<RecordSet>("projected", project);
 }
 
 // Makes the marker that precedes a block's elements. Only the reader knows the block's position, so it
@@ -157,6 +198,9 @@ class RecordStream : public Stream {
       const CpuSlot turn(node_.run->cpus);
       const Activity parsing(node_.record(), SpanKind::Read);
       std::vector<Chunk> chunks = parse();
+      for (Chunk& chunk : chunks) {
+        if (set_->padded && !chunk.empty() && !chunk.failed()) pad(chunk, set_->padded);
+      }
       if (!first.empty()) chunks.insert(chunks.begin(), first);
       return chunks;
     };
@@ -193,7 +237,8 @@ class RecordStream : public Stream {
 };
 
 StreamPtr open_share(const StreamContext& context, const RecordSet& whole, Rank share) {
-  auto set = std::make_shared<RecordSet>(RecordSet{.format = whole.format, .is_whole = false});
+  auto set = std::make_shared<RecordSet>(
+      RecordSet{.format = whole.format, .is_whole = false, .padded = whole.padded});
   for (int64_t file = share.index; file < std::ssize(whole.files); file += share.count)
     set->files.push_back(whole.files[file]);
   return std::make_unique<RecordStream>(
@@ -317,13 +362,14 @@ StreamPtr open_record_source(const StreamContext& context, MakeFormat make, Wrap
     return std::make_unique<FailedStream>(
         Problem{.message = error.problem.message, .code = error.problem.code});
   }
-  if (context.file_share()) return open_share(context, *set, *context.file_share());
+  const std::shared_ptr<RecordSet> read = without_unread_fields(context, set);
+  if (context.file_share()) return open_share(context, *read, *context.file_share());
   if (context.node().parameters.need_item()) {
     for (const Problem& warning : set->format->warnings) context.warn(warning.message);
     warn_if_items_differ(context, *set);
   }
   StreamPtr stream =
-      std::make_unique<RecordStream>(node, set, context.pass().item != nullptr, context.seek_index());
+      std::make_unique<RecordStream>(node, read, context.pass().item != nullptr, context.seek_index());
   if (wrap != nullptr) return wrap(std::move(stream), set->format);
   return stream;
 }

@@ -1,6 +1,7 @@
 #include "nodes/transform/node_function.h"
 
 #include "core/text.h"
+#include "function/program.h"
 #include "function/syntax/parser.h"
 #include "pipeline/document/literal.h"
 #include "profile/activity.h"
@@ -26,6 +27,16 @@ Constant constant_of(const Value& value) {
   Constant::Members members;
   for (const Value::Entry& entry : value.entries) members.emplace_back(entry.key, constant_of(entry.value));
   return {std::move(members)};
+}
+
+void mark_inputs(const fn::Region& region, std::vector<bool>& used) {
+  for (const fn::Node& node : region.nodes) {
+    for (const fn::ValueId value : node.inputs) used[value] = true;
+    for (const fn::Region& inner : node.regions) {
+      mark_inputs(inner, used);
+      for (const fn::ValueId value : inner.results) used[value] = true;
+    }
+  }
 }
 
 class NodeEffects : public Effects {
@@ -93,7 +104,7 @@ void describe_function(const NodeSetup& node, NodeFacts& facts) {
     facts.warnings.emplace_back(std::move(warning)).parameter = "fn";
 }
 
-FieldNames fields_read_by_function(const NodeSetup& node) {
+FieldNames fields_named_by_function(const NodeSetup& node) {
   const auto programs = function_of(node)->programs();
   const auto function = fn::parse_module(node.parameters.text("fn")).back().parts[0].definition;
   if (programs.empty() || !function->rest.empty()) return std::nullopt;
@@ -105,6 +116,27 @@ FieldNames fields_read_by_function(const NodeSetup& node) {
       // One that is left to its default here would take a field of its name further upstream.
       for (const fn::Parameter& parameter : function->parameters) fields.insert(parameter.name);
     }
+  }
+  return fields;
+}
+
+// It goes by the graph before any rewrite, so that every mode reads the same fields.
+FieldNames fields_read_by_function(const NodeSetup& node, const FieldSet& unread) {
+  const NodeFacts& input = node.inputs.front()->facts;
+  // With another item's types, the function may take another branch.
+  FieldNames fields = input.certain_signature() ? FieldSet() : fields_named_by_function(node);
+  if (!input.signature || !fields) return std::nullopt;
+  const auto program = function_of(node)->program_for(input.signature);
+  const fn::Graph& graph = fn::traced_graph_of(*program);
+  std::vector<bool> used(graph.types.size());
+  mark_inputs(graph.body, used);
+  for (size_t result = 0; result < graph.body.results.size(); ++result) {
+    if (!node.is(NodeRole::Map) || result >= program->output()->size() ||
+        !unread.contains((*program->output())[result].name))
+      used[graph.body.results[result]] = true;
+  }
+  for (size_t field = 0; field < input.signature->size(); ++field) {
+    if (used[graph.body.parameters[field]]) fields->insert((*input.signature)[field].name);
   }
   return fields;
 }

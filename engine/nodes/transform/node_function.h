@@ -15,8 +15,9 @@ std::shared_ptr<Function> function_of(const NodeSetup& node);
 // Traces it for the input in `facts`, where that is known, and puts in the result's signature and warnings.
 void describe_function(const NodeSetup& node, NodeFacts& facts);
 
-// Going by the inputs that it has been traced for so far.
-FieldNames fields_read_by_function(const NodeSetup& node);
+// The fields that its parameters take or could take, going by the inputs that it has been traced for so far.
+FieldNames fields_named_by_function(const NodeSetup& node);
+FieldNames fields_read_by_function(const NodeSetup& node, const FieldSet& unread);
 
 // A node's function within one pass.
 class FunctionStage {

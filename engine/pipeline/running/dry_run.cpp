@@ -20,6 +20,7 @@ int threads_for(const CheckOptions& check) {
 
 DryRun::DryRun(const NodeSetup& last, Options options)
     : options_(std::move(options)),
+      unread_(headrace::unread_fields(last)),
       profile_(profiled_nodes(upstream_of(last)), false),
       run_(profile_, options_.parallel ? threads_for(*last.options) : 1, usable_memory() / 2,
            options_.in_chunks && last.options->optimize) {

@@ -23,6 +23,7 @@ class DryRun : public StreamFactory {
   NodeContext context(const NodeSetup& node) override { return {&run_, places_.at(node.id)}; }
   bool absorbs_input(const NodeSetup& /*node*/) const override { return false; }
   uint64_t seed() const override { return options_.seed; }
+  const FieldSet& unread_fields(const NodeSetup& node) const override { return unread_.at(node.id); }
 
   // Shows `enough` the last node's elements in an epoch, from position `first`, until it returns true.
   // Returns whether the epoch ended first. Throws Error for a failed element, and Cancelled.
@@ -37,6 +38,7 @@ class DryRun : public StreamFactory {
 
  private:
   const Options options_;
+  const std::map<std::string, FieldSet> unread_;
   Profile profile_;
   RunContext run_;
   std::map<std::string, int> places_;

@@ -26,6 +26,7 @@ class StreamFactory {
   virtual NodeContext context(const NodeSetup& node) = 0;
   virtual bool absorbs_input(const NodeSetup& node) const = 0;
   virtual uint64_t seed() const = 0;
+  virtual const FieldSet& unread_fields(const NodeSetup& node) const = 0;
 };
 
 // All that a node needs to start one pass. A stream may keep a copy.
@@ -40,6 +41,10 @@ class StreamContext {
   const Pass& pass() const { return request_.pass; }
   int64_t group() const { return request_.group; }
   const std::optional<Rank>& file_share() const { return request_.file_share; }
+
+  // Its fields that nothing downstream looks at. A source need not read them, and may give any values
+  // instead.
+  const FieldSet& unread_fields() const { return factory_->unread_fields(*node_); }
 
   // The node's own stream, less the elements that its `on_error` skips.
   StreamPtr open() const;

@@ -116,10 +116,11 @@ class TraitsTest : public QObject {
       const CheckedPipeline pipeline =
           checked(" a: {type: values, fields: {x: [1], y: [2], z: [[3]]}}\n it: {input: a, " + node + "}\n");
       const NodeSetup& setup = *pipeline.find("it")->setup;
-      return setup.traits().fields_read(setup);
+      return setup.traits().fields_read(setup, {"z"});
     };
-    QVERIFY(read_by("type: map, fn: 'lambda y, x: x + y'") == FieldNames(std::set<std::string>{"x", "y"}));
-    QVERIFY(read_by("type: filter, fn: 'lambda **all: all[\"x\"] > 0'") == std::nullopt);
+    QVERIFY(read_by("type: map, fn: 'lambda y, x: x + y'") == FieldNames(FieldSet{"x", "y"}));
+    QVERIFY(read_by("type: map, fn: 'lambda x: x + 1'") == FieldNames(FieldSet{"x", "y"}));
+    QVERIFY(read_by("type: filter, fn: 'lambda **all: all[\"x\"] > 0'") == FieldNames(FieldSet{"x"}));
     QVERIFY(read_by("type: split, key: y, fractions: {p: 1}, part: p") ==
             FieldNames(std::set<std::string>{"y"}));
     QVERIFY(read_by("type: batch, batch_size: 2")->empty());
