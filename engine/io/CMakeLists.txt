@@ -1,4 +1,4 @@
-pkg_check_modules(COMPRESSION REQUIRED IMPORTED_TARGET GLOBAL libisal libzstd)
+pkg_check_modules(COMPRESSION REQUIRED IMPORTED_TARGET GLOBAL libarchive libisal libzstd)
 pkg_check_modules(PARSERS REQUIRED IMPORTED_TARGET expat inih)
 # Only their headers: loading them takes 7 ms, which waits until a pipeline needs the network.
 pkg_check_modules(NETWORK REQUIRED libcurl>=7.87 libcrypto>=3)

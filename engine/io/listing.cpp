@@ -118,6 +118,17 @@ std::vector<std::string> expand_braces(std::string_view pattern) {
   return results;
 }
 
+// How many of a pattern's expansions in a row differ only in a glob's extension, as in *.{png,jpg}. One match
+// among those is enough.
+size_t extensions_in(std::string_view pattern) {
+  const std::string_view name = pattern.substr(pattern.rfind('/') + 1);
+  const size_t open = name.rfind('{');
+  if (open == std::string_view::npos || name.find('*') > open || name[open - 1] != '.' ||
+      name.find(',', open) > name.find('}', open))
+    return 1;
+  return expand_braces(name.substr(open)).size();
+}
+
 bool exists_as_named(const fs::path& path) {
   std::error_code ignored;
   return fs::exists(path, ignored);
@@ -178,17 +189,22 @@ std::vector<std::string> list_local_tree(const fs::path& folder) {
 
 std::vector<std::string> expand_local_pattern(const std::string& pattern, const fs::path& base) {
   std::vector<std::string> files;
-  for (const std::string& glob :
-       exists_as_named(base / pattern) ? std::vector{pattern} : expand_braces(pattern)) {
+  const std::vector<std::string> globs =
+      exists_as_named(base / pattern) ? std::vector{pattern} : expand_braces(pattern);
+  const size_t group = std::min(extensions_in(pattern), globs.size());
+  size_t before_group = 0;
+  for (size_t index = 0; index < globs.size(); ++index) {
     throw_if_cancelled();
+    const std::string& glob = globs[index];
     const auto first = static_cast<ptrdiff_t>(files.size());
+    if (index % group == 0) before_group = files.size();
     match(base, "", glob, files);
-    if (files.begin() + first == files.end()) {
+    if ((index + 1) % group == 0 && files.size() == before_group) {
       const std::string shown = (base / glob).string();
       if (is_folder(base / glob))
         fail("{} is a folder. To read its files, write {}.", shown, (fs::path(glob) / "*").string());
       if (glob.find_first_of("*?[") == std::string::npos) fail("the file {} does not exist.", shown);
-      fail("no file matches {}.", shown);
+      fail("no file matches {}{}.", shown, group > 1 ? ", or any of the other extensions" : "");
     }
     std::sort(files.begin() + first, files.end());
     files.erase(std::unique(files.begin() + first, files.end()), files.end());
@@ -204,7 +220,7 @@ std::vector<std::string> expand_remote_pattern(const std::string& pattern) {
   std::vector<std::string> globs = expand_braces(url.path + (url.query.empty() ? "" : '?' + url.query));
   const std::string server = remote::Url{url.scheme, url.user, url.host}.text();
   for (std::string& glob : globs) glob = remote::hidden_for_opening(glob.insert(0, server));
-  return remote::match_all(globs);
+  return remote::match_all(globs, url.query.empty() ? extensions_in(url.path) : 1);
 }
 
 uint64_t hash_of(const std::vector<std::string>& names, uint64_t hash = 1) {

@@ -6,7 +6,9 @@
 
 #include "core/text.h"
 #include "io/access_observer.h"
+#include "io/location.h"
 #include "pipeline/document/literal.h"
+#include "pipeline/document/unicode.h"
 #include "pipeline/file_variables.h"
 #include "pipeline/node_reader.h"
 #include "pipeline/setup.h"
@@ -309,6 +311,28 @@ class GraphChecker {
   std::unordered_map<std::string, size_t> index_;
 };
 
+// Labels follow from which folders there are, so validation data that lacks a class shifts the later ones.
+void compare_labels(CheckedPipeline& result) {
+  std::map<std::string, std::pair<const NodeSetup*, size_t>> first_seen;
+  for (const CheckedNode& node : result.nodes) {
+    const std::vector<std::string>& names = node.facts.source.class_names;
+    for (size_t label = 0; label < names.size(); ++label) {
+      const auto [other, other_label] =
+          first_seen.try_emplace(composed(names[label]), node.setup.get(), label).first->second;
+      if (other_label == label || (other->parameters.has("classes") && node.setup->parameters.has("classes")))
+        continue;
+      result.problems.push_back(
+          {.message = fmt::format(
+               "the class {} is label {} here, in {}, but {} in {}. Give both nodes the same classes.",
+               names[label], label, without_credentials(node.setup->parameters.folder("path").path),
+               other_label, other->id),
+           .node = node.id,
+           .parameter = "classes"});
+      break;
+    }
+  }
+}
+
 void read_seed(const Document& document, CheckedPipeline& result) {
   const Value* seed = document.root().find("seed");
   if (seed == nullptr || seed->is_null()) return;
@@ -346,6 +370,7 @@ CheckedPipeline check_document(const Document& document, const Catalogue& catalo
   read_seed(document, result);
   GraphChecker(document, read_nodes(document, catalogue, options.overrides, result.problems), options, result)
       .check();
+  compare_labels(result);
   review_file_variables(document, options, result);
   return result;
 }

@@ -31,7 +31,8 @@ inline constexpr int kAnyDepth = 1 << 20;
 
 FolderContents list_folder(const std::string& folder);  // in no order
 std::vector<std::string> list_tree(const std::string& folder);
-// The files that each glob names, in turn. Throws Error if one with wildcards names none.
-std::vector<std::string> match_all(const std::vector<std::string>& globs);
+// The files that each glob names, in turn. Throws Error if one with wildcards names none, where each
+// `group` in a row count as one.
+std::vector<std::string> match_all(const std::vector<std::string>& globs, size_t group);
 
 }  // namespace headrace::remote

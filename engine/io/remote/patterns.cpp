@@ -65,7 +65,6 @@ std::vector<std::string> match(const std::string& glob) {
     throw_if_cancelled();
     return !matches(parts, parts_of(name));
   });
-  if (names.empty()) fail("no file matches {}.", glob);
   std::sort(names.begin(), names.end());
   for (std::string& name : names) name = join_url(folder, name);
   return names;
@@ -105,12 +104,17 @@ std::vector<std::string> list_tree(const std::string& folder) {
   return names;
 }
 
-std::vector<std::string> match_all(const std::vector<std::string>& globs) {
+std::vector<std::string> match_all(const std::vector<std::string>& globs, size_t group) {
   std::vector<std::vector<std::string>> found(globs.size());
   wait_for_all(globs.size(), [&](size_t index) {
     throw_if_cancelled();
     found[index] = match(globs[index]);
   });
+  for (size_t first = 0; first < globs.size(); first += group) {
+    if (std::ranges::all_of(std::span(found).subspan(first, group),
+                            [](const auto& each) { return each.empty(); }))
+      fail("no file matches {}.", globs[first]);
+  }
   std::vector<std::string> files;
   for (std::vector<std::string>& each : found) {
     for (std::string& file : each) add_listed(files, std::move(file));

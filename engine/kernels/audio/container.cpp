@@ -46,6 +46,8 @@ std::string_view name_of_other_format(std::string_view data) {
 
 [[noreturn]] void refuse(std::string_view data) {
   if (data.empty()) fail("cannot decode the sound: the file is empty.");
+  if (data.starts_with("version https://git-lfs"))
+    fail("cannot decode the sound: it is a Git LFS pointer. Run git lfs pull.");
   if (const std::string_view format = name_of_other_format(data); !format.empty())
     fail("cannot decode the sound: it is {}. Convert it to WAV, FLAC or Ogg.", format);
   constexpr size_t kLongestPath = 256;

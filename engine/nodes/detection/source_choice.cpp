@@ -87,7 +87,7 @@ class Proposals {
     std::vector<std::string> names;
     names.reserve(formats_.size());
     for (const Format& format : formats_) names.emplace_back(format.kind->name);
-    fail("{} There are sources for {}. Files may be gzip or zstd; unpack or convert other data.", reason,
+    fail("{} There are sources for {}. Each file may be compressed. Unpack or convert other data.", reason,
          join(names, ", "));
   }
 

@@ -78,7 +78,7 @@ std::string file_name_of(const std::string& path) { return path.substr(path.rfin
 
 std::string extension_of(const std::string& path) {
   std::string name = lower_ascii(file_name_of(path));
-  for (const std::string_view ending : {".gz", ".zst", ".zstd"}) {
+  for (const std::string_view ending : {".gz", ".zst", ".zstd", ".bz2", ".xz", ".zip"}) {
     if (name.ends_with(ending)) name.erase(name.size() - ending.size());
   }
   const size_t dot = name.rfind('.');

@@ -8,6 +8,7 @@
 #include "pipeline/training_warnings.h"
 #include "pipeline/upstream.h"
 #include "runtime/resume/restriction.h"
+#include "runtime/storage/footprint.h"
 #include "runtime/streams/chunk_queue.h"
 #include "runtime/streams/failures.h"
 #include "runtime/streams/row_picker.h"
@@ -114,12 +115,13 @@ class ShardStream : public Stream {
     int64_t row = spec_.index - first % spec_.count;
     for (row += row < 0 ? spec_.count : 0; row < chunk.size; row += spec_.count) {
       if (spec_.remainder == RemainderPolicy::Drop && first + row >= whole_rounds_end) {
-        of_open_round_ = chunk.slice(row, 1);
+        of_open_round_ = compacted(chunk.slice(row, 1));
       } else {
         picker_.add(chunk, row);
       }
     }
-    ready_.push(picker_.take());
+    // A row that shared its block with other ranks' rows would keep them all in memory.
+    ready_.push(spec_.count > 1 ? compacted(picker_.take()) : picker_.take());
   }
 
   Chunk padding() {

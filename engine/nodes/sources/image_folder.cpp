@@ -8,7 +8,9 @@
 #include "io/listing.h"
 #include "nodes/common/common.h"
 #include "nodes/common/file_list.h"
+#include "nodes/detection/data_sets.h"
 #include "nodes/detection/source_guesses.h"
+#include "pipeline/document/unicode.h"
 
 namespace headrace {
 namespace {
@@ -42,7 +44,9 @@ class ImageListing {
                   [](const std::string& name) { return name.starts_with('.') || name == "__MACOSX"; });
     const bool chosen = parameters.has("classes");
     class_names = chosen ? parameters.texts("classes") : top.folders;
+    if (chosen) spell_as_folders(top.folders);
     add_classes(class_names, top.folders);
+    if (!chosen && files.size() > 0) refuse_folders_that_are_no_classes();
     if (files.size() == 0 && !chosen) {  // a flat folder
       class_ends_.clear();
       class_names.clear();
@@ -81,6 +85,41 @@ class ImageListing {
   std::vector<std::string> warnings;
 
  private:
+  void spell_as_folders(const std::vector<std::string>& folders) {
+    std::map<std::string, const std::string*> by_composed;
+    for (const std::string& folder : folders) by_composed[composed(folder)] = &folder;
+    for (std::string& name : class_names) {
+      const auto folder = by_composed.find(composed(name));
+      if (folder != by_composed.end() && !std::ranges::binary_search(folders, name)) name = *folder->second;
+    }
+  }
+
+  // A path one level too high gives labels that look sound and mean nothing.
+  void refuse_folders_that_are_no_classes() const {
+    const std::string first = resolve_path(root_.path, class_names.front());
+    if (std::ranges::all_of(class_names, [](const std::string& name) {
+          return data_sets::names_a_split(lower_ascii(name));
+        })) {
+      fail(
+          "the folders in {} ({}) are parts of the data, not classes. Name one, such as {}; or if they are "
+          "classes, list them in classes.",
+          root_.path, join(class_names, ", "), first);
+    }
+    if (class_names.size() > 1) return;
+    std::set<std::string> inner;
+    const size_t start = resolve_path(resolve_path(root_.name, class_names.front()), "").size();
+    for (int64_t file = 0; file < files.size(); ++file) {
+      const std::string name(files.field(file).view().substr(start));
+      if (name.find('/') == std::string::npos) return;
+      inner.insert(name.substr(0, name.find('/')));
+    }
+    if (inner.size() < 2) return;
+    fail(
+        "{} holds only the folder {}, so every image would have the same label. Name {} as the path; or if "
+        "it is the one class, list it in classes.",
+        root_.path, class_names.front(), first);
+  }
+
   void add_classes(const std::vector<std::string>& names, const std::vector<std::string>& folders) {
     std::set<std::string> seen;
     std::vector<size_t> labels;

@@ -25,7 +25,9 @@ class FilteringStream : public Stream {
  private:
   StreamPtr input_;
   DropIndex drops_;
+  ChunkQueue picked_;
   ChunkQueue kept_;
+  int64_t surplus_ = 0;  // how many more elements it has dropped than kept
 };
 
 }  // namespace headrace

@@ -1,2 +1,2 @@
-pkg_check_modules(COMPRESSION REQUIRED IMPORTED_TARGET libisal libzstd)
+pkg_check_modules(COMPRESSION REQUIRED IMPORTED_TARGET libarchive libisal libzstd)
 headrace_tests(io LINK headrace_io PkgConfig::COMPRESSION)

@@ -1,3 +1,5 @@
+#include <archive.h>
+#include <archive_entry.h>
 #include <isa-l/crc.h>
 #include <isa-l/igzip_lib.h>
 #include <sys/stat.h>
@@ -37,6 +39,27 @@ std::string zstd(const std::string& text) {
   return packed.substr(0, ZSTD_compress(packed.data(), packed.size(), text.data(), text.size(), 1));
 }
 
+// One file through a filter, or with no filter a zip of them all.
+std::string packed(const char* filter, const std::vector<std::pair<std::string, std::string>>& files) {
+  std::string out(1 << 20, '\0');
+  size_t size = 0;
+  archive* writer = archive_write_new();
+  archive_write_set_format_by_name(writer, filter != nullptr ? "raw" : "zip");
+  if (filter != nullptr) archive_write_add_filter_by_name(writer, filter);
+  archive_write_set_bytes_in_last_block(writer, 1);
+  archive_write_open_memory(writer, out.data(), out.size(), &size);
+  for (const auto& [name, text] : files) {
+    archive_entry* entry = archive_entry_new();
+    archive_entry_set_pathname(entry, name.c_str());
+    archive_entry_set_filetype(entry, name.ends_with('/') ? AE_IFDIR : AE_IFREG);
+    archive_write_header(writer, entry);
+    archive_write_data(writer, text.data(), text.size());
+    archive_entry_free(entry);
+  }
+  archive_write_free(writer);
+  return out.substr(0, size);
+}
+
 std::string read_all(const std::string& path, size_t step) {
   const auto reader = open_reader(path);
   std::string text;
@@ -69,6 +92,49 @@ class FilesTest : public QObject {
         QVERIFY(read_all(path, 1 + seed * 997) == first + second);
       }
     }
+  }
+
+  void other_wrappings_are_known_by_their_content() {
+    const Scratch scratch;
+    std::string text;
+    for (int line = 0; line < 30'000; ++line) text += std::to_string(line * line) + '\n';
+    const std::string zip =
+        packed(nullptr, {{"d/", ""}, {"__MACOSX/d/._a.csv", "x"}, {"d/a.csv", text}, {"d/.DS_Store", "y"}});
+    const std::string skippable("\x50\x2a\x4d\x18\x04\0\0\0size", 12);
+    for (const std::string& file : {packed("bzip2", {{"a", text}}), packed("xz", {{"a", text}}), zip,
+                                    skippable + zstd(text), gzip(text) + std::string(200'000, '\0')}) {
+      QVERIFY(read_all(scratch.write("data", file), 70'001) == text);
+      VERIFY_CONTAINS(error_of([&] { read_all(scratch.write("cut", file.substr(0, 9000)), 70'001); }), "cut");
+    }
+    const std::string half = packed("bzip2", {{"a", "one\n"}});
+    QCOMPARE(read_all(scratch.write("two streams", half + half), 3), "one\none\n");
+    QCOMPARE(read_all(scratch.write("nothing", packed("xz", {{"a", ""}})), 3), "");
+    // An empty frame that asks for a window of 256 MiB, which is twice what zstd allows unasked.
+    QCOMPARE(read_all(scratch.write("long", std::string("\x28\xb5\x2f\xfd\0\x90\x01\0\0", 9) + zstd("a")), 3),
+             "a");
+  }
+
+  void what_only_stands_in_for_the_data_is_named() {
+    const Scratch scratch;
+    const auto error = [&](const std::string& name, const std::string& text) {
+      return error_of([&] { read_all(scratch.write(name, text), 100); });
+    };
+    VERIFY_CONTAINS(error("a.bin", "version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 9\n"),
+                    "LFS");
+    VERIFY_CONTAINS(error("a.csv", "\n<!DOCTYPE html><title>Quota exceeded</title>"), "web page");
+    VERIFY_CONTAINS(error("a.txt", "<html><title>Sign in</title>"), "sign-in");
+    VERIFY_CONTAINS(error("a.zip", packed(nullptr, {{"a.csv", "1"}, {"b.csv", "2"}})), "a.csv and b.csv");
+    VERIFY_CONTAINS(error("a.xlsx", packed(nullptr, {{"[Content_Types].xml", "1"}})), "Excel");
+    for (const char* name : {"page.html", "page.txt"})
+      QCOMPARE(read_all(scratch.write(name, "<html>"), 9), "<html>");
+  }
+
+  void one_of_a_globs_extensions_is_enough() {
+    const Scratch scratch;
+    for (const char* name : {"a/1.png", "b/2.jpg", "c/3.txt"}) scratch.write(name, "");
+    QCOMPARE(expand_pattern("{a,b}/*.{png,jpg}", scratch.path()), (Names{"a/1.png", "b/2.jpg"}));
+    for (const char* pattern : {"{a,c}/*.{png,jpg}", "a/1.{png,jpg}", "a/{1,2}*.png"})
+      QVERIFY2(!error_of([&] { expand_pattern(pattern, scratch.path()); }).empty(), pattern);
   }
 
   void a_gzip_header_with_every_part_may_lie_across_two_reads() {

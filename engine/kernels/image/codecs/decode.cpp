@@ -20,6 +20,7 @@ std::string_view other_format(std::string_view data) {
   if (data.starts_with("II*\0"sv) || data.starts_with("MM\0*"sv)) return "a TIFF";
   if (has_at(data, 4, "ftyp")) return "HEIC, AVIF or video";
   if (data.starts_with("<")) return "HTML or XML";
+  if (data.starts_with("version https://git-lfs")) return "a Git LFS pointer";
   return {};
 }
 
