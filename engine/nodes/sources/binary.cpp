@@ -134,7 +134,7 @@ NodeDescriptor binary_node() {
                        .help = "Which end of a number is stored first.",
                        .default_value = "little",
                        .words = {"little", "big"}},
-                      compression_parameter("auto knows gzip and zstd by their first bytes."),
+                      compression_parameter("auto goes by each file's first bytes."),
                       field_parameter()},
        .recognises = kFiles,
        .describe = describe});

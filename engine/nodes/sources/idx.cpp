@@ -69,7 +69,7 @@ constexpr FileKind kFiles[] = {{FileContent::Arrays, "IDX", "", has_magic, sugge
 NodeDescriptor idx_node() {
   return array_source<make>({.type = "idx",
                              .title = "IDX file",
-                             .help = "The rows of MNIST-style files, plain, gzip or zstd.",
+                             .help = "The rows of MNIST-style files, plain or compressed.",
                              .parameters = {field_parameter()},
                              .recognises = kFiles});
 }

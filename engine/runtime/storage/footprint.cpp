@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 #include <unordered_map>
+#include <utility>
 
 namespace headrace {
 namespace {
@@ -15,18 +16,25 @@ constexpr size_t kAlignment = 8;
 class Coverage {
  public:
   void add(const BufferPtr& owner, size_t size) {
-    if (owner && owner->size() >= kSmallestSharedBuffer) used_[owner.get()] += size;
+    if (owner && owner->size() >= kSmallestSharedBuffer) used(*owner) += size;
   }
 
-  bool keeps(const BufferPtr& owner) const {
+  bool keeps(const BufferPtr& owner) {
     if (!owner) return false;
     if (owner->foreign() != nullptr) return true;
-    return owner->size() >= kSmallestSharedBuffer &&
-           used_.at(owner.get()) >= owner->size() - owner->size() / 16;
+    return owner->size() >= kSmallestSharedBuffer && used(*owner) >= owner->size() - owner->size() / 16;
   }
 
  private:
+  // Neighbouring values mostly share a buffer.
+  size_t& used(const Buffer& buffer) {
+    if (std::exchange(last_, &buffer) != &buffer) last_used_ = &used_[&buffer];
+    return *last_used_;
+  }
+
   std::unordered_map<const Buffer*, size_t> used_;
+  const Buffer* last_ = nullptr;
+  size_t* last_used_ = nullptr;
 };
 
 size_t aligned(size_t size) { return (size + kAlignment - 1) / kAlignment * kAlignment; }

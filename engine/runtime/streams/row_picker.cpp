@@ -1,15 +1,34 @@
 #include "runtime/streams/row_picker.h"
 
 #include <algorithm>
+#include <array>
 #include <cstring>
 
 namespace headrace {
 namespace {
 
-constexpr size_t kPrefetchDistance = 4;
-
 bool same_row_shape(const Shape& a, const Shape& b) {
   return std::equal(a.begin() + 1, a.end(), b.begin() + 1, b.end());
+}
+
+// Copies rows from many places. Shuffled rows are rarely in the CPU's cache, so it asks for later ones early.
+template <typename Copy>
+void copy_rows(size_t count, size_t row_bytes, std::byte* out, const auto& source, Copy copy) {
+  const size_t ahead = row_bytes <= 64 ? 24 : 4;
+  for (size_t index = 0; index < count; ++index, out += row_bytes) {
+    if (index + ahead < count) {
+      const std::byte* later = source(index + ahead);
+      for (size_t offset = 0; offset < std::min<size_t>(row_bytes, 1024); offset += 64)
+        __builtin_prefetch(later + offset);
+    }
+    copy(source(index), out);
+  }
+}
+
+template <size_t kBytes>
+void copy_small_rows(size_t count, std::byte* out, const auto& source) {
+  copy_rows(count, kBytes, out, source,
+            [](const std::byte* from, std::byte* to) { std::memcpy(to, from, kBytes); });
 }
 
 }  // namespace
@@ -32,6 +51,8 @@ Chunk RowPicker::take() {
     result = first.chunk->slice(first.row, size());
   } else {
     result = {.signature = first.chunk->signature, .size = size()};
+    index_sources();
+    result.columns.reserve(first.chunk->columns.size());
     for (size_t field = 0; field < first.chunk->columns.size(); ++field)
       result.columns.push_back(gather(field));
     for (size_t index = 0; index < picks_.size(); ++index) {
@@ -45,14 +66,30 @@ Chunk RowPicker::take() {
   return result;
 }
 
-Column RowPicker::gather(size_t field) const {
+// With the chunks listed, each column is looked up once for a chunk and not once for a row. A chunk that
+// falls out of the table of recent ones is only listed twice.
+void RowPicker::index_sources() {
+  std::array<uint32_t, 256> recent{};
+  sources_ = {picks_.front().chunk};
+  for (Pick& pick : picks_) {
+    uint32_t& known = recent[reinterpret_cast<uintptr_t>(pick.chunk) * 0x9e3779b97f4a7c15 >> 56];
+    if (sources_[known] != pick.chunk) {
+      known = static_cast<uint32_t>(sources_.size());
+      sources_.push_back(pick.chunk);
+    }
+    pick.source = known;
+  }
+}
+
+Column RowPicker::gather(size_t field) {
   const Column& model = picks_.front().chunk->columns[field];
-  const bool dense =
-      model.is_dense() && model.dense().row_bytes() <= kLargestCopiedRow &&
-      std::all_of(picks_.begin(), picks_.end(), [&](const Pick& pick) {
-        const Column& column = pick.chunk->columns[field];
-        return column.is_dense() && same_row_shape(column.dense().shape(), model.dense().shape());
-      });
+  bool dense = model.is_dense() && model.dense().row_bytes() <= kLargestCopiedRow;
+  starts_.clear();
+  for (auto chunk = sources_.begin(); dense && chunk != sources_.end(); ++chunk) {
+    const Column& column = (*chunk)->columns[field];
+    dense = column.is_dense() && same_row_shape(column.dense().shape(), model.dense().shape());
+    starts_.push_back(column.dense().data());
+  }
   if (!dense) {
     std::vector<Tensor> rows;
     rows.reserve(picks_.size());
@@ -64,16 +101,16 @@ Column RowPicker::gather(size_t field) const {
   shape[0] = size();
   Tensor out = Tensor::empty(model.dense().dtype(), shape);
   const size_t row_bytes = out.row_bytes();
-  const auto source = [&](size_t index) {
-    return picks_[index].chunk->columns[field].dense().data() + picks_[index].row * row_bytes;
+  const auto source = [picks = picks_.data(), starts = starts_.data(), row_bytes](size_t index) {
+    return starts[picks[index].source] + picks[index].row * row_bytes;
   };
-  for (size_t index = 0; index < picks_.size(); ++index) {
-    if (index + kPrefetchDistance < picks_.size()) {  // shuffled rows are rarely in the CPU's cache
-      const std::byte* later = source(index + kPrefetchDistance);
-      for (size_t offset = 0; offset < std::min<size_t>(row_bytes, 1024); offset += 64)
-        __builtin_prefetch(later + offset);
-    }
-    copy_values(out.dtype(), source(index), out.data() + index * row_bytes, row_bytes);
+  if (row_bytes == 8) {
+    copy_small_rows<8>(picks_.size(), out.data(), source);
+  } else if (row_bytes == 4) {
+    copy_small_rows<4>(picks_.size(), out.data(), source);
+  } else {
+    copy_rows(picks_.size(), row_bytes, out.data(), source,
+              [&](const std::byte* from, std::byte* to) { copy_values(out.dtype(), from, to, row_bytes); });
   }
   return Column(std::move(out));
 }

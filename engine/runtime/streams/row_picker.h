@@ -25,11 +25,15 @@ class RowPicker {
   struct Pick {
     const Chunk* chunk;
     int64_t row;
+    uint32_t source = 0;  // the chunk's place in sources_
   };
 
-  Column gather(size_t field) const;
+  void index_sources();
+  Column gather(size_t field);
 
   std::vector<Pick> picks_;
+  std::vector<const Chunk*> sources_;
+  std::vector<const std::byte*> starts_;  // of one column in each source
 };
 
 }  // namespace headrace
