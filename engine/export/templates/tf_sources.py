@@ -184,7 +184,7 @@ def csv_rows(files: Any, spec: dict[str, Any], defaults: dict[str, Any], **optio
     quoting = {"quoting": csv.QUOTE_NONE} if options["quote"] == "none" else {"quotechar": options["quote"]}
 
     def cells(lines: Iterable[str], delimiter: str) -> Any:
-        return csv.reader(lines, delimiter=delimiter, skipinitialspace=True, **quoting)
+        return csv.reader(lines, delimiter=delimiter, skipinitialspace=delimiter != "\t", **quoting)
 
     def value(name: str, cell: str, delimiter: str) -> Any:
         dtype = spec[name].dtype
@@ -199,6 +199,8 @@ def csv_rows(files: Any, spec: dict[str, Any], defaults: dict[str, Any], **optio
     def read(path: Any) -> Iterator[dict[str, Any]]:
         lines = io.StringIO(opened(path).read().decode(options["encoding"]).lstrip("\ufeff"), newline="")
         delimiters = options.get("delimiter", ",;\t|")
+        if not lines.getvalue().strip():
+            return
         if names := options.get("names"):
             first = lines.readline()
             delimiter = max(delimiters, key=first.count)
@@ -206,18 +208,32 @@ def csv_rows(files: Any, spec: dict[str, Any], defaults: dict[str, Any], **optio
         else:
             headers = (([*map(str.strip, next(cells([line], each)))], each) for line in lines for each in delimiters)
             names, delimiter = next(header for header in headers if set(spec) <= set(header[0]))
-        for row in cells(lines, delimiter):
-            if any(row):
-                yield {name: value(name, row[names.index(name)], delimiter) for name in spec}
+        rows = [*filter(any, cells(lines, delimiter))]
+        if all(len(row) == len(names) + 1 for row in rows) and any(row[-1].strip() for row in rows):
+            names = ["column_1", *names]  # R's row names
+        for row in rows:
+            yield {name: value(name, row[names.index(name)], delimiter) for name in spec}
 
     return each_file(files, read, spec)
 
 
 def json_lines(files: Any, spec: dict[str, Any], defaults: dict[str, Any]) -> Any:
+    def value(record: dict[str, Any], name: str, field: Any) -> Any:
+        found = record.get(name)
+        if found is not None:
+            return [found] if field.shape.rank == 1 and not isinstance(found, list) else found
+        if any(f"{name}_".lower().startswith(f"{key}_".lower()) for key in record.keys() - spec.keys()):
+            raise NotImplementedError(f"{name} may be within an object, or spelt otherwise")
+        if field.shape.rank > 0 and not isinstance(defaults.get(name), list):
+            return []
+        return defaults.get(name, "") if field.dtype == tf.string else defaults[name]
+
     def read(path: Any) -> Iterator[dict[str, Any]]:
-        for record in map(json.loads, filter(bytes.strip, opened(path))):
-            found = {name: value for name, value in record.items() if value is not None}
-            yield {name: shaped({**defaults, **found}[name], field) for name, field in spec.items()}
+        lines = filter(bytes.strip, opened(path))
+        for line in lines:
+            is_array = line.lstrip().startswith(b"[")
+            for record in json.loads(line + b"".join(lines)) if is_array else [json.loads(line)]:
+                yield {name: shaped(value(record, name, field), field) for name, field in spec.items()}
 
     return each_file(files, read, spec)
 

@@ -44,12 +44,7 @@ std::vector<ChosenColumn> choose_columns(const ColumnOptions& options, std::span
   chosen.reserve(names.size());
   for (const std::string& name : names) {
     chosen.push_back({name, in_file.find(name)});
-    if (chosen.back().source == NameIndex::kRepeated) {
-      fail_about(
-          "columns",
-          fmt::format("{} has more than one column called {}. Rename one, or leave them out with columns.",
-                      where, name));
-    }
+    if (chosen.back().source == NameIndex::kRepeated) fail_about("columns", repeated_column(where, name));
     if (in_choice.find(name) == NameIndex::kRepeated)
       fail_about("columns", fmt::format("columns has {} twice.", name));
   }
@@ -72,12 +67,13 @@ std::vector<ChosenColumn> choose_columns(const ColumnOptions& options, std::span
 }
 
 DType type_with_default(std::optional<DType> found, const ChosenColumn& column, const ColumnOptions& options,
-                        bool has_gaps) {
+                        bool has_gaps, bool is_wide) {
   const StatedDefault* stated = column.own_default;
   if (stated == nullptr && has_gaps && options.defaults.all) stated = &*options.defaults.all;
-  if (stated == nullptr || stated->values.empty()) return found.value_or(DType::Bytes);
-  if (found == DType::Int64 && stated->natural_type == DType::Float32) return DType::Float32;
-  return found.value_or(stated->natural_type);
+  if (stated != nullptr && !stated->values.empty() &&
+      (!found || (found == DType::Int64 && stated->natural_type == DType::Float32)))
+    found = stated->natural_type;
+  return found == DType::Float32 && is_wide ? DType::Float64 : found.value_or(DType::Bytes);
 }
 
 std::optional<Fallback> fallback_for(const ChosenColumn& column, const TensorType& type,
@@ -112,6 +108,11 @@ std::optional<Fallback> fallback_for(const ChosenColumn& column, const TensorTyp
   return fallback;
 }
 
+std::string repeated_column(std::string_view where, std::string_view name) {
+  return fmt::format("{} has more than one column called {}. Rename one, or leave them out with columns.",
+                     where, name);
+}
+
 std::string no_value(std::string_view name, DType dtype) {
   return fmt::format("{0} has no value. Give it one in defaults, such as {{{0}: {1}}}.", name,
                      dtype == DType::Bytes ? "\"\"" : "0");
@@ -124,14 +125,24 @@ void ColumnBuilder::keep_record(const Shape& shape) {
 }
 
 void ColumnBuilder::drop_record() {
-  data_.resize(kept_.first);
+  size_ = kept_.first;
   ends_.resize(kept_.second);
 }
 
+void ColumnBuilder::grow(size_t more) {
+  constexpr size_t kLeast = 256;
+  room_ = std::max(4 * size_, size_ + more + kLeast);
+  auto larger = std::make_unique<Buffer>(room_);
+  char* data = reinterpret_cast<char*>(larger->data());
+  std::copy_n(data_, size_, data);
+  data_ = data;
+  buffer_ = std::move(larger);
+}
+
 Column ColumnBuilder::finish() const {
-  auto buffer = std::make_shared<Buffer>(data_.size());
+  auto buffer = std::make_shared<Buffer>(size_);
   char* data = reinterpret_cast<char*>(buffer->data());
-  data_.copy(data, data_.size());
+  std::copy_n(data_, size_, data);
   Tensor flat;
   if (dtype_ == DType::Bytes) {
     flat = Tensor::empty(dtype_, {std::ssize(ends_)});
@@ -139,7 +150,7 @@ Column ColumnBuilder::finish() const {
     size_t begin = 0;
     for (const size_t end : ends_) *out++ = Bytes(buffer, {data + std::exchange(begin, end), data + end});
   } else {
-    flat = Tensor(dtype_, {static_cast<int64_t>(data_.size() / size_of(dtype_))}, buffer, buffer->data());
+    flat = Tensor(dtype_, {static_cast<int64_t>(size_ / size_of(dtype_))}, buffer, buffer->data());
   }
   if (shapes_.empty()) return Column(flat);
   if (shapes_.size() == 1)

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstring>
 #include <optional>
 #include <unordered_map>
 
@@ -56,9 +57,9 @@ std::vector<ChosenColumn> choose_columns(const ColumnOptions& options, std::span
                                          const std::string& where);
 
 // Chooses a column's type from the type that its values need (`found`, or nothing if it has none) and its
-// default.
+// default. Decimals, of any `found` type, are float64 if the column `is_wide`.
 DType type_with_default(std::optional<DType> found, const ChosenColumn& column, const ColumnOptions& options,
-                        bool has_gaps);
+                        bool has_gaps, bool is_wide);
 
 // The replacement for a missing value. Its values are in stored form, so a number is its bytes in memory.
 struct Fallback {
@@ -71,6 +72,8 @@ struct Fallback {
 std::optional<Fallback> fallback_for(const ChosenColumn& column, const TensorType& type,
                                      const ColumnOptions& options);
 
+// "WHERE has more than one column called NAME. ..."
+std::string repeated_column(std::string_view where, std::string_view name);
 // "NAME has no value. ..."
 std::string no_value(std::string_view name, DType dtype);
 
@@ -81,20 +84,27 @@ class ColumnBuilder {
   explicit ColumnBuilder(DType dtype) : dtype_(dtype) {}
 
   void add(std::string_view stored) {
-    data_ += stored;
-    if (dtype_ == DType::Bytes) ends_.push_back(data_.size());
+    if (stored.size() >= room_ - size_) grow(stored.size());
+    if (!stored.empty()) std::memcpy(data_ + size_, stored.data(), stored.size());
+    size_ += stored.size();
+    if (dtype_ == DType::Bytes) ends_.push_back(size_);
   }
   // Ends a record, which holds the values added since the last call. A column of scalars may leave out the
   // shape.
-  void keep_record() { kept_ = {data_.size(), ends_.size()}; }
+  void keep_record() { kept_ = {size_, ends_.size()}; }
   void keep_record(const Shape& shape);
   void drop_record();
 
   Column finish() const;
 
  private:
+  void grow(size_t more);
+
   DType dtype_;
-  std::string data_;
+  std::unique_ptr<Buffer> buffer_;
+  char* data_ = nullptr;
+  size_t size_ = 0;
+  size_t room_ = 0;
   std::vector<size_t> ends_;
   std::pair<size_t, size_t> kept_;
   std::vector<std::pair<Shape, int64_t>> shapes_;  // in runs

@@ -2,10 +2,12 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 #include <tuple>
 
 #include "core/text.h"
 #include "formats/text/columns.h"
+#include "formats/text/csv_header.h"
 #include "formats/text/json_line.h"
 
 namespace headrace {
@@ -47,7 +49,7 @@ class Sample {
   bool is_whole_file;
 
  private:
-  static constexpr size_t kPadding = 8;
+  static constexpr size_t kPadding = 16;
   std::string text_;
 };
 
@@ -60,8 +62,8 @@ struct SampleRow {
   size_t numbers = 0;
   bool is_remark = false;
   bool gap_before = false;
-
-  bool is_mostly_numbers() const { return 2 * numbers > std::min(filled, kMostCellsClassified); }
+  bool starts_quoted = false;
+  std::string_view first;  // the first cell, as it is written
 };
 
 // The result of splitting the sample with one candidate delimiter.
@@ -69,8 +71,9 @@ struct CandidateDialect {
   CsvDialect dialect;
   std::vector<SampleRow> rows;
   size_t header = 0;
-  bool is_table = false;   // of several columns
-  int64_t table_line = 0;  // the first line that the delimiter divides
+  bool has_row_names = false;  // in a first column that the header leaves out
+  bool is_table = false;       // of several columns
+  int64_t table_line = 0;      // the first line that the delimiter divides
   size_t fitting_rows = 0;
   size_t numbers = 0;
   int64_t words = 0;  // cells that are not numbers; a wrong delimiter makes more
@@ -91,10 +94,12 @@ std::vector<SampleRow> rows_of(const Sample& sample, const CsvDialect& dialect) 
     SampleRow row{.line = scanner.row_line(),
                   .begin = begin,
                   .is_remark = *scanner.position() == '#',
-                  .gap_before = scanner.row_line() > line};
+                  .gap_before = scanner.row_line() > line,
+                  .starts_quoted = *scanner.position() == dialect.quote};
     while (scanner.in_row()) {
-      const std::string_view cell = scanner.next_cell();
-      ++row.cells;
+      const char* start = scanner.position();
+      const std::string_view cell = without_spaces(scanner.next_cell());
+      if (++row.cells == 1) row.first = {start, scanner.position() - 1};
       if (cell.empty()) continue;
       row.width = row.cells;
       if (++row.filled <= kMostCellsClassified && classify_number(cell, dialect.numbers) != NumberKind::Text)
@@ -159,10 +164,30 @@ void find_header(CandidateDialect& reading) {
   reading.header = header;
 }
 
+// R writes a name, different for each row, in front of the cells that the header names. Between commas, a
+// cell too many may also come of a decimal comma, so a bare number is not taken for such a name there.
+bool has_row_names(std::span<const SampleRow> rows, const CsvDialect& dialect) {
+  const SampleRow& header = rows.front();
+  if (rows.size() < 2 || header.width < 2 || header.width < header.cells || header.is_remark ||
+      rows[1].gap_before)
+    return false;
+  std::set<std::string_view> names;
+  bool fills_last = false;
+  for (const SampleRow& row : rows.subspan(1)) {
+    if (row.cells != header.cells + 1 || row.first.empty() || !names.insert(row.first).second ||
+        (dialect.delimiter == ',' && classify_number(row.first, dialect.numbers) != NumberKind::Text))
+      return false;
+    fills_last = fills_last || row.width == row.cells;
+  }
+  return fills_last;
+}
+
 CandidateDialect read_by(char delimiter, const Sample& sample, const CsvOptions& options) {
   CandidateDialect reading{
       {delimiter, options.quote,
        options.numbers.value_or(delimiter == ';' ? NumberStyle::Either : NumberStyle::Point)}};
+  reading.dialect.keeps_spaces =
+      delimiter == '\t' && (options.delimiter || sample.text().find('\t') != std::string_view::npos);
   reading.rows = rows_of(sample, reading.dialect);
   if (reading.rows.empty()) return reading;
   if (options.names.empty() && !options.header_line) {
@@ -170,7 +195,18 @@ CandidateDialect read_by(char delimiter, const Sample& sample, const CsvOptions&
   } else {
     reading.is_table = reading.rows.front().width > 1 && options.names.size() != 1;
   }
-  const size_t width = options.names.empty() ? reading.rows[reading.header].width : options.names.size();
+  if (options.names.empty()) {
+    // With no numbers to go by, a header that lacks the row names was taken for a title.
+    const std::span<const SampleRow> rows = reading.rows;
+    if (reading.header == 1 && (delimiter != ',' || rows[0].starts_quoted) &&
+        std::ranges::all_of(rows, [](const SampleRow& row) { return row.numbers == 0; }) &&
+        has_row_names(rows, reading.dialect))
+      reading.header = 0;
+    reading.has_row_names = has_row_names(rows.subspan(reading.header), reading.dialect);
+  }
+  const size_t width = options.names.empty()
+                           ? reading.rows[reading.header].width + (reading.has_row_names ? 1 : 0)
+                           : options.names.size();
   for (const SampleRow& row : std::span(reading.rows).subspan(reading.header)) {
     reading.fitting_rows += row.width <= width && width <= row.cells ? 1 : 0;
     reading.numbers += row.numbers;
@@ -210,6 +246,7 @@ std::optional<std::pair<char, size_t>> separator_line(std::string_view start) {
 void skip_lines(TextFile& file, int64_t lines) {
   for (size_t size = 2; lines > 0;) {
     const std::string_view text = file.peek(size);
+    if (text.empty() && file.line() == 1) return;  // an empty part
     const size_t end = text.find_first_of("\r\n");
     if (end != std::string_view::npos && (end + 1 < text.size() || text.size() < size)) {
       file.skip(text.substr(end, 2) == "\r\n" ? end + 2 : end + 1);
@@ -225,12 +262,6 @@ void skip_lines(TextFile& file, int64_t lines) {
 
 std::optional<std::string> doubt_about(const CandidateDialect& reading, const std::string& path) {
   const SampleRow& header = reading.rows[reading.header];
-  if (header.is_mostly_numbers()) {
-    return fmt::format(
-        "{} line {} is taken for the header, though it holds numbers. If the file has no header, give "
-        "names; if that is it, set header_line: {}.",
-        path, header.line, header.line);
-  }
   for (const SampleRow& title : std::span(reading.rows).first(reading.header)) {
     // If there are no numbers below it, the title may really be the header of one column of sentences.
     const bool may_head_prose = reading.numbers == 0 && title.cells == 1 && !header.gap_before;
@@ -271,7 +302,7 @@ std::vector<std::string> read_names(CsvScanner& scanner, size_t width, const std
   std::vector<std::string> names;
   scanner.next_row();
   while (names.size() < width) {
-    const std::string_view name = scanner.next_cell();
+    const std::string_view name = without_spaces(scanner.next_cell());
     names.push_back(name.empty() ? fmt::format("column_{}", names.size() + 1) : std::string(name));
   }
   scanner.finish_row();
@@ -283,7 +314,8 @@ std::vector<std::string> read_names(CsvScanner& scanner, size_t width, const std
 std::vector<std::string> unmistakable_header(std::string_view text, const CsvDialect& dialect) {
   std::vector<std::string> cells;
   CsvScanner scanner(text, dialect);
-  for (scanner.next_row(); scanner.in_row();) cells.push_back(lower_ascii(scanner.next_cell()));
+  for (scanner.next_row(); scanner.in_row();)
+    cells.push_back(lower_ascii(without_spaces(scanner.next_cell())));
   while (!cells.empty() && cells.back().empty()) cells.pop_back();
   const auto is_word = [&](const std::string& cell) {
     return !cell.empty() && classify_number(cell, dialect.numbers) == NumberKind::Text;
@@ -296,10 +328,6 @@ bool same_but_for_case(std::span<const std::string> some, std::span<const std::s
 }
 
 }  // namespace
-
-bool CsvOptions::is_stated_missing(std::string_view cell) const {
-  return cell.empty() || (missing && std::ranges::find(*missing, cell) != missing->end());
-}
 
 bool CsvOptions::is_missing_number(std::string_view cell) const {
   if (missing || cell.empty()) return is_stated_missing(cell);
@@ -343,6 +371,12 @@ CsvFile open_csv(const std::string& path, const CsvOptions& options) {
              header.line);
       if (!std::ranges::all_of(names, is_utf8))
         fail("{} line {}: the header {}", path, header.line, is_not_in(text.encoding()));
+      if (reading.has_row_names) {
+        names.insert(names.begin(), "column_1");
+      } else if (!options.header_line &&
+                 starts_with_data(sample.text().substr(header.begin), file.dialect, options)) {
+        file.data_line = header.line;
+      }
       if (!options.header_line) file.doubt = doubt_about(reading, path);
       if (!file.doubt && !delimiter && names.size() == 1)
         file.doubt = doubt_about_spaces(sample, options, path);
@@ -354,11 +388,12 @@ CsvFile open_csv(const std::string& path, const CsvOptions& options) {
     }
   }
   if (file.names.empty()) {
-    if (!sample.is_whole_file)
+    if (!sample.is_whole_file || reading.rows.size() > 1)
       fail("{} has no header in its first {}.", path, format_bytes(kMostSampleBytes));
     text.throw_if_damaged();
-    fail("{} is empty: it does not even have a header.", path);
+    text.skip(text.peek(sample.size_in_file).size());
   }
+  file.dialect.width = file.names.size();
   text.cut_by(
       [dialect = file.dialect](std::string_view rows, bool last_chance) {
         return whole_csv_rows(rows, dialect, last_chance);

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+
 #include "formats/text/csv_scanner.h"
 
 namespace headrace {
@@ -15,7 +17,9 @@ struct CsvOptions {
   std::optional<std::vector<std::string>> missing;
 
   // Whether the cell is empty, or is one of the `missing` values.
-  bool is_stated_missing(std::string_view cell) const;
+  bool is_stated_missing(std::string_view cell) const {
+    return cell.empty() || (missing && std::ranges::find(*missing, cell) != missing->end());
+  }
   // For numeric columns. If `missing` is left out, NA and the like count too. In text columns they may be
   // real values.
   bool is_missing_number(std::string_view cell) const;
@@ -26,11 +30,12 @@ struct CsvOptions {
 struct CsvFile {
   std::unique_ptr<TextFile> rows;  // past the header
   CsvDialect dialect;
-  std::vector<std::string> names;
+  std::vector<std::string> names;    // none if the file is empty
+  std::optional<int64_t> data_line;  // the header's line, if it looks more like data
   std::optional<std::string> doubt;  // a warning about a guess that may be wrong
 };
 
-// Throws Error if the file has no header.
+// Throws Error if the file cannot be read as a table.
 CsvFile open_csv(const std::string& path, const CsvOptions& options);
 
 }  // namespace headrace

@@ -13,6 +13,8 @@ struct CsvField {
   std::string column;  // as the first file spells it
   std::optional<Fallback> fallback;
   bool may_be_absent;
+  bool is_guess = false;  // its type comes from a sample
+  std::string refusal;    // why it cannot be read, if so
 };
 
 // How one file's cells go into the fields.
@@ -50,10 +52,15 @@ class RowParser {
       const DType dtype = field >= 0 ? outputs_[field].dtype : DType::Bytes;
       const bool quick =
           plain_is_number && (dtype == DType::Float32 || dtype == DType::Int64 || dtype == DType::Float64);
-      cells_.push_back(
-          {field, quick ? dtype : DType::Bytes, quick ? outputs_[field].numbers.data() : nullptr});
+      cells_.push_back({field, quick ? dtype : DType::Bytes, field >= 0 && fields[field].is_guess,
+                        quick ? outputs_[field].numbers.data() : nullptr});
     }
     all_utf8_ = texts_.empty() || options.text.encoding == kUndecoded || is_utf8(block.text.view());
+    for (Cell& cell : cells_) {
+      if (cell.field >= 0 && outputs_[cell.field].dtype == DType::Bytes && all_utf8_ && !options.missing &&
+          !fields[cell.field].fallback)
+        cell.text = &outputs_[cell.field].text;
+    }
   }
 
   std::vector<Chunk> parse() {
@@ -86,7 +93,9 @@ class RowParser {
   struct Cell {
     int field;
     DType quick_type;  // DType::Bytes if there is no fast path
+    bool is_guess;
     std::byte* numbers;
+    ColumnBuilder* text = nullptr;  // if its cells need no check
   };
 
   void read_row() {
@@ -97,8 +106,13 @@ class RowParser {
         cells += read_plain_cells(std::span(cells_).subspan(cells));
         if (cells == cells_.size() || !scanner_.in_row()) break;
       }
-      const std::string_view text = scanner_.next_cell();
-      if (const int field = cells_[cells++].field; field >= 0 && why_bad_.empty()) store(field, text);
+      if (const Cell& cell = cells_[cells++]; cell.text != nullptr) {
+        cell.text->add(scanner_.next_cell());
+      } else if (cell.field >= 0 && why_bad_.empty()) {
+        store(cell.field, scanner_.next_cell());
+      } else {
+        scanner_.skip_cell();
+      }
     }
     if (scanner_.in_row()) cells += scanner_.finish_row();
     for (const int field : layout_.absent_fields) store(field, {});
@@ -108,9 +122,9 @@ class RowParser {
 
   [[gnu::noinline]] size_t read_plain_cells(std::span<const Cell> cells) {
     return scanner_.take_plain_cells(
-        cells.size(),
-        [cells, row = good_.size](size_t index, const PlainNumber& number, const char* /*start*/) {
+        cells.size(), [cells, row = good_.size](size_t index, const PlainNumber& number, const char* start) {
           const Cell& cell = cells[index];
+          if (cell.is_guess && number.is_code(start)) return false;
           if (cell.quick_type == DType::Float32)
             return number.to(reinterpret_cast<float*>(cell.numbers)[row]);
           if (cell.quick_type == DType::Int64)
@@ -131,7 +145,13 @@ class RowParser {
     }
     const size_t size = size_of(output.dtype);
     std::byte* out = output.numbers.data() + good_.size * size;
-    if (!options_.is_missing_number(cell)) {
+    cell = without_spaces(cell);
+    if (fields_[field].is_guess && !options_.is_missing_number(cell) &&
+        classify_number(cell, layout_.dialect.numbers) == NumberKind::Code) {
+      why_bad_ =
+          fmt::format("{} in {} has digits that {} would not keep. Say in types what the column should be.",
+                      excerpt(cell), name, name_of(output.dtype));
+    } else if (!options_.is_missing_number(cell)) {
       const Stored outcome = store_number(cell, layout_.dialect.numbers, output.dtype, out);
       if (outcome != Stored::Done) why_bad_ = why_not_stored(name, cell, outcome, output.dtype);
     } else if (fallback) {
@@ -143,10 +163,12 @@ class RowParser {
 
   std::string why_not_stored(const std::string& name, std::string_view cell, Stored outcome,
                              DType dtype) const {
-    const char* remedy = outcome != Stored::NotANumber ? "Give the column another type in types"
-                         : classify_number(cell, layout_.dialect.numbers) == NumberKind::OtherStyle
-                             ? "Set decimal to point or comma, to say how numbers are written"
-                             : "If it stands for no value, list it in missing";
+    const char* remedy =
+        outcome != Stored::NotANumber ? "Give the column another type in types"
+        : classify_number(cell, layout_.dialect.numbers) == NumberKind::OtherStyle
+            ? "Set decimal to point or comma, to say how numbers are written, or give the column another "
+              "type in types"
+            : "If it stands for no value, list it in missing; or give the column another type in types";
     return fmt::format("{} in {} {}. {}.", excerpt(cell), name, describe(outcome, dtype), remedy);
   }
 
@@ -165,8 +187,9 @@ class RowParser {
     return fmt::format(
         "in the row {}, {}. Double a quote within quotes or, if quotes are plain text here, set quote: none.",
         excerpt(row),
-        scanner_.flaw() == CsvScanner::Flaw::UnclosedQuote ? "a quote never closes"
-                                                           : "text follows a closing quote");
+        scanner_.flaw() == CsvScanner::Flaw::UnclosedQuote   ? "a quote never closes"
+        : scanner_.flaw() == CsvScanner::Flaw::SwallowedRows ? "a quote would swallow the rows below it"
+                                                             : "text follows a closing quote");
   }
 
   std::span<const CsvField> fields_;
@@ -188,9 +211,11 @@ class CsvFormat : public RecordFormat {
 
   std::unique_ptr<RecordFile> open(const std::string& path) const override {
     CsvFile file = open_csv(path, options_);
+    if (file.names.empty()) return std::move(file.rows);
     CsvLayout layout{file.dialect, std::vector<int>(file.names.size(), -1)};
     const NameIndex in_file(file.names);
     for (int field = 0; field < std::ssize(fields); ++field) {
+      if (!fields[field].refusal.empty()) throw Error(fields[field].refusal);
       const std::string& name = fields[field].column;
       const int column = in_file.find(name);
       if (column == NameIndex::kAbsent && fields[field].may_be_absent) {
@@ -205,7 +230,9 @@ class CsvFormat : public RecordFormat {
             path, name);
       }
     }
-    if (fields.size() > 1 && layout.absent_fields.size() == fields.size()) {
+    const auto is_absent = [&](const std::string& name) { return in_file.find(name) == NameIndex::kAbsent; };
+    if ((fields.size() > 1 || !unread_.empty()) && layout.absent_fields.size() == fields.size() &&
+        std::ranges::all_of(unread_, is_absent)) {
       fail("{} has none of the columns: its header starts with {}. If it has no header, give names.", path,
            excerpt(file.names.front()));
     }
@@ -215,27 +242,67 @@ class CsvFormat : public RecordFormat {
     return std::move(file.rows);
   }
 
+  std::shared_ptr<const RecordFormat> without(const std::set<std::string>& unread) const override {
+    auto format = std::make_shared<CsvFormat>(options_);
+    Signature kept;
+    for (size_t field = 0; field < fields.size(); ++field) {
+      if (unread.contains((*signature)[field].name)) {
+        format->unread_.push_back(fields[field].column);
+      } else {
+        kept.push_back((*signature)[field]);
+        format->fields.push_back(fields[field]);
+      }
+    }
+    format->signature = make_signature(std::move(kept));
+    format->count = count;
+    return format;
+  }
+
   std::vector<CsvField> fields;
 
  private:
+  std::vector<std::string> unread_;
   CsvOptions options_;
 };
 
-// The first file that has a header gives the columns.
-CsvFile first_table(const TableFiles& files, const CsvOptions& options) {
+// The first file that has a header gives the columns. There is none if they are all empty.
+std::optional<CsvFile> first_table(const TableFiles& files, const CsvOptions& options) {
   for (const std::string& path : files.paths) {
     try {
-      return open_csv(path, options);
+      if (CsvFile file = open_csv(path, options); !file.names.empty()) return file;
     } catch (const Error& error) {
       if (!files.skip_errors || &path == &files.paths.back() || !is_bad_data(error.problem)) throw;
     }
   }
-  __builtin_unreachable();  // there is always a file
+  return std::nullopt;
+}
+
+// Columns that are asked for by the names in the first row show that it is the header.
+void require_header(const CsvFile& file, const ColumnOptions& columns) {
+  const NameIndex index(file.names);
+  const auto is_there = [&](const std::string& name) { return index.find(name) >= 0; };
+  if (!file.data_line || std::ranges::any_of(columns.columns, is_there)) return;
+  throw Error(Problem{.message = fmt::format(
+                          "{0} line {1} looks like data, not a header: it starts with {2}. If the file has "
+                          "no header, give names; if that is it, set header_line: {1}.",
+                          file.rows->path(), *file.data_line, excerpt(file.names.front())),
+                      .kind = ProblemKind::Data,
+                      .parameter = "names"});
+}
+
+// A column that cannot be read fails only a run that reads it. One that skips errors reads them all.
+void refuse(CsvField& field, const char* parameter, std::string why, const TableFiles& files,
+            RecordFormat& format) {
+  if (files.skip_errors)
+    throw Error(Problem{.message = std::move(why), .kind = ProblemKind::Data, .parameter = parameter});
+  add_warning(format, parameter, why);
+  field.refusal = std::move(why);
 }
 
 // In a file with semicolons, 1.234 may be a little over one, or over a thousand.
-void check_ambiguous_marks(const std::string& name, const CsvColumnSurvey& column, const CsvSurvey& survey,
+void check_ambiguous_marks(CsvField& field, const CsvColumnSurvey& column, const CsvSurvey& survey,
                            const TableFiles& files, RecordFormat& format) {
+  const std::string& name = field.column;
   using enum NumberKind;
   const auto first_comma = [](const CsvColumnSurvey& of) {
     return &of.sighting(of.count(Comma) > 0 ? Comma : UnsureComma);
@@ -260,12 +327,11 @@ void check_ambiguous_marks(const std::string& name, const CsvColumnSurvey& colum
     other = &column.sighting(Point);
   }
   if (!unsure->exists() || !other->exists()) return;
-  throw Error(Problem{
-      .message = fmt::format("{}: {} in {} may have a decimal mark or a thousands mark, as {} has {}. Set "
-                             "decimal to comma or point.",
-                             unsure->place(files), unsure->value, name, other->place(files), other->value),
-      .kind = ProblemKind::Data,
-      .parameter = "decimal"});
+  refuse(field, "decimal",
+         fmt::format("{}: {} in {} may have a decimal mark or a thousands mark, as {} has {}. Set decimal to "
+                     "comma or point.",
+                     unsure->place(files), unsure->value, name, other->place(files), other->value),
+         files, format);
 }
 
 // Whether a cell's excerpt is a number with a currency or percent sign.
@@ -320,30 +386,48 @@ void warn_if_nearly_numbers(const std::string& name, const CsvColumnSurvey& colu
 std::shared_ptr<RecordFormat> csv_format(const TableFiles& files, const CsvOptions& options,
                                          const ColumnOptions& columns) {
   auto format = std::make_shared<CsvFormat>(options);
-  CsvFile first = first_table(files, options);
-  if (first.doubt) add_warning(*format, "header_line", *first.doubt);
-  const std::vector<ChosenColumn> chosen = choose_columns(columns, first.names, first.rows->path());
-  first.rows.reset();
+  std::optional<CsvFile> first = first_table(files, options);
+  if (!first) {
+    if (!files.may_be_empty) fail("{} is empty: it does not even have a header.", files.paths.front());
+    format->signature = make_signature({});
+    format->count = 0;
+    return format;
+  }
+  require_header(*first, columns);
+  if (first->doubt) add_warning(*format, "header_line", *first->doubt);
+  const std::string path = first->rows->path();
+  first->rows.reset();
+  const NameIndex in_first(first->names);
+  if (columns.columns.empty()) {
+    std::set<std::string> seen;
+    std::erase_if(first->names, [&](const std::string& name) { return !seen.insert(name).second; });
+  }
+  const std::vector<ChosenColumn> chosen = choose_columns(columns, first->names, path);
 
   // All the first file's columns are surveyed, so that choosing others does not mean reading again.
-  std::vector<std::string> surveyed = first.names;
+  std::vector<std::string> surveyed = first->names;
   for (const ChosenColumn& column : chosen) {
     if (column.source < 0) surveyed.push_back(column.name);
   }
   std::shared_ptr<const CsvSurvey> survey;
   if (std::ranges::any_of(chosen, [](const ChosenColumn& column) { return column.type == nullptr; })) {
     survey = survey_csv(files, options, surveyed);
-    if (survey->complete && !files.skip_errors) format->count = survey->records;
+    format->count = survey->count(files);
   }
 
   Signature signature;
-  size_t next_absent = first.names.size();
+  size_t next_absent = first->names.size();
   for (const ChosenColumn& column : chosen) {
     const size_t source = column.source < 0 ? next_absent++ : column.source;
     TensorType type = column.type != nullptr ? *column.type : TensorType();
-    if (column.type == nullptr) {
+    CsvField field{.column = surveyed[source], .may_be_absent = column.own_default != nullptr};
+    if (in_first.find(field.column) == NameIndex::kRepeated) {
+      refuse(field, "columns", repeated_column(path, field.column), files, *format);
+    } else if (column.type == nullptr) {
+      field.is_guess = survey->sampled;
       const CsvColumnSurvey& found = survey->by_column[source];
-      type.dtype = type_with_default(found.dtype(), column, columns, found.values() < survey->records);
+      type.dtype = type_with_default(found.dtype(), column, columns, found.values() < survey->records,
+                                     found.is_wide || survey->sampled);
       if (found.own_name.exists() && options.names.empty()) {
         add_warning(*format, "types",
                     fmt::format("{} is read as a value. If that line repeats the header, remove it; if the "
@@ -352,12 +436,11 @@ std::shared_ptr<RecordFormat> csv_format(const TableFiles& files, const CsvOptio
       } else if (found.dtype() == DType::Bytes) {
         warn_if_nearly_numbers(column.name, found, files, *format);
       } else {
-        check_ambiguous_marks(column.name, found, *survey, files, *format);
-        if (type.dtype == DType::Float32) warn_if_rounded(column.name, found.rounded, files, *format);
+        check_ambiguous_marks(field, found, *survey, files, *format);
       }
     }
-    format->fields.push_back(
-        {surveyed[source], fallback_for(column, type, columns), column.own_default != nullptr});
+    field.fallback = fallback_for(column, type, columns);
+    format->fields.push_back(std::move(field));
     signature.push_back({column.name, type});
   }
   format->signature = make_signature(std::move(signature));

@@ -10,8 +10,9 @@ namespace {
 constexpr size_t kNowhere = std::string_view::npos;
 constexpr size_t kUnpaired = kNowhere - 1;  // no closing quote, whatever text may follow
 
-bool opens_cell(std::string_view text, size_t quote, char delimiter) {
-  while (quote > 0 && text[quote - 1] == ' ' && delimiter != ' ') --quote;
+bool opens_cell(std::string_view text, size_t quote, const CsvDialect& dialect) {
+  const char delimiter = dialect.delimiter;
+  while (quote > 0 && text[quote - 1] == ' ' && delimiter != ' ' && !dialect.keeps_spaces) --quote;
   return quote == 0 || text[quote - 1] == delimiter || is_line_end(text[quote - 1]);
 }
 
@@ -38,7 +39,7 @@ Cut find_cut(std::string_view text, const CsvDialect& dialect, size_t earliest) 
   Cut cut;
   for (size_t outside = 0;;) {
     size_t quote = dialect.quote ? text.find(*dialect.quote, outside) : kNowhere;
-    while (quote != kNowhere && !opens_cell(text, quote, dialect.delimiter))
+    while (quote != kNowhere && !opens_cell(text, quote, dialect))
       quote = text.find(*dialect.quote, quote + 1);
     for (size_t end = std::min(quote, text.size()); end > std::max(outside, earliest); --end) {
       if (!is_line_end(text[end - 1])) continue;
@@ -68,6 +69,8 @@ CsvScanner::CsvScanner(std::string_view text, const CsvDialect& dialect, int64_t
       header_(dialect.header),
       delimiter_(dialect.delimiter),
       quote_(dialect.quote),
+      keeps_spaces_(dialect.keeps_spaces),
+      width_(dialect.width),
       mark_(dialect.numbers == NumberStyle::GroupedComma ? '0' : '.'),
       other_mark_(delimiter_ != ',' && (dialect.numbers == NumberStyle::Either ||
                                         dialect.numbers == NumberStyle::GroupedComma)
@@ -92,7 +95,8 @@ bool CsvScanner::next_row() {
       end_cell(at);
       continue;
     }
-    while (*at_ == ' ') ++at_;
+    while (*at_ == ' ' && !keeps_spaces_) ++at_;
+    row_start_ = at_;
     row_line_ = line_;
     flaw_ = Flaw::None;
     in_row_ = true;
@@ -118,35 +122,22 @@ bool CsvScanner::pass_repeated_header() {
   CsvScanner ahead = *this;
   ahead.at_ = start;
   const auto comes_next = [&](const std::string& name) {
-    return ahead.in_row_ ? lower_ascii(ahead.next_cell()) == name : name.empty();
+    return ahead.in_row_ ? lower_ascii(without_spaces(ahead.next_cell())) == name : name.empty();
   };
   if (!std::ranges::all_of(header_, comes_next) || ahead.finish_row() > 0) return false;
   *this = std::move(ahead);
   return true;
 }
 
-const char* CsvScanner::end_of_unquoted(const char* at) const {
-  constexpr uint64_t kEach = 0x0101010101010101;
-  for (;; at += sizeof(uint64_t)) {
-    uint64_t word = 0;
-    std::memcpy(&word, at, sizeof word);
-    // The lowest bit set in the result is in the first byte that equals `letter`.
-    const auto places_of = [word](char letter) {
-      const uint64_t differences = word ^ (kEach * static_cast<uint8_t>(letter));
-      return (differences - kEach) & ~differences & (kEach * 0x80);
-    };
-    const uint64_t found = places_of(delimiter_) | places_of('\n') | places_of('\r');
-    if (found != 0) return at + std::countr_zero(found) / 8;
+// Whether each line of this row, up to the one that holds `end`, would be a row if quotes were plain text.
+bool CsvScanner::are_whole_rows(const char* end) const {
+  for (const char* line = row_start_; line <= end;) {
+    const char* line_end = std::find_if(line, end_, is_line_end);
+    if (line_end > line && static_cast<size_t>(std::count(line, line_end, delimiter_)) + 1 != width_)
+      return false;
+    line = line_end + 1;
   }
-}
-
-std::string_view CsvScanner::next_cell() {
-  if (*at_ == quote_) return next_quoted_cell();
-  const char* end = end_of_unquoted(at_);
-  std::string_view cell(at_, end);
-  while (cell.ends_with(' ')) cell.remove_suffix(1);
-  end_cell(end);
-  return cell;
+  return true;
 }
 
 std::string_view CsvScanner::next_quoted_cell() {
@@ -159,8 +150,12 @@ std::string_view CsvScanner::next_quoted_cell() {
     return line;
   }
   std::string_view cell = rest.substr(1, closing - 1);
-  if (cell.find('\n') != kNowhere || cell.find('\r') != kNowhere)
+  if (cell.find('\n') != kNowhere || cell.find('\r') != kNowhere) {
     line_ += count_line_ends(cell, LineEnds::Any);
+    // Files with tabs are often written with no thought of quotes, so that two stray ones pair up.
+    if (delimiter_ == '\t' && width_ > 1 && flaw_ == Flaw::None && are_whole_rows(at_ + closing))
+      flaw_ = Flaw::SwallowedRows;
+  }
   if (cell.find(*quote_) != kNowhere) {
     unescaped_.clear();
     for (size_t quote = 0; (quote = cell.find(*quote_)) != kNowhere; cell.remove_prefix(quote + 2))
@@ -170,7 +165,7 @@ std::string_view CsvScanner::next_quoted_cell() {
   const char* after = at_ + closing + 1;
   while (*after == ' ' && delimiter_ != ' ') ++after;
   const char* end = end_of_unquoted(after);
-  if (end != after) flaw_ = Flaw::TextAfterQuote;
+  if (end != after) flaw_ = std::max(flaw_, Flaw::TextAfterQuote);
   end_cell(end);
   return cell;
 }
@@ -178,7 +173,7 @@ std::string_view CsvScanner::next_quoted_cell() {
 size_t CsvScanner::finish_row() {
   size_t filled = 0;
   for (size_t cells = 1; in_row_; ++cells) {
-    if (!next_cell().empty()) filled = cells;
+    if (!without_spaces(next_cell()).empty()) filled = cells;
   }
   return filled;
 }

@@ -9,9 +9,17 @@ struct CsvDialect {
   char delimiter = ',';
   std::optional<char> quote = '"';
   NumberStyle numbers = NumberStyle::Point;
+  bool keeps_spaces = false;  // around text, as between tabs
+  size_t width = 0;           // the number of columns, once it is known
   // The header's names in lower case. Concatenated files repeat it among their rows.
   std::vector<std::string> header;
 };
+
+constexpr std::string_view without_spaces(std::string_view cell) {
+  while (cell.starts_with(' ')) cell.remove_prefix(1);
+  while (cell.ends_with(' ')) cell.remove_suffix(1);
+  return cell;
+}
 
 // The length of the whole rows at the start of `text` (see TextFile::Cut). A quote that never closes spoils
 // only its own line.
@@ -20,9 +28,9 @@ size_t whole_csv_rows(std::string_view text, const CsvDialect& dialect, bool las
 // Goes through rows cell by cell. A quote opens a cell only at its start, so that 5" needs no escape.
 class CsvScanner {
  public:
-  enum class Flaw { None, UnclosedQuote, TextAfterQuote };
+  enum class Flaw { None, TextAfterQuote, UnclosedQuote, SwallowedRows };
 
-  // `text` ends with a line end, and has 8 readable bytes after it. The dialect must outlive the scanner.
+  // `text` ends with a line end, and has 16 readable bytes after it. The dialect must outlive the scanner.
   CsvScanner(std::string_view text, const CsvDialect& dialect, int64_t first_line = 1);
 
   // Passes over rows that have nothing in them or repeat the header. The last row's cells must all have been
@@ -34,8 +42,23 @@ class CsvScanner {
   Flaw flaw() const { return flaw_; }  // of this row, so far
   const char* position() const { return at_; }
 
-  // Returns the cell without its quotes or surrounding spaces. The view is valid until the next call.
-  std::string_view next_cell();
+  // Returns the cell without its quotes, or the spaces that the dialect drops. The view is valid until the
+  // next call.
+  [[gnu::always_inline]] std::string_view next_cell() {
+    if (*at_ == quote_) return next_quoted_cell();
+    const char* end = end_of_unquoted(at_);
+    std::string_view cell(at_, end);
+    while (cell.ends_with(' ') && !keeps_spaces_) cell.remove_suffix(1);
+    end_cell(end);
+    return cell;
+  }
+  // Passes over a cell. Text after its closing quote is no flaw, as that moves no other cell.
+  [[gnu::always_inline]] void skip_cell() {
+    if (*at_ != quote_) return end_cell(end_of_unquoted(at_));
+    const Flaw before = flaw_;
+    next_quoted_cell();
+    if (flaw_ == Flaw::TextAfterQuote) flaw_ = before;
+  }
   // Reads the rest of the row, and returns how many more cells it has up to the last that is not empty.
   size_t finish_row();
 
@@ -59,7 +82,7 @@ class CsvScanner {
         end_cell(number.end);
         return taken;
       }
-      for (at = number.end + 1; *at == ' ';) ++at;
+      for (at = number.end + 1; *at == ' ' && !keeps_spaces_;) ++at;
     }
     at_ = at;
     return taken;
@@ -69,7 +92,7 @@ class CsvScanner {
   void end_cell(const char* end) {
     at_ = end + 1;
     if (*end == delimiter_) {
-      while (*at_ == ' ') ++at_;
+      while (*at_ == ' ' && !keeps_spaces_) ++at_;
       return;
     }
     if (*end == '\r' && at_ != end_ && *at_ == '\n') ++at_;
@@ -77,7 +100,18 @@ class CsvScanner {
     ++line_;
   }
   bool pass_repeated_header();
-  const char* end_of_unquoted(const char* at) const;
+  [[gnu::always_inline]] const char* end_of_unquoted(const char* at) const {
+    using Letters [[gnu::vector_size(16)]] = char;
+    for (;; at += sizeof(Letters)) {
+      Letters letters;
+      std::memcpy(&letters, at, sizeof letters);
+      const auto [low, high] = std::bit_cast<std::array<uint64_t, 2>>((letters == delimiter_) |
+                                                                      (letters == '\n') | (letters == '\r'));
+      if (low != 0) return at + std::countr_zero(low) / 8;
+      if (high != 0) return at + 8 + std::countr_zero(high) / 8;
+    }
+  }
+  bool are_whole_rows(const char* end) const;
   std::string_view next_quoted_cell();
 
   const char* at_;
@@ -85,6 +119,9 @@ class CsvScanner {
   std::span<const std::string> header_;
   char delimiter_;
   std::optional<char> quote_;
+  bool keeps_spaces_;
+  size_t width_;
+  const char* row_start_ = at_;
   char mark_;
   char other_mark_;
   bool in_row_ = false;

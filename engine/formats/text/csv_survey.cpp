@@ -1,6 +1,5 @@
 #include "formats/text/csv_survey.h"
 
-#include <charconv>
 #include <mutex>
 #include <numeric>
 
@@ -12,6 +11,10 @@ namespace {
 
 constexpr size_t kMissing = CsvColumnSurvey::kKinds;
 
+// Once a block's column has this many more words than four for each number, its rest is taken for text
+// unseen.
+constexpr uint32_t kWordsThatSettle = 64;
+
 // What one column of one block holds. The extra kind is kMissing.
 struct BlockSummary {
   struct First {
@@ -19,52 +22,130 @@ struct BlockSummary {
     int64_t line;
   };
   std::array<uint32_t, kMissing + 1> counts{};
-  std::array<First, kMissing + 1> first{};
-  First rounded{};
-  First own_name{};
+  bool is_wide = false;
   bool has_signs = false;
+  std::array<First, kMissing + 1> first{};
+  First own_name{};
 };
 
-bool is_signed(const char* cell, size_t kind) {
-  const char first = cell[*cell == '"' ? 1 : 0];
-  return (first == '-' || first == '+') && kind == static_cast<size_t>(NumberKind::Integer);
-}
+// Sorts the cells of one block into kinds.
+class BlockSurveyor {
+ public:
+  BlockSurveyor(const TextBlock& block, const CsvDialect& dialect, const CsvOptions& options,
+                std::string_view first_name)
+      : tallies(dialect.width),
+        options_(options),
+        style_(dialect.numbers),
+        first_name_(first_name),
+        scanner_(block.text.view(), dialect, block.first_line),
+        row_(dialect.width) {
+    for (; scanner_.next_row(); ++rows) {
+      // A malformed row is ignored, because its cells may be in the wrong columns. It fails when it is read.
+      if (read_row()) count_row();
+    }
+  }
 
-// Up to seven digits always fit, which decides nearly every cell quickly.
-bool is_rounded_by_float32(const char* cell) {
-  constexpr uint64_t kEach = 0x0101010101010101;
-  if (*cell == '"') ++cell;
-  if (*cell == '-') ++cell;
-  uint64_t word = 0;
-  std::memcpy(&word, cell, sizeof word);
-  if ((word & (kEach * 0xf0)) != kEach * '0') return false;
-  constexpr size_t kLongest = 20;
-  int64_t whole = 0;
-  std::from_chars(cell, cell + kLongest, whole);
-  return is_too_long_for_float32(static_cast<double>(whole));
-}
+  std::vector<BlockSummary> tallies;
+  int64_t rows = 0;
 
-class CsvSurveyor : public RecordFormat {
+ private:
+  struct Cell {
+    const char* start = nullptr;
+    uint8_t kind = static_cast<uint8_t>(NumberKind::Text);
+    bool is_wide = false;
+    bool is_signed = false;
+    bool is_settled = false;  // its column is text
+  };
+
+  bool read_row() {
+    const size_t width = row_.size();
+    size_t column = 0;
+    const auto take = [&](size_t index, const PlainNumber& number, const char* start) {
+      Cell& cell = row_[column + index];
+      if (cell.is_settled) return false;
+      const NumberKind kind = classify_number(number, start, style_);
+      cell.start = start;
+      cell.kind = static_cast<uint8_t>(kind);
+      cell.is_wide = !number.is_short() && is_wide(column + index, {start, number.end});
+      cell.is_signed = number.negative && kind == NumberKind::Integer;
+      return true;
+    };
+    while (column < width && scanner_.in_row()) {
+      if (row_[column].is_settled) {
+        scanner_.skip_cell();
+        ++column;
+        continue;
+      }
+      if (plain_is_number_) column += scanner_.take_plain_cells(width - column, take);
+      if (column < width && scanner_.in_row() && !row_[column].is_settled) read_cell(column++);
+    }
+    return (!scanner_.in_row() || scanner_.finish_row() == 0) && column == width &&
+           scanner_.flaw() <= CsvScanner::Flaw::TextAfterQuote;
+  }
+
+  bool is_wide(size_t column, std::string_view number) const {
+    return tallies[column].is_wide || !survives_float32(number, style_);
+  }
+
+  void read_cell(size_t column) {
+    Cell& cell = row_[column] = {scanner_.position()};
+    const std::string_view text = without_spaces(scanner_.next_cell());
+    if (row_.size() == 1 && text == first_name_ && tallies[0].own_name.cell == nullptr)
+      tallies[0].own_name = {cell.start, scanner_.row_line()};
+    if (options_.is_missing_number(text)) {
+      cell.kind = kMissing;
+      return;
+    }
+    const NumberKind kind = classify_number(text, style_);
+    cell.kind = static_cast<uint8_t>(kind);
+    cell.is_wide = kind < NumberKind::Code && is_wide(column, text);
+    cell.is_signed = kind == NumberKind::Integer && !is_digit(text.front());
+  }
+
+  void count_row() {
+    constexpr auto kText = static_cast<size_t>(NumberKind::Text);
+    ++counted_;
+    BlockSummary* tally = tallies.data();
+    for (Cell& cell : row_) {
+      if (tally->counts[cell.kind]++ == 0) tally->first[cell.kind] = {cell.start, scanner_.row_line()};
+      tally->is_wide |= cell.is_wide;
+      tally->has_signs |= cell.is_signed;
+      if (cell.kind == kText && !cell.is_settled)
+        cell.is_settled =
+            5 * tally->counts[kText] >= 4 * (counted_ - tally->counts[kMissing]) + kWordsThatSettle;
+      ++tally;
+    }
+  }
+
+  const CsvOptions& options_;
+  bool plain_is_number_ = !options_.has_numeric_missing();
+  NumberStyle style_;
+  std::string_view first_name_;
+  CsvScanner scanner_;
+  std::vector<Cell> row_;
+  uint32_t counted_ = 0;
+};
+
+class CsvSurveyor {
  public:
   CsvSurveyor(const TableFiles& files, const CsvOptions& options, const std::vector<std::string>& names,
               CsvSurvey& survey)
       : options_(options), names_(names), numbers_(files), survey_(survey) {}
 
-  std::unique_ptr<RecordFile> open(const std::string& path) const override {
+  std::unique_ptr<TextFile> open(const std::string& path) {
     CsvFile file = open_csv(path, options_);
     std::vector<int> sources;
     sources.reserve(names_.size());
     const NameIndex in_file(file.names);
     for (const std::string& name : names_) sources.push_back(in_file.find(name));
-    file.rows->parse_by([this, dialect = file.dialect, width = file.names.size(),
-                         sources = std::move(sources), number = numbers_.of(path)](const TextBlock& block) {
-      std::vector<BlockSummary> tallies(width);
-      const int64_t rows = tally(block, dialect, tallies);
+    file.rows->parse_by([this, dialect = file.dialect, sources = std::move(sources),
+                         number = numbers_.of(path)](const TextBlock& block) {
+      const BlockSurveyor found(block, dialect, options_, names_.front());
       const std::lock_guard lock(mutex_);
-      survey_.records += rows;
+      survey_.records += found.rows;
       for (size_t column = 0; column < sources.size(); ++column) {
         if (sources[column] >= 0)
-          merge(tallies[sources[column]], block, dialect, number, survey_.by_column[column]);
+          merge(found.tallies[sources[column]], block, dialect, number, survey_.by_column[column]);
       }
       return std::vector<Chunk>();
     });
@@ -72,42 +153,6 @@ class CsvSurveyor : public RecordFormat {
   }
 
  private:
-  int64_t tally(const TextBlock& block, const CsvDialect& dialect, std::span<BlockSummary> tallies) const {
-    const bool plain_is_number = !options_.has_numeric_missing();
-    std::vector<std::pair<const char*, size_t>> row(tallies.size());
-    CsvScanner scanner(block.text.view(), dialect, block.first_line);
-    int64_t rows = 0;
-    for (; scanner.next_row(); ++rows) {
-      size_t cells = 0;
-      const auto take = [&](size_t index, const PlainNumber& number, const char* start) {
-        row[cells + index] = {start, static_cast<size_t>(classify_number(number, start, dialect.numbers))};
-        return true;
-      };
-      while (cells < row.size() && scanner.in_row()) {
-        if (plain_is_number) cells += scanner.take_plain_cells(row.size() - cells, take);
-        if (cells == row.size() || !scanner.in_row()) break;
-        const char* start = scanner.position();
-        const std::string_view cell = scanner.next_cell();
-        if (row.size() == 1 && cell == names_.front() && tallies[0].own_name.cell == nullptr)
-          tallies[0].own_name = {start, scanner.row_line()};
-        row[cells++] = {start, options_.is_missing_number(cell)
-                                   ? kMissing
-                                   : static_cast<size_t>(classify_number(cell, dialect.numbers))};
-      }
-      // A malformed row is ignored, because its cells may be in the wrong columns. It fails when it is read.
-      if (scanner.finish_row() > 0 || cells < row.size() || scanner.flaw() != CsvScanner::Flaw::None)
-        continue;
-      for (size_t column = 0; column < cells; ++column) {
-        const auto [start, kind] = row[column];
-        if (tallies[column].counts[kind]++ == 0) tallies[column].first[kind] = {start, scanner.row_line()};
-        if (kind != kMissing && tallies[column].rounded.cell == nullptr && is_rounded_by_float32(start))
-          tallies[column].rounded = {start, scanner.row_line()};
-        tallies[column].has_signs |= is_signed(start, kind);
-      }
-    }
-    return rows;
-  }
-
   static void merge(const BlockSummary& tally, const TextBlock& block, const CsvDialect& dialect, size_t file,
                     CsvColumnSurvey& column) {
     const auto keep_earlier = [&](Occurrence& kept, const BlockSummary::First& seen) {
@@ -120,15 +165,15 @@ class CsvSurveyor : public RecordFormat {
       column.counts[kind] += tally.counts[kind];
       keep_earlier(column.first[kind], tally.first[kind]);
     }
-    keep_earlier(column.rounded, tally.rounded);
     keep_earlier(column.own_name, tally.own_name);
+    column.is_wide |= tally.is_wide;
     column.has_signs |= tally.has_signs;
   }
 
   const CsvOptions& options_;
   const std::vector<std::string>& names_;
   FileNumbers numbers_;
-  mutable std::mutex mutex_;
+  std::mutex mutex_;
   CsvSurvey& survey_;
 };
 
@@ -165,7 +210,9 @@ std::shared_ptr<const CsvSurvey> survey_csv(const TableFiles& files, const CsvOp
   return std::static_pointer_cast<const CsvSurvey>(remembered_survey(files, method_of(options, names), [&] {
     auto survey = std::make_shared<CsvSurvey>();
     survey->by_column.resize(names.size());
-    survey->complete = files.scan(std::make_shared<CsvSurveyor>(files, options, names, *survey));
+    CsvSurveyor surveyor(files, options, names, *survey);
+    run_survey(
+        files, [&](const std::string& path) { return surveyor.open(path); }, *survey);
     return survey;
   }));
 }

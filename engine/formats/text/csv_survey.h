@@ -11,8 +11,8 @@ struct CsvColumnSurvey {
 
   std::array<int64_t, kKinds> counts{};
   std::array<Occurrence, kKinds> first;
-  Occurrence rounded;      // the first that is too long for float32
   Occurrence own_name;     // where a one-column table repeats its header
+  bool is_wide = false;    // float32 would change one of its numbers
   bool has_signs = false;  // on numbers that are not PhoneLike
 
   int64_t count(NumberKind kind) const { return counts[static_cast<size_t>(kind)]; }
@@ -21,7 +21,7 @@ struct CsvColumnSurvey {
   int64_t values() const;
   // Whether it has numbers like +4912345, and no other sign or fraction to show that they are quantities.
   bool looks_like_phone_numbers() const;
-  // The inferred type, or nothing if the column has no values.
+  // The inferred type, with float32 for any decimals, or nothing if the column has no values.
   std::optional<DType> dtype() const;
 };
 

@@ -2,53 +2,51 @@
 
 #include <simdjson.h>
 
-#include <limits>
+#include <algorithm>
 
+#include "formats/text/numbers.h"
 #include "formats/text/text_file.h"
 
 namespace headrace {
 namespace {
 
-using namespace std::string_view_literals;
-using simdjson::dom::element;
-using simdjson::dom::element_type;
+namespace ondemand = simdjson::ondemand;
+using Kind = JsonValue::Kind;
 
 constexpr size_t kMaxNesting = 64;
 constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
-// JSON has no NaN, so it is handed to the parser as a string that starts with this.
-constexpr std::string_view kEscapedMark = R"(\u0000\u0001)";
-constexpr std::string_view kMark = "\0\1"sv;
 
-std::string with_non_finite_quoted(std::string_view line) {
-  std::string result;
-  bool in_string = false;
-  while (!line.empty()) {
-    size_t size = in_string && line.front() == '\\' ? 2 : 1;
-    if (line.front() == '"') in_string = !in_string;
-    std::string_view word;
-    for (const std::string_view each : {"NaN", "Infinity", "-Infinity"}) {
-      if (!in_string && line.starts_with(each)) word = each;
-    }
-    if (word.empty()) {
-      result += line.substr(0, size);
-    } else {
-      result += fmt::format("\"{}{}\"", kEscapedMark, word);
-      size = word.size();
-    }
-    line.remove_prefix(std::min(size, line.size()));
+constexpr bool is_space(char letter) { return letter == ' ' || letter == '\t' || is_line_end(letter); }
+
+Kind kind_of_word(std::string_view word) {
+  if (PlainNumber number; number.scan(word.data(), '.', '.') && number.end == word.data() + word.size())
+    return number.is_code(word.data()) ? Kind::Invalid : number.places == 0 ? Kind::Integer : Kind::Float;
+  if (word == "null") return Kind::Null;
+  if (word == "true" || word == "false") return Kind::Bool;
+  if (word == "NaN" || word == "Infinity" || word == "-Infinity") return Kind::Float;
+  const std::string_view size = word.substr(word.starts_with('-') ? 1 : 0);
+  if (size.empty() || !is_digit(size.front()) || !is_digit(size.back())) return Kind::Invalid;
+  switch (classify_number(word, NumberStyle::Point)) {
+    case NumberKind::Integer:
+      return Kind::Integer;
+    case NumberKind::Decimal:
+      return Kind::Float;
+    case NumberKind::Code:
+      return size.front() == '0' ? Kind::Invalid : Kind::HugeInteger;
+    default:
+      return Kind::Invalid;
   }
-  return result;
 }
 
-std::string why_invalid(std::string_view line, simdjson::error_code error) {
-  line.remove_prefix(line.find_first_not_of(" \t\r"));
+std::string describe_invalid(std::string_view line, simdjson::error_code error) {
+  line.remove_prefix(std::min(line.find_first_not_of(" \t\r"), line.size()));
   line = line.substr(0, line.find_last_not_of(" \t\r") + 1);
   const auto with = [&](std::string_view why) { return fmt::format("{} {}", excerpt(line), why); };
   if (error == simdjson::UTF8_ERROR) return with(fmt::format("is not UTF-8. {}", kEncodingRemedy));
   if (error == simdjson::DEPTH_ERROR)
     return with(fmt::format("is nested too deeply: the limit is {} levels.", kMaxNesting));
   if (line.starts_with('['))
-    return with("starts a list, but each line must be an object. Convert one JSON array with `jq -c '.[]'`.");
+    return with("starts a list, but each record must be an object, such as {\"x\": [1]}.");
   if (line.starts_with("//") || line.starts_with('#'))
     return with("is a comment, which JSON does not have. Remove it.");
   if (!line.starts_with('{')) return with("is not a JSON object, such as {\"x\": 1}. Remove it.");
@@ -59,8 +57,7 @@ std::string why_invalid(std::string_view line, simdjson::error_code error) {
     return with("has a comma before its closing brace, which JSON does not allow.");
   if (line.starts_with("{'"))
     return with("has single quotes, as Python prints a dict. Write it with json.dumps.");
-  if (error == simdjson::NUMBER_ERROR)
-    return with("has a number that is malformed, or too large for 64 bits.");
+  if (error == simdjson::NUMBER_ERROR) return with("has a number that is malformed.");
   if (error == simdjson::STRING_ERROR)
     return with("has a bad escape in a string, or half of a surrogate pair.");
   if (error == simdjson::UNESCAPED_CHARS)
@@ -74,117 +71,127 @@ std::string why_invalid(std::string_view line, simdjson::error_code error) {
 
 bool is_utf8(std::string_view text) { return simdjson::validate_utf8(text); }
 
-std::string JsonValue::spelling() const {
-  switch (kind) {
-    case Kind::Null:
-      return "null";
-    case Kind::Bool:
-      return integer != 0 ? "true" : "false";
-    case Kind::Integer:
-      return std::to_string(integer);
-    case Kind::HugeInteger:
-      return std::to_string(static_cast<uint64_t>(integer));
-    case Kind::Float:
-      return fmt::format("{}", number);
-    case Kind::Text:
-      break;
+void JsonLayout::add(const JsonValue& value, int depth) {
+  if (value.kind != Kind::List) {
+    has_leaves_ = true;
+    has_objects |= value.kind == Kind::Object;
+    has_text |= value.kind == Kind::Text;
+    has_others |= value.kind != Kind::Null && value.kind < Kind::Text;
+    is_regular &= depth == shape.rank() && !(has_objects && (has_text || has_others));
+    return;
   }
-  return std::string(text);
+  if (depth == shape.rank() && !has_leaves_ && depth < kMaxElementRank) shape.push_back(value.size);
+  is_regular = is_regular && depth < shape.rank() && shape[depth] == value.size;
+  if (is_regular) value.for_each_child([&](const JsonValue& item) { add(item, depth + 1); });
 }
 
 class JsonLineParser::Walk {
  public:
-  Walk() {
-    if (parser_.allocate(kSampleBytes / 16, kMaxNesting + 1) != simdjson::SUCCESS) throw std::bad_alloc();
+  Walk(Wants wants, bool unescapes) : wants_(std::move(wants)), unescapes_(unescapes) {}
+
+  const JsonValue& parse(std::string_view text) {
+    // Concatenated files may each have a byte-order mark.
+    if (text.starts_with(kByteOrderMark) && text.size() > kByteOrderMark.size())
+      text.remove_prefix(kByteOrderMark.size());
+    record = text;
+    values_.assign(1, {.kind = Kind::Object});
+    ondemand::document document;
+    check(parser_.iterate(text.data(), text.size(), text.size() + simdjson::SIMDJSON_PADDING).get(document));
+    add_members(take(document.get_object()), 1);
+    if (document.current_location().error() == simdjson::SUCCESS) check(simdjson::TRAILING_CONTENT);
+    values_.front().inside = values_.size() - 1;
+    return values_.front();
   }
 
-  void parse(std::string_view line, JsonVisitor& visitor) {
-    // Concatenated files may each have a byte-order mark.
-    if (line.starts_with(kByteOrderMark) && !is_blank(line.substr(kByteOrderMark.size())))
-      line.remove_prefix(kByteOrderMark.size());
-    element record;
-    simdjson::error_code error = parser_.parse(line.data(), line.size(), false).get(record);
-    has_marks_ =
-        error != simdjson::SUCCESS && (line.find("NaN") != line.npos || line.find("Infinity") != line.npos);
-    if (has_marks_) error = parser_.parse(with_non_finite_quoted(line)).get(record);
-    if (error != simdjson::SUCCESS || !record.is_object()) throw Error(why_invalid(line, error));
-    visitor_ = &visitor;
-    const simdjson::dom::object members = record.get_object().value_unsafe();
-    for (const auto [key, value] : members) {
-      if (!visitor.wants(key)) continue;
-      name_ = key;
-      visit(value, {});
-    }
-  }
+  std::string_view record;
 
  private:
-  void visit(element value, const Shape& lists) {
-    if (value.is_array()) return visit_list(value.get_array().value_unsafe(), lists);
-    if (!value.is_object()) {
-      const JsonValue one = scalar(value);
-      return visitor_->values(name_, lists, {&one, 1});
-    }
-    const size_t parent = name_.size();
-    const simdjson::dom::object members = value.get_object().value_unsafe();
-    for (const auto [key, member] : members) {
-      (name_ += '_') += key;
-      visit(member, lists);
-      name_.resize(parent);
-    }
+  void check(simdjson::error_code error) const {
+    if (error != simdjson::SUCCESS) throw Error(describe_invalid(record, error));
+  }
+  template <typename T>
+  T take(simdjson::simdjson_result<T>&& result) const {
+    check(result.error());
+    return std::move(result).value_unsafe();
   }
 
-  void visit_list(simdjson::dom::array list, Shape lists) {
-    if (lists.rank() == kMaxElementRank)
-      fail("{} has too many lists within lists: the limit is {}.", name_, kMaxElementRank);
-    items_.clear();
-    int64_t length = 0;
-    for (const element item : list) {
-      ++length;
-      if (!item.is_array() && !item.is_object()) items_.push_back(scalar(item));
-    }
-    lists.push_back(length);
-    if (std::ssize(items_) == length) return visitor_->values(name_, lists, items_);
-    if (!items_.empty())
-      fail("{} mixes single values with lists or objects, so it is not a tensor. Leave it out with columns.",
-           name_);
-    for (const element item : list) visit(item, lists);
+  std::string_view token_of(ondemand::value& value) const {
+    std::string_view token = value.raw_json_token();
+    while (!token.empty() && is_space(token.back())) token.remove_suffix(1);
+    if (token.empty() || token[0] == ',' || token[0] == ':' || token[0] == ']' || token[0] == '}')
+      check(simdjson::TAPE_ERROR);
+    return token;
   }
 
-  JsonValue scalar(element value) const {
-    using Kind = JsonValue::Kind;
-    switch (value.type()) {
-      case element_type::BOOL:
-        return {Kind::Bool, value.get_bool().value_unsafe() ? 1 : 0};
-      case element_type::INT64:
-        return {Kind::Integer, value.get_int64().value_unsafe()};
-      case element_type::UINT64:
-        return {Kind::HugeInteger, static_cast<int64_t>(value.get_uint64().value_unsafe())};
-      case element_type::DOUBLE:
-        return {.kind = Kind::Float, .number = value.get_double().value_unsafe()};
-      case element_type::STRING:
-        break;
-      default:
-        return {};
+  uint32_t add_members(ondemand::object object, size_t depth) {
+    uint32_t count = 0;
+    for (auto each : object) {
+      ondemand::field member = take(std::move(each));
+      const std::string_view key = take(member.unescaped_key());
+      const std::string_view token = token_of(member.value());
+      if (depth == 1 && !wants_(key)) continue;
+      add(member.value(), token, key, depth);
+      ++count;
     }
-    const std::string_view text = value.get_string().value_unsafe();
-    if (!has_marks_ || !text.starts_with(kMark)) return {.kind = Kind::Text, .text = text};
-    constexpr double kInfinity = std::numeric_limits<double>::infinity();
-    return {.kind = Kind::Float,
-            .number = text.ends_with("NaN")         ? std::numeric_limits<double>::quiet_NaN()
-                      : text.ends_with("-Infinity") ? -kInfinity
-                                                    : kInfinity};
+    return count;
   }
 
-  simdjson::dom::parser parser_;
-  bool has_marks_ = false;
-  JsonVisitor* visitor_ = nullptr;
-  std::string name_;
-  std::vector<JsonValue> items_;
+  void add(ondemand::value& value, std::string_view token, std::string_view key, size_t depth) {
+    JsonValue& added = values_.emplace_back(JsonValue{.key = key, .raw = token, .text = token});
+    if (token[0] == '[' || token[0] == '{') return fill_container(value, depth + 1);
+    if (token[0] != '"') {
+      added.kind = kind_of_word(token);
+      return;
+    }
+    added.kind = Kind::Text;
+    added.text = token.substr(1, token.size() - 2);
+    if (unescapes_ && token.find('\\') != std::string_view::npos &&
+        value.get_string().get(added.text) != simdjson::SUCCESS)
+      added.kind = Kind::Invalid;
+  }
+
+  void fill_container(ondemand::value& value, size_t depth) {
+    if (depth > kMaxNesting) check(simdjson::DEPTH_ERROR);
+    const size_t index = values_.size() - 1;
+    const char* start = values_[index].raw.data();
+    uint32_t size = 0;
+    if (*start == '{') {
+      size = add_members(take(value.get_object()), depth);
+    } else {
+      for (auto each : take(value.get_array())) {
+        ondemand::value item = take(std::move(each));
+        add(item, token_of(item), {}, depth);
+        ++size;
+      }
+    }
+    JsonValue& container = values_[index];
+    container.kind = *start == '{' ? Kind::Object : Kind::List;
+    container.size = size;
+    container.inside = values_.size() - 1 - index;
+    // Its closing bracket is the first thing after its last child.
+    const char* end = start + 1;
+    container.for_each_child([&](const JsonValue& child) { end = child.raw.data() + child.raw.size(); });
+    while (is_space(*end)) ++end;
+    container.text = container.raw = {start, end + 1};
+  }
+
+  Wants wants_;
+  bool unescapes_;
+  ondemand::parser parser_;
+  std::vector<JsonValue> values_;
 };
 
-JsonLineParser::JsonLineParser() : walk_(std::make_unique<Walk>()) {}
+JsonLineParser::JsonLineParser(Wants wants, bool unescapes)
+    : walk_(std::make_unique<Walk>(std::move(wants), unescapes)) {}
 JsonLineParser::~JsonLineParser() = default;
 
-void JsonLineParser::parse(std::string_view line, JsonVisitor& visitor) { walk_->parse(line, visitor); }
+const JsonValue& JsonLineParser::parse(std::string_view record) { return walk_->parse(record); }
+
+std::string JsonLineParser::why_invalid(const JsonValue& value) const {
+  const char first = value.raw.front();
+  return describe_invalid(walk_->record, first == '"'                      ? simdjson::STRING_ERROR
+                                         : first == '-' || is_digit(first) ? simdjson::NUMBER_ERROR
+                                                                           : simdjson::TAPE_ERROR);
+}
 
 }  // namespace headrace

@@ -1,7 +1,7 @@
 #pragma once
 
+#include <functional>
 #include <memory>
-#include <span>
 #include <string>
 #include <vector>
 
@@ -12,46 +12,67 @@ namespace headrace {
 // It is declared here because simdjson implements it.
 bool is_utf8(std::string_view text);
 
+// A value in a parsed record. All that it holds follows it in memory, in the order of the text.
 struct JsonValue {
-  enum class Kind : uint8_t { Null, Bool, Integer, HugeInteger, Float, Text };
+  // An invalid value is a bare word or a bad string, which matters only if it is read.
+  enum class Kind : uint8_t { Null, Bool, Integer, HugeInteger, Float, Text, Invalid, List, Object };
 
   Kind kind = Kind::Null;
-  int64_t integer = 0;  // also a Bool's value, or a HugeInteger's bits
-  double number = 0;
-  std::string_view text;
+  uint32_t size = 0;      // how many items or members it has
+  uint32_t inside = 0;    // and at any depth
+  std::string_view key;   // of a member
+  std::string_view raw;   // as it is written
+  std::string_view text;  // the same, but for a string's quotes and escapes
 
-  // Text as it is, and anything else as JSON writes it.
-  std::string spelling() const;
+  template <typename Visit>
+  void for_each_child(Visit visit) const {
+    for (const JsonValue* child = this + 1; child <= this + inside; child += 1 + child->inside) visit(*child);
+  }
+  // Visits what is left when all lists are opened, which may be this value itself.
+  template <typename Visit>
+  void for_each_leaf(Visit visit) const {
+    for (const JsonValue* value = this; value <= this + inside; ++value) {
+      if (value->kind == Kind::List) continue;
+      visit(*value);
+      value += value->inside;
+    }
+  }
 };
 
-// Receives everything that one record holds. A member of a nested object is called `parent_child`.
-class JsonVisitor {
- public:
-  virtual ~JsonVisitor() = default;
+// How a value's lists are nested, and what their leaves are.
+struct JsonLayout {
+  explicit JsonLayout(const JsonValue& value) { add(value, 0); }
 
-  // Whether to visit this top-level key.
-  virtual bool wants(std::string_view key) = 0;
-  // One value, the items of an innermost list, or nothing for an empty one. `lists` has the lengths of all
-  // the lists around them.
-  virtual void values(const std::string& name, const Shape& lists, std::span<const JsonValue> values) = 0;
+  Shape shape;
+  bool is_regular = true;  // it fills its shape, and with objects or single values but not both
+  bool has_objects = false;
+  bool has_text = false;
+  bool has_others = false;  // numbers or bools
+
+ private:
+  void add(const JsonValue& value, int depth);
+
+  bool has_leaves_ = false;
 };
 
 class JsonLineParser {
  public:
-  JsonLineParser();
+  // Whether a top-level key is wanted. The others' values are passed over.
+  using Wants = std::function<bool(std::string_view key)>;
+
+  // Unless it `unescapes`, strings keep their escapes, which is faster.
+  JsonLineParser(Wants wants, bool unescapes);
   ~JsonLineParser();
 
-  // `line` must have 64 readable bytes after it. Throws Error if it is not a JSON object, perhaps after
-  // visiting some values. Python's NaN and Infinity count as numbers.
-  void parse(std::string_view line, JsonVisitor& visitor);
+  // `record` must have 64 readable bytes after it. Throws Error if it is not a JSON object. Python's NaN and
+  // Infinity count as numbers. The result is valid until the next call.
+  const JsonValue& parse(std::string_view record);
+  // What is wrong with a value of the last record whose kind is Invalid.
+  std::string why_invalid(const JsonValue& value) const;
 
  private:
   class Walk;
   std::unique_ptr<Walk> walk_;
 };
-
-constexpr bool is_blank(std::string_view line) {
-  return line.find_first_not_of(" \t\r") == std::string_view::npos;
-}
 
 }  // namespace headrace

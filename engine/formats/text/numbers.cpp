@@ -96,6 +96,9 @@ bool is_number(std::string_view text, NumberStyle style) {
 NumberKind classify_number(std::string_view text, NumberStyle style) {
   constexpr size_t kLongest = 800;  // more than any double needs
   if (text.empty() || text.size() > kLongest) return NumberKind::Text;
+  if (const char first = static_cast<char>(text.front() | 0x20);
+      first >= 'a' && first <= 'z' && first != 'n' && first != 'i')
+    return NumberKind::Text;
   if (!is_number(text, style)) {
     return is_digit(text.back()) &&
                    (is_number(text, NumberStyle::GroupedPoint) || is_number(text, NumberStyle::GroupedComma))
@@ -117,6 +120,24 @@ NumberKind classify_number(std::string_view text, NumberStyle style) {
                       leading_digits(size.substr(whole + 1)) == 3;
   if (text.find(',') == std::string_view::npos) return unsure ? NumberKind::UnsurePoint : NumberKind::Point;
   return unsure ? NumberKind::UnsureComma : NumberKind::Comma;
+}
+
+bool survives_float32(std::string_view text, NumberStyle style) {
+  std::string scratch;
+  text = c_spelling(text, style, scratch);
+  double wide = 0;
+  if (parse_float(text, wide) != Stored::Done) return false;
+  const double narrow = static_cast<float>(wide);
+  if (narrow == wide || std::isnan(wide)) return true;
+
+  // The error must be under half a unit of the last digit.
+  const size_t end = std::min(text.find_first_of("eE"), text.size());
+  std::string_view power = text.substr(std::min(end + 1, text.size()));
+  if (power.starts_with('+')) power.remove_prefix(1);
+  int exponent = 0;
+  std::from_chars(power.data(), power.data() + power.size(), exponent);
+  const size_t places = end - std::min(text.find('.'), end - 1) - 1;
+  return narrow != 0 && 2 * std::abs(narrow - wide) < std::pow(10.0, exponent - static_cast<double>(places));
 }
 
 Stored store_number(std::string_view text, NumberStyle style, DType dtype, std::byte* out) {

@@ -34,6 +34,9 @@ enum class NumberKind : uint8_t {
 
 NumberKind classify_number(std::string_view text, NumberStyle style);
 
+// Whether a number, stored as float32 and printed to as many places, is what was written.
+bool survives_float32(std::string_view text, NumberStyle style);
+
 enum class Stored { Done, NotANumber, NotWhole, TooLarge };
 
 // These write one value of `dtype`, which is not bytes, to `out`. A bool may also be true, yes or their like.
@@ -90,6 +93,11 @@ struct PlainNumber {
     return (std::bit_cast<uint64_t>(wide) & (2 * kTie - 1)) - (kTie - 4) > 8;
   }
 
+  // Whether it has so few digits that it surely survives_float32().
+  bool is_short() const { return digits < 1'000'000 || (places == 0 && digits <= 1 << 24); }
+  // Whether it has a leading zero, which a number would not keep. Its text starts at `first`.
+  bool is_code(const char* first) const { return whole > 1 && first[negative ? 1 : 0] == '0'; }
+
  private:
   static constexpr auto kTens = [] {
     std::array<int64_t, kMostDigits + 1> tens{1};
@@ -130,8 +138,8 @@ struct PlainNumber {
 
 // Classifies a scanned number whose text starts at `first`.
 inline NumberKind classify_number(const PlainNumber& number, const char* first, NumberStyle style) {
+  if (number.is_code(first)) return NumberKind::Code;
   first += number.negative ? 1 : 0;
-  if (number.whole > 1 && *first == '0') return NumberKind::Code;
   if (number.places == 0) return NumberKind::Integer;
   if (style != NumberStyle::Either) return NumberKind::Decimal;
   const bool unsure = number.places == 3 && number.whole <= 3 && *first != '0';

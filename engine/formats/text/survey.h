@@ -1,9 +1,8 @@
 #pragma once
 
-#include <cmath>
 #include <unordered_map>
 
-#include "formats/record_format.h"
+#include "formats/text/text_file.h"
 
 namespace headrace {
 
@@ -14,6 +13,7 @@ struct TableFiles {
   bool may_be_empty = false;  // true in an interleave, where one item may have no fields
   // Runs a format over them in parallel, and drops what it gives. False if anything failed.
   std::function<bool(const std::shared_ptr<const RecordFormat>& format)> scan;
+  int64_t most_surveyed = int64_t{1} << 30;  // unpacked bytes, past which a sample has to do
 };
 
 // Maps a path to its index among the files.
@@ -39,33 +39,35 @@ struct Occurrence {
     return std::pair(file, line) < std::pair(other.file, other.line);
   }
   std::string place(const TableFiles& files) const {
+    if (line >= kAfterJump) return fmt::format("{} after byte {}", files.paths[file], line - kAfterJump);
     return fmt::format("{} line {}", files.paths[file], line);
   }
 };
 
-// The result of scanning every record, from which types are inferred.
+// What the records hold, from which types are inferred.
 struct Survey {
   virtual ~Survey() = default;
   virtual size_t columns() const = 0;
 
+  // The number of elements that reading the files will give, if that is known.
+  std::optional<int64_t> count(const TableFiles& files) const {
+    return sound && !sampled && !files.skip_errors ? std::optional(records) : std::nullopt;
+  }
+
   int64_t records = 0;
-  bool complete = false;  // every file could be read to its end
+  bool sound = false;    // no file failed
+  bool sampled = false;  // some records were not looked at
 };
+
+// Opens a file so that parsing its blocks, on any thread and in any order, adds them to a survey.
+using OpenToSurvey = std::function<std::unique_ptr<TextFile>(const std::string& path)>;
+// Goes through all the files, or a spread sample that depends only on them, and says which in `survey`.
+void run_survey(const TableFiles& files, const OpenToSurvey& open, Survey& survey);
 
 // Calls `make`, or returns its earlier result for the same `method` and unchanged files. That saves the
 // designer's checks, and an interleave's later epochs, from reading the files again.
 std::shared_ptr<const Survey> remembered_survey(const TableFiles& files, const std::string& method,
                                                 const std::function<std::shared_ptr<const Survey>()>& make);
-
-// Whether float32 would change a number's whole part, as it does that of an id or a timestamp.
-inline bool is_too_long_for_float32(double number) {
-  const double whole = std::trunc(number);
-  return std::abs(whole) < 0x1p63 && static_cast<float>(whole) != whole;
-}
-// Warns if a column inferred as float32 has a number too long for it. `rounded` is the first such number, if
-// any.
-void warn_if_rounded(const std::string& name, const Occurrence& rounded, const TableFiles& files,
-                     RecordFormat& format);
 
 // Adds a warning about `parameter`, unless there are enough already.
 void add_warning(RecordFormat& format, const char* parameter, std::string message);

@@ -23,14 +23,8 @@ constexpr std::array kByteOrderMarks{Mark{"\xef\xbb\xbf", "utf-8"}, Mark{"\xff\x
                                      Mark{"\0\0\xfe\xff"sv, "utf-32be"}, Mark{"\xff\xfe", "utf-16le"},
                                      Mark{"\xfe\xff", "utf-16be"}};
 
-constexpr std::array kOtherFormats{
-    Mark{"PK\3\4", "a zip archive or an Excel workbook. Unpack it, or save it as text"},
-    Mark{"\xd0\xcf\x11\xe0", "an Excel workbook. Save it as CSV"},
-    Mark{"PAR1\x15", "a Parquet file. Read it with a parquet node"},
-    Mark{"\xfd"
-         "7zXZ",
-         "compressed with xz. Unpack it, or use gzip or zstd"},
-    Mark{"BZh91AY&SY", "compressed with bzip2. Unpack it, or use gzip or zstd"}};
+constexpr std::array kOtherFormats{Mark{"\xd0\xcf\x11\xe0", "an Excel workbook. Save it as CSV"},
+                                   Mark{"PAR1\x15", "a Parquet file. Read it with a parquet node"}};
 
 using Converter = std::unique_ptr<void, decltype(&iconv_close)>;
 
@@ -163,7 +157,7 @@ TextFile::TextFile(std::string path, const TextOptions& options)
     : path_(std::move(path)),
       options_(options),
       names_(numbered_records(path_ + " line")),
-      reader_(open_reader(path_)) {
+      reader_(open_start()) {
   if (options_.encoding == kUndecoded) return;
   start_decoding();
   const std::string_view start = peek(kSampleBytes + 1);
@@ -178,6 +172,12 @@ TextFile::TextFile(std::string path, const TextOptions& options)
   // A CR ends a line only in a file with no LF. Otherwise a stray CR would misalign files that are paired
   // line by line.
   if (start.find('\n') == std::string_view::npos && start.find('\r') < kSampleBytes) ends_ = LineEnds::Any;
+}
+
+BlockReader TextFile::open_start() {
+  std::unique_ptr<Reader> reader = open_reader(path_);
+  may_jump_ = !reader->compressed();
+  return BlockReader(std::move(reader));
 }
 
 void TextFile::start_decoding() {
@@ -234,17 +234,27 @@ std::optional<RecordBlock> TextFile::next_block() {
   if (size == 0) return std::nullopt;
   std::vector<int64_t> cursor{reader_.offset(), line_};
   Bytes text = reader_.take(size);
+  int64_t lines = count_line_ends(text.view(), ends_);
+  const int64_t first_line = std::exchange(line_, line_ + lines);
   if (const char last = text.view().back(); last != '\n' && (last != '\r' || ends_ == LineEnds::Lf)) {
     auto ended = std::make_shared<Buffer>(size + 1);
     char* data = reinterpret_cast<char*>(ended->data());
     data[text.view().copy(data, size)] = '\n';
     text = Bytes(std::move(ended), {data, size + 1});
+    ++lines;
   }
-  const int64_t lines = count_line_ends(text.view(), ends_);
-  TextBlock block{std::move(text),  std::exchange(line_, line_ + lines), lines, ends_, names_,
-                  options_.encoding};
+  TextBlock block{std::move(text), first_line,        lines,     ends_,
+                  names_,          options_.encoding, cursor[0], peek(1).empty()};
   return RecordBlock{[parse = parse_, block = std::move(block)] { return (*parse)(block); }, size,
                      std::move(cursor)};
+}
+
+void TextFile::jump_near(int64_t offset) {
+  if (!may_jump_ || decoded_ || !go_to(std::array{offset, kAfterJump + offset})) return;
+  // The offset may lie within a record, even within quotes. Cutting finds its step again within one block.
+  const size_t usual = std::exchange(options_.block_bytes, std::min(options_.block_bytes, kSampleBytes));
+  reader_.drop(next_cut());
+  options_.block_bytes = usual;
 }
 
 bool TextFile::go_to(std::span<const int64_t> cursor) {

@@ -10,6 +10,8 @@ inline constexpr size_t kMaxTextRecordBytes = size_t{64} << 20;
 // too.
 inline constexpr size_t kSampleBytes = size_t{64} << 10;
 
+inline constexpr int64_t kAfterJump = int64_t{1} << 60;
+
 enum class LineEnds {
   Lf,   // or CR LF; a CR on its own is part of the line
   Any,  // also a CR on its own
@@ -46,6 +48,8 @@ struct TextBlock {
   LineEnds ends;
   RecordNamesPtr names;  // by line
   std::string encoding;  // the file's own
+  int64_t offset;        // in the decoded file
+  bool ends_file;
 
   bool has_undecodable(std::string_view part) const {
     return encoding != "utf-8" && encoding != kUndecoded && part.find(kUndecodable) != std::string_view::npos;
@@ -81,17 +85,23 @@ class TextFile : public RecordFile {
   // The next `bytes`, or all that is left. Valid until the next call of anything else.
   std::string_view peek(size_t bytes);
   void throw_if_damaged() const { reader_.throw_if_damaged(); }
-  // Passes over whole lines that have been peeked at.
+  // Passes over text that has been peeked at.
   void skip(size_t bytes);
 
   // Sets how records are delimited, which is by lines otherwise. Blocks become `scale` times the usual size.
   void cut_by(Cut cut, size_t scale);
+  // For a format whose records cannot be found from the middle.
+  void forbid_jumps() { may_jump_ = false; }
+  // Goes on from some record a little after `offset`, unless it is past that already or cannot seek. From
+  // then on, lines are numbered from kAfterJump plus the offset.
+  void jump_near(int64_t offset);
   void parse_by(Parse parse) { parse_ = std::make_shared<const Parse>(std::move(parse)); }
 
   std::optional<RecordBlock> next_block() override;
   bool go_to(std::span<const int64_t> cursor) override;
 
  private:
+  BlockReader open_start();
   void start_decoding();
   size_t whole_records(std::string_view text, bool last_chance) const;
   size_t next_cut();
@@ -99,6 +109,7 @@ class TextFile : public RecordFile {
   std::string path_;
   TextOptions options_;
   RecordNamesPtr names_;
+  bool may_jump_ = true;
   BlockReader reader_;
   bool decoded_ = false;
   LineEnds ends_ = LineEnds::Lf;

@@ -14,14 +14,13 @@ namespace {
 using Format = std::shared_ptr<const RecordFormat>;
 
 // Inference stops here, since larger data sets are interleaved in order not to wait for all their files.
-constexpr int64_t kMostBytes = int64_t{1} << 30;
 constexpr int64_t kMostItems = 10'000;
 
 struct SharedTypes {
   MakeFormat make = nullptr;
   Evidence evidence = Evidence::EveryRecord;
   Format format;
-  std::unordered_set<std::string> paths;  // the files whose every record went into the format
+  std::unordered_set<std::string> paths;  // the files that the format was inferred from
 };
 
 SharedTypes& shared_types_of(const NodeSetup& source) {
@@ -29,19 +28,14 @@ SharedTypes& shared_types_of(const NodeSetup& source) {
 }
 
 // The first items' local files, as they come with no shuffle or shard, so that all epochs and ranks agree.
-std::vector<NamedFile> first_files(const NodeSetup& items, const NodeSetup& source, Evidence evidence) {
+std::vector<NamedFile> first_files(const NodeSetup& items, const NodeSetup& source) {
   std::vector<NamedFile> files;
-  int64_t bytes = 0;
   int64_t seen = 0;
   show_first_elements(items, [&](const Chunk& item) {
     try {
       const Parameters parameters = source.parameters.with_item(item);
       if (std::ranges::any_of(parameters.texts("path"), is_remote)) return true;
-      for (NamedFile& file : parameters.files("path")) {
-        if (evidence == Evidence::EveryRecord) bytes += file_status(file.path).size;
-        if (bytes > kMostBytes) return true;
-        files.push_back(std::move(file));
-      }
+      for (NamedFile& file : parameters.files("path")) files.push_back(std::move(file));
     } catch (const Error&) {  // the error is reported when the file is read
     }
     return ++seen == kMostItems;
@@ -53,7 +47,8 @@ std::vector<NamedFile> first_files(const NodeSetup& items, const NodeSetup& sour
 bool holds(const TensorType& shared, const TensorType& own, Evidence evidence) {
   const bool is_text = evidence == Evidence::EveryRecord;
   const bool widens =
-      shared.dtype == DType::Bytes || (shared.dtype == DType::Float32 && own.dtype == DType::Int64);
+      shared.dtype == DType::Bytes || (shared.dtype == DType::Float32 && own.dtype == DType::Int64) ||
+      (shared.dtype == DType::Float64 && (own.dtype == DType::Int64 || own.dtype == DType::Float32));
   if (shared.dtype != own.dtype && !(is_text && widens)) return false;
   if (!is_text && shared.shape == Shape{kUnknownSize}) return true;
   return std::ranges::equal(shared.shape, own.shape, [](int64_t size, int64_t wanted) {
@@ -91,7 +86,7 @@ void share_types_among_items(const NodeSetup& source, const NodeSetup& items) {
   SharedTypes& shared = shared_types_of(source);
   if (shared.make == nullptr || shared.format || depends_on_item(items) || depends_on_python(items)) return;
   try {
-    const std::vector<NamedFile> files = first_files(items, source, shared.evidence);
+    const std::vector<NamedFile> files = first_files(items, source);
     if (files.empty()) return;
     shared.format = shared.make({source, source.parameters, files, nullptr});
     if (shared.evidence == Evidence::FirstRecords) return;

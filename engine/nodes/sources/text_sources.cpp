@@ -162,7 +162,7 @@ ParameterSpec types_parameter(const std::string& example) {
   return {.name = "types",
           .type = ParameterType::ByName,
           .help = "A map by column, such as " + example +
-                  ", or one type for all. To infer a type, the files are read once more.",
+                  ", or one type for all. To infer a type, up to 1 GiB of the files is read once more.",
           .when_absent = "inferred"};
 }
 
@@ -237,8 +237,9 @@ NodeDescriptor jsonl_node() {
   return record_source<with_shared_types<make_jsonl>>(
       {.type = "jsonl",
        .title = "JSON Lines file",
-       .help = "One JSON object a line, with a field for each key. Lists are tensors, and a nested object's "
-               "members are called parent_child.",
+       .help =
+           "One JSON object a line, or one array of them, with a field for each key. Lists are tensors, and "
+           "a nested object's members are called parent_child. What is no tensor arrives as its JSON text.",
        .parameters = {columns_parameter(), types_parameter("{id: bytes, tokens: \"int32[?]\"}"),
                       defaults_parameter(), encoding_parameter()},
        .recognises = kJsonlFiles,

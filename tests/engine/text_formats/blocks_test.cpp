@@ -96,8 +96,10 @@ class BlocksTest : public QObject {
       for (int row = 0; row < 20; ++row) {
         const int64_t line = 1 + count_line_ends(contents, LineEnds::Any);
         const auto number = static_cast<int64_t>(random()) >> (random() % 64);
+        // Between tabs, tabs on both sides of a line break would look like rows that a quote swallows.
+        const char* tab = delimiter == "\t" ? "" : "\t";
         const std::string quoted =
-            row == 0 ? "a" : jumble(random, {"a", "é", " ", ",", ";", "\t", "\"", "\n", "\r\n", "\r"}, 6);
+            row == 0 ? "a" : jumble(random, {"a", "é", " ", ",", ";", tab, "\"", "\n", "\r\n", "\r"}, 6);
         const std::string bare = 'u' + jumble(random, {"a", "\"", "é"}, 12);
         std::string escaped;
         for (const char letter : quoted) escaped.append(letter == '"' ? 2 : 1, letter);
@@ -163,6 +165,10 @@ class BlocksTest : public QObject {
         if (random() % 2 == 0) contents += ",\"c\":" + value();
         contents += '}' + any_of(random, {"\n", "\r\n", "\n\n"});
       }
+      if (round % 3 == 0) {
+        for (size_t at = 0; (at = contents.find("\n{", at)) != std::string::npos;) contents[at] = ',';
+        contents = '[' + contents + ']';
+      }
       ColumnOptions columns;
       if (round % 2 == 0) columns.defaults.all = StatedDefault{{"0"}, false, DType::Int64};
       compare_block_sizes([&](const TableFiles& files,
@@ -196,6 +202,27 @@ class BlocksTest : public QObject {
         QVERIFY2(wide == std::strtod(text.c_str(), nullptr), text.c_str());
     }
     QVERIFY(quick > 100'000);
+  }
+
+  void a_large_table_is_sampled() {
+    // The odd value lies between the pieces, and each row has a line that would fit if it were not in quotes.
+    constexpr int kFiles = 64;
+    constexpr int kRows = 200'000;
+    std::string contents = "n,x,last,t\n";
+    for (int row = 0; row < kRows; ++row)
+      contents += fmt::format("{},0.5,{},\"x\na,b,c,d\ny\"\n", row == kRows / 6 ? "007" : "7",
+                              row == kRows - 1 ? "z" : "1");
+    const Scratch scratch;
+    TableFiles files = one_file(scratch.write("data", contents));
+    files.paths.resize(kFiles, files.paths.front());
+    files.most_surveyed = 1 << 20;
+    const auto format = csv_format(files, {}, {});
+    COMPARE_TEXT(to_string(*format->signature), "n: int64, x: float64, last: bytes, t: bytes");
+    QVERIFY(!format->count);
+    Rows rows;
+    for (const auto file = format->open(files.paths.front()); auto block = file->next_block();)
+      append_rows(*block, rows);
+    VERIFY_CONTAINS(rows.at(kRows / 6), "Say in types");
   }
 
   void a_survey_is_remembered_until_a_file_changes() {

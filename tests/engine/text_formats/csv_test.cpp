@@ -77,7 +77,7 @@ class CsvTest : public QObject {
         {"price, eur;weight, kg\n1,5;2,5\n", "", "price, eur=1.5 weight, kg=2.5"},
         {"a,b,\n1,2,3\n4,5,6\n", "", "a=1 b=2 column_3=3 | a=4 b=5 column_3=6"},
         {"full name\nAda Byron\nAlan Turing\n", "", "full name=Ada Byron | full name=Alan Turing"},
-        {"a,b\n123456789,16777216.5\n", "", "a=123456789 b=16777216"},
+        {"a,b\n123456789,16777216.5\n", "", "a=123456789 b=16777216.5"},
         {"a,b,c\n1,2,\n3,4,\n", "", "a=1 b=2 c= | a=3 b=4 c="},
         {"x\n1\n\"\"\n\n2\n", "defaults: 7", "x=1 | x=7 | x=2"},
         {"n,t\nNA,NA\n2,b\n,\n3,\n", "defaults: 0", "n=0 t=NA | n=2 t=b | n=3 t="},
@@ -90,6 +90,14 @@ class CsvTest : public QObject {
         {"a\n1\n", "columns: [b, a], defaults: {b: 2.5}", "b=2.5 a=1"},
         {"a,a,b\n1,2,3\n", "columns: [b]", "b=3"},
         {"a\nx\xff\n", "encoding: none", "a=x\xff"},
+        {"a\tb\n x \t 1 \n \t2\n", "", "a= x  b=1 | a=  b=2"},
+        {"a\tb\n1\t\"x\ny\"\n", "", "a=1 b=x\ny"},
+        {"a\tb\nr1\t1\t2\nr2\t3\t4\n", "", "column_1=r1 a=1 b=2 | column_1=r2 a=3 b=4"},
+        {"\"a\",\"b\"\n\"1\",1,2\n\"2\",3,4\n", "columns: [a, b]", "a=1 b=2 | a=3 b=4"},
+        {"a\tb\nr\tx\ty\ns\tz\tw\n", "columns: [b]", "b=y | b=w"},
+        {"place,2019,2020\nx,1,2\ny,2019,4\n", "", "place=x 2019=1 2020=2 | place=y 2019=2019 2020=4"},
+        {"0,1,2\n0.5,1.5,2.5\n", "", "0=0.5 1=1.5 2=2.5"},
+        {"7,3\n1,2\n", "header_line: 1", "7=1 3=2"},
         {"a,b\n", "", ""}};
     for (const Case& each : cases) {
       const Reading reading = csv(each.contents, each.parameters);
@@ -99,6 +107,12 @@ class CsvTest : public QObject {
 
   void infers_the_same_wherever_a_value_stands() {
     for (const auto& [odd, type] : {std::pair{"1.5", "float32"},
+                                    {"0.100000001", "float32"},
+                                    {"1e20", "float32"},
+                                    {"151.209301", "float64"},
+                                    {"48100001.0", "float64"},
+                                    {"4e-61", "float64"},
+                                    {"1e300", "float64"},
                                     {"00123", "bytes"},
                                     {"\"00123\"", "bytes"},
                                     {"x", "bytes"},
@@ -122,7 +136,13 @@ class CsvTest : public QObject {
         {"a,b\n\"x\ny\",2\n3,4,5\n", "", "line 4: the row `3,4,5` has 3 cells"},
         {"a,b\n1,2\n3\n", "", "line 3: the row `3` has 1 cell"},
         {"a,b\n1\n2,3\n4,5\n", "", "line 2: the row `1` has 1 cell"},
-        {"a,b\nr1,1,2\nr2,3,4\n", "", "line 2: the row `r1,1,2` has 3 cells"},
+        {"a,b\n1,1,2\n2,3,4\n", "", "line 2: the row `1,1,2` has 3 cells"},
+        {"a\tb\n\"x\t1\ny\t2\nz\"\t3\n", "", "swallow the rows below it"},
+        {"5.1,3.5,setosa\n4.9,3.0,virginica\n", "", "give names"},
+        {"1,1,0\n2,7,1\n", "", "give names"},
+        {"2019,5\n2020,6\n", "", "give names"},
+        {"x.jpg,cat\ny.jpg,dog\n", "", "give names"},
+        {"good film,pos\nbad,neg\nfine,pos\n", "", "give names"},
         {"x\n1,5\n2,5\n", "", "line 2: the row `1,5` has 2 cells"},
         {"a,b\n1,\"x\n2,y\n", "", "line 2: in the row `1,\"x`, a quote never closes"},
         {"a,b\n1,\"x\"y\n", "", "text follows a closing quote"},
@@ -130,13 +150,13 @@ class CsvTest : public QObject {
         {"a,\xe9\n1,2\n", "", "the header is not UTF-8"},
         {"a\nb\x81\n", "encoding: windows-1252", "in a is not windows-1252"},
         {as_utf16("a,b\n", false, false), "", "Set encoding: utf-16le"},
-        {"PK\3\4abc", "", "Excel workbook"},
+        {"\xd0\xcf\x11\xe0xyz", "", "Excel workbook"},
         {"\n\n", "", "is empty"},
         {"a,a\n1,2\n", "", "more than one column called a"},
         {"a;b\n1.234;0,5\n", "", "line 2: `1.234` in a may have a decimal mark or a thousands mark"},
         {"a;b\n1,234;x\n0.5;y\n", "", "Set decimal"},
         {"a\n300\n", "types: uint8", "`300` in a does not fit in uint8"},
-        {"a\n1e300\n", "", "does not fit in float32"},
+        {"a\n1e300\n", "types: float32", "does not fit in float32"},
         {"a\n1.5\n", "types: int64", "is not a whole number"},
         {"a\nx\n", "types: int64", "is not a number"},
         {"score\n1\n", "columns: [scor]", "Did you mean score?"},
@@ -155,14 +175,11 @@ class CsvTest : public QObject {
         {"x\n1\n#DIV/0!\n3\n", "types: bytes", "line 3 has `#DIV/0!`"},
         {"a,b\n$2.5,x\n$3,y\n", "types: bytes", "line 2 has `$2.5`. Remove the signs"},
         {"a;b\n12,5 %;x\n", "types: bytes", "Remove the signs"},
-        {"id\n1.0\n123456789.0\n", "types: int64", "changes `123456789.0` at"},
-        {"t\n0.5\n-1700000001\n", "types: float64", "changes `-1700000001` at"},
         {"a;b\n1.234;2\n5;3\n", "decimal: comma", "may part thousands"},
         {"a b\n1 2\n3 4\n", "delimiter: space", "Set delimiter: space"},
         {"a\n1\na\n3\n", "types: bytes", "repeats the header"},
         {"Sales, March\na,b\n1,2\n", "header_line: 2", "set header_line"},
         {"x\n\"1,234.5\"\n", "decimal: point", "set decimal"},
-        {"5.1,3.5,setosa\n4.9,3.0,setosa\n", "names: [a, b, c]", "If the file has no header, give names"},
         {"text\nwell, yes\nno, never\n", "header_line: 1, delimiter: tab", "line 1 for a title"},
         {"Source,survey\na,b,c\n1,2,3\n", "header_line: 2", "line 1 for a title"}};
     for (const Case& each : cases) {
@@ -208,6 +225,31 @@ class CsvTest : public QObject {
     COMPARE_TEXT(shown_rows(read("defaults: {score: -1}")), "id=1 score=2 | id=2 score=0.5 | id=3 score=-1");
     scratch.write("4.csv", "4,5\n6,7\n");
     VERIFY_CONTAINS(read("defaults: {id: 0, score: 0}").error, "4.csv has none of the columns");
+  }
+
+  void passes_over_empty_parts() {
+    const Scratch scratch;
+    scratch.write("1.csv", "");
+    scratch.write("2.csv", "a\n1\n");
+    scratch.write("3.csv", "\n");
+    const Trial trial("  s: {type: csv, path: '*.csv'}\n", {.folder = scratch.path()});
+    COMPARE_TEXT(trial.error + shown_rows(trial), "a=1");
+  }
+
+  void an_unread_column_cannot_fail() {
+    const Scratch scratch;
+    scratch.write("a.csv", "n;gap;mark;twice;twice;said\n1;;1.234;1;2;\"a\" b\n2;5;0,5;3;4;\xff\n");
+    const auto read = [&](const char* name) {
+      return Trial(fmt::format("  s: {{type: csv, path: a.csv}}\n"
+                               "  m: {{type: map, input: s, fn: 'lambda {0}: {{\"x\": {0}}}'}}\n",
+                               name),
+                   {.folder = scratch.path()});
+    };
+    COMPARE_TEXT(shown_rows(read("n")), "x=1 | x=2");
+    VERIFY_CONTAINS(read("gap").error, "gap has no value");
+    VERIFY_CONTAINS(read("mark").error, "Set decimal");
+    VERIFY_CONTAINS(read("twice").error, "more than one column");
+    VERIFY_CONTAINS(read("said").error, "text follows a closing quote");
   }
 
   void has_limits() {

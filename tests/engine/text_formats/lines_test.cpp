@@ -60,7 +60,8 @@ class LinesTest : public QObject {
     const std::string contents = "{'t': 'x', 'v': ['y', null]}\n{'t': null, 'v': [null, 'z']}\n";
     COMPARE_TEXT(jsonl(contents).rows, "t=x v=[2](y ) | t= v=[2]( z)");
     COMPARE_TEXT(jsonl(contents, "defaults: no one").rows, "t=x v=[2](y no one) | t=no one v=[2](no one z)");
-    VERIFY_CONTAINS(jsonl("{'t': 'x'}\n{}\n").error, "line 2: t has no value");
+    COMPARE_TEXT(jsonl("{'t': 'x'}\n{}\n").rows, "t=x | t=");
+    VERIFY_CONTAINS(jsonl("{'text': 'x'}\n", "columns: [txet], types: bytes").error, "Did you mean text?");
     VERIFY_CONTAINS(jsonl("{'n': 1}\n{'n': null}\n").error, "line 2: n has no value");
   }
 
@@ -101,8 +102,58 @@ class LinesTest : public QObject {
         "v: int32[?], w: uint8[1]");
     COMPARE_TEXT(
         jsonl("{'a': 1, 'v': [1, null], 't': ['x']}\n{'a': null}\n", "defaults: {a: -1, v: 0, t: []}").rows,
-        "a=1 v=[2](1 0) t=[1](x) | a=-1 v=[2](0 0) t=[0]()");
+        "a=1 v=[2](1 0) t=[1](x) | a=-1 v=[0]() t=[0]()");
     COMPARE_TEXT(jsonl("{'a': 1, 'b': 2}\n", "columns: [a], defaults: {b: 0}").rows, "a=1");
+  }
+
+  void json_loses_no_digit() {
+    COMPARE_TEXT(jsonl("{'t': 1700000001.5, 'f': 0.25, 'n': 123456789012345678901234}\n").signature,
+                 "t: float64, f: float32, n: bytes");
+    COMPARE_TEXT(jsonl("{'c': 1.10}\n{'c': 1e3 }\n", "types: bytes").rows, "c=1.10 | c=1e3");
+  }
+
+  void json_reads_one_array() {
+    COMPARE_TEXT(jsonl(" [\n {'a': 1,\n 't': '],\\\\'},\n {'a': 2}\n]\n").rows, "a=1 t=],\\ | a=2 t=");
+    VERIFY_CONTAINS(jsonl("[{'a': 1},\n{\n'a': null}]").error, "line 2: a has no value");
+    for (const char* cut : {"[{'a': 1},", "[{'a': 1}, {'a': 2}", "[{'a': 1}, {'a"})
+      VERIFY_CONTAINS(jsonl(cut).error, "never closes");
+    VERIFY_CONTAINS(jsonl("[{'a': 1}]\n[{'a': 2}]\n").error, "more follows the array");
+  }
+
+  void json_fills_gaps_without_inventing() {
+    COMPARE_TEXT(jsonl("{'v': [3]}\n{}\n{'v': null}\n", "defaults: 0").rows, "v=[1](3) | v=[0]() | v=[0]()");
+    COMPARE_TEXT(jsonl("{'v': [3]}\n{}\n", "defaults: 0, types: 'int8[1]'").rows, "v=[1](3) | v=[1](0)");
+    COMPARE_TEXT(jsonl("{'v': 'a'}\n{'v': ['b', 'c']}\n").rows, "v=[1](a) | v=[2](b c)");
+    COMPARE_TEXT(jsonl("{'m': [{'r': 'a'}, {'c': 'x'}, null]}\n{'m': {'r': 'b'}}\n{}\n").rows,
+                 "m_r=[3](a  ) m_c=[3]( x ) | m_r=[1](b) m_c=[1]() | m_r=[0]() m_c=[0]()");
+    COMPARE_TEXT(jsonl("{'m': [{'v': [1]}, {'v': [2]}]}\n{'m': [{}]}\n").rows,
+                 "m_v=[2,1](1 2) | m_v=[1,0]()");
+    VERIFY_CONTAINS(jsonl("{'m': [{'n': 1}, {}]}\n").error, "an item of m_n has no value");
+  }
+
+  void json_that_is_no_tensor_arrives_as_text() {
+    COMPARE_TEXT(jsonl("{'v': [[1], [2, 3] ] }\n{'v': [[4]]}\n").rows, "v=[[1], [2, 3] ] | v=[[4]]");
+    COMPARE_TEXT(jsonl("{'v': [1, 'a']}\n").rows, R"(v=[1, "a"])");
+    COMPARE_TEXT(jsonl("{'v': 'a'}\n{'v': {'b': 1}}\n").rows, R"(v="a" | v={"b": 1})");
+    COMPARE_TEXT(jsonl("{'m': [{'r': 1}, {'r': 2, 'c': [{'i': 1}]}]}\n").rows,
+                 R"(m_r=[2](1 2) m_c=[2]( [{"i": 1}]))");
+    COMPARE_TEXT(jsonl("{'m': {'i': 1}}\n", "types: {m: bytes}").rows, R"(m={"i": 1})");
+  }
+
+  void an_unread_key_cannot_fail() {
+    const Scratch scratch;
+    scratch.write("a.jsonl", R"({"m": {"n": 1, "gap": 2}, "t": "\ud800"})"
+                             "\n"
+                             R"({"m": {"n": 2}, "t": oops})");
+    const auto read = [&](const char* name) {
+      return Trial(fmt::format("  s: {{type: jsonl, path: a.jsonl}}\n"
+                               "  m: {{type: map, input: s, fn: 'lambda {0}: {{\"x\": {0}}}'}}\n",
+                               name),
+                   {.folder = scratch.path()});
+    };
+    COMPARE_TEXT(shown_rows(read("m_n")), "x=1 | x=2");
+    VERIFY_CONTAINS(read("m_gap").error, "m_gap has no value");
+    VERIFY_CONTAINS(read("t").error, "bad escape");
   }
 
   void json_names_the_cause() {
@@ -111,27 +162,30 @@ class LinesTest : public QObject {
              {"{'v': [[1], [2]]}", "line 3: a has no value. Give it one in defaults"},
              {"{'a': 1, 'v': [[1], [2, 3]]}", "v is not a tensor"},
              {"{'a': 1, 'v': [[1], []]}", "v is not a tensor"},
-             {"{'a': 1, 'v': [[1], 2]}", "mixes single values"},
-             {"{'a': [1], 'v': [[1], [2]]}", "a is a list of shape [1]"},
+             {"{'a': 1, 'v': [[1], 2]}", "v is not a tensor"},
+             {"{'a': 01, 'v': [[1], [2]]}", "malformed"},
+             {"{'a': True, 'v': [[1], [2]]}", "not valid JSON"},
+             {"{'a': 1, 'v': [[1], [2]]}{'a': 1}", "not valid JSON"},
+             {"{'a': 1, 'v': [1, 2]}", "v is a list of shape [2]"},
              {"{'a': 1, 'a': 2, 'v': [[1], [2]]}", "has a more than once"},
-             {"{'a': 1, 'v': [[[[[[[[[1]]]]]]]]]}", "the limit is 8"},
+             {"{'a': 1, 'v': [[[[[[[[[1]]]]]]]]]}", "v is not a tensor"},
              {"{'a': " + std::string(100'000, '[') + std::string(100'000, ']') + "}", "nested too deeply"},
              {"{'a': 1,}", "comma before its closing brace"},
              {"{'a': 1", "stops short"},
              {"{'a': '\xff'}", "is not UTF-8"},
              {"7", "is not a JSON object"}}) {
       const std::string contents = fmt::format("{0}{0}{1}\n{0}", first, line);
-      VERIFY_CONTAINS(jsonl(contents).error, expected);
-      const Reading skipping = jsonl(contents, "on_error: skip");
+      const std::string types = "columns: [a, v], types: {a: int64, v: 'int64[?,?]'}";
+      VERIFY_CONTAINS(jsonl(contents, types).error, expected);
+      const Reading skipping = jsonl(contents, types + ", on_error: skip");
       COMPARE_TEXT(skipping.rows, "a=1 v=[2,1](1 2) | a=1 v=[2,1](1 2) | a=1 v=[2,1](1 2)");
       QCOMPARE(skipping.skipped, 1);
     }
-    VERIFY_CONTAINS(jsonl("[\n {'a': 1},\n {'a': 2}\n]\n").error, "line 1: `[` starts a list");
+    VERIFY_CONTAINS(jsonl("[1]\n[2]\n").error, "line 1: `[1]` starts a list");
     VERIFY_CONTAINS(jsonl("").error, "has no keys");
     VERIFY_CONTAINS(jsonl("{'label': 1}\n", "columns: [lable]").error, "Did you mean label?");
     VERIFY_CONTAINS(jsonl("{'a': 1}\n{'a': 'n/a'}\n").log, "line 2 has `n/a`");
     VERIFY_CONTAINS(jsonl("{'a': '1.5'}\n").log, "its numbers are in quotes");
-    VERIFY_CONTAINS(jsonl("{'t': 1700000001.5}\n").log, "changes 1700000001.5 at");
   }
 };
 

@@ -1,34 +1,40 @@
 #pragma once
 
 #include <array>
+#include <tuple>
 #include <unordered_set>
 
 #include "formats/text/json_line.h"
 #include "formats/text/survey.h"
-#include "formats/text/text_file.h"
 
 namespace headrace {
 
-// What one name holds in all the records.
+// What one name holds in all the records. A member of a nested object is called `parent_child`.
 struct JsonKeySurvey {
   static constexpr size_t kKinds = static_cast<size_t>(JsonValue::Kind::Text) + 1;
 
-  // Lists nested to one depth, with `?` where their lengths differ.
+  // Values whose lists are nested to one depth, with `?` where their lengths differ.
   struct Lists {
     Shape shape;
-    int64_t records = 0;
+    int64_t values = 0;
 
     void add(const Shape& other, int64_t count);
   };
 
   std::string name;
-  Occurrence start;  // its first record
-  int place = 0;     // its order within that record
+  std::optional<std::string> parent;
+  std::tuple<size_t, int64_t, size_t> start;  // its first file and block, and its order there
   std::array<Occurrence, kKinds> first;
-  Occurrence rounded;         // the first that is too long for float32
+  std::vector<Lists> filled;  // by depth, which does not count the lists around it
+  std::vector<Lists> empty;   // likewise, for those with no leaves
+  int64_t present = 0;        // how often it is there, and not null
+  int64_t leaves = 0;
+  size_t members = 0;
+  bool has_objects = false;
+  bool is_irregular = false;  // in some record it is no tensor
+  bool is_partial = false;    // in some list of objects, one has it and another has nothing
+  bool is_wide = false;       // float32 would change one of its numbers
   bool has_words = false;     // text that would not read as a number
-  std::vector<Lists> filled;  // by depth
-  std::vector<Lists> empty;   // likewise, for those with no values
 
   const Occurrence& sighting(JsonValue::Kind kind) const { return first[static_cast<size_t>(kind)]; }
   bool has(JsonValue::Kind kind) const { return sighting(kind).exists(); }
@@ -46,12 +52,17 @@ class KeyFinder {
  public:
   void add(const std::string& name);
   // Returns the name's index in the order of adding, or -1.
-  int find(const std::string& name);
+  int find(std::string_view name);
 
  private:
+  struct Hash : std::hash<std::string_view> {
+    using is_transparent = void;  // NOLINT(readability-identifier-naming): the standard's name
+  };
+
   std::vector<std::string> names_;
-  std::unordered_map<std::string, int> places_;
-  size_t expected_ = 0;
+  std::unordered_map<std::string, int, Hash, std::equal_to<>> places_;
+  std::vector<int> successors_;  // of each name, when it was last found
+  int last_ = 0;
 };
 
 // Decides which top-level keys lead to any of the given columns, ignoring letter case.
