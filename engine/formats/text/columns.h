@@ -83,7 +83,7 @@ class ColumnBuilder {
  public:
   explicit ColumnBuilder(DType dtype) : dtype_(dtype) {}
 
-  void add(std::string_view stored) {
+  [[gnu::always_inline]] void add(std::string_view stored) {
     if (stored.size() >= room_ - size_) grow(stored.size());
     if (!stored.empty()) std::memcpy(data_ + size_, stored.data(), stored.size());
     size_ += stored.size();

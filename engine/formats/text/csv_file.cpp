@@ -85,6 +85,14 @@ struct CandidateDialect {
   }
 };
 
+// Each of many small files is sampled, so plain numbers take a short cut. The cell is written at `start`.
+bool is_number(std::string_view cell, const char* start, NumberStyle style) {
+  PlainNumber number;
+  return (number.scan(start, '.', '.') && (number.places == 0 || style != NumberStyle::GroupedComma) &&
+          number.end == start + cell.size()) ||
+         classify_number(cell, style) != NumberKind::Text;
+}
+
 std::vector<SampleRow> rows_of(const Sample& sample, const CsvDialect& dialect) {
   std::vector<SampleRow> rows;
   CsvScanner scanner(sample.text(), dialect, sample.first_line);
@@ -102,8 +110,7 @@ std::vector<SampleRow> rows_of(const Sample& sample, const CsvDialect& dialect) 
       if (++row.cells == 1) row.first = {start, scanner.position() - 1};
       if (cell.empty()) continue;
       row.width = row.cells;
-      if (++row.filled <= kMostCellsClassified && classify_number(cell, dialect.numbers) != NumberKind::Text)
-        ++row.numbers;
+      if (++row.filled <= kMostCellsClassified && is_number(cell, start, dialect.numbers)) ++row.numbers;
     }
     if (scanner.flaw() == CsvScanner::Flaw::UnclosedQuote && !rows.empty()) break;
     rows.push_back(row);
@@ -343,7 +350,7 @@ bool CsvOptions::has_numeric_missing() const {
          });
 }
 
-CsvFile open_csv(const std::string& path, const CsvOptions& options) {
+CsvFile open_csv(const std::string& path, const CsvOptions& options, bool doubts_header) {
   CsvFile file{std::make_unique<TextFile>(path, options.text)};
   TextFile& text = *file.rows;
   text.count_any_line_end();
@@ -373,7 +380,7 @@ CsvFile open_csv(const std::string& path, const CsvOptions& options) {
         fail("{} line {}: the header {}", path, header.line, is_not_in(text.encoding()));
       if (reading.has_row_names) {
         names.insert(names.begin(), "column_1");
-      } else if (!options.header_line &&
+      } else if (doubts_header && !options.header_line &&
                  starts_with_data(sample.text().substr(header.begin), file.dialect, options)) {
         file.data_line = header.line;
       }

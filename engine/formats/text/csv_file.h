@@ -36,6 +36,7 @@ struct CsvFile {
 };
 
 // Throws Error if the file cannot be read as a table.
-CsvFile open_csv(const std::string& path, const CsvOptions& options);
+// Only if it `doubts_header` does it set data_line.
+CsvFile open_csv(const std::string& path, const CsvOptions& options, bool doubts_header = false);
 
 }  // namespace headrace

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <ranges>
 
 #include "core/text.h"
 #include "formats/text/csv_survey.h"
@@ -56,7 +57,9 @@ class RowParser {
                         quick ? outputs_[field].numbers.data() : nullptr});
     }
     all_utf8_ = texts_.empty() || options.text.encoding == kUndecoded || is_utf8(block.text.view());
-    for (Cell& cell : cells_) {
+    size_t unread = 0;
+    for (Cell& cell : cells_ | std::views::reverse) {
+      cell.unread = unread = cell.field < 0 ? unread + 1 : 0;
       if (cell.field >= 0 && outputs_[cell.field].dtype == DType::Bytes && all_utf8_ && !options.missing &&
           !fields[cell.field].fallback)
         cell.text = &outputs_[cell.field].text;
@@ -96,6 +99,7 @@ class RowParser {
     bool is_guess;
     std::byte* numbers;
     ColumnBuilder* text = nullptr;  // if its cells need no check
+    size_t unread = 0;              // how many columns in a row, from this one on, are not read
   };
 
   void read_row() {
@@ -106,12 +110,14 @@ class RowParser {
         cells += read_plain_cells(std::span(cells_).subspan(cells));
         if (cells == cells_.size() || !scanner_.in_row()) break;
       }
-      if (const Cell& cell = cells_[cells++]; cell.text != nullptr) {
+      if (const Cell& cell = cells_[cells]; cell.text != nullptr) {
         cell.text->add(scanner_.next_cell());
+        ++cells;
       } else if (cell.field >= 0 && why_bad_.empty()) {
         store(cell.field, scanner_.next_cell());
+        ++cells;
       } else {
-        scanner_.skip_cell();
+        cells += scanner_.skip_cells(std::max<size_t>(cell.unread, 1));
       }
     }
     if (scanner_.in_row()) cells += scanner_.finish_row();
@@ -269,7 +275,7 @@ class CsvFormat : public RecordFormat {
 std::optional<CsvFile> first_table(const TableFiles& files, const CsvOptions& options) {
   for (const std::string& path : files.paths) {
     try {
-      if (CsvFile file = open_csv(path, options); !file.names.empty()) return file;
+      if (CsvFile file = open_csv(path, options, /*doubts_header=*/true); !file.names.empty()) return file;
     } catch (const Error& error) {
       if (!files.skip_errors || &path == &files.paths.back() || !is_bad_data(error.problem)) throw;
     }

@@ -87,12 +87,14 @@ std::string pattern_of(std::string_view cell) {
 bool is_like_the_rest(const SampleColumn& column, bool is_alone) {
   constexpr size_t kLongestExtension = 5;
   const std::string& top = column.top;
-  if (!is_alone && 10 * std::ranges::count(column.below, top) > std::ssize(column.below)) return true;
+  const bool has_several = column.below.size() > 1;
+  if (has_several && !is_alone && 10 * std::ranges::count(column.below, top) > std::ssize(column.below))
+    return true;
   if (const size_t dot = top.rfind('.');
       dot != std::string::npos && dot + 1 < top.size() && top.size() - dot <= kLongestExtension &&
       column.is_all([&](const std::string& cell) { return cell.ends_with(top.substr(dot)); }))
     return true;
-  return std::ranges::any_of(top, is_digit) &&
+  return has_several && std::ranges::any_of(top, is_digit) &&
          column.is_all(
              [pattern = pattern_of(top)](const std::string& cell) { return pattern_of(cell) == pattern; });
 }

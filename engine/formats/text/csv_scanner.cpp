@@ -140,7 +140,54 @@ bool CsvScanner::are_whole_rows(const char* end) const {
   return true;
 }
 
+size_t CsvScanner::skip_cells(size_t most) {
+  const auto delimiter = static_cast<signed char>(delimiter_);
+  const auto quote = static_cast<signed char>(quote_.value_or('\n'));
+  size_t skipped = 0;
+  while (skipped < most && in_row_) {
+    // Up to the next quote or line end, each delimiter ends a cell, unless a run of them counts as one.
+    const char* last = nullptr;
+    uint32_t stops = delimiter == ' ' ? 1 : 0;
+    for (const char* at = at_; stops == 0 && skipped < most; at += sizeof(Letters)) {
+      const Letters letters = letters_at(at);
+      stops = bits_of((letters == quote) | (letters == '\n') | (letters == '\r'));
+      for (uint32_t ends = bits_of(letters == delimiter) & (stops - 1) & ~stops; ends != 0 && skipped < most;
+           ends &= ends - 1, ++skipped)
+        last = at + std::countr_zero(ends);
+    }
+    if (last != nullptr) end_cell(last);
+    if (skipped == most) break;
+    const Flaw before = flaw_;
+    next_cell();
+    if (flaw_ == Flaw::TextAfterQuote) flaw_ = before;
+    ++skipped;
+  }
+  return skipped;
+}
+
+// Finds it for the usual cell, which is on one line and has nothing after it. Null for any other.
+const char* CsvScanner::simple_closing_quote(bool& has_quotes) const {
+  const char quote = *at_;
+  const char* at = next_of(quote, at_ + 1);
+  for (; *at == quote && at[1] == quote; has_quotes = true) at = next_of(quote, at + 2);
+  return *at == quote && (at[1] == delimiter_ || is_line_end(at[1])) ? at : nullptr;
+}
+
+std::string_view CsvScanner::unescaped(std::string_view cell) {
+  const char quote = quote_.value_or('"');
+  if (unescaped_.size() < cell.size()) unescaped_.resize(cell.size());
+  char* out = unescaped_.data();
+  for (size_t at = 0; (at = cell.find(quote)) != kNowhere; cell.remove_prefix(at + 2))
+    out += cell.copy(out, at + 1);
+  return {unescaped_.data(), out + cell.copy(out, cell.size())};
+}
+
 std::string_view CsvScanner::next_quoted_cell() {
+  if (bool has_quotes = false; const char* closing = simple_closing_quote(has_quotes)) {
+    const std::string_view cell(at_ + 1, closing);
+    end_cell(closing + 1);
+    return has_quotes ? unescaped(cell) : cell;
+  }
   const std::string_view rest(at_, end_);
   const size_t closing = closing_quote(rest, 0, delimiter_);
   if (closing == kNowhere || closing == kUnpaired) {
@@ -156,12 +203,7 @@ std::string_view CsvScanner::next_quoted_cell() {
     if (delimiter_ == '\t' && width_ > 1 && flaw_ == Flaw::None && are_whole_rows(at_ + closing))
       flaw_ = Flaw::SwallowedRows;
   }
-  if (cell.find(*quote_) != kNowhere) {
-    unescaped_.clear();
-    for (size_t quote = 0; (quote = cell.find(*quote_)) != kNowhere; cell.remove_prefix(quote + 2))
-      unescaped_ += cell.substr(0, quote + 1);
-    cell = unescaped_ += cell;
-  }
+  if (cell.find(*at_) != kNowhere) cell = unescaped(cell);
   const char* after = at_ + closing + 1;
   while (*after == ' ' && delimiter_ != ' ') ++after;
   const char* end = end_of_unquoted(after);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "formats/text/letters.h"
 #include "formats/text/numbers.h"
 #include "formats/text/text_file.h"
 
@@ -52,13 +53,9 @@ class CsvScanner {
     end_cell(end);
     return cell;
   }
-  // Passes over a cell. Text after its closing quote is no flaw, as that moves no other cell.
-  [[gnu::always_inline]] void skip_cell() {
-    if (*at_ != quote_) return end_cell(end_of_unquoted(at_));
-    const Flaw before = flaw_;
-    next_quoted_cell();
-    if (flaw_ == Flaw::TextAfterQuote) flaw_ = before;
-  }
+  // Passes over up to `most` cells of the row, and returns how many. Text after a closing quote is no flaw
+  // here, as it moves no other cell.
+  size_t skip_cells(size_t most);
   // Reads the rest of the row, and returns how many more cells it has up to the last that is not empty.
   size_t finish_row();
 
@@ -100,17 +97,17 @@ class CsvScanner {
     ++line_;
   }
   bool pass_repeated_header();
-  [[gnu::always_inline]] const char* end_of_unquoted(const char* at) const {
-    using Letters [[gnu::vector_size(16)]] = char;
+  // The first `letter` or line end.
+  [[gnu::always_inline]] static const char* next_of(signed char letter, const char* at) {
     for (;; at += sizeof(Letters)) {
-      Letters letters;
-      std::memcpy(&letters, at, sizeof letters);
-      const auto [low, high] = std::bit_cast<std::array<uint64_t, 2>>((letters == delimiter_) |
-                                                                      (letters == '\n') | (letters == '\r'));
-      if (low != 0) return at + std::countr_zero(low) / 8;
-      if (high != 0) return at + 8 + std::countr_zero(high) / 8;
+      const Letters letters = letters_at(at);
+      const uint32_t found = bits_of((letters == letter) | (letters == '\n') | (letters == '\r'));
+      if (found != 0) return at + std::countr_zero(found);
     }
   }
+  const char* end_of_unquoted(const char* at) const { return next_of(delimiter_, at); }
+  const char* simple_closing_quote(bool& has_quotes) const;
+  std::string_view unescaped(std::string_view cell);
   bool are_whole_rows(const char* end) const;
   std::string_view next_quoted_cell();
 
@@ -128,7 +125,7 @@ class CsvScanner {
   Flaw flaw_ = Flaw::None;
   int64_t line_;
   int64_t row_line_ = 0;
-  std::string unescaped_;
+  std::vector<char> unescaped_;
 };
 
 }  // namespace headrace

@@ -38,7 +38,8 @@ class BlockSurveyor {
         style_(dialect.numbers),
         first_name_(first_name),
         scanner_(block.text.view(), dialect, block.first_line),
-        row_(dialect.width) {
+        row_(dialect.width),
+        end_line_(block.first_line + block.lines) {
     for (; scanner_.next_row(); ++rows) {
       // A malformed row is ignored, because its cells may be in the wrong columns. It fails when it is read.
       if (read_row()) count_row();
@@ -54,7 +55,8 @@ class BlockSurveyor {
     uint8_t kind = static_cast<uint8_t>(NumberKind::Text);
     bool is_wide = false;
     bool is_signed = false;
-    bool is_settled = false;  // its column is text
+    bool was_wide = false;  // in an earlier row
+    uint32_t settled = 0;   // how many columns in a row, from this one on, are known to be text
   };
 
   bool read_row() {
@@ -62,33 +64,28 @@ class BlockSurveyor {
     size_t column = 0;
     const auto take = [&](size_t index, const PlainNumber& number, const char* start) {
       Cell& cell = row_[column + index];
-      if (cell.is_settled) return false;
+      if (cell.settled > 0) return false;
       const NumberKind kind = classify_number(number, start, style_);
       cell.start = start;
       cell.kind = static_cast<uint8_t>(kind);
-      cell.is_wide = !number.is_short() && is_wide(column + index, {start, number.end});
+      cell.is_wide = cell.was_wide || !number.fits_float32({start, number.end}, style_);
       cell.is_signed = number.negative && kind == NumberKind::Integer;
       return true;
     };
     while (column < width && scanner_.in_row()) {
-      if (row_[column].is_settled) {
-        scanner_.skip_cell();
-        ++column;
+      if (row_[column].settled > 0) {
+        column += scanner_.skip_cells(row_[column].settled);
         continue;
       }
       if (plain_is_number_) column += scanner_.take_plain_cells(width - column, take);
-      if (column < width && scanner_.in_row() && !row_[column].is_settled) read_cell(column++);
+      if (column < width && scanner_.in_row() && row_[column].settled == 0) read_cell(column++);
     }
     return (!scanner_.in_row() || scanner_.finish_row() == 0) && column == width &&
            scanner_.flaw() <= CsvScanner::Flaw::TextAfterQuote;
   }
 
-  bool is_wide(size_t column, std::string_view number) const {
-    return tallies[column].is_wide || !survives_float32(number, style_);
-  }
-
   void read_cell(size_t column) {
-    Cell& cell = row_[column] = {scanner_.position()};
+    Cell& cell = row_[column] = {.start = scanner_.position(), .was_wide = row_[column].was_wide};
     const std::string_view text = without_spaces(scanner_.next_cell());
     if (row_.size() == 1 && text == first_name_ && tallies[0].own_name.cell == nullptr)
       tallies[0].own_name = {cell.start, scanner_.row_line()};
@@ -98,23 +95,36 @@ class BlockSurveyor {
     }
     const NumberKind kind = classify_number(text, style_);
     cell.kind = static_cast<uint8_t>(kind);
-    cell.is_wide = kind < NumberKind::Code && is_wide(column, text);
+    cell.is_wide = kind < NumberKind::Code && (cell.was_wide || !survives_float32(text, style_));
     cell.is_signed = kind == NumberKind::Integer && !is_digit(text.front());
   }
 
   void count_row() {
     constexpr auto kText = static_cast<size_t>(NumberKind::Text);
     ++counted_;
-    BlockSummary* tally = tallies.data();
-    for (Cell& cell : row_) {
-      if (tally->counts[cell.kind]++ == 0) tally->first[cell.kind] = {cell.start, scanner_.row_line()};
-      tally->is_wide |= cell.is_wide;
-      tally->has_signs |= cell.is_signed;
-      if (cell.kind == kText && !cell.is_settled)
-        cell.is_settled =
-            5 * tally->counts[kText] >= 4 * (counted_ - tally->counts[kMissing]) + kWordsThatSettle;
-      ++tally;
+    for (size_t column = 0; column < row_.size();) {
+      Cell& cell = row_[column];
+      if (cell.settled > 0) {
+        column += cell.settled;
+        continue;
+      }
+      BlockSummary& tally = tallies[column++];
+      if (tally.counts[cell.kind]++ == 0) tally.first[cell.kind] = {cell.start, scanner_.row_line()};
+      cell.was_wide = tally.is_wide |= cell.is_wide;
+      tally.has_signs |= cell.is_signed;
+      if (cell.kind == kText &&
+          5 * tally.counts[kText] >= 4 * (counted_ - tally.counts[kMissing]) + kWordsThatSettle)
+        settle(column - 1);
     }
+  }
+
+  // The rows to come are counted at once, so that the share of words stays about right.
+  void settle(size_t column) {
+    tallies[column].counts[static_cast<size_t>(NumberKind::Text)] +=
+        std::max<int64_t>(end_line_ - scanner_.line(), 0);
+    row_[column].settled = 1 + (column + 1 < row_.size() ? row_[column + 1].settled : 0);
+    for (; column > 0 && row_[column - 1].settled > 0; --column)
+      row_[column - 1].settled = 1 + row_[column].settled;
   }
 
   const CsvOptions& options_;
@@ -123,6 +133,7 @@ class BlockSurveyor {
   std::string_view first_name_;
   CsvScanner scanner_;
   std::vector<Cell> row_;
+  int64_t end_line_;
   uint32_t counted_ = 0;
 };
 

@@ -72,17 +72,22 @@ std::string describe_invalid(std::string_view line, simdjson::error_code error) 
 bool is_utf8(std::string_view text) { return simdjson::validate_utf8(text); }
 
 void JsonLayout::add(const JsonValue& value, int depth) {
-  if (value.kind != Kind::List) {
+  const auto add_leaf = [this](Kind kind, int at) {
     has_leaves_ = true;
-    has_objects |= value.kind == Kind::Object;
-    has_text |= value.kind == Kind::Text;
-    has_others |= value.kind != Kind::Null && value.kind < Kind::Text;
-    is_regular &= depth == shape.rank() && !(has_objects && (has_text || has_others));
-    return;
-  }
+    has_objects |= kind == Kind::Object;
+    has_text |= kind == Kind::Text;
+    has_others |= kind != Kind::Null && kind < Kind::Text;
+    is_regular &= at == shape.rank() && !(has_objects && (has_text || has_others));
+  };
+  if (value.kind != Kind::List) return add_leaf(value.kind, depth);
   if (depth == shape.rank() && !has_leaves_ && depth < kMaxElementRank) shape.push_back(value.size);
   is_regular = is_regular && depth < shape.rank() && shape[depth] == value.size;
-  if (is_regular) value.for_each_child([&](const JsonValue& item) { add(item, depth + 1); });
+  if (!is_regular) return;
+  Kind previous = Kind::List;
+  value.for_each_child([&](const JsonValue& item) {
+    if (item.kind == Kind::List) return add(item, depth + 1);
+    if (std::exchange(previous, item.kind) != item.kind) add_leaf(item.kind, depth + 1);
+  });
 }
 
 class JsonLineParser::Walk {
@@ -97,7 +102,8 @@ class JsonLineParser::Walk {
     values_.assign(1, {.kind = Kind::Object});
     ondemand::document document;
     check(parser_.iterate(text.data(), text.size(), text.size() + simdjson::SIMDJSON_PADDING).get(document));
-    add_members(take(document.get_object()), 1);
+    size_t last = 0;
+    add_members(take(document.get_object()), 1, last);
     if (document.current_location().error() == simdjson::SUCCESS) check(simdjson::TRAILING_CONTENT);
     values_.front().inside = values_.size() - 1;
     return values_.front();
@@ -106,8 +112,11 @@ class JsonLineParser::Walk {
   std::string_view record;
 
  private:
+  [[noreturn, gnu::noinline]] void refuse(simdjson::error_code error) const {
+    throw Error(describe_invalid(record, error));
+  }
   void check(simdjson::error_code error) const {
-    if (error != simdjson::SUCCESS) throw Error(describe_invalid(record, error));
+    if (error != simdjson::SUCCESS) refuse(error);
   }
   template <typename T>
   T take(simdjson::simdjson_result<T>&& result) const {
@@ -115,7 +124,7 @@ class JsonLineParser::Walk {
     return std::move(result).value_unsafe();
   }
 
-  std::string_view token_of(ondemand::value& value) const {
+  [[gnu::always_inline]] std::string_view token_of(ondemand::value& value) const {
     std::string_view token = value.raw_json_token();
     while (!token.empty() && is_space(token.back())) token.remove_suffix(1);
     if (token.empty() || token[0] == ',' || token[0] == ':' || token[0] == ']' || token[0] == '}')
@@ -123,21 +132,27 @@ class JsonLineParser::Walk {
     return token;
   }
 
-  uint32_t add_members(ondemand::object object, size_t depth) {
+  // Returns how many there are, and sets `last` to the last one's index.
+  uint32_t add_members(ondemand::object object, size_t depth, size_t& last) {
     uint32_t count = 0;
     for (auto each : object) {
       ondemand::field member = take(std::move(each));
       const std::string_view key = take(member.unescaped_key());
       const std::string_view token = token_of(member.value());
       if (depth == 1 && !wants_(key)) continue;
+      last = values_.size();
       add(member.value(), token, key, depth);
       ++count;
     }
     return count;
   }
 
-  void add(ondemand::value& value, std::string_view token, std::string_view key, size_t depth) {
-    JsonValue& added = values_.emplace_back(JsonValue{.key = key, .raw = token, .text = token});
+  [[gnu::always_inline]] void add(ondemand::value& value, std::string_view token, std::string_view key,
+                                  size_t depth) {
+    JsonValue& added = values_.emplace_back();
+    added.key = key;
+    added.raw = {token.data(), token.size()};
+    added.text = {token.data(), token.size()};
     if (token[0] == '[' || token[0] == '{') return fill_container(value, depth + 1);
     if (token[0] != '"') {
       added.kind = kind_of_word(token);
@@ -155,11 +170,13 @@ class JsonLineParser::Walk {
     const size_t index = values_.size() - 1;
     const char* start = values_[index].raw.data();
     uint32_t size = 0;
+    size_t last = 0;
     if (*start == '{') {
-      size = add_members(take(value.get_object()), depth);
+      size = add_members(take(value.get_object()), depth, last);
     } else {
       for (auto each : take(value.get_array())) {
         ondemand::value item = take(std::move(each));
+        last = values_.size();
         add(item, token_of(item), {}, depth);
         ++size;
       }
@@ -170,7 +187,7 @@ class JsonLineParser::Walk {
     container.inside = values_.size() - 1 - index;
     // Its closing bracket is the first thing after its last child.
     const char* end = start + 1;
-    container.for_each_child([&](const JsonValue& child) { end = child.raw.data() + child.raw.size(); });
+    if (size > 0) end = values_[last].raw.data() + values_[last].raw.size();
     while (is_space(*end)) ++end;
     container.text = container.raw = {start, end + 1};
   }

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <bit>
+#include <cmath>
 #include <cstring>
 #include <string>
 
@@ -93,8 +94,14 @@ struct PlainNumber {
     return (std::bit_cast<uint64_t>(wide) & (2 * kTie - 1)) - (kTie - 4) > 8;
   }
 
-  // Whether it has so few digits that it surely survives_float32().
-  bool is_short() const { return digits < 1'000'000 || (places == 0 && digits <= 1 << 24); }
+  // As survives_float32(), which it calls on its `text` only if it has too many digits for a double.
+  bool fits_float32(std::string_view text, NumberStyle style) const {
+    if (digits < 1'000'000) return true;
+    if (digits >= 100'000'000'000'000) return survives_float32(text, style);
+    const auto size = static_cast<double>(static_cast<int64_t>(digits));
+    const double narrow = static_cast<float>(size * kTenths[places]);
+    return std::abs(narrow * static_cast<double>(kTens[places]) - size) < 0.5;
+  }
   // Whether it has a leading zero, which a number would not keep. Its text starts at `first`.
   bool is_code(const char* first) const { return whole > 1 && first[negative ? 1 : 0] == '0'; }
 

@@ -123,6 +123,26 @@ class BlocksTest : public QObject {
     }
   }
 
+  void skipping_cells_ends_where_reading_them_does() {
+    Random random = seeded(6);
+    for (int round = 0; round < 2000; ++round) {
+      const CsvDialect dialect{.delimiter = any_of(random, {",", " ", "\t"}).front()};
+      const std::string text =
+          'a' +
+          jumble(random, {"abc", "1", ",", ",", ",", "\t", "\t", " ", "\"", "\"\"", ",\"", "\r\n"}, 40) +
+          '\n';
+      const std::string padded = text + std::string(16, ',');
+      CsvScanner reading({padded.data(), text.size()}, dialect);
+      reading.next_row();
+      CsvScanner skipping = reading;
+      const size_t most = 1 + random() % 12;
+      size_t cells = 0;
+      for (; cells < most && reading.in_row(); ++cells) reading.next_cell();
+      QCOMPARE(skipping.skip_cells(most), cells);
+      QVERIFY2(skipping.position() == reading.position() && skipping.line() == reading.line(), text.c_str());
+    }
+  }
+
   void blocks_never_show_in_lines() {
     Random random = seeded(3);
     for (int round = 0; round < 200 && !QTest::currentTestFailed(); ++round) {

@@ -109,6 +109,7 @@ class CsvTest : public QObject {
     for (const auto& [odd, type] : {std::pair{"1.5", "float32"},
                                     {"0.100000001", "float32"},
                                     {"1e20", "float32"},
+                                    {"7.123456", "float32"},
                                     {"151.209301", "float64"},
                                     {"48100001.0", "float64"},
                                     {"4e-61", "float64"},
@@ -234,6 +235,12 @@ class CsvTest : public QObject {
     scratch.write("3.csv", "\n");
     const Trial trial("  s: {type: csv, path: '*.csv'}\n", {.folder = scratch.path()});
     COMPARE_TEXT(trial.error + shown_rows(trial), "a=1");
+    const Trial items(
+        "  f: {type: list_files, pattern: '*.csv'}\n  s: {type: csv, path: '${item.path}'}\n"
+        "  i: {type: interleave, input: f, each: s}\n  m: {type: map, input: i, fn: 'lambda a: {\"b\": "
+        "a}'}\n",
+        {.folder = scratch.path()});
+    COMPARE_TEXT(items.error + shown_rows(items), "b=1");
   }
 
   void an_unread_column_cannot_fail() {

@@ -133,6 +133,7 @@ class LinesTest : public QObject {
 
   void json_that_is_no_tensor_arrives_as_text() {
     COMPARE_TEXT(jsonl("{'v': [[1], [2, 3] ] }\n{'v': [[4]]}\n").rows, "v=[[1], [2, 3] ] | v=[[4]]");
+    VERIFY_CONTAINS(jsonl("{'v': [[1], [2, None]]}\n").error, "not valid JSON");
     COMPARE_TEXT(jsonl("{'v': [1, 'a']}\n").rows, R"(v=[1, "a"])");
     COMPARE_TEXT(jsonl("{'v': 'a'}\n{'v': {'b': 1}}\n").rows, R"(v="a" | v={"b": 1})");
     COMPARE_TEXT(jsonl("{'m': [{'r': 1}, {'r': 2, 'c': [{'i': 1}]}]}\n").rows,

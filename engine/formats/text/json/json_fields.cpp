@@ -261,7 +261,7 @@ JsonFields infer_json_fields(const TableFiles& files, const TextOptions& options
     if (plan != nullptr) {
       field.parent_size = plan->key->parent.value_or("").size();
       field.is_json = arrives_as_json(column, *plan);
-      if (!field.is_stated && !field.is_json) warn_if_mixed(*plan->key, files, format);
+      if (!field.is_stated) warn_if_mixed(*plan->key, files, format);
     }
     result.fields.push_back(std::move(field));
   }

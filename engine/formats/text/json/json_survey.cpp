@@ -18,6 +18,8 @@ using Lists = JsonKeySurvey::Lists;
 
 // An object with more different keys than this uses them as data.
 constexpr size_t kMostMembers = 16'384;
+// float32 holds every whole number of this length.
+constexpr size_t kSafeDigits = 7;
 
 void add_lists(std::vector<Lists>& by_depth, const Shape& shape, int64_t values) {
   if (std::ssize(by_depth) <= shape.rank()) by_depth.resize(shape.rank() + 1);
@@ -26,9 +28,9 @@ void add_lists(std::vector<Lists>& by_depth, const Shape& shape, int64_t values)
 
 bool fits_float32(std::string_view text) {
   PlainNumber number;
-  return (number.scan(text.data(), '.', '.') && number.end == text.data() + text.size() &&
-          number.is_short()) ||
-         survives_float32(text, NumberStyle::Point);
+  return number.scan(text.data(), '.', '.') && number.end == text.data() + text.size()
+             ? number.fits_float32(text, NumberStyle::Point)
+             : survives_float32(text, NumberStyle::Point);
 }
 
 // The keys of one block.
@@ -126,7 +128,7 @@ class BlockSummary {
     if (value.kind == Kind::Invalid) return note_invalid(parser_.why_invalid(value));
     if (value.kind == Kind::Text) {
       key.has_words = key.has_words || classify_number(value.text, NumberStyle::Point) >= NumberKind::Code;
-    } else if (value.kind > Kind::Bool) {
+    } else if (value.kind > Kind::Bool && (value.kind != Kind::Integer || value.text.size() > kSafeDigits)) {
       key.is_wide = key.is_wide || !fits_float32(value.text);
     }
     if (Occurrence& first = key.first[static_cast<size_t>(value.kind)]; !first.exists())

@@ -103,6 +103,9 @@ class FieldBuilder {
     const int depth = spec_.type.shape.rank() - outer_rank_;
     if (field_.is_json ||
         (value.kind >= Kind::List && depth == 0 && field_.is_stated && spec_.type.dtype == DType::Bytes)) {
+      for (const JsonValue& part : std::span(&value, value.inside + 1)) {
+        if (part.kind == Kind::Invalid) throw Error(parser_.why_invalid(part));
+      }
       column.add(value.raw);
       return end_value({});
     }
