@@ -302,6 +302,8 @@ struct Translator {
         return call("tf.strings.to_number", in[0].text, dtype);
       case HashBucket:
         return call("hash_bucket", in[0].text, op.attributes()[0].value_text());
+      case FromJson:
+        throw Untranslated{"from_json"};
       case ReadFile:
         return call("tf.io.read_file", call("within_folder", "FOLDER", in[0].text).text);
       case StartsWith:

@@ -1,7 +1,6 @@
-
-#include <xxhash.h>
-
 #include <algorithm>
+#include <array>
+#include <bit>
 #include <charconv>
 #include <clocale>
 #include <cstring>
@@ -10,6 +9,7 @@
 
 #include "core/text.h"
 #include "function/builtins/arguments.h"
+#include "function/builtins/json.h"
 #include "function/ops/strings.h"
 #include "function/trace/indexing.h"
 #include "function/trace/operators.h"
@@ -28,13 +28,19 @@ size_t character_length(std::string_view text) {
              : 1;
 }
 
-std::string lower_case(std::string_view text) {
-  if (std::none_of(text.begin(), text.end(), [](char c) { return (c & 0x80) != 0; }))
-    return lower_ascii(text);
+// Lowers the letters beyond ASCII.
+std::string lower_others(std::string_view text) {
   static const locale_t utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
   const locale_t previous = uselocale(utf8);
   std::string result;
   while (!text.empty()) {
+    if (const size_t plain =
+            std::ranges::find_if(text, [](char c) { return (c & 0x80) != 0; }) - text.begin();
+        plain > 0) {
+      result += text.substr(0, plain);
+      text.remove_prefix(plain);
+      continue;
+    }
     std::mbstate_t state{};
     wchar_t character = 0;
     char encoded[MB_LEN_MAX];
@@ -48,6 +54,26 @@ std::string lower_case(std::string_view text) {
   }
   uselocale(previous);
   return result;
+}
+
+Bytes lower_case(std::string_view text) {
+  using Letters [[gnu::vector_size(16)]] = int8_t;
+  auto buffer = std::make_shared<Buffer>(text.size());
+  char* data = reinterpret_cast<char*>(buffer->data());
+  Letters any{};
+  const auto lower = [&](size_t at, size_t size) {
+    Letters letters{};
+    std::memcpy(&letters, text.data() + at, size);
+    any |= letters;
+    letters |= (letters >= 'A') & (letters <= 'Z') & ('a' - 'A');
+    std::memcpy(data + at, &letters, size);
+  };
+  size_t at = 0;
+  for (; at + sizeof(Letters) <= text.size(); at += sizeof(Letters)) lower(at, sizeof(Letters));
+  if (at < text.size()) lower(at, text.size() - at);
+  const std::string_view lowered(data, text.size());
+  const auto [low, high] = std::bit_cast<std::array<uint64_t, 2>>(any < 0);
+  return (low | high) == 0 ? Bytes(std::move(buffer), lowered) : Bytes(lower_others(lowered));
 }
 
 // Whole characters are removed, so that stripping one accented letter leaves another intact.
@@ -69,12 +95,22 @@ void replace(const Bytes* const* texts, void* out) {
   std::string_view rest = texts[0]->view();
   const std::string_view old = texts[1]->view();
   if (old.empty()) fail("replace needs some text to look for, but it is empty.");
-  std::string result;
-  for (size_t at = rest.find(old); at != kNowhere; at = rest.find(old)) {
-    require_text_size(result.append(rest.substr(0, at)).append(texts[2]->view()).size());
+  const std::string_view added = texts[2]->view();
+  const size_t first = rest.find(old);
+  if (first == kNowhere) return store(out, *texts[0]);
+  size_t most = rest.size();
+  for (size_t at = first; at != kNowhere && added.size() > old.size(); at = rest.find(old, at + old.size()))
+    require_text_size(most += added.size() - old.size());
+  auto buffer = std::make_shared<Buffer>(most);
+  char* const start = reinterpret_cast<char*>(buffer->data());
+  char* end = start;
+  for (size_t at = first; at != kNowhere; at = rest.find(old)) {
+    end += rest.copy(end, at);
+    end += added.copy(end, added.size());
     rest.remove_prefix(at + old.size());
   }
-  store(out, result.empty() ? Bytes(texts[0]->owner(), rest) : Bytes(result.append(rest)));
+  end += rest.copy(end, rest.size());
+  store(out, Bytes(std::move(buffer), {start, end}));
 }
 
 template <typename T>
@@ -145,29 +181,52 @@ Value strip(BuiltinCall& call) {
   return apply(call, Kind::Strip, {"x"}, DType::Bytes, body, {{"chars", characters, "{1:?}"}});
 }
 
+// Numbers are read at full width, and then cast.
+DType read_as(DType dtype) { return is_float(dtype) ? DType::Float64 : DType::Int64; }
+
+void store_number(std::string_view text, DType dtype, void* out) {
+  if (is_float(dtype)) {
+    *static_cast<double*>(out) = parse_number<double>(text);
+  } else {
+    const auto number = parse_number<int64_t>(text);
+    if (!fits(number, dtype)) fail("{} does not fit in {}.", in_quotes(text), name_of(dtype));
+    *static_cast<int64_t*>(out) = number;
+  }
+}
+
 Value to_number(BuiltinCall& call) {
   const DType dtype = call.dtype("dtype");
   if (!is_integer(dtype) && !is_float(dtype)) call.reject("dtype", "an integer or float type");
   const auto body = [dtype](const Bytes* const* text, void* out) {
-    if (is_float(dtype)) {
-      *static_cast<double*>(out) = parse_number<double>(text[0]->view());
-    } else {
-      const auto number = parse_number<int64_t>(text[0]->view());
-      if (!fits(number, dtype)) fail("{} does not fit in {}.", in_quotes(text[0]->view()), name_of(dtype));
-      *static_cast<int64_t*>(out) = number;
-    }
+    store_number(text[0]->view(), dtype, out);
   };
-  const Value wide = apply(call, Kind::ToNumber, {"x"}, is_float(dtype) ? DType::Float64 : DType::Int64, body,
+  const Value wide = apply(call, Kind::ToNumber, {"x"}, read_as(dtype), body,
                            {Attribute::unlabelled("dtype", std::string(name_of(dtype)))});
   return Symbol{cast(call.builder, wide, dtype)};
+}
+
+Value from_json(BuiltinCall& call) {
+  const DType dtype = call.dtype("dtype");
+  const auto body = [dtype](const Bytes* const* texts, void* out) {
+    const std::string part = json_part(texts[0]->view(), texts[1]->view());
+    if (dtype == DType::Bytes) return store(out, Bytes(part));
+    if (part.empty())
+      fail("{} has no value at {}.", in_quotes(texts[0]->view()), in_quotes(texts[1]->view()));
+    if (dtype != DType::Bool) return store_number(part, dtype, out);
+    if (part != "true" && part != "false") fail("{} is not true or false.", in_quotes(part));
+    *static_cast<bool*>(out) = part == "true";
+  };
+  const Value part = apply(call, Kind::FromJson, {"text", "path"},
+                           dtype == DType::Bytes || dtype == DType::Bool ? dtype : read_as(dtype), body,
+                           {Attribute::unlabelled("dtype", std::string(name_of(dtype)))});
+  return Symbol{cast(call.builder, part, dtype)};
 }
 
 Value hash_bucket(BuiltinCall& call) {
   const int64_t buckets = call.integer("n");
   if (buckets <= 0) call.reject("n", "above 0");
   const auto body = [buckets](const Bytes* const* text, void* out) {
-    *static_cast<uint64_t*>(out) =
-        XXH3_64bits(text[0]->view().data(), text[0]->view().size()) % static_cast<uint64_t>(buckets);
+    *static_cast<int64_t*>(out) = bucket_of(text[0]->view(), buckets);
   };
   return apply(call, Kind::HashBucket, {"x"}, DType::Int64, body, {Attribute::unlabelled("n", buckets)});
 }
@@ -222,7 +281,7 @@ void add_text_builtins(BuiltinList& list) {
            });
   list.add("lower", "x", "UTF-8 text in lower case.", [](BuiltinCall& call) {
     return apply(call, Kind::Lower, {"x"}, DType::Bytes,
-                 [](const Bytes* const* text, void* out) { store(out, Bytes(lower_case(text[0]->view()))); });
+                 [](const Bytes* const* text, void* out) { store(out, lower_case(text[0]->view())); });
   });
   list.add("strip", "x, chars=None", "Removes these characters, or ASCII white space, from both ends.",
            strip);
@@ -243,6 +302,10 @@ void add_text_builtins(BuiltinList& list) {
            });
   list.add("to_number", "x, dtype=\"float32\"",
            "Reads decimal text. Anything else, or an integer that does not fit, is an error.", to_number);
+  list.add("from_json", "text, path, dtype=\"bytes\"",
+           "The part of JSON text at a path such as `\"meta.tags[0]\"`. As bytes, a string loses its quotes, "
+           "null is empty, and the rest is JSON text. A part that is not there is an error.",
+           from_json);
   list.add("utf8_bytes", "x", "One text as `uint8[?]`.", [](BuiltinCall& call) {
     return Symbol{call.builder.emit<Utf8Bytes>({scalar_argument(call, "x", DType::Bytes)})};
   });

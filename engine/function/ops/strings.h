@@ -12,42 +12,24 @@ namespace headrace::fn {
 inline constexpr std::string_view kSpace = " \t\n\r\v\f";
 inline constexpr size_t kNowhere = std::string_view::npos;
 
+// The XXH3-64 hash of a text, modulo `buckets`.
+int64_t bucket_of(std::string_view text, int64_t buckets);
+
 // Inputs: the text, and the separator if there is one. The parts share the text's memory.
 class Split : public ElementOperation {
  public:
-  explicit Split(int64_t most_splits) : most_splits_(most_splits) {}
+  // With `buckets` above 0 it gives each part's bucket_of() instead, which saves making the parts.
+  explicit Split(int64_t most_splits, int64_t buckets = 0) : most_splits(most_splits), buckets(buckets) {}
 
   std::string_view name() const override { return "split"; }
-  Attributes attributes() const override {
-    return most_splits_ < 0 ? Attributes() : Attributes{{"maxsplit", most_splits_}};
+  Attributes attributes() const override;
+  TensorType result_type(InputTypes /*inputs*/) const override {
+    return {buckets > 0 ? DType::Int64 : DType::Bytes, {kUnknownSize}};
   }
-  TensorType result_type(InputTypes /*inputs*/) const override { return {DType::Bytes, {kUnknownSize}}; }
+  Tensor run_element(std::span<const Tensor> inputs, const ElementCall& call) const override;
 
-  Tensor run_element(std::span<const Tensor> inputs, const ElementCall& call) const override {
-    const Bytes& text = inputs[0].values<Bytes>()[0];
-    const bool at_spaces = inputs.size() == 1;
-    const std::string_view separator = at_spaces ? "" : inputs[1].values<Bytes>()[0].view();
-    if (!at_spaces && separator.empty()) fail("split's separator is empty. Leave it out to split at spaces.");
-    std::vector<std::string_view> parts;
-    std::string_view rest = text.view();
-    while (true) {
-      if (at_spaces) rest.remove_prefix(std::min(rest.find_first_not_of(kSpace), rest.size()));
-      if (at_spaces && rest.empty()) break;
-      const size_t end = std::ssize(parts) == most_splits_ ? kNowhere
-                         : at_spaces                       ? rest.find_first_of(kSpace)
-                                                           : rest.find(separator);
-      parts.push_back(rest.substr(0, end));
-      if (end == kNowhere) break;
-      rest.remove_prefix(end + separator.size());
-    }
-    Tensor result = call.allocate(DType::Bytes, {std::ssize(parts)});
-    std::transform(parts.begin(), parts.end(), result.values<Bytes>().begin(),
-                   [&](std::string_view part) { return Bytes(text.owner(), part); });
-    return result;
-  }
-
- private:
-  int64_t most_splits_;
+  const int64_t most_splits;
+  const int64_t buckets;
 };
 
 // Inputs: the separator and the parts.

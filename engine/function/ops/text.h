@@ -37,6 +37,7 @@ class TextFunction : public Operation {
     Replace,
     ToNumber,
     HashBucket,
+    FromJson,
     ReadFile
   };
 

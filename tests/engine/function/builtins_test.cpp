@@ -114,6 +114,29 @@ class BuiltinsTest : public QObject {
     gives("hash_bucket(s(''), 65536)", std::to_string(0x94C2));
   }
 
+  void long_text() {
+    gives(
+        "[len(split(join('', ['ab ' for i in range(700)]) + s('c'), ' ')), "
+        "len(split(join('', ['ab \\n' for i in range(700)]) + s('c')))]",
+        "[701, 701]");
+    gives("lower(s('@ABCDEFGHIJKLMNOPQRSTUVWXYZ[ É'))", "\"@abcdefghijklmnopqrstuvwxyz[ é\"");
+    gives("hash_bucket(split(s('a,'), ','), 65536) == hash_bucket([s('a'), s('')], 65536)", "[True, True]");
+  }
+
+  void parts_of_json() {
+    const std::string json = "s('{\"m\": {\"t\": [\"a\\\\u00e9\", 1.10, null, [2 , 3] ], \"a/b\": true}}')";
+    const auto part = [&](const std::string& rest) { return "from_json(" + json + ", " + rest + ")"; };
+    gives(part("['m.t[0]', 'm.t[1]', 'm.t[2]', 'm.t[3]']"), R"(["aé", "1.10", "", "[2 , 3]"])");
+    gives(part("'m.t[3][1]', 'uint8'"), "3");
+    gives(part("'m.t[1]', 'float32'"), "1.1");
+    gives(part("'m.a/b', 'bool'"), "True");
+    gives("from_json(s('7'), '', 'int64')", "7");
+    gives("from_json(s('[1]'), '[1]')", R"(4:10: "[1]" has nothing at "[1]".)");
+    gives("from_json(s('[null]'), '[0]', 'int64')", R"(4:10: "[null]" has no value at "[0]".)");
+    gives("from_json(s('[1]'), 'a..b')", R"(4:10: "a..b" is not a path. Write one such as "meta.tags[0]".)");
+    gives("from_json(s('nothing'), '')", R"(4:10: "nothing" is not valid JSON.)");
+  }
+
   void lookup() {
     gives(
         "{'a': lookup(split(s('b z a')), ['a', 'b'], -5), 'b': lookup(s('z'), {'a': 0.5}, 2), 'c': "

@@ -51,7 +51,8 @@ Seeds seeds() {
       "lambda f, v: {'a': concatenate([pad(f, [[1, 0], [0, 0]]), eye(2)], axis=0), 'b': one_hot(v % 3, 3), "
       "'c': [float16(x) for x in [1, 2] if x], 'd': where(isnan(f), 0, clip(f, 0, 1)), 'e': roll(v, 1, 0)}",
       "lambda s: {'a': split(lower(strip(s)), ','), 'b': lookup(s, ['x'], 0), 'c': utf8_bytes(s[1:]), "
-      "'d': to_number('1'), 'e': hash_bucket(replace(s, 'b', 'c'), 7)}",
+      "'d': to_number('1'), 'j': from_json('{\"a\": [1]}', 'a[0]'), 'e': hash_bucket(replace(s, 'b', 'c'), "
+      "7)}",
       "lambda image: "
       "random_erasing(normalize(color_jitter(rand_augment(random_flip(random_resized_crop(image, 4))), "
       "0.4), [1, 2, 3], 5))",
