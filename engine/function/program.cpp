@@ -15,6 +15,7 @@ constexpr std::pair<const char*, Pass> kOptimizations[] = {
     {"loop-invariant hoisting", hoist_loop_invariants},
     {"common subexpressions", merge_common_subexpressions},
     {"image fusion", fuse_image_chains},
+    {"text fusion", fuse_hashed_words},
     {"elementwise fusion", fuse_elementwise},
 };
 

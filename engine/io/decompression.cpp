@@ -168,7 +168,7 @@ class LibraryReader : public Reader {
       const int status = archive_read_next_header(archive_.get(), &entry);
       if (checked(status == ARCHIVE_WARN ? ARCHIVE_OK : status) == ARCHIVE_EOF) return std::nullopt;
       const char* path = archive_entry_pathname(entry);  // null if the locale cannot spell it
-      const std::string name = path != nullptr ? path : "a file";
+      std::string name = path != nullptr ? path : "a file";
       const std::string base = name.substr(name.rfind('/') + 1);
       if (name == "[Content_Types].xml" || name.starts_with("xl/") || name.starts_with("docProps/") ||
           name == "mimetype")

@@ -123,7 +123,7 @@ class Sampler : public DryRun {
       start();
       const Turn turn(sampler_, probe_, probe_.sample.opening);
       const auto access = stream_->random_access();
-      if (!access) return access;
+      if (!access) return std::nullopt;
       return RandomAccess{access->size, [this, access](std::span<const int64_t> positions) {
                             return read([&] { return access->fetch(positions); });
                           }};

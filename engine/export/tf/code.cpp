@@ -2,6 +2,7 @@
 
 #include "core/text.h"
 #include "export/python_text.h"
+#include "core/error.h"
 
 namespace headrace::tf {
 

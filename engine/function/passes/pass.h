@@ -26,6 +26,8 @@ int hoist_loop_invariants(Graph& graph);
 int flatten_small_branches(Graph& graph);
 // Joins chains of elementwise operations, so that their intermediates stay in the first-level cache.
 int fuse_elementwise(Graph& graph);
+// Has a split that only hash_bucket reads hash its parts as it finds them.
+int fuse_hashed_words(Graph& graph);
 
 // Joins decode_image(draft=True) with each resize that reads it directly. That changes pixels, so it is part
 // of the language's meaning: it runs once after tracing, also under --no-optimize.

@@ -58,8 +58,9 @@ FieldSpan next_field(std::string_view text, size_t at) {
   }
   field.open = at;
   if (at == text.size() || text[at] == '}') return field;
-  for (int depth = 0; ++at < text.size() && (depth != 0 || (text[at] != '}' && text[at] != ':'));) {
+  for (int depth = 0; ++at < text.size();) {
     const char c = text[at];
+    if (depth == 0 && (c == '}' || c == ':')) break;
     if (c == '(' || c == '[' || c == '{') ++depth;
     if (c == ')' || c == ']' || c == '}') --depth;
     if (c == '"' || c == '\'') at = std::min(text.find(c, at + 1), text.size());

@@ -21,7 +21,7 @@ namespace fs = std::filesystem;
 constexpr int64_t kMostElementsABlockToFetch = 16;
 
 // Raise this whenever a release changes a pipeline's elements, or caches would keep the old ones.
-constexpr int kResultsVersion = 2;
+constexpr int kResultsVersion = 3;
 
 std::string home_of(const NodeSetup& node) {
   return fs::weakly_canonical(fs::absolute(node.parameters.directory() / "."));

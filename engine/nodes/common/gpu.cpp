@@ -26,7 +26,7 @@ class RelayStream : public Stream {
   Chunk next(int64_t most) override { return relayed(input_->next(most)); }
   std::optional<RandomAccess> random_access() override {
     const auto input = input_->random_access();
-    if (!input) return input;
+    if (!input) return std::nullopt;
     return RandomAccess{input->size, [this, input](std::span<const int64_t> positions) {
                           return relayed(input->fetch(positions));
                         }};

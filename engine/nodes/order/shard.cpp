@@ -96,7 +96,7 @@ class ShardStream : public Stream {
 
   std::optional<RandomAccess> random_access() override {
     const auto input = first_round_ == 0 ? input_->random_access() : std::nullopt;
-    if (!input) return input;
+    if (!input) return std::nullopt;
     return input->remapped(spec_.share_of(input->size), [this, size = input->size](int64_t position) {
       position = spec_.in_input(position);
       if (position >= size) report_padding(context_, spec_, size);
@@ -173,7 +173,7 @@ class StretchStream : public Stream {
 
   std::optional<RandomAccess> random_access() override {
     const auto input = input_->random_access();
-    if (!input) return input;
+    if (!input) return std::nullopt;
     return input->remapped(size_, [this](int64_t position) {
       if (position == own_) report_padding(context_, spec_, total_);
       return first_ + position % own_;

@@ -62,7 +62,7 @@ class ShiftedStream : public Stream {
 
   std::optional<RandomAccess> random_access() override {
     const auto input = offset_ > 0 ? input_->random_access() : std::nullopt;
-    if (!input) return input;
+    if (!input) return std::nullopt;
     return input->remapped(std::max<int64_t>(0, input->size - offset_),
                            [offset = offset_](int64_t position) { return position + offset; });
   }

@@ -21,7 +21,7 @@ struct RandomAccess {
 
   // `count` of these elements, of which the one at p is at `source_of(p)` here.
   template <typename SourceOf>
-  RandomAccess remapped(int64_t count, SourceOf source_of) const {
+  RandomAccess remapped(int64_t count, const SourceOf& source_of) const {
     return {count, [fetch = fetch, source_of](std::span<const int64_t> positions) {
               std::vector<int64_t> sources(positions.begin(), positions.end());
               for (int64_t& position : sources) position = source_of(position);
