@@ -19,6 +19,7 @@ namespace {
 constexpr int64_t kTarBlockBytes = 512;
 constexpr size_t kHeaderReadBytes = size_t{4} << 10;
 constexpr size_t kLocalReadBytes = size_t{256} << 10;
+constexpr size_t kTarReadBytes = size_t{64} << 10;  // hundreds of shards may be open at once
 constexpr size_t kRemoteReadBytes = size_t{8} << 20;
 // A remote file up to this size is fetched whole, which is quicker than separate requests for its index and
 // headers.
@@ -149,7 +150,7 @@ class TarArchive : public LibraryArchive {
   }
 
   std::unique_ptr<Reader> reader_;
-  Buffer buffer_{kLocalReadBytes};
+  Buffer buffer_{kTarReadBytes};
 };
 
 class ZipArchive : public LibraryArchive {

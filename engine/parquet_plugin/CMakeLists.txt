@@ -13,12 +13,10 @@ if(NOT arrow_libraries)
   return()
 endif()
 
-add_library(headrace_parquet MODULE arrow_reader.cpp)
+add_library(headrace_parquet MODULE arrow_reader.cpp leaf_reader.cpp)
 set_target_properties(headrace_parquet PROPERTIES
   LIBRARY_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/lib CXX_VISIBILITY_PRESET hidden)
 target_include_directories(headrace_parquet PRIVATE ${PROJECT_SOURCE_DIR}/engine)
 target_include_directories(headrace_parquet SYSTEM PRIVATE ${HEADRACE_ARROW}/pyarrow/include)
 target_link_libraries(headrace_parquet PRIVATE ${arrow_libraries})
-# The work is done inside Arrow's own libraries.
-target_compile_options(headrace_parquet PRIVATE -O1)
 add_dependencies(headrace_formats headrace_parquet)

@@ -1,375 +1,201 @@
 #include "formats/records/record_formats.h"
 
-#include <dlfcn.h>
-
 #include <algorithm>
-#include <map>
-#include <set>
+#include <unordered_map>
 
 #include "core/count.h"
-#include "core/text.h"
-#include "core/work.h"
-#include "formats/archive.h"
-#include "formats/records/parquet_rows.h"
+#include "formats/records/budgeted_file.h"
+#include "formats/records/parquet_group.h"
+#include "formats/records/parquet_paths.h"
+#include "formats/records/parquet_survey.h"
 
 namespace headrace {
+namespace parquet {
 namespace {
-
-namespace plugin = parquet_plugin;
 
 // A row group up to this size is decoded whole by one thread, in parallel with others. A larger one is
 // streamed.
-constexpr int64_t kLargestWholeGroupBytes = 32 << 20;
-// Batches start small and grow, as a dictionary can hide how large its rows are.
-constexpr int64_t kFirstBatchRows = 16;
-constexpr int64_t kMostBatchRows = 1 << 15;
-constexpr int64_t kBatchBytes = 1 << 20;
+constexpr int64_t kLargestBlockBytes = 32 << 20;
 
-plugin::Open plugin_entry() {
-  static const plugin::Open entry = [] {
-    void* library = dlopen("$ORIGIN/../lib/libheadrace_parquet.so", RTLD_NOW | RTLD_LOCAL);
-    void* symbol = library != nullptr ? dlsym(library, plugin::kOpenSymbol) : nullptr;
-    if (symbol == nullptr) {
-      fail_as(
-          "missing-library",
-          "this build cannot read Parquet, as it lacks Apache Arrow ({}). Run installer/arrow.sh, then build "
-          "again.",
-          dlerror());
-    }
-    return *static_cast<const plugin::Open*>(symbol);
-  }();
-  return entry;
-}
-
-// Runs `action`, and turns an exception from Arrow into the Error "`what` (Arrow's message)."
-template <typename Action>
-auto through_arrow(const std::string& what, Action action) {
-  try {
-    return action();
-  } catch (const Error&) {
-    throw;
-  } catch (const Cancelled&) {
-    throw;
-  } catch (const std::exception& error) {
-    std::string_view reason = error.what();
-    reason = reason.substr(0, std::min<size_t>(reason.find('\n'), 300));
-    fail("{} ({}).", what, reason.substr(0, reason.find_last_not_of(". ") + 1));
-  }
-}
-
-// The unit in a type such as timestamp[ms, tz=UTC]. It is empty if the column is not a time.
-std::string time_unit_of(const plugin::Leaf& leaf) {
-  const size_t unit = leaf.arrow_type.find('[') + 1;
-  if (unit == 0 || (leaf.dtype != DType::Int64 && leaf.dtype != DType::Int32)) return {};
-  return leaf.arrow_type.substr(unit, leaf.arrow_type.find_first_of(",]", unit) - unit);
-}
-
-struct RowGroup {
-  int64_t first_row;
-  int64_t rows;
-};
-
-struct OpenFile {
-  explicit OpenFile(const std::string& path) : path(path) {
-    const std::shared_ptr<const RandomAccessFile> bytes = open_unpacked(path);
-    through_arrow(path + " is not a whole Parquet file", [&] {
-      file = plugin_entry()(
-          {bytes->size(),
-           [bytes](int64_t offset, std::span<std::byte> out) { return bytes->read_at(offset, out); },
-           is_remote(path)});
-      for (int group = 0; group < file->row_groups(); ++group) {
-        groups.push_back({rows, file->rows_in(group)});
-        if (groups.back().rows < 0 || __builtin_add_overflow(rows, groups.back().rows, &rows))
-          fail("{} is damaged: row group {} claims {} rows.", path, group, groups.back().rows);
-      }
-    });
-  }
-
-  TensorType type_of(const plugin::Leaf& leaf) const {
-    if (!leaf.dtype || leaf.sizes.size() > kMaxElementRank) {
-      fail("column {} of {} is {}, which no tensor can hold. Name the others in columns.", leaf.name, path,
-           leaf.dtype ? fmt::format("nested more than {} lists deep", kMaxElementRank) : leaf.arrow_type);
-    }
-    TensorType type{*leaf.dtype};
-    for (const int64_t size : leaf.sizes) type.shape.push_back(std::max(size, kUnknownSize));
-    if (footprint_of(type) > kMaxBinaryRecordBytes) {
-      fail("column {} of {} is {}: the limit is {} a row.", leaf.name, path, to_string(type),
-           format_bytes(kMaxBinaryRecordBytes));
-    }
-    return type;
-  }
-
-  std::string path;
-  std::unique_ptr<plugin::File> file;
-  std::vector<RowGroup> groups;
-  int64_t rows = 0;
-};
-
-Signature chosen_fields(const OpenFile& opened, const std::vector<std::string>& columns) {
-  const std::vector<plugin::Leaf>& leaves = opened.file->leaves();
-  std::multimap<std::string, const plugin::Leaf*> by_name;
-  std::vector<const plugin::Leaf*> chosen;
-  for (const plugin::Leaf& leaf : leaves) {
-    by_name.emplace(leaf.name, &leaf);
-    for (const std::string& parent : leaf.parents) by_name.emplace(parent, &leaf);
-    if (columns.empty()) chosen.push_back(&leaf);
-  }
-  for (const std::string& column : columns) {
-    const auto [begin, end] = by_name.equal_range(column);
-    for (auto match = begin; match != end; ++match) chosen.push_back(match->second);
-    if (begin != end) continue;
-    std::vector<std::string> names;
-    names.reserve(leaves.size());
-    for (const plugin::Leaf& leaf : leaves) names.push_back(leaf.name);
-    throw Error(Problem{
-        .message = fmt::format("{} has no column {}. {}", opened.path, column, suggest_name(column, names)),
-        .parameter = "columns"});
-  }
-  Signature fields;
-  std::set<const plugin::Leaf*> taken;
-  for (const plugin::Leaf* leaf : chosen) {
-    if (taken.insert(leaf).second) fields.push_back({leaf->name, opened.type_of(*leaf)});
-  }
-  if (fields.empty()) fail("{} has no columns.", opened.path);
-  return fields;
-}
-
-// One file's columns, matched by name to the node's fields.
-struct Table : OpenFile {
-  Table(const std::string& path, SignaturePtr wanted, std::vector<ParquetField> how, bool ignores_others)
-      : OpenFile(path), signature(std::move(wanted)), fields(std::move(how)) {
-    std::map<std::string_view, size_t> field_by_name;
-    for (const Field& field : *signature) field_by_name.emplace(field.name, field_by_name.size());
-    std::vector<bool> found(fields.size());
-    for (int index = 0; index < std::ssize(file->leaves()); ++index) {
-      const plugin::Leaf& leaf = file->leaves()[index];
-      const auto match = field_by_name.find(leaf.name);
-      if (match == field_by_name.end()) {
-        // pandas stores its index only where rows have been left out or reordered.
-        if (ignores_others || leaf.name.starts_with("__index_level_")) continue;
-        fail("{} has a column {}, which the first file lacks. Name the ones to read in columns.", path,
-             leaf.name);
-      }
-      if (found[match->second])
-        fail("{} has two columns called {}. Name the others in columns.", path, leaf.name);
-      if (const TensorType& expected = (*signature)[match->second].type; type_of(leaf) != expected) {
-        fail("column {} of {} is {}, but the first file's is {}.", leaf.name, path, to_string(type_of(leaf)),
-             to_string(expected));
-      }
-      found[match->second] = true;
-      fields[match->second].leaf = leaves.size();
-      fields[match->second].is_uint64 = leaf.is_uint64;
-      leaves.push_back(index);
-    }
-    if (const size_t lacking = std::find(found.begin(), found.end(), false) - found.begin();
-        lacking < found.size()) {
-      fail("{} has no column {}, which the first file has. Name the ones to read in columns.", path,
-           (*signature)[lacking].name);
-    }
-  }
-
-  SignaturePtr signature;
-  std::vector<ParquetField> fields;
-  std::vector<int> leaves;  // those to read
-  RecordNamesPtr names = numbered_records(path + " row");
-};
-
-// Some rows of a group, or the damage that ends it.
-struct Piece {
-  std::vector<Chunk> elements(const Table& table) const {
-    if (damage) return {Chunk::failure(*damage)};
-    return parquet_elements(batch, table.signature, table.fields, table.names, first_row);
-  }
-
-  plugin::Batch batch;
-  int64_t first_row = 0;
-  int64_t bytes = 0;
-  std::shared_ptr<MemoryCharge> charge = std::make_shared<MemoryCharge>();
-  std::optional<Problem> damage;
-};
-
-// Decodes a row group in batches. Their boundaries depend only on the group, so that damage always loses the
-// same rows.
-class GroupDecoder {
- public:
-  GroupDecoder(const Table& table, int group)
-      : table_(table),
-        group_(group),
-        row_(table.groups[group].first_row),
-        end_(row_ + table.groups[group].rows) {}
-
-  bool done() const { return row_ == end_; }
-
-  Piece next() {
-    Piece piece{.first_row = row_};
-    const std::string lost = fmt::format("{} is damaged: rows {} to {}, in row group {}, cannot be read",
-                                         table_.path, row_, end_ - 1, group_);
-    try {
-      through_arrow(lost, [&] {
-        if (!reader_) reader_ = table_.file->read(group_, table_.leaves);
-        piece.batch = reader_->next(batch_rows_);
-      });
-      if (piece.batch.rows == 0 || piece.batch.rows > end_ - row_) fail("{} (they are missing).", lost);
-    } catch (const Error& error) {
-      row_ = end_;
-      return {.damage = error.problem};
-    }
-    row_ += piece.batch.rows;
-    for (const plugin::LeafValues& values : piece.batch.leaves)
-      piece.bytes += values.bytes + piece.batch.rows * (values.lists.empty() ? 0 : int64_t{sizeof(Tensor)});
-    piece.charge->set(piece.bytes);
-    batch_rows_ = std::clamp<int64_t>(kBatchBytes * piece.batch.rows / (piece.bytes + 1), 1,
-                                      std::min(16 * batch_rows_, kMostBatchRows));
-    return piece;
-  }
-
- private:
-  const Table& table_;
-  int group_;
-  int64_t row_;
-  int64_t end_;
-  int64_t batch_rows_ = kFirstBatchRows;
-  std::unique_ptr<plugin::RowGroupReader> reader_;
-};
-
-std::vector<Chunk> whole_group(const Table& table, int group) {
-  std::vector<Chunk> chunks;
-  int64_t bytes = 0;
-  for (GroupDecoder decoder(table, group); !decoder.done();) {
-    throw_if_cancelled();
-    const Piece piece = decoder.next();
-    bytes += piece.bytes;
-    if (bytes > kMaxUnpackedBytes) {
-      fail("row group {} of {} unpacks to more than {}, far more than its footer and the others suggest.",
-           group, table.path, format_bytes(kMaxUnpackedBytes));
-    }
-    for (Chunk& chunk : piece.elements(table)) chunks.push_back(std::move(chunk));
-  }
-  return chunks;
-}
-
-class ParquetFile : public RecordFile {
+class ParquetFile : public BudgetedFile {
  public:
   explicit ParquetFile(std::shared_ptr<const Table> table) : table_(std::move(table)) {}
 
   bool go_to(std::span<const int64_t> cursor) override {
-    if (cursor.size() != 1 || cursor[0] < 0 || cursor[0] > std::ssize(table_->groups)) return false;
+    if (cursor.size() != 1 || cursor[0] < 0 || cursor[0] > std::ssize(table_->file->groups)) return false;
     next_group_ = static_cast<int>(cursor[0]);
     return true;
   }
 
   std::optional<RecordBlock> next_block() override {
     std::vector<int64_t> cursor;
-    while (!decoder_ || decoder_->done()) {
+    while (!decoder_ || decoder_->rows_left() == 0) {
       decoder_.reset();
-      if (next_group_ == std::ssize(table_->groups)) return std::nullopt;
+      if (next_group_ == std::ssize(table_->file->groups)) return std::nullopt;
       const int group = next_group_++;
+      if (table_->file->groups[group].rows == 0) continue;
       cursor = {group};
-      if (const auto bytes = whole_bytes(group))
-        return RecordBlock{[table = table_, group] { return whole_group(*table, group); }, *bytes, cursor};
-      decoder_.emplace(*table_, group);
+      try {
+        decoder_ = std::make_shared<GroupDecoder>(table_, group, allowance());
+      } catch (const Error& error) {
+        return block_of({Chunk::failure(error.problem)}, 0, cursor);
+      }
+      // Workers must not wait for a network.
+      const int64_t bytes = multiply_counts(decoder_->rows_left(), decoder_->row_bytes());
+      if (bytes > std::min(allowance(), kLargestBlockBytes) || decoder_->waits_for_network()) continue;
+      const size_t held = bytes + decoder_->fetched_bytes();
+      return RecordBlock{[whole = std::move(decoder_)] { return whole->next(whole->rows_left(), false); },
+                         held, cursor};
     }
-    Piece piece = decoder_->next();
-    const size_t bytes = piece.bytes;
-    streamed_bytes_ += piece.bytes;
-    streamed_rows_ += piece.batch.rows;
-    return RecordBlock{[table = table_, piece = std::move(piece)] { return piece.elements(*table); }, bytes,
-                       std::move(cursor)};
+    // Where there is no room for every column's pages, they are decoded again for each block. That saves
+    // nothing if one column has most of them.
+    const int64_t pages = decoder_->page_bytes();
+    const bool keeps_pages =
+        pages <= allowance() || decoder_->largest_page_bytes() > pages / 3 || decoder_->waits_for_network();
+    int64_t rows = std::clamp<int64_t>(std::min(allowance(), kLargestBlockBytes) / decoder_->row_bytes(), 1,
+                                       decoder_->rows_left());
+    if (keeps_pages) rows = std::min(rows, decoder_->piece_rows());
+    return block_of(decoder_->next(rows, keeps_pages), rows * decoder_->row_bytes(), cursor);
   }
 
  private:
-  // The group's approximate size, if a worker may decode it whole. A remote group never qualifies, because
-  // workers must not wait for a network.
-  std::optional<size_t> whole_bytes(int group) const {
-    if (streamed_rows_ == 0 || is_remote(table_->path)) return std::nullopt;
-    int64_t encoded = 0;
-    through_arrow(table_->path + " is damaged", [&] {
-      for (const int leaf : table_->leaves)
-        encoded = add_counts(encoded, std::max<int64_t>(table_->file->encoded_bytes(group, leaf), 0));
-    });
-    const int64_t bytes =
-        std::max(encoded, multiply_counts(table_->groups[group].rows, streamed_bytes_ / streamed_rows_ + 1));
-    return bytes <= kLargestWholeGroupBytes ? std::optional<size_t>(bytes) : std::nullopt;
+  static RecordBlock block_of(std::vector<Chunk> chunks, size_t bytes, std::vector<int64_t> cursor) {
+    return {[chunks = std::move(chunks)]() mutable { return std::move(chunks); }, bytes, std::move(cursor)};
   }
 
   std::shared_ptr<const Table> table_;
   int next_group_ = 0;
-  std::optional<GroupDecoder> decoder_;
-  int64_t streamed_bytes_ = 0;
-  int64_t streamed_rows_ = 0;
+  std::shared_ptr<GroupDecoder> decoder_;
 };
+
+bool can_hold(const TensorType& type, const OpenFile& file, const StoredColumn& column) {
+  if (!column.type) return false;
+  const int rank = column.type->shape.rank();
+  if (file.leaf_of(column).kind == Leaf::Kind::Null) return rank > 0 && rank <= type.shape.rank();
+  return rank == type.shape.rank() && (type.dtype == DType::Bytes) == (column.type->dtype == DType::Bytes);
+}
+
+// What stands for a value that is null throughout a file.
+Tensor null_of(const FieldPlan& plan, const std::string& path) {
+  if (plan.fallback_row.defined()) return plan.fallback_row;
+  if (plan.field.type == TensorType{DType::Bytes}) return Tensor::scalar(Bytes());
+  fail("{}: {}", path, null_message(plan.field));
+}
+
+Tensor value_of(const Partition& partition, const FieldPlan& plan, const std::string& path) {
+  if (!partition.value) return null_of(plan, path);
+  const TensorType& type = plan.field.type;
+  if (type == TensorType{DType::Bytes}) return Tensor::scalar(Bytes(*partition.value));
+  Tensor value = Tensor::empty(type.dtype, {});
+  const std::optional<int64_t> integer = partition.integer();
+  if (!integer || type.shape.rank() > 0 || !store_integer(type.dtype, *integer, value.data())) {
+    fail("{} is in a folder {}={}, which is not {}. Give it as bytes in types.", path, partition.name,
+         *partition.value, to_string(type));
+  }
+  return value;
+}
 
 class ParquetFormat : public RecordFormat {
  public:
-  ParquetFormat(const SourcePaths& files, const std::vector<std::string>& columns,
-                const DefaultOf& default_of)
-      : ignores_others_(!columns.empty()) {
-    files.learn_from([&](const std::string& path) {
-      const OpenFile first(path);
-      signature = make_signature(chosen_fields(first, columns));
-      for (const plugin::Leaf& leaf : first.file->leaves()) time_units_[leaf.name] = time_unit_of(leaf);
-      count = 0;
-      add_rows_of(first, 0);
-      return true;
-    });
-    std::set<std::string_view> names;
-    for (const Field& field : *signature) {
-      if (!names.insert(field.name).second)
-        fail("two columns are called {}. Name the others in columns.", field.name);
-      const Tensor fallback = default_of(field);
-      fields_.push_back({.fallback = fallback, .fallback_row = default_row(field.type, fallback)});
-    }
-    if (files.skips_errors || !files.are_quick_to_survey()) count.reset();
-    try {
-      for (size_t index = 1; count && index < files.paths.size(); ++index)
-        add_rows_of(OpenFile(files.paths[index]), index);
-    } catch (const Error&) {  // the run reports it when it reaches that file
-      count.reset();
-    }
+  ParquetFormat(const SourcePaths& files, const ParquetOptions& options)
+      : ignores_others_(!options.columns.empty()) {
+    Survey found = survey(files, options);
+    count = found.count;
+    only_file_ = std::move(found.only_file);
+    groups_ = std::make_shared<const std::vector<Survey::Group>>(std::move(found.groups));
+    set_fields(std::move(found.fields));
+  }
+
+  std::shared_ptr<const RecordFormat> without(const std::set<std::string>& fields) const override {
+    auto format = std::make_shared<ParquetFormat>(*this);
+    std::vector<FieldPlan> kept = fields_;
+    std::erase_if(kept, [&](const FieldPlan& plan) { return fields.contains(plan.field.name); });
+    format->set_fields(std::move(kept));
+    format->ignores_others_ = true;
+    return format;
   }
 
   std::unique_ptr<RecordFile> open(const std::string& path) const override {
-    auto table = std::make_shared<Table>(path, signature, fields_, ignores_others_);
-    for (const int index : table->leaves) {
-      const plugin::Leaf& leaf = table->file->leaves()[index];
-      check_time_unit(leaf.name, path, time_unit_of(leaf), time_units_.at(leaf.name));
-    }
+    auto table =
+        std::make_shared<Table>(Table{.signature = signature, .names = numbered_records(path + " row")});
+    table->file =
+        only_file_ && only_file_->path == path ? only_file_ : std::make_shared<const OpenFile>(path);
+    for (const FieldPlan& plan : fields_) table->sources.push_back({&plan});
+    if (table->file->rows > 0) match_columns(*table);
     return std::make_unique<ParquetFile>(std::move(table));
   }
 
   std::optional<BlockPlace> locate(int64_t position) const override {
-    if (!count || groups_.empty()) return std::nullopt;
-    const Group& group = *std::prev(std::ranges::upper_bound(groups_, position, {}, &Group::position));
+    if (!count || groups_->empty()) return std::nullopt;
+    const Survey::Group& group =
+        *std::prev(std::ranges::upper_bound(*groups_, position, {}, &Survey::Group::position));
     return BlockPlace{group.position, group.file, {group.index}};
   }
 
  private:
-  struct Group {
-    int64_t position;  // of its first row, among those of all the files
-    size_t file;
-    int64_t index;
-  };
-
-  void add_rows_of(const OpenFile& opened, size_t file) {
-    for (int64_t index = 0; index < std::ssize(opened.groups); ++index)
-      groups_.push_back({add_counts(*count, opened.groups[index].first_row), file, index});
-    count = add_counts(*count, opened.rows);
+  void set_fields(std::vector<FieldPlan> plans) {
+    fields_ = std::move(plans);
+    places_.clear();
+    Signature fields;
+    for (const FieldPlan& plan : fields_) {
+      places_.emplace(plan.field.name, fields.size());
+      fields.push_back(plan.field);
+    }
+    signature = make_signature(std::move(fields));
   }
 
-  std::vector<Group> groups_;
+  void match_columns(Table& table) const {
+    const OpenFile& file = *table.file;
+    for (const StoredColumn& column : file.columns) {
+      if (const auto place = places_.find(column.name); place != places_.end()) {
+        if (std::exchange(table.sources[place->second].column, &column) != nullptr)
+          fail("{} has two columns called {}. Name the others in columns.", file.path, column.name);
+      } else if (!ignores_others_ && !is_pandas_index(column.name)) {
+        fail("{} has a column {}, which the first file lacks. Name the ones to read in columns.", file.path,
+             column.name);
+      }
+    }
+    const std::vector<Partition> partitions = partitions_of(file.path);
+    for (Table::Source& source : table.sources) {
+      const FieldPlan& plan = *source.plan;
+      const Field& field = plan.field;
+      if (source.column == nullptr) {
+        const auto partition = std::ranges::find(partitions, field.name, &Partition::name);
+        source.constant =
+            partition != partitions.end() ? value_of(*partition, plan, file.path) : plan.fallback_row;
+        if (source.constant.defined()) continue;
+        fail(
+            "{} has no column {}, which another file has. Give it a value in defaults, or name the ones to "
+            "read in columns.",
+            file.path, field.name);
+      }
+      const StoredColumn& column = *source.column;
+      if (can_hold(field.type, file, column) || is_read_as_json(field, column)) {
+        check_time_unit(field.name, file.path, file.leaf_of(column).time_unit, plan.time_unit);
+      } else if (file.is_all_null(column)) {
+        source = {.plan = &plan, .constant = null_of(plan, file.path)};
+      } else {
+        fail(
+            "column {} of {} is {}, which {} cannot hold. State its type in types: bytes holds anything, as "
+            "text.",
+            field.name, file.path, column.type ? to_string(*column.type) : "no tensor",
+            to_string(field.type));
+      }
+    }
+  }
+
   bool ignores_others_;
-  std::vector<ParquetField> fields_;
-  std::map<std::string, std::string> time_units_;  // by column
+  std::vector<FieldPlan> fields_;
+  std::unordered_map<std::string, size_t> places_;  // in fields_
+  std::shared_ptr<const std::vector<Survey::Group>> groups_;
+  std::shared_ptr<const OpenFile> only_file_;
 };
 
 }  // namespace
+}  // namespace parquet
 
-void load_parquet_reader() { plugin_entry(); }
-
-std::shared_ptr<const RecordFormat> parquet_format(const SourcePaths& files,
-                                                   const std::vector<std::string>& columns,
-                                                   const DefaultOf& default_of) {
-  return std::make_shared<ParquetFormat>(files, columns, default_of);
+std::shared_ptr<const RecordFormat> parquet_format(const SourcePaths& files, const ParquetOptions& options) {
+  return std::make_shared<parquet::ParquetFormat>(files, options);
 }
 
 }  // namespace headrace

@@ -9,70 +9,109 @@
 #include "core/data/dtype.h"
 
 // What the library that wraps Apache Arrow offers. It links nothing of the engine, so only plain values cross
-// here, and it reports a bad file by throwing std::runtime_error.
+// here, and it reports a bad file by throwing a std::exception.
 namespace headrace::parquet_plugin {
 
-struct Source {
-  int64_t size = 0;
-  // Reads fewer bytes only at the end of the file. Its exceptions reach the caller unchanged.
-  std::function<size_t(int64_t offset, std::span<std::byte> out)> read_at;
-  bool is_remote = false;  // so that few large reads beat many small ones
+// Reads fewer bytes only at the end of the file. Its exceptions reach the caller unchanged.
+using ReadAt = std::function<size_t(int64_t offset, std::span<std::byte> out)>;
+
+struct Memory {
+  std::byte* data = nullptr;  // 64-byte aligned
+  size_t size = 0;
+  std::shared_ptr<void> owner;
 };
 
-// A column of scalars, inside any number of structs and lists.
+// A part of the schema. Parquet stores only its scalars, each with two levels: how much of the way to it is
+// defined, and which list gets a new item.
+struct Node {
+  enum class Kind { Scalar, Struct, List, Map };
+
+  Kind kind = Kind::Scalar;
+  std::string name;
+  int defined = 0;             // from this level up it is not null or, if it is a list or a map, not empty
+  int repeated = 0;            // the level of each item of a list or a map but the first
+  std::vector<int64_t> sizes;  // of a fixed-size list; more than one if it stores a tensor
+  bool is_permuted = false;    // a tensor whose axes are stored in another order
+  std::vector<Node> children;  // a list has one, and so has a map: the struct of a key and a value
+  int leaf = 0;                // a scalar's place among the leaves
+};
+
+// A stored column of scalars.
 struct Leaf {
-  std::string name;                  // parent_child
-  std::vector<std::string> parents;  // the names of the structs around it
-  std::vector<int64_t> sizes;        // of the lists around it; negative where they vary
-  std::optional<DType> dtype;        // nothing if no tensor can hold it
-  bool is_uint64 = false;            // its bits are passed as int64
-  std::string arrow_type;
+  enum class Kind {
+    Plain,
+    Null,         // it has no type, and so no values
+    Binary,       // bytes that are not declared to be text
+    UInt64,       // its bits are passed as int64
+    Decimal,      // as float64 or, if it is whole, int64
+    LongInteger,  // a whole decimal that int64 may not hold; such a value is passed as kTooLong
+  };
+
+  Kind kind = Kind::Plain;
+  DType dtype = DType::Bytes;
+  std::string time_unit;  // empty if it is no time
 };
 
-// List i holds the next level's items from begins[i] to begins[i + 1].
-struct ListLevel {
-  std::vector<int64_t> begins;
-  std::vector<bool> nulls;  // empty when there is none
+inline constexpr int64_t kTooLong = INT64_MIN;
+
+// One leaf's part of a row group.
+struct Extent {
+  int64_t offset = 0;  // it lies within the file
+  int64_t stored_bytes = 0;
+  int64_t encoded_bytes = 0;  // before compression, but after dictionary and run-length coding
+  int64_t entries = 0;        // values, nulls and empty lists
 };
 
-// One leaf's values in some rows.
-struct LeafValues {
-  std::vector<ListLevel> lists;  // outermost first
-  const std::byte* data = nullptr;
-  const int64_t* byte_begins = nullptr;  // for bytes, where each value starts in `data`
-  std::vector<bool> nulls;               // empty when there is none
-  int64_t bytes = 0;
-  std::shared_ptr<const void> owner;
+// A bytes value.
+struct Text {
+  uint32_t size;
+  const char* data;
 };
 
-struct Batch {
-  int64_t rows = 0;
-  std::vector<LeafValues> leaves;
+// Consecutive entries of one page. It is valid until the reader is next used.
+struct Run {
+  int64_t entries = 0;
+  const int16_t* defined = nullptr;
+  const int16_t* repeated = nullptr;  // only inside a list
+  int64_t count = 0;                  // of the values; an entry that is not fully defined has none
+  const void* values = nullptr;
+  Memory dictionary;  // if the texts point into memory that never changes
 };
 
-class RowGroupReader {
+class LeafReader {
  public:
-  virtual ~RowGroupReader() = default;
-  // Returns an empty batch at the end.
-  virtual Batch next(int64_t most) = 0;
+  virtual ~LeafReader() = default;
+  // Returns an empty run at the end.
+  virtual Run next(int64_t most) = 0;
+  // Frees its page and dictionary, to decode them again when it is next read. That read starts with the last
+  // `unused` entries of the latest run.
+  virtual void rest(int64_t unused) = 0;
 };
 
-// Its const functions are thread-safe.
+struct Reading {
+  ReadAt read_at;
+  Memory (*allocate)(size_t size) = nullptr;
+  int64_t least_read_bytes = 0;
+  bool spells_decimals = false;  // they are then passed as Text
+};
+
+// Its const functions are thread-safe. It must outlive its readers.
 class File {
  public:
   virtual ~File() = default;
 
+  virtual const std::vector<Node>& columns() const = 0;
   virtual const std::vector<Leaf>& leaves() const = 0;
   virtual int row_groups() const = 0;
   virtual int64_t rows_in(int group) const = 0;
-  // The column's size before compression, but after dictionary and run-length coding.
-  virtual int64_t encoded_bytes(int group, int leaf) const = 0;
-  // `leaves` must be in ascending order. The reader holds one page of each at a time.
-  virtual std::unique_ptr<RowGroupReader> read(int group, const std::vector<int>& leaves) const = 0;
+  virtual Extent extent(int group, int leaf) const = 0;
+  // Whether the footer says that the leaf has entries, and all are null.
+  virtual bool is_all_null(int leaf) const = 0;
+  virtual std::unique_ptr<LeafReader> read(int group, int leaf, Reading reading) const = 0;
 };
 
-using Open = std::unique_ptr<File> (*)(Source source);
+using Open = std::unique_ptr<File> (*)(int64_t size, ReadAt read_at);
 // The name of the library's one symbol, an Open. The number changes whenever this header does.
-inline constexpr const char* kOpenSymbol = "headrace_open_parquet_1";
+inline constexpr const char* kOpenSymbol = "headrace_open_parquet_2";
 
 }  // namespace headrace::parquet_plugin

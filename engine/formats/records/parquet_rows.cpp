@@ -1,160 +1,300 @@
 #include "formats/records/parquet_rows.h"
 
 #include <algorithm>
+#include <cmath>
 #include <cstring>
-#include <map>
 
-namespace headrace {
+namespace headrace::parquet {
 namespace {
 
-using parquet_plugin::LeafValues;
-using parquet_plugin::ListLevel;
+constexpr const char* kAsText = "Give it as bytes in types, to read it as text.";
 
-bool is_null(const std::vector<bool>& nulls, int64_t index) { return !nulls.empty() && nulls[index]; }
+// It holds every int64 and every double exactly.
+using Exact = long double;
 
-// One field's values in a batch.
-class FieldRows {
+template <typename T>
+Exact exact_value_of(T value) {
+  if constexpr (std::is_arithmetic_v<T>) {
+    return static_cast<Exact>(value);
+  } else if constexpr (is_float(dtype_of<T>())) {
+    return static_cast<float>(value);
+  } else {
+    return 0;
+  }
+}
+
+Exact number_at(const Tensor& values, int64_t index) {
+  return visit_dtype(values.dtype(), [&]<typename T>(std::type_identity<T>) {
+    return exact_value_of(reinterpret_cast<const T*>(values.data())[index]);
+  });
+}
+
+// One leaf's entries, made into a field's rows.
+class TensorRows {
  public:
-  FieldRows(const Field& field, const ParquetField& how, const LeafValues& values)
-      : field_(field), how_(how), values_(values), width_(size_of(field.type.dtype)) {
-    assert(std::ssize(values.lists) == field.type.shape.rank());
+  TensorRows(const FieldPlan& plan, const Node& root, const Leaf& leaf, const LeafRows& stored, Flaws& flaws)
+      : plan_(plan), type_(plan.field.type), leaf_(leaf), stored_(stored), flaws_(flaws) {
+    const Node* node = &root;
+    for (; node->kind == Node::Kind::List; node = &node->children.front()) lists_.push_back(node);
+    full_ = leaf.kind == Leaf::Kind::Null ? INT16_MAX : node->defined;
   }
 
-  // Whether all the rows are valid and contiguous, so that none needs checking separately.
-  bool is_plain() const {
-    return values_.lists.empty() && (values_.nulls.empty() || fills_nulls()) && !how_.is_uint64;
-  }
-
-  // Why the row cannot become a tensor, or "" if it can.
-  std::string flaw_of(int64_t row) const {
-    if (is_missing(row) && how_.fallback.defined()) return {};
-    Extent extent;
-    if (std::string flaw = measure(row, extent); !flaw.empty()) return flaw;
-    if (values_.nulls.empty() && !how_.is_uint64) return {};
-    for (int64_t index = extent.begin; index < extent.end; ++index) {
-      if (is_null(values_.nulls, index)) {
-        if (!fills_nulls()) return no_value();
-      } else if (how_.is_uint64 && reinterpret_cast<const int64_t*>(values_.data)[index] < 0) {
-        return fmt::format("column {} holds {}, which does not fit in int64. Leave it out of columns.",
-                           field_.name, reinterpret_cast<const uint64_t*>(values_.data)[index]);
-      }
-    }
-    return {};
-  }
-
-  // The rows must all be valid.
-  void collect(int64_t begin, int64_t end, RowCollector& out) const {
-    if (values_.lists.empty()) return collect_scalars(begin, end, out);
-    for (int64_t row = begin; row < end; ++row) {
-      if (is_missing(row)) {
-        out.append(how_.fallback_row);
-        out.end_row(how_.fallback_row.shape());
-        continue;
-      }
-      Extent extent;
-      measure(row, extent);
-      collect_scalars(extent.begin, extent.end, out);
-      out.end_row(extent.shape);
-    }
+  Column make() {
+    const Tensor slots = with_nulls_filled(in_the_fields_type());
+    if (!lists_.empty()) return cut_into_rows(slots);
+    flaws_.merge(bad_slots_);
+    return Column(slots);
   }
 
  private:
-  // A row's scalars.
-  struct Extent {
-    int64_t begin = 0;
-    int64_t end = 0;
-    Shape shape;
+  Tensor in_the_fields_type() {
+    const Tensor& values = stored_.values;
+    if (leaf_.kind == Leaf::Kind::Null) return Tensor::empty(type_.dtype, {0});
+    if (leaf_.kind == Leaf::Kind::UInt64 || leaf_.kind == Leaf::Kind::LongInteger)
+      note_too_large(values.values<int64_t>());
+    if (values.dtype() == type_.dtype) return values;
+    Tensor converted = Tensor::empty(type_.dtype, values.shape());
+    const size_t width = size_of(type_.dtype);
+    for (int64_t index = 0, count = values.count(); index < count; ++index) {
+      const Exact number = number_at(values, index);
+      std::byte* out = converted.data() + index * width;
+      bool fits = false;
+      if (is_float(type_.dtype)) {
+        store_float(type_.dtype, static_cast<double>(number), out);
+        fits = plan_.is_stated || number_at(converted, index) == number || std::isnan(number);
+      } else if (number >= INT64_MIN && number <= INT64_MAX && number == std::floor(number)) {
+        fits = store_integer(type_.dtype, static_cast<int64_t>(number), out);
+      }
+      if (fits) continue;
+      const std::string shown = is_float(values.dtype()) ? fmt::to_string(static_cast<double>(number))
+                                                         : fmt::to_string(static_cast<int64_t>(number));
+      bad_slots_.try_emplace(
+          index, Flaw{fmt::format("column {} holds {}, which {} cannot hold. State its type in types.",
+                                  plan_.field.name, shown, name_of(type_.dtype))});
+    }
+    return converted;
+  }
+
+  void note_too_large(std::span<const int64_t> numbers) {
+    for (int64_t index = 0; index < std::ssize(numbers); ++index) {
+      const bool is_unsigned = leaf_.kind == Leaf::Kind::UInt64;
+      if (is_unsigned ? numbers[index] >= 0 : numbers[index] != parquet_plugin::kTooLong) continue;
+      const std::string shown =
+          is_unsigned ? fmt::to_string(static_cast<uint64_t>(numbers[index])) : "a decimal";
+      bad_slots_[index] = {fmt::format("column {} holds {}, which does not fit in int64. {}",
+                                       plan_.field.name, shown, kAsText),
+                           !is_unsigned};
+    }
+  }
+
+  // A slot is a place for a scalar: a row, or an item of the innermost list.
+  Tensor with_nulls_filled(const Tensor& values) {
+    if (stored_.defined.empty() && leaf_.kind != Leaf::Kind::Null) return values;
+    const auto least = static_cast<int16_t>(lists_.empty() ? 0 : lists_.back()->defined);
+    const int64_t count =
+        std::ranges::count_if(stored_.defined, [least](int16_t level) { return level >= least; });
+    if (count == values.count()) return values;
+
+    // As in a CSV file, null text becomes empty text.
+    const bool has_default = plan_.fallback.defined() && plan_.fallback.shape().rank() == 0;
+    const bool lacks_axes = stored_rank() < type_.shape.rank();
+    Tensor slots = Tensor::empty(type_.dtype, {count});
+    const size_t width = size_of(type_.dtype);
+    Flaws bad_values = std::exchange(bad_slots_, {});
+    int64_t slot = 0;
+    int64_t value = 0;
+    for (const int16_t level : stored_.defined) {
+      if (level < least) continue;
+      std::byte* out = slots.data() + slot * width;
+      if (level == full_) {
+        if (!bad_values.empty() && bad_values.contains(value)) bad_slots_[slot] = bad_values[value];
+        copy_values(type_.dtype, values.data() + value++ * width, out, width);
+      } else if (lacks_axes) {
+        bad_slots_[slot] = null_list();
+      } else if (has_default) {
+        copy_values(type_.dtype, plan_.fallback.data(), out, width);
+      } else if (type_.dtype != DType::Bytes) {
+        bad_slots_[slot] = {null_message(plan_.field)};
+      }
+      ++slot;
+    }
+    return slots;
+  }
+
+  int stored_rank() const {
+    size_t rank = 0;
+    for (const Node* list : lists_) rank += std::max<size_t>(list->sizes.size(), 1);
+    return static_cast<int>(rank);
+  }
+
+  Flaw null_list() const {
+    return {fmt::format("column {} has a null in place of an inner list. {}", plan_.field.name, kAsText),
+            true};
+  }
+
+  // A row's entries.
+  struct Measure {
+    std::array<int64_t, kMaxElementRank> sizes;  // of the lists at each depth; negative if there are none
+    int64_t slots = 0;
+    std::optional<Flaw> flaw;
   };
 
-  bool is_missing(int64_t row) const {
-    return is_null(values_.lists.empty() ? values_.nulls : values_.lists.front().nulls, row);
-  }
-  bool has_scalar_default() const { return how_.fallback.defined() && how_.fallback.shape().rank() == 0; }
-  // As in a CSV file, null text becomes empty text.
-  bool fills_nulls() const { return has_scalar_default() || field_.type.dtype == DType::Bytes; }
-
-  std::string no_value() const {
-    return fmt::format("column {} holds a null. Give it a value in defaults.", field_.name);
-  }
-
-  // Returns the flaw in the row's lists, if any.
-  std::string measure(int64_t row, Extent& extent) const {
-    extent = {row, row + 1, field_.type.shape};
-    for (int axis = 0; axis < extent.shape.rank(); ++axis) {
-      const ListLevel& level = values_.lists[axis];
-      for (int64_t list = extent.begin; list < extent.end; ++list) {
-        if (is_null(level.nulls, list)) {
-          return axis == 0 ? no_value()
-                           : fmt::format("column {} has a null in place of an inner list.", field_.name);
+  Measure measure(int64_t begin, int64_t end) const {
+    Measure row;
+    row.sizes.fill(-1);
+    const int depth = static_cast<int>(lists_.size());
+    if (depth == 1) {
+      const int least = lists_.front()->defined;
+      row.sizes[0] = row.slots =
+          std::count_if(&stored_.defined[begin], &stored_.defined[begin] + (end - begin),
+                        [least](int16_t level) { return level >= least; });
+      return row;
+    }
+    std::array<int64_t, kMaxElementRank> items{};  // so far, of the open lists
+    int open = 0;
+    const auto close_down_to = [&](int kept) {
+      for (; open > kept; --open) {
+        int64_t& size = row.sizes[open - 1];
+        if (size >= 0 && size != items[open - 1] && !row.flaw) {
+          row.flaw = {fmt::format("column {} has inner lists of {} and {} items, which make no tensor. {}",
+                                  plan_.field.name, size, items[open - 1], kAsText),
+                      true};
         }
-        const int64_t size = level.begins[list + 1] - level.begins[list];
-        if (extent.shape[axis] == kUnknownSize) extent.shape[axis] = size;
-        if (size == extent.shape[axis]) continue;
-        return fmt::format(
-            "column {} has inner lists of {} and {} items, which make no tensor. Leave it out of columns.",
-            field_.name, extent.shape[axis], size);
+        size = items[open - 1];
       }
-      extent.shape[axis] = std::max<int64_t>(extent.shape[axis], 0);
-      extent.begin = level.begins[extent.begin];
-      extent.end = level.begins[extent.end];
+    };
+    for (int64_t entry = begin; entry < end; ++entry) {
+      const int level = stored_.defined[entry];
+      close_down_to(stored_.repeated[entry]);
+      if (open > 0) ++items[open - 1];
+      for (bool has_item = true; has_item && open < depth; ++open) {
+        if (level < lists_[open]->defined - 1) {
+          if (open > 0) row.flaw = null_list();
+          break;
+        }
+        has_item = level >= lists_[open]->defined;
+        items[open] = has_item ? 1 : 0;
+      }
+      if (level >= lists_.back()->defined) ++row.slots;
     }
-    return {};
+    close_down_to(0);
+    return row;
   }
 
-  void collect_scalars(int64_t begin, int64_t end, RowCollector& out) const {
-    if (begin == end) return;
-    if (field_.type.dtype == DType::Bytes) {
-      const std::string_view fallback = has_scalar_default() ? how_.fallback.values<Bytes>()[0].view() : "";
-      for (int64_t index = begin; index < end; ++index) {
-        const int64_t* place = values_.byte_begins + index;
-        out.append(is_null(values_.nulls, index)
-                       ? fallback
-                       : std::string_view(reinterpret_cast<const char*>(values_.data) + place[0],
-                                          place[1] - place[0]));
+  // Sets the row's flaw if it does not have the field's shape.
+  Shape shape_of(Measure& row) const {
+    Shape shape = type_.shape;
+    int axis = 0;
+    for (size_t depth = 0; depth < lists_.size(); ++depth) {
+      const std::vector<int64_t>& fixed = lists_[depth]->sizes;
+      if (fixed.size() > 1) {
+        for (const int64_t size : fixed) shape[axis++] = size;
+      } else {
+        if (row.sizes[depth] >= 0) shape[axis] = row.sizes[depth];
+        ++axis;
       }
-      return;
     }
-    std::byte* numbers = out.extend(end - begin);
-    std::memcpy(numbers, values_.data + begin * width_, (end - begin) * width_);
-    for (int64_t index = begin; index < end && !values_.nulls.empty(); ++index) {
-      if (values_.nulls[index]) std::memcpy(numbers + (index - begin) * width_, how_.fallback.data(), width_);
+    bool fits = true;
+    for (axis = 0; axis < shape.rank(); ++axis) {
+      shape[axis] = std::max<int64_t>(shape[axis], 0);
+      fits = fits && (type_.shape[axis] == kUnknownSize || type_.shape[axis] == shape[axis]);
     }
+    if (!row.flaw && (!fits || shape.count() != row.slots)) {
+      row.flaw = {
+          fmt::format("column {} has {} values in the shape {}, which is not {}. State its type in types.",
+                      plan_.field.name, row.slots, to_string(shape), to_string(type_))};
+    }
+    return shape;
   }
 
-  const Field& field_;
-  const ParquetField& how_;
-  const LeafValues& values_;
-  size_t width_;
+  Column cut_into_rows(const Tensor& slots) {
+    std::vector<Tensor> rows;
+    rows.reserve(stored_.rows);
+    const size_t width = size_of(type_.dtype);
+    const auto& starts = stored_.repeated;
+    bool is_regular = true;
+    int64_t slot = 0;
+    for (int64_t begin = 0, end = 0; std::ssize(rows) < stored_.rows; begin = end) {
+      end = std::find(starts.begin() + begin + 1, starts.end(), 0) - starts.begin();
+      Measure row = measure(begin, end);
+      const bool is_null = stored_.defined[begin] < lists_.front()->defined - 1;
+      const Shape shape = shape_of(row);
+      if (is_null) {
+        row.flaw.reset();
+        if (!plan_.fallback.defined()) row.flaw = {null_message(plan_.field)};
+      } else if (const auto bad = bad_slots_.lower_bound(slot);
+                 !row.flaw && bad != bad_slots_.end() && bad->first < slot + row.slots) {
+        row.flaw = bad->second;
+      }
+      if (row.flaw) {
+        flaws_.try_emplace(std::ssize(rows), std::move(*row.flaw));
+        rows.push_back(stand_in());
+      } else if (is_null) {
+        rows.push_back(plan_.fallback_row);
+      } else {
+        rows.emplace_back(type_.dtype, shape, slots.owner(), slots.data() + slot * width);
+      }
+      is_regular = is_regular && !row.flaw && !is_null && shape == rows.front().shape();
+      slot += row.slots;
+    }
+    if (!is_regular || rows.empty()) return Column(std::move(rows));
+    return Column(slots.rows(0, slot).reshaped(rows.front().shape().with_leading(stored_.rows)));
+  }
+
+  const Tensor& stand_in() {
+    if (!stand_in_.defined()) stand_in_ = Tensor::empty(type_.dtype, {0});
+    return stand_in_;
+  }
+
+  const FieldPlan& plan_;
+  const TensorType& type_;
+  const Leaf& leaf_;
+  const LeafRows& stored_;
+  Flaws& flaws_;
+  std::vector<const Node*> lists_;  // outermost first
+  int full_;                        // the level of an entry that has a value
+  Flaws bad_slots_;                 // by value at first
+  Tensor stand_in_;
 };
 
 }  // namespace
 
-std::vector<Chunk> parquet_elements(const parquet_plugin::Batch& batch, const SignaturePtr& signature,
-                                    std::span<const ParquetField> fields, const RecordNamesPtr& names,
-                                    int64_t first_row) {
-  std::vector<FieldRows> columns;
-  std::map<int64_t, std::string> flaws;
-  for (size_t index = 0; index < fields.size(); ++index) {
-    const FieldRows& column =
-        columns.emplace_back((*signature)[index], fields[index], batch.leaves[fields[index].leaf]);
-    if (column.is_plain()) continue;
-    for (int64_t row = 0; row < batch.rows; ++row) {
-      if (std::string flaw = column.flaw_of(row); !flaw.empty()) flaws.try_emplace(row, std::move(flaw));
-    }
-  }
-
-  Chunk good{.signature = signature, .size = batch.rows - std::ssize(flaws)};
-  for (size_t index = 0; index < columns.size() && good.size > 0; ++index) {
-    RowCollector rows((*signature)[index].type);
-    int64_t begin = 0;
-    for (const auto& [row, flaw] : flaws) columns[index].collect(std::exchange(begin, row + 1), row, rows);
-    columns[index].collect(begin, batch.rows, rows);
-    good.columns.push_back(rows.finish(good.size));
-  }
-  std::vector<BadRecord> bad;
-  bad.reserve(flaws.size());
-  for (auto& [row, flaw] : flaws) bad.push_back({row - std::ssize(bad), first_row + row, std::move(flaw)});
-  return in_record_order(std::move(good), bad, names, first_row);
+bool is_read_as_json(const Field& field, const StoredColumn& column) {
+  return field.type == TensorType{DType::Bytes} && column.type != field.type;
 }
 
-}  // namespace headrace
+std::string null_message(const Field& field) {
+  return fmt::format("column {} holds a null. Give it a value in defaults.", field.name);
+}
+
+Column tensor_rows(const FieldPlan& plan, const Node& root, const Leaf& leaf, const LeafRows& stored,
+                   Flaws& flaws) {
+  return TensorRows(plan, root, leaf, stored, flaws).make();
+}
+
+FieldReader::FieldReader(const GroupAccess& access, const FieldPlan& plan, const StoredColumn& column)
+    : file_(access.file), plan_(plan), column_(column), as_json_(is_read_as_json(plan.field, column)) {
+  add_cursors(access, column.root);
+}
+
+void FieldReader::add_cursors(const GroupAccess& access, const Node& node) {
+  if (node.kind == Node::Kind::Scalar) cursors_.emplace_back(access, node, as_json_);
+  for (const Node& child : node.children) add_cursors(access, child);
+}
+
+Column FieldReader::take(int64_t rows, bool will_rest, Flaws& flaws) {
+  std::vector<LeafRows> stored;
+  for (LeafCursor& cursor : cursors_) {
+    if (stored.emplace_back(cursor.take(rows, will_rest)).rows == rows) continue;
+    rows = stored.back().rows;
+    damage_ = cursor.damage();
+  }
+  if (as_json_) return json_rows(plan_, column_.root, file_.file->leaves(), stored, rows, flaws);
+  return tensor_rows(plan_, column_.root, file_.leaf_of(column_), stored.front(), flaws);
+}
+
+void FieldReader::rest() {
+  for (LeafCursor& cursor : cursors_) cursor.rest();
+}
+
+}  // namespace headrace::parquet

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <map>
+
 #include "formats/record_format.h"
 #include "formats/source_paths.h"
 #include "formats/typed_fields.h"
@@ -10,13 +12,19 @@ namespace headrace {
 // Loads Apache Arrow, once. Throws Error in a build that lacks it.
 void load_parquet_reader();
 
-// `columns` names fields, or structs for all their members; none means all.
-std::shared_ptr<const RecordFormat> parquet_format(const SourcePaths& files,
-                                                   const std::vector<std::string>& columns,
-                                                   const DefaultOf& default_of);
+struct ParquetOptions {
+  std::vector<std::string> columns;  // fields, or structs for all their members; none means all
+  std::map<std::string, TensorType> types;
+  DefaultOf default_of;
+  std::vector<std::string>
+      names;  // of the files, as the pipeline has them; their `name=value` folders are columns
+};
 
-// Tar files in which neighbours that share a name up to its first dot make one sample. With no `columns`,
-// the fields are the extensions that at least half of the first samples have, or that have a default.
+std::shared_ptr<const RecordFormat> parquet_format(const SourcePaths& files, const ParquetOptions& options);
+
+// Tar files in which neighbours that share a name up to its first dot, or up to one of the `columns`, make
+// one sample. With no `columns`, the fields are the extensions that at least half of the first samples have,
+// or that have a default.
 std::shared_ptr<const RecordFormat> webdataset_format(const SourcePaths& files,
                                                       const std::vector<std::string>& columns,
                                                       const DefaultOf& default_of);

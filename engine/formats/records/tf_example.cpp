@@ -186,6 +186,16 @@ ExampleSchema::ExampleSchema(SignaturePtr fields, const DefaultOf& default_of, b
   }
 }
 
+ExampleSchema ExampleSchema::without(const std::set<std::string>& fields) const {
+  Signature kept = *signature;
+  std::erase_if(kept, [&](const Field& field) { return fields.contains(field.name); });
+  ExampleSchema schema(
+      make_signature(std::move(kept)), [](const Field& /*field*/) { return Tensor(); }, true);
+  for (const auto& [name, place] : schema.field_by_name)
+    schema.default_rows[place] = default_rows[field_by_name.at(name)];
+  return schema;
+}
+
 ExampleParser::ExampleParser(const ExampleSchema& schema) : schema_(schema) {
   slots_.reserve(schema.signature->size());
   for (const Field& field : *schema.signature) {

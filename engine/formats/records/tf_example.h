@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <unordered_map>
 
 #include "core/data/chunk.h"
@@ -16,6 +17,8 @@ inline constexpr size_t kMaxFeatures = 10'000;
 struct ExampleSchema {
   // Each field has at most one unknown size. Unless `ignores_others`, any other feature fails its record.
   ExampleSchema(SignaturePtr signature, const DefaultOf& default_of, bool ignores_others);
+  // The same but for these fields. It passes over any other feature too.
+  ExampleSchema without(const std::set<std::string>& fields) const;
 
   SignaturePtr signature;
   std::vector<Tensor> default_rows;

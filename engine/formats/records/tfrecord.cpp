@@ -229,6 +229,13 @@ class TfRecordFormat : public RecordFormat {
     records_in_a_block_ = std::max<int64_t>(1, kMostParsedBytesInABlock / row_bytes);
   }
 
+  std::shared_ptr<const RecordFormat> without(const std::set<std::string>& fields) const override {
+    if (!schema_) return nullptr;
+    auto format = std::make_shared<TfRecordFormat>(*this);
+    format->signature = format->schema_.emplace(schema_->without(fields)).signature;
+    return format;
+  }
+
   std::unique_ptr<RecordFile> open(const std::string& path) const override {
     return std::make_unique<File>(*this, path);
   }

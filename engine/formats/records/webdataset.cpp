@@ -1,10 +1,12 @@
 #include "formats/records/record_formats.h"
 
+#include <algorithm>
 #include <set>
 #include <unordered_map>
 
 #include "core/text.h"
 #include "formats/archive.h"
+#include "formats/records/budgeted_file.h"
 
 namespace headrace {
 namespace {
@@ -27,15 +29,24 @@ struct Member {
   std::string field;
 };
 
+// The dot before the longest of the `listed` extensions that the name ends in, or else its first dot.
+size_t dot_before_extension(const std::string& name, size_t base, const std::set<std::string>& listed) {
+  const size_t first = name.find('.', base);
+  for (size_t dot = first; dot != std::string::npos && !listed.empty(); dot = name.find('.', dot + 1)) {
+    if (listed.contains(field_name(std::string_view(name).substr(dot + 1)))) return dot;
+  }
+  return first;
+}
+
 // As the webdataset library does, it passes over folders, files with no extension and __metadata__. Hidden
 // files go too, as macOS adds them.
-std::optional<Member> next_member(Archive& tar) {
+std::optional<Member> next_member(Archive& tar, const std::set<std::string>& listed = {}) {
   while (std::optional<ArchiveEntry> entry = tar.next_entry()) {
     const std::string name = entry->name;
     const size_t base = name.rfind('/') + 1;
-    const size_t dot = name.find('.', base);
+    const size_t dot = dot_before_extension(name, base, listed);
     const std::string_view top = std::string_view(name).substr(0, name.find('/'));
-    if (entry->kind == ArchiveEntry::Kind::Other || dot == std::string::npos || dot == base ||
+    if (entry->kind == ArchiveEntry::Kind::Other || dot == std::string::npos || name[base] == '.' ||
         dot + 1 == name.size() || (top.starts_with("__") && top.ends_with("__"))) {
       continue;
     }
@@ -78,7 +89,10 @@ std::vector<std::string> surveyed_fields(const SourcePaths& files, const Default
 }
 
 struct Schema {
-  SignaturePtr signature;  // the key comes first
+  SignaturePtr signature;  // the key comes first, if it is read
+  bool has_key = true;
+  std::set<std::string> listed;    // the extensions in `columns`, read or not
+  bool needs_listed_file = false;  // in each sample, so that no other file can start one
   std::unordered_map<std::string, size_t> field_by_name;
   std::vector<Tensor> defaults;
   bool ignores_others = false;
@@ -140,6 +154,7 @@ class Block {
     }
     if (!sample.flaw.empty()) return add_failure(std::move(sample.key), std::move(sample.flaw));
     names_->keys.push_back(std::move(sample.key));
+    bytes_ += kBytesForAValue;
     for (std::optional<Bytes>& value : sample.values) {
       bytes_ += value->view().size() + kBytesForAValue;
       values_.push_back(std::move(*value));
@@ -175,7 +190,7 @@ class Block {
   size_t bytes_ = 0;
 };
 
-class Shard : public RecordFile {
+class Shard : public BudgetedFile {
  public:
   Shard(const Schema& schema, std::string path)
       : schema_(schema), path_(std::move(path)), reader_(open_reader(path_)) {}
@@ -196,7 +211,8 @@ class Shard : public RecordFile {
     std::vector<int64_t> cursor;
     if (member_ && !damage_) cursor = {member_->entry.header_offset, samples_};
     Block block(schema_, path_, samples_);
-    while ((member_ || damage_) && block.bytes() < kBlockBytes) read_sample(block);
+    const auto most = std::min<size_t>(kBlockBytes, allowance());
+    while ((member_ || damage_) && block.bytes() < most) read_sample(block);
     if (block.samples() == 0) {
       if (failure_) std::rethrow_exception(failure_);
       return std::nullopt;
@@ -214,7 +230,7 @@ class Shard : public RecordFile {
     if (!member_) return block.add_damage("at the end", damaged_at(*damage));
 
     Sample sample{member_->key, std::vector<std::optional<Bytes>>(schema_.signature->size())};
-    sample.values.front() = Bytes(sample.key);
+    if (schema_.has_key) sample.values.front() = Bytes(sample.key);
     while (member_ && member_->key == sample.key) {
       if (damage_) damage = std::exchange(damage_, std::nullopt);
       read_member(sample);
@@ -277,7 +293,9 @@ class Shard : public RecordFile {
     member_.reset();
     if (failure_) return;
     try {
-      member_ = next_member(*tar_);
+      do {
+        member_ = next_member(*tar_, schema_.listed);
+      } while (member_ && schema_.needs_listed_file && !schema_.listed.contains(member_->field));
       damage_ = tar_->take_damage();
     } catch (const Error&) {
       failure_ = std::current_exception();
@@ -308,8 +326,30 @@ class WebDatasetFormat : public RecordFormat {
         fail("the extension .key clashes with the field key. Name the other extensions in columns.");
       if (name == kKeyField || !schema_.field_by_name.emplace(name, fields.size()).second) continue;
       schema_.defaults.push_back(default_of(fields.emplace_back(Field{name, {DType::Bytes}})));
+      if (columns.empty()) continue;
+      schema_.listed.insert(name);
+      schema_.needs_listed_file |= !schema_.defaults.back().defined();
     }
     signature = schema_.signature = make_signature(std::move(fields));
+  }
+
+  std::shared_ptr<const RecordFormat> without(const std::set<std::string>& unread) const override {
+    auto format = std::make_shared<WebDatasetFormat>(*this);
+    Schema& schema = format->schema_;
+    schema.has_key = schema_.has_key && !unread.contains(kKeyField);
+    schema.ignores_others = true;
+    schema.field_by_name.clear();
+    schema.defaults.clear();
+    Signature fields;
+    for (size_t index = 0; index < signature->size(); ++index) {
+      const Field& field = (*signature)[index];
+      if (unread.contains(field.name)) continue;
+      if (field.name != kKeyField) schema.field_by_name.emplace(field.name, fields.size());
+      schema.defaults.push_back(schema_.defaults[index]);
+      fields.push_back(field);
+    }
+    format->signature = schema.signature = make_signature(std::move(fields));
+    return format;
   }
 
   std::unique_ptr<RecordFile> open(const std::string& path) const override {

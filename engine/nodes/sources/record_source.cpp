@@ -1,10 +1,12 @@
 #include "nodes/sources/record_source.h"
 
 #include <algorithm>
+#include <atomic>
 #include <cstring>
 #include <tuple>
 
 #include "core/text.h"
+#include "formats/records/budgeted_file.h"
 #include "io/location.h"
 #include "nodes/common/common.h"
 #include "pipeline/running/dry_run.h"
@@ -17,6 +19,9 @@ namespace headrace {
 namespace {
 
 constexpr int64_t kBytesWorthAnnouncing = int64_t{2} << 30;
+constexpr int64_t kLeastAllowance = 32 << 10;
+constexpr int64_t kFirstAllowanceOfABranch = 1 << 20;
+constexpr int64_t kLeastShareForParsers = 2 << 20;
 
 struct RecordSet {
   std::vector<NamedFile> files;
@@ -30,9 +35,10 @@ struct RecordSet {
 };
 
 std::shared_ptr<RecordSet> set_of(const NodeSetup& node, const Parameters& resolved, MakeFormat make,
-                                  const NodeContext* running) {
+                                  ChooseFiles choose, const NodeContext* running) {
   return node.prepared<RecordSet>(resolved, [&](const Parameters& parameters) {
     auto set = std::make_shared<RecordSet>(RecordSet{parameters.files("path")});
+    if (choose != nullptr) choose(set->files);
     try {
       set->format = make({node, parameters, set->files, running});
     } catch (Error& error) {
@@ -95,6 +101,25 @@ Chunk marker(size_t file, const std::vector<int64_t>& cursor) {
 
 bool is_marker(const Chunk& chunk) { return !chunk.empty() && !chunk.failed() && !chunk.signature; }
 
+// A stream's part of the memory budget. All open streams share half of what no node has reserved, as they
+// must hold their blocks however full the budget is.
+class MemoryShare {
+ public:
+  explicit MemoryShare(const RunContext& run) : run_(run) { ++streams; }
+  MemoryShare(const MemoryShare&) = delete;
+  MemoryShare& operator=(const MemoryShare&) = delete;
+  ~MemoryShare() { --streams; }
+
+  int64_t bytes() const {
+    return std::max(run_.memory_budget - *run_.reserved_bytes, run_.memory_budget / 8) / 2 / streams;
+  }
+
+ private:
+  static inline std::atomic<int64_t> streams = 0;  // in all the process's runs
+
+  const RunContext& run_;
+};
+
 class RecordStream : public Stream {
  public:
   RecordStream(const NodeContext& node, std::shared_ptr<const RecordSet> set, bool in_branch,
@@ -149,7 +174,8 @@ class RecordStream : public Stream {
   Chunk next_or_marker(int64_t most) {
     while (parsed_.empty() && !buffer_) {
       throw_if_cancelled();
-      if (parsers_ > 1 && bytes_cut_ >= policy::kBytesBeforeParsers) {
+      if (parsers_ > 1 && bytes_cut_ >= policy::kBytesBeforeParsers &&
+          share_.bytes() >= kLeastShareForParsers) {
         node_.record().allow_parallel_calls(parsers_);
         buffer_.emplace(node_, [this](int64_t /*room*/) {
           const Activity reading(node_.record(), SpanKind::Read);
@@ -179,6 +205,7 @@ class RecordStream : public Stream {
           const Activity opening = Activity::relabelled(SpanKind::Open);
           file_ = set_->format->open(set_->files[file_index_].path);
         }
+        if (auto* budgeted = dynamic_cast<BudgetedFile*>(file_.get())) budgeted->allow(allowance());
         if (std::optional<RecordBlock> block = file_->next_block())
           return job_for(std::move(*block), at_start);
       } catch (const Error& error) {
@@ -187,6 +214,13 @@ class RecordStream : public Stream {
       }
     }
     return {};
+  }
+
+  // One block is made while the end of another is still in use. A branch starts small, as the others may not
+  // be open yet.
+  int64_t allowance() const {
+    const int64_t half = std::max(share_.bytes() / 2, kLeastAllowance);
+    return in_branch_ && bytes_cut_ == 0 ? std::min(half, kFirstAllowanceOfABranch) : half;
   }
 
   OrderedBuffer::Job job_for(RecordBlock block, bool at_start) {
@@ -209,8 +243,11 @@ class RecordStream : public Stream {
 
   OrderedBuffer::Limits limits(size_t block_bytes) const {
     const auto each = static_cast<int64_t>(policy::kBytesAheadPerParser / std::max(block_bytes, kBlockBytes));
-    return {.capacity = std::max<int64_t>(each * parsers_, parsers_ + 1),
-            .refill = std::max<int64_t>(each * parsers_ / 4, 1),
+    const int64_t affordable = share_.bytes() / static_cast<int64_t>(std::max(block_bytes, kBlockBytes));
+    const int64_t capacity =
+        std::clamp<int64_t>(affordable, 1, std::max<int64_t>(each * parsers_, parsers_ + 1));
+    return {.capacity = capacity,
+            .refill = std::max<int64_t>(std::min(each * parsers_, capacity) / 4, 1),
             .calls = parsers_};
   }
 
@@ -220,6 +257,7 @@ class RecordStream : public Stream {
   }
 
   NodeContext node_;
+  MemoryShare share_{*node_.run};
   std::shared_ptr<const RecordSet> set_;
   size_t files_end_ = set_->files.size();
   bool in_branch_;
@@ -339,9 +377,10 @@ NodeDescriptor descriptor_of(RecordSource source) {
           .pin_fields = source.pin_fields};
 }
 
-const RecordFormat* describe_record_source(const NodeSetup& node, NodeFacts& facts, MakeFormat make) {
+const RecordFormat* describe_record_source(const NodeSetup& node, NodeFacts& facts, MakeFormat make,
+                                           ChooseFiles choose) {
   if (node.parameters.need_item()) return nullptr;
-  const auto set = set_of(node, node.parameters, make, nullptr);
+  const auto set = set_of(node, node.parameters, make, choose, nullptr);
   facts.signature = set->format->signature;
   facts.count = set->format->count;
   facts.warnings = set->format->warnings;
@@ -352,11 +391,12 @@ const RecordFormat* describe_record_source(const NodeSetup& node, NodeFacts& fac
   return set->format.get();
 }
 
-StreamPtr open_record_source(const StreamContext& context, MakeFormat make, WrapStream wrap) {
+StreamPtr open_record_source(const StreamContext& context, MakeFormat make, WrapStream wrap,
+                             ChooseFiles choose) {
   const NodeContext node = context.node_context();
   std::shared_ptr<RecordSet> set;
   try {
-    set = set_of(context.node(), context.parameters(), make, &node);
+    set = set_of(context.node(), context.parameters(), make, choose, &node);
   } catch (const Error& error) {
     if (error.problem.kind == ProblemKind::Design) throw;
     return std::make_unique<FailedStream>(

@@ -29,9 +29,14 @@ using MakeFormat = std::shared_ptr<const RecordFormat> (*)(const RecordRequest& 
 // For a node that adds to the stream, such as fetching by position.
 using WrapStream = StreamPtr (*)(StreamPtr records, const std::shared_ptr<const RecordFormat>& format);
 
+// For a node that passes over some of the files that its `path` names. It removes those.
+using ChooseFiles = void (*)(std::vector<NamedFile>& files);
+
 // Returns the format, or null where the files come from an item.
-const RecordFormat* describe_record_source(const NodeSetup& node, NodeFacts& facts, MakeFormat make);
-StreamPtr open_record_source(const StreamContext& context, MakeFormat make, WrapStream wrap = nullptr);
+const RecordFormat* describe_record_source(const NodeSetup& node, NodeFacts& facts, MakeFormat make,
+                                           ChooseFiles choose = nullptr);
+StreamPtr open_record_source(const StreamContext& context, MakeFormat make, WrapStream wrap = nullptr,
+                             ChooseFiles choose = nullptr);
 
 // NodeDescriptor::pin_fields for a source whose `columns` and `types`, where it has them, settle its fields.
 std::optional<Settings> pin_columns(const NodeSetup& source);

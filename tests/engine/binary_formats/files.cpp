@@ -120,7 +120,7 @@ std::shared_ptr<const RecordFormat> webdataset_of(const std::string& path) {
 }
 
 std::shared_ptr<const RecordFormat> parquet_of(const std::string& path) {
-  return parquet_format({{path}}, {}, no_default);
+  return parquet_format({{path}}, {.default_of = no_default});
 }
 
 Numbers numbers_up_to(int64_t end) {
