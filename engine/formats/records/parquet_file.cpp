@@ -63,6 +63,7 @@ class ColumnFinder {
                                    [&](int leaf) { return leaves_[leaf].kind == Leaf::Kind::Binary; })) {
       return;  // JSON cannot hold binary values, so such a map has only its keys and its values
     }
+    column.is_of_a_map = !lists_.empty() && lists_.front()->kind == Node::Kind::Map;
     for (auto list = lists_.rbegin(); list != lists_.rend(); ++list) {
       Node outer{Node::Kind::List, {}, (*list)->defined, (*list)->repeated, (*list)->sizes};
       outer.children.push_back(std::move(column.root));

@@ -32,9 +32,9 @@ Exact number_at(const Tensor& values, int64_t index) {
 // One leaf's entries, made into a field's rows.
 class TensorRows {
  public:
-  TensorRows(const FieldPlan& plan, const Node& root, const Leaf& leaf, const LeafRows& stored, Flaws& flaws)
-      : plan_(plan), type_(plan.field.type), leaf_(leaf), stored_(stored), flaws_(flaws) {
-    const Node* node = &root;
+  TensorRows(const FieldPlan& plan, const StoredColumn& column, const Leaf& leaf, const LeafRows& stored, Flaws& flaws)
+      : plan_(plan), type_(plan.field.type), leaf_(leaf), stored_(stored), flaws_(flaws), null_is_empty_(column.is_of_a_map && !plan.fallback.defined()) {
+    const Node* node = &column.root;
     for (; node->kind == Node::Kind::List; node = &node->children.front()) lists_.push_back(node);
     full_ = leaf.kind == Leaf::Kind::Null ? INT16_MAX : node->defined;
   }
@@ -217,7 +217,7 @@ class TensorRows {
     for (int64_t begin = 0, end = 0; std::ssize(rows) < stored_.rows; begin = end) {
       end = std::find(starts.begin() + begin + 1, starts.end(), 0) - starts.begin();
       Measure row = measure(begin, end);
-      const bool is_null = stored_.defined[begin] < lists_.front()->defined - 1;
+      const bool is_null = !null_is_empty_ && stored_.defined[begin] < lists_.front()->defined - 1;
       const Shape shape = shape_of(row);
       if (is_null) {
         row.flaw.reset();
@@ -251,6 +251,7 @@ class TensorRows {
   const Leaf& leaf_;
   const LeafRows& stored_;
   Flaws& flaws_;
+  bool null_is_empty_;
   std::vector<const Node*> lists_;  // outermost first
   int full_;                        // the level of an entry that has a value
   Flaws bad_slots_;                 // by value at first
@@ -267,9 +268,9 @@ std::string null_message(const Field& field) {
   return fmt::format("column {} holds a null. Give it a value in defaults.", field.name);
 }
 
-Column tensor_rows(const FieldPlan& plan, const Node& root, const Leaf& leaf, const LeafRows& stored,
+Column tensor_rows(const FieldPlan& plan, const StoredColumn& column, const Leaf& leaf, const LeafRows& stored,
                    Flaws& flaws) {
-  return TensorRows(plan, root, leaf, stored, flaws).make();
+  return TensorRows(plan, column, leaf, stored, flaws).make();
 }
 
 FieldReader::FieldReader(const GroupAccess& access, const FieldPlan& plan, const StoredColumn& column)
@@ -290,7 +291,7 @@ Column FieldReader::take(int64_t rows, bool will_rest, Flaws& flaws) {
     damage_ = cursor.damage();
   }
   if (as_json_) return json_rows(plan_, column_.root, file_.file->leaves(), stored, rows, flaws);
-  return tensor_rows(plan_, column_.root, file_.leaf_of(column_), stored.front(), flaws);
+  return tensor_rows(plan_, column_, file_.leaf_of(column_), stored.front(), flaws);
 }
 
 void FieldReader::rest() {
