@@ -179,6 +179,8 @@ class TypedReader : public LeafReader {
     auto* values = room<Value>(open_->values, most);
     Run run{.defined = defined, .repeated = repeated};
     run.entries = open_->reader->ReadBatch(most, defined, repeated, values, &run.count);
+    if (stored_.leaf.kind == Leaf::Kind::Null && run.count > 0)
+      throw std::runtime_error("a column of nulls has a value");
     given_ += run.entries;
     run.values = converted({values, static_cast<size_t>(run.count)}, run);
     return run;

@@ -41,9 +41,9 @@ class ParquetFile : public BudgetedFile {
         return block_of({Chunk::failure(error.problem)}, 0, cursor);
       }
       // Workers must not wait for a network.
-      const int64_t bytes = multiply_counts(decoder_->rows_left(), decoder_->row_bytes());
-      if (bytes > std::min(allowance(), kLargestBlockBytes) || decoder_->waits_for_network()) continue;
-      const size_t held = bytes + decoder_->fetched_bytes();
+      if (!is_one_block() || decoder_->waits_for_network()) continue;
+
+      const size_t held = bytes_left() + decoder_->fetched_bytes();
       return RecordBlock{[whole = std::move(decoder_)] { return whole->next(whole->rows_left(), false); },
                          held, cursor};
     }
@@ -55,10 +55,18 @@ class ParquetFile : public BudgetedFile {
     int64_t rows = std::clamp<int64_t>(std::min(allowance(), kLargestBlockBytes) / decoder_->row_bytes(), 1,
                                        decoder_->rows_left());
     if (keeps_pages) rows = std::min(rows, decoder_->piece_rows());
+    if (is_one_block() && bytes_left() < pages) rows = decoder_->rows_left();
     return block_of(decoder_->next(rows, keeps_pages), rows * decoder_->row_bytes(), cursor);
   }
 
  private:
+  int64_t bytes_left() const { return multiply_counts(decoder_->rows_left(), decoder_->row_bytes()); }
+
+  // Whether the rest of the group may be decoded at once. A wide group can take less so than its pages would.
+  bool is_one_block() const {
+    return bytes_left() <= std::min(allowance(), std::max(kLargestBlockBytes, decoder_->page_bytes() / 2));
+  }
+
   static RecordBlock block_of(std::vector<Chunk> chunks, size_t bytes, std::vector<int64_t> cursor) {
     return {[chunks = std::move(chunks)]() mutable { return std::move(chunks); }, bytes, std::move(cursor)};
   }

@@ -33,7 +33,7 @@ struct StoredColumn {
   Node root;                         // without those structs
   std::vector<int> leaves;           // consecutive; only a map has several
   std::optional<TensorType> type;    // nothing if no tensor can hold it, whatever its values
-  bool is_of_a_map = false;  // its keys or its values, of which a null map has none
+  bool is_of_a_map = false;          // its keys or its values, of which a null map has none
 };
 
 struct RowGroup {

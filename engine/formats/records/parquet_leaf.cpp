@@ -19,7 +19,31 @@ parquet_plugin::Memory allocate(size_t size) {
   return {data, size, std::move(buffer)};
 }
 
+// Levels are looked at in blocks of a fixed size, which the compiler turns into vector instructions.
+constexpr size_t kLevelsAtOnce = 32;
+
+int16_t count_in_a_block(const int16_t* levels, int16_t least) {
+  int16_t count = 0;
+  for (size_t index = 0; index < kLevelsAtOnce; ++index)
+    count = static_cast<int16_t>(count + (levels[index] >= least ? 1 : 0));
+  return count;
+}
+
 }  // namespace
+
+int64_t count_at_least(std::span<const int16_t> levels, int least) {
+  int64_t count = 0;
+  for (; levels.size() >= kLevelsAtOnce; levels = levels.subspan(kLevelsAtOnce))
+    count += count_in_a_block(levels.data(), static_cast<int16_t>(least));
+  return count + std::ranges::count_if(levels, [least](int16_t level) { return level >= least; });
+}
+
+int64_t next_row_start(std::span<const int16_t> repeated, int64_t from) {
+  std::span<const int16_t> rest = repeated.subspan(from);
+  while (rest.size() >= kLevelsAtOnce && count_in_a_block(rest.data(), 1) == kLevelsAtOnce)
+    rest = rest.subspan(kLevelsAtOnce);
+  return std::ssize(repeated) - (rest.end() - std::ranges::find(rest, 0));
+}
 
 LeafCursor::LeafCursor(const GroupAccess& access, const Node& scalar, bool spells_decimals)
     : access_(access),
@@ -74,11 +98,15 @@ void LeafCursor::fill(int64_t rows, LeafRows& out) {
     out.repeated.reserve(expected);
     while (run_.entries > 0 || read_run(INT64_MAX)) {
       if (out.rows == 0 && run_.repeated[0] != 0) throw std::runtime_error("a row starts inside a list");
-      const int16_t* const end = run_.repeated + run_.entries;
-      const int16_t* place = std::find(run_.repeated, end, 0);
-      for (; place != end && out.rows < rows; place = std::find(place + 1, end, 0)) ++out.rows;
-      move_entries(place - run_.repeated, out);
-      if (place != end) break;
+      const std::span repeated(run_.repeated, run_.entries);
+      int64_t place = next_row_start(repeated, 0);
+      int64_t started = out.rows;
+      for (; place < run_.entries && started < rows; place = next_row_start(repeated, place + 1)) ++started;
+      if (std::ssize(out.repeated) > kMaxBinaryRecordBytes / static_cast<int64_t>(size_of(dtype_)))
+        throw std::runtime_error("a list takes more than " + format_bytes(kMaxBinaryRecordBytes));
+      move_entries(place, out);
+      out.rows = started;
+      if (run_.entries > 0) break;
     }
     if (run_.entries == 0 && entries_left_ > 0) throw std::runtime_error(kMissing);
   }
@@ -88,9 +116,9 @@ void LeafCursor::fill(int64_t rows, LeafRows& out) {
 bool LeafCursor::read_run(int64_t most) {
   throw_if_cancelled();
   run_ = reader_->next(most);
-  const bool is_full = run_.count == run_.entries && scalar_.repeated == 0;
-  if (!is_full && (scalar_.defined == 0 || run_.count != std::count(run_.defined, run_.defined + run_.entries,
-                                                                    static_cast<int16_t>(scalar_.defined)))) {
+  const bool is_full = run_.count == run_.entries;
+  if (!is_full && (scalar_.defined == 0 ||
+                   run_.count != count_at_least(std::span(run_.defined, run_.entries), scalar_.defined))) {
     throw std::runtime_error("a page has too few values");
   }
   return run_.entries > 0;
@@ -99,7 +127,7 @@ bool LeafCursor::read_run(int64_t most) {
 void LeafCursor::move_entries(int64_t entries, LeafRows& out) {
   const auto full = static_cast<int16_t>(scalar_.defined);
   const int64_t count =
-      entries == run_.entries ? run_.count : std::count(run_.defined, run_.defined + entries, full);
+      entries == run_.entries ? run_.count : count_at_least(std::span(run_.defined, entries), full);
   move_values(count, out.values);
   if (scalar_.repeated > 0) {
     out.repeated.insert(out.repeated.end(), run_.repeated, run_.repeated + entries);
@@ -118,8 +146,6 @@ void LeafCursor::move_values(int64_t count, Tensor& values) {
   if (count == 0) return;
   const size_t width = size_of(dtype_);
   if (filled_ + count > values.count()) {
-    if (static_cast<int64_t>(filled_ * width) > kMaxBinaryRecordBytes)
-      throw std::runtime_error("a list takes more than " + format_bytes(kMaxBinaryRecordBytes));
     const Tensor larger = Tensor::empty(dtype_, {filled_ + std::max(count, filled_ / 2)});
     copy_values(dtype_, values.data(), larger.data(), filled_ * width);
     values = larger;

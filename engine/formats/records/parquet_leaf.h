@@ -12,6 +12,10 @@ struct LeafRows {
   Tensor values;                  // of the entries that are fully defined
 };
 
+int64_t count_at_least(std::span<const int16_t> levels, int least);
+// The first entry from `from` on that starts a row, or else the number of entries.
+int64_t next_row_start(std::span<const int16_t> repeated, int64_t from);
+
 // How the leaves of one row group are read.
 struct GroupAccess {
   const OpenFile& file;

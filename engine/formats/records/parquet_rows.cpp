@@ -32,8 +32,14 @@ Exact number_at(const Tensor& values, int64_t index) {
 // One leaf's entries, made into a field's rows.
 class TensorRows {
  public:
-  TensorRows(const FieldPlan& plan, const StoredColumn& column, const Leaf& leaf, const LeafRows& stored, Flaws& flaws)
-      : plan_(plan), type_(plan.field.type), leaf_(leaf), stored_(stored), flaws_(flaws), null_is_empty_(column.is_of_a_map && !plan.fallback.defined()) {
+  TensorRows(const FieldPlan& plan, const StoredColumn& column, const Leaf& leaf, const LeafRows& stored,
+             Flaws& flaws)
+      : plan_(plan),
+        type_(plan.field.type),
+        leaf_(leaf),
+        stored_(stored),
+        flaws_(flaws),
+        null_is_empty_(column.is_of_a_map && !plan.fallback.defined()) {
     const Node* node = &column.root;
     for (; node->kind == Node::Kind::List; node = &node->children.front()) lists_.push_back(node);
     full_ = leaf.kind == Leaf::Kind::Null ? INT16_MAX : node->defined;
@@ -90,9 +96,8 @@ class TensorRows {
   // A slot is a place for a scalar: a row, or an item of the innermost list.
   Tensor with_nulls_filled(const Tensor& values) {
     if (stored_.defined.empty() && leaf_.kind != Leaf::Kind::Null) return values;
-    const auto least = static_cast<int16_t>(lists_.empty() ? 0 : lists_.back()->defined);
-    const int64_t count =
-        std::ranges::count_if(stored_.defined, [least](int16_t level) { return level >= least; });
+    const int least = lists_.empty() ? 0 : lists_.back()->defined;
+    const int64_t count = count_at_least(stored_.defined, least);
     if (count == values.count()) return values;
 
     // As in a CSV file, null text becomes empty text.
@@ -139,15 +144,14 @@ class TensorRows {
     std::optional<Flaw> flaw;
   };
 
-  Measure measure(int64_t begin, int64_t end) const {
+  Measure measure(int64_t begin, int64_t end, bool is_all_values) const {
     Measure row;
     row.sizes.fill(-1);
     const int depth = static_cast<int>(lists_.size());
     if (depth == 1) {
-      const int least = lists_.front()->defined;
+      const auto levels = std::span(stored_.defined).subspan(begin, end - begin);
       row.sizes[0] = row.slots =
-          std::count_if(&stored_.defined[begin], &stored_.defined[begin] + (end - begin),
-                        [least](int16_t level) { return level >= least; });
+          is_all_values ? end - begin : count_at_least(levels, lists_.front()->defined);
       return row;
     }
     std::array<int64_t, kMaxElementRank> items{};  // so far, of the open lists
@@ -211,12 +215,12 @@ class TensorRows {
     std::vector<Tensor> rows;
     rows.reserve(stored_.rows);
     const size_t width = size_of(type_.dtype);
-    const auto& starts = stored_.repeated;
+    const bool is_all_values = slots.count() == std::ssize(stored_.defined);
     bool is_regular = true;
     int64_t slot = 0;
     for (int64_t begin = 0, end = 0; std::ssize(rows) < stored_.rows; begin = end) {
-      end = std::find(starts.begin() + begin + 1, starts.end(), 0) - starts.begin();
-      Measure row = measure(begin, end);
+      end = next_row_start(stored_.repeated, begin + 1);
+      Measure row = measure(begin, end, is_all_values);
       const bool is_null = !null_is_empty_ && stored_.defined[begin] < lists_.front()->defined - 1;
       const Shape shape = shape_of(row);
       if (is_null) {
@@ -268,8 +272,8 @@ std::string null_message(const Field& field) {
   return fmt::format("column {} holds a null. Give it a value in defaults.", field.name);
 }
 
-Column tensor_rows(const FieldPlan& plan, const StoredColumn& column, const Leaf& leaf, const LeafRows& stored,
-                   Flaws& flaws) {
+Column tensor_rows(const FieldPlan& plan, const StoredColumn& column, const Leaf& leaf,
+                   const LeafRows& stored, Flaws& flaws) {
   return TensorRows(plan, column, leaf, stored, flaws).make();
 }
 

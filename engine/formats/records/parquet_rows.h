@@ -27,8 +27,8 @@ bool is_read_as_json(const Field& field, const StoredColumn& column);
 std::string null_message(const Field& field);
 
 // These make a field's rows, with a stand-in for each that they add to `flaws`.
-Column tensor_rows(const FieldPlan& plan, const StoredColumn& column, const Leaf& leaf, const LeafRows& stored,
-                   Flaws& flaws);
+Column tensor_rows(const FieldPlan& plan, const StoredColumn& column, const Leaf& leaf,
+                   const LeafRows& stored, Flaws& flaws);
 // `stored` has the rows of each leaf under `root`, with its decimals spelled out.
 Column json_rows(const FieldPlan& plan, const Node& root, const std::vector<Leaf>& leaves,
                  std::span<const LeafRows> stored, int64_t rows, Flaws& flaws);

@@ -13,7 +13,7 @@
 namespace headrace::parquet {
 namespace {
 
-constexpr size_t kSampledRemoteFiles = 32;
+constexpr size_t kSampledRemoteFiles = 16;
 // Only values can tell whether inner lists are ragged, or long decimals fit. This much of them is read.
 constexpr int64_t kScannedBytes = int64_t{1} << 30;
 constexpr int64_t kScannedBytesOfARemoteFile = 2 << 20;
@@ -183,7 +183,7 @@ class Surveyor {
       Contents contents{.type = column.type.value_or(kText)};
       if (column.type && leaf.kind == Leaf::Kind::Null) {
         contents.kind = Contents::Kind::Untyped;
-      } else if (file->is_all_null(column)) {
+      } else if (file->rows == 0 || file->is_all_null(column)) {
         contents.kind = Contents::Kind::AllNull;
       }
       const bool has_inner_lists =

@@ -2,11 +2,15 @@
 
 #include "formats/records/parquet_paths.h"
 #include "formats/tensor_type.h"
+#include "model/memory_model.h"
 #include "nodes/sources/binary_source.h"
 #include "nodes/sources/item_types.h"
 
 namespace headrace {
 namespace {
+
+// The code and tables of Arrow that a run touches.
+constexpr double kArrowBytes = 12 << 20;
 
 void keep_data_files(std::vector<NamedFile>& files) {
   std::vector<std::string> paths;
@@ -65,7 +69,7 @@ constexpr FileKind kFiles[] = {{FileContent::Records, "Parquet", "parquet parq p
 }  // namespace
 
 NodeDescriptor parquet_node() {
-  return record_source<make>(
+  NodeDescriptor descriptor = record_source<make>(
       {.type = "parquet",
        .title = "Parquet",
        .help = "The rows of Parquet files. Lists are tensors, a struct's members are named parent_child, and "
@@ -84,6 +88,13 @@ NodeDescriptor parquet_node() {
        .recognises = kFiles,
        .describe = describe,
        .open = open});
+  static const auto of_any_records = *descriptor.traits.memory;
+  descriptor.traits.memory = [](const model::StageView& view) {
+    model::MemoryUse use = of_any_records(view);
+    use.scratch += kArrowBytes;
+    return use;
+  };
+  return descriptor;
 }
 
 }  // namespace headrace

@@ -8,6 +8,7 @@
 #include "core/text.h"
 #include "formats/records/budgeted_file.h"
 #include "io/location.h"
+#include "model/memory_model.h"
 #include "nodes/common/common.h"
 #include "pipeline/running/dry_run.h"
 #include "pipeline/training_warnings.h"
@@ -19,6 +20,7 @@ namespace headrace {
 namespace {
 
 constexpr int64_t kBytesWorthAnnouncing = int64_t{2} << 30;
+constexpr int64_t kPartsOfTheBudget = 3;
 constexpr int64_t kLeastAllowance = 32 << 10;
 constexpr int64_t kFirstAllowanceOfABranch = 1 << 20;
 constexpr int64_t kLeastShareForParsers = 2 << 20;
@@ -101,7 +103,7 @@ Chunk marker(size_t file, const std::vector<int64_t>& cursor) {
 
 bool is_marker(const Chunk& chunk) { return !chunk.empty() && !chunk.failed() && !chunk.signature; }
 
-// A stream's part of the memory budget. All open streams share half of what no node has reserved, as they
+// A stream's part of the memory budget. All open streams share a third of what no node has reserved, as they
 // must hold their blocks however full the budget is.
 class MemoryShare {
  public:
@@ -111,7 +113,8 @@ class MemoryShare {
   ~MemoryShare() { --streams; }
 
   int64_t bytes() const {
-    return std::max(run_.memory_budget - *run_.reserved_bytes, run_.memory_budget / 8) / 2 / streams;
+    return std::max(run_.memory_budget - *run_.reserved_bytes, run_.memory_budget / 8) / kPartsOfTheBudget /
+           streams;
   }
 
  private:
@@ -217,10 +220,11 @@ class RecordStream : public Stream {
   }
 
   // One block is made while the end of another is still in use. A branch starts small, as the others may not
-  // be open yet.
+  // be open yet, unless it has waited for a server.
   int64_t allowance() const {
     const int64_t half = std::max(share_.bytes() / 2, kLeastAllowance);
-    return in_branch_ && bytes_cut_ == 0 ? std::min(half, kFirstAllowanceOfABranch) : half;
+    const bool starts_small = in_branch_ && bytes_cut_ == 0 && !is_remote(set_->files[file_index_].path);
+    return starts_small ? std::min(half, kFirstAllowanceOfABranch) : half;
   }
 
   OrderedBuffer::Job job_for(RecordBlock block, bool at_start) {
@@ -335,6 +339,38 @@ void warn_if_items_differ(const StreamContext& context, const RecordSet& set) {
   }));
 }
 
+bool feeds(const model::StageView& source, int place) {
+  return place == source.place || std::ranges::any_of(source.graph.stages[place].inputs,
+                                                      [&](int input) { return feeds(source, input); });
+}
+
+// How many passes over the source an interleave keeps open.
+double open_passes(const model::StageView& source) {
+  double passes = 1;
+  for (const int place : source.graph.order()) {
+    const model::StageView other = source.at(place);
+    if (other.stage.branch >= 0 && feeds(source, other.stage.branch))
+      passes *= std::clamp(other.input().output.count, 1.0,
+                           (other.stage.calls == 1 ? 1 : 2) * std::max(other.stage.size, 1.0));
+  }
+  return passes;
+}
+
+// As RecordStream::limits() has it. What the sample held with nothing overlapping is about one block.
+model::MemoryUse memory_of(const model::StageView& view) {
+  const model::Stage& stage = view.stage;
+  const double share = view.graph.memory_budget / kPartsOfTheBudget / open_passes(view);
+  const double block = std::min(stage.working_bytes, share);
+  const double wanted =
+      std::max(stage.parsers * double{policy::kBytesAheadPerParser}, (stage.parsers + 1) * block);
+  const bool parallel = stage.parsers > 1;
+  const double ahead = parallel ? std::min({wanted, share, std::max(stage.size * stage.bytes, block)}) : 0;
+  return {.ahead = ahead,
+          .passing = std::max(block, view.output.bytes),
+          .at_rest = std::max(ahead, block - view.chunk_bytes()),
+          .scratch = parallel ? model::kDecoderBytes : 0};
+}
+
 }  // namespace
 
 bool RecordRequest::scan(const std::shared_ptr<const RecordFormat>& format) const {
@@ -367,11 +403,13 @@ NodeDescriptor descriptor_of(RecordSource source) {
                            {.name = "path",
                             .type = ParameterType::Files,
                             .help = "A file, a glob, a brace range, or a list of those."});
+  NodeTraits traits = source_traits(source.recognises);
+  traits.memory = memory_of;
   return {.type = std::move(source.type),
           .title = std::move(source.title),
           .help = std::move(source.help),
           .parameters = std::move(source.parameters),
-          .traits = source_traits(source.recognises),
+          .traits = traits,
           .describe = source.describe,
           .open = source.open,
           .pin_fields = source.pin_fields};

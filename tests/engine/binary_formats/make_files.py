@@ -58,6 +58,8 @@ def make_tars() -> None:
     write_tar("many.tar", samples(300, 1000))
     write_tar("many.tgz", samples(300, 1000))
     write_tar("lacking.tar", [member for member in samples(5) if member[0] != "0.cls"])
+    dotted = ["README.md", "v1.2 a.jpg", "v1.2 a.json", "v1.2 a.seg.png", "notes.md", "b.jpg", "b.seg.png"]
+    write_tar("dotted.tar", [(name, name.encode()) for name in dotted])
     write_tar("odd.tar", [*samples(4), ("3.txt", b""), ("4.jpg", "0.jpg"), ("4.cls", b"4"), *[("5.cls", b"5")] * 2])
 
 
@@ -109,6 +111,46 @@ def make_tables() -> None:
     pq.write_table(many.slice(0, 30), "damaged.parquet", row_group_size=10, **options)
     whole = Path("damaged.parquet").read_bytes()
     Path("damaged.parquet").write_bytes(whole.replace(struct.pack("<2q", 14, 15), struct.pack("<2q", 14, 99)))
+
+    make_untidy_tables()
+
+
+def make_untidy_tables() -> None:
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    columns = {
+        "untyped": pa.nulls(1),
+        "no_text": pa.array([None], pa.string()),
+        "int8": pa.array([-3], pa.int8()),
+        "uint16": pa.array([65535], pa.uint16()),
+        "int64": pa.array([2**53 + 1]),
+        "float32": pa.array([0.5], pa.float32()),
+        "text": pa.array(["a"]),
+        "empty": pa.array([[]]),
+        "list": pa.array([[3, 1]]),
+        "square": pa.array([[[1, 2], [3, 4]]]),
+        "ragged": pa.array([[[1.5, None], [], None]]),
+        "id": pa.array([decimal.Decimal(2**63 - 1)], pa.decimal128(38, 0)),
+        "long_id": pa.array([decimal.Decimal(-(10**30))], pa.decimal128(38, 0)),
+        "map": pa.array([[(1, ['"'])], None], pa.map_(pa.int8(), pa.list_(pa.string()))),
+    }
+    for name, column in columns.items():
+        pq.write_table(pa.table({"x": column}), f"{name}.parquet")
+
+    parts = pa.table({"x": [1, 2, 3], "kind": ["a/b é", None, "a/b é"], "year": [7, 7, 10]})
+    pq.write_to_dataset(parts, "_hive", partition_cols=["year", "kind"])
+    Path("_hive/_SUCCESS").touch()
+    Path("_hive/_temporary").mkdir()
+    pq.write_table(parts, "_hive/_temporary/0.parquet")
+
+    rows = range(5000)
+    paged = {f"n{column}": [row * column if row % 50 else None for row in rows] for column in range(8)}
+    nested = {"text": [str(row // 2) for row in rows], "list": [[row] * (row % 4) for row in rows]}
+    pages = {"data_page_size": 500, "write_batch_size": 70, "dictionary_pagesize_limit": 4000}
+    pq.write_table(
+        pa.table({**paged, **nested}), "paged.parquet", compression="none", write_page_checksum=True, **pages
+    )
 
 
 def with_checksum(data: bytes) -> bytes:

@@ -18,7 +18,7 @@ class ParquetTest : public QObject {
     QCOMPARE(signature_of(trial),
              "flag: bool, wide: int64, day: int32, when: int64, price: float64, kind: bytes, nothing: bytes, "
              "pair: float32[2], boxes: int32[?,?], point_x: int16, point_tags: bytes[?], words_n: int64[?], "
-             "counts_key: bytes[?], counts_value: int64[?], grid: int8[2,2]");
+             "counts: bytes, counts_key: bytes[?], counts_value: int64[?], grid: int8[2,2]");
     QCOMPARE(trial.numbers("flag"), (Numbers{1, 0}));
     QCOMPARE(trial.numbers("wide"), (Numbers{0, 0xffffffff}));
     QCOMPARE(trial.numbers("day"), (Numbers{1, -1}));
@@ -61,20 +61,113 @@ class ParquetTest : public QObject {
   }
 
   void a_value_that_makes_no_tensor_fails_its_row() {
-    VERIFY_CONTAINS(read("flawed.parquet, columns: ragged").error,
-                    "row 1: column ragged has inner lists of 1 and 2");
-    QCOMPARE(read("flawed.parquet, columns: ragged, on_error: skip").numbers("ragged"), (Numbers{1, 2, 4}));
+    const std::string as_tensor = "flawed.parquet, columns: ragged, types: {ragged: 'int64[?,?]'}";
+    VERIFY_CONTAINS(read(as_tensor).error, "row 1: column ragged has inner lists of 1 and 2");
+    QCOMPARE(read(as_tensor + ", on_error: skip").numbers("ragged"), (Numbers{1, 2, 4}));
     VERIFY_CONTAINS(read("flawed.parquet, columns: hash").error,
                     "row 1: column hash holds 9223372036854775808");
   }
 
   void files_are_matched_by_column_name() {
     QCOMPARE(read("[ba.parquet, ab.parquet]").numbers("a"), (Numbers{1, 3}));
-    VERIFY_CONTAINS(read("[ab.parquet, abc.parquet]").error, "is float64, but the first file's is int64");
+    QCOMPARE(read("[ab.parquet, abc.parquet], defaults: {c: -1}").numbers("c"), (Numbers{-1, 5}));
     VERIFY_CONTAINS(read("[abc.parquet, ab.parquet], columns: c").error, "has no column c");
-    VERIFY_CONTAINS(read("[ab.parquet, types.parquet]").error,
-                    "has a column flag, which the first file lacks");
+    QCOMPARE(read("[ab.parquet, abc.parquet], on_error: skip").numbers("a"), Numbers{3});
     QCOMPARE(read("[ab.parquet, abc.parquet], columns: b").numbers("b"), (Numbers{4, 4}));
+  }
+
+  void files_have_the_widest_of_their_types() {
+    const auto type_of = [&](const std::string& one, const std::string& other) {
+      const Trial forth = read(fmt::format("[{}.parquet, {}.parquet], defaults: 0", one, other));
+      const Trial back = read(fmt::format("[{}.parquet, {}.parquet], defaults: 0", other, one));
+      const bool agree = forth.elements.size() == 2 && back.elements.size() == 2 &&
+                         signature_of(forth) == signature_of(back);
+      return agree ? signature_of(forth) : forth.error + back.error;
+    };
+    QCOMPARE(type_of("untyped", "float32"), "x: float32");
+    QCOMPARE(type_of("no_text", "int8"), "x: int8");
+    QCOMPARE(type_of("int8", "uint16"), "x: int32");
+    QCOMPARE(type_of("int8", "float32"), "x: float32");
+    QCOMPARE(type_of("empty", "list"), "x: int64[?]");
+    QCOMPARE(type_of("empty", "square"), "x: int64[?,?]");
+    QCOMPARE(type_of("untyped", "list"), "x: int64[?]");
+    QCOMPARE(read("[int8.parquet, uint16.parquet]").numbers("x"), (Numbers{-3, 65535}));
+    VERIFY_CONTAINS(read("[untyped.parquet, int8.parquet]").error, "column x holds a null");
+    VERIFY_CONTAINS(read("[float32.parquet, int64.parquet]").error,
+                    "holds 9007199254740993, which float64 cannot hold");
+    QCOMPARE(read("[float32.parquet, int64.parquet], types: {x: float32}").elements.size(), 2U);
+    VERIFY_CONTAINS(read("text.parquet, types: {x: int64}").error, "is bytes, which int64 cannot hold");
+  }
+
+  void the_files_of_an_interleave_widen_each_other_too() {
+    const Trial trial = files_.run("type: list_files, pattern: '{float32,int8}.parquet'",
+                                   " b: {type: parquet, path: '${item.path}'}\n"
+                                   " c: {type: interleave, input: a, each: b}\n");
+    QCOMPARE(trial.elements.size(), 2U);
+    QCOMPARE(to_string(*trial.elements.back().signature), "x: float32");
+  }
+
+  void what_is_no_tensor_is_its_json_text() {
+    QCOMPARE(read("[square.parquet, ragged.parquet]").texts("x"),
+             (Texts{"[[1,2],[3,4]]", "[[1.5,null],[],null]"}));
+    QCOMPARE(read("[int8.parquet, text.parquet, list.parquet, untyped.parquet]").texts("x"),
+             (Texts{"-3", "a", "[3,1]", ""}));
+    QCOMPARE(read("map.parquet").texts("x"), (Texts{"{\"1\":[\"\\\"\"]}", ""}));
+    QCOMPARE(read("map.parquet").numbers("x_key"), Numbers{1});
+  }
+
+  void whole_decimals_lose_no_digit() {
+    QCOMPARE(read("id.parquet").elements.at(0).columns.at(0).row(0).values<int64_t>()[0], INT64_MAX);
+    QCOMPARE(read("[id.parquet, long_id.parquet]").texts("x"),
+             (Texts{"9223372036854775807", "-1" + std::string(30, '0')}));
+  }
+
+  void folders_are_columns_and_markers_are_passed_over() {
+    const Trial trial = read("'_hive/**/*'");
+    QCOMPARE(signature_of(trial), "x: int64, year: int64, kind: bytes");
+    QCOMPARE(trial.numbers("x"), (Numbers{3, 2, 1}));
+    QCOMPARE(trial.numbers("year"), (Numbers{10, 7, 7}));
+    QCOMPARE(trial.texts("kind"), (Texts{"a/b é", "", "a/b é"}));
+    QCOMPARE(read("'_hive/**/*', columns: year, types: {year: bytes}").texts("year"),
+             (Texts{"10", "7", "7"}));
+    VERIFY_CONTAINS(read("_hive/_SUCCESS").error, "are passed over");
+  }
+
+  void an_unread_field_cannot_fail() {
+    const std::string map = " b: {type: map, input: a, fn: 'lambda ragged: {\"size\": len(ragged)}'}\n";
+    QCOMPARE(files_.run("type: parquet, path: flawed.parquet", map).numbers("size"), (Numbers{9, 11, 5}));
+    const std::string no_field = " b: {type: map, input: a, fn: 'lambda: {\"one\": 1}'}\n";
+    QCOMPARE(files_.run("type: parquet, path: damaged.parquet", no_field).elements.size(), 30U);
+  }
+
+  void a_small_budget_changes_neither_the_rows_nor_what_damage_costs() {
+    std::string damaged = files_.read("paged.parquet");
+    damaged[damaged.find(bytes_of(std::vector<int64_t>{3001 * 5, 3002 * 5}))] ^= 1;
+    files_.write("paged_damaged.parquet", damaged);
+    const auto rows = [&](const std::string& name, int64_t budget) {
+      return files_
+          .run("type: parquet, defaults: -1, on_error: skip, path: " + name, "", {.memory_budget = budget})
+          .digests();
+    };
+    const Texts all = rows("paged.parquet", 1 << 30);
+    QCOMPARE(all.size(), 5000U);
+    QCOMPARE(rows("paged.parquet", 1 << 18), all);
+    const Texts some = rows("paged_damaged.parquet", 1 << 30);
+    QVERIFY(some.size() > 2800 && some.size() <= 3001 && std::equal(some.begin(), some.end(), all.begin()));
+    QCOMPARE(rows("paged_damaged.parquet", 1 << 18), some);
+  }
+
+  void what_it_decodes_is_counted_and_gives_way_to_the_budget() {
+    const auto peak = [&](int64_t budget) {
+      const std::string sum =
+          " b: {type: map, input: a, fn: 'lambda **row: {\"sum\": sum([row[f\"c{i}\"] for i in "
+          "range(30)])}'}\n";
+      return files_.run("type: parquet, path: wide.parquet", sum, {.memory_budget = budget})
+          .node("a")
+          .peak_bytes;
+    };
+    QVERIFY(peak(1 << 30) > 2'400'000);  // a row group
+    QVERIFY(peak(2 << 20) < 1'200'000);
   }
 
   void a_later_files_pandas_index_is_passed_over() {
@@ -106,6 +199,7 @@ class ParquetTest : public QObject {
 
   void mutated_files_are_read_or_refused() {
     QVERIFY(files_.refused_mutations("types.parquet", parquet_of) > 50);
+    QVERIFY(files_.refused_mutations("map.parquet", parquet_of) > 50);
   }
 };
 

@@ -1,6 +1,7 @@
 #include "core/data/digest.h"
 #include "formats/arrays/array_files.h"
 #include "formats/arrays/npy.h"
+#include "formats/records/record_formats.h"
 #include "tests/engine/binary_formats/files.h"
 #include "tests/engine/storage/harness.h"
 
@@ -60,6 +61,29 @@ class RemoteFormatsTest : public QObject {
     const Nginx server;
     QVERIFY(!last_of_each_chunk(parquet_of, serve(server, "wide.parquet")).empty());
     QVERIFY2(count_in(server.log(), "wide.parquet") < 15, server.log().c_str());
+  }
+
+  void an_unread_column_is_not_fetched() {
+    const Nginx server;
+    const auto whole = parquet_of(serve(server, "wide.parquet"));
+    const Texts names = field_names(*whole->signature);
+    const auto format = whole->without({names.begin() + 1, names.end() - 1});
+    const auto file = format->open(server.url("wide.parquet"));
+    const RecordBlock block = file->next_block().value();
+    QCOMPARE(block.parse().at(0).columns.at(1).dense().values<int64_t>()[5], 5);
+    QVERIFY(block.bytes < 400'000);  // it counts what was fetched, which for all the columns is 3 MB
+  }
+
+  void of_many_files_only_a_sample_is_asked_for_its_types() {
+    const Nginx server;
+    SourcePaths files;
+    for (int index = 0; index < 100; ++index) {
+      server.write(fmt::format("www/{}.parquet", index),
+                   files_.read(index < 99 ? "int8.parquet" : "float32.parquet"));
+      files.paths.push_back(server.url(fmt::format("{}.parquet", index)));
+    }
+    QCOMPARE(to_string(*parquet_format(files, {.default_of = no_default})->signature), "x: float32");
+    QVERIFY(count_in(server.log(), ".parquet") <= 32);
   }
 
   void a_branch_opens_its_array_once() {

@@ -142,6 +142,14 @@ class TfRecordTest : public QObject {
     QVERIFY(trial.elements.at(1).origins.name(0).ends_with("data record 5"));
   }
 
+  void an_unread_feature_cannot_fail() {
+    files_.write("data", framed({example(floats("a", {1}) + integers("n", {1})), example(text("a", "?"))}));
+    const Trial trial =
+        files_.run("type: tfrecord, path: data, features: {a: float32, n: int64}, defaults: {n: 7}",
+                   " b: {type: map, input: a, fn: 'lambda n: {\"n\": n}'}\n");
+    QCOMPARE(trial.numbers("n"), (Numbers{1, 7}));
+  }
+
   void any_flipped_byte_costs_its_own_record() {
     const std::string sound = counting(3);
     for (size_t place = 0; place < sound.size(); ++place) {

@@ -43,6 +43,25 @@ class WebDatasetTest : public QObject {
     QCOMPARE(read("lacking.tar, columns: [key, jpg]").texts("jpg").size(), 5U);
   }
 
+  void names_are_cut_at_the_listed_extensions() {
+    const Trial trial = read("dotted.tar, columns: [jpg, seg.png]");
+    QCOMPARE(trial.error, "");
+    QCOMPARE(trial.texts("key"), (Texts{"v1.2 a", "b"}));
+    QCOMPARE(trial.texts("seg_png"), (Texts{"v1.2 a.seg.png", "b.seg.png"}));
+    QCOMPARE(read("lacking.tar, columns: cls, defaults: none").texts("cls").at(0), "none");
+  }
+
+  void an_unread_file_cannot_fail() {
+    const auto only = [&](const std::string& name, const std::string& field) {
+      return files_
+          .run("type: webdataset, path: " + name,
+               fmt::format(" b: {{type: map, input: a, fn: 'lambda {0}: {{\"x\": {0}}}'}}\n", field))
+          .texts("x");
+    };
+    QCOMPARE(only("lacking.tar", "jpg"), (Texts{"0", "1", "2", "3", "4"}));
+    QCOMPARE(only("odd.tar", "key"), (Texts{"0", "1", "2", "3", "4", "5"}));
+  }
+
   void extra_files_links_and_twins_fail_their_samples() {
     VERIFY_CONTAINS(read("odd.tar").error, "sample 3: it has 3.txt");
     VERIFY_CONTAINS(read("odd.tar, columns: jpg").error, "sample 4: 4.jpg is a link");
