@@ -31,6 +31,7 @@ class ParquetFile : public BudgetedFile {
     std::vector<int64_t> cursor;
     while (!decoder_ || decoder_->rows_left() == 0) {
       decoder_.reset();
+      holds_pages_ = false;
       if (next_group_ == std::ssize(table_->file->groups)) return std::nullopt;
       const int group = next_group_++;
       if (table_->file->groups[group].rows == 0) continue;
@@ -55,7 +56,8 @@ class ParquetFile : public BudgetedFile {
     int64_t rows = std::clamp<int64_t>(std::min(allowance(), kLargestBlockBytes) / decoder_->row_bytes(), 1,
                                        decoder_->rows_left());
     if (keeps_pages) rows = std::min(rows, decoder_->piece_rows());
-    if (is_one_block() && bytes_left() < pages) rows = decoder_->rows_left();
+    if (!holds_pages_ && is_one_block()) rows = decoder_->rows_left();
+    holds_pages_ = keeps_pages;
     return block_of(decoder_->next(rows, keeps_pages), rows * decoder_->row_bytes(), cursor);
   }
 
@@ -73,6 +75,7 @@ class ParquetFile : public BudgetedFile {
 
   std::shared_ptr<const Table> table_;
   int next_group_ = 0;
+  bool holds_pages_ = false;
   std::shared_ptr<GroupDecoder> decoder_;
 };
 

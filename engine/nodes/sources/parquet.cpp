@@ -10,7 +10,7 @@ namespace headrace {
 namespace {
 
 // The code and tables of Arrow that a run touches.
-constexpr double kArrowBytes = 12 << 20;
+constexpr double kArrowBytes = 18 << 20;
 
 void keep_data_files(std::vector<NamedFile>& files) {
   std::vector<std::string> paths;

@@ -25,11 +25,17 @@ constexpr int64_t kLeastAllowance = 32 << 10;
 constexpr int64_t kFirstAllowanceOfABranch = 1 << 20;
 constexpr int64_t kLeastShareForParsers = 2 << 20;
 
+// The node's largest block so far, which the estimate of its memory reads after a sample has run.
+struct LargestBlock {
+  std::atomic<size_t> bytes = 0;
+};
+
 struct RecordSet {
   std::vector<NamedFile> files;
   std::shared_ptr<const RecordFormat> format;
   bool is_whole = true;  // false for a share of the files, whose positions are not the format's
   SignaturePtr padded;   // if the format leaves out unread fields, the signature with them
+  std::shared_ptr<LargestBlock> largest_block;
 
   std::optional<BlockPlace> locate(int64_t position) const {
     return is_whole ? format->locate(position) : std::nullopt;
@@ -40,6 +46,7 @@ std::shared_ptr<RecordSet> set_of(const NodeSetup& node, const Parameters& resol
                                   ChooseFiles choose, const NodeContext* running) {
   return node.prepared<RecordSet>(resolved, [&](const Parameters& parameters) {
     auto set = std::make_shared<RecordSet>(RecordSet{parameters.files("path")});
+    set->largest_block = node.state->get<LargestBlock>();
     if (choose != nullptr) choose(set->files);
     try {
       set->format = make({node, parameters, set->files, running});
@@ -84,8 +91,8 @@ std::shared_ptr<RecordSet> without_unread_fields(const StreamContext& context,
   if (context.unread_fields().empty() || skips_errors(context.node())) return set;
   const auto project = [&] {
     auto format = set->format->without(context.unread_fields());
-    return format ? std::make_shared<RecordSet>(
-                        RecordSet{set->files, std::move(format), true, set->format->signature})
+    return format ? std::make_shared<RecordSet>(RecordSet{set->files, std::move(format), true,
+                                                          set->format->signature, set->largest_block})
                   : set;
   };
   return context.node().parameters.need_item() ? project()
@@ -122,6 +129,12 @@ class MemoryShare {
 
   const RunContext& run_;
 };
+
+int64_t blocks_ahead(int parsers, size_t block_bytes, int64_t share) {
+  const auto bytes = static_cast<int64_t>(std::max(block_bytes, kBlockBytes));
+  const int64_t each = int64_t{policy::kBytesAheadPerParser} / bytes;
+  return std::clamp<int64_t>(share / bytes, 1, std::max<int64_t>(each * parsers, parsers + 1));
+}
 
 class RecordStream : public Stream {
  public:
@@ -223,12 +236,15 @@ class RecordStream : public Stream {
   // be open yet, unless it has waited for a server.
   int64_t allowance() const {
     const int64_t half = std::max(share_.bytes() / 2, kLeastAllowance);
-    const bool starts_small = in_branch_ && bytes_cut_ == 0 && !is_remote(set_->files[file_index_].path);
+    const bool starts_small =
+        in_branch_ && node_.run->optimize && bytes_cut_ == 0 && !is_remote(set_->files[file_index_].path);
     return starts_small ? std::min(half, kFirstAllowanceOfABranch) : half;
   }
 
   OrderedBuffer::Job job_for(RecordBlock block, bool at_start) {
     bytes_cut_ += block.bytes;
+    if (const auto& largest = set_->largest_block; largest && block.bytes > largest->bytes)
+      largest->bytes = block.bytes;
     if (at_start) block.cursor.clear();
     Chunk first =
         seek_index_ && (at_start || !block.cursor.empty()) ? marker(file_index_, block.cursor) : Chunk();
@@ -246,12 +262,9 @@ class RecordStream : public Stream {
   }
 
   OrderedBuffer::Limits limits(size_t block_bytes) const {
-    const auto each = static_cast<int64_t>(policy::kBytesAheadPerParser / std::max(block_bytes, kBlockBytes));
-    const int64_t affordable = share_.bytes() / static_cast<int64_t>(std::max(block_bytes, kBlockBytes));
-    const int64_t capacity =
-        std::clamp<int64_t>(affordable, 1, std::max<int64_t>(each * parsers_, parsers_ + 1));
+    const int64_t capacity = blocks_ahead(parsers_, block_bytes, share_.bytes());
     return {.capacity = capacity,
-            .refill = std::max<int64_t>(std::min(each * parsers_, capacity) / 4, 1),
+            .refill = std::max<int64_t>(block_bytes > policy::kBytesAheadPerParser ? 1 : capacity / 4, 1),
             .calls = parsers_};
   }
 
@@ -279,8 +292,10 @@ class RecordStream : public Stream {
 };
 
 StreamPtr open_share(const StreamContext& context, const RecordSet& whole, Rank share) {
-  auto set = std::make_shared<RecordSet>(
-      RecordSet{.format = whole.format, .is_whole = false, .padded = whole.padded});
+  auto set = std::make_shared<RecordSet>(RecordSet{.format = whole.format,
+                                                   .is_whole = false,
+                                                   .padded = whole.padded,
+                                                   .largest_block = whole.largest_block});
   for (int64_t file = share.index; file < std::ssize(whole.files); file += share.count)
     set->files.push_back(whole.files[file]);
   return std::make_unique<RecordStream>(
@@ -344,30 +359,33 @@ bool feeds(const model::StageView& source, int place) {
                                                       [&](int input) { return feeds(source, input); });
 }
 
-// How many passes over the source an interleave keeps open.
-double open_passes(const model::StageView& source) {
+// How many passes over the source interleaves have in their cycles.
+double passes_in_turn(const model::StageView& source) {
   double passes = 1;
   for (const int place : source.graph.order()) {
     const model::StageView other = source.at(place);
     if (other.stage.branch >= 0 && feeds(source, other.stage.branch))
-      passes *= std::clamp(other.input().output.count, 1.0,
-                           (other.stage.calls == 1 ? 1 : 2) * std::max(other.stage.size, 1.0));
+      passes *= std::max(std::min(other.input().output.count, other.stage.size), 1.0);
   }
   return passes;
 }
 
-// As RecordStream::limits() has it. What the sample held with nothing overlapping is about one block.
 model::MemoryUse memory_of(const model::StageView& view) {
   const model::Stage& stage = view.stage;
-  const double share = view.graph.memory_budget / kPartsOfTheBudget / open_passes(view);
-  const double block = std::min(stage.working_bytes, share);
-  const double wanted =
-      std::max(stage.parsers * double{policy::kBytesAheadPerParser}, (stage.parsers + 1) * block);
+  const double passes = passes_in_turn(view);
+  const double share = std::min(view.graph.memory_budget / kPartsOfTheBudget / passes, 1e18);
+  const size_t seen = stage.node != nullptr ? stage.node->state->get<LargestBlock>()->bytes.load() : 0;
+  const size_t block = std::max(std::min(seen, static_cast<size_t>(share / 2)), kBlockBytes);
+  // The sample had one block of each pass, and what it takes to make one.
+  const double working = std::min(stage.working_bytes / passes, share);
   const bool parallel = stage.parsers > 1;
-  const double ahead = parallel ? std::min({wanted, share, std::max(stage.size * stage.bytes, block)}) : 0;
+  const auto blocks = static_cast<double>(blocks_ahead(stage.parsers, block, static_cast<int64_t>(share)));
+  const double ahead =
+      parallel ? (block > kBlockBytes ? blocks - 1 : blocks) * static_cast<double>(block) : 0;
   return {.ahead = ahead,
-          .passing = std::max(block, view.output.bytes),
-          .at_rest = std::max(ahead, block - view.chunk_bytes()),
+          .passing = std::max(working, view.output.bytes),
+          .adds_up = parallel && block > kBlockBytes,
+          .at_rest = std::max(ahead, working - view.chunk_bytes()),
           .scratch = parallel ? model::kDecoderBytes : 0};
 }
 

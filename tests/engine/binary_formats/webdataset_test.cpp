@@ -48,7 +48,7 @@ class WebDatasetTest : public QObject {
     QCOMPARE(trial.error, "");
     QCOMPARE(trial.texts("key"), (Texts{"v1.2 a", "b"}));
     QCOMPARE(trial.texts("seg_png"), (Texts{"v1.2 a.seg.png", "b.seg.png"}));
-    QCOMPARE(read("lacking.tar, columns: cls, defaults: none").texts("cls").at(0), "none");
+    QCOMPARE(read("lacking.tar, columns: cls, defaults: absent").texts("cls").at(0), "absent");
   }
 
   void an_unread_file_cannot_fail() {
