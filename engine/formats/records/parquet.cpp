@@ -41,6 +41,7 @@ class ParquetFile : public BudgetedFile {
       } catch (const Error& error) {
         return block_of({Chunk::failure(error.problem)}, 0, cursor);
       }
+      note_needs();
       // Workers must not wait for a network.
       if (!is_one_block() || decoder_->waits_for_network()) continue;
 
@@ -61,13 +62,23 @@ class ParquetFile : public BudgetedFile {
     return block_of(decoder_->next(rows, keeps_pages), rows * decoder_->row_bytes(), cursor);
   }
 
+  Needs needs() const override { return needs_; }
+
  private:
+  void note_needs() {
+    const bool is_whole = bytes_left() <= largest_block_bytes();
+    const int64_t pages = is_whole ? decoder_->largest_page_bytes() : decoder_->page_bytes();
+    // The decoder gives the most that pages can take, and they seldom take more than two thirds of it.
+    needs_ = {static_cast<size_t>(is_whole ? bytes_left() : decoder_->piece_rows() * decoder_->row_bytes()),
+              static_cast<size_t>(pages / 3 * 2 + decoder_->fetched_bytes())};
+  }
+
   int64_t bytes_left() const { return multiply_counts(decoder_->rows_left(), decoder_->row_bytes()); }
 
-  // Whether the rest of the group may be decoded at once. A wide group can take less so than its pages would.
-  bool is_one_block() const {
-    return bytes_left() <= std::min(allowance(), std::max(kLargestBlockBytes, decoder_->page_bytes() / 2));
-  }
+  // A wide group can take less whole than its pages would.
+  int64_t largest_block_bytes() const { return std::max(kLargestBlockBytes, decoder_->page_bytes() / 2); }
+  // Whether the rest of the group may be decoded at once.
+  bool is_one_block() const { return bytes_left() <= std::min(allowance(), largest_block_bytes()); }
 
   static RecordBlock block_of(std::vector<Chunk> chunks, size_t bytes, std::vector<int64_t> cursor) {
     return {[chunks = std::move(chunks)]() mutable { return std::move(chunks); }, bytes, std::move(cursor)};
@@ -75,6 +86,7 @@ class ParquetFile : public BudgetedFile {
 
   std::shared_ptr<const Table> table_;
   int next_group_ = 0;
+  Needs needs_;
   bool holds_pages_ = false;
   std::shared_ptr<GroupDecoder> decoder_;
 };

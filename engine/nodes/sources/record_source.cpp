@@ -25,9 +25,15 @@ constexpr int64_t kLeastAllowance = 32 << 10;
 constexpr int64_t kFirstAllowanceOfABranch = 1 << 20;
 constexpr int64_t kLeastShareForParsers = 2 << 20;
 
-// The node's largest block so far, which the estimate of its memory reads after a sample has run.
-struct LargestBlock {
-  std::atomic<size_t> bytes = 0;
+// The most that the node's files have needed, which the estimate of its memory reads after a sample has run.
+struct MostNeeded {
+  void note(BudgetedFile::Needs needs) {
+    if (needs.block_bytes > block_bytes) block_bytes = needs.block_bytes;
+    if (needs.working_bytes > working_bytes) working_bytes = needs.working_bytes;
+  }
+
+  std::atomic<size_t> block_bytes = 0;
+  std::atomic<size_t> working_bytes = 0;
 };
 
 struct RecordSet {
@@ -35,7 +41,7 @@ struct RecordSet {
   std::shared_ptr<const RecordFormat> format;
   bool is_whole = true;  // false for a share of the files, whose positions are not the format's
   SignaturePtr padded;   // if the format leaves out unread fields, the signature with them
-  std::shared_ptr<LargestBlock> largest_block;
+  std::shared_ptr<MostNeeded> most_needed;
 
   std::optional<BlockPlace> locate(int64_t position) const {
     return is_whole ? format->locate(position) : std::nullopt;
@@ -46,7 +52,7 @@ std::shared_ptr<RecordSet> set_of(const NodeSetup& node, const Parameters& resol
                                   ChooseFiles choose, const NodeContext* running) {
   return node.prepared<RecordSet>(resolved, [&](const Parameters& parameters) {
     auto set = std::make_shared<RecordSet>(RecordSet{parameters.files("path")});
-    set->largest_block = node.state->get<LargestBlock>();
+    set->most_needed = node.state->get<MostNeeded>();
     if (choose != nullptr) choose(set->files);
     try {
       set->format = make({node, parameters, set->files, running});
@@ -92,7 +98,7 @@ std::shared_ptr<RecordSet> without_unread_fields(const StreamContext& context,
   const auto project = [&] {
     auto format = set->format->without(context.unread_fields());
     return format ? std::make_shared<RecordSet>(RecordSet{set->files, std::move(format), true,
-                                                          set->format->signature, set->largest_block})
+                                                          set->format->signature, set->most_needed})
                   : set;
   };
   return context.node().parameters.need_item() ? project()
@@ -221,9 +227,12 @@ class RecordStream : public Stream {
           const Activity opening = Activity::relabelled(SpanKind::Open);
           file_ = set_->format->open(set_->files[file_index_].path);
         }
-        if (auto* budgeted = dynamic_cast<BudgetedFile*>(file_.get())) budgeted->allow(allowance());
-        if (std::optional<RecordBlock> block = file_->next_block())
+        auto* budgeted = dynamic_cast<BudgetedFile*>(file_.get());
+        if (budgeted != nullptr) budgeted->allow(allowance());
+        if (std::optional<RecordBlock> block = file_->next_block()) {
+          if (budgeted != nullptr && set_->most_needed) set_->most_needed->note(budgeted->needs());
           return job_for(std::move(*block), at_start);
+        }
       } catch (const Error& error) {
         close_file();
         return {.chunk = Chunk::failure(error.problem), .limits = limits(0)};
@@ -236,15 +245,12 @@ class RecordStream : public Stream {
   // be open yet, unless it has waited for a server.
   int64_t allowance() const {
     const int64_t half = std::max(share_.bytes() / 2, kLeastAllowance);
-    const bool starts_small =
-        in_branch_ && node_.run->optimize && bytes_cut_ == 0 && !is_remote(set_->files[file_index_].path);
+    const bool starts_small = in_branch_ && bytes_cut_ == 0 && !is_remote(set_->files[file_index_].path);
     return starts_small ? std::min(half, kFirstAllowanceOfABranch) : half;
   }
 
   OrderedBuffer::Job job_for(RecordBlock block, bool at_start) {
     bytes_cut_ += block.bytes;
-    if (const auto& largest = set_->largest_block; largest && block.bytes > largest->bytes)
-      largest->bytes = block.bytes;
     if (at_start) block.cursor.clear();
     Chunk first =
         seek_index_ && (at_start || !block.cursor.empty()) ? marker(file_index_, block.cursor) : Chunk();
@@ -292,10 +298,8 @@ class RecordStream : public Stream {
 };
 
 StreamPtr open_share(const StreamContext& context, const RecordSet& whole, Rank share) {
-  auto set = std::make_shared<RecordSet>(RecordSet{.format = whole.format,
-                                                   .is_whole = false,
-                                                   .padded = whole.padded,
-                                                   .largest_block = whole.largest_block});
+  auto set = std::make_shared<RecordSet>(RecordSet{
+      .format = whole.format, .is_whole = false, .padded = whole.padded, .most_needed = whole.most_needed});
   for (int64_t file = share.index; file < std::ssize(whole.files); file += share.count)
     set->files.push_back(whole.files[file]);
   return std::make_unique<RecordStream>(
@@ -374,10 +378,13 @@ model::MemoryUse memory_of(const model::StageView& view) {
   const model::Stage& stage = view.stage;
   const double passes = passes_in_turn(view);
   const double share = std::min(view.graph.memory_budget / kPartsOfTheBudget / passes, 1e18);
-  const size_t seen = stage.node != nullptr ? stage.node->state->get<LargestBlock>()->bytes.load() : 0;
-  const size_t block = std::max(std::min(seen, static_cast<size_t>(share / 2)), kBlockBytes);
-  // The sample had one block of each pass, and what it takes to make one.
-  const double working = std::min(stage.working_bytes / passes, share);
+  const auto needed =
+      stage.node != nullptr ? stage.node->state->get<MostNeeded>() : std::make_shared<MostNeeded>();
+  const size_t block =
+      std::max(std::min<size_t>(needed->block_bytes, static_cast<size_t>(share / 2)), kBlockBytes);
+  // One block, and what it takes to make it. The sample held as much for each pass.
+  const auto stated = static_cast<double>(needed->block_bytes + needed->working_bytes);
+  const double working = std::min(stated > 0 ? stated : stage.working_bytes / passes, share);
   const bool parallel = stage.parsers > 1;
   const auto blocks = static_cast<double>(blocks_ahead(stage.parsers, block, static_cast<int64_t>(share)));
   const double ahead =
