@@ -36,6 +36,10 @@ struct MostNeeded {
   std::atomic<size_t> working_bytes = 0;
 };
 
+std::shared_ptr<MostNeeded> most_needed_by(const NodeSetup& node) {
+  return node.state->get_shared<MostNeeded>([] { return std::make_shared<MostNeeded>(); });
+}
+
 struct RecordSet {
   std::vector<NamedFile> files;
   std::shared_ptr<const RecordFormat> format;
@@ -52,7 +56,7 @@ std::shared_ptr<RecordSet> set_of(const NodeSetup& node, const Parameters& resol
                                   ChooseFiles choose, const NodeContext* running) {
   return node.prepared<RecordSet>(resolved, [&](const Parameters& parameters) {
     auto set = std::make_shared<RecordSet>(RecordSet{parameters.files("path")});
-    set->most_needed = node.state->get<MostNeeded>();
+    set->most_needed = most_needed_by(node);
     if (choose != nullptr) choose(set->files);
     try {
       set->format = make({node, parameters, set->files, running});
@@ -378,8 +382,7 @@ model::MemoryUse memory_of(const model::StageView& view) {
   const model::Stage& stage = view.stage;
   const double passes = passes_in_turn(view);
   const double share = std::min(view.graph.memory_budget / kPartsOfTheBudget / passes, 1e18);
-  const auto needed =
-      stage.node != nullptr ? stage.node->state->get<MostNeeded>() : std::make_shared<MostNeeded>();
+  const auto needed = stage.node != nullptr ? most_needed_by(*stage.node) : std::make_shared<MostNeeded>();
   const size_t block =
       std::max(std::min<size_t>(needed->block_bytes, static_cast<size_t>(share / 2)), kBlockBytes);
   // One block, and what it takes to make it. The sample held as much for each pass.
@@ -442,6 +445,7 @@ NodeDescriptor descriptor_of(RecordSource source) {
 
 const RecordFormat* describe_record_source(const NodeSetup& node, NodeFacts& facts, MakeFormat make,
                                            ChooseFiles choose) {
+  most_needed_by(node);  // a sample shares only what exists before it
   if (node.parameters.need_item()) return nullptr;
   const auto set = set_of(node, node.parameters, make, choose, nullptr);
   facts.signature = set->format->signature;
