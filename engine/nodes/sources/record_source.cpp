@@ -20,7 +20,7 @@ namespace headrace {
 namespace {
 
 constexpr int64_t kBytesWorthAnnouncing = int64_t{2} << 30;
-constexpr int64_t kPartsOfTheBudget = 3;
+constexpr int64_t kPartsOfTheBudget = 4;
 constexpr int64_t kLeastAllowance = 32 << 10;
 constexpr int64_t kFirstAllowanceOfABranch = 1 << 20;
 constexpr int64_t kLeastShareForParsers = 2 << 20;
@@ -120,8 +120,8 @@ Chunk marker(size_t file, const std::vector<int64_t>& cursor) {
 
 bool is_marker(const Chunk& chunk) { return !chunk.empty() && !chunk.failed() && !chunk.signature; }
 
-// A stream's part of the memory budget. All open streams share a third of what no node has reserved, as they
-// must hold their blocks however full the budget is.
+// A stream's part of the memory budget. All open streams share a quarter of what no node has reserved, as
+// they must hold their blocks however full the budget is.
 class MemoryShare {
  public:
   explicit MemoryShare(const RunContext& run) : run_(run) { ++streams; }
