@@ -238,13 +238,20 @@ def json_lines(files: Any, spec: dict[str, Any], defaults: dict[str, Any]) -> An
     return each_file(files, read, spec)
 
 
-def webdataset(files: Any, spec: dict[str, Any], defaults: dict[str, Any]) -> Any:
+def webdataset(files: Any, spec: dict[str, Any], defaults: dict[str, Any], listed: bool) -> Any:
+    extensions = spec.keys() - {"key"} if listed else set()
+
     def parts(path: Any) -> Iterator[tuple[str, str, bytes]]:
         with tarfile.open(fileobj=opened(path), mode="r|") as archive:
             for member in archive:
-                named = re.fullmatch(r"((?:.*/)?[^./]+)\.([^/]+)", member.name)
-                if named and (file := archive.extractfile(member)):
-                    yield named[1], named[2].lower().replace(".", "_"), file.read()
+                name, base = member.name, member.name.rfind("/") + 1
+                dots = [at for at in range(base, len(name) - 1) if name[at] == "."]
+                cuts = [(name[:at], name[at + 1 :].lower().replace(".", "_")) for at in dots]
+                chosen = [cut for cut in cuts if cut[1] in extensions]
+                if not chosen and not extensions - defaults.keys():  # any file may start a sample
+                    chosen = cuts
+                if chosen and dots[0] != base and (file := archive.extractfile(member)):
+                    yield *chosen[0], file.read()
 
     def read(path: Any) -> Iterator[dict[str, Any]]:
         for key, group in itertools.groupby(parts(path), lambda part: part[0]):

@@ -114,7 +114,7 @@ std::string source_dataset(ExportJob& job, const NodeSetup& node, const Signatur
   if (type == "csv")
     return fmt::format("csv_rows({}, {}, defaults={}, {})", files, spec, defaults, csv_options(parameters));
   if (type == "jsonl") return fmt::format("json_lines({}, {}, defaults={})", files, spec, defaults);
-  if (type == "webdataset") return fmt::format("webdataset({}, {}, defaults={})", files, spec, defaults);
+  if (type == "webdataset") return fmt::format("webdataset({}, {}, defaults={}, listed={})", files, spec, defaults, python_bool(parameters.has("columns")));
   throw Untranslated{type};
 }
 

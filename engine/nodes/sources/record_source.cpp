@@ -19,7 +19,6 @@
 namespace headrace {
 namespace {
 
-constexpr int64_t kBytesWorthAnnouncing = int64_t{2} << 30;
 constexpr int64_t kPartsOfTheBudget = 4;
 constexpr int64_t kLeastAllowance = 32 << 10;
 constexpr int64_t kFirstAllowanceOfABranch = 1 << 20;
@@ -311,15 +310,6 @@ StreamPtr open_share(const StreamContext& context, const RecordSet& whole, Rank 
       context.seek_index(fmt::format("{} of {}", share.index, share.count)));
 }
 
-bool add_up_to(const std::vector<NamedFile>& files, int64_t bytes) {
-  try {
-    return std::ranges::any_of(
-        files, [&](const NamedFile& file) { return (bytes -= file_status(file.path).size) < 0; });
-  } catch (const Error&) {
-    return false;  // the error is reported when the file is read
-  }
-}
-
 bool drain(const NodeContext& node, RecordSet set, bool in_branch) {
   RecordStream stream(node, std::make_shared<const RecordSet>(std::move(set)), in_branch, nullptr);
   bool sound = true;
@@ -403,11 +393,6 @@ model::MemoryUse memory_of(const model::StageView& view) {
 
 bool RecordRequest::scan(const std::shared_ptr<const RecordFormat>& format) const {
   if (running != nullptr) return drain(*running, {files, format}, true);
-  if (node.options->log && add_up_to(files, kBytesWorthAnnouncing)) {
-    node.options->log(
-        fmt::format("{}: reading over {} to infer types. State them, and the run starts at once.", node.id,
-                    format_bytes(kBytesWorthAnnouncing)));
-  }
   DryRun run(node, {.parallel = true});  // its threads start only if the files are large
   return drain(run.context(node), {files, format}, false);
 }
