@@ -92,7 +92,10 @@ std::string source_dataset(ExportJob& job, const NodeSetup& node, const Signatur
                        string_list(node.facts.source.class_names));
 
   const std::string files = fmt::format("files_of(FOLDER, {})", arguments.paths("path"));
-  if (lower_ascii(files).find(".zst") != std::string::npos) throw Untranslated{"zstd"};
+  for (const auto& [ending, name] :
+       {std::pair{".zst", "zstd"}, {".bz2", "bzip2"}, {".xz", "xz"}, {".zip", "zip"}}) {
+    if (lower_ascii(files).find(ending) != std::string::npos) throw Untranslated{name};
+  }
   if (type != "csv" && parameters.has("encoding") && lower_ascii(parameters.text("encoding")) != "utf-8")
     throw Untranslated{"another encoding than UTF-8"};
   if (type == "text_lines")
@@ -114,7 +117,9 @@ std::string source_dataset(ExportJob& job, const NodeSetup& node, const Signatur
   if (type == "csv")
     return fmt::format("csv_rows({}, {}, defaults={}, {})", files, spec, defaults, csv_options(parameters));
   if (type == "jsonl") return fmt::format("json_lines({}, {}, defaults={})", files, spec, defaults);
-  if (type == "webdataset") return fmt::format("webdataset({}, {}, defaults={}, listed={})", files, spec, defaults, python_bool(parameters.has("columns")));
+  if (type == "webdataset")
+    return fmt::format("webdataset({}, {}, defaults={}, listed={})", files, spec, defaults,
+                       python_bool(parameters.has("columns")));
   throw Untranslated{type};
 }
 
