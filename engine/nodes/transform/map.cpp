@@ -62,7 +62,7 @@ class MapStream : public Stream {
         sleeps = sleeps || programs.back()->waits();
         ragged = ragged || is_ragged(*programs.back()->output());
       }
-      scheduler_.expect(*programs.back()->output(), ragged || is_ragged(*job.chunk.signature), sleeps);
+      scheduler_.expect(*job.chunk.signature, *programs.back()->output(), ragged, sleeps);
       job.quick = scheduler_.is_quick(job.chunk.size);
       std::vector<Tensor> destinations = slabs_.claim(*programs.back()->output(), job.chunk.size);
       job.work = [this, position, programs = std::move(programs), destinations = std::move(destinations)](

@@ -9,6 +9,8 @@ namespace {
 
 // Where elements differ in size, the last job says little about the next.
 constexpr int64_t kMostRaggedPerJob = 64;
+// If only the inputs differ, a misjudged job costs time but no memory.
+constexpr int64_t kMostRaggedInputsPerJob = 2048;
 constexpr int64_t kMostBytesAheadPerCore = 8 << 20;
 
 }  // namespace
@@ -60,9 +62,12 @@ MapScheduler::MapScheduler(const StreamContext& context)
       calls_(context.parameters().optional_integer("num_parallel_calls")),
       statistics_(context.node().state->get<Statistics>()) {}
 
-void MapScheduler::expect(const Signature& output, bool ragged, bool sleeps) {
+void MapScheduler::expect(const Signature& input, const Signature& output, bool ragged, bool sleeps) {
   waits_ = sleeps || statistics_->waits_for_storage;
-  most_per_job_ = waits_ || !node_.run->optimize ? 1 : ragged ? kMostRaggedPerJob : kMaxChunkElements;
+  most_per_job_ = waits_ || !node_.run->optimize ? 1
+                  : ragged                       ? kMostRaggedPerJob
+                  : is_ragged(input)             ? kMostRaggedInputsPerJob
+                                                 : kMaxChunkElements;
   output_bytes_ = 0;
   for (size_t field = 0; field < output.size(); ++field) {
     const TensorType& type = output[field].type;

@@ -15,7 +15,7 @@ class MapScheduler {
   bool overlaps() const { return calls_ != 1; }
 
   // Only the thread that makes the jobs calls these.
-  void expect(const Signature& output, bool ragged, bool sleeps);
+  void expect(const Signature& input, const Signature& output, bool ragged, bool sleeps);
   int64_t job_size() const;
   bool is_quick(int64_t elements) const;
   OrderedBuffer::Limits limits();

@@ -49,7 +49,8 @@ class RecordSourceTest : public QObject {
                           {.run = {.threads = threads, .memory_budget = budget}, .folder = scratch.path()});
         QVERIFY(trial.digests() == digests);
         QCOMPARE(trial.node("s").skipped, type == "text_lines" ? 0 : 18);
-        QVERIFY(trial.node("s").parallelism >= threads);
+        // Under a budget with no room for several blocks, it starts no parsers.
+        QVERIFY(budget > 0 ? trial.node("s").parallelism == 1 : trial.node("s").parallelism >= threads);
       }
     }
   }
