@@ -1,6 +1,9 @@
 find_package(fmt REQUIRED)
 find_package(TBB REQUIRED)
 find_package(Threads REQUIRED)
+pkg_check_modules(HWY REQUIRED IMPORTED_TARGET GLOBAL libhwy)
+# Baseline, AVX2 and AVX-512 are the instruction sets worth their compile time.
+set(HEADRACE_HWY_TARGETS "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SSE4|HWY_AVX3_DL)")
 
 # One library a folder, so that a folder can only link against the layers below it.
 function(headrace_layer name)
@@ -28,6 +31,7 @@ add_subdirectory(core)
 add_subdirectory(profile)
 add_subdirectory(io)
 add_subdirectory(cache)
+add_subdirectory(kernels/text)
 add_subdirectory(formats)
 add_subdirectory(parquet_plugin)
 add_subdirectory(kernels/audio)

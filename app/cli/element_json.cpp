@@ -74,7 +74,7 @@ class JsonPrinter {
   void add(std::integral auto value) { json_.value(value); }
   void add(Float16 value) { add(static_cast<float>(value)); }
   void add(BFloat16 value) { add(static_cast<float>(value)); }
-  void add(const Bytes& value) {
+  void add(const BytesView& value) {
     is_utf8(value.view()) ? json_.value(value.view()) : json_.object_of("base64", base64(value.view()));
   }
   // Spelt so that Python's json module reads it back as a float.

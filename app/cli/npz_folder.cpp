@@ -21,7 +21,7 @@ std::string pickled(const Tensor& tensor) {
   std::string text =
       "\x80\x04"
       "cnumpy\nreshape\ncnumpy\narray\n(";
-  for (const Bytes& value : tensor.values<Bytes>()) {
+  for (const BytesView& value : tensor.values<BytesView>()) {
     const uint64_t size = value.view().size();
     text.append("\x8e").append(reinterpret_cast<const char*>(&size), sizeof size).append(value.view());
   }
@@ -33,16 +33,17 @@ std::string pickled(const Tensor& tensor) {
 // NumPy's S type pads with zeros, and so drops a value's trailing zeros. V keeps them, but needs values of
 // one size.
 Array array_of_bytes(const Tensor& tensor) {
-  const auto values = tensor.values<Bytes>();
+  const auto values = tensor.values<BytesView>();
   size_t width = 1;
-  for (const Bytes& value : values) width = std::max(width, value.view().size());
+  for (const BytesView& value : values) width = std::max(width, value.view().size());
   const bool ends_in_zero =
-      std::ranges::any_of(values, [](const Bytes& value) { return value.view().ends_with('\0'); });
+      std::ranges::any_of(values, [](const BytesView& value) { return value.view().ends_with('\0'); });
   if (ends_in_zero &&
-      std::ranges::any_of(values, [&](const Bytes& value) { return value.view().size() < width; }))
+      std::ranges::any_of(values, [&](const BytesView& value) { return value.view().size() < width; }))
     return {"|O", pickled(tensor)};
   Array array{fmt::format("|{}{}", ends_in_zero ? 'V' : 'S', width)};
-  for (const Bytes& value : values) array.data.append(value.view()).append(width - value.view().size(), '\0');
+  for (const BytesView& value : values)
+    array.data.append(value.view()).append(width - value.view().size(), '\0');
   return array;
 }
 

@@ -11,7 +11,7 @@ namespace {
 Array array_of(const Tensor& tensor) {
   Array array{std::string(name_of(tensor.dtype())), {tensor.shape().begin(), tensor.shape().end()}};
   if (tensor.dtype() == DType::Bytes) {
-    for (const Bytes& text : tensor.values<Bytes>()) array.texts.emplace_back(text.view());
+    for (const BytesView& text : tensor.values<BytesView>()) array.texts.emplace_back(text.view());
   } else {
     array.numbers = std::shared_ptr<void>(std::make_shared<Tensor>(tensor), tensor.data());
   }

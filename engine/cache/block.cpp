@@ -102,7 +102,8 @@ Tensor scan_values(Scanner& in, const BufferPtr& block, DType dtype, const Shape
     return {dtype, shape, block, block->data() + (data - reinterpret_cast<const char*>(block->data()))};
   }
   Tensor tensor = Tensor::empty(dtype, shape);
-  for (Bytes& value : tensor.values<Bytes>()) value = Bytes(block, in.text());
+  for (BytesView& value : tensor.values<BytesView>()) value = BytesView(*block, in.text());
+  tensor.keep_contents();
   return tensor;
 }
 
@@ -120,12 +121,13 @@ Column scan_column(Scanner& in, const BufferPtr& block, const TensorType& type, 
   in.align_to(kAlignment);
   if (shapes.size() == 1)
     return Column(scan_values(in, block, type.dtype, shapes[0].first.with_leading(elements)));
-  std::vector<Tensor> rows;
-  rows.reserve(elements);
+  RowShapes rows;
   for (const auto& [shape, count] : shapes) {
-    for (int64_t row = 0; row < count; ++row) rows.push_back(scan_values(in, block, type.dtype, shape));
+    Scanner::require(shape.is_known() && static_cast<uint64_t>(shape.count()) <= in.left());
+    for (int64_t row = 0; row < count && static_cast<uint64_t>(rows.values()) <= in.left(); ++row)
+      rows.add(shape);
   }
-  return Column(std::move(rows));
+  return rows.column_of(scan_values(in, block, type.dtype, {rows.values()}));
 }
 
 }  // namespace
@@ -162,9 +164,14 @@ void BlockBuilder::add(const Chunk& chunk) {
   fields_.resize(chunk.columns.size());
   for (size_t index = 0; index < fields_.size(); ++index) {
     const Column& column = chunk.columns[index];
-    if (column.is_dense())
+    if (column.is_dense()) {
       add_values(fields_[index], column.dense(), column.dense().shape().without_leading(), chunk.size);
-    for (const Tensor& row : column.list()) add_values(fields_[index], row, row.shape(), 1);
+      continue;
+    }
+    for (int64_t row = 0; row < chunk.size; ++row) {
+      const Tensor value = column.row(row);
+      add_values(fields_[index], value, value.shape(), 1);
+    }
   }
 }
 
@@ -185,7 +192,7 @@ void BlockBuilder::add_values(FieldData& field, const Tensor& tensor, const Shap
   field.shapes.back().second += elements;
   bytes_ -= field.values.size();
   if (tensor.dtype() == DType::Bytes) {
-    for (const Bytes& value : tensor.values<Bytes>()) put_text(field.values, value.view());
+    for (const BytesView& value : tensor.values<BytesView>()) put_text(field.values, value.view());
   } else {
     field.values.append(reinterpret_cast<const char*>(tensor.data()), tensor.byte_size());
   }

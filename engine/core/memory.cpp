@@ -74,6 +74,8 @@ std::byte* MemoryLedger::take_block(size_t size) {
   return pool_->take(size, budget_ - total_bytes() - memos_->bytes() - static_cast<int64_t>(size));
 }
 
+int64_t MemoryLedger::idle_bytes() const { return pool_->idle_bytes(); }
+
 void MemoryLedger::release_idle_blocks() { pool_->shrink_to(0); }
 
 MemoryLedger::Usage MemoryLedger::usage() const {
@@ -90,11 +92,10 @@ void MemoryLedger::transfer(int from, int to, int64_t bytes) {
   accounts_[to].add(bytes);
 }
 
-Buffer::Buffer(size_t size, Cleanup cleanup)
+Buffer::Buffer(size_t size)
     : ledger_(current_ledger()),
       data_(ledger_->take_block(size)),
       size_(size),
-      cleanup_(cleanup),
       account_(current_work().memory.index) {
   ledger_->charge(account_, static_cast<int64_t>(size_));
 }
@@ -110,7 +111,6 @@ Buffer::Buffer(std::byte* data, size_t size, std::unique_ptr<ForeignMemory> fore
 }
 
 Buffer::~Buffer() {
-  if (cleanup_ != nullptr) cleanup_(*this);
   ledger_->charge(account_, -static_cast<int64_t>(size_));
   if (!foreign_) ledger_->pool_->give_back(data_, size_);
 }
@@ -118,11 +118,14 @@ Buffer::~Buffer() {
 void Buffer::hand_to(MemoryAccount account) {
   if (account.ledger != ledger_.get() || pinned_ || account_ == account.index) return;
   ledger_->transfer(account_.exchange(account.index), account.index, static_cast<int64_t>(size_));
+  if (!contents) return;
+  for (const auto& [address, buffer] : contents->buffers) buffer->hand_to(account);
 }
 
 void Buffer::pin_to(MemoryAccount account) {
   hand_to(account);
-  pinned_ = true;
+  if (pinned_.exchange(true) || !contents) return;
+  for (const auto& [address, buffer] : contents->buffers) buffer->pin_to(account);
 }
 
 MemoryCharge::MemoryCharge() : ledger_(current_ledger()), account_(current_work().memory.index) {}

@@ -3,7 +3,9 @@
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
+#include <map>
 #include <memory>
+#include <string_view>
 #include <vector>
 
 namespace headrace {
@@ -15,7 +17,7 @@ class ForeignMemory {
 };
 
 class BlockPool;
-class ForeignMemory;
+class Bytes;
 class MemoStore;
 
 // One run's memory: the pool that its buffers come from, and how much each node holds. Spare memory, which is
@@ -42,6 +44,7 @@ class MemoryLedger : public std::enable_shared_from_this<MemoryLedger> {
   };
   Usage usage() const;
 
+  int64_t idle_bytes() const;
   void release_idle_blocks();
   MemoStore& memos() { return *memos_; }
 
@@ -75,11 +78,15 @@ struct MemoryAccount {
 
 // Uninitialised pooled memory: 64-byte aligned, with 64 readable bytes past its end. It is charged to the
 // calling thread's account (see work.h), and may outlive its run.
-class Buffer {
+class Buffer : public std::enable_shared_from_this<Buffer> {
  public:
-  using Cleanup = void (*)(Buffer&);
+  // The buffers that the bytes values in this one refer to.
+  struct Contents {
+    std::map<const Buffer*, std::shared_ptr<Buffer>> buffers;
+    bool has_deferred = false;
+  };
 
-  explicit Buffer(size_t size, Cleanup cleanup = nullptr);
+  explicit Buffer(size_t size);
   // Charges for memory that `foreign` keeps alive, and that is not the pool's.
   Buffer(std::byte* data, size_t size, std::unique_ptr<ForeignMemory> foreign);
   Buffer(const Buffer&) = delete;
@@ -90,15 +97,19 @@ class Buffer {
   size_t size() const { return size_; }
   ForeignMemory* foreign() const { return foreign_.get(); }
 
-  // The charge follows a buffer downstream, until a node that keeps it for the whole run pins it.
+  // The charge follows a buffer downstream, until a node that keeps it for the whole run pins it. Its
+  // contents go with it.
   void hand_to(MemoryAccount account);
   void pin_to(MemoryAccount account);
+
+  // Only the code that fills the buffer sets these.
+  std::unique_ptr<Contents> contents;
+  Bytes (*loader)(std::string_view location) = nullptr;  // reads the deferred values whose locations it holds
 
  private:
   std::shared_ptr<MemoryLedger> ledger_;
   std::byte* data_;
   size_t size_;
-  Cleanup cleanup_ = nullptr;
   std::unique_ptr<ForeignMemory> foreign_;
   std::atomic<int> account_;
   std::atomic<bool> pinned_ = false;

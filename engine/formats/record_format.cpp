@@ -2,6 +2,12 @@
 
 namespace headrace {
 
+Chunk bad_record(const RecordNamesPtr& names, int64_t record, const std::string& why) {
+  Chunk failure = Chunk::failure({.message = names->name(record) + ": " + why});
+  failure.origins.append(names, record);
+  return failure;
+}
+
 std::vector<Chunk> with_bad_records(const Chunk& good, std::span<const BadRecord> bad,
                                     const RecordNamesPtr& names) {
   std::vector<Chunk> chunks;
@@ -12,8 +18,7 @@ std::vector<Chunk> with_bad_records(const Chunk& good, std::span<const BadRecord
   };
   for (const BadRecord& record : bad) {
     give_up_to(record.after);
-    chunks.push_back(Chunk::failure({.message = names->name(record.record) + ": " + record.why}));
-    chunks.back().origins.append(names, record.record);
+    chunks.push_back(bad_record(names, record.record, record.why));
   }
   give_up_to(good.size);
   return chunks;

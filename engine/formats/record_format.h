@@ -72,7 +72,9 @@ struct BadRecord {
   std::string why;
 };
 
-// A block's good records, with each bad one in its place as "NAME: why".
+// The failed element that says "NAME: why".
+Chunk bad_record(const RecordNamesPtr& names, int64_t record, const std::string& why);
+// A block's good records, with each bad one in its place.
 std::vector<Chunk> with_bad_records(const Chunk& good, std::span<const BadRecord> bad,
                                     const RecordNamesPtr& names);
 

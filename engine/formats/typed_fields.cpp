@@ -13,6 +13,11 @@ int64_t footprint_of(const TensorType& type) {
   return bytes;
 }
 
+Tensor unfilled(DType dtype, int64_t count) {
+  const Tensor bytes = Tensor::empty(DType::UInt8, {count, static_cast<int64_t>(size_of(dtype))});
+  return {dtype, {count}, bytes.owner(), bytes.data()};
+}
+
 bool store_integer(DType dtype, int64_t value, std::byte* out) {
   return visit_dtype(dtype, [&]<typename T>(std::type_identity<T>) {
     if constexpr (std::is_integral_v<T>) {
@@ -41,7 +46,8 @@ Tensor default_row(const TensorType& type, const Tensor& fallback) {
   Tensor row = Tensor::empty(type.dtype, shape);
   const size_t width = size_of(type.dtype);
   for (size_t offset = 0, end = row.byte_size(); offset < end; offset += width)
-    copy_values(type.dtype, fallback.data(), row.data() + offset, width);
+    std::memcpy(row.data() + offset, fallback.data(), width);
+  row.keep_contents();
   return row;
 }
 
@@ -67,22 +73,22 @@ void RowCollector::append(std::string_view value) { std::memcpy(extend(1), &valu
 
 void RowCollector::append(const Tensor& values) {
   if (type_.dtype == DType::Bytes) {
-    for (const Bytes& value : values.values<Bytes>()) append(value.view());
+    for (const BytesView& value : values.values<BytesView>()) append(value.view());
   } else {
     std::memcpy(extend(values.count()), values.data(), values.byte_size());
   }
 }
 
 void RowCollector::end_row(const Shape& shape) {
-  if (!is_fixed_) rows_.push_back({shape, size()});
+  if (!is_fixed_) shapes_.add(shape);
 }
 
 void RowCollector::keep(int64_t rows) {
   if (is_fixed_) {
     used_ = rows * type_.shape.count() * width_;
   } else {
-    rows_.resize(rows);
-    used_ = rows_.empty() ? 0 : rows_.back().end * width_;
+    shapes_.keep(rows);
+    used_ = shapes_.values() * width_;
   }
 }
 
@@ -95,33 +101,19 @@ Tensor RowCollector::flat_values() const {
   }
   const std::span views(reinterpret_cast<const std::string_view*>(values_.data()), size());
   size_t total = 0;
-  for (const std::string_view view : views) total += view.size();
-  const auto buffer = std::make_shared<Buffer>(total);
-  char* text = reinterpret_cast<char*>(buffer->data());
-  Bytes* out = flat.values<Bytes>().data();
-  for (const std::string_view view : views) {
-    *out++ = Bytes(buffer, {text, view.copy(text, view.size())});
-    text += view.size();
-  }
+  for (const std::string_view view : views) total += view.size() > BytesView::kMostInline ? view.size() : 0;
+  BytesArena arena(total);
+  std::ranges::transform(views, flat.values<BytesView>().begin(),
+                         [&](std::string_view view) { return arena.copy(view); });
+  flat.keep_contents();
   return flat;
 }
 
 Column RowCollector::finish(int64_t rows) const {
   const Tensor flat = flat_values();
   if (is_fixed_) return Column(flat.reshaped(type_.shape.with_leading(rows)));
-  assert(rows > 0 && rows == std::ssize(rows_));
-  const Shape& first = rows_.front().shape;
-  if (std::all_of(rows_.begin(), rows_.end(), [&](const Row& row) { return row.shape == first; }))
-    return Column(flat.reshaped(first.with_leading(rows)));
-
-  std::vector<Tensor> list;
-  list.reserve(rows);
-  int64_t begin = 0;
-  for (const Row& row : rows_) {
-    list.emplace_back(type_.dtype, row.shape, flat.owner(), flat.data() + begin * size_of(type_.dtype));
-    begin = row.end;
-  }
-  return Column(std::move(list));
+  assert(rows > 0 && rows == shapes_.size());
+  return shapes_.column_of(flat);
 }
 
 }  // namespace headrace

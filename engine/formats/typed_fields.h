@@ -15,6 +15,9 @@ inline constexpr int64_t kMaxBinaryRecordBytes = int64_t{1} << 30;
 // The bytes of one such tensor, with 1 for each size that is 0 or unknown. It saturates.
 int64_t footprint_of(const TensorType& type);
 
+// As Tensor::empty with one axis, but bytes values are uninitialised too.
+Tensor unfilled(DType dtype, int64_t count);
+
 // Into a bool or an integer type; false if it does not fit.
 bool store_integer(DType dtype, int64_t value, std::byte* out);
 // Into a float type.
@@ -57,17 +60,12 @@ class RowCollector {
  private:
   Tensor flat_values() const;
 
-  struct Row {
-    Shape shape;
-    int64_t end;
-  };
-
   TensorType type_;
   bool is_fixed_;
   size_t width_;
   std::vector<std::byte> values_ = std::vector<std::byte>(64);
   size_t used_ = 0;
-  std::vector<Row> rows_;  // only where sizes vary
+  RowShapes shapes_;  // only where sizes vary
 };
 
 }  // namespace headrace

@@ -33,6 +33,8 @@ class Program {
   virtual const SignaturePtr& output() const = 0;
   // Whether it may sleep, and so belongs on the waiting threads.
   virtual bool waits() const = 0;
+  // Whether an element's results may be far larger than it and of any size, as a decoded photo is.
+  virtual bool is_unbounded() const = 0;
   virtual bool draws_random_numbers() const = 0;
   // What runs, though probably not as intended.
   virtual std::vector<Problem> warnings() const = 0;

@@ -60,6 +60,7 @@ class CompiledProgram : public Program {
 
   const SignaturePtr& output() const override { return output_; }
   bool waits() const override { return block_.traits.waits; }
+  bool is_unbounded() const override { return block_.is_unbounded; }
   bool draws_random_numbers() const override { return block_.traits.random; }
   std::vector<Problem> warnings() const override { return warnings_; }
 

@@ -13,10 +13,11 @@ if(NOT arrow_libraries)
   return()
 endif()
 
-add_library(headrace_parquet MODULE arrow_reader.cpp leaf_reader.cpp)
+add_library(headrace_parquet MODULE arrow_reader.cpp dictionary_indices.cpp leaf_reader.cpp pages.cpp)
 set_target_properties(headrace_parquet PROPERTIES
   LIBRARY_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/lib CXX_VISIBILITY_PRESET hidden)
 target_include_directories(headrace_parquet PRIVATE ${PROJECT_SOURCE_DIR}/engine)
 target_include_directories(headrace_parquet SYSTEM PRIVATE ${HEADRACE_ARROW}/pyarrow/include)
-target_link_libraries(headrace_parquet PRIVATE ${arrow_libraries})
+target_compile_definitions(headrace_parquet PRIVATE ${HEADRACE_HWY_TARGETS})
+target_link_libraries(headrace_parquet PRIVATE ${arrow_libraries} PkgConfig::HWY)
 add_dependencies(headrace_formats headrace_parquet)

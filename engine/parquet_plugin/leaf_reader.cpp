@@ -1,228 +1,121 @@
 #include "parquet_plugin/leaf_reader.h"
 
-#include <arrow/buffer.h>
-#include <arrow/io/interfaces.h>
-#include <arrow/memory_pool.h>
 #include <arrow/util/decimal.h>
-#include <parquet/column_page.h>
-#include <parquet/column_reader.h>
+#include <parquet/encoding.h>
 
 #include <algorithm>
-#include <bit>
-#include <cstring>
+#include <optional>
 #include <stdexcept>
+
+#include "parquet_plugin/dictionary_indices.h"
+#include "parquet_plugin/pages.h"
 
 namespace headrace::parquet_plugin {
 namespace {
 
+using parquet::Encoding;
+
 // So that a run stays in a core's cache.
 constexpr int64_t kMostRunEntries = 2048;
+constexpr const char* kTooFew = "a page has too few values";
 
 static_assert(sizeof(Text) == sizeof(parquet::ByteArray) &&
               offsetof(Text, data) == offsetof(parquet::ByteArray, ptr));
 
-// Gives Arrow the engine's memory, which is pooled and counted. One reader uses it, for a few buffers.
-class EnginePool : public arrow::MemoryPool {
+template <typename T>
+T* room(const Reading& reading, Memory& memory, size_t count) {
+  if (memory.data == nullptr || memory.size < count * sizeof(T)) memory = reading.allocate(count * sizeof(T));
+  return reinterpret_cast<T*>(memory.data);
+}
+
+// A data page's levels.
+class Levels {
  public:
-  explicit EnginePool(Memory (*allocate)(size_t)) : allocate_(allocate) {}
-
-  arrow::Status Allocate(int64_t size, int64_t /*alignment*/, uint8_t** out) override {
-    if (size < 0) return arrow::Status::Invalid("a size in it is negative");
-    *out = reinterpret_cast<uint8_t*>(held_.emplace_back(allocate_(size)).data);
-    return arrow::Status::OK();
-  }
-  arrow::Status Reallocate(int64_t old_size, int64_t size, int64_t alignment, uint8_t** data) override {
-    if (size <= old_size) return arrow::Status::OK();
-    uint8_t* old = *data;
-    ARROW_RETURN_NOT_OK(Allocate(size, alignment, data));
-    std::memcpy(*data, old, old_size);
-    Free(old, old_size, alignment);
-    return arrow::Status::OK();
-  }
-  void Free(uint8_t* data, int64_t /*size*/, int64_t /*alignment*/) override {
-    std::erase_if(held_, [&](const Memory& each) { return each.data == reinterpret_cast<std::byte*>(data); });
-  }
-
-  // The engine keeps the statistics.
-  int64_t bytes_allocated() const override { return 0; }
-  int64_t total_bytes_allocated() const override { return 0; }
-  int64_t num_allocations() const override { return 0; }
-  std::string backend_name() const override { return "headrace"; }
-
-  Memory around(const void* place) const {
-    const auto found = std::ranges::find_if(held_, [&](const Memory& each) {
-      return reinterpret_cast<uintptr_t>(place) - reinterpret_cast<uintptr_t>(each.data) < each.size;
-    });
-    return found == held_.end() ? Memory() : *found;
-  }
-
- private:
-  Memory (*allocate_)(size_t);
-  std::vector<Memory> held_;
-};
-
-// The bytes of a leaf's pages.
-class PageBytes : public arrow::io::InputStream {
- public:
-  PageBytes(const Reading& reading, const Extent& extent, arrow::MemoryPool& pool)
-      : reading_(reading), pool_(pool), position_(extent.offset), end_(position_ + extent.stored_bytes) {}
-
-  int64_t position() const { return position_; }
-  void go_to(int64_t position) { position_ = position; }
-
-  arrow::Result<std::string_view> Peek(int64_t size) override {
-    ARROW_ASSIGN_OR_RAISE(size, hold(size));
-    return std::string_view(held_->data_as<char>() + (position_ - held_at_), size);
-  }
-  arrow::Result<std::shared_ptr<arrow::Buffer>> Read(int64_t size) override {
-    ARROW_ASSIGN_OR_RAISE(size, hold(size));
-    return arrow::SliceBuffer(held_, std::exchange(position_, position_ + size) - held_at_, size);
-  }
-  arrow::Result<int64_t> Read(int64_t size, void* out) override {
-    ARROW_ASSIGN_OR_RAISE(const auto bytes, Read(size));
-    std::memcpy(out, bytes->data(), bytes->size());
-    return bytes->size();
-  }
-  arrow::Result<int64_t> Tell() const override { return position_; }
-  arrow::Status Close() override { return arrow::Status::OK(); }
-  bool closed() const override { return false; }
-
- private:
-  // Returns how many of the next `size` bytes there are.
-  arrow::Result<int64_t> hold(int64_t size) {
-    size = std::clamp<int64_t>(size, 0, end_ - position_);
-    const int64_t kept = held_ ? held_at_ + held_->size() - position_ : -1;
-    if (kept >= size) return size;
-    const int64_t wanted = std::min(std::max(size, reading_.least_read_bytes), end_ - position_);
-    ARROW_ASSIGN_OR_RAISE(auto more, arrow::AllocateBuffer(wanted, &pool_));
-    if (kept > 0) std::memcpy(more->mutable_data(), held_->data() + (position_ - held_at_), kept);
-    const auto rest =
-        std::span(more->mutable_data_as<std::byte>(), wanted).subspan(std::max<int64_t>(kept, 0));
-    if (reading_.read_at(position_ + wanted - std::ssize(rest), rest) < rest.size())
-      return arrow::Status::IOError("its data stops short");
-    held_ = std::move(more);
-    held_at_ = position_;
-    return size;
-  }
-
-  const Reading& reading_;
-  arrow::MemoryPool& pool_;
-  int64_t position_;
-  int64_t end_;
-  std::shared_ptr<arrow::Buffer> held_;
-  int64_t held_at_ = 0;
-};
-
-// The data page that is being read.
-struct Bookmark {
-  int64_t offset = 0;  // 0 before the first
-  int64_t first_entry = 0;
-  bool follows_a_dictionary = false;
-  bool uses_the_dictionary = false;
-};
-
-// Gives the dictionary and then the pages from a bookmark on, which it keeps up to date.
-class MarkedPages : public parquet::PageReader {
- public:
-  MarkedPages(const StoredLeaf& stored, const Reading& reading, arrow::MemoryPool& pool, Bookmark& mark)
-      : bytes_(std::make_shared<PageBytes>(reading, stored.extent, pool)),
-        mark_(mark),
-        next_entry_(mark.first_entry) {
-    if (mark.offset > 0 && !mark.follows_a_dictionary) bytes_->go_to(mark.offset);
-    parquet::ReaderProperties properties(&pool);
-    properties.set_page_checksum_verification(true);
-    pages_ = Open(bytes_, stored.extent.entries - mark.first_entry, stored.codec, properties,
-                  stored.descriptor, stored.is_always_compressed);
-  }
-
-  std::shared_ptr<parquet::Page> NextPage() override {
-    for (;;) {
-      const int64_t offset = bytes_->position();
-      std::shared_ptr<parquet::Page> page = pages_->NextPage();
-      if (!page) return page;
-      if (page->type() == parquet::PageType::DICTIONARY_PAGE) {
-        if (mark_.offset > offset) bytes_->go_to(mark_.offset);
-        mark_.follows_a_dictionary |= mark_.offset == 0;
-        return page;
+  // Returns the rest of the page, which is its values.
+  std::span<const uint8_t> start(const parquet::DataPage& page, const parquet::ColumnDescriptor& descriptor) {
+    std::span<const uint8_t> rest(page.data(), page.size());
+    const auto* v1 = page.type() == parquet::PageType::DATA_PAGE
+                         ? static_cast<const parquet::DataPageV1*>(&page)
+                         : nullptr;
+    // Returns how many bytes they take.
+    const auto start_one = [&](parquet::LevelDecoder& decoder, int16_t most, bool repeats) -> size_t {
+      if (v1 != nullptr) {
+        return most == 0 ? 0
+                         : decoder.SetData(
+                               repeats ? v1->repetition_level_encoding() : v1->definition_level_encoding(),
+                               most, page.num_values(), rest.data(), static_cast<int32_t>(rest.size()));
       }
-      const auto& data = static_cast<const parquet::DataPage&>(*page);
-      if (data.num_values() == 0) continue;
-      mark_.offset = offset;
-      mark_.first_entry = std::exchange(next_entry_, next_entry_ + data.num_values());
-      mark_.uses_the_dictionary = data.encoding() == parquet::Encoding::RLE_DICTIONARY ||
-                                  data.encoding() == parquet::Encoding::PLAIN_DICTIONARY;
-      return page;
-    }
+      const auto& v2 = static_cast<const parquet::DataPageV2&>(page);
+      const int32_t size = repeats ? v2.repetition_levels_byte_length() : v2.definition_levels_byte_length();
+      if (size < 0 || size > std::ssize(rest)) throw std::runtime_error("a page is too small for its levels");
+      if (most > 0) decoder.SetDataV2(size, most, page.num_values(), rest.data());
+      return size;
+    };
+    const auto pass = [&](size_t size) {
+      if (size > rest.size()) throw std::runtime_error("a page is too small for its levels");
+      return rest.subspan(size);
+    };
+    const int16_t full = descriptor.max_definition_level();
+    rest = pass(start_one(repeated, descriptor.max_repetition_level(), true));
+    const size_t size = start_one(defined, full, false);
+    is_full = full == 0 || defined.CountUpTo(full, page.num_values()).matching_count == page.num_values();
+    if (!is_full) start_one(defined, full, false);
+    return pass(size);
   }
 
-  void set_max_page_header_size(uint32_t size) override { pages_->set_max_page_header_size(size); }
-
- private:
-  std::shared_ptr<PageBytes> bytes_;
-  std::unique_ptr<parquet::PageReader> pages_;
-  Bookmark& mark_;
-  int64_t next_entry_;
+  parquet::LevelDecoder repeated;
+  parquet::LevelDecoder defined;
+  bool is_full = true;  // every entry has a value
 };
 
+// Decodes values that are not indices, from the few types that are stored to the leaf's own.
 template <typename Stored>
-class TypedReader : public LeafReader {
+class ValueDecoder {
  public:
-  TypedReader(const StoredLeaf& stored, Reading reading)
-      : stored_(stored), reading_(std::move(reading)), pool_(reading_.allocate) {}
-
-  Run next(int64_t most) override {
-    if (!open_) open();
-    most = std::min(most, kMostRunEntries);
-    auto* defined = room<int16_t>(open_->defined, most);
-    auto* repeated =
-        stored_.descriptor.max_repetition_level() > 0 ? room<int16_t>(open_->repeated, most) : nullptr;
-    auto* values = room<Value>(open_->values, most);
-    Run run{.defined = defined, .repeated = repeated};
-    run.entries = open_->reader->ReadBatch(most, defined, repeated, values, &run.count);
-    if (stored_.leaf.kind == Leaf::Kind::Null && run.count > 0)
-      throw std::runtime_error("a column of nulls has a value");
-    given_ += run.entries;
-    run.values = converted({values, static_cast<size_t>(run.count)}, run);
-    return run;
-  }
-
-  void rest(int64_t unused) override {
-    given_ -= unused;
-    open_.reset();
-  }
-
- private:
   using Value = Stored::c_type;
   static constexpr bool kIsBytes =
       std::is_same_v<Value, parquet::ByteArray> || std::is_same_v<Value, parquet::FixedLenByteArray>;
 
-  struct Open {
-    std::shared_ptr<parquet::TypedColumnReader<Stored>> reader;
-    Memory defined;
-    Memory repeated;
-    Memory values;
-    Memory converted;
-    std::vector<std::string> spellings;
-  };
+  ValueDecoder(const StoredLeaf& stored, const Reading& reading, EnginePool& pool)
+      : stored_(stored), reading_(reading), pool_(pool) {}
 
-  void open() {
-    const int64_t passed = given_ - mark_.first_entry;
-    auto pages = std::make_unique<MarkedPages>(stored_, reading_, pool_, mark_);
-    open_ = std::make_unique<Open>();
-    open_->reader = std::static_pointer_cast<parquet::TypedColumnReader<Stored>>(
-        parquet::ColumnReader::Make(&stored_.descriptor, std::move(pages), &pool_));
-    if (passed > 0 && open_->reader->Skip(passed) != passed) throw std::runtime_error("its data stops short");
+  void start(Encoding::type encoding, int count, std::span<const uint8_t> bytes) {
+    rest_ = bytes;
+    decoder_.reset();
+    if (encoding == Encoding::PLAIN && needs_no_conversion()) return;
+    decoder_ = parquet::MakeTypedDecoder<Stored>(encoding, &stored_.descriptor, &pool_);
+    decoder_->SetData(count, bytes.data(), static_cast<int>(bytes.size()));
   }
 
-  template <typename T>
-  T* room(Memory& memory, size_t count) const {
-    if (memory.size < count * sizeof(T)) memory = reading_.allocate(count * sizeof(T));
-    return reinterpret_cast<T*>(memory.data);
+  // The result is valid until the next call.
+  const void* read(int64_t count) {
+    if (!decoder_) {
+      if (count * sizeof(Value) > rest_.size()) throw std::runtime_error(kTooFew);
+      return std::exchange(rest_, rest_.subspan(count * sizeof(Value))).data();
+    }
+    auto* values = room<Value>(reading_, values_, count);
+    if (count > 0 && decoder_->Decode(values, static_cast<int>(count)) != count)
+      throw std::runtime_error(kTooFew);
+    return converted({values, static_cast<size_t>(count)});
+  }
+
+  // Where the texts lie if they are in the page, and so stay as they are.
+  Memory memory_of_texts() const {
+    const bool are_in_page = kIsBytes && spellings_.empty() && decoder_->encoding() == Encoding::PLAIN;
+    return are_in_page ? pool_.around(rest_.data()) : Memory();
+  }
+
+ private:
+  bool needs_no_conversion() const {
+    const Leaf& leaf = stored_.leaf;
+    if (leaf.kind != Leaf::Kind::Plain && leaf.kind != Leaf::Kind::UInt64) return false;
+    return std::is_floating_point_v<Value> || std::is_same_v<Value, int64_t> ||
+           (std::is_same_v<Value, int32_t> && leaf.dtype == DType::Int32);
   }
 
   template <typename Convert>
   const void* each(std::span<const Value> values, Convert convert) {
-    auto* out = room<decltype(convert(values[0]))>(open_->converted, values.size());
+    auto* out = room<decltype(convert(values[0]))>(reading_, converted_, values.size());
     std::ranges::transform(values, out, convert);
     return out;
   }
@@ -250,8 +143,8 @@ class TypedReader : public LeafReader {
     };
     const int scale = stored_.descriptor.type_scale();
     if (reading_.spells_decimals) {
-      open_->spellings.resize(values.size());
-      return each(values, [&, spelling = open_->spellings.begin()](const Value& value) mutable {
+      spellings_.resize(values.size());
+      return each(values, [&, spelling = spellings_.begin()](const Value& value) mutable {
         const std::string& text = *spelling++ = decimal_of(value).ToString(scale);
         return Text{static_cast<uint32_t>(text.size()), text.data()};
       });
@@ -265,8 +158,7 @@ class TypedReader : public LeafReader {
     });
   }
 
-  // From the few types that are stored to the leaf's own.
-  const void* converted(std::span<const Value> values, Run& run) {
+  const void* converted(std::span<const Value> values) {
     const Leaf& leaf = stored_.leaf;
     if constexpr (kIsBytes || std::is_same_v<Value, int32_t> || std::is_same_v<Value, int64_t>) {
       if (leaf.kind == Leaf::Kind::Decimal || leaf.kind == Leaf::Kind::LongInteger) {
@@ -288,13 +180,137 @@ class TypedReader : public LeafReader {
         return each(values, [](const Value& value) {
           return static_cast<uint16_t>(value.ptr[0] | value.ptr[1] << 8);
         });
-      const auto filled =
-          std::ranges::find_if(values, [&](const Value& value) { return text_of(value).size > 0; });
-      if (mark_.uses_the_dictionary && filled != values.end()) run.dictionary = pool_.around(filled->ptr);
       if constexpr (std::is_same_v<Value, parquet::FixedLenByteArray>)
         return each(values, [&](const Value& value) { return text_of(value); });
     }
     return values.data();
+  }
+
+  const StoredLeaf& stored_;
+  const Reading& reading_;
+  EnginePool& pool_;
+  std::span<const uint8_t> rest_;
+  std::unique_ptr<typename parquet::EncodingTraits<Stored>::Decoder> decoder_;
+  Memory values_;
+  Memory converted_;
+  std::vector<std::string> spellings_;
+};
+
+template <typename Stored>
+class TypedReader : public LeafReader {
+ public:
+  TypedReader(const StoredLeaf& stored, Reading reading)
+      : stored_(stored), reading_(std::move(reading)), pool_(reading_.allocate) {}
+
+  Run next(int64_t most) override {
+    if (!open_) {
+      open_.emplace(*this);
+      for (int64_t passed = given_ - mark_.first_entry; passed > 0;) {
+        const int64_t entries = read(passed).entries;
+        if (entries == 0) throw std::runtime_error("its data stops short");
+        passed -= entries;
+      }
+    }
+    Run run = read(most);
+    given_ += run.entries;
+    return run;
+  }
+
+  void rest(int64_t unused) override {
+    given_ -= unused;
+    open_.reset();
+  }
+
+ private:
+  struct Open {
+    explicit Open(TypedReader& reader)
+        : pages(reader.stored_, reader.reading_, reader.pool_, reader.mark_),
+          dictionary_decoder(reader.stored_, reader.reading_, reader.pool_),
+          values(reader.stored_, reader.reading_, reader.pool_) {}
+
+    Pages pages;
+    std::shared_ptr<parquet::Page> dictionary_page;
+    ValueDecoder<Stored> dictionary_decoder;
+    const void* dictionary = nullptr;
+    int64_t dictionary_size = 0;
+
+    std::shared_ptr<parquet::Page> page;
+    int64_t entries_left = 0;
+    Levels levels;
+    std::optional<DictionaryIndices> indices;
+    ValueDecoder<Stored> values;
+    Memory defined_room;
+    Memory repeated_room;
+    Memory indices_room;
+  };
+
+  Run read(int64_t most) {
+    Open& open = *open_;
+    if (open.entries_left == 0 && !start_page(open)) return {};
+    const int64_t entries = std::min({most, kMostRunEntries, open.entries_left});
+    open.entries_left -= entries;
+    const auto decode = [&](parquet::LevelDecoder& decoder, Memory& memory) {
+      auto* levels = room<int16_t>(reading_, memory, entries);
+      if (decoder.Decode(static_cast<int>(entries), levels) != entries)
+        throw std::runtime_error("a page has too few levels");
+      return levels;
+    };
+    Run run{.entries = entries, .count = entries};
+    if (stored_.descriptor.max_repetition_level() > 0)
+      run.repeated = decode(open.levels.repeated, open.repeated_room);
+    if (!open.levels.is_full) {
+      run.defined = decode(open.levels.defined, open.defined_room);
+      run.count = count_at_least({run.defined, static_cast<size_t>(entries)},
+                                 stored_.descriptor.max_definition_level());
+    }
+    if (stored_.leaf.kind == Leaf::Kind::Null && run.count > 0)
+      throw std::runtime_error("a column of nulls has a value");
+    if (open.indices) {
+      auto* indices = room<uint32_t>(reading_, open.indices_room, entries + DictionaryIndices::kSpare);
+      open.indices->read(run.count, indices);
+      run.indices = indices;
+      run.values = open.dictionary;
+      run.dictionary_size = open.dictionary_size;
+      run.memory_of_texts = open.dictionary_decoder.memory_of_texts();
+    } else {
+      run.values = open.values.read(run.count);
+      run.memory_of_texts = open.values.memory_of_texts();
+    }
+    return run;
+  }
+
+  bool start_page(Open& open) {
+    open.page.reset();
+    if (ValueDecoder<Stored>::kIsBytes) open.pages.keep_last();
+    while ((open.page = open.pages.next()) && open.page->type() == parquet::PageType::DICTIONARY_PAGE)
+      read_dictionary(open);
+    if (!open.page) return false;
+    const auto& page = static_cast<const parquet::DataPage&>(*open.page);
+    const std::span<const uint8_t> bytes = open.levels.start(page, stored_.descriptor);
+    open.entries_left = page.num_values();
+    open.indices.reset();
+    if (page.encoding() != Encoding::RLE_DICTIONARY && page.encoding() != Encoding::PLAIN_DICTIONARY) {
+      open.values.start(page.encoding(), page.num_values(), bytes);
+    } else if (open.dictionary_page) {
+      open.indices.emplace(bytes, open.dictionary_size);
+    } else {
+      throw std::runtime_error("a page has no dictionary");
+    }
+    return true;
+  }
+
+  void read_dictionary(Open& open) {
+    const auto& page = static_cast<const parquet::DictionaryPage&>(*open.page);
+    if (open.dictionary_page) throw std::runtime_error("a column has two dictionaries");
+    if ((page.encoding() != Encoding::PLAIN && page.encoding() != Encoding::PLAIN_DICTIONARY) ||
+        page.num_values() < 0 || page.num_values() > page.size())
+      throw std::runtime_error("a dictionary is malformed");
+    open.pages.keep_last();
+    open.dictionary_page = open.page;
+    open.dictionary_size = page.num_values();
+    open.dictionary_decoder.start(Encoding::PLAIN, page.num_values(),
+                                  {page.data(), static_cast<size_t>(page.size())});
+    open.dictionary = open.dictionary_decoder.read(open.dictionary_size);
   }
 
   StoredLeaf stored_;
@@ -302,7 +318,7 @@ class TypedReader : public LeafReader {
   EnginePool pool_;
   Bookmark mark_;
   int64_t given_ = 0;
-  std::unique_ptr<Open> open_;  // last, as it uses the rest
+  std::optional<Open> open_;  // last, as it uses the rest
 };
 
 }  // namespace

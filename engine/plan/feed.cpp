@@ -23,13 +23,12 @@ bool needs_a_copy(const Tensor& tensor) {
 
 void unshare(Column& column) {
   if (std::ranges::none_of(column.tensors(), needs_a_copy)) return;
-  std::vector<Tensor> own;
-  for (const Tensor& tensor : column.tensors()) {
-    const bool shared = needs_a_copy(tensor);
-    own.push_back(shared ? Tensor::empty(tensor.dtype(), tensor.shape()) : tensor);
-    if (shared) copy_values(tensor, own.back());
-  }
-  column = column.is_dense() ? Column(std::move(own.front())) : Column(std::move(own));
+  column = column.transformed([](const Tensor& tensor) {
+    if (!needs_a_copy(tensor)) return tensor;
+    Tensor own = Tensor::empty(tensor.dtype(), tensor.shape());
+    copy_values(tensor, own);
+    return own;
+  });
 }
 
 // Copies what is shared. It takes chunks whole, as a part of one would share memory with the rest.

@@ -135,13 +135,6 @@ void add_results(Results& results, Chunk elements, int replaced, const CallSpec&
   conform(std::move(elements), terms, chunks);
 }
 
-Column with_files_read(const Column& column) {
-  if (column.is_dense()) return Column(loaded(column.dense()));
-  std::vector<Tensor> rows(column.list().size());
-  std::ranges::transform(column.list(), rows.begin(), [](const Tensor& row) { return loaded(row); });
-  return Column(std::move(rows));
-}
-
 // Calls the function for each element separately, so that an unreadable file fails only its own element.
 Outcome map_one_by_one(Worker& worker, const CallSpec& terms, const Chunk& input, RandomKey key,
                        int64_t position) {
@@ -204,7 +197,7 @@ Outcome map_elements(Worker& worker, const CallSpec& terms, const Chunk& input, 
   std::vector<Column> columns;
   try {
     for (const auto& [keyword, field] : binding.keywords)
-      columns.push_back(with_files_read(input.columns[field]));
+      columns.push_back(input.columns[field].transformed(loaded));
   } catch (const Error& error) {
     if (input.size > 1) return map_one_by_one(worker, terms, input, key, position);
     return {{input.failure_of(0, error.problem)}};

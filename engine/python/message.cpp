@@ -53,13 +53,14 @@ void RequestWriter::add_text(std::string_view text) {
 
 void RequestWriter::add_column(const Column& column) {
   add_number(column.is_dense() ? 1 : 0);
-  for (const Tensor& tensor : column.tensors()) {
+  for (int64_t row = 0; row < (column.is_dense() ? 1 : column.size()); ++row) {
+    const Tensor tensor = column.is_dense() ? column.dense() : column.row(row);
     for (const int64_t size : tensor.shape()) add_number(size);
     if (tensor.dtype() != DType::Bytes) {
       add_raw(tensor.data(), tensor.byte_size());
       continue;
     }
-    for (const Bytes& value : tensor.values<Bytes>()) add_text(value.view());
+    for (const BytesView& value : tensor.values<BytesView>()) add_text(value.view());
   }
 }
 

@@ -30,33 +30,26 @@ Stored read_tensor(ReplyReader& reply, const TensorType& type) {
 
 // All the rows go into one buffer, even if their shapes differ.
 Column column_of(DType dtype, const std::vector<Stored>& rows) {
-  int64_t count = 0;
+  RowShapes shapes;
   size_t bytes = 0;
   for (const Stored& row : rows) {
-    count += row.shape.count();
+    shapes.add(row.shape);
     bytes += row.values.size();
   }
-  const Tensor all = Tensor::empty(dtype, {count});
-  const BufferPtr buffer = dtype == DType::Bytes ? std::make_shared<Buffer>(bytes) : all.owner();
-  auto* const begin = reinterpret_cast<char*>(buffer->data());
-  char* out = begin;
-  for (const Stored& row : rows) out += row.values.copy(out, row.values.size());
+  const Tensor all = Tensor::empty(dtype, {shapes.values()});
   if (dtype == DType::Bytes) {
-    ReplyReader texts({begin, out});
-    for (Bytes& value : all.values<Bytes>()) value = Bytes(buffer, texts.text());
+    BytesArena arena(bytes);
+    BytesView* out = all.values<BytesView>().data();
+    for (const Stored& row : rows) {
+      ReplyReader texts(row.values);
+      for (int64_t left = row.shape.count(); left > 0; --left) *out++ = arena.copy(texts.text());
+    }
+    all.keep_contents();
+  } else {
+    auto* out = reinterpret_cast<char*>(all.data());
+    for (const Stored& row : rows) out += row.values.copy(out, row.values.size());
   }
-
-  const Shape& first = rows.front().shape;
-  if (std::ranges::all_of(rows, [&](const Stored& row) { return row.shape == first; }))
-    return Column(all.reshaped(first.with_leading(std::ssize(rows))));
-  std::vector<Tensor> list;
-  list.reserve(rows.size());
-  int64_t place = 0;
-  for (const Stored& row : rows) {
-    list.push_back(all.rows(place, row.shape.count()).reshaped(row.shape));
-    place += row.shape.count();
-  }
-  return Column(std::move(list));
+  return shapes.column_of(all);
 }
 
 class ReplyParser {

@@ -113,7 +113,7 @@ void add_numbers(const Tensor& tensor, FieldStatistics& field) {
 }
 
 void add_texts(const Tensor& tensor, FieldStatistics& field) {
-  for (const Bytes& value : tensor.values<Bytes>()) {
+  for (const BytesView& value : tensor.values<BytesView>()) {
     throw_if_cancelled();
     const std::string_view text = value.view();
     ++(text.empty() ? field.empty_texts : field.texts);
@@ -126,7 +126,7 @@ void add_texts(const Tensor& tensor, FieldStatistics& field) {
 void add_column(const Column& column, FieldStatistics& field) {
   for (const Tensor& tensor : column.tensors()) {
     visit_dtype(tensor.dtype(), [&]<typename T>(std::type_identity<T>) {
-      if constexpr (std::is_same_v<T, Bytes>) {
+      if constexpr (std::is_same_v<T, BytesView>) {
         add_texts(tensor, field);
       } else {
         add_numbers<T>(tensor, field);
@@ -135,7 +135,7 @@ void add_column(const Column& column, FieldStatistics& field) {
   }
   if (field.is_text() || field.field.type.shape.rank() == 0) return;
   for (int64_t row = 0; row < column.size(); ++row) {
-    const int64_t length = column.is_dense() ? column.dense().shape()[1] : column.list()[row].shape()[0];
+    const int64_t length = column.is_dense() ? column.dense().shape()[1] : column.row(row).shape()[0];
     field.lengths.add(&length, 1);
   }
 }

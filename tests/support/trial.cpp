@@ -54,7 +54,7 @@ std::vector<std::string> Trial::texts(std::string_view field) const {
   std::vector<std::string> all;
   for (const Chunk& element : elements) {
     const Tensor tensor = element.columns.at(find_field(*element.signature, field)).row(0);
-    for (const Bytes& value : tensor.values<Bytes>()) all.emplace_back(value.view());
+    for (const BytesView& value : tensor.values<BytesView>()) all.emplace_back(value.view());
   }
   return all;
 }

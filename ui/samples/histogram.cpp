@@ -92,7 +92,7 @@ std::optional<Histogram> of_values(const std::vector<Tensor>& tensors,
   for_some_values(tensors, [&](const Tensor& tensor, int64_t index) {
     const double number = number_at(tensor, index);
     const bool named = is_integer(tensor.dtype()) && number >= 0 && number < std::ssize(names);
-    if (tensor.dtype() == DType::Bytes && tensor.values<Bytes>()[index].view().size() > kLongestKind)
+    if (tensor.dtype() == DType::Bytes && tensor.values<BytesView>()[index].view().size() > kLongestKind)
       all_short = false;
     if (all_short) ++counts[named ? qstring(names[static_cast<size_t>(number)]) : value_text(tensor, index)];
   });
@@ -122,7 +122,7 @@ std::vector<Histogram> histograms_of(const QString& field, const std::vector<Ten
     for (int axis = 0; axis < std::min(batch_axes, shape.rank()); ++axis) own_rows *= shape[axis];
     rows += own_rows;
     for (int64_t row = 0; row < own_rows && std::ssize(lengths) < kMaxValues; ++row)
-      lengths.push_back(has_length ? shape[batch_axes] : std::ssize(tensor.values<Bytes>()[row].view()));
+      lengths.push_back(has_length ? shape[batch_axes] : std::ssize(tensor.values<BytesView>()[row].view()));
   }
   if (histograms.empty() || std::ranges::adjacent_find(lengths, std::not_equal_to()) != lengths.end())
     add(of_numbers(lengths), "len(" + field + ")", rows, "row");

@@ -51,7 +51,7 @@ Role role_of_grid(const std::string& name, const Pixels& pixels, Source source) 
 Role role_of(const std::string& name, const Tensor& tensor, Source source) {
   const Shape& shape = tensor.shape();
   if (tensor.dtype() == DType::Bytes)
-    return shape.rank() == 0 && !is_text(tensor.values<Bytes>()[0].view()) ? Role::File : Role::Plain;
+    return shape.rank() == 0 && !is_text(tensor.values<BytesView>()[0].view()) ? Role::File : Role::Plain;
   if (shape.rank() == 2 && is_float(tensor.dtype()) && tensor.count() > 0 &&
       (source == Source::Spectrogram || mentions(name, {"mel", "spectro", "fbank", "mfcc"})))
     return Role::Spectrogram;
@@ -104,7 +104,7 @@ class RowCollector {
     for (const Tensor& field : element.fields) {
       bytes_ += static_cast<int64_t>(field.byte_size());
       if (field.dtype() != DType::Bytes) continue;
-      for (const Bytes& value : field.values<Bytes>()) bytes_ += std::ssize(value.view());
+      for (const BytesView& value : field.values<BytesView>()) bytes_ += std::ssize(value.view());
     }
     return has_room(kEnoughFigures) && bytes_ < kMaxBytes;
   }
@@ -260,7 +260,7 @@ void add_boxes(const Row& row, const Tensor& boxes, Figure& picture) {
 std::vector<Figure> figures_of(const Row::Field& field, const std::map<std::string, Levels>& levels) {
   switch (field.role) {
     case Role::File:
-      return figures_of_file(field.tensor.values<Bytes>()[0].view());
+      return figures_of_file(field.tensor.values<BytesView>()[0].view());
     case Role::Picture:
       return {picture_of(*Pixels::of(field.tensor), levels.at(field.name))};
     case Role::Mask:

@@ -10,7 +10,8 @@ namespace headrace::ui {
 namespace {
 
 QString quoted_value(const Tensor& tensor, int64_t index) {
-  const bool quote = tensor.dtype() == DType::Bytes && is_text(tensor.values<Bytes>()[index].loaded().view());
+  const bool quote =
+      tensor.dtype() == DType::Bytes && is_text(tensor.values<BytesView>()[index].loaded().view());
   return quote ? '"' + value_text(tensor, index, 60).replace('\n', "\\n") + '"' : value_text(tensor, index);
 }
 
@@ -32,7 +33,7 @@ double number_at(const Tensor& tensor, int64_t index) {
     using T = typename decltype(tag)::type;
     if constexpr (std::is_arithmetic_v<T>) {
       return reinterpret_cast<const T*>(tensor.data())[index];
-    } else if constexpr (std::is_same_v<T, Bytes>) {
+    } else if constexpr (std::is_same_v<T, BytesView>) {
       return 0;
     } else {
       return static_cast<float>(reinterpret_cast<const T*>(tensor.data())[index]);
@@ -57,7 +58,7 @@ QString value_text(const Tensor& tensor, int64_t index, int longest) {
   if (tensor.dtype() == DType::Int64) return QString::number(tensor.values<int64_t>()[index]);
   if (tensor.dtype() == DType::Bool) return tensor.values<bool>()[index] ? "True" : "False";
   if (tensor.dtype() != DType::Bytes) return number_text(number_at(tensor, index));
-  const Bytes bytes = tensor.values<Bytes>()[index].loaded();
+  const Bytes bytes = tensor.values<BytesView>()[index].loaded();
   if (!is_text(bytes.view())) return '<' + bytes_text(std::ssize(bytes.view())) + '>';
   const QString text = qstring(bytes.view().substr(0, 4 * size_t(longest + 1)));
   return text.size() > longest ? text.left(longest) + "…" : text;

@@ -101,7 +101,7 @@ nb::object dlpack(const LentTensor& self, nb::handle /*stream*/, nb::handle /*ma
 nb::list texts_of(const LentTensor& self) {
   if (self.tensor().dtype() != DType::Bytes) throw nb::type_error("this tensor holds numbers.");
   nb::list texts;
-  for (const Bytes& value : self.tensor().values<Bytes>())
+  for (const BytesView& value : self.tensor().values<BytesView>())
     texts.append(nb::bytes(value.view().data(), value.view().size()));
   return texts;
 }

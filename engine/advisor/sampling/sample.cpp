@@ -263,7 +263,7 @@ class Sampler : public DryRun {
       const Tensor tensor = column.row(row);
       if (tensor.dtype() != DType::Bytes) continue;
       try {
-        for (const Bytes& value : tensor.values<Bytes>())
+        for (const BytesView& value : tensor.values<BytesView>())
           bytes += value.is_deferred() ? value.loaded().view().size() : 0;
       } catch (const Error&) {
         continue;  // the node that uses the file reports the error

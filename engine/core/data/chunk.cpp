@@ -6,22 +6,14 @@ namespace {
 template <typename Visitor>
 void for_each_buffer(const Chunk& chunk, Visitor visit) {
   for (const Column& column : chunk.columns) {
+    if (column.is_ragged()) visit(*column.offsets_owner());
     for (const Tensor& tensor : column.tensors()) {
       if (tensor.owner()) visit(*tensor.owner());
-      if (tensor.dtype() != DType::Bytes) continue;
-      for (const Bytes& value : tensor.values<Bytes>()) {
-        if (value.owner()) visit(*value.owner());
-      }
     }
   }
 }
 
 }  // namespace
-
-Column Column::slice(int64_t first, int64_t count) const {
-  if (is_dense()) return Column(dense_.rows(first, count));
-  return Column(std::vector<Tensor>(list_.begin() + first, list_.begin() + first + count));
-}
 
 Chunk Chunk::failure(Problem problem) {
   problem.kind = ProblemKind::Data;
@@ -51,14 +43,7 @@ Chunk Chunk::failure_of(int64_t element, Problem problem) const {
 
 size_t Chunk::byte_size() const {
   size_t total = 0;
-  for (const Column& column : columns) {
-    for (const Tensor& tensor : column.tensors()) {
-      total += tensor.byte_size();
-      if (tensor.dtype() != DType::Bytes) continue;
-      for (const Bytes& value : tensor.values<Bytes>())
-        total += value.is_deferred() ? 0 : value.view().size();
-    }
-  }
+  for (const Column& column : columns) total += column.byte_size();
   return total;
 }
 

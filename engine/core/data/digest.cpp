@@ -19,7 +19,7 @@ std::string digest(const Chunk& chunk, int64_t element) {
     add((*chunk.signature)[field].name);
     add(to_string(tensor.type()));
     if (tensor.dtype() == DType::Bytes) {
-      for (const Bytes& value : tensor.values<Bytes>()) add(value.identity());
+      for (const BytesView& value : tensor.values<BytesView>()) add(value.identity());
     } else {
       add({reinterpret_cast<const char*>(tensor.data()), tensor.byte_size()});
     }

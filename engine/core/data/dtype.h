@@ -26,7 +26,7 @@ struct BFloat16 {
   explicit operator float() const;
 };
 
-class Bytes;
+class BytesView;
 
 enum class DType : uint8_t {
   Bool,
@@ -83,7 +83,7 @@ constexpr decltype(auto) visit_dtype(DType dtype, Visitor&& visitor) {
     case DType::Bytes:
       break;
   }
-  return visitor(std::type_identity<Bytes>{});
+  return visitor(std::type_identity<BytesView>{});
 }
 
 template <typename T>

@@ -1,20 +1,15 @@
 #include "core/data/tensor.h"
 
 #include <algorithm>
+#include <array>
 #include <cstring>
+#include <utility>
 
 #include "core/error.h"
 #include "core/text.h"
 #include "core/work.h"
 
 namespace headrace {
-namespace {
-
-void destroy_bytes_values(Buffer& buffer) {
-  std::destroy_n(reinterpret_cast<Bytes*>(buffer.data()), buffer.size() / sizeof(Bytes));
-}
-
-}  // namespace
 
 Tensor Tensor::empty(DType dtype, const Shape& shape) {
   assert(std::all_of(shape.begin(), shape.end(), [](int64_t size) { return size >= 0; }));
@@ -23,12 +18,47 @@ Tensor Tensor::empty(DType dtype, const Shape& shape) {
     fail("a {} tensor is too large: the limit is {}.", to_string(TensorType{dtype, shape}),
          format_bytes(kMaxTensorBytes));
   }
-  const bool holds_bytes = dtype == DType::Bytes;
-  auto buffer =
-      std::make_shared<Buffer>(count * size_of(dtype), holds_bytes ? destroy_bytes_values : nullptr);
+  auto buffer = std::make_shared<Buffer>(count * size_of(dtype));
   std::byte* data = buffer->data();
-  if (holds_bytes) std::uninitialized_default_construct_n(reinterpret_cast<Bytes*>(data), count);
+  if (dtype == DType::Bytes) std::memset(data, 0, buffer->size());
   return {dtype, shape, std::move(buffer), data};
+}
+
+Tensor Tensor::of_bytes(std::span<const Bytes> values) {
+  Tensor tensor = empty(DType::Bytes, {std::ssize(values)});
+  std::ranges::transform(values, tensor.values<BytesView>().begin(),
+                         [](const Bytes& value) { return BytesView(value); });
+  tensor.keep_contents();
+  return tensor;
+}
+
+// It changes nothing if all is kept already, so that it is safe on a tensor that threads share.
+void Tensor::keep_contents() const {
+  if (dtype_ != DType::Bytes) return;
+  std::array<const Buffer*, 32> recent{};
+  for (const BytesView& value : values<BytesView>()) {
+    Buffer* buffer = value.owner();
+    if (buffer == nullptr) continue;
+    const Buffer*& seen = recent[reinterpret_cast<uintptr_t>(buffer) * 0x9e3779b97f4a7c15 >> 59];
+    if (std::exchange(seen, buffer) != buffer) {
+      if (!owner_->contents) owner_->contents = std::make_unique<Buffer::Contents>();
+      if (const auto [place, added] = owner_->contents->buffers.try_emplace(buffer); added)
+        place->second = buffer->shared_from_this();
+    }
+    if (value.is_deferred() && !owner_->contents->has_deferred) owner_->contents->has_deferred = true;
+  }
+}
+
+size_t Tensor::contents_bytes() const {
+  if (dtype_ != DType::Bytes || !owner_->contents) return 0;
+  size_t total = 0;
+  for (const BytesView& value : values<BytesView>()) total += value.referred_bytes();
+  return total;
+}
+
+bool Tensor::has_deferred() const {
+  return dtype_ == DType::Bytes && owner_->contents && owner_->contents->has_deferred &&
+         std::ranges::any_of(values<BytesView>(), &BytesView::is_deferred);
 }
 
 size_t Tensor::row_bytes() const {
@@ -54,32 +84,20 @@ Tensor Tensor::reshaped(const Shape& shape) const {
   return {dtype_, shape, owner_, data_};
 }
 
-void copy_values(DType dtype, const std::byte* from, std::byte* to, size_t byte_size) {
-  if (dtype == DType::Bytes) {
-    std::copy_n(reinterpret_cast<const Bytes*>(from), byte_size / sizeof(Bytes),
-                reinterpret_cast<Bytes*>(to));
-  } else {
-    std::memcpy(to, from, byte_size);
-  }
-}
-
 void copy_values(const Tensor& from, const Tensor& to) {
   assert(from.dtype() == to.dtype() && from.count() == to.count());
-  copy_values(from.dtype(), from.data(), to.data(), from.byte_size());
+  std::memcpy(to.data(), from.data(), from.byte_size());
+  to.keep_contents();
 }
 
 Tensor loaded(const Tensor& tensor) {
-  if (tensor.dtype() != DType::Bytes) return tensor;
-  const auto values = tensor.values<Bytes>();
-  if (std::none_of(values.begin(), values.end(), [](const Bytes& value) { return value.is_deferred(); })) {
-    return tensor;
-  }
-  Tensor result = Tensor::empty(DType::Bytes, tensor.shape());
-  std::transform(values.begin(), values.end(), result.values<Bytes>().begin(), [](const Bytes& value) {
+  if (!tensor.has_deferred()) return tensor;
+  std::vector<Bytes> contents;
+  for (const BytesView& value : tensor.values<BytesView>()) {
     throw_if_cancelled();
-    return value.loaded();
-  });
-  return result;
+    contents.push_back(value.loaded());
+  }
+  return Tensor::of_bytes(contents).reshaped(tensor.shape());
 }
 
 }  // namespace headrace

@@ -24,12 +24,18 @@ class Tensor {
 
   template <typename T>
   static Tensor of(const Shape& shape, std::initializer_list<T> values) {
-    Tensor tensor = empty(dtype_of<T>(), shape);
-    assert(tensor.count() == static_cast<int64_t>(values.size()));
-    T* out = tensor.values<T>().data();
-    for (const T& value : values) *out++ = value;
-    return tensor;
+    if constexpr (std::is_same_v<T, Bytes>) {
+      return of_bytes(values).reshaped(shape);
+    } else {
+      Tensor tensor = empty(dtype_of<T>(), shape);
+      assert(tensor.count() == static_cast<int64_t>(values.size()));
+      T* out = tensor.values<T>().data();
+      for (const T& value : values) *out++ = value;
+      if constexpr (std::is_same_v<T, BytesView>) tensor.keep_contents();
+      return tensor;
+    }
   }
+  static Tensor of_bytes(std::span<const Bytes> values);
   template <typename T>
   static Tensor scalar(T value) {
     return of<T>({}, {std::move(value)});
@@ -50,6 +56,13 @@ class Tensor {
     return {reinterpret_cast<T*>(data_), static_cast<size_t>(count())};
   }
 
+  // Makes it keep alive what its bytes values refer to. Whoever writes such values calls this afterwards,
+  // while that is still alive. It does nothing for numbers.
+  void keep_contents() const;
+  // How much its bytes values take in other buffers, not counting deferred ones.
+  size_t contents_bytes() const;
+  bool has_deferred() const;
+
   // Views along the first axis.
   Tensor rows(int64_t first, int64_t count) const;
   Tensor row(int64_t index) const;
@@ -63,8 +76,6 @@ class Tensor {
   std::byte* data_ = nullptr;
 };
 
-// memcpy that also knows how to copy bytes values.
-void copy_values(DType dtype, const std::byte* from, std::byte* to, size_t byte_size);
 // Both tensors must have the same type and number of values.
 void copy_values(const Tensor& from, const Tensor& to);
 

@@ -117,7 +117,7 @@ std::string literal_of(const Tensor& tensor) {
     } else if constexpr (std::is_integral_v<T>) {
       const int64_t whole = +value;
       return whole == INT64_MIN ? "i64(u64(1) << 63)" : fmt::format("{}({})", type, whole);
-    } else if constexpr (!std::is_same_v<T, Bytes>) {
+    } else if constexpr (!std::is_same_v<T, BytesView>) {
       return fmt::format("({}{{{:#x}}})", type, value.bits);
     } else {
       return {};

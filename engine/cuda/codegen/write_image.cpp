@@ -74,15 +74,17 @@ struct ChainPlanner {
   void operator()(const HostRow& row) const {
     const Tensor given = source ? source(row) : Tensor();
     std::optional<image::EncodedImage> encoded;
-    if (recipe.decoding) encoded.emplace(given.values<Bytes>()[0].view(), recipe.decoding->options);
+    if (recipe.decoding) encoded.emplace(given.values<BytesView>()[0].view(), recipe.decoding->options);
     const image::Size size = encoded ? encoded->size() : checked_image(shape_in(input, row.record));
     const ImageGeometry geometry = plan(size, encoded ? &*encoded : nullptr, row);
 
     Rect part = source ? geometry.needed() : Rect::all_of(size);
-    if (encoded && leaves_to_gpu(given.values<Bytes>()[0], part, row)) {
+    if (encoded && leaves_to_gpu(given.values<BytesView>()[0], part, row)) {
       if (row.offer.whole_images) part = Rect::all_of(size);
-      row.payloads.push_back(
-          {.row = row.row, .word = pixels_word, .jpeg = given.values<Bytes>()[0], .region = part});
+      row.payloads.push_back({.row = row.row,
+                              .word = pixels_word,
+                              .jpeg = given.values<BytesView>()[0].loaded(),
+                              .region = part});
     } else if (source) {
       upload(encoded ? encoded->decode(part) : part_of(given, part), row);
     }
@@ -104,7 +106,7 @@ struct ChainPlanner {
     return recipe.plan<ImageGeometry>(size, encoded, inputs, {.key = row.key, .identities = &identity}, 0);
   }
 
-  bool leaves_to_gpu(const Bytes& file, const Rect& part, const HostRow& row) const {
+  bool leaves_to_gpu(const BytesView& file, const Rect& part, const HostRow& row) const {
     const Recipe::Decoding& decoding = *recipe.decoding;
     if (!row.offer.accepts || part.empty() || decoding.drafting || decoding.options.channels != 3 ||
         !file.view().starts_with("\xFF\xD8")) {

@@ -88,15 +88,6 @@ void move_to_host(GpuClient& user, const std::vector<Move>& moves) {
   }
 }
 
-template <typename Replace>
-Column with_each_tensor(const Column& column, Replace replace) {
-  if (column.is_dense()) return Column(replace(column.dense()));
-  std::vector<Tensor> list;
-  list.reserve(column.list().size());
-  for (const Tensor& tensor : column.list()) list.push_back(replace(tensor));
-  return Column(std::move(list));
-}
-
 bool needs_upload(const Tensor& tensor) { return tensor.dtype() != DType::Bytes && !is_on_gpu(tensor); }
 
 // Allocates device memory for the columns' tensors that have none.
@@ -111,7 +102,7 @@ void place_on_device(Gpu& gpu, const std::vector<Column*>& columns, std::vector<
   const BufferPtr buffer = gpu.allocate(MemoryKind::Device, *size);
   std::byte* place = buffer->data();
   for (Column* column : columns) {
-    *column = with_each_tensor(*column, [&](const Tensor& tensor) {
+    *column = column->transformed([&](const Tensor& tensor) {
       if (!needs_upload(tensor)) return tensor;
       moves.push_back({tensor, {tensor.dtype(), tensor.shape(), buffer, place}});
       place += tensor.byte_size();
@@ -142,7 +133,7 @@ void upload(GpuClient& user, std::span<Chunk> chunks) {
 void download(GpuClient& user, Chunk& chunk) {
   std::vector<Move> moves;
   for (Column& column : chunk.columns) {
-    column = with_each_tensor(column, [&](const Tensor& tensor) {
+    column = column.transformed([&](const Tensor& tensor) {
       if (!is_on_gpu(tensor)) return tensor;
       moves.push_back({tensor, Tensor::empty(tensor.dtype(), tensor.shape())});
       return moves.back().to;

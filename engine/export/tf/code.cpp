@@ -1,8 +1,8 @@
 #include "export/tf/code.h"
 
+#include "core/error.h"
 #include "core/text.h"
 #include "export/python_text.h"
-#include "core/error.h"
 
 namespace headrace::tf {
 
@@ -37,7 +37,7 @@ std::string plain_value(const Tensor& tensor) {
   }
   return visit_dtype(tensor.dtype(), [&]<typename T>(std::type_identity<T>) -> std::string {
     const T& value = tensor.values<T>()[0];
-    if constexpr (std::is_same_v<T, Bytes>) {
+    if constexpr (std::is_same_v<T, BytesView>) {
       return python_string(value.view());
     } else if constexpr (std::is_same_v<T, bool>) {
       return python_bool(value);

@@ -28,7 +28,8 @@ void convert_words(const std::byte* stored, int64_t count, bool big_endian, std:
   }
 }
 
-void convert_text(const StoredType& type, const std::byte* stored, int64_t count, Bytes* out) {
+void convert_text(const StoredType& type, const std::byte* stored, int64_t count, BytesArena& arena,
+                  BytesView* out) {
   std::string utf8;
   for (int64_t index = 0; index < count; ++index, stored += type.bytes) {
     std::string_view text(reinterpret_cast<const char*>(stored), type.bytes);
@@ -39,7 +40,7 @@ void convert_text(const StoredType& type, const std::byte* stored, int64_t count
         append_utf8(load<uint32_t>(stored + offset, type.big_endian), utf8);
       text = utf8;
     }
-    out[index] = Bytes(text);
+    out[index] = arena.copy(text);
   }
 }
 
@@ -47,11 +48,12 @@ bool is_native(const StoredType& type) {
   return type.coding == Coding::Plain && type.dtype != DType::Bool && (!type.big_endian || type.bytes == 1);
 }
 
-void convert_values(const StoredType& type, const std::byte* stored, int64_t count, std::byte* out) {
+void convert_values(const StoredType& type, const std::byte* stored, int64_t count, BytesArena& arena,
+                    std::byte* out) {
   if (is_native(type)) {
     std::memcpy(out, stored, count * type.bytes);
   } else if (type.dtype == DType::Bytes) {
-    convert_text(type, stored, count, reinterpret_cast<Bytes*>(out));
+    convert_text(type, stored, count, arena, reinterpret_cast<BytesView*>(out));
   } else if (type.dtype == DType::Bool) {
     convert_words<uint8_t, bool>(stored, count, false, out);
   } else if (type.coding == Coding::UInt32) {
@@ -116,11 +118,13 @@ void ArrayLayout::convert(const ItemField& field, const std::byte* stored, int64
   }
   const size_t run_bytes = run * size_of(field.stored.dtype);
   std::byte* target = out.data();
+  BytesArena arena;
   for (int64_t row = 0; row < count; ++row) {
     for (int64_t item = 0; item < items; ++item, target += run_bytes)
       convert_values(field.stored, stored + row * stored_stride + item * item_bytes + field.offset, run,
-                     target);
+                     arena, target);
   }
+  out.keep_contents();
 }
 
 OpenArray rest_of_file(ArrayLayout layout, const std::string& path, std::unique_ptr<Reader> reader,

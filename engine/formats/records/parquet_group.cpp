@@ -35,8 +35,8 @@ struct FetchedRange {
 Column repeated(const Tensor& row, int64_t rows) {
   const Tensor all = Tensor::empty(row.dtype(), row.shape().with_leading(rows));
   const size_t bytes = row.byte_size();
-  for (int64_t index = 0; index < rows; ++index)
-    copy_values(row.dtype(), row.data(), all.data() + index * bytes, bytes);
+  for (int64_t index = 0; index < rows; ++index) std::copy_n(row.data(), bytes, all.data() + index * bytes);
+  all.keep_contents();
   return Column(all);
 }
 
@@ -55,8 +55,7 @@ void add_elements(Piece& piece, int64_t rows, const RecordNamesPtr& names, int64
   for (auto& [row, flaw] : piece.flaws) {
     if (row >= rows) break;
     if (row > given) out.push_back(chunk.slice(given, row - given));
-    const BadRecord bad{0, first_row + row, std::move(flaw.why)};
-    out.push_back(with_bad_records({}, {&bad, 1}, names).front());
+    out.push_back(bad_record(names, first_row + row, flaw.why));
     given = row + 1;
   }
   if (rows > given) out.push_back(chunk.slice(given, rows - given));
@@ -78,7 +77,7 @@ GroupDecoder::GroupDecoder(std::shared_ptr<const Table> table, int group, int64_
     row_bytes_ =
         add_counts(row_bytes_, source.column == nullptr ? static_cast<int64_t>(source.constant.byte_size())
                                : type.shape.is_known()  ? 0
-                                                        : int64_t{sizeof(Tensor)});
+                                                        : int64_t{sizeof(int64_t)});
     if (source.column == nullptr) continue;
     for (const int leaf : source.column->leaves) {
       const Extent& extent = extents.emplace_back(file.extent(group, leaf));

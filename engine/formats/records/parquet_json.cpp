@@ -117,7 +117,7 @@ class JsonRows {
     });
   }
 
-  void write_value(const Bytes& text, Leaf::Kind kind) {
+  void write_value(const BytesView& text, Leaf::Kind kind) {
     if (kind == Leaf::Kind::Decimal || kind == Leaf::Kind::LongInteger) return void(*out_ += text.view());
     const std::optional<std::string> quoted = exact_json_string(text.view());
     if (!quoted) flaw_ = "makes no tensor, and holds bytes that JSON cannot. Leave it out of columns.";
@@ -153,20 +153,16 @@ Column json_rows(const FieldPlan& plan, const Node& root, const std::vector<Leaf
                  std::span<const LeafRows> stored, int64_t rows, Flaws& flaws) {
   JsonRows json(root, leaves, stored);
   std::string text;
-  std::vector<size_t> ends;
+  const Tensor column = Tensor::empty(DType::Bytes, {rows});
+  BytesArena arena;
   for (int64_t row = 0; row < rows; ++row) {
-    if (!json.write_row(text) && plan.fallback.defined()) text += plan.fallback.values<Bytes>()[0].view();
+    text.clear();
+    if (!json.write_row(text) && plan.fallback.defined()) text += plan.fallback.values<BytesView>()[0].view();
     if (json.flaw() != nullptr)
       flaws.try_emplace(row, Flaw{fmt::format("column {} {}", plan.field.name, json.flaw())});
-    ends.push_back(text.size());
+    column.values<BytesView>()[row] = arena.copy(text);
   }
-  const Bytes all(text);
-  const Tensor column = Tensor::empty(DType::Bytes, {rows});
-  size_t begin = 0;
-  std::ranges::transform(ends, column.values<Bytes>().begin(), [&](size_t end) {
-    const size_t start = std::exchange(begin, end);
-    return Bytes(all.owner(), all.view().substr(start, end - start));
-  });
+  column.keep_contents();
   return Column(column);
 }
 

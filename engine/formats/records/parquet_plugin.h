@@ -71,12 +71,28 @@ struct Text {
 // Consecutive entries of one page. It is valid until the reader is next used.
 struct Run {
   int64_t entries = 0;
-  const int16_t* defined = nullptr;
+  const int16_t* defined = nullptr;   // null if all are fully defined
   const int16_t* repeated = nullptr;  // only inside a list
   int64_t count = 0;                  // of the values; an entry that is not fully defined has none
-  const void* values = nullptr;
-  Memory dictionary;  // if the texts point into memory that never changes
+  const void* values = nullptr;       // which may be unaligned
+  // If there are indices, `values` is the dictionary, and stays the same until the reader rests.
+  const uint32_t* indices = nullptr;
+  int64_t dictionary_size = 0;
+  Memory memory_of_texts;  // if they point into memory that never changes
 };
+
+inline int64_t count_at_least(std::span<const int16_t> levels, int least) {
+  constexpr size_t kAtOnce = 32;  // a fixed size, which the compiler turns into vector instructions
+  int64_t count = 0;
+  for (; levels.size() >= kAtOnce; levels = levels.subspan(kAtOnce)) {
+    int16_t part = 0;
+    for (size_t index = 0; index < kAtOnce; ++index)
+      part = static_cast<int16_t>(part + (levels[index] >= static_cast<int16_t>(least) ? 1 : 0));
+    count += part;
+  }
+  for (const int16_t level : levels) count += level >= least ? 1 : 0;
+  return count;
+}
 
 class LeafReader {
  public:
@@ -112,6 +128,6 @@ class File {
 
 using Open = std::unique_ptr<File> (*)(int64_t size, ReadAt read_at);
 // The name of the library's one symbol, an Open. The number changes whenever this header does.
-inline constexpr const char* kOpenSymbol = "headrace_open_parquet_2";
+inline constexpr const char* kOpenSymbol = "headrace_open_parquet_3";
 
 }  // namespace headrace::parquet_plugin

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstring>
+#include <map>
 
 namespace headrace::parquet {
 namespace {
@@ -113,16 +114,17 @@ class TensorRows {
       std::byte* out = slots.data() + slot * width;
       if (level == full_) {
         if (!bad_values.empty() && bad_values.contains(value)) bad_slots_[slot] = bad_values[value];
-        copy_values(type_.dtype, values.data() + value++ * width, out, width);
+        std::memcpy(out, values.data() + value++ * width, width);
       } else if (lacks_axes) {
         bad_slots_[slot] = null_list();
       } else if (has_default) {
-        copy_values(type_.dtype, plan_.fallback.data(), out, width);
+        std::memcpy(out, plan_.fallback.data(), width);
       } else if (type_.dtype != DType::Bytes) {
         bad_slots_[slot] = {null_message(plan_.field)};
       }
       ++slot;
     }
+    slots.keep_contents();
     return slots;
   }
 
@@ -144,14 +146,15 @@ class TensorRows {
     std::optional<Flaw> flaw;
   };
 
-  Measure measure(int64_t begin, int64_t end, bool is_all_values) const {
+  Measure measure(int64_t begin, int64_t end) const {
     Measure row;
     row.sizes.fill(-1);
     const int depth = static_cast<int>(lists_.size());
     if (depth == 1) {
-      const auto levels = std::span(stored_.defined).subspan(begin, end - begin);
-      row.sizes[0] = row.slots =
-          is_all_values ? end - begin : count_at_least(levels, lists_.front()->defined);
+      row.sizes[0] = row.slots = stored_.defined.empty()
+                                     ? end - begin
+                                     : count_at_least(std::span(stored_.defined).subspan(begin, end - begin),
+                                                      lists_.front()->defined);
       return row;
     }
     std::array<int64_t, kMaxElementRank> items{};  // so far, of the open lists
@@ -168,7 +171,7 @@ class TensorRows {
       }
     };
     for (int64_t entry = begin; entry < end; ++entry) {
-      const int level = stored_.defined[entry];
+      const int level = level_of(entry);
       close_down_to(stored_.repeated[entry]);
       if (open > 0) ++items[open - 1];
       for (bool has_item = true; has_item && open < depth; ++open) {
@@ -211,17 +214,24 @@ class TensorRows {
     return shape;
   }
 
+  // The usual case: one list of any length, with no nulls and no empty rows.
+  bool are_plain_lists() const {
+    return type_.shape == Shape{kUnknownSize} && lists_.size() == 1 && stored_.defined.empty() &&
+           bad_slots_.empty() && stored_.rows > 0;
+  }
+
   Column cut_into_rows(const Tensor& slots) {
-    std::vector<Tensor> rows;
-    rows.reserve(stored_.rows);
-    const size_t width = size_of(type_.dtype);
-    const bool is_all_values = slots.count() == std::ssize(stored_.defined);
-    bool is_regular = true;
-    int64_t slot = 0;
-    for (int64_t begin = 0, end = 0; std::ssize(rows) < stored_.rows; begin = end) {
-      end = next_row_start(stored_.repeated, begin + 1);
-      Measure row = measure(begin, end, is_all_values);
-      const bool is_null = !null_is_empty_ && stored_.defined[begin] < lists_.front()->defined - 1;
+    if (are_plain_lists()) {
+      const Tensor offsets = Tensor::empty(DType::Int64, {stored_.rows + 1});
+      std::copy_n(stored_.starts.begin(), stored_.rows + 1, offsets.values<int64_t>().begin());
+      return {slots, offsets};
+    }
+    RowShapes shapes;
+    std::map<int64_t, Tensor> replaced;  // by row
+    for (int64_t index = 0; index < stored_.rows; ++index) {
+      const int64_t slot = shapes.values();
+      Measure row = measure(stored_.starts[index], stored_.starts[index + 1]);
+      const bool is_null = !null_is_empty_ && level_of(stored_.starts[index]) < lists_.front()->defined - 1;
       const Shape shape = shape_of(row);
       if (is_null) {
         row.flaw.reset();
@@ -230,20 +240,20 @@ class TensorRows {
                  !row.flaw && bad != bad_slots_.end() && bad->first < slot + row.slots) {
         row.flaw = bad->second;
       }
-      if (row.flaw) {
-        flaws_.try_emplace(std::ssize(rows), std::move(*row.flaw));
-        rows.push_back(stand_in());
-      } else if (is_null) {
-        rows.push_back(plan_.fallback_row);
-      } else {
-        rows.emplace_back(type_.dtype, shape, slots.owner(), slots.data() + slot * width);
-      }
-      is_regular = is_regular && !row.flaw && !is_null && shape == rows.front().shape();
-      slot += row.slots;
+      if (row.flaw) flaws_.try_emplace(index, std::move(*row.flaw));
+      if (row.flaw || is_null) replaced[index] = row.flaw ? stand_in() : plan_.fallback_row;
+      shapes.add(row.flaw || is_null ? Shape{row.slots} : shape);
     }
-    if (!is_regular || rows.empty()) return Column(std::move(rows));
-    return Column(slots.rows(0, slot).reshaped(rows.front().shape().with_leading(stored_.rows)));
+    if (stored_.rows == 0) return {};
+    Column column = shapes.column_of(slots);
+    if (replaced.empty()) return column;
+    std::vector<Tensor> rows(stored_.rows);
+    for (int64_t index = 0; index < stored_.rows; ++index)
+      rows[index] = replaced.contains(index) ? replaced[index] : column.row(index);
+    return Column(std::move(rows));
   }
+
+  int level_of(int64_t entry) const { return stored_.defined.empty() ? full_ : stored_.defined[entry]; }
 
   const Tensor& stand_in() {
     if (!stand_in_.defined()) stand_in_ = Tensor::empty(type_.dtype, {0});

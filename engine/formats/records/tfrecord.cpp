@@ -283,9 +283,7 @@ class TfRecordFormat : public RecordFormat {
       std::vector<Bytes> records;
       bad = frames.for_each_record(
           [&](std::string_view data) { records.emplace_back(frames.bytes.owner(), data); });
-      const Tensor column = Tensor::empty(DType::Bytes, {std::ssize(records)});
-      std::move(records.begin(), records.end(), column.values<Bytes>().begin());
-      good = {signature, std::ssize(records), {Column(column)}};
+      good = {signature, std::ssize(records), {Column(Tensor::of_bytes(records))}};
     }
     return in_record_order(std::move(good), bad, names, frames.first_record);
   }

@@ -143,7 +143,7 @@ class Block {
     for (size_t field = 0; field < sample.values.size() && sample.flaw.empty(); ++field) {
       if (sample.values[field]) continue;
       if (const Tensor& fallback = schema_.defaults[field]; fallback.defined()) {
-        sample.values[field] = fallback.values<Bytes>()[0];
+        sample.values[field] = fallback.values<BytesView>()[0].loaded();
       } else {
         sample.flaw = fmt::format(
             "it has no {} file beside the others. Give a value in defaults, or if the tar is unsorted, make "
@@ -167,8 +167,9 @@ class Block {
     for (size_t field = 0; field < fields; ++field) {
       const Tensor column = Tensor::empty(DType::Bytes, {good.size});
       size_t index = field;
-      for (Bytes& value : column.values<Bytes>())
-        value = std::move(values_[std::exchange(index, index + fields)]);
+      for (BytesView& value : column.values<BytesView>())
+        value = BytesView(values_[std::exchange(index, index + fields)]);
+      column.keep_contents();
       good.columns.emplace_back(column);
     }
     std::vector<Chunk> chunks = in_record_order(std::move(good), bad_, names_, names_->first);

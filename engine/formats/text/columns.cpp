@@ -118,50 +118,16 @@ std::string no_value(std::string_view name, DType dtype) {
                      dtype == DType::Bytes ? "\"\"" : "0");
 }
 
-void ColumnBuilder::keep_record(const Shape& shape) {
-  keep_record();
-  if (shapes_.empty() || shapes_.back().first != shape) shapes_.emplace_back(shape, 0);
-  ++shapes_.back().second;
-}
-
-void ColumnBuilder::drop_record() {
-  size_ = kept_.first;
-  ends_.resize(kept_.second);
-}
-
-void ColumnBuilder::grow(size_t more) {
-  constexpr size_t kLeast = 256;
-  room_ = std::max(4 * size_, size_ + more + kLeast);
-  auto larger = std::make_unique<Buffer>(room_);
-  char* data = reinterpret_cast<char*>(larger->data());
-  std::copy_n(data_, size_, data);
-  data_ = data;
-  buffer_ = std::move(larger);
+void ColumnBuilder::add(std::string_view stored) {
+  if (dtype_ == DType::Bytes) return add_value(arena_.copy(stored));
+  std::memcpy(extend(stored.size()), stored.data(), stored.size());
 }
 
 Column ColumnBuilder::finish() const {
-  auto buffer = std::make_shared<Buffer>(size_);
-  char* data = reinterpret_cast<char*>(buffer->data());
-  std::copy_n(data_, size_, data);
-  Tensor flat;
-  if (dtype_ == DType::Bytes) {
-    flat = Tensor::empty(dtype_, {std::ssize(ends_)});
-    Bytes* out = flat.values<Bytes>().data();
-    size_t begin = 0;
-    for (const size_t end : ends_) *out++ = Bytes(buffer, {data + std::exchange(begin, end), data + end});
-  } else {
-    flat = Tensor(dtype_, {static_cast<int64_t>(size_ / size_of(dtype_))}, buffer, buffer->data());
-  }
-  if (shapes_.empty()) return Column(flat);
-  if (shapes_.size() == 1)
-    return Column(flat.reshaped(shapes_.front().first.with_leading(shapes_.front().second)));
-  std::vector<Tensor> list;
-  int64_t first = 0;
-  for (const auto& [shape, records] : shapes_) {
-    for (int64_t record = 0; record < records; ++record, first += shape.count())
-      list.push_back(flat.rows(first, shape.count()).reshaped(shape));
-  }
-  return Column(std::move(list));
+  const Tensor flat = Tensor::empty(dtype_, {shapes_.values()});
+  std::copy_n(values_.data(), flat.byte_size(), flat.data());
+  flat.keep_contents();
+  return shapes_.column_of(flat);
 }
 
 }  // namespace headrace

@@ -3,6 +3,7 @@
 #include <cstring>
 #include <optional>
 #include <unordered_map>
+#include <utility>
 
 #include "core/data/chunk.h"
 #include "core/error.h"
@@ -83,31 +84,34 @@ class ColumnBuilder {
  public:
   explicit ColumnBuilder(DType dtype) : dtype_(dtype) {}
 
-  [[gnu::always_inline]] void add(std::string_view stored) {
-    if (stored.size() >= room_ - size_) grow(stored.size());
-    if (!stored.empty()) std::memcpy(data_ + size_, stored.data(), stored.size());
-    size_ += stored.size();
-    if (dtype_ == DType::Bytes) ends_.push_back(size_);
+  // Text is given as itself, and a number as its bytes in memory.
+  void add(std::string_view stored);
+  template <typename T>
+  [[gnu::always_inline]] void add_value(T value) {
+    std::memcpy(extend(sizeof value), &value, sizeof value);
   }
-  // Ends a record, which holds the values added since the last call. A column of scalars may leave out the
-  // shape.
-  void keep_record() { kept_ = {size_, ends_.size()}; }
-  void keep_record(const Shape& shape);
-  void drop_record();
+
+  // Ends a record, which holds the values added since the last call.
+  void keep_record(const Shape& shape) {
+    kept_ = size_;
+    shapes_.add(shape);
+  }
+  void drop_record() { size_ = kept_; }
 
   Column finish() const;
 
  private:
-  void grow(size_t more);
+  std::byte* extend(size_t bytes) {
+    if (size_ + bytes > values_.size()) values_.resize(4 * (size_ + bytes));
+    return values_.data() + std::exchange(size_, size_ + bytes);
+  }
 
   DType dtype_;
-  std::unique_ptr<Buffer> buffer_;
-  char* data_ = nullptr;
+  std::vector<std::byte> values_;
   size_t size_ = 0;
-  size_t room_ = 0;
-  std::vector<size_t> ends_;
-  std::pair<size_t, size_t> kept_;
-  std::vector<std::pair<Shape, int64_t>> shapes_;  // in runs
+  size_t kept_ = 0;
+  BytesArena arena_;
+  RowShapes shapes_;
 };
 
 }  // namespace headrace

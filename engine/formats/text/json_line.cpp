@@ -3,9 +3,14 @@
 #include <simdjson.h>
 
 #include <algorithm>
+#include <array>
+#include <bit>
+#include <optional>
 
 #include "formats/text/numbers.h"
 #include "formats/text/text_file.h"
+#include "kernels/text/letters.h"
+#include "kernels/text/scanning.h"
 
 namespace headrace {
 namespace {
@@ -17,6 +22,12 @@ constexpr size_t kMaxNesting = 64;
 constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
 
 constexpr bool is_space(char letter) { return letter == ' ' || letter == '\t' || is_line_end(letter); }
+
+constexpr auto kEndsWord = [] {
+  std::array<bool, 256> ends{};
+  for (const char letter : std::string_view(" \t\r\n,:[]{}\"")) ends[static_cast<uint8_t>(letter)] = true;
+  return ends;
+}();
 
 Kind kind_of_word(std::string_view word) {
   if (PlainNumber number; number.scan(word.data(), '.', '.') && number.end == word.data() + word.size())
@@ -90,6 +101,8 @@ void JsonLayout::add(const JsonValue& value, int depth) {
   });
 }
 
+// simdjson's own walk indexes every byte of a record first, which takes longer than all the rest where
+// strings are long. So this finds the structure, and leaves escapes and UTF-8 to simdjson.
 class JsonLineParser::Walk {
  public:
   Walk(Wants wants, bool unescapes) : wants_(std::move(wants)), unescapes_(unescapes) {}
@@ -99,12 +112,15 @@ class JsonLineParser::Walk {
     if (text.starts_with(kByteOrderMark) && text.size() > kByteOrderMark.size())
       text.remove_prefix(kByteOrderMark.size());
     record = text;
+    at_ = text.data();
+    end_ = at_ + text.size();
+    may_be_beyond_ascii_ = false;
+    unescaped_end_ = nullptr;
     values_.assign(1, {.kind = Kind::Object});
-    ondemand::document document;
-    check(parser_.iterate(text.data(), text.size(), text.size() + simdjson::SIMDJSON_PADDING).get(document));
-    size_t last = 0;
-    add_members(take(document.get_object()), 1, last);
-    if (document.current_location().error() == simdjson::SUCCESS) check(simdjson::TRAILING_CONTENT);
+    if (next_letter() != '{') refuse(simdjson::TAPE_ERROR);
+    add_members(1);
+    if (next_letter() != '\0' || at_ < end_) refuse(simdjson::TRAILING_CONTENT);
+    if (may_be_beyond_ascii_ && !is_utf8(text)) refuse(simdjson::UTF8_ERROR);
     values_.front().inside = values_.size() - 1;
     return values_.front();
   }
@@ -113,89 +129,152 @@ class JsonLineParser::Walk {
 
  private:
   [[noreturn, gnu::noinline]] void refuse(simdjson::error_code error) const {
-    throw Error(describe_invalid(record, error));
-  }
-  void check(simdjson::error_code error) const {
-    if (error != simdjson::SUCCESS) refuse(error);
-  }
-  template <typename T>
-  T take(simdjson::simdjson_result<T>&& result) const {
-    check(result.error());
-    return std::move(result).value_unsafe();
+    throw Error(describe_invalid(record, is_utf8(record) ? error : simdjson::UTF8_ERROR));
   }
 
-  [[gnu::always_inline]] std::string_view token_of(ondemand::value& value) const {
-    std::string_view token = value.raw_json_token();
-    while (!token.empty() && is_space(token.back())) token.remove_suffix(1);
-    if (token.empty() || token[0] == ',' || token[0] == ':' || token[0] == ']' || token[0] == '}')
-      check(simdjson::TAPE_ERROR);
-    return token;
+  // Passes over white space. At the record's end it gives 0.
+  [[gnu::always_inline]] char next_letter() {
+    while (at_ < end_ && is_space(*at_)) ++at_;
+    return at_ < end_ ? *at_ : '\0';
   }
 
-  // Returns how many there are, and sets `last` to the last one's index.
-  uint32_t add_members(ondemand::object object, size_t depth, size_t& last) {
+  // After an item: passes over a comma and returns true, or over the closing bracket.
+  [[gnu::always_inline]] bool goes_on(char closing) {
+    const char letter = next_letter();
+    if (letter != ',' && letter != closing) refuse(simdjson::TAPE_ERROR);
+    ++at_;
+    return letter == ',';
+  }
+
+  // Passes over an opening bracket, and the closing one if it comes next.
+  bool is_empty(char closing) {
+    ++at_;
+    if (next_letter() != closing) return false;
+    ++at_;
+    return true;
+  }
+
+  // Passes over a string, and returns whether it has escapes.
+  [[gnu::always_inline]] bool pass_string() {
+    const Letters letters = letters_at(++at_);
+    const uint32_t stops = bits_of((letters == '"') | (letters == '\\') | (letters < ' '));
+    const char* stop = at_ + std::countr_zero(stops | 1U << sizeof(Letters));
+    if (stops == 0 || stop >= end_ || *stop != '"') return pass_long_string();
+    at_ = stop + 1;
+    return false;
+  }
+
+  bool pass_long_string() {
+    const scan::StringEnd end = scan::end_of_json_string({at_, end_});
+    if (end.at >= end_) refuse(simdjson::UNCLOSED_STRING);
+    if (*end.at != '"') refuse(simdjson::UNESCAPED_CHARS);
+    may_be_beyond_ascii_ |= end.may_be_beyond_ascii;
+    at_ = end.at + 1;
+    return end.has_escapes;
+  }
+
+  // The string's text, or nothing if it has a bad escape.
+  std::optional<std::string_view> unescaped(const char* quote) {
+    if (unescaped_end_ == nullptr) {
+      if (unescaped_.empty() && unescaper_.allocate(0) != simdjson::SUCCESS) throw std::bad_alloc();
+      unescaped_.resize(std::max(unescaped_.size(), record.size() + simdjson::SIMDJSON_PADDING));
+      unescaped_end_ = unescaped_.data();
+    }
+    std::string_view text;
+    const ondemand::raw_json_string raw(reinterpret_cast<const uint8_t*>(quote + 1));
+    if (unescaper_.unescape(raw, unescaped_end_).get(text) != simdjson::SUCCESS) return std::nullopt;
+    return text;
+  }
+
+  [[gnu::always_inline]] void pass_word() {
+    const char* start = at_;
+    while (at_ < end_ && !kEndsWord[static_cast<uint8_t>(*at_)]) ++at_;
+    if (at_ == start) refuse(simdjson::TAPE_ERROR);
+  }
+
+  // Only strings and brackets matter within a value that is not wanted.
+  void pass_value() {
+    const char first = next_letter();
+    if (first != '"' && first != '[' && first != '{') return pass_word();
+    int64_t depth = 0;
+    do {
+      if (at_ >= end_) refuse(simdjson::TAPE_ERROR);
+      if (*at_ == '"') {
+        pass_string();
+        continue;
+      }
+      const char bracket = static_cast<char>(*at_++ | ('{' - '['));
+      depth += bracket == '{' ? 1 : bracket == '}' ? -1 : 0;
+    } while (depth > 0);
+  }
+
+  // Returns how many there are.
+  uint32_t add_members(size_t depth) {
     uint32_t count = 0;
-    for (auto each : object) {
-      ondemand::field member = take(std::move(each));
-      const std::string_view key = take(member.unescaped_key());
-      const std::string_view token = token_of(member.value());
-      if (depth == 1 && !wants_(key)) continue;
-      last = values_.size();
-      add(member.value(), token, key, depth);
-      ++count;
+    for (bool more = !is_empty('}'); more; more = goes_on('}')) {
+      if (next_letter() != '"') refuse(simdjson::TAPE_ERROR);
+      const char* quote = at_;
+      const std::optional<std::string_view> key =
+          pass_string() ? unescaped(quote) : std::string_view(quote + 1, at_ - 1);
+      if (!key) refuse(simdjson::STRING_ERROR);
+      if (next_letter() != ':') refuse(simdjson::TAPE_ERROR);
+      ++at_;
+      if (depth == 1 && !wants_(*key)) {
+        pass_value();
+      } else {
+        add(*key, depth);
+        ++count;
+      }
     }
     return count;
   }
 
-  [[gnu::always_inline]] void add(ondemand::value& value, std::string_view token, std::string_view key,
-                                  size_t depth) {
+  [[gnu::always_inline]] void add(std::string_view key, size_t depth) {
+    const char first = next_letter();
+    const char* start = at_;
     JsonValue& added = values_.emplace_back();
     added.key = key;
-    added.raw = {token.data(), token.size()};
-    added.text = {token.data(), token.size()};
-    if (token[0] == '[' || token[0] == '{') return fill_container(value, depth + 1);
-    if (token[0] != '"') {
-      added.kind = kind_of_word(token);
+    if (first == '[' || first == '{') return fill_container(depth + 1);
+    if (first != '"') {
+      pass_word();
+      added.text = added.raw = {start, at_};
+      added.kind = kind_of_word(added.raw);
       return;
     }
-    added.kind = Kind::Text;
-    added.text = token.substr(1, token.size() - 2);
-    if (unescapes_ && token.find('\\') != std::string_view::npos &&
-        value.get_string().get(added.text) != simdjson::SUCCESS)
-      added.kind = Kind::Invalid;
+    const bool has_escapes = pass_string();
+    const std::optional<std::string_view> text =
+        has_escapes && unescapes_ ? unescaped(start) : std::string_view(start + 1, at_ - 1);
+    added.raw = {start, at_};
+    added.text = text.value_or(added.raw);
+    added.kind = text ? Kind::Text : Kind::Invalid;
   }
 
-  void fill_container(ondemand::value& value, size_t depth) {
-    if (depth > kMaxNesting) check(simdjson::DEPTH_ERROR);
+  void fill_container(size_t depth) {
+    if (depth > kMaxNesting) refuse(simdjson::DEPTH_ERROR);
     const size_t index = values_.size() - 1;
-    const char* start = values_[index].raw.data();
+    const char* start = at_;
     uint32_t size = 0;
-    size_t last = 0;
     if (*start == '{') {
-      size = add_members(take(value.get_object()), depth, last);
+      size = add_members(depth);
     } else {
-      for (auto each : take(value.get_array())) {
-        ondemand::value item = take(std::move(each));
-        last = values_.size();
-        add(item, token_of(item), {}, depth);
-        ++size;
-      }
+      for (bool more = !is_empty(']'); more; more = goes_on(']'), ++size) add({}, depth);
     }
     JsonValue& container = values_[index];
     container.kind = *start == '{' ? Kind::Object : Kind::List;
     container.size = size;
     container.inside = values_.size() - 1 - index;
-    // Its closing bracket is the first thing after its last child.
-    const char* end = start + 1;
-    if (size > 0) end = values_[last].raw.data() + values_[last].raw.size();
-    while (is_space(*end)) ++end;
-    container.text = container.raw = {start, end + 1};
+    container.text = container.raw = {start, at_};
   }
 
   Wants wants_;
   bool unescapes_;
-  ondemand::parser parser_;
+  const char* at_ = nullptr;
+  const char* end_ = nullptr;
+  bool may_be_beyond_ascii_ = false;
   std::vector<JsonValue> values_;
+  ondemand::parser unescaper_;
+  std::vector<uint8_t> unescaped_;
+  uint8_t* unescaped_end_ = nullptr;  // null until the record needs it
 };
 
 JsonLineParser::JsonLineParser(Wants wants, bool unescapes)

@@ -20,9 +20,10 @@ class LinesFormat : public RecordFormat {
   std::vector<Chunk> parse(const TextBlock& block) const {
     if (block.has_undecodable(block.text.view())) return parse_with_failures(block);
     Tensor lines = Tensor::empty(DType::Bytes, {block.lines});
-    Bytes* out = lines.values<Bytes>().data();
+    BytesView* out = lines.values<BytesView>().data();
     block.for_each_line(
-        [&](std::string_view line, int64_t /*number*/) { *out++ = Bytes(block.text.owner(), line); });
+        [&](std::string_view line, int64_t /*number*/) { *out++ = BytesView(*block.text.owner(), line); });
+    lines.keep_contents();
     return {{signature,
              block.lines,
              {Column(std::move(lines))},
@@ -36,9 +37,10 @@ class LinesFormat : public RecordFormat {
     block.for_each_line([&](std::string_view line, int64_t number) {
       if (block.has_undecodable(line))
         return bad.push_back({good.size, number, excerpt(line) + ' ' + is_not_in(block.encoding)});
-      lines.values<Bytes>()[good.size++] = Bytes(block.text.owner(), line);
+      lines.values<BytesView>()[good.size++] = BytesView(*block.text.owner(), line);
       good.origins.append(block.names, number);
     });
+    lines.keep_contents();
     good.columns.emplace_back(lines.rows(0, good.size));
     return with_bad_records(good, bad, block.names);
   }

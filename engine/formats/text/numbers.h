@@ -76,6 +76,24 @@ struct PlainNumber {
     return whole > 0 && whole + places <= kMostDigits;
   }
 
+  // As scan(), for exactly this text.
+  [[gnu::always_inline]] bool read(std::string_view text, NumberStyle style) {
+    const char mark = style == NumberStyle::GroupedComma ? ',' : '.';
+    return scan(text.data(), mark, style == NumberStyle::Either ? ',' : mark) &&
+           end == text.data() + text.size();
+  }
+
+  // As read(), for a whole number of up to 16 digits, and with no branch on the size of a shorter one than 9.
+  [[gnu::always_inline]] bool read_whole(std::string_view text) {
+    negative = *text.data() == '-';
+    end = text.data() + text.size();
+    const char* first = text.data() + (negative ? 1 : 0);
+    whole = static_cast<int>(end - first);
+    if (static_cast<unsigned>(whole - 1) < 8) [[likely]]
+      return add_digits(first, whole);
+    return whole > 8 && whole <= 16 && add_digits(first, whole - 8) && add_digits(end - 8, 8);
+  }
+
   // Each conversion returns false if it cannot guarantee the nearest value.
   bool to(int64_t& value) const {
     value = negative ? -static_cast<int64_t>(digits) : static_cast<int64_t>(digits);
@@ -103,7 +121,10 @@ struct PlainNumber {
     return std::abs(narrow * static_cast<double>(kTens[places]) - size) < 0.5;
   }
   // Whether it has a leading zero, which a number would not keep. Its text starts at `first`.
-  bool is_code(const char* first) const { return whole > 1 && first[negative ? 1 : 0] == '0'; }
+  bool is_code(const char* first) const {
+    return (static_cast<int>(first[negative ? 1 : 0] == '0') & static_cast<int>(whole > 1)) !=
+           0;  // no branch
+  }
 
  private:
   static constexpr auto kTens = [] {
@@ -125,19 +146,35 @@ struct PlainNumber {
     return std::bit_cast<double>(std::bit_cast<uint64_t>(size) | (static_cast<uint64_t>(negative) << 63));
   }
 
-  // Reads up to eight digits at once, with no branch on how many there are.
-  [[gnu::always_inline]] int take_digits(const char*& at) {
+  static constexpr uint64_t kEach = 0x0101010101010101;
+
+  // Eight letters, each less '0'.
+  static uint64_t word_at(const char* at) {
     static_assert(std::endian::native == std::endian::little);
-    constexpr uint64_t kEach = 0x0101010101010101;
     uint64_t word = 0;
     std::memcpy(&word, at, sizeof word);
-    word ^= kEach * '0';
-    const int count = std::countr_zero(((word + kEach * (0x80 - 10)) | word) & (kEach * 0x80)) / 8;
-    if (count == 0) return 0;
-    word <<= 64 - 8 * count;
+    return word ^ (kEach * '0');
+  }
+  static uint64_t non_digits(uint64_t word) { return ((word + kEach * (0x80 - 10)) | word) & (kEach * 0x80); }
+  static uint64_t value_of(uint64_t word) {
     word = (word * (10 * 0x100 + 1) >> 8) & 0x00ff00ff00ff00ff;
     word = (word * (100 * 0x10000 + 1) >> 16) & 0x0000ffff0000ffff;
-    digits = digits * kTens[count] + (word * (10000 * 0x100000000 + 1) >> 32);
+    return word * (10000 * 0x100000000 + 1) >> 32;
+  }
+
+  // Returns whether the next `count` letters, from 1 to 8, are all digits.
+  [[gnu::always_inline]] bool add_digits(const char* at, int count) {
+    const uint64_t word = word_at(at) << (64 - 8 * count);
+    digits = digits * 100'000'000 + value_of(word);
+    return non_digits(word) == 0;
+  }
+
+  // Reads up to eight digits at once, with no branch on how many there are.
+  [[gnu::always_inline]] int take_digits(const char*& at) {
+    const uint64_t word = word_at(at);
+    const int count = std::countr_zero(non_digits(word)) / 8;
+    if (count == 0) return 0;
+    digits = digits * kTens[count] + value_of(word << (64 - 8 * count));
     at += count;
     return count;
   }

@@ -8,6 +8,7 @@
 
 #include "core/json_writer.h"
 #include "core/text.h"
+#include "kernels/text/scanning.h"
 
 namespace headrace {
 namespace {
@@ -89,32 +90,13 @@ class DecodingReader : public Reader {
   bool ended_ = false;
 };
 
-// Counts the indices below `size` that pass `test`. It works in runs of a fixed length, which the compiler
-// vectorises.
-template <typename Test>
-int64_t count_places(size_t size, Test test) {
-  constexpr size_t kRun = 128;
-  int64_t total = 0;
-  size_t at = 0;
-  for (; at + kRun <= size; at += kRun) {
-    uint8_t found = 0;
-    for (size_t step = 0; step < kRun; ++step) found += test(at + step);
-    total += found;
-  }
-  for (; at < size; ++at) total += test(at);
-  return total;
-}
-
 }  // namespace
 
 int64_t count_line_ends(std::string_view text, LineEnds ends) {
-  const char* data = text.data();
-  const int64_t feeds = count_places(text.size(), [&](size_t at) { return data[at] == '\n'; });
-  if (ends == LineEnds::Lf || text.find('\r') == std::string_view::npos) return feeds;
-  return feeds + (text.back() == '\r' ? 1 : 0) + count_places(text.size() - 1, [&](size_t at) {
-           return static_cast<uint8_t>(static_cast<uint8_t>(data[at] == '\r') &
-                                       static_cast<uint8_t>(data[at + 1] != '\n'));
-         });
+  int64_t count = scan::count_letter(text, '\n');
+  for (size_t at = 0; ends == LineEnds::Any && (at = text.find('\r', at)) != std::string_view::npos;)
+    count += ++at == text.size() || text[at] != '\n' ? 1 : 0;
+  return count;
 }
 
 std::string known_encoding(std::string_view name) {

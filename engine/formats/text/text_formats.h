@@ -1,7 +1,7 @@
 #pragma once
 
 #include "formats/text/columns.h"
-#include "formats/text/csv_file.h"
+#include "formats/text/csv/csv_file.h"
 #include "formats/text/survey.h"
 
 namespace headrace {

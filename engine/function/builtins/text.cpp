@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <array>
 #include <bit>
 #include <charconv>
 #include <clocale>
@@ -14,6 +13,7 @@
 #include "function/trace/indexing.h"
 #include "function/trace/operators.h"
 #include "io/file.h"
+#include "kernels/text/letters.h"
 
 namespace headrace::fn {
 namespace {
@@ -56,10 +56,9 @@ std::string lower_others(std::string_view text) {
   return result;
 }
 
-Bytes lower_case(std::string_view text) {
-  using Letters [[gnu::vector_size(16)]] = int8_t;
-  auto buffer = std::make_shared<Buffer>(text.size());
-  char* data = reinterpret_cast<char*>(buffer->data());
+BytesView lower_case(const TextArguments& texts) {
+  const std::string_view text = texts[0];
+  char* data = texts.arena.reserve(text.size());
   Letters any{};
   const auto lower = [&](size_t at, size_t size) {
     Letters letters{};
@@ -68,12 +67,14 @@ Bytes lower_case(std::string_view text) {
     letters |= (letters >= 'A') & (letters <= 'Z') & ('a' - 'A');
     std::memcpy(data + at, &letters, size);
   };
-  size_t at = 0;
-  for (; at + sizeof(Letters) <= text.size(); at += sizeof(Letters)) lower(at, sizeof(Letters));
-  if (at < text.size()) lower(at, text.size() - at);
-  const std::string_view lowered(data, text.size());
-  const auto [low, high] = std::bit_cast<std::array<uint64_t, 2>>(any < 0);
-  return (low | high) == 0 ? Bytes(std::move(buffer), lowered) : Bytes(lower_others(lowered));
+  if (text.size() < sizeof(Letters)) {
+    lower(0, text.size());
+  } else {
+    for (size_t at = 0; at + sizeof(Letters) < text.size(); at += sizeof(Letters)) lower(at, sizeof(Letters));
+    lower(text.size() - sizeof(Letters), sizeof(Letters));
+  }
+  return bits_of(any < 0) == 0 ? texts.arena.commit(text.size())
+                               : texts.arena.copy(lower_others({data, text.size()}));
 }
 
 // Whole characters are removed, so that stripping one accented letter leaves another intact.
@@ -89,28 +90,26 @@ std::string_view stripped(std::string_view text, std::string_view characters) {
   return text;
 }
 
-void store(void* out, Bytes value) { *static_cast<Bytes*>(out) = std::move(value); }
-
-void replace(const Bytes* const* texts, void* out) {
-  std::string_view rest = texts[0]->view();
-  const std::string_view old = texts[1]->view();
+BytesView replace(const TextArguments& texts) {
+  std::string_view rest = texts[0];
+  const std::string_view old = texts[1];
   if (old.empty()) fail("replace needs some text to look for, but it is empty.");
-  const std::string_view added = texts[2]->view();
-  const size_t first = rest.find(old);
-  if (first == kNowhere) return store(out, *texts[0]);
+  const std::string_view added = texts[2];
+  const auto find = [old](std::string_view text, size_t from) {
+    return old.size() == 1 ? text.find(old[0], from) : text.find(old, from);
+  };
+  const size_t first = find(rest, 0);
   size_t most = rest.size();
-  for (size_t at = first; at != kNowhere && added.size() > old.size(); at = rest.find(old, at + old.size()))
+  for (size_t at = first; at != kNowhere && added.size() > old.size(); at = find(rest, at + old.size()))
     require_text_size(most += added.size() - old.size());
-  auto buffer = std::make_shared<Buffer>(most);
-  char* const start = reinterpret_cast<char*>(buffer->data());
+  char* const start = texts.arena.reserve(most);
   char* end = start;
-  for (size_t at = first; at != kNowhere; at = rest.find(old)) {
+  for (size_t at = first; at != kNowhere; at = find(rest, 0)) {
     end += rest.copy(end, at);
     end += added.copy(end, added.size());
     rest.remove_prefix(at + old.size());
   }
-  end += rest.copy(end, rest.size());
-  store(out, Bytes(std::move(buffer), {start, end}));
+  return texts.arena.commit(end + rest.copy(end, rest.size()) - start);
 }
 
 template <typename T>
@@ -153,18 +152,18 @@ Value has_affix(BuiltinCall& call, Kind kind, const char* parameter, const TextF
 
 Value read(BuiltinCall& call) {
   const FunctionOptions& options = call.builder.options();
-  const auto body = [directory = options.directory, local = options.paths_from_current_folder](
-                        const Bytes* const* path, void* out) {
-    const std::string_view name = path[0]->view();
+  const auto body = [directory = options.directory,
+                     local = options.paths_from_current_folder](const TextArguments& texts) {
+    const std::string_view name = texts[0];
     const auto covers = [&](std::string_view start) {
       return !start.empty() && name.starts_with(start) &&
              (name == start || start.back() == '/' || name[start.size()] == '/');
     };
     const bool as_written =
         name.empty() || name.find("://") != kNowhere || std::any_of(local.begin(), local.end(), covers);
-    store(out, read_file(as_written ? std::string(name) : (directory / name).string()));
+    return texts.arena.share(read_file(as_written ? std::string(name) : (directory / name).string()));
   };
-  return apply(call, Kind::ReadFile, {"path"}, DType::Bytes, body);
+  return apply(call, Kind::ReadFile, {"path"}, DType::Bytes, TextFunction::each(body));
 }
 
 Value split(BuiltinCall& call) {
@@ -175,31 +174,33 @@ Value split(BuiltinCall& call) {
 
 Value strip(BuiltinCall& call) {
   const std::string characters = call["chars"].is_none() ? std::string(kSpace) : call.text("chars");
-  const auto body = [characters](const Bytes* const* text, void* out) {
-    store(out, Bytes(text[0]->owner(), stripped(text[0]->view(), characters)));
-  };
+  const auto body = TextFunction::each([characters](const TextArguments& texts) {
+    return texts.values[0]->part(stripped(texts[0], characters));
+  });
   return apply(call, Kind::Strip, {"x"}, DType::Bytes, body, {{"chars", characters, "{1:?}"}});
 }
 
 // Numbers are read at full width, and then cast.
 DType read_as(DType dtype) { return is_float(dtype) ? DType::Float64 : DType::Int64; }
 
-void store_number(std::string_view text, DType dtype, void* out) {
-  if (is_float(dtype)) {
-    *static_cast<double*>(out) = parse_number<double>(text);
-  } else {
+// The body that reads a number from the text that `find` gives.
+template <typename Find>
+TextFunction::Body reading_numbers(DType dtype, Find find) {
+  if (is_float(dtype))
+    return TextFunction::each(
+        [find](const TextArguments& texts) { return parse_number<double>(find(texts)); });
+  return TextFunction::each([find, dtype](const TextArguments& texts) {
+    const auto text = find(texts);
     const auto number = parse_number<int64_t>(text);
     if (!fits(number, dtype)) fail("{} does not fit in {}.", in_quotes(text), name_of(dtype));
-    *static_cast<int64_t*>(out) = number;
-  }
+    return number;
+  });
 }
 
 Value to_number(BuiltinCall& call) {
   const DType dtype = call.dtype("dtype");
   if (!is_integer(dtype) && !is_float(dtype)) call.reject("dtype", "an integer or float type");
-  const auto body = [dtype](const Bytes* const* text, void* out) {
-    store_number(text[0]->view(), dtype, out);
-  };
+  const auto body = reading_numbers(dtype, [](const TextArguments& texts) { return texts[0]; });
   const Value wide = apply(call, Kind::ToNumber, {"x"}, read_as(dtype), body,
                            {Attribute::unlabelled("dtype", std::string(name_of(dtype)))});
   return Symbol{cast(call.builder, wide, dtype)};
@@ -207,15 +208,22 @@ Value to_number(BuiltinCall& call) {
 
 Value from_json(BuiltinCall& call) {
   const DType dtype = call.dtype("dtype");
-  const auto body = [dtype](const Bytes* const* texts, void* out) {
-    const std::string part = json_part(texts[0]->view(), texts[1]->view());
-    if (dtype == DType::Bytes) return store(out, Bytes(part));
-    if (part.empty())
-      fail("{} has no value at {}.", in_quotes(texts[0]->view()), in_quotes(texts[1]->view()));
-    if (dtype != DType::Bool) return store_number(part, dtype, out);
-    if (part != "true" && part != "false") fail("{} is not true or false.", in_quotes(part));
-    *static_cast<bool*>(out) = part == "true";
+  const auto value = [](const TextArguments& texts) {
+    std::string part = json_part(texts[0], texts[1]);
+    if (part.empty()) fail("{} has no value at {}.", in_quotes(texts[0]), in_quotes(texts[1]));
+    return part;
   };
+  const auto text = [](const TextArguments& texts) {
+    return texts.arena.copy(json_part(texts[0], texts[1]));
+  };
+  const auto truth = [value](const TextArguments& texts) {
+    const std::string part = value(texts);
+    if (part != "true" && part != "false") fail("{} is not true or false.", in_quotes(part));
+    return part == "true";
+  };
+  const TextFunction::Body body = dtype == DType::Bytes  ? TextFunction::each(text)
+                                  : dtype == DType::Bool ? TextFunction::each(truth)
+                                                         : reading_numbers(dtype, value);
   const Value part = apply(call, Kind::FromJson, {"text", "path"},
                            dtype == DType::Bytes || dtype == DType::Bool ? dtype : read_as(dtype), body,
                            {Attribute::unlabelled("dtype", std::string(name_of(dtype)))});
@@ -225,10 +233,8 @@ Value from_json(BuiltinCall& call) {
 Value hash_bucket(BuiltinCall& call) {
   const int64_t buckets = call.integer("n");
   if (buckets <= 0) call.reject("n", "above 0");
-  const auto body = [buckets](const Bytes* const* text, void* out) {
-    *static_cast<int64_t*>(out) = bucket_of(text[0]->view(), buckets);
-  };
-  return apply(call, Kind::HashBucket, {"x"}, DType::Int64, body, {Attribute::unlabelled("n", buckets)});
+  return apply(call, Kind::HashBucket, {"x"}, DType::Int64, hash_buckets(buckets),
+               {Attribute::unlabelled("n", buckets)});
 }
 
 // The type in which x and the keys are compared. Whole numbers are floats in a column with gaps.
@@ -280,26 +286,25 @@ void add_text_builtins(BuiltinList& list) {
                  {scalar_argument(call, "sep", DType::Bytes), call.tensor("parts", DType::Bytes)})};
            });
   list.add("lower", "x", "UTF-8 text in lower case.", [](BuiltinCall& call) {
-    return apply(call, Kind::Lower, {"x"}, DType::Bytes,
-                 [](const Bytes* const* text, void* out) { store(out, lower_case(text[0]->view())); });
+    return apply(call, Kind::Lower, {"x"}, DType::Bytes, TextFunction::each(lower_case));
   });
   list.add("strip", "x, chars=None", "Removes these characters, or ASCII white space, from both ends.",
            strip);
   list.add("replace", "x, old, new", "Replaces every occurrence of `old`.", [](BuiltinCall& call) {
-    return apply(call, Kind::Replace, {"x", "old", "new"}, DType::Bytes, replace);
+    return apply(call, Kind::Replace, {"x", "old", "new"}, DType::Bytes, TextFunction::each(replace));
   });
   list.add("startswith", "x, prefix", "Whether the text begins so, or with any of a tuple.",
            [](BuiltinCall& call) {
-             return has_affix(call, Kind::StartsWith, "prefix", [](const Bytes* const* texts, void* out) {
-               *static_cast<bool*>(out) = texts[0]->view().starts_with(texts[1]->view());
-             });
+             return has_affix(call, Kind::StartsWith, "prefix",
+                              TextFunction::each(
+                                  [](const TextArguments& texts) { return texts[0].starts_with(texts[1]); }));
            });
-  list.add("endswith", "x, suffix", "Whether the text ends so, or with any of a tuple.",
-           [](BuiltinCall& call) {
-             return has_affix(call, Kind::EndsWith, "suffix", [](const Bytes* const* texts, void* out) {
-               *static_cast<bool*>(out) = texts[0]->view().ends_with(texts[1]->view());
-             });
-           });
+  list.add(
+      "endswith", "x, suffix", "Whether the text ends so, or with any of a tuple.", [](BuiltinCall& call) {
+        return has_affix(call, Kind::EndsWith, "suffix", TextFunction::each([](const TextArguments& texts) {
+                           return texts[0].ends_with(texts[1]);
+                         }));
+      });
   list.add("to_number", "x, dtype=\"float32\"",
            "Reads decimal text. Anything else, or an integer that does not fit, is an error.", to_number);
   list.add("from_json", "text, path, dtype=\"bytes\"",

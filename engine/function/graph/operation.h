@@ -1,10 +1,12 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
 
+#include "core/data/column.h"
 #include "core/error.h"
 #include "core/random.h"
 #include "function/graph/attributes.h"
@@ -24,6 +26,7 @@ struct Traits {
   bool waits = false;   // sleeps
   bool prints = false;  // elements run one after another, so that their lines do not interleave
   bool by_row = false;  // is given one row at a time
+  bool ragged = false;  // has run_ragged(), and a result that grows only with its inputs
 };
 
 // The random numbers of one call for one element. Each different `index` gives independent bits.
@@ -87,7 +90,14 @@ class Operation {
 
   // Each input has a leading axis of `call.rows` rows, or of one row that all of them share; so has the
   // result. Bytes values are already loaded. When it throws Error, each row is tried again on its own.
+  // A result of bytes need not keep its contents if the inputs do, as evaluate() sees to that.
   virtual Tensor run(Inputs inputs, const Invocation& call) const = 0;
+  Tensor evaluate(Inputs inputs, const Invocation& call) const;
+
+  // Runs all the rows at once although they, or their results, differ in length. If it gives nothing or
+  // throws Error, each row is run on its own. By default the operation is taken to work value by value.
+  virtual std::optional<Column> run_ragged(std::span<const Column* const> inputs,
+                                           const Invocation& call) const;
 };
 
 using OperationPtr = std::shared_ptr<const Operation>;

@@ -89,10 +89,11 @@ Tensor ImageSize::run(Inputs inputs, const Invocation& call) const {
   const auto& decoding = recipe_.decoding;
   image::Size size =
       decoding
-          ? within("decode_image", decoding->position,
-                   [&] {
-                     return image::EncodedImage(source.values<Bytes>()[0].view(), decoding->options).size();
-                   })
+          ? within(
+                "decode_image", decoding->position,
+                [&] {
+                  return image::EncodedImage(source.values<BytesView>()[0].view(), decoding->options).size();
+                })
           : image::checked_size(source.shape()[1], source.shape()[2]);
   Inputs rest = inputs.subspan(1);
   for (const Recipe::Link& link : recipe_.links) {
@@ -161,7 +162,7 @@ Attributes DecodeMask::attributes() const {
 
 Tensor DecodeMask::run_element(std::span<const Tensor> inputs, const ElementCall& /*call*/) const {
   return within(name(), {},
-                [&] { return image::decode_mask(inputs[0].values<Bytes>()[0].view(), dtype_, orient_); });
+                [&] { return image::decode_mask(inputs[0].values<BytesView>()[0].view(), dtype_, orient_); });
 }
 
 }  // namespace headrace::fn

@@ -136,8 +136,8 @@ Tensor ImageChain::run_encoded(Inputs inputs, const Invocation& call) const {
   assert(call.rows == 1);
   const Recipe::Decoding& decoding = *recipe_.decoding;
   const auto decoder = [&](auto action) { return within("decode_image", decoding.position, action); };
-  auto encoded =
-      decoder([&] { return image::EncodedImage(inputs[0]->values<Bytes>()[0].view(), decoding.options); });
+  auto encoded = decoder(
+      [&] { return image::EncodedImage(inputs[0]->values<BytesView>()[0].view(), decoding.options); });
 
   Transform transform = [&] {
     try {

@@ -65,7 +65,7 @@ void RandomErasing::erase(const image::Image& band, int top, const image::Rect& 
     std::byte* const out = band.row<std::byte>(y - top) + part.left * band.pixel_bytes();
     if (settings.noise) {
       visit_dtype(band.dtype, [&]<typename T>(std::type_identity<T>) {
-        if constexpr (!std::is_integral_v<T> && !std::is_same_v<T, Bytes>) {
+        if constexpr (!std::is_integral_v<T> && !std::is_same_v<T, BytesView>) {
           fill_with_noise<T>({reinterpret_cast<T*>(out), part.width * channels},
                              (int64_t{y} * band.size.width + part.left) * channels, values.values<T>().data(),
                              draws);

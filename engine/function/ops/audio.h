@@ -16,7 +16,7 @@ class DecodeAudio final : public ElementOperation {
   TensorType result_type(InputTypes /*inputs*/) const override { return {DType::Float32, {kUnknownSize}}; }
 
   Tensor run_element(std::span<const Tensor> inputs, const ElementCall& /*call*/) const override {
-    return audio::decode(inputs[0].values<Bytes>()[0].view(), rate).samples;
+    return audio::decode(inputs[0].values<BytesView>()[0].view(), rate).samples;
   }
 
   const std::optional<int> rate;

@@ -6,17 +6,17 @@
 namespace headrace::fn {
 
 Tensor Print::run(Inputs inputs, const Invocation& call) const {
-  if (call.effects != nullptr) call.effects->print(inputs[0]->values<Bytes>()[0].view());
+  if (call.effects != nullptr) call.effects->print(inputs[0]->values<BytesView>()[0].view());
   return {};
 }
 
 Tensor Fail::run(Inputs inputs, const Invocation& /*call*/) const {
-  throw Error(std::string(inputs[0]->values<Bytes>()[0].view()));
+  throw Error(std::string(inputs[0]->values<BytesView>()[0].view()));
 }
 
 Tensor Count::run(Inputs inputs, const Invocation& call) const {
   if (call.effects == nullptr) return {};
-  const std::span<const Bytes> names = inputs[0]->values<Bytes>();
+  const std::span<const BytesView> names = inputs[0]->values<BytesView>();
   const std::span<const int64_t> amounts = inputs[1]->values<int64_t>();
   uint64_t total = 0;
   for (int64_t row = 0; row < call.rows; ++row) {

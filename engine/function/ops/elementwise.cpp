@@ -163,17 +163,6 @@ Tensor Elementwise::run(Inputs inputs, const Invocation& call) const {
   if (count == 0) return result;
 
   const void* values[kMaxValues];
-  if (result.dtype() == DType::Bytes) {  // they cannot live in raw blocks
-    std::vector<Tensor> whole;
-    for (const Tensor* input : inputs) {
-      whole.push_back(broadcast_rows(input->reshaped(aligned(input->shape(), shape.rank()).with_leading(1)),
-                                     result.shape()));
-      values[whole.size() - 1] = whole.back().data();
-    }
-    run_block(values, nullptr, result.data(), count);
-    return result;
-  }
-
   const auto is_flat = [&](const Tensor* input) { return input->count() == count || input->count() == 1; };
   if (!std::all_of(inputs.begin(), inputs.end(), is_flat)) {
     run_in_blocks(inputs, result);

@@ -35,6 +35,7 @@ class Elementwise : public Operation {
 
   std::string_view name() const override;
   Attributes attributes() const override;
+  Traits traits() const override { return {.ragged = true}; }
   TensorType result_type(InputTypes inputs) const override;
   bool can_fail(InputTypes inputs) const override;
   bool may_overwrite(size_t /*input*/) const override { return true; }

@@ -262,10 +262,10 @@ Tensor TruePositions::run_element(std::span<const Tensor> inputs, const ElementC
 
 Tensor SliceText::run(Inputs inputs, const Invocation& call) const {
   Tensor result = call.allocate(DType::Bytes, {});
-  const std::span<const Bytes> texts = inputs[0]->values<Bytes>();
-  std::transform(texts.begin(), texts.end(), result.values<Bytes>().begin(), [&](const Bytes& text) {
+  const std::span<const BytesView> texts = inputs[0]->values<BytesView>();
+  std::transform(texts.begin(), texts.end(), result.values<BytesView>().begin(), [&](const BytesView& text) {
     const SliceRange range = resolve_slice(start.read(inputs), stop.read(inputs), 1, std::ssize(text.view()));
-    return Bytes(text.owner(), text.view().substr(range.first, range.count));
+    return text.part(text.view().substr(range.first, range.count));
   });
   return result;
 }

@@ -1,18 +1,12 @@
 #include "function/ops/text.h"
 
 #include <fmt/format.h>
-#define XXH_INLINE_ALL
-#include <xxhash.h>
 
 #include <algorithm>
 #include <array>
-#include <bit>
-#include <cstring>
-#include <memory_resource>
 
 #include "core/text.h"
 #include "core/work.h"
-#include "function/ops/strings.h"
 
 namespace headrace::fn {
 namespace {
@@ -46,7 +40,7 @@ std::string format_scalar(const Tensor& scalar, std::string_view format, bool in
   if (format == "!r") format = {};
   return visit_dtype(scalar.dtype(), [&]<typename T>(std::type_identity<T>) -> std::string {
     const T& value = scalar.values<T>()[0];
-    if constexpr (std::is_same_v<T, Bytes>) {
+    if constexpr (std::is_same_v<T, BytesView>) {
       return in_list ? in_quotes(value.identity()) : format_value(value.identity(), format);
     } else if constexpr (std::is_same_v<T, bool>) {
       return format.empty() ? (value ? "True" : "False") : format_value(int64_t{value}, format);
@@ -75,152 +69,40 @@ std::string format_rows(const Tensor& tensor, std::string_view format, int64_t e
   return fmt::format("[{}]", join(items, ", "));
 }
 
-using Letters [[gnu::vector_size(16)]] = int8_t;
-
-// Calls `visit(part)` between the letters that `divides`, which compares many at once.
-template <typename Divides, typename Visit>
-void split_at_letters(std::string_view text, Divides divides, Visit visit) {
-  constexpr size_t kWindow = 64;
-  const auto gather = [](uint64_t bytes) {
-    return ((bytes & 0x8040201008040201) * 0x0101010101010101) >> 56;
-  };
-  const char* start = text.data();
-  for (size_t base = 0; base < text.size(); base += kWindow) {
-    const size_t size = std::min(text.size() - base, kWindow);
-    std::array<Letters, kWindow / sizeof(Letters)> window{};
-    if (size == kWindow) {
-      std::memcpy(window.data(), text.data() + base, kWindow);  // which, being of a fixed size, is inlined
-    } else {
-      std::memcpy(window.data(), text.data() + base, size);
-    }
-    uint64_t found = 0;
-    for (const Letters letters : window) {
-      const auto [low, high] = std::bit_cast<std::array<uint64_t, 2>>(divides(letters));
-      found = found >> 16 | gather(low) << 48 | gather(high) << 56;
-    }
-    for (found &= ~uint64_t{0} >> (kWindow - size); found != 0; found &= found - 1) {
-      const char* end = text.data() + base + std::countr_zero(found);
-      visit(std::string_view(std::exchange(start, end + 1), end));
-    }
-  }
-  visit(std::string_view(start, text.data() + text.size()));
-}
-
-// An empty separator stands for runs of white space.
-template <typename Visit>
-void split_text(std::string_view text, std::string_view separator, int64_t most_splits, Visit visit) {
-  const bool at_spaces = separator.empty();
-  if (most_splits < 0 && separator.size() == 1) {
-    const auto only = static_cast<int8_t>(separator[0]);
-    return split_at_letters(
-        text, [only](Letters letters) { return letters == only; }, visit);
-  }
-  if (most_splits < 0 && at_spaces) {
-    return split_at_letters(
-        text, [](Letters letters) { return (letters == ' ') | ((letters >= '\t') & (letters <= '\r')); },
-        [&](std::string_view part) {
-          if (!part.empty()) visit(part);
-        });
-  }
-  for (int64_t splits = 0;; ++splits) {
-    if (at_spaces) text.remove_prefix(std::min(text.find_first_not_of(kSpace), text.size()));
-    if (at_spaces && text.empty()) return;
-    const size_t end = splits == most_splits ? kNowhere
-                       : at_spaces           ? text.find_first_of(kSpace)
-                                             : text.find(separator);
-    visit(text.substr(0, end));
-    if (end == kNowhere) return;
-    text.remove_prefix(end + separator.size());
-  }
-}
-
 }  // namespace
 
-int64_t bucket_of(std::string_view text, int64_t buckets) {
-  return static_cast<int64_t>(XXH3_64bits(text.data(), text.size()) % static_cast<uint64_t>(buckets));
-}
-
-Attributes Split::attributes() const {
-  Attributes attributes;
-  if (most_splits >= 0) attributes.push_back({"maxsplit", most_splits});
-  if (buckets > 0) attributes.push_back({"hash_bucket", buckets});
-  return attributes;
-}
-
-Tensor Split::run_element(std::span<const Tensor> inputs, const ElementCall& call) const {
-  const Bytes& text = inputs[0].values<Bytes>()[0];
-  const std::string_view separator = inputs.size() == 1 ? "" : inputs[1].values<Bytes>()[0].view();
-  if (inputs.size() > 1 && separator.empty())
-    fail("split's separator is empty. Leave it out to split at spaces.");
-  // The parts of most texts fit on the stack.
-  constexpr size_t kUsualParts = 1024;
-  std::array<std::byte, kUsualParts * sizeof(std::string_view) + alignof(std::string_view)> stack;
-  std::pmr::monotonic_buffer_resource memory(stack.data(), stack.size());
-  std::pmr::vector<std::string_view> parts(&memory);
-  parts.reserve(kUsualParts);
-  split_text(text.view(), separator, most_splits,
-             [&](std::string_view part) { parts.emplace_back(part.data(), part.size()); });
-  Tensor result = call.allocate(buckets > 0 ? DType::Int64 : DType::Bytes, {std::ssize(parts)});
-  if (buckets > 0) {
-    std::ranges::transform(parts, result.values<int64_t>().begin(),
-                           [each = buckets](std::string_view part) { return bucket_of(part, each); });
-  } else {
-    std::ranges::transform(parts, result.values<Bytes>().begin(),
-                           [&](std::string_view part) { return Bytes(text.owner(), part); });
-  }
-  return result;
-}
-
-bool Load::needs_single_rows(Inputs inputs) const {
-  const std::span<const Bytes> values = inputs[0]->values<Bytes>();
-  return std::any_of(values.begin(), values.end(), [](const Bytes& value) { return value.is_deferred(); });
-}
-
 Tensor TextFunction::run(Inputs inputs, const Invocation& call) const {
-  assert(inputs.size() <= kMaxInputs);
+  assert(inputs.size() <= TextArguments::kMost);
   const Shape shape = broadcast_all(row_types(inputs));
   Tensor result = call.allocate(result_, shape);
-  Tensor operands[kMaxInputs];
-  int64_t row_steps[kMaxInputs] = {};
-  int64_t steps[kMaxInputs] = {};
+  const size_t count = result.count();
+  std::array<Tensor, TextArguments::kMost> operands;
+  // These mostly give about as much text as they get.
+  BytesArena arena(kind == Kind::Lower || kind == Kind::Replace ? inputs[0]->contents_bytes() : 0);
+  TextArguments texts{{}, arena};
+  Steps steps{};
   for (size_t i = 0; i < inputs.size(); ++i) {
-    steps[i] = inputs[i]->shape().rank() == 1 ? 0 : 1;
-    operands[i] = steps[i] == 0 ? *inputs[i] : broadcast_rows(*inputs[i], shape);
-    row_steps[i] = row_step(operands[i]);
+    const Tensor& input = *inputs[i];
+    steps[i] = input.count() == 1 ? 0 : 1;
+    operands[i] = steps[i] == 0
+                      ? input
+                      : broadcast_rows(input.reshaped(aligned(input.shape(), shape.rank()).with_leading(1)),
+                                       result.shape());
+    texts.values[i] = operands[i].values<BytesView>().data();
   }
-  const int64_t count = shape.count();
-  const size_t width = size_of(result_);
-  std::byte* out = result.data();
-  constexpr size_t kBytesPerCall = 1024;
-  constexpr size_t kBytesBetweenAsking = 32 * kBytesPerCall;
-  size_t unasked = 0;
-  for (int64_t row = 0; row < call.rows; ++row) {
-    for (int64_t value = 0; value < count; ++value, out += width) {
-      const Bytes* arguments[kMaxInputs] = {};
-      for (size_t i = 0; i < inputs.size(); ++i) {
-        arguments[i] =
-            reinterpret_cast<const Bytes*>(operands[i].data()) + row * row_steps[i] + value * steps[i];
-      }
-      // Asking costs as much as the work on a short text.
-      unasked += arguments[0]->view().size() + kBytesPerCall;
-      if (unasked > kBytesBetweenAsking || kind == Kind::ReadFile) {
-        throw_if_cancelled();
-        unasked = 0;
-      }
-      body_(arguments, out);
-    }
+  // A call of the body is kept short enough to be cancelled soon, but long enough to cost nothing.
+  constexpr size_t kBytesAtOnce = 64 << 10;
+  const size_t usual_bytes =
+      sizeof(BytesView) + operands[0].contents_bytes() / std::max<size_t>(operands[0].count(), 1);
+  const size_t at_once = kind == Kind::ReadFile ? 1 : kBytesAtOnce / usual_bytes + 1;
+  for (size_t first = 0; first < count; first += at_once) {
+    throw_if_cancelled();
+    const size_t size = std::min(at_once, count - first);
+    body_(texts, steps, size, result.data() + first * size_of(result_));
+    for (size_t i = 0; i < inputs.size(); ++i) texts.values[i] += steps[i] * size;
   }
+  result.keep_contents();
   return result;
-}
-
-Lookup::Lookup(Tensor keys, bool must_find, bool from_dict)
-    : vocabulary(std::move(keys)), must_find(must_find), from_dict(from_dict) {
-  for (int64_t i = 0; i < vocabulary.count(); ++i) {
-    const std::string_view key = key_at(vocabulary, i);
-    positions_.try_emplace(key, i);
-    if (is_float(vocabulary.dtype())) equate_zeros(key, i);
-    digest_ = XXH3_64bits_withSeed(key.data(), key.size(), digest_);
-  }
 }
 
 std::string_view TextFunction::name() const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <functional>
 
 #include "function/ops/shapes.h"
@@ -11,16 +12,40 @@ class Load : public Operation {
  public:
   std::string_view name() const override { return "load"; }
   TensorType result_type(InputTypes inputs) const override { return inputs[0]; }
-  bool needs_single_rows(Inputs inputs) const override;
+  Traits traits() const override { return {.ragged = true}; }
+  bool needs_single_rows(Inputs inputs) const override { return inputs[0]->has_deferred(); }
   Tensor run(Inputs inputs, const Invocation& /*call*/) const override { return loaded(*inputs[0]); }
+};
+
+// The arguments of one call of a text function.
+struct TextArguments {
+  static constexpr size_t kMost = 3;
+
+  std::string_view operator[](size_t index) const { return values[index]->view(); }
+
+  std::array<const BytesView*, kMost> values;
+  BytesArena& arena;  // for the contents of results
 };
 
 // A function of bytes values, applied to each value of its broadcast inputs.
 class TextFunction : public Operation {
  public:
-  static constexpr size_t kMaxInputs = 3;
-  // Stores one value of the result's type at `out`. It may throw Error.
-  using Body = std::function<void(const Bytes* const* arguments, void* out)>;
+  using Steps = std::array<size_t, TextArguments::kMost>;
+  // Stores `count` values of the result's type at `out`. From one to the next, each argument moves on by its
+  // step. It may throw Error.
+  using Body = std::function<void(TextArguments first, Steps steps, size_t count, void* out)>;
+
+  // The body of a function from TextArguments to one value.
+  template <typename Function>
+  static Body each(Function function) {
+    return [function](TextArguments texts, Steps steps, size_t count, void* out) {
+      auto* results = static_cast<decltype(function(texts))*>(out);
+      for (size_t index = 0; index < count; ++index) {
+        results[index] = function(texts);
+        for (size_t input = 0; input < steps.size(); ++input) texts.values[input] += steps[input];
+      }
+    };
+  }
 
   enum class Kind : uint8_t {
     Equal,
@@ -47,7 +72,8 @@ class TextFunction : public Operation {
   std::string_view name() const override;
   Attributes attributes() const override { return attributes_; }
   Traits traits() const override {
-    return {.heavy = kind == Kind::ReadFile, .by_row = kind == Kind::ReadFile};
+    return {
+        .heavy = kind == Kind::ReadFile, .by_row = kind == Kind::ReadFile, .ragged = kind != Kind::ReadFile};
   }
   TensorType result_type(InputTypes inputs) const override { return {result_, broadcast_all(inputs)}; }
   Tensor run(Inputs inputs, const Invocation& call) const override;

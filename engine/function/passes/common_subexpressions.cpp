@@ -10,7 +10,7 @@ std::string key_of(const Tensor& constant) {
   std::string key = to_string(constant.type()) + '=';
   if (constant.dtype() != DType::Bytes)
     return key.append(reinterpret_cast<const char*>(constant.data()), constant.byte_size());
-  for (const Bytes& text : constant.values<Bytes>())
+  for (const BytesView& text : constant.values<BytesView>())
     key += fmt::format("{}:{}", text.view().size(), text.view());
   return key;
 }

@@ -29,11 +29,8 @@ class ConstantFolder : public Rewriter {
       inputs.push_back(&rows.emplace_back(value->reshaped(value->shape().with_leading(1))));
     }
     try {
-      const Tensor result = node.operation->run(inputs, {}).row(0);
-      budget_ -= static_cast<int64_t>(result.byte_size());
-      if (result.dtype() == DType::Bytes) {
-        for (const Bytes& text : result.values<Bytes>()) budget_ -= std::ssize(text.view());
-      }
+      const Tensor result = node.operation->evaluate(inputs, {}).row(0);
+      budget_ -= static_cast<int64_t>(result.byte_size() + result.contents_bytes());
       node = {.kind = NodeKind::Constant,
               .constant = std::make_shared<const Tensor>(result),
               .outputs = node.outputs,

@@ -93,7 +93,7 @@ EagerInterpreter::Values EagerInterpreter::run_operation(const Node& node, Value
   std::vector<const Tensor*> pointers;
   for (Tensor& input : inputs) pointers.push_back(&(input = input.reshaped(input.shape().with_leading(1))));
   const Tensor result =
-      node.operation->run(pointers, {.key = key_, .identities = &identity, .effects = effects_});
+      node.operation->evaluate(pointers, {.key = key_, .identities = &identity, .effects = effects_});
   return node.outputs.empty() ? Values() : Values{result.row(0)};
 }
 

@@ -177,7 +177,7 @@ Failures Executor::run_operation(const Step& step, Frame& frame) const {
   bool shared = !step.traits.random && !step.traits.effect;
   for (size_t i = 0; i < step.inputs.size(); ++i) {
     const Column& column = frame[step.inputs[i]];
-    if (!column.is_dense()) return run_row_by_row(step, frame);
+    if (!column.is_dense()) return run_uneven(step, frame);
     inputs.all[i] = &column.dense();
     shared &= column.size() == 1;
   }
@@ -188,7 +188,7 @@ Failures Executor::run_operation(const Step& step, Frame& frame) const {
   const auto varies = [&](size_t input) { return inputs.all[input]->shape()[0] > 1; };
   if (call.rows > 1 && (step.traits.by_row || step.node->operation->needs_single_rows(inputs.all) ||
                         std::any_of(step.shaping_inputs.begin(), step.shaping_inputs.end(), varies))) {
-    return run_row_by_row(step, frame);
+    return run_uneven(step, frame);
   }
 
   if (!step.outputs.empty()) call.destination = frame.destination(step, 0);
@@ -197,11 +197,26 @@ Failures Executor::run_operation(const Step& step, Frame& frame) const {
     call.destination = inputs.all[step.overwritten];
   }
   try {
-    Tensor result = step.node->operation->run(inputs.all, call);
+    Tensor result = step.node->operation->evaluate(inputs.all, call);
     if (!step.outputs.empty()) frame.values[step.outputs[0]] = Column(std::move(result));
     return {};
   } catch (const Error&) {
     if (call.rows == 1) throw;
+  }
+  return run_row_by_row(step, frame);
+}
+
+Failures Executor::run_uneven(const Step& step, Frame& frame) const {
+  if (!step.traits.ragged || frame.count == 1) return run_row_by_row(step, frame);
+  std::vector<const Column*> inputs;
+  inputs.reserve(step.inputs.size());
+  for (const Operand& input : step.inputs) inputs.push_back(&frame[input]);
+  try {
+    if (std::optional<Column> result = step.node->operation->run_ragged(inputs, {.rows = frame.count})) {
+      frame.values[step.outputs[0]] = std::move(*result);
+      return {};
+    }
+  } catch (const Error&) {  // the rows that fail are found below
   }
   return run_row_by_row(step, frame);
 }
@@ -224,7 +239,7 @@ Failures Executor::run_row_by_row(const Step& step, Frame& frame) const {
                             .key = key_,
                             .identities = frame.identities.empty() ? nullptr : &frame.identities[row],
                             .effects = effects_};
-      Tensor result = step.node->operation->run(inputs.all, call);
+      Tensor result = step.node->operation->evaluate(inputs.all, call);
       if (builder) builder->put(row, 1, Column(std::move(result)));
     } catch (const Error& error) {
       failures.push_back({row, located(error.problem, *step.node)});

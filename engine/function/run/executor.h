@@ -61,6 +61,7 @@ class Executor {
   Outcome run_block(const Block& block, Rows rows, Destinations destinations = {}) const;
   Failures run_step(const Step& step, Frame& frame) const;
   Failures run_operation(const Step& step, Frame& frame) const;
+  Failures run_uneven(const Step& step, Frame& frame) const;
   Failures run_row_by_row(const Step& step, Frame& frame) const;
 
   Failures run_if(const Step& step, Frame& frame) const;

@@ -8,13 +8,24 @@ namespace {
 
 // A tile's values should fit in the second-level cache, with room to spare for its input and output.
 constexpr int64_t kTileBytes = 192 << 10;
-constexpr int64_t kTileOfUnknownSizes = 32;
+// Each step costs something for each tile, so a function of many steps gets larger ones.
+constexpr int64_t kTileBytesOfAStep = 16 << 10;
+constexpr int64_t kMostTileBytes = 1 << 20;
+constexpr int64_t kTileOfUnboundedSizes = 32;
 // A step over this much of one element takes far longer than handing it to another core.
 constexpr int64_t kSlowStepBytes = 512 << 10;
 
 int64_t known_bytes(const TensorType& type) {
   if (!type.shape.is_known()) return 0;
   return std::min(type.shape.count(), kMaxTensorBytes) * static_cast<int64_t>(size_of(type.dtype));
+}
+
+// Whether its results may be far larger than its inputs.
+bool is_unbounded(const Step& step) {
+  return step.traits.heavy || std::ranges::any_of(step.blocks, &Block::has_unknown_sizes) ||
+         (!step.traits.ragged && std::ranges::any_of(step.output_types, [](const TensorType& type) {
+           return !type.shape.is_known();
+         }));
 }
 
 class Planner {
@@ -110,6 +121,7 @@ class Planner {
       const auto same_slot = [&](const Operand& other) { return other.slot == input.slot; };
       if (input.last_use && step.node->operation->may_overwrite(i) &&
           graph_.types[step.node->inputs[i]] == step.output_types[0] &&
+          step.output_types[0].dtype != DType::Bytes &&  // which would go on keeping its old contents
           std::count_if(step.inputs.begin(), step.inputs.end(), same_slot) == 1) {
         step.overwritten = static_cast<int>(i);
         return;
@@ -150,8 +162,14 @@ class Planner {
       slow_steps += step.slow ? 1 : 0;
     }
     block.has_parallel_steps = optimize_ && slow_steps > 1;
-    block.tile = std::max<int64_t>(kTileBytes / (block.peak_bytes + ends), 1);
-    if (block.has_unknown_sizes) block.tile = std::min(block.tile, kTileOfUnknownSizes);
+    const int64_t row_bytes = block.peak_bytes + ends;
+    const int64_t tile_bytes =
+        row_bytes > kTileBytesOfAStep
+            ? kTileBytes
+            : std::clamp(std::ssize(block.steps) * kTileBytesOfAStep, kTileBytes, kMostTileBytes);
+    block.tile = std::max<int64_t>(tile_bytes / row_bytes, 1);
+    block.is_unbounded = block.has_unknown_sizes && std::ranges::any_of(block.steps, is_unbounded);
+    if (block.is_unbounded) block.tile = std::min(block.tile, kTileOfUnboundedSizes);
     if (!optimize_ || block.traits.heavy || block.traits.waits || block.traits.prints) block.tile = 1;
   }
 

@@ -25,7 +25,8 @@ void copy_rows(const Tensor& from, const Tensor& to, size_t count, Target target
   if (bytes == 4) return copy_each<4>(to.data(), from.data(), count, target, source);
   if (bytes == 8) return copy_each<8>(to.data(), from.data(), count, target, source);
   for (size_t i = 0; i < count; ++i)
-    copy_values(from.dtype(), from.data() + source(i) * bytes, to.data() + target(i) * bytes, bytes);
+    std::memcpy(to.data() + target(i) * bytes, from.data() + source(i) * bytes, bytes);
+  to.keep_contents();
 }
 
 Tensor element_at(const Column& column, int64_t row) { return column.row(column.size() == 1 ? 0 : row); }
@@ -35,7 +36,7 @@ Tensor element_at(const Column& column, int64_t row) { return column.row(column.
 Tensor row_at(const Column& column, int64_t row) {
   if (column.size() == 1) row = 0;
   if (column.is_dense()) return column.dense().rows(row, 1);
-  const Tensor& element = column.list()[row];
+  const Tensor element = column.row(row);
   return element.reshaped(element.shape().with_leading(1));
 }
 
@@ -62,7 +63,7 @@ Column slice_rows(const Column& column, int64_t first, int64_t count) {
 }
 
 Column densified(Column column, const TensorType& type) {
-  if (column.is_dense() || !type.shape.is_known() || column.list()[0].byte_size() >= kLargeRowBytes)
+  if (column.is_dense() || !type.shape.is_known() || column.row(0).byte_size() >= kLargeRowBytes)
     return column;
   return Column(stacked(column, column.size(), type));
 }
@@ -122,6 +123,7 @@ void ColumnBuilder::put(int64_t first, int64_t count, Column piece) {
     numeric::StridedCopy(type_.dtype, place.shape(),
                          numeric::broadcast_strides(piece.dense().shape(), place.shape()),
                          numeric::contiguous_strides(place.shape()))(piece.dense().data(), place.data());
+    place.keep_contents();
   } else if (place.data() != piece.dense().data()) {
     copy_values(piece.dense(), place);
   }

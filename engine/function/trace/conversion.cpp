@@ -45,13 +45,13 @@ const Value* first_misfit(const Value& value, DType dtype) {
   return nullptr;
 }
 
-void store_literals(const Value& value, DType dtype, std::byte*& out) {
+void store_literals(const Value& value, DType dtype, BytesArena& arena, std::byte*& out) {
   if (const auto* items = value.sequence()) {
-    for (const Value& item : *items) store_literals(item, dtype, out);
+    for (const Value& item : *items) store_literals(item, dtype, arena, out);
     return;
   }
   if (const auto* text = value.get<std::string>()) {
-    *reinterpret_cast<Bytes*>(out) = Bytes(*text);
+    *reinterpret_cast<BytesView*>(out) = arena.copy(*text);
   } else {
     const int64_t whole = value.integer().value_or(0);
     const auto* real = value.get<double>();
@@ -176,7 +176,9 @@ Tensor literal_tensor(const Builder& builder, const Value& value, DType dtype) {
   require_castable(builder, value, dtype);
   Tensor tensor = Tensor::empty(dtype, shape_of(builder, value));
   std::byte* out = tensor.data();
-  store_literals(value, dtype, out);
+  BytesArena arena;
+  store_literals(value, dtype, arena, out);
+  tensor.keep_contents();
   return tensor;
 }
 

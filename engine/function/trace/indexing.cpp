@@ -244,9 +244,8 @@ Value length_of(Builder& builder, const Value& value) {
   if (const auto* text = value.get<std::string>()) return std::ssize(*text);
   const auto* symbol = value.get<Symbol>();
   if (is_text(builder, value)) {
-    const auto body = [](const Bytes* const* text, void* out) {
-      *static_cast<int64_t*>(out) = std::ssize(text[0]->view());
-    };
+    const auto body =
+        TextFunction::each([](const TextArguments& texts) -> int64_t { return std::ssize(texts[0]); });
     return Symbol{builder.emit<TextFunction>({symbol->id}, TextFunction::Kind::Length, DType::Int64, body),
                   true};
   }

@@ -114,10 +114,12 @@ Value join_texts(Builder& builder, const Value& a, const Value& b) {
     require_text_size(a.get<std::string>()->size() + b.get<std::string>()->size(), kMaxLiteralTextBytes);
     return *a.get<std::string>() + *b.get<std::string>();
   }
-  const auto body = [](const Bytes* const* texts, void* out) {
-    require_text_size(texts[0]->view().size() + texts[1]->view().size());
-    *static_cast<Bytes*>(out) = Bytes(std::string(texts[0]->view()).append(texts[1]->view()));
-  };
+  const auto body = TextFunction::each([](const TextArguments& texts) {
+    const size_t size = texts[0].size() + texts[1].size();
+    require_text_size(size);
+    std::ranges::copy(texts[1], std::ranges::copy(texts[0], texts.arena.reserve(size)).out);
+    return texts.arena.commit(size);
+  });
   return Symbol{builder.emit<TextFunction>({to_tensor(builder, a), to_tensor(builder, b)},
                                            TextFunction::Kind::JoinText, DType::Bytes, body)};
 }
@@ -126,9 +128,8 @@ template <typename Test>
 Value test_texts(Builder& builder, TextFunction::Kind kind, const Value& a, const Value& b, Test test) {
   if (a.get<std::string>() != nullptr && b.get<std::string>() != nullptr)
     return test(*a.get<std::string>(), *b.get<std::string>());
-  const auto body = [test](const Bytes* const* texts, void* out) {
-    *static_cast<bool*>(out) = test(texts[0]->view(), texts[1]->view());
-  };
+  const auto body =
+      TextFunction::each([test](const TextArguments& texts) -> bool { return test(texts[0], texts[1]); });
   return Symbol{builder.emit<TextFunction>({adopt(builder, a, DType::Bytes), adopt(builder, b, DType::Bytes)},
                                            kind, DType::Bool, body)};
 }

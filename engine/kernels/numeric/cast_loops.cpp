@@ -110,7 +110,7 @@ Loop cast_from(DType to) {
   // Between integers the target's sign makes no difference to the bits.
   constexpr bool kWraps = std::is_integral_v<From>;
   return visit_dtype(to, []<typename To>(std::type_identity<To>) -> Loop {
-    if constexpr (std::is_same_v<To, Bytes>) {
+    if constexpr (std::is_same_v<To, BytesView>) {
       return nullptr;
     } else if constexpr (kWraps && std::is_integral_v<To> && std::is_signed_v<To> && sizeof(To) <= 2) {
       return cast<From, std::make_unsigned_t<To>>;
@@ -152,7 +152,7 @@ Loop pixel_loop(Scalar function) {
 
 Loop cast_loop(DType from, DType to) {
   return visit_dtype(from, [to]<typename From>(std::type_identity<From>) -> Loop {
-    if constexpr (!std::is_same_v<From, Bytes>) return cast_from<Stored<From>>(to);
+    if constexpr (!std::is_same_v<From, BytesView>) return cast_from<Stored<From>>(to);
     return nullptr;
   });
 }

@@ -9,7 +9,7 @@ namespace {
 void choose_bytes(const void* const* operands, void* out, size_t count) {
   const auto* condition = static_cast<const bool*>(operands[0]);
   for (size_t i = 0; i < count; ++i) {
-    static_cast<Bytes*>(out)[i] = static_cast<const Bytes*>(operands[condition[i] ? 1 : 2])[i];
+    static_cast<BytesView*>(out)[i] = static_cast<const BytesView*>(operands[condition[i] ? 1 : 2])[i];
   }
 }
 

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cstring>
 
-#include "core/data/bytes.h"
 #include "kernels/numeric/transposition.h"
 
 namespace headrace::numeric {
@@ -19,15 +18,6 @@ void copy_plane(const Axis* axes, size_t item, const std::byte* from, std::byte*
   for (int64_t row = 0; row < outer.size; ++row, from += outer.from, to += outer.to) {
     for (int64_t i = 0; i < inner.size; ++i) {
       std::memcpy(to + i * inner.to, from + i * inner.from, kItem == 0 ? item : kItem);
-    }
-  }
-}
-
-void copy_bytes_plane(const Axis* axes, size_t /*item*/, const std::byte* from, std::byte* to) {
-  for (int64_t row = 0; row < axes[0].size; ++row, from += axes[0].from, to += axes[0].to) {
-    for (int64_t i = 0; i < axes[1].size; ++i) {
-      *reinterpret_cast<Bytes*>(to + i * axes[1].to) =
-          *reinterpret_cast<const Bytes*>(from + i * axes[1].from);
     }
   }
 }
@@ -84,6 +74,8 @@ auto choose_plane(size_t item, const Axis& inner) {
       return copy_plane<3>;  // a pixel
     case 12:
       return copy_plane<12>;
+    case 16:
+      return copy_plane<16>;
     default:
       return copy_plane<0>;
   }
@@ -122,14 +114,14 @@ StridedCopy::StridedCopy(DType dtype, const Shape& sizes, const Strides& from, c
       axes_[rank_++] = axis;
     }
   }
-  if (dtype != DType::Bytes && rank_ > 0 && axes_[rank_ - 1].from == width && axes_[rank_ - 1].to == width) {
+  if (rank_ > 0 && axes_[rank_ - 1].from == width && axes_[rank_ - 1].to == width) {
     item_ *= axes_[--rank_].size;
   }
   for (; rank_ < 2; ++rank_) {
     if (rank_ == 1) axes_[1] = axes_[0];
     axes_[0] = {1, 0, 0};
   }
-  plane_ = dtype == DType::Bytes ? copy_bytes_plane : find_transposition(item_, &axes_[rank_ - 2]);
+  plane_ = find_transposition(item_, &axes_[rank_ - 2]);
   if (plane_ == nullptr) plane_ = choose_plane(item_, axes_[rank_ - 1]);
 }
 
@@ -144,7 +136,7 @@ void fill(DType dtype, const std::byte* value, std::byte* to, int64_t count) {
   if (count == 0) return;
   const size_t item = size_of(dtype);
   const Axis axes[] = {{1, 0, 0}, {count, 0, static_cast<int64_t>(item)}};
-  (dtype == DType::Bytes ? copy_bytes_plane : choose_plane(item, axes[1]))(axes, item, value, to);
+  choose_plane(item, axes[1])(axes, item, value, to);
 }
 
 }  // namespace headrace::numeric

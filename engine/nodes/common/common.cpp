@@ -60,10 +60,12 @@ FieldNames field_in_parameter(const NodeSetup& node, const std::string& paramete
   return node.parameters.has(parameter) ? std::set{node.parameters.text(parameter)} : std::set<std::string>();
 }
 
-bool store_scalar(const Value& value, DType dtype, std::byte* out) {
+bool store_scalar(const Value& value, const Tensor& scalar) {
   if (!value.is_scalar()) return false;
+  const DType dtype = scalar.dtype();
+  std::byte* out = scalar.data();
   if (dtype == DType::Bytes) {
-    *reinterpret_cast<Bytes*>(out) = Bytes(value.text);
+    copy_values(Tensor::scalar(Bytes(value.text)), scalar);
     return true;
   }
   if (is_float(dtype)) {

@@ -23,7 +23,7 @@ int field_named_by(std::string_view parameter, const Signature& signature, const
 FieldNames field_in_parameter(const NodeSetup& node, const std::string& parameter);
 
 // Stores a parameter's value as one value of that type. Returns false if it does not suit the type.
-bool store_scalar(const Value& value, DType dtype, std::byte* out);
+bool store_scalar(const Value& value, const Tensor& scalar);
 
 // For a node that reads more than its first input, whose facts it starts with.
 void inherit_facts(const NodeFacts& other, NodeFacts& facts);

@@ -23,6 +23,7 @@ void FileList::add(std::string_view name) {
   if (pages_.empty() || page_used_ + size > pages_.back()->size()) {
     pages_.push_back(std::make_shared<Buffer>(std::clamp(page_used_ * 4, size, kLargestPage)));
     pages_.back()->pin_to(current_work().memory);
+    pages_.back()->loader = read_file;
     page_used_ = 0;
   }
   char* out = reinterpret_cast<char*>(pages_.back()->data()) + page_used_;
@@ -33,18 +34,19 @@ void FileList::add(std::string_view name) {
   if (entries_.size() % 1024 == 0) charge_.set(entries_.size() * sizeof(Entry));
 }
 
-Bytes FileList::path(int64_t file) const {
+std::string_view FileList::path(int64_t file) const {
   const Entry& entry = entries_[file];
-  const BufferPtr& page = pages_[entry.page];
-  return {page, {reinterpret_cast<const char*>(page->data()) + entry.begin, entry.path_size}};
+  return {reinterpret_cast<const char*>(pages_[entry.page]->data()) + entry.begin, entry.path_size};
 }
 
-Bytes FileList::field(int64_t file) const {
-  const Bytes whole = path(file);
-  return {whole.owner(), whole.view().substr(whole.view().size() - entries_[file].name_size)};
+BytesView FileList::field(int64_t file) const {
+  const Entry& entry = entries_[file];
+  return {*pages_[entry.page], path(file).substr(entry.path_size - entry.name_size)};
 }
 
-Bytes FileList::contents(int64_t file) const { return Bytes::deferred(path(file), read_file); }
+BytesView FileList::contents(int64_t file) const {
+  return BytesView::deferred(*pages_[entries_[file].page], path(file));
+}
 
 std::shared_ptr<const FileList> source_files(const NodeSetup& node) {
   // A node that lists for itself has left its FileList here while it was checked.
@@ -68,7 +70,10 @@ void for_each_source_file(const NodeSetup& node,
     for (int64_t file = first; file < std::min(first + kAtOnce, files->size()); ++file)
       paths.push_back(files->name(file));
     int64_t file = first;
-    for (const FileStatus& status : file_statuses(paths)) visit(files->field(file++).view(), status);
+    for (const FileStatus& status : file_statuses(paths)) {
+      const BytesView name = files->field(file++);
+      visit(name.view(), status);
+    }
   }
 }
 

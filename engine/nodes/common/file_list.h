@@ -22,9 +22,10 @@ class FileList : public RecordNames {
   void add(std::string_view name);
   int64_t size() const { return std::ssize(entries_); }
 
-  Bytes field(int64_t file) const;     // the name as it was added
-  Bytes contents(int64_t file) const;  // deferred
-  std::string name(int64_t file) const override { return std::string(path(file).view()); }
+  // These last as long as the list.
+  BytesView field(int64_t file) const;     // the name as it was added
+  BytesView contents(int64_t file) const;  // deferred
+  std::string name(int64_t file) const override { return std::string(path(file)); }
 
  private:
   struct Entry {
@@ -34,7 +35,7 @@ class FileList : public RecordNames {
     uint16_t name_size;  // the name is the end of the path
   };
 
-  Bytes path(int64_t file) const;
+  std::string_view path(int64_t file) const;
 
   std::string prefix_;
   std::vector<BufferPtr> pages_;

@@ -92,7 +92,7 @@ class BucketStream : public Stream {
 
   int64_t length_of(const Chunk& element) const {
     const Tensor value = element.columns[length_field(*element.signature, field_)].row(0);
-    return value.shape().rank() > 0 ? value.shape()[0] : std::ssize(value.values<Bytes>()[0].view());
+    return value.shape().rank() > 0 ? value.shape()[0] : std::ssize(value.values<BytesView>()[0].view());
   }
 
   Chunk empty_out(Bucket& bucket) {

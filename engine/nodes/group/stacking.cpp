@@ -1,6 +1,7 @@
 #include "nodes/group/stacking.h"
 
 #include <algorithm>
+#include <cstring>
 
 #include "core/work.h"
 #include "kernels/numeric/strided_copy.h"
@@ -42,6 +43,15 @@ void check_same_fields(const std::vector<Chunk>& pieces) {
   }
 }
 
+int64_t longest_row(const Column& ragged) {
+  const std::span<const int64_t> offsets = ragged.offsets();
+  int64_t longest = 0;
+  for (int64_t row = 1, rows = ragged.size(); row < rows; ++row) {
+    if (offsets[row + 1] - offsets[row] > offsets[longest + 1] - offsets[longest]) longest = row;
+  }
+  return longest;
+}
+
 // The shape that holds every element, or nothing if they all have the same. Throws Error if they do not fit
 // together.
 std::optional<Shape> padded_shape(const std::vector<Chunk>& pieces, size_t field, bool may_pad) {
@@ -50,7 +60,12 @@ std::optional<Shape> padded_shape(const std::vector<Chunk>& pieces, size_t field
   int64_t element = 0;
   for (const Chunk& piece : pieces) {
     const Column& column = piece.columns[field];
-    for (int64_t row = 0; row < (column.is_dense() ? 1 : piece.size); ++row) {
+    // Of ragged elements, the longest stands for the others.
+    const bool by_longest = column.is_ragged() && may_pad;
+    const int64_t first = by_longest ? longest_row(column) : 0;
+    if (by_longest && !largest && column.values().count() != expected.shape.count() * piece.size)
+      largest = expected.shape;
+    for (int64_t row = first; row < (column.is_dense() || by_longest ? first + 1 : piece.size); ++row) {
       const TensorType found = column.row(row).type();
       if (found == expected) continue;
       const bool only_sizes_differ =
@@ -69,6 +84,11 @@ std::optional<Shape> padded_shape(const std::vector<Chunk>& pieces, size_t field
     element += piece.size;
   }
   return largest;
+}
+
+bool may_refer(const Column& column) {
+  return std::ranges::any_of(column.tensors(),
+                             [](const Tensor& tensor) { return tensor.owner() && tensor.owner()->contents; });
 }
 
 // A view where the elements already lie side by side, as a map leaves them; otherwise a copy.
@@ -91,10 +111,12 @@ Tensor stack_field(const std::vector<Chunk>& pieces, size_t field, int64_t count
   for (const Chunk& piece : pieces) {
     for (const Tensor& part : piece.columns[field].tensors()) {
       throw_if_cancelled();
-      copy_values(part.dtype(), part.data(), out, part.byte_size());
+      std::memcpy(out, part.data(), part.byte_size());
       out += part.byte_size();
     }
   }
+  if (std::ranges::any_of(pieces, [&](const Chunk& piece) { return may_refer(piece.columns[field]); }))
+    stacked.keep_contents();
   return stacked;
 }
 
@@ -103,15 +125,27 @@ Tensor pad_field(const std::vector<Chunk>& pieces, size_t field, int64_t count, 
   const Tensor stacked = Tensor::empty(filler.dtype(), shape.with_leading(count));
   numeric::fill(filler.dtype(), filler.data(), stacked.data(), stacked.count());
   const numeric::Strides strides = numeric::contiguous_strides(shape);
+  const size_t row_bytes = stacked.row_bytes();
   std::byte* out = stacked.data();
   for (const Chunk& piece : pieces) {
     throw_if_cancelled();
-    for (int64_t row = 0; row < piece.size; ++row, out += stacked.row_bytes()) {
-      const Tensor value = piece.columns[field].row(row);
+    const Column& column = piece.columns[field];
+    if (column.is_ragged() && column.values().shape().without_leading() == shape.without_leading()) {
+      const std::span<const int64_t> offsets = column.offsets();
+      const size_t width = column.values().row_bytes();
+      for (int64_t row = 0; row < piece.size; ++row, out += row_bytes) {
+        std::memcpy(out, column.values().data() + (offsets[row] - offsets[0]) * width,
+                    (offsets[row + 1] - offsets[row]) * width);
+      }
+      continue;
+    }
+    for (int64_t row = 0; row < piece.size; ++row, out += row_bytes) {
+      const Tensor value = column.row(row);
       numeric::StridedCopy(value.dtype(), value.shape(), numeric::contiguous_strides(value.shape()), strides)(
           value.data(), out);
     }
   }
+  stacked.keep_contents();
   return stacked.reshaped(stacked.shape().with_leading(1));
 }
 
@@ -160,9 +194,7 @@ Tensor Padding::value_for(const Field& field) const {
   if (value == &written_ && is_text && !std::holds_alternative<std::string_view>(literal_of(written_)))
     value = nullptr;
   Tensor filler = Tensor::empty(field.type.dtype, {});
-  if (store_scalar(value != nullptr ? *value : Value::scalar(is_text ? "" : "0"), field.type.dtype,
-                   filler.data()))
-    return filler;
+  if (store_scalar(value != nullptr ? *value : Value::scalar(is_text ? "" : "0"), filler)) return filler;
   fail_parameter("pad_value",
                  fmt::format("{0} is {1}, which cannot hold {2}. Give each field its own, as in {{{0}: 0}}.",
                              field.name, name_of(field.type.dtype), to_flow_yaml(*value)));

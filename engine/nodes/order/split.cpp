@@ -84,7 +84,7 @@ RandomKey hashed(RandomKey key, const Tensor& value, const std::vector<std::stri
   visit_dtype(value.dtype(), [&](auto tag) {
     using T = typename decltype(tag)::type;
     for (const T& each : value.values<T>()) {
-      if constexpr (std::is_same_v<T, Bytes>) {
+      if constexpr (std::is_same_v<T, BytesView>) {
         key = key.derive(without_folder(each.loaded().view(), folders));
       } else if constexpr (std::is_integral_v<T>) {
         key = key.derive(static_cast<uint64_t>(int64_t{each}));
@@ -147,7 +147,7 @@ class SplitStream : public FilteringStream {
 
   bool key_is_a_file(const Chunk& chunk) const {
     const Tensor value = chunk.columns[field_named_by("key", *chunk.signature, *key_)].row(0);
-    return value.dtype() == DType::Bytes && value.count() > 0 && value.values<Bytes>()[0].is_deferred();
+    return value.dtype() == DType::Bytes && value.count() > 0 && value.values<BytesView>()[0].is_deferred();
   }
 
   bool belongs(const Chunk& chunk, int64_t row, int64_t position) const {

@@ -30,7 +30,8 @@ Tensor tensor_of(const Value& value, const TensorType& type) {
   for (int axis = 0; axis < shape.rank(); ++axis) shape[axis] = std::max<int64_t>(shape[axis], 0);
   Tensor tensor = Tensor::empty(type.dtype, shape);
   for (size_t index = 0; index < scalars.size(); ++index) {
-    if (!store_scalar(*scalars[index], type.dtype, tensor.data() + index * size_of(type.dtype))) return {};
+    if (!store_scalar(*scalars[index], tensor.reshaped({tensor.count()}).row(static_cast<int64_t>(index))))
+      return {};
   }
   return tensor;
 }

@@ -109,7 +109,8 @@ class ImageListing {
     std::set<std::string> inner;
     const size_t start = resolve_path(resolve_path(root_.name, class_names.front()), "").size();
     for (int64_t file = 0; file < files.size(); ++file) {
-      const std::string name(files.field(file).view().substr(start));
+      const BytesView path = files.field(file);
+      const std::string name(path.view().substr(start));
       if (name.find('/') == std::string::npos) return;
       inner.insert(name.substr(0, name.find('/')));
     }
@@ -188,15 +189,16 @@ class ImageFolderStream : public IndexedSource {
     Chunk chunk{signature(), std::ssize(positions)};
     for (const Field& field : *signature())
       chunk.columns.emplace_back(Tensor::empty(field.type.dtype, {chunk.size}));
-    Bytes* image = chunk.columns[0].dense().values<Bytes>().data();
+    BytesView* image = chunk.columns[0].dense().values<BytesView>().data();
     int64_t* label = chunk.columns[1].dense().values<int64_t>().data();
-    Bytes* path = chunk.columns[2].dense().values<Bytes>().data();
+    BytesView* path = chunk.columns[2].dense().values<BytesView>().data();
     for (const int64_t position : positions) {
       if (reads_images_) *image++ = listing_->files.contents(position);
       *label++ = listing_->label(position);
       *path++ = listing_->files.field(position);
       chunk.origins.append(records_, position);
     }
+    for (const Column& column : chunk.columns) column.dense().keep_contents();
     return chunk;
   }
 

@@ -30,11 +30,12 @@ class ListFilesStream : public IndexedSource {
   Chunk fetch(std::span<const int64_t> positions) override {
     Chunk chunk{
         signature(), std::ssize(positions), {Column(Tensor::empty(DType::Bytes, {std::ssize(positions)}))}};
-    Bytes* path = chunk.columns[0].dense().values<Bytes>().data();
+    BytesView* path = chunk.columns[0].dense().values<BytesView>().data();
     for (const int64_t position : positions) {
       *path++ = files_->field(position);
       chunk.origins.append(files_, position);
     }
+    chunk.columns[0].dense().keep_contents();
     return chunk;
   }
 

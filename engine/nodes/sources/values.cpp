@@ -35,28 +35,29 @@ class FieldReader {
   }
 
   Column column() const {
-    const TensorType whole = type();
-    const Tensor flat = Tensor::empty(whole.dtype, {std::ssize(scalars_)});
+    const Tensor flat = Tensor::empty(type().dtype, {std::ssize(scalars_)});
+    BytesArena arena;
     for (size_t index = 0; index < scalars_.size(); ++index) {
-      std::visit([&](auto scalar) { store(flat, index, scalar); }, scalars_[index]);
+      std::visit(
+          [&]<typename T>(T scalar) {
+            if constexpr (std::is_same_v<T, std::string_view>) {
+              flat.values<BytesView>()[index] = arena.copy(scalar);
+            } else {
+              store(flat, index, scalar);
+            }
+          },
+          scalars_[index]);
     }
-    if (whole.shape.is_known()) return Column(flat.reshaped(whole.shape.with_leading(std::ssize(shapes_))));
-    std::vector<Tensor> rows;
-    int64_t first = 0;
-    for (const Shape& shape : shapes_) {
-      rows.push_back(flat.rows(first, shape.count()).reshaped(shape));
-      first += shape.count();
-    }
-    return Column(std::move(rows));
+    flat.keep_contents();
+    RowShapes rows;
+    for (const Shape& shape : shapes_) rows.add(shape);
+    return rows.column_of(flat);
   }
 
  private:
   static void store(const Tensor& flat, size_t index, bool value) { flat.values<bool>()[index] = value; }
   static void store(const Tensor& flat, size_t index, double value) {
     flat.values<float>()[index] = static_cast<float>(value);
-  }
-  static void store(const Tensor& flat, size_t index, std::string_view value) {
-    flat.values<Bytes>()[index] = Bytes(value);
   }
   static void store(const Tensor& flat, size_t index, int64_t value) {
     if (flat.dtype() == DType::Float32) return store(flat, index, static_cast<double>(value));

@@ -8,6 +8,7 @@
 #include "pipeline/training_warnings.h"
 #include "runtime/scheduling/ordered_buffer.h"
 #include "runtime/storage/batch_slabs.h"
+#include "runtime/streams/loading_stream.h"
 
 namespace headrace {
 namespace {
@@ -54,13 +55,15 @@ class MapStream : public Stream {
     if (job.chunk.empty()) return job;
     if (!job.chunk.failed()) {
       Programs programs;
+      const bool reads_files = has_deferred_bytes(job.chunk);
       bool ragged = false;
       bool sleeps = false;
       for (FunctionStage& stage : stages_) {
         programs.push_back(
             stage.program_for(programs.empty() ? job.chunk.signature : programs.back()->output()));
         sleeps = sleeps || programs.back()->waits();
-        ragged = ragged || is_ragged(*programs.back()->output());
+        ragged = ragged ||
+                 (is_ragged(*programs.back()->output()) && (programs.back()->is_unbounded() || reads_files));
       }
       scheduler_.expect(*job.chunk.signature, *programs.back()->output(), ragged, sleeps);
       job.quick = scheduler_.is_quick(job.chunk.size);

@@ -24,7 +24,7 @@ Value value_of_field(const Chunk& item, std::string_view name) {
   return visit_dtype(tensor.dtype(), [&](auto tag) {
     using T = typename decltype(tag)::type;
     const T& value = tensor.values<T>()[0];
-    if constexpr (std::is_same_v<T, Bytes>) {
+    if constexpr (std::is_same_v<T, BytesView>) {
       return Value{.kind = Value::Kind::Scalar, .text = std::string(value.loaded().view()), .quoted = true};
     } else if constexpr (std::is_integral_v<T>) {
       return Value::scalar(fmt::format("{}", value));

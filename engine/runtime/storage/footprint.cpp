@@ -9,18 +9,17 @@ namespace headrace {
 namespace {
 
 constexpr int64_t kPerAllocation = 256;  // a Buffer, its padding and the allocator's headers
-constexpr size_t kAlignment = 8;
 
 // How much of each buffer a column uses. One that it nearly fills is not copied, as a later node, such as a
 // shuffle, may be holding it too.
 class Coverage {
  public:
-  void add(const BufferPtr& owner, size_t size) {
-    if (owner && owner->size() >= kSmallestSharedBuffer) used(*owner) += size;
+  void add(const Buffer* owner, size_t size) {
+    if (owner != nullptr && owner->size() >= kSmallestSharedBuffer) used(*owner) += size;
   }
 
-  bool keeps(const BufferPtr& owner) {
-    if (!owner) return false;
+  bool keeps(const Buffer* owner) {
+    if (owner == nullptr) return false;
     if (owner->foreign() != nullptr) return true;
     return owner->size() >= kSmallestSharedBuffer && used(*owner) >= owner->size() - owner->size() / 16;
   }
@@ -37,69 +36,73 @@ class Coverage {
   size_t* last_used_ = nullptr;
 };
 
-size_t aligned(size_t size) { return (size + kAlignment - 1) / kAlignment * kAlignment; }
-
-void compact_numbers(std::span<Tensor> tensors) {
-  Coverage coverage;
-  for (const Tensor& tensor : tensors) coverage.add(tensor.owner(), tensor.byte_size());
-  const auto moves = [&](const Tensor& tensor) { return !coverage.keeps(tensor.owner()); };
-  size_t size = 0;
-  for (const Tensor& tensor : tensors) size += moves(tensor) ? aligned(tensor.byte_size()) : 0;
-  const auto buffer = std::make_shared<Buffer>(size);
-  std::byte* out = buffer->data();
-  for (Tensor& tensor : tensors) {
-    if (!moves(tensor)) continue;
-    std::memcpy(out, tensor.data(), tensor.byte_size());
-    tensor = Tensor(tensor.dtype(), tensor.shape(), buffer, out);
-    out += aligned(tensor.byte_size());
-  }
+Tensor copy_of(const Tensor& tensor) {
+  Tensor copy = Tensor::empty(tensor.dtype(), tensor.shape());
+  copy_values(tensor, copy);
+  return copy;
 }
 
-void compact_bytes(std::span<Tensor> tensors) {
+Column with_own_offsets(const Column& ragged) {
+  const std::span<const int64_t> offsets = ragged.offsets();
+  if (ragged.offsets_owner()->size() == offsets.size_bytes()) return ragged;
+  const Tensor own = Tensor::empty(DType::Int64, {std::ssize(offsets)});
+  std::ranges::transform(offsets, own.values<int64_t>().begin(), [&](int64_t at) { return at - offsets[0]; });
+  return {ragged.values(), own};
+}
+
+Column with_compact_tensors(const Column& column) {
   Coverage coverage;
-  for (const Tensor& tensor : tensors) {
-    for (const Bytes& value : tensor.values<Bytes>()) coverage.add(value.owner(), value.identity().size());
+  for (const Tensor& tensor : column.tensors()) coverage.add(tensor.owner().get(), tensor.byte_size());
+  const auto stays = [&](const Tensor& tensor) { return coverage.keeps(tensor.owner().get()); };
+  if (!column.is_dense() && !column.is_ragged() && std::ranges::none_of(column.tensors(), stays))
+    return joined_rows(column.tensors());
+  const Column compact = column.transformed([&](const Tensor& tensor) {
+    const bool is_whole = tensor.owner() && tensor.owner()->size() == tensor.byte_size();
+    return is_whole || stays(tensor) ? tensor : copy_of(tensor);
+  });
+  return compact.is_ragged() ? with_own_offsets(compact) : compact;
+}
+
+Column with_compact_contents(const Column& column) {
+  Coverage coverage;
+  for (const Tensor& tensor : column.tensors()) {
+    for (const BytesView& value : tensor.values<BytesView>())
+      coverage.add(value.owner(), value.referred_bytes());
   }
-  const auto moves = [&](const Bytes& value) {
-    return !value.is_deferred() && !coverage.keeps(value.owner());
+  const auto moves = [&](const BytesView& value) {
+    return value.referred_bytes() > 0 && !coverage.keeps(value.owner());
   };
-  int64_t count = 0;
   size_t size = 0;
-  for (const Tensor& tensor : tensors) {
-    count += tensor.count();
-    for (const Bytes& value : tensor.values<Bytes>()) size += moves(value) ? value.view().size() : 0;
+  for (const Tensor& tensor : column.tensors()) {
+    for (const BytesView& value : tensor.values<BytesView>())
+      size += moves(value) ? value.referred_bytes() : 0;
   }
-  const Tensor all = Tensor::empty(DType::Bytes, {count});
-  const auto buffer = std::make_shared<Buffer>(size);
-  auto* out = reinterpret_cast<char*>(buffer->data());
-  int64_t first = 0;
-  for (Tensor& tensor : tensors) {
-    Tensor copy = all.rows(first, tensor.count()).reshaped(tensor.shape());
-    first += tensor.count();
-    std::ranges::transform(tensor.values<Bytes>(), copy.values<Bytes>().begin(), [&](const Bytes& value) {
-      if (!moves(value)) return value;
-      const size_t length = value.view().copy(out, value.view().size());
-      return Bytes(buffer, {std::exchange(out, out + length), length});
-    });
-    tensor = std::move(copy);
-  }
+  if (size == 0) return column;
+  BytesArena arena(size);
+  return column.transformed([&](const Tensor& tensor) {
+    Tensor copy = Tensor::empty(DType::Bytes, tensor.shape());
+    std::ranges::transform(
+        tensor.values<BytesView>(), copy.values<BytesView>().begin(),
+        [&](const BytesView& value) { return moves(value) ? arena.copy(value.view()) : value; });
+    copy.keep_contents();
+    return copy;
+  });
 }
 
 }  // namespace
 
 int64_t overhead_bytes(const Chunk& chunk) {
   auto bytes = static_cast<int64_t>(sizeof(Chunk) + chunk.origins.byte_size()) + kPerAllocation / 2;
-  // A part of a buffer shares its cost with the other parts, so that is next to nothing.
-  const auto count_if_whole = [&](const BufferPtr& owner, size_t size) {
-    if (owner && owner->size() == size) bytes += kPerAllocation;
-  };
   for (const Column& column : chunk.columns) {
-    bytes += static_cast<int64_t>(sizeof(Column) + column.list().capacity() * sizeof(Tensor));
+    bytes += static_cast<int64_t>(sizeof(Column)) + (column.is_ragged() ? kPerAllocation : 0);
+    if (!column.is_dense() && !column.is_ragged())
+      bytes += static_cast<int64_t>(column.tensors().size_bytes());
     for (const Tensor& tensor : column.tensors()) {
-      count_if_whole(tensor.owner(), tensor.byte_size());
-      if (tensor.dtype() != DType::Bytes) continue;
-      for (const Bytes& value : tensor.values<Bytes>())
-        count_if_whole(value.owner(), value.identity().size());
+      // A part of a buffer shares its cost with the other parts, so that is next to nothing.
+      if (!tensor.owner() || tensor.owner()->size() != tensor.byte_size()) continue;
+      const auto& contents = tensor.owner()->contents;
+      bytes +=
+          kPerAllocation * (1 + (contents && !contents->has_deferred ? std::ssize(contents->buffers) : 0));
     }
   }
   return bytes;
@@ -107,10 +110,9 @@ int64_t overhead_bytes(const Chunk& chunk) {
 
 Chunk compacted(Chunk chunk) {
   for (Column& column : chunk.columns) {
-    std::vector<Tensor> tensors(column.tensors().begin(), column.tensors().end());
-    if (tensors.empty()) continue;
-    (tensors.front().dtype() == DType::Bytes ? compact_bytes : compact_numbers)(tensors);
-    column = column.is_dense() ? Column(std::move(tensors.front())) : Column(std::move(tensors));
+    if (column.tensors().empty()) continue;
+    column = with_compact_tensors(column);
+    if (column.tensors().front().dtype() == DType::Bytes) column = with_compact_contents(column);
   }
   return chunk;
 }

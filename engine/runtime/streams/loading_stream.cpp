@@ -6,15 +6,9 @@
 
 namespace headrace {
 bool has_deferred_bytes(const Chunk& chunk) {
-  for (const Column& column : chunk.columns) {
-    for (const Tensor& tensor : column.tensors()) {
-      if (tensor.dtype() != DType::Bytes) break;
-      const auto values = tensor.values<Bytes>();
-      if (std::any_of(values.begin(), values.end(), [](const Bytes& value) { return value.is_deferred(); }))
-        return true;
-    }
-  }
-  return false;
+  return std::ranges::any_of(chunk.columns, [](const Column& column) {
+    return std::ranges::any_of(column.tensors(), &Tensor::has_deferred);
+  });
 }
 
 namespace {

@@ -7,6 +7,8 @@
 namespace headrace {
 namespace {
 
+constexpr size_t kLargestCopiedRaggedRow = 16 << 10;
+
 bool same_row_shape(const Shape& a, const Shape& b) {
   return std::equal(a.begin() + 1, a.end(), b.begin() + 1, b.end());
 }
@@ -90,12 +92,7 @@ Column RowPicker::gather(size_t field) {
     dense = column.is_dense() && same_row_shape(column.dense().shape(), model.dense().shape());
     starts_.push_back(column.dense().data());
   }
-  if (!dense) {
-    std::vector<Tensor> rows;
-    rows.reserve(picks_.size());
-    for (const Pick& pick : picks_) rows.push_back(pick.chunk->columns[field].row(pick.row));
-    return Column(std::move(rows));
-  }
+  if (!dense) return gather_uneven(field);
 
   Shape shape = model.dense().shape();
   shape[0] = size();
@@ -108,11 +105,24 @@ Column RowPicker::gather(size_t field) {
     copy_small_rows<8>(picks_.size(), out.data(), source);
   } else if (row_bytes == 4) {
     copy_small_rows<4>(picks_.size(), out.data(), source);
+  } else if (row_bytes == sizeof(BytesView)) {
+    copy_small_rows<sizeof(BytesView)>(picks_.size(), out.data(), source);
   } else {
     copy_rows(picks_.size(), row_bytes, out.data(), source,
-              [&](const std::byte* from, std::byte* to) { copy_values(out.dtype(), from, to, row_bytes); });
+              [&](const std::byte* from, std::byte* to) { std::memcpy(to, from, row_bytes); });
   }
+  out.keep_contents();
   return Column(std::move(out));
+}
+
+Column RowPicker::gather_uneven(size_t field) const {
+  std::vector<Tensor> rows;
+  rows.reserve(picks_.size());
+  for (const Pick& pick : picks_) rows.push_back(pick.chunk->columns[field].row(pick.row));
+  const auto is_small = [](const Tensor& row) {
+    return row.byte_size() <= kLargestCopiedRaggedRow && (!row.owner() || row.owner()->foreign() == nullptr);
+  };
+  return std::ranges::all_of(rows, is_small) ? joined_rows(rows) : Column(std::move(rows));
 }
 
 }  // namespace headrace

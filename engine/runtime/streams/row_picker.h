@@ -18,7 +18,7 @@ class RowPicker {
   bool accepts(const Chunk& chunk) const;
   void add(const Chunk& chunk, int64_t row) { picks_.push_back({&chunk, row}); }
 
-  // Small values are copied into dense columns; large or ragged ones are shared.
+  // Small values are copied into dense or ragged columns; large ones are shared.
   Chunk take();
 
  private:
@@ -30,6 +30,7 @@ class RowPicker {
 
   void index_sources();
   Column gather(size_t field);
+  Column gather_uneven(size_t field) const;
 
   std::vector<Pick> picks_;
   std::vector<const Chunk*> sources_;

@@ -236,7 +236,7 @@ class TfRecordTest : public QObject {
       const Chunk last = parser.finish().slice(parser.rows() - 1, 1);
       QCOMPARE(last.columns[0].row(0).values<float>()[0], 1.0F);
       QCOMPARE(last.columns[1].row(0).values<int32_t>().front(), -1);
-      QCOMPARE(last.columns[2].row(0).values<Bytes>()[0].view(), "abc");
+      QCOMPARE(last.columns[2].row(0).values<BytesView>()[0].view(), "abc");
     }
     QVERIFY(refused > 2000);
   }

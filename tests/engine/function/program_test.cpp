@@ -21,8 +21,11 @@ class ProgramTest : public QObject {
 
   static Chunk with_deferred(std::initializer_list<const char*> locations) {
     std::vector<Tensor> files;
-    for (const char* location : locations)
-      files.push_back(Tensor::scalar(Bytes::deferred(Bytes(location), load)));
+    for (const char* location : locations) {
+      const Bytes path(location);
+      path.owner()->loader = load;
+      files.push_back(Tensor::scalar(BytesView::deferred(*path.owner(), path.view())));
+    }
     Chunk chunk = counting(std::ssize(files));
     chunk.signature = make_signature({{"i", {DType::Int64, {}}}, {"file", {DType::Bytes, {}}}});
     chunk.columns.emplace_back(files);

@@ -24,9 +24,9 @@ Chunk views_of_a_block(int number) {
   return {signature,
           2,
           {Column(block.rows(3, 2)), Column(std::vector{block.rows(5, 3), block.rows(9, 0)}),
-           Column(Tensor::of<Bytes>({2}, {text(1, 7), {}})),
+           Column(Tensor::of<Bytes>({2}, {text(1, 17), {}})),
            Column(std::vector{Tensor::empty(DType::Bytes, {0}),
-                              Tensor::of<Bytes>({2}, {text(2, 1), text(20, 5)})})}};
+                              Tensor::of<Bytes>({2}, {text(2, 1), text(20, 25)})})}};
 }
 
 }  // namespace

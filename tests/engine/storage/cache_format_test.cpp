@@ -37,8 +37,10 @@ std::vector<Chunk> sample() {
 Tensor random_tensor(DType dtype, const Shape& shape, std::mt19937& random) {
   Tensor tensor = Tensor::empty(dtype, shape);
   if (dtype == DType::Bytes) {
-    for (Bytes& value : tensor.values<Bytes>())
-      value = Bytes(std::string(random() % 200, static_cast<char>(random())));
+    BytesArena arena;
+    for (BytesView& value : tensor.values<BytesView>())
+      value = arena.copy(std::string(random() % 200, static_cast<char>(random())));
+    tensor.keep_contents();
   } else {
     random_bytes(tensor.byte_size(), random())
         .copy(reinterpret_cast<char*>(tensor.data()), tensor.byte_size());

@@ -3,6 +3,7 @@
 #include <random>
 
 #include "core/text.h"
+#include "formats/text/csv/csv_grid.h"
 #include "formats/text/text_formats.h"
 #include "tests/engine/text_formats/reading.h"
 
@@ -123,24 +124,41 @@ class BlocksTest : public QObject {
     }
   }
 
-  void skipping_cells_ends_where_reading_them_does() {
+  void splitting_a_row_gives_the_cells_that_reading_it_does() {
     Random random = seeded(6);
-    for (int round = 0; round < 2000; ++round) {
-      const CsvDialect dialect{.delimiter = any_of(random, {",", " ", "\t"}).front()};
-      const std::string text =
-          'a' +
-          jumble(random, {"abc", "1", ",", ",", ",", "\t", "\t", " ", "\"", "\"\"", ",\"", "\r\n"}, 40) +
-          '\n';
-      const std::string padded = text + std::string(16, ',');
-      CsvScanner reading({padded.data(), text.size()}, dialect);
+    int whole_rows = 0;
+    for (int round = 0; round < 20'000; ++round) {
+      CsvDialect dialect{.delimiter = any_of(random, {",", ",", " ", "\t"}).front(),
+                         .keeps_spaces = random() % 4 == 0};
+      std::string text = "a";
+      if (round % 2 == 0) {
+        text += jumble(random, {"abc", "1", ",", ",", ",", "\t", " ", "\"", "\"\"", ",\"", "\r\n"}, 60);
+      } else {
+        for (size_t cells = random() % 40; cells > 0; --cells)
+          text += dialect.delimiter +
+                  any_of(random, {"", "12", " x ", "\"\"", "\"a,\"\"b\"", "\"\"\"\"", "\"q\""});
+      }
+      text += '\n';
+      const std::string padded = text + std::string(64, ',');
+      const std::string_view row(padded.data(), text.size());
+      CsvScanner reading(row, dialect);
       reading.next_row();
-      CsvScanner skipping = reading;
-      const size_t most = 1 + random() % 12;
-      size_t cells = 0;
-      for (; cells < most && reading.in_row(); ++cells) reading.next_cell();
-      QCOMPARE(skipping.skip_cells(most), cells);
-      QVERIFY2(skipping.position() == reading.position() && skipping.line() == reading.line(), text.c_str());
+      std::vector<std::string> cells;
+      while (reading.in_row()) cells.emplace_back(reading.next_cell());
+
+      dialect.width = cells.size();
+      const auto owner = Bytes(row);
+      const TextBlock block{owner, 1, count_line_ends(row, LineEnds::Any)};
+      CsvGrid grid(block, dialect, std::vector<bool>(cells.size(), true));
+      QVERIFY(grid.advance());
+      const bool is_whole = grid.rows() > 0 && grid.line_of(0) == 1;
+      if (dialect.delimiter != '\t')
+        QVERIFY2(is_whole == (reading.flaw() == CsvScanner::Flaw::None), text.c_str());
+      whole_rows += is_whole ? 1 : 0;
+      for (size_t column = 0; is_whole && column < cells.size(); ++column)
+        QVERIFY2(grid.value_of(grid.column(column)[0]) == cells[column], text.c_str());
     }
+    QVERIFY(whole_rows > 10'000);
   }
 
   void blocks_never_show_in_lines() {

@@ -14,7 +14,7 @@ std::string show(const Chunk& chunk, int64_t element) {
     std::vector<std::string> values;
     visit_dtype(tensor.dtype(), [&]<typename T>(std::type_identity<T>) {
       for (const T& value : tensor.values<T>()) {
-        if constexpr (std::is_same_v<T, Bytes>) {
+        if constexpr (std::is_same_v<T, BytesView>) {
           values.emplace_back(value.view());
         } else if constexpr (std::is_arithmetic_v<T>) {
           values.push_back(fmt::format("{}", value));

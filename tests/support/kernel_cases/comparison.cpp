@@ -30,7 +30,7 @@ bool agree(double expected, double actual, double tolerance) {
 template <typename T>
 std::string difference_in(std::span<T> expected, std::span<T> actual, double tolerance) {
   const auto plain = [](const T& value) {
-    if constexpr (std::is_same_v<T, Bytes>) {
+    if constexpr (std::is_same_v<T, BytesView>) {
       return value.identity();
     } else if constexpr (std::is_class_v<T>) {
       return static_cast<float>(value);

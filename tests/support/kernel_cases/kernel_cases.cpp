@@ -31,10 +31,7 @@ Chunk image_files() {
                                        encode_jpeg(make_picture({24, 24}, 1, 6)),
                                        encode_bmp(make_picture({1, 2}, 3, 7))};
   Chunk chunk = made_by("lambda i: {'file': '', 'label': i}", std::ssize(files));
-  const Tensor column = Tensor::empty(DType::Bytes, {chunk.size});
-  std::transform(files.begin(), files.end(), column.values<Bytes>().begin(),
-                 [](const std::string& file) { return Bytes(file); });
-  chunk.columns[0] = Column(column);
+  chunk.columns[0] = Column(Tensor::of_bytes(std::vector<Bytes>(files.begin(), files.end())));
   return chunk;
 }
 

@@ -193,7 +193,7 @@ class FieldBuilder {
   bool store_plain(const PlainNumber& number) {
     T value = 0;
     if (!number.to(value)) return false;
-    column.add({reinterpret_cast<const char*>(&value), sizeof value});
+    column.add_value(value);
     return true;
   }
 

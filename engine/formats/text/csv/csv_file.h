@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "formats/text/csv_scanner.h"
+#include "formats/text/csv/csv_scanner.h"
 
 namespace headrace {
 

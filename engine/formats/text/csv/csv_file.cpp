@@ -1,4 +1,4 @@
-#include "formats/text/csv_file.h"
+#include "formats/text/csv/csv_file.h"
 
 #include <algorithm>
 #include <map>
@@ -7,7 +7,7 @@
 
 #include "core/text.h"
 #include "formats/text/columns.h"
-#include "formats/text/csv_header.h"
+#include "formats/text/csv/csv_header.h"
 #include "formats/text/json_line.h"
 
 namespace headrace {

@@ -1,4 +1,4 @@
-#include "formats/text/csv_header.h"
+#include "formats/text/csv/csv_header.h"
 
 #include <algorithm>
 #include <cctype>

@@ -1,8 +1,9 @@
-#include "formats/text/csv_scanner.h"
+#include "formats/text/csv/csv_scanner.h"
 
 #include <algorithm>
 
 #include "core/text.h"
+#include "kernels/text/scanning.h"
 
 namespace headrace {
 namespace {
@@ -71,11 +72,6 @@ CsvScanner::CsvScanner(std::string_view text, const CsvDialect& dialect, int64_t
       quote_(dialect.quote),
       keeps_spaces_(dialect.keeps_spaces),
       width_(dialect.width),
-      mark_(dialect.numbers == NumberStyle::GroupedComma ? '0' : '.'),
-      other_mark_(delimiter_ != ',' && (dialect.numbers == NumberStyle::Either ||
-                                        dialect.numbers == NumberStyle::GroupedComma)
-                      ? ','
-                      : mark_),
       line_(first_line) {}
 
 bool CsvScanner::next_row() {
@@ -107,8 +103,9 @@ bool CsvScanner::next_row() {
 
 bool CsvScanner::pass_repeated_header() {
   constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
-  const char* start =
-      at_ + (std::string_view(at_, end_).starts_with(kByteOrderMark) ? kByteOrderMark.size() : 0);
+  const bool has_mark =
+      *at_ == kByteOrderMark.front() && std::string_view(at_, end_).starts_with(kByteOrderMark);
+  const char* start = at_ + (has_mark ? kByteOrderMark.size() : 0);
   // The first few letters are enough to tell nearly every row from the header.
   const char* letter = start + (*start == quote_ ? 1 : 0);
   const std::string& first = header_.front();
@@ -140,29 +137,26 @@ bool CsvScanner::are_whole_rows(const char* end) const {
   return true;
 }
 
-size_t CsvScanner::skip_cells(size_t most) {
-  const auto delimiter = static_cast<signed char>(delimiter_);
-  const auto quote = static_cast<signed char>(quote_.value_or('\n'));
-  size_t skipped = 0;
-  while (skipped < most && in_row_) {
-    // Up to the next quote or line end, each delimiter ends a cell, unless a run of them counts as one.
-    const char* last = nullptr;
-    uint32_t stops = delimiter == ' ' ? 1 : 0;
-    for (const char* at = at_; stops == 0 && skipped < most; at += sizeof(Letters)) {
-      const Letters letters = letters_at(at);
-      stops = bits_of((letters == quote) | (letters == '\n') | (letters == '\r'));
-      for (uint32_t ends = bits_of(letters == delimiter) & (stops - 1) & ~stops; ends != 0 && skipped < most;
-           ends &= ends - 1, ++skipped)
-        last = at + std::countr_zero(ends);
-    }
-    if (last != nullptr) end_cell(last);
-    if (skipped == most) break;
+size_t CsvScanner::split_row(const char* origin, uint32_t* ends, const std::vector<bool>& checked) {
+  if (delimiter_ != ' ' && scan::split_plain_row(at_, {delimiter_, quote_.value_or('\n'), width_},
+                                                 static_cast<uint32_t>(at_ - origin), ends)) {
+    end_cell(origin + ends[width_ - 1] - 1);
+    return width_;
+  }
+  size_t cells = 0;
+  for (; cells < width_ && in_row_; ++cells) {
     const Flaw before = flaw_;
     next_cell();
-    if (flaw_ == Flaw::TextAfterQuote) flaw_ = before;
-    ++skipped;
+    if (flaw_ == Flaw::TextAfterQuote && !checked[cells]) flaw_ = before;
+    ends[cells] = static_cast<uint32_t>(after_cell_ - origin);
   }
-  return skipped;
+  return cells + finish_row();
+}
+
+std::string_view CsvScanner::cell_at(const char* at) {
+  while (*at == ' ' && !keeps_spaces_) ++at;
+  row_start_ = at_ = at;
+  return next_cell();
 }
 
 // Finds it for the usual cell, which is on one line and has nothing after it. Null for any other.
@@ -175,7 +169,8 @@ const char* CsvScanner::simple_closing_quote(bool& has_quotes) const {
 
 std::string_view CsvScanner::unescaped(std::string_view cell) {
   const char quote = quote_.value_or('"');
-  if (unescaped_.size() < cell.size()) unescaped_.resize(cell.size());
+  constexpr size_t kPadding = 16;
+  if (unescaped_.size() < cell.size() + kPadding) unescaped_.resize(cell.size() + kPadding);
   char* out = unescaped_.data();
   for (size_t at = 0; (at = cell.find(quote)) != kNowhere; cell.remove_prefix(at + 2))
     out += cell.copy(out, at + 1);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "formats/text/csv_file.h"
+#include "formats/text/csv/csv_file.h"
 
 namespace headrace {
 

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "formats/text/letters.h"
 #include "formats/text/numbers.h"
 #include "formats/text/text_file.h"
+#include "kernels/text/letters.h"
 
 namespace headrace {
 
@@ -31,7 +31,7 @@ class CsvScanner {
  public:
   enum class Flaw { None, TextAfterQuote, UnclosedQuote, SwallowedRows };
 
-  // `text` ends with a line end, and has 16 readable bytes after it. The dialect must outlive the scanner.
+  // `text` ends with a line end, and has 64 readable bytes after it. The dialect must outlive the scanner.
   CsvScanner(std::string_view text, const CsvDialect& dialect, int64_t first_line = 1);
 
   // Passes over rows that have nothing in them or repeat the header. The last row's cells must all have been
@@ -53,41 +53,19 @@ class CsvScanner {
     end_cell(end);
     return cell;
   }
-  // Passes over up to `most` cells of the row, and returns how many. Text after a closing quote is no flaw
-  // here, as it moves no other cell.
-  size_t skip_cells(size_t most);
   // Reads the rest of the row, and returns how many more cells it has up to the last that is not empty.
   size_t finish_row();
 
-  // The fast path for numbers. Offers up to `most` cells to `take(index, number, start)`, while they are
-  // plain numbers and it accepts them. Returns how many it took.
-  template <typename Take>
-  [[gnu::always_inline]] size_t take_plain_cells(size_t most, Take take) {
-    // Local copies stay in registers, whatever `take` writes to.
-    const char delimiter = delimiter_;
-    const char mark = mark_;
-    const char other_mark = other_mark_;
-    const char* at = at_;
-    size_t taken = 0;
-    while (taken < most) {
-      PlainNumber number;
-      if (!number.scan(at, mark, other_mark)) break;
-      const bool goes_on = *number.end == delimiter;
-      if (!(goes_on || is_line_end(*number.end)) || !take(taken, number, at)) break;
-      ++taken;
-      if (!goes_on) {
-        end_cell(number.end);
-        return taken;
-      }
-      for (at = number.end + 1; *at == ' ' && !keeps_spaces_;) ++at;
-    }
-    at_ = at;
-    return taken;
-  }
+  // Reads a row from its start, and returns how many cells it has. For each of the first `dialect.width`,
+  // `ends` gets the offset from `origin` of the byte after its delimiter or line end. It needs room for 64
+  // more. Text after a closing quote moves no other cell, so it is a flaw only in the columns `checked`.
+  size_t split_row(const char* origin, uint32_t* ends, const std::vector<bool>& checked);
+  // As next_cell(), for the cell that starts at `at`. The scanner loses its place.
+  std::string_view cell_at(const char* at);
 
  private:
   void end_cell(const char* end) {
-    at_ = end + 1;
+    at_ = after_cell_ = end + 1;
     if (*end == delimiter_) {
       while (*at_ == ' ' && !keeps_spaces_) ++at_;
       return;
@@ -119,8 +97,7 @@ class CsvScanner {
   bool keeps_spaces_;
   size_t width_;
   const char* row_start_ = at_;
-  char mark_;
-  char other_mark_;
+  const char* after_cell_ = at_;
   bool in_row_ = false;
   Flaw flaw_ = Flaw::None;
   int64_t line_;

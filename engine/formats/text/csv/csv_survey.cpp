@@ -1,10 +1,12 @@
-#include "formats/text/csv_survey.h"
+#include "formats/text/csv/csv_survey.h"
 
+#include <limits>
 #include <mutex>
 #include <numeric>
 
 #include "core/text.h"
 #include "formats/text/columns.h"
+#include "formats/text/csv/csv_grid.h"
 
 namespace headrace {
 namespace {
@@ -24,11 +26,12 @@ struct BlockSummary {
   std::array<uint32_t, kMissing + 1> counts{};
   bool is_wide = false;
   bool has_signs = false;
+  bool is_settled = false;  // as text
   std::array<First, kMissing + 1> first{};
   First own_name{};
 };
 
-// Sorts the cells of one block into kinds.
+// Sorts the cells of one block into kinds. A misshapen row is ignored, and fails when it is read.
 class BlockSurveyor {
  public:
   BlockSurveyor(const TextBlock& block, const CsvDialect& dialect, const CsvOptions& options,
@@ -37,12 +40,11 @@ class BlockSurveyor {
         options_(options),
         style_(dialect.numbers),
         first_name_(first_name),
-        scanner_(block.text.view(), dialect, block.first_line),
-        row_(dialect.width),
+        grid_(block, dialect, std::vector<bool>(dialect.width)),
         end_line_(block.first_line + block.lines) {
-    for (; scanner_.next_row(); ++rows) {
-      // A malformed row is ignored, because its cells may be in the wrong columns. It fails when it is read.
-      if (read_row()) count_row();
+    for (; grid_.advance(); counted_ += grid_.rows()) {
+      rows += grid_.rows() + std::ssize(grid_.misshapen());
+      for (size_t column = 0; column < tallies.size(); ++column) count(grid_.column(column), tallies[column]);
     }
   }
 
@@ -50,91 +52,78 @@ class BlockSurveyor {
   int64_t rows = 0;
 
  private:
-  struct Cell {
-    const char* start = nullptr;
-    uint8_t kind = static_cast<uint8_t>(NumberKind::Text);
-    bool is_wide = false;
-    bool is_signed = false;
-    bool was_wide = false;  // in an earlier row
-    uint32_t settled = 0;   // how many columns in a row, from this one on, are known to be text
-  };
-
-  bool read_row() {
-    const size_t width = row_.size();
-    size_t column = 0;
-    const auto take = [&](size_t index, const PlainNumber& number, const char* start) {
-      Cell& cell = row_[column + index];
-      if (cell.settled > 0) return false;
-      const NumberKind kind = classify_number(number, start, style_);
-      cell.start = start;
-      cell.kind = static_cast<uint8_t>(kind);
-      cell.is_wide = cell.was_wide || !number.fits_float32({start, number.end}, style_);
-      cell.is_signed = number.negative && kind == NumberKind::Integer;
-      return true;
-    };
-    while (column < width && scanner_.in_row()) {
-      if (row_[column].settled > 0) {
-        column += scanner_.skip_cells(row_[column].settled);
-        continue;
+  void count(CsvGrid::Cells cells, BlockSummary& tally) {
+    for (int64_t row = 0; row < grid_.rows() && !tally.is_settled;) {
+      const size_t kind = kind_of(cells[row], grid_.line_of(row), tally);
+      if (tally.counts[kind]++ == 0) tally.first[kind] = {cells[row].data(), grid_.line_of(row)};
+      ++row;
+      if (kind == static_cast<size_t>(NumberKind::Text)) {
+        settle_if_text(row, tally);
+      } else if (kind < kMissing && plain_is_number_) {
+        const int64_t end = kind == static_cast<size_t>(NumberKind::Integer)
+                                ? pass_integers(cells, row, tally)
+                                : pass_numbers(cells, row, static_cast<NumberKind>(kind), tally);
+        tally.counts[kind] += end - std::exchange(row, end);
       }
-      if (plain_is_number_) column += scanner_.take_plain_cells(width - column, take);
-      if (column < width && scanner_.in_row() && row_[column].settled == 0) read_cell(column++);
     }
-    return (!scanner_.in_row() || scanner_.finish_row() == 0) && column == width &&
-           scanner_.flaw() <= CsvScanner::Flaw::TextAfterQuote;
   }
 
-  void read_cell(size_t column) {
-    Cell& cell = row_[column] = {.start = scanner_.position(), .was_wide = row_[column].was_wide};
-    const std::string_view text = without_spaces(scanner_.next_cell());
-    if (row_.size() == 1 && text == first_name_ && tallies[0].own_name.cell == nullptr)
-      tallies[0].own_name = {cell.start, scanner_.row_line()};
-    if (options_.is_missing_number(text)) {
-      cell.kind = kMissing;
-      return;
+  // These two are the short cuts. They return the first row from `row` on that is not simply of the same
+  // kind.
+  int64_t pass_integers(CsvGrid::Cells cells, int64_t row, BlockSummary& tally) const {
+    const uint64_t limit = tally.is_wide ? UINT64_MAX : uint64_t{1} << std::numeric_limits<float>::digits;
+    bool has_signs = false;
+    for (const int64_t end = grid_.rows(); row < end; ++row) {
+      const std::string_view cell = cells[row];
+      PlainNumber number;
+      if (!number.read_whole(cell) || number.digits >= limit || number.is_code(cell.data())) break;
+      has_signs |= number.negative;
     }
-    const NumberKind kind = classify_number(text, style_);
-    cell.kind = static_cast<uint8_t>(kind);
-    cell.is_wide = kind < NumberKind::Code && (cell.was_wide || !survives_float32(text, style_));
-    cell.is_signed = kind == NumberKind::Integer && !is_digit(text.front());
+    tally.has_signs |= has_signs;
+    return row;
   }
 
-  void count_row() {
-    constexpr auto kText = static_cast<size_t>(NumberKind::Text);
-    ++counted_;
-    for (size_t column = 0; column < row_.size();) {
-      Cell& cell = row_[column];
-      if (cell.settled > 0) {
-        column += cell.settled;
-        continue;
-      }
-      BlockSummary& tally = tallies[column++];
-      if (tally.counts[cell.kind]++ == 0) tally.first[cell.kind] = {cell.start, scanner_.row_line()};
-      cell.was_wide = tally.is_wide |= cell.is_wide;
-      tally.has_signs |= cell.is_signed;
-      if (cell.kind == kText &&
-          5 * tally.counts[kText] >= 4 * (counted_ - tally.counts[kMissing]) + kWordsThatSettle)
-        settle(column - 1);
+  int64_t pass_numbers(CsvGrid::Cells cells, int64_t row, NumberKind kind, const BlockSummary& tally) const {
+    for (const int64_t end = grid_.rows(); row < end; ++row) {
+      const std::string_view cell = cells[row];
+      PlainNumber number;
+      if (!number.read(cell, style_) || classify_number(number, cell.data(), style_) != kind ||
+          !(tally.is_wide || number.fits_float32(cell, style_)))
+        break;
     }
+    return row;
+  }
+
+  size_t kind_of(std::string_view cell, int64_t line, BlockSummary& tally) {
+    const std::string_view text = without_spaces(grid_.value_of(cell));
+    if (tallies.size() == 1 && text == first_name_ && tally.own_name.cell == nullptr)
+      tally.own_name = {cell.data(), line};
+    if (options_.is_missing_number(text)) return kMissing;
+    PlainNumber number;
+    const bool is_plain = number.read(text, style_);
+    const NumberKind kind =
+        is_plain ? classify_number(number, text.data(), style_) : classify_number(text, style_);
+    if (kind < NumberKind::Code && !tally.is_wide)
+      tally.is_wide = !(is_plain ? number.fits_float32(text, style_) : survives_float32(text, style_));
+    tally.has_signs |= kind == NumberKind::Integer && !is_digit(text.front());
+    return static_cast<size_t>(kind);
   }
 
   // The rows to come are counted at once, so that the share of words stays about right.
-  void settle(size_t column) {
-    tallies[column].counts[static_cast<size_t>(NumberKind::Text)] +=
-        std::max<int64_t>(end_line_ - scanner_.line(), 0);
-    row_[column].settled = 1 + (column + 1 < row_.size() ? row_[column + 1].settled : 0);
-    for (; column > 0 && row_[column - 1].settled > 0; --column)
-      row_[column - 1].settled = 1 + row_[column].settled;
+  void settle_if_text(int64_t rows_seen, BlockSummary& tally) const {
+    uint32_t& words = tally.counts[static_cast<size_t>(NumberKind::Text)];
+    tally.is_settled =
+        5 * int64_t{words} >= 4 * (counted_ + rows_seen - tally.counts[kMissing]) + kWordsThatSettle;
+    if (tally.is_settled) words += std::max<int64_t>(end_line_ - grid_.line_of(rows_seen - 1) - 1, 0);
   }
 
   const CsvOptions& options_;
   bool plain_is_number_ = !options_.has_numeric_missing();
   NumberStyle style_;
   std::string_view first_name_;
-  CsvScanner scanner_;
-  std::vector<Cell> row_;
+  CsvGrid grid_;
   int64_t end_line_;
-  uint32_t counted_ = 0;
+  int64_t counted_ = 0;
 };
 
 class CsvSurveyor {
@@ -168,9 +157,7 @@ class CsvSurveyor {
                     CsvColumnSurvey& column) {
     const auto keep_earlier = [&](Occurrence& kept, const BlockSummary::First& seen) {
       if (seen.cell == nullptr || !Occurrence{file, seen.line}.is_before(kept)) return;
-      const std::string_view text = block.text.view();
-      kept = {file, seen.line,
-              excerpt(CsvScanner(text.substr(seen.cell - text.data()), dialect).next_cell())};
+      kept = {file, seen.line, excerpt(CsvScanner(block.text.view(), dialect).cell_at(seen.cell))};
     };
     for (size_t kind = 0; kind < kMissing; ++kind) {
       column.counts[kind] += tally.counts[kind];
