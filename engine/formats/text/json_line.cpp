@@ -105,22 +105,23 @@ void JsonLayout::add(const JsonValue& value, int depth) {
 // strings are long. So this finds the structure, and leaves escapes and UTF-8 to simdjson.
 class JsonLineParser::Walk {
  public:
-  Walk(Wants wants, bool unescapes) : wants_(std::move(wants)), unescapes_(unescapes) {}
+  Walk(std::string_view block, Wants wants, bool unescapes)
+      : wants_(std::move(wants)), unescapes_(unescapes), all_utf8_(is_utf8(block)) {}
 
   const JsonValue& parse(std::string_view text) {
     // Concatenated files may each have a byte-order mark.
-    if (text.starts_with(kByteOrderMark) && text.size() > kByteOrderMark.size())
+    if (text.size() > kByteOrderMark.size() && text[0] == kByteOrderMark[0] &&
+        text.starts_with(kByteOrderMark))
       text.remove_prefix(kByteOrderMark.size());
     record = text;
     at_ = text.data();
     end_ = at_ + text.size();
-    may_be_beyond_ascii_ = false;
     unescaped_end_ = nullptr;
     values_.assign(1, {.kind = Kind::Object});
     if (next_letter() != '{') refuse(simdjson::TAPE_ERROR);
     add_members(1);
     if (next_letter() != '\0' || at_ < end_) refuse(simdjson::TRAILING_CONTENT);
-    if (may_be_beyond_ascii_ && !is_utf8(text)) refuse(simdjson::UTF8_ERROR);
+    if (!all_utf8_ && !is_utf8(text)) refuse(simdjson::UTF8_ERROR);
     values_.front().inside = values_.size() - 1;
     return values_.front();
   }
@@ -157,7 +158,7 @@ class JsonLineParser::Walk {
   // Passes over a string, and returns whether it has escapes.
   [[gnu::always_inline]] bool pass_string() {
     const Letters letters = letters_at(++at_);
-    const uint32_t stops = bits_of((letters == '"') | (letters == '\\') | (letters < ' '));
+    const uint32_t stops = bits_of((letters == '"') | (letters == '\\') | ((letters & -' ') == 0));
     const char* stop = at_ + std::countr_zero(stops | 1U << sizeof(Letters));
     if (stops == 0 || stop >= end_ || *stop != '"') return pass_long_string();
     at_ = stop + 1;
@@ -168,7 +169,6 @@ class JsonLineParser::Walk {
     const scan::StringEnd end = scan::end_of_json_string({at_, end_});
     if (end.at >= end_) refuse(simdjson::UNCLOSED_STRING);
     if (*end.at != '"') refuse(simdjson::UNESCAPED_CHARS);
-    may_be_beyond_ascii_ |= end.may_be_beyond_ascii;
     at_ = end.at + 1;
     return end.has_escapes;
   }
@@ -268,17 +268,17 @@ class JsonLineParser::Walk {
 
   Wants wants_;
   bool unescapes_;
+  bool all_utf8_;
   const char* at_ = nullptr;
   const char* end_ = nullptr;
-  bool may_be_beyond_ascii_ = false;
   std::vector<JsonValue> values_;
   ondemand::parser unescaper_;
   std::vector<uint8_t> unescaped_;
   uint8_t* unescaped_end_ = nullptr;  // null until the record needs it
 };
 
-JsonLineParser::JsonLineParser(Wants wants, bool unescapes)
-    : walk_(std::make_unique<Walk>(std::move(wants), unescapes)) {}
+JsonLineParser::JsonLineParser(std::string_view block, Wants wants, bool unescapes)
+    : walk_(std::make_unique<Walk>(block, std::move(wants), unescapes)) {}
 JsonLineParser::~JsonLineParser() = default;
 
 const JsonValue& JsonLineParser::parse(std::string_view record) { return walk_->parse(record); }

@@ -61,7 +61,8 @@ class JsonLineParser {
   using Wants = std::function<bool(std::string_view key)>;
 
   // Unless it `unescapes`, strings keep their escapes, which is faster.
-  JsonLineParser(Wants wants, bool unescapes);
+  // All the records will be from `block`.
+  JsonLineParser(std::string_view block, Wants wants, bool unescapes);
   ~JsonLineParser();
 
   // `record` must have 64 readable bytes after it. Throws Error if it is not a JSON object. Python's NaN and

@@ -4,6 +4,7 @@
 #include <bit>
 #include <cmath>
 #include <cstring>
+#include <limits>
 #include <string>
 
 #include "core/data/dtype.h"
@@ -100,8 +101,16 @@ struct PlainNumber {
     return places == 0;
   }
   bool to(double& value) const {
-    value = signed_digits() / static_cast<double>(kTens[places]);
-    return digits <= uint64_t{1} << 53;
+    if (digits <= uint64_t{1} << 53) {
+      value = signed_digits() / static_cast<double>(kTens[places]);
+      return true;
+    }
+    // The quotient is within half an ulp of a wider type, so it is enough that its neighbours round alike.
+    constexpr long double kUlp = std::numeric_limits<long double>::epsilon();
+    const long double size = static_cast<long double>(static_cast<int64_t>(digits)) / kTens[places];
+    const auto above = static_cast<double>(size * (1 + 2 * kUlp));
+    value = std::copysign(above, signed_digits());
+    return above == static_cast<double>(size * (1 - 2 * kUlp));
   }
   bool to(float& value) const {
     // The double is within three ulps of the true value, so it rounds to the same float unless it is that

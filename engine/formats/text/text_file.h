@@ -62,7 +62,7 @@ struct TextBlock {
     for (int64_t number = first_line; !rest.empty(); ++number) {
       const size_t end = ends == LineEnds::Lf ? rest.find('\n') : rest.find_first_of("\r\n");
       visit(rest.substr(0, end > 0 && rest[end - 1] == '\r' ? end - 1 : end), number);
-      rest.remove_prefix(rest.substr(end, 2) == "\r\n" ? end + 2 : end + 1);
+      rest.remove_prefix(rest[end] == '\r' && rest.substr(end + 1).starts_with('\n') ? end + 2 : end + 1);
     }
   }
 };

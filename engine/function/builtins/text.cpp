@@ -14,6 +14,7 @@
 #include "function/trace/operators.h"
 #include "io/file.h"
 #include "kernels/text/letters.h"
+#include "kernels/text/scanning.h"
 
 namespace headrace::fn {
 namespace {
@@ -95,16 +96,21 @@ BytesView replace(const TextArguments& texts) {
   const std::string_view old = texts[1];
   if (old.empty()) fail("replace needs some text to look for, but it is empty.");
   const std::string_view added = texts[2];
-  const auto find = [old](std::string_view text, size_t from) {
-    return old.size() == 1 ? text.find(old[0], from) : text.find(old, from);
-  };
-  const size_t first = find(rest, 0);
+  if (old.size() == 1 && added.size() <= scan::kLongestReplacement) {
+    constexpr size_t kOverrun = 64;
+    const size_t most =
+        rest.size() + (added.size() > 1 ? scan::count_letter(rest, old[0]) * (added.size() - 1) : 0);
+    require_text_size(most, std::max(rest.size(), kMaxTextBytes));
+    char* const start = texts.arena.reserve(most + kOverrun);
+    return texts.arena.commit(scan::replace_letter(rest, old[0], added, start) - start);
+  }
+  const size_t first = rest.find(old);
   size_t most = rest.size();
-  for (size_t at = first; at != kNowhere && added.size() > old.size(); at = find(rest, at + old.size()))
+  for (size_t at = first; at != kNowhere && added.size() > old.size(); at = rest.find(old, at + old.size()))
     require_text_size(most += added.size() - old.size());
   char* const start = texts.arena.reserve(most);
   char* end = start;
-  for (size_t at = first; at != kNowhere; at = find(rest, 0)) {
+  for (size_t at = first; at != kNowhere; at = rest.find(old)) {
     end += rest.copy(end, at);
     end += added.copy(end, added.size());
     rest.remove_prefix(at + old.size());

@@ -78,7 +78,8 @@ Tensor TextFunction::run(Inputs inputs, const Invocation& call) const {
   const size_t count = result.count();
   std::array<Tensor, TextArguments::kMost> operands;
   // These mostly give about as much text as they get.
-  BytesArena arena(kind == Kind::Lower || kind == Kind::Replace ? inputs[0]->contents_bytes() : 0);
+  constexpr size_t kSlack = 128;
+  BytesArena arena(kind == Kind::Lower || kind == Kind::Replace ? inputs[0]->contents_bytes() + kSlack : 0);
   TextArguments texts{{}, arena};
   Steps steps{};
   for (size_t i = 0; i < inputs.size(); ++i) {

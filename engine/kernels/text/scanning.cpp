@@ -7,6 +7,7 @@
 #define HWY_TARGET_INCLUDE "kernels/text/scanning.cpp"
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
+#include <array>
 
 #include "kernels/text/letters.h"
 
@@ -18,31 +19,35 @@ namespace hn = hwy::HWY_NAMESPACE;
 
 constexpr size_t kWindow = 64;
 
-// A bit for each of 64 letters that, as a signed number, is equal to `letter`, or else is below it.
-template <bool kBelow = false>
-HWY_INLINE uint64_t bits_where(const char* at, char letter) {
-  const auto wanted = static_cast<int8_t>(letter);
+// A bit for each of 64 letters that is `one` or `other`, or else below kLeast as an unsigned number.
+template <uint8_t kLeast = 0>
+HWY_INLINE uint64_t bits_where(const char* at, char one, char other) {
   uint64_t bits = 0;
 #if HWY_TARGET == HWY_SCALAR || HWY_TARGET == HWY_EMU128  // Highway has no SSE2 target before version 1.0.4
 #pragma GCC unroll 4
   for (size_t first = 0; first < kWindow; first += sizeof(Letters)) {
     const Letters letters = letters_at(at + first);
-    bits |= uint64_t{bits_of(kBelow ? letters < wanted : letters == wanted)} << first;
+    const Letters found = (letters == static_cast<int8_t>(one)) | (letters == static_cast<int8_t>(other)) |
+                          ((letters >= 0) & (letters < static_cast<int8_t>(kLeast)));
+    bits |= uint64_t{bits_of(found)} << first;
   }
 #else
-  const hn::CappedTag<int8_t, kWindow> tag;
+  const hn::CappedTag<uint8_t, kWindow> tag;
 #pragma GCC unroll 4
   for (size_t first = 0; first < kWindow; first += hn::Lanes(tag)) {
-    const auto letters = hn::LoadU(tag, reinterpret_cast<const int8_t*>(at + first));
+    const auto letters = hn::LoadU(tag, reinterpret_cast<const uint8_t*>(at + first));
+    auto found = hn::Or(hn::Eq(letters, hn::Set(tag, one)), hn::Eq(letters, hn::Set(tag, other)));
+    if constexpr (kLeast > 0)
+      found = hn::Or(found, hn::Eq(hn::Min(letters, hn::Set(tag, kLeast - 1)), letters));
     uint64_t part = 0;
-    hn::StoreMaskBits(tag,
-                      kBelow ? hn::Lt(letters, hn::Set(tag, wanted)) : hn::Eq(letters, hn::Set(tag, wanted)),
-                      reinterpret_cast<uint8_t*>(&part));
+    hn::StoreMaskBits(tag, found, reinterpret_cast<uint8_t*>(&part));
     bits |= part << first;
   }
 #endif
   return bits;
 }
+
+HWY_INLINE uint64_t bits_where(const char* at, char letter) { return bits_where(at, letter, letter); }
 
 HWY_INLINE uint64_t first_bits(size_t count) {
   return count >= kWindow ? ~uint64_t{0} : (uint64_t{1} << count) - 1;
@@ -71,6 +76,46 @@ HWY_INLINE uint64_t running_parity(uint64_t bits) {
 #pragma GCC unroll 6
   for (int shift = 1; shift < 64; shift *= 2) bits ^= bits << shift;
   return bits;
+}
+
+// Follows CSV's quotes from window to window.
+class QuoteTracker {
+ public:
+  HWY_INLINE bool is_idle() const { return (in_quotes_ | has_closed_) == 0; }
+  // Which letters are within quotes, counting the opening ones.
+  HWY_INLINE uint64_t inside(uint64_t quotes) const { return running_parity(quotes) ^ in_quotes_; }
+
+  // Moves on by a window, and returns the letters that are out of place. `separators` are outside quotes.
+  HWY_INLINE uint64_t advance(uint64_t quotes, uint64_t inside, uint64_t separators) {
+    const uint64_t opening = quotes & inside;
+    const uint64_t closing = quotes & ~inside;
+    const uint64_t flaws = (opening & ~((separators | closing) << 1 | may_open_)) |
+                           ((closing << 1 | has_closed_) & ~(separators | opening));
+    in_quotes_ = -(inside >> 63);
+    has_closed_ = closing >> 63;
+    may_open_ = (separators | closing) >> 63;
+    return flaws;
+  }
+
+ private:
+  uint64_t in_quotes_ = 0;  // all ones if so
+  uint64_t has_closed_ = 0;
+  uint64_t may_open_ = 1;
+};
+
+// Copies a window, with `added` in place of the letters `found`. It copies a whole window after each, so that
+// no branch depends on how far the next one is.
+template <size_t kLongest>
+HWY_INLINE char* copy_replacing(const char* window, size_t size, uint64_t found, const char* added,
+                                int64_t added_size, char* out) {
+  std::memcpy(out, window, kWindow);
+  for (found &= first_bits(size); found != 0; found &= found - 1) {
+    const uint32_t index = lowest_bit(found);
+    std::memcpy(out + index, added, kLongest);
+    out += added_size - 1;
+    std::memcpy(out + index + 1, window + index + 1, kWindow);
+  }
+  return out + size;
 }
 
 // Which letters, apart from backslashes, follow an odd run of backslashes. Adding a run's first bit carries
@@ -105,61 +150,93 @@ uint32_t* find_letters(std::string_view text, char letter, uint32_t base, uint32
 uint32_t* find_spaces(std::string_view text, uint32_t base, uint32_t* out) {
   for (size_t at = 0; at < text.size(); at += kWindow) {
     const char* window = text.data() + at;
-    const uint64_t spaces =
-        bits_where(window, ' ') | (bits_where<true>(window, '\r' + 1) & ~bits_where<true>(window, '\t'));
+    const uint64_t spaces = bits_where<'\r' + 1>(window, ' ', ' ') ^ bits_where<'\t'>(window, 0, 0);
     out = list_bits(spaces & first_bits(text.size() - at), base + at + 1, out);
   }
   return out;
 }
 
-bool split_plain_row(const char* row, CsvRowShape shape, uint32_t base, uint32_t* out) {
+PlainRow split_plain_row(const char* row, const char* end, CsvRowShape shape, uint32_t base, uint32_t* out) {
   const uint32_t* const last = out + shape.width - 1;
-  // What the window before leaves to this one.
-  uint64_t in_quotes = 0;  // all ones if so
-  uint64_t may_open = 1;
-  uint64_t has_closed = 0;
-  for (++base;; row += kWindow, base += kWindow) {
+  QuoteTracker tracker;
+  uint64_t inner_line_ends = 0;
+  for (++base; row < end; row += kWindow, base += kWindow) {
     uint64_t delimiters = bits_where(row, shape.delimiter);
-    const uint64_t line_ends = bits_where(row, '\n') | bits_where(row, '\r');
-    const uint64_t line_end = line_ends & -line_ends;
-    const uint64_t quotes = bits_where(row, shape.quote) & (line_end - 1);
-    if ((quotes | in_quotes | has_closed) != 0) {
-      const uint64_t inside = running_parity(quotes) ^ in_quotes;
-      const uint64_t opening = quotes & inside;
-      const uint64_t closing = quotes & ~inside;
+    const uint64_t line_ends = bits_where(row, '\n', '\r');
+    uint64_t line_end = line_ends & -line_ends;
+    const uint64_t quotes = bits_where(row, shape.quote) & ~line_ends;
+    if ((quotes & (line_end - 1)) == 0 && tracker.is_idle()) {
+      tracker.advance(0, 0, delimiters);
+    } else {
+      const uint64_t inside = tracker.inside(quotes);
       delimiters &= ~inside;
-      if ((opening & ~((delimiters | closing) << 1 | may_open)) != 0 || (line_end & inside) != 0 ||
-          ((closing << 1 | has_closed) & ~(delimiters | opening | line_end)) != 0)
-        return false;
-      in_quotes = -(inside >> 63);
-      has_closed = closing >> 63;
+      line_end = line_ends & ~inside & first_bits(end - row);
+      line_end &= -line_end;
+      inner_line_ends |= line_ends & (line_end - 1);
+      if ((tracker.advance(quotes, inside, delimiters | line_end) & (line_end - 1)) != 0) break;
     }
-    may_open = delimiters >> 63 | has_closed;
     out = list_bits(delimiters & (line_end - 1), base, out);
-    if (out > last) return false;
+    if (out > last || (line_end != 0 && out < last)) break;
     if (line_end == 0) continue;
     *out = base + lowest_bit(line_end);
-    return out == last;
+    return inner_line_ends == 0 ? PlainRow::OnOneLine : PlainRow::OnSeveralLines;
   }
+  return PlainRow::No;
+}
+
+size_t end_of_plain_rows(std::string_view text, CsvRowShape shape) {
+  QuoteTracker tracker;
+  size_t end = 0;
+  for (size_t at = 0; at < text.size(); at += kWindow) {
+    const char* window = text.data() + at;
+    const uint64_t present = first_bits(text.size() - at);
+    const uint64_t quotes = bits_where(window, shape.quote);
+    const uint64_t inside = tracker.inside(quotes);
+    const uint64_t line_ends = bits_where(window, '\n', '\r') & ~inside & present;
+    if ((tracker.advance(quotes, inside, (bits_where(window, shape.delimiter) & ~inside) | line_ends) &
+         present) != 0)
+      return 0;
+    end = line_ends != 0 ? at + kWindow - __builtin_clzll(line_ends) : end;
+  }
+  return end;
 }
 
 StringEnd end_of_json_string(std::string_view text) {
   uint64_t any_backslashes = 0;
-  uint64_t any_high = 0;
   uint64_t starts_escaped = 0;
   for (size_t at = 0; at < text.size(); at += kWindow) {
     const char* window = text.data() + at;
     const uint64_t backslashes = bits_where(window, '\\');
-    const uint64_t high = bits_where<true>(window, 0);
-    const uint64_t ends = (bits_where(window, '"') | (bits_where<true>(window, ' ') & ~high)) &
-                          ~escaped_by(backslashes, starts_escaped);
-    any_high |= high;
+    const uint64_t ends = bits_where<' '>(window, '"', '"') & ~escaped_by(backslashes, starts_escaped);
     if (ends != 0)
-      return {window + lowest_bit(ends), (any_backslashes | (backslashes & ~ends & (ends - 1))) != 0,
-              any_high != 0};
+      return {window + lowest_bit(ends), (any_backslashes | (backslashes & ~ends & (ends - 1))) != 0};
     any_backslashes |= backslashes;
   }
   return {text.data() + text.size()};
+}
+
+char* replace_letter(std::string_view text, char letter, std::string_view with, char* out) {
+  std::array<char, kLongestReplacement> added{};
+  with.copy(added.data(), added.size());
+  for (size_t at = 0; at < text.size(); at += kWindow) {
+    const char* window = text.data() + at;
+    out =
+        copy_replacing<kLongestReplacement>(window, std::min(kWindow, text.size() - at),
+                                            bits_where(window, letter), added.data(), std::ssize(with), out);
+  }
+  return out;
+}
+
+char* undouble(std::string_view text, char letter, char* out) {
+  uint64_t odd_so_far = 0;
+  for (size_t at = 0; at < text.size(); at += kWindow) {
+    const char* window = text.data() + at;
+    const uint64_t letters = bits_where(window, letter);
+    const uint64_t odd = running_parity(letters) ^ odd_so_far;
+    out = copy_replacing<0>(window, std::min(kWindow, text.size() - at), letters & ~odd, window, 0, out);
+    odd_so_far = -(odd >> 63);
+  }
+  return out;
 }
 
 }  // namespace headrace::scan::HWY_NAMESPACE
@@ -173,6 +250,9 @@ HWY_EXPORT(find_letters);
 HWY_EXPORT(find_spaces);
 HWY_EXPORT(split_plain_row);
 HWY_EXPORT(end_of_json_string);
+HWY_EXPORT(replace_letter);
+HWY_EXPORT(undouble);
+HWY_EXPORT(end_of_plain_rows);
 
 int64_t count_letter(std::string_view text, char letter) {
   return HWY_DYNAMIC_DISPATCH(count_letter)(text, letter);
@@ -186,11 +266,23 @@ uint32_t* find_spaces(std::string_view text, uint32_t base, uint32_t* out) {
   return HWY_DYNAMIC_DISPATCH(find_spaces)(text, base, out);
 }
 
-bool split_plain_row(const char* row, CsvRowShape shape, uint32_t base, uint32_t* out) {
-  return HWY_DYNAMIC_DISPATCH(split_plain_row)(row, shape, base, out);
+PlainRow split_plain_row(const char* row, const char* end, CsvRowShape shape, uint32_t base, uint32_t* out) {
+  return HWY_DYNAMIC_DISPATCH(split_plain_row)(row, end, shape, base, out);
+}
+
+size_t end_of_plain_rows(std::string_view text, CsvRowShape shape) {
+  return HWY_DYNAMIC_DISPATCH(end_of_plain_rows)(text, shape);
+}
+
+char* undouble(std::string_view text, char letter, char* out) {
+  return HWY_DYNAMIC_DISPATCH(undouble)(text, letter, out);
 }
 
 StringEnd end_of_json_string(std::string_view text) { return HWY_DYNAMIC_DISPATCH(end_of_json_string)(text); }
+
+char* replace_letter(std::string_view text, char letter, std::string_view with, char* out) {
+  return HWY_DYNAMIC_DISPATCH(replace_letter)(text, letter, with, out);
+}
 
 }  // namespace headrace::scan
 #endif

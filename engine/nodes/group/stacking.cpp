@@ -60,6 +60,12 @@ std::optional<Shape> padded_shape(const std::vector<Chunk>& pieces, size_t field
   int64_t element = 0;
   for (const Chunk& piece : pieces) {
     const Column& column = piece.columns[field];
+    if (column.is_dense() && column.dense().dtype() == expected.dtype &&
+        std::equal(expected.shape.begin(), expected.shape.end(), column.dense().shape().begin() + 1,
+                   column.dense().shape().end())) {
+      element += piece.size;
+      continue;
+    }
     // Of ragged elements, the longest stands for the others.
     const bool by_longest = column.is_ragged() && may_pad;
     const int64_t first = by_longest ? longest_row(column) : 0;

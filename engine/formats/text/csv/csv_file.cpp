@@ -49,7 +49,7 @@ class Sample {
   bool is_whole_file;
 
  private:
-  static constexpr size_t kPadding = 16;
+  static constexpr size_t kPadding = 64;
   std::string text_;
 };
 

@@ -5,8 +5,6 @@
 namespace headrace {
 namespace {
 
-// A column's cells and their bounds then stay in the first-level cache for the next column.
-constexpr int64_t kRowsAtOnce = 128;
 constexpr size_t kSpareBounds = 64;
 
 }  // namespace
@@ -15,8 +13,7 @@ CsvGrid::CsvGrid(const TextBlock& block, const CsvDialect& dialect, std::vector<
     : text_(block.text.view().data()),
       stride_(dialect.width + 1),
       most_rows_(std::min<int64_t>(block.lines, block.text.view().size() / dialect.width)),
-      quote_(dialect.quote.value_or('\n')),
-      space_(dialect.keeps_spaces ? '\n' : ' '),
+      edges_{dialect.quote.value_or('\n'), dialect.keeps_spaces ? '\n' : ' '},
       checked_(std::move(checked)),
       scanner_(block.text.view(), dialect, block.first_line),
       rereader_(scanner_),
@@ -41,6 +38,11 @@ bool CsvGrid::advance() {
     misshapen_.push_back({rows(), scanner_.row_line(), text, cells, scanner_.flaw()});
   }
   return rows() > 0 || !misshapen_.empty();
+}
+
+std::string_view CsvGrid::value_of_any(std::string_view cell) {
+  const bool is_quoted = cell.size() >= 2 && cell.front() == edges_.quote && cell.back() == edges_.quote;
+  return is_quoted ? rereader_.unescaped(cell.substr(1, cell.size() - 2)) : rereader_.cell_at(cell.data());
 }
 
 }  // namespace headrace

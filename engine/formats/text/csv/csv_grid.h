@@ -1,6 +1,7 @@
 #pragma once
 
 #include "formats/text/csv/csv_scanner.h"
+#include "kernels/text/integers.h"
 
 namespace headrace {
 
@@ -17,22 +18,20 @@ class CsvGrid {
     CsvScanner::Flaw flaw;
   };
 
-  // One column of the present rows.
-  class Cells {
-   public:
-    Cells(const char* text, const uint32_t* bounds, size_t stride)
-        : text_(text), bounds_(bounds), stride_(stride) {}
+  // One column of the present rows, as it is written, with any quotes and spaces.
+  using Cells = scan::Cells;
+  // A column's cells and their bounds then stay in the first-level cache for the next column.
+  static constexpr int64_t kRowsAtOnce = scan::kMostIntegersAtOnce;
 
-    // As it is written, with any quotes and spaces.
-    std::string_view operator[](int64_t row) const {
-      const uint32_t* bounds = bounds_ + row * stride_;
-      return {text_ + bounds[0], bounds[1] - bounds[0] - 1};
+  // The letters that mean something at the edge of a cell. A line end, which no cell has there, stands for
+  // none.
+  struct Edges {
+    bool is_bare(std::string_view cell) const {
+      return cell.empty() || (cell.front() != quote && cell.front() != space && cell.back() != space);
     }
 
-   private:
-    const char* text_;
-    const uint32_t* bounds_;
-    size_t stride_;
+    char quote;
+    char space;
   };
 
   // `checked` is for CsvScanner::split_row. The block and the dialect must outlive the grid.
@@ -47,25 +46,26 @@ class CsvGrid {
   int64_t line_of(int64_t row) const { return lines_[row]; }
   std::span<const Misshapen> misshapen() const { return misshapen_; }
   Cells column(size_t index) const { return {text_, bounds() + index, stride_}; }
+  Edges edges() const { return edges_; }
 
   // The value of a written cell, with 16 readable bytes after it. It is valid until the next call.
   [[gnu::always_inline]] std::string_view value_of(std::string_view cell) {
-    if (cell.empty() || (cell.front() != quote_ && cell.front() != space_ && cell.back() != space_))
-      return cell;
-    if (cell.front() == quote_ && cell.find(quote_, 1) == cell.size() - 1)
-      return cell.substr(1, cell.size() - 2);
-    return rereader_.cell_at(cell.data());
+    if (edges_.is_bare(cell)) return cell;
+    if (cell.size() >= 2 && cell.size() - 2 < sizeof(Letters) && cell.front() == edges_.quote) {
+      const uint32_t quotes = bits_of(letters_at(cell.data() + 1) == static_cast<signed char>(edges_.quote));
+      if ((quotes & -quotes) == 1U << (cell.size() - 2)) return {cell.data() + 1, cell.size() - 2};
+    }
+    return value_of_any(cell);
   }
 
  private:
+  std::string_view value_of_any(std::string_view cell);
   uint32_t* bounds() const { return reinterpret_cast<uint32_t*>(bounds_.data()); }
 
   const char* text_;
   size_t stride_;
   int64_t most_rows_;
-  // A line end, which no cell starts or ends with, stands for none.
-  char quote_;
-  char space_;
+  Edges edges_;
   std::vector<bool> checked_;
   CsvScanner scanner_;
   CsvScanner rereader_;

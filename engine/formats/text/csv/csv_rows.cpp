@@ -86,8 +86,10 @@ class BlockParser {
 
   void read_texts(CsvGrid::Cells cells, Output& output) {
     BytesView* out = output.values.values<BytesView>().data() + rows_.size;
+    const CsvGrid::Edges edges = grid_.edges();  // a copy stays in registers
     for (int64_t row = 0, end = grid_.rows(); row < end; ++row) {
-      const std::string_view text = grid_.value_of(cells[row]);
+      std::string_view text = cells[row];
+      if (!edges.is_bare(text)) text = grid_.value_of(text);
       if (text.size() <= BytesView::kMostInline) {
         out[row] = BytesView::of_padded(text);
       } else {
@@ -111,11 +113,20 @@ class BlockParser {
       value = static_cast<T>(wide);
       return is_exact && (!std::is_integral_v<T> || value == wide);
     };
+    constexpr bool kIsInt64 = std::is_same_v<T, int64_t>;
+    if constexpr (kIsInt64) {
+      if (scan::read_short_integers(cells, grid_.rows(), out).count == grid_.rows()) return;
+    }
     for (int64_t row = 0, end = grid_.rows(); row < end; ++row) {
-      if (read(cells[row], out[row])) [[likely]]
+      if ((kIsInt64 && static_cast<int64_t>(out[row]) != scan::kNotRead) || read(cells[row], out[row]))
+          [[likely]]
         continue;
       const std::string_view text = grid_.value_of(cells[row]);
-      if (!read(text, out[row])) store(field, row, text);
+      if (const std::optional<Fallback>& fallback = fields_[field].fallback; text.empty() && fallback) {
+        std::memcpy(&out[row], fallback->values.front().data(), sizeof(T));
+      } else if (!read(text, out[row])) {
+        store(field, row, text);
+      }
     }
   }
 

@@ -57,6 +57,10 @@ Cut find_cut(std::string_view text, const CsvDialect& dialect, size_t earliest) 
 }  // namespace
 
 size_t whole_csv_rows(std::string_view text, const CsvDialect& dialect, bool last_chance) {
+  if (dialect.quote && text.find(*dialect.quote) != kNowhere) {
+    if (const size_t end = scan::end_of_plain_rows(text, {dialect.delimiter, *dialect.quote}); end > 0)
+      return end;
+  }
   Cut cut = find_cut(text, dialect, text.size() - text.size() / 16);
   if (cut.rows_end == 0) cut = find_cut(text, dialect, 0);
   if (cut.rows_end > 0 || !last_chance || cut.open_quote == kNowhere) return cut.rows_end;
@@ -77,6 +81,18 @@ CsvScanner::CsvScanner(std::string_view text, const CsvDialect& dialect, int64_t
 bool CsvScanner::next_row() {
   constexpr char kDosEndOfFile = '\x1a';
   assert(!in_row_);
+  const auto start_row = [this] {
+    row_start_ = at_;
+    row_line_ = line_;
+    flaw_ = Flaw::None;
+    in_row_ = true;
+  };
+  // The first letter shows of most rows that they are neither.
+  if (at_ != end_ && static_cast<signed char>(*at_) > ' ' && *at_ != delimiter_ && *at_ != quote_ &&
+      (header_.empty() || (*at_ | 0x20) != (header_.front()[0] | 0x20))) {
+    start_row();
+    return true;
+  }
   while (at_ != end_) {
     const char* at = at_;
     for (;; ++at) {
@@ -92,10 +108,7 @@ bool CsvScanner::next_row() {
       continue;
     }
     while (*at_ == ' ' && !keeps_spaces_) ++at_;
-    row_start_ = at_;
-    row_line_ = line_;
-    flaw_ = Flaw::None;
-    in_row_ = true;
+    start_row();
     if (header_.empty() || !pass_repeated_header()) return true;
   }
   return false;
@@ -138,9 +151,15 @@ bool CsvScanner::are_whole_rows(const char* end) const {
 }
 
 size_t CsvScanner::split_row(const char* origin, uint32_t* ends, const std::vector<bool>& checked) {
-  if (delimiter_ != ' ' && scan::split_plain_row(at_, {delimiter_, quote_.value_or('\n'), width_},
-                                                 static_cast<uint32_t>(at_ - origin), ends)) {
-    end_cell(origin + ends[width_ - 1] - 1);
+  const scan::PlainRow plain =
+      delimiter_ == ' ' ? scan::PlainRow::No
+                        : scan::split_plain_row(at_, end_, {delimiter_, quote_.value_or('\n'), width_},
+                                                static_cast<uint32_t>(at_ - origin), ends);
+  // Between tabs, a row of several lines may have swallowed others.
+  if (plain == scan::PlainRow::OnOneLine || (plain == scan::PlainRow::OnSeveralLines && delimiter_ != '\t')) {
+    const char* end = origin + ends[width_ - 1] - 1;
+    if (plain == scan::PlainRow::OnSeveralLines) line_ += count_line_ends({at_, end}, LineEnds::Any);
+    end_cell(end);
     return width_;
   }
   size_t cells = 0;
@@ -168,13 +187,9 @@ const char* CsvScanner::simple_closing_quote(bool& has_quotes) const {
 }
 
 std::string_view CsvScanner::unescaped(std::string_view cell) {
-  const char quote = quote_.value_or('"');
-  constexpr size_t kPadding = 16;
+  constexpr size_t kPadding = 64;
   if (unescaped_.size() < cell.size() + kPadding) unescaped_.resize(cell.size() + kPadding);
-  char* out = unescaped_.data();
-  for (size_t at = 0; (at = cell.find(quote)) != kNowhere; cell.remove_prefix(at + 2))
-    out += cell.copy(out, at + 1);
-  return {unescaped_.data(), out + cell.copy(out, cell.size())};
+  return {unescaped_.data(), scan::undouble(cell, quote_.value_or('"'), unescaped_.data())};
 }
 
 std::string_view CsvScanner::next_quoted_cell() {

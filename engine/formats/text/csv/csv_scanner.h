@@ -62,6 +62,8 @@ class CsvScanner {
   size_t split_row(const char* origin, uint32_t* ends, const std::vector<bool>& checked);
   // As next_cell(), for the cell that starts at `at`. The scanner loses its place.
   std::string_view cell_at(const char* at);
+  // What stands between a cell's quotes, with doubled quotes made single.
+  std::string_view unescaped(std::string_view cell);
 
  private:
   void end_cell(const char* end) {
@@ -85,7 +87,6 @@ class CsvScanner {
   }
   const char* end_of_unquoted(const char* at) const { return next_of(delimiter_, at); }
   const char* simple_closing_quote(bool& has_quotes) const;
-  std::string_view unescaped(std::string_view cell);
   bool are_whole_rows(const char* end) const;
   std::string_view next_quoted_cell();
 

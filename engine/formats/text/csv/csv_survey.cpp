@@ -11,6 +11,7 @@
 namespace headrace {
 namespace {
 
+constexpr uint64_t kExactInFloat32 = uint64_t{1} << std::numeric_limits<float>::digits;
 constexpr size_t kMissing = CsvColumnSurvey::kKinds;
 
 // Once a block's column has this many more words than four for each number, its rest is taken for text
@@ -27,6 +28,7 @@ struct BlockSummary {
   bool is_wide = false;
   bool has_signs = false;
   bool is_settled = false;  // as text
+  bool has_few_integers = false;
   std::array<First, kMissing + 1> first{};
   First own_name{};
 };
@@ -53,10 +55,9 @@ class BlockSurveyor {
 
  private:
   void count(CsvGrid::Cells cells, BlockSummary& tally) {
+    if (count_mostly_integers(cells, tally)) return;
     for (int64_t row = 0; row < grid_.rows() && !tally.is_settled;) {
-      const size_t kind = kind_of(cells[row], grid_.line_of(row), tally);
-      if (tally.counts[kind]++ == 0) tally.first[kind] = {cells[row].data(), grid_.line_of(row)};
-      ++row;
+      const size_t kind = count_one(cells, row++, tally);
       if (kind == static_cast<size_t>(NumberKind::Text)) {
         settle_if_text(row, tally);
       } else if (kind < kMissing && plain_is_number_) {
@@ -68,10 +69,42 @@ class BlockSurveyor {
     }
   }
 
-  // These two are the short cuts. They return the first row from `row` on that is not simply of the same
+  size_t count_one(CsvGrid::Cells cells, int64_t row, BlockSummary& tally) {
+    const size_t kind =
+        cells[row].empty() && tallies.size() > 1 ? kMissing : kind_of(cells[row], grid_.line_of(row), tally);
+    ++tally.counts[kind];
+    if (tally.first[kind].cell == nullptr) tally.first[kind] = {cells[row].data(), grid_.line_of(row)};
+    return kind;
+  }
+
+  // The short cut for a column of short integers, perhaps with gaps. Returns whether it counted the rows.
+  bool count_mostly_integers(CsvGrid::Cells cells, BlockSummary& tally) {
+    if (!plain_is_number_ || grid_.rows() == 0 || tally.has_few_integers) return false;
+    std::array<int64_t, CsvGrid::kRowsAtOnce> values;
+    const scan::IntegersRead read = scan::read_short_integers(cells, grid_.rows(), values.data());
+    tally.has_few_integers = read.count <= grid_.rows() / 4;
+    if (tally.has_few_integers) return false;
+    uint32_t& integers = tally.counts[static_cast<size_t>(NumberKind::Integer)];
+    const bool may_be_wide = !tally.is_wide && read.size_bound >= kExactInFloat32;
+    for (int64_t row = 0; row < grid_.rows() && (read.count < grid_.rows() || may_be_wide || integers == 0);
+         ++row) {
+      if (values[row] == scan::kNotRead) {
+        count_one(cells, row, tally);
+        continue;
+      }
+      BlockSummary::First& first = tally.first[static_cast<size_t>(NumberKind::Integer)];
+      if (first.cell == nullptr) first = {cells[row].data(), grid_.line_of(row)};
+      tally.is_wide |= static_cast<int64_t>(static_cast<float>(values[row])) != values[row];
+    }
+    integers += read.count;
+    tally.has_signs |= read.has_negatives;
+    return true;
+  }
+
+  // These two are short cuts too. They return the first row from `row` on that is not simply of the same
   // kind.
   int64_t pass_integers(CsvGrid::Cells cells, int64_t row, BlockSummary& tally) const {
-    const uint64_t limit = tally.is_wide ? UINT64_MAX : uint64_t{1} << std::numeric_limits<float>::digits;
+    const uint64_t limit = tally.is_wide ? UINT64_MAX : kExactInFloat32;
     bool has_signs = false;
     for (const int64_t end = grid_.rows(); row < end; ++row) {
       const std::string_view cell = cells[row];

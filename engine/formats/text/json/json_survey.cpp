@@ -37,7 +37,8 @@ bool fits_float32(std::string_view text) {
 class BlockSummary {
  public:
   BlockSummary(const KeyFilter& filter, size_t file, const TextBlock& block, const JsonRecords& records)
-      : parser_([&filter](std::string_view key) { return filter.passes(key); }, false),
+      : parser_(
+            block.text.view(), [&filter](std::string_view key) { return filter.passes(key); }, false),
         file_(file),
         offset_(block.offset) {
     records.for_each(block, [&](std::string_view record, int64_t line, const char* flaw) {

@@ -235,10 +235,11 @@ class FieldBuilder {
 // Parses one block.
 class RecordParser {
  public:
-  explicit RecordParser(const JsonlFormat& format)
+  RecordParser(const JsonlFormat& format, const TextBlock& block)
       : format_(format),
         finder_(format.finder),
-        parser_([this](std::string_view key) { return finder_.find(key) >= 0; }, true),
+        parser_(
+            block.text.view(), [this](std::string_view key) { return finder_.find(key) >= 0; }, true),
         holders_(format.names.size()) {
     builders_.reserve(format.fields.size());
     for (size_t field = 0; field < format.fields.size(); ++field)
@@ -335,7 +336,7 @@ class RecordParser {
 std::unique_ptr<RecordFile> JsonlFormat::open(const std::string& path) const {
   auto file = std::make_unique<TextFile>(path, options_);
   file->parse_by([this, records = JsonRecords(*file)](const TextBlock& block) {
-    return RecordParser(*this).parse(block, records);
+    return RecordParser(*this, block).parse(block, records);
   });
   return file;
 }
