@@ -3,7 +3,7 @@ find_package(TBB REQUIRED)
 find_package(Threads REQUIRED)
 pkg_check_modules(HWY REQUIRED IMPORTED_TARGET GLOBAL libhwy)
 # Baseline, AVX2 and AVX-512 are the instruction sets worth their compile time.
-set(HEADRACE_HWY_TARGETS "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SSE4|HWY_AVX3_DL)")
+set(HEADRACE_HWY_TARGETS "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SSE4|HWY_AVX3_DL)" CACHE INTERNAL "")
 
 # One library a folder, so that a folder can only link against the layers below it.
 function(headrace_layer name)

@@ -96,14 +96,8 @@ CLI::App& add_cache_command(CLI::App& cache, const std::string& name, const std:
   return command;
 }
 
-void add_run_options(CLI::App& command, Arguments& arguments) {
+void add_machine_options(CLI::App& command, Arguments& arguments) {
   RunOptions& run = arguments.run;
-  add_integer(command, "--epochs", "Passes over the data, in place of the consumer's", 1, INT64_MAX,
-              [&](int64_t n) { run.epochs = n; });
-  add_integer(command, "--limit", "Stop after this many elements", 0, INT64_MAX,
-              [&](int64_t n) { run.limit = n; });
-  add_integer(command, "--seed", "In place of the file's seed", INT64_MIN, INT64_MAX,
-              [&](int64_t n) { run.seed = n; });
   add_integer(command, "--threads", "Cores to compute on; waiting is not limited", 1, 1024,
               [&](int64_t n) { arguments.check.threads = run.threads = static_cast<int>(n); });
   command
@@ -118,6 +112,17 @@ void add_run_options(CLI::App& command, Arguments& arguments) {
           },
           "Such as 512MiB; the default is half the memory")
       ->type_name("SIZE");
+}
+
+void add_run_options(CLI::App& command, Arguments& arguments) {
+  RunOptions& run = arguments.run;
+  add_integer(command, "--epochs", "Passes over the data, in place of the consumer's", 1, INT64_MAX,
+              [&](int64_t n) { run.epochs = n; });
+  add_integer(command, "--limit", "Stop after this many elements", 0, INT64_MAX,
+              [&](int64_t n) { run.limit = n; });
+  add_integer(command, "--seed", "In place of the file's seed", INT64_MIN, INT64_MAX,
+              [&](int64_t n) { run.seed = n; });
+  add_machine_options(command, arguments);
   CLI::Option* eager =
       command.add_flag("--eager", arguments.check.eager, "Run functions statement by statement, as written");
   command.add_flag("--lines", arguments.check.log_lines, "Show each statement's values and time")
@@ -188,6 +193,7 @@ int parse_and_run(int argc, char** argv) {
 
   CLI::App& explain =
       add_file_command(app, "explain", "Show the plan, its rewrites and each function's graph", arguments);
+  add_machine_options(explain, arguments);
   add_formats(explain, arguments,
               {{"--json", Format::Json, "As JSON"},
                {"--dot", Format::Dot, "For Graphviz"},

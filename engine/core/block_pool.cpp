@@ -92,6 +92,7 @@ std::byte* BlockPool::take_idle(size_t size) {
   if (surplus > 0) standing_in_[newest.data] = newest.size;
   surplus_bytes_ += surplus;
   idle_bytes_ -= static_cast<int64_t>(newest.size) - surplus;
+  idle_by_maker_[newest.maker] -= static_cast<int64_t>(newest.size);
   idle_.erase(nearest->second.back());
   nearest->second.pop_back();
   if (nearest->second.empty()) by_capacity_.erase(nearest);
@@ -115,17 +116,19 @@ BlockPool::IdleBlock BlockPool::remove_oldest(size_t capacity) {
   alike->second.pop_front();
   if (alike->second.empty()) by_capacity_.erase(alike);
   idle_bytes_ -= static_cast<int64_t>(oldest.size);
+  idle_by_maker_[oldest.maker] -= static_cast<int64_t>(oldest.size);
   return oldest;
 }
 
-void BlockPool::give_back(std::byte* block, size_t size) {
+void BlockPool::give_back(std::byte* block, size_t size, int maker) {
   const size_t capacity = capacity_for(size);
   if (capacity < kSmallestPooled) return release(block, capacity);
 
   const std::lock_guard lock(mutex_);
   const auto larger = standing_in_.extract(block);
   const size_t own_size = larger ? larger.mapped() : size;
-  by_capacity_[capacity_for(own_size)].push_back(idle_.insert(idle_.end(), {block, own_size}));
+  by_capacity_[capacity_for(own_size)].push_back(idle_.insert(idle_.end(), {block, own_size, maker}));
+  idle_by_maker_[maker] += static_cast<int64_t>(own_size);
   surplus_bytes_ -= static_cast<int64_t>(own_size - size);
   used_bytes_ -= static_cast<int64_t>(size);
   idle_bytes_ += static_cast<int64_t>(size);

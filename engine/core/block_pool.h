@@ -8,6 +8,7 @@
 #include <map>
 #include <mutex>
 #include <unordered_map>
+#include <vector>
 
 namespace headrace {
 
@@ -15,7 +16,7 @@ namespace headrace {
 // It never holds more than the most that was in use at once, plus a little.
 class BlockPool {
  public:
-  BlockPool() = default;
+  explicit BlockPool(int makers = 1) : idle_by_maker_(makers) {}
   BlockPool(const BlockPool&) = delete;
   BlockPool& operator=(const BlockPool&) = delete;
   ~BlockPool();
@@ -25,10 +26,12 @@ class BlockPool {
 
   // If no idle block fits, those beyond `most_idle_bytes` are released first.
   std::byte* take(size_t size, int64_t most_idle_bytes = INT64_MAX);
-  void give_back(std::byte* block, size_t size);
+  // `maker` is the account that took it.
+  void give_back(std::byte* block, size_t size, int maker = 0);
 
   // A block counts as the size that it was last taken for, since pages past that may never have been touched.
   int64_t idle_bytes() const { return idle_bytes_.load(std::memory_order_relaxed); }
+  int64_t idle_bytes_of(int maker) const { return idle_by_maker_[maker].load(std::memory_order_relaxed); }
   // Releases the oldest idle blocks until no more than this is left.
   void shrink_to(int64_t bytes);
 
@@ -36,6 +39,7 @@ class BlockPool {
   struct IdleBlock {
     std::byte* data;
     size_t size;
+    int maker;
   };
   using IdleList = std::list<IdleBlock>;
 
@@ -50,6 +54,7 @@ class BlockPool {
   std::unordered_map<std::byte*, size_t> standing_in_;
   int64_t surplus_bytes_ = 0;  // the unused part of those blocks, counted as idle
   std::atomic<int64_t> idle_bytes_ = 0;
+  std::vector<std::atomic<int64_t>> idle_by_maker_;
   int64_t used_bytes_ = 0;
   int64_t peak_used_bytes_ = 0;
 };

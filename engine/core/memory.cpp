@@ -1,6 +1,7 @@
 #include "core/memory.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "core/block_pool.h"
 #include "core/memo_store.h"
@@ -18,7 +19,14 @@ void raise_to(std::atomic<int64_t>& peak, int64_t level) {
 
 constexpr int64_t kHeapSlackBytes = 8 << 20;
 
+// The allowances in has_room_for() each take no more than this share, so that a small budget is still of use.
+constexpr int64_t kPartsOfTheBudget = 4;
+
 std::atomic<bool> uses_foreign_memory = false;
+
+// What this thread has been charged, less what it has given back.
+thread_local int64_t thread_bytes = 0;
+thread_local int64_t thread_peak_bytes = 0;
 
 // Chooses the figure to report. The count can be far above the resident size for two reasons: a batch is
 // allocated but not yet filled, which uses no memory, or buffers are on a GPU, which does. A small difference
@@ -40,7 +48,7 @@ std::shared_ptr<MemoryLedger> current_ledger() {
 MemoryLedger::MemoryLedger(int accounts, int64_t budget)
     : budget_(budget),
       accounts_(accounts),
-      pool_(std::make_unique<BlockPool>()),
+      pool_(std::make_unique<BlockPool>(accounts)),
       memos_(std::make_unique<MemoStore>(*this)) {}
 MemoryLedger::~MemoryLedger() = default;
 
@@ -53,7 +61,14 @@ int64_t MemoryLedger::Gauge::add(int64_t bytes) {
 void MemoryLedger::charge(int account, int64_t bytes) {
   accounts_[account].add(bytes);
   const int64_t total = total_.add(bytes);
+  thread_peak_bytes = std::max(thread_peak_bytes, thread_bytes += bytes);
   if (bytes > 0) note_growth(total);
+}
+
+bool MemoryLedger::has_room_for(int64_t bytes) const {
+  const int64_t usual =
+      std::min(largest_buffer_.load(std::memory_order_relaxed), budget_ / kPartsOfTheBudget);
+  return total_bytes() + promised_ + std::max(bytes, usual) <= limit();
 }
 
 int64_t MemoryLedger::spare_bytes() const { return pool_->idle_bytes() + memos_->bytes(); }
@@ -61,9 +76,9 @@ int64_t MemoryLedger::spare_bytes() const { return pool_->idle_bytes() + memos_-
 // A throttled run stays at its budget, and should still reuse the block that it has just freed. So idle
 // blocks are released only when they would raise the peak, or when a fresh one is needed.
 void MemoryLedger::note_growth(int64_t total) {
-  if (total + spare_bytes() > budget_) [[unlikely]] {
-    memos_->shrink_to(budget_ - total);
-    if (total + spare_bytes() > peak_with_spare_) pool_->shrink_to(budget_ - total - memos_->bytes());
+  if (total + spare_bytes() > limit()) [[unlikely]] {
+    memos_->shrink_to(limit() - total);
+    if (total + spare_bytes() > peak_with_spare_) pool_->shrink_to(limit() - total - memos_->bytes());
   }
   // The total is read again, or a block that has just become idle would count twice.
   const int64_t spare = spare_bytes();
@@ -71,10 +86,11 @@ void MemoryLedger::note_growth(int64_t total) {
 }
 
 std::byte* MemoryLedger::take_block(size_t size) {
-  return pool_->take(size, budget_ - total_bytes() - memos_->bytes() - static_cast<int64_t>(size));
+  raise_to(largest_buffer_, static_cast<int64_t>(size));
+  return pool_->take(size, limit() - total_bytes() - memos_->bytes() - static_cast<int64_t>(size));
 }
 
-int64_t MemoryLedger::idle_bytes() const { return pool_->idle_bytes(); }
+int64_t MemoryLedger::idle_bytes(int account) const { return pool_->idle_bytes_of(account); }
 
 void MemoryLedger::release_idle_blocks() { pool_->shrink_to(0); }
 
@@ -83,7 +99,12 @@ MemoryLedger::Usage MemoryLedger::usage() const {
   const int64_t counted = std::min(total_bytes() + spare_bytes(), counted_peak);
   const std::optional<ProcessMemory> process = watched_process_memory();
   if (!process) return {counted, counted_peak, counted_peak};
-  if (process->bytes - counted > kHeapSlackBytes + counted / 8) return_freed_heap();
+  // It falls slowly, as a batch that is not yet filled hides it for a while.
+  uncounted_ =
+      std::min(std::max(process->bytes - counted, uncounted_ - uncounted_ / 64), budget_ / kPartsOfTheBudget);
+  const bool is_near_the_budget = process->bytes > budget_ - budget_ / 4;
+  if (process->bytes - counted > kHeapSlackBytes + (is_near_the_budget ? 0 : counted / 8))
+    return_freed_heap(is_near_the_budget);
   return {reconciled(counted, process->bytes), reconciled(counted_peak, process->peak_bytes), counted_peak};
 }
 
@@ -112,7 +133,7 @@ Buffer::Buffer(std::byte* data, size_t size, std::unique_ptr<ForeignMemory> fore
 
 Buffer::~Buffer() {
   ledger_->charge(account_, -static_cast<int64_t>(size_));
-  if (!foreign_) ledger_->pool_->give_back(data_, size_);
+  if (!foreign_) ledger_->pool_->give_back(data_, size_, maker_);
 }
 
 void Buffer::hand_to(MemoryAccount account) {
@@ -127,6 +148,10 @@ void Buffer::pin_to(MemoryAccount account) {
   if (pinned_.exchange(true) || !contents) return;
   for (const auto& [address, buffer] : contents->buffers) buffer->pin_to(account);
 }
+
+PeakMeter::PeakMeter() : start_(thread_bytes), outer_peak_(std::exchange(thread_peak_bytes, thread_bytes)) {}
+PeakMeter::~PeakMeter() { thread_peak_bytes = std::max(thread_peak_bytes, outer_peak_); }
+int64_t PeakMeter::bytes() const { return thread_peak_bytes - start_; }
 
 MemoryCharge::MemoryCharge() : ledger_(current_ledger()), account_(current_work().memory.index) {}
 

@@ -32,8 +32,16 @@ class MemoryLedger : public std::enable_shared_from_this<MemoryLedger> {
 
   int64_t bytes(int account) const { return accounts_[account].now.load(std::memory_order_relaxed); }
   int64_t peak_bytes(int account) const { return accounts_[account].peak.load(std::memory_order_relaxed); }
-  // It leaves out spare memory, so this is the figure to throttle by.
+  // The freed blocks that the account took, which are kept for reuse.
+  int64_t idle_bytes(int account) const;
+  // It leaves out spare memory.
   int64_t total_bytes() const { return total_.now.load(std::memory_order_relaxed); }
+
+  // Whether work that will take `bytes` can start without the process passing the budget. It allows for what
+  // has been promised, for what nobody counts, and for one more buffer as large as any so far.
+  bool has_room_for(int64_t bytes) const;
+  // Sets memory aside for work that has not taken it yet; negative to take the promise back.
+  void promise(int64_t bytes) { promised_ += bytes; }
 
   // The figures to report. They include spare memory and, if the process is watched (see process_memory.h),
   // memory that is charged to no node. Getting them takes some microseconds.
@@ -44,7 +52,6 @@ class MemoryLedger : public std::enable_shared_from_this<MemoryLedger> {
   };
   Usage usage() const;
 
-  int64_t idle_bytes() const;
   void release_idle_blocks();
   MemoStore& memos() { return *memos_; }
 
@@ -60,12 +67,16 @@ class MemoryLedger : public std::enable_shared_from_this<MemoryLedger> {
 
   std::byte* take_block(size_t size);
   int64_t spare_bytes() const;
+  int64_t limit() const { return budget_ - uncounted_.load(std::memory_order_relaxed); }
   void note_growth(int64_t total);
 
   const int64_t budget_;
   std::vector<Gauge> accounts_;
   Gauge total_;
   std::atomic<int64_t> peak_with_spare_ = 0;
+  std::atomic<int64_t> promised_ = 0;
+  std::atomic<int64_t> largest_buffer_ = 0;
+  mutable std::atomic<int64_t> uncounted_ = 0;  // as usage() last found it
   std::unique_ptr<BlockPool> pool_;
   std::unique_ptr<MemoStore> memos_;
 };
@@ -112,6 +123,7 @@ class Buffer : public std::enable_shared_from_this<Buffer> {
   size_t size_;
   std::unique_ptr<ForeignMemory> foreign_;
   std::atomic<int> account_;
+  const int maker_ = account_;
   std::atomic<bool> pinned_ = false;
 };
 
@@ -131,6 +143,21 @@ class MemoryCharge {
   std::shared_ptr<MemoryLedger> ledger_;
   int account_;
   int64_t bytes_ = 0;
+};
+
+// Measures the most that the calling thread has been charged at once while this is in scope.
+class PeakMeter {
+ public:
+  PeakMeter();
+  PeakMeter(const PeakMeter&) = delete;
+  PeakMeter& operator=(const PeakMeter&) = delete;
+  ~PeakMeter();
+
+  int64_t bytes() const;
+
+ private:
+  int64_t start_;
+  int64_t outer_peak_;
 };
 
 }  // namespace headrace

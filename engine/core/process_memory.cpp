@@ -55,12 +55,16 @@ std::optional<ProcessMemory> watched_process_memory() {
 
 int64_t resident_bytes() { return read_status().resident; }
 
-void return_freed_heap() {
+void return_freed_heap(bool is_urgent) {
   using Clock = std::chrono::steady_clock;
   static std::atomic<Clock::time_point> next_time;
-  if (Clock::now() < next_time.load()) return;
-  next_time = Clock::now() + std::chrono::seconds(1);
+  static std::atomic<Clock::time_point> next_urgent_time;
+  if (Clock::now() < (is_urgent ? next_urgent_time : next_time).load()) return;
+  const Clock::time_point began = Clock::now();
+  next_time = began + std::chrono::seconds(1);
   malloc_trim(0);
+  next_urgent_time =
+      Clock::now() + std::min<Clock::duration>(10 * (Clock::now() - began), std::chrono::milliseconds(20));
 }
 
 }  // namespace headrace

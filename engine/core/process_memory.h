@@ -20,7 +20,8 @@ std::optional<ProcessMemory> watched_process_memory();
 // The resident size of the whole process.
 int64_t resident_bytes();
 
-// Returns malloc's free pages to the system. Calls within a second of the last do nothing.
-void return_freed_heap();
+// Returns malloc's free pages to the system. Calls within a second of the last do nothing, or if
+// it `is_urgent`, within some milliseconds.
+void return_freed_heap(bool is_urgent = false);
 
 }  // namespace headrace

@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -33,8 +34,9 @@ class Program {
   virtual const SignaturePtr& output() const = 0;
   // Whether it may sleep, and so belongs on the waiting threads.
   virtual bool waits() const = 0;
-  // Whether an element's results may be far larger than it and of any size, as a decoded photo is.
-  virtual bool is_unbounded() const = 0;
+  // What one element's intermediate values take. Nothing if they, or its results, may be far larger than it
+  // and of any size, as a decoded photo is.
+  virtual std::optional<int64_t> scratch_bytes() const = 0;
   virtual bool draws_random_numbers() const = 0;
   // What runs, though probably not as intended.
   virtual std::vector<Problem> warnings() const = 0;

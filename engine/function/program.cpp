@@ -60,7 +60,9 @@ class CompiledProgram : public Program {
 
   const SignaturePtr& output() const override { return output_; }
   bool waits() const override { return block_.traits.waits; }
-  bool is_unbounded() const override { return block_.is_unbounded; }
+  std::optional<int64_t> scratch_bytes() const override {
+    return block_.is_unbounded ? std::nullopt : std::optional(block_.peak_bytes);
+  }
   bool draws_random_numbers() const override { return block_.traits.random; }
   std::vector<Problem> warnings() const override { return warnings_; }
 

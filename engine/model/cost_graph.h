@@ -62,6 +62,7 @@ struct Stage {
   FunctionTraits function;
   FieldNames fields_read;
   bool random_access = false;
+  double prepared_bytes = 0;  // by the check, such as a listing or a vocabulary
   int parsers = 1;
   bool fusable = false;
   bool keeps_order = true;
@@ -84,6 +85,7 @@ struct CostGraph {
   double epochs = 1;
   double limit = kForEver;
   int cores = 1;
+  int threads = 1;  // which may be more, and then hold more memory for no gain
   double memory_budget = 0;
 
   std::vector<int> order() const;  // the stages that the output needs, inputs first

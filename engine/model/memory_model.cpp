@@ -28,23 +28,28 @@ class MemoryPredictor {
     double read_ahead = 0;
     double passing = 0;
     double scratch = 0;
+    double prepared = 0;
     for (auto place = order.rbegin(); place != order.rend(); ++place) {
       const Stage& stage = graph_.stages[*place];
       count_copies(stage, *place);
       if (timing_.stages[*place].passes == 0 && stage.role() != NodeRole::Map) continue;
       const MemoryUse holding = stage.descriptor->traits.memory(StageView(graph_, outputs_, timing_, *place));
+      prepared += stage.prepared_bytes;
       const double copies = stage.role() == NodeRole::Cache ? passes_[*place] : copies_[*place];
       const double ahead = copies * holding.ahead + opened_early_[*place] * holding.at_rest;
       const double held = copies * holding.kept + ahead;
       const double in_hand = holding.passing * (overlapped_.contains(*place) ? copies_[*place] : 1);
-      footprint.stages[*place] = holding.adds_up ? held + in_hand : std::max(held, in_hand);
+      const double least = copies * holding.kept + in_hand;
+      const double most = holding.side_by_side + (holding.adds_up ? held + in_hand : std::max(held, in_hand));
+      footprint.stages[*place] = stage.prepared_bytes + std::min(most, std::max(least, graph_.memory_budget));
       scratch = std::max(scratch, holding.scratch);
       footprint.unthrottled += copies * holding.kept;
-      read_ahead += ahead + copies * holding.of_others;
+      read_ahead += ahead + holding.side_by_side + copies * holding.of_others;
       passing = std::max(passing, in_hand);
     }
-    const double room = std::max(0.0, graph_.memory_budget - footprint.unthrottled);
-    footprint.total = kProcessBytes + footprint.unthrottled + std::min(read_ahead + scratch, room) + passing;
+    const double room = std::max(0.0, graph_.memory_budget - footprint.unthrottled - prepared - passing);
+    footprint.total =
+        kProcessBytes + prepared + footprint.unthrottled + std::min(read_ahead + scratch, room) + passing;
     return footprint;
   }
 

@@ -6,13 +6,14 @@ namespace headrace::model {
 
 // The bytes that one pass over a node holds.
 struct MemoryUse {
-  double kept = 0;       // whatever the budget
-  double ahead = 0;      // as far as the budget allows
-  double passing = 0;    // only while it works on a chunk
-  bool adds_up = false;  // `passing` comes on top of what it keeps, and is not a part of that
-  double at_rest = 0;    // in a branch that has been opened, and waits for its turn
-  double of_others = 0;  // what it adds to the run's peak, but not to its own in a report
-  double scratch = 0;    // working memory that all nodes share, so that only the largest counts
+  double kept = 0;          // whatever the budget
+  double ahead = 0;         // as far as the budget allows
+  double passing = 0;       // only while it works on a chunk
+  double side_by_side = 0;  // in its other calls meanwhile, as far as the budget allows
+  bool adds_up = false;     // `passing` comes on top of what it keeps, and is not a part of that
+  double at_rest = 0;       // in a branch that has been opened, and waits for its turn
+  double of_others = 0;     // what it adds to the run's peak, but not to its own in a report
+  double scratch = 0;       // working memory that all nodes share, so that only the largest counts
 };
 
 // The code and tables of a decoder or a parser.

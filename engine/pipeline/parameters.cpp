@@ -199,15 +199,20 @@ NamedFile Parameters::folder(std::string_view name) const {
   return {resolve_path(directory_, shown), shown};
 }
 
-std::vector<NamedFile> Parameters::files(std::string_view name) const {
-  return about_parameter(name, ProblemKind::Data, [&] {
-    std::vector<NamedFile> files;
-    for (const std::string& pattern : texts(name)) {
-      for (std::string& file : expand_pattern(pattern, directory_))
-        files.push_back({resolve_path(directory_, file), std::move(file)});
-    }
-    return files;
+void Parameters::for_each_file(std::string_view name,
+                               const std::function<void(const std::string&)>& visit) const {
+  about_parameter(name, ProblemKind::Data, [&] {
+    for (const std::string& pattern : texts(name))
+      std::ranges::for_each(expand_pattern(pattern, directory_), visit);
   });
+}
+
+std::vector<NamedFile> Parameters::files(std::string_view name) const {
+  std::vector<NamedFile> files;
+  for_each_file(name, [&](const std::string& file) {
+    files.push_back({resolve_path(directory_, file), file});
+  });
+  return files;
 }
 
 }  // namespace headrace

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <map>
 
 #include "pipeline/descriptor.h"
@@ -44,6 +45,8 @@ class Parameters {
   std::string canonical(const ParameterSpec& spec) const;
   NamedFile folder(std::string_view name) const;
   std::vector<NamedFile> files(std::string_view name) const;  // throws a data Error if any is missing
+  // Their names alone, which takes far less memory.
+  void for_each_file(std::string_view name, const std::function<void(const std::string&)>& visit) const;
 
   const Variables& variables() const { return *variables_; }
   const std::filesystem::path& directory() const { return directory_; }

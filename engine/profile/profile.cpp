@@ -222,7 +222,7 @@ void Profile::sample_memory(const MemoryLedger& ledger) {
     NodeReport& node = totals_.nodes[index];
     node.bytes = std::max<int64_t>(0, ledger.bytes(index));  // a transfer may be half done
     node.peak_bytes = ledger.peak_bytes(index);
-    sample.bytes.push_back(node.bytes);
+    sample.bytes.push_back(node.bytes + ledger.idle_bytes(index));
   }
   totals_.bytes = usage.bytes;
   totals_.peak_bytes = std::max(totals_.peak_bytes, usage.peak_bytes);

@@ -59,11 +59,11 @@ double bytes_of_files(const NodeSetup& node, const Parameters& parameters) {
 
 class StageMaker {
  public:
-  StageMaker(const NodeSetup& node, const NodeSample& sample, int cores, std::vector<std::string>& guesses)
+  StageMaker(const NodeSetup& node, const NodeSample& sample, int threads, std::vector<std::string>& guesses)
       : node_(node),
         sample_(sample),
         parameters_(sample.with_item ? *sample.with_item : node.parameters),
-        cores_(cores),
+        threads_(threads),
         guesses_(guesses),
         stage_{.id = node.id, .descriptor = node.descriptor, .node = &node} {}
 
@@ -114,6 +114,7 @@ class StageMaker {
 
   void read_bytes() {
     stage_.deferred_bytes = sample_.deferred_bytes;
+    stage_.prepared_bytes = static_cast<double>(node_.check_ledger->total_bytes());
     stage_.working_bytes = static_cast<double>(sample_.peak_bytes);
     stage_.chunk_elements = std::max(1.0, ratio(static_cast<double>(sample_.given), sample_.chunks));
     const bool by_row = stage_.role() == NodeRole::Batch;
@@ -205,13 +206,13 @@ class StageMaker {
     // Threads gain little until they have as much to parse as was parsed before they started.
     if (streams_files && node_.options->optimize &&
         stage_.size * stage_.bytes > 2 * policy::kBytesBeforeParsers)
-      stage_.parsers = policy::parsers(cores_, !node_.items.empty());
+      stage_.parsers = policy::parsers(threads_, !node_.items.empty());
   }
 
   const NodeSetup& node_;
   const NodeSample& sample_;
   const Parameters& parameters_;
-  int cores_;
+  int threads_;
   std::vector<std::string>& guesses_;
   Stage stage_;
 };
@@ -245,10 +246,11 @@ BuiltGraph build_graph(const CheckedPipeline& pipeline, const Plan& plan, const 
   const WorkScope scope({current_work().control, {}, network_guard(plan.output().options->network)});
   BuiltGraph result;
   CostGraph& graph = result.graph;
-  graph.cores = run.threads > 0 ? std::min(run.threads, usable_cpus()) : default_threads();
+  graph.threads = run.threads > 0 ? run.threads : default_threads();
+  graph.cores = std::min(graph.threads, usable_cpus());
   std::map<const NodeSetup*, int> places;
   for (const NodeSetup* node : plan.nodes) {
-    Stage stage = StageMaker(*node, sample.nodes.at(node), graph.cores, result.guesses).make();
+    Stage stage = StageMaker(*node, sample.nodes.at(node), graph.threads, result.guesses).make();
     for (const NodeSetup* input : node->inputs) stage.inputs.push_back(places.at(&input->effective()));
     if (node->branch != nullptr) stage.branch = places.at(&node->branch->effective());
     graph.output = places[node] = static_cast<int>(graph.stages.size());

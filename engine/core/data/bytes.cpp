@@ -38,11 +38,12 @@ BytesView BytesArena::share(const Bytes& bytes) {
 
 // Buffers grow with what has been put in, so that they are few, and the last wastes little.
 void BytesArena::grow(size_t least) {
-  constexpr size_t kLargestGuess = 256 << 10;
+  constexpr size_t kLargestGuess = 32 << 10;
   constexpr size_t kLargestShared = size_t{1} << 30;
   const size_t guess = allocated_ < expected_ ? std::min(expected_ - allocated_, kLargestShared)
                                               : std::min((allocated_ - expected_) / 2, kLargestGuess);
-  open_ = buffers_.emplace_back(std::make_shared<Buffer>(std::max(least, guess))).get();
+  const bool leaves_much = allocated_ >= expected_ && least > guess / 4;
+  open_ = buffers_.emplace_back(std::make_shared<Buffer>(leaves_much ? least : std::max(least, guess))).get();
   next_ = reinterpret_cast<char*>(open_->data());
   end_ = next_ + open_->size();
   allocated_ += open_->size();

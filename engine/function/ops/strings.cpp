@@ -226,6 +226,7 @@ Lookup::Lookup(Tensor keys, bool must_find, bool from_dict)
       must_find(must_find),
       from_dict(from_dict),
       slots_(std::bit_ceil<size_t>(2 * vocabulary.count() + 1)) {
+  charge_.set(slots_.size() * sizeof(Slot));
   for (int64_t i = 0, count = vocabulary.count(); i < count; ++i) {
     const std::string_view key = key_at(vocabulary, i);
     const uint64_t hash = hash_of(key);

@@ -102,6 +102,7 @@ class Lookup : public Operation {
   }
 
   std::vector<Slot> slots_;  // a hash table with linear probing, at most half full
+  MemoryCharge charge_;
   uint64_t digest_ = 0;
 };
 

@@ -41,7 +41,7 @@ struct Block {
 
   int64_t peak_bytes = 0;  // of one row's intermediate values, without those of unknown size
   bool has_unknown_sizes = false;
-  bool is_unbounded = false;  // see Program::is_unbounded
+  bool is_unbounded = false;  // see Program::scratch_bytes
   int64_t tile = 1;           // how many rows to run at once
   bool has_parallel_steps = false;
   int reused_buffers = 0;

@@ -62,6 +62,8 @@ class MemoryFilling : public FillingStream {
         context_(context),
         recorder_(std::in_place, std::move(store), context.node_context()) {}
 
+  bool is_recording() const { return recorder_ && recorder_->is_recording(); }
+
  private:
   void record(const Chunk& chunk) override {
     if (!recorder_) return;
@@ -139,9 +141,16 @@ StreamPtr open(const StreamContext& context) {
   const auto store =
       context.node().state->get<PassStore>(pass_name(context), [] { return std::make_shared<PassStore>(); });
   StreamPtr replay = store->replay();
-  if (!replay) return std::make_unique<MemoryFilling>(context, store);
-  if (watch_on(context.node()).kept) cache::retell(readings_of(context, nullptr));
-  return replay;
+  if (replay) {
+    if (watch_on(context.node()).kept) cache::retell(readings_of(context, nullptr));
+    return replay;
+  }
+  auto filling = std::make_unique<MemoryFilling>(context, store);
+  if (!context.wants_all_first() || !filling->is_recording()) return filling;
+  // A shuffle then holds positions, and not a second copy of everything.
+  while (!filling->next(kMaxChunkElements).empty()) {
+  }
+  return store->replay();
 }
 
 // A file serves later runs too, whose nodes downstream may read other fields.

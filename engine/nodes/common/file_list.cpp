@@ -54,7 +54,7 @@ std::shared_ptr<const FileList> source_files(const NodeSetup& node) {
     auto named = std::make_shared<FileList>(node.parameters.directory());
     for (const ParameterSpec& spec : node.descriptor->parameters) {
       if (spec.type != ParameterType::Files || !node.parameters.has(spec.name)) continue;
-      for (const NamedFile& file : node.parameters.files(spec.name)) named->add(file.name);
+      node.parameters.for_each_file(spec.name, [&](const std::string& name) { named->add(name); });
     }
     return named;
   });

@@ -1,5 +1,8 @@
 #include <algorithm>
 #include <cmath>
+#include <list>
+#include <numbers>
+#include <unordered_map>
 
 #include "core/text.h"
 #include "nodes/common/common.h"
@@ -12,7 +15,12 @@ namespace {
 
 constexpr int64_t kChunkBytes = 1 << 20;
 constexpr int64_t kStepsBetweenChecks = 1 << 18;
-constexpr int kBuffersBetweenPackings = 2;
+
+// One remaining element keeps its whole chunk alive. This is how much the drawn ones may take, as a share of
+// the rest, before those are copied together.
+double most_waste(double live_bytes, double budget, double reserved_bytes) {
+  return std::clamp((0.6 * budget - reserved_bytes) / std::max(live_bytes, 1.0), 0.125, 1.0);
+}
 
 RandomKey key_of(const StreamContext& context) {
   const bool reshuffles = context.parameters().boolean("reshuffle_each_epoch");
@@ -122,72 +130,75 @@ class PositionShuffle : public Shuffle {
 class ElementShuffle : public Shuffle {
  public:
   ElementShuffle(const StreamContext& context, StreamPtr input)
-      : Shuffle(context, "Lower buffer_size, shuffle before decoding"), input_(std::move(input)) {}
+      : Shuffle(context, "Lower buffer_size, shuffle before decoding"),
+        run_(context.run()),
+        input_(std::move(input)) {}
 
   Chunk next(int64_t most) override {
     most = most_at_once(most);
-    if (entered_since_packing_ > kBuffersBetweenPackings * std::ssize(buffer_)) pack();
+    pack_if_wasteful();
     if (!resumed_order_.empty()) restore_buffer(most);
-    std::vector<Entry> picked;  // keeps their chunks alive
+    std::vector<Entry> picked;
     while (picker_.size() < most && fill(picker_.empty(), most) && !buffer_.empty()) {
       const size_t place = place_in(buffer_.size());
       if (!picker_.accepts(buffer_[place].held->chunk)) break;
       const Entry& entry = picked.emplace_back(remove(buffer_, place));
       picker_.add(entry.held->chunk, entry.row);
-      bytes_ -= entry.held->entry_bytes;
     }
-    return sized(picker_.take());
+    // Text is copied out, or the readers downstream would keep all the chunks alive that it came in.
+    Chunk chunk = with_own_contents(picker_.take());
+    for (const Entry& entry : picked) let_go(entry);
+    return sized(std::move(chunk));
   }
 
   static model::MemoryUse memory(const model::StageView& view, double held) {
     constexpr double kChunkOverheadBytes = 512;  // a usual result of overhead_bytes()
     const model::StageView input = view.input();
     const double bytes = input.output.bytes;
-    const double overhead = sizeof(Entry) + kChunkOverheadBytes / input.stage.chunk_elements;
+    const double together = input.stage.chunk_elements;
+    const double overhead = sizeof(Entry) + kChunkOverheadBytes / together;
     if (input.stage.role() == NodeRole::Cache && !input.stage.on_disk && !input.input().has_small_buffers())
       return {.kept = held * overhead};  // the values stay the cache's
     model::MemoryUse use{.kept = held * (bytes + overhead), .passing = view.chunk_bytes()};
     // Large rows whose shapes differ have a buffer each.
-    if (input.stage.chunk_elements >= 2 &&
-        (bytes < kSmallestSharedBuffer || input.stage.fixed_bytes > bytes / 2))
-      add_stragglers(input, held, use);
+    if (together >= 2 && (bytes < kSmallestSharedBuffer || input.stage.fixed_bytes > bytes / 2)) {
+      // The last of n elements stays for about ln(n) + 0.58 times as long as the average one.
+      const double unpacked = std::log(together) + std::numbers::egamma - 1 + 0.5 / together;
+      const double waste = std::min(unpacked, most_waste(use.kept, view.graph.memory_budget, use.kept));
+      // A large row takes its chunk along to the reader's account.
+      (bytes > RowPicker::kLargestCopiedRow ? use.of_others : use.ahead) =
+          std::clamp(input.workload.longest_pass - held, 0.0, waste * held) * bytes;
+    }
     return use;
   }
 
  private:
-  // Estimates what the chunks cost that stay alive until the next pack().
-  static void add_stragglers(const model::StageView& input, double held, model::MemoryUse& use) {
-    constexpr double kIdleBlockBytes = 16 << 20;
-    const double bytes = input.output.bytes;
-    const double entering = input.workload.longest_pass;
-    const double between = kBuffersBetweenPackings * held;
-    // An element outlasts one buffer's worth of draws with this chance.
-    const double staying = std::exp(-1.0);
-    const double drawn = entering > 2 * between ? between : std::clamp(entering - held, 0.0, held);
-    const double spent = (1 - std::pow(1 - staying, input.stage.chunk_elements)) * drawn;
-    // The more stragglers a chunk has, the further the copying gets before it is freed.
-    const double left = std::max(1.0, staying * input.stage.chunk_elements);
-    const double copied = entering > between ? held * (left - 1) / (left + 1) : 0;
-    // A cache's chunks stay on its account, and a large row takes its chunk along to the reader's.
-    const bool elsewhere = input.stage.role() == NodeRole::Cache || bytes > RowPicker::kLargestCopiedRow;
-    use.ahead = (elsewhere ? copied : spent) * bytes;
-    // Otherwise the copies mostly take over the blocks of the chunks that they free.
-    use.of_others = elsewhere ? spent * bytes : std::min(copied * bytes / 2, kIdleBlockBytes);
-  }
-
   struct Held {
     Chunk chunk;
     int64_t entry_bytes;
+    int64_t left;  // elements that have not been drawn
   };
   struct Entry {
-    std::shared_ptr<const Held> held;
+    std::list<Held>::iterator held;
     int64_t row = 0;
   };
 
-  static std::shared_ptr<const Held> hold(Chunk chunk) {
-    const auto bytes = (static_cast<int64_t>(chunk.byte_size()) + overhead_bytes(chunk)) / chunk.size +
-                       static_cast<int64_t>(sizeof(Entry));
-    return std::make_shared<const Held>(Held{std::move(chunk), bytes});
+  std::list<Held>::iterator hold(Chunk chunk) {
+    const int64_t size = chunk.size;
+    const int64_t overhead = overhead_bytes(chunk);
+    const auto bytes =
+        (static_cast<int64_t>(chunk.byte_size()) + overhead) / size + static_cast<int64_t>(sizeof(Entry));
+    live_bytes_ += bytes * size;
+    held_bytes_ += bytes * size;
+    charge_.set(buffer_.capacity() * sizeof(Entry) + buffer_.size() * overhead / size);
+    return held_.insert(held_.end(), {std::move(chunk), bytes, size});
+  }
+
+  void let_go(const Entry& entry) {
+    live_bytes_ -= entry.held->entry_bytes;
+    if (--entry.held->left > 0) return;
+    held_bytes_ -= entry.held->entry_bytes * entry.held->chunk.size;
+    held_.erase(entry.held);
   }
 
   int64_t seek(int64_t position) override {
@@ -223,9 +234,11 @@ class ElementShuffle : public Shuffle {
   // Whether the buffer is full or the input has ended.
   bool fill(bool may_read, int64_t most) {
     while (std::ssize(buffer_) < capacity_ && input_) {
-      if (!incoming_.held) {
+      if (!incoming_) {
         if (!may_read) return false;
-        Chunk chunk = input_->next(std::max(most, capacity_ - std::ssize(buffer_)));
+        // A slice of a few elements would keep far more alive than it shows.
+        const int64_t least = most_at_once(capacity_ / 8);
+        Chunk chunk = input_->next(std::max({most, least, capacity_ - std::ssize(buffer_)}));
         entered_ += chunk.size;
         if (seek_index_) seek_index_->move_last({entered_, {chunk.empty() ? 1 : 0}});
         if (chunk.empty()) {
@@ -233,51 +246,58 @@ class ElementShuffle : public Shuffle {
           break;
         }
         incoming_ = {hold(std::move(chunk))};
-        reservation_.resize(bytes_ + incoming_.held->entry_bytes * incoming_.held->chunk.size);
-        charge_.set(buffer_.capacity() * sizeof(Entry) +
-                    buffer_.size() * overhead_bytes(incoming_.held->chunk) / incoming_.held->chunk.size);
+        reservation_.resize(live_bytes_);
       }
-      buffer_.push_back(incoming_);
-      bytes_ += incoming_.held->entry_bytes;
-      if (incoming_.held->chunk.size > 1) ++entered_since_packing_;
-      if (++incoming_.row == incoming_.held->chunk.size) incoming_ = {};
+      buffer_.push_back(*incoming_);
+      if (++incoming_->row == incoming_->held->chunk.size) incoming_.reset();
     }
     return true;
   }
 
-  // One remaining element keeps its whole chunk alive, so now and then the buffer's elements are copied
-  // together.
-  void pack() {
-    entered_since_packing_ = 0;
-    if (!input_) return;
-    std::vector<Entry*> moved;
-    const auto flush = [&] {
-      if (moved.empty()) return;
-      throw_if_cancelled();
-      const auto held = hold(compacted(picker_.take()));
-      for (int64_t row = 0; row < held->chunk.size; ++row) {
-        bytes_ += held->entry_bytes - moved[row]->held->entry_bytes;
-        *moved[row] = {held, row};
-      }
-      moved.clear();
-    };
-    for (Entry& entry : buffer_) {
-      if (entry.held->chunk.size == 1) continue;
-      if (!picker_.accepts(entry.held->chunk) || picker_.size() == most_at_once(kMaxChunkElements)) flush();
-      picker_.add(entry.held->chunk, entry.row);
-      moved.push_back(&entry);
+  // It goes chunk by chunk, so that each is freed before the next is copied.
+  void pack_if_wasteful() {
+    const auto live = static_cast<double>(live_bytes_);
+    const double waste =
+        most_waste(live, static_cast<double>(run_.memory_budget), static_cast<double>(*run_.reserved_bytes));
+    // The chunk that is coming in cannot be freed yet.
+    const int64_t unavoidable = kChunkBytes + (incoming_ ? incoming_->held->entry_bytes * incoming_->row : 0);
+    if (!input_ || static_cast<double>(held_bytes_ - unavoidable) <= (1 + waste) * live) return;
+    std::unordered_map<const Held*, std::vector<Entry*>> sparse;
+    for (const Held& held : held_) {
+      if ((!incoming_ || &held != &*incoming_->held) &&
+          static_cast<double>(held.left) * (1 + waste / 2) < static_cast<double>(held.chunk.size))
+        sparse[&held].reserve(held.left);
     }
-    flush();
+    for (Entry& entry : buffer_) {
+      if (const auto found = sparse.find(&*entry.held); found != sparse.end())
+        found->second.push_back(&entry);
+    }
+    std::vector<Entry*> in_order;
+    for (const Held& held : held_) {
+      if (const auto found = sparse.find(&held); found != sparse.end())
+        in_order.insert(in_order.end(), found->second.begin(), found->second.end());
+    }
+    for (auto first = in_order.begin(); first != in_order.end();) {
+      throw_if_cancelled();
+      for (auto entry = first; entry != in_order.end() && picker_.size() < most_at_once(kMaxChunkElements) &&
+                               picker_.accepts((*entry)->held->chunk);
+           ++entry)
+        picker_.add((*entry)->held->chunk, (*entry)->row);
+      const auto packed = hold(compacted(picker_.take()));
+      for (int64_t row = 0; row < packed->chunk.size; ++row) let_go(std::exchange(**first++, {packed, row}));
+    }
   }
 
+  const RunContext& run_;
   StreamPtr input_;
   MemoryCharge charge_;
+  std::list<Held> held_;  // oldest first
   std::vector<Entry> buffer_;
   std::vector<int64_t> resumed_order_;
-  Entry incoming_;
+  std::optional<Entry> incoming_;
   RowPicker picker_;
-  int64_t bytes_ = 0;
-  int64_t entered_since_packing_ = 0;
+  int64_t live_bytes_ = 0;
+  int64_t held_bytes_ = 0;  // with the drawn elements of chunks that are still held
 };
 
 // A buffer of windows that overlap holds far less of the file than its size suggests.
@@ -340,7 +360,12 @@ void describe(const NodeSetup& node, NodeFacts& facts) {
 }
 
 StreamPtr open(const StreamContext& context) {
-  StreamPtr input = context.input();
+  const std::optional<int64_t> size = context.parameters().optional_integer("buffer_size");
+  const std::optional<int64_t> count = context.node().inputs.front()->facts.count;
+  // A pass that is resumed needs only the elements that it had not given.
+  const SeekIndexPtr index = context.seek_index();
+  const bool wants_all = (!size || (count && *size >= *count)) && !(index && index->at_or_before(kEndless));
+  StreamPtr input = context.input({.pass = context.pass(), .wants_all_first = wants_all});
   const auto elements = input->random_access();
   if (context.parameters().text("method") == "permutation") {
     if (!elements) refuse_to_permute(context.node());
@@ -353,7 +378,10 @@ StreamPtr open(const StreamContext& context) {
 model::MemoryUse memory(const model::StageView& view) {
   const model::Output& input = view.input().output;
   const double held = std::min(view.stage.size, input.bounded_count);
-  if (!input.random_access) return ElementShuffle::memory(view, held);
+  const model::Stage& before = view.input().stage;
+  const bool waits_for_a_cache =
+      before.role() == NodeRole::Cache && !before.on_disk && held >= input.bounded_count;
+  if (!input.random_access && !waits_for_a_cache) return ElementShuffle::memory(view, held);
   return {.kept = held * sizeof(int64_t), .passing = view.chunk_bytes()};
 }
 

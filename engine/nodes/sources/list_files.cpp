@@ -17,7 +17,7 @@ const SignaturePtr& signature() {
 std::shared_ptr<FileList> files_of(const NodeSetup& node, const Parameters& resolved) {
   return node.prepared<FileList>(resolved, [](const Parameters& parameters) {
     auto files = std::make_shared<FileList>(parameters.directory());
-    for (const NamedFile& file : parameters.files("pattern")) files->add(file.name);
+    parameters.for_each_file("pattern", [&](const std::string& name) { files->add(name); });
     return files;
   });
 }

@@ -23,6 +23,7 @@ constexpr int64_t kPartsOfTheBudget = 4;
 constexpr int64_t kLeastAllowance = 32 << 10;
 constexpr int64_t kFirstAllowanceOfABranch = 1 << 20;
 constexpr int64_t kLeastShareForParsers = 2 << 20;
+constexpr double kBytesOfAParser = 1 << 20;  // its stack, and what the allocator keeps for its thread
 
 // The most that the node's files have needed, which the estimate of its memory reads after a sample has run.
 struct MostNeeded {
@@ -45,6 +46,7 @@ struct RecordSet {
   bool is_whole = true;  // false for a share of the files, whose positions are not the format's
   SignaturePtr padded;   // if the format leaves out unread fields, the signature with them
   std::shared_ptr<MostNeeded> most_needed;
+  std::shared_ptr<MemoryCharge> listing;
 
   std::optional<BlockPlace> locate(int64_t position) const {
     return is_whole ? format->locate(position) : std::nullopt;
@@ -57,6 +59,9 @@ std::shared_ptr<RecordSet> set_of(const NodeSetup& node, const Parameters& resol
     auto set = std::make_shared<RecordSet>(RecordSet{parameters.files("path")});
     set->most_needed = most_needed_by(node);
     if (choose != nullptr) choose(set->files);
+    size_t bytes = set->files.capacity() * sizeof(NamedFile);
+    for (const NamedFile& file : set->files) bytes += file.path.capacity() + file.name.capacity();
+    (set->listing = std::make_shared<MemoryCharge>())->set(bytes);
     try {
       set->format = make({node, parameters, set->files, running});
     } catch (Error& error) {
@@ -380,13 +385,15 @@ model::MemoryUse memory_of(const model::StageView& view) {
   const double working = std::min(stated > 0 ? stated : stage.working_bytes / passes, share);
   const bool parallel = stage.parsers > 1;
   const auto blocks = static_cast<double>(blocks_ahead(stage.parsers, block, static_cast<int64_t>(share)));
-  const double ahead =
-      parallel ? (block > kBlockBytes ? blocks - 1 : blocks) * static_cast<double>(block) : 0;
+  // A block of text may take more once it is parsed. The sample held it in both forms.
+  const double each =
+      std::max(static_cast<double>(block), stated > 0 ? 0 : working - static_cast<double>(block));
+  const double ahead = parallel ? (block > kBlockBytes ? blocks - 1 : blocks) * each : 0;
   return {.ahead = ahead,
           .passing = std::max(working, view.output.bytes),
           .adds_up = parallel && block > kBlockBytes,
           .at_rest = std::max(ahead, working - view.chunk_bytes()),
-          .scratch = parallel ? model::kDecoderBytes : 0};
+          .scratch = parallel ? stage.parsers * kBytesOfAParser : 0};
 }
 
 }  // namespace

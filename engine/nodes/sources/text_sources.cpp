@@ -5,6 +5,7 @@
 
 #include "core/text.h"
 #include "formats/tensor_type.h"
+#include "formats/text/csv/csv_format.h"
 #include "formats/text/text_formats.h"
 #include "nodes/sources/item_types.h"
 #include "pipeline/document/literal.h"

@@ -51,7 +51,7 @@ class PreparingProgram : public Program {
 
   const SignaturePtr& output() const override { return output_; }
   bool waits() const override { return original().waits(); }
-  bool is_unbounded() const override { return true; }
+  std::optional<int64_t> scratch_bytes() const override { return std::nullopt; }
   bool draws_random_numbers() const override { return original().draws_random_numbers(); }
   std::vector<Problem> warnings() const override { return original().warnings(); }
   Explanation explain() const override { return original().explain(); }

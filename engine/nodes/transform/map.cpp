@@ -56,16 +56,18 @@ class MapStream : public Stream {
     if (!job.chunk.failed()) {
       Programs programs;
       const bool reads_files = has_deferred_bytes(job.chunk);
-      bool ragged = false;
-      bool sleeps = false;
+      MapScheduler::Work work;
+      if (reads_files) work.scratch_bytes.reset();
       for (FunctionStage& stage : stages_) {
-        programs.push_back(
+        const Program& program = *programs.emplace_back(
             stage.program_for(programs.empty() ? job.chunk.signature : programs.back()->output()));
-        sleeps = sleeps || programs.back()->waits();
-        ragged = ragged ||
-                 (is_ragged(*programs.back()->output()) && (programs.back()->is_unbounded() || reads_files));
+        const std::optional<int64_t> scratch = program.scratch_bytes();
+        work.sleeps |= program.waits();
+        work.is_unbounded |= is_ragged(*program.output()) && (!scratch || reads_files);
+        work.scratch_bytes =
+            scratch && work.scratch_bytes ? std::max(scratch, work.scratch_bytes) : std::nullopt;
       }
-      scheduler_.expect(*job.chunk.signature, *programs.back()->output(), ragged, sleeps);
+      scheduler_.expect(*job.chunk.signature, *programs.back()->output(), work);
       job.quick = scheduler_.is_quick(job.chunk.size);
       std::vector<Tensor> destinations = slabs_.claim(*programs.back()->output(), job.chunk.size);
       job.work = [this, position, programs = std::move(programs), destinations = std::move(destinations)](

@@ -11,6 +11,7 @@ namespace {
 constexpr int64_t kMostRaggedPerJob = 64;
 // If only the inputs differ, a misjudged job costs time but no memory.
 constexpr int64_t kMostRaggedInputsPerJob = 2048;
+constexpr int64_t kGuessedJobBytes = 64 << 20;  // what decoding a phone's photo takes
 constexpr int64_t kMostBytesAheadPerCore = 8 << 20;
 
 }  // namespace
@@ -22,6 +23,8 @@ struct MapScheduler::Statistics {
   std::atomic<bool> waits_for_storage = false;
   std::atomic<TunedParameter*> waiting_calls = nullptr;
   std::atomic<int> said_to_wait = -1;
+  std::atomic<bool> has_unknown_scratch = false;
+  std::atomic<int64_t> job_bytes = -1;  // the most that recent jobs took
 };
 
 bool is_ragged(const Signature& signature) {
@@ -53,6 +56,13 @@ model::MemoryUse map_memory(const model::StageView& view) {
   const double finished = std::min(held, overlap.job + view.backlog());
   const double waiting = input.backlog() > held ? held - finished : 0;
   use.ahead = finished * view.output.bytes + waiting * input.output.bytes;
+  if (overlap.waits) return use;
+  // The sample made one call at a time, beside any batch that it filled.
+  const bool fills_a_batch = reader >= 0 && view.at(reader).stage.role() == NodeRole::Batch;
+  const double each_call = std::max(use.passing - (fills_a_batch ? view.at(reader).output.bytes : 0), 0.0);
+  const double calls = std::min<double>(stage.calls == model::kAuto ? view.graph.threads : stage.calls,
+                                        view.workload.longest_pass / overlap.job);
+  use.side_by_side = std::max(calls - 1, 0.0) * each_call;
   return use;
 }
 
@@ -62,12 +72,13 @@ MapScheduler::MapScheduler(const StreamContext& context)
       calls_(context.parameters().optional_integer("num_parallel_calls")),
       statistics_(context.node().state->get<Statistics>()) {}
 
-void MapScheduler::expect(const Signature& input, const Signature& output, bool ragged, bool sleeps) {
-  waits_ = sleeps || statistics_->waits_for_storage;
+void MapScheduler::expect(const Signature& input, const Signature& output, Work work) {
+  waits_ = work.sleeps || statistics_->waits_for_storage;
   most_per_job_ = waits_ || !node_.run->optimize ? 1
-                  : ragged                       ? kMostRaggedPerJob
+                  : work.is_unbounded            ? kMostRaggedPerJob
                   : is_ragged(input)             ? kMostRaggedInputsPerJob
                                                  : kMaxChunkElements;
+  statistics_->has_unknown_scratch = !work.scratch_bytes;
   output_bytes_ = 0;
   for (size_t field = 0; field < output.size(); ++field) {
     const TensorType& type = output[field].type;
@@ -75,6 +86,8 @@ void MapScheduler::expect(const Signature& input, const Signature& output, bool 
     output_bytes_ = add_counts(
         output_bytes_, multiply_counts(type.shape.count(), static_cast<int64_t>(size_of(type.dtype))));
   }
+  first_job_bytes_ =
+      std::min(add_counts(work.scratch_bytes.value_or(kGuessedJobBytes), output_bytes_), kMaxTensorBytes);
 }
 
 int64_t MapScheduler::job_size() const { return std::min(statistics_->sizer.elements(), most_per_job_); }
@@ -84,6 +97,13 @@ bool MapScheduler::is_quick(int64_t elements) const {
 }
 
 OrderedBuffer::Limits MapScheduler::limits() {
+  OrderedBuffer::Limits limits = limits_of_calls();
+  const int64_t measured = statistics_->job_bytes;
+  limits.job_bytes = measured < 0 ? first_job_bytes_ : measured;
+  return limits;
+}
+
+OrderedBuffer::Limits MapScheduler::limits_of_calls() {
   const int64_t job = job_size();
   if (calls_) {
     const int64_t capacity = 2 * *calls_ * job;
@@ -128,8 +148,13 @@ MapScheduler::Call::Call(const MapScheduler& scheduler)
 }
 
 void MapScheduler::Call::finish(int64_t elements, size_t bytes) {
-  sample_.finish(elements, bytes);
+  // The rows of a job hold their intermediate values side by side, unless their sizes are known.
+  const bool counts_scratch = scheduler_.statistics_->has_unknown_scratch;
+  sample_.finish(elements,
+                 std::max<int64_t>(static_cast<int64_t>(bytes), counts_scratch ? memory_.bytes() : 0));
   Statistics& statistics = *scheduler_.statistics_;
+  const int64_t most = statistics.job_bytes;
+  statistics.job_bytes = std::max(memory_.bytes(), most - most / 64);
   const CpuSlot::Times times = CpuSlot::times();
   const bool waited = policy::call_waits(times.lent / static_cast<double>(elements));
   const double share = 0.8 * statistics.share_that_waits + (waited ? 0.2 : 0);

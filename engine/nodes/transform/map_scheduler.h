@@ -14,8 +14,15 @@ class MapScheduler {
 
   bool overlaps() const { return calls_ != 1; }
 
+  struct Work {
+    bool is_unbounded = false;  // an element's results may be of any size
+    bool sleeps = false;
+    // What one call takes besides its results, or nothing if that is not known before it runs.
+    std::optional<int64_t> scratch_bytes = 0;
+  };
+
   // Only the thread that makes the jobs calls these.
-  void expect(const Signature& input, const Signature& output, bool ragged, bool sleeps);
+  void expect(const Signature& input, const Signature& output, Work work);
   int64_t job_size() const;
   bool is_quick(int64_t elements) const;
   OrderedBuffer::Limits limits();
@@ -30,11 +37,14 @@ class MapScheduler {
     const MapScheduler& scheduler_;
     CpuSlot turn_;
     ChunkSizer::Sample sample_;
+    PeakMeter memory_;
     double began_;
   };
 
  private:
   struct Statistics;
+
+  OrderedBuffer::Limits limits_of_calls();
 
   StreamContext context_;
   NodeContext node_;
@@ -43,7 +53,8 @@ class MapScheduler {
   std::shared_ptr<TunedParameter> read_ahead_;
   bool waits_ = false;
   int64_t most_per_job_ = 1;
-  int64_t output_bytes_ = 0;  // of one element, at least
+  int64_t output_bytes_ = 0;     // of one element, at least
+  int64_t first_job_bytes_ = 0;  // a guess, until one has been measured
 };
 
 bool is_ragged(const Signature& signature);

@@ -67,6 +67,19 @@ std::shared_ptr<NodeEffects> effects_of(const NodeSetup& node) {
   return node.state->get<NodeEffects>("", [&] { return std::make_shared<NodeEffects>(node); });
 }
 
+bool mentions(const NodeSetup& node, const std::string& variable) {
+  return node.parameters.text("fn").find(variable) != std::string::npos;
+}
+
+// As the variable itself, and as the function's constant.
+size_t bytes_held_for(const Value& value) {
+  const bool is_on_the_heap = value.text.size() > std::string().capacity();
+  size_t bytes = sizeof(Value) + sizeof(Constant) + (is_on_the_heap ? 2 * value.text.size() : 0);
+  for (const Value& item : value.items) bytes += bytes_held_for(item);
+  for (const Value::Entry& entry : value.entries) bytes += 2 * sizeof entry.key + bytes_held_for(entry.value);
+  return bytes;
+}
+
 }  // namespace
 
 FunctionOptions function_options(const NodeSetup& node) {
@@ -77,7 +90,7 @@ FunctionOptions function_options(const NodeSetup& node) {
                           .condition = node.descriptor->role() == NodeRole::Filter};
   for (const Value::Entry& variable : node.parameters.variables().all().entries) {
     // A large vocabulary is not copied for every function that never mentions it.
-    if (node.parameters.text("fn").find(variable.key) == std::string::npos) continue;
+    if (!mentions(node, variable.key)) continue;
     options.variables.emplace_back(variable.key, constant_of(variable.value));
     for (std::string& text : node.parameters.variables().texts_from_command_line(variable.key))
       options.paths_from_current_folder.push_back(std::move(text));
@@ -95,6 +108,14 @@ std::shared_ptr<Function> function_of(const NodeSetup& node) {
 
 void describe_function(const NodeSetup& node, NodeFacts& facts) {
   const auto function = function_of(node);
+  node.state->get<MemoryCharge>("variables", [&] {
+    auto charge = std::make_shared<MemoryCharge>();
+    size_t bytes = 0;
+    for (const Value::Entry& variable : node.parameters.variables().all().entries)
+      bytes += mentions(node, variable.key) ? bytes_held_for(variable.value) : 0;
+    charge->set(bytes);
+    return charge;
+  });
   if (!facts.signature) return;
   const auto program =
       about_parameter("fn", ProblemKind::Design, [&] { return function->program_for(facts.signature); });

@@ -194,6 +194,7 @@ class Parser {
     for (advance(); event_.type != YAML_SEQUENCE_END_EVENT; advance()) {
       list.items.push_back(read_value(depth + 1, list.source.flow));
     }
+    list.items.shrink_to_fit();  // a vocabulary may be long
     list.source.end = list.source.flow ? byte_of(event_.end_mark) : list.items.back().source.end;
   }
 

@@ -16,6 +16,8 @@ struct PassRequest {
   int64_t group = 0;
   // A shard by files wants only every `count`th file from the `index`th, of a source that has record_files.
   std::optional<Rank> file_share;
+  // The reader gives nothing until it has had the whole pass, so a cache may as well fill itself first.
+  bool wants_all_first = false;
 };
 
 // Opens nodes for one another; the plan implements it. Streams are cheap to make, and start when first read.
@@ -39,6 +41,7 @@ class StreamContext {
   NodeContext node_context() const { return factory_->context(*node_); }
   RunContext& run() const { return *node_context().run; }
   const Pass& pass() const { return request_.pass; }
+  bool wants_all_first() const { return request_.wants_all_first; }
   int64_t group() const { return request_.group; }
   const std::optional<Rank>& file_share() const { return request_.file_share; }
 

@@ -96,20 +96,20 @@ void OrderedBuffer::drop_if_empty(Slot& slot) {
   driver_wake_.notify_one();
 }
 
-// Over the memory budget, only an empty buffer has room, for one element. That keeps the run moving.
+// Short of memory, only an empty buffer has room, which keeps the run moving: for one job or, once past the
+// budget, for one element.
 int64_t OrderedBuffer::room() const {
-  if (over_budget()) return held_ == 0 ? 1 : 0;
-  return limits_.capacity - held_;
+  if (!lacks_memory()) return limits_.capacity - held_;
+  if (held_ > 0) return 0;
+  return node_.run->ledger->total_bytes() > node_.run->memory_budget ? 1 : limits_.capacity;
 }
 
-bool OrderedBuffer::over_budget() const {
-  return node_.run->ledger->total_bytes() > node_.run->memory_budget;
-}
+bool OrderedBuffer::lacks_memory() const { return !node_.run->ledger->has_room_for(limits_.job_bytes); }
 
 void OrderedBuffer::note_stall() {
   if (limits_.tuned == nullptr) return;
   const bool could_do_more = limits_.calls_wait || runners_ < limits_.calls;
-  statistics_.set_stalled(driver_rests_ && could_do_more && !over_budget(), node_.run->profile.seconds());
+  statistics_.set_stalled(driver_rests_ && could_do_more && !lacks_memory(), node_.run->profile.seconds());
 }
 
 void OrderedBuffer::show_fill(BufferFill fill) {
@@ -128,9 +128,10 @@ void OrderedBuffer::drive() {
         if (space <= 0) {
           const double rest_began = node_.run->profile.seconds();
           driver_rests_ = true;
+          rests_for_memory_ = lacks_memory();
           note_stall();
           driver_wake_.wait(lock, stop_.get_token(), [&] { return (space = room()) > 0; });
-          driver_rests_ = false;
+          driver_rests_ = rests_for_memory_ = false;
           // If the cores have had work all the while, more room would have made nothing sooner.
           if (!limits_.calls_wait && runners_ == 0 && node_.run->cpus.free() == 0)
             statistics_.set_stalled(false, rest_began);
@@ -182,6 +183,7 @@ void OrderedBuffer::admit(std::unique_ptr<Slot> slot) {
     ++runners_;
     ++threads_;
   }
+  node_.run->ledger->promise(added.promised_bytes = limits_.job_bytes);
   not_started_.push_back(&added);
 }
 
@@ -199,7 +201,9 @@ void OrderedBuffer::run_jobs() {
     } catch (...) {
       slot.failure = std::current_exception();
     }
+    node_.run->ledger->promise(-slot.promised_bytes);
     lock.lock();
+    if (rests_for_memory_) driver_wake_.notify_one();
     slot.done = true;
     finished_ += slot.results.size();
     show_fill({finished_, limits_.capacity});

@@ -24,6 +24,7 @@ class OrderedBuffer {
     bool calls_wait = false;          // jobs may sleep, so they stay off oneTBB
     TunedParameter* tuned = nullptr;  // an automatic capacity, which is told how well it serves the reader
     int64_t tuned_unit = 1;  // how many elements of capacity each step of the tuned parameter stands for
+    int64_t job_bytes = 0;   // about the most that a job takes while it runs
   };
 
   struct Job {
@@ -60,6 +61,7 @@ class OrderedBuffer {
     Job job;
     ChunkQueue results;
     int64_t counted = 0;  // its share of held_
+    int64_t promised_bytes = 0;
     SkipLog skips_before;
     std::exception_ptr failure;
     bool done = false;
@@ -72,7 +74,7 @@ class OrderedBuffer {
   void run_jobs();
   void wake_reader();
   void retire_thread();
-  bool over_budget() const;
+  bool lacks_memory() const;
   int64_t room() const;
   void note_stall();
   void show_fill(BufferFill fill);
@@ -102,6 +104,7 @@ class OrderedBuffer {
   BufferStatistics statistics_;
   int64_t part_of_unit_ = 0;  // elements taken that the statistics has not been told of
   bool driver_rests_ = false;
+  bool rests_for_memory_ = false;
   int runners_ = 0;
   int threads_ = 0;  // the driver and the runners
 };

@@ -110,9 +110,17 @@ int64_t overhead_bytes(const Chunk& chunk) {
 
 Chunk compacted(Chunk chunk) {
   for (Column& column : chunk.columns) {
-    if (column.tensors().empty()) continue;
-    column = with_compact_tensors(column);
-    if (column.tensors().front().dtype() == DType::Bytes) column = with_compact_contents(column);
+    if (!column.tensors().empty()) column = with_compact_tensors(column);
+  }
+  return with_own_contents(std::move(chunk));
+}
+
+Chunk with_own_contents(Chunk chunk) {
+  const auto refers = [](const Tensor& tensor) {
+    return tensor.dtype() == DType::Bytes && tensor.owner()->contents;
+  };
+  for (Column& column : chunk.columns) {
+    if (std::ranges::any_of(column.tensors(), refers)) column = with_compact_contents(column);
   }
   return chunk;
 }

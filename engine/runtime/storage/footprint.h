@@ -15,5 +15,7 @@ inline constexpr size_t kSmallestSharedBuffer = 16 << 10;
 // buffer alive, or have an allocation several times its size, so such values are copied into one buffer a
 // column.
 Chunk compacted(Chunk chunk);
+// As compacted(), for the contents of bytes values alone.
+Chunk with_own_contents(Chunk chunk);
 
 }  // namespace headrace

@@ -34,6 +34,7 @@ class PassStore {
     // It records nothing if another recorder is active.
     Recorder(std::shared_ptr<PassStore> store, const NodeContext& node);
 
+    bool is_recording() const { return recording_ != nullptr; }
     // The empty chunk completes the pass. A recorder that is destroyed before then leaves nothing behind.
     void record(const Chunk& chunk);
 

@@ -24,12 +24,12 @@ const char* const kVersion1 =
     "675690000000000000004ff3b8a56f805bfa";
 
 std::vector<Chunk> sample() {
-  const Chunk pair{
-      make_signature({{"n", {DType::Int16, {2}}}, {"words", {DType::Bytes, {kUnknownSize}}}}),
-      2,
-      {Column(Tensor::of<int16_t>({2, 2}, {1, -2, 3, 400})),
-       Column({Tensor::of<Bytes>({2}, {Bytes("a"), Bytes("")}), Tensor::of<Bytes>({1}, {Bytes("bc")})})},
-      Origins(numbered_records("f.csv, row"), 7, 2)};
+  const Chunk pair{make_signature({{"n", {DType::Int16, {2}}}, {"words", {DType::Bytes, {kUnknownSize}}}}),
+                   2,
+                   {Column(Tensor::of<int16_t>({2, 2}, {1, -2, 3, 400})),
+                    Column(std::vector{Tensor::of<Bytes>({2}, {Bytes("a"), Bytes("")}),
+                                       Tensor::of<Bytes>({1}, {Bytes("bc")})})},
+                   Origins(numbered_records("f.csv, row"), 7, 2)};
   return {pair, pair.failure_of(
                     1, {.message = "no good.", .node = "m", .parameter = "fn", .in_parameter = {2, 3}})};
 }

@@ -3,6 +3,7 @@
 #include <random>
 
 #include "core/text.h"
+#include "formats/text/csv/csv_format.h"
 #include "formats/text/csv/csv_grid.h"
 #include "formats/text/text_formats.h"
 #include "tests/engine/text_formats/reading.h"

@@ -23,6 +23,7 @@ const std::vector<Target>& targets();
 Target function_target();
 Target pipeline_target();
 Target jpeg_target();
+Target parquet_indices_target();
 std::vector<Target> source_targets();
 std::vector<Target> stored_targets();
 

@@ -1,9 +1,10 @@
+#include "formats/text/csv/csv_format.h"
+
 #include <algorithm>
 
 #include "core/text.h"
 #include "formats/text/csv/csv_rows.h"
 #include "formats/text/csv/csv_survey.h"
-#include "formats/text/text_formats.h"
 #include "io/access_observer.h"
 
 namespace headrace {
