@@ -52,6 +52,8 @@ std::string format_summary(const Report& report) {
   std::string text = format_table(rows, 2) + '\n';
   for (const auto& [name, count] : report.counters)
     text += fmt::format("{}: {}\n", name, format_count(count));
+  for (const auto& [decoder, count] : report.decoders)
+    text += fmt::format("{} decoded as {}.\n", count_of(count, "image"), decoder);
   text += fmt::format("{} in {} ({}), over {}. ", count_of(report.elements, "element"),
                       format_seconds(report.seconds), rate_of(report), count_of(report.epoch, "epoch"));
   if (report.elements > 0)

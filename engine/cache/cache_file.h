@@ -14,7 +14,8 @@ class CacheWriter {
   CacheWriter(std::unique_ptr<Draft> draft, std::string key);
 
   void add(const Chunk& chunk);
-  // `description` is shown to users. `readings` is the log of the files that the pass read (see access_log.h).
+  // `description` is shown to users. `readings` is the log of the files that the pass read (see
+  // access_log.h).
   void publish(std::string_view description, std::string_view readings);
   // Valid after publish(). See CacheFile::identity().
   uint64_t identity() const { return identity_; }

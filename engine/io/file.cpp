@@ -6,10 +6,10 @@
 #include <cerrno>
 #include <random>
 
+#include "core/error.h"
 #include "core/work.h"
 #include "io/descriptor.h"
 #include "io/remote/files.h"
-#include "core/error.h"
 
 namespace headrace {
 namespace {

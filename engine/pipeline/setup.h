@@ -3,9 +3,9 @@
 #include <mutex>
 #include <typeindex>
 
+#include "core/memory.h"
 #include "pipeline/check.h"
 #include "pipeline/parameters.h"
-#include "core/memory.h"
 
 namespace headrace {
 

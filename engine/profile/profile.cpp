@@ -255,6 +255,11 @@ void Profile::count(std::string_view counter, int64_t amount) {
   total = static_cast<int64_t>(static_cast<uint64_t>(total) + amount);
 }
 
+void Profile::decoded(std::string_view decoder) {
+  const std::lock_guard lock(mutex_);
+  ++totals_.decoders[std::string(decoder)];
+}
+
 void Profile::skipped(int node, int64_t elements, const std::vector<Problem>& examples) {
   records_[node]->add_skipped(elements);
   const std::lock_guard lock(mutex_);

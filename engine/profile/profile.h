@@ -28,7 +28,7 @@ struct Detail {
 
 // The one record of a run, from which the table, the timeline and the charts are all drawn. Any thread may
 // read it at any time, during the run or after it; readers get copies, and hold its locks only briefly.
-class Profile {
+class Profile : public std::enable_shared_from_this<Profile> {
  public:
   Profile(std::vector<NodeInfo> nodes, bool keep_spans, Detail detail = {});
   ~Profile();
@@ -69,6 +69,7 @@ class Profile {
   void finish();
   void sample_memory(const MemoryLedger& ledger);
   void count(std::string_view counter, int64_t amount);
+  void decoded(std::string_view decoder);
   void skipped(int node, int64_t elements, const std::vector<Problem>& examples);
   void tuned(int node, std::string setting, int64_t value, std::string reason);
   // `taken` is called with each sample of memory.

@@ -52,6 +52,7 @@ std::string to_json(const Report& report) {
                 {"nodes", nodes},
                 {"skipped_examples", skipped},
                 {"tuning", tuning}};
+  if (!report.decoders.empty()) document["decoders"] = report.decoders;
   if (!report.gpu.empty()) {
     document["gpu"] = {{"name", report.gpu},
                        {"peak_pinned_bytes", report.peak_pinned_bytes},

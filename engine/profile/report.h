@@ -79,9 +79,10 @@ struct Report {
   std::string verdict;     // the bottleneck in a sentence
   std::string hint;        // what to try next, in a sentence; may be empty
   std::map<std::string, int64_t> counters;
-  std::vector<NodeReport> nodes;  // inputs before their readers
-  std::vector<Problem> skipped;   // the first few elements that `on_error: skip` dropped
-  std::vector<Tuning> tuning;     // oldest first; of very many, only the latest
+  std::map<std::string, int64_t> decoders;  // how many images each has decoded
+  std::vector<NodeReport> nodes;            // inputs before their readers
+  std::vector<Problem> skipped;             // the first few elements that `on_error: skip` dropped
+  std::vector<Tuning> tuning;               // oldest first; of very many, only the latest
   int64_t memory_budget = 0;
   int64_t peak_resident_bytes = 0;  // with Detail::flow; see MemorySample::resident
 };

@@ -27,8 +27,8 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Report, elements, seconds, first
                                                 consumer_wait_seconds, epochs, epoch, planned_epochs,
                                                 planned_elements, bytes, peak_bytes, counted_peak_bytes, gpu,
                                                 peak_pinned_bytes, peak_device_bytes, bottleneck, verdict,
-                                                hint, counters, nodes, skipped, tuning, memory_budget,
-                                                peak_resident_bytes)
+                                                hint, counters, decoders, nodes, skipped, tuning,
+                                                memory_budget, peak_resident_bytes)
 
 namespace {
 

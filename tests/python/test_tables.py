@@ -11,7 +11,10 @@ import pytest
 
 def rows_of(file, **options):
     return [
-        {name: np.asarray(value).tolist() if not isinstance(value, bytes | list) else value for name, value in row.items()}
+        {
+            name: np.asarray(value).tolist() if not isinstance(value, bytes | list) else value
+            for name, value in row.items()
+        }
         for row in headrace.load(file, **options)
     ]
 

@@ -98,6 +98,13 @@ def test_each_operation_gives_pillows_pixels(mapped: Any, name: str, size: tuple
         assert ours == augmented(image, name, magnitude, fill), magnitude
 
 
+@pytest.mark.parametrize("turns", [-0.5, 0.0625])
+def test_every_colour_gets_pillows_hue(mapped: Any, turns: float) -> None:
+    colours = np.arange(1 << 24, dtype="<u4").view(np.uint8).reshape(4096, 4096, 4)[..., :3].copy()
+    ours = mapped(f"lambda x: color_jitter(x, hue=[{turns}, {turns}])", 1, x=colours)["x"][0]
+    assert np.array_equal(ours, v2.functional.adjust_hue(Image.fromarray(colours), turns))
+
+
 def test_operations_and_signs_are_drawn_evenly_and_independently(mapped: Any) -> None:
     image, draws = picture(18, 20), 20_000
     expected = {image.tobytes(): float(draws)}
@@ -239,3 +246,16 @@ def test_the_detection_recipe(saved: Mapper, root: Path, tmp_path: Path, size: t
             np.testing.assert_allclose(batch["image"][index], theirs["image"], atol=1e-5)
             assert_same_boxes(batch["boxes"][index], batch["labels"][index], theirs, -1)
     assert seen == by_mask.keys()
+
+
+def test_the_report_says_which_decoder_ran(cli: Any, pipeline: Any, tmp_path: Path) -> None:
+    image = Image.fromarray(picture(30, 40))
+    image.save(tmp_path / "a.img", "JPEG")
+    image.save(tmp_path / "b.img", "JPEG", progressive=True)
+    image.save(tmp_path / "c.img", "PNG")
+    nodes = """
+        files: {type: list_files, pattern: "*.img"}
+        images: {type: map, input: files, fn: "lambda path: decode_image(read_file(path))"}
+    """
+    report = json.loads(cli("run", pipeline(nodes), "--report", "-").stdout)
+    assert report["decoders"] == {"JPEG, fast": 2, "PNG, fast": 1}

@@ -100,9 +100,22 @@ nb::object dlpack(const LentTensor& self, nb::handle /*stream*/, nb::handle /*ma
 
 nb::list texts_of(const LentTensor& self) {
   if (self.tensor().dtype() != DType::Bytes) throw nb::type_error("this tensor holds numbers.");
-  nb::list texts;
-  for (const BytesView& value : self.tensor().values<BytesView>())
-    texts.append(nb::bytes(value.view().data(), value.view().size()));
+  const std::span<const BytesView> values = self.tensor().values<BytesView>();
+  auto texts = nb::steal<nb::list>(PyList_New(std::ssize(values)));
+  if (!texts.is_valid()) throw nb::python_error();
+  // Short values are often categories, and finding one again is quicker than making it.
+  constexpr size_t kLongestShared = 32;
+  std::array<uint32_t, 1024> latest{};
+  for (size_t index = 0; index < values.size(); ++index) {
+    const std::string_view text = values[index].view();
+    size_t same = index;
+    if (text.size() <= kLongestShared)
+      same = std::exchange(latest[std::hash<std::string_view>()(text) % latest.size()], index);
+    nb::object item = same < index && values[same].view() == text
+                          ? nb::borrow(PyList_GetItem(texts.ptr(), static_cast<Py_ssize_t>(same)))
+                          : nb::bytes(text.data(), text.size());
+    PyList_SetItem(texts.ptr(), static_cast<Py_ssize_t>(index), item.release().ptr());
+  }
   return texts;
 }
 

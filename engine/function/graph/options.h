@@ -25,6 +25,8 @@ class Effects {
   virtual ~Effects() = default;
   virtual void print(std::string_view line) = 0;
   virtual void count(std::string_view name, int64_t amount) = 0;
+  // An image has been decoded by this decoder.
+  virtual void decoded(std::string_view /*decoder*/) {}
   // Something that slows the run down, such as repeated retracing.
   virtual void warn(std::string_view /*message*/) {}
 

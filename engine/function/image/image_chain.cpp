@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/text.h"
+#include "function/graph/options.h"
 
 namespace headrace::fn {
 namespace {
@@ -149,6 +150,7 @@ Tensor ImageChain::run_encoded(Inputs inputs, const Invocation& call) const {
   }();
   const image::Rect needed = transform.prepare();
   const Image pixels = decoder([&] { return encoded.decode(needed); });
+  if (call.effects != nullptr) call.effects->decoded(encoded.decoder());
 
   const Shape shape{transform.size().height, transform.size().width, pixels.channels};
   if (recipe_.links.empty() && !recipe_.normalize && pixels.stride == pixels.row_bytes()) {

@@ -49,6 +49,7 @@ BranchQueue::BranchQueue(const StreamContext& context)
   if (!calls) calls_ = context.tuned("num_parallel_calls", {.start = start, .least = start, .most = most});
   TunedParameter::Options buffer = policy::branch_buffer(context.parameters().integer("block_length"));
   buffer.most_bytes = policy::most_bytes_of_a_setting(context.run().memory_budget) / start;
+  buffer.buffers_in_turn = cycle_length_;
   read_ahead_ = context.tuned("read_ahead", buffer);
 }
 

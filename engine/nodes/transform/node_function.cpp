@@ -47,7 +47,10 @@ class NodeEffects : public Effects {
     if (options_->log) options_->log(text);
   }
   void count(std::string_view name, int64_t amount) override {
-    if (Profile* running = profile) running->count(name, amount);
+    if (const auto running = profile.load().lock()) running->count(name, amount);
+  }
+  void decoded(std::string_view decoder) override {
+    if (const auto running = profile.load().lock()) running->decoded(decoder);
   }
   void warn(std::string_view message) override { print(fmt::format("{}: warning: {}", id_, message)); }
   bool wants_lines() const override { return options_->log_lines; }
@@ -56,7 +59,8 @@ class NodeEffects : public Effects {
                       values.empty() ? "" : ": ", values));
   }
 
-  std::atomic<Profile*> profile = nullptr;
+  // The advisor calls the function after its run has gone.
+  std::atomic<std::weak_ptr<Profile>> profile;
 
  private:
   std::string id_;
@@ -167,7 +171,7 @@ FunctionStage::FunctionStage(const StreamContext& context)
       key_(context.key(context.pass())),
       function_(function_of(context.node())),
       cpu_share_(cpu_share_of(context)) {
-  effects_of(context.node())->profile = &node_.run->profile;
+  effects_of(context.node())->profile = node_.run->profile.weak_from_this();
   node_.record().set_traces(function_->traces(), function_->trace_seconds());
 }
 

@@ -1,5 +1,8 @@
 #include "runtime/scheduling/control.h"
 
+#include <sys/resource.h>
+
+#include <algorithm>
 #include <cassert>
 
 #include "core/error.h"
@@ -12,7 +15,21 @@ using Clock = std::chrono::steady_clock;
 
 thread_local Semaphore* held_cpu = nullptr;
 thread_local CpuSlot::Times turn_times;
-thread_local Clock::time_point lent_at;
+
+// Reading from the page cache or faulting pages in takes time too, but on a core, and with no sleep.
+struct Moment {
+  static Moment now() {
+    rusage usage{};
+    getrusage(RUSAGE_THREAD, &usage);
+    return {Clock::now(), thread_cpu_seconds(), usage.ru_nvcsw};
+  }
+
+  Clock::time_point time;
+  double cpu_seconds;
+  int64_t sleeps;
+};
+
+thread_local Moment lent_at;
 
 double seconds_since(Clock::time_point then) {
   return std::chrono::duration<double>(Clock::now() - then).count();
@@ -39,12 +56,13 @@ void* StopControl::lend_cpu() {
   Semaphore* cpus = std::exchange(held_cpu, nullptr);
   if (cpus == nullptr) return nullptr;
   cpus->release();
-  lent_at = Clock::now();
+  lent_at = Moment::now();
   return cpus;
 }
 
 void StopControl::reclaim_cpu(void* lent) {
-  turn_times.lent += seconds_since(lent_at);
+  if (const Moment now = Moment::now(); now.sleeps > lent_at.sleeps)
+    turn_times.lent += std::max(seconds_since(lent_at.time) - (now.cpu_seconds - lent_at.cpu_seconds), 0.0);
   take_cpu(*static_cast<Semaphore*>(lent));
 }
 

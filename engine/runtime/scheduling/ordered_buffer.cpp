@@ -253,7 +253,11 @@ OrderedBuffer::Job ReadAhead::read(int64_t room) {
                                 static_cast<int64_t>(chunk.byte_size()) / chunk.size);
     capacity_ = options_.tuned->room_for(largest_element_);
   }
-  return {.chunk = std::move(chunk), .limits = {.capacity = capacity_, .tuned = options_.tuned.get()}};
+  // A branch's reader takes a few elements in each turn, and should not wake this thread for so few.
+  constexpr int64_t kLeastRefill = 16;
+  const int64_t refill = options_.turns != nullptr && capacity_ >= 2 * kLeastRefill ? capacity_ / 2 : 1;
+  return {.chunk = std::move(chunk),
+          .limits = {.capacity = capacity_, .refill = refill, .tuned = options_.tuned.get()}};
 }
 
 }  // namespace headrace

@@ -31,7 +31,8 @@ int64_t TunedParameter::Options::first_value(int64_t element_bytes) const {
 }
 
 int64_t TunedParameter::Options::room_for_chunks(double rate, int64_t element_bytes) const {
-  return std::min(whole(2 * rate * kChunkSeconds), quick_bytes / std::max<int64_t>(1, element_bytes));
+  return std::min(whole(2 * rate * real(buffers_in_turn) * kChunkSeconds),
+                  quick_bytes / std::max<int64_t>(1, element_bytes));
 }
 
 void TunedParameter::Reading::add(const Reading& later) {

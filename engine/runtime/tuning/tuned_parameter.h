@@ -22,6 +22,7 @@ class TunedParameter {
     int largest_step = 4;     // as a factor
     int64_t quick_bytes = 0;  // elements that pass very quickly get up to this much room, to move in chunks
     int cores = 1;
+    int64_t buffers_in_turn = 1;  // whose reader waits whenever any one is empty
 
     int64_t first_value(int64_t element_bytes) const;
     // The room that lets small elements move in chunks, when so many pass in a second.

@@ -22,8 +22,8 @@ struct Target {
 const std::vector<Target>& targets();
 Target function_target();
 Target pipeline_target();
-Target jpeg_target();
 Target parquet_indices_target();
+std::vector<Target> image_targets();
 std::vector<Target> source_targets();
 std::vector<Target> stored_targets();
 

@@ -101,6 +101,7 @@ class BmpCodec final : public Codec {
   }
 
   Size size() const override { return size_; }
+  std::string_view decoder() const override { return "BMP, stb_image"; }
 
   Image decode(const Rect& region, int channels) override {
     const StbPass reading(data_, reversed_);

@@ -18,6 +18,8 @@ class Codec {
   virtual Size size() const = 0;
   // The EXIF block; empty when there is none.
   virtual std::string_view exif() const { return {}; }
+  // The format and the library or path that decoded it, for the report.
+  virtual std::string_view decoder() const = 0;
   // Asks for sides `factor` (2, 4 or 8) times shorter, rounded up. Returns whether the format can do that.
   virtual bool shrink(int /*factor*/) { return false; }
   // It may be called only once. The result is grey, RGB or RGBA. It has the wanted `channels` if that costs

@@ -26,6 +26,8 @@ class EncodedImage {
   // The same pixels as that region of the whole image. Only one call may be made.
   Image decode(const Rect& region);
   Image decode() { return decode(Rect::all_of(size())); }
+  // See Codec::decoder.
+  std::string_view decoder() const { return codec_->decoder(); }
 
  private:
   std::unique_ptr<Codec> codec_;

@@ -5,7 +5,7 @@
 
 namespace headrace::image {
 
-void HuffmanTable::build(std::span<const uint8_t, 16> counts, const uint8_t* values, bool is_ac) {
+void HuffmanTable::build(std::span<const uint8_t, 16> counts, const uint8_t* values, Use use) {
   constexpr int kSixteenZeros = 0xF0;
   size_t filled = 0;
   const auto fill = [&](size_t count, Symbol symbol) {
@@ -21,8 +21,9 @@ void HuffmanTable::build(std::span<const uint8_t, 16> counts, const uint8_t* val
     assert(end_code_[length] <= 1 << length && end_index_[length] <= 256);
 
     for (int index = end_index_[length - 1]; index < end_index_[length]; ++index) {
-      const int magnitude_bits = values[index] & 15;
-      const bool ends_block = is_ac && magnitude_bits == 0 && values[index] != kSixteenZeros;
+      const bool ends_block = use != Use::Dc && (values[index] & 15) == 0 && values[index] != kSixteenZeros;
+      const int magnitude_bits =
+          ends_block && use == Use::ProgressiveAc ? values[index] >> 4 : values[index] & 15;
       const Symbol symbol{static_cast<uint8_t>(length + magnitude_bits),
                           static_cast<uint8_t>(ends_block ? kBlockSize : (values[index] >> 4) + 1),
                           static_cast<uint16_t>((1 << magnitude_bits) - 1)};

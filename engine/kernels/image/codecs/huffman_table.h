@@ -27,8 +27,11 @@ class HuffmanTable {
     uint16_t lead;
   };
 
+  // In a progressive scan, the code that ends a block is followed by how many more it ends, as a magnitude.
+  enum class Use { Dc, Ac, ProgressiveAc };
+
   // `counts` says how many codes have each length from 1 to 16. libjpeg has checked that they fit.
-  void build(std::span<const uint8_t, 16> counts, const uint8_t* values, bool is_ac);
+  void build(std::span<const uint8_t, 16> counts, const uint8_t* values, Use use);
   void build_runs();
 
   // `coming` holds at least 16 bits of the stream, from its top bit down.

@@ -3,10 +3,12 @@
 #include <algorithm>
 #include <array>
 #include <utility>
+#include <vector>
 
 #include "core/error.h"
 #include "core/work.h"
 #include "kernels/image/codecs/codec.h"
+#include "kernels/image/codecs/jpeg_progressive.h"
 #include "kernels/image/codecs/jpeg_scan.h"
 #include "kernels/image/pixels/color.h"
 
@@ -77,7 +79,12 @@ struct Decompressor : jpeg_decompress_struct {
     errors.error_exit = on_error;
     errors.emit_message = on_message;
     jpeg_create_decompress(this);
-    monitor.progress_monitor = [](j_common_ptr) { throw_if_cancelled(); };
+    monitor.progress_monitor = [](j_common_ptr caller) {
+      throw_if_cancelled();
+      if (ProgressiveScans* own =
+              static_cast<Decompressor*>(reinterpret_cast<j_decompress_ptr>(caller))->scans)
+        own->take_over_any_new_scan();
+    };
     progress = &monitor;
   }
   Decompressor(const Decompressor&) = delete;
@@ -101,6 +108,7 @@ struct Decompressor : jpeg_decompress_struct {
     };
   }
 
+  ProgressiveScans* scans = nullptr;
   const JOCTET* fed_to = nullptr;
   size_t unfed = 0;
   jpeg_error_mgr errors{};
@@ -120,6 +128,7 @@ class JpegCodec final : public Codec {
 
   Size size() const override { return size_; }
   std::string_view exif() const override { return exif_; }
+  std::string_view decoder() const override { return decoder_; }
 
   bool shrink(int factor) override {
     jpeg_.scale_denom = factor;
@@ -144,6 +153,7 @@ class JpegCodec final : public Codec {
   void start_again() {
     const auto scale = jpeg_.scale_denom;
     const auto colors = jpeg_.out_color_space;
+    jpeg_.scans = nullptr;
     jpeg_abort_decompress(&jpeg_);
     read_header();
     jpeg_.scale_denom = scale;
@@ -152,22 +162,41 @@ class JpegCodec final : public Codec {
 
   // On each path all the coded data is read, so that damage outside the region is found too.
   Image decode_region(const Rect& region) {
-    if (jpeg_has_multiple_scans(&jpeg_) != FALSE) {
-      MemoryCharge coefficients;
-      coefficients.set(coefficient_bytes());
-      jpeg_start_decompress(&jpeg_);
-      return read_rows(region.top, region.height).part({0, region.left, region.height, region.width});
-    }
-    if (jpeg_.arith_code == FALSE && !stock_only_) {
+    const bool has_many_scans = jpeg_has_multiple_scans(&jpeg_) != FALSE;
+    MemoryCharge coefficients;
+    if (has_many_scans) coefficients.set(coefficient_bytes());
+    const bool is_progressive = jpeg_.progressive_mode != FALSE;
+    if (!stock_only_ && jpeg_.arith_code == FALSE && jpeg_.data_precision == 8 &&
+        (is_progressive || !has_many_scans)) {
       try {
-        return decode_cropped(region);
-      } catch (const HuffmanScan::Unsupported&) {
+        Image pixels = is_progressive ? decode_progressive(region) : decode_cropped(region);
+        decoder_ = "JPEG, fast";
+        return pixels;
+      } catch (const UnsupportedScan&) {
         start_again();
       }
     }
-    jpeg_.feed_in_small_pieces();
+    if (!has_many_scans) jpeg_.feed_in_small_pieces();
     jpeg_start_decompress(&jpeg_);
-    return read_rows(0, size_.height).part(region);
+    if (!has_many_scans) return read_rows(0, size_.height).part(region);
+    return read_rows(region.top, region.height).part({0, region.left, region.height, region.width});
+  }
+
+  Image decode_progressive(const Rect& region) {
+    const auto scale = static_cast<int>(jpeg_.scale_denom);
+    const auto scans = std::make_unique<ProgressiveScans>(
+        jpeg_, Rect{region.top * scale, region.left * scale, region.height * scale, region.width * scale});
+    jpeg_.scans = scans.get();
+    jpeg_start_decompress(&jpeg_);
+    jpeg_.scans = nullptr;
+    // Where scans are missing, libjpeg smooths each block by its neighbours, which a crop would cut off.
+    const auto is_whole = [](const auto& missing_bits) {
+      return std::ranges::count(missing_bits, 0) == DCTSIZE2;
+    };
+    const int left = std::all_of(jpeg_.coef_bits, jpeg_.coef_bits + jpeg_.num_components, is_whole)
+                         ? narrow_to(region)
+                         : 0;
+    return read_rows(region.top, region.height).part({0, region.left - left, region.height, region.width});
   }
 
   Image decode_cropped(const Rect& region) {
@@ -215,14 +244,63 @@ class JpegCodec final : public Codec {
 
   std::string_view data_;
   bool stock_only_;
+  std::string_view decoder_ = "JPEG, libjpeg";
   std::string_view exif_;
   Decompressor jpeg_;
   Size size_;
 };
 
+std::string trial_file(Size size, bool progressive) {
+  jpeg_compress_struct jpeg{};
+  jpeg_error_mgr errors{};
+  jpeg.err = jpeg_std_error(&errors);
+  errors.error_exit = on_error;
+  jpeg_create_compress(&jpeg);
+  std::string file(3 * size.pixels(), '\0');
+  auto* out = reinterpret_cast<unsigned char*>(file.data());
+  unsigned long bytes = file.size();
+  jpeg_mem_dest(&jpeg, &out, &bytes);
+  jpeg.image_height = size.height;
+  jpeg.image_width = size.width;
+  jpeg.input_components = 3;
+  jpeg.in_color_space = JCS_RGB;
+  jpeg_set_defaults(&jpeg);
+  if (progressive) jpeg_simple_progression(&jpeg);
+  jpeg_start_compress(&jpeg, TRUE);
+  std::vector<JSAMPLE> row(size_t{3} * size.width);
+  for (JSAMPROW start = row.data(); jpeg.next_scanline < jpeg.image_height;
+       jpeg_write_scanlines(&jpeg, &start, 1)) {
+    for (size_t x = 0; x < row.size(); ++x) row[x] = static_cast<JSAMPLE>(x * (jpeg.next_scanline + 9) / 8);
+  }
+  jpeg_finish_compress(&jpeg);
+  jpeg_destroy_compress(&jpeg);
+  file.resize(bytes);
+  return file;
+}
+
+// The fast paths rely on how libjpeg calls its entropy decoder, which it does not promise. So they are tried
+// once on the libjpeg that has been loaded.
+bool fast_paths_agree_with_libjpeg() {
+  const WorkScope outside_any_run({});
+  for (const bool progressive : {false, true}) {
+    const std::string file = trial_file({64, 96}, progressive);
+    const Rect region{35, 37, 10, 20};
+    const Image ours = JpegCodec(file, false).decode(region, 3);
+    const Image theirs = JpegCodec(file, true).decode(region, 3);
+    for (int y = 0; y < region.height; ++y) {
+      if (!std::equal(ours.row(y), ours.row(y) + ours.row_bytes(), theirs.row(y))) return false;
+    }
+  }
+  return true;
+}
+
 }  // namespace
 
-std::unique_ptr<Codec> open_jpeg(std::string_view data) { return std::make_unique<JpegCodec>(data, false); }
+std::unique_ptr<Codec> open_jpeg(std::string_view data) {
+  static const bool agree = fast_paths_agree_with_libjpeg();
+  return std::make_unique<JpegCodec>(data, !agree);
+}
+
 std::unique_ptr<Codec> open_stock_jpeg(std::string_view data) {
   return std::make_unique<JpegCodec>(data, true);
 }

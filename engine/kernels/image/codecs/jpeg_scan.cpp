@@ -1,46 +1,16 @@
 #include "kernels/image/codecs/jpeg_scan.h"
 
 #include <algorithm>
-#include <bit>
-#include <cstring>
 #include <utility>
 #include <vector>
 
 #include "core/memo_store.h"
 #include "core/work.h"
-#include "kernels/image/codecs/huffman_table.h"
-
-// The decompressor's modules, which are private and so may change. It needs jpeglib.h before it.
-#if LIBJPEG_TURBO_VERSION_NUMBER / 1000 == 2001 && __has_include(<jpegint.h>)
-#include <jpegint.h>
-#define HEADRACE_KNOWN_LIBJPEG
-#endif
 
 namespace headrace::image {
 namespace {
 
-using Symbol = HuffmanTable::Symbol;
-constexpr int kBlockSize = HuffmanTable::kBlockSize;
-
-// The stream's end is checked once for each MCU, and no MCU, however damaged, can read further than this.
-constexpr size_t kMaxMcuBytes = D_MAX_BLOCKS_IN_MCU * kBlockSize * 4 + 16;
-
-// Where a coefficient goes in its block, by the number of those passed once it is read. An end-of-block code
-// or a run that is too long lands on the last, which has not been set yet.
-constexpr auto kPlaceAfter = [] {
-  std::array<uint8_t, 2 * kBlockSize> places{};
-  places.fill(kBlockSize - 1);
-  int passed = 0;
-  for (int diagonal = 0; diagonal < 15; ++diagonal) {
-    for (int step = std::max(diagonal - 7, 0); step <= std::min(diagonal, 7); ++step) {
-      const int row = diagonal % 2 == 1 ? step : diagonal - step;
-      places[++passed] = row * 8 + diagonal - row;
-    }
-  }
-  return places;
-}();
-
-[[noreturn]] void give_up() { throw HuffmanScan::Unsupported(); }
+using namespace jpeg_bits;
 
 // The columns of MCUs that libjpeg makes pixels of.
 struct Columns {
@@ -54,20 +24,6 @@ struct Columns {
   JDIMENSION first = 0;
   JDIMENSION last;
 };
-
-using McuDecoder = boolean (*)(j_decompress_ptr, JBLOCKROW*);
-
-#ifdef HEADRACE_KNOWN_LIBJPEG
-// The loaded libjpeg may differ from the one compiled against, and then has its fields at other offsets.
-void install(jpeg_decompress_struct& jpeg, const Columns& columns, McuDecoder decoder) {
-  if (jpeg.master->first_iMCU_col != columns.first || jpeg.master->last_iMCU_col != columns.last) give_up();
-  jpeg.entropy->decode_mcu = decoder;
-}
-#else
-void install(jpeg_decompress_struct& /*jpeg*/, const Columns& /*columns*/, McuDecoder /*decoder*/) {
-  give_up();
-}
-#endif
 
 using Predictions = std::array<JCOEF, MAX_COMPS_IN_SCAN>;  // each component's latest DC value
 
@@ -89,56 +45,6 @@ struct ScanIndex final : Memo {
   std::vector<Mark> marks;
   std::vector<uint32_t> intervals;  // where each mark's starts in the scan; empty for a file with only one
 };
-
-// Reads bytes from which the stuffing has been taken out.
-class BitReader {
- public:
-  BitReader() = default;
-  explicit BitReader(const uint8_t* data) : next_(data) { refill(); }
-
-  // At least 56 bits after a refill, and so at least 25 after any one symbol or run.
-  uint64_t coming() const { return bits_; }
-
-  void refill() {
-    static_assert(std::endian::native == std::endian::little);
-    uint64_t word;
-    std::memcpy(&word, next_, sizeof word);
-    bits_ |= __builtin_bswap64(word) >> count_;
-    next_ += (63 - count_) / 8;
-    count_ |= 56;
-  }
-
-  void drop(unsigned count) {
-    bits_ <<= count;
-    count_ -= count;
-  }
-
-  ptrdiff_t bits_since(const uint8_t* start) const { return (next_ - start) * 8 - count_; }
-  bool has_passed(const uint8_t* end) const { return bits_since(end) > 0; }
-
- private:
-  const uint8_t* next_ = nullptr;
-  uint64_t bits_ = 0;
-  unsigned count_ = 0;
-};
-
-// The look-up comes before the refill, so that neither waits for the other.
-[[gnu::always_inline]] inline Symbol next_symbol(BitReader& reader, const HuffmanTable& table) {
-  Symbol symbol = table.short_symbol(reader.coming());
-  reader.refill();
-  if (symbol.bits == 0) [[unlikely]] {
-    symbol = table.long_symbol(reader.coming());
-    if (symbol.bits == 0) give_up();
-  }
-  return symbol;
-}
-
-// The lower half of the magnitudes stands for the negative values.
-[[gnu::always_inline]] inline int take_value(BitReader& reader, Symbol symbol) {
-  const int magnitude = static_cast<int>(reader.coming() >> (64 - symbol.bits)) & symbol.mask;
-  reader.drop(symbol.bits);
-  return magnitude - (((2 * magnitude - symbol.mask) >> 31) & symbol.mask);
-}
 
 [[gnu::always_inline]] inline void read_ac(BitReader& reader, const HuffmanTable& table, JCOEF* block) {
   for (unsigned passed = 1; passed < kBlockSize;) {
@@ -170,8 +76,7 @@ class HuffmanScan::Decoder {
   Decoder(const jpeg_decompress_struct& jpeg, const Columns& columns, std::string_view file_to_index)
       : jpeg_(jpeg),
         columns_(columns),
-        scan_(reinterpret_cast<const char*>(jpeg.src->next_input_byte), jpeg.src->bytes_in_buffer),
-        interval_(scan_.size() + kMaxMcuBytes),
+        interval_(unread_by(jpeg)),
         mark_spacing_((ScanIndex::kBlocksPerMark + jpeg.blocks_in_MCU - 1) / jpeg.blocks_in_MCU),
         marks_per_row_((jpeg.MCUs_per_row + mark_spacing_ - 1) / mark_spacing_) {
     charge_.set(sizeof(*this));
@@ -217,7 +122,8 @@ class HuffmanScan::Decoder {
     const int slot = is_ac ? NUM_HUFF_TBLS + number : number;
     if (!std::exchange(built_[slot], true)) {
       const JHUFF_TBL& source = *(is_ac ? jpeg_.ac_huff_tbl_ptrs : jpeg_.dc_huff_tbl_ptrs)[number];
-      tables_[slot].build(std::span(source.bits).subspan<1>(), source.huffval, is_ac);
+      tables_[slot].build(std::span(source.bits).subspan<1>(), source.huffval,
+                          is_ac ? HuffmanTable::Use::Ac : HuffmanTable::Use::Dc);
     }
     return tables_[slot];
   }
@@ -245,32 +151,14 @@ class HuffmanScan::Decoder {
     if (jpeg_.restart_interval != 0) new_index_->intervals.reserve(marks);
   }
 
-  uint8_t* interval() const { return reinterpret_cast<uint8_t*>(interval_.data()); }
-
-  // Copies the data from `start` up to the next marker, without the zero that follows each 0xFF.
   void load_interval(size_t start) {
-    if (start > scan_.size()) give_up();
-    std::string_view rest = scan_.substr(start);
-    uint8_t* out = interval();
-    for (marker_ = 0; marker_ == 0;) {
-      const size_t plain = rest.find('\xFF');
-      const size_t code = rest.find_first_not_of('\xFF', plain);
-      if (code == std::string_view::npos) give_up();
-      marker_ = static_cast<uint8_t>(rest[code]);
-      std::memcpy(out, rest.data(), plain + 1);
-      out += marker_ == 0 ? plain + 1 : plain;
-      rest.remove_prefix(code + 1);
-    }
-    std::memset(out, 0, 16);
-    interval_start_ = start;
-    next_interval_start_ = scan_.size() - rest.size();
-    end_ = out;
-    reader_ = BitReader(interval());
+    interval_.load(start);
+    reader_ = BitReader(interval_.data());
   }
 
   void restart() {
-    if (marker_ != JPEG_RST0 + restarts_++ % 8) give_up();
-    load_interval(next_interval_start_);
+    interval_.restart(restarts_++);
+    reader_ = BitReader(interval_.data());
     mcus_in_interval_ = 1;
     dc_ = {};
   }
@@ -278,8 +166,9 @@ class HuffmanScan::Decoder {
   unsigned mcu_at(JDIMENSION column) const { return row_ * jpeg_.MCUs_per_row + column; }
 
   void add_mark() {
-    new_index_->marks.push_back({static_cast<uint32_t>(reader_.bits_since(interval())), dc_});
-    if (jpeg_.restart_interval != 0) new_index_->intervals.push_back(static_cast<uint32_t>(interval_start_));
+    new_index_->marks.push_back({static_cast<uint32_t>(reader_.bits_since(interval_.data())), dc_});
+    if (jpeg_.restart_interval != 0)
+      new_index_->intervals.push_back(static_cast<uint32_t>(interval_.start()));
     next_marked_ = mcu_at(std::min(column_ + mark_spacing_, jpeg_.MCUs_per_row));
   }
 
@@ -289,13 +178,14 @@ class HuffmanScan::Decoder {
     if (marked > walked_) {
       const size_t place = size_t{row_} * marks_per_row_ + column_ / mark_spacing_;
       if (jpeg_.restart_interval != 0) {
-        if (const size_t start = index_->intervals.at(place); start != interval_start_) load_interval(start);
+        if (const size_t start = index_->intervals.at(place); start != interval_.start())
+          load_interval(start);
         restarts_ = static_cast<int>(marked / jpeg_.restart_interval);
         mcus_in_interval_ = marked % jpeg_.restart_interval;
       }
       const ScanIndex::Mark& mark = index_->marks[place];
-      if (mark.bit / 8 > end_ - interval()) give_up();
-      reader_ = BitReader(interval() + mark.bit / 8);
+      if (mark.bit / 8 > interval_.end() - interval_.data()) give_up();
+      reader_ = BitReader(interval_.data() + mark.bit / 8);
       reader_.drop(mark.bit % 8);
       dc_ = mark.dc;
       walked_ = marked;
@@ -321,24 +211,19 @@ class HuffmanScan::Decoder {
         skip_ac(reader, *block.ac);
       }
     }
-    if (reader.has_passed(end_)) give_up();
+    if (reader.has_passed(interval_.end())) give_up();
     reader_ = reader;
   }
 
   const jpeg_decompress_struct& jpeg_;
   const Columns columns_;
-  const std::string_view scan_;  // from the scan's start to the file's end
   MemoryCharge charge_;
 
   // The MCU that libjpeg asks for next.
   JDIMENSION row_ = 0;
   JDIMENSION column_ = 0;
 
-  Buffer interval_;
-  const uint8_t* end_ = nullptr;
-  size_t interval_start_ = 0;
-  size_t next_interval_start_ = 0;
-  int marker_ = 0;  // that ends the interval
+  Interval interval_;
 
   BitReader reader_;
   unsigned walked_ = 0;  // MCUs passed by the reader, which lags only with an index
@@ -361,7 +246,9 @@ class HuffmanScan::Decoder {
 
 HuffmanScan::HuffmanScan(jpeg_decompress_struct& jpeg, JDIMENSION left, std::string_view file_to_index) {
   const Columns columns(jpeg, left);
-  install(jpeg, columns, [](j_decompress_ptr caller, JBLOCKROW* out) -> boolean {
+  // Newer versions of libjpeg also read lossless files, whose scans differ.
+  if (jpeg.Ss != 0 || jpeg.Se != kBlockSize - 1) give_up();
+  install(jpeg, [](j_decompress_ptr caller, JBLOCKROW* out) -> boolean {
     static_cast<Decoder*>(caller->client_data)->next_mcu(out);
     return TRUE;
   });

@@ -1,10 +1,9 @@
 #pragma once
 
-#include <cstdio>  // jpeglib.h needs FILE
 #include <memory>
 #include <string_view>
 
-#include <jpeglib.h>
+#include "kernels/image/codecs/jpeg_bits.h"
 
 namespace headrace::image {
 
@@ -13,10 +12,6 @@ namespace headrace::image {
 // keeps an index of each file that it has been through, and from then on jumps to the crop.
 class HuffmanScan {
  public:
-  // Thrown when libjpeg's own decoder must take over: for damaged data, or a build of libjpeg with unknown
-  // internals.
-  struct Unsupported {};
-
   // For a sequential file with one scan, after jpeg_start_decompress and any jpeg_crop_scanline, which gave
   // `left`. `file_to_index` is the whole file, or empty where all of it is wanted anyway.
   HuffmanScan(jpeg_decompress_struct& jpeg, JDIMENSION left, std::string_view file_to_index);

@@ -4,8 +4,12 @@
 
 #include <algorithm>
 
+#include "kernels/image/codecs/png_rows.h"
+
 namespace headrace::image {
 namespace {
+
+constexpr int kSamplesByColorType[] = {1, 0, 3, 1, 2, 0, 4};
 
 void check(int status) {
   if (status == SPNG_IO_EOF) fail_truncated("PNG");
@@ -14,7 +18,7 @@ void check(int status) {
 
 class PngCodec final : public Codec {
  public:
-  explicit PngCodec(std::string_view data) {
+  explicit PngCodec(std::string_view data, bool stock_only = false) : data_(data), stock_only_(stock_only) {
     if (!context_) throw std::bad_alloc();
     // Compressed text and colour profiles are inflated though we never use them.
     constexpr size_t kMaxMetadataBytes = size_t{64} << 20;
@@ -28,7 +32,15 @@ class PngCodec final : public Codec {
   Size size() const override { return size_; }
   std::string_view exif() const override { return {exif_.data, exif_.length}; }
 
+  std::string_view decoder() const override { return decoder_; }
+
   Image decode(const Rect& region, int channels) override {
+    // Other kinds need a palette or a transparent colour applied, or their samples scaled.
+    const bool is_as_stored = header_.color_type == SPNG_COLOR_TYPE_TRUECOLOR_ALPHA ||
+                              (channels != 4 && (header_.color_type == SPNG_COLOR_TYPE_TRUECOLOR ||
+                                                 header_.color_type == SPNG_COLOR_TYPE_GRAYSCALE));
+    if (const std::optional<Image> rows = is_as_stored ? decode_quickly(region) : std::nullopt)
+      return rows->part({0, region.left, region.height, region.width});
     const bool grey =
         channels == 1 && header_.color_type == SPNG_COLOR_TYPE_GRAYSCALE && header_.bit_depth <= 8;
     const bool alpha = channels == 4;
@@ -42,8 +54,8 @@ class PngCodec final : public Codec {
   }
 
   Image decode_samples() {
+    if (const std::optional<Image> rows = decode_quickly(Rect::all_of(size_))) return *rows;
     check(spng_decode_image(context_.get(), nullptr, 0, SPNG_FMT_PNG, SPNG_DECODE_PROGRESSIVE));
-    constexpr int kSamplesByColorType[] = {1, 0, 3, 1, 2, 0, 4};
     const int depth = header_.bit_depth;
     Image rows = Image::allocate(size_, kSamplesByColorType[header_.color_type],
                                  depth == 16 ? DType::UInt16 : DType::UInt8);
@@ -59,6 +71,15 @@ class PngCodec final : public Codec {
   }
 
  private:
+  std::optional<Image> decode_quickly(const Rect& region) {
+    if (stock_only_ || header_.bit_depth != 8 || header_.interlace_method != SPNG_INTERLACE_NONE)
+      return std::nullopt;
+    std::optional<Image> rows =
+        decode_png_rows(data_, size_, kSamplesByColorType[header_.color_type], region);
+    if (rows) decoder_ = "PNG, fast";
+    return rows;
+  }
+
   // Rows outside those wanted are decoded, since any may be damaged, but all into one spare row.
   void read_rows(const Image& rows, int top) {
     const Image spare = Image::allocate({1, size_.width}, rows.channels, rows.dtype);
@@ -76,6 +97,9 @@ class PngCodec final : public Codec {
   }
 
   std::unique_ptr<spng_ctx, decltype(&spng_ctx_free)> context_{spng_ctx_new(0), spng_ctx_free};
+  std::string_view data_;
+  bool stock_only_;
+  std::string_view decoder_ = "PNG, libspng";
   spng_ihdr header_{};
   spng_exif exif_{};
   Size size_;
@@ -84,6 +108,10 @@ class PngCodec final : public Codec {
 }  // namespace
 
 std::unique_ptr<Codec> open_png(std::string_view data) { return std::make_unique<PngCodec>(data); }
+
+std::unique_ptr<Codec> open_stock_png(std::string_view data) {
+  return std::make_unique<PngCodec>(data, true);
+}
 
 Image decode_png_samples(std::string_view data) { return PngCodec(data).decode_samples(); }
 

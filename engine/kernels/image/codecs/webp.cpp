@@ -26,6 +26,7 @@ class WebpCodec final : public Codec {
   }
 
   Size size() const override { return size_; }
+  std::string_view decoder() const override { return "WebP, libwebp"; }
 
   std::string_view exif() const override {
     WebPChunkIterator found{};

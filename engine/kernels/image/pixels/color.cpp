@@ -1,7 +1,6 @@
 #include "kernels/image/pixels/color.h"
 
 #include <algorithm>
-#include <array>
 #include <numeric>
 #include <vector>
 
@@ -21,11 +20,6 @@ void for_each_pixel(const Image& from, const Image& to, Action action) {
     for (int left = from.size.width; left > 0; --left, in += from_step, out += to_step) action(in, out);
     cancel.after(from.row_bytes());
   }
-}
-
-template <typename Action>
-void for_each_pixel(const Image& image, Action action) {
-  for_each_pixel(image, image, [&](const uint8_t*, uint8_t* pixel) { action(pixel); });
 }
 
 // `fill_base(y, base)` sets what row `y` is blended with.
@@ -53,36 +47,6 @@ void edit_bits(const Image& image, uint8_t kept, uint8_t toggled, uint8_t thresh
   CancelCheck cancel;
   for (int y = 0; y < image.size.height; ++y, cancel.after(image.row_bytes()))
     color_kernels().edit_bits_row(kept, toggled, threshold, image.row_bytes(), image.channels, image.row(y));
-}
-
-// Hue and saturation are cut to 8 bits on the way, as in Pillow's HSV mode. One step of hue is up to six
-// levels of colour, so agreeing with it takes the same precision at each step.
-void turn_hue(uint8_t* rgb, int steps) {
-  const int value = std::max({rgb[0], rgb[1], rgb[2]});
-  const int chroma = value - std::min({rgb[0], rgb[1], rgb[2]});
-  if (chroma == 0) return;
-
-  const auto lack = [&](int channel) -> double {
-    return static_cast<float>(value - rgb[channel]) / static_cast<float>(chroma);
-  };
-  const int top = rgb[0] == value ? 0 : rgb[1] == value ? 1 : 2;
-  const auto sixths = static_cast<float>(2.0 * top + lack((top + 2) % 3) - lack((top + 1) % 3));
-  const double turns = sixths / 6.0 + 1.0;
-  const auto old_hue = static_cast<int>(static_cast<float>(turns >= 1 ? turns - 1 : turns) * 255.0);
-  const int hue = (old_hue + steps) & 255;
-  const auto saturation = static_cast<int>(static_cast<float>(chroma) / static_cast<float>(value) * 255.0);
-
-  const int sector = hue * 6 / 255;
-  const int within = hue * 6 % 255;
-  const auto level = [&](int share) {
-    return static_cast<uint8_t>((value * (255 * 255 - saturation * share) + 255 * 255 / 2) / (255 * 255));
-  };
-  const std::array<uint8_t, 4> levels{level(0), level(within), level(255), level(255 - within)};
-  // Around the wheel red is full, falling, lowest twice, rising and full; green and blue lag behind it.
-  constexpr std::array<uint8_t, 11> kPhase{0, 1, 2, 2, 3, 0, 0, 1, 2, 2, 3};
-  rgb[0] = levels[kPhase[sector]];
-  rgb[1] = levels[kPhase[sector + 4]];
-  rgb[2] = levels[kPhase[sector + 2]];
 }
 
 }  // namespace
@@ -159,7 +123,9 @@ void solarize(const Image& image, int threshold) { edit_bits(image, 0xFF, 0xFF, 
 void adjust_hue(const Image& image, float turns) {
   if (image.channels == 1) return;
   const auto steps = static_cast<int>(turns * 255.0);
-  for_each_pixel(image, [steps](uint8_t* rgb) { turn_hue(rgb, steps); });
+  CancelCheck cancel;
+  for (int y = 0; y < image.size.height; ++y, cancel.after(image.row_bytes()))
+    color_kernels().turn_hue_row(steps, image.size.width, image.channels, image.row(y));
 }
 
 }  // namespace headrace::image

@@ -15,22 +15,15 @@ namespace {
 namespace hn = hwy::HWY_NAMESPACE;
 
 constexpr hn::ScalableTag<int32_t> kSums;
-constexpr hn::Rebind<float, decltype(kSums)> kFloats;
 constexpr hn::Rebind<uint8_t, decltype(kSums)> kLevels;
 
 void blend_row(const uint8_t* base, float factor, size_t count, uint8_t* levels) {
-  const auto load = [](const uint8_t* from) HWY_ATTR {
-    return hn::ConvertTo(kFloats, hn::PromoteTo(kSums, hn::LoadU(kLevels, from)));
-  };
-  const auto factors = hn::Set(kFloats, factor);
-  size_t i = 0;
-  for (; i + hn::Lanes(kSums) <= count; i += hn::Lanes(kSums)) {
-    const auto from = load(base + i);
-    const auto value = hn::Add(from, hn::Mul(factors, hn::Sub(load(levels + i), from)));
-    const auto whole = hn::ConvertTo(kSums, hn::Min(value, hn::Set(kFloats, 255)));
-    hn::StoreU(hn::DemoteTo(kLevels, whole), kLevels, levels + i);
+#pragma omp simd
+  for (size_t i = 0; i < count; ++i) {
+    const float value = static_cast<float>(base[i]) + factor * static_cast<float>(levels[i] - base[i]);
+    const float raised = value > 0 ? value : 0;
+    levels[i] = static_cast<uint8_t>(static_cast<int>(raised < 255 ? raised : 255));
   }
-  for (; i < count; ++i) levels[i] = blend(base[i], levels[i], factor);
 }
 
 int64_t grey_row(const uint8_t* row, size_t pixels, int channels, uint8_t* out) {
@@ -94,8 +87,74 @@ void edit_bits_row(uint8_t kept, uint8_t toggled, uint8_t threshold, size_t coun
   }
 }
 
+// Hue and saturation are cut to 8 bits on the way, as in Pillow's HSV mode. One step of hue is up to six
+// levels of colour, so agreeing with it takes the same precision at each step. It has no branches, so that
+// the compiler vectorises it.
+void turn_hues(int steps, size_t count, int32_t* reds, int32_t* greens, int32_t* blues) {
+#pragma omp simd
+  for (size_t i = 0; i < count; ++i) {
+    const int red = reds[i];
+    const int green = greens[i];
+    const int blue = blues[i];
+    const int higher = red > green ? red : green;
+    const int lower = red < green ? red : green;
+    const int value = higher > blue ? higher : blue;
+    const int chroma = value - (lower < blue ? lower : blue);
+    const auto range = static_cast<float>(chroma > 0 ? chroma : 1);
+
+    // The two other channels, in the wheel's order after the highest.
+    const int next = red == value ? green : green == value ? blue : red;
+    const int last = red == value ? blue : green == value ? red : green;
+    const int start = red == value ? 0 : green == value ? 2 : 4;
+    const auto sixths = static_cast<float>(start + double{static_cast<float>(value - last) / range} -
+                                           double{static_cast<float>(value - next) / range});
+    const double turns = sixths / 6.0 + 1.0;
+    const int hue =
+        (static_cast<int>(static_cast<float>(turns >= 1 ? turns - 1 : turns) * 255.0) + steps) & 255;
+    const auto saturation =
+        static_cast<int>(static_cast<float>(chroma) / static_cast<float>(value > 0 ? value : 1) * 255.0);
+
+    // Around the wheel red is full, falling, lowest twice, rising and full; green and blue lag behind it.
+    const int sector = hue * 6 * 0x8081 >> 23;  // divides by 255
+    const int within = hue * 6 - sector * 255;
+    const int share = (sector & 1) != 0 ? within : 255 - within;
+    const int moving = (value * (255 * 255 - saturation * share) + 255 * 255 / 2) / (255 * 255);
+    const int lowest =
+        static_cast<int>(static_cast<unsigned>(value * (255 - saturation) + 127) * 0x8081 >> 23);
+    reds[i] = sector == 1 || sector == 4 ? moving : sector == 2 || sector == 3 ? lowest : value;
+    greens[i] = sector == 1 || sector == 2 ? value : sector == 4 || sector == 5 ? lowest : moving;
+    blues[i] = sector == 2 || sector == 5 ? moving : sector == 3 || sector == 4 ? value : lowest;
+  }
+}
+
+template <int kChannels>
+void turn_hue_of(int steps, size_t pixels, uint8_t* row) {
+  constexpr size_t kAtOnce = 256;
+  for (size_t count = 0; pixels > 0; pixels -= count, row += kChannels * count) {
+    count = pixels < kAtOnce ? pixels : kAtOnce;
+    int32_t planes[3][kAtOnce];
+#pragma omp simd
+    for (size_t i = 0; i < count; ++i) {
+      planes[0][i] = row[kChannels * i];
+      planes[1][i] = row[kChannels * i + 1];
+      planes[2][i] = row[kChannels * i + 2];
+    }
+    turn_hues(steps, count, planes[0], planes[1], planes[2]);
+#pragma omp simd
+    for (size_t i = 0; i < count; ++i) {
+      row[kChannels * i] = static_cast<uint8_t>(planes[0][i]);
+      row[kChannels * i + 1] = static_cast<uint8_t>(planes[1][i]);
+      row[kChannels * i + 2] = static_cast<uint8_t>(planes[2][i]);
+    }
+  }
+}
+
+void turn_hue_row(int steps, size_t pixels, int channels, uint8_t* row) {
+  (channels == 3 ? turn_hue_of<3> : turn_hue_of<4>)(steps, pixels, row);
+}
+
 const ColorKernels* target_kernels() {
-  static constexpr ColorKernels kKernels{blend_row, grey_row, smooth_row, edit_bits_row};
+  static constexpr ColorKernels kKernels{blend_row, grey_row, smooth_row, edit_bits_row, turn_hue_row};
   return &kKernels;
 }
 

@@ -3,6 +3,7 @@
 #include "core/memo_store.h"
 #include "core/work.h"
 #include "kernels/image/codecs/jpeg.h"
+#include "kernels/image/codecs/png.h"
 #include "kernels/image/pixels/color.h"
 #include "tests/engine/kernels/image/test_images.h"
 #include "tests/support/suite.h"
@@ -85,6 +86,41 @@ class DecodeTest : public QObject {
         QVERIFY(bytes_of(EncodedImage(file, options).decode(region)) == bytes_of(expected.part(region)));
       }
     }
+  }
+
+  void png_and_its_regions_equal_libspngs() {
+    Dice dice(6);
+    for (int round = 0; round < 600; ++round) {
+      const auto [color_type, samples] =
+          std::array{std::pair{0, 1}, std::pair{2, 3}, std::pair{4, 2}, std::pair{6, 4}}.at(
+              dice.between(0, 3));
+      // The large ones are inflated in several bands.
+      const Size size = round % 100 == 0 ? Size{700, 900} : dice.size(60);
+      Levels levels(size.pixels() * samples);
+      const int highest = dice.coin() ? 255 : 6;  // close levels give Paeth its ties
+      for (uint8_t& level : levels) level = dice.between(0, highest);
+      const std::string file =
+          encode_png(size, levels, {.color_type = color_type, .filter = dice.between(-1, 4)});
+      QVERIFY(bytes_of(decode_png_samples(file)) == levels);
+      const Rect region = dice.rect_within(size);
+      const int channels = std::array{1, 3, 4}.at(dice.between(0, 2));
+      QVERIFY(bytes_of(with_channels(open_png(file)->decode(region, channels), channels)) ==
+              bytes_of(with_channels(open_stock_png(file)->decode(region, channels), channels)));
+    }
+  }
+
+  void usual_files_take_the_fast_decoders() {
+    const Image picture = make_picture({40, 50}, 3);
+    const auto decoder_of = [](const std::string& file) {
+      EncodedImage image(file);
+      image.decode({5, 6, 20, 20});
+      return std::string(image.decoder());
+    };
+    QCOMPARE(decoder_of(encode_jpeg(picture)), "JPEG, fast");
+    QCOMPARE(decoder_of(encode_jpeg(picture, {.across = 2, .down = 2, .progressive = true})), "JPEG, fast");
+    QCOMPARE(decoder_of(encode_jpeg(picture, {.arithmetic = true})), "JPEG, libjpeg");
+    QCOMPARE(decoder_of(encode_png(picture)), "PNG, fast");
+    QCOMPARE(decoder_of(encode_png(picture.size, bytes_of(picture), {.interlaced = true})), "PNG, libspng");
   }
 
   void an_index_changes_no_pixel() {

@@ -155,6 +155,8 @@ std::string encode_png(Size size, const std::vector<uint8_t>& rows, const PngSet
   header.interlace_method = settings.interlaced;
   spng_set_ihdr(context, &header);
   spng_set_gama(context, 0.25);
+  if (settings.filter >= 0)
+    spng_set_option(context, SPNG_FILTER_CHOICE, SPNG_FILTER_CHOICE_NONE << settings.filter);
   if (const std::vector<uint8_t>& colors = settings.palette; !colors.empty()) {
     spng_plte palette{};
     for (size_t i = 0; i < colors.size(); i += 3)

@@ -57,6 +57,7 @@ struct PngSettings {
   std::vector<uint8_t> palette;  // RGB
   std::vector<uint8_t> palette_alpha;
   std::string exif;
+  int filter = -1;  // of every row, from 0 to 4; otherwise libspng chooses
 };
 
 // `rows` are in the file's own layout.

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <optional>
+#include <string_view>
+
+#include "kernels/image/pixels/image.h"
+
+namespace headrace::image {
+
+// Decodes the rows of a PNG file that is not interlaced and has whole bytes for samples, by ISA-L's inflate
+// and vector filters. Its header must have been checked. The result has the region's rows, as stored, and is
+// right up to the region's last column. Gives nothing if the file is damaged or unusual.
+std::optional<Image> decode_png_rows(std::string_view file, Size size, int pixel_bytes, const Rect& region);
+
+}  // namespace headrace::image
