@@ -2,10 +2,12 @@
 
 #include <algorithm>
 #include <bit>
+#include <numeric>
 
 #include "core/text.h"
 #include "core/work.h"
 #include "function/ops/shapes.h"
+#include "kernels/numeric/gather.h"
 #include "kernels/numeric/strided_copy.h"
 
 namespace headrace::fn {
@@ -38,6 +40,15 @@ std::vector<int> operands_of(Scalar function) {
 bool casts_pixels(const Elementwise::Instruction& instruction, int input_count) {
   return instruction.function == Scalar::Cast && instruction.operand == DType::UInt8 &&
          instruction.result == DType::Float32 && instruction.operands[0] < input_count;
+}
+
+// Roughly, in quarters of what it takes to look a value up in a table.
+int cost_of(const Elementwise::Instruction& instruction) {
+  const Scalar function = instruction.function;
+  if ((function >= Scalar::Exp && function <= Scalar::Sigmoid) ||
+      (function >= Scalar::FloorDivide && function <= Scalar::Power))
+    return 8;
+  return static_cast<int>(std::max(size_of(instruction.operand), size_of(instruction.result)) / 4);
 }
 
 // Supplies one input for each block of the result. A block is a run of positions along `axis`, with all of
@@ -91,6 +102,7 @@ Elementwise::Elementwise(int input_count, std::vector<Instruction> instructions)
 
   uint64_t busy = 0;
   size_t widest = 1;
+  int cost = 0;
   for (const Instruction& instruction : instructions_) {
     loops_.push_back(numeric::find_loop(instruction.function, instruction.operand, instruction.result));
     assert(loops_.back() != nullptr);
@@ -101,6 +113,7 @@ Elementwise::Elementwise(int input_count, std::vector<Instruction> instructions)
       loops_.back() = numeric::find_pixel_loop(instruction.function);
     }
     widest = std::max({widest, size_of(instruction.operand), size_of(instruction.result)});
+    cost += cost_of(instruction);
     // The register is taken before the operands' are freed, since a cast must not write over what it reads.
     registers_.push_back(std::countr_one(busy));
     busy |= uint64_t{1} << registers_.back();
@@ -109,6 +122,7 @@ Elementwise::Elementwise(int input_count, std::vector<Instruction> instructions)
     }
   }
   block_ = static_cast<int64_t>(kBlockBytes / widest);
+  is_slower_than_a_table_ = cost > 4;
 }
 
 std::string_view Elementwise::name() const {
@@ -160,7 +174,7 @@ Tensor Elementwise::run(Inputs inputs, const Invocation& call) const {
   }
   Tensor result = call.allocate(instructions_.back().result, shape);
   const int64_t count = result.count();
-  if (count == 0) return result;
+  if (count == 0 || run_through_table(inputs, result)) return result;
 
   const void* values[kMaxValues];
   const auto is_flat = [&](const Tensor* input) { return input->count() == count || input->count() == 1; };
@@ -174,7 +188,7 @@ Tensor Elementwise::run(Inputs inputs, const Invocation& call) const {
   // computing.
   const bool cold = call.destination != nullptr &&
                     std::find(inputs.begin(), inputs.end(), call.destination) == inputs.end();
-  const int64_t block = cold ? block_ / 4 : block_;
+  const int64_t block = cold ? std::max<int64_t>(block_ / 4, 256) : block_;
   size_t steps[kMaxInputs];
   for (size_t i = 0; i < inputs.size(); ++i) {
     const bool repeats = inputs[i]->count() != count;
@@ -195,6 +209,26 @@ Tensor Elementwise::run(Inputs inputs, const Invocation& call) const {
     if (blocks % 64 == 0) throw_if_cancelled();
   }
   return result;
+}
+
+// A function of one uint8 value, such as a gamma curve, has only 256 results.
+bool Elementwise::run_through_table(Inputs inputs, const Tensor& result) const {
+  constexpr int64_t kLevels = 256;
+  if (!is_slower_than_a_table_ || result.count() < 8 * kLevels) return false;
+  const auto varies = [](const Tensor* input) { return input->count() != 1; };
+  if (std::ranges::count_if(inputs, varies) != 1) return false;
+  const Tensor& given = **std::ranges::find_if(inputs, varies);
+  if (given.dtype() != DType::UInt8 || given.count() != result.count()) return false;
+
+  const Tensor levels = Tensor::empty(DType::UInt8, {1, kLevels});
+  std::iota(levels.values<uint8_t>().begin(), levels.values<uint8_t>().end(), 0);
+  std::vector<const Tensor*> arguments(inputs.begin(), inputs.end());
+  std::ranges::replace(arguments, &given, &levels);
+  const Tensor table = run(arguments, {});
+  const size_t width = size_of(result.dtype());
+  numeric::Gather<uint8_t>(given.values<uint8_t>(), static_cast<int64_t>(width), width)(table.data(),
+                                                                                        result.data());
+  return true;
 }
 
 void Elementwise::run_in_blocks(Inputs inputs, const Tensor& result) const {

@@ -45,6 +45,7 @@ class Elementwise : public Operation {
   std::string formula(int operand) const;
   // `values` starts with the inputs' blocks, and has room for the instructions'.
   void run_block(const void** values, std::byte* registers, void* out, size_t count) const;
+  bool run_through_table(Inputs inputs, const Tensor& result) const;
   void run_in_blocks(Inputs inputs, const Tensor& result) const;
 
   int input_count_;
@@ -52,6 +53,7 @@ class Elementwise : public Operation {
   std::vector<numeric::Loop> loops_;  // null for a cast that the next loop does itself
   std::vector<int> registers_;        // where each instruction's block goes
   int64_t block_ = 0;                 // values in a block
+  bool is_slower_than_a_table_ = false;
 };
 
 }  // namespace headrace::fn

@@ -1,9 +1,13 @@
 #include "function/ops/index.h"
 
 #include <algorithm>
+#include <limits>
+#include <utility>
 
 #include "core/text.h"
 #include "function/ops/numeric.h"
+#include "kernels/numeric/elementwise.h"
+#include "kernels/numeric/gather.h"
 #include "kernels/numeric/strided_copy.h"
 
 namespace headrace::fn {
@@ -70,6 +74,16 @@ Selection select(const Index& index, InputTypes types, Inputs inputs) {
   return selection;
 }
 
+// The optimiser leaves uint8 positions as they are.
+Tensor as_int64(const Tensor& positions) {
+  if (positions.dtype() == DType::Int64) return positions;
+  Tensor wide = Tensor::empty(DType::Int64, positions.shape());
+  const void* operand = positions.data();
+  numeric::find_loop(numeric::Scalar::Cast, positions.dtype(), DType::Int64)(&operand, wide.data(),
+                                                                             wide.count());
+  return wide;
+}
+
 // Where in the element each picked position starts: for every row, or for one if no pick differs by row.
 Tensor picked_offsets(const Selection& selection, const TensorType& whole, Inputs inputs) {
   int64_t rows = 1;
@@ -83,17 +97,19 @@ Tensor picked_offsets(const Selection& selection, const TensorType& whole, Input
   const Strides strides = numeric::contiguous_strides(whole.shape);
   for (const Selection::Pick& pick : selection.picks) {
     const bool varies = pick.position.is_input();
-    const Tensor given = varies ? broadcast_rows(*inputs[pick.position.value], selection.picked) : Tensor();
+    const Tensor given =
+        varies ? broadcast_rows(as_int64(*inputs[pick.position.value]), selection.picked) : Tensor();
     const int64_t* positions = varies ? given.values<int64_t>().data() : &pick.position.value;
     const int64_t step = varies ? row_step(given) : 0;
     const int64_t size = whole.shape[pick.axis];
+    const int64_t stride = strides[pick.axis];
     for (int64_t row = 0; row < rows; ++row) {
       for (int64_t i = 0; i < count; ++i) {
         const int64_t position = positions[varies ? row * step + i : 0];
         if (position < -size || position >= size) {
           fail("index {} is out of range for axis {} of {}.", position, pick.axis, to_string(whole));
         }
-        all[row * count + i] += (position < 0 ? position + size : position) * strides[pick.axis];
+        all[row * count + i] += (position < 0 ? position + size : position) * stride;
       }
     }
   }
@@ -141,6 +157,132 @@ void transfer(const Selection& selection, const Tensor& offsets, const Tensor& w
     }
   }
 }
+
+// Makes a slice of positions that are evenly spaced, as in `x[..., [2, 1, 0]]`.
+void slice_if_even(Selection& selection, const Shape& whole, Inputs inputs) {
+  if (selection.picks.size() != 1 || selection.picked.rank() != 1 || selection.picked[0] < 2) return;
+  const Selection::Pick pick = selection.picks[0];
+  const Tensor& given = *inputs[pick.position.value];
+  if (given.shape()[0] != 1 || given.dtype() != DType::Int64) return;
+  const std::span<const int64_t> positions = given.values<int64_t>();
+  for (size_t i = 0; i < positions.size(); ++i) {
+    if (positions[i] < 0 || positions[i] >= whole[pick.axis]) return;
+    if (i > 1 && positions[i] - positions[i - 1] != positions[1] - positions[0]) return;
+  }
+  const int64_t stride = numeric::contiguous_strides(whole)[pick.axis];
+  const auto axis = selection.view_strides.begin() + selection.picked_axis;
+  std::shift_right(axis, selection.view_strides.end(), 1);
+  *axis = (positions[1] - positions[0]) * stride;
+  selection.offset += positions[0] * stride;
+  selection.view = selection.shape;
+  selection.picks.clear();
+  selection.picked = {};
+}
+
+// Fewer positions than this are copied one at a time, each for all its places at once.
+constexpr int64_t kLeastForALine = 8;
+
+// Copies picked positions a line at a time, where each names a contiguous item.
+class LineGatherer {
+ public:
+  LineGatherer(const Selection& selection, Inputs inputs, const Tensor& result)
+      : selection_(selection), inputs_(inputs), result_(result) {}
+
+  // Returns false if it does not suit the selection.
+  bool run() {
+    if (selection_.picks.empty() || result_.count() == 0) return false;
+    for (int axis = selection_.view.rank() - 1; axis >= selection_.picked_axis; --axis) {
+      if (selection_.view[axis] != 1 && selection_.view_strides[axis] != item_) return false;
+      item_ *= selection_.view[axis];
+    }
+    const auto differs_by_row = [&](const Selection::Pick& pick) {
+      return pick.position.is_input() && inputs_[pick.position.value]->shape()[0] > 1;
+    };
+    if (selection_.picked.count() < kLeastForALine && std::ranges::none_of(selection_.picks, differs_by_row))
+      return false;
+    if (!run_by_last_pick())
+      copy<int64_t>(Tensor::of<int64_t>({1, 1}, {0}),
+                    picked_offsets(selection_, row_type(*inputs_[0]), inputs_), 1);
+    return true;
+  }
+
+ private:
+  // Takes the last pick's positions as they are, if the others stay the same along them, as in
+  // `x[rows[:, None], columns]`.
+  bool run_by_last_pick() {
+    const Selection::Pick last = selection_.picks.back();
+    if (!last.position.is_input()) return false;
+    const Tensor& positions = *inputs_[last.position.value];
+    const int rank = positions.shape().rank() - 1;
+    Selection lines = selection_;
+    lines.picks.pop_back();
+    if (!lines.picks.empty() && positions.shape().without_leading().count() < kLeastForALine) return false;
+    for (int back = 1; back <= rank; ++back) {
+      lines.picked[lines.picked.rank() - back] = 1;
+      for (const Selection::Pick& other : lines.picks) {
+        const Shape shape = other.position.is_input() ? inputs_[other.position.value]->shape() : Shape();
+        if (back < shape.rank() && shape[shape.rank() - back] != 1) return false;
+      }
+    }
+    const TensorType whole = row_type(*inputs_[0]);
+    const auto run_as = [&]<typename T>(std::type_identity<T>) {
+      const std::span<const T> values = positions.values<T>();
+      if (std::is_signed_v<T> && std::cmp_less(numeric::least_of(values), 0)) return false;
+      const int64_t size = whole.shape[last.axis];
+      if (size <= std::numeric_limits<T>::max() && numeric::largest_of(values) >= size) return false;
+      copy<T>(picked_offsets(lines, whole, inputs_), positions,
+              numeric::contiguous_strides(whole.shape)[last.axis]);
+      return true;
+    };
+    return positions.dtype() == DType::UInt8 ? run_as(std::type_identity<uint8_t>())
+                                             : run_as(std::type_identity<int64_t>());
+  }
+
+  // `starts` has where each line starts, and `stride` is the distance between positions; both in values.
+  template <typename T>
+  void copy(const Tensor& starts, const Tensor& positions, int64_t stride) const {
+    const Tensor& whole = *inputs_[0];
+    const auto width = static_cast<int64_t>(size_of(whole.dtype()));
+    int64_t rows = result_.shape()[0];
+    int64_t count = positions.count() / positions.shape()[0];
+    const int64_t lines = selection_.shape.count() / count / item_;
+    const bool are_shared = positions.shape()[0] == 1;
+    // All the rows look in one table, so together they are one line.
+    if (!are_shared && lines == 1 && whole.shape()[0] == 1 && starts.shape()[0] == 1)
+      count *= std::exchange(rows, 1);
+
+    std::optional<numeric::Gather<T>> gather;
+    std::byte* out = result_.data();
+    const int64_t whole_step = row_step(whole);
+    const int64_t starts_step = row_step(starts);
+    const std::span<const T> all_positions = positions.values<T>();
+    const std::span<const int64_t> all_starts = starts.values<int64_t>();
+    for (int64_t row = 0; row < rows; ++row) {
+      if (row == 0 || !are_shared) {
+        gather.emplace(all_positions.subspan(row * count, count), stride * width, item_ * width,
+                       are_shared ? rows * lines : lines);
+      }
+      for_each_leading_place(0, row * whole_step, [&](int64_t offset) {
+        for (const int64_t start : all_starts.subspan(row * starts_step, starts.shape()[1])) {
+          (*gather)(whole.data() + (offset + start) * width, out);
+          out += count * item_ * width;
+        }
+      });
+    }
+  }
+
+  template <typename Visit>
+  void for_each_leading_place(int axis, int64_t offset, const Visit& visit) const {
+    if (axis == selection_.picked_axis) return visit(offset);
+    for (int64_t i = 0; i < selection_.view[axis]; ++i)
+      for_each_leading_place(axis + 1, offset + i * selection_.view_strides[axis], visit);
+  }
+
+  const Selection& selection_;
+  Inputs inputs_;
+  const Tensor& result_;
+  int64_t item_ = 1;  // values
+};
 
 void require_assignable(const TensorType& value, const Shape& target) {
   bool agrees = value.shape.rank() <= target.rank();
@@ -203,10 +345,11 @@ bool Index::shape_depends_on(size_t input) const {
 
 Tensor Index::run(Inputs inputs, const Invocation& call) const {
   const std::vector<TensorType> types = row_types(inputs);
-  const Selection selection = select(*this, types, inputs);
-  const Tensor offsets = picked_offsets(selection, types[0], inputs);
+  Selection selection = select(*this, types, inputs);
+  slice_if_even(selection, types[0].shape, inputs);
   Tensor result = call.allocate(types[0].dtype, selection.shape);
-  transfer(selection, offsets, *inputs[0], result, false);
+  if (!LineGatherer(selection, inputs, result).run())
+    transfer(selection, picked_offsets(selection, types[0], inputs), *inputs[0], result, false);
   return result;
 }
 
@@ -230,33 +373,6 @@ Tensor Assign::run(Inputs inputs, const Invocation& call) const {
                 numeric::contiguous_strides(result.shape()))(inputs[0]->data(), result.data());
   }
   transfer(selection, offsets, result, value, true);
-  return result;
-}
-
-TensorType TruePositions::result_type(InputTypes inputs) const {
-  for (int axis = 0; axis < inputs[0].shape.rank(); ++axis) {
-    const int64_t size = inputs[0].shape[axis];
-    const int64_t covered = inputs[1].shape[first_axis + axis];
-    if (size != covered && size != kUnknownSize && covered != kUnknownSize) {
-      fail("the mask {} does not match {} at axis {}.", to_string(inputs[0]), to_string(inputs[1]),
-           first_axis + axis);
-    }
-  }
-  return {DType::Int64, {kUnknownSize}};
-}
-
-Tensor TruePositions::run_element(std::span<const Tensor> inputs, const ElementCall& call) const {
-  const TensorType types[] = {inputs[0].type(), inputs[1].type()};
-  result_type(types);
-  const std::span<const bool> mask = inputs[0].values<bool>();
-  Tensor result = call.allocate(DType::Int64, {std::count(mask.begin(), mask.end(), true)});
-  const int64_t stride = numeric::contiguous_strides(types[0].shape)[mask_axis];
-  const int64_t size = types[0].shape[mask_axis];
-  const bool flat = types[0].shape.rank() == 1;
-  int64_t* out = result.values<int64_t>().data();
-  for (int64_t i = 0; i < std::ssize(mask); ++i) {
-    if (mask[i]) *out++ = flat ? i : i / stride % size;
-  }
   return result;
 }
 

@@ -10,7 +10,7 @@ struct IndexItem {
   enum class Kind : uint8_t { Slice, Pick, NewAxis };
 
   Kind kind = Kind::Slice;
-  Setting start;  // for a Pick, the position; as an input it may have any shape
+  Setting start;  // for a Pick, the position; as an input it is int64 or uint8, of any shape
   Setting stop;
   Setting step;
 };
@@ -23,10 +23,13 @@ class Index : public Operation {
 
   std::string_view name() const override { return "index"; }
   Attributes attributes() const override;
+  Traits traits() const override;
   TensorType result_type(InputTypes inputs) const override;
   bool can_fail(InputTypes inputs) const override;
   bool shape_depends_on(size_t input) const override;
   Tensor run(Inputs inputs, const Invocation& call) const override;
+  std::optional<Column> run_ragged(std::span<const Column* const> inputs,
+                                   const Invocation& call) const override;
 
   const std::vector<IndexItem> items;
   const bool picks_first;
@@ -38,6 +41,7 @@ class Assign : public Index {
   using Index::Index;
 
   std::string_view name() const override { return "assign"; }
+  Traits traits() const override { return {}; }
   TensorType result_type(InputTypes inputs) const override;
   bool can_fail(InputTypes /*inputs*/) const override { return true; }
   bool may_overwrite(size_t input) const override { return input == 0; }
@@ -48,12 +52,15 @@ class Assign : public Index {
 // values along one of the mask's axes.
 class TruePositions : public ElementOperation {
  public:
-  TruePositions(int first_axis, int mask_axis) : first_axis(first_axis), mask_axis(mask_axis) {}
+  TruePositions(int first_axis, int mask_axis)
+      : ElementOperation({.ragged = true}), first_axis(first_axis), mask_axis(mask_axis) {}
 
   std::string_view name() const override { return "true_positions"; }
   Attributes attributes() const override { return {{"axis", fmt::format("{}+{}", first_axis, mask_axis)}}; }
   TensorType result_type(InputTypes inputs) const override;
   Tensor run_element(std::span<const Tensor> inputs, const ElementCall& call) const override;
+  std::optional<Column> run_ragged(std::span<const Column* const> inputs,
+                                   const Invocation& call) const override;
 
   const int first_axis;
   const int mask_axis;

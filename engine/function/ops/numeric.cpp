@@ -139,9 +139,9 @@ Tensor Matmul::run(Inputs inputs, const Invocation& call) const {
   const Matrices right(*inputs[1], product.stack, product.depth, product.columns);
 
   // Large products go in bands of rows, between which they can be stopped.
-  constexpr int64_t kWorkBetweenChecks = 1 << 22;
+  constexpr int64_t kWorkBetweenChecks = 1 << 25;
   const int64_t row_work = product.depth * product.columns + 1;
-  const int64_t band = std::max<int64_t>(kWorkBetweenChecks / row_work, 5);
+  const int64_t band = std::max<int64_t>(kWorkBetweenChecks / row_work / 6, 1) * 6;
   const size_t width = size_of(result.dtype());
   const int64_t places = product.stack.count();
   std::byte* out = result.data();
@@ -187,21 +187,30 @@ Attributes Require::attributes() const {
 
 Tensor Require::run(Inputs inputs, const Invocation& /*call*/) const {
   const int64_t classes = rule == Rule::Class ? inputs[1]->values<int64_t>()[0] : 0;
-  const auto check = [&](int64_t value) {
-    if (rule == Rule::Divisor && value == 0)
-      fail("integer division by zero. Test the divisor with an if first.");
-    if (rule == Rule::Exponent && value < 0) {
+  const auto is_allowed = [&](int64_t value) {
+    if (rule == Rule::Divisor) return value != 0;
+    if (rule == Rule::Fit) return fits(value, limit);
+    return value >= 0 && (rule != Rule::Class || value < classes);
+  };
+  const auto refuse = [&](int64_t value) {
+    if (rule == Rule::Divisor) fail("integer division by zero. Test the divisor with an if first.");
+    if (rule == Rule::Exponent)
       fail("an integer cannot be raised to the power {}. Cast it with float32(x) first.", value);
-    }
-    if (rule == Rule::Width && value < 0)
-      fail("cannot pad by {}. Slice the tensor first if it may be too long.", value);
-    if (rule == Rule::Fit && !fits(value, limit)) fail_to_fit(std::to_string(value), limit);
-    if (rule == Rule::Class && (value < 0 || value >= classes))
-      fail("class {} is out of range for {} classes.", value, classes);
+    if (rule == Rule::Width) fail("cannot pad by {}. Slice the tensor first if it may be too long.", value);
+    if (rule == Rule::Fit) fail_to_fit(std::to_string(value), limit);
+    fail("class {} is out of range for {} classes.", value, classes);
   };
   visit_dtype(inputs[0]->dtype(), [&]<typename T>(std::type_identity<T>) {
     if constexpr (std::is_integral_v<T>) {
-      for (const T value : inputs[0]->values<T>()) check(value);
+      const std::span<const T> values = inputs[0]->values<T>();
+      if (values.size() > 8) {
+        const int64_t least = +numeric::least_of(values);
+        const int64_t most = +numeric::largest_of(values);
+        const bool spans_zero = rule == Rule::Divisor && least <= 0 && most >= 0;
+        if (!spans_zero && is_allowed(least) && is_allowed(most)) return;
+      }
+      const auto wrong = std::ranges::find_if_not(values, is_allowed);
+      if (wrong != values.end()) refuse(*wrong);
     }
   });
   return *inputs[0];

@@ -1,29 +1,22 @@
+#include <algorithm>
 #include <cmath>
-#include <numbers>
 
 #include "core/work.h"
 #include "function/ops/numeric.h"
+#include "kernels/numeric/random_fill.h"
 
 // The bits that each value takes are part of the file format: a seed must keep giving the same numbers.
 namespace headrace::fn {
 namespace {
 
-using Block = std::array<uint32_t, 4>;
-
-// In (0, 1), so that its logarithm is finite.
-double open_unit(uint32_t bits) { return (bits + 0.5) * 0x1p-32; }
-
-// Box and Muller's method.
-double standard_normal(uint32_t radius_bits, uint32_t angle_bits) {
-  return std::sqrt(-2 * std::log(open_unit(radius_bits))) *
-         std::cos(2 * std::numbers::pi * open_unit(angle_bits));
-}
+using numeric::open_unit;
+using numeric::standard_normal;
 
 // Marsaglia and Tsang's method. As a logarithm it does not underflow for the small shapes that mixup uses.
 double log_gamma_variate(double shape, const Draws& draws, uint64_t index) {
   const double d = (shape < 1 ? shape + 1 : shape) - 1.0 / 3;
   for (uint64_t attempt = 0;; ++attempt) {
-    const Block bits = draws.block(index | attempt << 40);
+    const auto bits = draws.block(index | attempt << 40);
     const double x = standard_normal(bits[0], bits[1]);
     const double root = 1 + x / std::sqrt(9 * d);
     const double v = root * root * root;
@@ -33,41 +26,97 @@ double log_gamma_variate(double shape, const Draws& draws, uint64_t index) {
   }
 }
 
-// Draws one row's values in order. Uniform values take a quarter of a block each, and normal ones half.
-class Sampler {
- public:
-  Sampler(Random::Distribution distribution, const Draws& draws)
-      : distribution_(distribution), draws_(draws) {}
+constexpr int64_t kMostValues = 768;
 
-  int64_t draw(uint64_t index, int64_t low, int64_t high) {
-    if (low >= high) fail("random_int needs low below high, but they are {} and {}.", low, high);
-    const auto base = static_cast<uint64_t>(low);
-    return static_cast<int64_t>(base + draws_.below(static_cast<uint64_t>(high) - base, index));
+// The places `first` to `first + count` of one row, with their two parameters.
+template <typename T, typename Values>
+struct Piece {
+  // Only a few draws are made for most rows, and the kernel would be slower for them.
+  void draw_blocks(int64_t values_in_each, uint32_t* words) const {
+    if (count <= values_in_each) return void(std::ranges::copy(draws.block(first / values_in_each), words));
+    numeric::random_blocks(draws.key, draws.position, first / values_in_each,
+                           (count + values_in_each - 1) / values_in_each, words);
   }
 
-  float draw(uint64_t index, float a, float b) {
-    if (distribution_ == Random::Distribution::Uniform) {
-      if (index % 4 == 0) bits_ = draws_.block(index / 4);
-      const float value = a + (b - a) * unit_float(bits_[index % 4]);
-      return value == b ? std::nextafter(b, a) : value;  // rounding may reach the excluded end
-    }
-    if (distribution_ == Random::Distribution::Normal) {
-      if (b < 0) fail("random_normal needs a std of 0 or more, not {}.", b);
-      if (index % 2 == 0) bits_ = draws_.block(index / 2);
-      return a + b * static_cast<float>(standard_normal(bits_[index % 2 * 2], bits_[index % 2 * 2 + 1]));
-    }
-    const bool valid = a > 0 && b > 0 && std::isfinite(a) && std::isfinite(b);
-    if (!valid) fail("random_beta needs a and b above 0, not {} and {}.", a, b);
-    const double ratio =
-        log_gamma_variate(b, draws_, index * 2 + 1) - log_gamma_variate(a, draws_, index * 2);
-    return static_cast<float>(1 / (1 + std::exp(ratio)));
-  }
-
- private:
-  Random::Distribution distribution_;
-  Draws draws_;
-  Block bits_{};
+  Draws draws;
+  int64_t first;
+  int64_t count;
+  Values a;
+  Values b;
+  T* out;
 };
+
+// A parameter at each place of a piece. Loops over the first kind are vectorised.
+template <typename T>
+struct Same {
+  T operator()(int64_t /*place*/) const { return value; }
+  T value;
+};
+
+template <typename T>
+struct Stepped {
+  T operator()(int64_t place) const { return values[place * step]; }
+  const T* values;
+  int64_t step;
+};
+
+template <typename Values>
+void draw(Random::Distribution /*distribution*/, const Piece<int64_t, Values>& piece) {
+  uint32_t words[4 * kMostValues];
+  piece.draw_blocks(1, words);
+  for (int64_t i = 0; i < piece.count; ++i) {
+    const int64_t low = piece.a(i);
+    const int64_t high = piece.b(i);
+    if (low >= high) fail("random_int needs low below high, but they are {} and {}.", low, high);
+    const __uint128_t bits = uint64_t{words[4 * i]} << 32 | words[4 * i + 1];
+    const auto base = static_cast<uint64_t>(low);
+    piece.out[i] = static_cast<int64_t>(base + (bits * (static_cast<uint64_t>(high) - base) >> 64));
+  }
+}
+
+float beta_variate(float a, float b, const Draws& draws, uint64_t index) {
+  const bool valid = a > 0 && b > 0 && std::isfinite(a) && std::isfinite(b);
+  if (!valid) fail("random_beta needs a and b above 0, not {} and {}.", a, b);
+  const double ratio = log_gamma_variate(b, draws, index * 2 + 1) - log_gamma_variate(a, draws, index * 2);
+  return static_cast<float>(1 / (1 + std::exp(ratio)));
+}
+
+// Uniform values take a quarter of a block each, and normal ones half.
+template <typename Values>
+void draw(Random::Distribution distribution, const Piece<float, Values>& piece) {
+  uint32_t words[2 * kMostValues];
+  const Values a = piece.a;
+  const Values b = piece.b;
+  const int64_t count = piece.count;
+  float* out = piece.out;
+  int unusual = 0;
+  if (distribution == Random::Distribution::Uniform) {
+    piece.draw_blocks(4, words);
+#pragma omp simd reduction(| : unusual)
+    for (int64_t i = 0; i < count; ++i) {
+      const float end = b(i);
+      const float value = a(i) + (end - a(i)) * unit_float(words[i]);
+      unusual |= static_cast<int>(value == end);  // rounding may reach the excluded end
+      out[i] = value;
+    }
+    for (int64_t i = 0; unusual != 0 && i < count; ++i) {
+      if (out[i] == b(i)) out[i] = std::nextafter(b(i), a(i));
+    }
+  } else if (distribution == Random::Distribution::Normal) {
+    piece.draw_blocks(2, words);
+    numeric::standard_normals(words, count, out);
+#pragma omp simd reduction(| : unusual)
+    for (int64_t i = 0; i < count; ++i) {
+      unusual |= static_cast<int>(b(i) < 0);
+      out[i] = a(i) + b(i) * out[i];
+    }
+    for (int64_t i = 0; unusual != 0 && i < count; ++i) {
+      if (b(i) < 0) fail("random_normal needs a std of 0 or more, not {}.", b(i));
+    }
+  } else {
+    for (int64_t i = 0; i < count; ++i) out[i] = beta_variate(a(i), b(i), piece.draws, piece.first + i);
+  }
+}
 
 template <typename T>
 class ParameterValues {
@@ -78,7 +127,8 @@ class ParameterValues {
         row_step_(row_step(tensor_)),
         step_(input.shape().rank() == 1 ? 0 : 1) {}
 
-  T at(int64_t row, int64_t index) const { return values_[row * row_step_ + index * step_]; }
+  const T* at(int64_t row, int64_t index) const { return values_ + row * row_step_ + index * step_; }
+  int64_t step() const { return step_; }
 
  private:
   Tensor tensor_;
@@ -96,10 +146,20 @@ void draw_rows(const Random& random, Inputs inputs, const Invocation& call, cons
   T* out = result.values<T>().data();
   const RandomKey stream_key = call.key.derive(random.stream);
   for (int64_t row = 0; row < call.rows; ++row) {
-    Sampler sampler(random.distribution, call.identities[row].draws(stream_key));
-    for (int64_t i = 0; i < count; ++i) {
-      *out++ = sampler.draw(static_cast<uint64_t>(i), a.at(row, i), b.at(row, i));
-      if (i % 4096 == 4095) throw_if_cancelled();
+    const Draws draws = call.identities[row].draws(stream_key);
+    for (int64_t first = 0; first < count;) {
+      const int64_t length = std::min(count - first, kMostValues);
+      const auto draw_with = [&]<typename Values>(Values a_values, Values b_values) {
+        draw(random.distribution, Piece<T, Values>{draws, first, length, a_values, b_values, out});
+      };
+      if (a.step() == 0 && b.step() == 0) {
+        draw_with(Same<T>{*a.at(row, 0)}, Same<T>{*b.at(row, 0)});
+      } else {
+        draw_with(Stepped<T>{a.at(row, first), a.step()}, Stepped<T>{b.at(row, first), b.step()});
+      }
+      out += length;
+      first += length;
+      if (first < count) throw_if_cancelled();
     }
   }
 }

@@ -1,7 +1,10 @@
 #include <bit>
 #include <cmath>
+#include <unordered_map>
 
 #include "function/ops/elementwise.h"
+#include "function/ops/index.h"
+#include "function/ops/numeric.h"
 #include "function/passes/pass.h"
 #include "function/passes/rewriter.h"
 
@@ -23,7 +26,13 @@ class Simplifier : public Rewriter {
 
  private:
   void visit(Node& node, std::vector<Node>& before) override {
+    if (const auto* index = node.as<Index>()) return pick_by_bytes(node, *index);
+    if (const auto* require = node.as<Require>(); require != nullptr && require->rule == Require::Rule::Class)
+      check_before_cast(node, before);
     const auto* operation = node.as<Elementwise>();
+    if (operation != nullptr && operation->is(Scalar::Cast) &&
+        graph.types[node.inputs[0]].dtype == DType::UInt8)
+      bytes_before_cast_[node.outputs[0]] = node.inputs[0];
     if (operation == nullptr || operation->instructions().size() != 1 || node.inputs.size() != 2) return;
     const Scalar function = operation->instructions()[0].function;
     const bool commutes = function == Scalar::Add || function == Scalar::Multiply || function == Scalar::Or ||
@@ -49,6 +58,30 @@ class Simplifier : public Rewriter {
       if (std::frexp(divisor, &exponent) == 0.5 && std::abs(exponent) < 100)
         reduce_to(node, before, Scalar::Multiply, 1 / divisor);
     }
+  }
+
+  // A lookup table needs no int64 copy of the image.
+  void pick_by_bytes(Node& node, const Index& index) {
+    for (const IndexItem& item : index.items) {
+      if (item.kind != IndexItem::Kind::Pick || !item.start.is_input()) continue;
+      ValueId& positions = node.inputs[item.start.value];
+      const auto bytes = bytes_before_cast_.find(positions);
+      if (bytes == bytes_before_cast_.end() || graph.types[positions].shape.rank() < 2) continue;
+      positions = bytes->second;
+      ++rewrites;
+    }
+  }
+
+  // So that the cast may then be dropped.
+  void check_before_cast(Node& node, std::vector<Node>& before) {
+    const auto bytes = bytes_before_cast_.find(node.inputs[0]);
+    if (bytes == bytes_before_cast_.end() || graph.types[bytes->second].shape.rank() < 2) return;
+    Node& check = before.emplace_back(node);
+    check.inputs[0] = bytes->second;
+    check.outputs = {graph.add_value(TensorType(graph.types[bytes->second]))};
+    node.operation = make_operation<Elementwise>(Scalar::Cast, DType::UInt8, DType::Int64);
+    node.inputs = check.outputs;
+    ++rewrites;
   }
 
   const Tensor* scalar(ValueId value) const {
@@ -84,6 +117,8 @@ class Simplifier : public Rewriter {
                       .position = node.position});
     ++rewrites;
   }
+
+  std::unordered_map<ValueId, ValueId> bytes_before_cast_;
 };
 
 }  // namespace

@@ -1,5 +1,6 @@
 #include "function/run/rows.h"
 
+#include <algorithm>
 #include <cstring>
 
 #include "function/ops/shapes.h"
@@ -112,8 +113,35 @@ void ColumnBuilder::put_row(int64_t row, const Tensor& value) {
   }
 }
 
+bool ColumnBuilder::extends_parts(int64_t first, int64_t count, const Column& piece) const {
+  if (uniform_shape_ || !piece.is_ragged() || piece.size() != count || first != rows_in_parts_) return false;
+  return parts_.empty() ||
+         parts_[0].values().shape().without_leading() == piece.values().shape().without_leading();
+}
+
+Column ColumnBuilder::joined_parts() const {
+  const Tensor offsets = Tensor::empty(DType::Int64, {rows_ + 1});
+  int64_t* end = offsets.values<int64_t>().data();
+  *end = 0;
+  for (const Column& part : parts_) {
+    const int64_t shift = *end - part.offsets()[0];
+    for (const int64_t offset : part.offsets().subspan(1)) *++end = offset + shift;
+  }
+  const Tensor values =
+      Tensor::empty(type_.dtype, parts_[0].values().shape().without_leading().with_leading(*end));
+  std::byte* out = values.data();
+  for (const Column& part : parts_) out = std::copy_n(part.values().data(), part.values().byte_size(), out);
+  values.keep_contents();
+  return {values, offsets};
+}
+
 void ColumnBuilder::put(int64_t first, int64_t count, Column piece) {
   if (adopt(count, piece)) return;
+  if (extends_parts(first, count, piece)) {
+    parts_.push_back(std::move(piece));
+    rows_in_parts_ += count;
+    return;
+  }
   if (!uniform_shape_ || !piece.is_dense()) {
     for (int64_t i = 0; i < count; ++i) put_row(first + i, element_at(piece, i));
     return;
@@ -150,7 +178,12 @@ void ColumnBuilder::keep(const RowList& rows, const Column& whole) {
 Column ColumnBuilder::finish() {
   if (whole_) return std::move(*whole_);
   if (dense_.defined()) return Column(std::move(dense_));
+  if (!parts_.empty() && rows_in_parts_ == rows_) return joined_parts();
   list_.resize(rows_);
+  auto next = list_.begin();
+  for (const Column& part : parts_) {
+    for (int64_t row = 0; row < part.size(); ++row) *next++ = part.row(row);
+  }
   return Column(std::move(list_));
 }
 

@@ -40,12 +40,16 @@ class ColumnBuilder {
  private:
   bool adopt(int64_t count, Column& piece);
   void put_row(int64_t row, const Tensor& value);
+  bool extends_parts(int64_t first, int64_t count, const Column& piece) const;
+  Column joined_parts() const;
 
   int64_t rows_;
   const TensorType& type_;
   bool uniform_shape_;
   Tensor dense_;
   std::vector<Tensor> list_;
+  std::vector<Column> parts_;  // ragged columns for the first rows, which may be joined into one
+  int64_t rows_in_parts_ = 0;
   std::optional<Column> whole_;
 };
 

@@ -26,10 +26,13 @@ HWY_INLINE T floor_divide(T a, T b) {
     const T remainder = std::fmod(a, b);
     const T whole = (a - remainder) / b - (remainder != 0 && (b < 0) != (remainder < 0) ? 1 : 0);
     return whole == 0 ? std::copysign(T{0}, a / b) : std::floor(whole + T{0.5});
-  } else if constexpr (sizeof(T) < 4) {
+  } else if constexpr (sizeof(T) < 8) {
     // Exact at this width, and unlike integer division it has a vector instruction.
-    const float quotient = std::floor(static_cast<float>(a) / static_cast<float>(b == 0 ? 1 : b));
-    return b == 0 ? 0 : static_cast<T>(static_cast<int32_t>(quotient));
+    using Exact = std::conditional_t<sizeof(T) < 4, float, double>;
+    const bool multiplies = b == 0 || (std::is_signed_v<T> && b == static_cast<T>(-1));
+    const Exact quotient = std::floor(static_cast<Exact>(a) / static_cast<Exact>(multiplies ? 1 : b));
+    return static_cast<T>(static_cast<uint32_t>(static_cast<int32_t>(quotient)) *
+                          static_cast<uint32_t>(multiplies ? b : 1));
   } else {
     if (b == 0 || b == -1) return static_cast<T>(static_cast<Wrapping<T>>(a) * static_cast<Wrapping<T>>(b));
     return a / b - (a % b != 0 && (a ^ b) < 0 ? 1 : 0);
@@ -121,6 +124,22 @@ void binary(const void* const* operands, void* out, size_t count) {
   for (size_t i = 0; i < count; ++i) result[i] = apply<F>(a[i], b[i]);
 }
 
+// Most int64 values are small, and division is then several times as fast.
+template <Scalar F>
+void divide_wide(const void* const* operands, void* out, size_t count) {
+  const auto* a = static_cast<const int64_t*>(operands[0]);
+  const auto* b = static_cast<const int64_t*>(operands[1]);
+  constexpr uint64_t kLimit = 1 << 30;
+  uint64_t sizes = 0;
+#pragma omp simd reduction(| : sizes)
+  for (size_t i = 0; i < count; ++i) sizes |= (a[i] + kLimit) | (b[i] + kLimit);
+  if (sizes >= 2 * kLimit) return binary<F, int64_t>(operands, out, count);
+  auto* result = static_cast<int64_t*>(out);
+#pragma omp simd
+  for (size_t i = 0; i < count; ++i)
+    result[i] = apply<F>(static_cast<int32_t>(a[i]), static_cast<int32_t>(b[i]));
+}
+
 template <typename T>
 void choose(const void* const* operands, void* out, size_t count) {
   const auto* condition = static_cast<const uint8_t*>(operands[0]);
@@ -160,6 +179,10 @@ Loop loop_of(Scalar function) {
     if (function == Xor) return binary<Xor, Bits>;
     if (function == ShiftLeft) return binary<ShiftLeft, Bits>;
     if (function == ShiftRight) return binary<ShiftRight, T>;
+  }
+  if constexpr (std::is_same_v<T, int64_t>) {
+    if (function == FloorDivide) return divide_wide<FloorDivide>;
+    if (function == Modulo) return divide_wide<Modulo>;
   }
   if (function == Negate) return unary<Negate, Bits>;
   if (function == Abs) return unary<Abs, T>;

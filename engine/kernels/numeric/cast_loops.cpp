@@ -27,6 +27,10 @@ template <typename To, typename From>
 HWY_INLINE Stored<To> convert(From value) {
   if constexpr (std::is_same_v<To, bool>) {
     return value != 0 ? 1 : 0;
+  } else if constexpr (std::is_floating_point_v<From> && std::is_unsigned_v<To>) {
+    constexpr auto kMost = static_cast<From>(std::numeric_limits<To>::max());
+    const From raised = value > 0 ? value : 0;  // NaN gives 0
+    return static_cast<To>(static_cast<int32_t>(raised < kMost ? raised : kMost));
   } else if constexpr (std::is_floating_point_v<From> && std::is_integral_v<To>) {
     constexpr To kMost = std::numeric_limits<To>::max();
     constexpr auto kLeast = static_cast<From>(std::numeric_limits<To>::min());
@@ -34,6 +38,12 @@ HWY_INLINE Stored<To> convert(From value) {
     const From raised = value < kLeast ? kLeast : value;
     const auto whole = static_cast<To>(raised < kPastMost ? raised : 0);  // NaN gives 0
     return value >= kPastMost ? kMost : whole;
+  } else if constexpr (std::is_same_v<From, int64_t> && std::is_same_v<To, double>) {
+    // AVX2 has no instruction for this. Each half becomes the low bits of a power of two, and only the sum is
+    // rounded.
+    const auto bits = static_cast<uint64_t>(value);
+    const double high = std::bit_cast<double>(bits >> 32 ^ 0x4530000080000000) - (0x1p84 + 0x1p63 + 0x1p52);
+    return high + std::bit_cast<double>((bits & 0xffffffff) | 0x4330000000000000);
   } else {
     return static_cast<To>(value);
   }
@@ -95,6 +105,15 @@ HWY_NOINLINE void cast_values(const From* from, Stored<To>* to, size_t count) {
       cast_values<float, To>(floats, to + first, length);
     }
   } else {
+    if constexpr (std::is_same_v<From, int64_t> && std::is_same_v<To, float>) {
+      uint64_t beyond = 0;
+#pragma omp simd reduction(| : beyond)
+      for (size_t i = 0; i < count; ++i) {
+        beyond |= (static_cast<uint64_t>(from[i]) + 0x80000000) >> 32;
+        to[i] = static_cast<float>(static_cast<int32_t>(from[i]));
+      }
+      if (beyond == 0) return;
+    }
 #pragma omp simd
     for (size_t i = 0; i < count; ++i) to[i] = convert<To>(from[i]);
   }

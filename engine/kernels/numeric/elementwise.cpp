@@ -29,7 +29,8 @@ std::string_view name_of(Scalar function) {
 Loop find_loop(Scalar function, DType operand, DType result) {
   if (operand == DType::Bytes) return function == Scalar::Where ? choose_bytes : nullptr;
   if (function == Scalar::Cast) return find_cast_loop(operand, result);
-  if (function >= Scalar::Exp && function <= Scalar::Sigmoid)
+  if ((function >= Scalar::Exp && function <= Scalar::Sigmoid) ||
+      (function == Scalar::Power && operand == DType::Float32))
     return find_transcendental_loop(function, operand);
   if (function == Scalar::Where && size_of(operand) == 2) operand = DType::UInt16;
   return find_arithmetic_loop(function, operand);

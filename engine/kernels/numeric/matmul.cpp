@@ -1,6 +1,9 @@
 #include "kernels/numeric/matmul.h"
 
 #include <algorithm>
+#include <optional>
+
+#include "core/memory.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/numeric/matmul.cpp"
@@ -22,17 +25,26 @@ HWY_INLINE V add_product(V a, V b, V total) {
   }
 }
 
-// kRows rows of two vectors of the result, held in registers throughout. The vectors start at columns 0 and
-// `second`, and may overlap: that is how a width that is no multiple of the vector's is covered.
+// Two vectors' worth of columns. They start at 0 and `second`, and may overlap: that is how a width that is
+// no multiple of the vector's is covered.
+template <typename T>
+struct Strip {
+  T* start;
+  size_t stride;
+  size_t second;
+};
+
+// kRows rows of a strip of the result, held in registers throughout.
 template <size_t kRows, typename D, typename T>
-HWY_INLINE void tile(D d, const T* a, const T* b, T* out, size_t depth, size_t columns, size_t second) {
+HWY_INLINE void tile(D d, const T* a, Strip<const T> b, Strip<T> out, size_t depth) {
   hn::Vec<D> left[kRows];
   hn::Vec<D> right[kRows];
 #pragma GCC unroll 8
   for (size_t row = 0; row < kRows; ++row) left[row] = right[row] = hn::Zero(d);
-  for (size_t k = 0; k < depth; ++k, b += columns) {
-    const auto b_left = hn::LoadU(d, b);
-    const auto b_right = hn::LoadU(d, b + second);
+#pragma GCC unroll 2
+  for (size_t k = 0; k < depth; ++k, b.start += b.stride) {
+    const auto b_left = hn::LoadU(d, b.start);
+    const auto b_right = hn::LoadU(d, b.start + b.second);
 #pragma GCC unroll 8
     for (size_t row = 0; row < kRows; ++row) {
       const auto factor = hn::Set(d, a[row * depth + k]);
@@ -42,8 +54,8 @@ HWY_INLINE void tile(D d, const T* a, const T* b, T* out, size_t depth, size_t c
   }
 #pragma GCC unroll 8
   for (size_t row = 0; row < kRows; ++row) {
-    hn::StoreU(left[row], d, out + row * columns);
-    hn::StoreU(right[row], d, out + row * columns + second);
+    hn::StoreU(left[row], d, out.start + row * out.stride);
+    hn::StoreU(right[row], d, out.start + row * out.stride + out.second);
   }
 }
 
@@ -54,16 +66,26 @@ void multiply(const T* a, const T* b, T* out, size_t rows, size_t depth, size_t 
   if constexpr (kMostLanes > 1) {
     if (columns < lanes) return multiply<T, kMostLanes / 2>(a, b, out, rows, depth, columns);
   }
+  // A strip that many rows will read is copied together first, so that it stays in the cache.
+  std::optional<Buffer> packed;
+  if (rows >= 48 && depth * columns >= 4096) packed.emplace(depth * 2 * lanes * sizeof(T));
   for (size_t start = 0; start < columns; start += 2 * lanes) {
     const size_t first = std::min(start, columns - lanes);
     const size_t second = std::min(start + lanes, columns - lanes) - first;
+    Strip<const T> strip{b + first, columns, second};
+    if (packed) {
+      T* copy = reinterpret_cast<T*>(packed->data());
+      for (size_t k = 0; k < depth; ++k) {
+        hn::StoreU(hn::LoadU(d, strip.start + k * columns), d, copy + 2 * k * lanes);
+        hn::StoreU(hn::LoadU(d, strip.start + k * columns + second), d, copy + (2 * k + 1) * lanes);
+      }
+      strip = {copy, 2 * lanes, lanes};
+    }
+    const auto from_row = [&](size_t row) { return Strip<T>{out + row * columns + first, columns, second}; };
     size_t row = 0;
-    for (; row + 5 <= rows; row += 5) {
-      tile<5>(d, a + row * depth, b + first, out + row * columns + first, depth, columns, second);
-    }
-    for (; row < rows; ++row) {
-      tile<1>(d, a + row * depth, b + first, out + row * columns + first, depth, columns, second);
-    }
+    for (; row + 6 <= rows; row += 6) tile<6>(d, a + row * depth, strip, from_row(row), depth);
+    for (; row + 2 <= rows; row += 2) tile<2>(d, a + row * depth, strip, from_row(row), depth);
+    if (row < rows) tile<1>(d, a + row * depth, strip, from_row(row), depth);
   }
 }
 
@@ -86,6 +108,13 @@ void matmul(const void* left, const void* right, void* result, size_t rows, size
   const auto* b = static_cast<const T*>(right);
   auto* out = static_cast<T*>(result);
   if (columns != 1) return multiply<T, 64 / sizeof(T)>(a, b, out, rows, depth, columns);
+  if (depth == 3) {  // weights for a pixel's colours
+    const T weights[] = {b[0], b[1], b[2]};
+#pragma omp simd
+    for (size_t row = 0; row < rows; ++row)
+      out[row] = 0 + a[3 * row] * weights[0] + a[3 * row + 1] * weights[1] + a[3 * row + 2] * weights[2];
+    return;
+  }
   for (size_t row = 0; row < rows; ++row) out[row] = dot(a + row * depth, b, depth);
 }
 

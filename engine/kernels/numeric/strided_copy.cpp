@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
-#include "kernels/numeric/transposition.h"
+#include "kernels/numeric/shuffled_copy.h"
 
 namespace headrace::numeric {
 namespace {
@@ -16,6 +16,7 @@ void copy_plane(const Axis* axes, size_t item, const std::byte* from, std::byte*
   const Axis outer = axes[0];
   const Axis inner = axes[1];
   for (int64_t row = 0; row < outer.size; ++row, from += outer.from, to += outer.to) {
+#pragma GCC unroll 4
     for (int64_t i = 0; i < inner.size; ++i) {
       std::memcpy(to + i * inner.to, from + i * inner.from, kItem == 0 ? item : kItem);
     }
@@ -41,28 +42,11 @@ void fill_plane(const Axis* axes, size_t /*item*/, const std::byte* from, std::b
   }
 }
 
-// Each row of eight or more single bytes is reversed, eight at a time.
-void reverse_plane(const Axis* axes, size_t /*item*/, const std::byte* from, std::byte* to) {
-  const Axis outer = axes[0];
-  const int64_t last = axes[1].size - 8;
-  for (int64_t row = 0; row < outer.size; ++row, from += outer.from, to += outer.to) {
-    const auto move = [&](int64_t at) {
-      uint64_t word = 0;
-      std::memcpy(&word, from - at - 7, 8);
-      word = __builtin_bswap64(word);
-      std::memcpy(to + at, &word, 8);
-    };
-    for (int64_t at = 0; at < last; at += 8) move(at);
-    move(last);
-  }
-}
-
 auto choose_plane(size_t item, const Axis& inner) {
   const bool dense_target = inner.to == static_cast<int64_t>(item);
   const bool fills = dense_target && inner.from == 0 && inner.size * item >= 32;
   switch (item) {
     case 1:
-      if (dense_target && inner.from == -1 && inner.size >= 8) return reverse_plane;
       return fills ? fill_plane<uint8_t> : copy_plane<1>;
     case 2:
       return fills ? fill_plane<uint16_t> : copy_plane<2>;
@@ -121,7 +105,7 @@ StridedCopy::StridedCopy(DType dtype, const Shape& sizes, const Strides& from, c
     if (rank_ == 1) axes_[1] = axes_[0];
     axes_[0] = {1, 0, 0};
   }
-  plane_ = find_transposition(item_, &axes_[rank_ - 2]);
+  plane_ = find_shuffled_copy(item_, &axes_[rank_ - 2]);
   if (plane_ == nullptr) plane_ = choose_plane(item_, axes_[rank_ - 1]);
 }
 

@@ -102,6 +102,48 @@ void floats(const void* const* operands, void* result, size_t count) {
   std::copy_n(tail, count - i, out + i);
 }
 
+// In doubles, so that the result is all but correctly rounded. Bases that are not positive, and results near
+// the ends of the range, go to the C library.
+void powers(const void* const* operands, void* result, size_t count) {
+  constexpr size_t kPiece = 64;
+  const hn::CappedTag<double, 8> d;
+  for (size_t first = 0; first < count; first += kPiece) {
+    const float* bases = static_cast<const float*>(operands[0]) + first;
+    const float* exponents = static_cast<const float*>(operands[1]) + first;
+    const size_t length = std::min(kPiece, count - first);
+    double logs[kPiece];
+    double values[kPiece];
+    std::fill(logs + length, logs + kPiece, 1);
+    std::fill(values + length, values + kPiece, 1);
+#pragma omp simd
+    for (size_t i = 0; i < length; ++i) {
+      logs[i] = bases[i];
+      values[i] = exponents[i];
+    }
+    // Apart, the two loops are short enough for the CPU to overlap several passes of each.
+    for (size_t i = 0; i < length; i += hn::Lanes(d)) {
+      const auto base = hn::LoadU(d, logs + i);
+      const auto is_positive = hn::And(hn::Gt(base, hn::Zero(d)), hn::Le(base, hn::Set(d, FLT_MAX)));
+      const auto log =
+          hn::Mul(hn::Log(d, hn::IfThenElse(is_positive, base, hn::Set(d, 1))), hn::LoadU(d, values + i));
+      hn::StoreU(hn::IfThenElse(is_positive, log, hn::Set(d, FLT_MAX)), d, logs + i);
+    }
+    bool all_usual = true;
+    for (size_t i = 0; i < length; i += hn::Lanes(d)) {
+      const auto log = hn::LoadU(d, logs + i);
+      const auto is_usual = hn::Lt(hn::Abs(log), hn::Set(d, 87));
+      all_usual &= hn::AllTrue(d, is_usual);
+      hn::StoreU(hn::IfThenElseZero(is_usual, hn::Exp(d, hn::IfThenElseZero(is_usual, log))), d, values + i);
+    }
+    for (size_t i = 0; !all_usual && i < length; ++i) {
+      if (values[i] == 0) values[i] = std::pow(bases[i], exponents[i]);
+    }
+    float* out = static_cast<float*>(result) + first;
+#pragma omp simd
+    for (size_t i = 0; i < length; ++i) out[i] = static_cast<float>(values[i]);
+  }
+}
+
 template <Scalar F>
 void doubles(const void* const* operands, void* out, size_t count) {
   const auto* in = static_cast<const double*>(operands[0]);
@@ -135,7 +177,7 @@ Loop transcendental_loop(Scalar function, DType dtype) {
     case Scalar::Sigmoid:
       return loop_of<Scalar::Sigmoid>(dtype);
     default:
-      return nullptr;
+      return function == Scalar::Power && dtype == DType::Float32 ? powers : nullptr;
   }
 }
 

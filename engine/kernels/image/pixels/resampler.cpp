@@ -1,6 +1,7 @@
 #include "kernels/image/pixels/resampler.h"
 
 #include <algorithm>
+#include <array>
 #include <cstring>
 
 namespace headrace::image {
@@ -18,11 +19,18 @@ void prefetch_row(const Image& image, int y) {
     __builtin_prefetch(image.row(y) + offset);
 }
 
-template <typename Sum, typename T, typename Weight>
-Sum weighted_sum(const T* values, size_t step, const Weight* weights, int count) {
-  Sum sum = 0;
-  for (int tap = 0; tap < count; ++tap) sum += values[tap * step] * weights[tap];
-  return sum;
+// Four channels at a time, so it reads and writes into the slack.
+void filter_floats(const float* first, size_t channels, const float* weights, int taps, float* out) {
+  using Four [[gnu::vector_size(16)]] = float;
+  for (size_t channel = 0; channel < channels; channel += 4) {
+    Four sum{};
+    for (int tap = 0; tap < taps; ++tap) {
+      Four values;
+      std::memcpy(&values, first + tap * channels + channel, sizeof values);
+      sum += values * weights[tap];
+    }
+    std::memcpy(out + channel, &sum, sizeof sum);
+  }
 }
 
 }  // namespace
@@ -86,15 +94,14 @@ void Resampler::filter_across(const uint8_t* in, uint8_t* out) const {
     if (span.count == 1) {
       std::memcpy(out, first, pixel_bytes);
     } else if (source_.dtype == DType::Float32) {
-      for (size_t channel = 0; channel < channels; ++channel) {
-        reinterpret_cast<float*>(out)[channel] = weighted_sum<float>(
-            reinterpret_cast<const float*>(first) + channel, channels, across_.weights(output), span.count);
-      }
+      filter_floats(reinterpret_cast<const float*>(first), channels, across_.weights(output), span.count,
+                    reinterpret_cast<float*>(out));
     } else {
       assert(source_.dtype == DType::UInt8);
       for (size_t channel = 0; channel < channels; ++channel) {
-        const auto sum =
-            weighted_sum<int32_t>(first + channel, channels, across_.fixed_weights(output), span.count);
+        int32_t sum = 0;
+        for (int tap = 0; tap < span.count; ++tap)
+          sum += first[tap * channels + channel] * across_.fixed_weights(output)[tap];
         out[channel] = std::clamp((sum + (1 << (bits - 1))) >> bits, 0, 255);
       }
     }

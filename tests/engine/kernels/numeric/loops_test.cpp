@@ -1,11 +1,15 @@
 #include <hwy/targets.h>
 
+#include <algorithm>
 #include <cmath>
 #include <cstring>
+#include <numeric>
 #include <random>
 
 #include "kernels/numeric/elementwise.h"
+#include "kernels/numeric/gather.h"
 #include "kernels/numeric/matmul.h"
+#include "kernels/numeric/random_fill.h"
 #include "kernels/numeric/reduce.h"
 #include "kernels/numeric/strided_copy.h"
 #include "tests/support/suite.h"
@@ -79,6 +83,61 @@ class LoopsTest : public QObject {
     return actual == expected;
   }
 
+  // Every reduction of random values, with ties and, among floats, a few NaNs.
+  template <typename T>
+  static bool reduces(size_t length, size_t inner) {
+    static std::mt19937_64 random(2);  // NOLINT(bugprone-random-generator-seed)
+    constexpr size_t kOuter = 35;
+    const size_t outer = length * inner > 1000 ? 2 : kOuter;
+    std::vector<T> values = small_numbers<T>(outer * length * inner);
+    if constexpr (std::is_integral_v<T>) {
+      for (T& value : values) value = static_cast<T>(length % 2 == 0 ? random() : ~(random() % 2));
+    } else {
+      for (int nans = 0; nans < 3; ++nans) values[random() % (values.size() / 2)] = NAN;
+    }
+    using Sum = std::conditional_t<std::is_integral_v<T>, uint64_t, T>;
+    const auto reduced = [&]<typename Result>(Reduction reduction, Result /*type*/) {
+      std::vector<Result> results(outer * inner);
+      find_reduce_loop(reduction, dtype_of<T>())(values.data(), results.data(), outer, length, inner);
+      return results;
+    };
+    const auto sums = reduced(Reduction::Sum, Sum());
+    const std::array extremes{reduced(Reduction::Min, T()), reduced(Reduction::Max, T())};
+    const std::array places{reduced(Reduction::ArgMin, int64_t()), reduced(Reduction::ArgMax, int64_t())};
+    const auto same = [](auto a, auto b) { return a == b || (std::isnan(a) && std::isnan(b)); };
+    for (size_t i = 0; i < sums.size(); ++i) {
+      std::vector<T> run(length);
+      for (size_t k = 0; k < length; ++k) run[k] = values[(i / inner * length + k) * inner + i % inner];
+      if (!same(sums[i], std::accumulate(run.begin(), run.end(), Sum()))) return false;
+      const auto nan = std::ranges::find_if(run, [](T value) { return std::isnan(value); });
+      for (const int side : {0, 1}) {
+        const auto best = nan != run.end() ? nan
+                          : side == 0      ? std::ranges::min_element(run)
+                                           : std::ranges::max_element(run);
+        if (!same(extremes.at(side)[i], *best) || places.at(side)[i] != best - run.begin()) return false;
+      }
+    }
+    return true;
+  }
+
+  template <typename T>
+  static bool divides(const std::vector<int64_t>& numbers) {
+    std::vector<T> a;
+    std::vector<T> b;
+    for (size_t pair = 0; pair < numbers.size() * numbers.size(); ++pair) {
+      a.push_back(static_cast<T>(numbers[pair / numbers.size()]));
+      b.push_back(static_cast<T>(numbers[pair % numbers.size()]));
+    }
+    const std::vector<T> quotients = apply<T>(Scalar::FloorDivide, a, b);
+    const std::vector<T> remainders = apply<T>(Scalar::Modulo, a, b);
+    for (size_t i = 0; i < a.size(); ++i) {
+      const __int128_t remainder = b[i] == 0 ? 0 : (__int128_t{a[i]} % b[i] + b[i]) % b[i];
+      const __int128_t quotient = b[i] == 0 ? 0 : (a[i] - remainder) / b[i];
+      if (quotients[i] != static_cast<T>(quotient) || remainders[i] != remainder) return false;
+    }
+    return true;
+  }
+
  private slots:
   void initTestCase_data() {
     QTest::addColumn<qint64>("target");
@@ -148,21 +207,87 @@ class LoopsTest : public QObject {
   }
 
   void reductions_match_plain_loops() {
-    for (const size_t length : {1, 7, 16, 33, 515, 1500}) {
-      for (const size_t inner : {1, 3, 300}) {
-        const std::vector<float> values = small_numbers<float>(2 * length * inner);
-        std::vector<float> sums(2 * inner);
-        std::vector<float> largest(2 * inner);
-        std::vector<int64_t> places(2 * inner);
-        find_reduce_loop(Reduction::Sum, DType::Float32)(values.data(), sums.data(), 2, length, inner);
-        find_reduce_loop(Reduction::Max, DType::Float32)(values.data(), largest.data(), 2, length, inner);
-        find_reduce_loop(Reduction::ArgMax, DType::Float32)(values.data(), places.data(), 2, length, inner);
-        for (size_t i = 0; i < sums.size(); ++i) {
-          std::vector<float> run(length);
-          for (size_t k = 0; k < length; ++k) run[k] = values[(i / inner * length + k) * inner + i % inner];
-          const auto best = std::max_element(run.begin(), run.end());
-          QVERIFY(sums[i] == std::accumulate(run.begin(), run.end(), 0.0F) && largest[i] == *best &&
-                  places[i] == best - run.begin());
+    for (const size_t length : {1, 2, 3, 4, 7, 16, 33, 130, 515, 1500}) {
+      for (const size_t inner : {1, 3, 32, 600}) {
+        QVERIFY(reduces<float>(length, inner) && reduces<double>(length, inner));
+        QVERIFY(reduces<uint8_t>(length, inner) && reduces<int8_t>(length, inner));
+        QVERIFY(reduces<uint16_t>(length, inner) && reduces<int16_t>(length, inner));
+        QVERIFY(reduces<int32_t>(length, inner) && reduces<int64_t>(length, inner));
+      }
+    }
+    QVERIFY(reduces<uint8_t>(300'001, 1) && reduces<uint16_t>(40'001, 33));
+  }
+
+  void wide_division_rounds_down() {
+    std::vector<int64_t> numbers{0, 1, -1, 2, 7, -7, 1000, -999, (1 << 30) - 1, -(1 << 30)};
+    QVERIFY(divides<int64_t>(numbers));
+    numbers.insert(numbers.end(), {INT32_MAX, INT32_MAX - 1, INT32_MIN, INT32_MIN + 1, 65535});
+    QVERIFY(divides<uint16_t>(numbers) && divides<int32_t>(numbers) && divides<int64_t>(numbers));
+    QVERIFY(divides<int64_t>({INT64_MAX, INT64_MIN, -1, 3}));
+  }
+
+  void int64_is_rounded_to_floats_once() {
+    for (const int64_t large :
+         {int64_t{5}, (int64_t{1} << 60) + (int64_t{1} << 36) + 1, INT64_MAX, INT64_MIN}) {
+      std::vector<int64_t> values{0, -1, INT32_MAX, INT32_MIN, 16'777'217};
+      values.resize(41, large);
+      const auto as = []<typename T>(T result, int64_t value) { return result == static_cast<T>(value); };
+      QVERIFY(std::ranges::equal(apply<float>(Scalar::Cast, values), values, as));
+      QVERIFY(std::ranges::equal(apply<double>(Scalar::Cast, values), values, as));
+    }
+  }
+
+  void powers_are_the_rounded_ones_of_doubles() {
+    const std::vector<float> numbers{0,    -0.0F,  1,     -1,  2,    3,        -3,        0.3F, 0.8F,
+                                     2.2F, 1e-40F, 1e30F, 127, -149, INFINITY, -INFINITY, NAN};
+    std::vector<float> bases;
+    std::vector<float> exponents;
+    for (size_t pair = 0; pair < numbers.size() * numbers.size(); ++pair) {
+      bases.push_back(numbers[pair / numbers.size()]);
+      exponents.push_back(numbers[pair % numbers.size()]);
+    }
+    const std::vector<float> results = apply<float>(Scalar::Power, bases, exponents);
+    for (size_t i = 0; i < results.size(); ++i) {
+      const auto wanted = static_cast<float>(std::pow(double{bases[i]}, double{exponents[i]}));
+      QVERIFY2(results[i] == wanted || (std::isnan(results[i]) && std::isnan(wanted)),
+               fmt::format("{} ** {} gave {}", bases[i], exponents[i], results[i]).c_str());
+    }
+  }
+
+  void random_fills_equal_single_draws() {
+    const RandomKey key(0x123456789abcdef0);
+    constexpr uint64_t kPosition = 0x500000007;
+    constexpr uint64_t kFirst = 0xfffffff0;  // so that the index carries into its high word
+    constexpr size_t kBlocks = 200'003;
+    std::vector<uint32_t> words(4 * kBlocks);
+    random_blocks(key, kPosition, kFirst, kBlocks, words.data());
+    for (size_t i = 0; i < kBlocks; ++i)
+      QVERIFY(std::ranges::equal(std::span(&words[4 * i], 4), key.block(kPosition, kFirst + i)));
+    // The ends of the logarithm, and the cosine's zeros.
+    for (const uint32_t radius : {0U, 1U, ~0U}) {
+      for (const uint32_t angle : {0U, 0x3fffffffU, 0x40000000U, 0xbfffffffU, 0xc0000000U, ~0U})
+        words.insert(words.begin(), {radius, angle});
+    }
+    std::vector<float> normals(words.size() / 2);
+    standard_normals(words.data(), normals.size(), normals.data());
+    for (size_t i = 0; i < normals.size(); ++i)
+      QVERIFY(normals[i] == static_cast<float>(standard_normal(words[2 * i], words[2 * i + 1])));
+  }
+
+  void gathers_take_items_of_any_size() {
+    std::vector<uint8_t> positions(2000);
+    for (size_t i = 0; i < positions.size(); ++i) positions[i] = i % 100 < 50 ? i * 89 : i;
+    for (size_t item = 1; item < 70; ++item) {
+      for (const size_t stride : {item, item + 3}) {
+        std::vector<std::byte> table(255 * stride + item);
+        for (size_t i = 0; i < table.size(); ++i) table[i] = static_cast<std::byte>(i * i / 7 + i);
+        std::vector<std::byte> expected;
+        for (const size_t position : positions)
+          std::copy_n(&table[position * stride], item, std::back_inserter(expected));
+        for (const int64_t uses : {1, 9}) {
+          std::vector<std::byte> actual(expected.size());
+          Gather<uint8_t>(positions, static_cast<int64_t>(stride), item, uses)(table.data(), actual.data());
+          QVERIFY(actual == expected);
         }
       }
     }
@@ -179,7 +304,8 @@ class LoopsTest : public QObject {
 
   void matrix_products_match_plain_loops() {
     for (size_t columns = 1; columns < 40; ++columns) {
-      for (const auto& [rows, depth] : {std::pair<size_t, size_t>{1, 0}, {4, 1}, {11, 19}}) {
+      for (const auto& [rows, depth] :
+           {std::pair<size_t, size_t>{1, 0}, {4, 1}, {11, 19}, {21, 3}, {51, 150}}) {
         QVERIFY(multiplies<float>(rows, depth, columns) && multiplies<double>(rows, depth, columns));
         QVERIFY(multiplies<int32_t>(rows, depth, columns) && multiplies<int64_t>(rows, depth, columns));
       }
@@ -192,6 +318,40 @@ class LoopsTest : public QObject {
         QVERIFY(transposes<int8_t>(rows, columns) && transposes<int16_t>(rows, columns));
         QVERIFY(transposes<float>(rows, columns) && transposes<double>(rows, columns));
       }
+    }
+  }
+
+  // The arrays are exactly as large as the copy needs, so that a sanitizer sees any stray access.
+  void strided_copies_of_any_layout_match_plain_loops() {
+    std::mt19937 random(3);  // NOLINT(bugprone-random-generator-seed)
+    const auto below = [&](int64_t end) { return static_cast<int64_t>(random() % end); };
+    for (int round = 0; round < 3000; ++round) {
+      const Shape whole{1 + below(45), 1 + below(45), 1 + below(round % 4 == 0 ? 9 : 4)};
+      std::array axes{0, 1, 2};
+      if (round % 3 == 0) std::ranges::shuffle(axes, random);
+      Shape sizes;
+      Strides from{};
+      int64_t start = 0;
+      for (const int axis : axes) {
+        const int64_t step = std::array{1, 1, 1, 1, -1, -1, 2, -2, 3, 0}.at(below(10));
+        const int64_t stride = contiguous_strides(whole)[axis];
+        from[sizes.rank()] = step * stride;
+        sizes.push_back(step == 0 ? whole[axis] : (whole[axis] - 1) / std::abs(step) + 1);
+        start += step < 0 ? (whole[axis] - 1) * stride : 0;
+      }
+      const DType dtype = std::array{DType::UInt8, DType::UInt8, DType::Int16, DType::Int32}.at(below(4));
+      const size_t width = size_of(dtype);
+      std::vector<std::byte> source(whole.count() * width);
+      for (std::byte& byte : source) byte = static_cast<std::byte>(random());
+      std::vector<std::byte> expected(sizes.count() * width);
+      for (int64_t i = 0; i < sizes.count(); ++i) {
+        const int64_t place = start + i / sizes[2] / sizes[1] * from[0] + i / sizes[2] % sizes[1] * from[1] +
+                              i % sizes[2] * from[2];
+        std::memcpy(&expected[i * width], &source[place * width], width);
+      }
+      std::vector<std::byte> actual(expected.size());
+      StridedCopy(dtype, sizes, from, contiguous_strides(sizes))(&source[start * width], actual.data());
+      QVERIFY(actual == expected);
     }
   }
 
