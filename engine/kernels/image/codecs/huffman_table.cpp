@@ -1,6 +1,7 @@
 #include "kernels/image/codecs/huffman_table.h"
 
 #include <algorithm>
+#include <bit>
 #include <cassert>
 
 namespace headrace::image {
@@ -40,6 +41,26 @@ HuffmanTable::Symbol HuffmanTable::long_symbol(uint64_t coming) const {
     if (code < end_code_[length]) return in_code_order_[end_index_[length] - (end_code_[length] - code)];
   }
   return {};
+}
+
+void HuffmanTable::build_pairs() {
+  for (uint64_t index = 0; index < pairs_.size(); ++index) {
+    const uint64_t coming = index << (64 - kPairBits);
+    const Symbol first = short_symbol(coming);
+    const Symbol second = short_symbol(coming << first.bits);
+    const auto code_bits = [](Symbol symbol) { return symbol.bits - std::countr_one(symbol.mask); };
+    if (first.bits == 0 || code_bits(first) > kPairBits) {
+      pairs_[index] = {.lead = kBlockSize};
+    } else if (first.advance == kBlockSize || second.bits == 0 ||
+               first.bits + code_bits(second) > kPairBits) {
+      pairs_[index] = {first.bits, first.advance, 1, 0, first.mask};
+    } else {
+      const int value = value_of(static_cast<int>(coming >> (64 - first.bits)) & first.mask, first.mask);
+      pairs_[index] = {static_cast<uint8_t>(first.bits + second.bits),
+                       static_cast<uint8_t>(first.advance + second.advance), first.advance,
+                       static_cast<int16_t>(value), second.mask};
+    }
+  }
 }
 
 void HuffmanTable::build_runs() {

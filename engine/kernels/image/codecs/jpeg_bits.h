@@ -96,11 +96,10 @@ class BitReader {
   return symbol;
 }
 
-// The lower half of the magnitudes stands for the negative values.
 [[gnu::always_inline]] inline int take_value(BitReader& reader, Symbol symbol) {
   const int magnitude = static_cast<int>(reader.coming() >> (64 - symbol.bits)) & symbol.mask;
   reader.drop(symbol.bits);
-  return magnitude - (((2 * magnitude - symbol.mask) >> 31) & symbol.mask);
+  return HuffmanTable::value_of(magnitude, symbol.mask);
 }
 
 // A scan's data from one restart marker to the next, without the zero that follows each 0xFF.

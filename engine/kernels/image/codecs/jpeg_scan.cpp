@@ -46,8 +46,20 @@ struct ScanIndex final : Memo {
   std::vector<uint32_t> intervals;  // where each mark's starts in the scan; empty for a file with only one
 };
 
+template <bool kInPairs>
 [[gnu::always_inline]] inline void read_ac(BitReader& reader, const HuffmanTable& table, JCOEF* block) {
   for (unsigned passed = 1; passed < kBlockSize;) {
+    if constexpr (kInPairs) {
+      const HuffmanTable::Pair& pair = table.pair(reader.coming());
+      if (passed + pair.lead < kBlockSize) [[likely]] {
+        const Symbol both{pair.bits, pair.advance, pair.mask};
+        reader.refill();
+        block[kPlaceAfter[passed + pair.lead]] = pair.first_value;
+        passed += both.advance;
+        block[kPlaceAfter[passed]] = static_cast<JCOEF>(take_value(reader, both));
+        continue;
+      }
+    }
     const Symbol symbol = next_symbol(reader, table);
     passed += symbol.advance;
     block[kPlaceAfter[passed]] = static_cast<JCOEF>(take_value(reader, symbol));
@@ -124,6 +136,7 @@ class HuffmanScan::Decoder {
       const JHUFF_TBL& source = *(is_ac ? jpeg_.ac_huff_tbl_ptrs : jpeg_.dc_huff_tbl_ptrs)[number];
       tables_[slot].build(std::span(source.bits).subspan<1>(), source.huffval,
                           is_ac ? HuffmanTable::Use::Ac : HuffmanTable::Use::Dc);
+      if (is_ac && has_pairs_) tables_[slot].build_pairs();
     }
     return tables_[slot];
   }
@@ -206,7 +219,7 @@ class HuffmanScan::Decoder {
       dc = static_cast<JCOEF>(dc + take_value(reader, next_symbol(reader, *block.dc)));
       if constexpr (kKeep) {
         (*out[i])[0] = dc;
-        read_ac(reader, *block.ac, *out[i]);
+        has_pairs_ ? read_ac<true>(reader, *block.ac, *out[i]) : read_ac<false>(reader, *block.ac, *out[i]);
       } else {
         skip_ac(reader, *block.ac);
       }
@@ -240,6 +253,7 @@ class HuffmanScan::Decoder {
 
   std::array<Block, D_MAX_BLOCKS_IN_MCU> blocks_{};
   bool has_runs_ = false;
+  const bool has_pairs_ = unread_by(jpeg_).size() > (16 << 10);  // or building them costs more than they save
   std::array<bool, 2 * NUM_HUFF_TBLS> built_{};
   std::array<HuffmanTable, 2 * NUM_HUFF_TBLS> tables_;  // the DC ones first
 };

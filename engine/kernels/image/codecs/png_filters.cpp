@@ -23,33 +23,37 @@ HWY_INLINE Levels levels_at(const uint8_t* at) {
   return levels;
 }
 
-HWY_INLINE Levels smaller(Levels a, Levels b) { return a < b ? a : b; }
-HWY_INLINE Levels larger(Levels a, Levels b) { return a > b ? a : b; }
+// Each pixel waits for the one before, and 16-bit lanes make that wait shortest.
+using Wide [[gnu::vector_size(16)]] = int16_t;
 
-// Paeth picks whichever of the three is nearest to left + up - corner. With low and high for the first two in
-// order, that is the corner if it lies in the middle third between them, and otherwise the one further from
-// it.
-HWY_INLINE Levels paeth(Levels left, Levels up, Levels corner) {
-  const Levels low = smaller(left, up);
-  const Levels high = larger(left, up);
-  const Levels above_low = larger(corner, low) - low;
-  const Levels below_high = larger(corner, high) - corner;
-  const Levels near_high = below_high <= larger(above_low, below_high) - below_high ? low : corner;
-  return above_low <= larger(above_low, below_high) - above_low ? high : near_high;
+HWY_INLINE Wide widened(Levels levels) {
+  return reinterpret_cast<Wide>(
+      __builtin_shufflevector(levels, Levels{}, 0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23));
+}
+
+// Paeth picks whichever of the three is nearest to left + up - corner. That is the corner if it lies in the
+// middle third between the other two, and otherwise the one further from it.
+HWY_INLINE Wide paeth(Wide left, Wide up, Wide corner) {
+  const Wide mark = (corner * 3 - up) - left;
+  const Wide low = left < up ? left : up;
+  const Wide high = left > up ? left : up;
+  return mark > low ? (high > mark ? corner : low) : high;
 }
 
 template <PngFilter kFilter, int kBytes>
 void undo_by_pixel(const uint8_t* stored, const uint8_t* above, int pixels, uint8_t* out) {
-  Levels left{};
-  Levels corner{};
+  Wide left{};
+  Wide corner{};
   for (; pixels > 0; --pixels, stored += kBytes, above += kBytes, out += kBytes) {
-    const Levels up = levels_at(above);
-    if constexpr (kFilter == PngFilter::Average) left = (left & up) + ((left ^ up) >> 1);
+    const Wide up = widened(levels_at(above));
+    if constexpr (kFilter == PngFilter::Average) left = (left + up) >> 1;
     if constexpr (kFilter == PngFilter::Paeth) left = paeth(left, up, corner);
-    left += levels_at(stored);
+    const Levels sum = reinterpret_cast<Levels>(left) + reinterpret_cast<Levels>(widened(levels_at(stored)));
+    left = reinterpret_cast<Wide>(sum);
     corner = up;
+    const auto pixel = __builtin_shufflevector(sum, sum, 0, 2, 4, 6, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0);
     // Four bytes are one store, and the next pixel overwrites the last.
-    kBytes == 3 && pixels > 1 ? std::memcpy(out, &left, 4) : std::memcpy(out, &left, kBytes);
+    kBytes == 3 && pixels > 1 ? std::memcpy(out, &pixel, 4) : std::memcpy(out, &pixel, kBytes);
   }
 }
 

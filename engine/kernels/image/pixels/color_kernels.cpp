@@ -1,5 +1,7 @@
 #include "kernels/image/pixels/color_kernels.h"
 
+#include <cstring>
+
 #define HWY_DISABLED_TARGETS \
   (HWY_AVX3 | HWY_AVX3_DL | HWY_SSSE3 | HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128)
 #undef HWY_TARGET_INCLUDE
@@ -14,39 +16,116 @@ namespace {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
-constexpr hn::ScalableTag<int32_t> kSums;
-constexpr hn::Rebind<uint8_t, decltype(kSums)> kLevels;
+// The compiler's own vectors, which take C++'s operators.
+constexpr size_t kWidth = HWY_MAX_BYTES > 16 ? 8 : 4;
+using Ints [[gnu::vector_size(4 * kWidth)]] = int32_t;
+using Floats [[gnu::vector_size(4 * kWidth)]] = float;
+using Doubles [[gnu::vector_size(8 * kWidth)]] = double;
+
+HWY_INLINE Floats floats(Ints values) { return __builtin_convertvector(values, Floats); }
+HWY_INLINE Ints whole(Floats values) { return __builtin_convertvector(values, Ints); }
+template <typename Vector>
+HWY_INLINE Vector larger(Vector a, Vector b) {
+  return a > b ? a : b;
+}
+template <typename Vector>
+HWY_INLINE Vector smaller(Vector a, Vector b) {
+  return a < b ? a : b;
+}
+
+// Each lane holds four levels, which take their turns.
+HWY_INLINE void blend_some(const uint8_t* base, float factor, size_t count, uint8_t* levels) {
+  Ints from{};
+  Ints to{};
+  std::memcpy(&from, base, count);
+  std::memcpy(&to, levels, count);
+  Ints blended{};
+#pragma GCC unroll 4
+  for (int shift = 0; shift < 32; shift += 8) {
+    const Floats start = floats(from >> shift & 255);
+    const Floats value = start + factor * (floats(to >> shift & 255) - start);
+    blended |= larger(whole(smaller(value, Floats{} + 255)), Ints{}) << shift;
+  }
+  std::memcpy(levels, &blended, count);
+}
 
 void blend_row(const uint8_t* base, float factor, size_t count, uint8_t* levels) {
-#pragma omp simd
-  for (size_t i = 0; i < count; ++i) {
-    const float value = static_cast<float>(base[i]) + factor * static_cast<float>(levels[i] - base[i]);
-    const float raised = value > 0 ? value : 0;
-    levels[i] = static_cast<uint8_t>(static_cast<int>(raised < 255 ? raised : 255));
+  size_t i = 0;
+  for (; i + sizeof(Ints) <= count; i += sizeof(Ints)) blend_some(base + i, factor, sizeof(Ints), levels + i);
+  if (i < count) blend_some(base + i, factor, count - i, levels + i);
+}
+
+// A pixel to each lane, with red in its low byte.
+struct Pixels {
+  Ints red() const { return words & 255; }
+  Ints green() const { return words >> 8 & 255; }
+  Ints blue() const { return words >> 16 & 255; }
+  void set_colours(Ints red, Ints green, Ints blue) {
+    words = (words & ~0xffffff) | red | green << 8 | blue << 16;
+  }
+
+  Ints words;
+};
+
+using FourPixels [[gnu::vector_size(16)]] = uint8_t;
+
+// It reads into the row's slack.
+template <int kChannels>
+HWY_INLINE Pixels load_pixels(const uint8_t* from) {
+  using Four [[gnu::vector_size(16)]] = int32_t;
+  const auto four = [&](size_t first) HWY_ATTR {
+    FourPixels bytes;
+    std::memcpy(&bytes, from + first * kChannels, sizeof bytes);
+    if (kChannels == 3)
+      bytes = __builtin_shufflevector(bytes, bytes, 0, 1, 2, 0, 3, 4, 5, 0, 6, 7, 8, 0, 9, 10, 11, 0);
+    return reinterpret_cast<Four>(bytes);
+  };
+#if HWY_MAX_BYTES > 16
+  return {__builtin_shufflevector(four(0), four(4), 0, 1, 2, 3, 4, 5, 6, 7)};
+#else
+  return {four(0)};
+#endif
+}
+
+template <int kChannels>
+HWY_INLINE void store_pixels(Pixels pixels, size_t count, uint8_t* to) {
+  FourPixels parts[kWidth / 4];
+  std::memcpy(parts, &pixels, sizeof parts);
+#pragma GCC unroll 2
+  for (size_t first = 0; first < kWidth; first += 4) {
+    FourPixels bytes = parts[first / 4];
+    if (kChannels == 3)
+      bytes = __builtin_shufflevector(bytes, bytes, 0, 1, 2, 4, 5, 6, 8, 9, 10, 12, 13, 14, 0, 0, 0, 0);
+    if (count >= first + 4) {
+      std::memcpy(to + first * kChannels, &bytes, size_t{4} * kChannels);
+    } else if (count > first) {
+      const FourPixels last = bytes;
+      std::memcpy(to + first * kChannels, &last, (count - first) * kChannels);
+    }
   }
 }
 
-int64_t grey_row(const uint8_t* row, size_t pixels, int channels, uint8_t* out) {
-  const size_t lanes = hn::Lanes(kSums);
-  auto totals = hn::Zero(kSums);  // a row's worth fits, as a side is at most a million
-  for (; channels == 3 && pixels >= lanes; pixels -= lanes, row += 3 * lanes, out += 3 * lanes) {
-    hn::Vec<decltype(kLevels)> rgb[3];
-    hn::LoadInterleaved3(kLevels, row, rgb[0], rgb[1], rgb[2]);
-    const auto weighted = [&](int channel) HWY_ATTR {
-      return hn::Mul(hn::PromoteTo(kSums, rgb[channel]), hn::Set(kSums, kLumaWeights[channel]));
-    };
-    const auto lumas = hn::ShiftRight<16>(
-        hn::Add(hn::Add(weighted(0), weighted(1)), hn::Add(weighted(2), hn::Set(kSums, 0x8000))));
-    totals = hn::Add(totals, lumas);
-    const auto grey = hn::DemoteTo(kLevels, lumas);
-    hn::StoreInterleaved3(grey, grey, grey, kLevels, out);
+template <int kChannels>
+int64_t grey_row_of(const uint8_t* row, size_t count, uint8_t* out) {
+  Ints lanes{};
+  for (size_t lane = 0; lane < kWidth; ++lane) lanes[lane] = static_cast<int>(lane);
+  Ints totals{};  // a row's worth fits, as a side is at most a million
+  for (size_t i = 0; i < count; i += kWidth) {
+    Pixels pixels = load_pixels<kChannels>(row + i * kChannels);
+    const Ints lumas = (pixels.red() * kLumaWeights[0] + pixels.green() * kLumaWeights[1] +
+                        pixels.blue() * kLumaWeights[2] + 0x8000) >>
+                       16;
+    totals += lumas & (lanes < static_cast<int>(count - i));
+    pixels.set_colours(lumas, lumas, lumas);
+    store_pixels<kChannels>(pixels, count - i, out + i * kChannels);
   }
-  int64_t total = hn::GetLane(hn::SumOfLanes(kSums, totals));
-  for (; pixels > 0; --pixels, row += channels, out += channels) {
-    total += out[0] = out[1] = out[2] = luma(row);
-    if (channels == 4) out[3] = row[3];
-  }
+  int64_t total = 0;
+  for (size_t lane = 0; lane < kWidth; ++lane) total += totals[lane];
   return total;
+}
+
+int64_t grey_row(const uint8_t* row, size_t pixels, int channels, uint8_t* out) {
+  return (channels == 3 ? grey_row_of<3> : grey_row_of<4>)(row, pixels, out);
 }
 
 void smooth_row(const uint8_t* const (&rows)[3], size_t count, int channels, uint8_t* out) {
@@ -88,63 +167,73 @@ void edit_bits_row(uint8_t kept, uint8_t toggled, uint8_t threshold, size_t coun
 }
 
 // Hue and saturation are cut to 8 bits on the way, as in Pillow's HSV mode. One step of hue is up to six
-// levels of colour, so agreeing with it takes the same precision at each step. It has no branches, so that
-// the compiler vectorises it.
-void turn_hues(int steps, size_t count, int32_t* reds, int32_t* greens, int32_t* blues) {
-#pragma omp simd
-  for (size_t i = 0; i < count; ++i) {
-    const int red = reds[i];
-    const int green = greens[i];
-    const int blue = blues[i];
-    const int higher = red > green ? red : green;
-    const int lower = red < green ? red : green;
-    const int value = higher > blue ? higher : blue;
-    const int chroma = value - (lower < blue ? lower : blue);
-    const auto range = static_cast<float>(chroma > 0 ? chroma : 1);
+// levels of colour, so agreeing with it takes the same precision at each step.
+HWY_INLINE Floats sixths_of_a_turn(Pixels pixels) {
+  const Ints red = pixels.red();
+  const Ints green = pixels.green();
+  const Ints blue = pixels.blue();
+  const Ints value = larger(larger(red, green), blue);
+  const Floats range = floats(larger(value - smaller(smaller(red, green), blue), Ints{} + 1));
+  // The two other channels, in the wheel's order after the highest.
+  const Ints next = red == value ? green : green == value ? blue : red;
+  const Ints last = red == value ? blue : green == value ? red : green;
+  const Ints start = red == value ? 0 : green == value ? Ints{} + 2 : 4;
+  return __builtin_convertvector(__builtin_convertvector(start, Doubles) +
+                                     __builtin_convertvector(floats(value - last) / range, Doubles) -
+                                     __builtin_convertvector(floats(value - next) / range, Doubles),
+                                 Floats);
+}
 
-    // The two other channels, in the wheel's order after the highest.
-    const int next = red == value ? green : green == value ? blue : red;
-    const int last = red == value ? blue : green == value ? red : green;
-    const int start = red == value ? 0 : green == value ? 2 : 4;
-    const auto sixths = static_cast<float>(start + double{static_cast<float>(value - last) / range} -
-                                           double{static_cast<float>(value - next) / range});
-    const double turns = sixths / 6.0 + 1.0;
-    const int hue =
-        (static_cast<int>(static_cast<float>(turns >= 1 ? turns - 1 : turns) * 255.0) + steps) & 255;
-    const auto saturation =
-        static_cast<int>(static_cast<float>(chroma) / static_cast<float>(value > 0 ? value : 1) * 255.0);
+HWY_INLINE Ints hues_of(Floats sixths) {
+  const Doubles whole_turn = __builtin_convertvector(-(sixths < 0), Doubles);
+  const Floats turns =
+      __builtin_convertvector(__builtin_convertvector(sixths, Doubles) * (1.0 / 6) + whole_turn, Floats);
+  return __builtin_convertvector(__builtin_convertvector(turns, Doubles) * 255, Ints);
+}
 
-    // Around the wheel red is full, falling, lowest twice, rising and full; green and blue lag behind it.
-    const int sector = hue * 6 * 0x8081 >> 23;  // divides by 255
-    const int within = hue * 6 - sector * 255;
-    const int share = (sector & 1) != 0 ? within : 255 - within;
-    const int moving = (value * (255 * 255 - saturation * share) + 255 * 255 / 2) / (255 * 255);
-    const int lowest =
-        static_cast<int>(static_cast<unsigned>(value * (255 - saturation) + 127) * 0x8081 >> 23);
-    reds[i] = sector == 1 || sector == 4 ? moving : sector == 2 || sector == 3 ? lowest : value;
-    greens[i] = sector == 1 || sector == 2 ? value : sector == 4 || sector == 5 ? lowest : moving;
-    blues[i] = sector == 2 || sector == 5 ? moving : sector == 3 || sector == 4 ? value : lowest;
-  }
+HWY_INLINE void set_hues(Ints hue, Pixels& pixels) {
+  const Ints value = larger(larger(pixels.red(), pixels.green()), pixels.blue());
+  const Ints chroma = value - smaller(smaller(pixels.red(), pixels.green()), pixels.blue());
+  const Floats ratio = floats(chroma) / floats(larger(value, Ints{} + 1));
+  const Floats saturation =
+      floats(__builtin_convertvector(__builtin_convertvector(ratio, Doubles) * 255, Ints));
+  // These are whole numbers below 2^24, so floats give what integers would.
+  const auto level = [&](Ints share) HWY_ATTR {
+    return whole((floats(value) * (65025 - saturation * floats(share)) + 32512) / 65025);
+  };
+  const Ints sector = hue * (6 * 0x8081) >> 23;  // divides by 255
+  const Ints within = hue * 6 - sector * 255;
+  const Ints moving = level((sector & 1) != 0 ? within : 255 - within);
+  const Ints lowest = level(Ints{} + 255);
+  // Around the wheel red is full, falling, lowest twice, rising and full; green and blue lag behind it.
+  pixels.set_colours((sector == 1) | (sector == 4) ? moving
+                     : sector >> 1 == 1            ? lowest
+                                                   : value,
+                     (sector == 1) | (sector == 2) ? value
+                     : sector >> 1 == 2            ? lowest
+                                                   : moving,
+                     (sector == 2) | (sector == 5)   ? moving
+                     : (sector == 3) | (sector == 4) ? value
+                                                     : lowest);
 }
 
 template <int kChannels>
 void turn_hue_of(int steps, size_t pixels, uint8_t* row) {
-  constexpr size_t kAtOnce = 256;
+  constexpr size_t kAtOnce = 32;
   for (size_t count = 0; pixels > 0; pixels -= count, row += kChannels * count) {
-    count = pixels < kAtOnce ? pixels : kAtOnce;
-    int32_t planes[3][kAtOnce];
-#pragma omp simd
-    for (size_t i = 0; i < count; ++i) {
-      planes[0][i] = row[kChannels * i];
-      planes[1][i] = row[kChannels * i + 1];
-      planes[2][i] = row[kChannels * i + 2];
+    count = pixels < kAtOnce * kWidth ? pixels : kAtOnce * kWidth;
+    Pixels some[kAtOnce];
+    Floats sixths[kAtOnce];
+    Ints hues[kAtOnce];
+    // Apart, the loops are short enough for the CPU to overlap several passes of each.
+    for (size_t i = 0; i * kWidth < count; ++i) {
+      some[i] = load_pixels<kChannels>(row + i * kWidth * kChannels);
+      sixths[i] = sixths_of_a_turn(some[i]);
     }
-    turn_hues(steps, count, planes[0], planes[1], planes[2]);
-#pragma omp simd
-    for (size_t i = 0; i < count; ++i) {
-      row[kChannels * i] = static_cast<uint8_t>(planes[0][i]);
-      row[kChannels * i + 1] = static_cast<uint8_t>(planes[1][i]);
-      row[kChannels * i + 2] = static_cast<uint8_t>(planes[2][i]);
+    for (size_t i = 0; i * kWidth < count; ++i) hues[i] = (hues_of(sixths[i]) + steps) & 255;
+    for (size_t i = 0; i * kWidth < count; ++i) set_hues(hues[i], some[i]);
+    for (size_t i = 0; i * kWidth < count; ++i) {
+      store_pixels<kChannels>(some[i], count - i * kWidth, row + i * kWidth * kChannels);
     }
   }
 }

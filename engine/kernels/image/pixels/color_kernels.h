@@ -13,7 +13,7 @@ inline uint8_t luma(const uint8_t* rgb) {
 }
 
 // The inner loops of colour changes, for the best instruction set of this CPU. All sets give the same bits,
-// and none writes past its output.
+// and none writes past its output. They may read 32 bytes past a row's end.
 struct ColorKernels {
   // Replaces each of `count` levels by the one that is `factor` of the way to it from its base.
   void (*blend_row)(const uint8_t* base, float factor, size_t count, uint8_t* levels);
