@@ -20,7 +20,7 @@ def chain(**nodes: Node) -> str:
     return "\n".join(lines)
 
 
-SOURCES = {"simulated", "range", "image_folder", "text_lines", "csv"}
+SOURCES = {"simulated", "range", "image_folder", "list_files", "text_lines", "csv", "npy"}
 
 
 def node(kind: str, **parameters: object) -> Node:

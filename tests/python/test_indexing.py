@@ -23,6 +23,8 @@ def mapped(pipeline, printed):
 @pytest.mark.parametrize(
     "expression",
     [
+        "x[1:] - x[:-1]",
+        "x[2:] * 2 + x[:-2] + x[2:]",
         "x[..., [2, 1, 0]]",
         "x[:, [3, 3], 1:]",
         "x[[1, 4, 7], ::-1]",

@@ -179,6 +179,16 @@ void slice_if_even(Selection& selection, const Shape& whole, Inputs inputs) {
   selection.picked = {};
 }
 
+// How many values the view has from an axis on, if they lie end to end.
+std::optional<int64_t> contiguous_count(const Selection& selection, int first_axis) {
+  int64_t count = 1;
+  for (int axis = selection.view.rank() - 1; axis >= first_axis; --axis) {
+    if (selection.view[axis] != 1 && selection.view_strides[axis] != count) return std::nullopt;
+    count *= selection.view[axis];
+  }
+  return count;
+}
+
 // Fewer positions than this are copied one at a time, each for all its places at once.
 constexpr int64_t kLeastForALine = 8;
 
@@ -190,11 +200,7 @@ class LineGatherer {
 
   // Returns false if it does not suit the selection.
   bool run() {
-    if (selection_.picks.empty() || result_.count() == 0) return false;
-    for (int axis = selection_.view.rank() - 1; axis >= selection_.picked_axis; --axis) {
-      if (selection_.view[axis] != 1 && selection_.view_strides[axis] != item_) return false;
-      item_ *= selection_.view[axis];
-    }
+    if (selection_.picks.empty() || result_.count() == 0 || item_ == 0) return false;
     const auto differs_by_row = [&](const Selection::Pick& pick) {
       return pick.position.is_input() && inputs_[pick.position.value]->shape()[0] > 1;
     };
@@ -281,7 +287,7 @@ class LineGatherer {
   const Selection& selection_;
   Inputs inputs_;
   const Tensor& result_;
-  int64_t item_ = 1;  // values
+  const int64_t item_ = contiguous_count(selection_, selection_.picked_axis).value_or(0);
 };
 
 void require_assignable(const TensorType& value, const Shape& target) {
@@ -347,6 +353,13 @@ Tensor Index::run(Inputs inputs, const Invocation& call) const {
   const std::vector<TensorType> types = row_types(inputs);
   Selection selection = select(*this, types, inputs);
   slice_if_even(selection, types[0].shape, inputs);
+  // Most of one row, as in `x[1:]`, is shared. A smaller part would keep too much alive.
+  const int64_t count = selection.shape.count();
+  if (call.rows == 1 && call.destination == nullptr && selection.picks.empty() &&
+      count > inputs[0]->count() / 4 * 3 && contiguous_count(selection, 0)) {
+    const Tensor flat = inputs[0]->reshaped({inputs[0]->count()});
+    return flat.rows(selection.offset, count).reshaped(selection.shape.with_leading(1));
+  }
   Tensor result = call.allocate(types[0].dtype, selection.shape);
   if (!LineGatherer(selection, inputs, result).run())
     transfer(selection, picked_offsets(selection, types[0], inputs), *inputs[0], result, false);

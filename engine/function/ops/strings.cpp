@@ -158,6 +158,26 @@ std::string_view key_at(const Tensor& keys, int64_t index) {
   return is_negative_zero ? std::string_view("\0\0\0\0\0\0\0\0", size) : key;
 }
 
+BytesView joined(const BytesView& separator, const Tensor& parts, BytesArena& arena) {
+  const std::string_view between = separator.view();
+  const std::span<const BytesView> all = parts.values<BytesView>();
+  if (all.empty()) return {};
+  size_t size = between.size() * (all.size() - 1);
+  for (const BytesView& part : all) size += part.view().size();
+  require_text_size(size);
+  char* out = arena.reserve(size + BytesView::kMostInline);
+  for (const BytesView& part : all) {
+    if (&part != all.data())
+      between.size() == 1 ? void(*out++ = between[0]) : void(out += between.copy(out, between.size()));
+    const std::string_view text = part.view();
+    // A constant size needs no call, and an inline value has that much room.
+    part.owner() == nullptr ? std::memcpy(out, text.data(), BytesView::kMostInline)
+                            : std::memcpy(out, text.data(), text.size());
+    out += text.size();
+  }
+  return arena.commit(size);
+}
+
 }  // namespace
 
 TextFunction::Body hash_buckets(int64_t buckets) {
@@ -219,6 +239,36 @@ std::optional<Column> Split::run_ragged(std::span<const Column* const> inputs,
   if (!inputs[0]->is_dense() || (inputs.size() > 1 && inputs[1]->size() > 1)) return std::nullopt;
   return split(inputs[0]->dense().values<BytesView>(),
                inputs.size() > 1 ? inputs[1]->tensors().data() : nullptr);
+}
+
+Tensor JoinTexts::run_element(std::span<const Tensor> inputs, const ElementCall& /*call*/) const {
+  BytesArena arena;
+  return Tensor::scalar(joined(inputs[0].values<BytesView>()[0], inputs[1], arena));
+}
+
+std::optional<Column> JoinTexts::run_ragged(std::span<const Column* const> inputs,
+                                            const Invocation& call) const {
+  if (!inputs[0]->is_dense() || inputs[0]->size() > 1 || inputs[1]->size() != call.rows) return std::nullopt;
+  Tensor result = Tensor::empty(DType::Bytes, {call.rows});
+  BytesArena arena;
+  for (int64_t row = 0; BytesView & value : result.values<BytesView>())
+    value = joined(inputs[0]->dense().values<BytesView>()[0], inputs[1]->row(row++), arena);
+  result.keep_contents();
+  return Column(std::move(result));
+}
+
+std::optional<Column> Utf8Bytes::run_ragged(std::span<const Column* const> inputs,
+                                            const Invocation& /*call*/) const {
+  if (!inputs[0]->is_dense()) return std::nullopt;
+  const std::span<const BytesView> texts = inputs[0]->dense().values<BytesView>();
+  const Tensor offsets = Tensor::empty(DType::Int64, {std::ssize(texts) + 1});
+  const std::span<int64_t> ends = offsets.values<int64_t>();
+  ends[0] = 0;
+  for (size_t row = 0; row < texts.size(); ++row) ends[row + 1] = ends[row] + std::ssize(texts[row].view());
+  const Tensor values = Tensor::empty(DType::UInt8, {ends.back()});
+  char* out = reinterpret_cast<char*>(values.data());
+  for (const BytesView& text : texts) out += text.view().copy(out, text.view().size());
+  return Column(values, offsets);
 }
 
 Lookup::Lookup(Tensor keys, bool must_find, bool from_dict)

@@ -40,22 +40,19 @@ class Split : public ElementOperation {
 // Inputs: the separator and the parts.
 class JoinTexts : public ElementOperation {
  public:
+  JoinTexts() : ElementOperation({.ragged = true}) {}
+
   std::string_view name() const override { return "join"; }
   TensorType result_type(InputTypes inputs) const override { return inputs[0]; }
-
-  Tensor run_element(std::span<const Tensor> inputs, const ElementCall& /*call*/) const override {
-    std::string text;
-    std::string_view separator;
-    for (const BytesView& part : inputs[1].values<BytesView>()) {
-      require_text_size(text.append(separator).append(part.view()).size());
-      separator = inputs[0].values<BytesView>()[0].view();
-    }
-    return Tensor::scalar(Bytes(text));
-  }
+  Tensor run_element(std::span<const Tensor> inputs, const ElementCall& call) const override;
+  std::optional<Column> run_ragged(std::span<const Column* const> inputs,
+                                   const Invocation& call) const override;
 };
 
 class Utf8Bytes : public ElementOperation {
  public:
+  Utf8Bytes() : ElementOperation({.ragged = true}) {}
+
   std::string_view name() const override { return "utf8_bytes"; }
   TensorType result_type(InputTypes /*inputs*/) const override { return {DType::UInt8, {kUnknownSize}}; }
 
@@ -65,6 +62,8 @@ class Utf8Bytes : public ElementOperation {
     std::copy(text.begin(), text.end(), reinterpret_cast<char*>(result.data()));
     return result;
   }
+  std::optional<Column> run_ragged(std::span<const Column* const> inputs,
+                                   const Invocation& call) const override;
 };
 
 // The position of each value in a vocabulary of its own type; -1 or an error where it is absent.

@@ -36,27 +36,37 @@ std::string format_value(T value, std::string_view format) {
   fail("the format {} does not suit this value. Try one such as .2f, 05d or >8.", in_quotes(format));
 }
 
-std::string format_scalar(const Tensor& scalar, std::string_view format, bool in_list) {
-  if (format == "!r") format = {};
-  return visit_dtype(scalar.dtype(), [&]<typename T>(std::type_identity<T>) -> std::string {
-    const T& value = scalar.values<T>()[0];
+void append_scalar(const Tensor& values, int64_t index, std::string_view format, std::string& text) {
+  const bool is_quoted = format == "!r";
+  if (is_quoted) format = {};
+  visit_dtype(values.dtype(), [&]<typename T>(std::type_identity<T>) {
+    const T& value = reinterpret_cast<const T*>(values.data())[index];
     if constexpr (std::is_same_v<T, BytesView>) {
-      return in_list ? in_quotes(value.identity()) : format_value(value.identity(), format);
+      if (!is_quoted && format.empty()) return void(text += value.identity());
+      text += is_quoted ? in_quotes(value.identity()) : format_value(value.identity(), format);
     } else if constexpr (std::is_same_v<T, bool>) {
-      return format.empty() ? (value ? "True" : "False") : format_value(int64_t{value}, format);
+      text += format.empty() ? (value ? "True" : "False") : format_value(int64_t{value}, format);
     } else if constexpr (std::is_integral_v<T>) {
-      return format_value(int64_t{value}, format);
+      if (format.empty()) return void(text += fmt::format_int(int64_t{value}).c_str());
+      text += format_value(int64_t{value}, format);
     } else if constexpr (std::is_same_v<T, double>) {
-      return format_value(value, format);
+      text += format_value(value, format);
     } else {
-      return format_value(static_cast<float>(value), format);
+      text += format_value(static_cast<float>(value), format);
     }
   });
 }
 
+std::string format_scalar(const Tensor& scalar, std::string_view format) {
+  std::string text;
+  append_scalar(scalar, 0, format, text);
+  return text;
+}
+
 // With `edge` above 0, only that many items at each end of an axis are shown.
 std::string format_rows(const Tensor& tensor, std::string_view format, int64_t edge) {
-  if (tensor.shape().rank() == 0) return format_scalar(tensor, format, true);
+  if (tensor.shape().rank() == 0)
+    return format_scalar(tensor, tensor.dtype() == DType::Bytes ? "!r" : format);
   const int64_t size = tensor.shape()[0];
   std::vector<std::string> items;
   for (int64_t row = 0; row < size; ++row) {
@@ -118,7 +128,7 @@ void require_text_size(size_t size, size_t limit) {
 }
 
 std::string format_tensor(const Tensor& tensor, std::string_view format, int64_t most_values) {
-  if (tensor.shape().rank() == 0) return format_scalar(tensor, format, format == "!r");
+  if (tensor.shape().rank() == 0) return format_scalar(tensor, format);
   if (tensor.count() == 0) return "[]";
   const int64_t edge = most_values < 100 && tensor.shape().rank() > 1 ? 1 : 3;
   return format_rows(tensor, format, tensor.count() > most_values ? edge : 0);
@@ -136,6 +146,28 @@ std::string TextTemplate::filled(std::span<const Tensor> values, int64_t most_va
     require_text_size(text.size());
   }
   return text;
+}
+
+std::optional<Column> Format::run_ragged(std::span<const Column* const> inputs,
+                                         const Invocation& call) const {
+  const auto has_scalars = [](const Column* input) {
+    return input->is_dense() && input->dense().shape().rank() == 1;
+  };
+  if (!std::ranges::all_of(inputs, has_scalars)) return std::nullopt;
+  Tensor result = Tensor::empty(DType::Bytes, {call.rows});
+  BytesArena arena;
+  std::string line;
+  for (int64_t row = 0; BytesView & value : result.values<BytesView>()) {
+    line = text.texts[0];
+    for (size_t i = 0; i < inputs.size(); ++i) {
+      append_scalar(inputs[i]->dense(), inputs[i]->size() > 1 ? row : 0, text.formats[i], line);
+      require_text_size(line.append(text.texts[i + 1]).size());
+    }
+    value = arena.copy(line);
+    ++row;
+  }
+  result.keep_contents();
+  return Column(std::move(result));
 }
 
 std::string TextTemplate::to_string() const {

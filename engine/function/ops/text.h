@@ -108,7 +108,7 @@ struct TextTemplate {
 
 class Format : public ElementOperation {
  public:
-  explicit Format(TextTemplate text) : text(std::move(text)) {}
+  explicit Format(TextTemplate text) : ElementOperation({.ragged = true}), text(std::move(text)) {}
 
   std::string_view name() const override { return "format"; }
   Attributes attributes() const override { return {Attribute::unlabelled("text", text.to_string())}; }
@@ -116,6 +116,8 @@ class Format : public ElementOperation {
   Tensor run_element(std::span<const Tensor> inputs, const ElementCall& /*call*/) const override {
     return Tensor::scalar(Bytes(text.filled(inputs)));
   }
+  std::optional<Column> run_ragged(std::span<const Column* const> inputs,
+                                   const Invocation& call) const override;
 
   const TextTemplate text;
 };

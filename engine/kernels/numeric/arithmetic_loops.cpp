@@ -1,4 +1,5 @@
 // Plain loops, which the compiler vectorises once for each instruction set that Highway dispatches to.
+#include <cfloat>
 #include <cmath>
 
 #include "kernels/numeric/loop_families.h"
@@ -140,6 +141,24 @@ void divide_wide(const void* const* operands, void* out, size_t count) {
     result[i] = apply<F>(static_cast<int32_t>(a[i]), static_cast<int32_t>(b[i]));
 }
 
+// Doubles give a float's exact remainder while the quotient is small, and unlike fmod they are vectorised.
+void float_modulo(const void* const* operands, void* out, size_t count) {
+  const auto* a = static_cast<const float*>(operands[0]);
+  const auto* b = static_cast<const float*>(operands[1]);
+  int unusual = 0;
+#pragma omp simd reduction(| : unusual)
+  for (size_t i = 0; i < count; ++i)
+    unusual |= static_cast<int>(!(std::abs(a[i]) / 0x1p24F < std::abs(b[i]))) |
+               static_cast<int>(std::abs(b[i]) > FLT_MAX);
+  if (unusual != 0) return binary<Scalar::Modulo, float>(operands, out, count);
+  auto* result = static_cast<float*>(out);
+#pragma omp simd
+  for (size_t i = 0; i < count; ++i) {
+    const double divisor = b[i];
+    result[i] = std::copysign(static_cast<float>(a[i] - std::floor(a[i] / divisor) * divisor), b[i]);
+  }
+}
+
 template <typename T>
 void choose(const void* const* operands, void* out, size_t count) {
   const auto* condition = static_cast<const uint8_t*>(operands[0]);
@@ -184,6 +203,7 @@ Loop loop_of(Scalar function) {
     if (function == FloorDivide) return divide_wide<FloorDivide>;
     if (function == Modulo) return divide_wide<Modulo>;
   }
+  if (std::is_same_v<T, float> && function == Modulo) return float_modulo;
   if (function == Negate) return unary<Negate, Bits>;
   if (function == Abs) return unary<Abs, T>;
   if (function == Add) return binary<Add, Bits>;

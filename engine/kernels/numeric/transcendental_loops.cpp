@@ -59,7 +59,7 @@ constexpr Interval trusted(Scalar function) {
     case Scalar::Log10:
       return {FLT_MIN, FLT_MAX};
     case Scalar::Log1p:
-      return {0, FLT_MAX};
+      return {FLT_EPSILON - 1, FLT_MAX};
     case Scalar::Sin:
     case Scalar::Cos:
       return {-39000, 39000};
@@ -70,14 +70,26 @@ constexpr Interval trusted(Scalar function) {
   }
 }
 
+// Where the result has reached its limit, as for the logarithm of silence or the exponential of a masked
+// score.
+constexpr Interval flat(Scalar function) {
+  if (function == Scalar::Log || function == Scalar::Log10) return {0, 0};
+  if (function == Scalar::Exp || function == Scalar::Sigmoid) return {-INFINITY, -104};
+  return {1, 0};
+}
+
 template <Scalar F>
 HWY_INLINE void one_vector(const float* in, float* out) {
   constexpr Interval kTrusted = trusted(F);
   const Floats d;
   const Vector x = hn::LoadU(d, in);
-  const auto inside = hn::And(hn::Ge(x, hn::Set(d, kTrusted.low)), hn::Le(x, hn::Set(d, kTrusted.high)));
-  hn::StoreU(hn::IfThenElse(inside, quickly<F>(hn::IfThenElse(inside, x, hn::Set(d, 1))), x), d, out);
-  if (HWY_LIKELY(hn::AllTrue(d, inside))) return;
+  const auto within = [&](Interval range) HWY_ATTR {
+    return hn::And(hn::Ge(x, hn::Set(d, range.low)), hn::Le(x, hn::Set(d, range.high)));
+  };
+  const auto inside = within(kTrusted);
+  const Vector limit = hn::Set(d, F == Scalar::Log || F == Scalar::Log10 ? -INFINITY : 0);
+  hn::StoreU(hn::IfThenElse(inside, quickly<F>(hn::IfThenElse(inside, x, hn::Set(d, 1))), limit), d, out);
+  if (HWY_LIKELY(hn::AllTrue(d, hn::Or(inside, within(flat(F)))))) return;
   float values[hn::MaxLanes(d)];
   hn::StoreU(x, d, values);
   for (size_t i = 0; i < hn::Lanes(d); ++i) {
@@ -102,8 +114,8 @@ void floats(const void* const* operands, void* result, size_t count) {
   std::copy_n(tail, count - i, out + i);
 }
 
-// In doubles, so that the result is all but correctly rounded. Bases that are not positive, and results near
-// the ends of the range, go to the C library.
+// In doubles, so that the result is all but correctly rounded. Results that are zero, undefined or near
+// the ends of the range come from the C library.
 void powers(const void* const* operands, void* result, size_t count) {
   constexpr size_t kPiece = 64;
   const hn::CappedTag<double, 8> d;
@@ -117,7 +129,8 @@ void powers(const void* const* operands, void* result, size_t count) {
     std::fill(values + length, values + kPiece, 1);
 #pragma omp simd
     for (size_t i = 0; i < length; ++i) {
-      logs[i] = bases[i];
+      const bool is_whole = std::floor(exponents[i]) == exponents[i];
+      logs[i] = is_whole ? std::abs(bases[i]) : bases[i];
       values[i] = exponents[i];
     }
     // Apart, the two loops are short enough for the CPU to overlap several passes of each.
@@ -135,12 +148,17 @@ void powers(const void* const* operands, void* result, size_t count) {
       all_usual &= hn::AllTrue(d, is_usual);
       hn::StoreU(hn::IfThenElseZero(is_usual, hn::Exp(d, hn::IfThenElseZero(is_usual, log))), d, values + i);
     }
-    for (size_t i = 0; !all_usual && i < length; ++i) {
-      if (values[i] == 0) values[i] = std::pow(bases[i], exponents[i]);
-    }
-    float* out = static_cast<float*>(result) + first;
+    float found[kPiece];  // the result may be in an operand's place
 #pragma omp simd
-    for (size_t i = 0; i < length; ++i) out[i] = static_cast<float>(values[i]);
+    for (size_t i = 0; i < length; ++i) {
+      const float half = exponents[i] / 2;
+      const auto size = static_cast<float>(values[i]);
+      found[i] = std::floor(half) == half ? size : std::copysign(size, bases[i]);
+    }
+    for (size_t i = 0; !all_usual && i < length; ++i) {
+      if (values[i] == 0) found[i] = std::pow(bases[i], exponents[i]);
+    }
+    std::copy_n(found, length, static_cast<float*>(result) + first);
   }
 }
 

@@ -69,7 +69,8 @@ Seeds jpeg_seeds() {
 Seeds png_seeds() {
   const Image grey = make_picture({12, 9}, 1);
   return {encode_png(make_picture({9, 14}, 3)), encode_png(make_picture({7, 8}, 4)),
-          encode_png(grey.size, bytes_of(grey), {.color_type = 0})};
+          encode_png(grey.size, bytes_of(grey), {.color_type = 0}),
+          encode_png({2, 2}, {0, 1, 1, 0}, {.color_type = 3, .palette = {1, 2, 3, 4, 5, 6}})};
 }
 
 // A mutation would otherwise stop at a chunk's checksum, and never reach the pixels.

@@ -98,12 +98,15 @@ class BmpCodec final : public Codec {
     if (size_.empty()) fail_damaged("BMP", "it has no pixels");
     constexpr size_t kCompressionAt = 30;
     has_alpha_ = header.ma != 0 && data_[kCompressionAt] != 0;  // else a fourth byte is only padding
+    is_plain_ = header.bpp == 24 && header.hsz == 40 && header.offset == kPlainHeaderBytes &&
+                data_.size() >= kPlainHeaderBytes + plain_stride() * size_.height;
   }
 
   Size size() const override { return size_; }
-  std::string_view decoder() const override { return "BMP, stb_image"; }
+  std::string_view decoder() const override { return is_plain_ ? "BMP, fast" : "BMP, stb_image"; }
 
   Image decode(const Rect& region, int channels) override {
+    if (is_plain_) return copy_plain(region);
     const StbPass reading(data_, reversed_);
     Image image{.channels = channels == 4 && has_alpha_ ? 4 : 3};
     image.data = reinterpret_cast<std::byte*>(stbi_load_from_callbacks(
@@ -117,10 +120,31 @@ class BmpCodec final : public Codec {
   }
 
  private:
+  static constexpr int kPlainHeaderBytes = 54;
+
+  size_t plain_stride() const { return (size_t{3} * size_.width + 3) / 4 * 4; }
+
+  Image copy_plain(const Rect& region) const {
+    const Image image = Image::allocate(region.size(), 3);
+    CancelCheck cancel;
+    for (int y = 0; y < region.height; ++y, cancel.after(image.row_bytes())) {
+      const int stored = reversed_ ? size_.height - 1 - region.top - y : region.top + y;
+      const char* bgr = data_.data() + kPlainHeaderBytes + stored * plain_stride() + size_t{3} * region.left;
+      char* rgb = image.row<char>(y);
+      for (int x = 0; x < region.width; ++x, bgr += 3, rgb += 3) {
+        rgb[0] = bgr[2];
+        rgb[1] = bgr[1];
+        rgb[2] = bgr[0];
+      }
+    }
+    return image;
+  }
+
   std::string_view data_;
   Size size_;
   bool reversed_ = false;
   bool has_alpha_ = false;
+  bool is_plain_ = false;  // the usual kind: blue, green and red bytes straight after the header
 };
 
 }  // namespace

@@ -3,6 +3,7 @@
 #include <spng.h>
 
 #include <algorithm>
+#include <cstring>
 
 #include "kernels/image/codecs/png_rows.h"
 
@@ -35,12 +36,16 @@ class PngCodec final : public Codec {
   std::string_view decoder() const override { return decoder_; }
 
   Image decode(const Rect& region, int channels) override {
-    // Other kinds need a palette or a transparent colour applied, or their samples scaled.
+    // Other kinds need a palette or a transparent colour applied.
     const bool is_as_stored = header_.color_type == SPNG_COLOR_TYPE_TRUECOLOR_ALPHA ||
                               (channels != 4 && (header_.color_type == SPNG_COLOR_TYPE_TRUECOLOR ||
                                                  header_.color_type == SPNG_COLOR_TYPE_GRAYSCALE));
     if (const std::optional<Image> rows = is_as_stored ? decode_quickly(region) : std::nullopt)
       return rows->part({0, region.left, region.height, region.width});
+    const bool has_palette = header_.color_type == SPNG_COLOR_TYPE_INDEXED;
+    if (const std::optional<Image> rows =
+            has_palette && channels != 4 ? decode_by_palette(region) : std::nullopt)
+      return *rows;
     const bool grey =
         channels == 1 && header_.color_type == SPNG_COLOR_TYPE_GRAYSCALE && header_.bit_depth <= 8;
     const bool alpha = channels == 4;
@@ -78,6 +83,20 @@ class PngCodec final : public Codec {
         decode_png_rows(data_, size_, kSamplesByColorType[header_.color_type], region);
     if (rows) decoder_ = "PNG, fast";
     return rows;
+  }
+
+  std::optional<Image> decode_by_palette(const Rect& region) {
+    spng_plte palette{};
+    if (spng_get_plte(context_.get(), &palette) != SPNG_OK) return std::nullopt;
+    const std::optional<Image> indices = decode_quickly(region);
+    if (!indices) return std::nullopt;
+    const Image colours = Image::allocate(region.size(), 3);
+    for (int y = 0; y < region.height; ++y) {
+      const uint8_t* index = indices->row(y) + region.left;
+      uint8_t* out = colours.row(y);
+      for (int x = 0; x < region.width; ++x, out += 3) std::memcpy(out, &palette.entries[index[x]], 3);
+    }
+    return colours;
   }
 
   // Rows outside those wanted are decoded, since any may be damaged, but all into one spare row.

@@ -92,15 +92,18 @@ class DecodeTest : public QObject {
     Dice dice(6);
     for (int round = 0; round < 600; ++round) {
       const auto [color_type, samples] =
-          std::array{std::pair{0, 1}, std::pair{2, 3}, std::pair{4, 2}, std::pair{6, 4}}.at(
-              dice.between(0, 3));
+          std::array{std::pair{0, 1}, std::pair{2, 3}, std::pair{4, 2}, std::pair{6, 4}, std::pair{3, 1}}.at(
+              dice.between(0, 4));
       // The large ones are inflated in several bands.
       const Size size = round % 100 == 0 ? Size{700, 900} : dice.size(60);
       Levels levels(size.pixels() * samples);
       const int highest = dice.coin() ? 255 : 6;  // close levels give Paeth its ties
       for (uint8_t& level : levels) level = dice.between(0, highest);
       const std::string file =
-          encode_png(size, levels, {.color_type = color_type, .filter = dice.between(-1, 4)});
+          encode_png(size, levels,
+                     {.color_type = color_type,
+                      .palette = color_type == 3 ? bytes_of(make_picture({1, 200}, 3)) : Levels(),
+                      .filter = dice.between(-1, 4)});
       QVERIFY(bytes_of(decode_png_samples(file)) == levels);
       const Rect region = dice.rect_within(size);
       const int channels = std::array{1, 3, 4}.at(dice.between(0, 2));

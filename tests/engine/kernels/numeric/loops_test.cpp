@@ -185,7 +185,8 @@ class LoopsTest : public QObject {
   }
 
   void transcendentals_are_accurate_everywhere_and_independent_of_place() {
-    std::vector<float> values{0, INFINITY, -INFINITY, NAN, 1e-42F, 88.5F, -100};
+    std::vector<float> values{0,    INFINITY, -INFINITY, NAN, 1e-42F,      88.5F,
+                              -100, -104,     -0.0F,     -1,  -0.9999999F, -0.999F};
     for (int step = -600; step < 600; ++step)
       values.push_back(std::pow(1.11F, static_cast<float>(step)) * (step % 2 == 0 ? 1.0F : -1.0F));
     for (auto function = Scalar::Exp; function <= Scalar::Sigmoid;
@@ -224,6 +225,26 @@ class LoopsTest : public QObject {
     numbers.insert(numbers.end(), {INT32_MAX, INT32_MAX - 1, INT32_MIN, INT32_MIN + 1, 65535});
     QVERIFY(divides<uint16_t>(numbers) && divides<int32_t>(numbers) && divides<int64_t>(numbers));
     QVERIFY(divides<int64_t>({INT64_MAX, INT64_MIN, -1, 3}));
+  }
+
+  void float_remainders_are_those_of_fmod() {
+    std::vector<float> a;
+    std::vector<float> b;
+    for (const float divisor : {0.3F, -0.3F, 1.0F, 360.0F, -7.0F}) {
+      for (int step = -3000; step < 3000; ++step) {
+        const float multiple = divisor * static_cast<float>(step * std::abs(step));
+        a.insert(a.end(), {multiple, std::nextafter(multiple, 1.0F), 0.001F * static_cast<float>(step)});
+        b.resize(a.size(), divisor);
+      }
+    }
+    const std::vector<float> quick = apply<float>(Scalar::Modulo, a, b);
+    // One huge quotient sends the whole call to fmod.
+    a.push_back(1e30F);
+    b.push_back(3);
+    const std::vector<float> exact = apply<float>(Scalar::Modulo, a, b);
+    const auto bits = [](float value) { return std::bit_cast<uint32_t>(value); };
+    QVERIFY(std::ranges::equal(quick, std::span(exact).first(quick.size()), {}, bits, bits));
+    QCOMPARE(exact.back(), std::fmod(1e30F, 3.0F));
   }
 
   void int64_is_rounded_to_floats_once() {
