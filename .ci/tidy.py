@@ -48,7 +48,8 @@ def main() -> int:
     wanted = {Path(argument).resolve() for argument in sys.argv[3:]}
     cache.mkdir(parents=True, exist_ok=True)
     inputs = inputs_by_source(build)
-    tool = output_of(CLANG_TIDY, "--version").encode() + content_hash(ROOT / ".clang-tidy")
+    settings = [ROOT / ".clang-tidy", *sorted(ROOT.glob("engine/**/.clang-tidy"))]
+    tool = output_of(CLANG_TIDY, "--version").encode() + b"".join(map(content_hash, settings))
     commands = {
         Path(entry["file"]): entry["command"] for entry in json.loads((build / "compile_commands.json").read_text())
     }

@@ -131,7 +131,7 @@ class ValueDecoder {
 
   template <typename Decimal>
   const void* decimals(std::span<const Value> values) {
-    const auto decimal_of = [this](const Value& value) -> Decimal {
+    const auto decimal_of = [&](const Value& value) -> Decimal {
       if constexpr (kIsBytes) {
         const Text text = text_of(value);
         PARQUET_ASSIGN_OR_THROW(const Decimal decimal,

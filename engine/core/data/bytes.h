@@ -57,7 +57,8 @@ class BytesView {
     BytesView value;
     value.size_ = static_cast<uint32_t>(text.size());
     std::memcpy(&value.offset_, text.data(), sizeof offset_);
-    std::memcpy(&value.owner_, text.data() + sizeof offset_, kMostInline - sizeof offset_);
+    std::memcpy(static_cast<void*>(&value.owner_), text.data() + sizeof offset_,
+                kMostInline - sizeof offset_);
     return value;
   }
   // `location` lies in `owner`, which must have a loader, and is shorter than 64 KiB.

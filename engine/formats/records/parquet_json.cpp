@@ -1,3 +1,5 @@
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cmath>
 
@@ -8,7 +10,9 @@ namespace headrace::parquet {
 namespace {
 
 const Node& first_scalar_of(const Node& node) {
-  return node.kind == Node::Kind::Scalar ? node : first_scalar_of(node.children.front());
+  const Node* first = &node;
+  while (first->kind != Node::Kind::Scalar) first = &first->children.front();
+  return *first;
 }
 
 // Puts a column's leaves together again, as JSON.

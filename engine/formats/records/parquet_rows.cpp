@@ -1,5 +1,7 @@
 #include "formats/records/parquet_rows.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cmath>
 #include <cstring>

@@ -80,6 +80,7 @@ struct PlainNumber {
   // As scan(), for exactly this text.
   [[gnu::always_inline]] bool read(std::string_view text, NumberStyle style) {
     const char mark = style == NumberStyle::GroupedComma ? ',' : '.';
+    // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage)
     return scan(text.data(), mark, style == NumberStyle::Either ? ',' : mark) &&
            end == text.data() + text.size();
   }

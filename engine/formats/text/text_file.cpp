@@ -94,8 +94,8 @@ class DecodingReader : public Reader {
 
 int64_t count_line_ends(std::string_view text, LineEnds ends) {
   int64_t count = scan::count_letter(text, '\n');
-  for (size_t at = 0; ends == LineEnds::Any && (at = text.find('\r', at)) != std::string_view::npos;)
-    count += ++at == text.size() || text[at] != '\n' ? 1 : 0;
+  for (size_t at = 0; ends == LineEnds::Any && (at = text.find('\r', at)) != std::string_view::npos; ++at)
+    count += text.substr(at + 1).starts_with('\n') ? 0 : 1;
   return count;
 }
 

@@ -48,7 +48,7 @@ std::string json_part(std::string_view json, std::string_view path) {
   check(parser.iterate(padded.data(), padded.size(), padded.capacity()).get(document));
   ondemand::value value;
   check(document.at_pointer("/0" + pointer_of(path)).get(value));
-  ondemand::json_type type{};
+  auto type = ondemand::json_type::null;
   check(value.type().get(type));
   std::string_view part;
   if (type == ondemand::json_type::string) {

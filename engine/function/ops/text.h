@@ -38,7 +38,7 @@ class TextFunction : public Operation {
   // The body of a function from TextArguments to one value.
   template <typename Function>
   static Body each(Function function) {
-    return [function](TextArguments texts, Steps steps, size_t count, void* out) {
+    return [function = std::move(function)](TextArguments texts, Steps steps, size_t count, void* out) {
       auto* results = static_cast<decltype(function(texts))*>(out);
       for (size_t index = 0; index < count; ++index) {
         results[index] = function(texts);

@@ -137,7 +137,7 @@ HWY_INLINE uint64_t escaped_by(uint64_t backslashes, uint64_t& carry) {
 int64_t count_letter(std::string_view text, char letter) {
   int64_t count = 0;
   for (; text.size() >= kWindow; text.remove_prefix(kWindow))
-    count += __builtin_popcountll(bits_where(text.data(), letter));
+    count += __builtin_popcountll(bits_where(&text.front(), letter));
   return count + std::count(text.begin(), text.end(), letter);
 }
 

@@ -228,7 +228,7 @@ class ElementShuffle : public Shuffle {
     const std::vector<int64_t> order = std::exchange(resumed_order_, {});
     if (buffer_.size() < order.size()) return;  // the input is not deterministic
     std::vector<Entry> arrived(buffer_.begin(), buffer_.begin() + std::ssize(order));
-    for (size_t place = 0; place < order.size(); ++place) buffer_[place] = std::move(arrived[order[place]]);
+    for (size_t place = 0; place < order.size(); ++place) std::swap(buffer_[place], arrived[order[place]]);
   }
 
   // Whether the buffer is full or the input has ended.

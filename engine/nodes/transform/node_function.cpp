@@ -80,7 +80,8 @@ size_t bytes_held_for(const Value& value) {
   const bool is_on_the_heap = value.text.size() > std::string().capacity();
   size_t bytes = sizeof(Value) + sizeof(Constant) + (is_on_the_heap ? 2 * value.text.size() : 0);
   for (const Value& item : value.items) bytes += bytes_held_for(item);
-  for (const Value::Entry& entry : value.entries) bytes += 2 * sizeof entry.key + bytes_held_for(entry.value);
+  for (const Value::Entry& entry : value.entries)
+    bytes += 2 * (sizeof(Value::Entry) - sizeof(Value)) + bytes_held_for(entry.value);
   return bytes;
 }
 

@@ -17,7 +17,7 @@ struct SampleColumn {
   std::vector<std::string> below;  // those that are not missing
 
   template <typename Test>
-  bool is_all(Test test) const {
+  bool is_all(const Test& test) const {
     return !below.empty() && std::ranges::all_of(below, test);
   }
 };

@@ -90,7 +90,7 @@ class PngCodec final : public Codec {
     if (spng_get_plte(context_.get(), &palette) != SPNG_OK) return std::nullopt;
     const std::optional<Image> indices = decode_quickly(region);
     if (!indices) return std::nullopt;
-    const Image colours = Image::allocate(region.size(), 3);
+    Image colours = Image::allocate(region.size(), 3);
     for (int y = 0; y < region.height; ++y) {
       const uint8_t* index = indices->row(y) + region.left;
       uint8_t* out = colours.row(y);

@@ -19,9 +19,9 @@ constexpr size_t kChunkFrameBytes = 12;  // its length, type and checksum
 // Each call of the inflater costs a copy of its history.
 constexpr size_t kBandBytes = 512 << 10;
 
-uint32_t big_endian_at(const char* at) {
+uint32_t big_endian_at(std::string_view bytes) {
   uint32_t number = 0;
-  std::memcpy(&number, at, sizeof number);
+  bytes.copy(reinterpret_cast<char*>(&number), sizeof number);
   return __builtin_bswap32(number);
 }
 
@@ -30,12 +30,12 @@ std::vector<std::string_view> data_chunks(std::string_view file) {
   std::vector<std::string_view> chunks;
   bool has_ended = false;
   for (file.remove_prefix(kSignatureBytes); file.size() >= kChunkFrameBytes;) {
-    const size_t size = big_endian_at(file.data());
+    const size_t size = big_endian_at(file);
     if (size > file.size() - kChunkFrameBytes) break;
     const std::string_view type = file.substr(4, 4);
     if (type == "IDAT" || !chunks.empty()) {
       if (crc32_gzip_refl(0, reinterpret_cast<const uint8_t*>(type.data()), size + 4) !=
-          big_endian_at(type.data() + 4 + size))
+          big_endian_at(file.substr(8 + size)))
         break;
       if (type == "IEND" && size == 0) return chunks;
       if (type == "IDAT" ? has_ended : type != "tEXt" && type != "tIME") break;

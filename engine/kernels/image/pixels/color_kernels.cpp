@@ -206,15 +206,11 @@ HWY_INLINE void set_hues(Ints hue, Pixels& pixels) {
   const Ints moving = level((sector & 1) != 0 ? within : 255 - within);
   const Ints lowest = level(Ints{} + 255);
   // Around the wheel red is full, falling, lowest twice, rising and full; green and blue lag behind it.
-  pixels.set_colours((sector == 1) | (sector == 4) ? moving
-                     : sector >> 1 == 1            ? lowest
-                                                   : value,
-                     (sector == 1) | (sector == 2) ? value
-                     : sector >> 1 == 2            ? lowest
-                                                   : moving,
-                     (sector == 2) | (sector == 5)   ? moving
-                     : (sector == 3) | (sector == 4) ? value
-                                                     : lowest);
+  const auto is_in = [&](int one, int other) HWY_ATTR { return (sector == one) | (sector == other); };
+  const Ints red = is_in(2, 3) ? lowest : value;
+  const Ints green = is_in(4, 5) ? lowest : moving;
+  const Ints blue = is_in(3, 4) ? value : lowest;
+  pixels.set_colours(is_in(1, 4) ? moving : red, is_in(1, 2) ? value : green, is_in(2, 5) ? moving : blue);
 }
 
 template <int kChannels>
