@@ -25,6 +25,7 @@ struct MapScheduler::Statistics {
   std::atomic<int> said_to_wait = -1;
   std::atomic<bool> has_unknown_scratch = false;
   std::atomic<int64_t> job_bytes = -1;  // the most that recent jobs took
+  std::atomic<int64_t> jobs = 0;
 };
 
 bool is_ragged(const Signature& signature) {
@@ -99,7 +100,12 @@ bool MapScheduler::is_quick(int64_t elements) const {
 OrderedBuffer::Limits MapScheduler::limits() {
   OrderedBuffer::Limits limits = limits_of_calls();
   const int64_t measured = statistics_->job_bytes;
-  limits.job_bytes = measured < 0 ? first_job_bytes_ : measured;
+  // The first few jobs may be small ones, such as small crops.
+  constexpr int64_t kDoubtedJobs = 8;
+  const int64_t doubt =
+      statistics_->has_unknown_scratch ? measured * kDoubtedJobs / (statistics_->jobs + 1) : 0;
+  limits.job_bytes =
+      measured < 0 ? first_job_bytes_ : std::clamp(first_job_bytes_, measured, measured + doubt);
   return limits;
 }
 
@@ -155,6 +161,7 @@ void MapScheduler::Call::finish(int64_t elements, size_t bytes) {
   Statistics& statistics = *scheduler_.statistics_;
   const int64_t most = statistics.job_bytes;
   statistics.job_bytes = std::max(memory_.bytes(), most - most / 64);
+  ++statistics.jobs;
   const CpuSlot::Times times = CpuSlot::times();
   const bool waited = policy::call_waits(times.lent / static_cast<double>(elements));
   const double share = 0.8 * statistics.share_that_waits + (waited ? 0.2 : 0);
