@@ -35,7 +35,7 @@ class LexerTest : public QObject {
   void the_tokens_of_any_draft_are_in_order() {
     const std::vector<std::string> pieces{"f'", "rf\"", "'", "\"", "'''", "{", "}", "(", ")",    "\\", "\\x4",
                                           "\n", " ",    "#", ":",  "=",   "é", "a", "1", "\xC3", "$",  "."};
-    std::mt19937 random(1);
+    std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed)
     for (int round = 0; round < 20'000; ++round) {
       std::string source;
       while (random() % 16 != 0) source += pieces[random() % pieces.size()];

@@ -31,7 +31,7 @@ class StdlibTest : public QObject {
       if (!line.starts_with("cuda")) continue;
       const std::string result = run_every_way("lambda n, x, image: {'y': " + line.substr(13) + "}", input);
       QVERIFY2(result.find(" | ") != std::string::npos && result.find(':') == std::string::npos,
-               (line + " gave " + result).c_str());
+               fmt::format("{} gave {}", line, result).c_str());
     }
     QCOMPARE(input.size, 3);
   }

@@ -206,7 +206,7 @@ class BlocksTest : public QObject {
       }
       if (round % 3 == 0) {
         for (size_t at = 0; (at = contents.find("\n{", at)) != std::string::npos;) contents[at] = ',';
-        contents = '[' + contents + ']';
+        contents = fmt::format("[{}]", contents);
       }
       ColumnOptions columns;
       if (round % 2 == 0) columns.defaults.all = StatedDefault{{"0"}, false, DType::Int64};
@@ -261,7 +261,7 @@ class BlocksTest : public QObject {
     Rows rows;
     for (const auto file = format->open(files.paths.front()); auto block = file->next_block();)
       append_rows(*block, rows);
-    VERIFY_CONTAINS(rows.at(kRows / 6), "Say in types");
+    QVERIFY(rows.at(kRows / 6).find("Say in types") != std::string::npos);
   }
 
   void a_survey_is_remembered_until_a_file_changes() {

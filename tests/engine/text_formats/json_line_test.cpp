@@ -68,7 +68,7 @@ class JsonLineTest : public QObject {
 
  private slots:
   void sound_and_damaged_records_are_read_as_a_json_library_reads_them() {
-    std::mt19937 random(1);
+    std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed)
     int refused = 0;
     for (int round = 0; round < 4000; ++round) {
       std::string text = random_value(random, 0);
@@ -85,7 +85,7 @@ class JsonLineTest : public QObject {
   }
 
   void members_that_are_not_wanted_are_passed_over() {
-    std::mt19937 random(2);
+    std::mt19937 random(2);  // NOLINT(bugprone-random-generator-seed)
     for (int round = 0; round < 1000; ++round) {
       const std::string text =
           "{\"a\": " + random_value(random, 1) + ", \"b\": [1], \"c\":" + random_value(random, 1) + "}";

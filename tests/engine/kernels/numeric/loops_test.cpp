@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 #include <cstring>
-#include <numeric>
 #include <random>
 
 #include "kernels/numeric/elementwise.h"
@@ -108,7 +107,9 @@ class LoopsTest : public QObject {
     for (size_t i = 0; i < sums.size(); ++i) {
       std::vector<T> run(length);
       for (size_t k = 0; k < length; ++k) run[k] = values[(i / inner * length + k) * inner + i % inner];
-      if (!same(sums[i], std::accumulate(run.begin(), run.end(), Sum()))) return false;
+      Sum total = 0;
+      for (const T value : run) total += +value;
+      if (!same(sums[i], total)) return false;
       const auto nan = std::ranges::find_if(run, [](T value) { return std::isnan(value); });
       for (const int side : {0, 1}) {
         const auto best = nan != run.end() ? nan
