@@ -2,7 +2,7 @@ find_package(simdjson REQUIRED)
 headrace_layer(function
   PUBLIC headrace_core
   PRIVATE headrace_audio headrace_image headrace_io headrace_numeric headrace_text simdjson::simdjson TBB::tbb PkgConfig::XXHASH)
-set_source_files_properties(ops/random.cpp PROPERTIES COMPILE_OPTIONS -fopenmp-simd)
+set_source_files_properties(ops/random.cpp PROPERTIES COMPILE_OPTIONS -fopenmp-simd SKIP_PRECOMPILE_HEADERS ON)
 file(GLOB library CONFIGURE_DEPENDS stdlib/*.fn)
 headrace_embed(function stdlib ${library})
 
