@@ -38,8 +38,8 @@ class LoopsTest : public QObject {
 
   template <typename T>
   static bool multiplies(size_t rows, size_t depth, size_t columns) {
-    const std::vector<T> a = small_numbers<T>(rows * depth);
-    const std::vector<T> b = small_numbers<T>(depth * columns);
+    const std::vector<T> a = small_numbers<T>(rows * std::max<size_t>(depth, 1));
+    const std::vector<T> b = small_numbers<T>(std::max<size_t>(depth, 1) * columns);
     std::vector<T> expected(rows * columns + 1);  // the last must stay as it is
     std::vector<T> actual = expected;
     for (size_t i = 0; i < rows * columns; ++i) {
