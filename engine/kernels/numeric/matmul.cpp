@@ -83,9 +83,10 @@ void multiply(const T* a, const T* b, T* out, size_t rows, size_t depth, size_t 
     }
     const auto from_row = [&](size_t row) { return Strip<T>{out + row * columns + first, columns, second}; };
     size_t row = 0;
-    for (; row + 6 <= rows; row += 6) tile<6>(d, a + row * depth, strip, from_row(row), depth);
+    constexpr size_t kRows = std::is_floating_point_v<T> ? 6 : 5;  // an integer product needs a register
+    for (; row + kRows <= rows; row += kRows) tile<kRows>(d, a + row * depth, strip, from_row(row), depth);
     for (; row + 2 <= rows; row += 2) tile<2>(d, a + row * depth, strip, from_row(row), depth);
-    if (row < rows) tile<1>(d, a + row * depth, strip, from_row(row), depth);
+    for (; row < rows; ++row) tile<1>(d, a + row * depth, strip, from_row(row), depth);
   }
 }
 
