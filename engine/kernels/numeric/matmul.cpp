@@ -41,7 +41,6 @@ HWY_INLINE void tile(D d, const T* a, Strip<const T> b, Strip<T> out, size_t dep
   hn::Vec<D> right[kRows];
 #pragma GCC unroll 8
   for (size_t row = 0; row < kRows; ++row) left[row] = right[row] = hn::Zero(d);
-#pragma GCC unroll 2
   for (size_t k = 0; k < depth; ++k, b.start += b.stride) {
     const auto b_left = hn::LoadU(d, b.start);
     const auto b_right = hn::LoadU(d, b.start + b.second);
