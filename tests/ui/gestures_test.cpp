@@ -97,6 +97,19 @@ class GesturesTest : public QObject {
     verify_one_undo_restores(user, kChain);
   }
 
+  void a_name_being_edited_stays_on_its_card() {
+    User user(kChain);
+    user.click("first");
+    user.press(Qt::Key_F2);
+    const QWidget* editor = user.canvas().findChild<QLineEdit*>();
+    const auto offset = [&] {
+      return editor->pos() - user.canvas().from_scene(user.card("first").rect.topLeft());
+    };
+    const QPoint before = offset();
+    user.canvas().centre_on(user.canvas().visible().center() + QPointF(60, 30));
+    QVERIFY((offset() - before).manhattanLength() <= 2);
+  }
+
   void notes_are_written_on_nodes_and_on_the_canvas() {
     User user(kChain);
     user.click("first");

@@ -188,6 +188,7 @@ void Canvas::show_area(const QRectF& area) {
 }
 
 void Canvas::view_changed() {
+  if (editor_) editor_->move(from_scene(editor_corner_));
   minimap_->follow_view();
   update();
 }

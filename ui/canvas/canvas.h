@@ -113,6 +113,7 @@ class Canvas : public QWidget {
   void click(const QMouseEvent& event);
   void pan_at_edge();
   void offer_nodes(const std::optional<Wire>& wire, QPointF point);
+  void keep_editor(QWidget* editor);
   void offer_sources(QPointF point);
   void add_at(const NodeDescriptor& descriptor, QPointF point, const std::optional<Wire>& wire);
   QPointF level_with_neighbours(QPointF corner) const;
@@ -132,6 +133,7 @@ class Canvas : public QWidget {
   Selection notes_;
   bool notes_shown_ = true;
   QPointer<QWidget> editor_;  // of a note or a name
+  QPointF editor_corner_;     // in the scene, so that it stays on its card when the view moves
   QString message_;
   QTimer message_timer_;
 

@@ -151,6 +151,11 @@ void Canvas::add_at(const NodeDescriptor& descriptor, QPointF point, const std::
   keep_in_view([&] { add_node(design_, descriptor, corner, wire); });
 }
 
+void Canvas::keep_editor(QWidget* editor) {
+  editor_ = editor;
+  editor_corner_ = to_scene(editor->pos());
+}
+
 void Canvas::edit_name() {
   design_.finish_typing();
   const Card* card = scene_.card(design_.selected_node());
@@ -159,13 +164,13 @@ void Canvas::edit_name() {
   reveal_selection();
   const QRect where(from_scene(card->rect.topLeft()) + QPoint(4, 3),
                     QSize(std::max(kCardSize.width() * zoom_ - 8, 150.0), 26));
-  editor_ = open_name_editor(this, where, qstring(card->id), [this, id = card->id](const QString& name) {
+  keep_editor(open_name_editor(this, where, qstring(card->id), [this, id = card->id](const QString& name) {
     try {
       if (design_.document().node(id)) design_.rename(id, name.toStdString());
     } catch (const Error& error) {
       show_message(QString("Not renamed: ") + error.what());
     }
-  });
+  }));
 }
 
 void Canvas::edit_frame_title(const std::string& key) {
@@ -175,11 +180,11 @@ void Canvas::edit_frame_title(const std::string& key) {
   if (frame == frames.end()) return;
   const auto zone = std::ranges::find(scene_.zones(), key, &Zone::owner);
   const QPointF corner = frame->collapsed ? scene_.card(key)->rect.topLeft() : zone->title_rect().topLeft();
-  editor_ = open_name_editor(this, {from_scene(corner), QSize(190, 26)}, qstring(frame->title),
-                             [this, nodes = frame->nodes](const QString& title) {
-                               edit_frames(design_, nodes, "rename",
-                                           [&title](Frame& each) { each.title = title.toStdString(); });
-                             });
+  keep_editor(open_name_editor(this, {from_scene(corner), QSize(190, 26)}, qstring(frame->title),
+                               [this, nodes = frame->nodes](const QString& title) {
+                                 edit_frames(design_, nodes, "rename",
+                                             [&title](Frame& each) { each.title = title.toStdString(); });
+                               }));
 }
 
 void Canvas::edit_note() {
@@ -193,7 +198,7 @@ void Canvas::edit_note() {
   const QRect where(from_scene(place) - QPoint(0, card ? size.height() + 8 : 0), size);
   const std::string id = card ? card->id : "";
   const std::string key = sticky ? sticky->key : unused_layout_key(design_.document(), "note");
-  editor_ = open_note_editor(this, where, old_text, [=, this](const QString& text) {
+  keep_editor(open_note_editor(this, where, old_text, [=, this](const QString& text) {
     if (text == old_text) return;
     if (id.empty()) hold_view();
     design_.edit("note", [&](Document& document) {
@@ -203,7 +208,7 @@ void Canvas::edit_note() {
         document.set_parameter(id, "note", text.isEmpty() ? Value() : Value::scalar(text.toStdString()));
       }
     });
-  });
+  }));
 }
 
 QStringList Canvas::data_paths(const QMimeData& dragged) {
