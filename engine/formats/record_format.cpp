@@ -2,25 +2,17 @@
 
 namespace headrace {
 
-Chunk bad_record(const RecordNamesPtr& names, int64_t record, const std::string& why) {
-  Chunk failure = Chunk::failure({.message = names->name(record) + ": " + why});
-  failure.origins.append(names, record);
-  return failure;
-}
-
-std::vector<Chunk> with_bad_records(const Chunk& good, std::span<const BadRecord> bad,
-                                    const RecordNamesPtr& names) {
+std::vector<Chunk> with_bad_records(Chunk rows, std::span<const BadRecord> bad, const RecordNamesPtr& names) {
   std::vector<Chunk> chunks;
   int64_t given = 0;
-  const auto give_up_to = [&](int64_t end) {
-    if (end > given) chunks.push_back(good.slice(given, end - given));
-    given = end;
-  };
   for (const BadRecord& record : bad) {
-    give_up_to(record.after);
-    chunks.push_back(bad_record(names, record.record, record.why));
+    if (record.after > given) chunks.push_back(rows.slice(given, record.after - given));
+    chunks.push_back(Chunk::failure({.message = names->name(record.record) + ": " + record.why}));
+    chunks.back().origins.append(names, record.record);
+    given = record.after + (record.has_row ? 1 : 0);
   }
-  give_up_to(good.size);
+  if (rows.size > given)
+    chunks.push_back(given == 0 ? std::move(rows) : rows.slice(given, rows.size - given));
   return chunks;
 }
 

@@ -67,15 +67,13 @@ class RecordFormat {
 
 // A record that could not be parsed.
 struct BadRecord {
-  int64_t after;   // how many good ones came before it in its block
+  int64_t after;   // how many of its block's rows come before it
   int64_t record;  // as the file's RecordNames counts
   std::string why;
+  bool has_row = false;  // a parser that works by column gives it one, which is left out
 };
 
-// The failed element that says "NAME: why".
-Chunk bad_record(const RecordNamesPtr& names, int64_t record, const std::string& why);
-// A block's good records, with each bad one in its place.
-std::vector<Chunk> with_bad_records(const Chunk& good, std::span<const BadRecord> bad,
-                                    const RecordNamesPtr& names);
+// A block's good records, with each bad one in its place as a failed element that says "NAME: why".
+std::vector<Chunk> with_bad_records(Chunk rows, std::span<const BadRecord> bad, const RecordNamesPtr& names);
 
 }  // namespace headrace

@@ -50,15 +50,13 @@ void add_elements(Piece& piece, int64_t rows, const RecordNamesPtr& names, int64
                   std::vector<Chunk>& out) {
   Chunk& chunk = piece.chunk;
   chunk.origins = Origins(names, first_row, chunk.size);
-  if (rows == chunk.size && piece.flaws.empty()) return out.push_back(std::move(chunk));
-  int64_t given = 0;
-  for (auto& [row, flaw] : piece.flaws) {
-    if (row >= rows) break;
-    if (row > given) out.push_back(chunk.slice(given, row - given));
-    out.push_back(bad_record(names, first_row + row, flaw.why));
-    given = row + 1;
+  std::vector<BadRecord> bad;
+  for (const auto& [row, flaw] : piece.flaws) {
+    if (row < rows) bad.push_back({row, first_row + row, flaw.why, true});
   }
-  if (rows > given) out.push_back(chunk.slice(given, rows - given));
+  for (Chunk& part :
+       with_bad_records(rows == chunk.size ? std::move(chunk) : chunk.slice(0, rows), bad, names))
+    out.push_back(std::move(part));
 }
 
 }  // namespace

@@ -17,23 +17,19 @@ class Spans {
   explicit Spans(const Column& column)
       : offsets_(column.offsets()),
         length_(column.is_dense() ? column.dense().shape()[1] : 0),
-        step_(column.size() > 1 ? length_ : 0),
-        is_shared_(column.size() == 1) {}
+        step_(column.size() > 1 ? 1 : 0) {}
 
-  int64_t start(int64_t row) const {
-    return offsets_.empty() || is_shared_ ? row * step_ : offsets_[row] - offsets_[0];
-  }
-  int64_t length(int64_t row) const {
-    return offsets_.empty() ? length_
-           : is_shared_     ? offsets_[1] - offsets_[0]
-                            : offsets_[row + 1] - offsets_[row];
-  }
+  int64_t start(int64_t row) const { return bound(row * step_); }
+  int64_t length(int64_t row) const { return bound(row * step_ + 1) - start(row); }
 
  private:
+  int64_t bound(int64_t index) const {
+    return offsets_.empty() ? index * length_ : offsets_[index] - offsets_[0];
+  }
+
   std::span<const int64_t> offsets_;
   int64_t length_;
-  int64_t step_;
-  bool is_shared_;
+  int64_t step_;  // 0 if all the rows share one
 };
 
 bool is_list(const Column* column) { return !column->values().defined(); }

@@ -31,7 +31,7 @@ class Simplifier : public Rewriter {
       check_before_cast(node, before);
     const auto* operation = node.as<Elementwise>();
     if (operation != nullptr && operation->is(Scalar::Cast) &&
-        graph.types[node.inputs[0]].dtype == DType::UInt8)
+        graph.types[node.inputs[0]].dtype == DType::UInt8 && graph.types[node.inputs[0]].shape.rank() >= 2)
       bytes_before_cast_[node.outputs[0]] = node.inputs[0];
     if (operation == nullptr || operation->instructions().size() != 1 || node.inputs.size() != 2) return;
     const Scalar function = operation->instructions()[0].function;
@@ -66,7 +66,7 @@ class Simplifier : public Rewriter {
       if (item.kind != IndexItem::Kind::Pick || !item.start.is_input()) continue;
       ValueId& positions = node.inputs[item.start.value];
       const auto bytes = bytes_before_cast_.find(positions);
-      if (bytes == bytes_before_cast_.end() || graph.types[positions].shape.rank() < 2) continue;
+      if (bytes == bytes_before_cast_.end()) continue;
       positions = bytes->second;
       ++rewrites;
     }
@@ -75,7 +75,7 @@ class Simplifier : public Rewriter {
   // So that the cast may then be dropped.
   void check_before_cast(Node& node, std::vector<Node>& before) {
     const auto bytes = bytes_before_cast_.find(node.inputs[0]);
-    if (bytes == bytes_before_cast_.end() || graph.types[bytes->second].shape.rank() < 2) return;
+    if (bytes == bytes_before_cast_.end()) return;
     Node& check = before.emplace_back(node);
     check.inputs[0] = bytes->second;
     check.outputs = {graph.add_value(TensorType(graph.types[bytes->second]))};
@@ -118,7 +118,7 @@ class Simplifier : public Rewriter {
     ++rewrites;
   }
 
-  std::unordered_map<ValueId, ValueId> bytes_before_cast_;
+  std::unordered_map<ValueId, ValueId> bytes_before_cast_;  // of uint8 images
 };
 
 }  // namespace

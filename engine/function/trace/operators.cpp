@@ -117,7 +117,8 @@ Value join_texts(Builder& builder, const Value& a, const Value& b) {
   const auto body = TextFunction::each([](const TextArguments& texts) {
     const size_t size = texts[0].size() + texts[1].size();
     require_text_size(size);
-    std::ranges::copy(texts[1], std::ranges::copy(texts[0], texts.arena.reserve(size)).out);
+    char* out = texts.arena.reserve(size);
+    texts[1].copy(out + texts[0].copy(out, size), texts[1].size());
     return texts.arena.commit(size);
   });
   return Symbol{builder.emit<TextFunction>({to_tensor(builder, a), to_tensor(builder, b)},

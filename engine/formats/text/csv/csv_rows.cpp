@@ -40,7 +40,7 @@ class BlockParser {
   std::vector<Chunk> parse() {
     for (; grid_.advance(); rows_.size += grid_.rows()) {
       for (const CsvGrid::Misshapen& row : grid_.misshapen())
-        bad_.try_emplace(row.line, BadRow{rows_.size + row.after, 0, why_misshapen(row)});
+        bad_.try_emplace(row.line, BadRecord{rows_.size + row.after, row.line, why_misshapen(row)});
       for (size_t column = 0; column < layout_.field_of_column.size(); ++column) {
         if (const int field = layout_.field_of_column[column]; field >= 0)
           read_column(grid_.column(column), field);
@@ -55,7 +55,10 @@ class BlockParser {
       rows_.columns.emplace_back(output.values.rows(0, rows_.size));
       if (output.has_long_text) rows_.columns.back().dense().keep_contents();
     }
-    return with_failures();
+    std::vector<BadRecord> bad;
+    bad.reserve(bad_.size());
+    for (auto& [line, record] : bad_) bad.push_back(std::move(record));
+    return with_bad_records(std::move(rows_), bad, block_.names);
   }
 
  private:
@@ -64,12 +67,6 @@ class BlockParser {
     BytesArena arena = BytesArena();  // text is copied, so that no element keeps its whole block alive
     bool has_long_text = false;
   };
-  struct BadRow {
-    int64_t place;  // in rows_
-    int64_t size;   // 1 if it has a row there, which is left out
-    std::string why;
-  };
-
   void read_column(CsvGrid::Cells cells, int field) {
     const DType dtype = outputs_[field].values.dtype();
     if (dtype == DType::Bytes && all_utf8_ && !options_.missing && !fields_[field].fallback)
@@ -162,7 +159,8 @@ class BlockParser {
 
   // The leftmost reason is kept.
   void refuse(int64_t row, std::string why) {
-    bad_.try_emplace(grid_.line_of(row), BadRow{rows_.size + row, 1, std::move(why)});
+    const int64_t line = grid_.line_of(row);
+    bad_.try_emplace(line, BadRecord{rows_.size + row, line, std::move(why), true});
   }
 
   void add_origins() {
@@ -170,19 +168,6 @@ class BlockParser {
     if (count > 0 && grid_.line_of(count - 1) - grid_.line_of(0) == count - 1)
       return rows_.origins.append(Origins(block_.names, grid_.line_of(0), count), 0, count);
     for (int64_t row = 0; row < count; ++row) rows_.origins.append(block_.names, grid_.line_of(row));
-  }
-
-  std::vector<Chunk> with_failures() {
-    std::vector<Chunk> chunks;
-    int64_t given = 0;
-    for (auto& [line, row] : bad_) {
-      if (row.place > given) chunks.push_back(rows_.slice(given, row.place - given));
-      chunks.push_back(bad_record(block_.names, line, row.why));
-      given = row.place + row.size;
-    }
-    if (rows_.size > given)
-      chunks.push_back(given == 0 ? std::move(rows_) : rows_.slice(given, rows_.size - given));
-    return chunks;
   }
 
   std::string why_not_stored(const std::string& name, std::string_view cell, Stored outcome,
@@ -224,7 +209,7 @@ class BlockParser {
   CsvGrid grid_;
   Chunk rows_;
   std::vector<Output> outputs_;
-  std::map<int64_t, BadRow> bad_;  // by line
+  std::map<int64_t, BadRecord> bad_;  // by line
 };
 
 }  // namespace

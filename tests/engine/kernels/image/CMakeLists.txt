@@ -1,1 +1,1 @@
-headrace_tests(image_kernels LINK headrace_image PkgConfig::IMAGE_CODECS PkgConfig::IMAGE_SIMD)
+headrace_tests(image_kernels LINK headrace_image PkgConfig::IMAGE_CODECS PkgConfig::HWY)
