@@ -33,6 +33,7 @@ if(CCACHE)
 endif()
 set(HEADRACE_COMMON_HEADERS <algorithm> <atomic> <chrono> <filesystem> <fstream> <functional> <map> <memory> <mutex>
     <optional> <random> <set> <span> <string> <thread> <unordered_map> <variant> <vector> <fmt/format.h>)
+add_link_options(LINKER:--as-needed)
 find_program(MOLD mold)
 if(MOLD)
   add_link_options(-fuse-ld=mold)

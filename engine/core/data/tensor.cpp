@@ -36,9 +36,14 @@ Tensor Tensor::of_bytes(std::span<const Bytes> values) {
 void Tensor::keep_contents() const {
   if (dtype_ != DType::Bytes) return;
   std::array<const Buffer*, 32> recent{};
+  const Buffer* last = nullptr;
   for (const BytesView& value : values<BytesView>()) {
     Buffer* buffer = value.owner();
-    if (buffer == nullptr) continue;
+    // Short and long values mix at random, so this takes one branch for both.
+    if ((static_cast<int>(buffer == nullptr) | static_cast<int>(buffer == last)) >
+        static_cast<int>(value.is_deferred())) [[likely]]
+      continue;
+    last = buffer;
     const Buffer*& seen = recent[reinterpret_cast<uintptr_t>(buffer) * 0x9e3779b97f4a7c15 >> 59];
     if (std::exchange(seen, buffer) != buffer) {
       if (!owner_->contents) owner_->contents = std::make_unique<Buffer::Contents>();

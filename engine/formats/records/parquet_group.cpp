@@ -41,6 +41,7 @@ Column repeated(const Tensor& row, int64_t rows) {
 }
 
 struct Piece {
+  int64_t start;  // among the rows being decoded
   Chunk chunk;
   Flaws flaws;
 };
@@ -135,8 +136,10 @@ void GroupDecoder::fetch(std::vector<Extent> extents, int64_t allowance) {
 std::vector<Chunk> GroupDecoder::next(int64_t rows, bool keeps_pages) {
   const bool is_last = rows == rows_left();
   std::vector<Piece> pieces;
-  for (int64_t row = 0; row < rows; row += piece_rows_) {
-    pieces.push_back({{.signature = table_->signature, .size = std::min(piece_rows_, rows - row)}});
+  for (int64_t row = 0; row < rows; row += pieces.back().chunk.size) {
+    // Pieces end at round numbers of the file's rows, so that few batches span two and must be copied.
+    const int64_t size = std::min(piece_rows_ - (row_ + row) % piece_rows_, rows - row);
+    pieces.push_back({row, {.signature = table_->signature, .size = size}});
     pieces.back().chunk.columns.reserve(readers_.size());
   }
   std::exception_ptr damage;
@@ -144,14 +147,14 @@ std::vector<Chunk> GroupDecoder::next(int64_t rows, bool keeps_pages) {
     const Table::Source& source = table_->sources[field];
     std::optional<FieldReader>& reader = readers_[field];
     if (!reader && source.column != nullptr) reader.emplace(access_, *source.plan, *source.column);
-    for (int64_t row = 0; row < rows; row += piece_rows_) {
-      Piece& piece = pieces[row / piece_rows_];
-      const int64_t count = std::min(piece_rows_, rows - row);
+    for (Piece& piece : pieces) {
+      if (piece.start >= rows) break;
+      const int64_t count = std::min(piece.chunk.size, rows - piece.start);
       const Column& column =
           piece.chunk.columns.emplace_back(reader ? reader->take(count, !keeps_pages && !is_last, piece.flaws)
                                                   : repeated(source.constant, count));
       if (column.size() == count) continue;
-      rows = row + column.size();
+      rows = piece.start + column.size();
       damage = reader->damage();
     }
     if (is_last) reader.reset();
@@ -159,9 +162,11 @@ std::vector<Chunk> GroupDecoder::next(int64_t rows, bool keeps_pages) {
   }
 
   std::vector<Chunk> chunks;
-  for (int64_t row = 0; row < rows; row += piece_rows_)
-    add_elements(pieces[row / piece_rows_], std::min(piece_rows_, rows - row), table_->names, row_ + row,
-                 chunks);
+  for (Piece& piece : pieces) {
+    if (piece.start < rows)
+      add_elements(piece, std::min(piece.chunk.size, rows - piece.start), table_->names, row_ + piece.start,
+                   chunks);
+  }
   row_ += rows;
   if (damage) {
     chunks.push_back(failure_from(damage));

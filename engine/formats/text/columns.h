@@ -97,6 +97,11 @@ class ColumnBuilder {
     shapes_.add(shape);
   }
   void drop_record() { size_ = kept_; }
+  // Gives away the values added since the last record. Text stays alive as long as this object.
+  void move_record_to(void* out) {
+    std::memcpy(out, values_.data() + kept_, size_ - kept_);
+    drop_record();
+  }
 
   Column finish() const;
 

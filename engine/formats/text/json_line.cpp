@@ -4,12 +4,10 @@
 
 #include <algorithm>
 #include <array>
-#include <bit>
 #include <optional>
 
 #include "formats/text/numbers.h"
 #include "formats/text/text_file.h"
-#include "kernels/text/letters.h"
 #include "kernels/text/scanning.h"
 
 namespace headrace {
@@ -28,26 +26,6 @@ constexpr auto kEndsWord = [] {
   for (const char letter : std::string_view(" \t\r\n,:[]{}\"")) ends[static_cast<uint8_t>(letter)] = true;
   return ends;
 }();
-
-Kind kind_of_word(std::string_view word) {
-  if (PlainNumber number; number.scan(word.data(), '.', '.') && number.end == word.data() + word.size())
-    return number.is_code(word.data()) ? Kind::Invalid : number.places == 0 ? Kind::Integer : Kind::Float;
-  if (word == "null") return Kind::Null;
-  if (word == "true" || word == "false") return Kind::Bool;
-  if (word == "NaN" || word == "Infinity" || word == "-Infinity") return Kind::Float;
-  const std::string_view size = word.substr(word.starts_with('-') ? 1 : 0);
-  if (size.empty() || !is_digit(size.front()) || !is_digit(size.back())) return Kind::Invalid;
-  switch (classify_number(word, NumberStyle::Point)) {
-    case NumberKind::Integer:
-      return Kind::Integer;
-    case NumberKind::Decimal:
-      return Kind::Float;
-    case NumberKind::Code:
-      return size.front() == '0' ? Kind::Invalid : Kind::HugeInteger;
-    default:
-      return Kind::Invalid;
-  }
-}
 
 std::string describe_invalid(std::string_view line, simdjson::error_code error) {
   line.remove_prefix(std::min(line.find_first_not_of(" \t\r"), line.size()));
@@ -81,6 +59,39 @@ std::string describe_invalid(std::string_view line, simdjson::error_code error) 
 }  // namespace
 
 bool is_utf8(std::string_view text) { return simdjson::validate_utf8(text); }
+
+Kind kind_of_word(std::string_view word) {
+  if (PlainNumber number; number.scan(word.data(), '.', '.') && number.end == word.data() + word.size())
+    return number.is_code(word.data()) ? Kind::Invalid : number.places == 0 ? Kind::Integer : Kind::Float;
+  if (word == "null") return Kind::Null;
+  if (word == "true" || word == "false") return Kind::Bool;
+  if (word == "NaN" || word == "Infinity" || word == "-Infinity") return Kind::Float;
+  const std::string_view size = word.substr(word.starts_with('-') ? 1 : 0);
+  if (size.empty() || !is_digit(size.front()) || !is_digit(size.back())) return Kind::Invalid;
+  switch (classify_number(word, NumberStyle::Point)) {
+    case NumberKind::Integer:
+      return Kind::Integer;
+    case NumberKind::Decimal:
+      return Kind::Float;
+    case NumberKind::Code:
+      return size.front() == '0' ? Kind::Invalid : Kind::HugeInteger;
+    default:
+      return Kind::Invalid;
+  }
+}
+
+std::optional<std::string_view> unescape_json(const char* quote, char* out) {
+  static const ondemand::parser unescaper = [] {
+    ondemand::parser parser;
+    if (parser.allocate(0) != simdjson::SUCCESS) throw std::bad_alloc();
+    return parser;
+  }();
+  std::string_view text;
+  auto* end = reinterpret_cast<uint8_t*>(out);
+  const ondemand::raw_json_string raw(reinterpret_cast<const uint8_t*>(quote + 1));
+  if (unescaper.unescape(raw, end).get(text) != simdjson::SUCCESS) return std::nullopt;
+  return text;
+}
 
 void JsonLayout::add(const JsonValue& value, int depth) {
   const auto add_leaf = [this](Kind kind, int at) {
@@ -157,16 +168,7 @@ class JsonLineParser::Walk {
 
   // Passes over a string, and returns whether it has escapes.
   [[gnu::always_inline]] bool pass_string() {
-    const Letters letters = letters_at(++at_);
-    const uint32_t stops = bits_of((letters == '"') | (letters == '\\') | ((letters & -' ') == 0));
-    const char* stop = at_ + std::countr_zero(stops | 1U << sizeof(Letters));
-    if (stops == 0 || stop >= end_ || *stop != '"') return pass_long_string();
-    at_ = stop + 1;
-    return false;
-  }
-
-  bool pass_long_string() {
-    const scan::StringEnd end = scan::end_of_json_string({at_, end_});
+    const scan::StringEnd end = scan::end_of_short_json_string({at_ + 1, end_});
     if (end.at >= end_) refuse(simdjson::UNCLOSED_STRING);
     if (*end.at != '"') refuse(simdjson::UNESCAPED_CHARS);
     at_ = end.at + 1;
@@ -176,13 +178,11 @@ class JsonLineParser::Walk {
   // The string's text, or nothing if it has a bad escape.
   std::optional<std::string_view> unescaped(const char* quote) {
     if (unescaped_end_ == nullptr) {
-      if (unescaped_.empty() && unescaper_.allocate(0) != simdjson::SUCCESS) throw std::bad_alloc();
       unescaped_.resize(std::max(unescaped_.size(), record.size() + simdjson::SIMDJSON_PADDING));
       unescaped_end_ = unescaped_.data();
     }
-    std::string_view text;
-    const ondemand::raw_json_string raw(reinterpret_cast<const uint8_t*>(quote + 1));
-    if (unescaper_.unescape(raw, unescaped_end_).get(text) != simdjson::SUCCESS) return std::nullopt;
+    const std::optional<std::string_view> text = unescape_json(quote, unescaped_end_);
+    if (text) unescaped_end_ += text->size();
     return text;
   }
 
@@ -272,9 +272,8 @@ class JsonLineParser::Walk {
   const char* at_ = nullptr;
   const char* end_ = nullptr;
   std::vector<JsonValue> values_;
-  ondemand::parser unescaper_;
-  std::vector<uint8_t> unescaped_;
-  uint8_t* unescaped_end_ = nullptr;  // null until the record needs it
+  std::vector<char> unescaped_;
+  char* unescaped_end_ = nullptr;  // null until the record needs it
 };
 
 JsonLineParser::JsonLineParser(std::string_view block, Wants wants, bool unescapes)

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include <optional>
 #include "core/data/shape.h"
 
 namespace headrace {
@@ -38,6 +39,12 @@ struct JsonValue {
     }
   }
 };
+
+// The kind of a value that has no quotes or brackets. It must have 8 readable bytes after it.
+JsonValue::Kind kind_of_word(std::string_view word);
+// Writes the text of the string that opens at `quote`, and up to 64 bytes more. Returns nothing for a bad
+// escape.
+std::optional<std::string_view> unescape_json(const char* quote, char* out);
 
 // How a value's lists are nested, and what their leaves are.
 struct JsonLayout {

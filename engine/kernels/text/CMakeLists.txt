@@ -1,2 +1,2 @@
-headrace_layer(text PUBLIC headrace_core PRIVATE PkgConfig::HWY)
+headrace_layer(text PUBLIC headrace_core)
 target_compile_definitions(headrace_text PRIVATE ${HEADRACE_HWY_TARGETS})

@@ -184,6 +184,43 @@ PlainRow split_plain_row(const char* row, const char* end, CsvRowShape shape, ui
   return PlainRow::No;
 }
 
+int64_t split_plain_rows(std::string_view text, CsvRowShape shape, bool has_returns, int64_t most,
+                         uint32_t base, uint32_t* out) {
+  const int64_t stride = static_cast<int64_t>(shape.width) + (has_returns ? 1 : 0);
+  QuoteTracker tracker;
+  uint32_t* end = out;
+  int64_t line_end_count = 0;
+  for (size_t at = 0; at < text.size() && end < out + most * stride; at += kWindow) {
+    const char* window = text.data() + at;
+    const uint64_t present = first_bits(text.size() - at);
+    const uint64_t line_ends = bits_where(window, '\n', '\r') & present;
+    const uint64_t quotes = bits_where(window, shape.quote) & ~line_ends & present;
+    uint64_t separators = (bits_where(window, shape.delimiter) & present) | line_ends;
+    if (quotes == 0 && tracker.is_idle()) {
+      tracker.advance(0, 0, separators);
+    } else {
+      const uint64_t inside = tracker.inside(quotes);
+      separators &= ~inside;
+      if ((tracker.advance(quotes, inside, separators) | (line_ends & inside)) != 0) break;
+    }
+    line_end_count += __builtin_popcountll(line_ends);
+    end = list_bits(separators, base + at + 1, end);
+  }
+
+  // Every row has the table's width if a line ends wherever one should, and nowhere else.
+  const auto letter_before = [&](const uint32_t* offset) { return text[*offset - base - 1]; };
+  const int64_t rows = std::min(most, (end - out) / stride);
+  for (const uint32_t* rest = out + rows * stride; rest < end; ++rest)
+    line_end_count -= letter_before(rest) == shape.delimiter ? 0 : 1;
+  bool are_whole = line_end_count == rows * (has_returns ? 2 : 1);
+  for (int64_t row = 1; row <= rows; ++row) {
+    const uint32_t* last = out + row * stride - 1;
+    are_whole &= letter_before(last) == '\n' &&
+                 (!has_returns || (last[-1] + 1 == *last && letter_before(last - 1) == '\r'));
+  }
+  return are_whole ? rows : 0;
+}
+
 size_t end_of_plain_rows(std::string_view text, CsvRowShape shape) {
   QuoteTracker tracker;
   size_t end = 0;
@@ -249,6 +286,7 @@ HWY_EXPORT(count_letter);
 HWY_EXPORT(find_letters);
 HWY_EXPORT(find_spaces);
 HWY_EXPORT(split_plain_row);
+HWY_EXPORT(split_plain_rows);
 HWY_EXPORT(end_of_json_string);
 HWY_EXPORT(replace_letter);
 HWY_EXPORT(undouble);
@@ -268,6 +306,11 @@ uint32_t* find_spaces(std::string_view text, uint32_t base, uint32_t* out) {
 
 PlainRow split_plain_row(const char* row, const char* end, CsvRowShape shape, uint32_t base, uint32_t* out) {
   return HWY_DYNAMIC_DISPATCH(split_plain_row)(row, end, shape, base, out);
+}
+
+int64_t split_plain_rows(std::string_view text, CsvRowShape shape, bool has_returns, int64_t most,
+                         uint32_t base, uint32_t* out) {
+  return HWY_DYNAMIC_DISPATCH(split_plain_rows)(text, shape, has_returns, most, base, out);
 }
 
 size_t end_of_plain_rows(std::string_view text, CsvRowShape shape) {

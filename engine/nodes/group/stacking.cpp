@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "core/work.h"
+#include "formats/typed_fields.h"
 #include "kernels/numeric/strided_copy.h"
 #include "nodes/common/common.h"
 #include "nodes/common/gpu.h"
@@ -112,7 +113,7 @@ Tensor stack_field(const std::vector<Chunk>& pieces, size_t field, int64_t count
   if (side_by_side) return {first.dtype(), shape, first.owner(), first.data()};
   if (Tensor stacked = stack_on_gpu(pieces, field, shape); stacked.defined()) return stacked;
 
-  Tensor stacked = Tensor::empty(first.dtype(), shape);
+  Tensor stacked = unfilled(first.dtype(), shape.count()).reshaped(shape);
   std::byte* out = stacked.data();
   for (const Chunk& piece : pieces) {
     for (const Tensor& part : piece.columns[field].tensors()) {

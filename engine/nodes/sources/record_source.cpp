@@ -204,18 +204,18 @@ class RecordStream : public Stream {
   Chunk next_or_marker(int64_t most) {
     while (parsed_.empty() && !buffer_) {
       throw_if_cancelled();
-      if (parsers_ > 1 && bytes_cut_ >= policy::kBytesBeforeParsers &&
-          share_.bytes() >= kLeastShareForParsers) {
-        node_.record().allow_parallel_calls(parsers_);
-        buffer_.emplace(node_, [this](int64_t /*room*/) {
-          const Activity reading(node_.record(), SpanKind::Read);
-          return next_job();
-        });
-      } else if (OrderedBuffer::Job job = next_job(); job.work) {
+      OrderedBuffer::Job job = next_job();
+      if (!job.work) return std::move(job.chunk);
+      if (parsers_ == 1 || bytes_cut_ < policy::kBytesBeforeParsers ||
+          share_.bytes() < kLeastShareForParsers) {
         parsed_.push(job.work(job.chunk));
-      } else {
-        return std::move(job.chunk);
+        continue;
       }
+      node_.record().allow_parallel_calls(parsers_);
+      buffer_.emplace(node_, [this, first = std::move(job)](int64_t /*room*/) mutable {
+        const Activity reading(node_.record(), SpanKind::Read);
+        return first.work ? std::exchange(first, {}) : next_job();
+      });
     }
     if (!parsed_.empty()) return parsed_.take(most);
     const double asked = node_.record().now();

@@ -216,6 +216,41 @@ class BlocksTest : public QObject {
     }
   }
 
+  // A block of one line is read record by record, and a longer one by column if it is regular.
+  void flat_tables_read_the_same_by_column() {
+    Random random = seeded(7);
+    const std::vector<std::vector<std::string>> kinds{
+        {"1", "-20", "0", "123456789012", "9223372036854775807"},
+        {"0.5", "-1.25", "3", "1e3", "0.123456789012"},
+        {"true", "false"},
+        {"\"x\"", "\"\"", "\"12\"", "\"a text of more than sixteen letters\"", "\"\\u00e9\\\"\\n\""}};
+    for (int round = 0; round < 300 && !QTest::currentTestFailed(); ++round) {
+      const size_t first = random() % kinds.size();
+      const size_t second = random() % kinds.size();
+      const auto value = [&](size_t kind) {
+        if (random() % 60 > 0) return kinds[kind][random() % kinds[kind].size()];
+        return any_of(random, {"null", "NaN", "01", "x", "[1", "[1]", "{}", "", "1 ", "\"\\q\"", "\"\xff\"",
+                               "\"", "1,2", "99999999999999999999"});
+      };
+      const std::string end = any_of(random, {"\n", "\r\n"});
+      const std::string key = any_of(random, {"b", "a_b", "a", "a key of more than sixteen letters"});
+      std::string json;
+      std::string csv = "a,b" + end;
+      for (size_t lines = 2 + random() % 12; lines > 0; --lines) {
+        json += fmt::format("{{\"a\": {}, \"{}\":{}}}{}", value(first), key, value(second), end);
+        csv += random() % 30 > 0 ? fmt::format("{},{}{}", value(first), value(second), end)
+                                 : any_of(random, {",", "a,b", "", " 1,2", "1"}) + end;
+      }
+      ColumnOptions columns;
+      if (round % 2 == 0) columns.defaults.all = StatedDefault{{"0"}, false, DType::Int64};
+      if (round % 5 == 0) columns.columns = {"a"};
+      compare_block_sizes([&](const TableFiles& files,
+                              const TextOptions& text) { return jsonl_format(files, text, columns); },
+                          json, random);
+      compare_block_sizes(kCsv, csv, random);
+    }
+  }
+
   void plain_numbers_are_rounded_as_the_c_library_does() {
     Random random = seeded(5);
     int quick = 0;

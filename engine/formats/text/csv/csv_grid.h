@@ -63,7 +63,8 @@ class CsvGrid {
   uint32_t* bounds() const { return reinterpret_cast<uint32_t*>(bounds_.data()); }
 
   const char* text_;
-  size_t stride_;
+  size_t width_;
+  size_t stride_ = 0;  // of the present rows' bounds
   int64_t most_rows_;
   Edges edges_;
   std::vector<bool> checked_;

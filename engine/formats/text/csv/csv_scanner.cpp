@@ -57,10 +57,9 @@ Cut find_cut(std::string_view text, const CsvDialect& dialect, size_t earliest) 
 }  // namespace
 
 size_t whole_csv_rows(std::string_view text, const CsvDialect& dialect, bool last_chance) {
-  if (dialect.quote && text.find(*dialect.quote) != kNowhere) {
-    if (const size_t end = scan::end_of_plain_rows(text, {dialect.delimiter, *dialect.quote}); end > 0)
-      return end;
-  }
+  if (!dialect.quote || text.find(*dialect.quote) == kNowhere) return text.find_last_of("\r\n") + 1;
+  if (const size_t end = scan::end_of_plain_rows(text, {dialect.delimiter, *dialect.quote}); end > 0)
+    return end;
   Cut cut = find_cut(text, dialect, text.size() - text.size() / 16);
   if (cut.rows_end == 0) cut = find_cut(text, dialect, 0);
   if (cut.rows_end > 0 || !last_chance || cut.open_quote == kNowhere) return cut.rows_end;
@@ -87,9 +86,7 @@ bool CsvScanner::next_row() {
     flaw_ = Flaw::None;
     in_row_ = true;
   };
-  // The first letter shows of most rows that they are neither.
-  if (at_ != end_ && static_cast<signed char>(*at_) > ' ' && *at_ != delimiter_ && *at_ != quote_ &&
-      (header_.empty() || (*at_ | 0x20) != (header_.front()[0] | 0x20))) {
+  if (at_ != end_ && starts_plainly(*at_)) {
     start_row();
     return true;
   }
@@ -170,6 +167,27 @@ size_t CsvScanner::split_row(const char* origin, uint32_t* ends, const std::vect
     ends[cells] = static_cast<uint32_t>(after_cell_ - origin);
   }
   return cells + finish_row();
+}
+
+CsvScanner::Rows CsvScanner::split_rows(const char* origin, int64_t most, uint32_t* bounds) {
+  const bool has_returns = std::string_view(at_, end_).ends_with("\r\n");
+  Rows rows{0, width_ + (has_returns ? 1 : 0)};
+  if (delimiter_ == ' ') return rows;
+  bounds[0] = static_cast<uint32_t>(at_ - origin);
+  const int64_t split = scan::split_plain_rows({at_, end_}, {delimiter_, quote_.value_or('\n'), width_},
+                                               has_returns, most, bounds[0], bounds + 1);
+  const int64_t first_line = line_;
+  for (; rows.count < split; ++rows.count) {
+    const char* start = origin + bounds[rows.count * rows.stride];
+    if (starts_plainly(*start)) continue;
+    at_ = start;
+    in_row_ = false;
+    if (!next_row() || at_ != start) break;
+  }
+  at_ = origin + bounds[rows.count * rows.stride];
+  line_ = first_line + rows.count;
+  in_row_ = false;
+  return rows;
 }
 
 std::string_view CsvScanner::cell_at(const char* at) {

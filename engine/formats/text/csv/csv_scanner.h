@@ -60,6 +60,14 @@ class CsvScanner {
   // `ends` gets the offset from `origin` of the byte after its delimiter or line end. It needs room for 64
   // more. Text after a closing quote moves no other cell, so it is a flaw only in the columns `checked`.
   size_t split_row(const char* origin, uint32_t* ends, const std::vector<bool>& checked);
+  // As next_row() and split_row() for up to `most` rows, as long as they are of the usual kind. `bounds` gets
+  // where the first starts, and then `stride` offsets for each: its cells' ends, and the next row's start if
+  // that differs. It needs room for 128 more.
+  struct Rows {
+    int64_t count;
+    size_t stride;
+  };
+  Rows split_rows(const char* origin, int64_t most, uint32_t* bounds);
   // As next_cell(), for the cell that starts at `at`. The scanner loses its place.
   std::string_view cell_at(const char* at);
   // What stands between a cell's quotes, with doubled quotes made single.
@@ -75,6 +83,11 @@ class CsvScanner {
     if (*end == '\r' && at_ != end_ && *at_ == '\n') ++at_;
     in_row_ = false;
     ++line_;
+  }
+  // The first letter shows of most rows that they are neither empty nor the header.
+  bool starts_plainly(char letter) const {
+    return static_cast<signed char>(letter) > ' ' && letter != delimiter_ && letter != quote_ &&
+           (header_.empty() || (letter | 0x20) != (header_.front()[0] | 0x20));
   }
   bool pass_repeated_header();
   // The first `letter` or line end.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "formats/text/json/json_grid.h"
 #include "formats/text/text_file.h"
 
 namespace headrace {
@@ -14,6 +15,11 @@ class JsonRecords {
   explicit JsonRecords(TextFile& file);
 
   void for_each(const TextBlock& block, const Visit& visit) const;
+
+  // The block's values, if it is a flat table.
+  std::optional<JsonGrid> grid_of(const TextBlock& block) const {
+    return is_array_ ? std::nullopt : JsonGrid::of(block);
+  }
 
  private:
   bool is_array_ = false;

@@ -41,6 +41,12 @@ class BlockSummary {
             block.text.view(), [&filter](std::string_view key) { return filter.passes(key); }, false),
         file_(file),
         offset_(block.offset) {
+    if (const std::optional<JsonGrid> grid = records.grid_of(block)) {
+      if (add_columns(*grid, filter, block.first_line)) return;
+      found = {};
+      finder_ = {};
+      siblings_.clear();
+    }
     records.for_each(block, [&](std::string_view record, int64_t line, const char* flaw) {
       ++found.records;
       line_ = line;
@@ -69,6 +75,42 @@ class BlockSummary {
     Shape shape;
     int64_t missing = 0;
   };
+
+  // Returns false if some value is invalid.
+  bool add_columns(const JsonGrid& grid, const KeyFilter& filter, int64_t first_line) {
+    found.records = grid.rows();
+    for (size_t column = 0; column < grid.keys().size(); ++column) {
+      name_ = grid.keys()[column];
+      const int index = filter.passes(name_) ? index_of_name(-1) : -1;
+      if (index < 0) continue;
+      JsonKeySurvey& key = found.keys[index];
+      const scan::Cells cells = grid.column(column);
+      key.present = grid.rows();
+      for (int64_t row = 0; row < grid.rows(); ++row) {
+        if (adds_nothing(cells[row], key)) [[likely]]
+          continue;
+        const JsonValue value = JsonGrid::value_of(cells[row]);
+        if (value.kind == Kind::Invalid) return false;
+        line_ = first_line + row;
+        count(value, key);
+        key.present -= value.kind == Kind::Null ? 1 : 0;
+      }
+      key.leaves = key.present;
+      if (key.present > 0) add_lists(key.filled, {}, key.present);
+    }
+    return true;
+  }
+
+  // Whether the value is like those that have been counted.
+  [[gnu::always_inline]] static bool adds_nothing(std::string_view cell, const JsonKeySurvey& key) {
+    if (cell.front() == '"') return key.has_words;
+    PlainNumber number;
+    const bool is_plain =
+        key.has(Kind::Float) ? number.read(cell, NumberStyle::Point) : number.read_whole(cell);
+    return is_plain && !number.is_code(cell.data()) &&
+           key.has(number.places == 0 ? Kind::Integer : Kind::Float) &&
+           (key.is_wide || number.fits_float32(cell, NumberStyle::Point));
+  }
 
   void note_invalid(std::string why) {
     if (!found.first_invalid.exists()) found.first_invalid = {file_, line_, std::move(why)};

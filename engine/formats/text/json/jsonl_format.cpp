@@ -5,6 +5,7 @@
 #include "formats/text/json/json_survey.h"
 #include "formats/text/numbers.h"
 #include "formats/text/text_formats.h"
+#include "formats/typed_fields.h"
 
 namespace headrace {
 namespace {
@@ -119,6 +120,25 @@ class FieldBuilder {
     end_value(layout.shape.count() == 0 ? with_inner_axes(layout.shape) : layout.shape);
   }
 
+  // The column of a field of single values. Throws Error if any is bad.
+  Tensor read_all(const JsonGrid& grid, size_t index) {
+    const Tensor all = unfilled(spec_.type.dtype, grid.rows());
+    const scan::Cells cells = grid.column(index);
+    if (all.dtype() == DType::Bytes) {
+      read_texts(cells, grid.has_escapes(index), all);
+    } else if (all.dtype() == DType::Int64) {
+      read_numbers(cells, all.values<int64_t>());
+    } else if (all.dtype() == DType::Float32) {
+      read_numbers(cells, all.values<float>());
+    } else if (all.dtype() == DType::Float64) {
+      read_numbers(cells, all.values<double>());
+    } else {
+      for (int64_t row = 0; row < grid.rows(); ++row)
+        read_one(cells[row], all.data() + row * all.row_bytes());
+    }
+    return all;
+  }
+
   // For a record that lacks it.
   void start_at(const Shape& outer) {
     shape_ = outer;
@@ -150,6 +170,47 @@ class FieldBuilder {
   ColumnBuilder column;
 
  private:
+  [[gnu::noinline]] void read_one(std::string_view cell, void* out) {
+    const JsonValue value = JsonGrid::value_of(cell);
+    if (value.kind == Kind::Invalid) fail("a value is not valid JSON.");
+    store(value);
+    column.move_record_to(out);
+  }
+
+  template <typename T>
+  void read_numbers(scan::Cells cells, std::span<T> out) {
+    for (int64_t row = 0; row < std::ssize(out); ++row) {
+      const std::string_view cell = cells[row];
+      PlainNumber number;
+      const bool is_plain =
+          std::is_integral_v<T> ? number.read_whole(cell) : number.read(cell, NumberStyle::Point);
+      if (!is_plain || number.is_code(cell.data()) || !number.to(out[row])) read_one(cell, &out[row]);
+    }
+  }
+
+  void read_texts(scan::Cells cells, bool has_escapes, const Tensor& all) {
+    constexpr size_t kOverrun = 64;
+    const std::span<BytesView> out = all.values<BytesView>();
+    size_t total = 0;
+    for (int64_t row = 0; row < std::ssize(out); ++row)
+      total += cells[row].size() > BytesView::kMostInline + 2 ? cells[row].size() : 0;
+    BytesArena arena(total + BytesView::kMostInline + 2 + kOverrun);
+    for (int64_t row = 0; row < std::ssize(out); ++row) {
+      const std::string_view cell = cells[row];
+      if (cell.front() != '"') {
+        read_one(cell, &out[row]);
+      } else if (!has_escapes) {
+        const std::string_view text = cell.substr(1, cell.size() - 2);
+        out[row] = text.size() <= BytesView::kMostInline ? BytesView::of_padded(text) : arena.copy(text);
+      } else if (const auto text = unescape_json(cell.begin(), arena.reserve(cell.size() + kOverrun))) {
+        out[row] = arena.commit(text->size());
+      } else {
+        fail("a string has a bad escape.");
+      }
+    }
+    all.keep_contents();
+  }
+
   void end_value(const Shape& inner) {
     if (filled_++ > 0) {
       if (!std::equal(inner.begin(), inner.end(), shape_.begin() + outer_rank_, shape_.end())) fail_ragged();
@@ -247,6 +308,7 @@ class RecordParser {
   }
 
   std::vector<Chunk> parse(const TextBlock& block, const JsonRecords& records) {
+    if (std::optional<Chunk> table = parse_by_column(block, records)) return {std::move(*table)};
     Chunk good{format_.signature};
     std::vector<BadRecord> bad;
     records.for_each(block, [&](std::string_view record, int64_t line, const char* flaw) {
@@ -274,6 +336,37 @@ class RecordParser {
     Shape shape;
     bool is_ragged = false;
   };
+
+  // Returns nothing unless the block is a flat table with no bad value. The parser by records words all
+  // errors.
+  std::optional<Chunk> parse_by_column(const TextBlock& block, const JsonRecords& records) {
+    const auto is_scalar = [](const Field& field) { return field.type.shape.rank() == 0; };
+    if (!std::ranges::all_of(*format_.signature, is_scalar) ||
+        std::ranges::any_of(format_.fields, &JsonField::is_json))
+      return std::nullopt;
+    const std::optional<JsonGrid> grid = records.grid_of(block);
+    if (!grid) return std::nullopt;
+    std::vector<int> columns(format_.names.size(), -1);  // by name
+    for (int column = 0; const std::string& key : grid->keys()) {
+      if (const int name = finder_.find(key); name >= 0) columns[name] = column;
+      ++column;
+    }
+    Chunk table{.signature = format_.signature,
+                .size = grid->rows(),
+                .origins = Origins(block.names, block.first_line, grid->rows())};
+    for (size_t field = 0; field < builders_.size(); ++field) {
+      const int column = columns[finder_.find(format_.fields[field].key)];
+      if (column < 0 ||
+          std::ranges::any_of(format_.holders[field], [&](int name) { return columns[name] >= 0; }))
+        return std::nullopt;
+      try {
+        table.columns.emplace_back(builders_[field].read_all(*grid, column));
+      } catch (const Error&) {
+        return std::nullopt;
+      }
+    }
+    return table;
+  }
 
   void read(const JsonValue& record) {
     ++record_;

@@ -222,8 +222,7 @@ class TransformTest : public QObject {
 
  private:
   static void use_target(int64_t targets) {
-    hwy::SetSupportedTargetsForTest(targets);
-    hwy::GetChosenTarget().Update(hwy::SupportedTargets());
+    hwy::GetChosenTarget().Update(targets != 0 ? targets : hwy::SupportedTargets());
   }
 };
 

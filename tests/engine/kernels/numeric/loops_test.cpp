@@ -148,7 +148,7 @@ class LoopsTest : public QObject {
 
   void init() {
     QFETCH_GLOBAL(const qint64, target);
-    hwy::SetSupportedTargetsForTest(target);
+    hwy::GetChosenTarget().Update(target);
   }
 
   void narrow_division_rounds_down_for_every_pair() {
