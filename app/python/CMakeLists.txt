@@ -21,7 +21,7 @@ set_target_properties(nanobind-static PROPERTIES EXPORT_COMPILE_COMMANDS OFF) # 
 
 if(SKBUILD)
   set_target_properties(headrace_parquet PROPERTIES INSTALL_RPATH $ORIGIN/../../pyarrow)
-  install(TARGETS headrace headrace_python headrace_parquet headrace_sound
+  install(TARGETS headrace headrace_python headrace_parquet headrace_sound headrace_tiff
           RUNTIME DESTINATION headrace/bin LIBRARY DESTINATION headrace/lib)
   return()
 endif()
@@ -32,6 +32,6 @@ file(GLOB_RECURSE modules CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}
 foreach(module ${modules})
   file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/headrace/${module} ${package}/${module} SYMBOLIC)
 endforeach()
-foreach(built bin/headrace lib/libheadrace_parquet.so lib/libheadrace_sound.so)
+foreach(built bin/headrace lib/libheadrace_parquet.so lib/libheadrace_sound.so lib/libheadrace_tiff.so)
   file(CREATE_LINK ../../../${built} ${package}/${built} SYMBOLIC)
 endforeach()

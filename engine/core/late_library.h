@@ -17,3 +17,7 @@ Function* library_function(const char* library, const char* name, const char* ne
 }
 
 }  // namespace headrace
+
+// Declares a member that points to the function of that name, as `load<Type>(name)` finds it.
+// NOLINTNEXTLINE(bugprone-macro-parentheses)
+#define HEADRACE_FUNCTION(name) decltype(::name)* name = load<decltype(::name)>(#name)

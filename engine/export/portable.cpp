@@ -117,9 +117,11 @@ class PortableRewriter {
       const ParameterSpec* spec = descriptor->find(parameter.key);
       if (spec == nullptr || spec->name == "note") continue;
       if (spec->type == ParameterType::Function) {
-        functions_ += parameter.value.text + '\n';
-        const std::set<std::string> names = variables_used_by(result_.document, parameter);
-        if (reads_files(parameter.value.text)) {
+        Value::Entry whole = parameter;
+        if (const Value* shared = root().find("functions")) whole.value.text.insert(0, shared->text + '\n');
+        functions_ += whole.value.text + '\n';
+        const std::set<std::string> names = variables_used_by(result_.document, whole);
+        if (reads_files(whole.value.text)) {
           readers_.emplace_back(id, names);
         } else {
           other_uses_.insert(names.begin(), names.end());

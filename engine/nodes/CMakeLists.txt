@@ -1,3 +1,3 @@
 headrace_layer(nodes
   PUBLIC headrace_model headrace_cache headrace_function headrace_formats headrace_cuda_device headrace_python_workers
-  PRIVATE headrace_numeric)
+  PRIVATE headrace_image headrace_numeric)

@@ -5,6 +5,8 @@ namespace headrace {
 // One line for each node, in the palette's order. NAME_node() is in NAME.cpp.
 #define HEADRACE_NODES(NODE) \
   NODE(image_folder)         \
+  NODE(coco)                 \
+  NODE(yolo)                 \
   NODE(list_files)           \
   NODE(text_lines)           \
   NODE(csv)                  \

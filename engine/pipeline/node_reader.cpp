@@ -4,6 +4,7 @@
 
 #include "core/text.h"
 #include "core/work.h"
+#include "function/syntax/parser.h"
 #include "pipeline/document/literal.h"
 #include "pipeline/overrides.h"
 
@@ -27,6 +28,7 @@ class NodeReader {
     check_top_level();
     for (const Override& change : overrides) sort_override(change);
     read_variables();
+    read_functions();
 
     const Value* nodes = document_.root().find("nodes");
     if (nodes == nullptr || nodes->entries.empty()) {
@@ -53,7 +55,8 @@ class NodeReader {
 
   void check_top_level() {
     const Value& root = document_.root();
-    const std::vector<std::string> keys{"headrace", "seed", "variables", "nodes", "output", "layout"};
+    const std::vector<std::string> keys{"headrace", "seed",   "variables", "functions",
+                                        "nodes",    "output", "layout"};
     for (const Value::Entry& entry : root.entries) {
       if (std::find(keys.begin(), keys.end(), entry.key) != keys.end()) continue;
       problems_.push_back(
@@ -109,6 +112,21 @@ class NodeReader {
         problems_.back().variable = entry.key;
         problems_.back().code = error.problem.code;
       }
+    }
+  }
+
+  void read_functions() {
+    const Value* section = document_.root().find("functions");
+    if (section == nullptr || section->is_null()) return;
+    if (!section->is_scalar())
+      return complain("functions must be text with defs in it. Write `functions: |` above them.", section);
+    try {
+      fn::parse_module(section->text);
+      variables_->define_functions(section->text);
+    } catch (const Error& error) {
+      complain(fmt::format("line {} of functions: {}", error.problem.in_parameter.line, error.what()),
+               section);
+      problems_.back().code = "invalid-function";
     }
   }
 

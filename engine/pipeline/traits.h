@@ -58,7 +58,7 @@ using FieldNames = std::optional<FieldSet>;
 using Settings = std::vector<std::pair<std::string, Value>>;
 
 // What a file holds. Where a folder has as many files of two kinds, the earlier kind is taken for its data.
-enum class FileContent { Photos, Sounds, Records, Arrays, Table, JsonLines, Numbers, Text, Code };
+enum class FileContent { Photos, Videos, Sounds, Records, Arrays, Table, JsonLines, Numbers, Text, Code };
 
 // A kind of file for which a source is proposed when it is dropped on the designer. The file's path goes into
 // the source's first parameter.

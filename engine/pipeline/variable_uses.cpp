@@ -23,6 +23,8 @@ void for_each_user(Root& root, const Visit& visit) {
     for (auto& variable : variables->entries)
       visit(VariableUse{{}, variable.key}, variable.value, Syntax::References);
   }
+  if (auto* functions = root.find("functions"))
+    visit(VariableUse{{}, "functions"}, *functions, Syntax::Function);
   if (auto* nodes = root.find("nodes")) {
     for (auto& node : nodes->entries) {
       for (auto& parameter : node.value.entries)
@@ -155,7 +157,8 @@ void rename_variable(Document& document, const std::string& name, const std::str
 
   Value root = document.root();
   for_each_user(root, [&](const VariableUse& use, Value& value, Syntax syntax) {
-    if (syntax == Syntax::Function) rename_in_function(value.text, use.node, name, new_name);
+    if (syntax == Syntax::Function)
+      rename_in_function(value.text, use.node.empty() ? use.key : use.node, name, new_name);
     if (syntax != Syntax::References) return;
     for_each_scalar(value, [&](Value& scalar) {
       std::set<size_t> offsets;

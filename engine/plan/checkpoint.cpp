@@ -26,7 +26,9 @@ bool is_secret(const FingerprintEntry& entry, const CheckedPipeline& pipeline) {
   if (assigns_a_secret(entry.name + ": " + entry.value)) return true;
   if (!entry.name.starts_with(kPrefix)) return false;
   const Parameters& parameters = pipeline.find(entry.node)->setup->parameters;
-  return parameters.has("fn") && is_in_credentials(parameters.text("fn"), entry.name.substr(kPrefix.size()));
+  return parameters.has("fn") &&
+         is_in_credentials(parameters.text("fn") + '\n' + parameters.variables().functions(),
+                           entry.name.substr(kPrefix.size()));
 }
 
 std::string shortened(const FingerprintEntry& entry, const CheckedPipeline& pipeline) {
@@ -57,7 +59,8 @@ DataSummary summarise_files(const NodeSetup& node) {
 
 std::string describe_change(const FingerprintEntry& before, const FingerprintEntry& now) {
   const auto shown = [](const std::string& value) { return value.empty() ? "not set" : value; };
-  if (before.value.starts_with('#') || now.value.starts_with('#') || now.name == "fn")
+  if (before.value.starts_with('#') || now.value.starts_with('#') || now.name == "fn" ||
+      now.name == "functions")
     return fmt::format("{} of {} has changed", now.name, now.node);
   return fmt::format("{} of {} was {}, and is now {}", now.name, now.node, shown(before.value),
                      shown(now.value));

@@ -55,7 +55,7 @@ Preview::Preview(Design& design, const Runner& runner)
       back_(make_tool_button("←", "previous elements", "The elements before these")),
       forward_(make_tool_button("→", "next elements", "The next elements")),
       again_(make_tool_button("↻", "draw again", "Draw again, as the next epoch would")),
-      overlays_(make_tool_button("Overlay", "overlays", "Lay masks and boxes over the pictures")),
+      overlays_(make_tool_button("Overlay", "overlays", "Lay masks, boxes and keypoints over the pictures")),
       offer_(new QPushButton),
       tabs_(make_tab_bar("preview views", "Kind of preview")),
       fields_(new QComboBox),

@@ -41,7 +41,7 @@ SampleWindow::SampleWindow(QWidget* parent)
       figures_(new Figures),
       fields_(new SampleText),
       heading_(make_paragraph({}, "strong")),
-      overlays_(new QCheckBox("&Masks and boxes")) {
+      overlays_(new QCheckBox("&Masks, boxes and keypoints")) {
   setAttribute(Qt::WA_DeleteOnClose);
   resize(860, 620);
   figures_->setAccessibleName("Pictures");

@@ -111,7 +111,7 @@ class Search {
 
   FieldHint follow_field(const Place& place) {
     const NodeSetup& node = *place.node;
-    if (place.name == "label") {
+    if (place.name == "label" || place.name == "labels") {
       if (std::vector<std::string> names = node.facts.source.class_names; !names.empty())
         return {Source::Classes, std::move(names)};
     }
@@ -136,15 +136,17 @@ class Search {
       return {};
     }
     if (step->as<fn::DecodeMask>()) return {Source::Mask};
+    if (step->as<fn::DecodeVideo>()) return {.source = Source::Clip, .levels = levels_};
     if (const auto* decode = step->as<fn::DecodeAudio>())
       return {.source = Source::Sound, .rate = decode->rate.value_or(0)};
     if (step->as<fn::MelSpectrogram>()) return {Source::Spectrogram};
     if (const auto* lookup = step->as<fn::Lookup>())
       return {Source::Classes, lookup->from_dict ? std::vector<std::string>() : names_in(lookup->vocabulary)};
-    if (step->as<fn::SizeOf>()) return {};
+    if (step->as<fn::SizeOf>() || step->as<fn::ImageSize>()) return {};
     if (!levels_) levels_ = levels_after(function, *step);
-    const bool keeps_numbers =
-        computes(step, fn::Scalar::Cast) || computes(step, fn::Scalar::Where) || step->as<fn::Reshape>();
+    const bool keeps_numbers = computes(step, fn::Scalar::Cast) || computes(step, fn::Scalar::Where) ||
+                               step->as<fn::Reshape>() || step->as<fn::VisibleRows>() ||
+                               step->as<fn::Concatenate>() || step->as<fn::Index>();
     const auto follow = [&](fn::ValueId value) {
       pending_.push_back({place.node, {}, value, place.renumbered || !keeps_numbers});
     };

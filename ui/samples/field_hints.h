@@ -15,7 +15,7 @@ namespace headrace::ui {
 
 // What a field was computed from, which says how to show it.
 struct FieldHint {
-  enum class Source { Unknown, Classes, Mask, Sound, Spectrogram };
+  enum class Source { Unknown, Classes, Mask, Clip, Sound, Spectrogram };
 
   Source source = Source::Unknown;
   std::vector<std::string> names;  // of the classes

@@ -46,6 +46,17 @@ void paint_boxes(QPainter& painter, const QRectF& place, const Figure& figure) {
   }
 }
 
+void paint_keypoints(QPainter& painter, const QRectF& place, const Figure& figure) {
+  const double scale = place.width() / figure.size.width();
+  const double radius = place.width() >= kWidthForBoxLabels ? 4 : 2.5;
+  painter.setRenderHint(QPainter::Antialiasing);
+  painter.setPen(QColor(0, 0, 0, 200));
+  for (const Figure::Point& point : figure.keypoints) {
+    painter.setBrush(index_colour(point.colour));
+    painter.drawEllipse(place.topLeft() + point.place * scale, radius, radius);
+  }
+}
+
 }  // namespace
 
 QColor index_colour(int64_t index) {
@@ -74,6 +85,7 @@ void paint_figure(QPainter& painter, const QRectF& area, const Figure& figure, b
     painter.setOpacity(1);
     painter.setBrush(Qt::NoBrush);
     paint_boxes(painter, place, figure);
+    paint_keypoints(painter, place, figure);
   }
   painter.restore();
 }

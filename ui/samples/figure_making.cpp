@@ -2,11 +2,14 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 
 #include "core/text.h"
 #include "kernels/audio/decode.h"
 #include "kernels/audio/mel.h"
 #include "kernels/image/codecs/decode.h"
+#include "kernels/video/video.h"
+#include "ui/samples/stacks.h"
 #include "ui/samples/tensor_text.h"
 #include "ui/style/text.h"
 #include "ui/style/theme.h"
@@ -80,6 +83,21 @@ Figure picture_of_file(std::string_view bytes) {
   return figure_of_image(view.convertToFormat(QImage::Format_RGB32), size);
 }
 
+// For an image of many bands or bits, which has no colours of its own.
+Figure picture_of_bands(std::string_view bytes) {
+  const image::Image bands = image::EncodedImage(bytes, {.channels = 0, .dtype = DType::Float32}).decode();
+  const Tensor tensor = Tensor::empty(DType::Float32, {bands.size.height, bands.size.width, bands.channels});
+  for (int y = 0; y < bands.size.height; ++y)
+    std::copy_n(bands.row<std::byte>(y), bands.row_bytes(), tensor.row(y).data());
+  const Pixels pixels{tensor, bands.size.height, bands.size.width, bands.channels};
+  return picture_of(pixels, levels_of({pixels}));
+}
+
+Figure picture_of_video(std::string_view bytes) {
+  const auto [clip, frames] = frames_of_file(bytes);
+  return picture_of_sheet(*Pixels::of(contact_sheet(clip)), {}, frames);
+}
+
 Figure waveform_of(const Tensor& samples, int rate) {
   const int64_t count = samples.count();
   Figure figure{.kind = Figure::Kind::Waveform, .detail = qstring(count_of(count, "sample"))};
@@ -137,6 +155,11 @@ std::optional<Pixels> Pixels::of(const Tensor& tensor) {
   if (shape.rank() > 3) return of(tensor.row(0));
   if (is_channels(shape[2])) return Pixels{tensor, shape[0], shape[1], shape[2]};
   if (is_channels(shape[0])) return Pixels{tensor, shape[1], shape[2], shape[0], true};
+  const auto is_bands = [](int64_t size, int64_t height, int64_t width) {
+    return 2 * size <= std::min(height, width);
+  };
+  if (is_bands(shape[2], shape[0], shape[1])) return Pixels{tensor, shape[0], shape[1], shape[2]};
+  if (is_bands(shape[0], shape[1], shape[2])) return Pixels{tensor, shape[1], shape[2], shape[0], true};
   return std::nullopt;
 }
 
@@ -147,7 +170,6 @@ double Pixels::at(int64_t y, int64_t x, int64_t channel) const {
 
 Levels levels_of(const std::vector<Pixels>& pictures) {
   constexpr int64_t kProbesEachWay = 40;
-  if (pictures.front().tensor.dtype() == DType::UInt8) return {};
   std::vector<double> values;
   for (const Pixels& pixels : pictures) {
     for (int64_t y = 0; y < pixels.height; y += pixels.height / kProbesEachWay + 1) {
@@ -179,14 +201,51 @@ Figure picture_of(const Pixels& pixels, const Levels& levels) {
   return figure_of_image(render(pixels.size(), colour), pixels.size());
 }
 
+Figure picture_of_sheet(const Pixels& sheet, const Levels& levels, int64_t frames) {
+  Figure figure = picture_of(sheet, levels);
+  figure.is_sheet = true;
+  figure.detail = qstring(count_of(frames, "frame"));
+  return figure;
+}
+
 std::vector<Figure> figures_of_file(std::string_view bytes) {
-  try {
-    if (!audio::is_sound_file(bytes)) return {picture_of_file(bytes)};
-    const audio::Sound sound = audio::decode(bytes);
-    return figures_of_sound(sound.samples, sound.rate);
-  } catch (const Error&) {
-    return {};
+  const auto sound = [&] {
+    const audio::Sound decoded = audio::decode(bytes);
+    return figures_of_sound(decoded.samples, decoded.rate);
+  };
+  const std::pair<bool, std::function<std::vector<Figure>()>> ways[] = {
+      {video::is_video_file(bytes), [&] { return std::vector{picture_of_video(bytes)}; }},
+      {audio::is_sound_file(bytes), sound},
+      {true, [&] { return std::vector{picture_of_file(bytes)}; }},
+      {true, [&] { return std::vector{picture_of_bands(bytes)}; }}};
+  for (const auto& [may_work, figures] : ways) {
+    try {
+      if (may_work) return figures();
+    } catch (const Error&) {
+      continue;
+    }
   }
+  return {};
+}
+
+std::vector<Figure::Point> keypoints_of(const Tensor& keypoints, QSize picture) {
+  const Shape& shape = keypoints.shape();
+  const int64_t columns = shape[shape.rank() - 1];
+  std::vector<Figure::Point> points;
+  bool are_shares = is_float(keypoints.dtype());
+  for (int64_t first = 0; first < keypoints.count(); first += columns) {
+    const QPointF place(number_at(keypoints, first), number_at(keypoints, first + 1));
+    // Hidden points, and the zeros that pad a batch, are left out.
+    if (!(place.manhattanLength() < 1e7) ||
+        (columns == 3 ? number_at(keypoints, first + 2) == 0 : place.isNull()))
+      continue;
+    are_shares = are_shares && std::max(place.x(), place.y()) <= 1;
+    points.push_back({place, static_cast<int>(1 + first / columns % shape[shape.rank() - 2])});
+  }
+  for (Figure::Point& point : points) {
+    if (are_shares) point.place = {point.place.x() * picture.width(), point.place.y() * picture.height()};
+  }
+  return points;
 }
 
 QImage mask_image(const Pixels& indices) {

@@ -12,7 +12,7 @@ namespace headrace::ui {
 // A view of a tensor as height, width and channels, whichever order its axes are in. For a stack of images,
 // it is the first.
 struct Pixels {
-  // Returns nothing unless the tensor has two axes, or 1, 3 or 4 channels as its first or last axis.
+  // Returns nothing unless the tensor has two axes, or a few channels as its first or last axis.
   static std::optional<Pixels> of(const Tensor& tensor);
 
   double at(int64_t y, int64_t x, int64_t channel = 0) const;
@@ -37,8 +37,14 @@ struct Levels {
 Levels levels_of(const std::vector<Pixels>& pictures);
 
 Figure picture_of(const Pixels& pixels, const Levels& levels);
-// Decodes an image or a sound with the engine's decoders. Returns nothing if they refuse it.
+// `sheet` is a contact sheet of some of `frames` frames.
+Figure picture_of_sheet(const Pixels& sheet, const Levels& levels, int64_t frames);
+// Decodes an image, a video or a sound with the engine's decoders. Returns nothing if they refuse it.
 std::vector<Figure> figures_of_file(std::string_view bytes);
+// Rows of x, y and perhaps visibility. Each keypoint of an object has its own colour, so that left and right
+// can be told apart.
+std::vector<Figure::Point> keypoints_of(const Tensor& keypoints, QSize picture);
+
 // Index 0 is left clear and 255, the usual mark for "ignore", is white.
 QImage mask_image(const Pixels& indices);
 Figure picture_of_mask(const Pixels& indices);

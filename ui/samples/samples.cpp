@@ -7,6 +7,7 @@
 #include "core/text.h"
 #include "ui/samples/field_hints.h"
 #include "ui/samples/figure_making.h"
+#include "ui/samples/stacks.h"
 #include "ui/samples/tensor_text.h"
 #include "ui/style/text.h"
 
@@ -31,7 +32,7 @@ bool is_label(const std::string& field) {
   return field == "y" || mentions(field, {"label", "class", "target", "categor", "cls"});
 }
 
-enum class Role { Plain, File, Picture, Mask, Boxes, Waveform, Spectrogram };
+enum class Role { Plain, File, Picture, Clip, Mask, Instances, Boxes, Keypoints, Waveform, Spectrogram };
 
 Role role_of_grid(const std::string& name, const Pixels& pixels, Source source) {
   const DType dtype = pixels.tensor.dtype();
@@ -52,6 +53,13 @@ Role role_of(const std::string& name, const Tensor& tensor, Source source) {
   const Shape& shape = tensor.shape();
   if (tensor.dtype() == DType::Bytes)
     return shape.rank() == 0 && !is_text(tensor.values<BytesView>()[0].view()) ? Role::File : Role::Plain;
+  if (is_clip(tensor) && (source == Source::Clip || mentions(name, {"clip", "video", "frames"})))
+    return Role::Clip;
+  if (shape.rank() == 3 && mentions(name, {"masks"}) && std::min(shape[1], shape[2]) > 4)
+    return Role::Instances;
+  if ((shape.rank() == 2 || shape.rank() == 3) && mentions(name, {"keypoint", "landmark", "joints"}) &&
+      (shape[shape.rank() - 1] == 2 || shape[shape.rank() - 1] == 3))
+    return Role::Keypoints;
   if (shape.rank() == 2 && is_float(tensor.dtype()) && tensor.count() > 0 &&
       (source == Source::Spectrogram || mentions(name, {"mel", "spectro", "fbank", "mfcc"})))
     return Role::Spectrogram;
@@ -72,6 +80,14 @@ struct Row {
     Tensor tensor;
     Role role;
     const FieldHint* hint;
+
+    bool is_numbers() const { return role == Role::Plain || role == Role::Boxes || role == Role::Keypoints; }
+    bool is_mask() const { return role == Role::Mask || role == Role::Instances; }
+    Pixels pixels() const {
+      return *Pixels::of(role == Role::Clip        ? contact_sheet(tensor)
+                         : role == Role::Instances ? instance_map(tensor)
+                                                   : tensor);
+    }
   };
 
   QString place;
@@ -79,8 +95,7 @@ struct Row {
   std::vector<Field> fields;
 
   bool has_figure() const {
-    return std::ranges::any_of(
-        fields, [](const Field& field) { return field.role != Role::Plain && field.role != Role::Boxes; });
+    return std::ranges::any_of(fields, [](const Field& field) { return !field.is_numbers(); });
   }
 };
 
@@ -197,7 +212,7 @@ Sample::Cell cell_of(const Row::Field& field) {
     cell.brief = cell.whole.left(200).simplified();
   } else if (const QString name = class_of(field); !name.isEmpty()) {
     cell.whole = cell.brief = tensor.shape().rank() == 0 ? value_text(tensor, 0) + " (" + name + ")" : name;
-  } else if (field.role == Role::Plain || field.role == Role::Boxes) {
+  } else if (field.is_numbers()) {
     cell.brief = values_text(tensor, 12);
     cell.whole = values_text(tensor, 256);
   } else {
@@ -262,9 +277,12 @@ std::vector<Figure> figures_of(const Row::Field& field, const std::map<std::stri
     case Role::File:
       return figures_of_file(field.tensor.values<BytesView>()[0].view());
     case Role::Picture:
-      return {picture_of(*Pixels::of(field.tensor), levels.at(field.name))};
+      return {picture_of(field.pixels(), levels.at(field.name))};
+    case Role::Clip:
+      return {picture_of_sheet(field.pixels(), levels.at(field.name), frames_in(field.tensor))};
     case Role::Mask:
-      return {picture_of_mask(*Pixels::of(field.tensor))};
+    case Role::Instances:
+      return {picture_of_mask(field.pixels())};
     case Role::Waveform:
       return figures_of_sound(field.tensor, field.hint->rate);
     case Role::Spectrogram:
@@ -288,31 +306,39 @@ Sample sample_of(const Row& row, const std::map<std::string, Levels>& levels, bo
     }
   };
   for (const Row::Field& field : row.fields) {
-    if (field.role != Role::Mask) add_figure(field);
+    if (!field.is_mask()) add_figure(field);
   }
-  const auto picture = std::ranges::find(sample.figures, Figure::Kind::Picture, &Figure::kind);
+  const auto picture = std::ranges::find_if(sample.figures, [](const Figure& figure) {
+    return figure.kind == Figure::Kind::Picture && !figure.is_sheet;
+  });
   for (const Row::Field& field : picture == sample.figures.end() ? std::vector<Row::Field>() : row.fields) {
     if (field.role == Role::Boxes) add_boxes(row, field.tensor, *picture);
-    if (field.role == Role::Mask && Pixels::of(field.tensor)->size() == picture->size)
-      picture->mask = mask_image(*Pixels::of(field.tensor));
+    if (field.role == Role::Keypoints) picture->keypoints = keypoints_of(field.tensor, picture->size);
+    if (!field.is_mask()) continue;
+    if (const Pixels mask = field.pixels(); mask.size() == picture->size) picture->mask = mask_image(mask);
   }
   for (const Row::Field& field : row.fields) {
-    if (field.role == Role::Mask) add_figure(field);
+    if (field.is_mask()) add_figure(field);
   }
   return sample;
 }
 
 std::map<std::string, Levels> levels_by_field(const RowCollector& collector) {
   std::map<std::string, std::vector<Pixels>> pictures;
+  std::map<std::string, DType> dtypes;
   for (const Row& row : collector.rows) {
     for (const Row::Field& field : row.fields) {
-      if (field.role == Role::Picture) pictures[field.name].push_back(*Pixels::of(field.tensor));
+      if (field.role != Role::Picture && field.role != Role::Clip) continue;
+      pictures[field.name].push_back(field.pixels());
+      dtypes[field.name] = field.tensor.dtype();
     }
   }
   std::map<std::string, Levels> levels;
   for (const auto& [name, all] : pictures) {
     const std::optional<Levels>& known = collector.hints.of(name).levels;
-    levels[name] = known && is_float(all.front().tensor.dtype()) ? *known : levels_of(all);
+    levels[name] = dtypes[name] == DType::UInt8      ? Levels()
+                   : known && is_float(dtypes[name]) ? *known
+                                                     : levels_of(all);
   }
   return levels;
 }

@@ -131,6 +131,7 @@ Json schema_of(const Catalogue& catalogue) {
         {"seed", {{"type", "integer"}, {"description", "Fixes every shuffle and random draw."}}},
         {"variables",
          {{"type", "object"}, {"description", "Values for ${name}, for functions and for --set."}}},
+        {"functions", {{"type", "string"}, {"description", "Defs that every fn may call."}}},
         {"nodes", {{"type", "object"}, {"minProperties", 1}, {"additionalProperties", node}}},
         {"output", {{"type", "string"}, {"description", "The node to run, when several have no reader."}}},
         {"layout", {{"type", "object"}, {"additionalProperties", {{"anyOf", {point, note}}}}}}}},

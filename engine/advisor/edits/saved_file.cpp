@@ -35,10 +35,11 @@ class OverrideSorter {
   }
 
   bool variable_matters(const std::string& name, bool is_path) const {
-    return std::ranges::any_of(
-        uses_of(document_, name, Uses::AlsoThroughVariables), [&](const VariableUse& use) {
-          return !use.node.empty() && (use.key == "fn" ? !is_path : parameter_matters(use.node, use.key));
-        });
+    return std::ranges::any_of(uses_of(document_, name, Uses::AlsoThroughVariables),
+                               [&](const VariableUse& use) {
+                                 if (use.node.empty()) return use.key == "functions" && !is_path;
+                                 return use.key == "fn" ? !is_path : parameter_matters(use.node, use.key);
+                               });
   }
 
   const Document& document_;

@@ -38,7 +38,7 @@ ImageGeometry::ImageGeometry(image::Size source)
     : axes_{Axis{Window(source.height), Window()}, Axis{Window(source.width), Window()}} {}
 
 image::Size ImageGeometry::size() const {
-  const auto side = [&](const Axis& axis) { return (filter_ ? axis.after : axis.before).size; };
+  const auto side = [&](const Axis& axis) { return (filter_ || warp_ ? axis.after : axis.before).size; };
   return {side(axes_[0]), side(axes_[1])};
 }
 
@@ -55,6 +55,19 @@ void ImageGeometry::resize(image::Size to, image::Filter filter) {
   axes_[1].after = Window(axes_[1].resized = to.width);
 }
 
+void ImageGeometry::warp(const image::Warp& warp) {
+  warp_ = warp;
+  axes_[0].after = Window(warp.size.height);
+  axes_[1].after = Window(warp.size.width);
+}
+
+image::Rect ImageGeometry::read_by_warp() const {
+  const Taps::Span rows = axes_[0].after.inputs(0, axes_[0].after.size);
+  const Taps::Span columns = axes_[1].after.inputs(0, axes_[1].after.size);
+  return warp_->source_of({rows.first, columns.first, rows.count, columns.count},
+                          {axes_[0].before.size, axes_[1].before.size});
+}
+
 const Taps* ImageGeometry::taps_of(const Axis& axis) const {
   const Taps::Span shown = axis.after.inputs(0, axis.after.size);
   if (!axis.taps && shown.count > 0)
@@ -69,8 +82,9 @@ Taps::Span ImageGeometry::needed(const Axis& axis) const {
 }
 
 image::Rect ImageGeometry::needed() const {
-  const Taps::Span rows = needed(axes_[0]);
-  const Taps::Span columns = needed(axes_[1]);
+  const image::Rect read = warp_ ? read_by_warp() : image::Rect{};
+  const Taps::Span rows = warp_ ? axes_[0].before.inputs(read.top, read.bottom()) : needed(axes_[0]);
+  const Taps::Span columns = warp_ ? axes_[1].before.inputs(read.left, read.right()) : needed(axes_[1]);
   const image::Rect part{rows.first, columns.first, rows.count, columns.count};
   return part.empty() ? image::Rect{} : part;
 }
@@ -82,6 +96,15 @@ void ImageGeometry::describe_moves(const image::Rect& given, std::span<int64_t> 
     const int origin = window.origin - (i == 0 ? given.top : given.left);
     std::ranges::copy(std::array{window.first, window.end, origin, window.step}, &words[4 * i]);
   }
+  if (!warp_) return;
+  int64_t* word = &words[kWords];
+  for (const Axis& axis : axes_)
+    word = std::ranges::copy(std::array{axis.after.first, axis.after.end, axis.after.origin, axis.after.step},
+                             word)
+               .out;
+  const image::Rect read = read_by_warp();
+  word = std::ranges::copy(std::array{read.top, read.bottom(), read.left, read.right()}, word).out;
+  std::ranges::transform(warp_->inverse(), word, [](float entry) { return std::bit_cast<uint32_t>(entry); });
 }
 
 int ImageGeometry::table_stride(const Axis& axis) const {

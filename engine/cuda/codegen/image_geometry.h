@@ -4,12 +4,15 @@
 
 namespace headrace::cuda {
 
-// Where each pixel of one image's result comes from, after crops and flips around at most one resize. The two
-// axes are independent, so a kernel needs only a few numbers, or a short table, for each.
+// Where each pixel of one image's result comes from, after crops and flips around at most one resize or warp.
+// But for a warp the two axes are independent, so a kernel needs only a few numbers, or a short table, for
+// each.
 class ImageGeometry {
  public:
   // The length of `axes`, which the prelude's `moved`, `nearest` and `interpolated` take.
   static constexpr int kWords = 8;
+  // The prelude's `warped` takes the axes before and after, the region that it reads, and the matrix.
+  static constexpr int kWarpWords = 2 * kWords + 4 + 9;
 
   explicit ImageGeometry(image::Size source);
 
@@ -17,7 +20,9 @@ class ImageGeometry {
   void crop(const image::Rect& part);
   // Throws Error for a resize that the CPU would refuse.
   void resize(image::Size to, image::Filter filter);
+  void warp(const image::Warp& warp);
   void flip() { last(axes_[1]).flip(); }
+  void flip_rows() { last(axes_[0]).flip(); }
   // The source's pixels that are read. It may be empty.
   image::Rect needed() const;
 
@@ -52,7 +57,8 @@ class ImageGeometry {
     mutable std::optional<image::Taps> taps;  // for what `after` shows, once that is settled
   };
 
-  Window& last(Axis& axis) const { return filter_ ? axis.after : axis.before; }
+  Window& last(Axis& axis) const { return filter_ || warp_ ? axis.after : axis.before; }
+  image::Rect read_by_warp() const;
   // Null when the result shows no pixel of the source.
   const image::Taps* taps_of(const Axis& axis) const;
   image::Taps::Span needed(const Axis& axis) const;
@@ -61,6 +67,7 @@ class ImageGeometry {
 
   std::array<Axis, 2> axes_;  // down, across
   std::optional<image::Filter> filter_;
+  std::optional<image::Warp> warp_;
 };
 
 }  // namespace headrace::cuda

@@ -38,6 +38,8 @@ std::string reason_for_cpu(const Graph& graph, const Node& node, bool inside) {
   const auto is_text = [&](ValueId value) { return graph.types[value].dtype == DType::Bytes; };
   if (const fn::Recipe* recipe = decoding_recipe(node)) {
     if (inside || (recipe->links.empty() && !recipe->normalize)) return "it decodes a whole image";
+    if (const auto& options = recipe->decoding->options; options.channels == 0 || options.dtype)
+      return "it decodes with dtype, or with channels=None";
     return {};
   }
   if (node.as<fn::Fail>() != nullptr) return "it always fails";

@@ -12,9 +12,11 @@ using fn::Region;
 
 template <typename T>
 constexpr bool kHasNoKernel =
-    fn::OneOf<T, fn::Count, fn::DecodeAudio, fn::DecodeMask, fn::Fail, fn::Format, fn::JoinTexts, fn::LineEnd,
-              fn::Load, fn::Lookup, fn::MelSpectrogram, fn::MoveBoxes, fn::Print, fn::ImageSize, fn::Sleep,
-              fn::SliceText, fn::Spin, fn::Split, fn::TextFunction, fn::Utf8Bytes, fn::VisibleRows>;
+    fn::OneOf<T, fn::Accumulate, fn::Bincount, fn::DecodeVideo, fn::EncodeJpeg, fn::MoveKeypoints,
+              fn::SearchSorted, fn::Sort, fn::TextParts, fn::Count, fn::DecodeAudio, fn::DecodeMask, fn::Fail,
+              fn::Format, fn::JoinTexts, fn::LineEnd, fn::Load, fn::Lookup, fn::MelSpectrogram, fn::MoveBoxes,
+              fn::Print, fn::ImageSize, fn::Sleep, fn::SliceText, fn::Spin, fn::Split, fn::TextFunction,
+              fn::Utf8Bytes, fn::VisibleRows>;
 
 void write_region(KernelWriter& writer, const Region& region) {
   for (const Node& node : region.nodes) write_node(writer, node);
@@ -99,6 +101,7 @@ void write_map_rows(KernelWriter& writer, const Node& node) {
   const Region& body = node.regions[0];
   const ValueId input = node.inputs[0];
   const Extent length = writer.sizes(input)[0];
+  if (node.shares_draws) throw Unsupported{"the frames of a clip, and instance masks, have no kernels"};
   keep_captures(writer, node);
   for (size_t i = 0; i < node.outputs.size(); ++i) {
     Sizes sizes = fixed_sizes(writer, body.results[i]);

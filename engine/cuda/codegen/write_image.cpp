@@ -5,6 +5,7 @@
 
 #include "cuda/codegen/image_geometry.h"
 #include "cuda/codegen/write_steps.h"
+#include "function/image/blur.h"
 #include "function/image/color_jitter.h"
 #include "function/image/fused_normalize.h"
 #include "function/image/rand_augment.h"
@@ -91,7 +92,7 @@ struct ChainPlanner {
     if (source) set_sides(pixels, part.size(), row);
     set_sides(result, geometry.size(), row);
 
-    const std::span<int64_t> axes = row.record.subspan(words, ImageGeometry::kWords);
+    const std::span<int64_t> axes = row.record.subspan(words);
     if (table_word < 0) return geometry.describe_moves(part, axes);
     const Tensor table = geometry.describe_resize(part, floats, axes);
     if (table.count() > kMostDeviceValues) throw Error("too many taps for a kernel.");
@@ -193,7 +194,10 @@ void draw_erased(const fn::RandomErasing& erasing, image::Size size, const HostR
 void write_operation(KernelWriter& writer, const Node& node, const fn::ImageChain& chain) {
   const Recipe& recipe = chain.recipe();
   require_one_pass(writer);
-  ChainPlanner planner{.recipe = recipe, .words = writer.add_words(ImageGeometry::kWords)};
+  const fn::ImageStep* resampling = recipe.resampling();
+  const bool warps = resampling != nullptr && resampling->warps();
+  ChainPlanner planner{.recipe = recipe,
+                       .words = writer.add_words(warps ? ImageGeometry::kWarpWords : ImageGeometry::kWords)};
   for (size_t i = 1; i < node.inputs.size(); ++i)
     planner.settings.push_back(writer.host_value(node.inputs[i]));
 
@@ -218,26 +222,80 @@ void write_operation(KernelWriter& writer, const Node& node, const fn::ImageChai
   planner.result = writer.sizes_for(writer.graph().types[node.outputs[0]].shape, known);
   writer.declare(node.outputs[0], planner.result);
 
-  std::string function = "moved";
+  const std::string type(device_type(writer.dtype(pixels)));
+  const bool interpolates = resampling != nullptr && resampling->filter() != image::Filter::Nearest;
+  std::string function = fmt::format("moved<{}>", type);
   std::string axes = fmt::format("record + {}", planner.words);
-  if (recipe.resizes()) {
-    writer.keep(pixels);
+  if (resampling != nullptr) writer.keep(pixels);
+  if (warps) {
+    const std::vector<float> fill(resampling->fill().begin(), resampling->fill().end());
+    const auto count = std::ssize(fill);
+    if (count > 1 &&
+        writer.graph().types[node.outputs[0]].shape.without_leading().without_leading() != Shape{count})
+      throw Unsupported{"its fill may not have a value for each channel"};
+    function = fmt::format("warped<{}, {}>", type, interpolates);
+    axes += fmt::format(", {}({})", type, statistic(fill.data(), 0, count, count));
+  } else if (resampling != nullptr) {
     const ValueId table = writer.add_value(DType::Int32, {});
     planner.table_word = writer.expect_upload(table);
     axes += ", &" + writer.at(table);
-    const auto resize = std::find_if(recipe.links.begin(), recipe.links.end(),
-                                     [](const Recipe::Link& link) { return link.step->resizes(); });
-    function = resize->step->filter() == image::Filter::Nearest ? "nearest" : "interpolated";
+    function = fmt::format("{}<{}>", interpolates ? "interpolated" : "nearest", type);
   }
   const Sizes& result = planner.result;
   const std::string place =
       plus(times(plus(times("y", sizes[1]), "x"), channels_of(sizes)), coordinate(result, 2, result.size()));
-  const std::string value = fmt::format("{}<{}>({}, {}, {}, [&](u32 y, u32 x) {{ return {}; }})", function,
-                                        device_type(writer.dtype(pixels)), axes, coordinate(result, 0, 1),
-                                        coordinate(result, 1, 2), writer.at(pixels, place));
+  const std::string value =
+      fmt::format("{}({}, {}, {}, [&](u32 y, u32 x) {{ return {}; }})", function, axes,
+                  coordinate(result, 0, 1), coordinate(result, 1, 2), writer.at(pixels, place));
   writer.define(node.outputs[0], recipe.normalize ? normalized(value, *recipe.normalize) : value,
-                recipe.resizes() ? kResizeCost : 2);
+                resampling != nullptr ? kResizeCost : 2);
   writer.on_host(std::move(planner));
+}
+
+// Down into a stored image, and then across. The CPU works out each image's weights.
+void write_operation(KernelWriter& writer, const Node& node, const fn::GaussianBlur& blur) {
+  require_one_pass(writer);
+  const ValueId input = node.inputs[0];
+  const Sizes sizes = writer.sizes(input);
+  const bool floats = writer.dtype(input) == DType::Float32;
+  const KernelWriter::HostValue sigma = writer.host_value(node.inputs[1]);
+  declare_result(writer, node, {}, {sizes.begin(), sizes.end()});
+  const ValueId table = writer.add_value(DType::Int32, {});
+  const std::array radii{blur.kernel.height / 2, blur.kernel.width / 2};
+  writer.on_host(
+      [=, word = writer.expect_upload(table),
+       operation = std::static_pointer_cast<const fn::GaussianBlur>(node.operation)](const HostRow& row) {
+        Tensor words = Tensor::empty(DType::Int32, {radii[0] + radii[1] + 2});
+        std::ranges::fill(words.values<int32_t>(), 0);
+        int32_t* out = words.values<int32_t>().data();
+        for (const image::BlurWeights& weights : operation->weights(sigma(row))) {
+          if (floats)
+            std::ranges::transform(weights.exact, out,
+                                   [](float weight) { return std::bit_cast<int32_t>(weight); });
+          else
+            std::ranges::copy(weights.fixed, out);
+          out += weights.exact.size();
+        }
+        row.upload(word, words);
+      });
+
+  const auto pass = [&](ValueId source, size_t axis, const char* scale) {
+    const std::string place = coordinate(sizes, axis, axis + 1);
+    const std::string read =
+        writer.at(source, fmt::format("u32(i + (k - i32({})) * {})", place, product(sizes, axis + 1).text()));
+    return fmt::format("blurred_{}(&{} + {}, {}, {}, {}, [&](i32 k) {{ return {}{}; }})",
+                       floats ? "floats" : "levels", writer.at(table, "0"), axis == 0 ? 0 : radii[0] + 1,
+                       radii[axis], place, sizes[axis].text(), read, scale);
+  };
+  writer.keep(input);
+  const ValueId between = writer.add_value(floats ? DType::Float32 : DType::Int16, sizes);
+  writer.define_stored(between, floats
+                                    ? pass(input, 0, "")
+                                    : fmt::format("i16(op_minimum({}, 255 * 64))", pass(input, 0, " * 64")));
+  writer.define(node.outputs[0],
+                floats ? pass(between, 1, "")
+                       : fmt::format("u8(op_minimum(({} + 32) >> 6, 255))", pass(between, 1, "")),
+                4 * blur.kernel.width);
 }
 
 void write_operation(KernelWriter& writer, const Node& node, const fn::ColorJitter& jitter) {

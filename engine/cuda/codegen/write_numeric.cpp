@@ -209,7 +209,10 @@ void write_operation(KernelWriter& writer, const Node& node, const fn::Matmul& /
 void write_operation(KernelWriter& writer, const Node& node, const fn::Require& require) {
   using Rule = fn::Require::Rule;
   const ValueId input = node.inputs[0];
-  if (!is_float(writer.dtype(input))) {
+  if (require.rule == Rule::Whole) {
+    writer.keep(input);
+    writer.flag_row_if(writer.count(input), fmt::format("!(fabs({}) < 0x1p63)", writer.at(input)));
+  } else if (!is_float(writer.dtype(input))) {
     writer.keep(input);
     const auto bound = [](int64_t number) { return literal_of(Tensor::scalar(number)); };
     const auto [least, most] = range_of(require);

@@ -15,6 +15,7 @@ void write_operation(KernelWriter&, const Node&, const fn::ColorJitter&);
 void write_operation(KernelWriter&, const Node&, const fn::Concatenate&);
 void write_operation(KernelWriter&, const Node&, const fn::Elementwise&);
 void write_operation(KernelWriter&, const Node&, const fn::Fill&);
+void write_operation(KernelWriter&, const Node&, const fn::GaussianBlur&);
 void write_operation(KernelWriter&, const Node&, const fn::ImageChain&);
 void write_operation(KernelWriter&, const Node&, const fn::Index&);
 void write_operation(KernelWriter&, const Node&, const fn::InsertAxis&);

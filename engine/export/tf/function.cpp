@@ -145,6 +145,7 @@ class FunctionWriter {
     for (const Node& node : region.nodes) {
       throw_if_cancelled();
       loses_shapes_ |= !node.regions.empty();
+      if (node.shares_draws) throw Untranslated{"an image function of a clip or of instance masks"};
       if (node.kind == NodeKind::Constant) {
         values_[node.outputs[0]].code = constant(*node.constant);
         if (values_[node.outputs[0]].code.text.size() > kLongestNested)
@@ -343,7 +344,7 @@ std::string function_definition(ExportJob& job, const NodeSetup& node, const Sig
   find_targets(module, targets);
   taken.insert("element");
   FunctionWriter writer(trace.graph, std::move(targets), std::move(taken));
-  return fmt::format("{}def {}(element):\n{}", comment_lines(source), name,
+  return fmt::format("{}def {}(element):\n{}", comment_lines(options.functions + source), name,
                      writer.body(input, trace.output, options.condition));
 }
 

@@ -98,6 +98,10 @@ Code scalar_function(Scalar function, Inputs in) {
       return {'~' + in[0].at_least(Binding::Unary), Binding::Unary};
     case Scalar::Log10:
       return {fmt::format("tf.math.log({}) / math.log(10)", in[0].text), Binding::Product};
+    case Scalar::Log2:
+      return {fmt::format("tf.math.log({}) / math.log(2)", in[0].text), Binding::Product};
+    case Scalar::Arctan:
+      return call("tf.atan", in[0].text);
     case Scalar::Log:
     case Scalar::Log1p:
     case Scalar::Ceil:
@@ -160,7 +164,8 @@ struct Translator {
 
   // These are not translated. The last two arise only in optimised and eager graphs, which are not exported.
   Code operator()(
-      const fn::OneOf<fn::DecodeAudio, fn::MelSpectrogram, fn::DecodeMask, fn::RandAugment, fn::MoveBoxes,
+      const fn::OneOf<fn::DecodeVideo, fn::EncodeJpeg, fn::GaussianBlur, fn::MoveKeypoints, fn::TextParts,
+                      fn::DecodeAudio, fn::MelSpectrogram, fn::DecodeMask, fn::RandAugment, fn::MoveBoxes,
                       fn::VisibleRows, fn::ImageSize, fn::FusedNormalize, fn::LineEnd> auto& op) const {
     throw Untranslated{std::string(op.name())};
   }
@@ -203,6 +208,29 @@ struct Translator {
     if (op.rule != fn::Require::Rule::Class) return in[0];  // TensorFlow makes these checks itself
     return call("checked", in[0].text, 0,
                 (in[1].plain.empty() ? in[1].at_least(Binding::Sum) : in[1].plain) + " - 1");
+  }
+  Code operator()(const fn::Sort& op) const {
+    if (in[0].type.dtype == DType::Bytes) throw Untranslated{"sorting text"};
+    if (!op.gives_positions)
+      return through_wider(in, result, true, [](Inputs wide) { return call("tf.sort", wide[0].text); });
+    return call("tf.cast",
+                call("tf.argsort", cast(in[0], widened(in[0].type.dtype)).text, "stable=True").text,
+                "tf.int64");
+  }
+  Code operator()(const fn::SearchSorted& op) const {
+    if (in[0].type.dtype == DType::Bytes) throw Untranslated{"searching text"};
+    const DType dtype = widened(in[0].type.dtype);
+    const Code found = call("tf.searchsorted", cast(in[0], dtype).text,
+                            call("tf.reshape", cast(in[1], dtype).text, "[-1]").text,
+                            keywords(op.attributes()), "out_type=tf.int64");
+    return call("tf.reshape", found.text, call("tf.shape", in[1].text).text);
+  }
+  Code operator()(const fn::Accumulate& op) const {
+    return call(fmt::format("tf.math.{}", op.name()), in[0].text, op.axis);
+  }
+  Code operator()(const fn::Bincount&) const {
+    return call("tf.math.bincount", cast(in[0], DType::Int32).text, in.size() > 2 ? in[2].text : "None",
+                cast(in[1], DType::Int32).text, "dtype=" + dtype_name(result.dtype));
   }
   Code operator()(const fn::Arange&) const { return call("arange", listed(in)); }
   Code operator()(const fn::Random& op) const {
@@ -249,10 +277,15 @@ struct Translator {
   Code operator()(const fn::ImageChain& op) const {
     const fn::Recipe& recipe = op.recipe();
     Code image = in[0];
+    if (recipe.decoding && (recipe.decoding->options.channels == 0 || result.dtype != DType::UInt8))
+      throw Untranslated{"decode_image with dtype, or with channels=None"};
     if (recipe.decoding) image = call("decode_image", image.text, recipe.decoding->options.channels);
     for (const fn::Recipe::Link& link : recipe.links) {
       const std::string_view name = link.step->name();
 
+      if (link.step->warps()) throw Untranslated{std::string(name)};
+      if (name == "random_flip" && link.step->attributes().size() > 1)
+        throw Untranslated{"random_flip with axis=0"};
       if (link.shared || !link.follower.empty())
         throw Untranslated{fmt::format("{} of a whole sample", name)};
 
@@ -302,8 +335,15 @@ struct Translator {
         return call("tf.strings.to_number", in[0].text, dtype);
       case HashBucket:
         return call("hash_bucket", in[0].text, op.attributes()[0].value_text());
+      case Upper:
+        return call("tf.strings.upper", in[0].text, R"("utf-8")");
+      case Find:
+        return in_python(std::get<bool>(op.attributes()[0].value) ? "bytes.rfind" : "bytes.find");
+      case Substitute:
+      case ParseTime:
+      case Exists:
       case FromJson:
-        throw Untranslated{"from_json"};
+        throw Untranslated{std::string(op.name())};
       case ReadFile:
         return call("tf.io.read_file", call("within_folder", "FOLDER", in[0].text).text);
       case StartsWith:
@@ -325,7 +365,9 @@ struct Translator {
     }
     return call("tf.strings.join", '[' + join(parts, ", ") + ']');
   }
-  Code operator()(const fn::Utf8Bytes&) const { return call("tf.io.decode_raw", in[0].text, "tf.uint8"); }
+  Code operator()(const fn::Utf8Bytes& op) const {
+    return call("tf.io.decode_raw", in[0].text, dtype_name(op.dtype));
+  }
   Code operator()(const fn::Split& op) const {
     return call("tf.strings.split", listed(in, true), keywords(op.attributes()));
   }

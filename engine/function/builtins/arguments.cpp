@@ -5,6 +5,7 @@
 #include "core/text.h"
 #include "function/image/image_chain.h"
 #include "function/trace/indexing.h"
+#include "function/trace/join.h"
 #include "function/trace/operators.h"
 
 namespace headrace::fn {
@@ -64,12 +65,36 @@ ValueId count_argument(const BuiltinCall& call, std::string_view parameter) {
   return scalar_argument(call, parameter, DType::Int64);
 }
 
+FileLocator file_locator(const FunctionOptions& options) {
+  return [directory = options.directory, local = options.paths_from_current_folder](std::string_view name) {
+    const auto covers = [&](std::string_view start) {
+      return !start.empty() && name.starts_with(start) &&
+             (name == start || start.back() == '/' || name[start.size()] == '/');
+    };
+    const bool as_written =
+        name.empty() || name.find("://") != name.npos || std::ranges::any_of(local, covers);
+    return as_written ? std::string(name) : (directory / name).string();
+  };
+}
+
 ValueId image_argument(const BuiltinCall& call) {
   if (call["x"].dict() != nullptr) {
     fail(R"({0}: x must be one image, not a dict. Write sample["image"] = {0}(sample["image"], ...).)",
          call.name);
   }
   return as_image(call, call["x"], "x");
+}
+
+bool is_clip(const Builder& builder, const Value& value) {
+  const auto* symbol = value.get<Symbol>();
+  return symbol != nullptr && builder.type(symbol->id).shape.rank() == 4 &&
+         builder.from_video.contains(symbol->id);
+}
+
+Value for_each_frame(const BuiltinCall& call, const std::function<ValueId(ValueId image)>& step) {
+  if (!is_clip(call.builder, call["x"])) return Symbol{step(image_argument(call))};
+  return map_rows(
+      call.builder, call.tensor("x"), [&](const Symbol& frame) { return Symbol{step(frame.id)}; }, true);
 }
 
 ValueId as_image(const BuiltinCall& call, const Value& value, std::string_view what) {

@@ -20,8 +20,16 @@ ValueId count_argument(const BuiltinCall& call, std::string_view parameter);
 // A tensor of integers, cast to int64.
 ValueId integers_argument(const BuiltinCall& call, std::string_view parameter);
 
+// Turns a path as a function writes it into one to open.
+using FileLocator = std::function<std::string(std::string_view name)>;
+FileLocator file_locator(const FunctionOptions& options);
+
 // `x`, as one image.
 ValueId image_argument(const BuiltinCall& call);
+// Whether four axes are frames of decoded video, and not a batch.
+bool is_clip(const Builder& builder, const Value& value);
+// Applies a step to `x`, which is one image, or to each frame of a clip with the same draws.
+Value for_each_frame(const BuiltinCall& call, const std::function<ValueId(ValueId image)>& step);
 // `value` as one image, which messages call `what`.
 ValueId as_image(const BuiltinCall& call, const Value& value, std::string_view what);
 

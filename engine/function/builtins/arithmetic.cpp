@@ -10,6 +10,8 @@ namespace {
 
 Value cast_to(BuiltinCall& call, DType dtype) {
   const Value& x = call["x"];
+  if (dtype != DType::Bytes && is_json(x))
+    return call.call_function(find_builtin(all_builtins(), "_parsed"), {x, std::string(name_of(dtype))});
   if (dtype == DType::Bytes && shape_of(call.builder, x).rank() == 0) {
     TextBuilder text(call.builder);
     text.add(x);
@@ -78,14 +80,22 @@ void add_elementwise_builtins(BuiltinList& list) {
   add_unary(Scalar::Sqrt, "The square root. Here and down to `sigmoid`, integers give float32.");
   add_unary(Scalar::Exp, "e to the power `x`.");
   add_unary(Scalar::Log, "The natural logarithm.");
+  add_unary(Scalar::Log2, "The logarithm to base 2.");
   add_unary(Scalar::Log10, "The logarithm to base 10.");
   add_unary(Scalar::Log1p, "`log(1 + x)`, accurate for small `x`.");
   add_unary(Scalar::Sin, "The sine of radians.");
   add_unary(Scalar::Cos, "The cosine of radians.");
+  add_unary(Scalar::Tan, "The tangent of radians.");
+  add_unary(Scalar::Arctan, "The angle in radians whose tangent is `x`.");
   add_unary(Scalar::Tanh, "The hyperbolic tangent.");
   add_unary(Scalar::Sigmoid, "`1 / (1 + exp(-x))`.");
   add_unary(Scalar::Floor, "Rounds down, keeping the type.");
   add_unary(Scalar::Ceil, "Rounds up, keeping the type.");
+  list.add(
+      "_checked_whole", "x", "A float64 that fails the element unless int64 can hold it.",
+      [](BuiltinCall& call) {
+        return Symbol{call.builder.emit<Require>({call.tensor("x", DType::Float64)}, Require::Rule::Whole)};
+      });
   list.add("_round", "x", "Rounds to a whole number.",
            [](BuiltinCall& call) { return unary(call.builder, Scalar::Round, call["x"]); });
 }

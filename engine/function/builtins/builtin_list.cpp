@@ -6,12 +6,19 @@ namespace headrace::fn {
 namespace {
 
 constexpr std::pair<const char*, void (*)(BuiltinList&)> kFamilies[] = {
-    {"Casts", add_cast_builtins},           {"Elementwise", add_elementwise_builtins},
-    {"Reductions", add_reduction_builtins}, {"Shapes", add_shape_builtins},
-    {"Random", add_random_builtins},        {"Images", add_image_builtins},
-    {"Audio", add_audio_builtins},          {"Text", add_text_builtins},
-    {"Effects", add_effect_builtins},       {"From Python", add_python_builtins},
-    {"Helpers", add_helper_builtins}};
+    {"Casts", add_cast_builtins},
+    {"Elementwise", add_elementwise_builtins},
+    {"Reductions", add_reduction_builtins},
+    {"Shapes", add_shape_builtins},
+    {"Order", add_array_builtins},
+    {"Random", add_random_builtins},
+    {"Images", add_image_builtins},
+    {"Audio", add_audio_builtins},
+    {"Text", add_text_builtins},
+    {"Effects", add_effect_builtins},
+    {"From Python", add_python_builtins},
+    {"Helpers", add_helper_builtins},
+    {"Modules", add_module_builtins}};
 
 constexpr std::string_view kStandardLibrary =
 #include "stdlib.inc"
@@ -38,8 +45,11 @@ void add_standard_library(std::vector<Builtin>& all) {
       Builtin def{.name = between(part, "def ", "("), .family = family, .source = part};
       def.parameters = between(part, "(", "):");
       def.help = between(part, R"(""")", R"(""")");
-      const auto last = std::ranges::find(all.rbegin(), all.rend(), family, &Builtin::family);
-      all.insert(last == all.rend() ? all.end() : last.base(), std::move(def));
+      const auto last = std::find_if(all.rbegin(), all.rend(), [&](const Builtin& each) {
+        return each.family == family && !each.is_member() && !each.is_private();
+      });
+      all.insert(last == all.rend() || def.is_member() || def.is_private() ? all.end() : last.base(),
+                 std::move(def));
     }
     if (std::string heading = between(part, "## ", "\n"); !heading.empty()) family = std::move(heading);
   }

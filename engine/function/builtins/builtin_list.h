@@ -17,6 +17,10 @@ struct BuiltinList {
   std::vector<Builtin> all;
 };
 
+void add_array_builtins(BuiltinList& list);
+void add_json_builtins(BuiltinList& list);
+void add_module_builtins(BuiltinList& list);
+void add_pattern_builtins(BuiltinList& list);
 void add_audio_builtins(BuiltinList& list);
 void add_cast_builtins(BuiltinList& list);
 void add_effect_builtins(BuiltinList& list);

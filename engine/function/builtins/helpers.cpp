@@ -12,6 +12,20 @@ void add_helper_builtins(BuiltinList& list) {
            [](BuiltinCall& call) { return call.builder.describe(call["x"]); });
   list.add("_is_literal", "x", "Whether `x` is known while tracing.",
            [](BuiltinCall& call) { return call.is_literal("x"); });
+  list.add("_is_list", "x", "Whether `x` is a list or a tuple.",
+           [](BuiltinCall& call) { return is_list(call["x"]); });
+  list.add("_is_dict", "x", "Whether `x` is a dict.",
+           [](BuiltinCall& call) { return call["x"].dict() != nullptr; });
+  list.add("_is_lazy", "x", "Whether `x` is a range or a zip.", [](BuiltinCall& call) {
+    const Collection* collection = call["x"].collection();
+    return collection != nullptr && collection->kind > Collection::Kind::Dict;
+  });
+  list.add("_is_plain", "x", "Whether `x` holds only plain numbers.",
+           [](BuiltinCall& call) { return !Typing::of(call.builder, call["x"]).strong; });
+  list.add("_as_list", "x", "A tensor that `+` extends, as it does a list.",
+           [](BuiltinCall& call) { return Symbol{.id = call.tensor("x"), .list = true}; });
+  list.add("_type_name", "dtype", "A type as text.",
+           [](BuiltinCall& call) { return std::string(name_of(call.dtype("dtype"))); });
   list.add("_size", "x, axis", "`x.shape[axis]`, without measuring the other axes.", [](BuiltinCall& call) {
     return size_along(call.builder, call.tensor("x"), static_cast<int>(call.integer("axis")));
   });

@@ -3,11 +3,15 @@
 #include <algorithm>
 #include <numeric>
 
+#include "core/text.h"
 #include "function/builtins/arguments.h"
 #include "function/image/annotations.h"
+#include "function/image/blur.h"
 #include "function/image/color_jitter.h"
+#include "function/image/encode_jpeg.h"
 #include "function/image/rand_augment.h"
 #include "function/image/random_erasing.h"
+#include "function/image/video.h"
 #include "function/ops/roll.h"
 #include "function/trace/operators.h"
 
@@ -17,19 +21,76 @@ namespace {
 ValueId file_argument(const BuiltinCall& call) {
   const ValueId data = call.tensor("data");
   if (call.builder.type(data) != TensorType{DType::Bytes, {}})
-    call.reject("data", "the bytes of one image file");
+    call.reject("data",
+                call.name == "decode_video" ? "the bytes of one video file" : "the bytes of one image file");
   return data;
 }
 
 Value trace_decode_image(BuiltinCall& call) {
   const ValueId data = file_argument(call);
-  const int64_t channels = call.integer("channels");
-  if (channels != 1 && channels != 3 && channels != 4) call.reject("channels", "1, 3 or 4");
+  image::DecodeOptions options{.channels = 0, .orient = call.flag("orient")};
+  if (!call["channels"].is_none()) {
+    const int64_t channels = call.integer("channels");
+    if (channels != 1 && channels != 3 && channels != 4) call.reject("channels", "1, 3, 4 or None");
+    options.channels = static_cast<int>(channels);
+  }
+  if (!call["dtype"].is_none()) {
+    options.dtype = call.dtype("dtype");
+    if (options.dtype != DType::UInt8 && options.dtype != DType::UInt16 && options.dtype != DType::Float32)
+      fail("decode_image: dtype must be uint8, uint16 or float32, not {}.", name_of(*options.dtype));
+  }
+  const Recipe::Decoding decoding{
+      .options = options, .draft = call.flag("draft"), .position = call.builder.position};
+  const ValueId pixels =
+      call.builder.emit<ImageChain>({data}, Recipe{.decoding = decoding}, call.builder.type(data));
+  if (options.orient) call.builder.photos[pixels] = data;
+  return Symbol{pixels};
+}
 
-  const Recipe::Decoding decoding{.options = {static_cast<int>(channels), call.flag("orient")},
-                                  .draft = call.flag("draft"),
-                                  .position = call.builder.position};
-  return Symbol{call.builder.emit<ImageChain>({data}, Recipe{.decoding = decoding}, call.builder.type(data))};
+Value trace_decode_video(BuiltinCall& call) {
+  using Start = DecodeVideo::Start;
+  Builder& builder = call.builder;
+  std::vector<ValueId> inputs{file_argument(call)};
+  DecodeVideo::Clip clip{.position = builder.position};
+  // The file is opened instead, so that only the part that is needed is read.
+  if (const auto path = builder.paths.find(inputs[0]); path != builder.paths.end()) {
+    inputs[0] = path->second;
+    clip.locate = file_locator(builder.options());
+  }
+  const auto setting = [&](const char* parameter, int least) {
+    if (call[parameter].integer().value_or(least) < least)
+      call.reject(parameter, fmt::format("at least {}", least));
+    return to_setting(builder, call[parameter], inputs, fmt::format("decode_video: {}", parameter));
+  };
+  if (!call["frames"].is_none()) clip.frames = setting("frames", 1);
+  clip.stride = setting("stride", 1);
+  if (const auto* start = call["start"].get<std::string>()) {
+    if (*start != "random" && *start != "spread")
+      call.reject("start", R"(a frame's number, "random" or "spread")");
+    if (clip.frames.is_absent())
+      fail(R"(decode_video: start="{}" needs frames, the length of the clip.)", *start);
+    clip.start = *start == "random" ? Start::Random : Start::Spread;
+    if (clip.start == Start::Random) clip.random_stream = call.new_random_stream();
+    if (clip.start == Start::Spread && clip.stride.read({}) != 1)
+      fail(R"(decode_video: start="spread" sets the stride itself.)");
+  } else {
+    clip.first = setting("start", 0);
+  }
+  const ValueId frames = builder.emit<DecodeVideo>(std::move(inputs), std::move(clip));
+  builder.from_video.insert(frames);
+  return Symbol{frames};
+}
+
+Value trace_blur(BuiltinCall& call) {
+  constexpr int64_t kMostTaps = 1001;
+  const std::vector<int64_t> taps = call.integers("kernel_size");
+  const auto is_allowed = [](int64_t count) { return count > 0 && count % 2 == 1 && count <= kMostTaps; };
+  if (taps.empty() || taps.size() > 2 || !std::ranges::all_of(taps, is_allowed))
+    call.reject("kernel_size",
+                fmt::format("an odd number up to {}, or [across, down]", format_count(kMostTaps)));
+  const ValueId sigma = scalar_argument(call, "sigma", DType::Float64);
+  const image::Size kernel{static_cast<int>(taps.back()), static_cast<int>(taps.front())};
+  return for_each_frame(call, [&](ValueId x) { return call.builder.emit<GaussianBlur>({x, sigma}, kernel); });
 }
 
 Value trace_decode_mask(BuiltinCall& call) {
@@ -61,7 +122,9 @@ std::optional<Interval> jitter_argument(const BuiltinCall& call, std::string_vie
 Value trace_color_jitter(BuiltinCall& call) {
   ColorJitter::Amounts amounts;
   for (size_t i = 0; i < amounts.size(); ++i) amounts[i] = jitter_argument(call, ColorJitter::kProperties[i]);
-  return Symbol{call.builder.emit<ColorJitter>({image_argument(call)}, amounts, call.new_random_stream())};
+  return for_each_frame(call, [&](ValueId x) {
+    return call.builder.emit<ColorJitter>({x}, amounts, call.new_random_stream());
+  });
 }
 
 std::vector<int> augment_choices(const BuiltinCall& call) {
@@ -95,12 +158,12 @@ Value trace_rand_augment(BuiltinCall& call) {
                                  .choices = augment_choices(call),
                                  .fill = {fill.begin(), fill.end()},
                                  .random_stream = call.new_random_stream()};
-  return Symbol{call.builder.emit<RandAugment>({image_argument(call)}, std::move(settings))};
+  return for_each_frame(call,
+                        [&](ValueId x) { return call.builder.emit<RandAugment>({x}, std::move(settings)); });
 }
 
-Value trace_random_erasing(BuiltinCall& call) {
+ValueId erased(BuiltinCall& call, ValueId x) {
   Builder& builder = call.builder;
-  const ValueId x = image_argument(call);
   const TensorType type = builder.type(x);
   const Value& value = call["value"];
   const RandomErasing::Settings settings{
@@ -118,7 +181,7 @@ Value trace_random_erasing(BuiltinCall& call) {
   const Value values = settings.noise                ? Symbol{builder.constant(RandomErasing::noise_levels())}
                        : value.sequence() != nullptr ? value
                                                      : make_list({value});
-  return Symbol{builder.emit<RandomErasing>({x, adopt(builder, values, type.dtype)}, settings)};
+  return builder.emit<RandomErasing>({x, adopt(builder, values, type.dtype)}, settings);
 }
 
 // Returns nothing for statistics that are computed, or that broadcast along other axes than the last.
@@ -163,20 +226,33 @@ Value trace_normalize(BuiltinCall& call) {
 }  // namespace
 
 void add_image_builtins(BuiltinList& list) {
-  list.add(
-      "decode_image", "data, channels=3, orient=True, draft=False",
-      "Decodes a JPEG, PNG, WebP or BMP file to `uint8[height, width, channels]`: grey, RGB or RGBA for 1, 3 "
-      "or 4 channels. "
-      "`orient` applies the EXIF orientation. `draft` lets a JPEG that goes straight into `resize` or "
-      "`random_resized_crop` "
-      "be decoded at a smaller scale, which is faster and changes pixels slightly.",
-      trace_decode_image);
+  list.add("decode_image", "data, channels=3, orient=True, draft=False, dtype=None",
+           "Decodes a JPEG, PNG, WebP, BMP, TIFF, GIF or PNM file to `uint8[height, width, channels]`: grey, "
+           "RGB or RGBA for 1, 3 or 4 channels, or with None all of the file's bands. `dtype` may be [uint16 "
+           "or float32](images.md#more-bits-and-more-bands). "
+           "`orient` applies the EXIF orientation. `draft` lets a JPEG that goes straight into `resize` or "
+           "`random_resized_crop` "
+           "be decoded at a smaller scale, which is faster and changes pixels slightly.",
+           trace_decode_image);
   list.add(
       "decode_mask", R"(data, dtype="uint8", orient=True)",
       "Decodes a label map to `[height, width]`: a palette's indices or grey levels, as they are stored. "
       "`dtype` may be uint16, for a PNG of 16 bits.",
       trace_decode_mask);
+  list.add("decode_video", "data, frames=None, stride=1, start=0",
+           "Decodes a [clip](video.md) to `uint8[frames, height, width, 3]`: every `stride`th frame from "
+           "`start`, which may be `\"random\"`, or `\"spread\"` for frames spread over the whole video.",
+           trace_decode_video);
+  list.add(
+      "encode_jpeg", "x, quality=90",
+      "A uint8 image, grey or RGB, as a JPEG file. `quality` is from 1 to 100.", [](BuiltinCall& call) {
+        return Symbol{call.builder.emit<EncodeJpeg>({image_argument(call), count_argument(call, "quality")})};
+      });
   add_geometry_builtins(list);
+  list.add("_blur", "x, kernel_size, sigma", "A Gaussian blur with one sigma.", trace_blur);
+  list.add("_pixels", "x", "`x`, which must be one image or a clip.", [](BuiltinCall& call) {
+    return Symbol{is_clip(call.builder, call["x"]) ? call.tensor("x") : image_argument(call)};
+  });
   list.add(
       "color_jitter", "x, brightness=0, contrast=0, saturation=0, hue=0",
       "Changes a uint8 image's colours, in a random order. The first three scale by a factor within that "
@@ -188,10 +264,11 @@ void add_image_builtins(BuiltinList& list) {
       "Applies `num_ops` of [fourteen operations](images.md#randaugment), or of those named in `ops`, to a "
       "uint8 image. `magnitude` is from 0 to 30, and `fill` shows where the image was moved away.",
       trace_rand_augment);
-  list.add("random_erasing", "x, p=0.5, scale=[0.02, 0.33], ratio=[0.3, 3.3], value=0",
-           "With probability `p`, overwrites a share `scale` of the area, with a `ratio` of height to width. "
-           "`value` is a number, one for each channel, or `\"random\"` for normal noise.",
-           trace_random_erasing);
+  list.add(
+      "random_erasing", "x, p=0.5, scale=[0.02, 0.33], ratio=[0.3, 3.3], value=0",
+      "With probability `p`, overwrites a share `scale` of the area, with a `ratio` of height to width. "
+      "`value` is a number, one for each channel, or `\"random\"` for normal noise.",
+      [](BuiltinCall& call) { return for_each_frame(call, [&](ValueId x) { return erased(call, x); }); });
   list.add(
       "normalize", "x, mean, std",
       "float32 `(x - mean) / std`, with one value or one for each channel. Nothing is divided by 255 first, "

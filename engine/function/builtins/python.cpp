@@ -12,6 +12,8 @@ using Kind = Collection::Kind;
 Value plain_number(BuiltinCall& call, DType dtype) {
   Builder& builder = call.builder;
   Value x = call["x"];
+  if (is_json(x))
+    x = call.call_function(find_builtin(all_builtins(), "_parsed"), {x, std::string(name_of(dtype))});
   if (Typing::of(builder, x).common() == DType::Bytes) {
     x = call.call_function(find_builtin(all_builtins(), "to_number"), {x, std::string(name_of(dtype))});
   }
@@ -36,9 +38,37 @@ Value range(BuiltinCall& call) {
   return make_collection(Kind::Range, std::move(bounds));
 }
 
+Value call_named(const BuiltinCall& call, std::string_view builtin, const Value& argument) {
+  return call.call_function(find_builtin(all_builtins(), builtin), {argument});
+}
+
+// What a loop runs over: a text's characters, the items of JSON, or else the value itself.
+Value iterable(const BuiltinCall& call, const Value& x) {
+  const auto* symbol = x.get<Symbol>();
+  const bool is_text = x.get<std::string>() != nullptr ||
+                       (symbol != nullptr && call.builder.type(symbol->id) == TensorType{DType::Bytes, {}});
+  return !is_text ? x : call_named(call, is_json(x) ? "_json_items" : "_characters", x);
+}
+
+Value length(BuiltinCall& call) {
+  const Value& x = call["x"];
+  if (!is_json(x) || shape_of(call.builder, x).rank() > 0) return length_of(call.builder, x);
+  return call_named(call, "int", call_named(call, "_json_length", x));
+}
+
+Value list_of(BuiltinCall& call) {
+  const Value x = iterable(call, call["x"]);
+  if (length_of(call.builder, x).integer()) return make_list(items_of(call.builder, x));
+  if (const auto* symbol = x.get<Symbol>())
+    return Symbol{.id = symbol->id, .list = true, .json = symbol->json};
+  return call_named(call, "_listed", x);
+}
+
 Value zip(BuiltinCall& call) {
   if (call["sources"].sequence()->empty()) fail("zip needs something to run over.");
-  return make_collection(Kind::Zip, *call["sources"].sequence());
+  std::vector<Value> sources = *call["sources"].sequence();
+  for (Value& source : sources) source = iterable(call, source);
+  return make_collection(Kind::Zip, std::move(sources));
 }
 
 Value reversed(BuiltinCall& call) {
@@ -61,14 +91,17 @@ Value text_of(BuiltinCall& call) {
 
 void add_python_builtins(BuiltinList& list) {
   list.add("len", "x", "The size of the first axis, the items of a list or dict, or the bytes of a text.",
-           [](BuiltinCall& call) { return length_of(call.builder, call["x"]); });
+           length);
   list.add("range", "start, stop=None, step=1", "Integers to loop over. The bounds may depend on the data.",
            range);
 
   list.add("zip", "*sources", "Tuples with an item from each, to loop over.", zip);
   list.add("reversed", "x", "A range, list or tensor backwards.", reversed);
-  list.add("list", "x", "The items of something whose length is known while tracing.",
-           [](BuiltinCall& call) { return make_list(items_of(call.builder, call["x"])); });
+  list.add("list", "x", "The items of a range, a tensor or a dict, or the characters of a text.", list_of);
+  list.add("tuple", "x", "The items of something whose length is known while tracing.",
+           [](BuiltinCall& call) { return make_tuple(items_of(call.builder, iterable(call, call["x"]))); });
+  list.add("_iterable", "x", "What a loop over `x` runs over.",
+           [](BuiltinCall& call) { return iterable(call, call["x"]); });
   list.add("int", "x", "A scalar or text as a plain integer, truncated.",
            [](BuiltinCall& call) { return plain_number(call, DType::Int64); });
   list.add("float", "x", "A scalar or text as a plain float.",

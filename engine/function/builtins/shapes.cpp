@@ -5,6 +5,7 @@
 #include "function/ops/layout.h"
 #include "function/ops/roll.h"
 #include "function/trace/indexing.h"
+#include "function/trace/join.h"
 #include "function/trace/operators.h"
 
 namespace headrace::fn {
@@ -130,39 +131,11 @@ Value full(BuiltinCall& call) {
   return Symbol{call.builder.emit<Fill>(std::move(inputs), std::move(sizes))};
 }
 
-// Makes a result of the open region, and an output that stacks it, of each tensor in `value`.
-Value stacked_outputs(Builder& builder, const Value& value, int64_t rows, std::vector<ValueId>& results,
-                      std::vector<ValueId>& outputs) {
-  if (value.is_none()) return value;
-  const Collection* collection = value.collection();
-  if (value.dict() != nullptr || value.collection(Collection::Kind::Tuple) != nullptr) {
-    std::vector<Value> items;
-    items.reserve(collection->items.size());
-    for (const Value& item : collection->items)
-      items.push_back(stacked_outputs(builder, item, rows, results, outputs));
-    return make_collection(collection->kind, std::move(items), collection->keys);
-  }
-  results.push_back(to_tensor(builder, value));
-  const TensorType type = builder.type(results.back());
-  require_rank(type.shape.rank() + 1);
-  outputs.push_back(builder.add_value({type.dtype, type.shape.with_leading(rows)}));
-  return Symbol{outputs.back()};
-}
-
 Value map_fn(BuiltinCall& call) {
-  Builder& builder = call.builder;
-  Node node{.kind = NodeKind::MapRows, .inputs = {call.tensor("x")}};
-  const TensorType type = builder.type(node.inputs[0]);
-  if (type.shape.rank() == 0) call.reject("x", "a tensor with rows");
-  const ValueId row = builder.add_value({type.dtype, type.shape.without_leading()});
-  builder.open_region({.parameters = {row}});
-  std::vector<ValueId> results;
-  Value stacked = stacked_outputs(builder, call.call_function(call["f"], {Symbol{row}}), type.shape[0],
-                                  results, node.outputs);
-  node.regions.push_back(builder.close_region());
-  node.regions[0].results = std::move(results);
-  builder.add_node(std::move(node));
-  return stacked;
+  const ValueId rows = call.tensor("x");
+  if (rank_of(call.builder, rows) == 0) call.reject("x", "a tensor with rows");
+  return map_rows(call.builder, rows,
+                  [&](const Symbol& row) { return call.call_function(call["f"], {row}); });
 }
 
 }  // namespace
@@ -192,9 +165,10 @@ void add_shape_builtins(BuiltinList& list) {
            pad_with_constant);
   list.add("_checked_width", "x", "One integer. A negative one fails the element.", checked_width);
   list.add("_roll", "x, shift, axis", "`roll` along one axis.", roll);
-  list.add("_column", "x", "`x[..., None]`, without a copy.", [](BuiltinCall& call) {
+  list.add("_insert_axis", "x, axis", "A new axis of size 1, without a copy.", [](BuiltinCall& call) {
     const ValueId x = call.tensor("x");
-    return Symbol{call.builder.emit<InsertAxis>({x}, rank_of(call.builder, x))};
+    return Symbol{
+        call.builder.emit<InsertAxis>({x}, axis_argument(call, "axis", rank_of(call.builder, x) + 1))};
   });
   list.add("_checked_classes", "x, n", "`x` as int64. A value outside `range(n)` fails the element.",
            [](BuiltinCall& call) {

@@ -8,11 +8,12 @@
 
 #include "core/text.h"
 #include "function/builtins/arguments.h"
-#include "function/builtins/json.h"
 #include "function/ops/strings.h"
+#include "function/text/json.h"
 #include "function/trace/indexing.h"
 #include "function/trace/operators.h"
 #include "io/file.h"
+#include "io/location.h"
 #include "kernels/text/letters.h"
 #include "kernels/text/scanning.h"
 
@@ -29,8 +30,8 @@ size_t character_length(std::string_view text) {
              : 1;
 }
 
-// Lowers the letters beyond ASCII.
-std::string lower_others(std::string_view text) {
+// Changes the case of the letters beyond ASCII.
+std::string recase_others(std::string_view text, bool upper) {
   static const locale_t utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
   const locale_t previous = uselocale(utf8);
   std::string result;
@@ -47,35 +48,40 @@ std::string lower_others(std::string_view text) {
     char encoded[MB_LEN_MAX];
     const size_t length = character_length(text);
     const bool valid = std::mbrtowc(&character, text.data(), text.size(), &state) == length;
-    result +=
-        valid ? std::string_view(
-                    encoded, std::wcrtomb(encoded, static_cast<wchar_t>(std::towlower(character)), &state))
-              : text.substr(0, length);
+    const auto changed = static_cast<wchar_t>(upper ? std::towupper(character) : std::towlower(character));
+    result += !valid ? text.substr(0, length)
+              : upper && character == L'ß'
+                  ? "SS"
+                  : std::string_view(encoded, std::wcrtomb(encoded, changed, &state));
     text.remove_prefix(length);
   }
   uselocale(previous);
   return result;
 }
 
-BytesView lower_case(const TextArguments& texts) {
+template <bool kUpper>
+BytesView recase(const TextArguments& texts) {
+  constexpr signed char kFirst = kUpper ? 'a' : 'A';
+  constexpr signed char kLast = kUpper ? 'z' : 'Z';
   const std::string_view text = texts[0];
   char* data = texts.arena.reserve(text.size());
   Letters any{};
-  const auto lower = [&](size_t at, size_t size) {
+  const auto change = [&](size_t at, size_t size) {
     Letters letters{};
     std::memcpy(&letters, text.data() + at, size);
     any |= letters;
-    letters |= (letters >= 'A') & (letters <= 'Z') & ('a' - 'A');
+    letters ^= (letters >= kFirst) & (letters <= kLast) & ' ';
     std::memcpy(data + at, &letters, size);
   };
   if (text.size() < sizeof(Letters)) {
-    lower(0, text.size());
+    change(0, text.size());
   } else {
-    for (size_t at = 0; at + sizeof(Letters) < text.size(); at += sizeof(Letters)) lower(at, sizeof(Letters));
-    lower(text.size() - sizeof(Letters), sizeof(Letters));
+    for (size_t at = 0; at + sizeof(Letters) < text.size(); at += sizeof(Letters))
+      change(at, sizeof(Letters));
+    change(text.size() - sizeof(Letters), sizeof(Letters));
   }
   return bits_of(any < 0) == 0 ? texts.arena.commit(text.size())
-                               : texts.arena.copy(lower_others({data, text.size()}));
+                               : texts.arena.copy(recase_others({data, text.size()}, kUpper));
 }
 
 // Whole characters are removed, so that stripping one accented letter leaves another intact.
@@ -157,25 +163,83 @@ Value has_affix(BuiltinCall& call, Kind kind, const char* parameter, const TextF
 }
 
 Value read(BuiltinCall& call) {
-  const FunctionOptions& options = call.builder.options();
-  const auto body = [directory = options.directory,
-                     local = options.paths_from_current_folder](const TextArguments& texts) {
-    const std::string_view name = texts[0];
-    const auto covers = [&](std::string_view start) {
-      return !start.empty() && name.starts_with(start) &&
-             (name == start || start.back() == '/' || name[start.size()] == '/');
-    };
-    const bool as_written =
-        name.empty() || name.find("://") != kNowhere || std::any_of(local.begin(), local.end(), covers);
-    return texts.arena.share(read_file(as_written ? std::string(name) : (directory / name).string()));
+  const auto body = [locate = file_locator(call.builder.options())](const TextArguments& texts) {
+    return texts.arena.share(read_file(locate(texts[0])));
   };
-  return apply(call, Kind::ReadFile, {"path"}, DType::Bytes, TextFunction::each(body));
+  const ValueId path = call.tensor("path", DType::Bytes);
+  const ValueId contents =
+      call.builder.emit<TextFunction>({path}, Kind::ReadFile, DType::Bytes, TextFunction::each(body));
+  call.builder.paths[contents] = path;
+  return Symbol{contents};
+}
+
+Value exists(BuiltinCall& call) {
+  const auto body = [locate = file_locator(call.builder.options())](const TextArguments& texts) {
+    const std::string path = locate(texts[0]);
+    std::error_code ignored;
+    return is_remote(path) ? file_statuses({path}).front().size >= 0 : std::filesystem::exists(path, ignored);
+  };
+  return apply(call, Kind::Exists, {"path"}, DType::Bool, TextFunction::each(body));
 }
 
 Value split(BuiltinCall& call) {
   std::vector<ValueId> inputs{scalar_argument(call, "x", DType::Bytes)};
   if (!call["sep"].is_none()) inputs.push_back(scalar_argument(call, "sep", DType::Bytes));
-  return Symbol{call.builder.emit<Split>(std::move(inputs), call.integer("maxsplit"))};
+  return Symbol{.id = call.builder.emit<Split>(std::move(inputs), call.integer("maxsplit")), .list = true};
+}
+
+Value rsplit(BuiltinCall& call) {
+  const int64_t most = call.integer("maxsplit");
+  const std::string separator = call["sep"].is_none() ? "" : call.text("sep");
+  if (separator.empty() && !call["sep"].is_none())
+    call.reject("sep", "some text, or None to split at spaces");
+  const auto body = [=](const BytesView& text, std::vector<BytesView>& parts, BytesArena& /*arena*/) {
+    const size_t first = parts.size();
+    for (std::string_view rest = text.view();;) {
+      if (separator.empty()) rest = rest.substr(0, rest.find_last_not_of(kSpace) + 1);
+      const size_t end = std::cmp_equal(parts.size() - first, most) ? kNowhere
+                         : separator.empty()                        ? rest.find_last_of(kSpace)
+                                                                    : rest.rfind(separator);
+      if (!rest.empty() || !separator.empty())
+        parts.push_back(
+            text.part(end == kNowhere ? rest : rest.substr(end + std::max<size_t>(separator.size(), 1))));
+      if (end == kNowhere) break;
+      rest = rest.substr(0, end);
+    }
+    std::reverse(parts.begin() + static_cast<ptrdiff_t>(first), parts.end());
+  };
+  return Symbol{
+      .id = call.builder.emit<TextParts>({scalar_argument(call, "x", DType::Bytes)}, "rsplit", body,
+                                         Attributes{{"sep", separator, "{1:?}"}, {"maxsplit", most}}),
+      .list = true};
+}
+
+Value characters(BuiltinCall& call) {
+  const auto for_each = [](std::string_view rest, auto visit) {
+    for (; !rest.empty(); rest.remove_prefix(character_length(rest)))
+      visit(rest.substr(0, character_length(rest)));
+  };
+  if (call.is_literal("x")) {
+    std::vector<Value> all;
+    for_each(call.text("x"), [&](std::string_view character) { all.emplace_back(std::string(character)); });
+    return make_list(std::move(all));
+  }
+  const auto body = [=](const BytesView& text, std::vector<BytesView>& parts, BytesArena& /*arena*/) {
+    for_each(text.view(),
+             [&](std::string_view character) { parts.push_back(BytesView::of_short(character)); });
+  };
+  return Symbol{.id = call.builder.emit<TextParts>({call.tensor("x")}, "characters", body), .list = true};
+}
+
+Value find(BuiltinCall& call, bool last) {
+  const auto body = [last](const TextArguments& texts) {
+    return static_cast<int64_t>(last ? texts[0].rfind(texts[1]) : texts[0].find(texts[1]));
+  };
+  const ValueId place = apply(call, Kind::Find, {"x", "sub"}, DType::Int64, TextFunction::each(body),
+                              {Attribute::flag("last", last)})
+                            .get<Symbol>()
+                            ->id;
+  return Symbol{place, call.builder.type(place).shape.rank() == 0};
 }
 
 Value strip(BuiltinCall& call) {
@@ -285,15 +349,24 @@ void add_text_builtins(BuiltinList& list) {
            "`--set`.",
            read);
   list.add("split", "x, sep=None, maxsplit=-1",
-           "One text as `bytes[?]`: cut at `sep`, or else at runs of ASCII white space.", split);
+           "One text as a list, `bytes[?]`: cut at `sep`, or else at runs of ASCII white space.", split);
+  list.add("rsplit", "x, sep=None, maxsplit=-1", "As `split`, but `maxsplit` counts from the end.", rsplit);
   list.add("join", "sep, parts", "One text from many, usually written `\" \".join(parts)`.",
            [](BuiltinCall& call) {
              return Symbol{call.builder.emit<JoinTexts>(
                  {scalar_argument(call, "sep", DType::Bytes), call.tensor("parts", DType::Bytes)})};
            });
   list.add("lower", "x", "UTF-8 text in lower case.", [](BuiltinCall& call) {
-    return apply(call, Kind::Lower, {"x"}, DType::Bytes, TextFunction::each(lower_case));
+    return apply(call, Kind::Lower, {"x"}, DType::Bytes, TextFunction::each(recase<false>));
   });
+  list.add("upper", "x", "UTF-8 text in upper case.", [](BuiltinCall& call) {
+    return apply(call, Kind::Upper, {"x"}, DType::Bytes, TextFunction::each(recase<true>));
+  });
+  list.add("find", "x, sub", "The byte at which `sub` first starts, or -1.",
+           [](BuiltinCall& call) { return find(call, false); });
+  list.add("method.rfind", "x, sub", "", [](BuiltinCall& call) { return find(call, true); });
+  list.add("os.path.exists", "path", "", exists);
+  list.add("_characters", "x", "A text's characters, as a list.", characters);
   list.add("strip", "x, chars=None", "Removes these characters, or ASCII white space, from both ends.",
            strip);
   list.add("replace", "x, old, new", "Replaces every occurrence of `old`.", [](BuiltinCall& call) {
@@ -320,6 +393,13 @@ void add_text_builtins(BuiltinList& list) {
   list.add("utf8_bytes", "x", "One text as `uint8[?]`.", [](BuiltinCall& call) {
     return Symbol{call.builder.emit<Utf8Bytes>({scalar_argument(call, "x", DType::Bytes)})};
   });
+  list.add("_reinterpret", "x, dtype", "The bytes of one text as numbers.", [](BuiltinCall& call) {
+    const DType dtype = call.dtype("dtype");
+    if (!is_integer(dtype) && !is_float(dtype)) call.reject("dtype", "an integer or float type");
+    return Symbol{call.builder.emit<Utf8Bytes>({scalar_argument(call, "x", DType::Bytes)}, dtype)};
+  });
+  add_pattern_builtins(list);
+  add_json_builtins(list);
   list.add("hash_bucket", "x, n", "The XXH3-64 hash of each text, modulo `n`.", hash_bucket);
   list.add(
       "lookup", "x, vocabulary, default=None",

@@ -40,7 +40,8 @@ struct Node {
   std::vector<ValueId> inputs;
   std::vector<ValueId> outputs;
   std::vector<Region> regions;
-  TextPosition position;  // in the function's text
+  TextPosition position;      // in the function's text
+  bool shares_draws = false;  // of MapRows: every row draws the same, as a clip's frames do
 
   // The operation if it is a T, else null.
   template <typename T>

@@ -27,6 +27,7 @@ struct Traits {
   bool prints = false;  // elements run one after another, so that their lines do not interleave
   bool by_row = false;  // is given one row at a time
   bool ragged = false;  // has run_ragged(), and a result that grows only with its inputs
+  bool seeks = false;   // is given deferred files unloaded, and reads parts of them
 };
 
 // The random numbers of one call for one element. Each different `index` gives independent bits.
@@ -123,14 +124,15 @@ struct OperationList {
 // Every class of operation. A new one cannot be made until it is listed here, and then the CUDA and tf.data
 // back ends do not compile until each lowers it or lists it as unsupported.
 using AllOperations = OperationList<
-    class Arange, class Assign, class ColorJitter, class Concatenate, class Count, class DecodeAudio,
-    class DecodeMask, class Elementwise, class Fail, class Fill, class FusedNormalize, class Format,
-    class ImageChain, class Index, class InsertAxis, class JoinTexts, class LineEnd, class Load, class Lookup,
-    class Matmul, class MelSpectrogram, class MoveBoxes, class Normalize, class Pad, class Placeholder,
-    class Print, class RandAugment, class Random, class RandomErasing, class Reduce, class Require,
-    class RequireLength, class Reshape, class Roll, class RollPatch, class ImageSize, class SizeOf,
-    class Sleep, class SliceText, class Spin, class Split, class TextFunction, class Transpose,
-    class TruePositions, class Utf8Bytes, class VisibleRows>;
+    class Accumulate, class Arange, class Assign, class Bincount, class ColorJitter, class Concatenate,
+    class Count, class DecodeAudio, class DecodeMask, class DecodeVideo, class Elementwise, class EncodeJpeg,
+    class Fail, class Fill, class Format, class FusedNormalize, class GaussianBlur, class ImageChain,
+    class ImageSize, class Index, class InsertAxis, class JoinTexts, class LineEnd, class Load, class Lookup,
+    class Matmul, class MelSpectrogram, class MoveBoxes, class MoveKeypoints, class Normalize, class Pad,
+    class Placeholder, class Print, class RandAugment, class Random, class RandomErasing, class Reduce,
+    class Require, class RequireLength, class Reshape, class Roll, class RollPatch, class SearchSorted,
+    class SizeOf, class Sleep, class SliceText, class Sort, class Spin, class Split, class TextFunction,
+    class TextParts, class Transpose, class TruePositions, class Utf8Bytes, class VisibleRows>;
 
 template <typename T, typename... Arguments>
 std::shared_ptr<const T> make_operation(Arguments&&... arguments) {

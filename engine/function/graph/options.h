@@ -38,6 +38,7 @@ class Effects {
 
 struct FunctionOptions {
   Constant::Members variables;
+  std::string functions;            // the defs that the pipeline shares
   std::filesystem::path directory;  // what read_file's relative paths start from
   // Paths in or under these came from the command line, and start from the current folder instead.
   std::vector<std::string> paths_from_current_folder;
@@ -46,6 +47,7 @@ struct FunctionOptions {
   std::shared_ptr<Effects> effects;  // if it is null, effects are dropped
   // The function is a filter's: it must return one bool, which is the output's only field.
   bool condition = false;
+  int clip_rank = 0;  // the input's fields of this rank hold decoded video; 0 if none does
 };
 
 }  // namespace headrace

@@ -2,7 +2,7 @@
 
 #include "function/image/image_chain.h"
 
-// What goes with an image through a crop, resize or flip: its mask, its boxes and their labels.
+// What goes with an image through a crop, resize or flip: its masks, boxes, keypoints and labels.
 namespace headrace::fn {
 
 // The height and width that a recipe would give, as int64[2], found without touching a pixel. Its inputs are
@@ -22,7 +22,8 @@ class ImageSize final : public Operation {
 };
 
 // Takes boxes where a step takes their image; a crop also clips them. Inputs: float32 boxes as rows of x1,
-// y1, x2, y2, the image's sides before the step, and then the step's own.
+// y1, x2, y2, the image's sides before the step, the step's own, and then perhaps the image's file, which is
+// looked at only if a box lies outside the image.
 class MoveBoxes final : public Operation {
  public:
   explicit MoveBoxes(Recipe::Link link) : link_(std::move(link)) {}
@@ -35,6 +36,24 @@ class MoveBoxes final : public Operation {
 
  private:
   Recipe::Link link_;
+};
+
+// The same for rows of x, y and perhaps visibility, which becomes 0 for a point that leaves the image. A flip
+// also puts the points in `flip_order`, unless that is empty.
+class MoveKeypoints final : public Operation {
+ public:
+  MoveKeypoints(Recipe::Link link, std::vector<int64_t> flip_order)
+      : link_(std::move(link)), flip_order_(std::move(flip_order)) {}
+
+  std::string_view name() const override { return "move_keypoints"; }
+  Attributes attributes() const override;
+  Traits traits() const override { return {.random = link_.step->random(), .by_row = true}; }
+  TensorType result_type(InputTypes inputs) const override;
+  Tensor run(Inputs inputs, const Invocation& call) const override;
+
+ private:
+  Recipe::Link link_;
+  std::vector<int64_t> flip_order_;
 };
 
 // Keeps the rows whose box is at least a pixel wide and high. Inputs: the rows, and the boxes.

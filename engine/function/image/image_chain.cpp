@@ -47,9 +47,9 @@ Tensor copy_to_change(const Tensor& input, const TensorType& type, const Element
 }
 
 Move Recipe::Link::plan(image::Size size, Inputs& inputs, const Draws& draws) const {
-  const auto take = [&] { return std::exchange(inputs, inputs.subspan(1))[0]->values<int64_t>(); };
+  const auto take = [&] { return std::exchange(inputs, inputs.subspan(1))[0]; };
   if (!follower.empty()) {
-    const std::span<const int64_t> sides = take();
+    const std::span<const int64_t> sides = take()->values<int64_t>();
     if (sides[0] != size.height || sides[1] != size.width) {
       const bool turned = sides[0] == size.width && sides[1] == size.height;
       fail("{} is [{}, {}], but the image is [{}, {}]. {}", follower, size.height, size.width, sides[0],
@@ -58,20 +58,39 @@ Move Recipe::Link::plan(image::Size size, Inputs& inputs, const Draws& draws) co
                   : "Resize one to the other first.");
     }
   }
-  return step->plan(size, target_is_input ? TargetSize::of(take()) : target.value_or(TargetSize{}), draws);
+  image::Warp::Matrix matrix{0, 0, 0, 0, 0, 0, 0, 0, 1};
+  if (step->warps()) std::ranges::copy(take()->values<double>(), matrix.begin());
+  Move move = step->plan(
+      size, target_is_input ? TargetSize::of(take()->values<int64_t>()) : target.value_or(TargetSize{}),
+      draws);
+  if (move.warp) move.warp->set_matrix(matrix);
+  return move;
 }
 
 Draws Recipe::Link::draws(const Invocation& call, int64_t row) const {
   return step->random() ? call.draws(random_stream, row) : Draws{};
 }
 
-bool Recipe::resizes() const {
-  return std::any_of(links.begin(), links.end(), [](const Link& link) { return link.step->resizes(); });
+const ImageStep* Recipe::resampling() const {
+  const auto found = std::ranges::find_if(
+      links, [](const Link& link) { return link.step->resizes() || link.step->warps(); });
+  return found == links.end() ? nullptr : found->step.get();
+}
+
+TensorType Recipe::applied_to(TensorType type) const {
+  for (const Link& link : links) {
+    const Shape sides = within(link.step->name(), link.position, [&] {
+      return link.step->result_sides({type.shape[0], type.shape[1]}, link.target);
+    });
+    type.shape = with_sides(type.shape, sides[0], sides[1]);
+  }
+  return normalize ? normalize->result_type({&type, 1}) : type;
 }
 
 bool Recipe::can_precede(const Recipe& next) const {
   constexpr size_t kMaxLinks = 32;
-  return !normalize && !next.decoding && !(resizes() && next.resizes()) && links.size() < kMaxLinks;
+  return !normalize && !next.decoding && (resampling() == nullptr || next.resampling() == nullptr) &&
+         links.size() < kMaxLinks;
 }
 
 Recipe Recipe::followed_by(const Recipe& next) const {
@@ -91,7 +110,7 @@ ImageChain::ImageChain(Recipe recipe, const TensorType& input) : recipe_(std::mo
   for (const Recipe::Link& link : recipe_.links) {
     names.emplace_back(link.step->name());
     traits_.random |= link.step->random();
-    traits_.by_row |= link.target_is_input || !link.follower.empty();
+    traits_.by_row |= link.target_is_input || !link.follower.empty() || link.step->warps();
     traits_.heavy |= link.target && link.target->size.pixels() > kSmallImage;
   }
   if (recipe_.normalize) names.emplace_back("normalize");
@@ -104,6 +123,7 @@ Attributes ImageChain::attributes() const {
     all = {{"channels", decoding->options.channels},
            {"orient", decoding->options.orient, decoding->options.orient ? "" : "orient=False"},
            {"draft", decoding->drafting, decoding->drafting ? "draft=True" : ""}};
+    if (const auto dtype = decoding->options.dtype) all.push_back({"dtype", std::string(name_of(*dtype))});
   }
   for (const Recipe::Link& link : recipe_.links) {
     if (link.target) {
@@ -117,16 +137,11 @@ Attributes ImageChain::attributes() const {
 }
 
 TensorType ImageChain::result_type(InputTypes inputs) const {
-  TensorType type = inputs[0];
-  if (recipe_.decoding)
-    type = {DType::UInt8, {kUnknownSize, kUnknownSize, recipe_.decoding->options.channels}};
-  for (const Recipe::Link& link : recipe_.links) {
-    const Shape sides = within(link.step->name(), link.position, [&] {
-      return link.step->result_sides({type.shape[0], type.shape[1]}, link.target);
-    });
-    type.shape = with_sides(type.shape, sides[0], sides[1]);
-  }
-  return recipe_.normalize ? recipe_.normalize->result_type({&type, 1}) : type;
+  if (!recipe_.decoding) return recipe_.applied_to(inputs[0]);
+  const image::DecodeOptions& options = recipe_.decoding->options;
+  return recipe_.applied_to(
+      {options.dtype.value_or(DType::UInt8),
+       {kUnknownSize, kUnknownSize, options.channels != 0 ? options.channels : kUnknownSize}});
 }
 
 Tensor ImageChain::run(Inputs inputs, const Invocation& call) const {
@@ -154,9 +169,9 @@ Tensor ImageChain::run_encoded(Inputs inputs, const Invocation& call) const {
 
   const Shape shape{transform.size().height, transform.size().width, pixels.channels};
   if (recipe_.links.empty() && !recipe_.normalize && pixels.stride == pixels.row_bytes()) {
-    return {DType::UInt8, shape.with_leading(1), pixels.owner, pixels.data};
+    return {pixels.dtype, shape.with_leading(1), pixels.owner, pixels.data};
   }
-  Tensor result = allocate(call, DType::UInt8, shape);
+  Tensor result = allocate(call, pixels.dtype, shape);
   transform.run(pixels, output(result, 0, call));
   return result;
 }

@@ -15,6 +15,7 @@ auto within(std::string_view builtin, TextPosition position, Action action) {
   try {
     return action();
   } catch (Error& error) {
+    if (error.problem.in_parameter.known()) throw;
     error.problem.message = fmt::format("{}: {}", builtin, error.problem.message);
     error.problem.in_parameter = position;
     throw;
@@ -37,7 +38,8 @@ struct Recipe {
     uint64_t random_stream = 0;
     TextPosition position;
     bool shared = false;  // the same draws move the rest of a sample
-    // The image's key, if it follows another in a sample. The other's size is an input, before the target.
+    // The image's key, if it follows another in a sample. The other's size is an input, before a warp's
+    // matrix and the target.
     std::string follower;
 
     // Takes the inputs that are its own from the front of `inputs`.
@@ -65,13 +67,19 @@ struct Recipe {
         }
         if (move.crop) geometry.crop(*move.crop);
         if (move.resize) geometry.resize(*move.resize, move.filter);
+        if (move.warp) geometry.warp(*move.warp);
         if (move.flip) geometry.flip();
+        if (move.flip_rows) geometry.flip_rows();
       });
     }
     return geometry;
   }
 
-  bool resizes() const;
+  // The step that resizes or warps, or null. There is at most one.
+  const ImageStep* resampling() const;
+  bool resizes() const { return resampling() != nullptr && resampling()->resizes(); }
+  // The type of what it makes of an image of this type.
+  TensorType applied_to(TensorType type) const;
   // Whether one pass can do this and then `next`.
   bool can_precede(const Recipe& next) const;
   Recipe followed_by(const Recipe& next) const;

@@ -136,20 +136,52 @@ class RandomResizedCrop final : public ImageStep {
 
 class RandomFlip final : public ImageStep {
  public:
-  explicit RandomFlip(double probability) : probability_(probability) {}
+  RandomFlip(double probability, bool rows) : probability_(probability), rows_(rows) {}
 
   std::string_view name() const override { return "random_flip"; }
-  Attributes attributes() const override { return {{"p", probability_}}; }
+  Attributes attributes() const override {
+    Attributes all{{"p", probability_}};
+    if (rows_) all.push_back({"axis", int64_t{0}});
+    return all;
+  }
   bool random() const override { return true; }
 
   bool keeps_sides() const override { return true; }
 
   Move plan(Size /*size*/, const TargetSize& /*target*/, const Draws& draws) const override {
-    return {.flip = draws.uniform(0) < probability_};
+    const bool flips = draws.uniform(0) < probability_;
+    return {.flip = flips && !rows_, .flip_rows = flips && rows_};
   }
 
  private:
   double probability_;
+  bool rows_;
+};
+
+class Warp final : public ImageStep {
+ public:
+  Warp(std::string builtin, Filter filter, std::vector<double> fill, bool keeps_sides)
+      : builtin_(std::move(builtin)), filter_(filter), fill_(std::move(fill)), keeps_sides_(keeps_sides) {}
+
+  std::string_view name() const override { return builtin_; }
+  Attributes attributes() const override { return {method(filter_), {"fill", fill_}}; }
+  bool keeps_sides() const override { return keeps_sides_; }
+  bool warps() const override { return true; }
+  Filter filter() const override { return filter_; }
+  std::span<const double> fill() const override { return fill_; }
+  Move plan(Size size, const TargetSize& target, const Draws& /*draws*/) const override {
+    image::Warp warp;
+    warp.size = keeps_sides_ ? size : target.size;
+    warp.filter = filter_;
+    warp.fill = fill_;
+    return {.warp = warp};
+  }
+
+ private:
+  std::string builtin_;
+  Filter filter_;
+  std::vector<double> fill_;
+  bool keeps_sides_;
 };
 
 class Slice final : public ImageStep {
@@ -213,7 +245,12 @@ ImageStepPtr random_crop_step(Padding padding) { return std::make_shared<RandomC
 ImageStepPtr random_resized_crop_step(Interval scale, Interval ratio, Filter filter) {
   return std::make_shared<RandomResizedCrop>(scale, ratio, filter);
 }
-ImageStepPtr random_flip_step(double probability) { return std::make_shared<RandomFlip>(probability); }
+ImageStepPtr random_flip_step(double probability, bool rows) {
+  return std::make_shared<RandomFlip>(probability, rows);
+}
+ImageStepPtr warp_step(std::string builtin, Filter filter, std::vector<double> fill, bool keeps_sides) {
+  return std::make_shared<Warp>(std::move(builtin), filter, std::move(fill), keeps_sides);
+}
 ImageStepPtr slice_step(IndexItem rows, IndexItem columns) { return std::make_shared<Slice>(rows, columns); }
 
 }  // namespace headrace::fn

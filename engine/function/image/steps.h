@@ -6,6 +6,7 @@
 #include "function/ops/index.h"
 #include "kernels/image/pixels/image.h"
 #include "kernels/image/pixels/taps.h"
+#include "kernels/image/pixels/warp.h"
 
 namespace headrace::fn {
 
@@ -23,7 +24,13 @@ struct Move {
   std::optional<image::Rect> crop;
   std::optional<image::Size> resize;
   image::Filter filter = image::Filter::Bilinear;
+  std::optional<image::Warp> warp;
   bool flip = false;
+  bool flip_rows = false;
+
+  image::Size result(image::Size size) const {
+    return warp ? warp->size : resize.value_or(crop ? crop->size() : size);
+  }
 };
 
 // A change of an image's geometry. It is decided from the image's size alone, and so before any pixel is
@@ -37,6 +44,9 @@ class ImageStep {
   virtual bool random() const { return false; }
   virtual bool keeps_sides() const { return false; }
   virtual bool resizes() const { return false; }
+  // Its move has a warp, whose matrix is an input of the operation.
+  virtual bool warps() const { return false; }
+  virtual std::span<const double> fill() const { return {}; }
   virtual image::Filter filter() const { return image::Filter::Nearest; }
 
   // [height, width] after the step, with `?` for what is not known until it runs.
@@ -77,7 +87,9 @@ ImageStepPtr resize_step(image::Filter filter);
 ImageStepPtr center_crop_step();
 ImageStepPtr random_crop_step(Padding padding);
 ImageStepPtr random_resized_crop_step(Interval scale, Interval ratio, image::Filter filter);
-ImageStepPtr random_flip_step(double probability);
+ImageStepPtr random_flip_step(double probability, bool rows);
+// `builtin` is the one that made the matrix.
+ImageStepPtr warp_step(std::string builtin, image::Filter filter, std::vector<double> fill, bool keeps_sides);
 ImageStepPtr slice_step(IndexItem rows, IndexItem columns);
 
 }  // namespace headrace::fn

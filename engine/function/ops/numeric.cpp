@@ -180,12 +180,15 @@ void fail_to_fit(std::string_view number, DType dtype) {
 }
 
 Attributes Require::attributes() const {
-  constexpr const char* kRules[] = {"not zero", "an exponent", "a width", "fits", "a class"};
+  constexpr const char* kRules[] = {"not zero", "an exponent", "a width", "fits", "a class", "whole"};
   return {Attribute::unlabelled("rule", kRules[static_cast<size_t>(rule)]),
           {"limit", std::string(name_of(limit)), rule == Rule::Fit ? "{1}" : ""}};
 }
 
 Tensor Require::run(Inputs inputs, const Invocation& /*call*/) const {
+  for (const double value : rule == Rule::Whole ? inputs[0]->values<double>() : std::span<double>()) {
+    if (!(std::abs(value) < 0x1p63)) fail("cannot round {} to an integer. np.round keeps it a float.", value);
+  }
   const int64_t classes = rule == Rule::Class ? inputs[1]->values<int64_t>()[0] : 0;
   const auto is_allowed = [&](int64_t value) {
     if (rule == Rule::Divisor) return value != 0;

@@ -47,7 +47,7 @@ class Matmul : public Operation {
   numeric::MatmulLoop loop_;
 };
 
-// Passes integers on unchanged, or fails. With the checks here, Elementwise never fails on a value.
+// Passes numbers on unchanged, or fails. With the checks here, Elementwise never fails on a value.
 class Require : public Operation {
  public:
   enum class Rule : uint8_t {
@@ -56,6 +56,7 @@ class Require : public Operation {
     Width,     // not negative
     Fit,       // within the range of the type `limit`
     Class,     // from 0 to below the second input
+    Whole,     // a float64 that int64 can hold
   };
 
   explicit Require(Rule rule, DType limit = DType::Int64) : rule(rule), limit(limit) {}

@@ -257,18 +257,38 @@ std::optional<Column> JoinTexts::run_ragged(std::span<const Column* const> input
   return Column(std::move(result));
 }
 
-std::optional<Column> Utf8Bytes::run_ragged(std::span<const Column* const> inputs,
-                                            const Invocation& /*call*/) const {
-  if (!inputs[0]->is_dense()) return std::nullopt;
-  const std::span<const BytesView> texts = inputs[0]->dense().values<BytesView>();
-  const Tensor offsets = Tensor::empty(DType::Int64, {std::ssize(texts) + 1});
-  const std::span<int64_t> ends = offsets.values<int64_t>();
-  ends[0] = 0;
-  for (size_t row = 0; row < texts.size(); ++row) ends[row + 1] = ends[row] + std::ssize(texts[row].view());
-  const Tensor values = Tensor::empty(DType::UInt8, {ends.back()});
+Column TextParts::cut(const Tensor& texts) const {
+  const Tensor offsets = Tensor::empty(DType::Int64, {texts.count() + 1});
+  int64_t* end = offsets.values<int64_t>().data();
+  *end = 0;
+  std::vector<BytesView> parts;
+  BytesArena arena;
+  for (const BytesView& text : texts.values<BytesView>()) {
+    throw_if_cancelled();
+    body_(text, parts, arena);
+    *++end = std::ssize(parts) / std::max<int64_t>(width_, 1);
+  }
+  const Tensor values = Tensor::empty(DType::Bytes, shape_of(*end));
+  std::ranges::copy(parts, values.values<BytesView>().begin());
+  values.keep_contents();
+  return {values, offsets};
+}
+
+Column Utf8Bytes::read(const Tensor& texts) const {
+  const Tensor offsets = Tensor::empty(DType::Int64, {texts.count() + 1});
+  int64_t* end = offsets.values<int64_t>().data();
+  *end = 0;
+  const auto width = static_cast<int64_t>(size_of(dtype));
+  for (const BytesView& text : texts.values<BytesView>()) {
+    const int64_t size = std::ssize(text.view());
+    if (size % width != 0) fail("{} bytes are not a whole number of {} values.", size, name_of(dtype));
+    end[1] = end[0] + size / width;
+    ++end;
+  }
+  const Tensor values = Tensor::empty(dtype, {*end});
   char* out = reinterpret_cast<char*>(values.data());
-  for (const BytesView& text : texts) out += text.view().copy(out, text.view().size());
-  return Column(values, offsets);
+  for (const BytesView& text : texts.values<BytesView>()) out += text.view().copy(out, text.view().size());
+  return {values, offsets};
 }
 
 Lookup::Lookup(Tensor keys, bool must_find, bool from_dict)

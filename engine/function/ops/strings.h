@@ -49,21 +49,65 @@ class JoinTexts : public ElementOperation {
                                    const Invocation& call) const override;
 };
 
-class Utf8Bytes : public ElementOperation {
+// Cuts one text into any number of texts, by a function.
+class TextParts : public ElementOperation {
  public:
-  Utf8Bytes() : ElementOperation({.ragged = true}) {}
+  // Appends the parts. Those that are not within the text go in the arena. It may throw Error.
+  using Body = std::function<void(const BytesView& text, std::vector<BytesView>& parts, BytesArena& arena)>;
 
-  std::string_view name() const override { return "utf8_bytes"; }
-  TensorType result_type(InputTypes /*inputs*/) const override { return {DType::UInt8, {kUnknownSize}}; }
+  // With a `width` above 0, the parts make rows of that many.
+  TextParts(std::string name, Body body, Attributes attributes = {}, int64_t width = 0)
+      : ElementOperation({.ragged = true}),
+        name_(std::move(name)),
+        body_(std::move(body)),
+        attributes_(std::move(attributes)),
+        width_(width) {}
 
-  Tensor run_element(std::span<const Tensor> inputs, const ElementCall& call) const override {
-    const std::string_view text = inputs[0].values<BytesView>()[0].view();
-    Tensor result = call.allocate(DType::UInt8, {std::ssize(text)});
-    std::copy(text.begin(), text.end(), reinterpret_cast<char*>(result.data()));
-    return result;
+  std::string_view name() const override { return name_; }
+  Attributes attributes() const override { return attributes_; }
+  TensorType result_type(InputTypes /*inputs*/) const override {
+    return {DType::Bytes, shape_of(kUnknownSize)};
+  }
+  Tensor run_element(std::span<const Tensor> inputs, const ElementCall& /*call*/) const override {
+    return cut(inputs[0]).values();
   }
   std::optional<Column> run_ragged(std::span<const Column* const> inputs,
-                                   const Invocation& call) const override;
+                                   const Invocation& /*call*/) const override {
+    return inputs[0]->is_dense() ? std::optional(cut(inputs[0]->dense())) : std::nullopt;
+  }
+
+ private:
+  Shape shape_of(int64_t rows) const { return width_ > 0 ? Shape{rows, width_} : Shape{rows}; }
+  Column cut(const Tensor& texts) const;
+
+  std::string name_;
+  Body body_;
+  Attributes attributes_;
+  int64_t width_;
+};
+
+// The bytes of one text, read as a vector of numbers.
+class Utf8Bytes : public ElementOperation {
+ public:
+  explicit Utf8Bytes(DType dtype = DType::UInt8) : ElementOperation({.ragged = true}), dtype(dtype) {}
+
+  std::string_view name() const override { return dtype == DType::UInt8 ? "utf8_bytes" : "frombuffer"; }
+  Attributes attributes() const override {
+    return {{"dtype", std::string(name_of(dtype)), dtype == DType::UInt8 ? "" : "{1}"}};
+  }
+  TensorType result_type(InputTypes /*inputs*/) const override { return {dtype, {kUnknownSize}}; }
+  Tensor run_element(std::span<const Tensor> inputs, const ElementCall& /*call*/) const override {
+    return read(inputs[0]).values();
+  }
+  std::optional<Column> run_ragged(std::span<const Column* const> inputs,
+                                   const Invocation& /*call*/) const override {
+    return inputs[0]->is_dense() ? std::optional(read(inputs[0]->dense())) : std::nullopt;
+  }
+
+  const DType dtype;
+
+ private:
+  Column read(const Tensor& texts) const;
 };
 
 // The position of each value in a vocabulary of its own type; -1 or an error where it is absent.

@@ -89,7 +89,9 @@ Tensor TextFunction::run(Inputs inputs, const Invocation& call) const {
   std::array<Tensor, TextArguments::kMost> operands;
   // These mostly give about as much text as they get.
   constexpr size_t kSlack = 128;
-  BytesArena arena(kind == Kind::Lower || kind == Kind::Replace ? inputs[0]->contents_bytes() + kSlack : 0);
+  BytesArena arena(kind == Kind::Lower || kind == Kind::Upper || kind == Kind::Replace
+                       ? inputs[0]->contents_bytes() + kSlack
+                       : 0);
   TextArguments texts{{}, arena};
   Steps steps{};
   for (size_t i = 0; i < inputs.size(); ++i) {
@@ -118,8 +120,9 @@ Tensor TextFunction::run(Inputs inputs, const Invocation& call) const {
 
 std::string_view TextFunction::name() const {
   constexpr std::string_view kNames[] = {
-      "equal",     "not_equal", "less",  "less_equal", "contains",  "startswith",  "endswith",  "length",
-      "join_text", "lower",     "strip", "replace",    "to_number", "hash_bucket", "from_json", "read_file"};
+      "equal",  "not_equal", "less",    "less_equal", "contains",    "startswith", "endswith",
+      "length", "join_text", "lower",   "upper",      "find",        "re.sub",     "parse_time",
+      "exists", "strip",     "replace", "to_number",  "hash_bucket", "from_json",  "read_file"};
   return kNames[static_cast<size_t>(kind)];
 }
 

@@ -58,6 +58,11 @@ class TextFunction : public Operation {
     Length,
     JoinText,
     Lower,
+    Upper,
+    Find,
+    Substitute,
+    ParseTime,
+    Exists,
     Strip,
     Replace,
     ToNumber,
@@ -72,8 +77,8 @@ class TextFunction : public Operation {
   std::string_view name() const override;
   Attributes attributes() const override { return attributes_; }
   Traits traits() const override {
-    return {
-        .heavy = kind == Kind::ReadFile, .by_row = kind == Kind::ReadFile, .ragged = kind != Kind::ReadFile};
+    const bool uses_files = kind == Kind::ReadFile || kind == Kind::Exists;
+    return {.heavy = uses_files, .by_row = uses_files, .ragged = !uses_files};
   }
   TensorType result_type(InputTypes inputs) const override { return {result_, broadcast_all(inputs)}; }
   Tensor run(Inputs inputs, const Invocation& call) const override;

@@ -3,10 +3,12 @@
 #include <unordered_map>
 
 #include "function/image/annotations.h"
+#include "function/image/blur.h"
 #include "function/image/color_jitter.h"
 #include "function/image/fused_normalize.h"
 #include "function/image/rand_augment.h"
 #include "function/image/random_erasing.h"
+#include "function/image/video.h"
 #include "function/ops/index.h"
 #include "function/passes/pass.h"
 
@@ -75,9 +77,54 @@ int fuse_normalize(Graph& graph) {
   return count;
 }
 
+// What the node does to each frame of a clip, as one step, if that is all that it does.
+std::optional<Node> step_for_each_frame(const Node& node) {
+  if (const auto* normalize = node.as<Normalize>()) {
+    if (normalize->channels() != 1 && normalize->channels() != 3) return std::nullopt;
+    return node;
+  }
+  if (!node.shares_draws) return std::nullopt;
+  const Region& body = node.regions[0];
+  const bool is_chain = body.nodes.size() == 1 && body.nodes[0].as<ImageChain>() != nullptr &&
+                        body.nodes[0].outputs == body.results &&
+                        body.nodes[0].inputs[0] == body.parameters[0];
+  return is_chain ? std::optional(body.nodes[0]) : std::nullopt;
+}
+
+// Has decode_video convert only the pixels that the steps after it keep.
+int fuse_clips(Graph& graph) {
+  const std::vector<int> uses = count_uses(graph);
+  int count = 0;
+  for_each_region(graph.body, [&](Region& region) {
+    std::unordered_map<ValueId, const Node*> open;
+    for (Node& node : region.nodes) {
+      if (traits_of(node).effect) open.clear();
+      const auto found = node.inputs.empty() ? open.end() : open.find(node.inputs[0]);
+      if (const auto step = found == open.end() ? std::nullopt : step_for_each_frame(node)) {
+        const DecodeVideo& decode = *found->second->as<DecodeVideo>();
+        const auto* chain = step->as<ImageChain>();
+        const Recipe next = chain != nullptr ? chain->recipe()
+                                             : Recipe{.normalize = {step->operation, step->as<Normalize>()}};
+        if (!decode.recipe.can_precede(next)) continue;
+        std::vector<ValueId> inputs = found->second->inputs;
+        inputs.insert(inputs.end(), step->inputs.begin() + 1, step->inputs.end());
+        node = {.operation = make_operation<DecodeVideo>(decode.clip, decode.recipe.followed_by(next)),
+                .inputs = std::move(inputs),
+                .outputs = node.outputs,
+                .position = node.position};
+        ++count;
+      }
+      if (node.as<DecodeVideo>() != nullptr && uses[node.outputs[0]] == 1)
+        open.emplace(node.outputs[0], &node);
+    }
+  });
+  return count;
+}
+
 bool keeps_sides(const Node& node) {
-  return node.as<ColorJitter>() != nullptr || node.as<RandAugment>() != nullptr ||
-         node.as<RandomErasing>() != nullptr || node.as<Normalize>() != nullptr;
+  return node.as<GaussianBlur>() != nullptr || node.as<ColorJitter>() != nullptr ||
+         node.as<RandAugment>() != nullptr || node.as<RandomErasing>() != nullptr ||
+         node.as<Normalize>() != nullptr;
 }
 
 }  // namespace
@@ -152,7 +199,7 @@ int fuse_image_chains(Graph& graph) {
         open.emplace(node.outputs[0], &node);
     }
   });
-  return count;
+  return count + fuse_clips(graph);
 }
 
 }  // namespace headrace::fn

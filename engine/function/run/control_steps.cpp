@@ -210,7 +210,8 @@ Outcome Executor::map_elements(const Step& step, const Frame& frame, int64_t fir
       rows.values.push_back(select_rows(frame[step.inputs[i]], owners));
     rows.values.emplace_back(all_rows.rows(start, size));
     for (int64_t row = start; row < start + size && body.traits.random; ++row) {
-      rows.identities.push_back(frame.identities[first + row / length].inside(row % length));
+      const RowIdentity& owner = frame.identities[first + row / length];
+      rows.identities.push_back(step.node->shares_draws ? owner : owner.inside(row % length));
     }
     return rows;
   };

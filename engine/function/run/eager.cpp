@@ -70,7 +70,7 @@ EagerInterpreter::Values EagerInterpreter::run(const Node& node, Values inputs, 
     case NodeKind::If:
       return run(node.regions[inputs[0].values<bool>()[0] ? 0 : 1], {}, identity);
     case NodeKind::MapRows:
-      return map_rows(node.regions[0], inputs[0], identity);
+      return map_rows(node, inputs[0], identity);
     case NodeKind::Loop:
       break;
   }
@@ -97,12 +97,13 @@ EagerInterpreter::Values EagerInterpreter::run_operation(const Node& node, Value
   return node.outputs.empty() ? Values() : Values{result.row(0)};
 }
 
-EagerInterpreter::Values EagerInterpreter::map_rows(const Region& body, const Tensor& input,
+EagerInterpreter::Values EagerInterpreter::map_rows(const Node& node, const Tensor& input,
                                                     const RowIdentity& identity) {
+  const Region& body = node.regions[0];
   const int64_t rows = input.shape()[0];
   std::vector<Values> columns(body.results.size());
   for (int64_t row = 0; row < rows; ++row) {
-    Values results = run(body, {input.row(row)}, identity.inside(row));
+    Values results = run(body, {input.row(row)}, node.shares_draws ? identity : identity.inside(row));
     for (size_t i = 0; i < results.size(); ++i) columns[i].push_back(std::move(results[i]));
   }
   Values outputs;

@@ -29,7 +29,7 @@ class EagerInterpreter {
   Values run(const Region& region, const Values& arguments, const RowIdentity& identity);
   Values run(const Node& node, Values inputs, const RowIdentity& identity);
   Values run_operation(const Node& node, Values inputs, const RowIdentity& identity);
-  Values map_rows(const Region& body, const Tensor& input, const RowIdentity& identity);
+  Values map_rows(const Node& node, const Tensor& input, const RowIdentity& identity);
   Values read(const std::vector<ValueId>& values);
 
   const Graph& graph_;

@@ -28,7 +28,7 @@ struct Expression {
     Comprehension,  // `text` is list or dict; parts: item (a pair for a dict), target, source, conditions...
     Subscript,      // parts: object, index
     Slice,          // parts: start, stop, step; None where left out
-    Attribute,      // `text`; parts: object
+    Attribute,      // `text`; parts: object, or none for the whole name of something imported
     Call,           // parts: function, arguments...; `labels`: each argument's keyword, "**" or nothing
     Lambda,         // `definition`
     Format,         // parts: the pieces of an f-string; `labels`: each one's format

@@ -1,5 +1,7 @@
 #include "function/syntax/parser.h"
 
+#include <fmt/ranges.h>
+#include <algorithm>
 #include "core/text.h"
 #include "function/syntax/expression_parser.h"
 
@@ -7,6 +9,8 @@ namespace headrace::fn {
 namespace {
 
 using Kind = Statement::Kind;
+
+constexpr std::string_view kImportable[] = {"numpy", "math", "random", "re", "json", "os"};
 
 class StatementParser : private ExpressionParser {
  public:
@@ -90,7 +94,10 @@ class StatementParser : private ExpressionParser {
   Statement simple_statement() {
     Statement result{.position = peek().position};
     refuse_unsupported();
-    if (at("break") || at("continue")) {
+    if (at("import") || at("from")) {
+      result.kind = Kind::Assign;
+      result.parts = imported();
+    } else if (at("break") || at("continue")) {
       if (!in_loop_) throw Error(fmt::format("{} is outside any loop.", peek().text), result.position);
       result.kind = take().text == "break" ? Kind::Break : Kind::Continue;
     } else if (accept("return")) {
@@ -106,13 +113,39 @@ class StatementParser : private ExpressionParser {
     return result;
   }
 
+  std::string dotted_name() {
+    std::string whole = name();
+    while (accept(".")) whole += '.' + name();
+    return whole;
+  }
+
+  // An import is an assignment: this gives a tuple of names, and one of what they stand for.
+  std::vector<Expression> imported() {
+    using Part = Expression::Kind;
+    const TextPosition position = peek().position;
+    std::vector<Expression> sides(2, {.kind = Part::Tuple, .position = position});
+    const std::string from = accept("from") ? dotted_name() + '.' : "";
+    expect("import");
+    do {
+      const std::string written = dotted_name();
+      const bool is_renamed = accept("as");
+      const std::string bound = is_renamed ? name() : written.substr(0, written.find('.'));
+      std::string path = from + (is_renamed ? written : bound);
+      const std::string root = path.substr(0, path.find('.'));
+      if (std::ranges::count(kImportable, root) == 0) {
+        throw Error(fmt::format("a function can import only {}, as no Python runs. For {}, use python_map.",
+                                fmt::join(kImportable, ", "), root),
+                    position);
+      }
+      if (root == "numpy") path.replace(0, root.size(), "np");
+      sides[0].parts.push_back({.kind = Part::Name, .position = position, .text = bound});
+      sides[1].parts.push_back({.kind = Part::Attribute, .position = position, .text = path});
+    } while (accept(","));
+    return sides;
+  }
+
   void refuse_unsupported() const {
     const TextPosition position = peek().position;
-    if (at("import") || at("from")) {
-      throw Error(
-          "a function cannot import: no Python runs. Call built-ins by their bare names, as in sqrt(x).",
-          position);
-    }
     if (at("raise")) throw Error("a function cannot raise. Use assert False, \"the message\".", position);
     if (at("@")) throw Error("a function takes no decorator: every function is compiled.", position);
     for (const char* word : {"class", "try", "with", "global", "nonlocal", "del", "yield", "async"}) {

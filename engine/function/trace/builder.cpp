@@ -45,7 +45,7 @@ ValueId Builder::emit(OperationPtr operation, std::vector<ValueId> inputs) {
   if (bound.count() > kMaxTensorBytes / static_cast<int64_t>(size_of(result.dtype))) {
     fail("a {} tensor is too large: the limit is {}.", to_string(result), format_bytes(kMaxTensorBytes));
   }
-  load_bytes(inputs);
+  if (!operation->traits().seeks) load_bytes(inputs);
   const ValueId value = add_value(result);
   add_node({.operation = std::move(operation), .inputs = std::move(inputs), .outputs = {value}});
   return value;
@@ -75,6 +75,11 @@ void Builder::add_node(Node node) {
   node.position = position;
   computed_.resize(graph_.types.size());
   for (const ValueId output : node.outputs) computed_[output] = node.regions.empty();
+  const auto has_video = [&](const std::vector<ValueId>& values) {
+    return std::ranges::any_of(values, [&](ValueId value) { return from_video.contains(value); });
+  };
+  if (has_video(node.inputs) || std::ranges::any_of(node.regions, has_video, &Region::results))
+    from_video.insert(node.outputs.begin(), node.outputs.end());
   open_.back().nodes.push_back(std::move(node));
 }
 

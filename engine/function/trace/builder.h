@@ -53,7 +53,12 @@ class Builder {
     std::set<ValueId> measured;  // those whose shape was read
   };
   Notes notes;
-  TextPosition position;  // of the expression being traced
+  // The values computed from decoded video, in which four axes are a clip and not a batch.
+  std::set<ValueId> from_video;
+  std::map<ValueId, ValueId> paths;   // of what read_file gives
+  std::map<ValueId, ValueId> photos;  // the file of each image that decode_image has turned upright
+  TextPosition position;              // of the expression being traced
+  int shared_line = 0;                // the same within the pipeline's `functions`, or 0
 
  private:
   void load_bytes(std::vector<ValueId>& inputs);

@@ -90,7 +90,10 @@ DType BuiltinCall::dtype(std::string_view parameter) const {
   std::string type;
   if (const auto* text = value.get<std::string>()) type = *text;
   if (const auto* cast = value.get<const Builtin*>()) type = (*cast)->name;
-  if (const auto dtype = parse_dtype(type == "int" ? "int64" : type == "float" ? "float32" : type))
+  if (const auto dtype = parse_dtype(type == "int"     ? "int64"
+                                     : type == "float" ? "float32"
+                                     : type == "str"   ? "bytes"
+                                                       : type))
     return *dtype;
   reject(parameter, "a type, such as float32");
 }

@@ -21,11 +21,23 @@ struct Builtin {
   // Adds the call's nodes and returns its value, usually `Symbol{id}`. An Error gets the call's position.
   std::function<Value(BuiltinCall&)> trace;
   std::string_view source;
+  // A module's members have dotted names. The module itself has nothing but its name, and a member may be a
+  // constant or stand for another built-in.
+  std::optional<Value> constant;
+  std::string alias_of;
 
+  bool is_module() const { return !trace && source.empty() && !constant && alias_of.empty(); }
+  bool is_member() const { return name.find('.') != std::string::npos; }
   // Only the standard library can call it, and the manual leaves it out.
   bool is_private() const { return name.starts_with('_'); }
 };
 using Builtins = std::span<const Builtin>;
+
+// Null unless the value is a module.
+inline const Builtin* module_of(const Value& value) {
+  const auto* builtin = value.get<const Builtin*>();
+  return builtin != nullptr && (*builtin)->is_module() ? *builtin : nullptr;
+}
 
 // Null when there is none.
 const Builtin* find_builtin(Builtins builtins, std::string_view name);

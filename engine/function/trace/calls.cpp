@@ -2,6 +2,7 @@
 
 #include "core/text.h"
 #include "function/syntax/parser.h"
+#include "function/trace/conversion.h"
 #include "function/trace/indexing.h"
 #include "function/trace/tracer.h"
 
@@ -59,6 +60,7 @@ Value call_dict_method(Builder& builder, const Value& object, const std::string&
     if (key == nullptr || dict.find(*key) != nullptr) return subscript(builder, object, arguments[0]);
     return arguments.size() == 2 ? arguments[1] : Value();
   }
+  if (name == "copy" && arguments.empty()) return object;
   Value keys = make_list({dict.keys.begin(), dict.keys.end()});
   if (name == "keys" && arguments.empty()) return keys;
   if (name == "values" && arguments.empty()) return make_list(dict.items);
@@ -70,6 +72,13 @@ Value call_dict_method(Builder& builder, const Value& object, const std::string&
 }  // namespace
 
 ClosurePtr Tracer::define(const std::vector<Statement>& module) {
+  if (const std::string& shared = builder_.options().functions; !shared.empty()) {
+    shared_ = parse_module(shared);
+    builder_.position = {1, 1};
+    scope_->is_shared = true;
+    run(shared_);
+    scope_ = &scopes_.emplace_back(Scope{.parent = scope_});
+  }
   run(module);
   return *scope_->variables.at(module.back().text).get<ClosurePtr>();
 }
@@ -108,16 +117,28 @@ Value Tracer::call(const Value& function, Arguments arguments) {
 // x.f(...) is f(x, ...).
 Value Tracer::call_method(const Value& object, const std::string& name, Arguments arguments) {
   std::vector<Value>& positional = arguments.positional;
+  if (const Builtin* module = module_of(object))
+    return call(member(module->name + '.' + name), std::move(arguments));
+  if (object.dict() != nullptr && name == "get" && !positional.empty() &&
+      positional[0].get<Symbol>() != nullptr) {
+    positional.insert(positional.begin() + 1, object);
+    return call_named("lookup", positional);
+  }
   if (object.dict() != nullptr) return call_dict_method(builder_, object, name, positional);
   if (name == "append" || name == "extend")
     fail("{} takes one value and is a statement of its own, as in items.{}(x).", name, name);
-  const Builtin* builtin = visible_builtin(name);
-  if (builtin == nullptr)
-    fail("{} has no method {}. {}", builder_.describe(object), name, suggest_name(name, builtin_names()));
+  // A compiled pattern is a tuple.
+  const Builtin* builtin = find_builtin(builtins_, "method." + name);
+  if (builtin == nullptr && object.collection(Collection::Kind::Tuple) != nullptr)
+    builtin = find_builtin(builtins_, "re." + name);
+  if (builtin == nullptr) builtin = visible_builtin(name);
+  if (builtin == nullptr || builtin->is_module())
+    fail("{} has no method {}. `headrace nodes --functions` lists what there is.", builder_.describe(object),
+         name);
   if ((name == "reshape" || name == "transpose") && positional.size() > 1)
     positional = {make_tuple(positional)};
   positional.insert(positional.begin(), object);
-  return call_builtin(*builtin, std::move(arguments));
+  return call(member(builtin->name), std::move(arguments));
 }
 
 Value Tracer::call_closure(const Closure& closure, Arguments arguments) {
@@ -134,6 +155,7 @@ Value Tracer::call_closure(const Closure& closure, Arguments arguments) {
     inner.variables[bound.dict()->keys[i]] = bound.dict()->items[i];
 
   const TextPosition position = builder_.position;
+  const int shared_line = builder_.shared_line;
   Scope* const outer = std::exchange(scope_, &inner);
   Flow outer_flow = std::exchange(flow_, {});
   ++calls_;
@@ -144,22 +166,31 @@ Value Tracer::call_closure(const Closure& closure, Arguments arguments) {
   Value result = std::exchange(flow_, std::move(outer_flow)).returned.value_or(Value());
   scope_ = outer;
   builder_.position = position;
+  builder_.shared_line = shared_line;
   return result;
 }
 
 Value Tracer::call_builtin(const Builtin& builtin, Arguments arguments) {
+  if (builtin.is_module())
+    fail("{0} is a module. Call one of its functions, as in {0}.NAME(x).", builtin.name);
+  const std::string_view name =
+      std::string_view(builtin.name).substr(builtin.name.starts_with("method.") ? sizeof "method" : 0);
   const bool variadic = builtin.parameters.starts_with('*') && !builtin.parameters.starts_with("**");
   if (variadic) arguments.positional = {make_tuple(arguments.positional)};
   std::vector<Statement>& syntax = builtin_syntax_[&builtin];
   if (syntax.empty()) {
-    syntax = parse_module(builtin.trace ? fmt::format("def {}({}): pass", builtin.name,
-                                                      builtin.parameters.substr(variadic ? 1 : 0))
-                                        : builtin.source);
+    // The parser knows neither dotted names nor *arguments.
+    const std::string rest = builtin.trace ? builtin.parameters + "): pass"
+                                           : std::string(builtin.source.substr(builtin.source.find('(') + 1));
+    syntax = parse_module("def f(" + rest.substr(variadic ? 1 : 0));
+    auto named = std::make_shared<Definition>(*syntax[0].parts[0].definition);
+    named->name = name;
+    syntax[0].parts[0].definition = std::move(named);
   }
 
   // A built-in sees none of the user's variables.
-  Scope& library =
-      scopes_.emplace_back(Scope{.site = scope_->site.value_or(CallSite{builtin.name, builder_.position})});
+  Scope& library = scopes_.emplace_back(
+      Scope{.site = scope_->site.value_or(CallSite{std::string(name), builder_.position})});
   Scope* const outer = std::exchange(scope_, &library);
   const ClosurePtr function = *closure(*syntax[0].parts[0].definition).get<ClosurePtr>();
   scope_ = outer;

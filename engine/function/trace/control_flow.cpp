@@ -173,7 +173,7 @@ void Tracer::resume_after(Exit exit) {
 }
 
 void Tracer::run_for(const Statement& statement) {
-  const Value source = evaluate(statement.parts[1]);
+  const Value source = call_named("_iterable", {evaluate(statement.parts[1])});
   const Value count = length_of(builder_, source);
   const auto run_pass = [&](const Value& index) {
     move_to(statement.parts[1].position);

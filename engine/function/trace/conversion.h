@@ -29,6 +29,9 @@ struct Typing {
 bool is_plain_number(const Value& value);
 // Whether it is a list or a tuple, or a Symbol that stands for a list.
 bool is_list(const Value& value);
+inline bool is_json(const Value& value) {
+  return value.get<Symbol>() != nullptr && value.get<Symbol>()->json;
+}
 // Whether it holds no Symbol.
 bool is_literal(const Value& value);
 // Whether each literal in it keeps its value as `dtype`, give or take rounding.

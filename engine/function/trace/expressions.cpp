@@ -4,6 +4,7 @@
 #include "function/syntax/names.h"
 #include "function/trace/formatting.h"
 #include "function/trace/indexing.h"
+#include "function/trace/join.h"
 #include "function/trace/operators.h"
 #include "function/trace/tracer.h"
 
@@ -33,6 +34,25 @@ Value value_of(const Constant& constant) {
   if (const auto* real = std::get_if<double>(&constant.value)) return *real;
   if (const auto* text = std::get_if<std::string>(&constant.value)) return *text;
   return {};
+}
+
+// Real functions that are not built in, and that are spelt much like one which means something else.
+constexpr std::string_view kLookalikes =
+    " acos acosh arccosh arcsinh arctanh asin asinh atan atanh cosh sinh sinc exp2 expm1 logit cbrt fabs "
+    "fmax fmin fmod mod modf fix "
+    " nanmax nanmin nansum nanstd nanvar nanprod nanmedian cov corr mode msort lexsort isnat isreal isneginf "
+    "rint vdot ndim "
+    " set bin hex oct chr ord id iter next repr slice filter type dict hash open input reduce rank rand "
+    "randn randint "
+    " softmax rfind rindex title center rjust ljust rsqrt erf put flat ceiling crop scale shear shift ";
+
+void refuse_known_name(const std::string& name, Builtins builtins) {
+  for (const char* module : {"np", "math", "np.random", "os.path"}) {
+    if (find_builtin(builtins, fmt::format("{}.{}", module, name)) != nullptr)
+      fail("{0} is not defined. Write {1}.{0}.", name, module);
+  }
+  if (kLookalikes.find(' ' + name + ' ') != std::string_view::npos)
+    fail("{} is not defined, and is not a built-in here. Write it as a def, or use python_map.", name);
 }
 
 }  // namespace
@@ -68,7 +88,7 @@ Value Tracer::evaluate(const Expression& expression) {
       return unary(builder_, expression.text == "-" ? Scalar::Negate : Scalar::Invert, part(0));
     case Kind::Binary: {
       const Value left = part(0);
-      return binary(builder_, expression.text, left, part(1));
+      return operate(expression.text, left, part(1));
     }
     case Kind::Logical: {
       Value left = part(0);
@@ -107,10 +127,10 @@ Value Tracer::evaluate(const Expression& expression) {
       return comprehension(expression);
     case Kind::Subscript: {
       const Value object = part(0);
-      return subscript(builder_, object, part(1));
+      return part_of(object, part(1));
     }
     case Kind::Attribute:
-      return attribute(part(0), expression.text);
+      return parts.empty() ? member(expression.text) : attribute(part(0), expression.text);
     case Kind::Call:
       return call(expression);
     case Kind::Lambda:
@@ -129,7 +149,7 @@ Value Tracer::condition(const Expression& expression) {
   if (expression.kind != Kind::Logical) {
     const Value value = evaluate(expression);
     move_to(expression.position);
-    return truth(builder_, value);
+    return truth(builder_, is_json(value) ? call_named("_json_truth", {value}) : value);
   }
   const bool is_and = expression.text == "and";
   const Evaluation settled = [&] { return Value(!is_and); };
@@ -146,7 +166,7 @@ const Builtin* Tracer::visible_builtin(std::string_view name) const {
 std::vector<std::string> Tracer::builtin_names() const {
   std::vector<std::string> names;
   for (const Builtin& each : builtins_) {
-    if (!each.is_private()) names.push_back(each.name);
+    if (!each.is_private() && !each.is_member()) names.push_back(each.name);
   }
   return names;
 }
@@ -177,10 +197,12 @@ Value Tracer::look_up(const Expression& name, bool to_call) {
     if (number.first == name.text) return number.second;
   }
 
-  for (const char* library : {"np", "numpy", "tf", "torch", "math", "jnp"}) {
+  for (const char* library : {"tf", "torch", "jnp", "cv2", "F", "Image", "pd", "librosa"}) {
     if (name.text == library)
-      fail("there is no {0} here. Call built-ins by their bare names: sqrt(x), not {0}.sqrt(x).", library);
+      fail("there is no {} here, as no Python runs. Use np or the built-ins, or else python_map.", library);
   }
+  if (name.text == "numpy") return member("np");
+  refuse_known_name(name.text, builtins_);
   std::vector<std::string> known;
   for (const Scope* scope = scope_; scope != nullptr; scope = scope->parent) {
     for (const auto& variable : scope->variables) {
@@ -197,7 +219,7 @@ Value Tracer::comparison(const Expression& chain, size_t link, const Value& left
   const DepthGuard guard(*this, chain.position);
   const Value right = evaluate(chain.parts[link + 1]);
   move_to(chain.position);
-  Value result = compare(builder_, chain.labels[link], left, right);
+  Value result = operate(chain.labels[link], left, right);
   if (link + 1 == chain.labels.size()) return result;
   return choose(
       truth(builder_, result), [&] { return comparison(chain, link + 1, right); }, [&] { return result; });
@@ -217,20 +239,77 @@ std::vector<Value> Tracer::evaluate_items(std::span<const Expression> expression
   return items;
 }
 
+Value Tracer::operate(std::string_view sign, const Value& left, const Value& right) {
+  if (sign == "%" && left.get<std::string>() != nullptr) return call_named("_percent_format", {left, right});
+  if (is_json(left) || is_json(right)) {
+    const Value both = call_named("_json_operands", {std::string(sign), left, right});
+    if (both.sequence() == nullptr) return both;
+    return operate(sign, both.sequence()->front(), both.sequence()->back());
+  }
+  const bool compares =
+      sign.starts_with("is") || sign.ends_with("in") || sign.ends_with('=') || sign == "<" || sign == ">";
+  return compares ? compare(builder_, sign, left, right) : binary(builder_, sign, left, right);
+}
+
+Value Tracer::part_of(const Value& object, const Value& key) {
+  if (is_json(object) && shape_of(builder_, object).rank() == 0)
+    return call_named("_json_item", {object, key});
+  if (object.dict() != nullptr && key.get<Symbol>() != nullptr) return call_named("lookup", {key, object});
+  return subscript(builder_, object, key);
+}
+
+Value Tracer::member(const std::string& name) const {
+  const Builtin* found = find_builtin(builtins_, name);
+  if (found == nullptr)
+    fail(
+        "{} is not available in a function. `headrace nodes --functions` lists what is; for the rest, use "
+        "python_map.",
+        name);
+  return found->constant           ? *found->constant
+         : found->alias_of.empty() ? Value(found)
+                                   : member(found->alias_of);
+}
+
+// It runs as map_fn does, since the number of its items depends on the data.
+Value Tracer::comprehension_over_data(const Expression& expression, const Value& source) {
+  if (expression.text != "list") fail("a dict's keys cannot depend on the data.");
+  const auto* tensor = source.get<Symbol>();
+  Value rows = tensor != nullptr ? source : call_named("arange", {length_of(builder_, source)});
+  const auto each_row = [&](const Evaluation& body) {
+    return map_rows(builder_, to_tensor(builder_, rows), [&](Symbol row) -> Value {
+      row.weak = tensor == nullptr;
+      row.json = is_json(source);
+      scope_ = new_scope(scope_);
+      assign(expression.parts[1], tensor != nullptr ? row : item_at(builder_, source, row));
+      const Value item = body();
+      scope_ = scope_->parent;
+      return Symbol{to_tensor(builder_, item)};
+    });
+  };
+  for (const Expression& filter : std::span(expression.parts).subspan(3)) {
+    const Value kept = each_row([&] { return condition(filter); });
+    rows = subscript(builder_, rows, kept);
+  }
+  return Symbol{.id = each_row([&] { return evaluate(expression.parts[0]); }).get<Symbol>()->id,
+                .list = true};
+}
+
 Value Tracer::comprehension(const Expression& expression) {
-  const std::vector<Value> sources = items_of(builder_, evaluate(expression.parts[2]));
+  const Value source = call_named("_iterable", {evaluate(expression.parts[2])});
+  if (!length_of(builder_, source).integer()) return comprehension_over_data(expression, source);
+  const std::vector<Value> sources = items_of(builder_, source);
   scope_ = new_scope(scope_);
   std::vector<Value> items;
-  for (const Value& source : sources) {
-    assign(expression.parts[1], source);
-    const auto passes = [&](const Expression& filter) {
-      const Value test = condition(filter);
-      if (test.get<bool>() == nullptr)
-        fail("a comprehension's condition cannot depend on the data. Use a mask, as in x[x > 0].");
-      return *test.get<bool>();
-    };
-    if (std::all_of(expression.parts.begin() + 3, expression.parts.end(), passes))
-      items.push_back(evaluate(expression.parts[0]));
+  for (const Value& item : sources) {
+    assign(expression.parts[1], item);
+    Value passes = true;
+    for (size_t filter = 3; filter < expression.parts.size() && passes.is(true); ++filter)
+      passes = condition(expression.parts[filter]);
+    if (passes.get<bool>() == nullptr) {
+      scope_ = scope_->parent;
+      return comprehension_over_data(expression, source);
+    }
+    if (passes.is(true)) items.push_back(evaluate(expression.parts[0]));
   }
   scope_ = scope_->parent;
   if (expression.text == "list") return make_list(std::move(items));
@@ -240,6 +319,7 @@ Value Tracer::comprehension(const Expression& expression) {
 }
 
 Value Tracer::attribute(const Value& object, const std::string& name) {
+  if (const Builtin* module = module_of(object)) return member(module->name + '.' + name);
   if (object.dict() != nullptr) fail("a dict's values are read with brackets, as in d[\"{}\"].", name);
   const std::string known[] = {"shape", "ndim", "size", "dtype", "T"};
   if (std::find(std::begin(known), std::end(known), name) == std::end(known)) {

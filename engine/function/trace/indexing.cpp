@@ -184,7 +184,8 @@ Value subscript(Builder& builder, const Value& object, const Value& key) {
   if (symbol == nullptr) fail("{} cannot be indexed.", builder.describe(object));
   IndexPlan plan(builder, to_tensor(builder, object), key);
   return Symbol{.id = builder.emit<Index>(std::move(plan.inputs), std::move(plan.items), plan.picks_first),
-                .list = symbol->list && key.collection(Kind::Slice) != nullptr};
+                .list = symbol->list && key.collection(Kind::Slice) != nullptr,
+                .json = symbol->json};
 }
 
 Value with_part(Builder& builder, const Value& object, const Value& key, const Value& value) {

@@ -55,6 +55,25 @@ const Value* counterpart(const Collection& collection, size_t index, const Colle
   return same_place ? &other.items[index] : other.find(collection.keys[index]);
 }
 
+// Makes a result of the open region, and an output that stacks it, of each tensor in `value`.
+Value stacked_outputs(Builder& builder, const Value& value, int64_t rows, std::vector<ValueId>& results,
+                      std::vector<ValueId>& outputs) {
+  if (value.is_none()) return value;
+  const Collection* collection = value.collection();
+  if (value.dict() != nullptr || value.collection(Collection::Kind::Tuple) != nullptr) {
+    std::vector<Value> items;
+    items.reserve(collection->items.size());
+    for (const Value& item : collection->items)
+      items.push_back(stacked_outputs(builder, item, rows, results, outputs));
+    return make_collection(collection->kind, std::move(items), collection->keys);
+  }
+  results.push_back(to_tensor(builder, value));
+  const TensorType type = builder.type(results.back());
+  require_rank(type.shape.rank() + 1);
+  outputs.push_back(builder.add_value({type.dtype, type.shape.with_leading(rows)}));
+  return Symbol{outputs.back()};
+}
+
 }  // namespace
 
 Value join(Builder& builder, const Value& a, const Value& b) {
@@ -122,6 +141,23 @@ bool same_pattern(const Builder& builder, const Value& a, const Value& b, ValueI
   return std::equal(
       left.begin(), left.end(), right.begin(), right.end(),
       [&](const Value& one, const Value& other) { return same_pattern(builder, one, other, first); });
+}
+
+Value map_rows(Builder& builder, ValueId rows, const std::function<Value(const Symbol& row)>& body,
+               bool shares_draws) {
+  Node node{.kind = NodeKind::MapRows, .inputs = {rows}, .shares_draws = shares_draws};
+  const TensorType type = builder.type(rows);
+  const ValueId row = builder.add_value({type.dtype, type.shape.without_leading()});
+  if (builder.from_video.contains(rows)) builder.from_video.insert(row);
+  const TextPosition position = builder.position;
+  builder.open_region({.parameters = {row}});
+  std::vector<ValueId> results;
+  Value stacked = stacked_outputs(builder, body(Symbol{row}), type.shape[0], results, node.outputs);
+  node.regions.push_back(builder.close_region());
+  node.regions[0].results = std::move(results);
+  builder.position = position;
+  builder.add_node(std::move(node));
+  return stacked;
 }
 
 void append_symbols(const Value& pattern, ValueId first, std::vector<ValueId>& symbols) {

@@ -13,6 +13,11 @@ Value renew(Builder& builder, const Value& value, ValueId first);
 // Whether two patterns differ only in the ids of their new Symbols.
 bool same_pattern(const Builder& builder, const Value& a, const Value& b, ValueId first);
 
+// Traces `body` for one row of a tensor, and gives its results stacked over the rows. It may return a tuple
+// or a dict.
+Value map_rows(Builder& builder, ValueId rows, const std::function<Value(const Symbol& row)>& body,
+               bool shares_draws = false);
+
 void append_symbols(const Value& pattern, ValueId first, std::vector<ValueId>& symbols);
 // Appends what `value` holds for each of the pattern's new Symbols, converted in the open region. Without a
 // value they are placeholders.

@@ -61,7 +61,8 @@ class MaskChecker {
       warn(link,
            R"({0}: interpolating a mask makes up labels between its real ones. Pass method="nearest".)");
     }
-    if (!link.step->random()) return;
+    // A warp is given its matrix, which the built-in has drawn.
+    if (!link.step->name().starts_with("random_")) return;
     drawn_.insert(output);
     if (!link.shared) (from_mask ? lone_draws_on_masks_ : lone_draws_on_images_).push_back(&link);
   }

@@ -303,10 +303,10 @@ Value arithmetic(Builder& builder, Scalar function, const Value& a, const Value&
   return Symbol{cast(builder, Symbol{result}, dtype), plain};
 }
 
-Value unary(Builder& builder, Scalar function, const Value& value) {
+Value unary(Builder& builder, Scalar function, const Value& value, bool stays_plain) {
   const Typing typing = Typing::of(builder, value);
   const bool keeps_type = function <= Scalar::Abs || (function >= Scalar::Floor && function <= Scalar::Round);
-  const bool plain = keeps_type && is_plain_number(value);
+  const bool plain = (keeps_type || stays_plain) && is_plain_number(value);
   DType dtype = plain ? typing.weak.value_or(DType::Int64) : typing.common();
   if (dtype == DType::Bool && function == Scalar::Negate) {
     if (!plain) fail("cannot negate a bool. Use ~ or not.");
@@ -315,7 +315,7 @@ Value unary(Builder& builder, Scalar function, const Value& value) {
   if (dtype == DType::Bytes || (function == Scalar::Invert && is_float(dtype))) {
     fail("{} is not defined for {}.", numeric::name_of(function), builder.describe(value));
   }
-  if (!keeps_type && !is_float(dtype)) dtype = DType::Float32;
+  if (!keeps_type && !is_float(dtype)) dtype = plain ? DType::Float64 : DType::Float32;
   if (numeric::find_loop(function, computed_as(dtype), computed_as(dtype)) ==
       nullptr) {  // already whole, or positive
     return plain ? value : Symbol{to_tensor(builder, value)};

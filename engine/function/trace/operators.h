@@ -12,7 +12,8 @@ Value binary(Builder& builder, std::string_view sign, const Value& a, const Valu
 // `function` is one of those from Scalar::Add to Scalar::ShiftRight.
 Value arithmetic(Builder& builder, Scalar function, const Value& a, const Value& b);
 // `function` is one of those from Scalar::Negate to Scalar::Sigmoid.
-Value unary(Builder& builder, Scalar function, const Value& value);
+// With `stays_plain`, a plain number gives one whatever the function, as in Python's math module.
+Value unary(Builder& builder, Scalar function, const Value& value, bool stays_plain = false);
 // == != < <= > >= in, not in, is, is not
 Value compare(Builder& builder, std::string_view sign, const Value& a, const Value& b);
 Value where(Builder& builder, const Value& condition, const Value& a, const Value& b);

@@ -66,6 +66,7 @@ void Tracer::run_simple(const Statement& statement, bool ends_block) {
   switch (statement.kind) {
     case Kind::Evaluate:
       if (run_list_method(parts[0])) return end_assignment(statement, parts[0].parts[0]);
+      if (const Expression* changed = run_in_place(parts[0])) return end_assignment(statement, *changed);
       if (parts[0].kind != Expression::Kind::Literal) end_line(statement, "", evaluate(parts[0]));
       return;
     case Kind::Assign: {
@@ -78,7 +79,7 @@ void Tracer::run_simple(const Statement& statement, bool ends_block) {
         const Value left = old();
         const Value right = evaluate(parts[1]);
         move_to(statement.position);
-        return binary(builder_, statement.text, left, right);
+        return operate(statement.text, left, right);
       });
       return end_assignment(statement, parts[0]);
     case Kind::Define:
@@ -167,6 +168,24 @@ bool Tracer::run_list_method(const Expression& expression) {
     return binary(builder_, "+", list, more);
   });
   return true;
+}
+
+// `x.sort()` and `random.shuffle(x)` change x, which is returned. Null for any other expression.
+const Expression* Tracer::run_in_place(const Expression& expression) {
+  if (expression.kind != Expression::Kind::Call || expression.parts[0].kind != Expression::Kind::Attribute)
+    return nullptr;
+  const Expression& method = expression.parts[0];
+  if (method.text != "sort" && (method.text != "shuffle" || expression.parts.size() != 2)) return nullptr;
+  const Expression& target = method.text == "sort" ? method.parts[0] : expression.parts[1];
+  const Value object = evaluate(method.parts[0]);
+  if ((module_of(object) == nullptr) != (method.text == "sort")) return nullptr;
+  update(target, [&](const Evaluation& old) {
+    const bool was_a_list = is_list(old());
+    const Value changed =
+        method.text == "sort" ? evaluate(expression) : call_named("np.random.permutation", {old()});
+    return Symbol{.id = to_tensor(builder_, changed), .list = was_a_list};
+  });
+  return &target;
 }
 
 void Tracer::run_assert(const Statement& statement, bool ends_block) {

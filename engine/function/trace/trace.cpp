@@ -56,7 +56,11 @@ ValueId to_condition(Builder& builder, const Value& result) {
 Trace trace_with(Builder& builder, const std::vector<Statement>& module, const Signature& input,
                  Builtins builtins) {
   std::vector<ValueId> parameters;
-  for (const Field& field : input) parameters.push_back(builder.add_value(field.type));
+  for (const Field& field : input) {
+    parameters.push_back(builder.add_value(field.type));
+    const int rank = field.type.shape.rank();
+    if (rank > 0 && rank == builder.options().clip_rank) builder.from_video.insert(parameters.back());
+  }
   Tracer tracer(builder, builtins);
   const ClosurePtr function = tracer.define(module);
   const Definition& definition = *function->definition;
@@ -131,6 +135,11 @@ Trace trace(const std::vector<Statement>& module, const Signature& input, const 
   try {
     return trace_with(builder, module, input, builtins);
   } catch (Error& error) {
+    if (builder.shared_line > 0) {
+      error.problem.message =
+          fmt::format("line {} of functions: {}", builder.shared_line, error.problem.message);
+      error.problem.in_parameter = {};
+    }
     if (!error.problem.in_parameter.known()) error.problem.in_parameter = builder.position;
     throw;
   }

@@ -20,6 +20,7 @@ struct Scope {
   Variables variables;
   Scope* parent = nullptr;
   std::optional<CallSite> site;  // set in the standard library's scopes
+  bool is_shared = false;        // it is within the pipeline's `functions`
 };
 
 // Runs a function's syntax tree on stand-ins for its tensors, so that what it does to them becomes a graph.
@@ -74,12 +75,20 @@ class Tracer {
     Tracer& tracer_;
   };
 
+  // Within the standard library or the pipeline's `functions`, the place stays that of the call.
   void move_to(TextPosition position) {
-    builder_.position = scope_->site ? scope_->site->position : position;
+    if (scope_->site) {
+      builder_.position = scope_->site->position;
+      return;
+    }
+    builder_.shared_line = scope_->is_shared ? position.line : 0;
+    if (!scope_->is_shared) builder_.position = position;
   }
-  Scope* new_scope(Scope* parent) { return &scopes_.emplace_back(Scope{{}, parent, parent->site}); }
+  Scope* new_scope(Scope* parent) {
+    return &scopes_.emplace_back(Scope{{}, parent, parent->site, parent->is_shared});
+  }
   // Whether statements are marked in the graph, for `--eager` to show.
-  bool marks_lines() const { return builder_.options().eager && !scope_->site; }
+  bool marks_lines() const { return builder_.options().eager && !scope_->site && !scope_->is_shared; }
 
   // expressions.cpp
   const Builtin* visible_builtin(std::string_view name) const;
@@ -90,6 +99,10 @@ class Tracer {
   Value comparison(const Expression& chain, size_t link, const Value& left);
   std::vector<Value> evaluate_items(std::span<const Expression> expressions);
   Value comprehension(const Expression& expression);
+  Value comprehension_over_data(const Expression& expression, const Value& source);
+  Value operate(std::string_view sign, const Value& left, const Value& right);
+  Value part_of(const Value& object, const Value& key);
+  Value member(const std::string& name) const;
   Value attribute(const Value& object, const std::string& name);
   Value formatted(const Expression& expression);
   Value closure(const Definition& definition);
@@ -99,6 +112,9 @@ class Tracer {
   Value call_method(const Value& object, const std::string& name, Arguments arguments);
   Value call_closure(const Closure& closure, Arguments arguments);
   Value call_builtin(const Builtin& builtin, Arguments arguments);
+  Value call_named(std::string_view builtin, std::vector<Value> arguments) {
+    return call_builtin(*find_builtin(builtins_, builtin), {.positional = std::move(arguments)});
+  }
 
   // statements.cpp
   void run(Statements statements);
@@ -106,6 +122,7 @@ class Tracer {
   void assign(const Expression& target, const Value& value);
   void update(const Expression& target, const std::function<Value(const Evaluation& old)>& change);
   bool run_list_method(const Expression& expression);
+  const Expression* run_in_place(const Expression& expression);
   void run_assert(const Statement& statement, bool ends_block);
   void end_line(const Statement& statement, std::string_view label, const Value& value);
   void end_assignment(const Statement& statement, const Expression& target);
@@ -126,6 +143,7 @@ class Tracer {
   Builtins builtins_;
   std::deque<Scope> scopes_;
   Scope* scope_;
+  std::vector<Statement> shared_;
   Flow flow_;
   Variables pipeline_variables_;
   std::map<const Builtin*, std::vector<Statement>> builtin_syntax_;

@@ -27,6 +27,8 @@ struct Symbol {
   bool weak = false;
   // A list whose length depends on the data, so that `+` and `append` still extend it.
   bool list = false;
+  // Text from json.loads, which is indexed, measured and compared as the JSON that it holds.
+  bool json = false;
 
   bool operator==(const Symbol&) const = default;
 };

@@ -25,7 +25,7 @@ std::string_view without_id3_tag(std::string_view data) {
   if (!data.starts_with("ID3") || data.size() < kHeader) return data;
   size_t size = 0;
   for (const char byte : data.substr(6, 4)) size = size << 7 | (byte & 0x7F);
-  return data.substr(std::min(data.size(), kHeader + size));
+  return data.substr(std::min(data.size(), data.find_first_not_of('\0', kHeader + size)));
 }
 
 std::string_view name_of_container(std::string_view data) {
@@ -33,28 +33,54 @@ std::string_view name_of_container(std::string_view data) {
       has_at(data, 8, "WAVE"))
     return "WAV";
   if (data.starts_with("fLaC")) return "FLAC";
-  return data.starts_with("OggS") ? "Ogg" : "";
+  if (data.starts_with("OggS")) return "Ogg";
+  if (data.starts_with("NIST_1A")) return "SPHERE";
+  if (data.starts_with("FORM") && has_at(data, 8, "AIF")) return "AIFF";
+  if (data.size() > 3 && data[0] == '\xFF' && (data[1] & 0xE0) == 0xE0 && (data[2] & 0xF0) != 0xF0)
+    return (data[1] & 6) == 0 ? "AAC" : "MP3";
+  if (has_at(data, 4, "ftyp")) return "MP4";
+  return data.starts_with("\x1A\x45\xDF\xA3") ? "Matroska" : "";
 }
 
-std::string_view name_of_other_format(std::string_view data) {
-  if (data.size() > 1 && data[0] == '\xFF' && (data[1] & 0xE0) == 0xE0) return "MP3 or AAC";
-  if (has_at(data, 4, "ftyp")) return "MP4 or M4A";
-  if (data.starts_with("NIST_1A")) return "NIST SPHERE";
-  if (data.starts_with("FORM")) return "AIFF";
-  return data.starts_with("\x1A\x45\xDF\xA3") ? "WebM or Matroska" : "";
+// libsndfile guesses the length of an MP3 file that does not state it, and stops there.
+bool needs_ffmpeg(std::string_view name, std::string_view data) {
+  const auto starts_have = [&](std::string_view text, size_t bytes) {
+    return data.substr(0, bytes).find(text) != data.npos;
+  };
+  if (name == "MP3") return !starts_have("Xing", 64) && !starts_have("Info", 64);
+  if (name == "Ogg")
+    return starts_have(
+        "\x7F"
+        "FLAC",
+        64);
+  if (name == "SPHERE") return starts_have("shorten", 1024);
+  return name == "AAC" || name == "MP4" || name == "Matroska";
+}
+
+// libsndfile reads as much of these as there is.
+void check_length(std::string_view name, std::string_view data) {
+  uint64_t stated = 0;
+  if (name == "AIFF") stated = 8 + __builtin_bswap32(little_endian(data.substr(4, 4)));
+  if (name == "SPHERE") {
+    const auto field = [header = std::string(data.substr(0, 1024))](const std::string& key) -> uint64_t {
+      const size_t at = header.find(key + " -i ");
+      return at == header.npos ? 0 : std::strtoull(&header[at + key.size() + 4], nullptr, 10);
+    };
+    stated = field("sample_count") * field("sample_n_bytes") * field("channel_count") + 1024;
+  }
+  if (stated > data.size() + 1)
+    fail("cannot decode the {} file: it is truncated, with {} of its {} bytes.", name, data.size(), stated);
 }
 
 [[noreturn]] void refuse(std::string_view data) {
   if (data.empty()) fail("cannot decode the sound: the file is empty.");
   if (data.starts_with("version https://git-lfs"))
     fail("cannot decode the sound: it is a Git LFS pointer. Run git lfs pull.");
-  if (const std::string_view format = name_of_other_format(data); !format.empty())
-    fail("cannot decode the sound: it is {}. Convert it to WAV, FLAC or Ogg.", format);
   constexpr size_t kLongestPath = 256;
   const auto is_text = [](uint8_t byte) { return byte >= ' '; };
   if (data.size() <= kLongestPath && std::all_of(data.begin(), data.end(), is_text))
     fail("cannot decode the sound: it is the text \"{}\". For a path, write read_file(path).", data);
-  fail("cannot decode the sound: it is not a WAV, FLAC or Ogg file.");
+  fail("cannot decode the sound: it is not a WAV, FLAC, Ogg, MP3, AAC, AIFF or SPHERE file.");
 }
 
 void check_wav(std::string_view data) {
@@ -118,6 +144,8 @@ Container checked_container(std::string_view data) {
   if (name.empty()) refuse(untagged.empty() ? data : untagged);
   if (name == "WAV") check_wav(untagged);
   if (name == "Ogg") check_ogg(untagged);
+  if (needs_ffmpeg(name, untagged)) return {name, untagged, true};
+  check_length(name, untagged);
   return {name, untagged};
 }
 

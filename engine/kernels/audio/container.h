@@ -5,8 +5,9 @@
 namespace headrace::audio {
 
 struct Container {
-  std::string_view name;  // "WAV", "FLAC" or "Ogg"
+  std::string_view name;  // such as "WAV"
   std::string_view data;  // without a leading ID3 tag
+  bool needs_ffmpeg = false;
 };
 
 // Identifies the format. Throws Error for other formats, and for files that libsndfile would silently read

@@ -11,7 +11,7 @@
 #include "core/late_library.h"
 #include "core/text.h"
 #include "core/work.h"
-#include "kernels/audio/container.h"
+#include "kernels/audio/mono_reader.h"
 
 namespace headrace::audio {
 namespace {
@@ -26,9 +26,6 @@ Function* load(const char* name) {
   return library_function<Function>("$ORIGIN/../lib/libheadrace_sound.so", name,
                                     "decoding sound needs libsndfile and soxr");
 }
-
-// NOLINTNEXTLINE(bugprone-macro-parentheses): it declares a member
-#define HEADRACE_FUNCTION(name) decltype(::name)* name = load<decltype(::name)>(#name)
 
 struct Sndfile {
   HEADRACE_FUNCTION(sf_open_virtual);
@@ -46,40 +43,28 @@ struct Soxr {
   HEADRACE_FUNCTION(soxr_delete);
 };
 
-#undef HEADRACE_FUNCTION
-
 template <typename Library>
 const Library& library() {
   static const Library functions;
   return functions;
 }
 
-// A file's samples in order, with its channels averaged.
-class MonoReader {
+class SndfileReader final : public MonoReader {
  public:
-  explicit MonoReader(const Container& container) : container_(container) {
+  explicit SndfileReader(const Container& container) : MonoReader(container) {
     SF_VIRTUAL_IO io{.get_filelen = size, .seek = seek, .read = read_bytes, .tell = tell};
     file_.reset(sndfile_.sf_open_virtual(&io, SFM_READ, &info_, this));
     // libsndfile keeps its reason in a global, which another thread may have overwritten by now.
     if (!file_) refuse("its header is damaged, or it holds an unknown codec");
-    if (info_.samplerate < kMinRate || info_.samplerate > kMaxRate) {
-      refuse(fmt::format("its rate is {} Hz, and the limits are {} and {}", format_count(info_.samplerate),
-                         format_count(kMinRate), format_count(kMaxRate)));
-    }
     if (info_.channels > 1) interleaved_.resize(kBlock);
   }
-  MonoReader(const MonoReader&) = delete;
-  MonoReader& operator=(const MonoReader&) = delete;
 
-  int rate() const { return info_.samplerate; }
-  // The length in the header. A FLAC file that was written to a pipe has none.
-  std::optional<int64_t> stated_length() const {
+  int rate() const override { return info_.samplerate; }
+  std::optional<int64_t> stated_length() const override {
     return info_.frames == SF_COUNT_MAX ? std::nullopt : std::optional(info_.frames);
   }
-  int64_t length_read() const { return length_read_; }
 
-  // Fills the start of `room`, and returns that part: nothing at the end.
-  std::span<float> read(std::span<float> room) {
+  std::span<float> read(std::span<float> room) override {
     throw_if_cancelled();
     const int channels = info_.channels;
     const int64_t wanted = std::min({std::ssize(room), kBlock / channels, info_.frames - length_read_});
@@ -97,10 +82,6 @@ class MonoReader {
         !std::all_of(mono.begin(), mono.end(), [](float sample) { return std::isfinite(sample); }))
       refuse("some samples are NaN or infinite");
     return mono;
-  }
-
-  [[noreturn]] void refuse(std::string_view reason) const {
-    fail("cannot decode the {} file: {}.", container_.name, reason);
   }
 
  private:
@@ -124,7 +105,7 @@ class MonoReader {
     }
   }
 
-  static MonoReader& self(void* reader) { return *static_cast<MonoReader*>(reader); }
+  static SndfileReader& self(void* reader) { return *static_cast<SndfileReader*>(reader); }
   static sf_count_t size(void* reader) { return std::ssize(self(reader).container_.data); }
   static sf_count_t tell(void* reader) { return self(reader).offset_; }
   static sf_count_t seek(sf_count_t distance, int whence, void* reader) {
@@ -142,12 +123,10 @@ class MonoReader {
   }
 
   const Sndfile& sndfile_ = library<Sndfile>();
-  Container container_;
   sf_count_t offset_ = 0;
   SF_INFO info_{};
   std::unique_ptr<SNDFILE, int (*)(SNDFILE*)> file_{nullptr, sndfile_.sf_close};
   std::vector<float> interleaved_;
-  int64_t length_read_ = 0;
 };
 
 // The samples so far. The buffer grows as they arrive, so that a false length in a header cannot force a
@@ -218,7 +197,13 @@ class Resampler {
 };
 
 Sound decode(const Container& container, std::optional<int> wanted_rate) {
-  MonoReader reader(container);
+  const std::unique_ptr<MonoReader> opened =
+      container.needs_ffmpeg ? open_with_ffmpeg(container) : std::make_unique<SndfileReader>(container);
+  MonoReader& reader = *opened;
+  if (reader.rate() < kMinRate || reader.rate() > kMaxRate) {
+    reader.refuse(fmt::format("its rate is {} Hz, and the limits are {} and {}", format_count(reader.rate()),
+                              format_count(kMinRate), format_count(kMaxRate)));
+  }
   const int rate = wanted_rate.value_or(reader.rate());
   const double ratio = static_cast<double>(rate) / reader.rate();
   const auto resampled_length = [&](int64_t length) {

@@ -18,7 +18,7 @@ struct Sound {
   int rate = 0;
 };
 
-// Whether it starts as a WAV, FLAC or Ogg file does. It loads no library.
+// Whether it starts as a file of sound does. It loads no library.
 bool is_sound_file(std::string_view data);
 
 // At `rate`, or else at the file's own. Throws Error for other formats and for damaged or truncated files.

@@ -34,7 +34,8 @@ Normalization::Normalization(std::span<const float> mean, std::span<const float>
   }
 }
 
-void Transform::Window::crop(const Rect& rect) {
+void Transform::Window::crop(Rect rect) {
+  if (upended) rect.top = size.height - rect.bottom();
   const int first_row = std::max(top, rect.top);
   const int first_column = std::max(left, rect.left);
   const int end_row = std::min(top + part.height, rect.bottom());
@@ -75,9 +76,17 @@ void Transform::resize(Size size, Filter filter) {
   after_.emplace(size);
 }
 
+void Transform::warp(const Warp& warp) {
+  assert(!after_);
+  warp_ = warp;
+  after_.emplace(warp.size);
+}
+
 Rect Transform::prepare() {
   if (after_ && after_->part.empty()) before_ = *std::exchange(after_, std::nullopt);
-  if (after_) {
+  if (after_ && warp_) {
+    before_.crop(warped_ = warp_->source_of(after_->part, before_.size));
+  } else if (after_) {
     const Rect& wanted = after_->part;
     const Taps::Span rows =
         down_.emplace(AxisResize{before_.size.height, resized_.height, filter_, wanted.top, wanted.height})
@@ -101,14 +110,15 @@ void Transform::write(const Window& window, const Image& format, const Output& o
   const bool normalized = output.normalization != nullptr;
   const bool padded = window.padded();
   // Short rows are normalised several at a time, to spread each call's fixed cost.
-  const int band = row_bytes < kShortRowBytes ? kBandRows : 1;
+  const int band = row_bytes < kShortRowBytes && !window.upended ? kBandRows : 1;
   std::optional<Buffer> staging;
   if (normalized) staging.emplace(band * row_bytes);
 
   CancelCheck cancel;
   for (int top = 0; top < window.size.height; top += band) {
     const int rows = std::min(band, window.size.height - top);
-    std::byte* out = output.data + top * (normalized ? count * sizeof(float) : row_bytes);
+    std::byte* out = output.data + (window.upended ? window.size.height - 1 - top : top) *
+                                       (normalized ? count * sizeof(float) : row_bytes);
     auto* const start = reinterpret_cast<uint8_t*>(normalized ? staging->data() : out);
     const uint8_t* finished = start;
     if (padded) std::memset(start, 0, rows * row_bytes);
@@ -143,9 +153,17 @@ void Transform::run(const Image& pixels, const Output& output) const {
   if (!after_) return copy(before_, pixels, output);
 
   Image source = pixels;
-  if (before_.padded() || before_.mirrored) {
+  if (before_.padded() || before_.mirrored || before_.upended) {
     source = Image::allocate(before_.size, pixels.channels, pixels.dtype);
     copy(before_, pixels, {source.data});
+  }
+  if (warp_) {
+    const Rect& part = after_->part;
+    const bool mirrored = after_->mirrored;
+    Warper warper(*warp_, source, warped_);
+    return write(*after_, source, output, [&](int y, uint8_t* /*spare*/) {
+      return warper.row(part.top + y, mirrored ? part.right() - 1 : part.left, mirrored ? -1 : 1, part.width);
+    });
   }
   Resampler resampler(source, *down_, *across_, after_->mirrored);
   write(*after_, source, output, [&](int y, uint8_t* /*spare*/) { return resampler.row(y); });

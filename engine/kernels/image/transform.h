@@ -7,6 +7,7 @@
 #include "kernels/image/pixels/image.h"
 #include "kernels/image/pixels/row_kernels.h"
 #include "kernels/image/pixels/taps.h"
+#include "kernels/image/pixels/warp.h"
 
 namespace headrace::image {
 
@@ -31,8 +32,8 @@ struct Output {
   bool bypass_cache = false;                     // for normalised rows that will not be read soon
 };
 
-// Any number of crops and flips around at most one resize, gathered first and then run as one pass that reads
-// only the pixels that matter. The result has the same bits as the steps run one by one.
+// Any number of crops and flips around at most one resize or warp, gathered first and then run as one pass
+// that reads only the pixels that matter. The result has the same bits as the steps run one by one.
 class Transform {
  public:
   explicit Transform(Size source) : before_(source) {}
@@ -42,6 +43,8 @@ class Transform {
   // Whatever lies outside the image is zero.
   void crop(const Rect& rect);
   void flip();
+  void flip_rows() { last().upended = !last().upended; }
+  void warp(const Warp& warp);
   // Throws Error if the image is empty, or the intermediate image would be too large.
   void resize(Size size, Filter filter);
 
@@ -55,7 +58,7 @@ class Transform {
   struct Window {
     explicit Window(Size input) : size(input), part(Rect::all_of(input)) {}
 
-    void crop(const Rect& rect);
+    void crop(Rect rect);
     void flip();
     bool padded() const { return part.size() != size; }
 
@@ -64,6 +67,7 @@ class Transform {
     int top = 0;
     int left = 0;
     bool mirrored = false;
+    bool upended = false;  // the members above describe it before its rows are reversed
   };
 
   const Window& last() const { return after_ ? *after_ : before_; }
@@ -77,6 +81,8 @@ class Transform {
   std::optional<Window> after_;  // of the resized image
   Size resized_;
   Filter filter_ = Filter::Bilinear;
+  std::optional<Warp> warp_;
+  Rect warped_;  // what the warp reads
   std::optional<Taps> down_;
   std::optional<Taps> across_;
 };

@@ -17,11 +17,11 @@ void choose_bytes(const void* const* operands, void* out, size_t count) {
 
 std::string_view name_of(Scalar function) {
   static constexpr std::string_view kNames[] = {
-      "cast",       "negate",      "invert",  "abs",       "sqrt",     "floor",      "ceil",
-      "round",      "exp",         "log",     "log10",     "log1p",    "sin",        "cos",
-      "tanh",       "sigmoid",     "add",     "subtract",  "multiply", "divide",     "floor_divide",
-      "modulo",     "power",       "minimum", "maximum",   "and",      "or",         "xor",
-      "shift_left", "shift_right", "equal",   "not_equal", "less",     "less_equal", "where"};
+      "cast",        "negate", "invert",    "abs",     "sqrt",       "floor",    "ceil",   "round",
+      "exp",         "log",    "log2",      "log10",   "log1p",      "sin",      "cos",    "tan",
+      "arctan",      "tanh",   "sigmoid",   "add",     "subtract",   "multiply", "divide", "floor_divide",
+      "modulo",      "power",  "minimum",   "maximum", "and",        "or",       "xor",    "shift_left",
+      "shift_right", "equal",  "not_equal", "less",    "less_equal", "where"};
   static_assert(std::size(kNames) == static_cast<size_t>(Scalar::Where) + 1);
   return kNames[static_cast<size_t>(function)];
 }

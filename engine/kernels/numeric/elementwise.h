@@ -20,10 +20,13 @@ enum class Scalar : uint8_t {
   Round,
   Exp,
   Log,
+  Log2,
   Log10,
   Log1p,
   Sin,
   Cos,
+  Tan,
+  Arctan,
   Tanh,
   Sigmoid,
   // Two operands of one type.

@@ -2,6 +2,7 @@
 #include <cfloat>
 #include <cmath>
 
+#include <bit>
 #include "kernels/numeric/loop_families.h"
 
 #undef HWY_TARGET_INCLUDE
@@ -24,10 +25,13 @@ double exactly(double x) {
   using enum Scalar;
   if constexpr (F == Exp) return std::exp(x);
   if constexpr (F == Log) return std::log(x);
+  if constexpr (F == Log2) return std::log2(x);
   if constexpr (F == Log10) return std::log10(x);
   if constexpr (F == Log1p) return std::log1p(x);
   if constexpr (F == Sin) return std::sin(x);
   if constexpr (F == Cos) return std::cos(x);
+  if constexpr (F == Tan) return std::tan(x);
+  if constexpr (F == Arctan) return std::atan(x);
   if constexpr (F == Tanh) return std::tanh(x);
   if constexpr (F == Sigmoid) return 1 / (1 + std::exp(-x));
 }
@@ -37,10 +41,20 @@ HWY_INLINE Vector quickly(Vector x) {
   const Floats d;
   if constexpr (F == Scalar::Exp) return hn::Exp(d, x);
   if constexpr (F == Scalar::Log) return hn::Log(d, x);
+  if constexpr (F == Scalar::Log2) {  // the exponent is added apart, so that powers of two are exact
+    const hn::RebindToSigned<Floats> whole;
+    const auto bits = hn::BitCast(whole, x);
+    const auto exponent =
+        hn::ShiftRight<23>(hn::Sub(bits, hn::Set(whole, std::bit_cast<int32_t>(0.70710678F))));
+    const Vector near_one = hn::BitCast(d, hn::Sub(bits, hn::ShiftLeft<23>(exponent)));
+    return hn::Add(hn::ConvertTo(d, exponent), hn::Log2(d, near_one));
+  }
   if constexpr (F == Scalar::Log10) return hn::Log10(d, x);
   if constexpr (F == Scalar::Log1p) return hn::Log1p(d, x);
   if constexpr (F == Scalar::Sin) return hn::Sin(d, x);
   if constexpr (F == Scalar::Cos) return hn::Cos(d, x);
+  if constexpr (F == Scalar::Tan) return hn::Div(hn::Sin(d, x), hn::Cos(d, x));
+  if constexpr (F == Scalar::Arctan) return hn::Atan(d, x);
   if constexpr (F == Scalar::Tanh) return hn::Tanh(d, x);
   if constexpr (F == Scalar::Sigmoid) {
     return hn::Div(hn::Set(d, 1), hn::Add(hn::Set(d, 1), hn::Exp(d, hn::Neg(x))));
@@ -56,13 +70,17 @@ struct Interval {
 constexpr Interval trusted(Scalar function) {
   switch (function) {
     case Scalar::Log:
+    case Scalar::Log2:
     case Scalar::Log10:
       return {FLT_MIN, FLT_MAX};
     case Scalar::Log1p:
       return {FLT_EPSILON - 1, FLT_MAX};
     case Scalar::Sin:
     case Scalar::Cos:
+    case Scalar::Tan:
       return {-39000, 39000};
+    case Scalar::Arctan:
+      return {-FLT_MAX, FLT_MAX};
     case Scalar::Tanh:
       return {-40, 40};
     default:
@@ -190,6 +208,12 @@ Loop transcendental_loop(Scalar function, DType dtype) {
       return loop_of<Scalar::Sin>(dtype);
     case Scalar::Cos:
       return loop_of<Scalar::Cos>(dtype);
+    case Scalar::Log2:
+      return loop_of<Scalar::Log2>(dtype);
+    case Scalar::Tan:
+      return loop_of<Scalar::Tan>(dtype);
+    case Scalar::Arctan:
+      return loop_of<Scalar::Arctan>(dtype);
     case Scalar::Tanh:
       return loop_of<Scalar::Tanh>(dtype);
     case Scalar::Sigmoid:

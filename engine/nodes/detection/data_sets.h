@@ -33,7 +33,7 @@ struct SortedFiles {
 SortedFiles by_format(const Files& files, const std::vector<Format>& formats);
 
 inline bool is_media(FileContent content) {
-  return content == FileContent::Photos || content == FileContent::Sounds;
+  return content == FileContent::Photos || content == FileContent::Videos || content == FileContent::Sounds;
 }
 bool names_a_split(const std::string& word);
 // By name. Arrays called x and y, or tables with different columns, are not shards of one another.

@@ -6,6 +6,7 @@
 
 #include "core/text.h"
 #include "io/listing.h"
+#include "nodes/detection/annotated_sets.h"
 #include "nodes/detection/data_sets.h"
 #include "nodes/detection/source_guesses.h"
 #include "pipeline/document/references.h"
@@ -24,7 +25,8 @@ class Proposals {
         formats_(formats_in(catalogue)),
         base_(design.directory().empty() ? "" : (fs::absolute(design.directory()) / "").string()) {}
 
-  void add_files(const Files& files) {
+  void add_files(Files files) {
+    for (const std::string& file : add_annotated_sets(files)) std::erase(files, file);
     const auto [known, unknown] = by_format(files, formats_);
     if (!unknown.empty()) refuse(fmt::format("no source reads {}.", file_name_of(unknown.front())));
     for (const auto& [format, of_format] : known) add_format(format, of_format);
@@ -37,6 +39,7 @@ class Proposals {
     if (files.empty()) fail("the folder {} holds no files.", folder);
     for (std::string& file : files) file.insert(0, folder + '/');
     std::ranges::sort(files);
+    if (!add_annotated_sets(files).empty()) return;
     std::map<Format, Files> kinds = by_format(files, formats_).known;
     std::erase_if(kinds, [](const auto& each) { return each.first.content == FileContent::Code; });
     if (kinds.empty())
@@ -89,6 +92,20 @@ class Proposals {
     for (const Format& format : formats_) names.emplace_back(format.kind->name);
     fail("{} There are sources for {}. Each file may be compressed. Unpack or convert other data.", reason,
          join(names, ", "));
+  }
+
+  // Returns the files that they are read from.
+  Files add_annotated_sets(const Files& files) {
+    Files used;
+    for (const AnnotatedSet& each : annotated_sets(files)) {
+      start_chain(id_for(each.name, each.type), each.type);
+      set("path", as_written(each.path));
+      if (!each.images.empty()) set("images", as_written(each.images));
+      for (const auto& [parameter, value] : each.settings)
+        nodes_.set_parameter(ends_.back(), parameter, value);
+      used.push_back(each.path);
+    }
+    return used;
   }
 
   void add_format(const Format& format, const Files& files) {
@@ -174,13 +191,16 @@ class Proposals {
   // `opening` is the function from its parameters on, as far as giving `path` a value.
   void add_loader(const std::string& name, FileContent content, const std::string& opening,
                   const std::string& kept) {
-    const bool photo = content == FileContent::Photos;
-    const std::string id = nodes_.unused_id((name.empty() ? "" : name + '_') + (photo ? "photos" : "sounds"));
+    const auto [noun, field, value] =
+        content == FileContent::Photos ? std::array{"photos", "image", "read_file(path)"}
+        : content == FileContent::Videos
+            ? std::array{"clips", "clip", R"(decode_video(read_file(path), frames=16, start="spread"))"}
+            : std::array{"sounds", "sound", "decode_audio(read_file(path), 16000)"};
+    const std::string id = nodes_.unused_id((name.empty() ? "" : name + '_') + noun);
     nodes_.add_node(id, "map");
     nodes_.set_parameter(id, "input", Value::scalar(std::exchange(ends_.back(), id)));
-    set("fn", fmt::format("def load({0}    {1} = {2}\n    return {{{3}, \"{1}\": {1}}}\n", opening,
-                          photo ? "image" : "sound",
-                          photo ? "read_file(path)" : "decode_audio(read_file(path), 16000)", kept));
+    set("fn", fmt::format("def load({0}    {1} = {2}\n    return {{{3}, \"{1}\": {1}}}\n", opening, field,
+                          value, kept));
   }
 
   // A function's paths follow Save As and --set only if they start from a variable.

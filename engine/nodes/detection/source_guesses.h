@@ -21,7 +21,8 @@ std::vector<std::string> words_of(std::string_view text);
 // `list` has spaces between its words.
 bool has_word(std::string_view list, std::string_view word);
 
-inline constexpr std::string_view kPhotoExtensions = "jpg jpeg jpe jfif png webp bmp";
+inline constexpr std::string_view kPhotoExtensions =
+    "jpg jpeg jpe jfif png webp bmp tif tiff gif ppm pgm pbm pnm";
 
 // A table with a column that names files, each as `prefix` + cell + `suffix`.
 struct FileColumn {

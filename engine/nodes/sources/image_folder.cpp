@@ -31,9 +31,7 @@ bool has_extension(const std::string& name, std::string_view extensions) {
 
 bool is_image(const std::string& name) { return has_extension(name, kPhotoExtensions); }
 
-bool is_unreadable_image(const std::string& name) {
-  return has_extension(name, "gif tif tiff heic heif avif ppm pgm");
-}
+bool is_unreadable_image(const std::string& name) { return has_extension(name, "heic heif avif jxl jp2"); }
 
 class ImageListing {
  public:
@@ -56,11 +54,12 @@ class ImageListing {
                                      count_of(loose, "image"), root_.path));
     }
     if (unreadable_ > 0) {
-      warnings.push_back(fmt::format("left out {}, such as {}: only JPEG, PNG, WebP and BMP can be decoded.",
-                                     count_of(unreadable_, "image"), an_unreadable_));
+      warnings.push_back(
+          fmt::format("left out {}, such as {}: only JPEG, PNG, WebP, BMP, TIFF, GIF and PNM can be decoded.",
+                      count_of(unreadable_, "image"), an_unreadable_));
     }
     if (files.size() == 0) {
-      fail("there are no JPEG, PNG, WebP or BMP images in {}{}.", root_.path,
+      fail("there are no JPEG, PNG, WebP, BMP, TIFF, GIF or PNM images in {}{}.", root_.path,
            chosen ? " under the folders that classes names" : "");
     }
     // Files are read by the node that first uses them, so this node can skip only those that it finds

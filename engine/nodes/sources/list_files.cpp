@@ -6,8 +6,11 @@
 namespace headrace {
 namespace {
 
-constexpr FileKind kFiles[] = {{FileContent::Photos, "photos (JPEG, PNG, WebP, BMP)", kPhotoExtensions},
-                               {FileContent::Sounds, "audio (WAV, FLAC, Ogg)", "wav flac ogg oga"}};
+constexpr FileKind kFiles[] = {
+    {FileContent::Photos, "photos (JPEG, PNG, WebP, BMP, TIFF, GIF, PNM)", kPhotoExtensions},
+    {FileContent::Videos, "videos (MP4, MOV, AVI, MKV, WebM)", "mp4 m4v mov avi mkv webm mpg mpeg"},
+    {FileContent::Sounds, "audio (WAV, FLAC, Ogg, MP3, AAC, AIFF, SPHERE)",
+     "wav flac ogg oga opus mp3 m4a aac aif aiff sph"}};
 
 const SignaturePtr& signature() {
   static const SignaturePtr fields = make_signature({{"path", {DType::Bytes, {}}}});

@@ -4,6 +4,8 @@
 #include "function/program.h"
 #include "function/syntax/parser.h"
 #include "pipeline/document/literal.h"
+#include "pipeline/storing/fingerprint.h"
+#include "pipeline/upstream.h"
 #include "profile/activity.h"
 #include "runtime/streams/failures.h"
 
@@ -71,8 +73,18 @@ std::shared_ptr<NodeEffects> effects_of(const NodeSetup& node) {
   return node.state->get<NodeEffects>("", [&] { return std::make_shared<NodeEffects>(node); });
 }
 
-bool mentions(const NodeSetup& node, const std::string& variable) {
-  return node.parameters.text("fn").find(variable) != std::string::npos;
+// All the text that its function may run.
+std::string source_of(const NodeSetup& node) {
+  return node.parameters.text("fn") + ' ' + shared_functions_of(node);
+}
+
+// A field's type cannot tell a clip from a batch of images, but where it comes from can.
+int clip_rank_of(const NodeSetup& node) {
+  const auto decodes_video = [&](const NodeSetup* each) {
+    return each != &node && each->parameters.has("fn") && mentions(source_of(*each), "decode_video");
+  };
+  if (node.inputs.empty() || std::ranges::none_of(upstream_of(node), decodes_video)) return 0;
+  return 4 + batch_axes_of(*node.inputs.front());
 }
 
 // As the variable itself, and as the function's constant.
@@ -88,14 +100,17 @@ size_t bytes_held_for(const Value& value) {
 }  // namespace
 
 FunctionOptions function_options(const NodeSetup& node) {
-  FunctionOptions options{.directory = node.parameters.directory(),
+  const std::string source = source_of(node);
+  FunctionOptions options{.functions = shared_functions_of(node),
+                          .directory = node.parameters.directory(),
                           .optimize = node.options->optimize,
                           .eager = node.options->eager,
                           .effects = effects_of(node),
-                          .condition = node.descriptor->role() == NodeRole::Filter};
+                          .condition = node.descriptor->role() == NodeRole::Filter,
+                          .clip_rank = clip_rank_of(node)};
   for (const Value::Entry& variable : node.parameters.variables().all().entries) {
     // A large vocabulary is not copied for every function that never mentions it.
-    if (!mentions(node, variable.key)) continue;
+    if (!mentions(source, variable.key)) continue;
     options.variables.emplace_back(variable.key, constant_of(variable.value));
     for (std::string& text : node.parameters.variables().texts_from_command_line(variable.key))
       options.paths_from_current_folder.push_back(std::move(text));
@@ -115,9 +130,10 @@ void describe_function(const NodeSetup& node, NodeFacts& facts) {
   const auto function = function_of(node);
   node.state->get<MemoryCharge>("variables", [&] {
     auto charge = std::make_shared<MemoryCharge>();
+    const std::string source = source_of(node);
     size_t bytes = 0;
     for (const Value::Entry& variable : node.parameters.variables().all().entries)
-      bytes += mentions(node, variable.key) ? bytes_held_for(variable.value) : 0;
+      bytes += mentions(source, variable.key) ? bytes_held_for(variable.value) : 0;
     charge->set(bytes);
     return charge;
   });

@@ -20,6 +20,9 @@ class Variables {
               const std::filesystem::path& directory);
 
   const Value& all() const { return values_; }
+  // The file's `functions`, which every `fn` sees as it does the variables.
+  void define_functions(std::string source) { functions_ = std::move(source); }
+  const std::string& functions() const { return functions_; }
   // The texts within a variable that start with something from --set.
   std::vector<std::string> texts_from_command_line(const std::string& name) const;
 
@@ -33,6 +36,7 @@ class Variables {
   struct Substitution;
 
   Value values_ = Value::map();
+  std::string functions_;
   size_t stored_bytes_ = 0;
   Value as_paths_ = Value::map();  // the variables whose value differs when it starts a path
 };

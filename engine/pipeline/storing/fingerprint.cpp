@@ -4,6 +4,7 @@
 #include <set>
 
 #include "core/text.h"
+#include "function/syntax/parser.h"
 
 namespace headrace {
 namespace {
@@ -24,8 +25,11 @@ void add_entries(const NodeSetup& node, std::vector<FingerprintEntry>& fingerpri
     }
     // Functions see variables as constants, and parameters that wait for an item have not had theirs put in.
     if (spec.type != ParameterType::Function && !node.parameters.item_fields().contains(spec.name)) continue;
-    const std::string text =
-        spec.type == ParameterType::Function ? node.parameters.text(spec.name) : fingerprint.back().value;
+    const std::string shared = spec.type == ParameterType::Function ? shared_functions_of(node) : "";
+    const std::string text = spec.type == ParameterType::Function
+                                 ? node.parameters.text(spec.name) + ' ' + shared
+                                 : fingerprint.back().value;
+    if (!shared.empty()) fingerprint.push_back({node.id, "functions", shared});
     for (const Value::Entry& variable : node.parameters.variables().all().entries) {
       if (mentions(text, variable.key))
         fingerprint.push_back({node.id, "variable " + variable.key, to_flow_yaml(variable.value)});
@@ -46,6 +50,16 @@ bool mentions(std::string_view source, std::string_view name) {
     if (!in_name(place - 1) && !in_name(place + name.size())) return true;
   }
   return false;
+}
+
+std::string shared_functions_of(const NodeSetup& node) {
+  const std::string& shared = node.parameters.variables().functions();
+  // A value or an import that stands among the defs may be used too.
+  const auto is_used = [&](const fn::Statement& statement) {
+    return statement.kind != fn::Statement::Kind::Define ||
+           mentions(node.parameters.text("fn"), statement.text);
+  };
+  return !shared.empty() && std::ranges::any_of(fn::parse_module(shared), is_used) ? shared : "";
 }
 
 // A prefetch changes no element, so one can be added without spoiling a checkpoint or a cache.

@@ -20,4 +20,7 @@ std::vector<FingerprintEntry> fingerprint_of(const NodeSetup& node);
 // Whether `name` stands in the text as a whole word.
 bool mentions(std::string_view source, std::string_view name);
 
+// The pipeline's `functions`, if a node's `fn` mentions anything that they define; else nothing.
+std::string shared_functions_of(const NodeSetup& node);
+
 }  // namespace headrace

@@ -5,7 +5,7 @@
 template <class T, class Source>
 DEVICE T moved(const i64* axes, i32 y, i32 x, Source source) {
   const bool inside = y >= i32(axes[0]) && y < i32(axes[1]) && x >= i32(axes[4]) && x < i32(axes[5]);
-  return inside ? source(i32(axes[2]) + y, i32(axes[6]) + i32(axes[7]) * x) : T();
+  return inside ? source(i32(axes[2]) + i32(axes[3]) * y, i32(axes[6]) + i32(axes[7]) * x) : T();
 }
 
 // The inputs of one row or column of a resized image. `axis` has: start, stride, step and fraction bits.
@@ -57,6 +57,86 @@ DEVICE T nearest(const i64* axes, const i32* table, u32 y, u32 x, Source source)
   const Taps down(axes, table, y);
   const Taps across(axes + 4, table, x);
   return down.count > 0 && across.count > 0 ? source(down.first, across.first) : T();
+}
+
+// The two neighbours of a place on one axis of a warp's source. `bounds` has where that starts and ends.
+struct Neighbours {
+  i32 first;
+  float fraction;
+  bool has[2];
+
+  DEVICE Neighbours(float place, const i64* bounds) {
+    first = i32(floorf(place));
+    fraction = place - float(first);
+    for (i32 next = 0; next < 2; ++next) has[next] = first + next >= bounds[0] && first + next < bounds[1];
+  }
+
+  DEVICE float share() const { return has[0] && has[1] ? 1 : has[0] ? 1 - fraction : has[1] ? fraction : 0; }
+  DEVICE float between(float a, float b) const { return a + (b - a) * fraction; }
+  DEVICE i32 between(i32 a, i32 b) const {
+    return a + (((b - a) * op_minimum(i32(fraction * 32768), 32767) + 16384) >> 15);
+  }
+};
+
+// The same sums as image::Warper's. Bytes are interpolated in 128ths.
+template <class T, class Sum, i32 kUnit, class Source>
+DEVICE T bilinear(const i64* region, float y, float x, T fill, Source source) {
+  const Neighbours down(y, region);
+  const Neighbours across(x, region + 2);
+  const auto at = [&](i32 line, i32 column) {
+    return down.has[line] && across.has[column] ? Sum(source(down.first + line, across.first + column)) * kUnit : Sum();
+  };
+  const float value = float(down.between(across.between(at(0, 0), at(0, 1)), across.between(at(1, 0), at(1, 1)))) / kUnit;
+  const float share = across.share() * down.share();
+  return T((share == 1 ? value : (value - float(fill)) * share + float(fill)) + (kUnit == 1 ? 0.0f : 0.5f));
+}
+
+template <class T, bool kBilinear, class Source>
+DEVICE T warped(const i64* words, T fill, i32 y, i32 x, Source source) {
+  const i64* region = words + 16;
+  const auto before = [&](i32 line, i32 column) { return moved<T>(words, line, column, source); };
+  return moved<T>(words + 8, y, x, [&](i32 line, i32 column) {
+    const auto entry = [&](i32 place) { return __uint_as_float(u32(words[20 + place])); };
+    const auto row = [&](i32 first) {
+      return entry(first) * float(column) + (entry(first + 1) * float(line) + entry(first + 2));
+    };
+    if (!(row(6) > 0)) return fill;
+    const float across = fminf(fmaxf(row(0) / row(6), -2), 2e6f);
+    const float down = fminf(fmaxf(row(3) / row(6), -2), 2e6f);
+    if constexpr (kBilinear && sizeof(T) == 1) {
+      return bilinear<T, i32, 128>(region, down, across, fill, before);
+    } else if constexpr (kBilinear) {
+      return bilinear<T, float, 1>(region, down, across, fill, before);
+    } else {
+      const i32 top = i32(rintf(down));
+      const i32 left = i32(rintf(across));
+      return top >= region[0] && top < region[1] && left >= region[2] && left < region[3] ? before(top, left) : fill;
+    }
+  });
+}
+
+// One pass of a Gaussian blur at `place` of `size`, with the edges reflected. `weights` starts in the middle.
+template <class Sum, class Read, class Weigh>
+DEVICE Sum blurred(const i32* weights, i32 radius, i32 place, i32 size, Read read, Weigh weigh) {
+  Sum sum = weigh(read(place), weights[0]);
+  for (i32 tap = 1; tap <= radius; ++tap) {
+    const i32 after = place + tap < size ? place + tap : 2 * size - 2 - place - tap;
+    sum += weigh(read(place < tap ? tap - place : place - tap) + read(after), weights[tap]);
+  }
+  return sum;
+}
+
+template <class Read>
+DEVICE float blurred_floats(const i32* weights, i32 radius, i32 place, i32 size, Read read) {
+  return blurred<float>(weights, radius, place, size, read,
+                        [](float value, i32 weight) { return value * __uint_as_float(weight); });
+}
+
+// Levels are in 64ths between the passes.
+template <class Read>
+DEVICE i32 blurred_levels(const i32* weights, i32 radius, i32 place, i32 size, Read read) {
+  return blurred<i32>(weights, radius, place, size, read,
+                      [](i32 value, i32 weight) { return (value * weight + 16384) >> 15; });
 }
 
 // A grey pixel has its level three times, which no adjustment then tells apart.

@@ -87,6 +87,9 @@ UNARY(log10) { return log10(a); }
 UNARY(log1p) { return log1p(a); }
 UNARY(sin) { return sin(a); }
 UNARY(cos) { return cos(a); }
+UNARY(log2) { return log2(a); }
+UNARY(tan) { return tan(a); }
+UNARY(arctan) { return atan(a); }
 UNARY(tanh) { return tanh(a); }
 UNARY(sigmoid) { return 1 / (1 + exp(-a)); }
 

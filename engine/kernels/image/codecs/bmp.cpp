@@ -79,6 +79,39 @@ namespace {
 
 constexpr stbi_io_callbacks kCallbacks{StbPass::read, StbPass::skip, StbPass::at_end};
 
+template <typename T>
+T read_at(std::string_view data, size_t offset) {
+  T value{};
+  if (offset + sizeof value <= data.size()) std::memcpy(&value, data.data() + offset, sizeof value);
+  return value;
+}
+
+// The same BMP file, but each colour of its palette is the grey whose level is that colour's index.
+std::string with_counting_palette(std::string_view bmp) {
+  constexpr size_t kPixelsOffsetAt = 10;
+  constexpr size_t kHeaderAt = 14;
+  constexpr size_t kDepthAt = 28;
+  constexpr size_t kEntryBytes = 4;
+  std::string file(bmp);
+  if (read_at<uint16_t>(bmp, kDepthAt) > 8) return file;
+  const size_t end = std::min<size_t>(read_at<uint32_t>(bmp, kPixelsOffsetAt), file.size());
+  size_t entry = kHeaderAt + std::max<size_t>(read_at<uint32_t>(bmp, kHeaderAt), 40);
+  for (int index = 0; index < 256 && entry + kEntryBytes <= end; ++index, entry += kEntryBytes)
+    std::fill_n(&file[entry], 3, static_cast<char>(index));
+  return file;
+}
+
+// stb_image reads neither run-length coding nor OS/2's palettes, and misreads a gap before colour pixels.
+bool needs_ffmpeg(std::string_view bmp) {
+  const uint32_t header = read_at<uint32_t>(bmp, 14);
+  if (header == 12) return read_at<uint16_t>(bmp, 24) < 24;
+  const uint32_t compression = read_at<uint32_t>(bmp, 30);
+  const uint32_t masks = header == 40 && compression == 3 ? 12 : 0;
+  const uint32_t pixels = read_at<uint32_t>(bmp, 10);
+  return header == 64 || compression == 1 || compression == 2 ||
+         (read_at<uint16_t>(bmp, 28) > 8 && pixels > 14 + header + masks && pixels < bmp.size());
+}
+
 class BmpCodec final : public Codec {
  public:
   explicit BmpCodec(std::string_view data) : data_(data) {
@@ -89,8 +122,6 @@ class BmpCodec final : public Codec {
     // The public stbi_info hides the reason for a failure.
     stbi__bmp_data header{};
     if (stbi__bmp_parse_header(&context, &header) == nullptr) fail_damaged("BMP", stbi_failure_reason());
-    // stb_image would lose the last colours of this header's palette.
-    if (header.hsz == 12 && header.bpp < 24) fail_damaged("BMP", "it has an OS/2 palette");
 
     // A negative height means that the top row comes first.
     size_ = checked_size(std::abs(int64_t{static_cast<int32_t>(context.img_y)}), context.img_x);
@@ -103,6 +134,11 @@ class BmpCodec final : public Codec {
   }
 
   Size size() const override { return size_; }
+  Layout layout() const override { return {has_alpha_ ? 4 : 3}; }
+  Image samples() override {
+    const std::string counting = with_counting_palette(data_);
+    return BmpCodec(counting).decode(Rect::all_of(size_), 3);
+  }
   std::string_view decoder() const override { return is_plain_ ? "BMP, fast" : "BMP, stb_image"; }
 
   Image decode(const Rect& region, int channels) override {
@@ -149,6 +185,8 @@ class BmpCodec final : public Codec {
 
 }  // namespace
 
-std::unique_ptr<Codec> open_bmp(std::string_view data) { return std::make_unique<BmpCodec>(data); }
+std::unique_ptr<Codec> open_bmp(std::string_view data) {
+  return needs_ffmpeg(data) ? open_with_ffmpeg(data, "BMP") : std::make_unique<BmpCodec>(data);
+}
 
 }  // namespace headrace::image

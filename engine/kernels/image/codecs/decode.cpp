@@ -3,51 +3,44 @@
 #include <algorithm>
 
 #include "core/error.h"
+#include "kernels/image/pixels/bands.h"
 #include "kernels/image/pixels/color.h"
 
 namespace headrace::image {
 namespace {
 
-using namespace std::string_view_literals;
-
-bool has_at(std::string_view data, size_t offset, std::string_view text) {
-  return data.size() >= offset && data.substr(offset).starts_with(text);
+// 16 bits become 8 by scaling. Any other change of type must keep the value.
+Image with_dtype(const Image& image, DType dtype) {
+  if (image.dtype == dtype) return image;
+  if (image.dtype != DType::UInt16 || dtype != DType::UInt8)
+    return converted(image, dtype, "Give another dtype.");
+  Image out = Image::allocate(image.size, image.channels);
+  for (int y = 0; y < image.size.height; ++y)
+    std::ranges::transform(std::span(image.row<uint16_t>(y), out.stride), out.row(y),
+                           [](uint16_t level) { return level >> 8; });
+  return out;
 }
 
-// Names the unsupported formats that most often turn up under an image's file name.
-std::string_view other_format(std::string_view data) {
-  if (data.starts_with("GIF8")) return "a GIF";
-  if (data.starts_with("II*\0"sv) || data.starts_with("MM\0*"sv)) return "a TIFF";
-  if (has_at(data, 4, "ftyp")) return "HEIC, AVIF or video";
-  if (data.starts_with("<")) return "HTML or XML";
-  if (data.starts_with("version https://git-lfs")) return "a Git LFS pointer";
-  return {};
-}
-
-std::unique_ptr<Codec> open(std::string_view data) {
-  if (data.starts_with("\xFF\xD8")) return open_jpeg(data);
-  if (data.starts_with("\x89PNG")) return open_png(data);
-  if (data.starts_with("RIFF") && has_at(data, 8, "WEBP")) return open_webp(data);
-  if (data.starts_with("BM")) return open_bmp(data);
-  if (data.empty()) fail("the image file is empty. Replace it.");
-
-  std::string found(other_format(data));
-  if (found.empty()) {
-    found = "data that starts with";
-    for (const char byte : data.substr(0, 8)) found += fmt::format(" {:02x}", static_cast<uint8_t>(byte));
+// With no dtype stated, the result must look like the picture.
+void check_fits_a_byte(const Image& samples) {
+  if (samples.dtype != DType::UInt8 && samples.dtype != DType::UInt16)
+    fail(R"(this image holds {} values. Give dtype="{}" to keep them.)", name_of(samples.dtype),
+         is_float(samples.dtype) ? "float32" : "int32");
+  if (samples.dtype != DType::UInt16 || samples.channels != 1) return;
+  uint16_t bits = 0;
+  for (int y = 0; y < samples.size.height; ++y) {
+    for (const uint16_t level : std::span(samples.row<uint16_t>(y), samples.size.width)) bits |= level;
   }
-  const auto is_text = [](char byte) { return static_cast<uint8_t>(byte) >= ' '; };
-  const bool like_a_path = data.size() < 4096 && data.find('.') != std::string_view::npos &&
-                           !data.starts_with("<") && std::all_of(data.begin(), data.end(), is_text);
-  fail("this is not a JPEG, PNG, WebP or BMP image, but {}. {}", found,
-       like_a_path ? "If it is a file's name, write decode_image(read_file(path))." : "Convert the file.");
+  if (bits > 0 && bits < 1 << 12) {
+    fail(
+        R"(this 16-bit image uses only its low 12 bits, so at 8 bits it would be black. Give dtype="uint16" to keep them, or dtype="uint8" to scale it anyway.)");
+  }
 }
 
 }  // namespace
 
 EncodedImage::EncodedImage(std::string_view data, DecodeOptions options)
-    : codec_(open(data)), channels_(options.channels) {
-  assert(channels_ == 1 || channels_ == 3 || channels_ == 4);
+    : codec_(open_codec(data, options.channels == 0)), options_(options) {
   if (options.orient) orientation_ = Orientation::from_exif(codec_->exif());
 }
 
@@ -68,8 +61,23 @@ Rect EncodedImage::draft(const Rect& part, Size wanted) {
 Image EncodedImage::decode(const Rect& region) {
   // One pixel is decoded even for an empty region, so that a bad file still fails.
   if (region.empty()) return decode({0, 0, 1, 1}).part({});
-  const Image stored = codec_->decode(orientation_.stored_region(region, codec_->size()), channels_);
-  return orientation_.apply(with_channels(stored, channels_));
+  const Layout layout = codec_->layout();
+  const int channels = options_.channels != 0 ? options_.channels : layout.channels;
+  const DType dtype = options_.dtype.value_or(DType::UInt8);
+  const Rect stored = orientation_.stored_region(region, codec_->size());
+  if (layout.channels > 4 && channels != layout.channels)
+    fail("this image has {} bands. Give channels=None to read them all.", layout.channels);
+  const bool may_go_black = !options_.dtype && layout.dtype == DType::UInt16 && layout.channels == 1;
+  Image pixels;
+  if (layout.is_usual() || (layout.scales_itself && !may_go_black && Layout{channels, dtype}.is_usual())) {
+    pixels = codec_->decode(stored, channels);
+  } else {
+    pixels = codec_->samples();
+    if (!options_.dtype) check_fits_a_byte(pixels);
+    // The whole of it is converted, so that whether it fails does not depend on the region.
+    pixels = with_dtype(pixels, dtype).part(stored);
+  }
+  return orientation_.apply(with_dtype(with_channels(pixels, channels), dtype));
 }
 
 }  // namespace headrace::image

@@ -6,11 +6,12 @@
 namespace headrace::image {
 
 struct DecodeOptions {
-  int channels = 3;    // 1, 3 or 4
-  bool orient = true;  // apply the EXIF orientation
+  int channels = 3;            // 1, 3 or 4; or 0 for all that the file has
+  bool orient = true;          // apply the EXIF orientation
+  std::optional<DType> dtype;  // uint8 if none is stated
 };
 
-// A JPEG, PNG, WebP or BMP file, told apart by content. Bad data throws Error, and whether it does never
+// An image file of any format. Bad data throws Error, and whether it does never
 // depends on the region asked for.
 class EncodedImage {
  public:
@@ -18,6 +19,8 @@ class EncodedImage {
   explicit EncodedImage(std::string_view data, DecodeOptions options = {});
 
   Size size() const { return orientation_.turned(codec_->size()); }
+
+  bool is_turned() const { return orientation_.transpose; }
 
   // Makes a JPEG decode at a half, a quarter or an eighth of its size: the smallest at which `part` still has
   // `wanted` pixels each way. Returns where that part then lies.
@@ -32,7 +35,7 @@ class EncodedImage {
  private:
   std::unique_ptr<Codec> codec_;
   Orientation orientation_;
-  int channels_;
+  DecodeOptions options_;
 };
 
 }  // namespace headrace::image

@@ -23,9 +23,22 @@ using namespace std::string_view_literals;
 // Each scan is a pass over the whole image, and may take only a few bytes. Encoders write about ten.
 constexpr int kMaxScans = 256;
 
-// Walks the markers up to the end of the image, and returns the EXIF block met on the way. A thumbnail's own
-// end marker lies inside a segment, which is stepped over; bytes after the end are not looked at.
-std::string_view check_markers(std::string_view data) {
+struct Markers {
+  std::string_view exif;
+  std::string with_end;  // the whole file, if it stops within a scan
+};
+
+// The file without any padding, and with its end marker. Decoding then fails unless every block was there.
+std::string with_end_marker(std::string_view data) {
+  const size_t size = data.find_last_not_of('\0') + 1;
+  // A zero is data if it is the only one, or follows 0xFF.
+  const bool keeps_a_zero = size < data.size() && (size + 1 == data.size() || data[size - 1] == '\xFF');
+  return std::string(data.substr(0, size + (keeps_a_zero ? 1 : 0))) + "\xFF\xD9";
+}
+
+// Walks the markers up to the end of the image. A thumbnail's own end marker lies inside a segment, which is
+// stepped over; bytes after the end are not looked at.
+Markers check_markers(std::string_view data) {
   constexpr uint8_t kStartOfImage = 0xD8;
   constexpr uint8_t kEndOfImage = 0xD9;
   constexpr uint8_t kStartOfScan = 0xDA;
@@ -38,9 +51,11 @@ std::string_view check_markers(std::string_view data) {
   std::string_view exif;
   int scans = 0;
   for (size_t at = 2;;) {
+    if (at > data.size()) fail_truncated("JPEG");
     at = std::min(data.find('\xFF', at), data.size()) + 1;
+    if (at >= data.size() && scans > 0) return {exif, with_end_marker(data)};
     const uint8_t marker = byte(at);
-    if (marker == kEndOfImage) return exif;
+    if (marker == kEndOfImage) return {exif};
     if (marker == kStartOfImage) fail_truncated("JPEG");
     const bool has_length = marker >= 0xC0 && marker != 0xFF && (marker & 0xF8) != JPEG_RST0;
     if (!has_length) continue;
@@ -118,7 +133,9 @@ struct Decompressor : jpeg_decompress_struct {
 class JpegCodec final : public Codec {
  public:
   JpegCodec(std::string_view data, bool stock_only)
-      : data_(data), stock_only_(stock_only), exif_(check_markers(data)) {
+      : markers_(check_markers(data)),
+        data_(markers_.with_end.empty() ? data : markers_.with_end),
+        stock_only_(stock_only) {
     read_header();
     size_ = checked_size(jpeg_.image_height, jpeg_.image_width);
     if (jpeg_.jpeg_color_space == JCS_UNKNOWN) {
@@ -127,7 +144,8 @@ class JpegCodec final : public Codec {
   }
 
   Size size() const override { return size_; }
-  std::string_view exif() const override { return exif_; }
+  Layout layout() const override { return {jpeg_.num_components == 1 ? 1 : 3}; }
+  std::string_view exif() const override { return markers_.exif; }
   std::string_view decoder() const override { return decoder_; }
 
   bool shrink(int factor) override {
@@ -140,7 +158,7 @@ class JpegCodec final : public Codec {
   Image decode(const Rect& region, int channels) override {
     const bool inks = jpeg_.out_color_space == JCS_CMYK;
     if (!inks && channels != 1) jpeg_.out_color_space = channels == 4 ? JCS_EXT_RGBA : JCS_RGB;
-    const Image pixels = decode_region(region);
+    const Image pixels = markers_.with_end.empty() ? decode_region(region) : decode_unended(region);
     return inks ? rgb_from_inks(pixels) : pixels;
   }
 
@@ -158,6 +176,25 @@ class JpegCodec final : public Codec {
     read_header();
     jpeg_.scale_denom = scale;
     jpeg_.out_color_space = colors;
+  }
+
+  // Only Huffman codes show where they are cut short, and only a progressive file counts its scans.
+  Image decode_unended(const Rect& region) {
+    const bool is_progressive = jpeg_.progressive_mode != FALSE;
+    try {
+      if (jpeg_.arith_code == FALSE && (is_progressive || jpeg_has_multiple_scans(&jpeg_) == FALSE)) {
+        Image pixels = decode_region(region);
+        if (!is_progressive || has_all_scans()) return pixels;
+      }
+    } catch (const Error&) {  // the missing end is the likelier cause
+    }
+    fail_truncated("JPEG");
+  }
+
+  bool has_all_scans() const {
+    return std::all_of(jpeg_.coef_bits, jpeg_.coef_bits + jpeg_.num_components, [](const auto& missing_bits) {
+      return std::ranges::count(missing_bits, 0) == DCTSIZE2;
+    });
   }
 
   // On each path all the coded data is read, so that damage outside the region is found too.
@@ -190,12 +227,7 @@ class JpegCodec final : public Codec {
     jpeg_start_decompress(&jpeg_);
     jpeg_.scans = nullptr;
     // Where scans are missing, libjpeg smooths each block by its neighbours, which a crop would cut off.
-    const auto is_whole = [](const auto& missing_bits) {
-      return std::ranges::count(missing_bits, 0) == DCTSIZE2;
-    };
-    const int left = std::all_of(jpeg_.coef_bits, jpeg_.coef_bits + jpeg_.num_components, is_whole)
-                         ? narrow_to(region)
-                         : 0;
+    const int left = has_all_scans() ? narrow_to(region) : 0;
     return read_rows(region.top, region.height).part({0, region.left - left, region.height, region.width});
   }
 
@@ -242,40 +274,20 @@ class JpegCodec final : public Codec {
     return rows;
   }
 
+  Markers markers_;
   std::string_view data_;
   bool stock_only_;
   std::string_view decoder_ = "JPEG, libjpeg";
-  std::string_view exif_;
   Decompressor jpeg_;
   Size size_;
 };
 
 std::string trial_file(Size size, bool progressive) {
-  jpeg_compress_struct jpeg{};
-  jpeg_error_mgr errors{};
-  jpeg.err = jpeg_std_error(&errors);
-  errors.error_exit = on_error;
-  jpeg_create_compress(&jpeg);
-  std::string file(3 * size.pixels(), '\0');
-  auto* out = reinterpret_cast<unsigned char*>(file.data());
-  unsigned long bytes = file.size();
-  jpeg_mem_dest(&jpeg, &out, &bytes);
-  jpeg.image_height = size.height;
-  jpeg.image_width = size.width;
-  jpeg.input_components = 3;
-  jpeg.in_color_space = JCS_RGB;
-  jpeg_set_defaults(&jpeg);
-  if (progressive) jpeg_simple_progression(&jpeg);
-  jpeg_start_compress(&jpeg, TRUE);
-  std::vector<JSAMPLE> row(size_t{3} * size.width);
-  for (JSAMPROW start = row.data(); jpeg.next_scanline < jpeg.image_height;
-       jpeg_write_scanlines(&jpeg, &start, 1)) {
-    for (size_t x = 0; x < row.size(); ++x) row[x] = static_cast<JSAMPLE>(x * (jpeg.next_scanline + 9) / 8);
+  const Image pixels = Image::allocate(size, 3);
+  for (int y = 0; y < size.height; ++y) {
+    for (size_t x = 0; x < pixels.stride; ++x) pixels.row(y)[x] = static_cast<uint8_t>(x * (y + 9) / 8);
   }
-  jpeg_finish_compress(&jpeg);
-  jpeg_destroy_compress(&jpeg);
-  file.resize(bytes);
-  return file;
+  return encode_jpeg(pixels, 75, progressive);
 }
 
 // The fast paths rely on how libjpeg calls its entropy decoder, which it does not promise. So they are tried
@@ -299,6 +311,47 @@ bool fast_paths_agree_with_libjpeg() {
 std::unique_ptr<Codec> open_jpeg(std::string_view data) {
   static const bool agree = fast_paths_agree_with_libjpeg();
   return std::make_unique<JpegCodec>(data, !agree);
+}
+
+std::string encode_jpeg(const Image& image, int quality, bool progressive) {
+  if (image.size.empty() || std::max(image.size.height, image.size.width) > JPEG_MAX_DIMENSION)
+    fail("a JPEG file has from 1 to {} pixels a side, not [{}, {}].", JPEG_MAX_DIMENSION, image.size.height,
+         image.size.width);
+  struct Compressor : jpeg_compress_struct {
+    ~Compressor() { jpeg_destroy_compress(this); }
+
+    jpeg_error_mgr errors{};
+    jpeg_destination_mgr output{};
+    std::string file;
+  } jpeg{};
+  jpeg.err = jpeg_std_error(&jpeg.errors);
+  jpeg.errors.error_exit = on_error;
+  jpeg_create_compress(&jpeg);
+  jpeg.dest = &jpeg.output;
+  jpeg.output.empty_output_buffer = [](j_compress_ptr caller) -> boolean {
+    auto& self = *static_cast<Compressor*>(caller);
+    const size_t full = self.file.size();
+    self.file.resize(2 * full + 4096);
+    self.output.next_output_byte = reinterpret_cast<JOCTET*>(&self.file[full]);
+    self.output.free_in_buffer = self.file.size() - full;
+    return TRUE;
+  };
+  jpeg.output.init_destination = [](j_compress_ptr caller) { caller->dest->empty_output_buffer(caller); };
+  jpeg.output.term_destination = [](j_compress_ptr /*caller*/) {};
+  jpeg.image_height = image.size.height;
+  jpeg.image_width = image.size.width;
+  jpeg.input_components = image.channels;
+  jpeg.in_color_space = image.channels == 1 ? JCS_GRAYSCALE : image.channels == 3 ? JCS_RGB : JCS_EXT_RGBX;
+  jpeg_set_defaults(&jpeg);
+  jpeg_set_quality(&jpeg, quality, TRUE);
+  if (progressive) jpeg_simple_progression(&jpeg);
+  jpeg_start_compress(&jpeg, TRUE);
+  for (CancelCheck cancel; jpeg.next_scanline < jpeg.image_height; cancel.after(image.row_bytes())) {
+    JSAMPROW row = image.row(static_cast<int>(jpeg.next_scanline));
+    jpeg_write_scanlines(&jpeg, &row, 1);
+  }
+  jpeg_finish_compress(&jpeg);
+  return jpeg.file.substr(0, jpeg.file.size() - jpeg.output.free_in_buffer);
 }
 
 std::unique_ptr<Codec> open_stock_jpeg(std::string_view data) {

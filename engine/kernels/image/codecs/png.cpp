@@ -17,21 +17,52 @@ void check(int status) {
   if (status != SPNG_OK && status != SPNG_EOI) fail_damaged("PNG", spng_strerror(status));
 }
 
+// What a walk over a file's chunks finds.
+struct Chunks {
+  explicit Chunks(std::string_view file) {
+    constexpr size_t kFrameBytes = 12;  // a chunk's length, type and checksum
+    constexpr std::string_view kEnd{"\0\0\0\0IEND\xAE\x42\x60\x82", kFrameBytes};
+    std::string_view rest = file.substr(std::min<size_t>(8, file.size()));
+    bool has_pixels = false;
+    while (rest.size() >= kFrameBytes && rest[4] != '\0') {
+      const size_t size = big_endian_at(rest);
+      const std::string_view type = rest.substr(4, 4);
+      if (type == "IEND" || size > rest.size() - kFrameBytes) return;
+      if (type == "eXIf" && exif.empty()) exif = rest.substr(8, size);
+      has_pixels |= type == "IDAT";
+      rest.remove_prefix(size + kFrameBytes);
+    }
+    if (has_pixels && (kEnd.starts_with(rest) || rest.find_first_not_of('\0') == rest.npos))
+      (with_end = file.substr(0, file.size() - rest.size())) += kEnd;
+  }
+
+  std::string_view exif;  // which may follow the pixels
+  std::string with_end;   // the whole file, if it lacks only its last chunk
+};
+
 class PngCodec final : public Codec {
  public:
-  explicit PngCodec(std::string_view data, bool stock_only = false) : data_(data), stock_only_(stock_only) {
+  explicit PngCodec(std::string_view data, bool stock_only = false)
+      : chunks_(data), data_(chunks_.with_end.empty() ? data : chunks_.with_end), stock_only_(stock_only) {
     if (!context_) throw std::bad_alloc();
     // Compressed text and colour profiles are inflated though we never use them.
     constexpr size_t kMaxMetadataBytes = size_t{64} << 20;
     check(spng_set_chunk_limits(context_.get(), kMaxMetadataBytes, kMaxMetadataBytes));
-    check(spng_set_png_buffer(context_.get(), data.data(), data.size()));
+    check(spng_set_png_buffer(context_.get(), data_.data(), data_.size()));
     check(spng_get_ihdr(context_.get(), &header_));
     size_ = checked_size(header_.height, header_.width);
-    if (const int status = spng_get_exif(context_.get(), &exif_); status != SPNG_ECHUNKAVAIL) check(status);
+    spng_trns transparency{};
+    const int status = spng_get_trns(context_.get(), &transparency);
+    if (status != SPNG_ECHUNKAVAIL) check(status);
+    layout_ = {header_.color_type != SPNG_COLOR_TYPE_INDEXED ? kSamplesByColorType[header_.color_type]
+               : status == SPNG_OK                           ? 4
+                                                             : 3,
+               header_.bit_depth == 16 ? DType::UInt16 : DType::UInt8, true};
   }
 
   Size size() const override { return size_; }
-  std::string_view exif() const override { return {exif_.data, exif_.length}; }
+  Layout layout() const override { return layout_; }
+  std::string_view exif() const override { return chunks_.exif; }
 
   std::string_view decoder() const override { return decoder_; }
 
@@ -58,7 +89,7 @@ class PngCodec final : public Codec {
     return rows.part({0, region.left, region.height, region.width});
   }
 
-  Image decode_samples() {
+  Image samples() override {
     if (const std::optional<Image> rows = decode_quickly(Rect::all_of(size_))) return *rows;
     check(spng_decode_image(context_.get(), nullptr, 0, SPNG_FMT_PNG, SPNG_DECODE_PROGRESSIVE));
     const int depth = header_.bit_depth;
@@ -90,13 +121,9 @@ class PngCodec final : public Codec {
     if (spng_get_plte(context_.get(), &palette) != SPNG_OK) return std::nullopt;
     const std::optional<Image> indices = decode_quickly(region);
     if (!indices) return std::nullopt;
-    Image colours = Image::allocate(region.size(), 3);
-    for (int y = 0; y < region.height; ++y) {
-      const uint8_t* index = indices->row(y) + region.left;
-      uint8_t* out = colours.row(y);
-      for (int x = 0; x < region.width; ++x, out += 3) std::memcpy(out, &palette.entries[index[x]], 3);
-    }
-    return colours;
+    Palette colours{};
+    std::memcpy(colours.data(), palette.entries, sizeof colours);
+    return apply_palette(indices->part({0, region.left, region.height, region.width}), colours, 3);
   }
 
   // Rows outside those wanted are decoded, since any may be damaged, but all into one spare row.
@@ -116,11 +143,12 @@ class PngCodec final : public Codec {
   }
 
   std::unique_ptr<spng_ctx, decltype(&spng_ctx_free)> context_{spng_ctx_new(0), spng_ctx_free};
+  Chunks chunks_;
   std::string_view data_;
   bool stock_only_;
   std::string_view decoder_ = "PNG, libspng";
   spng_ihdr header_{};
-  spng_exif exif_{};
+  Layout layout_;
   Size size_;
 };
 
@@ -131,7 +159,5 @@ std::unique_ptr<Codec> open_png(std::string_view data) { return std::make_unique
 std::unique_ptr<Codec> open_stock_png(std::string_view data) {
   return std::make_unique<PngCodec>(data, true);
 }
-
-Image decode_png_samples(std::string_view data) { return PngCodec(data).decode_samples(); }
 
 }  // namespace headrace::image

@@ -19,12 +19,6 @@ constexpr size_t kChunkFrameBytes = 12;  // its length, type and checksum
 // Each call of the inflater costs a copy of its history.
 constexpr size_t kBandBytes = 512 << 10;
 
-uint32_t big_endian_at(std::string_view bytes) {
-  uint32_t number = 0;
-  bytes.copy(reinterpret_cast<char*>(&number), sizeof number);
-  return __builtin_bswap32(number);
-}
-
 // The IDAT chunks, if they are together and sound, and only optional chunks stand between them and the end.
 std::vector<std::string_view> data_chunks(std::string_view file) {
   std::vector<std::string_view> chunks;

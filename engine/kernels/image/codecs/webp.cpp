@@ -26,6 +26,7 @@ class WebpCodec final : public Codec {
   }
 
   Size size() const override { return size_; }
+  Layout layout() const override { return {frame_.has_alpha != 0 ? 4 : 3}; }
   std::string_view decoder() const override { return "WebP, libwebp"; }
 
   std::string_view exif() const override {

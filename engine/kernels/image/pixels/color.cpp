@@ -51,21 +51,6 @@ void edit_bits(const Image& image, uint8_t kept, uint8_t toggled, uint8_t thresh
 
 }  // namespace
 
-Image with_channels(const Image& image, int channels) {
-  if (image.channels == channels) return image;
-  Image out = Image::allocate(image.size, channels);
-  if (channels == 1) {
-    for_each_pixel(image, out, [](const uint8_t* rgb, uint8_t* grey) { *grey = luma(rgb); });
-    return out;
-  }
-  const int step = image.channels == 1 ? 0 : 1;
-  for_each_pixel(image, out, [=](const uint8_t* in, uint8_t* pixel) {
-    for (int channel = 0; channel < 3; ++channel) pixel[channel] = in[channel * step];
-    if (channels == 4) pixel[3] = 255;
-  });
-  return out;
-}
-
 Image copy_of(const Image& image) {
   Image copy = Image::allocate(image.size, image.channels);
   for (int y = 0; y < image.size.height; ++y) std::copy_n(image.row(y), image.row_bytes(), copy.row(y));

@@ -5,9 +5,6 @@
 // Colour arithmetic on uint8 images, rounded as Pillow rounds it.
 namespace headrace::image {
 
-// Converts between grey, RGB and RGBA. Alpha is dropped, or added as opaque.
-Image with_channels(const Image& image, int channels);
-
 // Copies the image into new memory, with packed rows.
 Image copy_of(const Image& image);
 

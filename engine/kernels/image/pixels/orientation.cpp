@@ -42,9 +42,11 @@ Rect reversed(Rect rect, Size size, const Orientation& orientation) {
 }
 
 // It works in tiles, so that a transposition uses all of each cache line that it loads.
-template <int kChannels>
+// A kBytes of 0 stands for pixels of any size.
+template <size_t kBytes>
 void copy_turned(const uint8_t* origin, ptrdiff_t down, ptrdiff_t across, const Image& out) {
   constexpr int kTile = 32;
+  const size_t bytes = kBytes != 0 ? kBytes : out.pixel_bytes();
   CancelCheck cancel;
   for (int top = 0; top < out.size.height; top += kTile) {
     const int bottom = std::min(top + kTile, out.size.height);
@@ -53,10 +55,10 @@ void copy_turned(const uint8_t* origin, ptrdiff_t down, ptrdiff_t across, const 
       for (int y = top; y < bottom; ++y) {
         uint8_t* row = out.row(y);
         for (int x = left; x < right; ++x) {
-          std::memcpy(row + x * kChannels, origin + y * down + x * across, kChannels);
+          std::memcpy(row + x * bytes, origin + y * down + x * across, bytes);
         }
       }
-      cancel.after(kTile * kTile * kChannels);
+      cancel.after(kTile * kTile * bytes);
     }
   }
 }
@@ -80,18 +82,20 @@ Rect Orientation::turned_region(Rect stored, Size stored_size) const {
 }
 
 Image Orientation::apply(const Image& stored) const {
-  if (!reverse_rows && !reverse_columns && !transpose) return stored;
+  if ((!reverse_rows && !reverse_columns && !transpose) || stored.size.empty()) return stored;
 
+  const auto bytes = static_cast<ptrdiff_t>(stored.pixel_bytes());
   const uint8_t* origin = stored.row(reverse_rows ? stored.size.height - 1 : 0) +
-                          (reverse_columns ? stored.row_bytes() - stored.channels : 0);
+                          (reverse_columns ? stored.row_bytes() - bytes : 0);
   ptrdiff_t down = static_cast<ptrdiff_t>(stored.stride) * (reverse_rows ? -1 : 1);
-  ptrdiff_t across = reverse_columns ? -stored.channels : stored.channels;
+  ptrdiff_t across = reverse_columns ? -bytes : bytes;
   if (transpose) std::swap(down, across);
 
-  Image out = Image::allocate(turned(stored.size), stored.channels);
-  const auto copy = stored.channels == 1   ? copy_turned<1>
-                    : stored.channels == 3 ? copy_turned<3>
-                                           : copy_turned<4>;
+  Image out = Image::allocate(turned(stored.size), stored.channels, stored.dtype);
+  const auto copy = bytes == 1   ? copy_turned<1>
+                    : bytes == 3 ? copy_turned<3>
+                    : bytes == 4 ? copy_turned<4>
+                                 : copy_turned<0>;
   copy(origin, down, across, out);
   return out;
 }

@@ -20,7 +20,6 @@ struct Orientation {
   Rect stored_region(Rect upright, Size stored_size) const;
   Rect turned_region(Rect stored, Size stored_size) const;
 
-  // For uint8 images of 1, 3 or 4 channels.
   Image apply(const Image& stored) const;
 };
 

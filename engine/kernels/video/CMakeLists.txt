@@ -1,0 +1,1 @@
+headrace_layer(video PUBLIC headrace_image PRIVATE headrace_ffmpeg)
