@@ -316,6 +316,7 @@ void compare_labels(CheckedPipeline& result) {
   std::map<std::string, std::pair<const NodeSetup*, size_t>> first_seen;
   for (const CheckedNode& node : result.nodes) {
     const std::vector<std::string>& names = node.facts.source.class_names;
+    if (names.empty() || node.setup->descriptor->find("classes") == nullptr) continue;
     for (size_t label = 0; label < names.size(); ++label) {
       const auto [other, other_label] =
           first_seen.try_emplace(composed(names[label]), node.setup.get(), label).first->second;

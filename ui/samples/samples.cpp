@@ -165,8 +165,9 @@ class RowCollector {
 };
 
 QString class_name(const std::vector<std::string>& names, double index) {
-  return index >= 0 && index < std::ssize(names) ? qstring(names[static_cast<size_t>(index)])
-                                                 : number_text(index);
+  return index >= 0 && index < std::ssize(names) && !names[static_cast<size_t>(index)].empty()
+             ? qstring(names[static_cast<size_t>(index)])
+             : number_text(index);
 }
 
 // "cat 70% + dog 30%" for a one-hot or mixed label; empty for anything else.

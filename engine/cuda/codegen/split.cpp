@@ -187,7 +187,8 @@ class Splitter {
         write_node(writer, nodes_[step]);
       } catch (const Unsupported& unsupported) {
         if (unsupported.needed >= 0 && producers_[unsupported.needed] >= 0) {
-          keep(producers_[unsupported.needed], fmt::format("it decides a size for {}", named(step)));
+          keep(producers_[unsupported.needed],
+               fmt::format("it decides a size or a setting for {}", named(step)));
         } else {
           keep(step, unsupported.reason);
         }

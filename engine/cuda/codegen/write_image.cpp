@@ -109,8 +109,9 @@ struct ChainPlanner {
 
   bool leaves_to_gpu(const BytesView& file, const Rect& part, const HostRow& row) const {
     const Recipe::Decoding& decoding = *recipe.decoding;
+    // Only the CPU's decoder can tell whether a file with no end mark is whole.
     if (!row.offer.accepts || part.empty() || decoding.drafting || decoding.options.channels != 3 ||
-        !file.view().starts_with("\xFF\xD8")) {
+        !file.view().starts_with("\xFF\xD8") || !file.view().ends_with("\xFF\xD9")) {
       return false;
     }
     if (decoding.options.orient) {

@@ -351,11 +351,14 @@ void add_text_builtins(BuiltinList& list) {
   list.add("split", "x, sep=None, maxsplit=-1",
            "One text as a list, `bytes[?]`: cut at `sep`, or else at runs of ASCII white space.", split);
   list.add("rsplit", "x, sep=None, maxsplit=-1", "As `split`, but `maxsplit` counts from the end.", rsplit);
-  list.add("join", "sep, parts", "One text from many, usually written `\" \".join(parts)`.",
-           [](BuiltinCall& call) {
-             return Symbol{call.builder.emit<JoinTexts>(
-                 {scalar_argument(call, "sep", DType::Bytes), call.tensor("parts", DType::Bytes)})};
-           });
+  list.add(
+      "join", "sep, parts", "One text from many, usually written `\" \".join(parts)`.",
+      [](BuiltinCall& call) {
+        const Value parts = call.call_function(find_builtin(all_builtins(), "_iterable"), {call["parts"]});
+        return Symbol{call.builder.emit<JoinTexts>(
+            {scalar_argument(call, "sep", DType::Bytes),
+             parts.is(call["parts"]) ? call.tensor("parts", DType::Bytes) : to_tensor(call.builder, parts)})};
+      });
   list.add("lower", "x", "UTF-8 text in lower case.", [](BuiltinCall& call) {
     return apply(call, Kind::Lower, {"x"}, DType::Bytes, TextFunction::each(recase<false>));
   });

@@ -173,8 +173,9 @@ Value Tracer::call_closure(const Closure& closure, Arguments arguments) {
 Value Tracer::call_builtin(const Builtin& builtin, Arguments arguments) {
   if (builtin.is_module())
     fail("{0} is a module. Call one of its functions, as in {0}.NAME(x).", builtin.name);
-  const std::string_view name =
-      std::string_view(builtin.name).substr(builtin.name.starts_with("method.") ? sizeof "method" : 0);
+  std::string_view name = builtin.name;
+  if (name.starts_with("method.")) name.remove_prefix(sizeof "method");
+  if (name.starts_with("_json") || name == "_parsed") name = "json.loads";
   const bool variadic = builtin.parameters.starts_with('*') && !builtin.parameters.starts_with("**");
   if (variadic) arguments.positional = {make_tuple(arguments.positional)};
   std::vector<Statement>& syntax = builtin_syntax_[&builtin];

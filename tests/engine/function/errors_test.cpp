@@ -42,7 +42,7 @@ class ErrorsTest : public QObject {
     refuses("def f(x)\n  return x", "1:9: expected \":\"");
     refuses("def f(x):\n    x = 1\n  return x", "3:3: this line's indentation");
     refuses("def f(x):\n  break", "2:3: break is outside any loop.");
-    refuses("import numpy\nlambda x: x", "1:1: a function cannot import");
+    refuses("import torch\nlambda x: x", "1:1: a function can import only numpy");
     refuses("lambda x: 'é' + ${size}", "1:17: write a variable's bare name");
     refuses("lambda x: 99999999999999999999", "1:11: 99999999999999999999 does not fit");
     refuses("lambda x: f'{x + }'", "expected a value");
@@ -54,7 +54,7 @@ class ErrorsTest : public QObject {
     refuses("lambda x: sum([x], axes=0)", "1:11: sum has no parameter axes. Did you mean axis?");
     refuses("lambda x: {'label': x}['lable']", "Did you mean label?");
     refuses("lambda x: x.shap", "Did you mean shape?");
-    refuses("lambda x: np.sqrt(x)", "sqrt(x), not np.sqrt(x)");
+    refuses("lambda x: tf.sqrt(x)", "there is no tf here");
     VERIFY_CONTAINS(run_every_way("lambda a, lable: a", made_by("lambda i: {'a': i, 'label': i}", 1)),
                     "1:11: the input has no field lable");
   }

@@ -42,7 +42,8 @@ class StdlibTest : public QObject {
     COMPARE_TEXT(error("all([i], keepdims=1)"),
                  "2:10: all: keepdims must be True or False, not the number 1.");
     COMPARE_TEXT(error("eye(2, -1)"), "2:10: eye: m must be 0 or more, not the number -1.");
-    COMPARE_TEXT(error("round(i, 1)"), "2:10: round: x must be floats when decimals are given, not int64.");
+    COMPARE_TEXT(error("round(i, -1)"),
+                 "2:10: round: x must be floats when decimals are negative, not int64.");
     COMPARE_TEXT(error("relu()"), "2:10: relu(x) needs a value for x.");
     VERIFY_CONTAINS(error("mixup([i], [i])"), "2:10: mixup: y is int64[1], but labels are mixed as floats.");
     VERIFY_CONTAINS(error("pad([1], [i - 1, 0], 'edge')"), "2:10: cannot pad by -1.");

@@ -169,7 +169,7 @@ class ImageBuiltinsTest : public QObject {
   void mistakes_are_explained() {
     VERIFY_CONTAINS(mistake("resize(x, 8)", kFile), "decode_image(x)");
     VERIFY_CONTAINS(mistake("decode_image(x)"), "bytes of one image file");
-    VERIFY_CONTAINS(mistake("decode_image(x, channels=2)", kFile), "1, 3 or 4");
+    VERIFY_CONTAINS(mistake("decode_image(x, channels=2)", kFile), "1, 3, 4 or None");
     VERIFY_CONTAINS(mistake("random_flip(x)", {DType::UInt8, {16, 8, 8, 3}}), "before the batch");
     VERIFY_CONTAINS(mistake("resize(x, 0)"), "positive");
     VERIFY_CONTAINS(mistake("resize(x, [1, 2, 3])"), "[height, width]");

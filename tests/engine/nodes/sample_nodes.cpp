@@ -69,6 +69,20 @@ std::string sample_source(const std::string& type, const Files& scratch) {
       scratch.write(fmt::format("p/{}/{}.bmp", file % 2, file), grey_bmp(2, 2, static_cast<char>(file)));
     return type == "list_files" ? "pattern: 'p/*/*'" : "path: p";
   }
+  if (type == "coco" || type == "yolo") {
+    std::string images;
+    std::string annotations;
+    for (int file = 0; file < 12; ++file) {
+      scratch.write(fmt::format("images/{}.bmp", file), grey_bmp(2, 2, static_cast<char>(file)));
+      scratch.write(fmt::format("labels/{}.txt", file), fmt::format("{} .5 .5 1 1", file));
+      images += fmt::format(R"({1}{{"id": {0}, "file_name": "images/{0}.bmp"}})", file, file > 0 ? "," : "");
+      annotations += fmt::format(R"({}{{"image_id": {}, "category_id": 1, "bbox": [0, 0, 1, 1]}})",
+                                 file > 0 ? "," : "", file / 2);
+    }
+    scratch.write("coco", fmt::format(R"({{"images": [{}], "annotations": [{}]}})", images, annotations));
+    scratch.write("yolo", "train: images");
+    return "path: " + type;
+  }
   if (type == "idx")
     return files_of(scratch, "idx",
                     records(std::string("\0\0\x08\x01\0\0\0", 7) + one_byte(kRecordsEach), one_byte));

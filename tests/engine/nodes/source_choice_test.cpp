@@ -49,8 +49,22 @@ class SourceChoiceTest : public QObject {
         "jsonl(image: bytes) ");
   }
 
+  void detection_sets_and_videos_get_their_sources() {
+    const std::string coco =
+        R"({"images": [{"id": 1, "file_name": "1.jpg", "height": 2, "width": 2}], "annotations": [{"image_id": 1, "category_id": 1, "bbox": [0, 0, 1, 1], "segmentation": [[0, 0, 1, 0, 1, 1]]}]})";
+    QCOMPARE(
+        proposed({{"annotations/instances_val2017.json", coco}, {"val2017/1.jpg", ""}, {"meta.json", "{}"}}),
+        "coco(image: bytes, boxes: float32[?,4], labels: int64[?], iscrowd: bool[?], masks: uint8[?,?,?], "
+        "image_id: int64, path: bytes) ");
+    QCOMPARE(
+        proposed({{"data.yaml", "train: images\nnames: [cat]"}, {"images/1.jpg", ""}, {"labels/1.txt", ""}}),
+        "yolo(image: bytes, boxes: float32[?,4], labels: int64[?], path: bytes) ");
+    QCOMPARE(proposed({{"run/1.mp4", ""}, {"walk/2.mp4", ""}}),
+             "list_files(path: bytes) map(path: bytes, clip: uint8[16,?,?,3]) ");
+  }
+
   void what_no_source_reads_is_named() {
-    VERIFY_CONTAINS(error_of([] { proposed({{"a.mp4", "\1\2"}}); }), "a.mp4");
+    VERIFY_CONTAINS(error_of([] { proposed({{"a.psd", "\1\2"}}); }), "a.psd");
   }
 };
 

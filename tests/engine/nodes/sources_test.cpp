@@ -60,7 +60,7 @@ class SourcesTest : public QObject {
     const Scratch scratch;
     for (const char* name :
          {"p/dog/b.JPG", "p/dog/more/a.png", "p/cat/z.jpeg", "p/cat/notes.txt", "p/cat/._z.jpeg",
-          "p/.trash/x.jpg", "p/__MACOSX/x.jpg", "p/cat/moving.gif", "p/cover.jpg"}) {
+          "p/.trash/x.jpg", "p/__MACOSX/x.jpg", "p/cat/phone.heic", "p/cover.jpg"}) {
       scratch.write(name, name);
     }
     const Trial all(" a: {type: image_folder, path: p}", {.folder = scratch.path()});
@@ -68,7 +68,7 @@ class SourcesTest : public QObject {
     QCOMPARE(all.texts("image"), all.texts("path"));
     QCOMPARE(all.numbers("label"), (Numbers{0, 1, 1}));
     VERIFY_CONTAINS(all.log, "left out 1 image directly in");
-    VERIFY_CONTAINS(all.log, "such as moving.gif");
+    VERIFY_CONTAINS(all.log, "such as phone.heic");
 
     const Trial chosen(" a: {type: image_folder, path: p, classes: [dog, bird, cat]}",
                        {.folder = scratch.path()});

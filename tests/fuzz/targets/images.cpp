@@ -9,7 +9,7 @@
 #include "core/work.h"
 #include "kernels/image/codecs/jpeg.h"
 #include "kernels/image/codecs/png.h"
-#include "kernels/image/pixels/color.h"
+#include "kernels/image/pixels/bands.h"
 #include "tests/engine/kernels/image/test_images.h"
 #include "tests/fuzz/targets/target.h"
 

@@ -3,7 +3,7 @@
 #include <cstring>
 
 #define HWY_DISABLED_TARGETS \
-  (HWY_AVX3 | HWY_AVX3_DL | HWY_SSSE3 | HWY_SSE4 | HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128)
+  (HWY_AVX3_DL | HWY_SSSE3 | HWY_SSE4 | HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128)
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/image/pixels/filter_kernels.cpp"
 #include <hwy/foreach_target.h>
@@ -33,9 +33,8 @@ HWY_INLINE hn::Vec<Shorts> scaled(hn::Vec<Shorts> values, hn::Vec<Shorts> fracti
   return hn::LoadU(Shorts(), a.data());
 }
 
-hn::Vec<Ints> interpolated(const uint8_t*, const Image&, hn::Vec<Ints> offsets, hn::Vec<Floats>,
-                           hn::Vec<Floats>) {
-  return offsets;
+hn::Vec<Ints> interpolated(const Image&, const int32_t*, const int32_t*, const int32_t*) {
+  return hn::Zero(Ints());
 }
 #else
 constexpr bool kHasVectors = true;
@@ -45,32 +44,38 @@ HWY_INLINE hn::Vec<Shorts> scaled(hn::Vec<Shorts> values, hn::Vec<Shorts> fracti
 }
 
 // Each lane holds a pixel. Its even and its odd bytes take turns, as 16-bit numbers.
-HWY_INLINE hn::Vec<Ints> interpolated(const uint8_t* pixels, const Image& source, hn::Vec<Ints> offsets,
-                                      hn::Vec<Floats> across, hn::Vec<Floats> down) {
+HWY_INLINE hn::Vec<Ints> interpolated(const Image& source, const int32_t* places, const int32_t* across,
+                                      const int32_t* down) {
   const Ints ints;
   const Shorts shorts;
-  const auto in_both_halves = [&](hn::Vec<Floats> fraction) HWY_ATTR {
-    const auto whole =
-        hn::Min(hn::ConvertTo(ints, hn::Mul(fraction, hn::Set(Floats(), 32768))), hn::Set(ints, 32767));
-    return hn::BitCast(shorts, hn::Or(whole, hn::ShiftLeft<16>(whole)));
+  const auto right = hn::BitCast(shorts, hn::LoadU(ints, across));
+  const auto lower = hn::BitCast(shorts, hn::LoadU(ints, down));
+  // One load gets a pixel and the next. Plain loads beat the gather instructions, by far on AMD's cores.
+  constexpr size_t kLanes = hn::MaxLanes(Ints());
+  const auto read = [&](const uint8_t* row) HWY_ATTR {
+    const hn::ScalableTag<uint64_t> pairs;
+    std::array<uint64_t, kLanes> words;
+#pragma GCC unroll 16
+    for (size_t lane = 0; lane < kLanes; ++lane)
+      std::memcpy(&words[lane / 2 + lane % 2 * kLanes / 2], row + static_cast<uint32_t>(places[lane]),
+                  sizeof(uint64_t));
+    const auto even = hn::LoadU(pairs, words.data());
+    const auto odd = hn::LoadU(pairs, words.data() + kLanes / 2);
+    const int bits = 8 * source.channels;
+    return std::array{hn::OddEven(hn::BitCast(ints, hn::ShiftLeft<32>(odd)), hn::BitCast(ints, even)),
+                      hn::OddEven(hn::BitCast(ints, hn::ShiftLeftSame(odd, 32 - bits)),
+                                  hn::BitCast(ints, hn::ShiftRightSame(even, bits)))};
   };
-  const auto right = in_both_halves(across);
-  const auto lower = in_both_halves(down);
-  const auto read = [&](size_t further) HWY_ATTR {
-    return hn::GatherOffset(ints, reinterpret_cast<const int32_t*>(pixels + further), offsets);
-  };
-  const auto a = read(0);
-  const auto b = read(source.channels);
-  const auto c = read(source.stride);
-  const auto d = read(source.stride + source.channels);
+  const auto above = read(source.row(0));
+  const auto below = read(source.row(1));
   const auto blend = [&](auto shifted) HWY_ATTR {
     const auto levels = [&](hn::Vec<Ints> pixel) HWY_ATTR {
       return hn::And(hn::BitCast(shorts, shifted(pixel)), hn::Set(shorts, 255 << 7));
     };
     const auto between = [](hn::Vec<Shorts> from, hn::Vec<Shorts> to, hn::Vec<Shorts> fraction)
                              HWY_ATTR { return hn::Add(from, scaled(hn::Sub(to, from), fraction)); };
-    const auto sum =
-        between(between(levels(a), levels(b), right), between(levels(c), levels(d), right), lower);
+    const auto sum = between(between(levels(above[0]), levels(above[1]), right),
+                             between(levels(below[0]), levels(below[1]), right), lower);
     return hn::ShiftRight<7>(hn::Add(sum, hn::Set(shorts, 64)));
   };
   const auto even = blend([](hn::Vec<Ints> pixel) HWY_ATTR { return hn::ShiftLeft<7>(pixel); });
@@ -79,26 +84,33 @@ HWY_INLINE hn::Vec<Ints> interpolated(const uint8_t* pixels, const Image& source
 }
 #endif
 
-void warp_row(const WarpedRow& row, const Image& source, const Rect& region, const uint8_t* fill,
-              const std::function<void(float, float, uint8_t*)>& sample, uint8_t* out) {
+constexpr int kLanes = hn::MaxLanes(Floats());
+constexpr int kStretch = 256;
+
+// Where the pixels of a stretch of a row come from. Finding them all before reading any keeps each loop's
+// chain of steps short enough for the processor to overlap its passes.
+struct Places {
+  std::array<float, kStretch> x;
+  std::array<float, kStretch> y;
+  std::array<int32_t, kStretch> offset;  // in the source; 0 unless it is inside
+  std::array<int32_t, kStretch> inside;  // all ones or zero
+  std::array<int32_t, kStretch> across;  // the fraction in units of 2^-15, in both halves
+  std::array<int32_t, kStretch> down;
+  std::array<uint64_t, kStretch / kLanes> at_edge;  // a bit for each lane
+};
+
+// The arguments are copies, so that they stay in registers.
+void find_places(const WarpedRow row, const Rect region, int stride, int bytes, Places& places) {
   const Floats floats;
   const Ints ints;
-  constexpr int kLanes = hn::MaxLanes(Floats());
-  const auto bytes = static_cast<int>(source.pixel_bytes());
-  // A lane can then hold a pixel, and its offset.
-  const bool is_usual = kHasVectors && bytes <= 4 && (!row.interpolates || source.dtype == DType::UInt8) &&
-                        source.stride * source.size.height < INT32_MAX;
-  int32_t blank = 0;
-  std::memcpy(&blank, fill, std::min(bytes, 4));
   const int reach = row.interpolates ? 1 : 0;
-  const auto steps = hn::Mul(hn::Iota(floats, 0), hn::Set(floats, static_cast<float>(row.step)));
-  const auto outside = hn::Set(floats, -2);
-
-  for (int done = 0; done < row.count; done += kLanes, out += kLanes * bytes) {
-    const auto columns = hn::Add(steps, hn::Set(floats, static_cast<float>(row.first + done * row.step)));
+  const auto step = hn::Set(floats, static_cast<float>(row.step));
+  auto columns = hn::Add(hn::Mul(hn::Iota(floats, 0), step), hn::Set(floats, static_cast<float>(row.first)));
+  for (int done = 0; done < row.count; done += kLanes) {
     const auto place_on = [&](size_t axis) HWY_ATTR {
       return hn::Add(hn::Mul(hn::Set(floats, row.slope[axis]), columns), hn::Set(floats, row.start[axis]));
     };
+    const auto outside = hn::Set(floats, -2);
     auto x = place_on(0);
     auto y = place_on(1);
     if (row.divides) {
@@ -107,50 +119,90 @@ void warp_row(const WarpedRow& row, const Image& source, const Rect& region, con
       x = hn::IfThenElse(is_in_front, hn::Div(x, depth), outside);
       y = hn::IfThenElse(is_in_front, hn::Div(y, depth), outside);
     }
-    x = hn::Min(hn::Max(x, outside), hn::Set(floats, 2 * kMaxSide));
-    y = hn::Min(hn::Max(y, outside), hn::Set(floats, 2 * kMaxSide));
+    hn::StoreU(hn::Min(hn::Max(x, outside), hn::Set(floats, 2 * kMaxSide)), floats, &places.x[done]);
+    hn::StoreU(hn::Min(hn::Max(y, outside), hn::Set(floats, 2 * kMaxSide)), floats, &places.y[done]);
+    columns = hn::Add(columns, hn::Mul(step, hn::Set(floats, kLanes)));
+  }
+  for (int done = 0; done < row.count; done += kLanes) {
+    const auto split = [&](const float* from, int start, int32_t* fractions) HWY_ATTR {
+      const auto place = hn::LoadU(floats, from);
+      const auto whole = row.interpolates ? hn::Floor(place) : hn::Round(place);
+      const auto fraction = hn::ConvertTo(
+          ints, hn::Min(hn::Mul(hn::Sub(place, whole), hn::Set(floats, 32768)), hn::Set(floats, 32767)));
+      hn::StoreU(hn::Or(fraction, hn::ShiftLeft<16>(fraction)), ints, fractions);
+      return hn::Sub(hn::ConvertTo(ints, whole), hn::Set(ints, start));
+    };
+    const auto column = split(&places.x[done], region.left, &places.across[done]);
+    const auto line = split(&places.y[done], region.top, &places.down[done]);
+    const auto within = [&](int margin_before, int margin_after) HWY_ATTR {
+      return hn::And(hn::Gt(hn::Min(column, line), hn::Set(ints, -1 - margin_before)),
+                     hn::And(hn::Lt(column, hn::Set(ints, region.width - margin_after)),
+                             hn::Lt(line, hn::Set(ints, region.height - margin_after))));
+    };
+    const auto is_inside = within(0, reach);
+    const auto offset = hn::Add(hn::Mul(line, hn::Set(ints, stride)), hn::Mul(column, hn::Set(ints, bytes)));
+    hn::StoreU(hn::IfThenElseZero(is_inside, offset), ints, &places.offset[done]);
+    hn::StoreU(hn::VecFromMask(ints, is_inside), ints, &places.inside[done]);
+    uint64_t bits = 0;
+    hn::StoreMaskBits(ints, hn::AndNot(is_inside, within(reach, 0)), reinterpret_cast<uint8_t*>(&bits));
+    places.at_edge[done / kLanes] = bits;
+  }
+}
 
-    uint64_t left_over = (1U << kLanes) - 1;
-    if (is_usual) {
-      const auto whole_x = row.interpolates ? hn::Floor(x) : hn::Round(x);
-      const auto whole_y = row.interpolates ? hn::Floor(y) : hn::Round(y);
-      const auto column = hn::Sub(hn::ConvertTo(ints, whole_x), hn::Set(ints, region.left));
-      const auto line = hn::Sub(hn::ConvertTo(ints, whole_y), hn::Set(ints, region.top));
-      const auto within = [&](int margin_before, int margin_after) HWY_ATTR {
-        return hn::And(hn::Gt(hn::Min(column, line), hn::Set(ints, -1 - margin_before)),
-                       hn::And(hn::Lt(column, hn::Set(ints, region.width - margin_after)),
-                               hn::Lt(line, hn::Set(ints, region.height - margin_after))));
-      };
-      const auto is_inside = within(0, reach);
-      auto pixels = hn::Set(ints, blank);
-      if (!hn::AllFalse(ints, is_inside)) {
-        const auto offsets = hn::IfThenElseZero(
-            is_inside, hn::Add(hn::Mul(line, hn::Set(ints, static_cast<int32_t>(source.stride))),
-                               hn::Mul(column, hn::Set(ints, bytes))));
-        pixels = hn::IfThenElse(
-            is_inside,
-            row.interpolates
-                ? interpolated(source.row(0), source, offsets, hn::Sub(x, whole_x), hn::Sub(y, whole_y))
-                : hn::GatherOffset(ints, source.row<const int32_t>(0), offsets),
-            pixels);
-      }
-      std::array<int32_t, kLanes> lanes;
-      hn::StoreU(pixels, ints, lanes.data());
-#pragma GCC unroll 16
-      for (int lane = 0; lane < kLanes; ++lane)
-        std::memcpy(out + lane * bytes, &lanes[lane], sizeof(int32_t));
-      left_over = 0;
-      hn::StoreMaskBits(ints, hn::AndNot(is_inside, within(reach, 0)),
-                        reinterpret_cast<uint8_t*>(&left_over));
+// For pixels that fit in a lane. Those that are not inside get the fill.
+void read_places(const Places& places, int count, bool interpolates, const Image& given, const uint8_t* fill,
+                 uint8_t* out) {
+  const Image source{given.data, given.size, given.channels, given.dtype, given.stride};
+  const Ints ints;
+  const hn::ScalableTag<uint8_t> octets;
+  const size_t bytes = source.pixel_bytes();
+  int32_t blank = 0;
+  std::memcpy(&blank, fill, sizeof blank);
+  // It closes the gaps between each four pixels.
+  static constexpr uint8_t kPackings[4][16] = {{0, 4, 8, 12},
+                                               {0, 1, 4, 5, 8, 9, 12, 13},
+                                               {0, 1, 2, 4, 5, 6, 8, 9, 10, 12, 13, 14},
+                                               {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15}};
+  const auto packing = hn::LoadDup128(octets, kPackings[bytes - 1]);
+  for (int done = 0; done < count; done += kLanes, out += kLanes * bytes) {
+    const auto is_inside = hn::MaskFromVec(hn::LoadU(ints, &places.inside[done]));
+    auto pixels = hn::Set(ints, blank);
+    if (!hn::AllFalse(ints, is_inside)) {
+      const int32_t* offsets = &places.offset[done];
+      pixels = hn::IfThenElse(
+          is_inside,
+          interpolates ? interpolated(source, offsets, &places.across[done], &places.down[done])
+                       : hn::GatherOffset(ints, source.row<const int32_t>(0), hn::LoadU(ints, offsets)),
+          pixels);
     }
-    if (left_over == 0) continue;
-    std::array<float, kLanes> xs;
-    std::array<float, kLanes> ys;
-    hn::StoreU(x, floats, xs.data());
-    hn::StoreU(y, floats, ys.data());
-    for (; left_over != 0; left_over &= left_over - 1) {
-      const int lane = __builtin_ctzll(left_over);
-      sample(xs[lane], ys[lane], out + lane * bytes);
+    std::array<uint8_t, sizeof(int32_t) * kLanes> packed;
+    hn::StoreU(hn::TableLookupBytes(hn::BitCast(octets, pixels), packing), octets, packed.data());
+#pragma GCC unroll 4
+    for (size_t lane = 0; lane < kLanes; lane += 4)
+      std::memcpy(out + lane * bytes, &packed[4 * lane], std::min<size_t>(packed.size(), 16));
+  }
+}
+
+void warp_row(const WarpedRow& row, const Image& source, const Rect& region, const uint8_t* fill,
+              const std::function<void(float, float, uint8_t*)>& sample, uint8_t* out) {
+  const size_t bytes = source.pixel_bytes();
+  // A lane can then hold a pixel, and its offset.
+  const bool is_usual = kHasVectors && bytes <= 4 && (!row.interpolates || source.dtype == DType::UInt8) &&
+                        source.stride * source.size.height < INT32_MAX;
+  Places places;
+  for (int done = 0; done < row.count; done += kStretch, out += kStretch * bytes) {
+    WarpedRow stretch = row;
+    stretch.first += done * row.step;
+    stretch.count = std::min(kStretch, row.count - done);
+    find_places(stretch, region, is_usual ? static_cast<int>(source.stride) : 0,
+                is_usual ? static_cast<int>(bytes) : 0, places);
+    if (is_usual) read_places(places, stretch.count, row.interpolates, source, fill, out);
+    for (int first = 0; first < stretch.count; first += kLanes) {
+      for (uint64_t left = is_usual ? places.at_edge[first / kLanes] : (1U << kLanes) - 1; left != 0;
+           left &= left - 1) {
+        const int place = first + __builtin_ctzll(left);
+        sample(places.x[place], places.y[place], out + place * bytes);
+      }
     }
   }
 }

@@ -53,9 +53,10 @@ class SplitTest : public QObject {
       for (const KernelCase& each : builtin_cases(on_gpu)) {
         calls += ' ' + each.name;
         const cuda::GpuPlan plan = plan_of(each.source, each.input);
-        // The CPU checks its own values, even for a built-in that has kernels.
+        // The CPU checks its own values and plans each warp, even for a built-in that has kernels.
         const auto needs_cpu = [](const cuda::Placement& step) {
-          return step.place == cuda::Placement::Place::Cpu && step.step != "require";
+          return step.place == cuda::Placement::Place::Cpu && step.step != "require" &&
+                 !step.reason.ends_with("needs it on the CPU") && !step.reason.starts_with("it decides");
         };
         const bool lowered = plan.has_kernels() && std::ranges::none_of(plan.placements(), needs_cpu);
         QVERIFY2(lowered == on_gpu, (each.name + "\n" + reasons_of(plan)).c_str());
@@ -72,7 +73,7 @@ class SplitTest : public QObject {
     VERIFY_CONTAINS(reasons_of(plan_named("jitter before a resize")),
                     "decode_image: it decodes a whole image");
     VERIFY_CONTAINS(reasons_of(plan_named("sizes from the data")),
-                    "subtract: it decides a size for index on line 1");
+                    "subtract: it decides a size or a setting for index on line 1");
     VERIFY_CONTAINS(reasons_of(plan_named("a mask stays on the CPU")),
                     "less: true_positions on line 1 needs it");
     VERIFY_CONTAINS(reasons_of(plan_named("an effect keeps what may fail before it")),

@@ -4,6 +4,7 @@
 #include "core/work.h"
 #include "kernels/image/codecs/jpeg.h"
 #include "kernels/image/codecs/png.h"
+#include "kernels/image/pixels/bands.h"
 #include "kernels/image/pixels/color.h"
 #include "tests/engine/kernels/image/test_images.h"
 #include "tests/support/suite.h"
@@ -104,7 +105,7 @@ class DecodeTest : public QObject {
                      {.color_type = color_type,
                       .palette = color_type == 3 ? bytes_of(make_picture({1, 200}, 3)) : Levels(),
                       .filter = dice.between(-1, 4)});
-      QVERIFY(bytes_of(decode_png_samples(file)) == levels);
+      QVERIFY(bytes_of(open_png(file)->samples()) == levels);
       const Rect region = dice.rect_within(size);
       const int channels = std::array{1, 3, 4}.at(dice.between(0, 2));
       QVERIFY(bytes_of(with_channels(open_png(file)->decode(region, channels), channels)) ==
@@ -278,8 +279,10 @@ class DecodeTest : public QObject {
 
   void every_truncation_is_refused_whatever_the_region() {
     for (const std::string& file : files_of_every_kind({20, 16})) {
-      // A PNG ends with the checksum of an empty chunk, which nothing reads.
-      const size_t needed = file.size() - (file.starts_with("\x89PNG") ? 4 : 0);
+      // A file that lacks only its end mark is whole.
+      const size_t needed = file.size() - (file.starts_with("\x89PNG")    ? 12
+                                           : file.starts_with("\xFF\xD8") ? 2
+                                                                          : 0);
       for (size_t length = 12; length < needed; ++length) {
         const std::string cut = file.substr(0, length);
         VERIFY_CONTAINS(error_of([&] { EncodedImage(cut).decode({0, 0, 1, 1}); }), "truncated");
@@ -298,7 +301,7 @@ class DecodeTest : public QObject {
 
   void other_data_is_named() {
     VERIFY_CONTAINS(error_decoding(""), "empty");
-    VERIFY_CONTAINS(error_decoding("GIF89a"), "but a GIF");
+    VERIFY_CONTAINS(error_decoding("GIF89a"), "GIF file is truncated");
     VERIFY_CONTAINS(error_decoding("\x01\x02"), "starts with 01 02");
     VERIFY_CONTAINS(error_decoding("cats/1.jpg"), "read_file");
   }
