@@ -55,8 +55,9 @@ bool is_file(const Field& field) { return field.type == TensorType{DType::Bytes,
 // Finds the field by the words of its name, as in `jpg`, `image/encoded` or `audio.bytes`.
 const Field* field_for(Medium medium, const Signature& signature) {
   static const QRegularExpression kPhoto(
-      "(^|[^a-z])(images?|img|photo|picture|jpe?g|png|webp|bmp)($|[^a-z])");
-  static const QRegularExpression kSound("(^|[^a-z])(audio|sound|speech|waveform|wav|flac|ogg)($|[^a-z])");
+      "(^|[^a-z])(images?|img|photo|picture|jpe?g|png|webp|bmp|tiff?)($|[^a-z])");
+  static const QRegularExpression kSound(
+      "(^|[^a-z])(audio|sound|speech|waveform|wav|flac|ogg|mp3)($|[^a-z])");
   static const QRegularExpression kAbout(
       "(^|[^a-z])(path|file|name|filename|id|url|format|class|label|mask|seg|text|colorspace)($|[^a-z])");
   const bool photo = medium == Medium::Photo;

@@ -61,7 +61,8 @@ Value trace_mel_spectrogram(BuiltinCall& call) {
 
 void add_audio_builtins(BuiltinList& list) {
   list.add("decode_audio", "data, rate",
-           "Decodes a WAV, FLAC or Ogg file to `float32[samples]`: the mean of its channels, resampled to "
+           "Decodes a WAV, FLAC, Ogg, MP3, AAC, AIFF or SPHERE file to `float32[samples]`: the mean of its "
+           "channels, resampled to "
            "`rate` samples a second. `None` keeps the file's own rate.",
            trace_decode_audio);
   list.add(
