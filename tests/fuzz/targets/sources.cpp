@@ -4,6 +4,7 @@
 #include <bit>
 
 #include "core/data/digest.h"
+#include "formats/annotations/yolo_labels.h"
 #include "pipeline/running/dry_run.h"
 #include "tests/fuzz/targets/target.h"
 
@@ -11,6 +12,12 @@ namespace headrace::fuzz {
 namespace {
 
 using namespace std::string_literals;
+
+const std::string kCoco =
+    R"({"images": [{"id": 1, "file_name": "data", "height": 4, "width": 5}], "annotations": [
+{"image_id": 1, "category_id": 2, "bbox": [0, 1, 2, 3], "segmentation": [[0, 0, 4.5, 1, 2, 9]], "keypoints": [1, 1, 2]},
+{"image_id": 1, "category_id": 2, "bbox": [0, 1, 2, 3], "segmentation": {"size": [4, 5], "counts": "5312"}},
+{"image_id": 1, "category_id": 2, "bbox": [0, 1, 2, 3], "segmentation": {"size": [4, 5], "counts": [3, 17]}}]})";
 
 Target source(const std::string& name, const std::vector<std::string>& parameters, const Seeds& seeds,
               const std::function<std::string(std::string_view)>& as_file = {}) {
@@ -90,6 +97,19 @@ std::vector<Target> source_targets() {
       source("npy", {"npy"},
              {npy("'<f4'", "False", "3, 4"), npy("'>i2'", "True", "2, 3, 4"), npy("'<U3'", "False", "4,"),
               npy("[('a', '<i4', (2,)), ('b', '|S4')]", "False", "4,")}),
+      source("coco", {"coco, with: [boxes, masks, keypoints]", "coco, with: [masks], on_error: skip"},
+             {'\0' + kCoco, '\1' + kCoco}),
+      {"yolo",
+       [](std::string_view input) {
+         yolo::Labels labels;
+         labels.keypoints = std::ssize(input) % 2;
+         labels.add_image(input);
+         promise(labels.points.size() == labels.boxes.size() * 3 * labels.keypoints,
+                 "each object has its keypoints");
+       },
+       [] {
+         return Seeds{"0 .5 .5 .2 .1\n1 0 0 1 0 1 1\n", "0 .5 .5 1 1 .5 .5 2"};
+       }},
       source("idx", {"idx"}, {"\0\0\0\x08\x02\0\0\0\x02\0\0\0\x03uvwxyz"s, "\0\0\0\x0d\x01\0\0\0\x01wxyz"s})};
 }
 

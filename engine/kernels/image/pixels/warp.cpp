@@ -75,6 +75,49 @@ Warper::Warper(const Warp& warp, const Image& source, const Rect& region)
   };
   only_shifts_ = warp.is_affine() && m[0] == 1 && m[1] == 0 && m[3] == 0 && m[4] == 1 &&
                  is_small_and_whole(m[2]) && is_small_and_whole(m[5]);
+  if (!only_shifts_ && warp.filter == Filter::Nearest && source.pixel_bytes() == 1 && blank_.row(0)[0] == 0)
+    leave_out_zeros();
+}
+
+// An instance's mask is mostly zeros, and those need not be read when the fill is zero too.
+void Warper::leave_out_zeros() {
+  const auto [height, width] = source_.size;
+  std::array rows{height, 0};
+  std::array columns{width, 0};
+  const auto is_blank = [&](int y, int from, int to) {
+    return from >= to || (source_.row(y)[from] == 0 &&
+                          std::memcmp(source_.row(y) + from, source_.row(y) + from + 1, to - from - 1) == 0);
+  };
+  for (int y = 0; y < height; ++y) {
+    if (is_blank(y, 0, width)) continue;
+    rows = {std::min(rows[0], y), y + 1};
+    constexpr int kStep = 16;
+    while (!is_blank(y, 0, columns[0])) columns[0] = std::max(columns[0] - kStep, 0);
+    while (!is_blank(y, columns[1], width)) columns[1] = std::min(columns[1] + kStep, width);
+  }
+  const Rect used =
+      rows[1] == 0 ? Rect{} : Rect{rows[0], columns[0], rows[1] - rows[0], columns[1] - columns[0]};
+  source_ = source_.part(used);
+  region_ = {region_.top + used.top, region_.left + used.left, used.height, used.width};
+}
+
+// The places in a row, from the first to below the second, outside which there is only the fill.
+std::pair<int, int> Warper::reaching_source(const WarpedRow& row) const {
+  double from = 0;
+  double to = row.count;
+  for (size_t axis = 0; axis < 2 && !row.divides; ++axis) {
+    const double slope = double{row.slope[axis]} * row.step;
+    const double start = double{row.slope[axis]} * row.first + row.start[axis];
+    // The rows compute places in float32.
+    const double margin = 2 + 1e-6 * (std::abs(row.start[axis]) + std::abs(slope) * warp_.size.width);
+    const double low = (axis == 0 ? region_.left : region_.top) - margin - start;
+    const double high = (axis == 0 ? region_.right() : region_.bottom()) + margin - start;
+    if (slope == 0 && (low > 0 || high < 0)) return {0, 0};
+    if (slope == 0) continue;
+    from = std::max(from, std::min(low / slope, high / slope));
+    to = std::min(to, std::max(low / slope, high / slope) + 1);
+  }
+  return from < to ? std::pair(static_cast<int>(from), static_cast<int>(to)) : std::pair(0, 0);
 }
 
 const uint8_t* Warper::row(int y, int first, int step, int count) {
@@ -86,16 +129,24 @@ const uint8_t* Warper::row(int y, int first, int step, int count) {
   }
   const std::array<float, 9>& m = warp_.inverse();
   const auto line = static_cast<float>(y);
-  const WarpedRow row{{m[0], m[3], m[6]},
-                      {m[1] * line + m[2], m[4] * line + m[5], m[7] * line + m[8]},
-                      first,
-                      step,
-                      count,
-                      !warp_.is_affine(),
-                      warp_.filter == Filter::Bilinear};
+  WarpedRow row{{m[0], m[3], m[6]},
+                {m[1] * line + m[2], m[4] * line + m[5], m[7] * line + m[8]},
+                first,
+                step,
+                count,
+                !warp_.is_affine(),
+                warp_.filter == Filter::Bilinear};
+  const auto [from, to] = reaching_source(row);
+  if (from == to) return blank_.row(0);
+  const size_t bytes = source_.pixel_bytes();
+  row.first += from * step;
+  row.count = to - from;
+  std::memcpy(out, blank_.data, from * bytes);
   filter_kernels().warp_row(
       row, source_, region_, blank_.row(0),
-      [this](float column, float place, uint8_t* pixel) { sample(column, place, pixel); }, out);
+      [this](float column, float place, uint8_t* pixel) { sample(column, place, pixel); },
+      out + from * bytes);
+  std::memcpy(out + to * bytes, blank_.data, (count - to) * bytes);
   return out;
 }
 

@@ -33,6 +33,8 @@ class Warp {
   std::array<float, 9> inverse_{};
 };
 
+struct WarpedRow;
+
 // Makes a warp's rows. At the source's edge it blends with the fill as torchvision does.
 class Warper {
  public:
@@ -43,13 +45,15 @@ class Warper {
   const uint8_t* row(int y, int first, int step, int count);
 
  private:
+  void leave_out_zeros();
+  std::pair<int, int> reaching_source(const WarpedRow& row) const;
   void sample(float x, float y, uint8_t* out) const;
   template <typename T>
   void interpolate(float x, float y, T* out) const;
   void shift(int y, int first, int count, uint8_t* out) const;
 
   const Warp& warp_;
-  const Image& source_;
+  Image source_;
   Rect region_;
   Image blank_;  // a row of the fill
   Image row_;

@@ -5,6 +5,8 @@
 #include <cmath>
 #include <cstring>
 #include <functional>
+#include <random>
+#include <set>
 
 #include "tests/engine/kernels/image/test_images.h"
 #include "tests/support/suite.h"
@@ -218,6 +220,49 @@ class TransformTest : public QObject {
                       Transform({kMaxSide, 1}).resize({1, kMaxSide}, Filter::Bilinear);
                     }),
                     "in one step");
+  }
+
+  void a_warp_takes_each_pixel_from_its_place_on_every_target() {
+    std::mt19937 random(1);
+    std::uniform_real_distribution<double> entry(-1.5, 1.5);
+    const std::array fill{0.0};
+    for (int turn = 0; turn < 200; ++turn) {
+      // The zeros around it are those of an instance's mask.
+      const Image source = run(make_picture({9, 40}, 1 + turn % 4, turn), {crop({-7, -30, 30, 90})});
+      Warp warp;
+      warp.size = {11, 300};
+      warp.fill = fill;
+      warp.set_matrix({3 * entry(random), entry(random), 150, entry(random), entry(random), 0,
+                       turn % 3 == 0 ? entry(random) / 99 : 0, 0, 1});
+      const Step step = [&](Transform& transform) { transform.warp(warp); };
+      Levels expected;
+      for (int y = 0; y < warp.size.height; ++y) {
+        for (int x = 0; x < warp.size.width; ++x) {
+          const auto place = [&](size_t row) {
+            const float* m = &warp.inverse()[3 * row];
+            return m[0] * static_cast<float>(x) + (m[1] * static_cast<float>(y) + m[2]);
+          };
+          const float column = std::nearbyint(place(0) / place(2));
+          const float line = std::nearbyint(place(1) / place(2));
+          const bool is_inside = place(2) > 0 && column >= 0 && column < 90 && line >= 0 && line < 30;
+          for (int channel = 0; channel < source.channels; ++channel)
+            expected.push_back(is_inside ? source.row(static_cast<int>(
+                                               line))[static_cast<int>(column) * source.channels + channel]
+                                         : 0);
+        }
+      }
+      std::set<Levels> smooth;
+      for (const int64_t target : hwy::SupportedAndGeneratedTargets()) {
+        use_target(target);
+        warp.filter = Filter::Nearest;
+        QVERIFY(bytes_of(run(source, {step})) == expected);
+        QVERIFY(bytes_of(run(source, {step, flip})) == bytes_of(run(run(source, {step}), {flip})));
+        warp.filter = Filter::Bilinear;
+        smooth.insert(bytes_of(run(source, {step})));
+      }
+      use_target(0);
+      QCOMPARE(smooth.size(), size_t{1});
+    }
   }
 
  private:
