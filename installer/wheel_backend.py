@@ -25,8 +25,7 @@ def build_wheel(wheel_directory: str, config_settings: Any = None, metadata_dire
 
     with tempfile.TemporaryDirectory() as bare, tempfile.TemporaryDirectory() as repaired:
         built = Path(bare, build.build_wheel(bare, config_settings))
-        from_pyarrow = ["--exclude=libarrow.so.*", "--exclude=libparquet.so.*"]
-        subprocess.run([sys.executable, "-m", "auditwheel", "repair", *from_pyarrow, "-w", repaired, built], check=True)
+        subprocess.run([sys.executable, "-m", "auditwheel", "repair", "-w", repaired, built], check=True)
         (wheel,) = Path(repaired).iterdir()
         Path(wheel_directory, wheel.name).write_bytes(wheel.read_bytes())
     return wheel.name

@@ -74,8 +74,7 @@ CLI::App& add_file_command(CLI::App& app, const std::string& name, const std::st
           "Set a variable, or node.parameter")
       ->type_name("NAME=VALUE")
       ->allow_extra_args(false);
-  command.add_flag("--allow-python", arguments.check.allow_python,
-                   "Let python_map and python_source run their code");
+  command.add_flag("--allow-python", arguments.check.allow_python, "Let the Python nodes run their code");
   command
       .add_option_function<std::string>(
           "--rank", [&](const std::string& text) { arguments.check.given_rank = parse_rank(text); },

@@ -20,7 +20,10 @@ target_link_options(headrace_python PRIVATE LINKER:--exclude-libs,ALL)
 set_target_properties(nanobind-static PROPERTIES EXPORT_COMPILE_COMMANDS OFF) # not ours to lint
 
 if(SKBUILD)
-  set_target_properties(headrace_parquet PROPERTIES INSTALL_RPATH $ORIGIN/../../pyarrow)
+  # auditwheel copies Arrow from here, under names that no pyarrow has.
+  set_target_properties(headrace_parquet PROPERTIES INSTALL_RPATH ${HEADRACE_ARROW}/pyarrow)
+  file(GLOB arrow_notices ${HEADRACE_ARROW}/*.dist-info/licenses/*)
+  install(FILES ${arrow_notices} DESTINATION headrace/licenses/arrow)
   install(TARGETS headrace headrace_python headrace_parquet headrace_sound headrace_tiff
           RUNTIME DESTINATION headrace/bin LIBRARY DESTINATION headrace/lib)
   return()
@@ -30,6 +33,8 @@ endif()
 file(MAKE_DIRECTORY ${package}/bin ${package}/lib)
 file(GLOB_RECURSE modules CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/headrace headrace/*.py)
 foreach(module ${modules})
+  cmake_path(GET module PARENT_PATH folder)
+  file(MAKE_DIRECTORY ${package}/${folder})
   file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/headrace/${module} ${package}/${module} SYMBOLIC)
 endforeach()
 foreach(built bin/headrace lib/libheadrace_parquet.so lib/libheadrace_sound.so lib/libheadrace_tiff.so)

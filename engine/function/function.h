@@ -24,6 +24,7 @@ struct Call {
   std::span<const Tensor> destinations;
   // Whether cores are idle, so that independent heavy steps of one element are worth running side by side.
   bool spare_cores = false;
+  int64_t epoch = 0;
 };
 
 // A function compiled for one input signature. It is immutable, so many threads may run it at once.

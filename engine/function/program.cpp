@@ -133,7 +133,7 @@ class CompiledProgram : public Program {
       return rows;
     };
     Outcome outcome =
-        Executor(call.key, effects_.get(), call.spare_cores)
+        Executor(call.key, effects_.get(), call.spare_cores, call.epoch)
             .run_in_tiles(block_, input.size, std::cref(tile), call.destinations, false, passes_through_);
     for (size_t i = 0; i < outcome.results.size(); ++i) {
       if (!passes_through_[i]) continue;
@@ -148,7 +148,7 @@ class CompiledProgram : public Program {
     std::vector<ColumnBuilder> fields;
     fields.reserve(output_->size());
     for (size_t i = 0; i < output_->size(); ++i) fields.push_back(builder_for(i, input, call));
-    EagerInterpreter interpreter(graph_, call.key, effects_.get());
+    EagerInterpreter interpreter(graph_, call.key, effects_.get(), {}, call.epoch);
     Outcome outcome;
     for (int64_t row = 0; row < input.size; ++row) {
       std::vector<Tensor> element;

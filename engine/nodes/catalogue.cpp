@@ -2,7 +2,7 @@
 
 namespace headrace {
 
-// One line for each node, in the palette's order. NAME_node() is in NAME.cpp.
+// One line for each node, in the palette's order. NAME_node() is in NAME.cpp, or beside its nearest relative.
 #define HEADRACE_NODES(NODE) \
   NODE(image_folder)         \
   NODE(coco)                 \
@@ -21,10 +21,14 @@ namespace headrace {
   NODE(values)               \
   NODE(simulated)            \
   NODE(python_source)        \
+  NODE(python_dataset)       \
   NODE(map)                  \
   NODE(python_map)           \
+  NODE(python_flat_map)      \
   NODE(filter)               \
+  NODE(python_filter)        \
   NODE(shuffle)              \
+  NODE(sample)               \
   NODE(interleave)           \
   NODE(repeat)               \
   NODE(take)                 \

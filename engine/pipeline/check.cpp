@@ -239,6 +239,12 @@ class GraphChecker {
     if (!setup->bypassed() && setup->traits().input_access == InputAccess::Lost)
       facts.access = Access::Sequential;
     for (const NodeSetup* input : setup->inputs) facts.access = std::min(facts.access, input->facts.access);
+    if (!setup->bypassed() && !setup->descriptor->moves_positions) {
+      facts.dataset = nullptr;
+      if (std::ranges::any_of(setup->inputs,
+                              [](const NodeSetup* input) { return input->facts.dataset != nullptr; }))
+        facts.access = Access::Sequential;
+    }
     facts.on_gpu = (setup->bypassed() || setup->traits().input_memory == InputMemory::HostOrGpu) &&
                    std::any_of(setup->inputs.begin(), setup->inputs.end(),
                                [](const NodeSetup* input) { return input->facts.on_gpu; });
@@ -347,7 +353,7 @@ void read_seed(const Document& document, CheckedPipeline& result) {
 }  // namespace
 
 void require_python(const CheckOptions& options, std::string_view callable) {
-  if (!options.allow_python)
+  if (!options.allow_python && !options.live_callables.contains(callable))
     fail_as("needs-python", "{} is Python code, which this pipeline has not been allowed to run.", callable);
 }
 

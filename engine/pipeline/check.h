@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <stop_token>
 
 #include "pipeline/descriptor.h"
@@ -33,6 +34,8 @@ struct CheckOptions {
   bool allow_python = false;
   std::string python;  // the interpreter for those nodes; empty: $HEADRACE_PYTHON, or else python3
 
+  // The callables that a Python program has handed over as live objects, each with the file of its pickle.
+  std::map<std::string, std::string, std::less<>> live_callables;
   std::optional<Rank> given_rank;   // in place of the launcher's
   int64_t local_ranks = 1;          // ranks on this machine, if the launcher does not say
   bool reader_evens_steps = false;  // the output's reader keeps the ranks in step by itself

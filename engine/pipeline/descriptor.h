@@ -107,8 +107,10 @@ struct NodeFacts {
   const NodeSetup* uneven_shard = nullptr;  // a shard whose ranks the next batch must even out
   bool may_fall_short = false;              // skipped errors may leave fewer than `count`
   uint64_t shard_label = 0;  // makes each rank draw differently; 0 before any shard, and on rank 0
-  bool on_gpu = false;       // some fields are in a GPU's memory
-  int64_t class_run = 0;     // elements come sorted by class, in runs about this long
+  // The source whose items these are, while only their positions have been moved. See PassRequest.
+  const NodeSetup* dataset = nullptr;
+  bool on_gpu = false;    // some fields are in a GPU's memory
+  int64_t class_run = 0;  // elements come sorted by class, in runs about this long
 
   // The signature that every element is sure to have, or null.
   SignaturePtr certain_signature() const { return by_first_item ? nullptr : signature; }
@@ -137,6 +139,9 @@ struct NodeDescriptor {
   std::unique_ptr<Stream> (*open)(const StreamContext& context) = nullptr;
   // Whether it can also do the work of an input of its own type, given StreamContext::fused_input.
   bool fuses = false;
+  // Whether it can be given the positions of a data set in place of its items, unless `describe` says
+  // otherwise.
+  bool moves_positions = false;
   // For a node with a Branch port: runs a node in the branch to learn the signature that `describe` could not
   // give.
   void (*describe_in_branch)(const NodeSetup& node, NodeFacts& facts) = nullptr;

@@ -14,7 +14,7 @@ LoadedPipeline::LoadedPipeline(const std::string& path, LoadOptions options) : o
   options_.check.network = true;
   document.set_path(path);
   try {
-    const Bytes text = read_file_up_to(path, kMaxYamlBytes);
+    const Bytes text = options_.text ? Bytes(*options_.text) : read_file_up_to(path, kMaxYamlBytes);
     is_unreadable_ = false;
     document = Document::parse(std::string(text.view()), path);
   } catch (const Error& error) {
@@ -49,7 +49,16 @@ std::string LoadedPipeline::describe(Problem problem) const {
     problem.in_file = {};
   }
   if (needs_python(problem)) problem.message += ' ' + options_.python_hint;
-  return document.describe(problem);
+  const auto made = options_.places.find(problem.node);
+  if (made == options_.places.end()) return document.describe(problem);
+  const std::vector<std::string>& places = made->second;
+  const size_t line = problem.in_parameter.line;
+  if (code_of(problem) == "invalid-function" && problem.parameter == "fn" &&
+      problem.message.find("python_map") == std::string::npos)
+    problem.message += " To run it as Python, use python_map or python_filter.";
+  return fmt::format("{}: {}: {}{}", places[line < places.size() ? line : 0], problem.node,
+                     problem.kind == ProblemKind::Warning ? "warning: " : "",
+                     without_credentials(problem.message));
 }
 
 std::vector<std::string> LoadedPipeline::describe_skipped(const Report& report) const {

@@ -12,6 +12,9 @@ struct LoadOptions {
   std::string python_hint;
   // Makes the data's paths absolute, for a program that may change its folder while the pipeline runs.
   bool anchors_paths = false;
+  std::optional<std::string> text;  // in place of the file's
+  // For each node that a program made: its place in that program, and then that of each line of its function.
+  std::map<std::string, std::vector<std::string>> places;
 };
 
 // A CheckOptions::log for front ends that have no console of their own. It hides credentials.

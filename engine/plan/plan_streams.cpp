@@ -27,6 +27,8 @@ StreamPtr PlanStreams::HostCopies::open(const NodeSetup& node, const PassRequest
 
 StreamPtr PlanStreams::open(const NodeSetup& node, const PassRequest& request) {
   const NodeSetup* real = &node.effective();
+  if (request.goes_to_dataset(*real)) return open(*real->facts.dataset, request.for_dataset(*real));
+  if (request.as_positions && real->inputs.empty()) return StreamContext(*this, *real, request).open();
   return std::make_unique<MeasuredStream>(context(*real), real->is(NodeRole::Source), [this, real, request] {
     StreamFactory& inputs = real->traits().input_memory == InputMemory::HostOrGpu || reads_gpu_elements(*real)
                                 ? static_cast<StreamFactory&>(*this)

@@ -111,6 +111,9 @@ void Rescaling::carry_over(std::set<const NodeSetup*> changed, Progress& progres
     if (is_shard(*node) &&
         (!changed.contains(node) || changed.size() > 1 || !before.way.empty() || !now.way.empty()))
       refuse(**changed.begin(), *node);
+    // Its items are made, and so skipped, after they have been dealt.
+    if (node->facts.dataset != nullptr && skips_errors(*node->facts.dataset))
+      refuse(**changed.begin(), *node->facts.dataset);
     if (!is_shard(*node)) drops_remainder = node->parameters.boolean("drop_remainder");
     ResumedNode own = progress.resumed.contains(node->id) ? progress.resumed[node->id] : ResumedNode();
     const bool cuts =

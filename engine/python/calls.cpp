@@ -28,6 +28,9 @@ std::string to_json(const CallSpec& terms, const Signature& input, const Binding
   json.object([&] {
     json.members("callable", terms.callable, "arguments", Raw{terms.arguments}, "declared", terms.declared,
                  "probing", terms.probing);
+    json.members("mode", static_cast<int>(terms.mode), "epoch", terms.epoch);
+    json.members("fields",
+                 [&] { json.list(terms.fields, [&](const std::string& name) { json.value(name); }); });
     json.members("inputs", [&] { json.list(binding.keywords, add_input); });
     json.members("expected", [&] { json.object(add_expected); });
     binding.replaced < 0 ? json.members("replaced", Raw{"null"})
@@ -140,9 +143,11 @@ Outcome map_one_by_one(Worker& worker, const CallSpec& terms, const Chunk& input
                        int64_t position) {
   Outcome all;
   for (int64_t row = 0; row < input.size; ++row) {
-    const Chunk& result = all.chunks.emplace_back(
-        map_elements(worker, terms, input.slice(row, 1), key, position + row).chunks.front());
-    if (result.failed() && is_fatal(*result.error)) break;
+    for (Chunk& result : map_elements(worker, terms, input.slice(row, 1), key, position + row).chunks) {
+      all.chunks.push_back(std::move(result));
+      all.rows.push_back(row);
+    }
+    if (!all.chunks.empty() && all.chunks.back().failed() && is_fatal(*all.chunks.back().error)) break;
   }
   return all;
 }
@@ -193,14 +198,16 @@ Binding bind(const Interface& interface, const CallSpec& terms, const Signature&
 
 Outcome map_elements(Worker& worker, const CallSpec& terms, const Chunk& input, RandomKey key,
                      int64_t position) {
-  const Binding binding = bind(worker.interface(), terms, *input.signature);
+  const bool indexes = terms.mode == Mode::Item || terms.mode == Mode::Length;
+  const Binding binding =
+      indexes ? Binding{.keywords = {{"index", 0}}} : bind(worker.interface(), terms, *input.signature);
   std::vector<Column> columns;
   try {
     for (const auto& [keyword, field] : binding.keywords)
       columns.push_back(input.columns[field].transformed(loaded));
   } catch (const Error& error) {
     if (input.size > 1) return map_one_by_one(worker, terms, input, key, position);
-    return {{input.failure_of(0, error.problem)}};
+    return {.chunks = {input.failure_of(0, error.problem)}, .rows = {0}};
   }
   RequestWriter request = begin_request(worker, Command::Map, to_json(terms, *input.signature, binding),
                                         input.size, key, position);
@@ -210,14 +217,22 @@ Outcome map_elements(Worker& worker, const CallSpec& terms, const Chunk& input, 
   Outcome outcome{.usage = exchange.usage};
   int64_t row = 0;
   for (Results& results : exchange.reply.results) {
-    if (row + results.size > input.size) ReplyReader::refuse();
-    add_results(results, input.slice(row, results.size), binding.replaced, terms, outcome.chunks);
+    const bool is_flat = terms.mode == Mode::FlatMap;
+    if (is_flat) row = results.done_before;
+    if (row + (is_flat ? 1 : results.size) > input.size) ReplyReader::refuse();
+    Chunk elements = is_flat ? Chunk{.size = results.size} : input.slice(row, results.size);
+    for (int64_t result = 0; is_flat && result < results.size; ++result)
+      elements.origins.append(input.origins, row, 1);
+    add_results(results, std::move(elements), is_flat ? -1 : binding.replaced, terms, outcome.chunks);
+    outcome.rows.resize(outcome.chunks.size(), row);
     row += results.size;
   }
+  if (terms.mode == Mode::FlatMap) row = std::min(exchange.reply.done, input.size);
   // The worker may have died after the last element, but no result is lost then.
   if (row == input.size) return outcome;
   if (!exchange.fatal) ReplyReader::refuse();
   outcome.chunks.push_back(input.failure_of(row, *exchange.fatal));
+  outcome.rows.push_back(row);
   return outcome;
 }
 

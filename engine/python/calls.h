@@ -6,6 +6,15 @@
 
 namespace headrace::python {
 
+// What is done with the function for each element.
+enum class Mode : uint8_t {
+  Map,
+  FlatMap,  // it yields any number of results
+  Filter,   // the result is the bool field `keep`
+  Item,     // it is called once, and the input's one field indexes what it returned
+  Length,   // the same, but the result is that object's length
+};
+
 // What a function is called with, and what it has to give.
 struct CallSpec {
   std::string callable;
@@ -15,11 +24,15 @@ struct CallSpec {
   bool declared = false;         // the user stated it, so values are converted to it
   bool probing = false;          // to learn the signature
   Log log;
+  Mode mode = Mode::Map;
+  std::vector<std::string> fields;  // the names of a tuple's parts
+  int64_t epoch = 0;
 };
 
 // The result of one request to a worker.
 struct Outcome {
   std::vector<Chunk> chunks;  // the last may be fatal: see is_fatal()
+  std::vector<int64_t> rows;  // for a flat map, the input's row that each chunk came from
   ReplyHeader usage;
   bool ended = false;  // whether the generator has ended
 };

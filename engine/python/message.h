@@ -26,6 +26,7 @@ enum class Record : int64_t {
   LastFailure,  // a text; the generator has ended with it
   End,
   FatalFailure,  // a problem's code and a text: a failure that is not the element's fault
+  Done,          // there are no more results for this element of a flat map
 };
 
 struct ReplyHeader {
@@ -83,7 +84,7 @@ class ReplyReader {
   const char* position() const { return rest_.data(); }
 
   int64_t number(int64_t most = INT64_MAX);  // never negative
-  Record record() { return static_cast<Record>(number(static_cast<int64_t>(Record::FatalFailure))); }
+  Record record() { return static_cast<Record>(number(static_cast<int64_t>(Record::Done))); }
   std::string_view raw(int64_t size);
   std::string_view text() { return raw(number()); }
 

@@ -25,7 +25,8 @@ Worker::Worker(const Launch& launch) : launch_(launch), process_(launch) {
   request.add_number(static_cast<int64_t>(Command::Load));
   request.add_number(0);
   JsonWriter json;
-  json.object_of("callable", launch.callable, "folder", launch.folder, "remedy", kHowToNameAnInterpreter);
+  json.object_of("callable", launch.callable, "pickle", launch.pickle, "folder", launch.folder, "remedy",
+                 kHowToNameAnInterpreter);
   request.add_text(json.text);
   request.add_text("");
   send(request);

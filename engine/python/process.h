@@ -21,6 +21,7 @@ struct Launch {
   std::vector<std::string> module_path;  // its sys.path; empty: the interpreter's own
   std::string folder;    // absolute; the worker runs there, and looks there first for the module
   std::string callable;  // module:function
+  std::string pickle;    // a file that holds it, if it is a live object
   double timeout_seconds = kUsualTimeoutSeconds;  // for one element
 };
 

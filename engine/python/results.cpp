@@ -75,12 +75,18 @@ class ReplyParser {
         rows_[field].push_back(read_tensor(reader_, layout_.fields[field].type));
       return;
     }
+    if (record == Record::Done) {
+      ++reply_.done;
+      return;
+    }
     std::string code(record == Record::FatalFailure ? reader_.text() : "");
     reply_.ended = record == Record::End || record == Record::LastFailure;
     reply_.raised = record == Record::LastFailure;
     if (record != Record::End)
       reply_.results.push_back(
-          {.size = 1, .failure = Problem{.message = std::string(reader_.text()), .code = std::move(code)}});
+          {.size = 1,
+           .failure = Problem{.message = std::string(reader_.text()), .code = std::move(code)},
+           .done_before = reply_.done});
   }
 
   void read_layout() {
@@ -100,6 +106,7 @@ class ReplyParser {
     if (rows_.empty() || rows_.front().empty()) return;
     Results& results = reply_.results.emplace_back(layout_);
     results.size = std::ssize(rows_.front());
+    results.done_before = reply_.done;
     for (size_t field = 0; field < rows_.size(); ++field)
       results.columns.push_back(column_of(layout_.fields[field].type.dtype, std::exchange(rows_[field], {})));
   }

@@ -14,10 +14,12 @@ struct Results {
   bool whole = true;  // false where its one field replaces one of the input's
   std::vector<Column> columns;
   std::optional<Problem> failure;
+  int64_t done_before = 0;  // how many elements of a flat map had been dealt with
 };
 
 struct Reply {
   std::vector<Results> results;
+  int64_t done = 0;
   bool ended = false;   // whether the generator has ended
   bool raised = false;  // whether it ended with the last result, a failure
 };

@@ -1,12 +1,14 @@
-"""The program of a worker process, which runs the function of one python_map or python_source.
+"""The program of a worker process, which runs the function of one Python node.
 
 The engine holds it as text. message.h describes what the two say to each other.
 """
 
 from __future__ import annotations
 
+import contextlib
 import faulthandler
 import functools
+import gc
 import importlib
 import importlib.machinery
 import inspect
@@ -14,6 +16,7 @@ import json
 import math
 import mmap
 import os
+import pickle
 import re
 import signal
 import struct
@@ -32,7 +35,8 @@ except ModuleNotFoundError as missing:
 
 SOCKET, REQUESTS, REPLIES, CRASH_LOG = 3, 4, 5, 6
 LOAD, MAP, RESTART, READ, SKIP = range(5)
-INTERFACE, LAYOUT, ELEMENT, FAILURE, LAST_FAILURE, END, FATAL_FAILURE = range(7)
+INTERFACE, LAYOUT, ELEMENT, FAILURE, LAST_FAILURE, END, FATAL_FAILURE, DONE = range(8)
+EACH, FLAT, FILTER, ITEM, LENGTH = range(5)  # Mode in calls.h
 MISTAKES = {ImportError: "missing-library", ModuleNotFoundError: "missing-library", NameError: "invalid-function"}
 NUMBERS = [struct.Struct(f"{count}q") for count in range(66)]
 USAGE = struct.Struct("ddqq")
@@ -44,6 +48,7 @@ MOST_TRACEBACK_CHARACTERS = 8000
 TEXT_ANNOTATIONS = (str(str), "str", "list[str]", "typing.List[str]")
 READ_SECONDS = 0.004
 READ_BYTES = 2 << 20
+SMALL_BYTES = 8 << 10
 TYPES: dict[Any, str] = {
     np.dtype(name): name for name in "bool uint8 int8 int16 uint16 int32 int64 float16 float32 float64".split()
 }
@@ -191,6 +196,19 @@ def plain_type(value: Any) -> type | None:
     return type(value) if type(value) in (bool, int, float, str, bytes, bytearray) else None
 
 
+def is_mapping(value: Any) -> bool:
+    return hasattr(value, "keys") and isinstance(value, Mapping)  # the first test is much the quicker
+
+
+def flattened(value: Any, name: str = "") -> Iterator[tuple[Any, Any]]:
+    """A nested dict's values, under names such as target.boxes."""
+    if not is_mapping(value):
+        yield name, value
+        return
+    for key, item in value.items():
+        yield from flattened(item, f"{name}.{key}" if name else key)
+
+
 def cast(name: str, array: Any, dtype: str) -> Any:
     if dtype == "bfloat16":
         bits = np.where(np.isnan(array), np.nan, array).astype(np.float32).reshape(-1).view(np.uint32)
@@ -214,7 +232,7 @@ class Encoder:
     def add(self, fields: Mapping[Any, Any], whole: bool) -> None:
         layout: list[Any] = [whole]
         parts: list[Any] = []
-        for name, value in fields.items():
+        for name, value in flattened(fields) if any(map(is_mapping, fields.values())) else fields.items():
             dtype, array = self.tensor(name, value)
             layout.append((name, dtype, array.ndim))
             if array.ndim:
@@ -224,12 +242,33 @@ class Encoder:
             else:
                 parts.append(array if array.flags.c_contiguous else array.copy())
         if layout != self.reply.layout:
-            if not fields or not all(isinstance(name, str) and name for name in fields):
+            if len(layout) == 1 or not all(isinstance(name, str) and name for name, _, _ in layout[1:]):
                 raise Refusal(f"the dict needs fields with names as its keys, but has {list(fields)!r:.200}.")
             described = [text_of(name) + text_of(dtype) + NUMBERS[1].pack(rank) for name, dtype, rank in layout[1:]]
             self.reply.add(LAYOUT, [NUMBERS[2].pack(whole, len(described)), *described])
             self.reply.layout = layout
         self.reply.add(ELEMENT, parts, steps=1)
+
+    def add_alike(self, last: Any, items: list[Any]) -> bool:
+        """Adds tuples or dicts a column at a time, if they have the last one's layout and numbers of one shape."""
+        layout, is_dict = self.reply.layout[1:], type(last) is dict
+        if not all(type(each) is type(last) and (not is_dict or list(each) == list(last)) for each in items):
+            return False
+        if set(map(len, items)) != {len(layout)}:
+            return False
+        parts = [np.full(len(items), ELEMENT, np.int64)]
+        for (name, dtype, rank), column in zip(layout, zip(*(map(dict.values, items) if is_dict else items))):  # noqa: B905
+            try:
+                is_torch = type(column[0]).__module__ == "torch"
+                found, array = self.tensor(name, sys.modules["torch"].stack(column) if is_torch else column)
+            except Exception:
+                return False
+            if found != dtype or dtype == "bytes" or array.ndim != rank + 1:
+                return False
+            parts += [np.tile(np.int64(array.shape[1:]), (len(items), 1)), array]
+        records = np.hstack([np.ascontiguousarray(part).reshape(len(items), -1).view(np.uint8) for part in parts])
+        self.reply.add(ELEMENT, [records.reshape(-1)[8:]], steps=len(items))
+        return True
 
     @staticmethod
     def bytes_of(name: str, item: Any) -> bytes:
@@ -246,12 +285,14 @@ class Encoder:
         )
 
     def tensor(self, name: str, value: Any) -> tuple[str, Any]:
+        wanted, sizes = self.expected.get(name, ("", []))
+        if type(value) is np.ndarray and TYPES.get(value.dtype) == wanted != "bool" and value.ndim <= MOST_AXES:
+            return wanted, value
         plain = plain_type(value)
         try:
             array = np.asarray(value, dtype=object if plain in (str, bytes) else None)
         except Exception as error:
             raise Refusal(f"{name} cannot be made an array: {str(error).rstrip('.')}.") from None
-        wanted, sizes = self.expected.get(name, ("", []))
         found = TYPES.get(array.dtype)
         if found == "bool":  # Pillow's hold 255 for true
             array = np.asarray(array.view(np.uint8) != 0)
@@ -335,6 +376,16 @@ def find_function(title: str, folder: str, remedy: str) -> tuple[Any, Any]:
     return module, function
 
 
+def unpickled(file: str, folder: str) -> Any:
+    """A live object, which follows the module path of the program that had it."""
+    os.chdir(folder)
+    if not os.path.isfile(file):
+        raise Refusal(f"the file {file} does not exist.")
+    with open(file, "rb") as stored:
+        sys.path[:] = pickle.load(stored)
+        return pickle.load(stored)
+
+
 def own_files(module: Any) -> list[str]:
     """The function's module, and those of the others that are neither Python's nor installed."""
     standard = os.path.dirname(os.__file__) + os.sep
@@ -364,6 +415,8 @@ class Worker:
         self.takes_rng = False
         self.text_parameters: set[str] = set()
         self.elements: Iterator[Any] = iter(())
+        self.dataset: tuple[Any, Any] | None = None  # its arguments, and itself
+        self.is_seeding = False
 
     def serve(self) -> None:
         commands = {LOAD: self.load, MAP: self.map, RESTART: self.restart, READ: self.read, SKIP: self.skip}
@@ -373,6 +426,7 @@ class Worker:
             command, count = self.request.numbers(2)
             if (text := self.request.data()) != self.terms_text:
                 self.terms_text, self.terms = text, json.loads(text.decode(errors="surrogateescape"))
+                os.environ["HEADRACE_EPOCH"] = str(self.terms.get("epoch", 0))  # for headrace.fn.epoch()
             self.seeds = list(SEEDS.iter_unpack(self.request.data()))
             began, computed, queued = time.perf_counter(), time.process_time(), seconds_queued()
             commands[command](count)
@@ -388,10 +442,16 @@ class Worker:
         self.reply.add(*((FATAL_FAILURE, [text_of(code), message]) if code else (kind, [message])), steps=1)
 
     def load(self, _: object) -> None:
+        title, folder = self.terms["callable"], self.terms["folder"]
+        place = title.rpartition(":")[0]
+        stored = self.terms["pickle"] or (os.path.join(folder, place) if place.endswith(".pickle") else "")
         try:
-            module, function = find_function(self.terms["callable"], self.terms["folder"], self.terms["remedy"])
+            if stored:
+                module, function = None, unpickled(stored, folder)
+            else:
+                module, function = find_function(title, folder, self.terms["remedy"])
         except BaseException as error:
-            self.fail(FAILURE, error, "importing " + self.terms["callable"].rpartition(":")[0])
+            self.fail(FAILURE, error, f"loading {title}" if stored else f"importing {place}")
             return
         try:
             parameters = list(inspect.signature(function).parameters.values())
@@ -408,7 +468,7 @@ class Worker:
             return function(*[fields.pop(name) for name in unnamed if name in fields], **fields)
 
         self.function = by_position if unnamed else function
-        files = own_files(module)
+        files = own_files(module) + ([stored] if stored else [])
         parts = [NUMBERS[3].pack(any(each.kind == each.VAR_KEYWORD for each in parameters), len(named), len(files))]
         parts += [text_of(each.name) + NUMBERS[1].pack(each.default is each.empty) for each in named]
         self.reply.add(INTERFACE, parts + [counted(os.fsencode(file)) for file in files])
@@ -421,6 +481,11 @@ class Worker:
         encoder = Encoder(self.reply, terms)
         texts = [keyword for keyword, dtype, _ in terms["inputs"] if dtype == "bytes"]
         to_decode = [keyword for keyword in texts if keyword in self.text_parameters]
+        mode = terms["mode"]
+        if mode in (ITEM, LENGTH) and not self.make_dataset(count):
+            return
+        if mode == ITEM and not self.is_seeding and self.fetch_without_draws(columns[0], encoder):
+            return
         for seed, *values in zip(self.seeds, *columns):  # noqa: B905 (Python 3.9 has no `strict`)
             self.generators.seed(seed)
             try:
@@ -429,21 +494,95 @@ class Worker:
                     fields[keyword] = decoded(keyword, fields[keyword])
                 if self.takes_rng:
                     fields["rng"] = np.random.default_rng(seed)
-                result = function(**fields)
-                if type(result) is dict or isinstance(result, Mapping):
-                    encoder.add(result, whole=True)
-                elif result is None or isinstance(result, tuple) or not terms["replaced"]:
-                    raise Refusal(self.misreturned("returned", result))
-                else:
-                    encoder.add({terms["replaced"]: result}, whole=False)
+                self.call(function, fields, encoder)
             except BaseException as error:
                 raw = [keyword for keyword in texts if keyword not in to_decode]
                 hint = f"\n{raw[0]} came as bytes. To get text, write the parameter as `{raw[0]}: str`." if raw else ""
                 self.fail(FAILURE, error, hint=hint if may_want_text(error) else "")
+            if mode == FLAT:
+                self.reply.add(DONE, steps=1)
         self.note_draws()
 
+    def fetch_without_draws(self, positions: Any, encoder: Encoder) -> bool:
+        """Seeding for each item costs more than many items do, so it starts only once one has drawn or failed."""
+        assert self.dataset
+        self.generators.seed(self.seeds[0])
+        with contextlib.suppress(BaseException):
+            items = (self.dataset[1][position] for position in positions.tolist())
+            first, start = next(items), self.reply.memory.tell()
+            encoder.add(self.named(first, "gave", [], "value"), whole=True)
+            is_small = self.reply.memory.tell() - start < SMALL_BYTES
+            rest = list(items) if is_small and type(first) in (tuple, dict) else items
+            if not (isinstance(rest, list) and encoder.add_alike(first, rest)):
+                for item in rest:
+                    encoder.add(self.named(item, "gave", [], "value"), whole=True)
+            if not self.generators.were_used():
+                self.reply.drew = self.terms["probing"] and "HEADRACE_READ_EPOCH" in os.environ
+                return True
+        self.is_seeding = True
+        self.reply.begin()
+        return False
+
+    def make_dataset(self, count: int) -> bool:
+        """Every worker must make the same one, so any draws are the same in each. A failure fails all the items."""
+        arguments = self.terms["arguments"]
+        if self.dataset and self.dataset[0] == arguments:
+            return True
+        self.generators.seed((0, 0, 0))
+        try:
+            dataset = self.function(**arguments)
+            if not (hasattr(dataset, "__len__") and hasattr(dataset, "__getitem__")):
+                kind = type(dataset).__name__
+                raise Refusal(f"{self.terms['callable']} returned a {kind}, which needs __len__ and __getitem__.")
+        except BaseException as error:
+            for _ in range(count):
+                self.reply.add(FATAL_FAILURE, [text_of("invalid-function"), text_of(explain(error, "making it"))])
+            return False
+        self.dataset = arguments, dataset
+        gc.freeze()  # or the collector would keep walking through it and all of PyTorch
+        return True
+
+    def call(self, function: Any, fields: dict[str, Any], encoder: Encoder) -> None:
+        mode, replaced = self.terms["mode"], self.terms["replaced"]
+        if self.dataset:
+            dataset = self.dataset[1]
+            result = {"length": len(dataset)} if mode == LENGTH else dataset[int(fields["index"])]
+            return encoder.add(self.named(result, "gave", [], "value"), whole=True)
+        result = function(**fields)
+        names = [name for name in fields if name != "rng"]
+        if mode == FILTER:
+            if result is None or isinstance(result, (Mapping, tuple)):
+                raise Refusal(f"{self.terms['callable']} returned {result!r:.80}, but a filter needs True or False.")
+            encoder.add({"keep": bool(result)}, whole=True)
+        elif mode == FLAT:
+            if result is None or isinstance(result, Mapping):
+                raise Refusal(f"{self.terms['callable']} returned {result!r:.80}, but it has to yield its elements.")
+            for each in result:
+                encoder.add(self.named(each, "yielded", names, replaced), whole=True)
+        elif inspect.isgenerator(result):
+            raise Refusal(f"{self.terms['callable']} yields. For any number of results, use python_flat_map.")
+        elif replaced and result is not None and type(result) is not dict and not isinstance(result, (Mapping, tuple)):
+            encoder.add({replaced: result}, whole=False)
+        else:
+            encoder.add(self.named(result, "returned", names), whole=True)
+
+    def named(self, result: Any, verb: str, parameters: list[str], lone: str | None = None) -> Mapping[Any, Any]:
+        """A result as fields. A tuple's parts take the names in `fields`, or its own, or else the parameters'."""
+        given = self.terms["fields"]
+        if type(result) is dict or isinstance(result, Mapping):
+            return result
+        if not isinstance(result, tuple) and not (isinstance(result, list) and len(given) > 1):
+            if result is None or not (given or lone):
+                raise Refusal(self.misreturned(verb, result))
+            result, parameters = (result,), [lone or ""]
+        names = given or getattr(result, "_fields", None) or (parameters if len(parameters) == len(result) else None)
+        if names and len(names) != len(result):
+            raise Refusal(f"fields has {len(names)} names, but {self.terms['callable']} {verb} {len(result)} values.")
+        return dict(zip(names or (f"field_{place}" for place in range(len(result))), result))  # noqa: B905
+
     def note_draws(self) -> None:
-        self.reply.drew = self.terms["probing"] and (self.takes_rng or self.generators.were_used())
+        varies = self.takes_rng or "HEADRACE_READ_EPOCH" in os.environ
+        self.reply.drew = self.terms["probing"] and (varies or self.generators.were_used())
 
     def misreturned(self, verb: str, result: Any) -> str:
         what = "None" if result is None else f"a value of type {type(result).__name__}"
@@ -475,10 +614,8 @@ class Worker:
             try:
                 if not keep:
                     self.reply.advance(1)
-                elif type(element) is dict or isinstance(element, Mapping):
-                    encoder.add(element, whole=True)
                 else:
-                    raise Refusal(self.misreturned("yielded", element))
+                    encoder.add(self.named(element, "yielded", []), whole=True)
             except Exception as error:
                 self.fail(FAILURE, error)
             if keep and (time.perf_counter() > until or self.reply.memory.tell() > READ_BYTES):

@@ -48,7 +48,9 @@ def numbers():
 
 
 def in_python(expression, row):
-    values = {name: np.array(value, CASTS.get(name)) if isinstance(value, list) else value for name, value in row.items()}
+    values = {
+        name: np.array(value, CASTS.get(name)) if isinstance(value, list) else value for name, value in row.items()
+    }
     with np.errstate(all="ignore"):
         return eval(expression, MODULES | values)
 
@@ -69,11 +71,13 @@ def assert_same(ours, theirs):
 
 ARRAYS = """
 np.array([k, 2.5]); np.array(range(k)); np.asarray(x, dtype=np.int32); np.array(n, dtype=float); x.copy(); np.copy(m)
-np.squeeze(u[None, :, :1]); m[:, :1].squeeze(1); np.expand_dims(m, -1); np.expand_dims(x, (0, 2)); m.flatten(); np.ravel(u)
+np.squeeze(u[None, :, :1]); m[:, :1].squeeze(1); np.expand_dims(m, -1)
+np.expand_dims(x, (0, 2)); m.flatten(); np.ravel(u)
 np.tile(x, k); np.tile(m, (2, 1)); np.tile(x, (k, 2)); np.tile(u, 2); np.repeat(x, k); np.repeat(m, 2, axis=1)
 np.repeat(x, n); u[:, :, :1].repeat(3, axis=2); np.zeros_like(m); np.ones_like(n, dtype=bool); np.full_like(n, 2.7)
 np.zeros((k, 2)); np.ones(k, dtype=np.int64); np.full((2, k), -1); np.full((k, 2), [1.5, 2]); np.eye(6)[n]
-np.linspace(0, len(x) - 1, 5); np.linspace(-1, k, k, endpoint=False); np.linspace(0, len(x), 7, dtype=int); np.linspace(2, 3, k)
+np.linspace(0, len(x) - 1, 5); np.linspace(-1, k, k, endpoint=False)
+np.linspace(0, len(x), 7, dtype=int); np.linspace(2, 3, k)
 np.arange(0, k, 0.25); np.arange(k, 9, 2); np.tril(m); np.triu(m, 1); np.tril(u > 99, -1); np.triu(x)
 np.sort(x); np.sort(m, axis=0); np.sort(u, axis=None); np.sort(np.log(x)); np.argsort(n, kind="stable")
 np.argsort(m, axis=0, kind="stable"); np.unique(n); np.unique(np.sqrt(x)); np.unique(n, return_counts=True)[1]
@@ -85,26 +89,39 @@ np.argwhere(m > 0); np.flatnonzero(n); np.count_nonzero(n); np.where(n, x, -1); 
 np.isin(n, [], invert=True); np.bincount(n); np.bincount(n, weights=x, minlength=8)
 np.var(x); m.var(axis=0); np.std(u, axis=(0, 1)); np.std(m, axis=1, ddof=1); np.median(x); np.median(n)
 np.median(m, axis=0, keepdims=True); np.median(np.sqrt(x)); np.median(u, axis=(0, 1)); np.percentile(x, 95)
-np.percentile(m, [2, 98], axis=0); np.quantile(n, 0.3); np.prod(n[:9] + 1); np.prod(m, axis=1); np.prod(u.shape); np.prod(x[:0])
+np.percentile(m, [2, 98], axis=0); np.quantile(n, 0.3)
+np.prod(n[:9] + 1); np.prod(m, axis=1); np.prod(u.shape); np.prod(x[:0])
 np.sign(x); np.sign(n - 2); np.log2(n + 1); np.tan(x); np.arctan(x); np.arctan2(x, x[::-1]); np.arctan2(n, -n * 0.0)
-np.arcsin(x / 10); np.arccos(x / 10); np.nan_to_num(np.log(x)); np.nan_to_num(1 / (n * 1.0) - 1 / x, nan=7, posinf=8, neginf=9)
+np.arcsin(x / 10); np.arccos(x / 10); np.nan_to_num(np.log(x))
+np.nan_to_num(1 / (n * 1.0) - 1 / x, nan=7, posinf=8, neginf=9)
 np.linalg.norm(x); np.linalg.norm(m, axis=1, keepdims=True); np.linalg.norm(n, 1); np.linalg.norm(m, np.inf, axis=0)
-np.round(x); np.round(x * 1.1, 1); x.round(); round(x[0]); round(k / 2); round(k / 7, 2); np.clip(x, 0, None); x.clip(min=1)
+np.round(x); np.round(x * 1.1, 1); x.round(); round(x[0])
+round(k / 2); round(k / 7, 2); np.clip(x, 0, None); x.clip(min=1)
 np.pad(x, (0, k), "constant", constant_values=(2, 2)); np.hstack([x, n]); np.hstack([m, m]); np.vstack([m, m[0]])
 np.dstack([m, m]); np.column_stack([x, m]); np.append(x, 1.5); np.append(m, m, axis=0); np.fliplr(m); np.flipud(m)
-np.rot90(u); np.rot90(u, 3, axes=(1, 2)); np.rot90(m, 2); np.moveaxis(u, -1, 0); np.swapaxes(u, 0, 2); np.take(m, [0, 3], axis=1)
-np.split(m, 2, axis=1)[1]; np.split(x, [1, 3])[1]; np.delete(m, [0, -1], axis=1); np.delete(x, 0); np.meshgrid(x, [1, 2])[1]
-np.meshgrid(x, [1, 2], indexing="ij")[0]; np.broadcast_to(x, (k, len(x))); np.atleast_2d(x); np.atleast_3d(m); np.atleast_1d(k)
-np.interp(x, [-5, 0, 5], [0, 1, 4]); np.average(m, axis=0, weights=n + 1); np.dot(m, m[0]); m.dot(m.T); np.outer(x, [1, 2])
+np.rot90(u); np.rot90(u, 3, axes=(1, 2)); np.rot90(m, 2)
+np.moveaxis(u, -1, 0); np.swapaxes(u, 0, 2); np.take(m, [0, 3], axis=1)
+np.split(m, 2, axis=1)[1]; np.split(x, [1, 3])[1]
+np.delete(m, [0, -1], axis=1); np.delete(x, 0); np.meshgrid(x, [1, 2])[1]
+np.meshgrid(x, [1, 2], indexing="ij")[0]; np.broadcast_to(x, (k, len(x)))
+np.atleast_2d(x); np.atleast_3d(m); np.atleast_1d(k)
+np.interp(x, [-5, 0, 5], [0, 1, 4]); np.average(m, axis=0, weights=n + 1)
+np.dot(m, m[0]); m.dot(m.T); np.outer(x, [1, 2])
 np.max(m, axis=0); np.amin(x); np.max([k, 2]); np.ptp(x); np.sum(n > 2); m.sum(1, keepdims=True); np.mean([k, 2.5])
-np.nanmean(np.sqrt(np.append(x, 1))); np.nanstd(np.sqrt(np.append(x, 1))); np.nanmax(np.sqrt(np.append(x, 1))); np.nansum(np.log(x))
-np.nanmin(n); np.isfinite(np.log(x)); np.isinf(1 / x); np.isclose(x, 1.0); np.array_equal(n, n[::-1]); np.logical_and(n, x > 0)
-np.logical_or(n, x); np.logical_xor(n, x); np.logical_not(n); np.add([1, 2], [k, 3]); np.subtract(x, 1); np.multiply(x, n)
+np.nanmean(np.sqrt(np.append(x, 1))); np.nanstd(np.sqrt(np.append(x, 1)))
+np.nanmax(np.sqrt(np.append(x, 1))); np.nansum(np.log(x))
+np.nanmin(n); np.isfinite(np.log(x)); np.isinf(1 / x); np.isclose(x, 1.0)
+np.array_equal(n, n[::-1]); np.logical_and(n, x > 0)
+np.logical_or(n, x); np.logical_xor(n, x); np.logical_not(n)
+np.add([1, 2], [k, 3]); np.subtract(x, 1); np.multiply(x, n)
 np.divide(n, 2); np.floor_divide(n, 2); np.mod(n - 3, 4); np.power(x, 2); np.square(n); np.trunc(x); np.hypot(x, n)
-np.equal(n, 1); np.not_equal(n, 1); np.deg2rad(x); np.degrees(x); np.hanning(8); np.size(m) + np.ndim(m) + np.shape(m)[0]
-n.tolist() + [9] * k; [0] * (9 - k) + [1]; x[0].item(); n.tolist().count(2); ([7] + n.tolist()).index(n[0]); sorted(n, reverse=True)
+np.equal(n, 1); np.not_equal(n, 1); np.deg2rad(x); np.degrees(x)
+np.hanning(8); np.size(m) + np.ndim(m) + np.shape(m)[0]
+n.tolist() + [9] * k; [0] * (9 - k) + [1]; x[0].item(); n.tolist().count(2)
+([7] + n.tolist()).index(n[0]); sorted(n, reverse=True)
 list(map(abs, n - 3)); list(range(k)); divmod(k + 5, 4)[1] + pow(k, 2); [i * k for i in n if i > 1]
-math.floor(x[0]); math.ceil(len(x) / 4); math.trunc(-k / 2); math.log(k + 1, 2); math.sqrt(k) * math.pi; math.atan2(k, -1)
+math.floor(x[0]); math.ceil(len(x) / 4); math.trunc(-k / 2)
+math.log(k + 1, 2); math.sqrt(k) * math.pi; math.atan2(k, -1)
 math.hypot(k, 2) + math.fabs(-k) + math.pow(k, 0.5); math.degrees(math.radians(k)); math.prod(m.shape)
 [math.isnan(x[0]), math.isinf(k * math.inf), math.isfinite(k)]
 """
@@ -124,15 +141,38 @@ def test_arrays(evaluated, expression):
 
 def texts():
     generator = random.Random(0)
-    pieces = ["a", "Bc", "é", "ß", "7", "42", " ", "  ", ".", "..", "/", "//", "\n", "\r\n", "-", "_", "<b>", "x.jpg", "\u2028"]
+    pieces = [
+        "a",
+        "Bc",
+        "é",
+        "ß",
+        "7",
+        "42",
+        " ",
+        "  ",
+        ".",
+        "..",
+        "/",
+        "//",
+        "\n",
+        "\r\n",
+        "-",
+        "_",
+        "<b>",
+        "x.jpg",
+        "\u2028",
+    ]
     return [{"s": "".join(generator.choices(pieces, k=generator.randrange(9)))} for _ in range(400)]
 
 
 TEXTS = r"""
 s.upper(); s.find("a") >= 0; s.rsplit("/", 1); s.splitlines(); s.lstrip(); s.rstrip(); s.rstrip("/."); s.lstrip("]^a-")
-s.removeprefix("a"); s.removesuffix(".jpg"); s.zfill(6); s.isdigit(); s.isalpha(); s.isalnum(); s.isspace(); s.count("a")
-s.encode("utf-8").decode(); s.endswith((".jpg", "7")); list(s); "-".join(s); sorted(s.split(" ")); "%s_%03d" % (s, 7); "{}: {:.1f}".format(s, 2)
-re.sub(r"\s+", " ", s); re.sub(r"[^\w\s]", "", s); re.sub(r"<.*?>", "", s); re.sub(r"(\d)(\d)?", r"\2-\g<1>", s, count=2)
+s.removeprefix("a"); s.removesuffix(".jpg"); s.zfill(6)
+s.isdigit(); s.isalpha(); s.isalnum(); s.isspace(); s.count("a")
+s.encode("utf-8").decode(); s.endswith((".jpg", "7")); list(s); "-".join(s)
+sorted(s.split(" ")); "%s_%03d" % (s, 7); "{}: {:.1f}".format(s, 2)
+re.sub(r"\s+", " ", s); re.sub(r"[^\w\s]", "", s)
+re.sub(r"<.*?>", "", s); re.sub(r"(\d)(\d)?", r"\2-\g<1>", s, count=2)
 re.sub("b", "", s, flags=re.I); re.sub(r"x*", "-", s); re.sub(r"^|$", "|", s, flags=re.M); re.findall(r"\w+|[.]", s)
 re.findall(r"(\d)(\D)", s); re.split(r"[./]+", s); re.split(r"(-)", s, maxsplit=1); re.compile(r"\d+").sub("0", s)
 os.path.basename(s); os.path.dirname(s); os.path.splitext(s)[0]; os.path.splitext(s)[1]; os.path.split(s)[0]
@@ -148,10 +188,12 @@ def test_texts(evaluated, expression):
 
 
 JSON = """
-json.loads(s)["name"]; json.loads(s)["meta"]["tags"][-1].upper(); int(json.loads(s)["id"]) + 1; float(json.loads(s)["score"])
+json.loads(s)["name"]; json.loads(s)["meta"]["tags"][-1].upper()
+int(json.loads(s)["id"]) + 1; float(json.loads(s)["score"])
 json.loads(s)["score"] > 0.5; json.loads(s)["id"] / 2; len(json.loads(s)["meta"]["tags"]); "note" in json.loads(s)
 json.loads(s).get("note", "none"); json.loads(s).get("size", -1); np.array(json.loads(s)["box"], dtype=np.float32)
-" ".join(json.loads(s)["meta"]["tags"]); [tag + "!" for tag in json.loads(s)["meta"]["tags"]]; json.loads(s)["ok"] == True
+" ".join(json.loads(s)["meta"]["tags"])
+[tag + "!" for tag in json.loads(s)["meta"]["tags"]]; json.loads(s)["ok"] == True
 1 if json.loads(s)["ok"] else 0; json.loads(s)["gap"] is None; [int(side) for side in json.loads(s)["box"][2:]]
 """
 
@@ -187,7 +229,8 @@ def test_bytes_and_text_as_numbers(evaluated):
 DRAWS = """
 random.random(); random.uniform(-2, 5); random.gauss(1, 3); random.randint(2, 5); random.randrange(0, 20, 5)
 random.choice([1, 5, 9]); random.sample(range(9), 3); random.betavariate(2, 5); np.random.rand(2); np.random.randn(2)
-np.random.randint(4); np.random.randint(-3, 3, size=2); np.random.uniform([0, 10], [1, 20]); np.random.normal(2, 0.5, (2,))
+np.random.randint(4); np.random.randint(-3, 3, size=2)
+np.random.uniform([0, 10], [1, 20]); np.random.normal(2, 0.5, (2,))
 np.random.binomial(3, 0.2); np.random.permutation(4); np.random.permutation([5, 7, 9]); np.random.choice(5)
 np.random.choice([2, 4, 8], 2, p=[0.7, 0, 0.3]); np.random.choice(5, 3, replace=False)
 np.random.choice(4, 2, replace=False, p=[0.6, 0.2, 0.1, 0.1]); np.random.default_rng().integers(0, 5)
@@ -215,7 +258,9 @@ def test_imports_and_changes_in_place(pipeline, printed):
         "def f(x):\n    import random\n    a = np.arange(9)\n    random.shuffle(a)\n    b = a.copy()\n    b.sort()\n"
         "    return {'a': a, 'b': b, 'name': basename('p/q')}"
     )
-    [element] = printed(pipeline(f"a: {{type: values, fields: {{x: [1]}}}}\nb: {{type: map, input: a, fn: {json.dumps(function)}}}"))
+    [element] = printed(
+        pipeline(f"a: {{type: values, fields: {{x: [1]}}}}\nb: {{type: map, input: a, fn: {json.dumps(function)}}}")
+    )
     assert element["a"] != element["b"] == sorted(element["a"]) == list(range(9)) and element["name"] == "q"
 
 
@@ -241,7 +286,12 @@ def test_what_cannot_be_answered_says_why(pipeline, binary, expression, message)
     assert result.returncode in (1, 2) and message in result.stderr
 
 
-SHARED = "variables: {step: 10}\nfunctions: |\n  def shifted(x):\n      return twice(x) + step\n  def twice(x):\n      return x * 2"
+SHARED = """variables: {step: 10}
+functions: |
+  def shifted(x):
+      return twice(x) + step
+  def twice(x):
+      return x * 2"""
 
 
 def test_every_function_may_call_the_shared_ones(pipeline, printed):
@@ -255,7 +305,9 @@ def test_every_function_may_call_the_shared_ones(pipeline, printed):
 
 def test_a_mistake_in_a_shared_function_gives_its_line(pipeline, cli):
     nodes = "a: {type: values, fields: {x: [1]}}\nb: {type: map, input: a, fn: 'lambda x: shifted(x)'}"
-    assert "line 4 of functions: y is not defined" in cli("check", pipeline(nodes, SHARED[:-5] + "y * 2"), status=2).stderr
+    assert (
+        "line 4 of functions: y is not defined" in cli("check", pipeline(nodes, SHARED[:-5] + "y * 2"), status=2).stderr
+    )
     assert "line 4 of functions: " in cli("check", pipeline(nodes, SHARED + " +"), status=2).stderr
 
 

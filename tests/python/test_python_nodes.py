@@ -203,7 +203,7 @@ def test_an_exception_belongs_to_its_element(cli, mapping):
     ("result", "words"),
     [
         ("None", "mine:f returned None"),
-        ("(1, 2)", "Give a dict"),
+        ("(1, 2)", "field_0, field_1, but at first it gave value"),
         ("{'value': object()}", "but a field is a number, a text"),
         ("[[1], [2, 3]]", "value cannot be made an array"),
         ("[1, 'one']", "mixes numbers and text"),

@@ -98,6 +98,19 @@ def test_each_operation_gives_pillows_pixels(mapped: Any, name: str, size: tuple
         assert ours == augmented(image, name, magnitude, fill), magnitude
 
 
+@pytest.mark.parametrize(("name", "own_name"), [("ShearY", "shear_y"), ("Rotate", "rotate")])
+def test_bilinear_operations_are_within_two_levels_of_pillows(mapped, name, own_name):
+    image = picture(37, 53)
+    amount = float(RandAugment()._augmentation_space(31, image.shape[:2])[name][0][20])
+    theirs = [
+        np.int64(autoaugment._apply_op(Image.fromarray(image), name, each, InterpolationMode.BILINEAR, None))
+        for each in (amount, -amount)
+    ]
+    for ours in mapped(f"lambda x: rand_augment(x, 1, 20, 0, ['{own_name}'], 'bilinear')", 8, x=image)["x"]:
+        # A pixel whose centre falls on the edge may be on either side of it.
+        assert min(np.mean(np.abs(each - ours) > 2) for each in theirs) < 0.005
+
+
 @pytest.mark.parametrize("turns", [-0.5, 0.0625])
 def test_every_colour_gets_pillows_hue(mapped: Any, turns: float) -> None:
     colours = np.arange(1 << 24, dtype="<u4").view(np.uint8).reshape(4096, 4096, 4)[..., :3].copy()

@@ -9,15 +9,18 @@ import venv
 import wave
 from pathlib import Path
 
+import pyarrow.parquet
 import pytest
 
 pytestmark = pytest.mark.frameworks
 
-# What any Linux has, and what pyarrow brings.
+# What any Linux has.
 SYSTEMS = re.compile(r"(linux-vdso|ld-linux|lib(c|m|z|dl|rt|util|resolv|pthread|stdc\+\+|gcc_s|expat))[.-]")
 USE = """
-import headrace, json, pyarrow, pyarrow.parquet
-pyarrow.parquet.write_table(pyarrow.table({"value": [1, 2, 3]}), "rows.parquet")
+import headrace, json, sys
+if sys.argv[1:]:
+    import pyarrow.parquet
+    assert pyarrow.parquet.read_table("rows.parquet").num_rows == 3
 with headrace.load("pipeline.yaml", allow_python=True) as loader:
     print(json.dumps([headrace.__file__, [batch["value"].tolist() for batch in loader]]))
 """
@@ -38,15 +41,17 @@ def run(tmp_path, build):
     return run
 
 
-@pytest.mark.parametrize("source", ["git", "wheel"])
-def test_it_installs_with_its_libraries_and_command_line(source, run, root, pipeline, tmp_path):
+@pytest.mark.parametrize(("source", "beside"), [("git", []), ("wheel", ["pyarrow==17.0.0"])])
+def test_it_installs_with_its_libraries_and_command_line(source, beside, run, root, pipeline, tmp_path):
     requirement = f"git+{root.as_uri()}"
     if source == "wheel":
         run(sys.executable, "-m", "pip", "wheel", "--no-deps", "--wheel-dir=dist", root)
         (requirement,) = (tmp_path / "dist").glob("headrace-*manylinux*.whl")
     programs = tmp_path / "venv" / "bin"
     venv.create(programs.parent)
-    run(sys.executable, "-m", "pip", "--python", programs / "python", "install", "--no-compile", requirement)
+    run(sys.executable, "-m", "pip", "--python", programs / "python", "install", "--no-compile", requirement, *beside)
+    assert len(list(programs.parent.glob("lib/*/site-packages/pyarrow"))) == len(beside)
+    pyarrow.parquet.write_table(pyarrow.table({"value": [1, 2, 3]}), tmp_path / "rows.parquet")
 
     with wave.open(str(tmp_path / "a.wav"), "wb") as sound:
         sound.setparams((1, 2, 8000, 0, "NONE", ""))
@@ -57,7 +62,7 @@ def test_it_installs_with_its_libraries_and_command_line(source, run, root, pipe
         heard: {type: map, input: rows, fn: 'lambda x: x * len(decode_audio(read_file("a.wav"), 16000)) // 200'}
         doubled: {type: python_map, input: heard, callable: 'mine:double'}
         batches: {type: batch, input: doubled, batch_size: 2}""")
-    module, batches = json.loads(run(programs / "python", "-c", USE))
+    module, batches = json.loads(run(programs / "python", "-c", USE, *beside))
     assert batches == [[2, 4], [6]]
     printed = run(programs / "headrace", "print", "pipeline.yaml", "--allow-python")
     assert [json.loads(line)["value"] for line in printed.splitlines()] == batches

@@ -1,7 +1,10 @@
+#include <nanobind/stl/map.h>
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
+#include <nanobind/stl/vector.h>
 
+#include "app/python/extension/documents.h"
 #include "app/python/extension/lent_tensor.h"
 #include "app/python/extension/session.h"
 #include "cuda/load/driver.h"
@@ -30,7 +33,9 @@ std::vector<std::string> sys_path() {
 void open_session(Session* self, const nb::bytes& path, const nb::dict& overrides, const std::string& node,
                   std::optional<uint64_t> seed, int threads, int64_t memory_budget, bool allow_python,
                   const nb::bytes& python, bool watch, bool takes_gpu_tensors, size_t alignment,
-                  std::optional<std::pair<int64_t, int64_t>> rank, int64_t local_ranks, bool evens_steps) {
+                  std::optional<std::pair<int64_t, int64_t>> rank, int64_t local_ranks, bool evens_steps,
+                  std::optional<std::string> text, std::map<std::string, std::vector<std::string>> places,
+                  const std::map<std::string, std::string>& live) {
   SessionOptions options{.check = {.output = node,
                                    .threads = threads,
                                    .allow_python = allow_python,
@@ -42,7 +47,10 @@ void open_session(Session* self, const nb::bytes& path, const nb::dict& override
                                  .memory_budget = memory_budget,
                                  .sink_takes_gpu_elements = takes_gpu_tensors},
                          .watch = watch,
-                         .alignment = alignment};
+                         .alignment = alignment,
+                         .text = std::move(text),
+                         .places = std::move(places)};
+  options.check.live_callables.insert(live.begin(), live.end());
   for (const auto& [name, value] : overrides)
     options.check.overrides.push_back({text_of(name), text_of(value)});
   if (rank) options.check.given_rank = {rank->first, rank->second};
@@ -79,7 +87,7 @@ void bind_session(nb::module_& module) {
   nb::class_<Session>(module, "Session")
       .def("__init__", open_session, "path"_a, "overrides"_a, "node"_a, "seed"_a.none(), "threads"_a,
            "memory_budget"_a, "allow_python"_a, "python"_a, "watch"_a, "takes_gpu_tensors"_a, "alignment"_a,
-           "rank"_a.none(), "local_ranks"_a, "evens_steps"_a)
+           "rank"_a.none(), "local_ranks"_a, "evens_steps"_a, "text"_a.none(), "places"_a, "live"_a)
       .def("facts", &Session::facts)
       .def("begin_epoch", &Session::begin_epoch)
       .def("seek", &Session::seek)
@@ -106,4 +114,5 @@ NB_MODULE(_engine, module) {
   module.def("choose_gpu", headrace::cuda::choose_gpu, nanobind::arg("ordinal").none());
   headrace::python::bind_tensor(module);
   headrace::python::bind_session(module);
+  headrace::python::bind_documents(module);
 }

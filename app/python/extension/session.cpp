@@ -66,7 +66,8 @@ Session::Session(const std::string& path, SessionOptions options) : options_(std
 void Session::check(const std::string& path) {
   interruptibly([&](const std::stop_token& stop) {
     file_ = std::make_unique<LoadedPipeline>(
-        path, LoadOptions{options_.check, "Load it with allow_python=True.", /*anchors_paths=*/true});
+        path, LoadOptions{options_.check, "Load it with allow_python=True.", /*anchors_paths=*/true,
+                          options_.text, options_.places});
     file_->check(builtin_catalogue(), stop);
     if (!options_.watch || file_->worst_error() != nullptr) return;
     try {

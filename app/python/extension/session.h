@@ -15,7 +15,9 @@ struct SessionOptions {
   CheckOptions check;
   RunOptions run;
   bool watch = false;
-  size_t alignment = 1;  // of each tensor in the host's memory
+  size_t alignment = 1;             // of each tensor in the host's memory
+  std::optional<std::string> text;  // as in LoadOptions
+  std::map<std::string, std::vector<std::string>> places;
 };
 
 // The engine's side of one loader. Callers hold the GIL, which it releases while it waits. Failures become

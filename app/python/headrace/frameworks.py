@@ -5,7 +5,7 @@ are still queued, on streams that they do not name, so a later batch could overw
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 from headrace.errors import DataError
@@ -152,7 +152,22 @@ def _dlpack() -> Framework:
 _MAKERS = {"numpy": _numpy, "torch": _torch, "jax": _jax, "tensorflow": _tensorflow, "dlpack": _dlpack}
 
 
-def framework_named(name: str) -> Framework:
+def _decoded(texts: Any) -> Any:
+    if isinstance(texts, bytes):
+        return texts.decode(errors="surrogateescape")
+    if isinstance(texts, list):
+        return [_decoded(each) for each in texts]
+    texts.flat[:] = [_decoded(each) for each in texts.flat]
+    return texts
+
+
+def framework_named(name: str, text: str = "bytes") -> Framework:
     if name not in _MAKERS:
         raise ValueError(f"framework must be one of {', '.join(_MAKERS)}, not {name!r}.")
-    return _MAKERS[name]()
+    if text not in ("bytes", "str"):
+        raise ValueError(f"text must be 'bytes' or 'str', not {text!r}.")
+    chosen = _MAKERS[name]()
+    if text == "bytes" or name == "tensorflow":  # which has one type for both
+        return chosen
+    convert = chosen.convert
+    return replace(chosen, convert=lambda each: _decoded(convert(each)) if each.dtype == "bytes" else convert(each))

@@ -10,12 +10,14 @@ import warnings
 import weakref
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from typing import Any, NoReturn
+from typing import Any, Literal, NoReturn, TypedDict
 
 from headrace import trainers
 from headrace.errors import DataError, Error, PipelineError, PipelineWarning
 from headrace.frameworks import Framework, FrameworkName, framework_named
 from headrace.lib._engine import Progress, Session, choose_gpu, is_forked, launched_rank
+from headrace.live import SharedPickle
+from headrace.notebook import Report
 from headrace.position import Position
 from headrace.ranks import Job, find_job
 from headrace.settings import StrPath, bytes_of, in_folder, overrides_of, whole_number
@@ -29,6 +31,31 @@ _UNEVEN_RANKS = "uneven-ranks"
 _SECONDS_TO_SEE_THE_END = 0.25
 
 _loads: collections.Counter[str] = collections.Counter()
+
+
+class LoadOptions(TypedDict, total=False):
+    """See load()."""
+
+    set: Mapping[str, Any] | None
+    framework: FrameworkName
+    text: Literal["bytes", "str"]
+    node: str | None
+    seed: int | None
+    threads: int | None
+    memory_budget: float | str | None
+    allow_python: bool
+    watch: bool
+    process_group: Any
+
+
+@dataclass(frozen=True)
+class Built:
+    """A pipeline that was built in Python, and so has no file."""
+
+    text: str
+    places: dict[str, list[str]]  # see LoadOptions in loaded_pipeline.h
+    pickles: dict[str, SharedPickle]  # by callable
+    finish: Callable[[Batch], Any] | None  # gives each batch another structure
 
 
 @dataclass
@@ -45,11 +72,20 @@ class _ActiveEpoch:
 class Loader:
     """Each loop over it is the next epoch. See load()."""
 
-    def __init__(self, path: StrPath, open_session: Callable[..., Session], framework: Framework, group: Any) -> None:
+    def __init__(
+        self,
+        path: StrPath,
+        open_session: Callable[..., Session],
+        framework: Framework,
+        group: Any,
+        built: Built | None = None,
+    ) -> None:
+        self._built = built
         self._path = os.fsdecode(path)
         self._open_session = open_session
         self._framework = framework
         self._group = group
+        self._data_loader: Any = None  # the one that it stands in for
         self._folder = os.getcwd()
         # The other ranks' loaders are matched to this one by the file's name and the order of loading.
         name = os.path.basename(self._path)
@@ -84,6 +120,12 @@ class Loader:
         """Where trainers look for set_epoch()."""
         return _Sampler(self)
 
+    def __getattr__(self, name: str) -> Any:
+        """Training code reads these of a DataLoader."""
+        if name in ("dataset", "batch_size", "drop_last") and self._data_loader is not None:
+            return getattr(self._data_loader, name)
+        raise AttributeError(f"'Loader' object has no attribute {name!r}")
+
     def __iter__(self) -> Iterator[Batch]:
         return _EpochIterator(self)
 
@@ -91,6 +133,8 @@ class Loader:
         """This rank's batches in a whole epoch."""
         self._follow_job()
         count = self._facts["count"]
+        if count is None and self._data_loader is not None:
+            return len(self._data_loader)
         if count is None:
             why = "never ends" if self._facts["endless"] else "cannot tell how many batches it has until it has run"
             raise TypeError(f"{self._path} {why}, so it has no len().")
@@ -154,8 +198,7 @@ class Loader:
 
     def report(self) -> dict[str, Any]:
         """The figures of `headrace run --report`, over all epochs so far. The loop's body is the consumer."""
-        report: dict[str, Any] = json.loads(self._session.report())
-        return report
+        return Report(json.loads(self._session.report()))
 
     def close(self) -> None:
         """Stops its threads and frees its memory. Batches and report() remain."""
@@ -312,6 +355,14 @@ class _Sampler:
     def __init__(self, loader: Loader) -> None:
         self._loader = loader
 
+    def __len__(self) -> int:
+        if self._loader._data_loader is None:
+            raise TypeError("this loader's sampler has no len().")
+        return len(self._loader._data_loader.sampler)
+
+    def __bool__(self) -> bool:
+        return True
+
     def set_epoch(self, epoch: int) -> None:
         self._loader.set_epoch(epoch)
         # When it resumes, Lightning has read its first batch before it says which epoch it is in.
@@ -351,7 +402,7 @@ class _EpochIterator(Iterator[Batch]):
             loader._position.unfinished_epoch = None
             loader._epochs_finished += 1  # counted only here, because every rank reaches this point
             raise StopIteration
-        return batch
+        return loader._built.finish(batch) if loader._built and loader._built.finish else batch
 
     def _refuse(self, active: _ActiveEpoch) -> NoReturn:
         if active.is_over:
@@ -369,6 +420,7 @@ def load(
     *,
     set: Mapping[str, Any] | None = None,
     framework: FrameworkName = "numpy",
+    text: Literal["bytes", "str"] = "bytes",
     node: str | None = None,
     seed: int | None = None,
     threads: int | None = None,
@@ -376,17 +428,19 @@ def load(
     allow_python: bool = False,
     watch: bool = False,
     process_group: Any = None,
+    _built: Built | None = None,
 ) -> Loader:
     """Reads and checks a pipeline file. Its consumer node is ignored, as the caller's loop takes that place.
 
     Args:
         set: Values for variables, or for "node.parameter". Text is read as it would be after --set.
         framework: Whose arrays the batches hold.
+        text: What text comes as. With "str", bytes that are not UTF-8 become surrogates, as in a file's name.
         node: The node to read, in place of the file's output.
         seed: In place of the file's.
         threads: Cores to compute on. The default is this rank's share of the machine's.
         memory_budget: Bytes, or a size such as "512MiB". The default is this rank's share of half the memory.
-        allow_python: Lets python_map and python_source run their code, under this interpreter.
+        allow_python: Lets the Python nodes run the code that they name, under this interpreter.
         watch: Lets this user's designer attach to the run.
         process_group: The torch.distributed group whose ranks share out the data, if that is not all of them.
 
@@ -394,7 +448,7 @@ def load(
         PipelineError: The file or a setting is invalid.
         DataError: What it reads is missing or unreadable.
     """
-    chosen = framework_named(framework)
+    chosen = framework_named(framework, text)
     open_session = functools.partial(
         Session,
         path=os.fsencode(path),
@@ -408,5 +462,8 @@ def load(
         watch=bool(watch),
         takes_gpu_tensors=chosen.takes_gpu_tensors,
         alignment=chosen.alignment,
+        text=_built.text if _built else None,
+        places=_built.places if _built else {},
+        live={name: each.path for name, each in _built.pickles.items()} if _built else {},
     )
-    return Loader(path, open_session, chosen, process_group)
+    return Loader(path, open_session, chosen, process_group, _built)

@@ -5,10 +5,11 @@ import json
 import operator
 import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 StrPath = str | os.PathLike[str]
+Function = Callable[..., Any] | str
 
 
 def whole_number(name: str, value: Any, least: int, most: int) -> int:
@@ -31,14 +32,16 @@ def bytes_of(size: float | str) -> int:
     raise ValueError(f"memory_budget must be a number of bytes, or a size such as '512MiB', not {size!r}.")
 
 
-def _plain(value: Any) -> Any:
+def plain(value: Any) -> Any:
     if isinstance(value, bytes | os.PathLike):
         return os.fsdecode(value)
     if hasattr(value, "tolist"):  # any framework's arrays and scalars
         return value.tolist()
     if isinstance(value, Mapping):
         return dict(value)
-    raise TypeError(f"set takes text, paths, numbers, lists and dicts, not {value!r}.")
+    if isinstance(value, range):
+        return list(value)
+    raise TypeError(f"set and nodes take text, paths, numbers, lists and dicts, not {value!r}.")
 
 
 def overrides_of(settings: Mapping[str, Any]) -> dict[bytes, bytes]:
@@ -47,7 +50,7 @@ def overrides_of(settings: Mapping[str, Any]) -> dict[bytes, bytes]:
     def written(value: Any) -> bytes:
         if isinstance(value, str | bytes | os.PathLike):
             return os.fsencode(value)
-        return os.fsencode(json.dumps(value, default=_plain, ensure_ascii=False))
+        return os.fsencode(json.dumps(value, default=plain, ensure_ascii=False))
 
     if not isinstance(settings, Mapping):
         raise TypeError(f"set must be a dict from names to values, not {settings!r}.")

@@ -140,6 +140,8 @@ class StageMaker {
         return;
       case NodeRole::Shuffle:
         stage_.size = is("method", "permutation") ? 1 : number("buffer_size", kForEver);
+        if (const auto all = node_.inputs.front()->facts.count; parameters_.has("count") && all > 0)
+          stage_.yield = number("count", 0) / static_cast<double>(*all);
         return;
       case NodeRole::Prefetch:
         stage_.size = number("buffer_size", kAuto);

@@ -105,8 +105,7 @@ struct Blueprint {
   std::string source;
 
   // Recomputes one element on the CPU alone, and returns its result or failure.
-  Chunk recompute(const Chunk& input, int64_t row, RandomKey key, int64_t first_position,
-                  const Download& download) const;
+  Chunk recompute(const Chunk& input, int64_t row, const Call& call, const Download& download) const;
 };
 
 // Divides a program between the CPU and the GPU. Values cross once, to the GPU: a step that must stay on the
@@ -119,6 +118,7 @@ struct StagedRows {
   Chunk values;
   RandomKey key;
   int64_t first_position = 0;
+  int64_t epoch = 0;
   std::vector<int64_t> records;
   std::vector<Payload> payloads;
 };

@@ -184,8 +184,9 @@ std::vector<Chunk> GpuBatch::results(std::span<const Tensor> outputs, std::span<
       while (end < piece.size && flags[first + end] == 0) ++end;
       if (end > start) chunks.push_back(whole.slice(start, end - start));
       if (end < piece.size)
-        chunks.push_back(
-            blueprint_->recompute(staged.input, end, key_, staged.first_position, staged.download));
+        chunks.push_back(blueprint_->recompute(
+            staged.input, end, {.key = key_, .first_position = staged.first_position, .epoch = staged.epoch},
+            staged.download));
       start = end + 1;
     }
   }

@@ -29,9 +29,7 @@ class Stager {
   }
 
  private:
-  Chunk recompute(int64_t row) const {
-    return blueprint_.recompute(input_, row, call_.key, call_.first_position, download_);
-  }
+  Chunk recompute(int64_t row) const { return blueprint_.recompute(input_, row, call_, download_); }
 
   void add_finished(Chunk chunk) { pieces_.push_back({.finished = std::move(chunk), .size = 1}); }
 
@@ -41,6 +39,7 @@ class Stager {
       auto staged = std::make_shared<StagedRows>();
       staged->download = download_;
       staged->key = call_.key;
+      staged->epoch = call_.epoch;
       staged->first_position = call_.first_position + first + start;
       staged->values = values.slice(start, values.size - start);
       const int64_t count = fill_records(*staged);
@@ -115,11 +114,13 @@ std::string_view kernel_prelude() {
       ;
 }
 
-Chunk Blueprint::recompute(const Chunk& input, int64_t row, RandomKey key, int64_t first_position,
+Chunk Blueprint::recompute(const Chunk& input, int64_t row, const Call& call,
                            const Download& download) const {
   Chunk element = input.slice(row, 1);
   if (download) download(element);
-  return without_effects->run(element, {key, first_position + row}).front();
+  return without_effects
+      ->run(element, {.key = call.key, .first_position = call.first_position + row, .epoch = call.epoch})
+      .front();
 }
 
 GpuPlan::GpuPlan(std::shared_ptr<const Program> program)
@@ -136,7 +137,10 @@ bool GpuPlan::on_device(size_t field) const { return has_kernels() && blueprint_
 std::vector<Piece> GpuPlan::prepare(const Chunk& input, const Call& call, const JpegOffer& offer,
                                     const Download& download) const {
   const Chunk given = download ? readable(*blueprint_, input, download) : input;
-  const Call own{.key = call.key, .first_position = call.first_position, .spare_cores = call.spare_cores};
+  const Call own{.key = call.key,
+                 .first_position = call.first_position,
+                 .spare_cores = call.spare_cores,
+                 .epoch = call.epoch};
   if (has_kernels()) return Stager(*blueprint_, given, own, offer, download).run();
   std::vector<Piece> pieces;
   for (Chunk& chunk : program().run(given, own)) {

@@ -149,6 +149,7 @@ class ModuleWriter {
   }
 
   std::string split(const NodeSetup& node) const {
+    if (node.parameters.has("stratify")) throw Untranslated{"a split with stratify"};
     const Share share = share_of(node.parameters);
     if (!node.parameters.has("seed")) throw Untranslated{"a split whose seed comes from an item"};
     const std::string bounds = fmt::format("{:#x}, {}, {}", split_salt(node.parameters).bits(),

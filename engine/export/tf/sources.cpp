@@ -85,7 +85,7 @@ std::string source_dataset(ExportJob& job, const NodeSetup& node, const Signatur
   if (type == "list_files")
     return fmt::format(R"(tf.data.Dataset.from_tensor_slices({{"path": file_names(FOLDER, {})}}))",
                        arguments.paths("pattern"));
-  if (type == "coco" || type == "yolo" || type == "parquet" || type == "python_source" ||
+  if (type == "coco" || type == "yolo" || type == "parquet" || node.runs_python() ||
       (type == "image_folder" && parameters.need_item()))
     throw Untranslated{type};
   if (type == "image_folder")

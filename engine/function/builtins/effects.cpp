@@ -1,6 +1,7 @@
 #include "function/ops/effects.h"
 
 #include "function/builtins/arguments.h"
+#include "function/ops/layout.h"
 #include "function/trace/conversion.h"
 #include "function/trace/formatting.h"
 
@@ -44,6 +45,12 @@ void add_effect_builtins(BuiltinList& list) {
            "Writes a line once for each trace, with each tensor's type in place of its value. Under "
            "`--eager` it is `print`.",
            [](BuiltinCall& call) { return print(call, !call.builder.options().eager); });
+  list.add("epoch", "",
+           "The epoch under way, from 0, as a plain number. It may set a size, as in `[128, 224][min(epoch() "
+           "// 10, 1)]`.",
+           [](BuiltinCall& call) {
+             return Symbol{call.builder.emit<Epoch>({}), true};
+           });
   list.add("count", "name, n=1", "Adds to a counter in the run's report.", count);
   list.add("sleep", "ms", "Waits, as slow storage would, without holding a core.", delay<Sleep>);
   list.add("spin", "ms", "Burns this much CPU time, as heavy work would.", delay<Spin>);

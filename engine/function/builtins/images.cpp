@@ -141,7 +141,7 @@ std::vector<int> augment_choices(const BuiltinCall& call) {
     const auto* name = item.get<std::string>();
     const auto* found = name != nullptr ? std::ranges::find(names, *name) : names.end();
     if (found == names.end())
-      fail("rand_augment: ops has {}, which is none of {}.", call.builder.describe(item),
+      fail("{}: ops has {}, which is none of {}.", call.name, call.builder.describe(item),
            fmt::join(names, ", "));
     choices.push_back(static_cast<int>(found - names.begin()));
   }
@@ -153,11 +153,18 @@ Value trace_rand_augment(BuiltinCall& call) {
   const std::vector<int64_t> fill = call.integers("fill");
   if (fill.empty() || std::ranges::min(fill) < 0 || std::ranges::max(fill) > 255)
     call.reject("fill", "a level from 0 to 255, or one for each channel");
-  RandAugment::Settings settings{.count = call.integer("num_ops", 0, kMostOperations),
-                                 .magnitude = call.integer("magnitude", 0, RandAugment::kTopMagnitude),
+  const auto* method = call["method"].get<std::string>();
+  if (method == nullptr || (*method != "nearest" && *method != "bilinear"))
+    call.reject("method", R"("nearest" or "bilinear")");
+  RandAugment::Settings settings{.count = 1,
                                  .choices = augment_choices(call),
                                  .fill = {fill.begin(), fill.end()},
+                                 .is_bilinear = *method == "bilinear",
                                  .random_stream = call.new_random_stream()};
+  if (call.name == "rand_augment") {
+    settings.count = call.integer("num_ops", 0, kMostOperations);
+    settings.magnitude = call.integer("magnitude", 0, RandAugment::kTopMagnitude);
+  }
   return for_each_frame(call,
                         [&](ValueId x) { return call.builder.emit<RandAugment>({x}, std::move(settings)); });
 }
@@ -260,10 +267,14 @@ void add_image_builtins(BuiltinList& list) {
       "`hue` turns the colour wheel by up to that share, at most 0.5. Each may be `[low, high]` instead.",
       trace_color_jitter);
   list.add(
-      "rand_augment", "x, num_ops=2, magnitude=9, fill=0, ops=None",
+      "rand_augment", R"(x, num_ops=2, magnitude=9, fill=0, ops=None, method="nearest")",
       "Applies `num_ops` of [fourteen operations](images.md#randaugment), or of those named in `ops`, to a "
       "uint8 image. `magnitude` is from 0 to 30, and `fill` shows where the image was moved away.",
       trace_rand_augment);
+  list.add("trivial_augment", R"(x, fill=0, ops=None, method="nearest")",
+           "Applies one of `rand_augment`'s operations at a random magnitude, as torchvision's "
+           "TrivialAugmentWide.",
+           trace_rand_augment);
   list.add(
       "random_erasing", "x, p=0.5, scale=[0.02, 0.33], ratio=[0.3, 3.3], value=0",
       "With probability `p`, overwrites a share `scale` of the area, with a `ratio` of height to width. "

@@ -58,6 +58,7 @@ struct Invocation {
   RandomKey key;
   const RowIdentity* identities = nullptr;  // one for each row, when the function draws
   Effects* effects = nullptr;
+  int64_t epoch = 0;
 
   // Memory for a result whose rows have this type: the destination when it fits, else new.
   Tensor allocate(DType dtype, const Shape& element_shape) const;
@@ -123,16 +124,18 @@ struct OperationList {
 
 // Every class of operation. A new one cannot be made until it is listed here, and then the CUDA and tf.data
 // back ends do not compile until each lowers it or lists it as unsupported.
-using AllOperations = OperationList<
-    class Accumulate, class Arange, class Assign, class Bincount, class ColorJitter, class Concatenate,
-    class Count, class DecodeAudio, class DecodeMask, class DecodeVideo, class Elementwise, class EncodeJpeg,
-    class Fail, class Fill, class Format, class FusedNormalize, class GaussianBlur, class ImageChain,
-    class ImageSize, class Index, class InsertAxis, class JoinTexts, class LineEnd, class Load, class Lookup,
-    class Matmul, class MelSpectrogram, class MoveBoxes, class MoveKeypoints, class Normalize, class Pad,
-    class Placeholder, class Print, class RandAugment, class Random, class RandomErasing, class Reduce,
-    class Require, class RequireLength, class Reshape, class Roll, class RollPatch, class SearchSorted,
-    class SizeOf, class Sleep, class SliceText, class Sort, class Spin, class Split, class TextFunction,
-    class TextParts, class Transpose, class TruePositions, class Utf8Bytes, class VisibleRows>;
+using AllOperations =
+    OperationList<class Accumulate, class Arange, class Assign, class Bincount, class ColorJitter,
+                  class Concatenate, class Count, class DecodeAudio, class DecodeMask, class DecodeVideo,
+                  class Elementwise, class EncodeJpeg, class Epoch, class Fail, class Fill, class Format,
+                  class FusedNormalize, class GaussianBlur, class ImageChain, class ImageSize, class Index,
+                  class InsertAxis, class JoinTexts, class LineEnd, class Load, class Lookup, class Matmul,
+                  class MelSpectrogram, class MoveBoxes, class MoveKeypoints, class Normalize, class Pad,
+                  class Placeholder, class Print, class RandAugment, class Random, class RandomErasing,
+                  class Reduce, class Require, class RequireLength, class Reshape, class Roll,
+                  class RollPatch, class SearchSorted, class SizeOf, class Sleep, class SliceText, class Sort,
+                  class Spin, class Split, class TextFunction, class TextParts, class Transpose,
+                  class TruePositions, class Utf8Bytes, class VisibleRows>;
 
 template <typename T, typename... Arguments>
 std::shared_ptr<const T> make_operation(Arguments&&... arguments) {

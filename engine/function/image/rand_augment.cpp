@@ -41,12 +41,12 @@ double strength(double most, int magnitude) {
 }
 
 // Anticlockwise, about the middle.
-Augmentation rotation(double degrees, image::Size size) {
+std::array<double, 6> rotation(double degrees, image::Size size) {
   const double cos = std::cos(degrees * std::numbers::pi / 180);
   const double sin = std::sin(degrees * std::numbers::pi / 180);
   const double x = size.width / 2.0;
   const double y = size.height / 2.0;
-  return Augmentation::warp({cos, -sin, x - cos * x + sin * y, sin, cos, y - sin * x - cos * y});
+  return {cos, -sin, x - cos * x + sin * y, sin, cos, y - sin * x - cos * y};
 }
 
 }  // namespace
@@ -57,15 +57,17 @@ Attributes RandAugment::attributes() const {
   for (const int choice : settings.choices) names.push_back(kNames.at(choice));
   return {
       {"num_ops", settings.count},
-      {"magnitude", settings.magnitude},
+      {"magnitude", settings.magnitude.value_or(kTopMagnitude)},
       {"fill", std::vector<int64_t>(settings.fill.begin(), settings.fill.end())},
+      {"method", std::string(settings.is_bilinear ? "bilinear" : "nearest"),
+       settings.is_bilinear ? "{1}" : ""},
       {"ops", fmt::to_string(fmt::join(names, ",")), std::ranges::equal(names, kNames) ? "" : "ops=[{1}]"}};
 }
 
 TensorType RandAugment::result_type(InputTypes inputs) const {
   const int64_t channels = check_color_image(name(), inputs[0]);
   if (settings.fill.size() > 1 && channels != kUnknownSize && channels != std::ssize(settings.fill))
-    fail("rand_augment: fill has {} levels, but x is {}. Give one, or one for each channel.",
+    fail("{}: fill has {} levels, but x is {}. Give one, or one for each channel.", name(),
          settings.fill.size(), to_string(inputs[0]));
   return inputs[0];
 }
@@ -73,23 +75,30 @@ TensorType RandAugment::result_type(InputTypes inputs) const {
 Augmentation RandAugment::draw(int turn, image::Size size, const Draws& draws) const {
   const auto bits = draws.block(turn);
   const int choice = settings.choices[random_offset(static_cast<int>(settings.choices.size()) - 1, bits[0])];
-  const int magnitude = settings.magnitude;
+  const bool is_wide = !settings.magnitude;
+  const int magnitude = settings.magnitude.value_or(random_offset(kTopMagnitude, bits[2]));
+  const double shear = is_wide ? 0.99 : 0.3;
   const auto up_to = [&](double most) { return (bits[1] % 2 == 0 ? 1 : -1) * strength(most, magnitude); };
-  const auto shift = [&](int side) { return std::trunc(up_to(150.0 / 331.0 * side)); };
-  const auto factor = static_cast<float>(1 + up_to(0.9));
+  const auto shift = [&](int side) { return std::trunc(up_to(is_wide ? 32 : 150.0 / 331.0 * side)); };
+  const auto factor = static_cast<float>(1 + up_to(is_wide ? 0.99 : 0.9));
+  const auto warp = [&](const std::array<double, 6>& matrix) {
+    Augmentation change = Augmentation::warp(matrix);
+    change.amount = settings.is_bilinear ? 1 : 0;
+    return change;
+  };
   switch (static_cast<Choice>(choice)) {
     case Choice::Identity:
       break;
     case Choice::ShearX:
-      return Augmentation::warp({1, up_to(0.3), 0, 0, 1, 0});
+      return warp({1, up_to(shear), 0, 0, 1, 0});
     case Choice::ShearY:
-      return Augmentation::warp({1, 0, 0, up_to(0.3), 1, 0});
+      return warp({1, 0, 0, up_to(shear), 1, 0});
     case Choice::TranslateX:
-      return Augmentation::warp({1, 0, -shift(size.width), 0, 1, 0});
+      return warp({1, 0, -shift(size.width), 0, 1, 0});
     case Choice::TranslateY:
-      return Augmentation::warp({1, 0, 0, 0, 1, -shift(size.height)});
+      return warp({1, 0, 0, 0, 1, -shift(size.height)});
     case Choice::Rotate:
-      return rotation(up_to(30), size);
+      return warp(rotation(up_to(is_wide ? 135 : 30), size));
     case Choice::Brightness:
       return {Kind::Brightness, factor};
     case Choice::Color:
@@ -99,7 +108,7 @@ Augmentation RandAugment::draw(int turn, image::Size size, const Draws& draws) c
     case Choice::Sharpness:
       return {Kind::Sharpness, factor};
     case Choice::Posterize:
-      return {Kind::Posterize, static_cast<float>(8 - std::round(strength(4, magnitude)))};
+      return {Kind::Posterize, static_cast<float>(8 - std::round(strength(is_wide ? 6 : 4, magnitude)))};
     case Choice::Solarize:
       return {Kind::Solarize, static_cast<float>(255 - strength(255, magnitude))};
     case Choice::AutoContrast:

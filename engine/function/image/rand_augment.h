@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "function/image/steps.h"
@@ -8,7 +9,8 @@
 namespace headrace::fn {
 
 // Applies a few operations, each drawn from a list, at one magnitude (Cubuk et al., 2020). The operations and
-// the meaning of the magnitude are torchvision's.
+// the meaning of the magnitude are torchvision's. TrivialAugment (Müller and Hutter, 2021) draws the
+// magnitude too, from wider ranges.
 class RandAugment final : public ElementOperation {
  public:
   // A seed's draws depend on this order.
@@ -19,16 +21,17 @@ class RandAugment final : public ElementOperation {
 
   struct Settings {
     int count = 0;
-    int magnitude = 0;
-    std::vector<int> choices;   // places in kNames
-    std::vector<uint8_t> fill;  // one level, or one for each channel
+    std::optional<int> magnitude;  // none for TrivialAugment
+    std::vector<int> choices;      // places in kNames
+    std::vector<uint8_t> fill;     // one level, or one for each channel
+    bool is_bilinear = false;
     uint64_t random_stream = 0;
   };
 
   explicit RandAugment(Settings settings)
       : ElementOperation({.random = true, .heavy = true}), settings(std::move(settings)) {}
 
-  std::string_view name() const override { return "rand_augment"; }
+  std::string_view name() const override { return settings.magnitude ? "rand_augment" : "trivial_augment"; }
   Attributes attributes() const override;
   TensorType result_type(InputTypes inputs) const override;
   bool may_overwrite(size_t /*input*/) const override { return true; }

@@ -84,6 +84,18 @@ class Placeholder : public Operation {
   TensorType type_;
 };
 
+// The epoch under way. It counts as random, since it too makes each epoch different.
+class Epoch : public Operation {
+ public:
+  std::string_view name() const override { return "epoch"; }
+  Traits traits() const override { return {.random = true}; }
+  TensorType result_type(InputTypes /*inputs*/) const override { return {DType::Int64, {}}; }
+  bool can_fail(InputTypes /*inputs*/) const override { return false; }
+  Tensor run(Inputs /*inputs*/, const Invocation& call) const override {
+    return Tensor::of<int64_t>({1}, {call.epoch});
+  }
+};
+
 class Transpose : public Operation {
  public:
   explicit Transpose(const Shape& order) : order(order) {}

@@ -7,9 +7,11 @@
 
 namespace headrace::fn {
 
-EagerInterpreter::EagerInterpreter(const Graph& graph, RandomKey key, Effects* effects, LineWatcher watcher)
+EagerInterpreter::EagerInterpreter(const Graph& graph, RandomKey key, Effects* effects, LineWatcher watcher,
+                                   int64_t epoch)
     : graph_(graph),
       key_(key),
+      epoch_(epoch),
       effects_(effects),
       watcher_(std::move(watcher)),
       values_(graph.types.size()),
@@ -92,8 +94,8 @@ EagerInterpreter::Values EagerInterpreter::run_operation(const Node& node, Value
   }
   std::vector<const Tensor*> pointers;
   for (Tensor& input : inputs) pointers.push_back(&(input = input.reshaped(input.shape().with_leading(1))));
-  const Tensor result =
-      node.operation->evaluate(pointers, {.key = key_, .identities = &identity, .effects = effects_});
+  const Tensor result = node.operation->evaluate(
+      pointers, {.key = key_, .identities = &identity, .effects = effects_, .epoch = epoch_});
   return node.outputs.empty() ? Values() : Values{result.row(0)};
 }
 

@@ -18,7 +18,8 @@ class EagerInterpreter {
       std::function<void(int line, const TextTemplate& text, std::span<const Tensor> values, double seconds)>;
 
   // Without a watcher, the lines go to `effects` if it wants them.
-  EagerInterpreter(const Graph& graph, RandomKey key, Effects* effects, LineWatcher watcher = {});
+  EagerInterpreter(const Graph& graph, RandomKey key, Effects* effects, LineWatcher watcher = {},
+                   int64_t epoch = 0);
 
   // One element's fields from another's. Throws Error.
   std::vector<Tensor> run(const std::vector<Tensor>& fields, uint64_t position);
@@ -34,6 +35,7 @@ class EagerInterpreter {
 
   const Graph& graph_;
   RandomKey key_;
+  int64_t epoch_;
   Effects* effects_;
   LineWatcher watcher_;
   Values values_;  // by ValueId

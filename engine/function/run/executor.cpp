@@ -184,7 +184,8 @@ Failures Executor::run_operation(const Step& step, Frame& frame) const {
   Invocation call{.rows = shared ? 1 : frame.count,
                   .key = key_,
                   .identities = frame.identities.data(),
-                  .effects = effects_};
+                  .effects = effects_,
+                  .epoch = epoch_};
   const auto varies = [&](size_t input) { return inputs.all[input]->shape()[0] > 1; };
   if (call.rows > 1 && (step.traits.by_row || step.node->operation->needs_single_rows(inputs.all) ||
                         std::any_of(step.shaping_inputs.begin(), step.shaping_inputs.end(), varies))) {
@@ -238,7 +239,8 @@ Failures Executor::run_row_by_row(const Step& step, Frame& frame) const {
       const Invocation call{.destination = room.defined() ? &room : nullptr,
                             .key = key_,
                             .identities = frame.identities.empty() ? nullptr : &frame.identities[row],
-                            .effects = effects_};
+                            .effects = effects_,
+                            .epoch = epoch_};
       Tensor result = step.node->operation->evaluate(inputs.all, call);
       if (builder) builder->put(row, 1, Column(std::move(result)));
     } catch (const Error& error) {

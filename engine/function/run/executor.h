@@ -34,8 +34,8 @@ using Destinations = std::span<const Tensor>;
 // Its parts are executor.cpp, control_steps.cpp and side_by_side.cpp.
 class Executor {
  public:
-  Executor(RandomKey key, Effects* effects, bool spare_cores)
-      : key_(key), effects_(effects), spare_cores_(spare_cores) {}
+  Executor(RandomKey key, Effects* effects, bool spare_cores, int64_t epoch)
+      : key_(key), epoch_(epoch), effects_(effects), spare_cores_(spare_cores) {}
 
   // Runs `count` rows a tile at a time, so that the intermediate values stay small. Every result has `count`
   // rows, and lies in its destination if it has one; a result that `skipped` marks is left empty.
@@ -74,6 +74,7 @@ class Executor {
   Failures run_side_by_side(const Block& block, Frame& frame) const;
 
   RandomKey key_;
+  int64_t epoch_;
   Effects* effects_;
   bool spare_cores_;
 };

@@ -112,11 +112,10 @@ void describe(const NodeSetup& node, NodeFacts& facts) {
                          is_on_disk(node) ? "" : "only grows and "),
          .code = "endless-cache"});
   } else if (!facts.varied_by.empty()) {
-    facts.warnings.push_back(
-        {.message = fmt::format(
-             "it freezes the random choices of {0}, so every epoch is the same. Cache before {0}.",
-             facts.varied_by),
-         .code = "frozen-randomness"});
+    facts.warnings.push_back({.message = fmt::format("it freezes the random choices of {0}, or its epoch(), "
+                                                     "so every epoch is the same. Cache before {0}.",
+                                                     facts.varied_by),
+                              .code = "frozen-randomness"});
   }
   facts.varied_by.clear();
   facts.reshuffled_by.clear();

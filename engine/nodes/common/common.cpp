@@ -55,9 +55,13 @@ int field_named_by(std::string_view parameter, const Signature& signature, const
   return field;
 }
 
-FieldNames field_in_parameter(const NodeSetup& node, const std::string& parameter) {
-  if (node.parameters.item_fields().contains(parameter)) return std::nullopt;
-  return node.parameters.has(parameter) ? std::set{node.parameters.text(parameter)} : std::set<std::string>();
+FieldNames fields_in_parameters(const NodeSetup& node, const std::vector<std::string>& parameters) {
+  FieldSet fields;
+  for (const std::string& parameter : parameters) {
+    if (node.parameters.item_fields().contains(parameter)) return std::nullopt;
+    if (node.parameters.has(parameter)) fields.insert(node.parameters.text(parameter));
+  }
+  return fields;
 }
 
 bool store_scalar(const Value& value, const Tensor& scalar) {

@@ -19,8 +19,9 @@ std::string summarise_parallel_calls(const Parameters& parameters);
 // none.
 int field_named_by(std::string_view parameter, const Signature& signature, const std::string& name);
 
-// NodeTraits::fields_read for a node that looks only at the field which a parameter names, if it has one.
-FieldNames field_in_parameter(const NodeSetup& node, const std::string& parameter);
+// NodeTraits::fields_read for a node that looks only at the fields which some parameters name, where it has
+// them.
+FieldNames fields_in_parameters(const NodeSetup& node, const std::vector<std::string>& parameters);
 
 // Stores a parameter's value as one value of that type. Returns false if it does not suit the type.
 bool store_scalar(const Value& value, const Tensor& scalar);

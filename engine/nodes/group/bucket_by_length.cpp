@@ -145,7 +145,7 @@ void describe(const NodeSetup& node, NodeFacts& facts) {
 }
 
 FieldNames fields_read(const NodeSetup& node, const FieldSet& /*unread*/) {
-  return field_in_parameter(node, "field");
+  return fields_in_parameters(node, {"field"});
 }
 
 }  // namespace

@@ -64,7 +64,8 @@ NodeDescriptor repeat_node() {
                      UserCode::None, InputAccess::Lost, InputMemory::HostOrGpu, reads_no_fields,
                      holds_one_chunk, kNoFiles},
           .describe = describe,
-          .open = open_stream<RepeatStream>};
+          .open = open_stream<RepeatStream>,
+          .moves_positions = true};
 }
 
 }  // namespace headrace

@@ -385,7 +385,8 @@ NodeDescriptor shard_node() {
                      UserCode::None, InputAccess::Kept, InputMemory::HostOnly, reads_no_fields,
                      holds_one_chunk, kNoFiles},
           .describe = describe,
-          .open = open_shard};
+          .open = open_shard,
+          .moves_positions = true};
 }
 
 }  // namespace headrace

@@ -414,7 +414,8 @@ NodeDescriptor shuffle_node() {
       .traits = {NodeRole::Shuffle, ElementFlow::KeepsCount, Failures::MayBeOvertaken, Randomness::Seeded,
                  UserCode::None, InputAccess::Lost, InputMemory::HostOnly, reads_no_fields, memory, kNoFiles},
       .describe = describe,
-      .open = open};
+      .open = open,
+      .moves_positions = true};
 }
 
 }  // namespace headrace

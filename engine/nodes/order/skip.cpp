@@ -48,7 +48,8 @@ NodeDescriptor skip_node() {
                      UserCode::None, InputAccess::Kept, InputMemory::HostOrGpu, reads_no_fields,
                      holds_one_chunk, kNoFiles},
           .describe = describe,
-          .open = open};
+          .open = open,
+          .moves_positions = true};
 }
 
 }  // namespace headrace

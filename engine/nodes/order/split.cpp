@@ -3,9 +3,11 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <unordered_map>
 
 #include "core/text.h"
 #include "nodes/common/common.h"
+#include "nodes/order/field_scan.h"
 #include "pipeline/document/literal.h"
 #include "pipeline/training_warnings.h"
 #include "pipeline/upstream.h"
@@ -73,27 +75,52 @@ std::vector<std::string> folders_of_sources(const NodeSetup& node) {
   return folders;
 }
 
-std::string_view without_folder(std::string_view text, const std::vector<std::string>& folders) {
-  const auto folder = std::find_if(folders.begin(), folders.end(),
-                                   [&](const std::string& each) { return text.starts_with(each); });
-  return folder == folders.end() ? text : text.substr(folder->size());
-}
-
-// An integer hashes alike in every type, and as the position that it equals.
-RandomKey hashed(RandomKey key, const Tensor& value, const std::vector<std::string>& folders) {
-  visit_dtype(value.dtype(), [&](auto tag) {
-    using T = typename decltype(tag)::type;
-    for (const T& each : value.values<T>()) {
-      if constexpr (std::is_same_v<T, BytesView>) {
-        key = key.derive(without_folder(each.loaded().view(), folders));
-      } else if constexpr (std::is_integral_v<T>) {
-        key = key.derive(static_cast<uint64_t>(int64_t{each}));
-      } else {
-        key = key.derive(std::string_view(reinterpret_cast<const char*>(&each), sizeof each));
+// Which positions are in the part. Within each stratum, the groups of elements with one key are put in the
+// order of their hashes, and that is cut by the shares.
+std::vector<bool> stratified(const StreamContext& context) {
+  const Parameters& parameters = context.parameters();
+  const RandomKey salt = split_salt(parameters);
+  const std::vector<std::string> folders = folders_of_sources(context.node());
+  struct Entry {
+    uint64_t stratum;
+    uint64_t hash;
+    int64_t position;
+  };
+  std::vector<Entry> entries;
+  std::unordered_map<uint64_t, uint64_t> first_stratum;  // by key, so that a group is in only one
+  MemoryCharge charge;
+  scan_input(context, context.pass().frozen(), [&](const Chunk& chunk) {
+    const auto hash_of = [&](const char* parameter, int64_t row) {
+      return hashed(
+                 salt,
+                 chunk.columns[field_named_by(parameter, *chunk.signature, parameters.text(parameter))].row(
+                     row),
+                 folders)
+          .bits();
+    };
+    for (int64_t row = 0; row < chunk.size; ++row) {
+      Entry entry{hash_of("stratify", row), salt.derive(entries.size()).bits(), std::ssize(entries)};
+      if (parameters.has("key")) {
+        entry.hash = hash_of("key", row);
+        entry.stratum = first_stratum.try_emplace(entry.hash, entry.stratum).first->second;
       }
+      entries.push_back(entry);
     }
+    charge.set(entries.capacity() * sizeof(Entry) + first_stratum.size() * 2 * sizeof(Entry));
   });
-  return key;
+  const auto order = [](const Entry& entry) { return std::pair(entry.stratum, entry.hash); };
+  std::ranges::sort(entries, {}, order);
+
+  const Share share = share_of(parameters);
+  std::vector<bool> members(entries.size());
+  for (auto group = entries.begin(); group != entries.end();) {
+    const auto stratum = std::ranges::equal_range(entries, group->stratum, {}, &Entry::stratum);
+    const auto end = std::ranges::upper_bound(group, stratum.end(), order(*group), {}, order);
+    const double middle = static_cast<double>(group - stratum.begin() + (end - stratum.begin())) /
+                          static_cast<double>(2 * stratum.size());
+    for (; group != end; ++group) members[group->position] = middle >= share.from && middle < share.to;
+  }
+  return members;
 }
 
 class SplitStream : public FilteringStream {
@@ -103,17 +130,22 @@ class SplitStream : public FilteringStream {
         share_(share_of(context.parameters())),
         salt_(split_salt(context.parameters())),
         context_(context) {
-    if (!context.parameters().has("key")) return;
+    if (context.parameters().has("stratify")) {
+      const auto choose = [&] { return std::make_shared<std::vector<bool>>(stratified(context)); };
+      chosen_ = context.pass().item ? choose() : context.node().state->get<std::vector<bool>>("", choose);
+    }
+    if (chosen_ || !context.parameters().has("key")) return;
     key_ = context.parameters().text("key");
     folders_ = folders_of_sources(context.node());
   }
 
-  // An input with random access is the same in every epoch, so the list is made once.
+  // The list is made once, unless the input's order changes.
   std::optional<RandomAccess> random_access() override {
     const auto all = input().random_access();
     if (!all || all->size > context_.run().memory_budget / kBudgetBytesPerListed) return std::nullopt;
     const auto list = [&] { return list_members(*all); };
-    const auto members = context_.pass().item ? list() : context_.node().state->get<Members>("", list);
+    const bool changes = context_.pass().item || !context_.node().inputs.front()->facts.reshuffled_by.empty();
+    const auto members = changes ? list() : context_.node().state->get<Members>("", list);
     if (!members) return std::nullopt;
     return all->remapped(std::ssize(members->positions),
                          [members](int64_t position) { return members->positions[position]; });
@@ -151,6 +183,9 @@ class SplitStream : public FilteringStream {
   }
 
   bool belongs(const Chunk& chunk, int64_t row, int64_t position) const {
+    if (chosen_ && position >= std::ssize(*chosen_))
+      fail_as("data-changed", "its input has grown since its strata were counted.");
+    if (chosen_) return (*chosen_)[position];
     const RandomKey hash =
         key_ ? hashed(salt_, chunk.columns[field_named_by("key", *chunk.signature, *key_)].row(row), folders_)
              : salt_.derive(static_cast<uint64_t>(position));
@@ -176,6 +211,7 @@ class SplitStream : public FilteringStream {
   Share share_;
   RandomKey salt_;
   StreamContext context_;
+  std::shared_ptr<const std::vector<bool>> chosen_;  // by position, if it is stratified
   std::optional<std::string> key_;
   std::vector<std::string> folders_;
   RowPicker picker_;
@@ -187,21 +223,27 @@ void warn_if_parts_overlap(const NodeSetup& node, Share share, NodeFacts& facts)
     std::string node;
     std::string name;
     std::string key;
+    std::string stratify;
     int64_t seed;
     Share share;
   };
   const Parameters& parameters = node.parameters;
-  const Part own{node.id, parameters.text("part"), parameters.has("key") ? parameters.text("key") : "",
-                 parameters.integer("seed"), share};
+  const Part own{node.id,
+                 parameters.text("part"),
+                 parameters.has("key") ? parameters.text("key") : "",
+                 parameters.has("stratify") ? parameters.text("stratify") : "",
+                 parameters.integer("seed"),
+                 share};
   const auto others = node.inputs.front()->effective().state->get<std::vector<Part>>();
   for (const Part& other : *others) {
     constexpr double kRounding = 1e-12;
     const bool overlap =
         std::min(share.to, other.share.to) - std::max(share.from, other.share.from) > kRounding;
-    const char* differing = own.key != other.key     ? "key"
-                            : own.seed != other.seed ? "seed"
-                            : overlap                ? "fractions"
-                                                     : nullptr;
+    const char* differing = own.key != other.key             ? "key"
+                            : own.stratify != other.stratify ? "stratify"
+                            : own.seed != other.seed         ? "seed"
+                            : overlap                        ? "fractions"
+                                                             : nullptr;
     if (own.name == other.name || differing == nullptr) continue;
     facts.warnings.push_back({.message = fmt::format("some elements are both in its part {} and in the part "
                                                      "{} of {}. Give the two nodes the same {}.",
@@ -218,6 +260,20 @@ void describe(const NodeSetup& node, NodeFacts& facts) {
   warn_of_uneven_ranks(facts, "it drops elements");
   if (facts.count != kEndless) facts.count.reset();
   facts.access = std::min(facts.access, Access::Unknown);  // its list of positions may not fit
+  if (parameters.has("stratify")) {
+    if (!facts.moved_by.empty())
+      fail_parameter(
+          "stratify",
+          fmt::format("it counts each value's elements once, so it must come before {}.", facts.moved_by));
+    if (facts.count == kEndless)
+      fail_parameter("stratify", "it cannot count an input that never ends. Split before the repeat.");
+    if (facts.signature) field_named_by("stratify", *facts.signature, parameters.text("stratify"));
+  }
+  // A data set's positions have no key, and its items that are skipped have no position.
+  if (facts.dataset != nullptr &&
+      (parameters.has("stratify") ? skips_errors(*facts.dataset)
+                                  : parameters.has("key") || parameters.need_item()))
+    facts.dataset = nullptr;
   if (!parameters.has("key") && !parameters.item_fields().contains("key") && !facts.moved_by.empty()) {
     fail(
         "after {0} an element has no one position, so it would move between the parts. Split before {0}, or "
@@ -233,7 +289,7 @@ void describe(const NodeSetup& node, NodeFacts& facts) {
 }
 
 FieldNames fields_read(const NodeSetup& node, const FieldSet& /*unread*/) {
-  return field_in_parameter(node, "key");
+  return fields_in_parameters(node, {"key", "stratify"});
 }
 
 }  // namespace
@@ -254,6 +310,10 @@ NodeDescriptor split_node() {
                           .help = "The field to hash. Elements with the same value stay together, and stay "
                                   "put when data is added.",
                           .when_absent = "the position"},
+                         {.name = "stratify",
+                          .help = "A field, such as the label, whose every value keeps the shares. The input "
+                                  "is read once more to count them.",
+                          .when_absent = "none"},
                          {.name = "seed",
                           .type = ParameterType::Integer,
                           .help = "Another number gives another split. The pipeline's seed has no effect.",
@@ -262,7 +322,8 @@ NodeDescriptor split_node() {
                      UserCode::None, InputAccess::Kept, InputMemory::HostOnly, fields_read, holds_one_chunk,
                      kNoFiles},
           .describe = describe,
-          .open = open_stream<SplitStream>};
+          .open = open_stream<SplitStream>,
+          .moves_positions = true};
 }
 
 }  // namespace headrace

@@ -84,7 +84,8 @@ NodeDescriptor take_node() {
                  UserCode::None, InputAccess::Kept, InputMemory::HostOrGpu, reads_no_fields, holds_one_chunk,
                  kNoFiles},
       .describe = describe,
-      .open = open_stream<TakeStream>};
+      .open = open_stream<TakeStream>,
+      .moves_positions = true};
 }
 
 }  // namespace headrace

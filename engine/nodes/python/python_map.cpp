@@ -1,138 +1,80 @@
-#include <algorithm>
-#include <cmath>
+// The stages that call Python for each element: python_map, python_flat_map and python_filter.
+#include <map>
+#include <mutex>
 
 #include "nodes/common/common.h"
+#include "nodes/python/parallel_calls.h"
 #include "nodes/python/python_node.h"
 #include "nodes/transform/map_scheduler.h"
 #include "pipeline/running/dry_run.h"
+#include "pipeline/training_warnings.h"
 #include "pipeline/upstream.h"
-#include "profile/activity.h"
-#include "runtime/host/machine.h"
-#include "runtime/scheduling/ordered_buffer.h"
+#include "runtime/resume/filtering_stream.h"
 
 namespace headrace {
 namespace {
 
-// With fewer, workers stand idle while the reader waits for one slow job.
-constexpr int kJobsAheadPerWorker = 3;
+using python::Mode;
 
-constexpr int64_t kMostPerJob = 4096;
-
-// What a node's passes have learnt of its calls. Thread-safe.
-class CallStatistics {
+// What each input has given, by its position, from its call until its turn.
+class Results {
  public:
-  void note(const Chunk& input, const python::ReplyHeader& usage) {
-    constexpr double kFading = 0.9;
-    sizer.note(input.size, std::max<size_t>(input.byte_size(), usage.end),
-               static_cast<int64_t>((usage.cpu_seconds + usage.waited_seconds) * 1e9));
+  void put(const Chunk& input, int64_t position, python::Outcome outcome, Mode mode) {
     const std::lock_guard lock(mutex_);
-    cpu_seconds_ = kFading * cpu_seconds_ + usage.cpu_seconds;
-    waited_seconds_ = kFading * waited_seconds_ + usage.waited_seconds;
-    cpu_share = policy::worker_waits(cpu_seconds_, waited_seconds_)
-                    ? (cpu_seconds_ + 1e-9) / (cpu_seconds_ + waited_seconds_ + 1e-9)
-                    : 1;
+    int64_t row = 0;
+    for (size_t i = 0; i < outcome.chunks.size(); ++i) {
+      Chunk& chunk = outcome.chunks[i];
+      if (mode == Mode::FlatMap) row = outcome.rows[i];
+      if (mode == Mode::FlatMap || chunk.failed()) {
+        waiting_.emplace(position + row++, std::move(chunk));
+        continue;
+      }
+      for (int64_t answer = 0; answer < chunk.size; ++answer, ++row) {
+        if (chunk.columns[0].row(answer).values<bool>()[0])
+          waiting_.emplace(position + row, input.slice(row, 1));
+      }
+    }
   }
 
-  ChunkSizer sizer{policy::kPythonJobNanoseconds};
-  std::atomic<double> cpu_share = 0.5;  // how much of a core a worker needs; 1 for calls that mostly compute
+  std::vector<Chunk> take_before(int64_t end) {
+    const std::lock_guard lock(mutex_);
+    std::vector<Chunk> chunks;
+    while (!waiting_.empty() && waiting_.begin()->first < end)
+      chunks.push_back(std::move(waiting_.extract(waiting_.begin()).mapped()));
+    return chunks;
+  }
 
  private:
   std::mutex mutex_;
-  double cpu_seconds_ = 0;
-  double waited_seconds_ = 0;
+  std::multimap<int64_t, Chunk> waiting_;
 };
 
-class PythonMap : public Stream {
+// The calls pass their inputs on, which keeps them in order, and leave any number of results aside. A flat
+// map has no seek points, so it resumes by reading its way to the place.
+template <Mode kMode>
+class UnevenResults : public FilteringStream {
  public:
-  explicit PythonMap(const StreamContext& context)
-      : setup_(context.node()),
-        node_(context.node_context()),
-        calls_(context.parameters().optional_integer("num_parallel_calls")),
-        pool_(workers_of(setup_)),
-        statistics_(setup_.state->get<CallStatistics>()),
-        tuned_(calls_ ? nullptr
-                      : context.tuned("num_parallel_calls", policy::python_workers(node_.run->threads))),
-        terms_(terms_of(context)),
-        key_(context.key(context.pass())),
-        input_(context.input()) {}
-
-  Selection restrict_to(const Selection& wanted) override {
-    positions_ = SelectionCursor(wanted);
-    return input_->restrict_to(wanted);
-  }
-
-  Chunk next(int64_t most) override { return checked_result(setup_, jobs_.next(most)); }
+  explicit UnevenResults(const StreamContext& context,
+                         const std::shared_ptr<Results>& results = std::make_shared<Results>())
+      : FilteringStream(
+            parallel_calls(context, kMode, context.input(), context.key(context.pass()),
+                           [results](const Chunk& input, int64_t position, python::Outcome outcome) {
+                             results->put(input, position, std::move(outcome), kMode);
+                             return std::vector{input};
+                           }),
+            kMode == Mode::Filter ? context.seek_index() : nullptr),
+        node_(context.node()),
+        results_(results) {}
 
  private:
-  int workers() const { return static_cast<int>(calls_ ? *calls_ : tuned_->room_for(0)); }
-
-  // No more than keep the cores busy, or than fit in a quarter of the machine's memory.
-  void limit_workers() {
-    static const int64_t memory = default_memory_budget() / 2;
-    const int cores = node_.run->threads;
-    const auto useful = static_cast<int64_t>(
-        std::min<double>(std::ceil(cores / statistics_->cpu_share), policy::python_workers(cores).most));
-    const int64_t fitting = std::max<int64_t>(1, memory / (pool_->bytes_each() + 1));
-    tuned_->limit_to(std::min(useful, fitting),
-                     fitting < useful ? "no more workers fit in memory" : "that many keep every core busy",
-                     node_.run->profile.seconds());
+  void keep_from(const Chunk& chunk, int64_t position, ChunkQueue& kept) override {
+    if (chunk.failed()) return kept.push(chunk);
+    for (Chunk& result : results_->take_before(position + chunk.size))
+      kept.push(checked_result(node_, std::move(result)));
   }
 
-  OrderedBuffer::Job next_job(int64_t room) {
-    if (positions_.run() == 0) return {};
-    // A job may exceed the buffer's room, except when memory is so short that there is room for only one.
-    const int64_t most = calls_ == 1 || room == 1 ? room : kEndless;
-    if (tuned_) limit_workers();
-    const int calls = workers();
-    node_.record().allow_parallel_calls(calls);
-    const int64_t size = node_.run->optimize ? std::min(statistics_->sizer.elements(), kMostPerJob) : 1;
-    OrderedBuffer::Job job{
-        .chunk = input_->next(std::min({most, size, positions_.run()})),
-        .limits = {.capacity = kJobsAheadPerWorker * size * calls,
-                   .refill = size,
-                   .calls = calls,
-                   .calls_wait = true,
-                   // A wait for workers that are still importing is no reason to start more.
-                   .tuned = pool_->is_growing() ? nullptr : tuned_.get(),
-                   .tuned_unit = kJobsAheadPerWorker * size}};
-    if (!job.chunk.empty() && !job.chunk.failed())
-      job.work = [this, position = positions_.position()](const Chunk& input) {
-        return run(input, position);
-      };
-    positions_.advance(job.chunk.size);
-    return job;
-  }
-
-  python::Pool::Lease lease(int workers) {
-    const Activity waiting =
-        pool_->bytes_each() == 0 ? Activity(node_.record(), SpanKind::Open) : Activity::idle();
-    // Each of an interleave's branches makes its own calls, and they should not queue for a single worker.
-    return pool_->lease(std::max(workers, calls_ ? node_.run->threads : 1), terms_.log);
-  }
-
-  std::vector<Chunk> run(const Chunk& input, int64_t position) {
-    const python::Pool::Lease worker = lease(workers());
-    std::optional<CpuSlot> turn;
-    if (statistics_->cpu_share == 1) turn.emplace(node_.run->cpus);
-    const VisitScope visiting(node_.record(), Visit::Kind::Call, &input.origins);
-    const Activity calling(node_.record(), SpanKind::Map);
-    python::Outcome outcome = python::map_elements(*worker, terms_, input, key_, position);
-    statistics_->note(input, outcome.usage);
-    return std::move(outcome.chunks);
-  }
-
-  const NodeSetup& setup_;
-  const NodeContext node_;
-  const std::optional<int64_t> calls_;
-  const std::shared_ptr<python::Pool> pool_;
-  const std::shared_ptr<CallStatistics> statistics_;
-  const std::shared_ptr<TunedParameter> tuned_;  // null for a fixed number of workers
-  const python::CallSpec terms_;
-  const RandomKey key_;
-  StreamPtr input_;
-  SelectionCursor positions_;
-  // Last, because its threads use the other members.
-  JobRunner jobs_{node_, calls_ != 1, std::bind_front(&PythonMap::next_job, this)};
+  const NodeSetup& node_;
+  std::shared_ptr<Results> results_;
 };
 
 void probe(const NodeSetup& node, python::Pool::Lease worker, const python::CallSpec& terms,
@@ -143,29 +85,65 @@ void probe(const NodeSetup& node, python::Pool::Lease worker, const python::Call
   });
 }
 
+template <Mode kMode>
 void describe(const NodeSetup& node, NodeFacts& facts) {
-  describe_python(node, facts, depends_on_item(node) ? nullptr : probe);
+  const SignaturePtr input = facts.signature;
+  describe_python(node, facts, depends_on_item(node) ? nullptr : probe, kMode);
+  if (kMode == Mode::Map) return;
+  if (kMode == Mode::Filter) facts.signature = input;
+  if (!facts.varied_by.empty()) facts.moved_by = node.id;
+  if (!skips_errors(node)) warn_of_uneven_ranks(facts, "it changes the number of elements");
+  if (facts.count != kEndless) facts.count.reset();
+}
+
+template <Mode kMode>
+NodeDescriptor stage(std::string type, std::string title, std::string help, const std::string& returns) {
+  NodeDescriptor node{
+      .type = std::move(type),
+      .title = std::move(title),
+      .help = std::move(help),
+      .parameters = python_parameters(
+          "A function, written module:function. It takes fields by name as NumPy values, and " + returns,
+          {parallel_calls_parameter("How many workers. With 1, the work happens when the reader asks.")}),
+      .traits = {kMode == Mode::Filter ? NodeRole::Filter : NodeRole::Map,
+                 kMode == Mode::Map ? ElementFlow::KeepsPositions : ElementFlow::DependsOnData,
+                 Failures::InOrder, Randomness::OfUserCode, UserCode::Python, InputAccess::Lost,
+                 InputMemory::HostOnly, reads_all_fields, map_memory, kNoFiles},
+      .describe = describe<kMode>,
+      .open = [](const StreamContext& context) {
+        return kMode == Mode::Map
+                   ? parallel_calls(context, kMode, context.input(), context.key(context.pass()))
+                   : open_stream<UnevenResults<kMode>>(context);
+      }};
+  if (kMode == Mode::Filter)
+    std::erase_if(node.parameters, [](const ParameterSpec& spec) {
+      return spec.name == "fields" || spec.name == "signature";
+    });
+  node.parameters.insert(node.parameters.begin(), input_parameter());
+  node.parameters.push_back(on_error_parameter());
+  return node;
 }
 
 }  // namespace
 
 NodeDescriptor python_map_node() {
-  NodeDescriptor node{
-      .type = "python_map",
-      .title = "Python map",
-      .help = "Applies a Python function of yours to each element, in worker processes.",
-      .parameters = python_parameters(
-          "A function, written module:function. It takes fields by name as NumPy values, and returns as a "
-          "map's does.",
-          {parallel_calls_parameter("How many workers. With 1, the work happens when the reader asks.")}),
-      .traits = {NodeRole::Map, ElementFlow::KeepsPositions, Failures::InOrder, Randomness::OfUserCode,
-                 UserCode::Python, InputAccess::Lost, InputMemory::HostOnly, reads_all_fields, map_memory,
-                 kNoFiles},
-      .describe = describe,
-      .open = open_stream<PythonMap>};
-  node.parameters.insert(node.parameters.begin(), input_parameter());
-  node.parameters.push_back(on_error_parameter());
-  return node;
+  return stage<Mode::Map>("python_map", "Python map",
+                          "Applies a Python function of yours to each element, in worker processes.",
+                          "returns as a map's does, or a tuple.");
+}
+
+NodeDescriptor python_flat_map_node() {
+  return stage<Mode::FlatMap>(
+      "python_flat_map", "Python flat map",
+      "Gives all that a Python generator of yours yields for each element, in worker processes.",
+      "yields dicts or tuples.");
+}
+
+NodeDescriptor python_filter_node() {
+  return stage<Mode::Filter>(
+      "python_filter", "Python filter",
+      "Keeps the elements for which a Python function of yours is true, in worker processes.",
+      "returns True or False.");
 }
 
 }  // namespace headrace

@@ -29,13 +29,17 @@ SignaturePtr declared_signature(const Parameters& parameters) {
   });
 }
 
-python::CallSpec terms_for(const NodeSetup& node, const PythonArguments& arguments, SignaturePtr expected) {
-  return {.callable = workers_of(node)->launch().callable,
-          .argument_names = arguments.names,
-          .arguments = arguments.json,
-          .expected = std::move(expected),
-          .declared = node.parameters.has("signature"),
-          .log = node.options->log};
+python::CallSpec terms_for(const NodeSetup& node, const PythonArguments& arguments, SignaturePtr expected,
+                           python::Mode mode) {
+  return {
+      .callable = workers_of(node)->launch().callable,
+      .argument_names = arguments.names,
+      .arguments = arguments.json,
+      .expected = std::move(expected),
+      .declared = node.parameters.has("signature"),
+      .log = node.options->log,
+      .mode = mode,
+      .fields = node.parameters.has("fields") ? node.parameters.texts("fields") : std::vector<std::string>()};
 }
 
 // What the check has learnt by importing a function and calling it.
@@ -44,7 +48,8 @@ struct ProbeResult {
   std::vector<FileStatus> statuses;
   SignaturePtr signature;
   bool draws = false;
-  std::string doubt;  // why there is no signature
+  int64_t length = 0;  // of a data set
+  std::string doubt;   // why there is no signature
 };
 
 // The designer checks again after each edit, and an import can take many seconds.
@@ -82,8 +87,9 @@ ProbeCache& probe_cache() {
 const std::string& probe_key(const NodeSetup& node) {
   return *node.state->get<std::string>("lesson", [&] {
     const python::Launch& launch = workers_of(node)->launch();
-    std::vector<std::string> parts{launch.interpreter, join(launch.module_path, ":"), launch.folder,
-                                   fs::current_path()};
+    std::vector<std::string> parts{launch.interpreter, join(launch.module_path, ":"),
+                                   launch.folder,      fs::current_path(),
+                                   launch.pickle,      node.descriptor->type};
     for (const NodeSetup* input : node.inputs)
       parts.push_back(input->facts.signature ? to_string(*input->facts.signature) : "?");
     for (const NodeSetup* each : upstream_of(node)) {
@@ -107,7 +113,7 @@ void learn_signature(const NodeSetup& node, python::Pool::Lease worker, python::
   probed.doubt = "there was no element to try it on";
   int probes = 0;
   const auto enough = [&](const python::Outcome& outcome) {
-    if (outcome.chunks.empty()) return true;
+    if (outcome.chunks.empty()) return terms.mode != python::Mode::FlatMap;
     const Chunk& chunk = outcome.chunks.front();
     if (chunk.failed()) {
       if (probes == 0) probed.doubt = chunk.error->message.substr(0, chunk.error->message.find('\n'));
@@ -131,8 +137,9 @@ void learn_signature(const NodeSetup& node, python::Pool::Lease worker, python::
   if (probed.signature) probed.doubt.clear();
 }
 
-ProbeResult learn(const NodeSetup& node, const PythonArguments& arguments, PythonProbe probe) {
-  const python::CallSpec terms = terms_for(node, arguments, nullptr);
+ProbeResult learn(const NodeSetup& node, const PythonArguments& arguments, PythonProbe probe,
+                  python::Mode mode) {
+  const python::CallSpec terms = terms_for(node, arguments, nullptr, mode);
   python::Pool::Lease worker = workers_of(node)->lease(1, terms.log);
   ProbeResult probed{.files = worker->interface().files};
   for (const std::string& file : arguments.files)
@@ -164,6 +171,9 @@ python::Launch launch_of(const NodeSetup& node) {
   python::Launch launch{.folder = fs::weakly_canonical(fs::absolute(beside)),
                         .callable = parameters.text("callable"),
                         .timeout_seconds = parameters.number("timeout_s")};
+  if (const auto live = node.options->live_callables.find(launch.callable);
+      live != node.options->live_callables.end())
+    launch.pickle = live->second;
   if (parameters.has("interpreter")) {
     const std::string& named = parameters.text("interpreter");
     launch.interpreter = named.find('/') == std::string::npos ? named : resolve_path(launch.folder, named);
@@ -201,6 +211,11 @@ std::vector<ParameterSpec> python_parameters(std::string callable_help, std::vec
        .type = ParameterType::ByName,
        .help = "Constant keyword arguments for it, as in {path: train.h5}.",
        .when_absent = "none"},
+      {.name = "fields",
+       .type = ParameterType::TextList,
+       .help = "Names for the parts of a tuple that it gives. A nested dict's values get names such as "
+               "target.boxes.",
+       .when_absent = "its parameters' names, or field_0, field_1 and so on"},
       {.name = "signature",
        .type = ParameterType::ByName,
        .help =
@@ -244,7 +259,7 @@ void start_a_worker(const NodeSetup& node) {
   if (node.runs_python()) workers_of(node)->lease(1, nullptr);
 }
 
-python::CallSpec terms_of(const StreamContext& context) {
+python::CallSpec terms_of(const StreamContext& context, python::Mode mode) {
   const NodeSetup& node = context.node();
   const auto arguments = node.prepared<PythonArguments>(
       context.parameters(),
@@ -258,23 +273,34 @@ python::CallSpec terms_of(const StreamContext& context) {
       observer->saw_file(path, file_statuses({path}).front());
     }
   }
-  return terms_for(node, *arguments, node.facts.certain_signature());
+  python::CallSpec terms = terms_for(
+      node, *arguments, mode == python::Mode::Filter ? nullptr : node.facts.certain_signature(), mode);
+  terms.epoch = context.pass().epoch;
+  return terms;
 }
 
-void describe_python(const NodeSetup& node, NodeFacts& facts, PythonProbe probe) {
+void describe_python(const NodeSetup& node, NodeFacts& facts, PythonProbe probe, python::Mode mode) {
   const std::string& callable = workers_of(node)->launch().callable;
   const SignaturePtr declared = declared_signature(node.parameters);
   const PythonArguments arguments(node.parameters);
   std::optional<ProbeResult> probed = probe_cache().find(probe_key(node));
   if (!probed) {
-    probed = about_parameter("callable", ProblemKind::Design, [&] { return learn(node, arguments, probe); });
+    probed =
+        about_parameter("callable", ProblemKind::Design, [&] { return learn(node, arguments, probe, mode); });
+    if (mode == python::Mode::Item && !node.parameters.need_item())
+      probed->length = length_of_dataset(node, node.parameters);
     if (probed->doubt.empty()) probe_cache().keep(probe_key(node), *probed);
   }
   probe_result_of(node) = *probed;
   list_as_source_files(node, arguments.files);
   facts.signature = declared ? declared : probed->signature;
+  // Its data may have grown since it was probed, which matters only to a run.
+  if (mode == python::Mode::Item && !node.parameters.need_item())
+    facts.count = node.options->editing ? probed->length : length_of_dataset(node, node.parameters);
   if (declared) facts.by_first_item = false;
-  facts.summary = callable.substr(callable.rfind('/') + 1);
+  const bool is_live =
+      !workers_of(node)->launch().pickle.empty() || callable.find(".pickle:") != std::string::npos;
+  facts.summary = callable.substr(callable.rfind(is_live ? ':' : '/') + 1);
   if (probed->draws) facts.varied_by = node.id;
   if (probed->doubt.empty()) return;
   if (probed->doubt.ends_with('.')) probed->doubt.pop_back();
@@ -283,6 +309,30 @@ void describe_python(const NodeSetup& node, NodeFacts& facts, PythonProbe probe)
            fmt::format("the nodes after it cannot be checked without a `signature`: {}.", probed->doubt),
        .parameter = "callable",
        .code = "unknown-signature"});
+}
+
+Chunk positions_chunk(std::span<const int64_t> positions) {
+  static const SignaturePtr kSignature = make_signature({{"index", {DType::Int64, {}}}});
+  Chunk chunk{
+      kSignature, std::ssize(positions), {Column(Tensor::empty(DType::Int64, {std::ssize(positions)}))}};
+  std::ranges::copy(positions, chunk.columns[0].dense().values<int64_t>().begin());
+  return chunk;
+}
+
+int64_t length_of_dataset(const NodeSetup& node, const Parameters& resolved) {
+  struct Length {
+    int64_t items;
+  };
+  const auto ask = [&](const Parameters& parameters) {
+    const python::CallSpec terms =
+        terms_for(node, PythonArguments(parameters), nullptr, python::Mode::Length);
+    const Chunk answer = python::map_elements(*workers_of(node)->lease(1, terms.log), terms,
+                                              positions_chunk(std::array{int64_t{0}}), {}, 0)
+                             .chunks.front();
+    if (answer.failed()) fail_parameter("callable", answer.error->message);
+    return std::make_shared<Length>(Length{answer.columns[0].row(0).values<int64_t>()[0]});
+  };
+  return node.prepared<Length>(resolved, ask)->items;
 }
 
 Chunk checked_result(const NodeSetup& node, Chunk chunk) {

@@ -186,6 +186,7 @@ FieldNames fields_read_by_function(const NodeSetup& node, const FieldSet& unread
 FunctionStage::FunctionStage(const StreamContext& context)
     : node_(context.node_context()),
       key_(context.key(context.pass())),
+      epoch_(context.pass().epoch),
       function_(function_of(context.node())),
       cpu_share_(cpu_share_of(context)) {
   effects_of(context.node())->profile = node_.run->profile.weak_from_this();
@@ -212,7 +213,7 @@ std::vector<Chunk> FunctionStage::run(const Program& program, const Chunk& input
   const VisitScope visiting(node_.record(), Visit::Kind::Call, &input.origins);
   const Activity calling(node_.record(), SpanKind::Map);
   const bool spare_cores = node_.run->optimize && node_.run->cpus.free() > 0;
-  std::vector<Chunk> results = program.run(input, {key_, position, destinations, spare_cores});
+  std::vector<Chunk> results = program.run(input, {key_, position, destinations, spare_cores, epoch_});
   for (Chunk& result : results) {
     if (result.failed())
       result = blamed(blamed(result, &Problem::node, node_.id()), &Problem::parameter, "fn");

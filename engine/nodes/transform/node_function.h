@@ -36,6 +36,7 @@ class FunctionStage {
  private:
   NodeContext node_;
   RandomKey key_;
+  int64_t epoch_;
   std::shared_ptr<Function> function_;
   CpuShare cpu_share_;
   SignaturePtr input_;

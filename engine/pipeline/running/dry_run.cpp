@@ -39,6 +39,8 @@ StreamPtr DryRun::open(const NodeSetup& node, const PassRequest& request) {
   const NodeSetup& copy = copy_of(node.effective());
   if (copy.is(NodeRole::Prefetch) || options_.left_out.contains(copy.descriptor->role()))
     return open(*copy.inputs.front(), request);
+  if (request.goes_to_dataset(copy)) return open(*copy.facts.dataset, request.for_dataset(copy));
+  if (request.as_positions && copy.inputs.empty()) return StreamContext(*this, copy, request).open();
   // A real cache would take a pass that was cut short for a complete one.
   if (copy.is(NodeRole::Cache)) return open(*copy.inputs.front(), {request.pass.frozen()});
   return std::make_unique<MeasuredStream>(context(copy), copy.is(NodeRole::Source), [this, &copy, request] {

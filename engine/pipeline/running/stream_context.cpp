@@ -14,8 +14,9 @@ StreamContext::StreamContext(StreamFactory& factory, const NodeSetup& node, Pass
 
 StreamPtr StreamContext::open() const {
   StreamPtr stream = node_->descriptor->open(*this);
-  return skips_errors(*node_) ? skipping_errors(std::move(stream), node_context(), seek_index("skips"))
-                              : std::move(stream);
+  return skips_errors(*node_) && !as_positions()
+             ? skipping_errors(std::move(stream), node_context(), seek_index("skips"))
+             : std::move(stream);
 }
 
 RandomKey StreamContext::key(const Pass& pass) const {

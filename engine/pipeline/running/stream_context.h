@@ -18,6 +18,16 @@ struct PassRequest {
   std::optional<Rank> file_share;
   // The reader gives nothing until it has had the whole pass, so a cache may as well fill itself first.
   bool wants_all_first = false;
+  // A data set's items are costly to make, so nodes that only move them are given their positions. The data
+  // set is then opened again, to make the items at the positions that come from the last of those nodes.
+  bool as_positions = false;
+  const NodeSetup* positions_from = nullptr;
+
+  // Whether the node's data set is to be opened in its place, with for_dataset().
+  bool goes_to_dataset(const NodeSetup& node) const {
+    return node.facts.dataset != nullptr && !node.inputs.empty() && !as_positions;
+  }
+  PassRequest for_dataset(const NodeSetup& last) const { return {.pass = pass, .positions_from = &last}; }
 };
 
 // Opens nodes for one another; the plan implements it. Streams are cheap to make, and start when first read.
@@ -61,10 +71,21 @@ class StreamContext {
   // Empty unless the pass began under other settings of this node.
   const ResumedNode& resumed() const;
 
-  StreamPtr input(size_t index = 0) const { return factory_->open(*node_->inputs[index], {pass()}); }
-  StreamPtr input(const PassRequest& request) const {
+  StreamPtr input(size_t index = 0) const {
+    return factory_->open(*node_->inputs[index], {.pass = pass(), .as_positions = as_positions()});
+  }
+  StreamPtr input(PassRequest request) const {
+    request.as_positions = as_positions();
     return factory_->open(*node_->inputs.front(), request);
   }
+  // The input's own elements, even if this node is moving positions.
+  StreamPtr input_elements(const Pass& pass) const { return factory_->open(*node_->inputs.front(), {pass}); }
+  bool as_positions() const { return request_.as_positions; }
+  // For a data set: the last node that moves its positions, which may be itself, and those positions.
+  const NodeSetup& last_mover() const {
+    return request_.positions_from != nullptr ? *request_.positions_from : *node_;
+  }
+  StreamPtr positions() const { return factory_->open(last_mover(), {.pass = pass(), .as_positions = true}); }
   StreamPtr branch(const Pass& pass) const { return factory_->open(*node_->branch, {pass}); }
   // The context of a node further upstream, in order to ask that node something.
   StreamContext upstream(const NodeSetup& node, Pass pass) const {

@@ -36,7 +36,8 @@ int64_t ResumedNode::first_input() const {
 }
 
 Pass Pass::of_epoch(int64_t epoch, int64_t streams_began) {
-  return {.turn_path = Pass().turn("", epoch).turn_path,
+  return {.epoch = epoch,
+          .turn_path = Pass().turn("", epoch).turn_path,
           .epochs_into_stream = epoch - streams_began,
           .stream_path = Pass().turn("", streams_began).turn_path};
 }

@@ -53,6 +53,7 @@ using ResumedNodes = std::map<std::string, ResumedNode>;  // by id
 // Identifies one pass over a node. Random draws are keyed by it. The first epoch and the first pass of a
 // repeat leave it unchanged, so that adding or bypassing a repeat or a cache does not change those draws.
 struct Pass {
+  int64_t epoch = 0;
   RandomKey item_path;  // a hash of the enclosing interleaves' items
   RandomKey turn_path;  // a hash of the epoch, the enclosing repeats' passes and the items' positions
   std::shared_ptr<const Chunk> item;  // the innermost item, for ${item.FIELD}

@@ -12,6 +12,9 @@ namespace {
 const std::map<std::string, std::string> kStages{
     {"map", "input: n, fn: 'lambda x: x + random_int(0, 1000)'"},
     {"python_map", "input: n, callable: 'sample:jitter', num_parallel_calls: 2"},
+    {"python_flat_map", "input: n, callable: 'sample:some', num_parallel_calls: 2"},
+    {"python_filter", "input: n, callable: 'sample:coin', num_parallel_calls: 2"},
+    {"sample", "input: n, weight: value, count: 50"},
     {"filter", "input: n, fn: 'lambda x: random_uniform() < 0.7'"},
     {"shuffle", "input: a, buffer_size: 9"},
     {"interleave", "input: n, each: a, cycle_length: 3, block_length: 2"},
@@ -63,6 +66,7 @@ std::string sample_source(const std::string& type, const Files& scratch) {
   if (type == "range") return "stop: 30";
   if (type == "values") return "fields: {x: [1, 2, 3, 4, 5, 6, 7, 8, 9]}";
   if (type == "python_source") return "callable: 'sample:jittered'";
+  if (type == "python_dataset") return "callable: 'sample:Jittered'";
   if (type == "simulated") return "count: 12, open_ms: 0, read_ms: 0, bytes: 3";
   if (type == "image_folder" || type == "list_files") {
     for (int file = 0; file < 12; ++file)
@@ -106,9 +110,13 @@ std::string sample_source(const std::string& type, const Files& scratch) {
 }
 
 std::string sample_pipeline(const std::string& type, const Files& scratch) {
-  scratch.write("sample.py",
-                "import random\ndef jitter(value): return value + random.randrange(1000)\n"
-                "def jittered(): return ({'value': jitter(n)} for n in range(30))\n");
+  scratch.write(
+      "sample.py",
+      "import random\ndef jitter(value): return value + random.randrange(1000)\n"
+      "def some(value): return (jitter(value) for _ in range(value % 3))\n"
+      "def coin(value): return random.random() < 0.7\n"
+      "class Jittered:\n  def __len__(self): return 30\n  def __getitem__(self, n): return jitter(n)\n"
+      "def jittered(): return ({'value': jitter(n)} for n in range(30))\n");
   const std::string parameters = kStages.contains(type) ? kStages.at(type) : sample_source(type, scratch);
   if (parameters.empty()) fail("a new node needs a line in kStages or in sample_source()");
   return fmt::format("{} it: {{type: {}, {}}}\noutput: it\n", kInputs, type, parameters);

@@ -72,12 +72,21 @@ struct Change {
     const u32 x = i / channels % width;
     const u32 y = i / channels / width;
     if (kind() == kWarp) {
-      const u64 column = (words[2] * x + words[3] * y + words[4]) >> 16;
-      const u64 line = (words[5] * x + words[6] * y + words[7]) >> 16;
-      return column < width && line < height ? image((u32(line) * width + u32(column)) * channels + channel)
-                                             : u8(fill >> 8 * channel);
+            const i64 column = words[2] * x + words[3] * y + words[4];
+      const i64 line = words[5] * x + words[6] * y + words[7];
+      if (u64(column >> 16) >= width || u64(line >> 16) >= height) return u8(fill >> 8 * channel);
+      const auto at = [&](u32 row, u32 place) -> u32 {
+        return image((op_minimum(row, height - 1) * width + op_minimum(place, width - 1)) * channels + channel);
+      };
+      if (amount() == 0) return at(line >> 16, column >> 16);
+      const u32 left = op_maximum(column - 0x8000, i64(0)) >> 8;
+      const u32 top = op_maximum(line - 0x8000, i64(0)) >> 8;
+      const auto along = [&](u32 row) {
+        return at(row, left >> 8) * (256 - left % 256) + at(row, (left >> 8) + 1) * (left % 256);
+      };
+      return (along(top >> 8) * (256 - top % 256) + along((top >> 8) + 1) * (top % 256)) >> 16;
     }
-    const i32 level = image(i);
+const i32 level = image(i);
     if (channel == 3) return level;
     if (kind() == kSaturation) return blend(pixel_of(image, i / channels, channels).luma(), level);
     if (kind() != kSharpness) return table(256 * channel + level);

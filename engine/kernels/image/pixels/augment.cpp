@@ -36,8 +36,29 @@ struct Stretch {
   }
 };
 
+// The blend of the four pixels around a point, rounded down. Those past the edge are the edge's own.
 template <int kChannels>
-void warp(const Image& image, const Augmentation::Matrix& matrix, const FillColor& fill) {
+void interpolate(const Image& image, int64_t column, int64_t line, uint8_t* out) {
+  const auto neighbours = [](int64_t place, int side) {
+    const auto inside = static_cast<int>(std::clamp<int64_t>(place - kOne / 2, 0, (side - 1) * kOne) >> 8);
+    return std::array{inside >> 8, std::min((inside >> 8) + 1, side - 1), inside & 255};
+  };
+  const auto [left, right, across] = neighbours(column, image.size.width);
+  const auto [top, bottom, down] = neighbours(line, image.size.height);
+  const uint8_t* upper = image.row(top);
+  const uint8_t* lower = image.row(bottom);
+  for (int channel = 0; channel < kChannels; ++channel) {
+    const int first =
+        upper[left * kChannels + channel] * (256 - across) + upper[right * kChannels + channel] * across;
+    const int second =
+        lower[left * kChannels + channel] * (256 - across) + lower[right * kChannels + channel] * across;
+    out[channel] = (first * (256 - down) + second * down) >> 16;
+  }
+}
+
+template <int kChannels>
+void warp(const Image& image, const Augmentation& change, const FillColor& fill) {
+  const Augmentation::Matrix& matrix = change.matrix;
   const Image before = copy_of(image);
   const uint8_t* const pixels = before.row(0);
   const auto stride = static_cast<int64_t>(before.stride);
@@ -65,6 +86,11 @@ void warp(const Image& image, const Augmentation::Matrix& matrix, const FillColo
     int64_t count = shown.end - shown.first;
     if (count == 0) continue;
     uint8_t* out = image.row(y) + shown.first * kChannels;
+    if (change.amount != 0) {
+      for (; count > 0; --count, out += kChannels, column += across, line += down)
+        interpolate<kChannels>(before, column, line, out);
+      continue;
+    }
     if (across == kOne && down == 0) {
       std::memcpy(out, source(), count * kChannels);
       continue;
@@ -133,7 +159,7 @@ void augment_with(const Image& image, const Augmentation& change, const FillColo
     case Kind::None:
       return;
     case Kind::Warp:
-      return warp<kChannels>(image, change.matrix, fill);
+      return warp<kChannels>(image, change, fill);
     case Kind::Saturation:
       return adjust_saturation(image, change.amount);
     case Kind::Sharpness:

@@ -27,7 +27,8 @@ struct Augmentation {
   using Matrix = std::array<int64_t, 6>;
 
   Kind kind = Kind::None;
-  float amount = 0;  // a factor; the bits that Posterize keeps; the level from which Solarize inverts
+  // A factor; the bits that Posterize keeps; the level from which Solarize inverts; 1 for a bilinear Warp.
+  float amount = 0;
   Matrix matrix{};
 
   // From such a matrix in whole units, for coordinates that put the first pixel's middle at (0.5, 0.5).

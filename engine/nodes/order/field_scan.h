@@ -1,0 +1,16 @@
+#pragma once
+
+#include "pipeline/running/stream_context.h"
+
+// For nodes that must see one field of all their input before they give anything.
+namespace headrace {
+
+// Reads a pass of its own over the node's input, and visits each chunk. Throws Error for a failed element.
+void scan_input(const StreamContext& context, const Pass& pass,
+                const std::function<void(const Chunk&)>& visit);
+
+// An integer hashes alike in every type, and as the position that it equals. A text loses the first of
+// `folders` that it starts with.
+RandomKey hashed(RandomKey key, const Tensor& value, const std::vector<std::string>& folders = {});
+
+}  // namespace headrace

@@ -1,0 +1,221 @@
+#include <algorithm>
+#include <cmath>
+#include <unordered_map>
+
+#include "core/text.h"
+#include "nodes/common/common.h"
+#include "nodes/order/field_scan.h"
+#include "pipeline/training_warnings.h"
+#include "pipeline/upstream.h"
+#include "runtime/storage/footprint.h"
+#include "runtime/storage/pass_store.h"
+
+namespace headrace {
+namespace {
+
+constexpr int64_t kChunkBytes = 1 << 20;
+
+// How likely each position of the input is.
+class Chances {
+ public:
+  explicit Chances(const Parameters& parameters)
+      : balances_(parameters.has("balance")), field_(parameters.text(parameter())) {}
+
+  void add(const Chunk& chunk) {
+    const Column& column = chunk.columns[field_named_by(parameter(), *chunk.signature, field_)];
+    for (int64_t row = 0; row < chunk.size; ++row)
+      totals_.push_back(balances_ ? number_of(column.row(row)) : weight_in(chunk, row, column.row(row)));
+    charge_.set(totals_.capacity() * sizeof(double));
+  }
+
+  void finish() {
+    double total = 0;
+    for (double& each : totals_) each = total += balances_ ? 1 / counts_[static_cast<size_t>(each)] : each;
+    if (!totals_.empty() && !(total > 0 && std::isfinite(total)))
+      fail_parameter("weight", fmt::format("the weights add up to {}, so nothing can be drawn.", total),
+                     ProblemKind::Data);
+  }
+
+  int64_t size() const { return std::ssize(totals_); }
+  int64_t draw(RandomKey key, int64_t number) const {
+    const double place = static_cast<double>(key.below(uint64_t{1} << 52, number)) * 0x1p-52 * totals_.back();
+    return std::min(std::ranges::upper_bound(totals_, place) - totals_.begin(), size() - 1);
+  }
+
+ private:
+  const char* parameter() const { return balances_ ? "balance" : "weight"; }
+
+  double number_of(const Tensor& value) {
+    const auto [entry, is_new] = numbers_.try_emplace(hashed({}, value).bits(), counts_.size());
+    if (is_new) counts_.push_back(0);
+    ++counts_[entry->second];
+    return static_cast<double>(entry->second);
+  }
+
+  double weight_in(const Chunk& chunk, int64_t row, const Tensor& value) const {
+    double weight = NAN;
+    visit_dtype(value.dtype(), [&]<typename T>(std::type_identity<T>) {
+      if (value.count() != 1) return;
+      if constexpr (std::is_arithmetic_v<T>) {
+        weight = static_cast<double>(value.values<T>()[0]);
+      } else if constexpr (!std::is_same_v<T, BytesView>) {
+        weight = static_cast<float>(value.values<T>()[0]);
+      }
+    });
+    if (!(weight >= 0 && std::isfinite(weight)))
+      fail_parameter("weight",
+                     fmt::format("{}: {} must be one number from 0 up, but it is {}.",
+                                 chunk.origins.name(row), field_, weight),
+                     ProblemKind::Data);
+    return weight;
+  }
+
+  bool balances_;
+  std::string field_;
+  std::vector<double> totals_;  // running; until finish(), each weight or the number of each value
+  std::unordered_map<uint64_t, size_t> numbers_;
+  std::vector<double> counts_;  // by number
+  MemoryCharge charge_;
+};
+
+// Each draw is worked out from its own number, so a shard makes only its own, and a run resumes at once.
+class SampleStream : public Stream {
+ public:
+  explicit SampleStream(const StreamContext& context)
+      : reservation_(context.node_context(), "its input", "Sample before decoding"), input_(context.input()) {
+    const Parameters& parameters = context.parameters();
+    const bool is_weighted = parameters.has("weight") || parameters.has("balance");
+    std::shared_ptr<Chances> chances;
+    std::optional<RandomAccess> elements = input_->random_access();
+    if (!elements) {
+      if (is_weighted && !context.as_positions()) chances = std::make_shared<Chances>(parameters);
+      elements = hold_input(context, chances.get());
+    }
+    if (is_weighted && !chances) chances = scanned(context);
+    if (chances && chances->size() != elements->size)
+      fail_as("data-changed", "its input has changed its length since it was weighed.");
+    const int64_t size = elements->size;
+    draws_ = elements->remapped(size == 0 ? 0 : parameters.optional_integer("count").value_or(size),
+                                [chances, size, key = context.key(context.pass())](int64_t number) {
+                                  return chances ? chances->draw(key, number)
+                                                 : static_cast<int64_t>(key.below(size, number));
+                                });
+  }
+
+  Chunk next(int64_t most) override {
+    std::vector<int64_t> numbers(std::min({most, most_at_once_, draws_.size - position_}));
+    if (numbers.empty()) return {};
+    for (int64_t& number : numbers) number = position_++;
+    Chunk chunk = draws_.fetch(numbers);
+    most_at_once_ = 1 + kChunkBytes * chunk.size / static_cast<int64_t>(chunk.byte_size() + 1);
+    return chunk;
+  }
+
+  std::optional<RandomAccess> random_access() override { return draws_; }
+
+ private:
+  int64_t seek(int64_t position) override { return position_ = std::min(position, draws_.size); }
+
+  static std::shared_ptr<Chances> scanned(const StreamContext& context) {
+    const bool stays = !context.pass().item && context.node().inputs.front()->facts.moved_by.empty();
+    const auto scan = [&] {
+      auto chances = std::make_shared<Chances>(context.parameters());
+      scan_input(context, stays ? context.pass().frozen() : context.pass(),
+                 [&](const Chunk& chunk) { chances->add(chunk); });
+      chances->finish();
+      return chances;
+    };
+    return stays ? context.node().state->get<Chances>("", scan) : scan();
+  }
+
+  RandomAccess hold_input(const StreamContext& context, Chances* chances) {
+    const auto held = std::make_shared<StoredChunks>();
+    for (Chunk chunk; !(chunk = input_->next(kMaxChunkElements)).empty();) {
+      if (chunk.failed()) throw error_of(chunk, *context.node().inputs.front());
+      if (chances != nullptr) chances->add(chunk);
+      reservation_.resize(reservation_.bytes() + static_cast<int64_t>(chunk.byte_size()) +
+                          overhead_bytes(chunk));
+      held->append(std::move(chunk));
+    }
+    if (chances != nullptr) chances->finish();
+    input_ = StoredChunks::open(held);
+    const std::optional<RandomAccess> elements = input_->random_access();
+    if (!elements)
+      fail("its input's elements differ in their fields or types, so they cannot be drawn together.");
+    return *elements;
+  }
+
+  Reservation reservation_;
+  StreamPtr input_;
+  RandomAccess draws_;
+  int64_t position_ = 0;
+  int64_t most_at_once_ = 1;
+};
+
+void describe(const NodeSetup& node, NodeFacts& facts) {
+  const Parameters& parameters = node.parameters;
+  if (facts.count == kEndless)
+    fail("it cannot draw from an input that never ends. Sample before the repeat.");
+  facts.varied_by = facts.moved_by = facts.reshuffled_by = node.id;
+  facts.class_run = 0;
+  facts.access = Access::Unknown;
+  if (parameters.need_item()) return facts.count.reset();
+  if (parameters.has("weight") && parameters.has("balance"))
+    fail_parameter("balance", "give weight or balance, but not both.");
+  facts.summary = "with replacement";
+  for (const char* parameter : {"weight", "balance"}) {
+    if (!parameters.has(parameter)) continue;
+    facts.summary = fmt::format("{}: {}", parameter, parameters.text(parameter));
+    // The items that are skipped would have a position, but no weight.
+    if (facts.dataset != nullptr && skips_errors(*facts.dataset)) facts.dataset = nullptr;
+    if (!facts.signature) continue;
+    const TensorType type =
+        (*facts.signature)[field_named_by(parameter, *facts.signature, parameters.text(parameter))].type;
+    if (parameters.has("weight") && (type.dtype == DType::Bytes || type.shape.rank() > 0))
+      fail_parameter("weight", fmt::format("a weight is one number, but {} is {}.", parameters.text("weight"),
+                                           to_string(type)));
+  }
+  if (!parameters.has("count") || facts.count == 0) return;
+  facts.count = parameters.integer("count");
+  facts.may_fall_short = facts.dataset != nullptr && skips_errors(*facts.dataset);
+}
+
+model::MemoryUse memory(const model::StageView& view) {
+  const model::Output& input = view.input().output;
+  return {.kept = input.bounded_count * (sizeof(double) + (input.random_access ? 0 : input.bytes)),
+          .passing = view.chunk_bytes()};
+}
+
+FieldNames fields_read(const NodeSetup& node, const FieldSet& /*unread*/) {
+  return fields_in_parameters(node, {"weight", "balance"});
+}
+
+}  // namespace
+
+NodeDescriptor sample_node() {
+  return {
+      .type = "sample",
+      .title = "Sample",
+      .help =
+          "Draws elements with replacement, anew each epoch and the same on all ranks. Put it before the "
+          "shard, and before decoding.",
+      .parameters = {input_parameter(),
+                     {.name = "weight",
+                      .help = "The field that says how likely each element is.",
+                      .when_absent = "all alike"},
+                     {.name = "balance",
+                      .help = "A field, such as the label, whose values are to be equally likely.",
+                      .when_absent = "none"},
+                     {.name = "count",
+                      .type = ParameterType::Integer,
+                      .help = "How many to draw in each pass.",
+                      .when_absent = "as many as the input has",
+                      .minimum = 0}},
+      .traits = {NodeRole::Shuffle, ElementFlow::ChangesCount, Failures::MayBeOvertaken, Randomness::Seeded,
+                 UserCode::None, InputAccess::Lost, InputMemory::HostOnly, fields_read, memory, kNoFiles},
+      .describe = describe,
+      .open = open_stream<SampleStream>,
+      .moves_positions = true};
+}
+
+}  // namespace headrace
