@@ -31,7 +31,8 @@ std::string hint_for(const NodeReport& limit, const Report& report, int threads)
     return fmt::format("That is only until {} is full, so it matters less the more epochs there are.",
                        cache->info.id);
   }
-  const bool has_function = limit.info.user_code != UserCode::None && limit.info.role != NodeRole::Source;
+  const bool has_function = limit.info.user_code != UserCode::None &&
+                            (limit.info.role != NodeRole::Source || limit.parallelism > 1);
   if (has_function && limit.parallelism == 1 && threads > 1) {
     return "Set its num_parallel_calls to auto, so that calls overlap.";
   }

@@ -124,6 +124,9 @@ math.floor(x[0]); math.ceil(len(x) / 4); math.trunc(-k / 2)
 math.log(k + 1, 2); math.sqrt(k) * math.pi; math.atan2(k, -1)
 math.hypot(k, 2) + math.fabs(-k) + math.pow(k, 0.5); math.degrees(math.radians(k)); math.prod(m.shape)
 [math.isnan(x[0]), math.isinf(k * math.inf), math.isfinite(k)]
+np.average(u, axis=0, weights=u); u.tolist()[0][1] + [300]; u.tolist()[k - 1][0][0] * 200 + 300
+[[1, 2], [3, 4], [5, 6], [7, 8]][k] + [9]; [a * a for a in u[0, 0].tolist()]; len(random.choice([[1, 2], [3, 4]]) + [5])
+np.array_equal(x, x[:2]); np.array_equal(u, u[:2]); np.array_equal(m, m + 0); np.sum([x, x]); sum([k, n[0]])
 """
 
 
@@ -320,3 +323,21 @@ def test_a_disk_cache_follows_the_shared_functions(pipeline, printed):
     assert printed(pipeline(nodes, SHARED)) == [{"x": 12}]
     assert printed(pipeline(nodes, SHARED[:-1] + "3")) == [{"x": 13}]
     assert printed(pipeline(nodes, SHARED[:-1] + "3"), "--set", "step=0") == [{"x": 3}]
+
+
+@pytest.mark.parametrize(
+    ("function", "said"),
+    [
+        ("lambda value: sum([zeros([2]), ones([2]) * value])", "sum(x, 0)"),
+        ("order = np.random.permutation(9)\ndef f(value):\n    return order[value]", "draws outside a def"),
+    ],
+)
+def test_what_would_silently_differ_from_python_is_refused(pipeline, build, function, said):
+    file = pipeline(f"a: {{type: range, stop: 3}}\nb: {{type: map, input: a, fn: {json.dumps(function)}}}")
+    result = subprocess.run([build / "bin/headrace", "check", file], capture_output=True, text=True)
+    assert result.returncode == 2 and said in result.stdout + result.stderr
+
+
+def test_the_padding_is_the_same_grey_in_every_type(evaluated):
+    corners = "[float(letterbox(each, 8)[7, 0, 0]) for each in [u, u / 255]]"
+    assert evaluated(corners, numbers()[:1]) == [pytest.approx([114, 114 / 255])]

@@ -481,7 +481,8 @@ def random_perspective(x: Any, distortion_scale: Any = ..., p: Any = ..., method
     """
 
 def letterbox(x: Any, size: Any, fill: Any = ..., mask_fill: Any = ...) -> Any:
-    """Resizes to fit within `[height, width]` or a square, keeping its shape, and pads it evenly to that size.
+    """Resizes to fit within `[height, width]` or a square, keeping its shape, and pads it evenly to that size,
+    by default with YOLO's grey: 114 of 255.
     """
 
 def mosaic(samples: Any, size: Any, fill: Any = ..., mask_fill: Any = ...) -> Any:

@@ -30,6 +30,20 @@ Value reduce_with(BuiltinCall& call, Reduction reduction) {
   return is_float(type.dtype) && !finds_position ? Symbol{cast(call.builder, result, type.dtype)} : result;
 }
 
+Value total(BuiltinCall& call) {
+  const std::vector<Value>* items = call["x"].sequence();
+  const auto is_array = [&](const Value& item) {
+    return !is_list(item) && shape_of(call.builder, item).rank() > 0;
+  };
+  if (items != nullptr && call["axis"].is_none() && call.name == "sum" &&
+      std::ranges::any_of(*items, is_array)) {
+    fail(
+        "sum of a list of arrays means one thing in Python and another in NumPy. To add them to one another, "
+        "write sum(x, 0); for one total, np.sum(x).");
+  }
+  return reduce_with(call, Reduction::Sum);
+}
+
 // Python's min(a, b) and max([a, b]) keep working, since a scalar has no axis to name.
 Value extreme(BuiltinCall& call, Reduction reduction) {
   const Scalar function = reduction == Reduction::Min ? Scalar::Minimum : Scalar::Maximum;
@@ -104,8 +118,7 @@ void add_reduction_builtins(BuiltinList& list) {
   const auto add = [&](const char* name, const char* help, std::function<Value(BuiltinCall&)> trace) {
     list.add(name, "x, axis=None, keepdims=False", help, std::move(trace));
   };
-  add("sum", "The total, over one axis, a list of them, or all. Integers and bools give int64.",
-      [](BuiltinCall& call) { return reduce_with(call, Reduction::Sum); });
+  add("sum", "The total, over one axis, a list of them, or all. Integers and bools give int64.", total);
 
   add("min", "The smallest value; an error if there is none. For scalars, `min(a, b)` is Python's.",
       [](BuiltinCall& call) { return extreme(call, Reduction::Min); });

@@ -3,6 +3,7 @@
 
 #include "function/builtins/arguments.h"
 #include "function/trace/conversion.h"
+#include "function/trace/indexing.h"
 
 namespace headrace::fn {
 
@@ -24,6 +25,8 @@ void add_helper_builtins(BuiltinList& list) {
            [](BuiltinCall& call) { return !Typing::of(call.builder, call["x"]).strong; });
   list.add("_as_list", "x", "A tensor that `+` extends, as it does a list.",
            [](BuiltinCall& call) { return Symbol{.id = call.tensor("x"), .list = true}; });
+  list.add("_as_python", "x", "Nested lists of plain numbers.",
+           [](BuiltinCall& call) { return as_python(call.builder, call.tensor("x")); });
   list.add("_type_name", "dtype", "A type as text.",
            [](BuiltinCall& call) { return std::string(name_of(call.dtype("dtype"))); });
   list.add("_numpy_type", "dtype", "The same, but `float` is float64.", [](BuiltinCall& call) {

@@ -80,6 +80,13 @@ ClosurePtr Tracer::define(const std::vector<Statement>& module) {
     scope_ = &scopes_.emplace_back(Scope{.parent = scope_});
   }
   run(module);
+  if (!builder_.notes.random_calls.empty()) {
+    fail(
+        "{} draws outside a def, but would draw anew for each element. Move it into the function; or, for "
+        "one "
+        "value, make that a variable.",
+        builder_.notes.random_calls.begin()->first);
+  }
   return *scope_->variables.at(module.back().text).get<ClosurePtr>();
 }
 

@@ -156,11 +156,22 @@ Value pick_from_list(Builder& builder, const Value& list, const Value& key) {
           .get<Symbol>()
           ->id;
   if (builder.type(part).shape.rank() == 0) return Symbol{part, plain};
+  if (!items.empty() && std::ranges::all_of(items, is_list))
+    return Symbol{
+        .id = cast(builder, Symbol{part}, typing.common()), .list = true, .of_python = is_literal(list)};
   return Symbol{.id = cast(builder, Symbol{part}, typing.common()),
                 .list = key.collection(Kind::Slice) != nullptr};
 }
 
 }  // namespace
+
+Value as_python(Builder& builder, ValueId tensor) {
+  const TensorType type = builder.type(tensor);
+  const bool is_number = is_integer(type.dtype) || is_float(type.dtype);
+  if (is_number) tensor = cast(builder, Symbol{tensor}, is_float(type.dtype) ? DType::Float64 : DType::Int64);
+  if (type.shape.rank() == 0) return Symbol{tensor, is_number};
+  return Symbol{.id = tensor, .list = true, .of_python = true};
+}
 
 Value subscript(Builder& builder, const Value& object, const Value& key) {
   if (const Collection* dict = object.dict()) {
@@ -183,9 +194,10 @@ Value subscript(Builder& builder, const Value& object, const Value& key) {
   const auto* symbol = object.get<Symbol>();
   if (symbol == nullptr) fail("{} cannot be indexed.", builder.describe(object));
   IndexPlan plan(builder, to_tensor(builder, object), key);
-  return Symbol{.id = builder.emit<Index>(std::move(plan.inputs), std::move(plan.items), plan.picks_first),
-                .list = symbol->list && key.collection(Kind::Slice) != nullptr,
-                .json = symbol->json};
+  const ValueId part = builder.emit<Index>(std::move(plan.inputs), std::move(plan.items), plan.picks_first);
+  if (symbol->of_python) return as_python(builder, part);
+  return Symbol{
+      .id = part, .list = symbol->list && key.collection(Kind::Slice) != nullptr, .json = symbol->json};
 }
 
 Value with_part(Builder& builder, const Value& object, const Value& key, const Value& value) {

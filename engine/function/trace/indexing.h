@@ -5,6 +5,8 @@
 // Reading and replacing parts of lists, dicts and tensors.
 namespace headrace::fn {
 
+// As `tolist` gives it: nested lists of plain numbers.
+Value as_python(Builder& builder, ValueId tensor);
 // object[key]
 Value subscript(Builder& builder, const Value& object, const Value& key);
 // What `object` becomes after `object[key] = value`.

@@ -27,6 +27,8 @@ struct Symbol {
   bool weak = false;
   // A list whose length depends on the data, so that `+` and `append` still extend it.
   bool list = false;
+  // Its items are Python's too: lists, or plain numbers.
+  bool of_python = false;
   // Text from json.loads, which is indexed, measured and compared as the JSON that it holds.
   bool json = false;
 

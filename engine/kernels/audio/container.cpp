@@ -42,12 +42,22 @@ std::string_view name_of_container(std::string_view data) {
   return data.starts_with("\x1A\x45\xDF\xA3") ? "Matroska" : "";
 }
 
-// libsndfile guesses the length of an MP3 file that does not state it, and stops there.
+// libsndfile stops at an MP3 file's stated length, or else at a guess. Joined files state only the first's.
+bool states_whole_length(std::string_view data) {
+  constexpr size_t kMostTagBytes = 2048;
+  const std::string_view start = data.substr(0, 64);
+  const size_t at = std::min(start.find("Xing"), start.find("Info"));
+  if (at == start.npos || at + 16 > data.size()) return false;
+  const bool counts_bytes = (data[at + 7] & 3) == 3;
+  return !counts_bytes ||
+         __builtin_bswap32(little_endian(data.substr(at + 12, 4))) + kMostTagBytes >= data.size();
+}
+
 bool needs_ffmpeg(std::string_view name, std::string_view data) {
   const auto starts_have = [&](std::string_view text, size_t bytes) {
     return data.substr(0, bytes).find(text) != data.npos;
   };
-  if (name == "MP3") return !starts_have("Xing", 64) && !starts_have("Info", 64);
+  if (name == "MP3") return !states_whole_length(data);
   if (name == "Ogg")
     return starts_have(
         "\x7F"

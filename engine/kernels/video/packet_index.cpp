@@ -21,9 +21,11 @@ PacketIndex::PacketIndex(const ffmpeg::File& file)
       add(entry.timestamp, entry.pos, (entry.flags & AVINDEX_KEYFRAME) != 0,
           (entry.flags & AVINDEX_DISCARD_FRAME) == 0);
   }
-  for (ffmpeg::Owned<AVPacket> packet; listed == 0 && (packet = demuxer_->next()); ++next_)
+  for (ffmpeg::Owned<AVPacket> packet; listed == 0 && (packet = demuxer_->next()); ++next_) {
     add(std::max(packet->pts, packet->dts), packet->pos, (packet->flags & AV_PKT_FLAG_KEY) != 0,
         (packet->flags & AV_PKT_FLAG_DISCARD) == 0);
+    has_early_frames_ = has_early_frames_ || entries_[next_].time < entries_[0].time;
+  }
   entries_.back().is_key = true;
   charge_.set(entries_.capacity() * sizeof(Entry));
 }

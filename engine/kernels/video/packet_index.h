@@ -29,6 +29,9 @@ class PacketIndex {
     return entries_[packet + 1].shown_before > entries_[packet].shown_before;
   }
 
+  // Whether all its frames have those that they need. A file that was cut from a longer one may not.
+  bool starts_whole() const { return entries_[0].is_key && !has_early_frames_; }
+
   // The packet that has this many shown ones before it.
   int64_t shown_packet(int64_t count) const;
   // The nearest key frames: at or before a packet, or else 0; and after it.
@@ -46,6 +49,7 @@ class PacketIndex {
   std::optional<ffmpeg::Demuxer> demuxer_;
   std::vector<Entry> entries_{Entry{}};
   MemoryCharge charge_;
+  bool has_early_frames_ = false;  // shown before the first that is stored
   int64_t next_ = 0;
   ffmpeg::Owned<AVPacket> pending_;  // the next, if a jump has read it
 };

@@ -43,10 +43,13 @@ bool is_damaged(const AVFrame& frame) {
 
 class Video::Reader {
  public:
-  explicit Reader(ffmpeg::File file) : file_(std::move(file)) {}
+  explicit Reader(ffmpeg::File file) : file_(std::move(file)) {
+    if (!index_.starts_whole()) frames_ -= lost_ = count_lost_frames();
+  }
 
   bool decode(std::span<const int64_t> numbers, const Visit& visit) {
-    numbers_ = numbers;
+    numbers_.assign(numbers.begin(), numbers.end());
+    for (int64_t& number : numbers_) number += lost_;
     visit_ = &visit;
     for (done_ = 0; done_ < numbers.size();) {
       if (may_seek_ && !decode_from_key_frame()) {
@@ -61,6 +64,21 @@ class Video::Reader {
   int64_t frames() const { return frames_; }
 
  private:
+  // Only the decoder knows which of the first packets give no frame.
+  int64_t count_lost_frames() {
+    const int64_t first_key = index_[0].is_key ? 0 : index_.key_after(0);
+    const int64_t end = first_key < index_.size() ? index_.key_after(first_key) : first_key;
+    int64_t lost = index_[end].shown_before;
+    const auto count = [&](const AVFrame&) { --lost; };
+    for (int64_t packet = 0; packet < end; ++packet) {
+      throw_if_cancelled();
+      decoder_.decode(index_.read(packet).get(), count);
+    }
+    decoder_.decode(nullptr, count);
+    if (lost == frames_) index_.demuxer().refuse("it is damaged at frame 0");
+    return std::max<int64_t>(lost, 0);
+  }
+
   // Decodes the next frames that one key frame leads to. Frames are told apart by their times, since some are
   // passed over. Returns false where those cannot be trusted, or anything is amiss.
   bool decode_from_key_frame() {
@@ -119,7 +137,7 @@ class Video::Reader {
     const auto refuse = [&] { index_.demuxer().refuse(fmt::format("it is damaged at frame {}", count)); };
     const auto take = [&](const AVFrame& frame) {
       if (done_ < numbers_.size() && is_damaged(frame)) refuse();
-      if (done_ < numbers_.size() && numbers_[done_] == count) give(frame);
+      if (done_ < numbers_.size() && numbers_[done_] == lost_ + count) give(frame);
       ++count;
     };
     // A recording may start in the middle of a stream, with packets that lack their key frame.
@@ -173,6 +191,7 @@ class Video::Reader {
   const ffmpeg::File file_;
   PacketIndex index_{file_};
   int64_t frames_ = index_[index_.size()].shown_before;
+  int64_t lost_ = 0;  // at the start
   const image::Orientation orientation_ = orientation_of(index_.demuxer().stream());
   ffmpeg::Decoder decoder_{index_.demuxer().stream().codecpar->codec_id, &index_.demuxer().stream(),
                            kMaxFramePixels};
@@ -184,7 +203,7 @@ class Video::Reader {
   MemoryCharge packets_charge_;
   MemoryCharge frames_charge_;
   // Of the present call:
-  std::span<const int64_t> numbers_;
+  std::vector<int64_t> numbers_;  // counting the lost frames
   const Visit* visit_ = nullptr;
   size_t done_ = 0;
 };
