@@ -1,8 +1,8 @@
 find_package(simdjson REQUIRED)
-pkg_check_modules(PCRE2 REQUIRED IMPORTED_TARGET libpcre2-8)
+pkg_check_modules(UNICODE REQUIRED IMPORTED_TARGET libpcre2-8 libutf8proc)
 headrace_layer(function
   PUBLIC headrace_core
-  PRIVATE headrace_audio headrace_image headrace_io headrace_numeric headrace_text headrace_video PkgConfig::PCRE2 simdjson::simdjson TBB::tbb PkgConfig::XXHASH)
+  PRIVATE headrace_audio headrace_image headrace_io headrace_numeric headrace_text headrace_video PkgConfig::UNICODE simdjson::simdjson TBB::tbb PkgConfig::XXHASH)
 set_source_files_properties(ops/random.cpp PROPERTIES COMPILE_OPTIONS -fopenmp-simd SKIP_PRECOMPILE_HEADERS ON)
 file(GLOB library CONFIGURE_DEPENDS stdlib/*.fn)
 headrace_embed(function stdlib ${library})

@@ -17,3 +17,4 @@
 #include "function/ops/ordering.h"
 #include "function/ops/roll.h"
 #include "function/ops/strings.h"
+#include "function/tokens/tokenize.h"

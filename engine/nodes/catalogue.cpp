@@ -38,6 +38,7 @@ namespace headrace {
   NODE(batch)                \
   NODE(padded_batch)         \
   NODE(bucket_by_length)     \
+  NODE(pack)                 \
   NODE(unbatch)              \
   NODE(zip)                  \
   NODE(concatenate)          \

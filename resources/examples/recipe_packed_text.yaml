@@ -1,5 +1,5 @@
-#: menu: Recipes / Language model: packed text…
-#: order: 341
+#: menu: Recipes / Language model: a tokenizer in Python…
+#: order: 345
 #: folder: data
 #: module: tokenise_text
 # JSON Lines text through a real tokenizer, joined end to end and cut into sequences of one length.

@@ -98,9 +98,9 @@ def compare_packing(load: Any, folder: Path) -> None:
     sys.path.append(str(EXAMPLES))
     from tokenise_text import encode
 
-    words = (EXAMPLES.parents[1] / "docs/pipelines.md").read_text().split()
-    draws = np.random.default_rng(0)
-    texts = [" ".join(draws.choice(words, size)) for size in draws.integers(20, 600, 1500)]
+    sources = sorted(Path(json.__file__).parents[1].glob("*.py"))  # Python's own library, as real text
+    whole = "".join(each.read_text(errors="replace") for each in sources)
+    texts = [whole[start : start + 2000] for start in range(0, len(whole), 2000)]
     lines = [json.dumps({"text": text}) for text in texts]
     (folder / "corpus.jsonl").write_text("\n".join(lines))
     steps, tokens_a_step = 90, 8 * 1024

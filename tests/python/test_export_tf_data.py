@@ -57,13 +57,14 @@ def test_functions(pipeline, agrees, fn):
     agrees(pipeline(ROWS + f"out: {{type: map, input: rows, fn: {json.dumps(fn)}}}"))
 
 
-BUILTINS = (Path(__file__).parents[1] / "support/kernel_cases/builtins.txt").read_text().splitlines()
+HERE = Path(__file__).parents[1] / "support/kernel_cases"
+BUILTINS = (HERE / "builtins.txt").read_text().splitlines()
 FIELDS, *CALLS = (line for line in BUILTINS if not line.startswith("#"))
 
 
 @pytest.mark.parametrize(("outcome", "call"), [line.split(maxsplit=2)[1:] for line in CALLS])
 def test_every_builtin_is_translated_or_listed_as_not(pipeline, binary, agrees, outcome, call):
-    fn = f"lambda n, x, image, s, file: {{'y': {call}}}"
+    fn = f"lambda n, x, image, s, file: {{'y': {call.replace('HERE', str(HERE))}}}"
     file = pipeline(
         f"a: {{type: range, stop: 3}}\nb: {{type: map, input: a, fn: {json.dumps(FIELDS)}}}\n"
         f"c: {{type: map, input: b, fn: {json.dumps(fn)}}}"

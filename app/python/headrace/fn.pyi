@@ -580,6 +580,11 @@ def utf8_bytes(x: Any) -> Any:
     """One text as `uint8[?]`.
     """
 
+def tokenize(text: Any, tokenizer: Any, add_special_tokens: Any = ...) -> Any:
+    """One text as `int32[?]`: [the ids](tokens.md) that Hugging Face's `tokenizers` gives with this
+    `tokenizer.json`.
+    """
+
 def parse_time(text: Any, format: Any) -> Any:
     """Seconds since 1970, in UTC unless the format has `%z`. The format is `strptime`'s. The result is int64, or
     float64 with `%f`.

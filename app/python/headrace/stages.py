@@ -1,6 +1,6 @@
 """The nodes that continue a pipeline. Written by generate.py."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, Literal
 
 from headrace.settings import Function, StrPath
@@ -396,6 +396,29 @@ class Stages:
         """
         return self._then("bucket_by_length", locals())
 
+    def pack(
+        self,
+        length: int,
+        method: Literal["concatenate", "best_fit"] | None = None,
+        pad_value: Any = None,
+        *,
+        name: str | None = None,
+        accept: Sequence[Literal["split-leak", "frozen-randomness", "normalize-scale", "no-shard"]] | None = None,
+        bypass: bool | None = None,
+        note: str | None = None,
+    ) -> "Pipeline":
+        """Joins vectors, such as documents' tokens, into rows of one length. It adds position_ids, and segment_ids
+        that count a row's documents from 1 and are 0 in padding.
+
+        Args:
+            length: How many values a row has.
+            method: concatenate cuts wherever a row ends, and pads only the last. best_fit never cuts an element
+                that fits in a row. Default: concatenate.
+            pad_value: What fills the gaps: one value, or one for each field, as in {tokens: -1}. Otherwise
+                numbers get 0, and text nothing. Default: 0.
+        """
+        return self._then("pack", locals())
+
     def unbatch(
         self,
         *,
@@ -404,8 +427,7 @@ class Stages:
         bypass: bool | None = None,
         note: str | None = None,
     ) -> "Pipeline":
-        """Splits each element along its first axis, which must be as long in every field. With a batch after it, it
-        packs documents of tokens into sequences of one length.
+        """Splits each element along its first axis, which must be as long in every field.
         """
         return self._then("unbatch", locals())
 

@@ -13,10 +13,10 @@ using fn::Region;
 template <typename T>
 constexpr bool kHasNoKernel =
     fn::OneOf<T, fn::Accumulate, fn::Bincount, fn::DecodeVideo, fn::EncodeJpeg, fn::Epoch, fn::MoveKeypoints,
-              fn::SearchSorted, fn::Sort, fn::TextParts, fn::Count, fn::DecodeAudio, fn::DecodeMask, fn::Fail,
-              fn::Format, fn::JoinTexts, fn::LineEnd, fn::Load, fn::Lookup, fn::MelSpectrogram, fn::MoveBoxes,
-              fn::Print, fn::ImageSize, fn::Sleep, fn::SliceText, fn::Spin, fn::Split, fn::TextFunction,
-              fn::Utf8Bytes, fn::VisibleRows>;
+              fn::SearchSorted, fn::Sort, fn::TextParts, fn::Tokenize, fn::Count, fn::DecodeAudio,
+              fn::DecodeMask, fn::Fail, fn::Format, fn::JoinTexts, fn::LineEnd, fn::Load, fn::Lookup,
+              fn::MelSpectrogram, fn::MoveBoxes, fn::Print, fn::ImageSize, fn::Sleep, fn::SliceText, fn::Spin,
+              fn::Split, fn::TextFunction, fn::Utf8Bytes, fn::VisibleRows>;
 
 void write_region(KernelWriter& writer, const Region& region) {
   for (const Node& node : region.nodes) write_node(writer, node);

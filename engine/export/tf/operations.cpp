@@ -163,10 +163,11 @@ struct Translator {
   const TensorType& result;
 
   // These are not translated. The last two arise only in optimised and eager graphs, which are not exported.
-  Code operator()(const fn::OneOf<fn::DecodeVideo, fn::EncodeJpeg, fn::Epoch, fn::GaussianBlur,
-                                  fn::MoveKeypoints, fn::TextParts, fn::DecodeAudio, fn::MelSpectrogram,
-                                  fn::DecodeMask, fn::RandAugment, fn::MoveBoxes, fn::VisibleRows,
-                                  fn::ImageSize, fn::FusedNormalize, fn::LineEnd> auto& op) const {
+  Code operator()(
+      const fn::OneOf<fn::DecodeVideo, fn::EncodeJpeg, fn::Epoch, fn::GaussianBlur, fn::MoveKeypoints,
+                      fn::TextParts, fn::Tokenize, fn::DecodeAudio, fn::MelSpectrogram, fn::DecodeMask,
+                      fn::RandAugment, fn::MoveBoxes, fn::VisibleRows, fn::ImageSize, fn::FusedNormalize,
+                      fn::LineEnd> auto& op) const {
     throw Untranslated{std::string(op.name())};
   }
 

@@ -10,6 +10,7 @@
 #include "function/builtins/arguments.h"
 #include "function/ops/strings.h"
 #include "function/text/json.h"
+#include "function/tokens/tokenize.h"
 #include "function/trace/indexing.h"
 #include "function/trace/operators.h"
 #include "io/file.h"
@@ -396,6 +397,14 @@ void add_text_builtins(BuiltinList& list) {
   list.add("utf8_bytes", "x", "One text as `uint8[?]`.", [](BuiltinCall& call) {
     return Symbol{call.builder.emit<Utf8Bytes>({scalar_argument(call, "x", DType::Bytes)})};
   });
+  list.add("tokenize", "text, tokenizer, add_special_tokens=False",
+           "One text as `int32[?]`: [the ids](tokens.md) that Hugging Face's `tokenizers` gives with this "
+           "`tokenizer.json`.",
+           [](BuiltinCall& call) {
+             const std::string path = file_locator(call.builder.options())(call.text("tokenizer"));
+             return Symbol{call.builder.emit<Tokenize>({scalar_argument(call, "text", DType::Bytes)}, path,
+                                                       call.flag("add_special_tokens"))};
+           });
   list.add("_reinterpret", "x, dtype", "The bytes of one text as numbers.", [](BuiltinCall& call) {
     const DType dtype = call.dtype("dtype");
     if (!is_integer(dtype) && !is_float(dtype)) call.reject("dtype", "an integer or float type");

@@ -134,8 +134,8 @@ using AllOperations =
                   class Placeholder, class Print, class RandAugment, class Random, class RandomErasing,
                   class Reduce, class Require, class RequireLength, class Reshape, class Roll,
                   class RollPatch, class SearchSorted, class SizeOf, class Sleep, class SliceText, class Sort,
-                  class Spin, class Split, class TextFunction, class TextParts, class Transpose,
-                  class TruePositions, class Utf8Bytes, class VisibleRows>;
+                  class Spin, class Split, class TextFunction, class TextParts, class Tokenize,
+                  class Transpose, class TruePositions, class Utf8Bytes, class VisibleRows>;
 
 template <typename T, typename... Arguments>
 std::shared_ptr<const T> make_operation(Arguments&&... arguments) {

@@ -135,9 +135,7 @@ void describe(const NodeSetup& node, NodeFacts& facts) {
 NodeDescriptor unbatch_node() {
   return {.type = "unbatch",
           .title = "Unbatch",
-          .help =
-              "Splits each element along its first axis, which must be as long in every field. With a batch "
-              "after it, it packs documents of tokens into sequences of one length.",
+          .help = "Splits each element along its first axis, which must be as long in every field.",
           .parameters = {input_parameter()},
           .traits = {NodeRole::Unbatch, ElementFlow::ChangesCount, Failures::InOrder, Randomness::None,
                      UserCode::None, InputAccess::Lost, InputMemory::HostOrGpu, reads_all_fields,

@@ -3,6 +3,7 @@
 #include "core/text.h"
 #include "function/program.h"
 #include "function/syntax/parser.h"
+#include "function/tokens/tokenize.h"
 #include "pipeline/document/literal.h"
 #include "pipeline/storing/fingerprint.h"
 #include "pipeline/upstream.h"
@@ -38,6 +39,15 @@ void mark_inputs(const fn::Region& region, std::vector<bool>& used) {
       mark_inputs(inner, used);
       for (const fn::ValueId value : inner.results) used[value] = true;
     }
+  }
+}
+
+// A checkpoint or a disk cache is of no use with another tokenizer.
+void settle_tokenizers(const fn::Region& region, NodeFacts& facts) {
+  for (const fn::Node& node : region.nodes) {
+    if (const auto* tokenize = node.as<fn::Tokenize>())
+      facts.settled.emplace_back(fmt::format("tokenizer {}", facts.settled.size() + 1), tokenize->digest());
+    for (const fn::Region& inner : node.regions) settle_tokenizers(inner, facts);
   }
 }
 
@@ -141,6 +151,7 @@ void describe_function(const NodeSetup& node, NodeFacts& facts) {
   const auto program =
       about_parameter("fn", ProblemKind::Design, [&] { return function->program_for(facts.signature); });
   facts.signature = program->output();
+  settle_tokenizers(fn::traced_graph_of(*program).body, facts);
   if (program->draws_random_numbers()) facts.varied_by = node.id;
   for (Problem& warning : program->warnings())
     facts.warnings.emplace_back(std::move(warning)).parameter = "fn";

@@ -27,6 +27,7 @@ const std::map<std::string, std::string> kStages{
     {"padded_batch", "input: a, batch_size: 3"},
     {"bucket_by_length", "input: a, field: value, boundaries: [2], batch_sizes: [4, 3]"},
     {"unbatch", "input: a"},
+    {"pack", "input: a, length: 5"},
     {"zip", "inputs: [a, other]"},
     {"concatenate", "inputs: [a, a]"},
     {"mix", "inputs: [a, a], weights: [2, 1]"},

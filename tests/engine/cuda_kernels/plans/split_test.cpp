@@ -50,7 +50,9 @@ class SplitTest : public QObject {
   void every_builtin_has_kernels_or_is_listed_as_having_none() {
     std::string calls;
     for (const bool on_gpu : {true, false}) {
-      for (const KernelCase& each : builtin_cases(on_gpu)) {
+      for (KernelCase& each : builtin_cases(on_gpu)) {
+        if (const size_t here = each.source.find("HERE"); here != std::string::npos)
+          each.source.replace(here, 4, HEADRACE_SOURCE_DIR "/tests/support/kernel_cases");
         calls += ' ' + each.name;
         const cuda::GpuPlan plan = plan_of(each.source, each.input);
         // The CPU checks its own values and plans each warp, even for a built-in that has kernels.
