@@ -32,6 +32,13 @@ struct Arguments {
   std::optional<double> advice_seconds;
 };
 
+struct WriteOptions {
+  std::string format;
+  std::string folder;
+  int64_t shard_bytes = 256 << 20;
+};
+
+ExitStatus write_command(Arguments arguments, const WriteOptions& options, const std::stop_token& stop);
 ExitStatus run_command(const Arguments& arguments, const std::stop_token& stop);
 ExitStatus print_command(const Arguments& arguments, const std::stop_token& stop);
 ExitStatus stats_command(Arguments arguments, const std::stop_token& stop);

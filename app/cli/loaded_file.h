@@ -25,6 +25,8 @@ std::string describe_signature(const NodeFacts& facts);
 
 // What the commands that run a pipeline have in common.
 
+// Moves the output to before any consumer, whose epochs and pauses have no bearing on the data.
+const NodeSetup& pass_over_consumer(CheckedPipeline& pipeline);
 void show_progress_until(const std::stop_token& stop, const Profile& profile);
 
 // In these two, the path "-" is standard output.

@@ -46,6 +46,16 @@ double parse_size(const std::string& text) {
   return number * std::pow(rest == "b" ? 1000 : 1024, power);
 }
 
+void add_size(CLI::App& command, const std::string& name, const std::string& help, int64_t& bytes) {
+  const auto read = [name, &bytes](const std::string& text) {
+    const double size = parse_size(text);
+    if (!(size >= 1 && size < 0x1p62))
+      throw CLI::ValidationError(name, "write a size such as 512MiB or 1.5GiB, not " + text);
+    bytes = static_cast<int64_t>(size);
+  };
+  command.add_option_function<std::string>(name, read, help)->type_name("SIZE");
+}
+
 Rank parse_rank(const std::string& text) {
   const size_t slash = std::min(text.find('/'), text.size());
   const auto index = parse_integer(text.substr(0, slash));
@@ -99,18 +109,7 @@ void add_machine_options(CLI::App& command, Arguments& arguments) {
   RunOptions& run = arguments.run;
   add_integer(command, "--threads", "Cores to compute on; waiting is not limited", 1, 1024,
               [&](int64_t n) { arguments.check.threads = run.threads = static_cast<int>(n); });
-  command
-      .add_option_function<std::string>(
-          "--memory-budget",
-          [&](const std::string& text) {
-            const double bytes = parse_size(text);
-            if (!(bytes >= 1 && bytes < 0x1p62))
-              throw CLI::ValidationError("--memory-budget",
-                                         "write a size such as 512MiB or 1.5GiB, not " + text);
-            run.memory_budget = static_cast<int64_t>(bytes);
-          },
-          "Such as 512MiB; the default is half the memory")
-      ->type_name("SIZE");
+  add_size(command, "--memory-budget", "Such as 512MiB; the default is half the memory", run.memory_budget);
 }
 
 void add_run_options(CLI::App& command, Arguments& arguments) {
@@ -186,6 +185,19 @@ int parse_and_run(int argc, char** argv) {
   stats.add_option("-o,--output", arguments.statistics, "Write them as JSON; - for standard output")
       ->type_name("OUT");
 
+  WriteOptions shards;
+  CLI::App& write =
+      add_file_command(app, "write", "Write one epoch as shards, or finish doing so", arguments);
+  write.add_option("--to", shards.format, "The shards' format")
+      ->required()
+      ->check(CLI::IsMember({"webdataset", "parquet", "tfrecord"}))
+      ->type_name("KIND");
+  write.add_option("-o,--output", shards.folder, "Their folder")->required()->type_name("DIR");
+  add_size(write, "--shard-size", "About how large each is; 256MiB by default", shards.shard_bytes);
+  add_integer(write, "--seed", "In place of the file's seed", INT64_MIN, INT64_MAX,
+              [&](int64_t n) { arguments.run.seed = n; });
+  add_machine_options(write, arguments);
+
   CLI::App& check =
       add_file_command(app, "check", "List every problem, or else each node's signature", arguments);
   add_formats(check, arguments, {{"--json", Format::Json, "The problems, as JSON"}});
@@ -252,6 +264,7 @@ int parse_and_run(int argc, char** argv) {
   if (run.parsed()) return run_command(arguments, stop);
   if (print.parsed()) return print_command(arguments, stop);
   if (stats.parsed()) return stats_command(arguments, stop);
+  if (write.parsed()) return write_command(arguments, shards, stop);
   if (check.parsed()) return check_command(arguments, stop);
   arguments.check.explaining = explain.parsed();
   if (arguments.format == Format::Cuda) return explain_cuda_command(arguments, stop);

@@ -5,6 +5,7 @@
 
 #include "io/descriptor.h"
 #include "io/remote/files.h"
+#include "io/remote/hub.h"
 #include "io/remote/retrying_request.h"
 #include "io/remote/url.h"
 
@@ -61,9 +62,12 @@ bool is_remote(std::string_view path) {
 
 void check_url(std::string_view url) {
   const remote::Url parts = remote::split_url(url);
-  if (parts.is_web() && parts.scheme != "http" && parts.scheme != "https")
-    fail("cannot read {}. Write a local path, or a URL with http://, https://, s3:// or gs://.",
-         remote::hidden(url));
+  if (parts.scheme == "hf") return remote::check_hub_url(parts);
+  if (parts.is_web() && !parts.is_hdfs() && parts.scheme != "http" && parts.scheme != "https")
+    fail(
+        "cannot read {}. Write a local path, or a URL with http://, https://, s3://, gs://, hf:// or "
+        "webhdfs://.",
+        remote::hidden(url));
   if (parts.host.empty()) fail("{} names no {}.", remote::hidden(url), parts.is_web() ? "server" : "bucket");
   if (parts.is_web()) return;
   if (!parts.user.empty())
@@ -130,6 +134,9 @@ std::vector<FileStatus> file_statuses(const std::vector<std::string>& paths) {
   return statuses;
 }
 
-void forget_file_statuses() { remote::forget_statuses(); }
+void forget_file_statuses() {
+  remote::forget_statuses();
+  remote::forget_hub_addresses();
+}
 
 }  // namespace headrace

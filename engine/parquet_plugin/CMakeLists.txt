@@ -13,7 +13,7 @@ if(NOT arrow_libraries)
   return()
 endif()
 
-add_library(headrace_parquet MODULE arrow_reader.cpp dictionary_indices.cpp leaf_reader.cpp pages.cpp
+add_library(headrace_parquet MODULE arrow_reader.cpp arrow_writer.cpp dictionary_indices.cpp leaf_reader.cpp pages.cpp
             ../core/instruction_sets.cpp)
 set_target_properties(headrace_parquet PROPERTIES
   LIBRARY_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/lib CXX_VISIBILITY_PRESET hidden)

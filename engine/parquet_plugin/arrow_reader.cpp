@@ -221,6 +221,6 @@ std::unique_ptr<File> open(int64_t size, ReadAt read_at) {
 
 }  // namespace
 
-extern "C" [[gnu::visibility("default")]] const Open headrace_open_parquet_3 = open;
+extern "C" [[gnu::visibility("default")]] const Open headrace_open_parquet_4 = open;
 
 }  // namespace headrace::parquet_plugin

@@ -39,6 +39,7 @@ struct CheckOptions {
   std::optional<Rank> given_rank;   // in place of the launcher's
   int64_t local_ranks = 1;          // ranks on this machine, if the launcher does not say
   bool reader_evens_steps = false;  // the output's reader keeps the ranks in step by itself
+  bool takes_steps = true;          // otherwise the ranks never wait for one another, and need no evening out
 
   // Throws Error if the launcher's variables are needed and make no sense.
   Rank rank() const { return given_rank ? *given_rank : rank_from_launcher(); }

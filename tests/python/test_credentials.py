@@ -50,6 +50,7 @@ def environment(store, tmp_path):
     own = {name: value for name, value in os.environ.items() if not name.startswith(("AWS_", "GOOGLE_", "CLOUDSDK_"))}
     return own | {
         "HOME": str(tmp_path),
+        "PATH": str(tmp_path),
         "HEADRACE_PYTHON": sys.executable,
         "no_proxy": "*",
         "AWS_ENDPOINT_URL": f"http://{store}",

@@ -92,14 +92,6 @@ std::string format_statistics(const Statistics& statistics) {
          count_of(statistics.elements, "element") + '.';
 }
 
-// The training loop's epochs and pauses have no bearing on the data.
-const NodeSetup& pass_over_consumer(CheckedPipeline& pipeline) {
-  const NodeSetup* node = &pipeline.find(pipeline.output)->setup->effective();
-  if (node->descriptor->is_consumer()) node = &node->inputs.front()->effective();
-  pipeline.output = node->id;
-  return *node;
-}
-
 void warn_of_distortions(const LoadedFile& file, const NodeSetup& output) {
   for (const NodeSetup* node : upstream_of(output)) {
     if (!node->parameters.has("pad_value")) continue;

@@ -8,13 +8,14 @@ import shutil
 import subprocess
 import sys
 import tempfile
+import warnings
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 from headrace import notebook
-from headrace.errors import Error, PipelineError
+from headrace.errors import DataError, Error, PipelineError, PipelineWarning
 from headrace.function_text import FunctionText, literal, text_of
 from headrace.lib._engine import merged, outline
 from headrace.live import Live, SharedPickle
@@ -219,6 +220,34 @@ class Pipeline(Stages):
             document.nodes[node]["callable"] = live.name_from(target.parent)
         target.write_text(self._text(document, target), encoding="utf-8")
 
+    def _copy_into(self, folder: Path) -> Path:
+        """A file for another program, with live objects beside it."""
+        document, target = self._document(), folder / "pipeline.yaml"
+        for node, live in document.live.items():
+            (folder / f"{node}.pickle").write_bytes(live.pickled)
+            document.nodes[node]["interpreter"] = sys.executable
+        target.write_text(self._text(document, target), encoding="utf-8")
+        return target
+
+    def write(
+        self,
+        folder: StrPath,
+        to: Literal["webdataset", "parquet", "tfrecord"],
+        shard_size: int | str = "256MiB",
+        allow_python: bool = False,
+    ) -> None:
+        """Writes one epoch as shards, as `headrace write` does. Calling it again finishes a job that was stopped."""
+        command = [Path(__file__).parent / "bin/headrace", "write", f"--to={to}", f"--shard-size={shard_size}"]
+        # Only a file's own Python nodes need permission.
+        command += ["--allow-python"] * (allow_python or not any(node.file for node in self._nodes()))
+        with tempfile.TemporaryDirectory() as scratch:
+            command += [f"--output={os.fspath(folder)}", self._copy_into(Path(scratch))]
+            done = subprocess.run(list(map(str, command)), capture_output=True, text=True, errors="replace")
+        if done.returncode != 0:
+            raise (PipelineError if done.returncode == 2 else DataError)(done.stderr.strip())
+        if done.stderr:
+            warnings.warn(PipelineWarning(done.stderr.strip()), stacklevel=2)
+
     def show(self) -> "subprocess.Popen[bytes]":
         """Opens a copy in the designer, and returns that process. Live objects go with it, as pickles."""
         beside = (Path(__file__).parent / "bin/headrace").resolve().parent
@@ -227,12 +256,7 @@ class Pipeline(Stages):
             raise Error(
                 "headrace-designer is not on the PATH. Install it, or save() the pipeline and open it elsewhere."
             )
-        document, folder = self._document(), Path(tempfile.mkdtemp(prefix="headrace-"))
-        for node, live in document.live.items():
-            (folder / f"{node}.pickle").write_bytes(live.pickled)
-            document.nodes[node]["interpreter"] = sys.executable
-        target = folder / "pipeline.yaml"
-        target.write_text(self._text(document, target), encoding="utf-8")
+        target = self._copy_into(Path(tempfile.mkdtemp(prefix="headrace-")))
         # OpenCV points Qt at plug-ins of its own.
         environment = {name: value for name, value in os.environ.items() if name != "QT_QPA_PLATFORM_PLUGIN_PATH"}
         return subprocess.Popen([program, target], env=environment, start_new_session=True)

@@ -1,7 +1,5 @@
 #include "formats/records/parquet_file.h"
 
-#include <dlfcn.h>
-
 #include <algorithm>
 
 #include "formats/archive.h"
@@ -14,19 +12,8 @@ namespace {
 constexpr size_t kFooterEntryBytes = 1000;
 
 parquet_plugin::Open plugin_entry() {
-  static const parquet_plugin::Open entry = [] {
-    void* library = dlopen("$ORIGIN/../lib/libheadrace_parquet.so", RTLD_LAZY | RTLD_LOCAL);
-    void* symbol = library != nullptr ? dlsym(library, parquet_plugin::kOpenSymbol) : nullptr;
-    if (symbol == nullptr) {
-      fail_as(
-          "missing-library",
-          "this build cannot read Parquet, as it lacks Apache Arrow ({}). Run installer/arrow.sh, then build "
-          "again.",
-          dlerror());
-    }
-    return *static_cast<const parquet_plugin::Open*>(symbol);
-  }();
-  return entry;
+  static void* const symbol = parquet_plugin::symbol_named(parquet_plugin::kOpenSymbol);
+  return *static_cast<const parquet_plugin::Open*>(symbol);
 }
 
 void add_leaves(const Node& node, std::vector<int>& leaves) {

@@ -127,7 +127,30 @@ class File {
 };
 
 using Open = std::unique_ptr<File> (*)(int64_t size, ReadAt read_at);
-// The name of the library's one symbol, an Open. The number changes whenever this header does.
-inline constexpr const char* kOpenSymbol = "headrace_open_parquet_3";
+struct WrittenField {
+  std::string name;
+  DType dtype;                 // not bfloat16
+  std::vector<int64_t> sizes;  // -1 where they vary
+};
+
+class Writer {
+ public:
+  virtual ~Writer() = default;
+  // Give each field's in turn to make a row. For bytes, `values` are Texts.
+  virtual void add(int field, std::span<const int64_t> sizes, const void* values) = 0;
+  virtual void end_row_group() = 0;
+  virtual void finish() = 0;
+};
+
+// Its exceptions reach the caller unchanged.
+using Append = std::function<void(std::string_view bytes)>;
+using Create = std::unique_ptr<Writer> (*)(const std::vector<WrittenField>& fields, Append append);
+
+// The names of the library's symbols, an Open and a Create. The number changes whenever this header does.
+inline constexpr const char* kOpenSymbol = "headrace_open_parquet_4";
+inline constexpr const char* kCreateSymbol = "headrace_create_parquet_4";
+
+// For the engine's side. Throws Error if the library is missing.
+void* symbol_named(const char* name);
 
 }  // namespace headrace::parquet_plugin

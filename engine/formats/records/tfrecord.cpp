@@ -1,7 +1,5 @@
 #include "formats/records/record_formats.h"
 
-#include <isa-l/crc.h>
-
 #include <bit>
 #include <cstring>
 
@@ -10,6 +8,7 @@
 #include "core/work.h"
 #include "formats/block_reader.h"
 #include "formats/records/tf_example.h"
+#include "formats/records/tfrecord_checksum.h"
 
 namespace headrace {
 namespace {
@@ -34,11 +33,7 @@ T load(const char* bytes) {
 }
 
 // Whether `data` matches the checksum that follows it.
-bool is_intact(std::string_view data) {
-  auto* bytes = reinterpret_cast<unsigned char*>(const_cast<char*>(data.data()));
-  const uint32_t crc = ~crc32_iscsi(bytes, static_cast<int>(data.size()), ~0U);
-  return std::rotr(crc, 15) + 0xa282ead8U == load<uint32_t>(data.end());
-}
+bool is_intact(std::string_view data) { return tfrecord_checksum(data) == load<uint32_t>(data.end()); }
 
 bool starts_with_header(std::string_view bytes) {
   return bytes.size() >= kHeaderBytes && is_intact(bytes.substr(0, kLengthBytes));

@@ -6,6 +6,7 @@
 
 #include "io/access_observer.h"
 #include "io/remote/stores.h"
+#include "io/remote/webhdfs.h"
 
 namespace headrace::remote {
 namespace {
@@ -43,6 +44,11 @@ void RemoteObject::confirm(const FileStatus& seen) {
     fail("{} changed while it was being read. Run again once nothing is writing it.", name_);
 }
 
+bool RemoteObject::is_confirmed() const {
+  const std::lock_guard lock(mutex_);
+  return status_.has_value();
+}
+
 FileStatus RemoteObject::status() const {
   const std::lock_guard lock(mutex_);
   return status_.value();
@@ -52,21 +58,33 @@ Download::Download(Connections& connections, RemoteObject& object, int64_t begin
                    size_t capacity)
     : object_(object),
       exchange_(
-          connections, "read " + object.name(), [&object] { return request_for(object.url()); }, capacity),
+          connections, "read " + object.name(), [this] { return request(); }, capacity),
       position_(begin),
       end_(end) {
   send();
 }
 
+Request Download::request() const {
+  return object_.url().is_hdfs() ? hdfs_request(object_.url(), asked_from_, end_)
+                                 : request_for(object_.url());
+}
+
 void Download::send() {
   transfer_ = nullptr;
   asked_from_ = position_;
+  if (object_.url().is_hdfs()) return exchange_.send();
   if (end_ != kEndless) return exchange_.send(fmt::format("{}-{}", position_, end_ - 1));
   exchange_.send(position_ == 0 ? "" : fmt::format("{}-", position_));
 }
 
 void Download::open() {
   if (transfer_ != nullptr) return;
+  if (object_.url().is_hdfs()) {
+    if (!object_.is_confirmed()) object_.confirm(hdfs_status(object_.url(), object_.name()));
+    size_ = object_.status().size;
+    transfer_ = &exchange_.answer();
+    return;
+  }
   Transfer& transfer = exchange_.answer();
   if (transfer.led_to_a_folder() && transfer.header("content-type").starts_with("text/html"))
     exchange_.fail_because("it is a folder. To read its files, add /*");
@@ -82,8 +100,10 @@ void Download::open() {
   } else if (size_ = number_after(range, "/"); number_after(range, " ") != position_ || size_ == kEndless) {
     exchange_.fail_because("the server did not send the part that was asked for");
   }
-  const std::string tag = transfer.header("etag");
-  object_.confirm({size_, version_of(size_, tag.empty() ? transfer.header("last-modified") : tag)});
+  std::string tag;
+  for (const char* name : {kLinkedTag, "etag", "last-modified"})
+    tag = tag.empty() ? transfer.header(name) : tag;
+  object_.confirm({size_, version_of(size_, tag)});
   size_ = object_.status().size;
   transfer_ = &transfer;
 }

@@ -21,6 +21,7 @@ class RemoteObject {
   // Compares a response with the first. A size of kEndless means that the server did not say. Throws Error if
   // the file has changed.
   void confirm(const FileStatus& seen);
+  bool is_confirmed() const;
   FileStatus status() const;  // valid after confirm()
 
  private:
@@ -37,6 +38,9 @@ class Download {
   // Sends the request, and does not wait.
   Download(Connections& connections, RemoteObject& object, int64_t begin, int64_t end, size_t capacity);
 
+  Download(const Download&) = delete;
+  Download& operator=(const Download&) = delete;
+
   // Waits for the response to begin, after which the object is confirmed.
   void open();
   // Valid after open(). Whether the server is sending the whole file because it does not support ranges.
@@ -48,6 +52,7 @@ class Download {
   void consume(size_t count);
 
  private:
+  Request request() const;
   void send();
   int64_t end() const { return std::min(end_, size_); }
 

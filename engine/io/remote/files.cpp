@@ -10,6 +10,7 @@
 #include "io/access_observer.h"
 #include "io/descriptor.h"
 #include "io/remote/download.h"
+#include "io/remote/webhdfs.h"
 #include "profile/activity.h"
 
 namespace headrace::remote {
@@ -268,12 +269,17 @@ FileStatus status_of(const std::string& path) {
   if (const auto known = remembered_status(path)) return *known;
   const Activity opening = Activity::relabelled(SpanKind::Open);
   RemoteObject object(path);
-  Connections connections(object.url().origin());
-  // This is a GET, because a URL signed for GET does not allow HEAD, and HEAD gives no reason for a refusal.
-  Download probe(connections, object, 0, 1, 0);
-  probe.open();
-  if (object.status().size == kEndless) probe.extend_to_the_end();
-  drain(probe, [](std::string_view) {});
+  if (object.url().is_hdfs()) {
+    object.confirm(hdfs_status(object.url(), object.name()));
+  } else {
+    Connections connections(object.url().origin());
+    // This is a GET, because a URL signed for GET does not allow HEAD, and HEAD gives no reason for a
+    // refusal.
+    Download probe(connections, object, 0, 1, 0);
+    probe.open();
+    if (object.status().size == kEndless) probe.extend_to_the_end();
+    drain(probe, [](std::string_view) {});
+  }
   remember_status(path, object.status());
   return object.status();
 }

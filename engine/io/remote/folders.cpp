@@ -7,7 +7,9 @@
 #include "io/listing.h"
 #include "io/remote/download.h"
 #include "io/remote/files.h"
+#include "io/remote/hub.h"
 #include "io/remote/stores.h"
+#include "io/remote/webhdfs.h"
 #include "profile/activity.h"
 
 namespace headrace::remote {
@@ -154,7 +156,8 @@ std::vector<std::string> list_web_folder(const std::string& folder, const std::s
       fail("cannot list {}: its folders go deeper than {} levels.", hidden(folder), kDeepestWebFolder);
     std::vector<std::set<std::string>> pages(level.size());
     wait_for_all(level.size(), [&](size_t index) {
-      pages[index] = read_index(RemoteObject(resolve_path(folder, level[index])));
+      const std::string each = resolve_path(folder, level[index]);
+      pages[index] = split_url(each).is_hdfs() ? list_hdfs(each) : read_index(RemoteObject(each));
     });
     std::vector<std::string> deeper;
     for (size_t index = 0; index < level.size(); ++index) {
@@ -175,6 +178,7 @@ std::vector<std::string> list(const std::string& folder, const std::string& star
   const Activity opening = Activity::relabelled(SpanKind::Open);
   const std::string ended = resolve_path(folder, "");
   const RemoteObject object(ended);
+  if (object.url().scheme == "hf") return list_hub(ended, depth == 1);
   return object.url().is_web() ? list_web_folder(ended, start, depth)
                                : list_bucket(ended, object, start, depth == 1);
 }

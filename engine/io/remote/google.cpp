@@ -4,17 +4,16 @@
 #include <chrono>
 #include <filesystem>
 #include <fstream>
-#include <mutex>
-#include <nlohmann/json.hpp>
 
 #include "io/remote/crypto.h"
+#include "io/remote/json_answers.h"
+#include "io/remote/renewal.h"
 #include "io/remote/retrying_request.h"
 #include "io/remote/stores.h"
 
 namespace headrace::remote {
 namespace {
 
-using Json = nlohmann::json;
 using Clock = std::chrono::system_clock;
 
 std::string base64_url(std::string_view bytes) {
@@ -52,10 +51,6 @@ std::string signature_of(std::string_view message, const std::string& pem) {
   return signature;
 }
 
-std::string text_in(const Json& object, const char* key) {
-  return object.contains(key) && object[key].is_string() ? object[key].get<std::string>() : std::string();
-}
-
 // What to POST to `service` for a token.
 std::string grant_for(const Json& credentials, const std::string& service, const std::string& file) {
   const std::string type = text_in(credentials, "type");
@@ -64,13 +59,6 @@ std::string grant_for(const Json& credentials, const std::string& service, const
     for (const char* key : {"client_id", "client_secret", "refresh_token"})
       form += fmt::format("&{}={}", key, percent_encoded(text_in(credentials, key)));
     return form;
-  }
-  if (type != "service_account") {
-    fail(
-        "{} is neither a service account's key nor a user's credentials. Run `gcloud auth "
-        "application-default "
-        "login`, or put a token in GOOGLE_OAUTH_ACCESS_TOKEN.",
-        file);
   }
   const int64_t now = Clock::to_time_t(Clock::now());
   const Json claims{{"iss", text_in(credentials, "client_email")},
@@ -86,15 +74,26 @@ std::string grant_for(const Json& credentials, const std::string& service, const
                      base64_url(signature));
 }
 
-struct Token {
-  std::string text;
-  Clock::time_point renew_at;
-};
+// gcloud does not say when a token expires, but gives none with under three minutes left.
+Renewed::Secret ask_gcloud(const std::vector<std::string>& command) {
+  return {std::string(trimmed(output_of(command, "gcloud").value_or(""))), 180};
+}
 
-Token ask_for_token(const std::string& file) {
+Renewed::Secret ask_for_token(const std::string& file) {
   std::ifstream stream(file);
   if (!stream || std::filesystem::is_directory(file)) fail("the credentials in {} cannot be read.", file);
   const Json credentials = Json::parse(stream, nullptr, false);
+  if (const std::string type = text_in(credentials, "type");
+      type != "authorized_user" && type != "service_account") {
+    Renewed::Secret token{};
+    if (!type.empty()) token = ask_gcloud({"gcloud", "auth", "application-default", "print-access-token"});
+    if (!token.text.empty()) return token;
+    fail(
+        "{} is neither a service account's key nor a user's credentials. Install gcloud, which reads the "
+        "other kinds, "
+        "or put a token in GOOGLE_OAUTH_ACCESS_TOKEN.",
+        file);
+  }
   std::string service = text_in(credentials, "token_uri");
   if (service.find("://") == std::string::npos) service = "https://oauth2.googleapis.com/token";
   const Request request{.url = service,
@@ -106,35 +105,8 @@ Token ask_for_token(const std::string& file) {
       fetch_document(split_url(service).origin(), purpose, [&] { return Request(request); }), nullptr, false);
   const std::string token = text_in(answer, "access_token");
   if (token.empty()) fail("cannot {}: the answer holds none.", purpose);
-  const double seconds = answer.contains("expires_in") && answer["expires_in"].is_number()
-                             ? answer["expires_in"].get<double>()
-                             : 3600;
-  return {token,
-          Clock::now() + std::chrono::seconds(static_cast<int>(0.9 * std::clamp(seconds, 0.0, 3600.0)))};
+  return {token, static_cast<double>(number_in(answer, "expires_in", 3600))};
 }
-
-// The lock is not held while asking, so that no thread waits where it cannot be cancelled.
-class TokenCache {
- public:
-  std::string get(const std::string& file) {
-    std::unique_lock lock(mutex_);
-    if (by_file_[file].renew_at > Clock::now()) return by_file_[file].text;
-    lock.unlock();
-    const Token fresh = ask_for_token(file);
-    lock.lock();
-    by_file_[file] = fresh;
-    return fresh.text;
-  }
-
-  void forget(const std::string& file) {
-    const std::lock_guard lock(mutex_);
-    by_file_.erase(file);
-  }
-
- private:
-  std::mutex mutex_;
-  std::map<std::string, Token> by_file_;
-};
 
 // What `gcloud auth application-default login` leaves; empty if there is none.
 std::string login_file() {
@@ -148,7 +120,8 @@ std::string login_file() {
 }  // namespace
 
 Request google_request(const Url& url) {
-  static TokenCache tokens;
+  static Renewed tokens;
+  static std::atomic<bool> needs_login = false;
   const std::string emulator = setting({"STORAGE_EMULATOR_HOST"});
   Request request{
       .url = address_at(emulator.empty() ? "https://storage.googleapis.com" : emulator, "http", url),
@@ -157,10 +130,18 @@ Request google_request(const Url& url) {
   std::string token = setting({"GOOGLE_OAUTH_ACCESS_TOKEN", "CLOUDSDK_AUTH_ACCESS_TOKEN"});
   std::string file = setting({"GOOGLE_APPLICATION_CREDENTIALS"});
   if (file.empty() && emulator.empty()) file = login_file();  // the saved login never goes to an emulator
-  if (token.empty() && !file.empty()) {
-    token = tokens.get(file);
-    request.correct = [file](const Transfer& refusal) {
-      if (refusal.status() == 401) tokens.forget(file);
+  const auto renewed = [file] {
+    return tokens.get(file, [&] {
+      return file.empty() ? ask_gcloud({"gcloud", "auth", "print-access-token"}) : ask_for_token(file);
+    });
+  };
+  if (token.empty() && (!file.empty() || emulator.empty())) {
+    // A public bucket needs no login, so gcloud's own is asked for only after a refusal.
+    if (!file.empty() || needs_login) token = renewed();
+    request.correct = [=](const Transfer& refusal) {
+      if (token.empty() && (refusal.status() == 401 || refusal.status() == 403))
+        return needs_login = !renewed().empty();
+      if (refusal.status() == 401) tokens.forget(file, token);
       return refusal.status() == 401;
     };
   }

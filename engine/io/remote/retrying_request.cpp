@@ -16,6 +16,7 @@ namespace {
 
 constexpr double kFirstPauseSeconds = 0.1;
 constexpr double kLongestPauseSeconds = 20;
+constexpr double kLongestAskedPauseSeconds = 300;  // the window of the hub's rate limits
 constexpr int kRetriesOfUnknownServer = 2;
 constexpr int kMostCorrections = 2;
 constexpr size_t kLargestDocument = size_t{256} << 20;
@@ -47,7 +48,8 @@ KnownServers& known_servers() {
 // Extracts the error's name from a response of S3, Google's storage or its token service. The rest of the
 // body is not shown, because it may quote credentials.
 std::string error_code(std::string_view body) {
-  for (const std::string_view mark : {"<Code>", R"("error": ")", R"("error":")"}) {
+  for (const std::string_view mark :
+       {"<Code>", R"("error": ")", R"("error":")", R"("exception": ")", R"("exception":")"}) {
     const size_t start = body.find(mark);
     if (start == std::string_view::npos) continue;
     const std::string_view rest = body.substr(start + mark.size(), 64);
@@ -61,6 +63,7 @@ std::string error_code(std::string_view body) {
 // Advice for refusals that are not about permissions.
 std::optional<std::string> advice_for(std::string_view code) {
   if (code == "RequestTimeTooSkewed") return "Set this machine's clock, which is more than 15 minutes out";
+  if (code == "StandbyException") return "That name node is the standby. Give the active one";
   if (code == "ExpiredToken") return "Renew the session's token";
   if (code == "InvalidObjectState") return "The object is archived, and must be restored first";
   return std::nullopt;
@@ -102,6 +105,7 @@ Transfer& RetryingRequest::answer() {
       if (failure->permanent) fail_because(failure->reason);
       back_off(failure->reason);
     } else if (status == 200 || (!range_.empty() && (status == 206 || status == 416))) {
+      if (request_.note) request_.note(*transfer_);
       return *transfer_;
     } else {
       handle_refusal();
@@ -143,7 +147,7 @@ void RetryingRequest::back_off(const std::string& reason, double least_seconds) 
   std::random_device chance;
   const double pause = std::min(std::ldexp(kFirstPauseSeconds, failures_++), kLongestPauseSeconds) *
                        std::uniform_real_distribution(0.5, 1.0)(chance);
-  wait_for_milliseconds(1000 * std::max(pause, std::min(least_seconds, 3 * kLongestPauseSeconds)));
+  wait_for_milliseconds(1000 * std::max(pause, std::min(least_seconds, kLongestAskedPauseSeconds)));
 }
 
 void RetryingRequest::fail_because(std::string_view reason) const {

@@ -1,5 +1,6 @@
 #include <ini.h>
 
+#include <atomic>
 #include <cstring>
 #include <fstream>
 #include <mutex>
@@ -7,6 +8,8 @@
 #include "core/error.h"
 #include "core/text.h"
 #include "io/remote/aws_signature.h"
+#include "io/remote/json_answers.h"
+#include "io/remote/renewal.h"
 #include "io/remote/stores.h"
 
 namespace headrace::remote {
@@ -87,25 +90,93 @@ Profile read_profile() {
   return profile;
 }
 
-AwsKeys find_keys(Profile& profile) {
+// Keys from the profile's credential_process, or else from the aws command, which knows roles and SSO.
+class HelperKeys {
+ public:
+  explicit HelperKeys(std::string process) : process_(std::move(process)) {}
+
+  // Empty if there is no aws command.
+  AwsKeys get() {
+    answer_ = held().get(name(), [&] { return ask(); });
+    const Json keys = Json::parse(answer_, nullptr, false);
+    return {text_in(keys, "AccessKeyId"), text_in(keys, "SecretAccessKey"), text_in(keys, "SessionToken")};
+  }
+  void forget() const { held().forget(name(), answer_); }
+
+ private:
+  static Renewed& held() {
+    static Renewed instance;
+    return instance;
+  }
+  std::string name() const { return setting({"AWS_PROFILE", "AWS_DEFAULT_PROFILE"}) + '\n' + process_; }
+
+  Renewed::Secret ask() const {
+    const char* title =
+        process_.empty() ? "`aws configure export-credentials`" : "the AWS profile's credential_process";
+    const std::optional<std::string> answer =
+        process_.empty() ? output_of({"aws", "configure", "export-credentials", "--format", "process"}, title)
+                         : output_of({"/bin/sh", "-c", process_}, title);
+    if (!answer) return {"", 0};
+    const Json keys = Json::parse(*answer, nullptr, false);
+    if (text_in(keys, "AccessKeyId").empty()) fail("{} printed no AccessKeyId.", title);
+    const std::string expiry = text_in(keys, "Expiration");
+    std::tm parts{};
+    const char* zone = strptime(expiry.c_str(), "%Y-%m-%dT%H:%M:%S", &parts);
+    if (zone == nullptr) return {*answer, INFINITY};
+    strptime(zone + std::strspn(zone, ".0123456789"), "%z", &parts);
+    const int64_t offset = parts.tm_gmtoff;
+    return {*answer, static_cast<double>(timegm(&parts) - offset - std::time(nullptr))};
+  }
+
+  std::string process_;
+  std::string answer_;
+};
+
+AwsKeys stored_keys(Profile& profile) {
+  AwsKeys keys{setting({"AWS_ACCESS_KEY_ID"}), setting({"AWS_SECRET_ACCESS_KEY"}),
+               setting({"AWS_SESSION_TOKEN"})};
+  // A role's own keys are only for assuming it.
+  if (keys.id.empty() && keys.secret.empty() && !profile.contains("role_arn"))
+    keys = {profile["aws_access_key_id"], profile["aws_secret_access_key"], profile["aws_session_token"]};
+  if (keys.id.empty() != keys.secret.empty())
+    fail("only half of an AWS key is set. Give both AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY.");
+  return keys;
+}
+
+// Also has the request learn from a refusal of them.
+AwsKeys find_keys(Profile& profile, Request& request) {
   if (const std::string flag = lower_ascii(setting({"AWS_NO_SIGN_REQUEST"}));
       flag == "1" || flag == "yes" || flag == "true")
     return {};
-  AwsKeys keys{setting({"AWS_ACCESS_KEY_ID"}), setting({"AWS_SECRET_ACCESS_KEY"}),
-               setting({"AWS_SESSION_TOKEN"})};
-  if (keys.id.empty() && keys.secret.empty()) {
-    keys = {profile["aws_access_key_id"], profile["aws_secret_access_key"], profile["aws_session_token"]};
-    for (const char* way : {"role_arn", "sso_session", "sso_start_url", "credential_process"}) {
-      if (!keys.id.empty() || !profile.contains(way)) continue;
-      fail(
-          "the AWS profile gets its keys by {}, which Headrace does not do. Put them in the environment with "
-          "`aws configure export-credentials --format env`, or set AWS_NO_SIGN_REQUEST=1 for a public "
-          "bucket.",
-          way);
-    }
+  AwsKeys keys = stored_keys(profile);
+  if (!keys.id.empty()) return keys;
+  // A public bucket needs no keys, so a machine's own role is asked for only after a refusal.
+  static std::atomic<bool> needs_keys = false;
+  const char* way = nullptr;
+  for (const char* each : {"credential_process", "sso_start_url", "sso_session", "role_arn"})
+    way = profile.contains(each) ? each : way;
+  HelperKeys helper(way == nullptr || std::strcmp(way, "credential_process") != 0 ? "" : profile[way]);
+  if (way != nullptr || needs_keys) keys = helper.get();
+  if (way != nullptr && keys.id.empty()) {
+    fail(
+        "the AWS profile gets its keys by {}, which needs version 2.9 or later of the aws command. Install "
+        "that, or "
+        "set AWS_NO_SIGN_REQUEST=1 for a public bucket.",
+        way);
   }
-  if (keys.id.empty() != keys.secret.empty())
-    fail("only half of an AWS key is set. Give both AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY.");
+  request.correct = [helper, is_signed = !keys.id.empty(),
+                     first = request.correct](const Transfer& refusal) mutable {
+    if (first(refusal)) return true;
+    if (is_signed && refusal.status() == 400) {  // as for a token that has expired
+      helper.forget();
+      return true;
+    }
+    try {
+      return !is_signed && refusal.status() == 403 && (needs_keys = !helper.get().id.empty());
+    } catch (const Error&) {
+      return false;
+    }
+  };
   return keys;
 }
 
@@ -146,11 +217,15 @@ Request s3_request(const Url& url) {
   const std::string amazon =
       fmt::format("s3.{}.amazonaws.com{}", region, region.starts_with("cn-") ? ".cn" : "");
   // Amazon's certificate does not cover a bucket with dots as part of the host's name.
-  request.url = endpoint.empty() && is_plain_name(url.host)
-                    ? Url{"https", "", url.host + '.' + amazon,
-                          url.path.empty() ? "/" : percent_encoded(url.path, "/"), url.query}
-                          .text()
-                    : address_at(endpoint.empty() ? amazon : endpoint, "https", url);
+  const std::string& style = profile["addressing_style"];
+  const bool is_in_host =
+      style == "virtual" || (style != "path" && endpoint.empty() && is_plain_name(url.host));
+  Url address = split_url(address_at(endpoint.empty() ? amazon : endpoint, "https", {}));
+  if (is_in_host) address.host.insert(0, url.host + '.');
+  address.path +=
+      (is_in_host ? percent_encoded(url.path, "/").erase(0, 1) : url.host + percent_encoded(url.path, "/"));
+  address.query = url.query;
+  request.url = address.text();
   request.correct = [bucket, region](const Transfer& refusal) {
     const std::string real = refusal.header("x-amz-bucket-region");
     if (real == region || !is_plain_name(real)) return false;
@@ -159,7 +234,7 @@ Request s3_request(const Url& url) {
     return true;
   };
 
-  const AwsKeys keys = find_keys(profile);
+  const AwsKeys keys = find_keys(profile, request);
   if (keys.id.empty()) {
     request.advice = "No keys were sent: set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or AWS_PROFILE";
     return request;

@@ -4,6 +4,7 @@
 #include <cstdlib>
 
 #include "core/error.h"
+#include "io/remote/hub.h"
 
 namespace headrace::remote {
 
@@ -32,6 +33,7 @@ double numeric_setting(const char* name, double fallback, double least, double m
 Request request_for(const Url& url) {
   if (url.scheme == "s3") return s3_request(url);
   if (url.scheme == "gs") return google_request(url);
+  if (url.scheme == "hf") return hub_request(url);
   // A space or an accent may be typed as it is.
   constexpr std::string_view kSyntax = "%/?#[]@!$&'()*+,;=:";
   const size_t colon = std::min(url.user.find(':'), url.user.size());

@@ -114,6 +114,7 @@ Transfer::Transfer(Connections& connections, const Request& request, const std::
     : connections_(connections),
       body_(std::max<size_t>(capacity, kReceiveBytes)),
       handle_(std::make_unique<Handle>()) {
+  headers_[kLinkedTag] = request.linked_tag;
   Handle& handle = *handle_;
   for (const std::string& line : request.headers)
     handle.headers = curl().slist_append(handle.headers, line.c_str());
@@ -152,7 +153,7 @@ size_t Transfer::on_header(char* data, size_t /*one*/, size_t size, void* transf
   Transfer& self = *static_cast<Transfer*>(transfer);
   const std::string_view line(data, size);
   if (line.starts_with("HTTP/")) {  // again after each redirect
-    self.headers_.clear();
+    std::erase_if(self.headers_, [](const auto& each) { return each.first != kLinkedTag; });
     self.headers_ended_ = false;
     const std::string_view code = line.substr(line.find(' ') + 1);
     std::from_chars(code.begin(), code.end(), self.status_);
@@ -219,17 +220,26 @@ void Transfer::wait() {
   }
 }
 
+std::string Transfer::last_url() const {
+  const char* url = nullptr;
+  curl().easy_getinfo(handle_->easy, CURLINFO_EFFECTIVE_URL, &url);
+  return url != nullptr ? url : "";
+}
+
 bool Transfer::led_to_a_folder() const {
   long redirects = 0;
-  const char* url = nullptr;
   curl().easy_getinfo(handle_->easy, CURLINFO_REDIRECT_COUNT, &redirects);
-  curl().easy_getinfo(handle_->easy, CURLINFO_EFFECTIVE_URL, &url);
-  return redirects > 0 && url != nullptr && std::string_view(url, std::strcspn(url, "?")).ends_with('/');
+  const std::string url = last_url();
+  return redirects > 0 && url.substr(0, url.find('?')).ends_with('/');
 }
 
 double Transfer::retry_after_seconds() const {
   curl_off_t seconds = 0;
   curl().easy_getinfo(handle_->easy, CURLINFO_RETRY_AFTER, &seconds);
+  // As in "api";r=0;t=55, where t is the time until the next window.
+  const std::string limit = header("ratelimit");
+  if (const size_t at = limit.find(";t="); status_ == 429 && seconds == 0 && at != limit.npos)
+    std::from_chars(limit.data() + at + 3, limit.data() + limit.size(), seconds);
   return static_cast<double>(seconds);
 }
 

@@ -12,6 +12,9 @@ namespace headrace::remote {
 
 class Transfer;
 
+// The hub names a file's version in this header of a redirect, so it is kept past that.
+inline constexpr const char* kLinkedTag = "x-linked-etag";
+
 struct Request {
   std::string url;
   std::vector<std::string> headers;
@@ -27,6 +30,8 @@ struct Request {
   std::string advice;            // for when access is refused
   // Optional: learns from a refusal, and says whether asking again would now help.
   std::function<bool(const Transfer& refusal)> correct;
+  std::function<void(const Transfer& answer)> note;  // optional
+  std::string linked_tag;                            // from an earlier redirect to `url`
 };
 
 // Open connections to one server, borrowed from the process's pool. Only one thread may use it at a time,
@@ -66,9 +71,10 @@ class Transfer {
   int status() const { return status_; }
   std::string header(const std::string& lower_case_name) const;
 
+  std::string last_url() const;  // after any redirects
   // Whether redirects led to a path that ends in a slash.
   bool led_to_a_folder() const;
-  // The delay that the Retry-After header asks for, or 0.
+  // The delay that the Retry-After or RateLimit header asks for, or 0.
   double retry_after_seconds() const;
 
   struct Failure {

@@ -13,7 +13,9 @@ struct Url {
   std::string path;    // from the first slash. An object store's is the key itself, with nothing escaped
   std::string query;
 
-  bool is_web() const { return scheme != "s3" && scheme != "gs"; }
+  // Whether it is written as a web address is, with escapes and a query.
+  bool is_web() const { return scheme != "s3" && scheme != "gs" && scheme != "hf"; }
+  bool is_hdfs() const { return scheme == "webhdfs" || scheme == "swebhdfs"; }
   std::string origin() const { return scheme + "://" + host; }
   std::string text() const;
 };

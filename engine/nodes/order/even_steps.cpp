@@ -157,6 +157,7 @@ bool keeps_shares(const NodeSetup& node) {
 }
 
 RemainderPolicy by_readers(const NodeSetup& shard) {
+  if (!shard.options->takes_steps) return RemainderPolicy::Off;
   const auto all = downstream_of(shard, [](const NodeSetup&) { return false; });
   const auto up_to_batches = downstream_of(shard, is_plain_batch);
   // After such a node, ranks differ by more than padding could mend, or the reader evens them with fewer

@@ -100,6 +100,7 @@ void isolate_from_the_user(const Scratch& home) {
     }
   }
   qputenv("HOME", home.path().c_str());
+  qputenv("PATH", home.path().c_str());  // so that no real aws or gcloud runs
   qputenv("no_proxy", "*");
 }
 

@@ -165,7 +165,7 @@ class WebTest : public QObject {
     VERIFY_CONTAINS(error_of([&] { read_all(down.url("small")); }), "clock");
     down.plan({{Fault::Cut, 5000}});
     VERIFY_CONTAINS(error_of([&] { read_all(down.url("unsized/large")); }), "it broke off");
-    VERIFY_CONTAINS(error_of([&] { read_all("ftp://127.0.0.1/a"); }), "s3:// or gs://");
+    VERIFY_CONTAINS(error_of([&] { read_all("ftp://127.0.0.1/a"); }), "hf:// or webhdfs://");
   }
 
   void retry_after_may_be_a_date() {
