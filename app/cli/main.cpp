@@ -9,6 +9,7 @@
 #include "app/cli/console.h"
 #include "app/cli/manual.h"
 #include "core/text.h"
+#include "formats/writing/record_writer.h"
 #include "pipeline/document/literal.h"
 
 namespace headrace::cli {
@@ -186,11 +187,13 @@ int parse_and_run(int argc, char** argv) {
       ->type_name("OUT");
 
   WriteOptions shards;
+  std::vector<std::string> shard_formats;
+  for (const ShardFormat& format : kShardFormats) shard_formats.emplace_back(format.name);
   CLI::App& write =
       add_file_command(app, "write", "Write one epoch as shards, or finish doing so", arguments);
   write.add_option("--to", shards.format, "The shards' format")
       ->required()
-      ->check(CLI::IsMember({"webdataset", "parquet", "tfrecord"}))
+      ->check(CLI::IsMember(shard_formats))
       ->type_name("KIND");
   write.add_option("-o,--output", shards.folder, "Their folder")->required()->type_name("DIR");
   add_size(write, "--shard-size", "About how large each is; 256MiB by default", shards.shard_bytes);

@@ -9,16 +9,12 @@
 #include "io/location.h"
 
 namespace headrace::cli {
-namespace {
 
 namespace fs = std::filesystem;
 
-std::string extension_of(const std::string& format) { return format == "webdataset" ? ".tar" : '.' + format; }
-
-}  // namespace
-
 ShardFolder::ShardFolder(const WriteOptions& options, Rank rank)
     : options_(options),
+      format_(*std::ranges::find(kShardFormats, options.format, &ShardFormat::name)),
       folder_(fs::absolute(options.folder)),
       tag_(rank.count > 1 ? fmt::format("-{:05}of{}", rank.index, rank.count) : "") {
   if (is_remote(options.folder)) fail("shards are written to a local folder. Copy them from there.");
@@ -35,7 +31,7 @@ ShardFolder::ShardFolder(const WriteOptions& options, Rank rank)
   const bool has_begun = fs::exists(checkpoint_path());
   for (const fs::directory_entry& entry : fs::directory_iterator(folder_)) {
     const std::string name = entry.path().filename();
-    const bool is_of_this_job = name.ends_with(extension_of(options.format)) &&
+    const bool is_of_this_job = name.ends_with(format_.extension) &&
                                 (rank.count > 1 ? name.find(fmt::format("of{}-", rank.count)) != name.npos
                                                 : name.find("of") == name.npos);
     if (name.starts_with("shard-") && (!is_of_this_job || (!has_begun && name.starts_with("shard" + tag_))))
@@ -55,7 +51,7 @@ void ShardFolder::read_record() {
     fail("{} is damaged. Remove the folder, or write to another.", record_path());
   }
   for (const int64_t count = std::exchange(shards_, 0); shards_ < count; ++shards_) {
-    if (const std::string name = name_of_shard() + extension_of(options_.format); !fs::exists(folder_ / name))
+    if (const std::string name = name_of_shard() + format_.extension; !fs::exists(folder_ / name))
       fail("{} was begun by an earlier job, but has no {}. Remove the folder, or write to another.",
            options_.folder, name);
   }
@@ -73,12 +69,8 @@ bool ShardFolder::add(const Chunk& chunk, int64_t element) {
          to_string(*chunk.signature));
   signature_ = chunk.signature;
   if (!writer_) {
-    const std::string& format = options_.format;
-    const Shard shard{*signature_, file_.emplace(folder_ / (name_of_shard() + extension_of(format))),
-                      name_of_shard()};
-    writer_ = format == "webdataset" ? webdataset_writer(shard)
-              : format == "parquet"  ? parquet_writer(shard)
-                                     : tfrecord_writer(shard);
+    writer_ = format_.writer(
+        {*signature_, file_.emplace(folder_ / (name_of_shard() + format_.extension)), name_of_shard()});
   }
   writer_->add(chunk, element);
   ++added_;

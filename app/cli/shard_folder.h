@@ -29,6 +29,7 @@ class ShardFolder {
   void close_shard();
 
   const WriteOptions& options_;
+  const ShardFormat& format_;
   std::filesystem::path folder_;
   std::string tag_;  // of the rank
   std::optional<FileDescriptor> lock_;

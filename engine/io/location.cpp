@@ -5,8 +5,8 @@
 
 #include "io/descriptor.h"
 #include "io/remote/files.h"
-#include "io/remote/hub.h"
 #include "io/remote/retrying_request.h"
+#include "io/remote/stores.h"
 #include "io/remote/url.h"
 
 namespace headrace {

@@ -27,4 +27,13 @@ std::unique_ptr<RecordWriter> webdataset_writer(const Shard& shard);
 std::unique_ptr<RecordWriter> tfrecord_writer(const Shard& shard);
 std::unique_ptr<RecordWriter> parquet_writer(const Shard& shard);
 
+struct ShardFormat {
+  std::string_view name;
+  const char* extension;
+  std::unique_ptr<RecordWriter> (*writer)(const Shard& shard);
+};
+inline constexpr ShardFormat kShardFormats[] = {{"webdataset", ".tar", webdataset_writer},
+                                                {"parquet", ".parquet", parquet_writer},
+                                                {"tfrecord", ".tfrecord", tfrecord_writer}};
+
 }  // namespace headrace

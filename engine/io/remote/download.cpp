@@ -6,7 +6,6 @@
 
 #include "io/access_observer.h"
 #include "io/remote/stores.h"
-#include "io/remote/webhdfs.h"
 
 namespace headrace::remote {
 namespace {

@@ -10,7 +10,7 @@
 #include "io/access_observer.h"
 #include "io/descriptor.h"
 #include "io/remote/download.h"
-#include "io/remote/webhdfs.h"
+#include "io/remote/stores.h"
 #include "profile/activity.h"
 
 namespace headrace::remote {

@@ -7,9 +7,7 @@
 #include "io/listing.h"
 #include "io/remote/download.h"
 #include "io/remote/files.h"
-#include "io/remote/hub.h"
 #include "io/remote/stores.h"
-#include "io/remote/webhdfs.h"
 #include "profile/activity.h"
 
 namespace headrace::remote {

@@ -1,5 +1,3 @@
-#include "io/remote/hub.h"
-
 #include <fstream>
 #include <set>
 

@@ -4,7 +4,6 @@
 #include <cstdlib>
 
 #include "core/error.h"
-#include "io/remote/hub.h"
 
 namespace headrace::remote {
 

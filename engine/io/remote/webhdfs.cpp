@@ -1,5 +1,3 @@
-#include "io/remote/webhdfs.h"
-
 #include "io/remote/download.h"
 #include "io/remote/files.h"
 #include "io/remote/json_answers.h"

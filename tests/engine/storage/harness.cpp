@@ -5,6 +5,7 @@
 #include <sys/prctl.h>
 #include <sys/socket.h>
 
+#include <QFile>
 #include <csignal>
 #include <random>
 
@@ -100,7 +101,10 @@ void isolate_from_the_user(const Scratch& home) {
     }
   }
   qputenv("HOME", home.path().c_str());
-  qputenv("PATH", home.path().c_str());  // so that no real aws or gcloud runs
+  // So that the real ones never run.
+  for (const char* helper : {"aws", "gcloud"})
+    QFile::link("/bin/false", QString::fromStdString(home.path()) + '/' + helper);
+  qputenv("PATH", home.path().c_str() + (':' + qgetenv("PATH")));
   qputenv("no_proxy", "*");
 }
 

@@ -81,7 +81,7 @@ class ObjectStoreTest : public QObject {
          {"Credential=SECOND/", "/eu-west-3/s3/", "x-amz-security-token: a/b==", ";x-amz-security-token"})
       VERIFY_CONTAINS(sent_for("s3://bucket/key"), part);
     for (const auto& [profile, error] :
-         {std::pair{"wrok", "AWS_PROFILE is wrok"}, {"sso", "the aws command"}}) {
+         {std::pair{"wrok", "AWS_PROFILE is wrok"}, {"sso", "export-credentials"}}) {
       const Environment other{{"AWS_PROFILE", profile}};
       VERIFY_CONTAINS(sent_for("s3://bucket/key"), error);
     }
