@@ -2,7 +2,9 @@
 
 #include <simdjson.h>
 
+#include <fmt/format.h>
 #include <algorithm>
+#include <cmath>
 #include <deque>
 #include <numeric>
 #include <unordered_map>
@@ -98,7 +100,8 @@ std::array<int64_t, 2> draw(Json shape, const Mask& mask) {
   }
   int64_t left = sides[0] * sides[1];
   for (const int64_t run : runs) {
-    if (run < 0 || (left -= run) < 0) fail("counts does not fit a mask of [{}, {}].", sides[0], sides[1]);
+    if (run < 0 || run > left) fail("counts does not fit a mask of [{}, {}].", sides[0], sides[1]);
+    left -= run;
   }
   if (mask.pixels != nullptr && sides == std::array{mask.height, mask.width}) draw_runs(runs, mask);
   return sides;

@@ -26,7 +26,7 @@ class WebDatasetWriter final : public RecordWriter {
         fail("{} cannot be a file's extension. In a map, give it a name of small letters, digits and _.",
              name);
       const bool is_plain = type.shape.rank() == 0 && (type.dtype == DType::Bytes || is_integer(type.dtype));
-      extensions_.push_back('.' + name + (is_plain || name == "npy" ? "" : ".npy"));
+      extensions_.push_back('.' + name + (is_plain ? "" : ".npy"));
     }
     if (key_field_ >= 0 &&
         (shard.signature[key_field_].type != TensorType{DType::Bytes, {}} || extensions_.size() == 1))

@@ -1,6 +1,7 @@
 #include "function/builtins/sample.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "function/image/annotations.h"
 #include "function/trace/indexing.h"

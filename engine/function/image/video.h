@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include "function/image/image_chain.h"
 
 namespace headrace::fn {

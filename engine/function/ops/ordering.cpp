@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
 #include <numeric>
 
 #include "core/error.h"
@@ -23,7 +24,7 @@ auto key_of(const T& value) {
     using Key = std::conditional_t<sizeof(T) == 8, uint64_t, uint32_t>;
     constexpr int kSign = 8 * sizeof(T) - 1;
     const auto bits = std::bit_cast<Key>(value + 0);  // which makes -0 into 0
-    return value != value ? ~Key{0} : bits ^ (-(bits >> kSign) | Key{1} << kSign);
+    return std::isnan(value) ? ~Key{0} : bits ^ (-(bits >> kSign) | Key{1} << kSign);
   } else {
     return key_of(static_cast<float>(value));
   }

@@ -121,7 +121,9 @@ std::vector<Regex::Piece> Regex::pieces_of(std::string_view replacement) const {
     const size_t digits = std::min({rest.find_first_not_of("0123456789"), rest.size(), size_t{2}});
     if (letter != '\\') {
       pieces.back().text += letter;
-    } else if (digits > 0 && rest[0] != '0') {
+      continue;
+    }
+    if (digits > 0 && rest[0] != '0') {
       pieces.back().group =
           group_called(std::string(std::exchange(rest, rest.substr(digits)).substr(0, digits)));
     } else if (const size_t end = rest.find('>'); rest.starts_with("g<") && end != rest.npos) {

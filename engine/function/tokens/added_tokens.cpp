@@ -38,7 +38,8 @@ void AddedTokens::split(std::string_view text,
                         const std::function<void(std::string_view, int32_t)>& visit) const {
   size_t done = 0;
   for (size_t at = 0; !first_bytes_.empty() && at < text.size(); ++at) {
-    if (first_bytes_.size() == 1 && (at = text.find(first_bytes_[0], at)) == text.npos) break;
+    if (first_bytes_.size() == 1) at = text.find(first_bytes_[0], at);
+    if (at == text.npos) break;
     if (!first_pairs_[pair_of(text[at], at + 1 < text.size() ? text[at + 1] : '\0')]) continue;
     const std::vector<Token>& alike = by_first_byte_[static_cast<uint8_t>(text[at])];
     const auto token = std::ranges::find_if(

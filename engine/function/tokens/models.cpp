@@ -71,7 +71,8 @@ class BytePairs final : public Model {
     if (prefers_whole_words_) {
       std::string spelt;
       for (const uint8_t byte : word) spelt += spellings_[byte];
-      if ((*out = id_of(spelt)) >= 0) return out + 1;
+      *out = id_of(spelt);
+      if (*out >= 0) return out + 1;
     }
     thread_local std::vector<Symbol> symbols;
     symbols.clear();

@@ -1,6 +1,7 @@
 #include "function/tokens/normalizer.h"
 
 #include <algorithm>
+#include <map>
 
 #include "function/tokens/letters.h"
 

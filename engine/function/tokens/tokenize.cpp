@@ -106,7 +106,8 @@ Tokenize::Tokenize(const std::string& path, bool adds_special_tokens)
   static std::mutex mutex;
   static std::map<uint64_t, std::weak_ptr<const tokens::Tokenizer>> in_use;
   const std::lock_guard lock(mutex);
-  if ((tokenizer_ = in_use[digest_].lock())) return;
+  tokenizer_ = in_use[digest_].lock();
+  if (tokenizer_) return;
   try {
     in_use[digest_] = tokenizer_ = std::make_shared<tokens::Tokenizer>(json.view());
   } catch (const simdjson::simdjson_error&) {

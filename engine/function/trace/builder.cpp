@@ -1,5 +1,6 @@
 #include "function/trace/builder.h"
 
+#include <algorithm>
 #include "core/text.h"
 #include "core/work.h"
 #include "function/ops/text.h"

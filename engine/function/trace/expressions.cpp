@@ -243,7 +243,7 @@ Value Tracer::operate(std::string_view sign, const Value& left, const Value& rig
   if (sign == "%" && left.get<std::string>() != nullptr) return call_named("_percent_format", {left, right});
   // The standard library asks whether an argument was given, not whether it is JSON's null.
   if ((is_json(left) || is_json(right)) && !(scope_->site && sign.starts_with("is"))) {
-    const Value both = call_named("_json_operands", {std::string(sign), left, right});
+    Value both = call_named("_json_operands", {std::string(sign), left, right});
     if (both.sequence() == nullptr) return both;
     return operate(sign, both.sequence()->front(), both.sequence()->back());
   }

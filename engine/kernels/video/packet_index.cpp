@@ -61,7 +61,9 @@ bool PacketIndex::jump_towards(int64_t packet) {
   // An MP4's index has times of decoding, but it seeks by times of showing, which are a few frames later.
   const int64_t later = demuxer_->is("mov") ? key_after(key) - 1 : key;
   for (const int64_t time : {entries_[later].time, entries_[key].time}) {
-    if (!demuxer_->seek(time) || !(pending_ = demuxer_->next()) || pending_->pos < 0) continue;
+    if (!demuxer_->seek(time)) continue;
+    pending_ = demuxer_->next();
+    if (!pending_ || pending_->pos < 0) continue;
     for (next_ = key; next_ >= 0; --next_) {
       if (entries_[next_].offset == pending_->pos) return true;
     }

@@ -97,11 +97,11 @@ void describe(const NodeSetup& node, NodeFacts& facts) {
 }
 
 template <Mode kMode>
-NodeDescriptor stage(std::string type, std::string title, std::string help, const std::string& returns) {
+NodeDescriptor stage(const char* type, const char* title, const char* help, const std::string& returns) {
   NodeDescriptor node{
-      .type = std::move(type),
-      .title = std::move(title),
-      .help = std::move(help),
+      .type = type,
+      .title = title,
+      .help = help,
       .parameters = python_parameters(
           "A function, written module:function. It takes fields by name as NumPy values, and " + returns,
           {parallel_calls_parameter("How many workers. With 1, the work happens when the reader asks.")}),

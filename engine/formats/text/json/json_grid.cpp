@@ -76,7 +76,7 @@ bool JsonGrid::split(const char* end) {
         if (closing.at >= end || *closing.at != '"') return false;
         if (closing.has_escapes) has_escapes_[column] = 1;
         at = closing.at + 1;
-      } else if ((at = end_of_word(at)) == start) {
+      } else if (at = end_of_word(at); at == start) {
         return false;
       }
       *out++ = static_cast<uint32_t>(start - text);

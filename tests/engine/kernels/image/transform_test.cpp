@@ -223,7 +223,7 @@ class TransformTest : public QObject {
   }
 
   void a_warp_takes_each_pixel_from_its_place_on_every_target() {
-    std::mt19937 random(1);
+    std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed): every run is to be the same
     std::uniform_real_distribution<double> entry(-1.5, 1.5);
     const std::array fill{0.0};
     for (int turn = 0; turn < 200; ++turn) {
