@@ -101,12 +101,12 @@ def test_each_operation_gives_pillows_pixels(mapped: Any, name: str, size: tuple
 @pytest.mark.parametrize(("name", "own_name"), [("ShearY", "shear_y"), ("Rotate", "rotate")])
 def test_bilinear_operations_are_within_two_levels_of_pillows(mapped, name, own_name):
     image = picture(37, 53)
-    amount = float(RandAugment()._augmentation_space(31, image.shape[:2])[name][0][20])
+    amount = float(RandAugment()._augmentation_space(31, image.shape[:2])[name][0][19])
     theirs = [
         np.int64(autoaugment._apply_op(Image.fromarray(image), name, each, InterpolationMode.BILINEAR, None))
         for each in (amount, -amount)
     ]
-    for ours in mapped(f"lambda x: rand_augment(x, 1, 20, 0, ['{own_name}'], 'bilinear')", 8, x=image)["x"]:
+    for ours in mapped(f"lambda x: rand_augment(x, 1, 19, 0, ['{own_name}'], 'bilinear')", 8, x=image)["x"]:
         # A pixel whose centre falls on the edge may be on either side of it.
         assert min(np.mean(np.abs(each - ours) > 2) for each in theirs) < 0.005
 
