@@ -1,6 +1,6 @@
 """The nodes that continue a pipeline. Written by generate.py."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, Literal
 
 from headrace.settings import Function, StrPath

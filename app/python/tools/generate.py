@@ -18,7 +18,7 @@ TYPES = (
     "int; float; bool; str; str; Sequence[str]; StrPath; StrPath | Sequence[StrPath]; Function; Mapping[str, Any]; "
     'Sequence[int]; Sequence[float]; Any; "Pipeline"; Sequence["Pipeline"]; "Pipeline"'
 ).split("; ")
-IMPORTS = "from collections.abc import Mapping, Sequence\nfrom typing import {}Any, Literal\n\n"
+IMPORTS = "from collections.abc import {}Sequence\nfrom typing import {}Any, Literal\n\n"
 
 
 def name_of(parameter: Parameter) -> str:
@@ -82,12 +82,12 @@ def modules() -> dict[str, str]:
     names = textwrap.fill(", ".join(f'"{node[0]}"' for node in sources), 110, subsequent_indent="    ")
     return {
         "sources.py": HEADER.format("The nodes that start or join pipelines.")
-        + IMPORTS.format("")
+        + IMPORTS.format("Mapping, ", "")
         + "from headrace.pipeline import Pipeline\nfrom headrace.settings import Function, StrPath\n\n"
         + f"__all__ = [\n    {names},\n]\n\n\n"
         + "\n\n".join(definition(*node, False) for node in sources),
         "stages.py": HEADER.format("The nodes that continue a pipeline.")
-        + IMPORTS.format("TYPE_CHECKING, ")
+        + IMPORTS.format("", "TYPE_CHECKING, ")
         + "from headrace.settings import Function, StrPath\n\n"
         + "if TYPE_CHECKING:\n    from headrace.pipeline import Pipeline\n\n\nclass Stages:\n"
         + '    def _then(self, kind: str, given: dict[str, Any]) -> "Pipeline":\n        raise NotImplementedError\n\n'
