@@ -2,6 +2,7 @@
 
 #include "app/cli/commands.h"
 #include "pipeline/loaded_pipeline.h"
+#include "plan/run.h"
 
 namespace headrace::cli {
 
@@ -27,7 +28,8 @@ std::string describe_signature(const NodeFacts& facts);
 
 // Moves the output to before any consumer, whose epochs and pauses have no bearing on the data.
 const NodeSetup& pass_over_consumer(CheckedPipeline& pipeline);
-void show_progress_until(const std::stop_token& stop, const Profile& profile);
+// Keeps the status line up to date while the run lasts.
+RunOutcome execute_showing_progress(Run& run, const Run::Sink& sink, const std::stop_token& stop);
 
 // In these two, the path "-" is standard output.
 void check_writable(const std::string& path, const std::string& pipeline_file);

@@ -24,11 +24,18 @@ namespace fs = std::filesystem;
 
 constexpr size_t kSpansInATrace = 1'000'000;
 
-void show_progress_until(const std::stop_token& stop, const Profile& profile) {
+static void show_progress_until(const std::stop_token& stop, const Profile& profile) {
   for (StopControl control(stop); !control.cancelled(); control.wait_for(std::chrono::milliseconds(100))) {
     if (const Report report = profile.report(); report.epoch > 0) show_status(format_progress(report));
   }
   show_status("");
+}
+
+RunOutcome execute_showing_progress(Run& run, const Run::Sink& sink, const std::stop_token& stop) {
+  const auto profile = run.profile();
+  const std::jthread progress =
+      has_status_line() ? std::jthread(show_progress_until, std::cref(*profile)) : std::jthread();
+  return run.execute(sink, stop);
 }
 
 // This is checked before the run, so that an hour's work is not lost to a wrong path.
@@ -109,12 +116,7 @@ ExitStatus run_command(const Arguments& arguments, const std::stop_token& stop) 
     broadcast.emplace(copy).show(profile);
     log_line("To watch it: headrace-designer --watch. Its socket is " + broadcast->socket_path());
   }
-  RunOutcome outcome;
-  {
-    const std::jthread progress =
-        has_status_line() ? std::jthread(show_progress_until, std::cref(*profile)) : std::jthread();
-    outcome = run.execute(sink, stop);
-  }
+  const RunOutcome outcome = execute_showing_progress(run, sink, stop);
 
   checkpointing.save(run);
 

@@ -1,4 +1,3 @@
-#include <thread>
 
 #include "app/cli/checkpointing.h"
 #include "app/cli/commands.h"
@@ -189,18 +188,13 @@ ExitStatus stats_command(Arguments arguments, const std::stop_token& stop) {
     statistics.add(chunk);
   };
   Run run(std::move(file.pipeline), checkpointing.run_options());
-  const auto profile = run.profile();
-  RunOutcome outcome;
-  {
-    const std::jthread progress =
-        has_status_line() ? std::jthread(show_progress_until, std::cref(*profile)) : std::jthread();
-    outcome = run.execute(count, stop);
-  }
+  const RunOutcome outcome = execute_showing_progress(run, count, stop);
   if (!arguments.checkpoint.empty())
     save_with_checkpoint(statistics, checkpointing, run, arguments.checkpoint);
 
   // An incomplete run writes nothing, because partial figures would be mistaken for those of all the data.
-  if (const ExitStatus status = conclude(file, profile->report(), outcome); status != kDone) return status;
+  if (const ExitStatus status = conclude(file, run.profile()->report(), outcome); status != kDone)
+    return status;
   if (statistics.elements == 0) fail("{} gave no elements, so there is nothing to describe.", output.id);
   if (!arguments.statistics.empty()) write_to(arguments.statistics, stats::to_json(statistics));
   if (arguments.statistics == "-") {

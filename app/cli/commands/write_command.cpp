@@ -1,4 +1,3 @@
-#include <thread>
 
 #include "app/cli/checkpointing.h"
 #include "app/cli/console.h"
@@ -48,14 +47,8 @@ ExitStatus write_command(Arguments arguments, const WriteOptions& options, const
         if (written_already-- <= 0 && folder.add(chunk, element)) checkpointing.save(run);
       }
     };
-    const auto profile = run.profile();
-    RunOutcome outcome;
-    {
-      const std::jthread progress =
-          has_status_line() ? std::jthread(show_progress_until, std::cref(*profile)) : std::jthread();
-      outcome = run.execute(write, stop);
-    }
-    if (const ExitStatus status = conclude(file, profile->report(), outcome); status != kDone) {
+    const RunOutcome outcome = execute_showing_progress(run, write, stop);
+    if (const ExitStatus status = conclude(file, run.profile()->report(), outcome); status != kDone) {
       if (folder.shards() > 0)
         log_line(fmt::format("It has written {}. The same command finishes the job.",
                              count_of(folder.shards(), "whole shard")));

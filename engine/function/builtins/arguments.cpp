@@ -140,4 +140,8 @@ Interval scale_argument(const BuiltinCall& call) {
   return interval_argument(call, "scale", {0, 1e6}, "[low, high], as shares of the image's area");
 }
 
+Value call_builtin(const BuiltinCall& call, std::string_view name, std::vector<Value> arguments) {
+  return call.call_function(find_builtin(all_builtins(), name), std::move(arguments));
+}
+
 }  // namespace headrace::fn

@@ -40,4 +40,7 @@ double probability_argument(const BuiltinCall& call);
 // `scale`, as shares of an image's area.
 Interval scale_argument(const BuiltinCall& call);
 
+// Traces a call of another built-in.
+Value call_builtin(const BuiltinCall& call, std::string_view name, std::vector<Value> arguments);
+
 }  // namespace headrace::fn

@@ -11,7 +11,7 @@ namespace {
 Value cast_to(BuiltinCall& call, DType dtype) {
   const Value& x = call["x"];
   if (dtype != DType::Bytes && is_json(x))
-    return call.call_function(find_builtin(all_builtins(), "_parsed"), {x, std::string(name_of(dtype))});
+    return call_builtin(call, "_parsed", {x, std::string(name_of(dtype))});
   if (dtype == DType::Bytes && shape_of(call.builder, x).rank() == 0) {
     TextBuilder text(call.builder);
     text.add(x);

@@ -4,6 +4,7 @@
 #include <numbers>
 #include <ranges>
 
+#include "function/builtins/arguments.h"
 #include "function/builtins/builtin_list.h"
 #include "function/syntax/names.h"
 #include "function/text/regex.h"
@@ -80,8 +81,7 @@ void add_module_builtins(BuiltinList& list) {
   // As in Python they work in float64, and a literal gives a literal, which may then set a size.
   const auto add_math = [&](std::string name, Scalar function) {
     list.add(std::move(name), "x", "", [function](BuiltinCall& call) {
-      return unary(call.builder, function,
-                   call.call_function(find_builtin(all_builtins(), "float"), {call["x"]}), true);
+      return unary(call.builder, function, call_builtin(call, "float", {call["x"]}), true);
     });
   };
   for (const auto& [name, function] : kMath) add_math(fmt::format("math.{}", name), function);

@@ -139,8 +139,7 @@ Value percent_format(BuiltinCall& call) {
                const Value& value = given[next++];
                const std::string side = !match[1].empty() ? "<" : kind == 's' && !match[2].empty() ? ">" : "";
                if (kind == 'd' || kind == 'i')
-                 return text.add(call.call_function(find_builtin(all_builtins(), "int"), {value}),
-                                 side + std::string(match[2]));
+                 return text.add(call_builtin(call, "int", {value}), side + std::string(match[2]));
                text.add(value, fmt::format("{}{}{}", side, match[2], kind == 's' ? "" : match[3]));
              });
   if (next < given.size()) fail("% has more values than the text has places for.");

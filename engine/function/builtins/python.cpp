@@ -12,10 +12,9 @@ using Kind = Collection::Kind;
 Value plain_number(BuiltinCall& call, DType dtype) {
   Builder& builder = call.builder;
   Value x = call["x"];
-  if (is_json(x))
-    x = call.call_function(find_builtin(all_builtins(), "_parsed"), {x, std::string(name_of(dtype))});
+  if (is_json(x)) x = call_builtin(call, "_parsed", {x, std::string(name_of(dtype))});
   if (Typing::of(builder, x).common() == DType::Bytes) {
-    x = call.call_function(find_builtin(all_builtins(), "to_number"), {x, std::string(name_of(dtype))});
+    x = call_builtin(call, "to_number", {x, std::string(name_of(dtype))});
   }
   if (shape_of(builder, x).rank() > 0)
     call.reject("x", dtype == DType::Int64 ? "one value (int64 casts a tensor)"
@@ -38,22 +37,18 @@ Value range(BuiltinCall& call) {
   return make_collection(Kind::Range, std::move(bounds));
 }
 
-Value call_named(const BuiltinCall& call, std::string_view builtin, const Value& argument) {
-  return call.call_function(find_builtin(all_builtins(), builtin), {argument});
-}
-
 // What a loop runs over: a text's characters, the items of JSON, or else the value itself.
 Value iterable(const BuiltinCall& call, const Value& x) {
   const auto* symbol = x.get<Symbol>();
   const bool is_text = x.get<std::string>() != nullptr ||
                        (symbol != nullptr && call.builder.type(symbol->id) == TensorType{DType::Bytes, {}});
-  return !is_text ? x : call_named(call, is_json(x) ? "_json_items" : "_characters", x);
+  return !is_text ? x : call_builtin(call, is_json(x) ? "_json_items" : "_characters", {x});
 }
 
 Value length(BuiltinCall& call) {
   const Value& x = call["x"];
   if (!is_json(x) || shape_of(call.builder, x).rank() > 0) return length_of(call.builder, x);
-  return call_named(call, "int", call_named(call, "_json_length", x));
+  return call_builtin(call, "int", {call_builtin(call, "_json_length", {x})});
 }
 
 Value list_of(BuiltinCall& call) {
@@ -61,7 +56,7 @@ Value list_of(BuiltinCall& call) {
   if (length_of(call.builder, x).integer()) return make_list(items_of(call.builder, x));
   if (const auto* symbol = x.get<Symbol>())
     return Symbol{.id = symbol->id, .list = true, .json = symbol->json};
-  return call_named(call, "_listed", x);
+  return call_builtin(call, "_listed", {x});
 }
 
 Value zip(BuiltinCall& call) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "function/builtins/arguments.h"
 #include "function/image/annotations.h"
 #include "function/trace/indexing.h"
 #include "function/trace/join.h"
@@ -142,8 +143,7 @@ class StepTracer {
     // A stack of no masks still has the image's sides.
     std::vector<Value> sizes = items_of(builder_, Symbol{sides_of(builder_, moved_leader)});
     sizes.insert(sizes.begin(), size_along(builder_, masks, 0));
-    return to_tensor(builder_, call_.call_function(find_builtin(all_builtins(), "reshape"),
-                                                   {Symbol{stack}, make_list(std::move(sizes))}));
+    return to_tensor(builder_, call_builtin(call_, "reshape", {Symbol{stack}, make_list(std::move(sizes))}));
   }
 
   ValueId moved_boxes(const Value& boxes, ValueId leading) {

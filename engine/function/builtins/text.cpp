@@ -355,7 +355,7 @@ void add_text_builtins(BuiltinList& list) {
   list.add(
       "join", "sep, parts", "One text from many, usually written `\" \".join(parts)`.",
       [](BuiltinCall& call) {
-        const Value parts = call.call_function(find_builtin(all_builtins(), "_iterable"), {call["parts"]});
+        const Value parts = call_builtin(call, "_iterable", {call["parts"]});
         return Symbol{call.builder.emit<JoinTexts>(
             {scalar_argument(call, "sep", DType::Bytes),
              parts.is(call["parts"]) ? call.tensor("parts", DType::Bytes) : to_tensor(call.builder, parts)})};

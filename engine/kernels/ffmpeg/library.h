@@ -30,7 +30,6 @@ struct Library {
   HEADRACE_FUNCTION(av_frame_alloc);
   HEADRACE_FUNCTION(av_frame_free);
   HEADRACE_FUNCTION(av_free);
-  HEADRACE_FUNCTION(av_get_bytes_per_sample);
   HEADRACE_FUNCTION(av_log_set_level);
   HEADRACE_FUNCTION(av_malloc);
   HEADRACE_FUNCTION(av_new_packet);

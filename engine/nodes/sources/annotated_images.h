@@ -33,4 +33,27 @@ void describe_annotated_images(const NodeSetup& node, const std::shared_ptr<Anno
                                NodeFacts& facts);
 StreamPtr open_annotated_images(const StreamContext& context, std::shared_ptr<AnnotatedImages> images);
 
+// A node whose `Images` are made from its parameters and the file that `path` names.
+template <typename Images>
+struct AnnotatedSource {
+  static void describe(const NodeSetup& node, NodeFacts& facts) {
+    facts.access = Access::Random;
+    if (!node.parameters.need_item())
+      describe_annotated_images(node, images_of(node, node.parameters), facts);
+  }
+
+  static StreamPtr open(const StreamContext& context) {
+    return open_annotated_images(context, images_of(context.node(), context.parameters()));
+  }
+
+ private:
+  static std::shared_ptr<Images> images_of(const NodeSetup& node, const Parameters& resolved) {
+    return node.prepared<Images>(resolved, [](const Parameters& parameters) {
+      return about_parameter("path", ProblemKind::Data, [&] {
+        return std::make_shared<Images>(parameters, annotation_file(parameters));
+      });
+    });
+  }
+};
+
 }  // namespace headrace

@@ -76,23 +76,6 @@ class CocoImages : public AnnotatedImages {
   std::unique_ptr<coco::Annotations> annotations_;
 };
 
-std::shared_ptr<CocoImages> images_of(const NodeSetup& node, const Parameters& resolved) {
-  return node.prepared<CocoImages>(resolved, [](const Parameters& parameters) {
-    return about_parameter("path", ProblemKind::Data, [&] {
-      return std::make_shared<CocoImages>(parameters, annotation_file(parameters));
-    });
-  });
-}
-
-void describe(const NodeSetup& node, NodeFacts& facts) {
-  facts.access = Access::Random;
-  if (!node.parameters.need_item()) describe_annotated_images(node, images_of(node, node.parameters), facts);
-}
-
-StreamPtr open(const StreamContext& context) {
-  return open_annotated_images(context, images_of(context.node(), context.parameters()));
-}
-
 }  // namespace
 
 NodeDescriptor coco_node() {
@@ -112,8 +95,8 @@ NodeDescriptor coco_node() {
                           .default_value = "[boxes]",
                           .words = {"boxes", "masks", "keypoints", "captions"}}},
           .traits = source_traits(kNoFiles),
-          .describe = describe,
-          .open = open};
+          .describe = AnnotatedSource<CocoImages>::describe,
+          .open = AnnotatedSource<CocoImages>::open};
 }
 
 }  // namespace headrace

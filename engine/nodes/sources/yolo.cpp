@@ -188,23 +188,6 @@ class YoloImages : public AnnotatedImages {
   yolo::Labels labels_;
 };
 
-std::shared_ptr<YoloImages> images_of(const NodeSetup& node, const Parameters& resolved) {
-  return node.prepared<YoloImages>(resolved, [](const Parameters& parameters) {
-    return about_parameter("path", ProblemKind::Data, [&] {
-      return std::make_shared<YoloImages>(parameters, annotation_file(parameters));
-    });
-  });
-}
-
-void describe(const NodeSetup& node, NodeFacts& facts) {
-  facts.access = Access::Random;
-  if (!node.parameters.need_item()) describe_annotated_images(node, images_of(node, node.parameters), facts);
-}
-
-StreamPtr open(const StreamContext& context) {
-  return open_annotated_images(context, images_of(context.node(), context.parameters()));
-}
-
 }  // namespace
 
 NodeDescriptor yolo_node() {
@@ -219,8 +202,8 @@ NodeDescriptor yolo_node() {
                           .help = "Which of its parts to read, such as val.",
                           .default_value = "train"}},
           .traits = source_traits(kNoFiles),
-          .describe = describe,
-          .open = open};
+          .describe = AnnotatedSource<YoloImages>::describe,
+          .open = AnnotatedSource<YoloImages>::open};
 }
 
 }  // namespace headrace

@@ -44,6 +44,10 @@ def as_ours(image: Any) -> Any:
     return np.atleast_3d(image) if isinstance(image, Image.Image) else image.numpy().transpose(1, 2, 0)
 
 
+def title_of(value: Any) -> str:
+    return str(getattr(value, "__name__", type(value).__name__))
+
+
 @dataclass(frozen=True)
 class Step:
     transform: Any
@@ -53,7 +57,7 @@ class Step:
 
     @property
     def title(self) -> str:
-        return str(getattr(self.transform, "__name__", type(self.transform).__name__))
+        return title_of(self.transform)
 
     @property
     def is_random(self) -> bool:

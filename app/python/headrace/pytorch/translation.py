@@ -22,7 +22,7 @@ from headrace.loader import Loader, LoadOptions
 from headrace.pipeline import Pipeline, from_dataset
 from headrace.pytorch import workers
 from headrace.pytorch.tables import table
-from headrace.pytorch.transforms import Form, Step, flattened, steps_of
+from headrace.pytorch.transforms import Form, Step, flattened, steps_of, title_of
 from headrace.settings import StrPath
 
 if TYPE_CHECKING:
@@ -79,10 +79,6 @@ class Items:
     rebuild: Callable[[dict[str, Any]], Any]
     steps: list[Step] = field(default_factory=list)
     python_steps: list[str] = field(default_factory=list)
-
-
-def _title(value: Any) -> str:
-    return str(getattr(value, "__name__", type(value).__name__))
 
 
 def _photo_source(parts: list[Any], positions: Any) -> Callable[[dict[str, Any]], Pipeline]:
@@ -148,7 +144,9 @@ def _photos(loader: Any, parts: list[Any], positions: Any) -> Items | None:
         return pipeline if is_default else pipeline.python_map(workers.Collate(loader.collate_fn), name="collate")
 
     rebuild = (lambda batch: [batch["image"], batch["label"]]) if is_default else workers.unpacked
-    python_steps = [step.title for step in steps if step.lines is None] + [_title(loader.collate_fn)] * (not is_default)
+    python_steps = [step.title for step in steps if step.lines is None] + [title_of(loader.collate_fn)] * (
+        not is_default
+    )
     return Items(_photo_source(parts, positions), finish, rebuild, steps, python_steps)
 
 
@@ -175,7 +173,7 @@ def _indices(count: int) -> Callable[[dict[str, Any]], Pipeline]:
 def _python_items(loader: Any, is_by_index: bool) -> Items:
     """Items that the default collate_fn would stack become fields. Any others stay together in a pickled batch."""
     dataset = loader.dataset
-    items, titles = workers.Items(dataset, loader.worker_init_fn), [_title(dataset)]
+    items, titles = workers.Items(dataset, loader.worker_init_fn), [title_of(dataset)]
     is_default = loader.collate_fn is data.default_collate
     if is_default and not is_by_index and len(dataset) > 0 and not hasattr(parts_of(dataset)[0][0], "__getitems__"):
         item = dataset[0]
@@ -198,7 +196,7 @@ def _python_items(loader: Any, is_by_index: bool) -> Items:
         _indices(len(dataset) if hasattr(dataset, "__len__") else 0),
         lambda pipeline, batched: batched(pipeline).python_map(fetch, name="fetch"),
         workers.unpacked,
-        python_steps=titles + [_title(loader.collate_fn)] * (not is_default),
+        python_steps=titles + [title_of(loader.collate_fn)] * (not is_default),
     )
 
 
@@ -266,7 +264,7 @@ class TorchPipeline(Pipeline):
     def __init__(self, loader: Any) -> None:
         if not isinstance(loader, data.DataLoader):
             raise TypeError(
-                f"from_torch takes a DataLoader, not {_title(type(loader))}. For a Dataset, use from_dataset."
+                f"from_torch takes a DataLoader, not {title_of(type(loader))}. For a Dataset, use from_dataset."
             )
         self._data_loader, dataset = loader, loader.dataset
         self._order: Order | None = None
@@ -281,7 +279,7 @@ class TorchPipeline(Pipeline):
         loader = self._data_loader
         settings = {name: getattr(loader, name) for name in ("batch_size", "collate_fn", "drop_last")}
         self._items = Items(
-            _indices(0), lambda pipeline, _: pipeline, workers.unpacked, python_steps=[_title(loader.dataset)]
+            _indices(0), lambda pipeline, _: pipeline, workers.unpacked, python_steps=[title_of(loader.dataset)]
         )
         return sources.python_source(
             workers.Iterate(workers.Items(loader.dataset, loader.worker_init_fn), settings), name="dataset"
@@ -294,7 +292,7 @@ class TorchPipeline(Pipeline):
         self._items = (self._order and _items_of(loader, dataset)) or _python_items(loader, self._order is None)
         if self._order is None:
             sampler = loader.sampler if is_usual else loader.batch_sampler
-            self._items.python_steps.insert(0, _title(sampler))
+            self._items.python_steps.insert(0, title_of(sampler))
             self._source = self._items.source({})
             # The sampler itself deals the data out to ranks, if anything does.
             indices = sources.python_source(workers.Indices(sampler), name="sampler", accept=["no-shard"])
