@@ -1,19 +1,16 @@
 #include "app/cli/checkpointing.h"
 
+#include <algorithm>
 #include <csignal>
 
 #include "app/cli/console.h"
 #include "io/file.h"
+#include "plan/plan.h"
 #include "runtime/scheduling/control.h"
 
 namespace headrace::cli {
-namespace {
 
-constexpr int64_t kMaxCheckpointBytes = 64 << 20;
-
-}  // namespace
-
-Checkpointing::Checkpointing(const Arguments& arguments, const CheckedPipeline& pipeline,
+Checkpointing::Checkpointing(const Arguments& arguments, CheckedPipeline& pipeline,
                              const std::stop_token& stop)
     : path_(arguments.checkpoint), options_(arguments.run) {
   if (path_.empty() && arguments.resume.empty()) return;
@@ -21,20 +18,23 @@ Checkpointing::Checkpointing(const Arguments& arguments, const CheckedPipeline& 
     std::signal(SIGPIPE, SIG_IGN);  // a closed pipe then fails the run, which can still be saved
   StopControl control(stop);
   const WorkScope scope({&control});
+  const auto began = std::chrono::steady_clock::now();
   checkpoint_ = make_checkpoint(pipeline, options_.seed.value_or(pipeline.seed));
   options_.resume.emplace();
-  if (arguments.resume.empty()) return;
   // This lets one command line serve both a job's first start and its restarts.
   if (arguments.resume == path_ && !std::filesystem::exists(path_)) {
     log_line(fmt::format("{} does not exist yet, so this run starts from the beginning.", path_));
-    return;
+  } else if (!arguments.resume.empty()) {
+    try {
+      resume(arguments, pipeline);
+    } catch (const Error& error) {
+      log_line(fmt::format("headrace: cannot resume from {}: {}", arguments.resume, error.problem.message));
+      status_ = error.problem.kind == ProblemKind::Data ? kFailed : kInvalid;
+    }
   }
-  try {
-    resume(arguments, pipeline);
-  } catch (const Error& error) {
-    log_line(fmt::format("headrace: cannot resume from {}: {}", arguments.resume, error.problem.message));
-    status_ = error.problem.kind == ProblemKind::Data ? kFailed : kInvalid;
-  }
+  // Looking at the files is part of the wait for the first element.
+  std::ranges::find(pipeline.nodes, make_plan(pipeline).nodes.front()->id, &CheckedNode::id)->check_seconds +=
+      std::chrono::duration<double>(std::chrono::steady_clock::now() - began).count();
 }
 
 void Checkpointing::resume(const Arguments& arguments, const CheckedPipeline& pipeline) {
@@ -49,8 +49,7 @@ void Checkpointing::resume(const Arguments& arguments, const CheckedPipeline& pi
 
 void Checkpointing::save(const Run& run) {
   if (path_.empty()) return;
-  checkpoint_.progress = run.progress();
-  write_file_atomically(path_, to_json(checkpoint_));
+  write_file_atomically(path_, to_json(checkpoint_.at(run.progress())));
 }
 
 }  // namespace headrace::cli

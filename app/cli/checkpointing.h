@@ -9,7 +9,7 @@ namespace headrace::cli {
 class Checkpointing {
  public:
   // If the run must not start, it logs the reason and sets status().
-  Checkpointing(const Arguments& arguments, const CheckedPipeline& pipeline, const std::stop_token& stop);
+  Checkpointing(const Arguments& arguments, CheckedPipeline& pipeline, const std::stop_token& stop);
 
   ExitStatus status() const { return status_; }
   const RunOptions& run_options() const { return options_; }

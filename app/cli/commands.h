@@ -3,6 +3,7 @@
 #include <stop_token>
 #include <string>
 
+#include "export/shard_folder.h"
 #include "plan/run.h"
 
 namespace headrace::cli {
@@ -32,13 +33,7 @@ struct Arguments {
   std::optional<double> advice_seconds;
 };
 
-struct WriteOptions {
-  std::string format;
-  std::string folder;
-  int64_t shard_bytes = 256 << 20;
-};
-
-ExitStatus write_command(Arguments arguments, const WriteOptions& options, const std::stop_token& stop);
+ExitStatus write_command(Arguments arguments, const ShardOptions& options, const std::stop_token& stop);
 ExitStatus run_command(const Arguments& arguments, const std::stop_token& stop);
 ExitStatus print_command(const Arguments& arguments, const std::stop_token& stop);
 ExitStatus stats_command(Arguments arguments, const std::stop_token& stop);

@@ -98,11 +98,4 @@ ExitStatus check_command(const Arguments& arguments, const std::stop_token& stop
   return kDone;
 }
 
-const NodeSetup& pass_over_consumer(CheckedPipeline& pipeline) {
-  const NodeSetup* node = &pipeline.find(pipeline.output)->setup->effective();
-  if (node->descriptor->is_consumer()) node = &node->inputs.front()->effective();
-  pipeline.output = node->id;
-  return *node;
-}
-
 }  // namespace headrace::cli

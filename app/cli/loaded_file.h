@@ -26,10 +26,7 @@ std::string describe_signature(const NodeFacts& facts);
 
 // What the commands that run a pipeline have in common.
 
-// Moves the output to before any consumer, whose epochs and pauses have no bearing on the data.
-const NodeSetup& pass_over_consumer(CheckedPipeline& pipeline);
-// Keeps the status line up to date while the run lasts.
-RunOutcome execute_showing_progress(Run& run, const Run::Sink& sink, const std::stop_token& stop);
+RunOutcome showing_progress(const Profile& profile, const std::function<RunOutcome()>& execute);
 
 // In these two, the path "-" is standard output.
 void check_writable(const std::string& path, const std::string& pipeline_file);

@@ -186,7 +186,7 @@ int parse_and_run(int argc, char** argv) {
   stats.add_option("-o,--output", arguments.statistics, "Write them as JSON; - for standard output")
       ->type_name("OUT");
 
-  WriteOptions shards;
+  ShardOptions shards;
   std::vector<std::string> shard_formats;
   for (const ShardFormat& format : kShardFormats) shard_formats.emplace_back(format.name);
   CLI::App& write =

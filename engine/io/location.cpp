@@ -134,6 +134,10 @@ std::vector<FileStatus> file_statuses(const std::vector<std::string>& paths) {
   return statuses;
 }
 
+std::optional<FileStatus> listed_status(std::string_view path) {
+  return remote::remembered_status(path, true);
+}
+
 void forget_file_statuses() {
   remote::forget_statuses();
   remote::forget_hub_addresses();

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -35,6 +36,17 @@ FileStatus file_status(const std::string& path);
 int64_t readable_size(const std::string& path);
 // As file_status(), for many files. Remote ones are requested in parallel. A missing file has a size of -1.
 std::vector<FileStatus> file_statuses(const std::vector<std::string>& paths);
+// What the listing that named a remote file said of it, if one has.
+std::optional<FileStatus> listed_status(std::string_view path);
+
+struct OpenedFile {
+  uint64_t path_hash;
+  FileStatus status;
+};
+uint64_t hash_of_path(std::string_view path);
+// The last few dozen remote files that were opened or asked after, as their servers described them.
+std::vector<OpenedFile> lately_opened_files();
+
 // Clears the remembered statuses of remote files. Each new check of a pipeline should call it.
 void forget_file_statuses();
 

@@ -43,16 +43,20 @@ void add(Tally& tally, int64_t index, uint64_t hash) {
   tally.weighted_sum += hash * static_cast<uint64_t>(index);
 }
 
-DataSummary summarise_files(const NodeSetup& node) {
+DataSummary summarise_files(const NodeSetup& node, Unlisted unlisted) {
   DataSummary summary{node.id};
-  for_each_source_file(node, [&](std::string_view name, const FileStatus& status) {
-    add(summary.names, summary.files, hash_of(name));
-    add(summary.sizes, summary.files, RandomKey(summary.files).derive(status.size).bits());
+  for_each_source_file(node, unlisted, [&](std::string_view name, const auto& status) {
+    const int64_t file = summary.files++;
+    add(summary.names, file, hash_of(name));
+    if (!status) {
+      ++summary.unasked;
+      return;
+    }
+    add(summary.sizes, file, RandomKey(file).derive(status->size).bits());
     // A local file's ctime, which follows the space, is left out: a job often resumes on a faithful copy of
     // its data.
-    const std::string modified = status.version.substr(0, status.version.find(' '));
-    add(summary.times, summary.files, RandomKey(summary.files).derive(modified).bits());
-    ++summary.files;
+    const std::string modified = status->version.substr(0, status->version.find(' '));
+    add(summary.times, file, RandomKey(file).derive(modified).bits());
   });
   return summary;
 }
@@ -93,12 +97,12 @@ std::vector<std::string> differences(const std::vector<FingerprintEntry>& before
 // The file whose hash accounts for the whole difference between the tallies; empty if there is none.
 template <typename Explains>
 std::string find_file(const NodeSetup& node, Explains explains) {
-  std::string found;
-  uint64_t index = 0;
-  for_each_source_file(node, [&](std::string_view name, const FileStatus& /*status*/) {
-    if (explains(index++, name) && found.empty()) found = name;
-  });
-  return found;
+  const auto files = source_files(node);
+  for (int64_t file = 0; file < files->size(); ++file) {
+    const BytesView name = files->field(file);
+    if (explains(static_cast<uint64_t>(file), name.view())) return std::string(name.view());
+  }
+  return {};
 }
 
 std::string changed_file(const NodeSetup& node, const Tally& before, const Tally& now) {
@@ -107,7 +111,32 @@ std::string changed_file(const NodeSetup& node, const Tally& before, const Tally
   });
 }
 
-std::string describe_change(const NodeSetup& node, const DataSummary& before, const DataSummary& now,
+std::string describe_file(std::string_view name, bool is_size) {
+  if (is_size) return fmt::format("the size of {} has changed.", name);
+  return fmt::format(
+      "the modification time of {} has changed. If the data was only copied, add --ignore-file-times.", name);
+}
+
+std::string describe_change(const NodeSetup& node, const std::vector<OpenedFile>& opened, FileTimes times) {
+  std::map<uint64_t, const FileStatus*> by_hash;
+  for (const OpenedFile& file : opened) by_hash[file.path_hash] = &file.status;
+  const auto files = source_files(node);
+  std::vector<std::string> paths;
+  for (int64_t file = 0; file < files->size(); ++file) {
+    if (std::string path = files->name(file); !files->listed(file) && by_hash.contains(hash_of_path(path)))
+      paths.push_back(std::move(path));
+  }
+  auto path = paths.begin();
+  for (const FileStatus& now : file_statuses(paths)) {
+    const FileStatus& before = *by_hash.at(hash_of_path(*path));
+    if (before.size != now.size || (before.version != now.version && times == FileTimes::Compare))
+      return describe_file(*path, before.size != now.size);
+    ++path;
+  }
+  return {};
+}
+
+std::string describe_change(const NodeSetup& node, const DataSummary& before, DataSummary now,
                             FileTimes times) {
   const auto or_several = [](const std::string& name) {
     return name.empty() ? "several of its files" : name;
@@ -120,13 +149,12 @@ std::string describe_change(const NodeSetup& node, const DataSummary& before, co
                        format_count(now.files), added.empty() ? "" : ": " + added + " is new");
   }
   if (before.names != now.names) return "its files have other names, or another order.";
+  if (before.unasked == 0 && now.unasked > 0) now = summarise_files(node, Unlisted::AskAfterAll);
+  if (before.unasked != now.unasked) return {};
   if (before.sizes != now.sizes)
-    return fmt::format("the size of {} has changed.",
-                       or_several(changed_file(node, before.sizes, now.sizes)));
+    return describe_file(or_several(changed_file(node, before.sizes, now.sizes)), true);
   if (before.times == now.times || times == FileTimes::Ignore) return {};
-  return fmt::format(
-      "the modification time of {} has changed. If the data was only copied, add --ignore-file-times.",
-      or_several(changed_file(node, before.times, now.times)));
+  return describe_file(or_several(changed_file(node, before.times, now.times)), false);
 }
 
 // Whether a checkpoint stays valid when `on_error: skip` is added to a node. A run that stopped at a failure
@@ -150,12 +178,20 @@ bool may_start_skipping(const CheckedPipeline& pipeline, const std::string& id) 
 
 }  // namespace
 
+Checkpoint Checkpoint::at(Progress place) const {
+  Checkpoint moved = *this;
+  moved.progress = std::move(place);
+  if (std::ranges::any_of(data, [](const DataSummary& summary) { return summary.unasked > 0; }))
+    moved.opened = lately_opened_files();
+  return moved;
+}
+
 Checkpoint make_checkpoint(const CheckedPipeline& pipeline, uint64_t seed) {
   const Plan plan = make_plan(pipeline);
   Checkpoint checkpoint{seed, fingerprint_of(plan.output())};
   for (FingerprintEntry& entry : checkpoint.fingerprint) entry.value = shortened(entry, pipeline);
   for (const NodeSetup* node : upstream_of(plan.output())) {
-    if (DataSummary summary = summarise_files(*node); summary.files > 0)
+    if (DataSummary summary = summarise_files(*node, Unlisted::AskIfFew); summary.files > 0)
       checkpoint.data.push_back(std::move(summary));
   }
   return checkpoint;
@@ -189,9 +225,10 @@ Progress progress_to_resume(Checkpoint saved, const Checkpoint& now, const Check
   for (const DataSummary& summary : now.data) {
     const auto before = std::find_if(saved.data.begin(), saved.data.end(),
                                      [&](const DataSummary& each) { return each.node == summary.node; });
-    const std::string change =
-        describe_change(*pipeline.find(summary.node)->setup,
-                        before == saved.data.end() ? DataSummary() : *before, summary, times);
+    const NodeSetup& node = *pipeline.find(summary.node)->setup;
+    std::string change =
+        describe_change(node, before == saved.data.end() ? DataSummary() : *before, summary, times);
+    if (change.empty() && summary.unasked > 0) change = describe_change(node, saved.opened, times);
     if (change.empty()) continue;
     throw Error(Problem{
         .message = fmt::format("the data of {} has changed since the checkpoint: {}", summary.node, change),

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "io/location.h"
 #include "pipeline/storing/fingerprint.h"
 #include "plan/progress.h"
 
@@ -19,6 +20,7 @@ struct DataSummary {
   Tally names;
   Tally sizes;
   Tally times;
+  int64_t unasked = 0;  // remote files that are left out of `sizes` and `times`
 };
 
 // All that a later run needs to continue this one, and to verify that it would give the same elements.
@@ -27,9 +29,14 @@ struct Checkpoint {
   std::vector<FingerprintEntry> fingerprint;  // with long values shortened to a hash
   std::vector<DataSummary> data;
   Progress progress;
+  std::vector<OpenedFile> opened;  // where any files are unasked, the last few that were read
+
+  // The same run's checkpoint at another place.
+  Checkpoint at(Progress place) const;
 };
 
-// Makes a checkpoint at the start of the pipeline. It asks for every file's size and time.
+// Makes a checkpoint at the start of the pipeline. It notes the files' sizes and times, unless that would
+// take many requests.
 Checkpoint make_checkpoint(const CheckedPipeline& pipeline, uint64_t seed);
 
 enum class FileTimes { Compare, Ignore };
@@ -43,6 +50,8 @@ Progress progress_to_resume(Checkpoint saved, const Checkpoint& now, const Check
 // Returns the id of a node that keeps a resumed run from giving exactly the remaining elements; empty if none
 // does.
 std::string inexact_node(const CheckedPipeline& pipeline);
+
+inline constexpr int64_t kMaxCheckpointBytes = 64 << 20;
 
 std::string to_json(const Checkpoint& checkpoint);
 // Throws Error for anything else, a damaged one, or one from a later release.

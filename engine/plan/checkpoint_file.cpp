@@ -27,17 +27,26 @@ std::string checksum_of(const Json& document) { return hex(RandomKey().derive(do
 
 Json json_of(const SavedSeekIndexes& seek_indexes) {
   Json all = Json::object();
-  for (const auto& [key, points] : seek_indexes) {
+  for (const auto& [key, saved] : seek_indexes) {
     Json& seek_index = all[hex(key)] = Json::array();
-    for (const SeekPoint& point : points) seek_index.push_back(Json::array({point.position, point.cursor}));
+    for (const SeekPoint& point : saved.points)
+      seek_index.push_back(Json::array({point.position, point.cursor}));
+    if (!saved.parts.numbers.empty())
+      seek_index.push_back({{"first", saved.parts.first}, {"parts", saved.parts.numbers}});
   }
   return all;
 }
 SavedSeekIndexes seek_indexes_of(const Json& json) {
   SavedSeekIndexes seek_indexes;
   for (const auto& [key, seek_index] : json.items()) {
-    for (const Json& numbers : seek_index)
-      seek_indexes[from_hex(key)].push_back({numbers.at(0), numbers.at(1).get<std::vector<int64_t>>()});
+    auto& [points, parts] = seek_indexes[from_hex(key)];
+    for (const Json& entry : seek_index) {
+      if (entry.is_object()) {
+        parts = {entry.at("first"), entry.at("parts")};
+      } else {
+        points.push_back({entry.at(0), entry.at(1).get<std::vector<int64_t>>()});
+      }
+    }
   }
   return seek_indexes;
 }
@@ -79,7 +88,9 @@ Checkpoint checkpoint_of(Json document) {
   }
   for (const auto& [node, data] : document.at("data").items())
     checkpoint.data.push_back({node, data.at("files"), tally_of(data.at("names")), tally_of(data.at("sizes")),
-                               tally_of(data.at("times"))});
+                               tally_of(data.at("times")), data.value("unasked", int64_t{0})});
+  for (const Json& file : document.value("opened", Json::array()))
+    checkpoint.opened.push_back({from_hex(file.at(0)), {file.at(1), file.at(2)}});
   Progress& progress = checkpoint.progress;
   progress.streams_began = document.at("streams_began");
   for (const auto& [node, json] : document.at("resumed").items())
@@ -112,7 +123,10 @@ std::string to_json(const Checkpoint& checkpoint) {
                                    {"names", json_of(data.names)},
                                    {"sizes", json_of(data.sizes)},
                                    {"times", json_of(data.times)}};
+    if (data.unasked > 0) document["data"][data.node]["unasked"] = data.unasked;
   }
+  for (const OpenedFile& file : checkpoint.opened)
+    document["opened"].push_back(Json::array({hex(file.path_hash), file.status.size, file.status.version}));
   for (const auto& [id, node] : checkpoint.progress.resumed) document["resumed"][id] = json_of(node);
   const std::string checksum = checksum_of(document);
   document["checksum"] = checksum;

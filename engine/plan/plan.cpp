@@ -16,6 +16,13 @@ policy::MapSettings map_settings(const NodeSetup& node) {
           .on_gpu = node.facts.on_gpu};
 }
 
+const NodeSetup& pass_over_consumer(CheckedPipeline& pipeline) {
+  const NodeSetup* node = &pipeline.find(pipeline.output)->setup->effective();
+  if (node->descriptor->is_consumer()) node = &node->inputs.front()->effective();
+  pipeline.output = node->id;
+  return *node;
+}
+
 Plan make_plan(const CheckedPipeline& pipeline) {
   assert(pipeline.runnable());
   Plan plan;

@@ -22,6 +22,9 @@ struct Plan {
 
 policy::MapSettings map_settings(const NodeSetup& node);
 
+// Moves the output to before any consumer, whose epochs and pauses have no bearing on the data.
+const NodeSetup& pass_over_consumer(CheckedPipeline& pipeline);
+
 // The pipeline must be runnable, and must outlive the plan.
 Plan make_plan(const CheckedPipeline& pipeline);
 

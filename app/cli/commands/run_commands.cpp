@@ -31,11 +31,10 @@ static void show_progress_until(const std::stop_token& stop, const Profile& prof
   show_status("");
 }
 
-RunOutcome execute_showing_progress(Run& run, const Run::Sink& sink, const std::stop_token& stop) {
-  const auto profile = run.profile();
+RunOutcome showing_progress(const Profile& profile, const std::function<RunOutcome()>& execute) {
   const std::jthread progress =
-      has_status_line() ? std::jthread(show_progress_until, std::cref(*profile)) : std::jthread();
-  return run.execute(sink, stop);
+      has_status_line() ? std::jthread(show_progress_until, std::cref(profile)) : std::jthread();
+  return execute();
 }
 
 // This is checked before the run, so that an hour's work is not lost to a wrong path.
@@ -116,7 +115,7 @@ ExitStatus run_command(const Arguments& arguments, const std::stop_token& stop) 
     broadcast.emplace(copy).show(profile);
     log_line("To watch it: headrace-designer --watch. Its socket is " + broadcast->socket_path());
   }
-  const RunOutcome outcome = execute_showing_progress(run, sink, stop);
+  const RunOutcome outcome = showing_progress(*profile, [&] { return run.execute(sink, stop); });
 
   checkpointing.save(run);
 

@@ -10,6 +10,7 @@
 #include "io/file.h"
 #include "pipeline/file_variables.h"
 #include "pipeline/upstream.h"
+#include "plan/plan.h"
 #include "stats/statistics.h"
 
 namespace headrace::cli {
@@ -188,7 +189,7 @@ ExitStatus stats_command(Arguments arguments, const std::stop_token& stop) {
     statistics.add(chunk);
   };
   Run run(std::move(file.pipeline), checkpointing.run_options());
-  const RunOutcome outcome = execute_showing_progress(run, count, stop);
+  const RunOutcome outcome = showing_progress(*run.profile(), [&] { return run.execute(count, stop); });
   if (!arguments.checkpoint.empty())
     save_with_checkpoint(statistics, checkpointing, run, arguments.checkpoint);
 

@@ -204,11 +204,7 @@ const Checkpoint& Session::checkpoint() {
   return *checkpoint_;
 }
 
-std::string Session::save(const Progress& progress) {
-  Checkpoint saved = checkpoint();
-  saved.progress = progress;
-  return to_json(saved);
-}
+std::string Session::save(const Progress& progress) { return to_json(checkpoint().at(progress)); }
 
 Progress Session::restore(const std::string& saved, bool ignore_file_times) {
   const std::shared_ptr<Feed> feed = open_feed();

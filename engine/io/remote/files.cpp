@@ -1,11 +1,8 @@
 #include "io/remote/files.h"
 
-#include <xxhash.h>
-
 #include <algorithm>
 #include <cstdio>
 #include <deque>
-#include <unordered_map>
 
 #include "io/access_observer.h"
 #include "io/descriptor.h"
@@ -25,22 +22,6 @@ constexpr int64_t kBytesToEarnAPart = 1 << 20;
 constexpr int64_t kMostParts = 4;
 constexpr int64_t kPageBytes = 64 << 10;
 constexpr size_t kMostPages = 8;
-
-// It is keyed by a hash of the path, so that a million objects take 50 MB however long their names are.
-struct StatusCache {
-  struct Packed {
-    int64_t size;
-    uint64_t version;  // 0 for none
-  };
-
-  std::mutex mutex;
-  std::unordered_map<uint64_t, Packed> by_path;
-};
-
-StatusCache& statuses() {
-  static StatusCache instance;
-  return instance;
-}
 
 size_t copy_some(Download& download, std::span<std::byte> out) {
   const size_t count = download.peek().copy(reinterpret_cast<char*>(out.data()), out.size());
@@ -76,10 +57,10 @@ auto observed(const RemoteObject& object, Read read) {
 void open_first(Download& download, const RemoteObject& object) {
   const Activity opening = Activity::relabelled(SpanKind::Open);
   download.open();
-  if (AccessObserver* witness = current_work().files) {
-    const FileStatus status = object.status();
+  const FileStatus status = object.status();
+  if (status.size != kEndless) note_opened(object.name(), status);
+  if (AccessObserver* witness = current_work().files)
     witness->saw_file(object.name(), status.size == kEndless ? status_of(object.url().text()) : status);
-  }
 }
 
 // Requests the following parts while the current one is read. The read-ahead grows as reading goes on, so
@@ -280,27 +261,9 @@ FileStatus status_of(const std::string& path) {
     if (object.status().size == kEndless) probe.extend_to_the_end();
     drain(probe, [](std::string_view) {});
   }
-  remember_status(path, object.status());
+  remember_status(path, object.status(), false);
+  note_opened(object.name(), object.status());
   return object.status();
-}
-
-std::optional<FileStatus> remembered_status(std::string_view path) {
-  const std::lock_guard lock(statuses().mutex);
-  const auto found = statuses().by_path.find(XXH3_64bits(path.data(), path.size()));
-  if (found == statuses().by_path.end()) return std::nullopt;
-  const auto [size, version] = found->second;
-  return FileStatus{size, version == 0 ? "" : fmt::format("{:016x}", version)};
-}
-
-void remember_status(std::string_view path, const FileStatus& status) {
-  const std::lock_guard lock(statuses().mutex);
-  statuses().by_path[XXH3_64bits(path.data(), path.size())] = {
-      status.size, std::strtoull(status.version.c_str(), nullptr, 16)};
-}
-
-void forget_statuses() {
-  const std::lock_guard lock(statuses().mutex);
-  statuses().by_path.clear();
 }
 
 }  // namespace headrace::remote

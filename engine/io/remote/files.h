@@ -8,6 +8,7 @@
 #include "io/location.h"
 #include "io/random_access.h"
 #include "io/reader.h"
+#include "io/remote/statuses.h"
 
 // The implementations of io/'s functions for URLs.
 namespace headrace::remote {
@@ -18,9 +19,6 @@ Bytes read_whole(const std::string& path, int64_t max_bytes);
 
 // Throws NotFound, or another Error.
 FileStatus status_of(const std::string& path);
-std::optional<FileStatus> remembered_status(std::string_view path);
-void remember_status(std::string_view path, const FileStatus& status);
-void forget_statuses();
 
 // What is in `folder`, down to `depth` levels, relative to it and in no order. With a depth of 1, its folders
 // are named too, with a slash at the end. Names that do not begin with `start` may be left out.

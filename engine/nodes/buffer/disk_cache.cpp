@@ -44,20 +44,23 @@ struct Upstream {
     }
     // A function may build URLs from a variable, whose password is then needed to ask after them.
     for (const Value::Entry& variable : variables.all().entries) with_credentials_hidden(variable.value.text);
-    for (const NodeSetup* node : upstream_of(input)) add_node(*node);
+    // What Python code reads is not logged.
+    const Unlisted unlisted = depends_on_python(input) ? Unlisted::AskAfterAll : Unlisted::AskIfFew;
+    for (const NodeSetup* node : upstream_of(input)) add_node(*node, unlisted);
     std::sort(marks.begin(), marks.end());
   }
 
   void add(std::string_view text) { hash = cache::long_hash_of(hash.append(text)); }
 
-  void add_node(const NodeSetup& node) {
+  void add_node(const NodeSetup& node, Unlisted unlisted) {
     const Parameters& parameters = node.parameters;
     if (parameters.has("device") && parameters.text("device") != "cpu")
       add(node.id + (node.facts.on_gpu ? " gpu" : ""));
     if (gives_up_order(parameters)) repeatable = false;
-    for_each_source_file(node, [&](std::string_view name, const FileStatus& status) {
-      marks.push_back(cache::mark_of(resolve_path(parameters.directory(), name), status));
-      add(fmt::format("{} {} {}", name, status.size, status.version));
+    for_each_source_file(node, unlisted, [&](std::string_view name, const auto& status) {
+      if (!status) return add(name);  // the access log has it, if it is read
+      marks.push_back(cache::mark_of(resolve_path(parameters.directory(), name), *status));
+      add(fmt::format("{} {} {}", name, status->size, status->version));
     });
   }
 

@@ -31,7 +31,21 @@ void FileList::add(std::string_view name) {
   entries_.push_back({static_cast<uint32_t>(pages_.size() - 1), static_cast<uint32_t>(page_used_),
                       static_cast<uint16_t>(size), static_cast<uint16_t>(name.size())});
   page_used_ += size;
-  if (entries_.size() % 1024 == 0) charge_.set(entries_.size() * sizeof(Entry));
+  if (entries_.size() % 1024 == 0)
+    charge_.set(entries_.size() * sizeof(Entry) + listed_.size() * sizeof(Listed));
+  if (!prefix.empty() || !is_remote(name)) return;
+  if (const auto status = listed_status(name)) {
+    listed_.resize(entries_.size());
+    listed_.back() = {status->size, std::strtoull(status->version.c_str(), nullptr, 16)};
+  } else {
+    ++unlisted_;
+  }
+}
+
+std::optional<FileStatus> FileList::listed(int64_t file) const {
+  if (file >= std::ssize(listed_) || listed_[file].size < 0) return std::nullopt;
+  const auto [size, version] = listed_[file];
+  return FileStatus{size, version == 0 ? "" : fmt::format("{:016x}", version)};
 }
 
 std::string_view FileList::path(int64_t file) const {
@@ -60,17 +74,37 @@ std::shared_ptr<const FileList> source_files(const NodeSetup& node) {
   });
 }
 
-void for_each_source_file(const NodeSetup& node,
-                          const std::function<void(std::string_view name, const FileStatus& status)>& visit) {
+void remember_remote_files(const NodeSetup& node, const std::vector<NamedFile>& files) {
+  if (files.empty() || !is_remote(files.front().path)) return;
+  node.state->get_shared<FileList>([&] {
+    auto named = std::make_shared<FileList>(node.parameters.directory());
+    for (const NamedFile& file : files) named->add(file.name);
+    return named;
+  });
+}
+
+void for_each_source_file(
+    const NodeSetup& node, Unlisted unlisted,
+    const std::function<void(std::string_view name, const std::optional<FileStatus>& status)>& visit) {
   const auto files = source_files(node);
+  const bool asks = unlisted == Unlisted::AskAfterAll || files->unlisted() <= kMostFilesAsked;
   constexpr int64_t kAtOnce = 1024;
   for (int64_t first = 0; first < files->size(); first += kAtOnce) {
     throw_if_cancelled();
+    std::vector<std::optional<FileStatus>> statuses;
     std::vector<std::string> paths;
-    for (int64_t file = first; file < std::min(first + kAtOnce, files->size()); ++file)
-      paths.push_back(files->name(file));
+    std::vector<size_t> places;
+    for (int64_t file = first; file < std::min(first + kAtOnce, files->size()); ++file) {
+      if (statuses.emplace_back(files->listed(file))) continue;
+      std::string path = files->name(file);
+      if (!asks && is_remote(path)) continue;
+      paths.push_back(std::move(path));
+      places.push_back(statuses.size() - 1);
+    }
+    auto place = places.begin();
+    for (FileStatus& status : file_statuses(paths)) statuses[*place++] = std::move(status);
     int64_t file = first;
-    for (const FileStatus& status : file_statuses(paths)) {
+    for (const std::optional<FileStatus>& status : statuses) {
       const BytesView name = files->field(file++);
       visit(name.view(), status);
     }
@@ -83,8 +117,8 @@ void confirm_remote_files(const NodeSetup& node) {
     const std::vector<std::string> patterns = node.parameters.texts(spec.name);
     if (std::none_of(patterns.begin(), patterns.end(), is_remote)) continue;
     about_parameter(spec.name, ProblemKind::Data, [&] {
-      for_each_source_file(node, [](std::string_view name, const FileStatus& status) {
-        if (status.size < 0) fail("the file {} does not exist.", name);
+      for_each_source_file(node, Unlisted::AskAfterAll, [](std::string_view name, const auto& status) {
+        if (status && status->size < 0) fail("the file {} does not exist.", name);
       });
     });
   }

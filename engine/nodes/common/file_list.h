@@ -27,7 +27,16 @@ class FileList : public RecordNames {
   BytesView contents(int64_t file) const;  // deferred
   std::string name(int64_t file) const override { return std::string(path(file)); }
 
+  // What a remote listing said of the file, if one had when it was added.
+  std::optional<FileStatus> listed(int64_t file) const;
+  // The remote files of which no listing has told, so that each one's size and time cost a request.
+  int64_t unlisted() const { return unlisted_; }
+
  private:
+  struct Listed {
+    int64_t size = -1;
+    uint64_t version = 0;
+  };
   struct Entry {
     uint32_t page;
     uint32_t begin;
@@ -41,18 +50,28 @@ class FileList : public RecordNames {
   std::vector<BufferPtr> pages_;
   size_t page_used_ = 0;
   std::vector<Entry> entries_;
+  std::vector<Listed> listed_;  // by file, as far as the last that was listed
+  int64_t unlisted_ = 0;
   MemoryCharge charge_;
 };
 
 // The files that a node names, as they were when this was first asked.
 std::shared_ptr<const FileList> source_files(const NodeSetup& node);
 
+// Saves source_files() from listing a server again.
+void remember_remote_files(const NodeSetup& node, const std::vector<NamedFile>& files);
+
+// Every rank would otherwise ask after all the ranks' files.
+inline constexpr int64_t kMostFilesAsked = 64;
+enum class Unlisted { AskAfterAll, AskIfFew };
+
 // Calls `visit` for each file that a node names, in order: those that image_folder or list_files found, or
 // those of any Files parameter. The name is relative to the pipeline file where it was written so, and holds
-// no credentials. A file that is gone has a size of -1. Nothing is visited for parameters that wait for an
-// item.
-void for_each_source_file(const NodeSetup& node,
-                          const std::function<void(std::string_view name, const FileStatus& status)>& visit);
+// no credentials. A file that is gone has a size of -1, and one that was not asked after has no status.
+// Nothing is visited for parameters that wait for an item.
+void for_each_source_file(
+    const NodeSetup& node, Unlisted unlisted,
+    const std::function<void(std::string_view name, const std::optional<FileStatus>& status)>& visit);
 
 // A run finds that a remote file is missing only when it gets there. This asks now, and throws a data Error.
 void confirm_remote_files(const NodeSetup& node);

@@ -53,12 +53,12 @@ BranchQueue::BranchQueue(const StreamContext& context)
   read_ahead_ = context.tuned("read_ahead", buffer);
 }
 
-void BranchQueue::resume(std::map<int64_t, int64_t> open, int64_t next_item) {
+void BranchQueue::resume(std::map<int64_t, Selection> earlier, int64_t next_item) {
   Selection items;
-  for (const auto& [item, given] : open) items.add(item, item + 1);
+  for (const auto& [item, positions] : earlier) items.add(item, item + 1);
   items.add(next_item, kEndless);
   item_positions_ = SelectionCursor(items_->restrict_to(items));
-  given_before_ = std::move(open);
+  earlier_ = std::move(earlier);
 }
 
 void BranchQueue::start() {
@@ -140,10 +140,8 @@ bool BranchQueue::open_next() {
     items_ended_ = true;
     branch.stream = std::make_unique<FailedStream>(error.problem);
   }
-  if (const auto given = given_before_.extract(branch.item)) {
-    branch.given = given.mapped();
-    branch.stream = restricted(std::move(branch.stream), Selection::from(branch.given));
-  }
+  if (const auto wanted = earlier_.extract(branch.item))
+    branch.stream = restricted(std::move(branch.stream), wanted.mapped());
   if (overlaps()) {
     const NodeContext node = context_.node_context();
     if (calls_)

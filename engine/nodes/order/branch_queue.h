@@ -28,9 +28,9 @@ class BranchQueue {
   // Is notified when a branch or an item becomes ready.
   Notifier& notifier() { return notifier_; }
 
-  // Call it before start(). The branches in `open` come first, each from the given position, and then those
-  // of the items from `next_item` on.
-  void resume(std::map<int64_t, int64_t> open, int64_t next_item);
+  // Call it before start(). The branches in `earlier` come first, each with only those positions, and then
+  // those of the items from `next_item` on.
+  void resume(std::map<int64_t, Selection> earlier, int64_t next_item);
   void start();
   // Opens what it can without waiting. `in_cycle` branches are being read.
   void open_ahead(size_t in_cycle);
@@ -59,7 +59,7 @@ class BranchQueue {
   StreamPtr items_;
   ReadAhead* items_ahead_ = nullptr;
   SelectionCursor item_positions_;
-  std::map<int64_t, int64_t> given_before_;
+  std::map<int64_t, Selection> earlier_;
   bool items_ended_ = false;
   int64_t first_reads_ = 0;
   int64_t branch_bytes_ = 0;  // the least that a waiting branch holds

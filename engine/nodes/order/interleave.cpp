@@ -2,6 +2,7 @@
 
 #include "nodes/common/common.h"
 #include "nodes/order/branch_queue.h"
+#include "nodes/order/cycle_replay.h"
 #include "nodes/order/first_item.h"
 #include "nodes/order/shard.h"
 #include "nodes/sources/item_types.h"
@@ -11,8 +12,6 @@
 
 namespace headrace {
 namespace {
-
-constexpr int64_t kNoItem = -1;
 
 // The order is tf.data's: each place in the cycle gives a block in turn, and when its branch ends the turn
 // passes on, and the place takes the next item when its turn comes again.
@@ -26,7 +25,11 @@ class InterleaveStream : public Stream {
         cycle_(context.parameters().integer("cycle_length")) {}
 
   Chunk next(int64_t most) override {
-    if (!std::exchange(started_, true)) start();
+    if (!std::exchange(started_, true)) branches_.start();
+    if (replay_) {
+      if (Chunk chunk = next_replayed(most); !chunk.empty()) return chunk;
+    }
+    if (resumed_) fill_cycle();
     branches_.open_ahead(open_branches_);
     // Once something is picked, it is returned without reading more, because reading may block or throw.
     while (picker_.size() < most) {
@@ -48,40 +51,97 @@ class InterleaveStream : public Stream {
     return picker_.take();
   }
 
- private:
-  // A seek point's cursor is the next item, the place, how much of its block is taken, and then each place's
-  // item and the number of elements that it has given.
-  void mark() {
-    SeekPoint point{marked_ = position_, {next_item_, static_cast<int64_t>(place_), taken_in_block_}};
-    for (const Branch& branch : cycle_)
-      point.cursor.insert(point.cursor.end(), {branch.stream ? branch.item : kNoItem, branch.given});
-    seek_index_->mark(std::move(point));
-  }
-
-  int64_t seek(int64_t position) override {
-    const auto point = seek_index_ ? seek_index_->at_or_before(position) : std::nullopt;
-    if (!point) return 0;
-    const std::vector<int64_t>& cursor = point->cursor;
-    next_item_ = cursor[0];
-    place_ = cursor[1];
-    taken_in_block_ = cursor[2];
-    std::map<int64_t, int64_t> given;
-    for (size_t place = 0; place < cycle_.size(); ++place) {
-      const int64_t item = cursor[3 + 2 * place];
-      if (item == kNoItem) continue;
-      given[item] = cursor[4 + 2 * place];
-      places_to_refill_[item] = place;
+  // A shuffle or a bucket that resumes wants scattered elements from far back. Only their branches are
+  // opened.
+  Selection restrict_to(const Selection& wanted) override {
+    const auto last = seek_index_ ? seek_index_->at_or_before(kEndless) : std::nullopt;
+    if (!last || wanted.ranges().empty()) return Selection::everything();
+    const auto first = seek_index_->at_or_before(wanted.first());
+    resumed_ =
+        first ? CycleState::of(*first) : CycleState{.places = std::vector<CycleState::Place>(cycle_.size())};
+    const int64_t end =
+        std::min(last->position, wanted.ranges().back().end == kEndless ? wanted.ranges().back().begin
+                                                                        : wanted.ranges().back().end);
+    std::map<int64_t, Selection> needed;
+    Selection given;
+    CycleReplay plan(*resumed_, CycleState::of(*last), seek_index_->parts(), block_length_);
+    if (keep_order_ && plan.is_possible()) {
+      replay_ = plan;
+      given = wanted.within(0, end);
+      for (const Selection::Range& range : given.ranges()) {
+        plan.go_to(range.begin);
+        plan.go_to(range.end,
+                   [&](int64_t item, int64_t from, int64_t count) { needed[item].add(from, from + count); });
+      }
+      replayed_positions_ = SelectionCursor(given);
+      plan.go_to(end);
+      resumed_ = plan.state();
     }
-    branches_.resume(std::move(given), next_item_);
-    return position_ = point->position;
+    for (const auto& [item, count] : resumed_->places) {
+      if (item != CycleState::kNoItem) needed[item].add(count, kEndless);
+    }
+    for (const auto& [item, positions] : needed) ends_[item] = positions.ranges().back().end;
+    branches_.resume(std::move(needed), resumed_->next_item);
+    given.add(resumed_->position, kEndless);
+    return given;
   }
 
-  void start() {
-    branches_.start();
-    for (const auto& [item, place] : places_to_refill_) {
-      cycle_[place] = branches_.take();
+ private:
+  void mark() {
+    CycleState state{marked_ = position_, next_item_, static_cast<int64_t>(place_), taken_in_block_};
+    for (const Branch& branch : cycle_)
+      state.places.push_back({branch.stream ? branch.item : CycleState::kNoItem, branch.given});
+    seek_index_->mark(state.seek_point());
+  }
+
+  // It has no stream if the items have ended early.
+  Branch& reopened(int64_t item) {
+    while (!reopened_.contains(item)) {
+      Branch branch = branches_.take();
+      const int64_t its_item = branch.stream ? branch.item : item;
+      reopened_[its_item] = std::move(branch);
+    }
+    return reopened_[item];
+  }
+
+  Chunk next_replayed(int64_t most) {
+    while (replayed_positions_.run() > 0) {
+      branches_.open_ahead(reopened_.size());
+      const int64_t position = replayed_positions_.position();
+      replay_->go_to(position);
+      CycleState::Place from;
+      replay_->go_to(position + 1, [&](int64_t item, int64_t first, int64_t /*count*/) {
+        from = {item, first};
+      });
+      replayed_positions_.advance(1);
+      if (from.item == CycleState::kNoItem) break;
+      Branch& branch = reopened(from.item);
+      if (branch.stream && branch.row == branch.chunk.size) {
+        branch.chunk = branch.stream->next(most);
+        branch.row = 0;
+      }
+      Chunk element = branch.chunk.empty() ? Chunk() : branch.chunk.slice(branch.row++, 1);
+      if (from.given + 1 == ends_[from.item]) reopened_.erase(from.item);
+      if (!element.empty()) return element;
+    }
+    replay_.reset();
+    return {};
+  }
+
+  void fill_cycle() {
+    const CycleState state = *std::exchange(resumed_, std::nullopt);
+    for (size_t place = 0; place < cycle_.size(); ++place) {
+      const auto [item, given] = state.places[place];
+      if (item == CycleState::kNoItem) continue;
+      cycle_[place] = std::move(reopened(item));
+      cycle_[place].given = given;
       if (cycle_[place].stream) ++open_branches_;
     }
+    reopened_.clear();
+    position_ = state.position;
+    next_item_ = state.next_item;
+    place_ = state.turn;
+    taken_in_block_ = state.taken_in_block;
   }
 
   // Reads the current place's branch, or passes the turn on. False when every branch has ended.
@@ -101,6 +161,7 @@ class InterleaveStream : public Stream {
                                                              : branches_.read_first(branch, most);
     branch.row = 0;
     if (branch.chunk.empty()) {
+      if (seek_index_) seek_index_->note_part(branch.item, branch.given);
       branch = {};
       --open_branches_;
       advance();
@@ -133,7 +194,12 @@ class InterleaveStream : public Stream {
   SeekIndexPtr seek_index_;
   BranchQueue branches_;
   std::vector<Branch> cycle_;
-  std::map<int64_t, size_t> places_to_refill_;  // by item, when resuming
+  // When it resumes: the replay gives the wanted elements before `resumed_`. The maps are by item.
+  std::optional<CycleReplay> replay_;
+  SelectionCursor replayed_positions_;
+  std::optional<CycleState> resumed_;
+  std::map<int64_t, Branch> reopened_;
+  std::map<int64_t, int64_t> ends_;
   bool started_ = false;
   size_t open_branches_ = 0;
   size_t place_ = 0;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <atomic>
 #include <cstring>
+#include <set>
 #include <tuple>
 
 #include "core/text.h"
@@ -10,6 +11,7 @@
 #include "io/location.h"
 #include "model/memory_model.h"
 #include "nodes/common/common.h"
+#include "nodes/common/file_list.h"
 #include "pipeline/running/dry_run.h"
 #include "pipeline/training_warnings.h"
 #include "profile/activity.h"
@@ -58,6 +60,7 @@ std::shared_ptr<RecordSet> set_of(const NodeSetup& node, const Parameters& resol
   return node.prepared<RecordSet>(resolved, [&](const Parameters& parameters) {
     auto set = std::make_shared<RecordSet>(RecordSet{parameters.files("path")});
     set->most_needed = most_needed_by(node);
+    if (!node.parameters.need_item()) remember_remote_files(node, set->files);
     if (choose != nullptr) choose(set->files);
     size_t bytes = set->files.capacity() * sizeof(NamedFile);
     for (const NamedFile& file : set->files) bytes += file.path.capacity() + file.name.capacity();
@@ -164,21 +167,38 @@ class RecordStream : public Stream {
     for (;;) {
       Chunk chunk = next_or_marker(most);
       if (!is_marker(chunk)) {
-        position_ += chunk.size;
+        positions_.advance(chunk.size);
         return chunk;
       }
       const auto cursor = chunk.columns.front().dense().values<int64_t>();
-      seek_index_->mark({position_, {cursor.begin(), cursor.end()}});
+      seek_index_->mark({positions_.position(), {cursor.begin(), cursor.end()}});
+      if (cursor.size() == 1) seek_index_->note_part(cursor[0], positions_.position());
     }
   }
 
   Selection restrict_to(const Selection& wanted) override {
     const int64_t end = wanted.ranges().empty() ? kEndless : wanted.ranges().back().end;
     if (const auto last = end == kEndless ? std::nullopt : set_->locate(end - 1)) files_end_ = last->file + 1;
-    return Stream::restrict_to(wanted);
+    Selection given = without_unwanted_files(wanted, seek(wanted.first()));
+    positions_ = SelectionCursor(given);
+    return given;
   }
 
  private:
+  Selection without_unwanted_files(const Selection& wanted, int64_t from) {
+    const PartNumbers starts = seek_index_ ? seek_index_->parts() : PartNumbers();
+    Selection given;
+    for (int64_t file = std::max<int64_t>(starts.first, file_index_ + 1); file < starts.end(); ++file) {
+      const int64_t begin = starts.of(file);
+      const int64_t end = starts.of(file + 1);
+      if (begin < from || end <= begin || !wanted.within(begin, end).ranges().empty()) continue;
+      unwanted_files_.insert(file);
+      given.add(std::exchange(from, end), begin);
+    }
+    given.add(from, kEndless);
+    return given;
+  }
+
   int64_t seek(int64_t position) override {
     std::optional<BlockPlace> place = set_->locate(position);
     if (!place) place = place_before(position);
@@ -190,7 +210,7 @@ class RecordStream : public Stream {
       file_ = std::move(file);
     }
     file_index_ = place->file;
-    return position_ = place->position;
+    return place->position;
   }
 
   std::optional<BlockPlace> place_before(int64_t position) const {
@@ -229,6 +249,7 @@ class RecordStream : public Stream {
   OrderedBuffer::Job next_job() {
     for (; file_index_ < files_end_; close_file()) {
       throw_if_cancelled();
+      if (unwanted_files_.contains(file_index_)) continue;
       try {
         const bool at_start = !file_;
         if (at_start) {
@@ -294,7 +315,8 @@ class RecordStream : public Stream {
   bool in_branch_;
   int parsers_;
   SeekIndexPtr seek_index_;
-  int64_t position_ = 0;
+  SelectionCursor positions_;
+  std::set<size_t> unwanted_files_;
   ChunkQueue parsed_;
 
   // Once the buffer has started, only its driver thread uses these.

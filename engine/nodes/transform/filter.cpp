@@ -2,6 +2,7 @@
 #include "nodes/transform/node_function.h"
 #include "pipeline/training_warnings.h"
 #include "runtime/resume/filtering_stream.h"
+#include "runtime/streams/loading_stream.h"
 #include "runtime/streams/row_picker.h"
 #include "runtime/tuning/chunk_sizer.h"
 
@@ -13,12 +14,30 @@ class FilterStream : public FilteringStream {
   explicit FilterStream(const StreamContext& context)
       : FilteringStream(context.input(), context.seek_index()),
         stage_(context),
-        sizer_(context.node().state->get<ChunkSizer>()) {}
+        sizer_(context.node().state->get<ChunkSizer>()),
+        fields_read_(*context.node().state->get<FieldNames>(
+            "", [&] { return std::make_shared<FieldNames>(fields_read_by_function(context.node(), {})); })),
+        passes_contents_(!context.wants_all_first()) {}
 
  private:
-  int64_t request_size(int64_t most) const override { return std::min(most, sizer_->elements()); }
+  int64_t request_size(int64_t most) const override {
+    return loads_ ? loader_.group() : std::min(most, sizer_->elements());
+  }
 
+  // Remote files that the function reads are fetched side by side, and go on with their elements.
   void keep_from(const Chunk& chunk, int64_t position, ChunkQueue& kept) override {
+    loads_ = fields_read_ && loader_.overlaps(chunk, &*fields_read_);
+    if (!loads_) return judge(chunk, chunk, position, kept);
+    int64_t row = 0;
+    for (const Chunk& element : loader_.load(chunk, &*fields_read_)) {
+      // The function may not need a file that cannot be read.
+      const Chunk unread = chunk.slice(row, 1);
+      const Chunk& judged = element.failed() ? unread : element;
+      judge(judged, passes_contents_ ? judged : unread, position + row++, kept);
+    }
+  }
+
+  void judge(const Chunk& chunk, const Chunk& passed_on, int64_t position, ChunkQueue& kept) {
     if (chunk.failed()) return kept.push(chunk);
     const Program& program = *stage_.program_for(chunk.signature);
     const CpuSlot turn(stage_.node().run->cpus);
@@ -32,7 +51,7 @@ class FilterStream : public FilteringStream {
       }
       for (const Tensor& part : answers.columns.front().tensors()) {
         for (const bool keep : part.values<bool>()) {
-          if (keep) picker_.add(chunk, first);
+          if (keep) picker_.add(passed_on, first);
           ++first;
         }
       }
@@ -43,6 +62,10 @@ class FilterStream : public FilteringStream {
 
   FunctionStage stage_;
   std::shared_ptr<ChunkSizer> sizer_;
+  FieldNames fields_read_;
+  bool passes_contents_;  // not to a shuffle that would hold them all
+  FileLoader loader_;
+  bool loads_ = false;
   RowPicker picker_;
 };
 

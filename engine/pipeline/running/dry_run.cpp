@@ -31,6 +31,8 @@ DryRun::DryRun(const NodeSetup& last, Options options)
     places_[node->id] = static_cast<int>(copies_.size());
     copies_.push_back(variant_of(*node, changes));
   }
+  run_.names_samples = options_.names_samples;
+  if (options_.seeks) run_.seek_indexes = &seek_indexes_;
   profile_.start(1, std::nullopt, run_.threads, 0);
   profile_.begin_epoch();
 }

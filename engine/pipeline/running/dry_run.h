@@ -14,6 +14,8 @@ class DryRun : public StreamFactory {
     bool in_chunks = true;        // otherwise one element moves at a time
     std::set<NodeRole> left_out;  // nodes that are to pass their input on
     uint64_t seed = 0;
+    bool names_samples = false;  // see Origins::samples()
+    bool seeks = false;          // a pass leaves seek points for the later ones
   };
 
   // For `last` and the nodes upstream of it, which must outlive this.
@@ -40,6 +42,7 @@ class DryRun : public StreamFactory {
   const Options options_;
   const std::map<std::string, FieldSet> unread_;
   Profile profile_;
+  SeekIndexStore seek_indexes_;
   RunContext run_;
   std::map<std::string, int> places_;
   std::vector<NodeSetup> copies_;

@@ -26,7 +26,7 @@ RandomKey StreamContext::key(const Pass& pass) const {
 
 SeekIndexPtr StreamContext::seek_index(std::string_view purpose) const {
   SeekIndexStore* store = pass().spans_epochs ? run().lasting_indexes : run().seek_indexes;
-  return store != nullptr ? store->open(key(pass()).derive(purpose).bits()) : nullptr;
+  return store != nullptr ? store->open(key(pass()).derive(purpose).bits(), pass().item != nullptr) : nullptr;
 }
 
 const ResumedNode& StreamContext::resumed() const {

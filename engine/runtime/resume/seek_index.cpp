@@ -1,6 +1,7 @@
 #include "runtime/resume/seek_index.h"
 
 #include <algorithm>
+#include <array>
 #include <span>
 #include <tuple>
 
@@ -38,8 +39,35 @@ void thin(std::vector<SeekPoint>& points, size_t most) {
 // A pass that has ended may still be ahead of the last element delivered.
 constexpr size_t kEndedPassesKept = 64;
 constexpr size_t kNumbersSaved = 2048;
+constexpr size_t kMostParts = 8192;
 
 }  // namespace
+
+void PartNumbers::set(int64_t part, int64_t number) {
+  if (part < first) return;
+  if (part - end() >= static_cast<int64_t>(kMostParts)) *this = {.first = part};
+  if (part >= end()) numbers.resize(part - first + 1, kUnknown);
+  numbers[part - first] = number;
+  keep_last(kMostParts);
+}
+
+int64_t PartNumbers::of(int64_t part) const {
+  return part >= first && part < end() ? numbers[part - first] : kUnknown;
+}
+
+void PartNumbers::keep_last(size_t most) {
+  for (; numbers.size() > most; ++first) numbers.pop_front();
+}
+
+void SeekIndex::note_part(int64_t part, int64_t number) {
+  const std::lock_guard lock(mutex_);
+  parts_.set(part, number);
+}
+
+PartNumbers SeekIndex::parts() const {
+  const std::lock_guard lock(mutex_);
+  return parts_;
+}
 
 bool SeekIndex::is_beyond(const SeekPoint& point) const {
   return points_.empty() ||
@@ -74,7 +102,7 @@ std::vector<SeekPoint> SeekIndex::points(size_t most) const {
   return kept;
 }
 
-SeekIndexPtr SeekIndexStore::open(uint64_t key) {
+SeekIndexPtr SeekIndexStore::open(uint64_t key, bool in_branch) {
   const std::lock_guard lock(mutex_);
   // An epoch reopens the passes that it continues. Those must not be forgotten first.
   if (seek_indexes_.size() >= forget_at_ && !seek_indexes_.contains(key)) forget_old_passes();
@@ -83,17 +111,19 @@ SeekIndexPtr SeekIndexStore::open(uint64_t key) {
     seek_index = std::make_shared<SeekIndex>();
     oldest_first_.push_back(key);
   }
+  if (!in_branch) outer_.insert(key);
   return seek_index;
 }
 
 void SeekIndexStore::forget_old_passes() {
   std::deque<uint64_t> kept;
-  size_t ended = 0;
+  std::array<size_t, 2> ended{};  // branches end far more often, and must not push the others out
   for (auto key = oldest_first_.rbegin(); key != oldest_first_.rend(); ++key) {
-    if (seek_indexes_[*key].use_count() > 1 || ++ended <= kEndedPassesKept) {
+    if (seek_indexes_[*key].use_count() > 1 || ++ended[outer_.count(*key)] <= kEndedPassesKept) {
       kept.push_front(*key);
     } else {
       seek_indexes_.erase(*key);
+      outer_.erase(*key);
     }
   }
   oldest_first_ = std::move(kept);
@@ -103,9 +133,11 @@ void SeekIndexStore::forget_old_passes() {
 void SeekIndexStore::restart(const SavedSeekIndexes& seek_indexes) {
   const std::lock_guard lock(mutex_);
   seek_indexes_.clear();
+  outer_.clear();
   oldest_first_.clear();
-  for (const auto& [key, points] : seek_indexes) {
-    seek_indexes_[key] = std::make_shared<SeekIndex>(points);
+  for (const auto& [key, saved] : seek_indexes) {
+    seek_indexes_[key] = std::make_shared<SeekIndex>(saved);
+    if (!saved.parts.numbers.empty()) outer_.insert(key);
     oldest_first_.push_back(key);
   }
   forget_at_ = seek_indexes_.size() * 2 + kEndedPassesKept;
@@ -114,12 +146,27 @@ void SeekIndexStore::restart(const SavedSeekIndexes& seek_indexes) {
 SavedSeekIndexes SeekIndexStore::save() const {
   const std::lock_guard lock(mutex_);
   SavedSeekIndexes saved;
+  // Branches are many and short, so they share an allowance of their own.
+  std::array<size_t, 2> sharers{};
   for (const auto& [key, seek_index] : seek_indexes_) {
-    if (auto last = seek_index->points(1); !last.empty()) saved[key] = std::move(last);
+    auto last = seek_index->points(1);
+    if (last.empty()) continue;
+    saved[key].points = std::move(last);
+    ++sharers[outer_.count(key)];
   }
-  for (auto& [key, points] : saved) {
+  size_t parts_left = 2 * kMostParts;
+  for (size_t age = oldest_first_.size(); age-- > 0;) {
+    const uint64_t key = oldest_first_[age];
+    const auto found = saved.find(key);
+    if (found == saved.end()) continue;
+    auto& [points, parts] = found->second;
+    const SeekIndex& seek_index = *seek_indexes_.at(key);
     const size_t numbers_each = 1 + points.front().cursor.size();
-    points = seek_indexes_.at(key)->points(std::max<size_t>(3, kNumbersSaved / saved.size() / numbers_each));
+    points =
+        seek_index.points(std::max<size_t>(3, kNumbersSaved / sharers[outer_.count(key)] / numbers_each));
+    if (!outer_.contains(key)) continue;
+    (parts = seek_index.parts()).keep_last(parts_left);
+    parts_left -= parts.numbers.size();
   }
   return saved;
 }

@@ -1,7 +1,10 @@
 #include "runtime/streams/loading_stream.h"
 
 #include <algorithm>
+#include <chrono>
 
+#include "io/location.h"
+#include "io/remote/retrying_request.h"
 #include "runtime/streams/chunk_queue.h"
 
 namespace headrace {
@@ -13,6 +16,31 @@ bool has_deferred_bytes(const Chunk& chunk) {
 
 namespace {
 
+constexpr int64_t kFirstGroup = 8;
+constexpr int64_t kLargestGroup = 128;
+constexpr int64_t kBytesOfAGroup = 32 << 20;
+constexpr int kSlowReadsToOverlap = 4;
+// A read that takes longer than this has waited for a disk or a network.
+constexpr double kSlowSeconds = 1e-3;
+constexpr double kSlowSecondsPerByte = 2e-9;
+
+bool is_chosen(const Chunk& chunk, size_t field, const std::set<std::string>* fields) {
+  return fields == nullptr || fields->contains((*chunk.signature)[field].name);
+}
+
+Chunk with_contents(Chunk element, const std::set<std::string>* fields) {
+  try {
+    for (size_t field = 0; field < element.columns.size(); ++field) {
+      if (!is_chosen(element, field, fields)) continue;
+      const Tensor value = loaded(element.columns[field].row(0));
+      element.columns[field] = Column(value.reshaped(value.shape().with_leading(1)));
+    }
+  } catch (const Error& error) {
+    return element.failure_of(0, error.problem);
+  }
+  return element;
+}
+
 class LoadingStream : public Stream {
  public:
   explicit LoadingStream(StreamPtr input) : input_(std::move(input)) {}
@@ -20,29 +48,58 @@ class LoadingStream : public Stream {
   Selection restrict_to(const Selection& wanted) override { return input_->restrict_to(wanted); }
 
   Chunk next(int64_t most) override {
+    if (!read_.empty()) return read_.take(1);
     if (unread_.empty()) {
-      Chunk chunk = input_->next(most);
-      if (!has_deferred_bytes(chunk)) return chunk;
+      Chunk chunk = input_->next(std::max(most, loader_.group()));
+      if (chunk.size <= most && !has_deferred_bytes(chunk)) return chunk;
       unread_.push(std::move(chunk));
     }
-    Chunk element = unread_.take(1);
-    try {
-      for (Column& column : element.columns) {
-        const Tensor value = loaded(column.row(0));
-        column = Column(value.reshaped(value.shape().with_leading(1)));
-      }
-    } catch (const Error& error) {
-      return element.failure_of(0, error.problem);
-    }
-    return element;
+    if (!has_deferred_bytes(unread_.front())) return unread_.take(most);
+    const int64_t count = loader_.overlaps(unread_.front()) ? loader_.group() : 1;
+    read_.push(loader_.load(unread_.take(count)));
+    return read_.take(1);
   }
 
  private:
   StreamPtr input_;
+  FileLoader loader_;
   ChunkQueue unread_;
+  ChunkQueue read_;
 };
 
 }  // namespace
+
+bool FileLoader::overlaps(const Chunk& chunk, const std::set<std::string>* fields) {
+  for (size_t field = 0; field < chunk.columns.size(); ++field) {
+    const Tensor& first = chunk.columns[field].tensors().front();
+    if (!is_chosen(chunk, field, fields) || !first.has_deferred()) continue;
+    const BytesView& value = first.values<BytesView>().front();
+    return overlaps_ = overlaps_ || (value.is_deferred() && is_remote(value.identity()));
+  }
+  return false;
+}
+
+int64_t FileLoader::group() const {
+  if (!overlaps_) return 1;
+  return largest_bytes_ == 0 ? kFirstGroup
+                             : std::clamp<int64_t>(kBytesOfAGroup / largest_bytes_, 1, kLargestGroup);
+}
+
+std::vector<Chunk> FileLoader::load(const Chunk& chunk, const std::set<std::string>* fields) {
+  std::vector<Chunk> elements(chunk.size);
+  const auto began = std::chrono::steady_clock::now();
+  remote::wait_for_all(elements.size(), [&](size_t row) {
+    elements[row] = with_contents(chunk.slice(static_cast<int64_t>(row), 1), fields);
+  });
+  const std::chrono::duration<double> took = std::chrono::steady_clock::now() - began;
+  int64_t bytes = 1;
+  for (const Chunk& element : elements) bytes = std::max(bytes, static_cast<int64_t>(element.byte_size()));
+  largest_bytes_ = std::max(bytes, largest_bytes_ / 2);
+  slow_reads_ =
+      took.count() > kSlowSeconds + kSlowSecondsPerByte * static_cast<double>(bytes) ? slow_reads_ + 1 : 0;
+  overlaps_ = overlaps_ || slow_reads_ >= kSlowReadsToOverlap;
+  return elements;
+}
 
 StreamPtr with_files_loaded(StreamPtr input) { return std::make_unique<LoadingStream>(std::move(input)); }
 

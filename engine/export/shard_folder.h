@@ -1,15 +1,21 @@
 #pragma once
 
-#include "app/cli/commands.h"
 #include "formats/writing/record_writer.h"
+#include "runtime/host/launcher.h"
 
-namespace headrace::cli {
+namespace headrace {
+
+struct ShardOptions {
+  std::string format;  // one of kShardFormats
+  std::string folder;
+  int64_t shard_bytes = 256 << 20;
+};
 
 // One rank's shards in a folder, and the hidden record of how many of them are whole.
 class ShardFolder {
  public:
   // Throws Error if the folder has another job's shards, or this rank is writing there already.
-  ShardFolder(const WriteOptions& options, Rank rank);
+  ShardFolder(const ShardOptions& options, Rank rank);
 
   std::string checkpoint_path() const { return folder_ / (".headrace" + tag_ + ".checkpoint"); }
   // These two count what is in whole shards.
@@ -23,12 +29,12 @@ class ShardFolder {
 
  private:
   std::string record_path() const { return folder_ / (".headrace" + tag_ + ".json"); }
-  std::string name_of_shard() const { return fmt::format("shard{}-{:05}", tag_, shards_); }
+  std::string name_of_shard(int64_t number) const { return fmt::format("shard{}-{:05}", tag_, number); }
   void read_record();
   void write_record() const;
   void close_shard();
 
-  const WriteOptions& options_;
+  const ShardOptions options_;
   const ShardFormat& format_;
   std::filesystem::path folder_;
   std::string tag_;  // of the rank
@@ -43,4 +49,4 @@ class ShardFolder {
   int64_t added_ = 0;
 };
 
-}  // namespace headrace::cli
+}  // namespace headrace

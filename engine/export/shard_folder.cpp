@@ -1,4 +1,4 @@
-#include "app/cli/shard_folder.h"
+#include "export/shard_folder.h"
 
 #include <fcntl.h>
 #include <sys/file.h>
@@ -8,11 +8,11 @@
 #include "io/file.h"
 #include "io/location.h"
 
-namespace headrace::cli {
+namespace headrace {
 
 namespace fs = std::filesystem;
 
-ShardFolder::ShardFolder(const WriteOptions& options, Rank rank)
+ShardFolder::ShardFolder(const ShardOptions& options, Rank rank)
     : options_(options),
       format_(*std::ranges::find(kShardFormats, options.format, &ShardFormat::name)),
       folder_(fs::absolute(options.folder)),
@@ -50,8 +50,8 @@ void ShardFolder::read_record() {
   } catch (const nlohmann::json::exception&) {
     fail("{} is damaged. Remove the folder, or write to another.", record_path());
   }
-  for (const int64_t count = std::exchange(shards_, 0); shards_ < count; ++shards_) {
-    if (const std::string name = name_of_shard() + format_.extension; !fs::exists(folder_ / name))
+  for (int64_t shard = 0; shard < shards_; ++shard) {
+    if (const std::string name = name_of_shard(shard) + format_.extension; !fs::exists(folder_ / name))
       fail("{} was begun by an earlier job, but has no {}. Remove the folder, or write to another.",
            options_.folder, name);
   }
@@ -69,8 +69,9 @@ bool ShardFolder::add(const Chunk& chunk, int64_t element) {
          to_string(*chunk.signature));
   signature_ = chunk.signature;
   if (!writer_) {
-    writer_ = format_.writer(
-        {*signature_, file_.emplace(folder_ / (name_of_shard() + format_.extension)), name_of_shard()});
+    writer_ =
+        format_.writer({*signature_, file_.emplace(folder_ / (name_of_shard(shards_) + format_.extension)),
+                        name_of_shard(shards_)});
   }
   writer_->add(chunk, element);
   ++added_;
@@ -96,4 +97,4 @@ void ShardFolder::finish() {
   write_record();
 }
 
-}  // namespace headrace::cli
+}  // namespace headrace
