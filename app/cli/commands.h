@@ -34,6 +34,8 @@ struct Arguments {
 };
 
 ExitStatus write_command(Arguments arguments, const ShardOptions& options, const std::stop_token& stop);
+ExitStatus inspect_command(Arguments arguments, const std::string& against, const std::string& label,
+                           const std::stop_token& stop);
 ExitStatus run_command(const Arguments& arguments, const std::stop_token& stop);
 ExitStatus print_command(const Arguments& arguments, const std::stop_token& stop);
 ExitStatus stats_command(Arguments arguments, const std::stop_token& stop);

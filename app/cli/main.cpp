@@ -186,6 +186,18 @@ int parse_and_run(int argc, char** argv) {
   stats.add_option("-o,--output", arguments.statistics, "Write them as JSON; - for standard output")
       ->type_name("OUT");
 
+  std::string against;
+  std::string label;
+  CLI::App& inspect = add_file_command(
+      app, "inspect", "Read all the data, and report its balance, broken files and duplicates", arguments);
+  inspect.remove_option(inspect.get_option("--rank"));
+  inspect.add_option("--against", against, "Also report what it shares with this node")->type_name("NODE");
+  inspect.add_option("--label", label, "The field that holds the classes, if its name does not say")
+      ->type_name("FIELD");
+  add_integer(inspect, "--threads", "Cores to compute on", 1, 1024,
+              [&](int64_t n) { arguments.check.threads = static_cast<int>(n); });
+  add_formats(inspect, arguments, {{"--json", Format::Json, "As JSON"}});
+
   ShardOptions shards;
   std::vector<std::string> shard_formats;
   for (const ShardFormat& format : kShardFormats) shard_formats.emplace_back(format.name);
@@ -267,6 +279,7 @@ int parse_and_run(int argc, char** argv) {
   if (run.parsed()) return run_command(arguments, stop);
   if (print.parsed()) return print_command(arguments, stop);
   if (stats.parsed()) return stats_command(arguments, stop);
+  if (inspect.parsed()) return inspect_command(arguments, against, label, stop);
   if (write.parsed()) return write_command(arguments, shards, stop);
   if (check.parsed()) return check_command(arguments, stop);
   arguments.check.explaining = explain.parsed();

@@ -31,6 +31,7 @@ std::string to_json(const Advice& advice, bool allow_changes) {
       {"fixes", fixes},
       {"predicted_speedup", advice.predicted_speedup(allow_changes)},
       {"predicted_peak_bytes", last != nullptr ? last->peak_bytes : advice.peak_bytes},
+      {"shards", text_or_null(advice.shards)},
       {"notes", advice.notes},
       {"measured", {{"elements", advice.measured.elements}, {"seconds", advice.measured.seconds}}}};
   return document.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';

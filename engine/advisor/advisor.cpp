@@ -151,6 +151,7 @@ Advice advise(const Document& document, const Catalogue& catalogue, const Checke
     advice.cores_to_keep_up.reset();
     return advice;
   }
+  advice.shards = shards_advice(model, diagnosis.bottleneck);
   if (!diagnosis.about_cores.empty()) advice.notes.insert(advice.notes.begin(), diagnosis.about_cores);
   if (failed || needed > model.memory_budget) {
     advice.notes.push_back(

@@ -39,6 +39,7 @@ struct Advice {
   bool endless = false;
   std::vector<Fix> fixes;          // those that keep the elements come first
   std::string outlook;             // the verdict once those are made; empty if there are none
+  std::string shards;              // a sentence, where writing the data as shards would help
   std::vector<std::string> notes;  // sentences: cores, memory, and what had to be guessed
   Report measured;                 // the start of a run of the pipeline as it is
 

@@ -60,6 +60,32 @@ std::string describe_limit(const CostGraph& graph, const Timing& timing, int pla
 
 }  // namespace
 
+std::string shards_advice(const CostGraph& graph, const std::string& bottleneck) {
+  constexpr double kSmallFileBytes = 1 << 20;
+  constexpr double kOversizedPhotoBytes = 400 << 10;  // three times an ImageNet photo
+  const auto limit = std::ranges::find(graph.stages, bottleneck, &Stage::id);
+  if (limit == graph.stages.end()) return {};
+  const std::vector<Output> outputs = outputs_of(graph);
+  const int place =
+      limit->inputs.empty() ? static_cast<int>(limit - graph.stages.begin()) : limit->inputs.front();
+  const double file_bytes = outputs[place].loaded_bytes - outputs[place].bytes;
+  if (limit->function.decodes_images &&
+      outputs[place].loaded_bytes > std::max(kOversizedPhotoBytes, limit->bytes / 2))
+    return fmt::format(
+        "The photos, at {} each, are much larger than what {} makes of them. Shrink them once with a map "
+        "that calls "
+        "encode_jpeg(resize(decode_image(image), 256)), and save them with `headrace write`.",
+        format_bytes(whole_bytes(outputs[place].loaded_bytes)), bottleneck);
+  if (file_bytes <= 0 || file_bytes > kSmallFileBytes || limit->each.wait <= limit->each.cpu ||
+      limit->function.sleeps)
+    return {};
+  return fmt::format(
+      "{} waits for a file of only {} for each element. Put the files into shards once, with `headrace write "
+      "--node {} "
+      "--to webdataset`.",
+      bottleneck, format_bytes(whole_bytes(file_bytes)), graph.stages[place].id);
+}
+
 Diagnosis diagnose(const CostGraph& graph) {
   const Timing timing = predict_timing(graph);
   const double stepping = timing.elements * graph.step_seconds;

@@ -17,4 +17,7 @@ struct Diagnosis {
 // The bottleneck is the node whose becoming faster would shorten the run the most.
 Diagnosis diagnose(const CostGraph& graph);
 
+// A sentence that proposes `headrace write`, where small files or oversized photos are the limit; else empty.
+std::string shards_advice(const CostGraph& graph, const std::string& bottleneck);
+
 }  // namespace headrace::advisor

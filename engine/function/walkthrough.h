@@ -26,4 +26,24 @@ struct Walkthrough {
 Walkthrough walk_through(std::string_view source, FunctionOptions options, const SignaturePtr& signature,
                          const std::vector<Tensor>& element, RandomKey key, int64_t position);
 
+// What a function's calls on images and sound give, one after another. Thread-safe.
+class StepRecorder {
+ public:
+  struct Step {
+    std::string builtin;            // empty for the last, which is the function's result
+    std::vector<std::string> keys;  // of the values; empty where one is in no dict
+    std::vector<Tensor> values;
+  };
+
+  // Throws Error if the function cannot be traced.
+  StepRecorder(std::string_view source, FunctionOptions options, const SignaturePtr& signature);
+
+  // Draws as walk_through() does. Throws Error and Cancelled.
+  std::vector<Step> run(const std::vector<Tensor>& element, RandomKey key, int64_t position,
+                        int64_t epoch) const;
+
+ private:
+  std::shared_ptr<const Program> program_;
+};
+
 }  // namespace headrace

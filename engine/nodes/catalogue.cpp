@@ -34,6 +34,7 @@ namespace headrace {
   NODE(take)                 \
   NODE(skip)                 \
   NODE(split)                \
+  NODE(exclude)              \
   NODE(shard)                \
   NODE(batch)                \
   NODE(padded_batch)         \

@@ -82,6 +82,14 @@ void RunCore::start(int64_t epochs, int64_t limit) {
   profile_->start(epochs == kEndless ? 0 : epochs,
                   planned == kEndless ? std::nullopt : std::optional(planned), context_.threads, opened,
                   context_.memory_budget);
+  // Only a shard needs the launcher's variables to make sense.
+  if (!plan_.output().facts.sharded_by.empty() || plan_.output().options->given_rank) {
+    try {
+      const Rank rank = plan_.output().options->rank();
+      profile_->set_rank(rank.index, rank.count);
+    } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the shard names its own rank
+    }
+  }
   sampler_ = std::jthread(sample_memory_until, std::ref(*profile_), std::cref(*context_.ledger));
 }
 

@@ -5,6 +5,8 @@
 #include <cmath>
 #include <span>
 
+#include "core/data/origins.h"
+#include "core/text.h"
 #include "profile/profile.h"
 #include "profile/thread_log.h"
 
@@ -142,10 +144,32 @@ double NodeRecord::begin_visit(Visit::Kind kind) {
   return at;
 }
 
+void NodeRecord::note_if_slow(double began, double ended, const Origins& origins) {
+  constexpr size_t kMostKept = 24;
+  constexpr double kLeastSeconds = 1e-3;
+  constexpr int64_t kMostNamed = 3;
+  const auto seconds_of = [](const SlowCall& call) { return call.end - call.begin; };
+  if (ended - began <= (slowest_.size() < kMostKept ? kLeastSeconds : seconds_of(slowest_.back()))) return;
+  int64_t elements = 0;
+  for (size_t index = 0; index < origins.stretch_count(); ++index) elements += origins.stretch(index).count;
+  std::vector<std::string> names;
+  for (int64_t element = 0; element < std::min(elements, kMostNamed); ++element)
+    names.push_back(origins.name(element));
+  if (names.empty() || names.front().empty()) return;
+  const std::string more =
+      elements > kMostNamed ? fmt::format(" and {} more", format_count(elements - kMostNamed)) : "";
+  slowest_.insert(std::ranges::upper_bound(slowest_, ended - began, std::greater(), seconds_of),
+                  {began, ended, join(names, ", ") + more});
+  if (slowest_.size() > kMostKept) slowest_.pop_back();
+}
+
 void NodeRecord::end_visit(Visit::Kind kind, double began, const Origins* origins) {
   const double at = now();
   const std::lock_guard lock(mutex_);
   if (origins != nullptr) visits_.append(kind, began, at, *origins);
+  // Any other node's delivery is mostly its input's time.
+  if (origins != nullptr && (kind == Visit::Kind::Call || profile_.nodes()[index_].inputs.empty()))
+    note_if_slow(began, at, *origins);
   if (kind == Visit::Kind::Call) return;
   --askers_;
   asked_seconds_ += at;
@@ -230,6 +254,7 @@ void NodeRecord::fill(NodeReport& report, double at) const {
   report.skipped = skipped_;
   report.buffer = flow().buffer;
   const std::lock_guard lock(mutex_);
+  report.slowest = slowest_;
   report.self_seconds = self_seconds_;
   for (const Row& row : rows_) {
     if (row.under_way && row.under_way->kind != SpanKind::Wait) {

@@ -82,6 +82,7 @@ class NodeRecord {
 
   void store(Row& row, Span span, double at);
   void keep(Row& row, const Span& span);
+  void note_if_slow(double began, double ended, const Origins& origins);
 
   const Profile& profile_;
   const size_t max_spans_;
@@ -97,6 +98,7 @@ class NodeRecord {
   std::vector<Row> rows_;
   std::map<std::string, GpuStream, std::less<>> gpu_streams_;
   VisitLog visits_;
+  std::vector<SlowCall> slowest_;
   int askers_ = 0;
   double asked_seconds_ = 0;  // minus the start times of the requests under way
   size_t stored_spans_ = 0;

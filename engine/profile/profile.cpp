@@ -168,7 +168,16 @@ void Profile::start(int64_t planned_epochs, std::optional<int64_t> planned_eleme
   totals_.planned_elements = planned_elements;
   threads_ = threads;
   began_ = Clock::now() - std::chrono::ceil<Clock::duration>(std::chrono::duration<double>(seconds_so_far));
+  totals_.began_at =
+      std::chrono::duration<double>(std::chrono::system_clock::now().time_since_epoch()).count() -
+      seconds_so_far;
   phase_ = Phase::Running;
+}
+
+void Profile::set_rank(int64_t rank, int64_t ranks) {
+  const std::lock_guard lock(mutex_);
+  totals_.rank = rank;
+  totals_.ranks = ranks;
 }
 
 void Profile::begin_epoch() {

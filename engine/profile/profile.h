@@ -63,6 +63,7 @@ class Profile : public std::enable_shared_from_this<Profile> {
   NodeRecord& node(int index) { return *records_[index]; }
   void start(int64_t planned_epochs, std::optional<int64_t> planned_elements, int threads,
              double seconds_so_far, int64_t memory_budget = 0);
+  void set_rank(int64_t rank, int64_t ranks);
   void begin_epoch();
   void delivered(int64_t elements, double waited_seconds);
   void end_epoch();

@@ -24,6 +24,8 @@ std::string to_json(const Report& report) {
       entry["trace_seconds"] = node.trace_seconds;
     }
     if (node.gpu_seconds > 0) entry["gpu_seconds"] = node.gpu_seconds;
+    for (const SlowCall& call : node.slowest)
+      entry["slowest"].push_back({{"seconds", call.end - call.begin}, {"origins", call.origins}});
     if (!node.tuned.empty()) entry["tuned"] = node.tuned;
   }
   Json skipped = Json::array();

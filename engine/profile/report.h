@@ -25,6 +25,13 @@ struct NodeInfo {
   UserCode user_code = UserCode::None;
 };
 
+// One of a node's longest calls or reads.
+struct SlowCall {
+  double begin = 0;
+  double end = 0;
+  std::string origins;  // the files or records that it worked on, in words
+};
+
 struct NodeReport {
   NodeInfo info;
   int64_t elements = 0;
@@ -39,10 +46,11 @@ struct NodeReport {
   double gpu_seconds = 0;                // of the busiest of its copies, kernels and decoding
   std::map<std::string, int64_t> tuned;  // each setting's latest value
   // With Detail::flow. These two and busy_share add up to 1.
-  double starved_share = 0;  // waiting for its input
-  double blocked_share = 0;  // waiting for its reader
-  BufferFill buffer;         // now
-  double mean_fill = 0;      // of the buffer's capacity, over the time that it had one: 0 to 1
+  double starved_share = 0;       // waiting for its input
+  double blocked_share = 0;       // waiting for its reader
+  BufferFill buffer;              // now
+  double mean_fill = 0;           // of the buffer's capacity, over the time that it had one: 0 to 1
+  std::vector<SlowCall> slowest;  // the slowest first
 };
 
 // A setting that the run changed by itself.
@@ -85,6 +93,9 @@ struct Report {
   std::vector<Tuning> tuning;               // oldest first; of very many, only the latest
   int64_t memory_budget = 0;
   int64_t peak_resident_bytes = 0;  // with Detail::flow; see MemorySample::resident
+  int64_t rank = 0;
+  int64_t ranks = 1;
+  double began_at = 0;  // seconds since 1970, by which the ranks of a job are lined up
 };
 
 // The document that `headrace run --report` writes.

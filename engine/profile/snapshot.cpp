@@ -17,10 +17,11 @@ namespace headrace {
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Problem, message, node, parameter)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(BufferFill, elements, capacity)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(NodeInfo, id, type, is_consumer, inputs)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(SlowCall, begin, end, origins)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(NodeReport, info, elements, self_seconds, busy_share, bytes,
                                                 peak_bytes, parallelism, skipped, traces, trace_seconds,
                                                 gpu_seconds, tuned, starved_share, blocked_share, buffer,
-                                                mean_fill)
+                                                mean_fill, slowest)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Tuning, seconds, node, setting, value, reason)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(EpochReport, elements, seconds)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Report, elements, seconds, first_element_seconds,
@@ -28,7 +29,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Report, elements, seconds, first
                                                 planned_elements, bytes, peak_bytes, counted_peak_bytes, gpu,
                                                 peak_pinned_bytes, peak_device_bytes, bottleneck, verdict,
                                                 hint, counters, decoders, nodes, skipped, tuning,
-                                                memory_budget, peak_resident_bytes)
+                                                memory_budget, peak_resident_bytes, rank, ranks, began_at)
 
 namespace {
 
@@ -58,6 +59,8 @@ void check_spans(const std::vector<Span>& spans, size_t nodes) {
 void check_report(const Report& report, size_t nodes) {
   require(nodes > 0 && nodes <= kMaxNodes && report.nodes.size() == nodes, "its list of nodes is wrong");
   require(is_time(report.seconds) && is_time(report.consumer_wait_seconds), "its length is impossible");
+  require(report.rank >= 0 && report.rank < report.ranks && is_time(report.began_at / 100),
+          "its rank or its start is impossible");
   for (const EpochReport& epoch : report.epochs)
     require(is_time(epoch.seconds), "an epoch is impossibly long");
   for (const Tuning& change : report.tuning)

@@ -1,1 +1,1 @@
-headrace_layer(runtime PUBLIC headrace_profile PRIVATE TBB::tbb)
+headrace_layer(runtime PUBLIC headrace_profile PRIVATE headrace_io TBB::tbb)

@@ -1,6 +1,7 @@
 #include <xxhash.h>
 
 #include <nlohmann/json.hpp>
+#include <set>
 
 #include "stats/statistics.h"
 
@@ -61,6 +62,7 @@ Json saved(const FieldStatistics& field) {
           {"counts", std::move(counts)},
           {"bytes", field.vocabulary.bytes},
           {"sketch", Json::binary(field.vocabulary.sketch.ranks)},
+          {"hashes", std::set(field.vocabulary.sketch.hashes.begin(), field.vocabulary.sketch.hashes.end())},
           {"unlisted", field.vocabulary.unlisted}};
 }
 
@@ -71,9 +73,10 @@ FieldStatistics loaded_field(const Json& json) {
       .texts = json.at("texts"),
       .empty_texts = json.at("empty_texts"),
       .lengths = loaded_moments(json.at("lengths")),
-      .vocabulary = {.bytes = json.at("bytes"),
-                     .unlisted = json.at("unlisted"),
-                     .sketch = {json.at("sketch").get_binary()}}};
+      .vocabulary = {
+          .bytes = json.at("bytes"),
+          .unlisted = json.at("unlisted"),
+          .sketch = {json.at("sketch").get_binary(), json.value("hashes", std::unordered_set<uint64_t>())}}};
   for (const Json& size : json.at("shape")) field.field.type.shape.push_back(size);
   for (const Json& channel : json.at("channels")) field.channels.push_back(loaded_moments(channel));
   for (const Json& entry : json.at("counts")) {

@@ -25,11 +25,11 @@ SOURCES = {
         files: {type: list_files, pattern: "s3://data/PATTERN"}
         mine: {type: shard, input: files}
         lines: {type: text_lines, path: "${item.path}"}
-        rows: {type: interleave, input: mine, each: lines, cycle_length: 16}
+        rows: {type: interleave, input: mine, each: lines, cycle_length: 16, accept: [uneven-ranks]}
     """,
     "one source": """
         lines: {type: text_lines, path: "s3://data/PATTERN"}
-        rows: {type: shard, input: lines, by: files}
+        rows: {type: shard, input: lines, by: files, accept: [uneven-ranks]}
     """,
 }
 REST = """

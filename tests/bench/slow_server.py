@@ -32,6 +32,9 @@ class Handler(BaseHTTPRequestHandler):
 class Server(ThreadingHTTPServer):
     request_queue_size = 128
 
+    def handle_error(self, request: object, client_address: object) -> None:
+        """A run that stops early hangs up on the requests that it has under way."""
+
 
 @contextmanager
 def slow_server() -> Iterator[str]:

@@ -53,7 +53,7 @@ void User::answer_dialog() {
     qFatal("an unexpected dialog opened: %s", qPrintable(box ? box->text() : dialog->windowTitle()));
   const QString answer = answers_.front();
   answers_.pop_front();
-  if (!box && answer != "Cancel") {
+  if (qobject_cast<QFileDialog*>(dialog) && answer != "Cancel") {
     for (QAbstractItemView* files : dialog->findChildren<QAbstractItemView*>()) files->clearSelection();
     dialog->findChild<QLineEdit*>("fileNameEdit")->setText(answer);
   }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/text.h"
+#include "pipeline/document/references.h"
 #include "ui/document/branches.h"
 #include "ui/document/frames.h"
 #include "ui/document/notes.h"
@@ -236,6 +237,46 @@ void retype_shard_reader(const Design& design, Document& document, const std::st
         document.set_parameter(id, "type", Value::scalar(type));
     }
   }
+}
+
+std::string insert_after(const Design& design, Document& document, const std::string& before,
+                         const std::string& stem, const std::string& type) {
+  const std::vector<Wire> wires = wires_of(document, design.catalogue());
+  std::string id = document.unused_id(stem);
+  document.add_node(id, type);
+  for (const Wire& wire : wires) {
+    if (wire.from == before) change_source(document, wire, id);
+  }
+  plug(document, design.catalogue(), {before, id, "input"});
+  pass_output(document, before, id);
+  std::vector<Value::Entry>& nodes = document.root().find("nodes")->entries;
+  std::rotate(std::ranges::find(nodes, before, &Value::Entry::key) + 1, nodes.end() - 1, nodes.end());
+  return id;
+}
+
+void exclude_samples(Design& design, const std::map<std::string, std::vector<std::string>>& entries_by_node) {
+  design.finish_typing();
+  design.edit("exclude samples", [&](Document& document) {
+    for (const auto& [node, entries] : entries_by_node) {
+      if (!document.node(node)) continue;
+      std::vector<Wire> readers = wires_of(document, design.catalogue());
+      std::erase_if(readers, [&, &node = node](const Wire& wire) { return wire.from != node; });
+      const auto lists = [&](const std::string& id) { return document.parameter(id, "origins") != nullptr; };
+      const std::string id = lists(node) ? node
+                             : readers.size() == 1 && lists(readers[0].to)
+                                 ? readers[0].to
+                                 : insert_after(design, document, node, "kept", "exclude");
+      Value list = lists(id) ? *document.parameter(id, "origins") : Value::list();
+      if (list.is_scalar()) list = Value::list({list});
+      std::set<std::string> listed;
+      for (const Value& item : list.items) listed.insert(item.text);
+      for (const std::string& entry : entries) {
+        if (listed.insert(entry).second) list.items.push_back(Value::scalar(escape_references(entry)));
+      }
+      document.set_parameter(id, "origins", std::move(list));
+    }
+    place_new_stages(design, document);
+  });
 }
 
 void remove_nodes(Document& document, const Catalogue& catalogue, const Selection& nodes) {

@@ -43,6 +43,13 @@ void arrange_all(Design& design);
 void retype_shard_reader(const Design& design, Document& document, const std::string& files,
                          const std::string& type);
 
+// Within an edit: adds a node that all the readers of `before` then read instead. Returns its id.
+std::string insert_after(const Design& design, Document& document, const std::string& before,
+                         const std::string& stem, const std::string& type);
+// Lists samples in the exclude node that stands at or after each of those nodes, which is added if there is
+// none.
+void exclude_samples(Design& design, const std::map<std::string, std::vector<std::string>>& entries_by_node);
+
 // Removes nodes, with their wires and places.
 void remove_nodes(Document& document, const Catalogue& catalogue, const Selection& nodes);
 

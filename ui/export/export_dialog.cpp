@@ -11,6 +11,7 @@
 
 #include "io/file.h"
 #include "ui/document/design.h"
+#include "ui/export/shard_form.h"
 #include "ui/style/layout.h"
 #include "ui/style/picture.h"
 #include "ui/style/small_controls.h"
@@ -71,6 +72,10 @@ const std::vector<ExportDialog::Page>& ExportDialog::pages() {
          self.offer(self.first_, "Export…",
                     [&self] { self.export_code(ExportKind::TfData, "_tf.py", "Python (*.py)"); });
        }},
+      {"Shards",
+       "One epoch of a node, as a few large files that are quick to read. A job that is stopped goes on from "
+       "its last whole shard.",
+       [](ExportDialog& self) { self.shards_->show(); }},
       {"Picture of the graph", "The whole canvas, with the last run's figures, in the present theme.",
        [](ExportDialog& self) { self.show_picture(self.sources_.graph, "_graph"); }},
       {"Picture of the charts", "The timeline and the charts, over the stretch of time that they show now.",
@@ -99,6 +104,7 @@ ExportDialog::ExportDialog(Design& design, Sources sources, QWidget* window)
       help_(make_paragraph({}, "muted")),
       status_(make_paragraph({})),
       picture_(new QLabel),
+      shards_(new ShardForm(design)),
       text_(make_text_box("Contents")),
       command_(make_text_box("Command")),
       copy_(new QPushButton("Copy the command")),
@@ -119,9 +125,9 @@ ExportDialog::ExportDialog(Design& design, Sources sources, QWidget* window)
 
   auto* close_button = new QPushButton("Close");
   auto* buttons = make_row(nullptr, {}, {first_, second_, copy_, spacer(), close_button});
-  auto* page =
-      make_column(nullptr, {.spacing = 10},
-                  {title_, help_, {picture_, 100}, {text_, 100}, spacer(1), status_, command_, buttons});
+  auto* page = make_column(
+      nullptr, {.spacing = 10},
+      {title_, help_, {picture_, 100}, {shards_, 100}, {text_, 100}, spacer(1), status_, command_, buttons});
   make_row(this, {QMargins(12, 16, 18, 16), 18}, {list_, {page, 1}});
   resize(820, 500);
 
@@ -142,7 +148,7 @@ void ExportDialog::show_page() {
   title_->setText(page.title);
   help_->setText(page.help);
   for (QWidget* part :
-       std::initializer_list<QWidget*>{status_, picture_, text_, command_, copy_, first_, second_})
+       std::initializer_list<QWidget*>{status_, picture_, shards_, text_, command_, copy_, first_, second_})
     part->hide();
   text_->setLineWrapMode(QPlainTextEdit::NoWrap);
   if (design_.document().node_ids().empty()) return show_status("There is no pipeline yet.", "muted");

@@ -53,6 +53,7 @@ class ExportDialog : public QDialog {
   QLabel* help_;
   QLabel* status_;
   QLabel* picture_;
+  QWidget* shards_;
   QPlainTextEdit* text_;
   QPlainTextEdit* command_;
   QPushButton* copy_;

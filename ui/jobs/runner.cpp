@@ -61,6 +61,7 @@ Runner::Runner(const Catalogue& catalogue) : catalogue_(catalogue), tick_(new QT
 }
 
 void Runner::start(const Document& document, CheckOptions options) {
+  mode_ = options.eager ? "eager" : options.optimize ? "" : "no optimisation";
   begin(Origin::Here);
   options.log = [printout = print_buffer_](std::string_view line) { printout->add(line); };
   background_.start(
@@ -194,6 +195,18 @@ QStringList rate_texts(const Report& report, int node, double elements_per_secon
   if (!steps && size == 1) return {samples};
   QStringList texts{format_rate(elements_per_second) + (steps ? " steps/s" : " batches/s")};
   return size == 1 ? texts : texts << samples;
+}
+
+// A source's call may hold both an opening and a read, so it is enough that one end is the same.
+QString origins_of(const Report& report, int node, const Span& span) {
+  constexpr double kSameMoment = 3e-4;
+  for (const SlowCall& call : report.nodes[node].slowest) {
+    const double gap = std::min(std::abs(call.begin - span.begin), std::abs(call.end - span.end));
+    const double lengths = (span.end - span.begin) / (call.end - call.begin);
+    if (span.kind != SpanKind::Wait && gap < kSameMoment && lengths > 0.5 && lengths < 1.2)
+      return qstring(call.origins);
+  }
+  return {};
 }
 
 double waiting_share(const Report& report) {

@@ -34,6 +34,8 @@ class Runner : public QObject {
   void watch(const WatchedJob& job);
   enum class Origin { Here, Recorded, Watched };
   Origin origin() const { return origin_; }
+  // "eager" or "no optimisation", for a run of its own with those options.
+  const QString& mode() const { return mode_; }
   void stop();
   // Stops, and forgets the run.
   void clear();
@@ -75,6 +77,7 @@ class Runner : public QObject {
   double cpu_at_last_tick_ = 0;
   State state_ = State::Idle;
   Origin origin_ = Origin::Here;
+  QString mode_;
   bool current_ = false;
   Problem problem_;
   std::shared_ptr<const Profile> profile_;
@@ -89,6 +92,8 @@ QString name_of(const NodeInfo& node);
 double samples_per_element(const Report& report, int node);
 // "56.5 steps/s" for the consumer, and with batches also "1,808 samples/s".
 QStringList rate_texts(const Report& report, int node, double elements_per_second);
+// The files or records that a span worked on, if it is among its node's slowest.
+QString origins_of(const Report& report, int node, const Span& span);
 // The share of the run that the consumer spent waiting for its input.
 double waiting_share(const Report& report);
 bool input_keeps_up(const Report& report);

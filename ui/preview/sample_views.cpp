@@ -14,6 +14,25 @@ namespace {
 
 constexpr int kCaptionHeight = 16;
 
+// Each segment has a colour, and its tokens two shades of that in turn. Those that carry no loss are grey.
+void insert_tokens(QTextCursor& cursor, const TokenRow& row) {
+  bool is_odd = false;
+  for (const ShownToken& token : row.tokens) {
+    QTextCharFormat format;
+    is_odd = !is_odd;
+    const QColor tint = token.has_loss ? index_colour(std::max<int64_t>(token.segment, 1)) : theme().wire;
+    format.setBackground(mix(theme().field, tint, (token.has_loss ? 0.22 : 0.08) + (is_odd ? 0.14 : 0)));
+    format.setForeground(token.has_loss ? theme().text : theme().muted);
+    cursor.insertText(QString(token.text).replace('\n', "↵"), format);
+  }
+  QTextCharFormat muted;
+  muted.setForeground(theme().muted);
+  const int64_t unshown = row.length - row.padding - std::ssize(row.tokens);
+  if (unshown > 0) cursor.insertText(QString(" … and %1 more").arg(unshown), muted);
+  if (row.padding > 0) cursor.insertText(QString(" + %1 of padding").arg(row.padding), muted);
+  cursor.insertText("\n", {});
+}
+
 }  // namespace
 
 class PictureGrid::Painter : public QStyledItemDelegate {
@@ -94,6 +113,20 @@ void PictureGrid::resizeEvent(QResizeEvent* event) {
   QListWidget::resizeEvent(event);
 }
 
+void FigureStrip::paintEvent(QPaintEvent* /*event*/) {
+  QPainter painter(this);
+  const bool stacked = !figures.empty() && figures.front().kind != Figure::Kind::Picture;
+  const double count = std::ssize(figures);
+  QRectF slot(0, 0, width() / (stacked ? 1 : count), height() / (stacked ? count : 1));
+  for (const Figure& figure : figures) {
+    paint_figure(painter, slot.adjusted(0, 0, -8, -24), figure, overlays);
+    painter.setPen(theme().muted);
+    painter.drawText(slot.adjusted(0, 0, -8, -4), Qt::AlignBottom | Qt::AlignHCenter,
+                     figure.field + " · " + figure.detail);
+    slot.translate(stacked ? 0 : slot.width(), stacked ? slot.height() : 0);
+  }
+}
+
 SampleTable::SampleTable() {
   setAccessibleName("Table");
   setModel(new QStandardItemModel(this));
@@ -150,7 +183,12 @@ void SampleText::show_samples(std::span<const Sample> samples, bool with_types) 
   for (const Sample& sample : samples) {
     if (cursor.position() > kMaxCharacters) break;
     if (!with_types) cursor.insertText(sample.place + "  ", heading);
+    if (!sample.tokens.tokens.empty()) {
+      insert_tokens(cursor, sample.tokens);
+      if (!with_types && cursor.position() > kMaxCharacters / 4) break;  // colours are slow to lay out
+    }
     for (const Sample::Cell& cell : sample.cells) {
+      if (!with_types && !sample.tokens.tokens.empty()) break;
       if (with_types || sample.cells.size() > 1) cursor.insertText(cell.field + "  ", heading);
       const bool add_type = with_types && !cell.whole.startsWith(cell.type + ' ');
       cursor.insertText(

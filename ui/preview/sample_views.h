@@ -32,6 +32,16 @@ class PictureGrid : public QListWidget {
   bool overlays_ = true;
 };
 
+// One sample's figures: pictures side by side, and sounds one above the other.
+class FigureStrip : public QWidget {
+ public:
+  std::vector<Figure> figures;
+  bool overlays = true;
+
+ protected:
+  void paintEvent(QPaintEvent* event) override;
+};
+
 class SampleTable : public QTableView {
   Q_OBJECT
 

@@ -2,7 +2,6 @@
 
 #include <QCheckBox>
 #include <QLabel>
-#include <QPainter>
 #include <QSplitter>
 #include <algorithm>
 
@@ -10,35 +9,12 @@
 #include "ui/style/layout.h"
 #include "ui/style/small_controls.h"
 #include "ui/style/text.h"
-#include "ui/style/theme.h"
 
 namespace headrace::ui {
 
-// Pictures side by side, and sounds one above the other.
-class SampleWindow::Figures : public QWidget {
- public:
-  std::vector<Figure> figures;
-  bool overlays = true;
-
- protected:
-  void paintEvent(QPaintEvent* /*event*/) override {
-    QPainter painter(this);
-    const bool stacked = !figures.empty() && figures.front().kind != Figure::Kind::Picture;
-    const double count = std::ssize(figures);
-    QRectF slot(0, 0, width() / (stacked ? 1 : count), height() / (stacked ? count : 1));
-    for (const Figure& figure : figures) {
-      paint_figure(painter, slot.adjusted(0, 0, -8, -24), figure, overlays);
-      painter.setPen(theme().muted);
-      painter.drawText(slot.adjusted(0, 0, -8, -4), Qt::AlignBottom | Qt::AlignHCenter,
-                       figure.field + " · " + figure.detail);
-      slot.translate(stacked ? 0 : slot.width(), stacked ? slot.height() : 0);
-    }
-  }
-};
-
 SampleWindow::SampleWindow(QWidget* parent)
     : QDialog(parent, Qt::Tool),
-      figures_(new Figures),
+      figures_(new FigureStrip),
       fields_(new SampleText),
       heading_(make_paragraph({}, "strong")),
       overlays_(new QCheckBox("&Masks, boxes and keypoints")) {

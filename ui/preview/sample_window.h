@@ -9,6 +9,7 @@ class QLabel;
 
 namespace headrace::ui {
 
+class FigureStrip;
 class SampleText;
 
 // One sample, large: all its figures and all its fields. ← and → go to its neighbours.
@@ -24,12 +25,10 @@ class SampleWindow : public QDialog {
   void go_to(int index);
 
  private:
-  class Figures;
-
   SamplesPtr samples_;
   int index_ = 0;
   bool stale_ = false;
-  Figures* figures_;
+  FigureStrip* figures_;
   SampleText* fields_;
   QLabel* heading_;
   QCheckBox* overlays_;

@@ -4,6 +4,7 @@
 
 #include "ui/jobs/runner.h"
 #include "ui/run/differences.h"
+#include "ui/run/run_history.h"
 #include "ui/run/run_tables.h"
 #include "ui/style/layout.h"
 #include "ui/style/text.h"
@@ -19,16 +20,16 @@ void fill(QTreeWidgetItem& row, const Difference& difference, const NodeInfo& no
   row.setData(0, kNodeIdRole, qstring(node.id));
   row.setToolTip(0, plain_tooltip(difference.figure));
   row.setFont(0, text_font(11, heading));
-  row.setForeground(3, difference.verdict == Difference::Verdict::Better  ? theme().good
-                       : difference.verdict == Difference::Verdict::Worse ? theme().warning
-                                                                          : theme().muted);
+  row.setForeground(3, colour_of(difference.verdict));
   align_figures(row);
 }
 
 }  // namespace
 
-ComparisonFigures::ComparisonFigures(Design& design, const ShownRun& baseline, const ShownRun& run)
-    : baseline_(baseline),
+ComparisonFigures::ComparisonFigures(Design& design, const ShownRun& baseline, const ShownRun& run,
+                                     const RunHistory& history)
+    : history_(history),
+      baseline_(baseline),
       run_(run),
       headline_(make_paragraph("", "strong")),
       details_(make_paragraph("", "help")),
@@ -38,6 +39,7 @@ ComparisonFigures::ComparisonFigures(Design& design, const ShownRun& baseline, c
   make_column(this, {QMargins(10, 5, 6, 2), 2}, {headline_, details_, {table_, 1}});
   connect(&baseline, &ShownRun::updated, this, &ComparisonFigures::refresh);
   connect(&run, &ShownRun::updated, this, &ComparisonFigures::refresh);
+  connect(&history, &RunHistory::changed, this, &ComparisonFigures::refresh);
   select_nodes_from(*table_, design);
   on_theme_change(this, [this] { refresh(); });
 }
@@ -49,7 +51,9 @@ void ComparisonFigures::refresh() {
   if (!isVisible()) return;
   Comparison comparison{"The baseline is pinned.", "Change something and run again to see the difference."};
   const bool two_runs = run_.profile() && run_.profile() != baseline_.profile();
-  if (two_runs) comparison = compare_runs(baseline_.report(), run_.report());
+  if (two_runs)
+    comparison = compare_runs(baseline_.report(), run_.report(),
+                              history_.noise_between(baseline_.report(), run_.report()));
   headline_->setText(comparison.headline);
   details_->setText((two_runs && run_.live() ? "So far. " : "") + comparison.details);
   table_->setHeaderHidden(!two_runs);

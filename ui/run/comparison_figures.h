@@ -8,6 +8,7 @@ class QTreeWidget;
 namespace headrace::ui {
 
 class Design;
+class RunHistory;
 class ShownRun;
 
 // Two runs' figures side by side, under a sentence about how they differ.
@@ -15,7 +16,7 @@ class ComparisonFigures : public QWidget {
   Q_OBJECT
 
  public:
-  ComparisonFigures(Design& design, const ShownRun& baseline, const ShownRun& run);
+  ComparisonFigures(Design& design, const ShownRun& baseline, const ShownRun& run, const RunHistory& history);
 
  protected:
   void showEvent(QShowEvent* event) override;
@@ -23,6 +24,7 @@ class ComparisonFigures : public QWidget {
  private:
   void refresh();
 
+  const RunHistory& history_;
   const ShownRun& baseline_;
   const ShownRun& run_;
   QLabel* headline_;

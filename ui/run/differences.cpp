@@ -8,6 +8,7 @@
 #include "core/text.h"
 #include "ui/jobs/runner.h"
 #include "ui/style/text.h"
+#include "ui/style/theme.h"
 
 namespace headrace::ui {
 namespace {
@@ -15,7 +16,8 @@ namespace {
 using Figure = std::optional<double>;
 using Verdict = Difference::Verdict;
 
-constexpr double kNoise = 0.03;  // two runs of one file differ by this much
+constexpr double kAlike = 0.03;
+constexpr const char* kWithinNoise = "within the noise";
 
 enum class Unit { Rate, Seconds, Bytes, Share, Count };
 enum class Better { Higher, Lower, Neither };
@@ -39,7 +41,7 @@ QString text_of(double value, Unit unit) {
 bool alike(double before, double after, Unit unit) {
   const double gap = std::abs(after - before);
   if (unit == Unit::Count) return gap == 0;
-  return gap <= (unit == Unit::Share ? 0.02 : kNoise * std::max(before, after));
+  return gap <= (unit == Unit::Share ? 0.02 : kAlike * std::max(before, after));
 }
 
 QString change_of(double before, double after, Unit unit) {
@@ -104,9 +106,22 @@ QString bottleneck_of(const Report& report) {
   return input_keeps_up(report) ? "none" : qstring(report.bottleneck);
 }
 
-QString headline_of(const Difference& rate, const Difference& time) {
+double steps_per_second(const Report& report) {
+  return report.seconds > 0 ? report.elements / report.seconds : 0;
+}
+
+double batch_size_of(const Report& report) {
+  return samples_per_element(report, static_cast<int>(report.nodes.size()) - 1);
+}
+
+QString headline_of(const Difference& rate, const Difference& time, const Noise& noise) {
   if (rate.change == "same") return "This run is as fast as the baseline.";
-  if (!rate.change.isEmpty()) return "This run is " + rate.change + " than the baseline.";
+  if (rate.change == kWithinNoise)
+    return noise.is_same_file ? "The file has not changed, and the difference is within the noise."
+                              : "The difference is within the noise, of " + percent(noise.share) + ".";
+  if (!rate.change.isEmpty())
+    return "This run is " + rate.change + " than the baseline" +
+           (noise.is_same_file ? ", with the same file: a cache has filled, or the machine was busy." : ".");
   if (time.change == "same" || time.change.isEmpty()) return "This run took as long as the baseline.";
   return "This run took " + time.change + " than the baseline.";
 }
@@ -119,7 +134,31 @@ QString listed(const QStringList& names) {
 
 }  // namespace
 
-Comparison compare_runs(const Report& baseline, const Report& run) {
+double least_noise(const Report& one, const Report& other) {
+  constexpr double kJitterSeconds = 0.03;
+  return std::min(0.25, 0.05 + kJitterSeconds / std::max(1e-6, std::min(one.seconds, other.seconds)));
+}
+
+// Larger batches come more slowly, though the data may flow faster, so it is samples that are compared.
+Difference rate_difference(const Report& baseline, const Report& run, const Noise& noise) {
+  const Figure before = if_known(steps_per_second(baseline) * batch_size_of(baseline));
+  const Figure after = if_known(steps_per_second(run) * batch_size_of(run));
+  Difference rate = differ("Samples", before, after, Unit::Rate, Better::Higher);
+  if (rate.verdict != Verdict::Neither &&
+      std::abs(*after - *before) <= noise.share * std::max(*before, *after)) {
+    rate.change = kWithinNoise;
+    rate.verdict = Verdict::Neither;
+  }
+  return rate;
+}
+
+QColor colour_of(Verdict verdict) {
+  return verdict == Verdict::Better  ? theme().good
+         : verdict == Verdict::Worse ? theme().warning
+                                     : theme().muted;
+}
+
+Comparison compare_runs(const Report& baseline, const Report& run, const Noise& noise) {
   Comparison comparison;
   if (baseline.nodes.empty() || run.nodes.empty()) return comparison;
   const auto add = [&](const char* name, Unit unit, Better better, auto read) {
@@ -127,20 +166,14 @@ Comparison compare_runs(const Report& baseline, const Report& run) {
     if (!difference.before.isEmpty() || !difference.after.isEmpty()) comparison.figures.push_back(difference);
     return difference;
   };
-  // Larger batches come more slowly, though the data may flow faster, so it is samples that are compared.
-  const auto steps = [](const Report& report) {
-    return report.seconds > 0 ? report.elements / report.seconds : 0;
-  };
-  const auto batch_size = [](const Report& report) {
-    return samples_per_element(report, static_cast<int>(report.nodes.size()) - 1);
-  };
-  const Difference rate = add("Samples", Unit::Rate, Better::Higher, [&](const Report& report) {
-    return if_known(steps(report) * batch_size(report));
-  });
-  if (batch_size(baseline) > 1 || batch_size(run) > 1)
-    add("Steps", Unit::Rate, Better::Neither, [&](const Report& report) { return if_known(steps(report)); });
+  const Difference rate = rate_difference(baseline, run, noise);
+  if (!rate.before.isEmpty() || !rate.after.isEmpty()) comparison.figures.push_back(rate);
+  if (batch_size_of(baseline) > 1 || batch_size_of(run) > 1)
+    add("Steps", Unit::Rate, Better::Neither,
+        [](const Report& report) { return if_known(steps_per_second(report)); });
   const Difference time =
-      add("Time", Unit::Seconds, baseline.elements == run.elements ? Better::Lower : Better::Neither,
+      add("Time", Unit::Seconds,
+          baseline.elements == run.elements && rate.change != kWithinNoise ? Better::Lower : Better::Neither,
           [](const Report& report) { return if_known(report.seconds); });
   add("Elements", Unit::Count, Better::Neither,
       [](const Report& report) { return if_known(report.elements); });
@@ -176,7 +209,7 @@ Comparison compare_runs(const Report& baseline, const Report& run) {
   if (memory.change != "same") sentences << "Peak memory is " + memory.change + ".";
   if (!added.empty()) sentences << "Added: " + listed(added) + ".";
   if (!removed.empty()) sentences << "Removed: " + listed(removed) + ".";
-  comparison.headline = headline_of(rate, time);
+  comparison.headline = headline_of(rate, time, noise);
   comparison.details = sentences.join(' ');
   return comparison;
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <QColor>
 #include <QString>
 #include <vector>
 
@@ -30,6 +31,17 @@ struct Comparison {
   std::vector<NodeDifferences> nodes;  // the later run's, and then those that only the baseline has
 };
 
-Comparison compare_runs(const Report& baseline, const Report& run);
+// How much two runs' speeds may differ by chance.
+struct Noise {
+  bool is_same_file = false;
+  double share = 0;  // of the larger
+};
+
+// What to allow before any run has been repeated. Short runs differ more.
+double least_noise(const Report& one, const Report& other);
+
+Difference rate_difference(const Report& baseline, const Report& run, const Noise& noise);
+Comparison compare_runs(const Report& baseline, const Report& run, const Noise& noise = {});
+QColor colour_of(Difference::Verdict verdict);
 
 }  // namespace headrace::ui

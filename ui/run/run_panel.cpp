@@ -14,7 +14,9 @@
 #include "core/text.h"
 #include "ui/document/design.h"
 #include "ui/jobs/runner.h"
+#include "ui/run/history_table.h"
 #include "ui/run/memory_table.h"
+#include "ui/run/ranks_page.h"
 #include "ui/run/run_tables.h"
 #include "ui/run/track_page.h"
 #include "ui/style/layout.h"
@@ -54,6 +56,7 @@ QToolButton* add_button(QBoxLayout& layout, QAction* action) {
 RunPanel::RunPanel(Design& design, const Checker& checker, const Runner& runner, const Estimator& estimator)
     : design_(design),
       runner_(runner),
+      history_(std::make_unique<RunHistory>(design, runner)),
       baseline_runner_(std::make_unique<Runner>(design.catalogue())),
       run_(std::make_unique<ShownRun>(design, runner)),
       baseline_(std::make_unique<ShownRun>(design, *baseline_runner_)),
@@ -85,6 +88,19 @@ RunPanel::RunPanel(Design& design, const Checker& checker, const Runner& runner,
   add_tab(compare_tab_, "Compare", "comparison");
   add_tab(problems_, "Problems", "problems");
   add_tab(log_, "Log", "log");
+  auto* history = new HistoryTable(*history_);
+  add_tab(history, "History", "history of runs");
+  add_tab(ranks_ = new RanksPage(design, runner), "Ranks", "ranks of a job");
+  tabs_->setTabVisible(tabs_->count() - 1, false);
+  connect(history, &HistoryTable::chosen, this, [this](const std::shared_ptr<const Profile>& profile) {
+    baseline_unfinished_ = false;
+    pin(profile);
+    show_comparison();
+  });
+  connect(ranks_, &RanksPage::count_changed, this, [this](int ranks) {
+    tabs_->setTabVisible(pages_->indexOf(ranks_), ranks > 0);
+    name_tab(ranks_, QString("Ranks (%1)").arg(ranks));
+  });
   connect(add_view_action("next_problem", "Go to the next problem", Qt::Key_F8), &QAction::triggered,
           problems_, &ProblemList::choose_next);
   add_view_action({}, {}, {})->setSeparator(true);
@@ -264,11 +280,16 @@ TrackPage& RunPanel::shown_page(bool with_timeline) {
 }
 
 void RunPanel::show_tab(QWidget* tab) {
+  tabs_->setTabVisible(pages_->indexOf(tab), true);
   tabs_->setCurrentIndex(pages_->indexOf(tab));
   emit wants_room();
 }
 
 void RunPanel::show_problems() { show_tab(problems_); }
+
+void RunPanel::show_ranks() { show_tab(ranks_); }
+
+void RunPanel::show_timeline() { show_tab(tracks_); }
 
 void RunPanel::show_comparison() { show_tab(compare_tab_); }
 
@@ -277,10 +298,14 @@ bool RunPanel::has_baseline() const { return baseline_->profile() != nullptr; }
 void RunPanel::pin_baseline() {
   if (!run_->profile()) return;
   baseline_unfinished_ = runner_.busy();
-  baseline_runner_->show(run_->shared_profile());
-  baseline_->take_colours_from(*run_);
+  pin(run_->shared_profile());
+}
+
+void RunPanel::pin(const std::shared_ptr<const Profile>& profile) {
+  baseline_runner_->show(profile);
+  if (profile == run_->shared_profile()) baseline_->take_colours_from(*run_);
   if (!comparison_) {
-    comparison_ = TrackPage::of_comparison(design_, *baseline_, *run_);
+    comparison_ = TrackPage::of_comparison(design_, *baseline_, *run_, *history_);
     compare_tab_->addWidget(comparison_);
     connect(&comparison_->axis(), &TimeAxis::changed, this, &RunPanel::update_controls);
     apply_display();

@@ -11,19 +11,26 @@ class QPushButton;
 class QStackedWidget;
 class QTabBar;
 
+namespace headrace {
+class Profile;
+}
+
 namespace headrace::ui {
 
 class Checker;
 class Design;
 class Estimator;
 class ProblemList;
+class RanksPage;
+class RunHistory;
 class Runner;
 class ShownRun;
 class TimeAxis;
 class TimeSelection;
 class TrackPage;
 
-// The tabs under the canvas: the timeline, the charts, the table, the comparison, the problems and the log.
+// The tabs under the canvas: the timeline, the charts, the table, the comparison, the problems, the log, the
+// history and the ranks.
 class RunPanel : public QWidget {
   Q_OBJECT
 
@@ -35,6 +42,9 @@ class RunPanel : public QWidget {
   QWidget* header() const { return header_; }
 
   void show_problems();
+  RanksPage& ranks() { return *ranks_; }
+  void show_ranks();
+  void show_timeline();
 
   // Keeps the run as the baseline for later ones. A run under way is recorded to its end.
   void pin_baseline();
@@ -56,6 +66,7 @@ class RunPanel : public QWidget {
 
  private:
   QWidget* make_prompt();
+  void pin(const std::shared_ptr<const Profile>& profile);
   void add_tab(QWidget* page, const QString& title, const QString& what);
   void name_tab(QWidget* page, const QString& title);
   void add_track_actions();
@@ -73,6 +84,7 @@ class RunPanel : public QWidget {
 
   Design& design_;
   const Runner& runner_;
+  std::unique_ptr<RunHistory> history_;
   std::unique_ptr<Runner> baseline_runner_;
   std::unique_ptr<ShownRun> run_;
   std::unique_ptr<ShownRun> baseline_;
@@ -87,6 +99,7 @@ class RunPanel : public QWidget {
   TrackPage* tracks_ = nullptr;
   QStackedWidget* compare_tab_;
   TrackPage* comparison_ = nullptr;  // made at the first pinning
+  RanksPage* ranks_ = nullptr;
   ProblemList* problems_;
   QPlainTextEdit* log_;
   QPushButton* pin_ = nullptr;

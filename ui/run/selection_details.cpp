@@ -5,6 +5,7 @@
 
 #include "core/text.h"
 #include "ui/document/design.h"
+#include "ui/jobs/runner.h"
 #include "ui/run/run_tables.h"
 #include "ui/style/layout.h"
 #include "ui/style/small_controls.h"
@@ -85,7 +86,9 @@ void SelectionDetails::show_span() {
   title_->setText(run->name(node) + ": " + what + ", " + seconds_text(span.end - span.begin));
   if (!selection_.analyzed()) return;
   const std::vector<JourneyStop>& journey = selection_.journey();
-  const QString start = "From " + moment_text(span.begin) + ". ";
+  const QString origins = origins_of(run->report(), node, span);
+  const QString start =
+      (origins.isEmpty() ? "" : "It worked on " + origins + ".\n") + "From " + moment_text(span.begin) + ". ";
   if (journey.empty()) {
     set_headings(*table_, {});
     return note_->setText(start + "There is no record of an element in this span.");

@@ -50,7 +50,8 @@ TrackPage* TrackPage::of_charts(const TrackContext& context, const std::vector<C
   return page;
 }
 
-TrackPage* TrackPage::of_comparison(Design& design, const ShownRun& baseline, const ShownRun& run) {
+TrackPage* TrackPage::of_comparison(Design& design, const ShownRun& baseline, const ShownRun& run,
+                                    const RunHistory& history) {
   auto* page = new TrackPage(*new TimeAxis({&baseline, &run}), *new TimeSelection({&baseline, &run}));
   page->axis_->setParent(page);
   page->selection_->setParent(page);
@@ -61,7 +62,7 @@ TrackPage* TrackPage::of_comparison(Design& design, const ShownRun& baseline, co
     page->add_chart(context, ChartKind::Memory, each == &baseline ? &run : &baseline);
   }
   page->add_details(design);
-  page->figures_ = new ComparisonFigures(design, baseline, run);
+  page->figures_ = new ComparisonFigures(design, baseline, run, history);
   page->figures_->setParent(page);
   page->focus_on(page->timelines_.front());
   return page;

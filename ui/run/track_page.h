@@ -9,6 +9,7 @@
 namespace headrace::ui {
 
 class Design;
+class RunHistory;
 class SelectionDetails;
 class TimelineView;
 class Track;
@@ -27,7 +28,8 @@ class TrackPage : public QWidget {
   static TrackPage* of_charts(const TrackContext& context, const std::vector<ChartKind>& kinds,
                               QWidget* side = nullptr);
   // Both runs' timelines, and their figures.
-  static TrackPage* of_comparison(Design& design, const ShownRun& baseline, const ShownRun& run);
+  static TrackPage* of_comparison(Design& design, const ShownRun& baseline, const ShownRun& run,
+                                  const RunHistory& history);
 
   TimeAxis& axis() { return *axis_; }
   TimeSelection& selection() { return *selection_; }

@@ -139,6 +139,8 @@ class Search {
     if (step->as<fn::DecodeVideo>()) return {.source = Source::Clip, .levels = levels_};
     if (const auto* decode = step->as<fn::DecodeAudio>())
       return {.source = Source::Sound, .rate = decode->rate.value_or(0)};
+    if (const auto* tokenize = step->as<fn::Tokenize>())
+      return {.source = Source::Tokens, .tokenizer = {function.program, tokenize}};
     if (step->as<fn::MelSpectrogram>()) return {Source::Spectrogram};
     if (const auto* lookup = step->as<fn::Lookup>())
       return {Source::Classes, lookup->from_dict ? std::vector<std::string>() : names_in(lookup->vocabulary)};
@@ -172,6 +174,11 @@ const FieldHint& FieldHints::of(const std::string& field) const {
 
 FieldHints hints_of(const NodeSetup& node) {
   FieldHints hints{.batch_axes = batch_axes_of(node)};
+  for (const NodeSetup* each : upstream_of(node)) {
+    if (each->descriptor->find("pad_value") != nullptr && each->is(NodeRole::Batch))
+      hints.pad_value =
+          each->parameters.has("pad_value") ? each->parameters.value("pad_value") : Value::scalar("0");
+  }
   Search search;
   for (const Field& field : node.facts.signature ? *node.facts.signature : Signature())
     hints.fields[field.name] = search.from(node, field.name);

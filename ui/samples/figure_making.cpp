@@ -27,10 +27,12 @@ template <typename Colour>
 QImage render(QSize size, Colour colour) {
   const QSize drawn = size.boundedTo({kLongestSide, kLongestSide});
   QImage image(drawn, QImage::Format_ARGB32);
+  std::vector<int64_t> columns(drawn.width());
+  for (int x = 0; x < drawn.width(); ++x) columns[x] = int64_t{x} * size.width() / drawn.width();
   for (int y = 0; y < drawn.height(); ++y) {
-    auto* row = reinterpret_cast<QRgb*>(image.scanLine(y));
-    for (int x = 0; x < drawn.width(); ++x)
-      row[x] = colour(int64_t{y} * size.height() / drawn.height(), int64_t{x} * size.width() / drawn.width());
+    auto* out = reinterpret_cast<QRgb*>(image.scanLine(y));
+    const int64_t row = int64_t{y} * size.height() / drawn.height();
+    for (const int64_t column : columns) *out++ = colour(row, column);
   }
   return image;
 }
@@ -191,6 +193,30 @@ Levels levels_of(const std::vector<Pixels>& pictures) {
 }
 
 Figure picture_of(const Pixels& pixels, const Levels& levels) {
+  // Sliders redraw many pictures at once, so the usual types are read directly.
+  const auto quickly = [&]<typename T>(std::span<T> values) {
+    const int64_t along = pixels.channels_first ? 1 : pixels.channels;
+    const int64_t across = pixels.channels_first ? pixels.height * pixels.width : 1;
+    std::array<float, 3> scales{};
+    for (int channel = 0; channel < 3; ++channel)
+      scales[channel] = static_cast<float>(255 / (levels.high[channel] - levels.low[channel]));
+    return render(pixels.size(), [&](int64_t y, int64_t x) {
+      const T* pixel = &values[(y * pixels.width + x) * along];
+      QRgb colour = 0xff;
+      for (int channel = 0; channel < 3; ++channel) {
+        const float level =
+            (static_cast<float>(pixel[channel * across]) - static_cast<float>(levels.low[channel])) *
+                scales[channel] +
+            0.5F;
+        colour = colour << 8 | (level > 0 ? static_cast<QRgb>(std::min(level, 255.0F)) : 0);
+      }
+      return colour;
+    });
+  };
+  if (pixels.channels >= 3 && pixels.tensor.dtype() == DType::UInt8)
+    return figure_of_image(quickly(pixels.tensor.values<uint8_t>()), pixels.size());
+  if (pixels.channels >= 3 && pixels.tensor.dtype() == DType::Float32)
+    return figure_of_image(quickly(pixels.tensor.values<float>()), pixels.size());
   const auto colour = [&](int64_t y, int64_t x) {
     const auto level = [&](int channel) {
       const double value = pixels.at(y, x, channel % pixels.channels);

@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "core/text.h"
+#include "core/work.h"
 #include "ui/samples/field_hints.h"
 #include "ui/samples/figure_making.h"
 #include "ui/samples/stacks.h"
@@ -99,7 +100,7 @@ struct Row {
   }
 };
 
-// The first size that most fields share. The others, such as MixUp's one share, belong to every row.
+// The first size that most fields share.
 std::optional<int64_t> batch_size_of(const std::vector<Tensor>& fields) {
   std::map<int64_t, std::pair<int, size_t>> votes;
   for (const Tensor& field : fields) {
@@ -145,11 +146,8 @@ class RowCollector {
           cut_short = true;
           return;
         }
-        std::vector<Tensor> part = fields;
-        for (Tensor& field : part) {
-          if (field.shape().rank() > 0 && field.shape()[0] == *size) field = field.row(row);
-        }
-        add_rows(element, part, place + '.' + QString::number(row + 1), axes - 1);
+        add_rows(element, row_of({.fields = fields}, row, *size).fields,
+                 place + '.' + QString::number(row + 1), axes - 1);
       }
       return;
     }
@@ -293,9 +291,15 @@ std::vector<Figure> figures_of(const Row::Field& field, const std::map<std::stri
   }
 }
 
-Sample sample_of(const Row& row, const std::map<std::string, Levels>& levels, bool with_figures) {
+Sample sample_of(const Row& row, const FieldHints& hints, const std::map<std::string, Levels>& levels,
+                 bool with_figures) {
   Sample sample{.place = row.place, .origin = qstring(row.origin)};
-  for (const Row::Field& field : row.fields) sample.cells.push_back(cell_of(field));
+  std::vector<std::pair<std::string, Tensor>> tensors;
+  for (const Row::Field& field : row.fields) {
+    sample.cells.push_back(cell_of(field));
+    tensors.emplace_back(field.name, field.tensor);
+  }
+  sample.tokens = token_row_of(tensors, hints);
   sample.caption = caption_of(row, sample.cells);
   if (!with_figures) return sample;
 
@@ -366,6 +370,7 @@ View best_view(const std::vector<Sample>& items) {
   int64_t long_texts = 0;
   for (const Sample& sample : items) {
     if (!sample.figures.empty()) return View::Pictures;
+    if (!sample.tokens.tokens.empty()) return View::Text;
     long_texts += sample.cells.size() <= 3 && std::ranges::any_of(sample.cells, [](const Sample::Cell& cell) {
                     return cell.is_text && cell.brief.size() > kLongText && cell.brief.contains(' ');
                   });
@@ -399,14 +404,54 @@ Samples samples_of(const Viewpoint& view, int64_t most_rows, const std::stop_tok
   }
   for (const Row& row : collector.rows) {
     if (stop.stop_requested()) return samples;
-    samples.items.push_back(sample_of(row, levels, std::ssize(samples.items) < kMaxFigures));
+    samples.items.push_back(sample_of(row, collector.hints, levels, std::ssize(samples.items) < kMaxFigures));
   }
+  if (const QString note = padding_note(samples.items); !note.isEmpty()) samples.notes << note;
   samples.histograms = histograms_by_field(sampling.elements, collector);
   samples.best = best_view(samples.items);
   return samples;
 }
 
 }  // namespace
+
+std::vector<Sample> samples_from(std::span<const Element> elements, const FieldHints& hints,
+                                 int longest_side) {
+  RowCollector all;
+  all.hints = hints;
+  all.most_rows = 1;
+  std::vector<Row> firsts;
+  for (const Element& element : elements) {
+    all.add(element, 0);
+    firsts.push_back(all.rows.empty() ? Row() : std::move(all.rows.front()));
+    all.rows.clear();
+  }
+  all.rows = std::move(firsts);
+  const std::map<std::string, Levels> levels = levels_by_field(all);
+  std::vector<Sample> samples;
+  for (Row& row : all.rows) {
+    throw_if_cancelled();
+    row.place.clear();
+    for (Figure& figure : samples.emplace_back(sample_of(row, hints, levels, longest_side > 0)).figures) {
+      const QSize bound = figure.image.size().boundedTo({longest_side, longest_side});
+      if (bound != figure.image.size())
+        figure.image = figure.image.scaled(bound, Qt::IgnoreAspectRatio, Qt::SmoothTransformation);
+      if (!figure.mask.isNull()) figure.mask = figure.mask.scaled(bound);
+    }
+  }
+  return samples;
+}
+
+QString padding_note(std::span<const Sample> samples) {
+  int64_t length = 0;
+  int64_t padding = 0;
+  for (const Sample& sample : samples) {
+    length += sample.tokens.length;
+    padding += sample.tokens.padding;
+  }
+  if (padding == 0) return {};
+  return QString("Padding wastes %1 of these %2 positions.")
+      .arg(percent(1.0 * padding / length), qstring(format_count(length)));
+}
 
 Samples take_samples(const Viewpoint& view, const std::stop_token& stop) {
   Samples samples;

@@ -3,6 +3,7 @@
 #include "ui/samples/figure.h"
 #include "ui/samples/histogram.h"
 #include "ui/samples/sampling.h"
+#include "ui/samples/token_text.h"
 
 namespace headrace::ui {
 
@@ -21,6 +22,8 @@ struct Sample {
   QString caption;  // its class, or else what best tells it from the others
   std::vector<Cell> cells;
   std::vector<Figure> figures;
+  TokenRow tokens;
+  QString failure;  // why it has no cells
 };
 
 enum class View { Pictures, Table, Text, Histogram };
@@ -38,6 +41,13 @@ struct Samples {
 };
 
 using SamplesPtr = std::shared_ptr<const Samples>;
+
+// A sample for each element; of a batch, for its first row. Pictures are at most `longest_side` pixels each
+// way, and with 0 there are none.
+std::vector<Sample> samples_from(std::span<const Element> elements, const FieldHints& hints,
+                                 int longest_side);
+// "Padding is 12% of these 4,096 positions." It is empty if nothing is padded.
+QString padding_note(std::span<const Sample> samples);
 
 // Never throws: a failure is in the result.
 Samples take_samples(const Viewpoint& view, const std::stop_token& stop);

@@ -113,9 +113,7 @@ class Attempt {
   // Returns whether that is enough.
   bool keep(const Chunk& chunk) {
     for (int64_t row = 0; row < chunk.size; ++row) {
-      Element& element =
-          sampling.elements.emplace_back(Element{chunk.signature, {}, chunk.origins.name(row)});
-      for (const Column& column : chunk.columns) element.fields.push_back(column.row(row));
+      const Element& element = sampling.elements.emplace_back(element_of(chunk, row));
       if ((request_.wants_more && !request_.wants_more(element)) ||
           std::ssize(sampling.elements) == request_.most)
         return true;
@@ -155,6 +153,20 @@ class Attempt {
 };
 
 }  // namespace
+
+Element element_of(const Chunk& chunk, int64_t row) {
+  Element element{chunk.signature, {}, chunk.origins.name(row)};
+  for (const Column& column : chunk.columns) element.fields.push_back(column.row(row));
+  return element;
+}
+
+// Fields of another size, such as MixUp's one share, belong to every row.
+Element row_of(Element batch, int64_t row, int64_t size) {
+  for (Tensor& field : batch.fields) {
+    if (field.shape().rank() > 0 && field.shape()[0] == size) field = field.row(row);
+  }
+  return batch;
+}
 
 Failure failure_from(const Problem& problem) {
   return {sentence_of(problem),

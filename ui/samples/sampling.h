@@ -4,7 +4,7 @@
 #include <functional>
 #include <stop_token>
 
-#include "core/data/tensor.h"
+#include "core/data/chunk.h"
 #include "pipeline/check.h"
 
 // Runs a pipeline as far as one node, for a look at its elements. Nothing after that node need be in order,
@@ -30,6 +30,10 @@ struct Element {
   std::vector<Tensor> fields;
   std::string origin;  // its file or record
 };
+
+Element element_of(const Chunk& chunk, int64_t row);
+// One sample of a batch that has `size` of them.
+Element row_of(Element batch, int64_t row, int64_t size);
 
 // Why something stopped short.
 struct Failure {

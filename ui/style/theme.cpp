@@ -43,6 +43,8 @@ QComboBox::drop-down { width: 20px; border: none; }
 QComboBox QAbstractItemView { background: @card; border: 1px solid @line; selection-background-color: @chosen; outline: none; }
 QAbstractSpinBox::up-arrow { image: url(:/up.svg); width: 10px; height: 10px; }
 QAbstractSpinBox::down-arrow, QComboBox::down-arrow { image: url(:/down.svg); width: 10px; height: 10px; }
+QProgressBar { background: @line; border: none; border-radius: 3px; max-height: 6px; color: transparent; }
+QProgressBar::chunk { background: @accent; border-radius: 3px; }
 QSlider:horizontal { min-height: 14px; }
 QSlider::groove:horizontal { height: 4px; background: @line; border-radius: 2px; }
 QSlider::sub-page:horizontal { background: @accent; border-radius: 2px; }

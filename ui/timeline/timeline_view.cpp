@@ -166,7 +166,10 @@ QString TimelineView::words_at(QPointF point) const {
     if (stretch(epoch.begin, epoch.end, 0, kLanesTop).contains(point)) return describe(epoch);
   }
   const std::optional<Hit> hit = span_at(point);
-  return hit ? run_.name(hit->span.node) + ": " + describe(hit->span) : QString();
+  if (!hit) return {};
+  return (run_.name(hit->span.node) + ": " + describe(hit->span) + '\n' +
+          origins_of(run_.report(), hit->span.node, hit->span))
+      .trimmed();
 }
 
 void TimelineView::find_waypoints() {

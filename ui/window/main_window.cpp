@@ -12,11 +12,13 @@
 #include "recording/recording.h"
 #include "ui/canvas/canvas.h"
 #include "ui/canvas/palette.h"
+#include "ui/data/data_page.h"
 #include "ui/document/outputs.h"
 #include "ui/export/export_dialog.h"
 #include "ui/inspector/inspector.h"
 #include "ui/inspector/node_page.h"
 #include "ui/preview/preview.h"
+#include "ui/run/ranks_page.h"
 #include "ui/run/run_panel.h"
 #include "ui/style/layout.h"
 #include "ui/style/text.h"
@@ -42,7 +44,8 @@ MainWindow::MainWindow(const Catalogue& catalogue)
       canvas_(new Canvas(design_, checker_, runner_, estimator_, thumbnails_)),
       inspector_(new Inspector(design_, checker_)),
       run_panel_(new RunPanel(design_, checker_, runner_, estimator_)),
-      verdict_(new VerdictBanner(design_, checker_, runner_, advisor_)) {
+      verdict_(new VerdictBanner(design_, checker_, runner_, advisor_)),
+      data_(new DataPage(design_)) {
   lay_out();
   add_menus();
   add_tools();
@@ -71,7 +74,7 @@ MainWindow::MainWindow(const Catalogue& catalogue)
   connect(&design_, &Design::meaning_changed, this, [this] {
     if (!design_.being_saved()) runner_.set_current(false);
     top_bar_->offer_chains(ends_of(design_.document(), design_.catalogue()).size() > 1);
-    show_editor();
+    if (pages_->currentWidget() != data_) show_editor();
   });
   connect(&design_, &Design::selection_changed, this, [this] {
     if (!design_.selection().empty()) workspace_->restore_side_panels();
@@ -80,6 +83,19 @@ MainWindow::MainWindow(const Catalogue& catalogue)
     workspace_->restore_side_panels();
     if (!opening_for_a_job_) runner_.clear();
   });
+  connect(pages_, &QStackedWidget::currentChanged, this, &MainWindow::pause_background_work);
+  connect(data_, &DataPage::validation_added, this, [this](const QString& sentence) {
+    show_editor();
+    canvas_->fit();
+    canvas_->show_message(sentence);
+  });
+  connect(
+      &run_panel_->ranks(), &RanksPage::chosen, this,
+      [this](const WatchedJob& job, const std::shared_ptr<const Profile>& profile) {
+        job.socket_path.empty() ? runner_.show(profile) : runner_.watch(job);
+        run_panel_->show_timeline();
+      },
+      Qt::QueuedConnection);
   connect(&design_, &Design::file_state_changed, this, &MainWindow::show_title);
 }
 
@@ -109,6 +125,7 @@ void MainWindow::lay_out() {
   pages_ = new QStackedWidget;
   pages_->addWidget(workspace_);
   pages_->addWidget(welcome);
+  pages_->addWidget(data_);
 
   make_column(this, {QMargins(), 0}, {top_bar_, recovery_offer, conflict, {pages_, 1}})->setMenuBar(menus_);
 
@@ -119,6 +136,8 @@ void MainWindow::lay_out() {
 }
 
 void MainWindow::show_welcome() { pages_->setCurrentIndex(1); }
+
+void MainWindow::show_data() { pages_->setCurrentWidget(data_); }
 
 void MainWindow::show_editor() {
   if (pages_->currentIndex() == 0) return;
@@ -131,7 +150,7 @@ void MainWindow::show_editor() {
 
 bool MainWindow::open(const QString& path) {
   if (!looks_like_trace(path.toStdString())) return files_->open(path);
-  open_trace(path);
+  open_traces({path});
   return true;
 }
 
@@ -139,20 +158,32 @@ void MainWindow::choose_and_open() {
   if (!files_->may_replace()) return;
   const QString path = files_->choose_file();
   if (path.isEmpty()) return;
-  looks_like_trace(path.toStdString()) ? open_trace(path) : static_cast<void>(files_->load(path));
+  looks_like_trace(path.toStdString()) ? open_traces({path}) : static_cast<void>(files_->load(path));
 }
 
-void MainWindow::open_trace(const QString& path) {
+void MainWindow::open_traces(const QStringList& paths) {
+  if (paths.empty()) return;
   setCursor(Qt::BusyCursor);
-  trace_reader_.start([this, path](const std::stop_token& /*stop*/, const BackgroundTask::Reply& reply) {
+  trace_reader_.start([this, paths](const std::stop_token& stop, const BackgroundTask::Reply& reply) {
+    QString path;
     try {
-      reply([this, path, recording = load_trace(path.toStdString())] {
+      PipelineCopy pipeline;
+      std::vector<std::shared_ptr<const Profile>> profiles;
+      for (const QString& each : paths.mid(0, RanksPage::kMostRanks)) {
+        if (stop.stop_requested()) return;
+        Recording recording = load_trace((path = each).toStdString());
+        pipeline = std::move(recording.pipeline);
+        profiles.push_back(recording.profile);
+      }
+      reply([this, path, pipeline, profiles] {
         unsetCursor();
-        if (!files_->open_copy(recording.pipeline)) return;
+        if (!files_->open_copy(pipeline)) return;
         DesignFiles::remember(QFileInfo(path).absoluteFilePath());
         show_editor();
         raise_run_panel();
-        runner_.show(recording.profile);
+        runner_.show(profiles.front());
+        run_panel_->ranks().show_recordings(profiles.size() > 1 ? profiles : decltype(profiles)());
+        if (profiles.size() > 1) run_panel_->show_ranks();
       });
     } catch (const std::exception& error) {
       reply([this, path, reason = QString(error.what())] {
@@ -231,7 +262,7 @@ void MainWindow::choose_chain(const QString& verb, const std::function<void()>& 
 }
 
 void MainWindow::pause_background_work() {
-  const bool measuring = runner_.busy() || advisor_.measuring();
+  const bool measuring = runner_.busy() || advisor_.measuring() || pages_->currentWidget() == data_;
   estimator_.set_paused(measuring);
   thumbnails_.set_paused(measuring);
 }
@@ -264,6 +295,7 @@ void MainWindow::follow_run() {
 }
 
 void MainWindow::go_to(const Problem& problem) {
+  show_editor();
   design_.select({problem.node});
   canvas_->reveal_selection();
   workspace_->reveal(inspector_);

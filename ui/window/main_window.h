@@ -19,6 +19,7 @@ class QStackedWidget;
 namespace headrace::ui {
 
 class Canvas;
+class DataPage;
 class DesignFiles;
 class Inspector;
 class Palette;
@@ -54,7 +55,9 @@ class MainWindow : public QWidget {
  private:
   void lay_out();
   void show_editor();
-  void open_trace(const QString& path);
+  // Several are the ranks of one job.
+  void open_traces(const QStringList& paths);
+  void show_data();
   void show_watched(const PipelineCopy& pipeline);
   void apply_fix(size_t fix);
   void choose_and_open();
@@ -74,6 +77,7 @@ class MainWindow : public QWidget {
   void add_file_menu(QMenu& menu);
   void add_edit_menu(QMenu& menu);
   void add_view_menu(QMenu& menu);
+  void add_data_menu(QMenu& menu);
   void add_run_menu(QMenu& menu);
   void add_examples_menu(QMenu& menu);
   void add_help_menu(QMenu& menu);
@@ -100,6 +104,7 @@ class MainWindow : public QWidget {
   Inspector* inspector_;
   RunPanel* run_panel_;
   VerdictBanner* verdict_;
+  DataPage* data_;
   QStackedWidget* pages_ = nullptr;
   Workspace* workspace_ = nullptr;
   std::unique_ptr<DesignFiles> files_;

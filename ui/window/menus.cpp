@@ -1,15 +1,18 @@
 #include <QActionGroup>
 #include <QDir>
+#include <QFileDialog>
 #include <QGuiApplication>
 #include <QMenu>
 #include <QMenuBar>
 #include <QMessageBox>
+#include <QStackedWidget>
 #include <QUndoStack>
 
 #include "recording/watching.h"
 #include "ui/canvas/actions.h"
 #include "ui/canvas/canvas.h"
 #include "ui/canvas/palette.h"
+#include "ui/data/data_page.h"
 #include "ui/document/examples.h"
 #include "ui/editing/presets.h"
 #include "ui/inspector/inspector.h"
@@ -66,6 +69,7 @@ void MainWindow::add_menus() {
   add_view_menu(view);
   view.addMenu("&Timeline and charts")->addActions(run_panel_->view_actions());
   add_theme_menu(*view.addMenu("T&heme"));
+  add_data_menu(*bar.addMenu("&Data"));
   add_run_menu(*bar.addMenu("&Run"));
   add_examples_menu(*bar.addMenu("E&xamples"));
   add_help_menu(*bar.addMenu("&Help"));
@@ -76,10 +80,10 @@ void MainWindow::add_tools() {
   const auto add_all = [this](Side side, const QStringList& names) {
     for (const QString& name : names)
       top_bar_->add_tool(side, name.isEmpty() ? nullptr : menus_->findChild<QAction*>(name),
-                         name == "export");
+                         name == "export" || name == "data");
   };
   add_all(Side::BeforeRun, {"new", "open", "save", "", "undo", "redo", "", "arrange", "fit", ""});
-  add_all(Side::AfterRun, {"pin", "eager", "export"});
+  add_all(Side::AfterRun, {"data", "pin", "eager", "export"});
   add_all(Side::FarRight, {""});
   for (QAction* panel : workspace_->panel_actions()) top_bar_->add_tool(Side::FarRight, panel);
 }
@@ -136,10 +140,43 @@ void MainWindow::add_view_menu(QMenu& menu) {
   add(panels, "&Reset the layout", {}, [this] { workspace_->reset_layout(); });
 }
 
+void MainWindow::add_data_menu(QMenu& menu) {
+  QAction* toggle = add(menu, "Show the &data", {Qt::Key_F6}, [this] {
+    if (data_->isVisible()) return show_editor();
+    data_->open(std::nullopt);
+    show_data();
+  });
+  toggle->setObjectName("data");
+  toggle->setCheckable(true);
+  toggle->setIconText("Data");
+  toggle->setToolTip("Browse, inspect and augment the data, or go back to the canvas");
+  connect(pages_, &QStackedWidget::currentChanged, toggle, [this, toggle] {
+    toggle->setChecked(pages_->currentWidget() == data_);
+    for (QAction* panel : workspace_->panel_actions()) panel->setVisible(!toggle->isChecked());
+  });
+  menu.addSeparator();
+  int number = 0;
+  for (const char* title :
+       {"&Browse the samples", "&Report on the whole set", "Augmentation s&tudio", "&Go to a step"}) {
+    add(menu, title, {QString("Ctrl+Shift+F%1").arg(number + 1)},
+        [this, tab = static_cast<DataPage::Tab>(number)] {
+          data_->open(tab);
+          show_data();
+          data_->focus_view();
+        });
+    ++number;
+  }
+  menu.addSeparator();
+  menu.addMenu("&Add")->addActions(data_->additions());
+}
+
 void MainWindow::add_run_menu(QMenu& menu) {
   add(menu, "&Run or stop", {Qt::Key_F5, {"Ctrl+R"}}, [this] { runner_.busy() ? runner_.stop() : run(); });
   add_list(menu, "&Watch a job", "None here was started with --watch or watch=True",
            [this] { return job_commands(); });
+  add(menu, "Open the ran&ks' traces…", {}, [this] {
+    open_traces(QFileDialog::getOpenFileNames(this, "A trace from each rank", {}, "Traces (*.json)"));
+  });
   menu.addSeparator();
   menu.addActions(verdict_->button_actions());
   menu.addSeparator();

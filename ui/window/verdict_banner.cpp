@@ -189,6 +189,7 @@ std::vector<const VerdictBanner::Offer*> VerdictBanner::show_verdict() {
     details << prose(report.hint);
     if (!input_keeps_up(report) && !watching) offers.push_back(&find_fix_);
   }
+  if (advice && !advice->shards.empty()) details << prose(advice->shards) << "Export ▸ Shards does the same.";
   show_message(input_keeps_up(report) ? &Theme::good : &Theme::warning, prose(report.verdict),
                details.join(' '));
   return offers;

@@ -22,6 +22,7 @@ std::string as_text(const Advice& advice, const Arguments& arguments) {
                                  advice.endless ? "a hundred passes take" : "the run takes",
                                  format_seconds(advice.seconds), format_bytes(advice.peak_bytes));
   for (const std::string& note : advice.notes) text += note + '\n';
+  if (!advice.shards.empty()) text += advice.shards + '\n';
   if (advice.fixes.empty()) return text + "\nThere is no edit to suggest.\n";
 
   text += "\nFixes, each on top of those before it:\n";

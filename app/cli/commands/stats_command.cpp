@@ -41,7 +41,7 @@ Row figures(std::string name, std::string type, int64_t count, int64_t missing, 
 std::string distinct_values(const FieldStatistics& field) {
   if (field.vocabulary.unlisted.empty()) return format_count(std::ssize(field.vocabulary.counts));
   const std::optional<int64_t> estimate = field.distinct_estimate();
-  return estimate ? "about " + format_count(*estimate) : "many";
+  return !estimate ? "many" : (field.vocabulary.sketch.is_exact() ? "" : "about ") + format_count(*estimate);
 }
 
 // `"WD" 87%, "New" 8%, ...`

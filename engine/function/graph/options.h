@@ -44,6 +44,8 @@ struct FunctionOptions {
   std::vector<std::string> paths_from_current_folder;
   bool optimize = true;
   bool eager = false;
+  bool marks_steps =
+      false;  // an eager graph marks the calls that work on images or sound, in place of statements
   std::shared_ptr<Effects> effects;  // if it is null, effects are dropped
   // The function is a filter's: it must return one bool, which is the output's only field.
   bool condition = false;

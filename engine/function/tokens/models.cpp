@@ -38,6 +38,10 @@ class WordPiece final : public Model {
     return next;
   }
 
+  std::string text_of(std::string_view token) const override {
+    return token.starts_with(prefix_) ? std::string(token.substr(prefix_.size())) : ' ' + std::string(token);
+  }
+
  private:
   int32_t unknown_;
   std::string_view prefix_;
@@ -86,6 +90,18 @@ class BytePairs final : public Model {
     merge_all(symbols);
     for (size_t place = 0; place < symbols.size(); place = symbols[place].next) *out++ = symbols[place].id;
     return out;
+  }
+
+  std::string text_of(std::string_view token) const override {
+    std::string text;
+    while (!token.empty()) {
+      const auto* byte =
+          std::ranges::find_if(spellings_, [&](const std::string& each) { return token.starts_with(each); });
+      if (byte == spellings_.end()) return text.append(token);
+      text += static_cast<char>(byte - spellings_.begin());
+      token.remove_prefix(byte->size());
+    }
+    return text;
   }
 
  private:

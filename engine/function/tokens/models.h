@@ -17,6 +17,9 @@ class Model {
   virtual int32_t* encode(std::string_view word, int32_t* out) const = 0;
   // -1 if there is none.
   int32_t id_of(std::string_view token) const;
+  const std::unordered_map<std::string_view, int32_t>& ids() const { return ids_; }
+  // The bytes that a token of the vocabulary stands for, with a space where a word begins.
+  virtual std::string text_of(std::string_view token) const = 0;
   size_t size() const { return ids_.size(); }
 
  protected:

@@ -38,6 +38,16 @@ class Tokenizer {
     if (adds_special_tokens) ids.insert(ids.end(), after_.begin(), after_.end());
   }
 
+  std::optional<std::string> text_of(int64_t id) const {
+    if (const auto added = added_texts_.find(id); added != added_texts_.end())
+      return std::string(added->second);
+    std::call_once(is_reversed_, [this] {
+      for (const auto& [token, its_id] : model_->ids()) tokens_[its_id] = token;
+    });
+    const auto token = tokens_.find(id);
+    return token == tokens_.end() ? std::nullopt : std::optional(model_->text_of(token->second));
+  }
+
  private:
   void encode_words(std::string_view text, std::vector<int32_t>& ids) const {
     thread_local std::vector<std::string_view> words;
@@ -53,11 +63,13 @@ class Tokenizer {
     if (token.flag("single_word")) token.refuse("single_word");
     const std::string_view content = token.text("content");
     const int32_t known = model_->id_of(content);
+    const int32_t id = known >= 0 ? known : id_in(token.json["id"]);
+    added_texts_[id] = content;
     const bool is_normalized = token.flag("normalized");
     std::string storage;
     (is_normalized ? normalized_tokens_ : raw_tokens_)
-        .add({std::string(is_normalized ? normalizer_.apply(content, storage) : content),
-              known >= 0 ? known : id_in(token.json["id"]), token.flag("lstrip"), token.flag("rstrip")});
+        .add({std::string(is_normalized ? normalizer_.apply(content, storage) : content), id,
+              token.flag("lstrip"), token.flag("rstrip")});
   }
 
   void read_special_tokens(const Part& part) {
@@ -91,6 +103,9 @@ class Tokenizer {
   AddedTokens normalized_tokens_;
   std::vector<int32_t> before_;
   std::vector<int32_t> after_;
+  std::unordered_map<int64_t, std::string_view> added_texts_;
+  mutable std::once_flag is_reversed_;
+  mutable std::unordered_map<int64_t, std::string_view> tokens_;
   WordCache cache_;
   MemoryCharge charge_;
 };
@@ -116,6 +131,8 @@ Tokenize::Tokenize(const std::string& path, bool adds_special_tokens)
     fail("tokenize: {}: {}.", path, error.what());
   }
 }
+
+std::optional<std::string> Tokenize::text_of(int64_t id) const { return tokenizer_->text_of(id); }
 
 Column Tokenize::encode(const Tensor& texts) const {
   const Tensor offsets = Tensor::empty(DType::Int64, {texts.count() + 1});

@@ -27,6 +27,9 @@ class Tokenize final : public ElementOperation {
     return inputs[0]->is_dense() ? std::optional(encode(inputs[0]->dense())) : std::nullopt;
   }
 
+  // The bytes that an id stands for, to show to people. Nothing if the vocabulary lacks it.
+  std::optional<std::string> text_of(int64_t id) const;
+
   // Of the file's contents.
   std::string digest() const { return fmt::format("{:016x}", digest_); }
 

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "core/text.h"
+#include "function/ops/effects.h"
 #include "function/syntax/parser.h"
 #include "function/trace/conversion.h"
 #include "function/trace/indexing.h"
@@ -110,8 +111,28 @@ Value Tracer::call(const Expression& expression) {
     }
   }
   move_to(expression.position);
-  return is_method ? call_method(target, callee.text, std::move(arguments))
-                   : call(target, std::move(arguments));
+  if (is_method) return call_method(target, callee.text, std::move(arguments));
+  Value result = call(target, std::move(arguments));
+  if (const auto* builtin = target.get<const Builtin*>()) mark_step(**builtin, result);
+  return result;
+}
+
+// The mark's texts are the built-in's name, and then each value's key in the result.
+void Tracer::mark_step(const Builtin& builtin, const Value& result) {
+  if (!builder_.options().marks_steps || scope_->site ||
+      (builtin.family != "Images" && builtin.family != "Audio"))
+    return;
+  TextTemplate names{.texts = {builtin.name}};
+  std::vector<ValueId> values;
+  const Collection* parts = result.collection();
+  for (size_t index = 0; index < (parts != nullptr ? parts->items.size() : 1); ++index) {
+    const auto* symbol = (parts != nullptr ? parts->items[index] : result).get<Symbol>();
+    if (symbol == nullptr) continue;
+    values.push_back(symbol->id);
+    names.texts.push_back(result.dict() != nullptr ? parts->keys[index] : "");
+    names.formats.emplace_back();
+  }
+  builder_.add_node({.operation = make_operation<LineEnd>(names), .inputs = std::move(values)});
 }
 
 Value Tracer::call(const Value& function, Arguments arguments) {

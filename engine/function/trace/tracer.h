@@ -88,7 +88,9 @@ class Tracer {
     return &scopes_.emplace_back(Scope{{}, parent, parent->site, parent->is_shared});
   }
   // Whether statements are marked in the graph, for `--eager` to show.
-  bool marks_lines() const { return builder_.options().eager && !scope_->site && !scope_->is_shared; }
+  bool marks_lines() const {
+    return builder_.options().eager && !builder_.options().marks_steps && !scope_->site && !scope_->is_shared;
+  }
 
   // expressions.cpp
   const Builtin* visible_builtin(std::string_view name) const;
@@ -109,6 +111,7 @@ class Tracer {
 
   // calls.cpp
   Value call(const Expression& expression);
+  void mark_step(const Builtin& builtin, const Value& result);
   Value call_method(const Value& object, const std::string& name, Arguments arguments);
   Value call_closure(const Closure& closure, Arguments arguments);
   Value call_builtin(const Builtin& builtin, Arguments arguments);

@@ -188,11 +188,15 @@ class RecordStream : public Stream {
   Selection without_unwanted_files(const Selection& wanted, int64_t from) {
     const PartNumbers starts = seek_index_ ? seek_index_->parts() : PartNumbers();
     Selection given;
-    for (int64_t file = std::max<int64_t>(starts.first, file_index_ + 1); file < starts.end(); ++file) {
+    // An empty or unreadable file has no start, and goes with the one before it.
+    for (int64_t file = std::max<int64_t>(starts.first, file_index_ + 1), next = file; file < starts.end();
+         file = next) {
+      while (++next < starts.end() && starts.of(next) == PartNumbers::kUnknown) {
+      }
       const int64_t begin = starts.of(file);
-      const int64_t end = starts.of(file + 1);
+      const int64_t end = starts.of(next);
       if (begin < from || end <= begin || !wanted.within(begin, end).ranges().empty()) continue;
-      unwanted_files_.insert(file);
+      for (int64_t each = file; each < next; ++each) unwanted_files_.insert(each);
       given.add(std::exchange(from, end), begin);
     }
     given.add(from, kEndless);

@@ -82,16 +82,26 @@ std::string to_json_line(const Value& value) { return one_line(value, json_scala
 std::string key_to_yaml(const std::string& key) { return flow_scalar(Value::scalar(key)); }
 
 bool fits_on_a_line(const Value& value) {
+  // A long list of paths has one on each line, which reads and merges well.
+  const auto is_long_text = [](const Value& item) {
+    return item.text.size() > 12 && item.text.find_first_of("/ ") != std::string::npos;
+  };
+  if (value.items.size() > 3 && std::ranges::all_of(value.items, is_long_text)) return false;
   if (!value.is_map()) return !is_multi_line(value);
-  return std::none_of(
-             value.entries.begin(), value.entries.end(),
-             [](const Value::Entry& entry) { return entry.value.is_map() || is_multi_line(entry.value); }) &&
+  return std::none_of(value.entries.begin(), value.entries.end(),
+                      [](const Value::Entry& entry) {
+                        return entry.value.is_map() || !fits_on_a_line(entry.value);
+                      }) &&
          to_flow_yaml(value).size() <= kLongestLine;
 }
 
 std::string to_block_yaml(const Value& value, int indent) {
   if (!fits_on_a_line(value)) {
     if (value.is_map()) return block_entries(value, indent + 2);
+    std::string items;
+    for (const Value& item : value.items)
+      items += '\n' + std::string(indent + 2, ' ') + "- " + to_flow_yaml(item);
+    if (!items.empty()) return items;
     if (reads_back('-' + literal_block(value.text, 0) + '\n', Value::list({value})))
       return literal_block(value.text, indent);
   }

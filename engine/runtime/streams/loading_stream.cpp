@@ -50,24 +50,50 @@ class LoadingStream : public Stream {
   Chunk next(int64_t most) override {
     if (!read_.empty()) return read_.take(1);
     if (unread_.empty()) {
-      Chunk chunk = input_->next(std::max(most, loader_.group()));
-      if (chunk.size <= most && !has_deferred_bytes(chunk)) return chunk;
+      if (failure_) std::rethrow_exception(failure_);
+      if (has_ended_) return {};
+      Chunk chunk = input_->next(most);
+      if (!has_deferred_bytes(chunk)) return chunk;
       unread_.push(std::move(chunk));
     }
     if (!has_deferred_bytes(unread_.front())) return unread_.take(most);
-    const int64_t count = loader_.overlaps(unread_.front()) ? loader_.group() : 1;
-    read_.push(loader_.load(unread_.take(count)));
+    const int64_t group = loader_.overlaps(unread_.front()) ? loader_.group() : 1;
+    gather(group);
+    std::vector<Chunk> elements;
+    while (std::ssize(elements) < group && !unread_.empty()) elements.push_back(unread_.take(1));
+    read_.push(loader_.load(std::move(elements)));
     return read_.take(1);
   }
 
  private:
+  void gather(int64_t count) {
+    try {
+      while (unread_.size() < count && !has_ended_ && !failure_) {
+        Chunk chunk = input_->next(count - unread_.size());
+        has_ended_ = chunk.empty();
+        if (!has_ended_) unread_.push(std::move(chunk));
+      }
+    } catch (const Error&) {
+      failure_ = std::current_exception();  // it is thrown in its turn
+    }
+  }
+
   StreamPtr input_;
   FileLoader loader_;
   ChunkQueue unread_;
   ChunkQueue read_;
+  bool has_ended_ = false;
+  std::exception_ptr failure_;
 };
 
 }  // namespace
+
+void load_files(std::span<Chunk> elements, const std::set<std::string>* fields) {
+  if (std::ranges::none_of(elements, has_deferred_bytes)) return;
+  remote::wait_for_all(elements.size(), [&](size_t index) {
+    elements[index] = with_contents(std::move(elements[index]), fields);
+  });
+}
 
 bool FileLoader::overlaps(const Chunk& chunk, const std::set<std::string>* fields) {
   for (size_t field = 0; field < chunk.columns.size(); ++field) {
@@ -87,10 +113,13 @@ int64_t FileLoader::group() const {
 
 std::vector<Chunk> FileLoader::load(const Chunk& chunk, const std::set<std::string>* fields) {
   std::vector<Chunk> elements(chunk.size);
+  for (int64_t row = 0; row < chunk.size; ++row) elements[row] = chunk.slice(row, 1);
+  return load(std::move(elements), fields);
+}
+
+std::vector<Chunk> FileLoader::load(std::vector<Chunk> elements, const std::set<std::string>* fields) {
   const auto began = std::chrono::steady_clock::now();
-  remote::wait_for_all(elements.size(), [&](size_t row) {
-    elements[row] = with_contents(chunk.slice(static_cast<int64_t>(row), 1), fields);
-  });
+  load_files(elements, fields);
   const std::chrono::duration<double> took = std::chrono::steady_clock::now() - began;
   int64_t bytes = 1;
   for (const Chunk& element : elements) bytes = std::max(bytes, static_cast<int64_t>(element.byte_size()));

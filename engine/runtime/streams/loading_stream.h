@@ -18,12 +18,16 @@ class FileLoader {
   int64_t group() const;
   // Returns a chunk for each element. A file that cannot be read fails its element.
   std::vector<Chunk> load(const Chunk& chunk, const std::set<std::string>* fields = nullptr);
+  std::vector<Chunk> load(std::vector<Chunk> elements, const std::set<std::string>* fields = nullptr);
 
  private:
   bool overlaps_ = false;
   int slow_reads_ = 0;  // in a row
   int64_t largest_bytes_ = 0;
 };
+
+// Reads the files of single elements side by side.
+void load_files(std::span<Chunk> elements, const std::set<std::string>* fields = nullptr);
 
 // The same elements with their deferred files read.
 StreamPtr with_files_loaded(StreamPtr input);

@@ -21,6 +21,7 @@ const std::map<std::string, std::string> kStages{
     {"repeat", "input: a, count: 2"},
     {"take", "input: a, count: 31"},
     {"skip", "input: a, count: 5"},
+    {"exclude", "input: a, origins: [a element 3, a element 7]"},
     {"split", "input: a, fractions: {x: 0.7, y: 0.3}, part: x"},
     {"shard", "input: a, count: 3, index: 2, even: pad"},
     {"batch", "input: n, batch_size: 3"},

@@ -1,0 +1,53 @@
+#include <thread>
+
+#include "app/cli/console.h"
+#include "app/cli/loaded_file.h"
+#include "core/text.h"
+#include "inspect/inspection.h"
+#include "runtime/scheduling/control.h"
+
+namespace headrace::cli {
+namespace {
+
+void show_progress_until(const std::stop_token& stop, const inspect::CensusProgress& progress) {
+  for (StopControl control(stop); !control.cancelled(); control.wait_for(std::chrono::milliseconds(100))) {
+    const int64_t expected = progress.expected;
+    show_status(fmt::format("Read {}{}", format_count(progress.samples),
+                            expected > 0 ? " of " + format_count(expected) : ""));
+  }
+  show_status("");
+}
+
+}  // namespace
+
+ExitStatus inspect_command(Arguments arguments, const std::string& against, const std::string& label,
+                           const std::stop_token& stop) {
+  arguments.check.given_rank = Rank();
+  const auto samples_in = [](const LoadedFile& file) {
+    return &inspect::samples_of(*file.pipeline.find(file.pipeline.output)->setup);
+  };
+  const LoadedFile file = load_file(arguments, stop);
+  if (file.status != kDone) return file.status;
+  inspect::InspectionRequest request{.node = samples_in(file), .seed = file.pipeline.seed, .label = label};
+  std::optional<LoadedFile> other;
+  if (!against.empty()) {
+    arguments.check.output = against;
+    if (other.emplace(load_file(arguments, stop)).status != kDone) return other->status;
+    request.against = samples_in(*other);
+  }
+
+  inspect::CensusProgress progress;
+  inspect::Inspection inspection;
+  try {
+    const std::jthread shower =
+        has_status_line() ? std::jthread(show_progress_until, std::cref(progress)) : std::jthread();
+    inspection = inspect::inspect(request, progress, stop);
+  } catch (const Error& error) {
+    log_line(file.describe(error.problem));
+    return status_for(error.problem);
+  }
+  write_output(arguments.format == Format::Json ? to_json(inspection) : printable(to_text(inspection)));
+  return stop.stop_requested() ? kInterrupted : kDone;
+}
+
+}  // namespace headrace::cli
