@@ -190,6 +190,24 @@ def test_texts(evaluated, expression):
         assert ours == np.array(eval(expression, MODULES | row), object).tolist(), row
 
 
+PATTERNS = r"""
+\s; \S; [\s-]; [^\S\n]; \w; \W; [\w-]; [^\W\d]; [a\W]; \b; \B.; [\b]; (?u)\b\w\w+\b; (?a)\W; (?a)\S; (?a)\D; (?ai)\bA\w
+[:,:]; [.,.]; [[:alpha:]]; [{,}]; []\s]; [^]\s]; a{,2}; a{,}; a{1, 2}; a{,,}; (?#[)\s; (?x) \s # [
+"""
+
+
+@pytest.mark.filterwarnings("ignore:Possible nested set")
+@pytest.mark.parametrize("pattern", each_in(PATTERNS))
+def test_patterns_mean_what_they_do_in_python(evaluated, pattern):
+    rows = [{"s": "é水 aa\x1cb\u180e e\u0301x_y\u203fz\x85\u3000\n70 a{1, 2} a{,,} a]:.-\b🌊"}]
+    expression = rf"re.sub(r'{pattern}', r'<\0\101\351>', s)"
+    assert evaluated(expression, rows) == [eval(expression, MODULES | rows[0])]
+
+
+def test_stripped_characters_are_not_a_pattern(evaluated):
+    assert evaluated(r"s.lstrip('\\Z{,}.')", [{"s": "Z\\,.z0"}]) == ["z0"]
+
+
 JSON = """
 json.loads(s)["name"]; json.loads(s)["meta"]["tags"][-1].upper()
 int(json.loads(s)["id"]) + 1; float(json.loads(s)["score"])

@@ -21,22 +21,98 @@ std::string message_of(int code) {
   return reinterpret_cast<const char*>(text.data());
 }
 
+// Since 10.43, \w also takes in combining marks and all connector punctuation.
+bool has_wider_words() {
+  static const bool kIsWider = [] {
+    std::array<char, 64> version{};
+    pcre2_config(PCRE2_CONFIG_VERSION, version.data());
+    return std::string_view(version.data()) >= "10.43";
+  }();
+  return kIsWider;
+}
+
+// What Python's \s, \S, \w or \W holds, as a class's contents. Empty where PCRE2's own will do.
+std::string_view unicode_members(char letter) {
+  if (letter == 's')
+    return R"(\t-\r\x1c-\x20\x85\xa0\x{1680}\x{2000}-\x{200a}\x{2028}\x{2029}\x{202f}\x{205f}\x{3000})";
+  if (letter == 'S')
+    return R"(\x00-\x08\x0e-\x1b!-\x84\x86-\x9f\xa1-\x{167f}\x{1681}-\x{1fff}\x{200b}-\x{2027})"
+           R"(\x{202a}-\x{202e}\x{2030}-\x{205e}\x{2060}-\x{2fff}\x{3001}-\x{10ffff})";
+  if (letter == 'w' && has_wider_words()) return R"(\p{L}_\p{N})";
+  if (letter == 'W' && has_wider_words())
+    return R"(\p{Z}\x{203f}\x{2040}\x{2054}\x{fe33}\x{fe34}\x{fe4d}-\x{fe4f}\x{ff3f})"
+           R"(\p{C}\p{M}\p{S}\p{Pd}\p{Ps}\p{Pe}\p{Pi}\p{Pf}\p{Po})";
+  return {};
+}
+
+std::string respelt_escape(char letter, bool is_in_class, int64_t flags) {
+  if (letter == 'Z') return "\\z";
+  if (letter == 'v') return "\\x0b";
+  const std::string same{'\\', letter};
+  if ((flags & (Regex::kAscii | Regex::kBytes)) != 0) {
+    // Outside a class, the JIT of 10.42 matches these with ASCII characters only.
+    const bool is_negated = letter == 'D' || letter == 'S' || letter == 'W';
+    return is_negated && !is_in_class ? '[' + same + ']' : same;
+  }
+  if (const std::string_view members = unicode_members(letter); !members.empty())
+    return is_in_class ? std::string(members) : fmt::format("[{}]", members);
+  if ((letter == 'b' || letter == 'B') && !is_in_class && has_wider_words())
+    return fmt::format(R"((?(?<{}\p{{Xan}}|_)(?!\p{{Xan}}|_)|(?=\p{{Xan}}|_)))", letter == 'b' ? '=' : '!');
+  return {'\\', letter};
+}
+
+// Moves the groups such as (?ai) at a pattern's start into `flags`. PCRE2 lacks some of their letters.
+void take_leading_flags(std::string_view& python, int64_t& flags) {
+  constexpr std::string_view kLetters = "aimsux";
+  constexpr std::array kFlags{Regex::kAscii,  Regex::kIgnoreCase, Regex::kMultiline,
+                              Regex::kDotAll, Regex::kUnicode,    Regex::kVerbose};
+  while (python.starts_with("(?")) {
+    const size_t end = python.find_first_not_of(kLetters, 2);
+    if (end == python.npos || python[end] != ')') return;
+    for (const char letter : python.substr(2, end - 2)) flags |= kFlags[kLetters.find(letter)];
+    python.remove_prefix(end + 1);
+  }
+}
+
 // Respells what means something else to PCRE2.
-std::string in_pcre2_syntax(std::string_view python) {
+std::string in_pcre2_syntax(std::string_view python, int64_t flags) {
   std::string pattern;
+  size_t first_member = python.npos;  // of the class that is open
   for (size_t at = 0; at < python.size(); ++at) {
+    const char letter = python[at];
     const std::string_view rest = python.substr(at + 1);
-    if (python[at] == '{' && rest.starts_with(',') &&
-        rest.substr(std::min(rest.find_first_not_of("0123456789", 1), rest.size())).starts_with('}')) {
-      pattern += "{0";
-    } else if (python[at] != '\\' || rest.empty()) {
-      pattern += python[at];
-    } else if (const size_t digits = rest[0] == 'u' ? 4 : rest[0] == 'U' ? 8 : 0; digits > 0) {
+    const bool is_in_class = first_member != python.npos;
+    const auto copy_through = [&](std::string_view end) {
+      const size_t size = std::min(rest.find(end), rest.size()) + end.size();
+      pattern += python.substr(at, size + 1);
+      at += size;
+    };
+    if (letter == '\\' && rest.starts_with('Q')) {
+      copy_through("\\E");
+    } else if (letter == '\\' && (rest.starts_with('u') || rest.starts_with('U'))) {
+      const size_t digits = rest[0] == 'u' ? 4 : 8;
       pattern += fmt::format("\\x{{{}}}", rest.substr(1, digits));
       at += 1 + digits;
-    } else {
-      pattern += rest[0] == 'Z' ? "\\z" : rest[0] == 'v' ? "\\x0b" : python.substr(at, 2);
+    } else if (letter == '\\' && !rest.empty()) {
+      pattern += respelt_escape(rest[0], is_in_class, flags);
       ++at;
+    } else if (is_in_class) {
+      // Python has no [:alpha:], [.a.] or [=a=].
+      if (letter == '[' || letter == ':' || letter == '.' || letter == '=') pattern += '\\';
+      if (letter == ']' && at != first_member) first_member = python.npos;
+      pattern += letter;
+    } else if (letter == '(' && rest.starts_with("?#")) {
+      copy_through(")");
+    } else if (letter == '#' && (flags & Regex::kVerbose) != 0) {
+      copy_through("\n");
+    } else if (letter == '{') {
+      // Python's counts may omit the least, and never have spaces. PCRE2's rules changed in 10.43.
+      const std::string_view count = rest.substr(0, rest.find_first_not_of("0123456789, \t"));
+      const bool omits_least = count.rfind(',') == 0 && rest.substr(count.size()).starts_with('}');
+      pattern += count.find_first_of(" \t") != count.npos ? "\\{" : omits_least ? "{0" : "{";
+    } else {
+      if (letter == '[') first_member = at + (rest.starts_with('^') ? 2 : 1);
+      pattern += letter;
     }
   }
   return pattern;
@@ -60,12 +136,14 @@ struct Scratch {
 Regex::Regex(std::string_view pattern, int64_t flags) {
   if ((flags & ~(kIgnoreCase | kMultiline | kDotAll | kUnicode | kVerbose | kAscii | kBytes)) != 0)
     fail("{} is not a set of re's flags.", flags);
+  std::string_view body = pattern;
+  take_leading_flags(body, flags);
   const auto given = [&](Flag flag, uint32_t options) { return (flags & flag) != 0 ? options : 0; };
   const uint32_t options =
       ((PCRE2_UTF | PCRE2_MATCH_INVALID_UTF | PCRE2_UCP) & ~given(kAscii, PCRE2_UCP) & ~given(kBytes, ~0U)) |
       given(kIgnoreCase, PCRE2_CASELESS) | given(kMultiline, PCRE2_MULTILINE) | given(kDotAll, PCRE2_DOTALL) |
       given(kVerbose, PCRE2_EXTENDED) | PCRE2_ALT_CIRCUMFLEX | PCRE2_NEVER_BACKSLASH_C;
-  const std::string respelt = in_pcre2_syntax(pattern);
+  const std::string respelt = in_pcre2_syntax(body, flags);
   int error = 0;
   PCRE2_SIZE place = 0;
   code_.reset(pcre2_compile(reinterpret_cast<PCRE2_SPTR>(respelt.data()), respelt.size(), options, &error,
@@ -123,7 +201,14 @@ std::vector<Regex::Piece> Regex::pieces_of(std::string_view replacement) const {
       pieces.back().text += letter;
       continue;
     }
-    if (digits > 0 && rest[0] != '0') {
+    const size_t octal = std::min({rest.find_first_not_of("01234567"), rest.size(), size_t{3}});
+    if (rest.starts_with('0') || (octal == 3 && rest[0] < '4')) {
+      int code = 0;
+      std::from_chars(rest.data(), rest.data() + octal, code, 8);
+      rest.remove_prefix(octal);
+      if (code >= 0x80) pieces.back().text += static_cast<char>(0xC0 | code >> 6);
+      pieces.back().text += static_cast<char>(code < 0x80 ? code : code & 0xBF);
+    } else if (digits > 0) {
       pieces.back().group =
           group_called(std::string(std::exchange(rest, rest.substr(digits)).substr(0, digits)));
     } else if (const size_t end = rest.find('>'); rest.starts_with("g<") && end != rest.npos) {
