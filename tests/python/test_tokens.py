@@ -84,6 +84,10 @@ def test_other_parts(model, parts, tmp_path):
         ({"pre_tokenizer": pre_tokenizers.Metaspace()}, "pre_tokenizer Metaspace"),
         ({"pre_tokenizer": pre_tokenizers.Whitespace()}, "model BPE with no ByteLevel"),
         ({"pre_tokenizer": split_bytes(r"[\p{L}&&[^a]]+")}, "Split with that pattern"),
+        ({"pre_tokenizer": split_bytes(r".\Z")}, "Split with that pattern"),
+        ({"pre_tokenizer": split_bytes("(?m:a.)")}, "Split with that pattern"),
+        ({"pre_tokenizer": split_bytes("a(?i)b|c")}, "Split with that pattern"),
+        ({"pre_tokenizer": split_bytes("ab{2}?")}, "Split with that pattern"),
         ({"pre_tokenizer": split_bytes("-", "merged_with_next")}, "MergedWithNext"),
     ],
 )

@@ -66,7 +66,7 @@ std::optional<std::string> respelt(std::string_view pattern) {
   for (size_t at = 0; at < pattern.size(); ++at) {
     const std::string_view two = pattern.substr(at, 2);
     if (two[0] == '\\') {
-      if (two.find_first_of("wWbBhH") != two.npos) return std::nullopt;
+      if (two.find_first_of("wWbBhHZ") != two.npos) return std::nullopt;
       result += two == "\\s" ? "\\p{White_Space}" : two == "\\S" ? "\\P{White_Space}" : two;
       ++at;
       // To PCRE2, a script's bare name includes the signs that it shares with others.
@@ -75,8 +75,16 @@ std::optional<std::string> respelt(std::string_view pattern) {
       continue;
     }
     const bool repeats_a_count =
-        two == "}+" && at > 0 && std::isdigit(static_cast<uint8_t>(pattern[at - 1])) != 0;
-    if (is_in_class ? two[0] == '[' || two == "&&" : repeats_a_count) return std::nullopt;
+        (two == "}+" || (two == "}?" && pattern.find(',', pattern.rfind('{', at)) > at)) && at > 0 &&
+        std::isdigit(static_cast<uint8_t>(pattern[at - 1])) != 0;
+    // Its m lets a dot match a line's end, and options with no colon take in the alternatives that follow.
+    const std::string_view options =
+        two == "(?" ? pattern.substr(at + 2, pattern.find_first_not_of("imx-", at + 2) - at - 2) : "";
+    const bool has_other_options =
+        options.find('m') != options.npos ||
+        (at > 0 && !options.empty() && pattern.substr(at + 2 + options.size()).starts_with(')'));
+    if (is_in_class ? two[0] == '[' || two == "&&" : repeats_a_count || has_other_options)
+      return std::nullopt;
     is_in_class = two[0] == '[' || (is_in_class && two[0] != ']');
     result += two[0];
   }
