@@ -67,6 +67,11 @@ class FfmpegReader final : public MonoReader {
       add_channels<int16_t>(frame, format == AV_SAMPLE_FMT_S16P, 0x1p15F, mono);
     } else if (format == AV_SAMPLE_FMT_S32 || format == AV_SAMPLE_FMT_S32P) {
       add_channels<int32_t>(frame, format == AV_SAMPLE_FMT_S32P, 0x1p31F, mono);
+    } else if (format == AV_SAMPLE_FMT_DBL || format == AV_SAMPLE_FMT_DBLP) {
+      add_channels<double>(frame, format == AV_SAMPLE_FMT_DBLP, 1, mono);
+    } else if (format == AV_SAMPLE_FMT_U8 || format == AV_SAMPLE_FMT_U8P) {
+      std::ranges::fill(mono, -1);  // silence is 128
+      add_channels<uint8_t>(frame, format == AV_SAMPLE_FMT_U8P, 0x1p7F, mono);
     } else {
       refuse("its samples are of an unusual type");
     }

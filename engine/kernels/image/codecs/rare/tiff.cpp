@@ -137,12 +137,17 @@ struct Page {
 
 class TiffCodec final : public WholeCodec {
  public:
-  TiffCodec(std::string_view data, bool all_bands) : data_(data), file_(data), page_(file_) {
+  TiffCodec(std::string_view data, bool all_bands) : file_(data), page_(file_) {
+    exif_[kOrientationAt] = static_cast<char>(file_.field<uint16_t>(TIFFTAG_ORIENTATION));
     size_ = checked_size(page_.height, page_.width);
     if (size_.empty() || page_.samples < 1) fail_damaged("TIFF", "it has no pixels");
     if (page_.colours > PHOTOMETRIC_PALETTE) return;  // libtiff makes RGB of YCbCr, CMYK and the like
     layout_ = {page_.samples, page_.dtype()};
-    if (page_.samples == 1 && page_.bits <= 8 && layout_.dtype == DType::UInt8) read_palette();
+    const bool has_indices =
+        page_.samples == 1 || (page_.samples == 2 && page_.colours == PHOTOMETRIC_PALETTE);
+    if (has_indices && layout_.dtype == DType::UInt8) read_palette();
+    is_premultiplied_ = !all_bands && page_.colours == PHOTOMETRIC_RGB && page_.samples == 4 &&
+                        layout_.dtype == DType::UInt8 && has_associated_alpha();
     if (all_bands && page_.samples == 1 && !palette_) {
       while (pages_ <= kMostBands && libtiff().TIFFReadDirectory(file_.get()) == 1 && Page(file_) == page_)
         ++pages_;
@@ -154,13 +159,12 @@ class TiffCodec final : public WholeCodec {
       fail("this TIFF file is too large: the limits are {} bands and 4 GiB of pixels.", kMostBands);
   }
 
-  // An EXIF block is itself laid out as a TIFF file, but not as a BigTIFF one.
-  std::string_view exif() const override { return data_.substr(0, 4).find('*') != data_.npos ? data_ : ""; }
+  std::string_view exif() const override { return exif_; }
   std::string_view decoder() const override { return "TIFF, libtiff"; }
 
   Image samples() override {
     if (page_.colours > PHOTOMETRIC_PALETTE) return read_as_rgb();
-    Image image = Image::allocate(size_, palette_ ? 1 : layout_.channels, layout_.dtype);
+    Image image = Image::allocate(size_, palette_ ? page_.samples : layout_.channels, layout_.dtype);
     for (int page = 0; page < pages_; ++page) {
       file_.check(page == 0 || libtiff().TIFFReadDirectory(file_.get()) == 1);
       const bool is_planar = file_.field<uint16_t>(TIFFTAG_PLANARCONFIG) == PLANARCONFIG_SEPARATE;
@@ -171,10 +175,31 @@ class TiffCodec final : public WholeCodec {
         std::ranges::any_of(std::span(image.row<int32_t>(0), size_.pixels() * image.channels),
                             [](int32_t value) { return value < 0; }))
       fail("this file stores numbers that int32 cannot hold.");
-    return image;
+    if (is_premultiplied_) divide_by_alpha(image);
+    return palette_ && page_.samples == 2 ? with_channels(image, 1) : image;
   }
 
  private:
+  static constexpr size_t kOrientationAt = 18;
+
+  bool has_associated_alpha() const {
+    uint16_t count = 0;
+    uint16_t* kinds = nullptr;
+    libtiff().TIFFGetFieldDefaulted(file_.get(), TIFFTAG_EXTRASAMPLES, &count, &kinds);
+    return count == 1 && kinds[0] == EXTRASAMPLE_ASSOCALPHA;
+  }
+
+  static void divide_by_alpha(const Image& rgba) {
+    for (int y = 0; y < rgba.size.height; ++y) {
+      for (uint8_t* pixel = rgba.row(y); pixel != rgba.row(y) + rgba.row_bytes(); pixel += 4) {
+        const int alpha = pixel[3];
+        if (alpha == 255) continue;
+        for (uint8_t& level : std::span(pixel, 3))
+          level = alpha == 0 ? 0 : std::min(level * 255 / alpha, 255);
+      }
+    }
+  }
+
   // Grey of under 8 bits, or in which 0 is white, also gets one.
   void read_palette() {
     const int top = (1 << page_.bits) - 1;
@@ -256,9 +281,11 @@ class TiffCodec final : public WholeCodec {
     return with_channels(rgba, 3);
   }
 
-  std::string_view data_;
   TiffFile file_;
   Page page_;
+  // It holds only the orientation. The file itself would do, were it never a BigTIFF one.
+  std::string exif_{"II*\0\x08\0\0\0\x01\0\x12\x01\x03\0\x01\0\0\0\x01\0\0\0\0\0\0\0", 26};
+  bool is_premultiplied_ = false;
   int pages_ = 1;
 };
 
