@@ -110,6 +110,15 @@ def test_a_saved_login_is_used_and_its_absence_named(stores, monkeypatch, tmp_pa
             lines(wrong)
 
 
+@pytest.mark.parametrize(("name", "value"), [("HF_HOME", "~/hub"), ("HF_TOKEN_PATH", "~/hub/token")])
+def test_the_token_is_found_as_the_hubs_client_finds_it(stores, monkeypatch, tmp_path, name, value):
+    (tmp_path / "hub").mkdir()
+    (tmp_path / "hub/token").write_text("secret")
+    monkeypatch.delenv("HF_TOKEN")
+    monkeypatch.setenv(name, value)
+    assert lines("hf://datasets/me/set/top.txt") == ["top.txt"]
+
+
 def test_hdfs_users_and_delegation_tokens(stores, monkeypatch):
     host = stores[1].host
     monkeypatch.delenv("HADOOP_USER_NAME")

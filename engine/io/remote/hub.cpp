@@ -56,7 +56,8 @@ std::string endpoint() {
 std::string token() {
   std::string text = setting({"HF_TOKEN", "HUGGING_FACE_HUB_TOKEN"});
   const auto either = [](const char* name, const std::string& usual) {
-    return setting({name}).empty() ? usual : setting({name});
+    const std::string path = setting({name});
+    return path.empty() ? usual : path.starts_with("~/") ? setting({"HOME"}) + path.substr(1) : path;
   };
   const std::string home =
       either("HF_HOME", either("XDG_CACHE_HOME", setting({"HOME"}) + "/.cache") + "/huggingface");
