@@ -78,6 +78,28 @@ def test_lightning_resumes_after_any_step_or_epoch(run, expected):
                 assert resumed == whole[int(checkpoint.partition("-")[0]) :], (name, checkpoint)
 
 
+@pytest.mark.parametrize("every", [1, 2])
+def test_lightning_keeps_the_epochs_when_it_reloads(counted, tmp_path, every):
+    import lightning as pl
+
+    seen = []
+
+    class Model(pl.LightningModule):
+        def train_dataloader(self):
+            return headrace.load(tmp_path / "uncounted.yaml", framework="torch")
+
+        def training_step(self, batch):
+            seen.append(batch["value"].tolist())
+
+        def configure_optimizers(self):
+            return torch.optim.SGD(torch.nn.Linear(1, 1).parameters(), 0)
+
+    quiet = {"logger": False, "enable_progress_bar": False, "enable_checkpointing": False}
+    pl.Trainer(accelerator="cpu", max_epochs=4, reload_dataloaders_every_n_epochs=every, **quiet).fit(Model())
+    loader = headrace.load(counted)
+    assert seen == [batch["value"].tolist() for _ in range(4) for batch in loader]
+
+
 def test_hugging_face_trains_on_everything_and_resumes(run, expected, ranks):
     results = run("hugging_face", under_torchrun=True)
     for runs, own in zip(results, expected, strict=True):

@@ -375,6 +375,8 @@ class _Sampler:
             and active.start.epoch != epoch
         ):
             iter(active.fetcher)
+            if self._loader.epoch == epoch:  # after reloading its loaders, Lightning starts once more
+                self._loader.set_epoch(epoch)
 
 
 class _EpochIterator(Iterator[Batch]):
