@@ -4,7 +4,7 @@ add_library(headrace_fuzz_targets STATIC ${sources} ../engine/kernels/image/test
             ${PROJECT_SOURCE_DIR}/engine/parquet_plugin/dictionary_indices.cpp)
 target_compile_definitions(headrace_fuzz_targets PRIVATE ${HEADRACE_HWY_TARGETS})
 target_include_directories(headrace_fuzz_targets PUBLIC ${PROJECT_SOURCE_DIR})
-target_link_libraries(headrace_fuzz_targets PUBLIC headrace_plan headrace_recording headrace_cache headrace_image
+target_link_libraries(headrace_fuzz_targets PUBLIC headrace_plan headrace_recording headrace_cache headrace_image headrace_audio headrace_video
                       PkgConfig::IMAGE_CODECS PkgConfig::ISAL PkgConfig::HWY)
 
 # Only tests/sanitize.sh, with Clang, can link it. Other builds keep its source compiling.

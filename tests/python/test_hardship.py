@@ -1,5 +1,6 @@
 """Input past the limits, and writes that fail, under a cap of 2 GiB."""
 
+import bz2
 import gzip
 import resource
 import signal
@@ -27,6 +28,14 @@ def png_of(width, height):
     return b"\x89PNG\r\n\x1a\n\0\0\0\r" + header + struct.pack(">I", zlib.crc32(header)) + b"\0\0\0\0IDAT"
 
 
+def tiff_of(width, height, bands):
+    tags = {256: width, 257: height, 258: 8, 259: 8, 262: 1, 273: 8, 277: bands, 278: height, 279: 1}
+    return b"II*\0\x08\0\0\0\x09\0" + b"".join(struct.pack("<HHII", tag, 3, 1, n) for tag, n in tags.items()) + bytes(4)
+
+
+DECODING = mapping('lambda x: decode_image(read_file("data"), channels=None)')
+HUGE_MASK = b"""{"images": [{"id": 1, "file_name": "data", "width": 900000, "height": 900000}], "categories": [{"id": 1}],
+"annotations": [{"image_id": 1, "category_id": 1, "bbox": [0, 0, 9, 9], "segmentation": [[0, 0, 9, 0, 9, 9]]}]}"""
 ALIASES = "a0: &a0 [1, 1]\n" + "".join(f"a{n}: &a{n} [*a{n - 1}, *a{n - 1}]\n" for n in range(1, 60))
 NPY = b"\x93NUMPY\1\0P\0" + b"{'descr': '<f8', 'fortran_order': False, 'shape': (1, 99999999999), }".ljust(80)
 
@@ -46,8 +55,21 @@ NPY = b"\x93NUMPY\1\0P\0" + b"{'descr': '<f8', 'fortran_order': False, 'shape': 
         ("a: {type: jsonl, path: data}", b'{"a": ' + b"[" * 100_000, "data"),
         ("a: {type: npy, path: data}", NPY, "data"),
         ("a: {type: idx, path: data}", b"\0\0\x08\x03" + b"\x7f" * 12, "data"),
+        (DECODING, tiff_of(60_000, 60_000, 1), "pixels"),
+        (DECODING, tiff_of(16_000, 16_000, 60_000), "TIFF"),
+        (DECODING, b"GIF89a\xff\xff\xff\xff\0\0\0,\0\0\0\0\xff\xff\xff\xff\0\2\0;", "pixels"),
+        (DECODING, b"P6 60000 60000 255\n", "PNM"),
+        ("a: {type: text_lines, path: data}", bz2.compress(b"a" * (32 << 20)) * 4096, "64"),
+        ("a: {type: coco, path: data}", b'{"images": ' + b"[" * 100_000, "data"),
+        ("a: {type: coco, path: data, with: [masks]}", HUGE_MASK, "mask"),
+        (mapping('lambda x: tokenize(f"{x}", "data")'), b"[" * 100_000, "data"),
+        (mapping('lambda x: re.sub("(a+)+$", "", "a" * 60 + f"!{x}")'), None, "pattern"),
+        (mapping('lambda x: from_json(read_file("data"), "a")'), b'{"a": ' + b"[" * 100_000, "JSON"),
+        (mapping("lambda x: [x]") + "\nc: {type: pack, input: b, length: 1e12}", None, "length"),
+        (mapping("lambda x: gaussian_blur(zeros([9, 9, 3]) + x, 999999999)"), None, "kernel_size"),
     ],
-    ids="aliases nesting brackets chain recursion tensor image braces bomb json npy idx".split(),
+    ids="aliases nesting brackets chain recursion tensor image braces bomb json npy idx tiff bands gif pnm bzip2 coco mask "
+    "tokenizer pattern from_json pack blur".split(),
 )
 def test_past_a_limit_the_refusal_is_clear(binary, pipeline, tmp_path, nodes, data, words):
     (tmp_path / "data").write_bytes(data or b"")

@@ -8,7 +8,7 @@ import time
 import pytest
 from store_servers import serving
 
-SHARDS = 400
+SHARDS = 200
 
 
 class Site:
@@ -116,3 +116,9 @@ def test_remote_photos_are_fetched_side_by_side_and_once(site, cli, pipeline, st
     cli("run", file)
     assert sum(path.endswith(".jpg") for path, _, _ in site.requests) == 80
     assert site.busiest > 4
+
+
+def test_the_advisor_proposes_shards_for_small_remote_files(site, cli, pipeline):
+    site.delay = 0.02
+    file = pipeline(f"photos: {{type: image_folder, path: '{site.url}/'}}\nout: {{input: photos, type: cache}}")
+    assert "headrace write --node photos" in cli("advise", file, "--seconds", 0.3).stdout

@@ -1,5 +1,6 @@
 """headrace write, read back by Headrace and by each format's own library."""
 
+import json
 import resource
 import subprocess
 import time
@@ -123,3 +124,17 @@ def test_from_python_a_second_call_finds_the_job_done(tmp_path):
     for _ in range(2):
         hr.text_lines(tmp_path / "a.txt").python_map(lambda line: line * 2).write(tmp_path / "out", "parquet")
     assert plain(hr.parquet(tmp_path / "out/*.parquet").loader()) == [{"line": b"aa"}, {"line": b"bb"}]
+
+
+def test_the_advisor_proposes_shrinking_oversized_photos(cli, pipeline, tmp_path):
+    for side in (40, 1200):
+        (tmp_path / str(side)).mkdir()
+        for number in range(4):
+            (tmp_path / f"{side}/{number}.pgm").write_bytes(b"P5 %d %d 255\n" % (side, side) + bytes(side * side))
+    file = pipeline("""
+    photos: {type: image_folder, path: "40"}
+    small: {type: map, input: photos, fn: "lambda image: resize(decode_image(image), 32)"}
+    """)
+    advise = ["advise", file, "--json", "--seconds", 0.1]
+    assert "are much larger" in json.loads(cli(*advise, "--set", f"photos.path={tmp_path}/1200").stdout)["shards"]
+    assert "are much larger" not in (json.loads(cli(*advise).stdout)["shards"] or "")

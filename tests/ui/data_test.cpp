@@ -9,6 +9,7 @@
 #include "ui/editing/recipe.h"
 #include "ui/preview/preview.h"
 #include "ui/preview/sample_views.h"
+#include "ui/style/text.h"
 
 namespace headrace::ui {
 namespace {
@@ -76,6 +77,8 @@ void choose(User& user, const QString& button, const QString& entry) {
     qFatal("the menu has no %s", qPrintable(entry));
   });
   user.click_button(button);
+  QCoreApplication::processEvents();
+  user.window.activateWindow();  // there is no window manager to do it after a menu
   QCoreApplication::processEvents();
 }
 
@@ -253,7 +256,8 @@ class DataTest : public QObject {
     User user;
     user.write("rows.csv", "the age,town,label\n10,\"Os\"\"lo\",0\n30,Bern,1\n,Bern,1\n");
     user.window.open(
-        user.write("pipeline.yaml", "headrace: 1\nnodes:\n  rows: {type: csv, path: rows.csv, defaults: {the age: NaN}}\n"));
+        user.write("pipeline.yaml",
+                   "headrace: 1\nnodes:\n  rows: {type: csv, path: rows.csv, defaults: {the age: NaN}}\n"));
     open_tab(user, DataPage::Tab::Studio);
     for (const auto& [entry, id] :
          {std::pair("scales", "scale"), {"encodes", "encode"}, {"selects", "select"}}) {
@@ -298,7 +302,7 @@ class DataTest : public QObject {
       "continuing_subword_prefix": "##", "max_input_chars_per_word": 9, "vocab": {"[UNK]": 0, "the": 1, "mill": 2, "##s": 3}}})");
     user.window.open(user.write("pipeline.yaml", R"(headrace: 1
 nodes:
-  texts: {type: values, values: {text: [the mills, the mill]}}
+  texts: {type: values, fields: {text: [the mills, the mill]}}
   ids:
     type: map
     input: texts
@@ -308,7 +312,7 @@ nodes:
           return {"input_ids": ids, "labels": where(ids == 1, -100, ids)}
   packed: {type: pack, input: ids, length: 8}
 )"));
-    QTRY_VERIFY(user.find<SampleText>());
+    QTRY_VERIFY2(user.find<SampleText>(), qPrintable(labels_in(user.find<Preview>())));
     VERIFY_CONTAINS(user.find<SampleText>()->toPlainText().toStdString(),
                     "the mills the mill + 3 of padding");
     VERIFY_CONTAINS(user.find<QLabel>("preview message")->text().toStdString(),
@@ -334,4 +338,3 @@ nodes:
 
 HEADRACE_SUITE(headrace::ui::DataTest);
 #include "data_test.moc"
-#include "ui/style/text.h"

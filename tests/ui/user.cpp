@@ -102,7 +102,10 @@ void User::drop(const QString& path, QWidget& onto, QPoint at) {
 
 void User::click(const std::string& id) { QTest::mouseClick(&canvas(), Qt::LeftButton, {}, centre(id)); }
 
-void User::click_button(const QString& name) { QTest::mouseClick(find<QPushButton>(name), Qt::LeftButton); }
+void User::click_button(const QString& name) {
+  if (!find<QPushButton>(name)) qFatal("there is no button called %s", qPrintable(name));
+  QTest::mouseClick(find<QPushButton>(name), Qt::LeftButton);
+}
 
 void User::type(const QString& editor, const QString& text) {
   QCoreApplication::processEvents();

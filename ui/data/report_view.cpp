@@ -122,6 +122,7 @@ QWidget* ReportView::make_lists() {
   classes_->setStyleSheet("QTreeWidget { padding: 0; }");
   classes_->header()->setStretchLastSection(false);
   measures_->setAccessibleName("Size to chart");
+  sizes_->setMaximumHeight(320);
 
   QTabBar* tabs = make_tab_bar("report lists", "Part of the report");
   auto* pages = new QStackedWidget;
@@ -133,7 +134,7 @@ QWidget* ReportView::make_lists() {
   };
   add_page("Findings", {{findings_, 1}, exclude_});
   add_page("Classes", {classes_});
-  add_page("Sizes", {measures_, {sizes_, 1}});
+  add_page("Sizes", {measures_, {sizes_, 100}, spacer(1)});
   connect(tabs, &QTabBar::currentChanged, pages, &QStackedWidget::setCurrentIndex);
   auto* lists = new QWidget;
   make_column(lists, {QMargins(0, 6, 10, 8), 6}, {summary_, tabs, {pages, 1}});

@@ -113,7 +113,9 @@ void StepControls::add_row(QGridLayout& grid, size_t step, size_t index) {
   row.box->setAlignment(Qt::AlignRight);
   row.box->setFixedWidth(72);
   const auto set = [this, step, index](double value) {
-    emit edited(with_value(function_, steps_[step].knobs[index], value), fmt::format("{} {}", step, index));
+    const std::string function = with_value(function_, steps_[step].knobs[index], value);
+    function == function_ ? show_function(function)
+                          : emit edited(function, fmt::format("{} {}", step, index));
   };
   connect(row.slider, &QSlider::valueChanged, this,
           [row, set](int ticks) { set(row.low + ticks * row.tick); });

@@ -43,7 +43,8 @@ struct Range {
   double high;
   double step;
 };
-constexpr Range kRanges[] = {{"p brightness contrast saturation distortion_scale translate scale", 0, 1, 0},
+constexpr Range kRanges[] = {{"p brightness contrast saturation distortion_scale translate", 0, 1, 0},
+                             {"scale", 0.01, 1, 0},
                              {"hue", 0, 0.5, 0},
                              {"ratio", 0.2, 4, 0},
                              {"degrees", 0, 180, 0},
@@ -56,6 +57,7 @@ constexpr Range kRanges[] = {{"p brightness contrast saturation distortion_scale
                              {"kernel_size", 1, 31, 2},
                              {"magnitude", 0, 30, 1},
                              {"num_ops", 0, 5, 1},
+                             {"threshold", 0, 255, 1},
                              {"quality", 1, 100, 1}};
 
 const StepKind* kind_of(std::string_view name) {
@@ -119,6 +121,8 @@ void name_knobs(std::span<Knob> knobs, const std::string& builtin, const std::st
                  : knobs.size() == 2 && !is_pair_of_sides ? parameter + (index == 0 ? " from" : " to")
                                                           : fmt::format("{} {}", parameter, index + 1);
     if (range == std::end(kRanges)) continue;
+    if (knobs.size() == 2 && !is_pair_of_sides && knobs[0].value <= knobs[1].value)
+      (index == 0 ? knob.most : knob.least) = knobs[1 - index].value;
     knob.low = std::min(knob.value < 0 ? -range->high : range->low, knob.value);
     knob.high = std::max(builtin == "random_affine" && parameter == "scale" ? 2 : range->high, knob.value);
     knob.step = range->step;
@@ -200,7 +204,7 @@ std::vector<RecipeStep> steps_in(std::string_view source) {
 }
 
 std::string with_value(std::string source, const Knob& knob, double value) {
-  std::string number = fmt::format("{:.10g}", value);
+  std::string number = fmt::format("{:.10g}", std::clamp(value, knob.least, knob.most));
   if (knob.needs_point && number.find_first_of(".e") == std::string::npos) number += ".0";
   return source.replace(knob.begin, knob.end - knob.begin, knob.before + number + knob.after);
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <optional>
 #include <span>
 
@@ -14,7 +15,9 @@ struct Knob {
   double value = 0;
   double low = 0;
   double high = 1;
-  double step = 0;  // 0 for a number that need not be whole
+  double step = 0;           // 0 for a number that need not be whole
+  double least = -INFINITY;  // the two ends of a range may not cross
+  double most = INFINITY;
 
   // The bytes that a new value replaces, and what goes round it.
   size_t begin = 0;

@@ -98,8 +98,8 @@ RunPanel::RunPanel(Design& design, const Checker& checker, const Runner& runner,
     show_comparison();
   });
   connect(ranks_, &RanksPage::count_changed, this, [this](int ranks) {
-    tabs_->setTabVisible(pages_->indexOf(ranks_), ranks > 0);
-    name_tab(ranks_, QString("Ranks (%1)").arg(ranks));
+    tabs_->setTabVisible(pages_->indexOf(ranks_), ranks > 0 || pages_->currentWidget() == ranks_);
+    name_tab(ranks_, ranks > 0 ? QString("Ranks (%1)").arg(ranks) : "Ranks");
   });
   connect(add_view_action("next_problem", "Go to the next problem", Qt::Key_F8), &QAction::triggered,
           problems_, &ProblemList::choose_next);

@@ -306,6 +306,23 @@ class Stages:
         """
         return self._then("split", locals())
 
+    def exclude(
+        self,
+        origins: Sequence[str],
+        *,
+        name: str | None = None,
+        accept: Sequence[Literal["split-leak", "frozen-randomness", "normalize-scale", "no-shard"]] | None = None,
+        bypass: bool | None = None,
+        note: str | None = None,
+    ) -> "Pipeline":
+        """Leaves out the samples that it lists, such as broken files and duplicates. The data is not touched.
+
+        Args:
+            origins: Files or records as `inspect` names them, such as photos/cat/7.jpg or rows.csv line 12. The
+                folders at the start may be left off.
+        """
+        return self._then("exclude", locals())
+
     def shard(
         self,
         count: int | Literal["auto"] | None = None,

@@ -60,6 +60,13 @@ Seeds seeds() {
       "'boxes': reshape(f, [1, 4])}, 4, padding=1)",
       "def f(image, f):\n  a, b = cutmix(float32(stack([image, image])), f)\n  a, b = mixup(a, b)\n"
       "  return {'a': sum(a, axis=1) * random_beta(1, 2) + random_int(0, 9, [3]), 'b': argmax(b)}",
+      "lambda s, v: {'a': re.sub(r'(b),?', r'\\1x', s), 'b': re.findall(r'\\w+', upper(s)), 'c': "
+      "os.path.splitext(s)[0], "
+      "'d': int(json.loads('{\"k\": [1, {\"m\": 2}]}')['k'][0]), 't': parse_time('2020-02-29 1', '%Y-%m-%d "
+      "%H'), "
+      "'e': np.cumsum(np.unique(v)), 'f': np.percentile(v, 30), 'g': np.searchsorted(np.sort(v), 1)}",
+      "lambda image: letterbox(gaussian_blur(random_perspective(random_affine(rotate(image, 30, "
+      "expand=True), 9, shear=5)), 3), 7)",
       "lambda n: mel_spectrogram(sin(arange(99) * 0.5), 8000, 16, 8, 4)"};
 }
 // NOLINTEND(bugprone-suspicious-missing-comma)

@@ -32,7 +32,7 @@ const std::filesystem::path& scratch_folder() {
 const std::vector<Target>& targets() {
   static const std::vector<Target> all = [] {
     std::vector<Target> found{function_target(), pipeline_target(), parquet_indices_target()};
-    for (const auto& group : {image_targets(), source_targets(), stored_targets()})
+    for (const auto& group : {image_targets(), media_targets(), source_targets(), stored_targets()})
       found.insert(found.end(), group.begin(), group.end());
     return found;
   }();

@@ -24,6 +24,7 @@ Target function_target();
 Target pipeline_target();
 Target parquet_indices_target();
 std::vector<Target> image_targets();
+std::vector<Target> media_targets();
 std::vector<Target> source_targets();
 std::vector<Target> stored_targets();
 
