@@ -1,8 +1,11 @@
 #pragma once
 
+#include <deque>
+#include <mutex>
 #include <optional>
 
 #include "function/function.h"
+#include "function/graph/operation.h"
 
 namespace headrace {
 
@@ -26,6 +29,22 @@ struct Walkthrough {
 Walkthrough walk_through(std::string_view source, FunctionOptions options, const SignaturePtr& signature,
                          const std::vector<Tensor>& element, RandomKey key, int64_t position);
 
+// The last few files that were decoded, for trying many functions on one element. Thread-safe.
+class DecodedFiles {
+ public:
+  Tensor get(const fn::Operation& operation, const BytesView& file, const std::function<Tensor()>& decode);
+
+ private:
+  struct Entry {
+    std::string how;
+    std::string file;
+    Tensor decoded;
+  };
+
+  std::mutex mutex_;
+  std::deque<Entry> entries_;
+};
+
 // What a function's calls on images and sound give, one after another. Thread-safe.
 class StepRecorder {
  public:
@@ -39,8 +58,8 @@ class StepRecorder {
   StepRecorder(std::string_view source, FunctionOptions options, const SignaturePtr& signature);
 
   // Draws as walk_through() does. Throws Error and Cancelled.
-  std::vector<Step> run(const std::vector<Tensor>& element, RandomKey key, int64_t position,
-                        int64_t epoch) const;
+  std::vector<Step> run(const std::vector<Tensor>& element, RandomKey key, int64_t position, int64_t epoch,
+                        DecodedFiles& decoded) const;
 
  private:
   std::shared_ptr<const Program> program_;

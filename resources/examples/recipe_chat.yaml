@@ -11,10 +11,9 @@ nodes:
   lines: {type: text_lines, path: "${data}/*.jsonl"}
   chats: {type: filter, input: lines, fn: "lambda line: line.strip() != ''"}
   mixed: {type: shuffle, input: chats, buffer_size: 10000}
-  mine: {type: shard, input: mixed}
   encode:
     type: map
-    input: mine
+    input: mixed
     fn: |
       def tokens(text):
           return tokenize(text, f"{data}/tokenizer.json")
@@ -34,5 +33,6 @@ nodes:
               labels = concatenate([labels, where(is_learnt, turn, -100)])
           return {"input_ids": ids[:length], "labels": int64(labels[:length])}
   rows: {type: pack, input: encode, length: "${length}", method: best_fit, pad_value: {labels: -100}}
-  batches: {type: batch, input: rows, batch_size: 8}
+  mine: {type: shard, input: rows}  # after packing, so that every rank has as many steps
+  batches: {type: batch, input: mine, batch_size: 8}
   ahead: {type: prefetch, input: batches}

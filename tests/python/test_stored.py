@@ -1,4 +1,4 @@
-"""What earlier releases stored. The files in version_1 are never to be made again."""
+"""What releases stored. The files in version_1 and version_2 are never to be made again."""
 
 import json
 import shutil
@@ -43,6 +43,21 @@ def test_a_shard_that_padded_finishes_its_epoch_so(printed, stored):
     )
     assert after[:2] == before[1:]
     assert sorted(sum(after[2:], [])) == list(range(1, 13, 2))
+
+
+def test_a_version_2_checkpoint_resumes_behind_an_interleave(printed):
+    folder = Path(__file__).with_name("version_2")
+    after = printed(folder / "woven.yaml", "--resume", folder / "woven.checkpoint")
+    assert values(after) == json.loads((folder / "woven.json").read_text())
+
+
+def test_a_half_written_folder_of_shards_is_finished(cli, printed, pipeline, tmp_path):
+    folder = shutil.copytree(Path(__file__).with_name("version_2"), tmp_path / "stored")
+    first = (folder / "half/shard-00000.tfrecord").stat().st_ino
+    cli("write", folder / "slow.yaml", "--to", "tfrecord", "-o", folder / "half", "--shard-size", 100)
+    assert (folder / "half/shard-00000.tfrecord").stat().st_ino == first
+    records = pipeline('rows: {type: tfrecord, path: "stored/half/*.tfrecord", features: {value: int64}}')
+    assert values(printed(records)) == list(range(12))
 
 
 def keys_of(value, path=""):

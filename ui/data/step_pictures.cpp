@@ -4,7 +4,6 @@
 #include <algorithm>
 #include <future>
 
-#include "function/walkthrough.h"
 #include "io/access_observer.h"
 #include "nodes/transform/node_function.h"
 #include "pipeline/running/dry_run.h"
@@ -119,8 +118,9 @@ Draws draw(const StudioInput& input, const std::string& function, int64_t first_
   for (int64_t epoch = first_epoch; epoch < first_epoch + count; ++epoch) {
     rows.push_back(std::async(std::launch::async, [&, epoch] {
       const WorkScope inner(work);
-      const std::vector<Step> steps = recorder.run(
-          input.element.fields, Pass::of_epoch(epoch).key(input.checked.seed, map.id), input.position, epoch);
+      const std::vector<Step> steps =
+          recorder.run(input.element.fields, Pass::of_epoch(epoch).key(input.checked.seed, map.id),
+                       input.position, epoch, input.decoded);
       if (epoch == first_epoch) {
         Element original = input.element;
         for (const Step& step : steps) original = decodes(step) ? element_from(step, original) : original;

@@ -2,6 +2,7 @@
 
 #include <QWidget>
 
+#include "function/walkthrough.h"
 #include "ui/samples/samples.h"
 
 namespace headrace::ui {
@@ -15,6 +16,7 @@ struct StudioInput {
   const NodeSetup* map = nullptr;
   Element element;
   int64_t position = 0;
+  mutable DecodedFiles decoded;
 };
 
 // What one function makes of it.

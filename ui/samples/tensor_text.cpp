@@ -73,6 +73,15 @@ QString summary_of(const Tensor& tensor) {
   if (tensor.count() <= kFew) return values_text(tensor, kFew);
   const QString type = qstring(to_string(tensor.type())) + ' ';
   if (tensor.dtype() == DType::Bytes) return type + values_text(tensor, kFew);
+  if (tensor.dtype() == DType::UInt8) {  // a photo has tens of millions
+    uint8_t least = 255;
+    uint8_t most = 0;
+    for (const uint8_t value : tensor.values<uint8_t>()) {
+      least = std::min(least, value);
+      most = std::max(most, value);
+    }
+    return type + number_text(least) + " to " + number_text(most);
+  }
   double low = INFINITY;
   double high = -low;
   bool has_nan = false;

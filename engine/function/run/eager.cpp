@@ -6,6 +6,15 @@
 #include "function/run/executor.h"
 
 namespace headrace::fn {
+namespace {
+
+bool decodes(const Operation& operation, const std::vector<Tensor>& inputs) {
+  const Traits traits = operation.traits();
+  return traits.heavy && !traits.random && !traits.effect && inputs.size() == 1 &&
+         inputs[0].dtype() == DType::Bytes && inputs[0].count() == 1;
+}
+
+}  // namespace
 
 EagerInterpreter::EagerInterpreter(const Graph& graph, RandomKey key, Effects* effects, LineWatcher watcher,
                                    int64_t epoch)
@@ -94,8 +103,13 @@ EagerInterpreter::Values EagerInterpreter::run_operation(const Node& node, Value
   }
   std::vector<const Tensor*> pointers;
   for (Tensor& input : inputs) pointers.push_back(&(input = input.reshaped(input.shape().with_leading(1))));
-  const Tensor result = node.operation->evaluate(
-      pointers, {.key = key_, .identities = &identity, .effects = effects_, .epoch = epoch_});
+  const auto evaluate = [&] {
+    return node.operation->evaluate(
+        pointers, {.key = key_, .identities = &identity, .effects = effects_, .epoch = epoch_});
+  };
+  const Tensor result = decoding && decodes(*node.operation, inputs)
+                            ? decoding(*node.operation, inputs[0].values<BytesView>()[0], evaluate)
+                            : evaluate();
   return node.outputs.empty() ? Values() : Values{result.row(0)};
 }
 

@@ -21,7 +21,10 @@ class EagerInterpreter {
   EagerInterpreter(const Graph& graph, RandomKey key, Effects* effects, LineWatcher watcher = {},
                    int64_t epoch = 0);
 
-  // One element's fields from another's. Throws Error.
+  // Given each operation that decodes a file, in place of its running at once.
+  std::function<Tensor(const Operation&, const BytesView& file, const std::function<Tensor()>& run)> decoding;
+
+  // One element's fields from another's. No value is written over once it is made. Throws Error.
   std::vector<Tensor> run(const std::vector<Tensor>& fields, uint64_t position);
 
  private:

@@ -10,6 +10,7 @@
 
 #include "nodes/catalogue.h"
 #include "tests/bench/designer/bench.h"
+#include "ui/data/browse_view.h"
 #include "ui/data/sample_browser.h"
 #include "ui/data/step_pictures.h"
 #include "ui/window/main_window.h"
@@ -39,9 +40,10 @@ void browse() {
   MainWindow window(builtin_catalogue());
   open_on(window, photos() + "  many: {type: sample, input: photos, balance: label, count: 1000000}\n",
           Qt::Key_F1);
-  const SampleModel& model = window.findChild<SampleBrowser*>()->model();
+  auto* browser = window.findChild<BrowseView*>()->findChild<SampleBrowser*>();
+  const SampleModel& model = browser->model();
   wait_until([&] { return model.sample(0) && model.rows().count == 1'000'000; });
-  auto* view = window.findChild<SampleBrowser*>()->findChild<QTableView*>();
+  auto* view = browser->findChild<QTableView*>();
   QScrollBar& bar = *view->verticalScrollBar();
   record_frames("a frame of dragging through a million photos", 200,
                 [&](int frame) { bar.setValue(bar.maximum() / 200 * frame); });

@@ -1,4 +1,5 @@
 // Masks and boxes that go with an image, and batches whose examples are mixed.
+#include "function/walkthrough.h"
 #include "tests/engine/function/harness.h"
 
 using namespace headrace;
@@ -39,6 +40,21 @@ class SamplesTest : public QObject {
   }
 
  private slots:
+  void recorded_steps_decode_a_file_once_for_each_way_of_decoding() {
+    const SignaturePtr input = make_signature({{"image", {DType::Bytes, {}}}});
+    DecodedFiles files;
+    const auto decoded = [&](const std::string& call, const std::string& file) {
+      return StepRecorder("lambda image: " + call, {}, input)
+          .run({Tensor::scalar(Bytes(file))}, {}, 0, 0, files)
+          .front()
+          .values.at(0);
+    };
+    const Tensor first = decoded("decode_image(image)", "P6 1 1 255 abc");
+    QVERIFY(decoded("random_flip(decode_image(image))", "P6 1 1 255 abc").data() == first.data());
+    QCOMPARE(decoded("decode_image(image, channels=1)", "P6 1 1 255 abc").count(), 1);
+    QCOMPARE(decoded("decode_image(image)", "P6 1 1 255 xyz").values<uint8_t>()[0], 'x');
+  }
+
   void a_crop_clips_boxes_and_drops_those_outside() {
     COMPARE_TEXT(with_sample("return center_crop(s, 2)"),
                  "[[8, 9], [14, 15]], [[8, 9], [14, 15]], [[0.0, 0.0, 2.0, 1.5]], [8]");

@@ -17,10 +17,12 @@ class FfmpegCodec final : public WholeCodec {
     if (data.size() > INT32_MAX / 2 || av().av_new_packet(packet.get(), static_cast<int>(data.size())) < 0)
       fail_damaged(format, "it is larger than 1 GiB");
     std::memcpy(packet->data, data.data(), data.size());
+    // A PNM file is not compressed, so its size bounds its pixels, with FFmpeg's padding of each row.
+    const int64_t most_pixels = is_bmp_ ? kMaxPixels : std::min<int64_t>(kMaxPixels, 64 * std::ssize(data));
     ffmpeg::Decoder decoder(is_bmp_          ? AV_CODEC_ID_BMP
                             : data[1] == '7' ? AV_CODEC_ID_PAM
                                              : AV_CODEC_ID_PPM,
-                            nullptr, kMaxPixels);
+                            nullptr, most_pixels);
     const int status = decoder.decode(packet.get(), [this](const AVFrame& frame) { keep(frame); });
     if (size_.empty())
       fail_damaged(format, status != 0 ? "it is cut short, too large or invalid" : "it has no pixels");
