@@ -158,14 +158,18 @@ class Finder {
       if (group.is_exact != exact) continue;
       ++groups;
       finding.samples.insert(finding.samples.end(), group.samples.begin(), group.samples.end());
-      finding.to_exclude.insert(finding.to_exclude.end(), group.samples.begin() + 1, group.samples.end());
       const auto class_of = [&](SampleId sample) { return own_.classes[sample.position]; };
-      conflicts += static_cast<int64_t>(
-          std::ranges::adjacent_find(group.samples, std::not_equal_to(), class_of) != group.samples.end());
+      const bool disagrees =
+          std::ranges::adjacent_find(group.samples, std::not_equal_to(), class_of) != group.samples.end();
+      conflicts += static_cast<int64_t>(disagrees);
+      // Keeping one of those could keep the wrong label.
+      finding.to_exclude.insert(finding.to_exclude.end(), group.samples.begin() + (disagrees ? 0 : 1),
+                                group.samples.end());
     }
     if (groups == 0) return;
     finding.text = fmt::format(
-        "{}, in {}.", count_of(std::ssize(finding.to_exclude), exact ? "exact duplicate" : "near duplicate"),
+        "{}, in {}.",
+        count_of(std::ssize(finding.samples) - groups, exact ? "exact duplicate" : "near duplicate"),
         count_of(groups, "group"));
     if (conflicts > 0)
       finding.text += fmt::format(" In {}, the labels differ.",

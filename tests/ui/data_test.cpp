@@ -44,6 +44,7 @@ class Photographer : public User {
     }
     if (with_flaws) {
       save(3, "train/dog/copy.png");
+      save(5, "train/cat/wrong.png");
       save(4, "val/cat/leak.png");
       write("photos/train/cat/cut.png", read("photos/train/cat/0.png").substr(0, 200));
     }
@@ -138,18 +139,30 @@ class DataTest : public QObject {
     const std::string before = user.text();
     for (const auto& [words, samples] : {std::pair("cannot be read", "cut.png"),
                                          {"also in", "4.png leak.png"},
-                                         {"duplicate", "3.png copy.png"}}) {
+                                         {"duplicate", "wrong.png 5.png 3.png copy.png"}}) {
       click_finding(user, words);
       QTRY_COMPARE(shown(user), samples);
       user.click_button("exclude finding");
     }
     QCOMPARE(user.parameter("kept", "origins"),
-             "[photos/train/cat/cut.png, photos/train/cat/4.png, photos/train/dog/copy.png]");
+             "[photos/train/cat/cut.png, photos/train/cat/4.png, photos/train/cat/wrong.png, "
+             "photos/train/dog/5.png, photos/train/dog/copy.png]");
     QCOMPARE(user.parameter("mixed", "input"), "kept");
     user.click_button("inspect");
     QTRY_COMPARE(user.find<QListWidget>("findings")->count(), 2);
     for (int edit = 0; edit < 3; ++edit) user.press(Qt::Key_Z, Qt::ControlModifier);
     QCOMPARE(user.text(), before);
+  }
+
+  void a_letter_in_a_menu_is_not_the_canvas_shortcut() {
+    Photographer user(true);
+    user.click("photos");
+    user.press(Qt::Key_D, Qt::AltModifier);
+    for (const Qt::Key key : {Qt::Key_A, Qt::Key_V}) {
+      QVERIFY(QApplication::activePopupWidget());
+      QTest::keyClick(QApplication::activePopupWidget(), key);
+    }
+    QCOMPARE(user.parameter("val_photos", "path"), "photos/val");
   }
 
   void the_browser_searches_follows_and_excludes() {

@@ -63,6 +63,20 @@ class HistoryTest : public QObject {
     VERIFY_CONTAINS(rows_of(*later.find<ComparisonFigures>()), "Elements|12|14");
   }
 
+  void a_history_of_version_1_is_read() {
+    Watcher user;
+    const QString file = user.write("old.yaml", job(false));
+    const QString folder = QStandardPaths::writableLocation(QStandardPaths::AppDataLocation) + "/runs/";
+    const QString name = QCryptographicHash::hash(file.toUtf8(), QCryptographicHash::Sha256).toHex().left(24);
+    QDir().mkpath(folder);
+    QVERIFY(QFile::copy(HEADRACE_SOURCE_DIR "/tests/ui/version_1.history.json", folder + name + ".json"));
+    user.window.open(file);
+    QCOMPARE(user.run_to_end(), Runner::State::Done);
+    user.press(Qt::Key_8, Qt::AltModifier);
+    QCOMPARE(user.find<HistoryTable>()->topLevelItemCount(), 3);
+    VERIFY_CONTAINS(user.find<HistoryTable>()->topLevelItem(0)->text(6).toStdString(), "added numbers");
+  }
+
   void a_difference_within_the_noise_is_called_that() {
     QCOMPARE(compare_runs(run_of(1), run_of(1.27), {true, 0.35}).headline,
              "The file has not changed, and the difference is within the noise.");

@@ -123,7 +123,8 @@ void DataPage::open(std::optional<Tab> tab) {
   show_tab();
 }
 
-void DataPage::focus_view() { pages_->currentWidget()->setFocus(); }
+// As after Tab, typing replaces what is in a box.
+void DataPage::focus_view() { pages_->currentWidget()->setFocus(Qt::TabFocusReason); }
 
 QList<QAction*> DataPage::additions() const { return additions_->actions(); }
 

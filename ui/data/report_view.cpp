@@ -280,11 +280,10 @@ void ReportView::show_finding(int row) {
   const int64_t count = std::ssize(finding.to_exclude);
   const bool keeps_some = count < std::ssize(finding.samples);
   exclude_->setText(
-      qstring("Exclude " + (keeps_some ? count_of(count, "copy", "copies") : count_of(count, "sample"))));
-  exclude_->setToolTip(
-      keeps_some
-          ? "The first of each group stays, or else the one in the other node. The data is not touched."
-          : "The data is not touched.");
+      qstring("Exclude " + (keeps_some ? format_count(count) + " of them" : count_of(count, "sample"))));
+  exclude_->setToolTip(keeps_some ? "One of each group stays, unless their labels differ. Of shared samples, "
+                                    "the other node's stay. The data is not touched."
+                                  : "The data is not touched.");
   exclude_->setVisible(count > 0);
 }
 

@@ -2,6 +2,7 @@
 #include <QDir>
 #include <QFileDialog>
 #include <QGuiApplication>
+#include <QKeyEvent>
 #include <QMenu>
 #include <QMenuBar>
 #include <QMessageBox>
@@ -54,6 +55,20 @@ void add_list(QMenu& parent, const QString& title, const QString& if_empty,
   });
 }
 
+// In an open menu a letter chooses an entry, even one that is elsewhere a shortcut on its own.
+class MnemonicsFirst : public QObject {
+ public:
+  using QObject::QObject;
+
+  bool eventFilter(QObject* /*menu*/, QEvent* event) override {
+    if (event->type() != QEvent::ShortcutOverride) return false;
+    const auto& key = *static_cast<QKeyEvent*>(event);
+    if (key.modifiers() != Qt::NoModifier || key.key() < Qt::Key_A || key.key() > Qt::Key_Z) return false;
+    event->accept();
+    return true;
+  }
+};
+
 QString from_home(const QString& path) {
   return path.startsWith(QDir::homePath() + '/') ? '~' + path.mid(QDir::homePath().size()) : path;
 }
@@ -73,6 +88,8 @@ void MainWindow::add_menus() {
   add_run_menu(*bar.addMenu("&Run"));
   add_examples_menu(*bar.addMenu("E&xamples"));
   add_help_menu(*bar.addMenu("&Help"));
+  auto* mnemonics = new MnemonicsFirst(&bar);
+  for (QMenu* menu : bar.findChildren<QMenu*>()) menu->installEventFilter(mnemonics);
 }
 
 void MainWindow::add_tools() {
