@@ -6,6 +6,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "inspect/field_hints.h"
+#include "inspect/file_finder.h"
 #include "pipeline/upstream.h"
 #include "runtime/host/machine.h"
 #include "runtime/streams/loading_stream.h"
@@ -231,8 +233,10 @@ void Positions::add(int64_t position) {
   if (listed.size() < kMostListed) listed.push_back(position);
 }
 
-Census take_census(const NodeSetup& node, uint64_t seed, const std::string& label, CensusProgress& progress,
+Census take_census(const NodeSetup& output, uint64_t seed, const std::string& label, CensusProgress& progress,
                    const std::stop_token& stop) {
+  const NodeSetup& node = samples_of(output);
+  const FileFinder finder(node, output);
   NodeReader reader(node, {.seed = seed});
   if (reader.count() == kEndless)
     throw Error(Problem{.message = "its elements never end. Inspect a take after it.", .node = node.id});
@@ -241,7 +245,7 @@ Census take_census(const NodeSetup& node, uint64_t seed, const std::string& labe
     reader.read(
         Selection::everything(),
         [&](const Chunk& chunk, int64_t /*position*/) {
-          taker.add(chunk);
+          for (const Chunk& part : finder.with_files(chunk)) taker.add(part);
           return true;
         },
         stop, [&] { taker.finish_round(); });

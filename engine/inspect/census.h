@@ -72,9 +72,9 @@ struct Census {
   std::string reason_for(int64_t position) const;
 };
 
-// On a stop request it returns what it has. `label` may be empty. Throws Error if the node cannot be read at
-// all.
-Census take_census(const NodeSetup& node, uint64_t seed, const std::string& label, CensusProgress& progress,
+// Of the samples behind `output`: see samples_of(). On a stop request it returns what it has. `label` may be
+// empty. Throws Error if the node cannot be read at all.
+Census take_census(const NodeSetup& output, uint64_t seed, const std::string& label, CensusProgress& progress,
                    const std::stop_token& stop);
 
 }  // namespace headrace::inspect

@@ -98,6 +98,12 @@ std::vector<SampleId> on_side(int side, std::span<const int64_t> positions) {
   return samples;
 }
 
+// A bare number would read as a count.
+std::string title_of(const std::string& class_name) {
+  return class_name.find_first_not_of("-0123456789") == std::string::npos ? "class " + class_name
+                                                                          : class_name;
+}
+
 class Finder {
  public:
   explicit Finder(Inspection& inspection) : inspection_(inspection), own_(inspection.sides.front()) {}
@@ -157,7 +163,7 @@ class Finder {
     for (const Group& group : inspection_.duplicates) {
       if (group.is_exact != exact) continue;
       ++groups;
-      finding.samples.insert(finding.samples.end(), group.samples.begin(), group.samples.end());
+      finding.add(group);
       const auto class_of = [&](SampleId sample) { return own_.classes[sample.position]; };
       const bool disagrees =
           std::ranges::adjacent_find(group.samples, std::not_equal_to(), class_of) != group.samples.end();
@@ -207,7 +213,7 @@ class Finder {
         [&](int64_t count, const std::string& names) {
           return fmt::format(
               "{} a tenth of {} ({}) or less: {}.", count_of(count, "class has", "classes have"),
-              own_.class_names[largest - own_.class_counts.begin()], format_count(*largest), names);
+              title_of(own_.class_names[largest - own_.class_counts.begin()]), format_count(*largest), names);
         });
   }
 
@@ -223,8 +229,8 @@ class Finder {
     Finding finding;
     std::vector<std::string> names;
     for (const size_t index : chosen) {
-      names.push_back(
-          fmt::format("{} ({})", census.class_names[index], format_count(census.class_counts[index])));
+      names.push_back(fmt::format("{} ({})", title_of(census.class_names[index]),
+                                  format_count(census.class_counts[index])));
       for (const int64_t position : census.class_members[index]) finding.samples.push_back({side, position});
     }
     finding.text = sentence(std::ssize(chosen), listed(std::move(names)));
@@ -241,14 +247,20 @@ std::string Inspection::origin_of(SampleId sample) const {
   return without_credentials(sides[sample.side].origins.name(sample.position));
 }
 
+void Finding::add(const Group& group) {
+  for (size_t member = 1; member < group.samples.size(); ++member) copies.push_back(samples.size() + member);
+  samples.insert(samples.end(), group.samples.begin(), group.samples.end());
+}
+
 Inspection inspect(const InspectionRequest& request, CensusProgress& progress, const std::stop_token& stop) {
   std::vector<const NodeSetup*> nodes{request.node};
   if (request.against != nullptr) nodes.push_back(request.against);
-  if (request.against != nullptr && request.against->id == request.node->id)
+  if (request.against != nullptr && samples_of(*request.against).id == samples_of(*request.node).id)
     fail("both have the samples of {}, so they share everything. Give each a split or a source of its own.",
-         request.node->id);
+         samples_of(*request.node).id);
   int64_t expected = 0;
-  for (const NodeSetup* node : nodes) expected = add_counts(expected, node->facts.count.value_or(kEndless));
+  for (const NodeSetup* node : nodes)
+    expected = add_counts(expected, samples_of(*node).facts.count.value_or(kEndless));
   progress.expected = expected == kEndless ? 0 : expected;
 
   Inspection inspection;

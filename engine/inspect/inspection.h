@@ -22,6 +22,9 @@ struct Finding {
   std::string text;                  // a sentence
   std::vector<SampleId> samples;     // a group's stand together
   std::vector<SampleId> to_exclude;  // those whose removal settles it
+  std::vector<size_t> copies;        // the places in `samples` of all but each group's first
+
+  void add(const Group& group);
 };
 
 struct Inspection {
@@ -34,7 +37,7 @@ struct Inspection {
 };
 
 struct InspectionRequest {
-  const NodeSetup* node = nullptr;     // see samples_of()
+  const NodeSetup* node = nullptr;     // an output, whose samples are read: see samples_of()
   const NodeSetup* against = nullptr;  // may be null
   uint64_t seed = 0;
   std::string label;  // the field that holds the classes; empty to guess it

@@ -121,11 +121,11 @@ std::string to_text(const Inspection& inspection) {
   }
   for (const Finding& finding : inspection.findings) {
     text += '\n' + finding.text + '\n';
-    for (const SampleId sample :
-         std::span(finding.samples).first(std::min(kMostShown + 1, finding.samples.size()))) {
+    for (size_t place = 0; place < std::min(kMostShown + 1, finding.samples.size()); ++place) {
+      const SampleId sample = finding.samples[place];
       const std::string reason = inspection.sides[sample.side].reason_for(sample.position);
       const std::string origin = inspection.origin_of(sample);
-      text += "  " +
+      text += (std::ranges::binary_search(finding.copies, place) ? "    = " : "  ") +
               (reason.empty()                             ? origin
                : reason.find(origin) != std::string::npos ? reason
                                                           : origin + ": " + reason) +

@@ -145,7 +145,7 @@ class Measurer {
     try {
       const Bytes file = is_path ? read_file(resolve_path(fields_.directory, value.view())) : value.loaded();
       found_.hashes[row] = XXH3_64bits_withSeed(file.view().data(), file.view().size(), found_.hashes[row]);
-      found_.sizes[name + ": bytes"].push_back(std::ssize(file.view()));
+      found_.sizes[(is_path ? "file" : name) + ": bytes"].push_back(std::ssize(file.view()));
       const bool must_decode = is_path ? names_media(extension_of(std::string(value.view())))
                                        : std::ranges::any_of(words_of(name), names_media);
       add_media(is_path ? "file" : name, file.view(), must_decode, row);

@@ -4,6 +4,7 @@
 
 #include "function/operations.h"
 #include "function/program.h"
+#include "inspect/file_finder.h"
 #include "io/access_observer.h"
 #include "nodes/transform/node_function.h"
 #include "pipeline/storing/fingerprint.h"
@@ -35,9 +36,10 @@ bool alters_samples(const NodeSetup& node) {
     decodes = decodes || (chain != nullptr && chain->recipe().decoding) ||
               step.as<fn::DecodeVideo>() != nullptr || step.as<fn::DecodeAudio>() != nullptr;
   });
-  // Where only the map knows how to find the file, its result is all there is to look at.
+  // Where only the whole function can find the file, its result is all there is to look at.
   const Signature& input = *input_of(node).facts.signature;
-  const bool finds_files = mentions(node.parameters.text("fn"), "read_file") && input.size() > 1;
+  const bool finds_files =
+      mentions(node.parameters.text("fn"), "read_file") && input.size() > 1 && !has_findable_files(node);
   return program->draws_random_numbers() || (decodes && !finds_files);
 }
 
@@ -122,13 +124,6 @@ bool passes_through_maps(const NodeSetup& node, const std::string& field) {
   const NodeSetup& real = node.effective();
   return &real == &before_maps(real) ||
          (passes_on(real, field) && passes_through_maps(input_of(real), field));
-}
-
-std::vector<std::string> class_names_of(const NodeSetup& node, const std::string& field) {
-  if (node.inputs.empty())
-    return field == "label" || field == "labels" ? node.facts.source.class_names : std::vector<std::string>();
-  if (!passes_on(node, field)) return {};
-  return class_names_of(node.branch != nullptr ? node.branch->effective() : input_of(node), field);
 }
 
 std::span<const std::byte> values_of(const Column& column, int64_t row) {

@@ -49,9 +49,6 @@ const NodeSetup& before_maps(const NodeSetup& node);
 // Whether the field is as before_maps() gives it.
 bool passes_through_maps(const NodeSetup& node, const std::string& field);
 
-// The names of a field's values, if it is a source's label that no map has changed.
-std::vector<std::string> class_names_of(const NodeSetup& node, const std::string& field);
-
 // A row's values, with no Tensor made for them.
 std::span<const std::byte> values_of(const Column& column, int64_t row);
 // The first of those, as a number.

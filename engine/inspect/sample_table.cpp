@@ -7,6 +7,7 @@
 #include "core/text.h"
 #include "function/function.h"
 #include "function/syntax/lexer.h"
+#include "inspect/field_hints.h"
 #include "pipeline/storing/fingerprint.h"
 #include "runtime/storage/footprint.h"
 #include "runtime/streams/loading_stream.h"

@@ -34,7 +34,8 @@ def tiff_of(width, height, bands):
 
 
 DECODING = mapping('lambda x: decode_image(read_file("data"), channels=None)')
-HUGE_MASK = b"""{"images": [{"id": 1, "file_name": "data", "width": 900000, "height": 900000}], "categories": [{"id": 1}],
+HUGE_MASK = b"""{"images": [{"id": 1, "file_name": "data", "width": 900000, "height": 900000}],
+"categories": [{"id": 1}],
 "annotations": [{"image_id": 1, "category_id": 1, "bbox": [0, 0, 9, 9], "segmentation": [[0, 0, 9, 0, 9, 9]]}]}"""
 ALIASES = "a0: &a0 [1, 1]\n" + "".join(f"a{n}: &a{n} [*a{n - 1}, *a{n - 1}]\n" for n in range(1, 60))
 NPY = b"\x93NUMPY\1\0P\0" + b"{'descr': '<f8', 'fortran_order': False, 'shape': (1, 99999999999), }".ljust(80)
@@ -68,8 +69,8 @@ NPY = b"\x93NUMPY\1\0P\0" + b"{'descr': '<f8', 'fortran_order': False, 'shape': 
         (mapping("lambda x: [x]") + "\nc: {type: pack, input: b, length: 1e12}", None, "length"),
         (mapping("lambda x: gaussian_blur(zeros([9, 9, 3]) + x, 999999999)"), None, "kernel_size"),
     ],
-    ids="aliases nesting brackets chain recursion tensor image braces bomb json npy idx tiff bands gif pnm bzip2 coco mask "
-    "tokenizer pattern from_json pack blur".split(),
+    ids="aliases nesting brackets chain recursion tensor image braces bomb json npy idx tiff bands gif pnm "
+    "bzip2 coco mask tokenizer pattern from_json pack blur".split(),
 )
 def test_past_a_limit_the_refusal_is_clear(binary, pipeline, tmp_path, nodes, data, words):
     (tmp_path / "data").write_bytes(data or b"")

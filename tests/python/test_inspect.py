@@ -65,6 +65,31 @@ def test_it_finds_all_that_was_planted_and_nothing_else(photos, inspected, node)
     assert "val lacks 2 of the 3 classes" in findings and "the labels differ" in findings and ": rare (1)." in findings
 
 
+@pytest.mark.parametrize("step", ["decode_image({})", "random_crop(decode_image({}), 32)"])
+def test_the_files_that_a_table_names_are_inspected(photos, inspected, tmp_path, step):
+    rows = ["2,a", "4,a", "copy,a", "cut,b", "gone,b", "5,b", "resized,a"]
+    (tmp_path / "labels.csv").write_text("\n".join(["name,label", *rows]))
+    image = step.format('read_file(f"train/{label}/{name}.pgm")')
+    report = inspected(f"""
+rows: {{type: csv, path: labels.csv}}
+mixed: {{type: shuffle, input: rows, buffer_size: all}}
+images: {{type: map, input: mixed, fn: 'lambda name, label: {{"x": {image}}}'}}
+""")
+    assert (report["node"], report["classes"]) == ("rows", {"a": 4, "b": 3})
+    assert report["broken"] == ["labels.csv line 5", "labels.csv line 6"]
+    assert report["duplicates"] == [[f"labels.csv line {line}" for line in group] for group in [(2, 4), (7, 8)]]
+
+
+def test_classes_keep_their_names_through_a_lookup_and_copies_stand_under_the_first(cli, pipeline, tmp_path):
+    (tmp_path / "rows.csv").write_text("n,kind\n0,owl\n" + "".join(f"{n % 19},cat\n" for n in range(20)))
+    file = pipeline("""
+rows: {type: csv, path: rows.csv}
+named: {type: map, input: rows, fn: 'lambda n, kind: {"n": n, "label": lookup(kind, ["cat", "owl"])}'}
+""")
+    said = cli("inspect", file.name, cwd=tmp_path).stdout
+    assert "a tenth of cat (20) or less: owl (1)." in said and "  rows.csv line 3\n    = rows.csv line 22\n" in said
+
+
 def test_a_list_of_files_is_read_as_the_files(photos, inspected):
     report = inspected('files: {type: list_files, pattern: "train/*/*"}')
     assert (len(report["broken"]), len(report["duplicates"])) == (2, 2)

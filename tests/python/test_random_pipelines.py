@@ -35,7 +35,12 @@ FORMATS = [
         "type: jsonl",
         "lambda n: {'n': n}",
     ),
-    ("txt", lambda path, rows: path.write_text("\r\n".join(map(str, rows))), "type: text_lines", "lambda x: {'n': int(x)}"),
+    (
+        "txt",
+        lambda path, rows: path.write_text("\r\n".join(map(str, rows))),
+        "type: text_lines",
+        "lambda x: {'n': int(x)}",
+    ),
     ("npy", lambda path, rows: np.save(path, np.array(rows, ">i4")), "type: npy", "lambda x: {'n': int64(x)}"),
     ("tar", write_tar, "type: webdataset", "lambda cls: {'n': int(cls)}"),
 ]
@@ -83,7 +88,10 @@ class Model:
         k, values = self.draws.randint(2, 9), self.values
         any_order = [
             (f"type: map, fn: 'lambda n: n * {k} + 1'", [n * k + 1 for n in values]),
-            (f"type: map, on_error: skip, fn: 'lambda n: n + 9 // (n % {k})'", [n + 9 // (n % k) for n in values if n % k]),
+            (
+                f"type: map, on_error: skip, fn: 'lambda n: n + 9 // (n % {k})'",
+                [n + 9 // (n % k) for n in values if n % k],
+            ),
             (f"type: filter, fn: 'lambda n: n % {k} != 1'", [n for n in values if n % k != 1]),
             ("type: repeat, count: 2", values * 2),
             ("type: prefetch", values),

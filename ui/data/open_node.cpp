@@ -1,8 +1,11 @@
 #include "ui/data/open_node.h"
 
 #include "core/text.h"
+#include "inspect/file_finder.h"
 #include "inspect/inspection.h"
+#include "io/access_observer.h"
 #include "runtime/scheduling/control.h"
+#include "runtime/streams/loading_stream.h"
 #include "ui/style/text.h"
 
 namespace headrace::ui {
@@ -17,16 +20,21 @@ Viewpoint as_one_rank(Viewpoint view) {
 
 OpenNode::OpenNode(Viewpoint view, Choice choose, const std::stop_token& stop)
     : checked(check_up_to(as_one_rank(std::move(view)), stop)),
-      table(choose(*checked.find(checked.output)->setup), checked.seed),
+      table(choose(viewed()), checked.seed),
       hints(hints_of(node())) {}
 
 std::vector<Sample> OpenNode::samples_at(std::span<const int64_t> positions, int longest_side,
                                          const std::stop_token& stop) {
-  const std::vector<Chunk> chunks = table.fetch(positions, stop);
-  std::vector<Element> elements;
-  for (const Chunk& chunk : chunks) elements.push_back(chunk.empty() ? Element() : element_of(chunk, 0));
+  std::vector<Chunk> chunks = table.fetch(positions, stop);
   StopControl control(stop);
-  const WorkScope scope({&control});
+  const WorkScope scope({&control, {}, network_guard(node().options->network)});
+  const inspect::FileFinder finder(node(), viewed());
+  std::vector<Element> elements;
+  for (Chunk& chunk : chunks) {
+    chunk = finder.with_files(chunk).front();
+    if (has_deferred_bytes(chunk)) load_files({&chunk, 1});
+    elements.push_back(chunk.empty() ? Element() : element_of(chunk, 0));
+  }
   std::vector<Sample> samples = samples_from(elements, hints, longest_side);
   for (size_t index = 0; index < samples.size(); ++index) {
     samples[index].place = qstring(format_count(positions[index] + 1));

@@ -14,6 +14,7 @@ struct OpenNode {
 
   std::vector<Sample> samples_at(std::span<const int64_t> positions, int longest_side,
                                  const std::stop_token& stop);
+  const NodeSetup& viewed() const { return *checked.find(checked.output)->setup; }
   const NodeSetup& node() const { return table.node(); }
 
   const CheckedPipeline checked;

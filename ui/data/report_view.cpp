@@ -183,8 +183,8 @@ void ReportView::start_or_stop() {
         result->sides.push_back(std::make_shared<OpenNode>(view, inspect::samples_of, enough.get_token()));
       const OpenNode& own = *result->sides.front();
       result->inspection = inspect::inspect(
-          {&own.node(), views.size() > 1 ? &result->sides[1]->node() : nullptr, own.checked.seed}, *progress,
-          enough.get_token());
+          {&own.viewed(), views.size() > 1 ? &result->sides[1]->viewed() : nullptr, own.checked.seed},
+          *progress, enough.get_token());
     });
     if (result->inspection.sides.empty()) result.reset();
     reply(

@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "core/data/tensor.h"
+#include "inspect/field_hints.h"
 #include "ui/samples/figure.h"
 
 // From tensors to figures.
@@ -23,13 +24,6 @@ struct Pixels {
   int64_t width = 0;
   int64_t channels = 1;
   bool channels_first = false;
-};
-
-// The values that show as black and as white, by colour.
-struct Levels {
-  std::array<double, 3> low{0, 0, 0};
-  std::array<double, 3> high{255, 255, 255};
-  bool stretched = false;  // no usual range fitted, so these are the values' own limits
 };
 
 // Chooses 0 to 1, -1 to 1 or 0 to 255 if the values fit, and otherwise their own range. All pictures and

@@ -6,7 +6,7 @@
 
 #include "core/text.h"
 #include "core/work.h"
-#include "ui/samples/field_hints.h"
+#include "inspect/field_hints.h"
 #include "ui/samples/figure_making.h"
 #include "ui/samples/stacks.h"
 #include "ui/samples/tensor_text.h"

@@ -3,7 +3,8 @@
 #include <QString>
 #include <vector>
 
-#include "ui/samples/field_hints.h"
+#include "core/data/tensor.h"
+#include "inspect/field_hints.h"
 
 // A row of token ids, as the text that it stands for.
 namespace headrace::ui {

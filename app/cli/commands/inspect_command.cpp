@@ -23,17 +23,17 @@ void show_progress_until(const std::stop_token& stop, const inspect::CensusProgr
 ExitStatus inspect_command(Arguments arguments, const std::string& against, const std::string& label,
                            const std::stop_token& stop) {
   arguments.check.given_rank = Rank();
-  const auto samples_in = [](const LoadedFile& file) {
-    return &inspect::samples_of(*file.pipeline.find(file.pipeline.output)->setup);
+  const auto output_of = [](const LoadedFile& file) {
+    return file.pipeline.find(file.pipeline.output)->setup.get();
   };
   const LoadedFile file = load_file(arguments, stop);
   if (file.status != kDone) return file.status;
-  inspect::InspectionRequest request{.node = samples_in(file), .seed = file.pipeline.seed, .label = label};
+  inspect::InspectionRequest request{.node = output_of(file), .seed = file.pipeline.seed, .label = label};
   std::optional<LoadedFile> other;
   if (!against.empty()) {
     arguments.check.output = against;
     if (other.emplace(load_file(arguments, stop)).status != kDone) return other->status;
-    request.against = samples_in(*other);
+    request.against = output_of(*other);
   }
 
   inspect::CensusProgress progress;

@@ -1,4 +1,4 @@
-#include "ui/samples/field_hints.h"
+#include "inspect/field_hints.h"
 
 #include <algorithm>
 #include <set>
@@ -8,7 +8,7 @@
 #include "nodes/transform/node_function.h"
 #include "pipeline/upstream.h"
 
-namespace headrace::ui {
+namespace headrace {
 namespace {
 
 using Source = FieldHint::Source;
@@ -185,4 +185,9 @@ FieldHints hints_of(const NodeSetup& node) {
   return hints;
 }
 
-}  // namespace headrace::ui
+std::vector<std::string> class_names_of(const NodeSetup& node, const std::string& field) {
+  FieldHint hint = Search().from(node, field);
+  return hint.renumbered ? std::vector<std::string>() : std::move(hint.names);
+}
+
+}  // namespace headrace

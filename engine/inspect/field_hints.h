@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <map>
 #include <memory>
 #include <optional>
@@ -7,16 +8,20 @@
 #include <vector>
 
 #include "pipeline/document/value.h"
-#include "ui/samples/figure_making.h"
 
 namespace headrace {
+
 class NodeSetup;
 namespace fn {
 class Tokenize;
 }
-}  // namespace headrace
 
-namespace headrace::ui {
+// The values that show as black and as white, by colour.
+struct Levels {
+  std::array<double, 3> low{0, 0, 0};
+  std::array<double, 3> high{255, 255, 255};
+  bool stretched = false;  // no usual range fitted, so these are the values' own limits
+};
 
 // What a field was computed from, which says how to show it.
 struct FieldHint {
@@ -40,5 +45,7 @@ struct FieldHints {
 
 // Follows each field back through the nodes and their traced functions.
 FieldHints hints_of(const NodeSetup& node);
+// The names of an integer field's values; empty if they have none.
+std::vector<std::string> class_names_of(const NodeSetup& node, const std::string& field);
 
-}  // namespace headrace::ui
+}  // namespace headrace
