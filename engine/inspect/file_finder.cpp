@@ -20,10 +20,11 @@ std::vector<fn::ValueId> needs_of(const fn::Node& node) {
 
 // A file is named for what decodes it, so that one of another kind counts as broken.
 std::string name_for(fn::ValueId file, const fn::Region& body) {
-  std::string name = "file";
+  std::string name = "contents";
   fn::for_each_node(body, [&](const fn::Node& node) {
     if (node.inputs.empty() || node.inputs.front() != file) return;
     if (node.as<fn::ImageChain>() != nullptr) name = "image";
+    if (node.as<fn::DecodeMask>() != nullptr) name = "mask image";
     if (node.as<fn::DecodeAudio>() != nullptr) name = "audio";
     if (node.as<fn::DecodeVideo>() != nullptr) name = "video";
   });
@@ -37,13 +38,18 @@ std::shared_ptr<const Program> finding_part(const NodeSetup& map, const Signatur
   const fn::Region& body = fn::traced_graph_of(*whole).body;
   Signature fields = *input;
   std::vector<fn::ValueId> results = body.parameters;
+  std::set<fn::ValueId> from_sample(results.begin(), results.end());
   std::set<fn::ValueId> unsteady;
   for (const fn::Node& node : body.nodes) {
-    const fn::Traits traits = fn::traits_of(node);
-    if (traits.random || traits.effect ||
-        std::ranges::any_of(needs_of(node), [&](fn::ValueId value) { return unsteady.contains(value); })) {
+    const auto needs_any = [needs = needs_of(node)](const std::set<fn::ValueId>& values) {
+      return std::ranges::any_of(needs, [&](fn::ValueId value) { return values.contains(value); });
+    };
+    if (needs_any(from_sample)) from_sample.insert(node.outputs.begin(), node.outputs.end());
+    if (const fn::Traits traits = fn::traits_of(node);
+        traits.random || traits.effect || needs_any(unsteady)) {
       unsteady.insert(node.outputs.begin(), node.outputs.end());
-    } else if (fn::name_of(node) == "read_file" && types[node.inputs.front()].shape.rank() == 0) {
+    } else if (fn::name_of(node) == "read_file" && needs_any(from_sample) &&
+               types[node.inputs.front()].shape.rank() == 0) {
       std::string name = name_for(node.outputs.front(), body);
       while (find_field(fields, name) >= 0) name += " file";
       fields.push_back({name, types[node.inputs.front()]});

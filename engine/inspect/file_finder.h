@@ -19,7 +19,8 @@ class FileFinder {
   const NodeSetup* map_ = nullptr;
 };
 
-// Whether this map reads a file that depends on no branch or random draw. Its input's fields must be known.
+// Whether this map reads a file that the sample names, whatever the branches and random draws. Its input's
+// fields must be known.
 bool has_findable_files(const NodeSetup& map);
 
 }  // namespace headrace::inspect

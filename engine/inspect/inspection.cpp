@@ -145,10 +145,9 @@ class Finder {
     Finding finding;
     int64_t others = 0;
     for (const Group& group : inspection_.shared) {
-      for (const SampleId sample : group.samples) {
-        finding.samples.push_back(sample);
+      finding.add(group);
+      for (const SampleId sample : group.samples)
         sample.side == 0 ? finding.to_exclude.push_back(sample) : void(++others);
-      }
     }
     if (others == 0) return;
     finding.text = fmt::format("{} of {} also in {}, the same or nearly.", count_of(others, "sample"),

@@ -23,13 +23,22 @@ constexpr std::string_view kLabelNames[] = {
     "label", "labels", "cls", "class", "class_id", "image/class/label", "category", "target", "y"};
 constexpr std::string_view kIdentifiers =
     "id idx index key __key__ path file filename file_name url uuid guid image_id";
-constexpr std::string_view kOtherMedia =
-    "image img photo encoded audio sound video wav flac ogg opus mp3 m4a aac mp4 mov avi mkv webm";
+constexpr std::string_view kImages = "image img photo encoded";
+constexpr std::string_view kSounds = "audio sound wav flac ogg opus mp3 m4a aac";
+constexpr std::string_view kVideos = "video mp4 mov avi mkv webm";
 // Rows with less than this may be equal by chance, so for them the label and the id count too.
 constexpr size_t kBytesThatIdentify = 32;
 
-bool names_media(std::string_view word) {
-  return has_word(kPhotoExtensions, word) || has_word(kOtherMedia, word);
+enum class Medium { Unknown, Image, Sound, Video };
+
+// What a field's name, or a file's extension, says that it holds.
+Medium medium_named(std::string_view name) {
+  for (const auto& word : words_of(std::string(name))) {
+    if (has_word(kSounds, word)) return Medium::Sound;
+    if (has_word(kVideos, word)) return Medium::Video;
+    if (has_word(kImages, word) || has_word(kPhotoExtensions, word)) return Medium::Image;
+  }
+  return Medium::Unknown;
 }
 
 bool is_picture(const TensorType& type) {
@@ -146,20 +155,16 @@ class Measurer {
       const Bytes file = is_path ? read_file(resolve_path(fields_.directory, value.view())) : value.loaded();
       found_.hashes[row] = XXH3_64bits_withSeed(file.view().data(), file.view().size(), found_.hashes[row]);
       found_.sizes[(is_path ? "file" : name) + ": bytes"].push_back(std::ssize(file.view()));
-      const bool must_decode = is_path ? names_media(extension_of(std::string(value.view())))
-                                       : std::ranges::any_of(words_of(name), names_media);
-      add_media(is_path ? "file" : name, file.view(), must_decode, row);
+      add_media(is_path ? "file" : name, file.view(),
+                medium_named(is_path ? extension_of(std::string(value.view())) : name), row);
     } catch (const Error& error) {
       found_.broken.emplace(row, error.problem.message);
     }
   }
 
-  void add_media(const std::string& name, std::string_view file, bool must_decode, int64_t row) {
+  void add_media(const std::string& name, std::string_view file, Medium named, int64_t row) {
     if (video::is_video_file(file) && add_video(name, file, row)) return;
-    if (audio::is_sound_file(file)) {
-      const audio::Sound sound = audio::decode(file);
-      return found_.sizes[name + ": milliseconds"].push_back(sound.samples.count() * 1000 / sound.rate);
-    }
+    if (audio::is_sound_file(file)) return add_sound(name, file);
     std::optional<image::EncodedImage> encoded;
     try {
       encoded.emplace(file, image::DecodeOptions{.channels = 1});
@@ -168,11 +173,19 @@ class Measurer {
       const image::Image pixels = encoded->decode();
       add_picture(name, size, &pixels, row);
     } catch (const Error&) {
-      if (!encoded && !must_decode) return;
+      if (!encoded && named == Medium::Unknown) return;
+      // The decoder that its name calls for says best what is wrong.
+      if (!encoded && named == Medium::Video && add_video(name, file, row)) return;
+      if (!encoded && named == Medium::Sound) return add_sound(name, file);
       // Some files have no 8-bit grey form. This throws if the file is at fault.
       add_picture(name, image::EncodedImage(file, {.channels = 0, .dtype = DType::Float32}).decode().size,
                   nullptr, row);
     }
+  }
+
+  void add_sound(const std::string& name, std::string_view file) {
+    const audio::Sound sound = audio::decode(file);
+    found_.sizes[name + ": milliseconds"].push_back(sound.samples.count() * 1000 / sound.rate);
   }
 
   // A clip's worth of it is decoded: its first frame and its middle one.

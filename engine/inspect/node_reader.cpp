@@ -34,7 +34,8 @@ bool alters_samples(const NodeSetup& node) {
   fn::for_each_node(fn::traced_graph_of(*program).body, [&](const fn::Node& step) {
     const auto* chain = step.as<fn::ImageChain>();
     decodes = decodes || (chain != nullptr && chain->recipe().decoding) ||
-              step.as<fn::DecodeVideo>() != nullptr || step.as<fn::DecodeAudio>() != nullptr;
+              step.as<fn::DecodeMask>() != nullptr || step.as<fn::DecodeVideo>() != nullptr ||
+              step.as<fn::DecodeAudio>() != nullptr;
   });
   // Where only the whole function can find the file, its result is all there is to look at.
   const Signature& input = *input_of(node).facts.signature;

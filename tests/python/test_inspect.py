@@ -80,6 +80,24 @@ images: {{type: map, input: mixed, fn: 'lambda name, label: {{"x": {image}}}'}}
     assert report["duplicates"] == [[f"labels.csv line {line}" for line in group] for group in [(2, 4), (7, 8)]]
 
 
+@pytest.mark.parametrize(("decode", "word"), [("decode_mask({})", "PNG"), ("decode_audio({}, 8000)", "sound")])
+def test_a_file_of_the_wrong_kind_is_broken_in_its_own_terms(inspected, tmp_path, decode, word):
+    (tmp_path / "0").write_text("oops")
+    report = inspected(f"""
+rows: {{type: range, stop: 1}}
+read: {{type: map, input: rows, fn: 'lambda n: {decode.format("read_file(str(n))")}'}}
+""")
+    assert report["broken_count"] == 1 and word in report["reasons"][0]
+
+
+def test_a_file_that_every_row_reads_makes_no_duplicates(photos, inspected):
+    report = inspected("""
+rows: {type: range, stop: 5}
+noisy: {type: map, input: rows, fn: 'lambda n: random_crop(decode_image(read_file("train/a/0.pgm")), 32 + n)'}
+""")
+    assert (report["count"], report["duplicates"]) == (5, [])
+
+
 def test_classes_keep_their_names_through_a_lookup_and_copies_stand_under_the_first(cli, pipeline, tmp_path):
     (tmp_path / "rows.csv").write_text("n,kind\n0,owl\n" + "".join(f"{n % 19},cat\n" for n in range(20)))
     file = pipeline("""
