@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
 #include <variant>
 #include <vector>
@@ -74,6 +75,12 @@ struct Parameter {
   std::shared_ptr<const Expression> fallback;  // its default, if any
 };
 
+struct LostChange {
+  std::string name;
+  TextPosition position;
+  bool is_parameter = false;
+};
+
 // A def or a lambda. A lambda's body is a single return.
 struct Definition {
   std::string name;
@@ -81,6 +88,7 @@ struct Definition {
   std::vector<Parameter> parameters;
   std::string rest;  // the name after **, if any
   std::vector<Statement> body;
+  std::optional<LostChange> lost_change;  // an error if the function is called
 };
 
 }  // namespace headrace::fn

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include "core/text.h"
 #include "function/syntax/expression_parser.h"
+#include "function/syntax/lost_change.h"
 
 namespace headrace::fn {
 namespace {
@@ -51,6 +52,7 @@ class StatementParser : private ExpressionParser {
     if (accept("->")) expression();
     const bool was_in_loop = std::exchange(in_loop_, false);
     function->body = block();
+    function->lost_change = find_lost_change(*function);
     in_loop_ = was_in_loop;
     Statement result{.kind = Kind::Define, .position = position, .text = function->name};
     result.parts.push_back({.kind = Expression::Kind::Lambda, .position = position, .definition = function});

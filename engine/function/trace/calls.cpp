@@ -188,6 +188,14 @@ Value Tracer::call_closure(const Closure& closure, Arguments arguments) {
   Flow outer_flow = std::exchange(flow_, {});
   ++calls_;
   run(definition.body);
+  // The outermost function has no caller whose values it could mean to change.
+  if (const auto& lost = definition.lost_change; lost && (calls_ > 1 || !lost->is_parameter)) {
+    move_to(lost->position);
+    fail(
+        "this change is lost, since {0} is a copy and nothing reads it again. Change the original, as in "
+        "boxes[i][0] = 1, or return {0}.",
+        lost->name);
+  }
   move_to(definition.position);
   while_running([&] { flow_ = {kReturn, int64_t{kReturn}, Value()}; });
   --calls_;

@@ -173,6 +173,26 @@ class LanguageTest : public QObject {
           "[[0, 4], [0, 0]] | [[0, 0], [0, 4]]");
   }
 
+  void a_change_that_only_reaches_a_copy_is_refused() {
+    const auto with = [](const std::string& body) {
+      return run_every_way("def f(i):\n  x = zeros([2, 2], int32) + i\n  " + body + "\n  return x");
+    };
+    for (const char* lost :
+         {"for r in x:\n    r[0] += 1\n    r[1] = r[0]", "for n, r in enumerate(x):\n    r *= n",
+          "for n in range(2):\n    r = x[n]\n    if n:\n      r[0] = 1", "r = x\n  r[0] = 1",
+          "for r in x:\n    r[0] = 1\n  for r in x:\n    x = x + r",
+          "d = {'a': []}\n  r = d['a']\n  for n in range(2):\n    r.append(n)",
+          "def g(r):\n    r[0] = 1\n  g(x)", "def g(r):\n    r += 1\n  g(x)"})
+      VERIFY_CONTAINS(with(lost), "this change is lost, since r is a copy");
+    for (const char* kept :
+         {"for n, r in enumerate(x):\n    r += 1\n    x[n] = r",
+          "r = x[0]\n  for n in range(3):\n    x = x + r // 2\n    r[:] += 1",
+          "r = x\n  while i < 1:\n    r[:] = 1\n    if i == 0:\n      break\n    r = x\n  x = r",
+          "r = x\n  g = lambda: r\n  r[:] = 1\n  x = g()",
+          "def g(r):\n    r[:] = 1\n    return r\n  x = g(x)", "def unused(r):\n    r[0] = 1\n  x += 1"})
+      COMPARE_TEXT(with(kept), "[[1, 1], [1, 1]]");
+  }
+
   void map_fn_runs_a_function_on_each_row() {
     gives("lambda i: map_fn(lambda v: v * i if v % 2 else -v, arange(4))", 3,
           "[0, 0, -2, 0] | [0, 1, -2, 3] | [0, 2, -2, 6]");
