@@ -1,6 +1,7 @@
 """`headrace inspect` finds what was planted, and `exclude` leaves it out."""
 
 import json
+import struct
 import wave
 
 import headrace
@@ -88,6 +89,17 @@ rows: {{type: range, stop: 1}}
 read: {{type: map, input: rows, fn: 'lambda n: {decode.format("read_file(str(n))")}'}}
 """)
     assert report["broken_count"] == 1 and word in report["reasons"][0]
+
+
+def test_a_video_with_no_frames_is_broken(inspected, tmp_path):
+    def chunk(tag, body):
+        return tag + struct.pack("<I", len(body)) + body
+
+    stream = chunk(b"strh", b"vidsMJPG" + struct.pack("<12I", 0, 0, 0, 1, 25, *[0] * 7))
+    stream += chunk(b"strf", struct.pack("<3I2H4s20x", 40, 16, 16, 1, 24, b"MJPG"))
+    header = chunk(b"LIST", b"hdrl" + chunk(b"avih", bytes(56)) + chunk(b"LIST", b"strl" + stream))
+    (tmp_path / "a.avi").write_bytes(chunk(b"RIFF", b"AVI " + header + chunk(b"LIST", b"movi") + bytes(64)))
+    assert "no frames" in inspected("files: {type: list_files, pattern: a.avi}")["reasons"][0]
 
 
 def test_a_file_that_every_row_reads_makes_no_duplicates(photos, inspected):

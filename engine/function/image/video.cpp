@@ -61,7 +61,6 @@ std::vector<int64_t> DecodeVideo::choose(int64_t available, Inputs inputs, const
       fail("{} must be from {} to {}, not {}.", parameter, least, format_count(video::kMaxFrames), value);
     return value;
   };
-  if (available == 0) fail("the video has no frames.");
   const int64_t stride = checked("stride", clip.stride, 1, 1);
   int64_t first = checked("start", clip.first, 0, 0);
   const int64_t count =

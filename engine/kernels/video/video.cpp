@@ -44,6 +44,7 @@ bool is_damaged(const AVFrame& frame) {
 class Video::Reader {
  public:
   explicit Reader(ffmpeg::File file) : file_(std::move(file)) {
+    if (frames_ == 0) index_.demuxer().refuse("it has no frames");
     if (!index_.starts_whole()) frames_ -= lost_ = count_lost_frames();
   }
 

@@ -21,7 +21,7 @@ class Video {
   explicit Video(ffmpeg::File file);
   ~Video();
 
-  int64_t frames() const;
+  int64_t frames() const;  // at least 1
 
   // Calls `visit` for each of `numbers`, which never decrease, with its place among them. All frames have the
   // first one's size. It returns false if there turn out to be fewer frames than the index said; frames()
