@@ -6,7 +6,7 @@
 #include "core/data/chunk.h"
 #include "io/descriptor.h"
 
-// What the engine and worker.py say to each other. They take turns: each writes to its own shared memory, and
+// What the engine and a worker say to each other. They take turns: each writes to its own shared memory, and
 // then rings on a socket. Numbers are int64, and a text is its length and its bytes. A tensor is its sizes
 // and its values. A column says whether it is dense, and is then one tensor, or else one for each element.
 //

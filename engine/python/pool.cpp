@@ -13,7 +13,7 @@ namespace {
 using Clock = std::chrono::steady_clock;
 
 constexpr int kPollMilliseconds = 5;
-constexpr int kNoNumPyStatus = 86;  // as in worker.py
+constexpr int kNoNumPyStatus = 86;  // as in worker/__init__.py
 constexpr double kSlowSeconds = 30;
 // A worker that takes longer over an abandoned call is replaced.
 constexpr double kAbandonedSeconds = 2;

@@ -33,8 +33,8 @@ std::vector<std::string> shared_module_path();
 // Takes each line that a worker prints. It may be empty.
 using Log = std::function<void(std::string_view line)>;
 
-// An interpreter that runs worker.py. It and whatever it starts end with this object, or with this process,
-// however that ends.
+// An interpreter that runs the program in worker/. It and whatever it starts end with this object, or with
+// this process, however that ends.
 class Process {
  public:
   // Throws Error.
