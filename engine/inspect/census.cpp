@@ -217,7 +217,8 @@ int64_t Distribution::quantile(double share) const {
   for (const auto& [size, count] : all) total += count;
   auto before = static_cast<int64_t>(share * static_cast<double>(total - 1));
   for (const auto& [size, count] : all) {
-    if ((before -= count) < 0) return size;
+    if (before < count) return size;
+    before -= count;
   }
   return 0;
 }

@@ -128,7 +128,7 @@ std::string to_text(const Inspection& inspection) {
       text += (std::ranges::binary_search(finding.copies, place) ? "    = " : "  ") +
               (reason.empty()                             ? origin
                : reason.find(origin) != std::string::npos ? reason
-                                                          : origin + ": " + reason) +
+                                                          : fmt::format("{}: {}", origin, reason)) +
               '\n';
     }
     if (finding.samples.size() > kMostShown + 1) text += "  ...\n";

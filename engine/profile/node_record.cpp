@@ -152,9 +152,8 @@ void NodeRecord::note_if_slow(double began, double ended, const Origins& origins
   if (ended - began <= (slowest_.size() < kMostKept ? kLeastSeconds : seconds_of(slowest_.back()))) return;
   int64_t elements = 0;
   for (size_t index = 0; index < origins.stretch_count(); ++index) elements += origins.stretch(index).count;
-  std::vector<std::string> names;
-  for (int64_t element = 0; element < std::min(elements, kMostNamed); ++element)
-    names.push_back(origins.name(element));
+  std::vector<std::string> names(std::min(elements, kMostNamed));
+  for (int64_t element = 0; element < std::ssize(names); ++element) names[element] = origins.name(element);
   if (names.empty() || names.front().empty()) return;
   const std::string more =
       elements > kMostNamed ? fmt::format(" and {} more", format_count(elements - kMostNamed)) : "";

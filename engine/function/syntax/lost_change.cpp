@@ -17,7 +17,9 @@ constexpr size_t kMostNames = 64;
 bool is(const Expression& expression, Expression::Kind kind) { return expression.kind == kind; }
 
 const Expression& root_of(const Expression& target) {
-  return is(target, Expression::Kind::Subscript) ? root_of(target.parts[0]) : target;
+  const Expression* root = &target;
+  while (is(*root, Expression::Kind::Subscript)) root = root->parts.data();
+  return *root;
 }
 
 void for_each_statement(const Block& block, const std::function<void(const Statement&)>& visit) {

@@ -203,8 +203,7 @@ std::vector<Regex::Piece> Regex::pieces_of(std::string_view replacement) const {
     }
     const size_t octal = std::min({rest.find_first_not_of("01234567"), rest.size(), size_t{3}});
     if (rest.starts_with('0') || (octal == 3 && rest[0] < '4')) {
-      int code = 0;
-      std::from_chars(rest.data(), rest.data() + octal, code, 8);
+      const int code = std::stoi(std::string(rest.substr(0, octal)), nullptr, 8);
       rest.remove_prefix(octal);
       if (code >= 0x80) pieces.back().text += static_cast<char>(0xC0 | code >> 6);
       pieces.back().text += static_cast<char>(code < 0x80 ? code : code & 0xBF);

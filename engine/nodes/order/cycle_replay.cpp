@@ -75,7 +75,8 @@ void CycleReplay::go_to(int64_t position, const Visit& visit) {
       const int64_t count =
           std::min({left_in(place), block_length_ - state_.taken_in_block, position - state_.position});
       give(place, count, visit);
-      if ((state_.taken_in_block += count) < block_length_) continue;
+      state_.taken_in_block += count;
+      if (state_.taken_in_block < block_length_) continue;
     } else {
       place = {};
     }

@@ -191,8 +191,8 @@ class RecordStream : public Stream {
     // An empty or unreadable file has no start, and goes with the one before it.
     for (int64_t file = std::max<int64_t>(starts.first, file_index_ + 1), next = file; file < starts.end();
          file = next) {
-      while (++next < starts.end() && starts.of(next) == PartNumbers::kUnknown) {
-      }
+      ++next;
+      while (next < starts.end() && starts.of(next) == PartNumbers::kUnknown) ++next;
       const int64_t begin = starts.of(file);
       const int64_t end = starts.of(next);
       if (begin < from || end <= begin || !wanted.within(begin, end).ranges().empty()) continue;

@@ -1,4 +1,4 @@
-#include "io/remote/renewal.h"
+#include "io/remote/services/renewal.h"
 
 #include <fcntl.h>
 #include <poll.h>

@@ -5,10 +5,10 @@
 #include <filesystem>
 #include <fstream>
 
-#include "io/remote/crypto.h"
-#include "io/remote/json_answers.h"
-#include "io/remote/renewal.h"
 #include "io/remote/retrying_request.h"
+#include "io/remote/services/crypto.h"
+#include "io/remote/services/json_answers.h"
+#include "io/remote/services/renewal.h"
 #include "io/remote/stores.h"
 
 namespace headrace::remote {

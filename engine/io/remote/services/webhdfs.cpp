@@ -1,6 +1,6 @@
 #include "io/remote/download.h"
 #include "io/remote/files.h"
-#include "io/remote/json_answers.h"
+#include "io/remote/services/json_answers.h"
 #include "io/remote/stores.h"
 
 namespace headrace::remote {

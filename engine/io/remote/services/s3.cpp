@@ -7,9 +7,9 @@
 
 #include "core/error.h"
 #include "core/text.h"
-#include "io/remote/aws_signature.h"
-#include "io/remote/json_answers.h"
-#include "io/remote/renewal.h"
+#include "io/remote/services/aws_signature.h"
+#include "io/remote/services/json_answers.h"
+#include "io/remote/services/renewal.h"
 #include "io/remote/stores.h"
 
 namespace headrace::remote {

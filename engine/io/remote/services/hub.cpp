@@ -4,7 +4,7 @@
 #include "io/listing.h"
 #include "io/remote/download.h"
 #include "io/remote/files.h"
-#include "io/remote/json_answers.h"
+#include "io/remote/services/json_answers.h"
 #include "io/remote/stores.h"
 
 namespace headrace::remote {

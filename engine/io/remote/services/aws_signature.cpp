@@ -1,4 +1,4 @@
-#include "io/remote/aws_signature.h"
+#include "io/remote/services/aws_signature.h"
 
 #include <fmt/chrono.h>
 #include <fmt/format.h>
@@ -7,7 +7,7 @@
 
 #include <array>
 
-#include "io/remote/crypto.h"
+#include "io/remote/services/crypto.h"
 #include "io/remote/url.h"
 
 namespace headrace::remote {
