@@ -1,3 +1,17 @@
+#include <QApplication>
+#include <QDialog>
+#include <QHeaderView>
+#include <QLabel>
+#include <QListWidget>
+#include <QMenu>
+#include <QProcess>
+#include <QPushButton>
+#include <QRandomGenerator>
+#include <QScrollBar>
+#include <QSlider>
+#include <QTableView>
+#include <QTimer>
+#include <QToolButton>
 #include "ui/data/data_page.h"
 
 #include "tests/ui/user.h"

@@ -1,3 +1,7 @@
+#include <QCryptographicHash>
+#include <QLabel>
+#include <QProcess>
+#include <QStandardPaths>
 #include "ui/run/history_table.h"
 
 #include "recording/straggler.h"
