@@ -1,6 +1,6 @@
 headrace_layer(export PUBLIC headrace_plan PRIVATE headrace_numeric PkgConfig::XXHASH)
 # An export takes moments, so compile time matters more than speed.
-target_compile_options(headrace_export PRIVATE -O1)
+target_compile_options(headrace_export PRIVATE ${HEADRACE_LIGHT_OPTIMIZATION})
 
 # The scripts and helpers that exports are made from are built into the library as text.
 file(GLOB templates CONFIGURE_DEPENDS templates/*.py templates/*.sh)

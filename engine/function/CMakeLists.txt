@@ -9,4 +9,4 @@ headrace_embed(function stdlib ${library})
 
 # These run once for each signature, so their compile time matters more than their speed.
 file(GLOB front_end syntax/*.cpp trace/*.cpp passes/*.cpp)
-set_source_files_properties(${front_end} PROPERTIES COMPILE_OPTIONS -O1)
+set_source_files_properties(${front_end} PROPERTIES COMPILE_OPTIONS "${HEADRACE_LIGHT_OPTIMIZATION}")
