@@ -33,12 +33,12 @@ if(CCACHE)
 endif()
 set(HEADRACE_COMMON_HEADERS <algorithm> <atomic> <chrono> <filesystem> <fstream> <functional> <map> <memory> <mutex>
     <optional> <random> <set> <span> <string> <thread> <unordered_map> <variant> <vector> <fmt/format.h>)
-# For code that is not hot. From GCC 13, -O2 implies the second flag, and a precompiled header insists on it.
+# For code that is not hot. From GCC 13, -O2 implies two more flags, and its precompiled header insists on them.
 set(HEADRACE_LIGHT_OPTIMIZATION -O1)
 include(CheckCXXCompilerFlag)
 check_cxx_compiler_flag(-munroll-only-small-loops HEADRACE_HAS_UNROLL_FLAG)
 if(HEADRACE_HAS_UNROLL_FLAG)
-  list(APPEND HEADRACE_LIGHT_OPTIMIZATION -munroll-only-small-loops)
+  list(APPEND HEADRACE_LIGHT_OPTIMIZATION -munroll-only-small-loops -mvzeroupper)
 endif()
 add_link_options(LINKER:--as-needed)
 find_program(MOLD mold)
