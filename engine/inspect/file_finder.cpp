@@ -5,6 +5,7 @@
 
 #include "function/builtins/arguments.h"
 #include "function/operations.h"
+#include "function/passes/pass.h"
 #include "function/program.h"
 #include "nodes/common/file_list.h"
 #include "nodes/transform/node_function.h"
@@ -37,36 +38,29 @@ std::shared_ptr<const Program> finding_part(const NodeSetup& map, const Signatur
   const std::vector<TensorType>& types = fn::traced_graph_of(*whole).types;
   const fn::Region& body = fn::traced_graph_of(*whole).body;
   Signature fields = *input;
-  std::vector<fn::ValueId> results = body.parameters;
-  std::set<fn::ValueId> from_sample(results.begin(), results.end());
+  fn::Graph part{types, {body.parameters, {}, body.parameters}};
+  std::set<fn::ValueId> from_sample(body.parameters.begin(), body.parameters.end());
   std::set<fn::ValueId> unsteady;
   for (const fn::Node& node : body.nodes) {
     const auto needs_any = [needs = needs_of(node)](const std::set<fn::ValueId>& values) {
       return std::ranges::any_of(needs, [&](fn::ValueId value) { return values.contains(value); });
     };
-    if (needs_any(from_sample)) from_sample.insert(node.outputs.begin(), node.outputs.end());
     if (const fn::Traits traits = fn::traits_of(node);
         traits.random || traits.effect || needs_any(unsteady)) {
       unsteady.insert(node.outputs.begin(), node.outputs.end());
-    } else if (fn::name_of(node) == "read_file" && needs_any(from_sample) &&
-               types[node.inputs.front()].shape.rank() == 0) {
-      std::string name = name_for(node.outputs.front(), body);
-      while (find_field(fields, name) >= 0) name += " file";
-      fields.push_back({name, types[node.inputs.front()]});
-      results.push_back(node.inputs.front());
+      continue;
     }
+    part.body.nodes.push_back(node);
+    if (!needs_any(from_sample)) continue;
+    from_sample.insert(node.outputs.begin(), node.outputs.end());
+    if (fn::name_of(node) != "read_file" || types[node.inputs.front()].shape.rank() > 0) continue;
+    std::string name = name_for(node.outputs.front(), body);
+    while (find_field(fields, name) >= 0) name += " file";
+    fields.push_back({name, types[node.inputs.front()]});
+    part.body.results.push_back(node.inputs.front());
   }
   if (fields.size() == input->size()) return nullptr;
-
-  fn::Graph part{types, {body.parameters, {}, results}};
-  std::set<fn::ValueId> needed(results.begin(), results.end());
-  for (auto node = body.nodes.rbegin(); node != body.nodes.rend(); ++node) {
-    if (std::ranges::none_of(node->outputs, [&](fn::ValueId value) { return needed.contains(value); }))
-      continue;
-    std::ranges::copy(needs_of(*node), std::inserter(needed, needed.end()));
-    part.body.nodes.push_back(*node);
-  }
-  std::ranges::reverse(part.body.nodes);
+  fn::remove_dead_code(part);
   return fn::compile_part(*whole, std::move(part), make_signature(std::move(fields)));
 }
 

@@ -29,12 +29,11 @@ std::vector<Sample> OpenNode::samples_at(std::span<const int64_t> positions, int
   StopControl control(stop);
   const WorkScope scope({&control, {}, network_guard(node().options->network)});
   const inspect::FileFinder finder(node(), viewed());
+  for (Chunk& chunk : chunks) chunk = finder.with_files(chunk).front();
+  load_files(chunks);
   std::vector<Element> elements;
-  for (Chunk& chunk : chunks) {
-    chunk = finder.with_files(chunk).front();
-    if (has_deferred_bytes(chunk)) load_files({&chunk, 1});
-    elements.push_back(chunk.empty() ? Element() : element_of(chunk, 0));
-  }
+  elements.reserve(chunks.size());
+  for (const Chunk& chunk : chunks) elements.push_back(chunk.empty() ? Element() : element_of(chunk, 0));
   std::vector<Sample> samples = samples_from(elements, hints, longest_side);
   for (size_t index = 0; index < samples.size(); ++index) {
     samples[index].place = qstring(format_count(positions[index] + 1));
