@@ -3,6 +3,7 @@ project(Headrace VERSION 0.1.0 LANGUAGES C CXX)
 
 option(HEADRACE_DESIGNER "Build the desktop application (needs Qt 6)" ON)
 option(HEADRACE_TESTS "Build the tests (needs Qt Test)" ON)
+option(HEADRACE_UNITY "Compile each folder as one file, which halves a whole build" ON)
 option(HEADRACE_WERROR "Treat compiler warnings as errors" OFF)
 
 if(NOT CMAKE_BUILD_TYPE)
@@ -21,6 +22,8 @@ add_compile_options(-ffp-contract=off -fno-semantic-interposition
                     -Wall -Wextra -Wno-missing-field-initializers)
 # GCC 12 reports overlaps that do not exist inside std::string (GCC bug 105329).
 add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)
+# In a unity build it takes each source file for a header.
+add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-subobject-linkage>)
 if(HEADRACE_WERROR)
   add_compile_options(-Werror)
 endif()
@@ -47,6 +50,17 @@ if(MOLD)
 endif()
 
 find_package(PkgConfig REQUIRED)
+
+# Compiles a target's files by folder, apart from those with options of their own.
+function(headrace_unity target)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ${HEADRACE_UNITY} UNITY_BUILD_MODE GROUP)
+  get_target_property(sources ${target} SOURCES)
+  foreach(source ${sources})
+    cmake_path(GET source PARENT_PATH folder)
+    cmake_path(GET folder FILENAME group)
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
+  endforeach()
+endfunction()
 
 add_subdirectory(engine)
 add_subdirectory(app/cli)

@@ -43,6 +43,13 @@ def inputs_by_source(build: Path) -> dict[Path, list[Path]]:
     return inputs
 
 
+def parts_of(unit: Path) -> list[Path]:
+    """The files that a unity build compiles as this one, or else itself."""
+    if unit.parent.name != "Unity":
+        return [unit]
+    return [Path(name) for name in re.findall(r'#include "(.+)"', unit.read_text())]
+
+
 def main() -> int:
     build, cache = (Path(argument).resolve() for argument in sys.argv[1:3])
     wanted = {Path(argument).resolve() for argument in sys.argv[3:]}
@@ -53,26 +60,29 @@ def main() -> int:
     commands = {
         Path(entry["file"]): entry["command"] for entry in json.loads((build / "compile_commands.json").read_text())
     }
-    sources = [source for source in commands if build not in source.parents and (not wanted or source in wanted)]
+    units = {source: unit for unit in commands for source in parts_of(unit)}
+    sources = [source for source in units if build not in source.parents and (not wanted or source in wanted)]
 
     def is_clean(source: Path) -> bool:
         # The checkout's place is left out, so that a fresh clone finds the same results.
-        key = hashlib.sha256(tool + commands[source].replace(str(ROOT), "").encode())
-        for path in inputs.get(source, []):
-            key.update(content_hash(path))
+        unit = units[source]
+        key = hashlib.sha256(tool + f"{source} {commands[unit]}".replace(str(ROOT), "").encode())
+        for path in inputs.get(unit, []):
+            if path == source or path.suffix not in (".cpp", ".cxx"):
+                key.update(content_hash(path))
         stamp = cache / key.hexdigest()
         if stamp.exists():
             return True
-        flags = shlex.split(PRECOMPILED.sub("", commands[source]))[1:]
+        flags = shlex.split(PRECOMPILED.sub("", commands[unit]))[1:]
         result = subprocess.run(
-            [CLANG_TIDY, "--quiet", QUIET_LIBRARY, source, "--", *(flag for flag in flags if flag != str(source))],
+            [CLANG_TIDY, "--quiet", QUIET_LIBRARY, source, "--", *(flag for flag in flags if flag != str(unit))],
             capture_output=True,
             text=True,
             cwd=build,
         )
         if result.returncode != 0:
             print(result.stdout + result.stderr, flush=True)
-        elif source in inputs:
+        elif unit in inputs:
             stamp.touch()
         return result.returncode == 0
 

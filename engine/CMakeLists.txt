@@ -6,25 +6,44 @@ pkg_check_modules(HWY REQUIRED IMPORTED_TARGET GLOBAL libhwy)
 set(HEADRACE_HWY_TARGETS "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SSE4|HWY_AVX3_DL)" CACHE INTERNAL "")
 
 # One library a folder, so that a folder can only link against the layers below it.
+# The files that match COLD run once for each pipeline, so their compile time matters more than their speed.
 function(headrace_layer name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "PUBLIC;PRIVATE;COLD")
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/*.cpp)
+  set(targets headrace_${name})
+  if(arg_COLD)
+    file(GLOB cold CONFIGURE_DEPENDS ${arg_COLD})
+    list(REMOVE_ITEM sources ${cold})
+    add_library(headrace_${name}_cold OBJECT ${cold})
+    target_compile_options(headrace_${name}_cold PRIVATE ${HEADRACE_LIGHT_OPTIMIZATION})
+    list(APPEND targets headrace_${name}_cold)
+  endif()
   add_library(headrace_${name} STATIC ${sources})
-  target_include_directories(headrace_${name} PUBLIC ${PROJECT_SOURCE_DIR}/engine)
-  target_link_libraries(headrace_${name} ${ARGN})
-  # Reading the standard library's headers is a third of the time that a file takes to compile.
-  if(name STREQUAL "core")
-    target_precompile_headers(headrace_core PRIVATE ${HEADRACE_COMMON_HEADERS})
-  elseif(NOT CMAKE_CURRENT_SOURCE_DIR MATCHES "/engine/kernels/")  # which have other code generation options
-    target_precompile_headers(headrace_${name} REUSE_FROM headrace_core)
+  foreach(target ${targets})
+    target_include_directories(${target} PUBLIC ${PROJECT_SOURCE_DIR}/engine PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+    target_link_libraries(${target} PUBLIC ${arg_PUBLIC} PRIVATE ${arg_PRIVATE})
+    # Kernels have other code generation options, and Highway compiles each of their files several times.
+    if(CMAKE_CURRENT_SOURCE_DIR MATCHES "/engine/kernels/")
+      continue()
+    endif()
+    headrace_unity(${target})
+    # Reading the standard library's headers is a third of the time that a file takes to compile.
+    if(name STREQUAL "core")
+      target_precompile_headers(${target} PRIVATE ${HEADRACE_COMMON_HEADERS})
+    else()
+      target_precompile_headers(${target} REUSE_FROM headrace_core)
+    endif()
+  endforeach()
+  if(arg_COLD)
+    target_sources(headrace_${name} PRIVATE $<TARGET_OBJECTS:headrace_${name}_cold>)
   endif()
 endfunction()
 
 # Builds files into a layer as text: NAME.inc is one string literal that holds them all.
-function(headrace_embed layer name)
+function(headrace_embed name)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${ARGN})
   execute_process(COMMAND ${CMAKE_COMMAND} -E cat ${ARGN} WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR} OUTPUT_VARIABLE text)
   file(CONFIGURE OUTPUT ${name}.inc CONTENT "R\"embedded(@text@)embedded\"\n" @ONLY)
-  target_include_directories(headrace_${layer} PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 endfunction()
 
 # An empty library that links those which a layer loads on first use, so that auditwheel and dpkg see them.

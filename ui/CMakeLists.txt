@@ -1,6 +1,7 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp *.h)
 add_library(headrace_ui STATIC ${sources})
 set_target_properties(headrace_ui PROPERTIES AUTOMOC ON)
+headrace_unity(headrace_ui)
 target_include_directories(headrace_ui PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(headrace_ui PUBLIC headrace_advisor headrace_export headrace_inspect headrace_recording headrace_stats Qt6::Widgets PRIVATE headrace_audio headrace_image headrace_video Qt6::Charts Qt6::DBus Qt6::Svg)
 # The window's time is spent inside Qt, so optimising harder would only slow the build.

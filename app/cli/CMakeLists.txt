@@ -3,6 +3,7 @@ pkg_check_modules(ARCHIVE REQUIRED IMPORTED_TARGET libarchive)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_executable(headrace ${sources})
+headrace_unity(headrace)
 target_include_directories(headrace PRIVATE ${PROJECT_SOURCE_DIR})
 target_compile_definitions(headrace PRIVATE HEADRACE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(headrace PRIVATE headrace_advisor headrace_recording headrace_cuda_codegen CLI11::CLI11 nlohmann_json::nlohmann_json PkgConfig::ARCHIVE)

@@ -16,6 +16,7 @@
 #include "core/error.h"
 #include "core/work.h"
 #include "io/descriptor.h"
+#include "runtime/scheduling/control.h"
 
 namespace headrace::cli {
 namespace {
@@ -69,7 +70,7 @@ void show_status(std::string_view text) {
   if (!has_status_line()) return;
   const std::lock_guard lock(status_mutex);
   status_shown = !text.empty();
-  // With wrapping off, a restrict terminal cuts the line instead of scrolling.
+  // With wrapping off, a narrow terminal cuts the line instead of scrolling.
   write_error(fmt::format("{}\x1b[?7l{}\x1b[?7h", kClearLine, text));
 }
 
@@ -123,6 +124,15 @@ std::stop_token watch_for_interrupts() {
     _exit(kInterrupted);
   }).detach();
   return source.get_token();
+}
+
+std::jthread showing_status(std::function<std::string()> line) {
+  if (!has_status_line()) return {};
+  return std::jthread([line = std::move(line)](const std::stop_token& stop) {
+    for (StopControl control(stop); !control.cancelled(); control.wait_for(std::chrono::milliseconds(100)))
+      show_status(line());
+    show_status("");
+  });
 }
 
 }  // namespace headrace::cli

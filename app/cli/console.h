@@ -1,8 +1,10 @@
 #pragma once
 
+#include <functional>
 #include <stop_token>
 #include <string>
 #include <string_view>
+#include <thread>
 #include <vector>
 
 #include "core/data/chunk.h"
@@ -20,6 +22,8 @@ void log_line(std::string_view line);
 // The status line is one line on a terminal that is redrawn in place. Empty text removes it.
 bool has_status_line();
 void show_status(std::string_view text);
+// Keeps the status line up to date, for as long as the result lives.
+std::jthread showing_status(std::function<std::string()> line);
 
 // Escapes control characters, so that a file's name cannot send commands to the terminal.
 std::string printable(std::string_view text);

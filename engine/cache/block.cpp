@@ -3,6 +3,7 @@
 #include <zstd.h>
 
 #include <climits>
+#include <mutex>
 
 #include "io/location.h"
 
@@ -61,16 +62,22 @@ struct StoredOrigins {
   };
 
   std::string name(int64_t element) const {
-    std::string names(size, '\0');
-    Scanner::require(ZSTD_decompress(names.data(), size, packed.data(), packed.size()) == size);
-    Scanner in(names);
-    for (; element > 0; --element) in.text();
-    return std::string(in.text());
+    std::call_once(unpacking, [&] {
+      unpacked.resize(size);
+      Scanner::require(ZSTD_decompress(unpacked.data(), size, packed.data(), packed.size()) == size);
+      names.clear();
+      for (Scanner in(unpacked); in.left() > 0;) names.push_back(in.text());
+    });
+    Scanner::require(element < std::ssize(names));
+    return std::string(names[element]);
   }
 
   size_t size = 0;
   std::string packed;
   std::vector<Run> runs;
+  mutable std::once_flag unpacking;
+  mutable std::string unpacked;
+  mutable std::vector<std::string_view> names;
 };
 
 Origins scan_origins(Scanner& in, int64_t elements) {

@@ -12,7 +12,7 @@ constexpr size_t kBlockBytes = 64 << 10;
 constexpr int64_t kHeaderBytes = 16;
 constexpr int64_t kFooterBytes = 16;
 
-std::string header() { return std::string(kMagic) + static_cast<char>(kFormatVersion); }
+std::string header() { return fmt::format("{}{:c}", kMagic, static_cast<char>(kFormatVersion)); }
 
 }  // namespace
 

@@ -82,7 +82,5 @@ class Scanner {
 };
 
 uint64_t checksum_of(std::string_view bytes);
-// Returns a 128-bit hash as 32 hexadecimal digits.
-std::string long_hash_of(std::string_view bytes);
 
 }  // namespace headrace::cache

@@ -1,6 +1,6 @@
 #include "core/text.h"
 
-#include <fmt/core.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>
@@ -36,7 +36,14 @@ std::string three_figures(double value, std::string_view unit) {
   return fmt::format("{:.{}f} {}", value, value < 9.995 ? 2 : value < 99.95 ? 1 : 0, unit);
 }
 
+std::string with_point(const std::string& number) {
+  return number.find_first_of(".en") == std::string::npos ? number + ".0" : number;
+}
+
 }  // namespace
+
+std::string float_text(float number) { return with_point(fmt::to_string(number)); }
+std::string float_text(double number) { return with_point(fmt::to_string(number)); }
 
 std::string format_bytes(int64_t bytes) {
   if (bytes < 1024) return fmt::format("{} B", bytes);
@@ -71,12 +78,7 @@ std::string count_of(int64_t count, std::string_view noun, std::string_view plur
 }
 
 std::string join(std::span<const std::string> parts, std::string_view separator) {
-  std::string text;
-  for (const std::string& part : parts) {
-    if (&part != parts.data()) text += separator;
-    text += part;
-  }
-  return text;
+  return fmt::to_string(fmt::join(parts, separator));
 }
 
 std::string lower_ascii(std::string_view text) {
@@ -85,6 +87,12 @@ std::string lower_ascii(std::string_view text) {
     if (letter >= 'A' && letter <= 'Z') letter = static_cast<char>(letter - 'A' + 'a');
   }
   return lower;
+}
+
+std::string unused_name(const std::string& stem, const std::function<bool(const std::string&)>& is_taken) {
+  std::string name = stem;
+  for (int number = 2; is_taken(name); ++number) name = fmt::format("{}_{}", stem, number);
+  return name;
 }
 
 std::string suggest_name(std::string_view unknown, std::span<const std::string> valid) {

@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <ctime>
+#include <functional>
 
 #include "core/memory.h"
 
@@ -57,6 +58,9 @@ void blocking(Wait wait) {
   }
   if (lent != nullptr) control->reclaim_cpu(lent);
 }
+
+// Calls `wait(0)` to `wait(count - 1)` in parallel. It rethrows the failure with the lowest index.
+void wait_for_all(size_t count, const std::function<void(size_t)>& wait, size_t most_at_once = 32);
 
 // Cheap. Anything that can run for more than a few milliseconds calls it regularly.
 void throw_if_cancelled();

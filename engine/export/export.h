@@ -32,7 +32,7 @@ struct Exported {
 // Checks the document, which need not have a file, and writes `output`: a folder for a bundle, else a file.
 // It may read the start of the data, so keep it off a GUI thread.
 //
-// Only an earlier export of the same kind that nobody has edited since is replaced, and each file is written
+// A file that it replaces is kept as NAME.old, unless it is an unedited export, and each file is written
 // whole or not at all. Throws Error, for the pipeline's first problem too, and Cancelled.
 Exported export_pipeline(const Document& document, const Catalogue& catalogue, const CheckOptions& options,
                          ExportKind kind, const std::filesystem::path& output,

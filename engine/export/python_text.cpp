@@ -1,4 +1,5 @@
 #include "export/python_text.h"
+#include "core/text.h"
 
 #include <fmt/format.h>
 
@@ -149,8 +150,7 @@ std::string python_string(std::string_view text) {
 std::string python_float(double number) {
   if (std::isnan(number)) return "math.nan";
   if (std::isinf(number)) return number > 0 ? "math.inf" : "-math.inf";
-  const std::string text = fmt::format("{}", number);
-  return text.find_first_of(".e") == std::string::npos ? text + ".0" : text;
+  return float_text(number);
 }
 
 std::string comment_lines(std::string_view text, int indent) {
@@ -183,9 +183,7 @@ std::string python_name(std::string_view text) {
 }
 
 std::string claim_name(std::set<std::string>& taken, const std::string& name) {
-  std::string claimed = name;
-  for (int number = 2; !taken.insert(claimed).second; ++number) claimed = fmt::format("{}_{}", name, number);
-  return claimed;
+  return unused_name(name, [&](const std::string& each) { return !taken.insert(each).second; });
 }
 
 std::set<std::string> names_in(std::string_view code) {

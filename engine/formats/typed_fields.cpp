@@ -1,6 +1,7 @@
 #include "formats/typed_fields.h"
 
 #include <algorithm>
+#include <cmath>
 #include <cstring>
 
 #include "core/count.h"
@@ -29,13 +30,15 @@ bool store_integer(DType dtype, int64_t value, std::byte* out) {
   });
 }
 
-void store_float(DType dtype, double value, std::byte* out) {
-  assert(is_float(dtype));
-  visit_dtype(dtype, [&]<typename T>(std::type_identity<T>) {
+bool store_float(DType dtype, double value, std::byte* out) {
+  return visit_dtype(dtype, [&]<typename T>(std::type_identity<T>) {
     if constexpr (is_float(dtype_of<T>())) {
-      const T narrowed(static_cast<std::conditional_t<std::is_same_v<T, double>, double, float>>(value));
+      using Wide = std::conditional_t<std::is_same_v<T, double>, double, float>;
+      const T narrowed(static_cast<Wide>(value));
       std::memcpy(out, &narrowed, sizeof narrowed);
+      return !std::isinf(static_cast<Wide>(narrowed)) || std::isinf(value);
     }
+    return false;
   });
 }
 

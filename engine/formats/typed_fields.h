@@ -20,8 +20,8 @@ Tensor unfilled(DType dtype, int64_t count);
 
 // Into a bool or an integer type; false if it does not fit.
 bool store_integer(DType dtype, int64_t value, std::byte* out);
-// Into a float type.
-void store_float(DType dtype, double value, std::byte* out);
+// Into a float type; false if it would become infinite.
+bool store_float(DType dtype, double value, std::byte* out);
 
 // Gives the replacement for a field's missing values: a scalar, a whole row, or an undefined tensor if there
 // is none.

@@ -158,7 +158,7 @@ class CensusTaker {
       return known != by_name_.end() ? known->second
                                      : by_name_[std::string(name)] = new_class(std::string(name));
     }
-    const double number = number_of(dtype, value);
+    const double number = number_at(dtype, value.data());
     if (std::isnan(number)) return class_of(DType::Bytes, std::as_bytes(std::span(&kNothing, 1)));
     const auto known = by_number_.find(number);
     return known != by_number_.end() ? known->second

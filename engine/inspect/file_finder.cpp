@@ -86,10 +86,17 @@ FileFinder::FileFinder(const NodeSetup& samples, const NodeSetup& output) {
 }
 
 std::vector<Chunk> FileFinder::with_files(const Chunk& chunk) const {
-  const auto part =
-      map_ == nullptr || chunk.empty() || chunk.failed() ? nullptr : finding_part(*map_, chunk.signature);
+  if (map_ == nullptr || chunk.empty() || chunk.failed()) return {chunk};
+  struct Finding {
+    std::shared_ptr<const Program> part;
+    fn::FileLocator locate;
+  };
+  const auto finding = map_->state->get<Finding>(to_string(*chunk.signature), [&] {
+    return std::make_shared<Finding>(
+        Finding{finding_part(*map_, chunk.signature), fn::file_locator(function_options(*map_))});
+  });
+  const auto& [part, locate] = *finding;
   if (!part) return {chunk};
-  const fn::FileLocator locate = fn::file_locator(function_options(*map_));
   std::vector<Chunk> chunks = part->run(chunk, {});
   for (Chunk& each : chunks) {
     for (size_t field = chunk.columns.size(); !each.failed() && field < each.columns.size(); ++field)

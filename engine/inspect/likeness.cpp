@@ -23,7 +23,7 @@ constexpr int kFewestWords = 20;
 constexpr int kMostInFirstWord = 7;
 constexpr int kMostInSecondWord = 16;
 // Bounds the time for data in which nearly everything is a little alike.
-constexpr uint32_t kMostCompared = 256;
+constexpr uint32_t kMostInBucket = 256;
 
 using Grey = std::array<std::array<float, kSide>, kSide>;
 
@@ -141,7 +141,7 @@ void find_alike(std::span<const Likeness> all, const std::function<void(size_t, 
       if (all[place] != Likeness()) entries[starts[bucket_of(all[place]) + 1]++] = {all[place], place};
     }
     const auto compare = [&](const Entry& entry, uint32_t begin, uint32_t end) {
-      for (const Entry& other : std::span(entries).subspan(begin, std::min(end - begin, kMostCompared))) {
+      for (const Entry& other : std::span(entries).subspan(begin, std::min(end - begin, kMostInBucket))) {
         if (std::popcount(entry.likeness[0] ^ other.likeness[0]) <= kMostInFirstWord &&
             std::popcount(entry.likeness[1] ^ other.likeness[1]) <= kMostInSecondWord)
           join(entry.place, other.place);

@@ -54,8 +54,13 @@ Role role_of(const Field& field, const Column& column) {
   if (field.type != TensorType{DType::Bytes, {}}) return Role::Value;
   const BytesView& first = text_of(values_of(column, 0));
   if (first.is_deferred() || has_word(kPhotoExtensions, name)) return Role::File;
-  const std::string_view start = first.view().substr(0, 256);
-  return start.find('\0') != std::string_view::npos ? Role::File : Role::Value;
+  return looks_binary(first.view()) ? Role::File : Role::Value;
+}
+
+// Whether a field holds the name of an image, a sound or a video.
+bool names_media(const Field& field, const Column& column) {
+  return field.type == TensorType{DType::Bytes, {}} &&
+         medium_named(extension_of(std::string(text_of(values_of(column, 0)).identity()))) != Medium::Unknown;
 }
 
 class Measurer {
@@ -72,7 +77,7 @@ class Measurer {
       if (role == Role::File || role == Role::Path) {
         for (int64_t row = 0; row < chunk_.size; ++row) add_file(field, row);
       } else {
-        add_values(field, role == Role::Array || (role == Role::Value && !has_media));
+        add_values(field, role == Role::Array || role == Role::Value);
       }
     }
     for (int64_t row = 0; row < chunk_.size; ++row) {
@@ -105,11 +110,11 @@ class Measurer {
       if (lengths != nullptr)
         lengths->push_back(is_text ? static_cast<int64_t>(size) : column.row(row).shape()[0]);
       if (fields_.roles[index] == Role::Array) add_array(name, column.row(row), row);
-      if (!is_content) continue;
+      if (!is_content || fields_.has_media()) continue;
       // A text stands for its sample only if it is most of it.
       if (is_text && size > kBytesThatIdentify && size > 2 * bytes_[row])
         set_likeness(row, likeness_of(text_of(values).view()));
-      else if (!found_.likenesses.empty() && !fields_.has_media() && 2 * size > bytes_[row])
+      else if (!found_.likenesses.empty() && 2 * size > bytes_[row])
         found_.likenesses[row] = {};
       bytes_[row] += size;
     }
@@ -164,7 +169,7 @@ class Measurer {
 
   void add_media(const std::string& name, std::string_view file, Medium named, int64_t row) {
     if (video::is_video_file(file) && add_video(name, file, row)) return;
-    if (audio::is_sound_file(file)) return add_sound(name, file);
+    if (audio::is_sound_file(file)) return add_sound(name, file, row);
     std::optional<image::EncodedImage> encoded;
     try {
       encoded.emplace(file, image::DecodeOptions{.channels = 1});
@@ -176,15 +181,19 @@ class Measurer {
       if (!encoded && named == Medium::Unknown) return;
       // The decoder that its name calls for says best what is wrong.
       if (!encoded && named == Medium::Video && add_video(name, file, row)) return;
-      if (!encoded && named == Medium::Sound) return add_sound(name, file);
+      if (!encoded && named == Medium::Sound) return add_sound(name, file, row);
       // Some files have no 8-bit grey form. This throws if the file is at fault.
       add_picture(name, image::EncodedImage(file, {.channels = 0, .dtype = DType::Float32}).decode().size,
                   nullptr, row);
     }
   }
 
-  void add_sound(const std::string& name, std::string_view file) {
+  // A sound is like only the same file, whatever other fields go with it.
+  void add_sound(const std::string& name, std::string_view file, int64_t row) {
     const audio::Sound sound = audio::decode(file);
+    const XXH128_hash_t hash = XXH3_128bits(file.data(), file.size());
+    if (found_.likenesses.empty() || found_.likenesses[row] == Likeness())
+      set_likeness(row, {hash.low64, hash.high64});
     found_.sizes[name + ": milliseconds"].push_back(sound.samples.count() * 1000 / sound.rate);
   }
 
@@ -226,16 +235,20 @@ FieldRoles::FieldRoles(const Chunk& first, const std::string& label_name,
   }
   if (!label_name.empty()) {
     label = find_field(signature, label_name);
-    std::vector<std::string> names;
-    for (const Field& field : signature) names.push_back(field.name);
     if (label < 0)
-      fail("there is no field {} to take the classes from. {}", label_name, suggest_name(label_name, names));
+      fail("there is no field {} to take the classes from. {}", label_name,
+           suggest_name(label_name, field_names(signature)));
   }
   for (const std::string_view name : kLabelNames) {
     const auto found = std::ranges::find_if(signature, [&](const Field& field) {
       return lower_ascii(field.name) == name && !is_float(field.type.dtype) && field.type.shape.rank() <= 1;
     });
     if (label < 0 && found != signature.end()) label = static_cast<int>(found - signature.begin());
+  }
+  // A file's name tells samples apart only where the file itself is not read.
+  for (size_t field = 0; field < signature.size(); ++field) {
+    if (roles[field] < Role::File && names_media(signature[field], first.columns[field]))
+      roles[field] = has_media() ? Role::Identifier : Role::Value;
   }
   if (label >= 0) roles[label] = Role::Label;
 }

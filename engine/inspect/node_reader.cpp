@@ -137,16 +137,4 @@ std::span<const std::byte> values_of(const Column& column, int64_t row) {
           (offsets[row + 1] - offsets[row]) * each};
 }
 
-double number_of(DType dtype, std::span<const std::byte> values) {
-  return visit_dtype(dtype, [&]<typename T>(std::type_identity<T> /*type*/) -> double {
-    if constexpr (std::is_same_v<T, BytesView>) {
-      return 0;
-    } else if constexpr (std::is_arithmetic_v<T>) {
-      return static_cast<double>(*reinterpret_cast<const T*>(values.data()));
-    } else {
-      return static_cast<float>(*reinterpret_cast<const T*>(values.data()));
-    }
-  });
-}
-
 }  // namespace headrace::inspect

@@ -51,8 +51,6 @@ bool passes_through_maps(const NodeSetup& node, const std::string& field);
 
 // A row's values, with no Tensor made for them.
 std::span<const std::byte> values_of(const Column& column, int64_t row);
-// The first of those, as a number.
-double number_of(DType dtype, std::span<const std::byte> values);
 inline const BytesView& text_of(std::span<const std::byte> values) {
   return *reinterpret_cast<const BytesView*>(values.data());
 }

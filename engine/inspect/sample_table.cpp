@@ -54,8 +54,9 @@ class Matcher {
     signature_ = signature;
     sorted_field_ = find_field(*signature, query_.sort_by);
     sought_classes_.clear();
-    label_field_ = find_field(*signature, "label");
-    for (const std::string& name : class_names_of(node_, "label")) sought_classes_.push_back(contains(name));
+    const char* label = find_field(*signature, "label") >= 0 ? "label" : "labels";
+    label_field_ = find_field(*signature, label);
+    for (const std::string& name : class_names_of(node_, label)) sought_classes_.push_back(contains(name));
     if (query_.filter.empty()) return;
     std::string parameters;
     for (const Field& field : *signature) {
@@ -93,16 +94,16 @@ class Matcher {
     for (size_t field = 0; field < chunk.columns.size(); ++field) {
       if (!is_text((*signature_)[field])) continue;
       const BytesView& value = text_of(values_of(chunk.columns[field], row));
-      if (!value.is_deferred() && value.view().substr(0, 256).find('\0') == std::string_view::npos &&
-          contains(value.view()))
-        return true;
+      if (!value.is_deferred() && !looks_binary(value.view()) && contains(value.view())) return true;
     }
     if (!sought_classes_.empty() && label_field_ >= 0) {
-      const double label =
-          number_of((*signature_)[label_field_].type.dtype, values_of(chunk.columns[label_field_], row));
-      if (label >= 0 && label < static_cast<double>(sought_classes_.size()) &&
-          sought_classes_[static_cast<size_t>(label)])
-        return true;
+      const Tensor labels = chunk.columns[label_field_].row(row);
+      for (int64_t index = 0; index < labels.count(); ++index) {
+        const double label = number_at(labels, index);
+        if (label >= 0 && label < static_cast<double>(sought_classes_.size()) &&
+            sought_classes_[static_cast<size_t>(label)])
+          return true;
+      }
     }
     // The folders above the pipeline's own would match every sample.
     const std::string origin = chunk.origins.name(row);
@@ -120,7 +121,7 @@ class Matcher {
       key = {0, std::string(text_of(values_of(column, row)).identity().substr(0, kLongestSortKey))};
     } else if (field.type.shape.rank() > 0) {
       key.first = static_cast<double>(values_of(column, row).size());
-    } else if (const double number = number_of(field.type.dtype, values_of(column, row));
+    } else if (const double number = number_at(field.type.dtype, values_of(column, row).data());
                !std::isnan(number)) {
       key.first = number;
     }

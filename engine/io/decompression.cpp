@@ -1,7 +1,5 @@
 #include "io/decompression.h"
 
-#include <archive.h>
-#include <archive_entry.h>
 #include <isa-l/igzip_lib.h>
 #include <zstd.h>
 
@@ -11,6 +9,7 @@
 
 #include "core/error.h"
 #include "core/work.h"
+#include "io/archive.h"
 
 namespace headrace {
 namespace {
@@ -128,72 +127,40 @@ class ZstdReader : public Decompressor {
 // bzip2, xz, or a zip of one file. gzip and zstd have readers of their own, which are faster.
 class LibraryReader : public Reader {
  public:
-  LibraryReader(std::unique_ptr<StoredBytes> file, bool zip) : file_(std::move(file)) {
-    if (zip) {
-      archive_read_support_format_zip_streamable(archive_.get());
-    } else {
-      archive_read_support_filter_bzip2(archive_.get());
-      archive_read_support_filter_xz(archive_.get());
-      archive_read_support_format_raw(archive_.get());
-      archive_read_support_format_empty(archive_.get());
-    }
-    checked(archive_read_open(archive_.get(), this, nullptr, read_more, nullptr));
-    name_ = next_file();
-  }
+  LibraryReader(std::unique_ptr<StoredBytes> file, bool zip)
+      : path_(file->path()), archive_(Archive::of_stream(path_, std::move(file), zip)), name_(next_file()) {}
 
   bool compressed() const override { return true; }
 
  private:
-  static la_ssize_t read_more(archive* /*unused*/, void* data, const void** out) {
-    auto& self = *static_cast<LibraryReader*>(data);
-    try {
-      *out = self.buffer_.data();
-      return static_cast<la_ssize_t>(self.file_->read(self.buffer_));
-    } catch (...) {  // an exception must not pass through C
-      self.thrown_ = std::current_exception();
-      return ARCHIVE_FATAL;
-    }
-  }
-
-  la_ssize_t checked(la_ssize_t status) const {
-    if (thrown_) std::rethrow_exception(thrown_);
-    const char* why = status < 0 ? archive_error_string(archive_.get()) : nullptr;
-    if (status < 0) fail("{} cannot be unpacked: {}.", file_->path(), why != nullptr ? why : "it is damaged");
-    return status;
-  }
-
   // Passes over folders, and what macOS and Windows add to an archive. Returns nothing at the end.
   std::optional<std::string> next_file() {
-    for (archive_entry* entry = nullptr;;) {
-      const int status = archive_read_next_header(archive_.get(), &entry);
-      if (checked(status == ARCHIVE_WARN ? ARCHIVE_OK : status) == ARCHIVE_EOF) return std::nullopt;
-      const char* path = archive_entry_pathname(entry);  // null if the locale cannot spell it
-      std::string name = path != nullptr ? path : "a file";
+    while (const std::optional<ArchiveEntry> entry = archive_->next_entry()) {
+      const std::string& name = entry->name;
       const std::string base = name.substr(name.rfind('/') + 1);
       if (name == "[Content_Types].xml" || name.starts_with("xl/") || name.starts_with("docProps/") ||
           name == "mimetype")
-        fail("{} is an Excel workbook or another office document. Save it as CSV.", file_->path());
-      if (archive_entry_filetype(entry) != AE_IFDIR && !base.starts_with("._") && base != ".DS_Store" &&
+        fail("{} is an Excel workbook or another office document. Save it as CSV.", path_);
+      if (entry->kind == ArchiveEntry::Kind::File && !base.starts_with("._") && base != ".DS_Store" &&
           base != "Thumbs.db")
         return name;
     }
+    return std::nullopt;
   }
 
   size_t read_some(std::span<std::byte> out) override {
     if (!name_) return 0;
-    if (const la_ssize_t got = checked(archive_read_data(archive_.get(), out.data(), out.size()))) return got;
+    if (const size_t got = archive_->read(out)) return got;
     if (const auto other = next_file())
-      fail("{} holds several files, such as {} and {}. Unpack it, and name those to read.", file_->path(),
-           *name_, *other);
+      fail("{} holds several files, such as {} and {}. Unpack it, and name those to read.", path_, *name_,
+           *other);
     name_.reset();
     return 0;
   }
 
-  std::unique_ptr<StoredBytes> file_;
-  std::array<std::byte, 1 << 16> buffer_;
-  std::exception_ptr thrown_;
+  std::string path_;
+  std::unique_ptr<Archive> archive_;
   std::optional<std::string> name_;  // of the file being read
-  std::unique_ptr<archive, decltype(&archive_read_free)> archive_{archive_read_new(), archive_read_free};
 };
 
 bool is_zstd(std::string_view head) {

@@ -9,9 +9,9 @@
 
 #include "core/error.h"
 #include "core/text.h"
+#include "core/work.h"
 #include "io/access_observer.h"
 #include "io/remote/files.h"
-#include "io/remote/retrying_request.h"
 #include "io/remote/url.h"
 
 namespace headrace {
@@ -141,7 +141,7 @@ bool is_folder(const fs::path& path) {
 
 // Adds the files that `rest` matches within the folder `prefix`.
 void match(const fs::path& base, const std::string& prefix, std::string_view rest,
-           std::vector<std::string>& found) {
+           std::vector<std::string>& found, const FolderContents* listed = nullptr) {
   const size_t slash = rest.find('/');
   const bool last = slash == std::string_view::npos;
   const std::string part(rest.substr(0, slash));
@@ -157,14 +157,13 @@ void match(const fs::path& base, const std::string& prefix, std::string_view res
   if (!is_folder(base / prefix)) return;
   if (part == "**") {
     while (rest.starts_with("**/")) rest.remove_prefix(3);
-    std::vector<std::string> folders;
     std::vector<fs::path> ancestors;
-    auto collect = [&](const std::string& folder, const FolderContents&) { folders.push_back(folder); };
-    walk(base, prefix, ancestors, collect);
-    for (const std::string& folder : folders) match(base, folder, last ? "*" : rest, found);
-    return;
+    auto visit = [&](const std::string& folder, const FolderContents& contents) {
+      match(base, folder, last ? "*" : rest, found, &contents);
+    };
+    return walk(base, prefix, ancestors, visit);
   }
-  const FolderContents contents = list_local_folder(base / prefix);
+  const FolderContents& contents = listed != nullptr ? *listed : list_local_folder(base / prefix);
   for (const std::string& name : last ? contents.files : contents.folders) {
     if (fnmatch(part.c_str(), name.c_str(), FNM_PERIOD) != 0 || (last && is_a_cache(name))) continue;
     if (last) {
@@ -279,8 +278,8 @@ void list_files_under_each(
   const size_t at_once = std::any_of(folders.begin(), folders.end(), is_remote) ? 128 : 1;
   for (size_t first = 0; first < folders.size(); first += at_once) {
     std::vector<std::vector<std::string>> files(std::min(at_once, folders.size() - first));
-    remote::wait_for_all(files.size(),
-                         [&](size_t index) { files[index] = list_files_under(folders[first + index]); });
+    wait_for_all(files.size(),
+                 [&](size_t index) { files[index] = list_files_under(folders[first + index]); });
     for (size_t index = 0; index < files.size(); ++index) take(first + index, files[index]);
   }
 }

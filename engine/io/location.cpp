@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "core/work.h"
 #include "io/descriptor.h"
 #include "io/remote/files.h"
 #include "io/remote/retrying_request.h"
@@ -125,7 +126,7 @@ std::vector<FileStatus> file_statuses(const std::vector<std::string>& paths) {
       unknown.push_back(index);
     }
   }
-  remote::wait_for_all(unknown.size(), [&](size_t index) {
+  wait_for_all(unknown.size(), [&](size_t index) {
     try {
       statuses[unknown[index]] = remote::status_of(paths[unknown[index]]);
     } catch (const remote::NotFound&) {  // NOLINT(bugprone-empty-catch): it stays gone

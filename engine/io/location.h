@@ -29,6 +29,16 @@ struct FileStatus {
   bool operator==(const FileStatus&) const = default;
 };
 
+// A remote file's status in 16 bytes, for lists of millions. Its version is already a hash.
+struct PackedStatus {
+  PackedStatus() = default;
+  explicit PackedStatus(const FileStatus& status);
+  FileStatus unpacked() const;
+
+  int64_t size = -1;
+  uint64_t version = 0;  // 0 for none
+};
+
 // Uses the result of an earlier remote listing if there is one. Throws Error, naming the file.
 FileStatus file_status(const std::string& path);
 // How many bytes reading the file gives. For Google's storage that can differ from the listed size, because

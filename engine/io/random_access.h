@@ -6,6 +6,8 @@
 #include <span>
 #include <string>
 
+#include "io/reader.h"
+
 namespace headrace {
 
 // A file's bytes as stored, in any order and from any number of threads. Each read of a remote one is a
@@ -21,5 +23,15 @@ class RandomAccessFile {
 };
 
 std::unique_ptr<RandomAccessFile> open_random_access(const std::string& path);
+
+// The most that is held in memory so that a compressed file can be read out of order.
+inline constexpr int64_t kMaxUnpackedBytes = int64_t{1} << 30;
+
+// Reads the rest of `reader` into memory. Past the limit, it throws an Error with the message `too_large`.
+std::unique_ptr<RandomAccessFile> hold_in_memory(Reader& reader, const std::string& too_large);
+
+// Opens a file whose index is at its end. If it is wrapped in gzip or zstd, or is small and remote, it is
+// held in memory.
+std::unique_ptr<RandomAccessFile> open_unpacked(const std::string& path);
 
 }  // namespace headrace

@@ -41,7 +41,7 @@ class FileReader : public StoredBytes {
 
 // What a download leaves in a file's place when it lacks a step or a permission.
 void refuse_placeholder(const std::string& path, std::string_view head) {
-  if (head.starts_with("version https://git-lfs.github.com/spec/"))
+  if (is_lfs_pointer(head))
     fail("{} is a Git LFS pointer, and not the data. Fetch that with git lfs pull.", path);
   const std::string text =
       lower_ascii(head.substr(std::min(head.size(), head.find_first_not_of("\xEF\xBB\xBF \t\r\n"))));

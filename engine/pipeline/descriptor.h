@@ -33,6 +33,10 @@ enum class ParameterType {
   Branch,  // a port: the id of a node that is opened once for each item
 };
 
+inline bool is_path(ParameterType type) {
+  return type == ParameterType::Folder || type == ParameterType::Files;
+}
+
 constexpr bool is_list(ParameterType type) {
   return type == ParameterType::TextList || type == ParameterType::IntegerList ||
          type == ParameterType::NumberList;

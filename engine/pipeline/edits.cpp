@@ -146,7 +146,10 @@ void move_document(Document& document, const Catalogue& catalogue, const fs::pat
     if (!moved.insert(&value).second) return;
     for (Value& item : value.items) self(item, self);
     if (const std::string name = leading_reference(value.text); !name.empty()) {
-      if (Value* variable = variables != nullptr ? variables->find(name) : nullptr) self(*variable, self);
+      Value* variable = variables;
+      for (std::string_view rest = name; variable != nullptr && !rest.empty();)
+        variable = variable->find(take_member_name(*variable, rest));
+      if (variable != nullptr) self(*variable, self);
     } else if (!value.text.empty() && !value.text.starts_with('~') && !is_remote(value.text) &&
                fs::path(value.text).is_relative()) {
       value.text = (way_back / value.text).lexically_normal().string();
@@ -155,7 +158,7 @@ void move_document(Document& document, const Catalogue& catalogue, const fs::pat
   for_each_parameter_scalar(
       document.root(), catalogue,
       [&](const std::string&, const std::string&, ParameterType type, Value& value, int) {
-        if (type == ParameterType::Folder || type == ParameterType::Files) rebase(value, rebase);
+        if (is_path(type)) rebase(value, rebase);
       });
   if (variables == nullptr) return;
   for (Value::Entry& variable : variables->entries) {

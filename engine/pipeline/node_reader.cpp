@@ -121,8 +121,14 @@ class NodeReader {
     if (!section->is_scalar())
       return complain("functions must be text with defs in it. Write `functions: |` above them.", section);
     try {
-      fn::parse_module(section->text);
-      variables_->define_functions(section->text);
+      Variables::Functions functions{section->text};
+      for (const fn::Statement& statement : fn::parse_module(section->text)) {
+        if (statement.kind == fn::Statement::Kind::Define)
+          functions.names.push_back(statement.text);
+        else
+          functions.has_more = true;
+      }
+      variables_->define_functions(std::move(functions));
     } catch (const Error& error) {
       complain(fmt::format("line {} of functions: {}", error.problem.in_parameter.line, error.what()),
                section);

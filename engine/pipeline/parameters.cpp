@@ -13,8 +13,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-bool is_path(ParameterType type) { return type == ParameterType::Folder || type == ParameterType::Files; }
-
 bool takes_a_list(ParameterType type) {
   return is_list(type) || type == ParameterType::Files || type == ParameterType::Inputs;
 }
@@ -87,6 +85,12 @@ void check_value(const ParameterSpec& spec, Value& value) {
   }
 }
 
+// Lists and maps hold values of the data, where "None" in quotes is a word like any other.
+bool says_none(const ParameterSpec& spec, const Value& value) {
+  const bool holds_data = spec.type == ParameterType::TextList || spec.type == ParameterType::ByName;
+  return spec.when_absent && lower_ascii(value.text) == "none" && !(holds_data && value.quoted);
+}
+
 // Paths lose their credentials, which also makes them the same after those are renewed.
 Value shareable(const ParameterSpec& spec, Value value) {
   if (!is_path(spec.type)) return value;
@@ -125,7 +129,7 @@ void Parameters::set(const ParameterSpec& spec, const Value& written, bool from_
       values_.erase(spec.name);
       pending_[spec.name] = {written, from_command_line};
       for (std::string& field : fields) item_fields_.emplace(spec.name, std::move(field));
-    } else if (value.is_null() || (spec.when_absent && lower_ascii(value.text) == "none")) {
+    } else if (value.is_null() || says_none(spec, value)) {
       if (spec.required()) fail("{} has no value. {}", spec.name, spec.help);
     } else {
       check_value(spec, value);

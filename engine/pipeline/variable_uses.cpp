@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/data/dtype.h"
+#include "core/text.h"
 #include "function/syntax/lexer.h"
 #include "function/syntax/names.h"
 #include "pipeline/document/references.h"
@@ -122,9 +123,8 @@ void erase_variable(Document& document, const std::string& name) {
 }
 
 std::string unused_variable_name(const Document& document, const std::string& stem) {
-  std::string name = stem;
-  for (int number = 2; find_variable(document, name); ++number) name = stem + '_' + std::to_string(number);
-  return name;
+  return unused_name(
+      stem, [&](const std::string& name) { return static_cast<bool>(find_variable(document, name)); });
 }
 
 std::set<std::string> variables_used_by(const Document& document, const Value::Entry& parameter) {

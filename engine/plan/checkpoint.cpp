@@ -27,7 +27,7 @@ bool is_secret(const FingerprintEntry& entry, const CheckedPipeline& pipeline) {
   if (!entry.name.starts_with(kPrefix)) return false;
   const Parameters& parameters = pipeline.find(entry.node)->setup->parameters;
   return parameters.has("fn") &&
-         is_in_credentials(parameters.text("fn") + '\n' + parameters.variables().functions(),
+         is_in_credentials(parameters.text("fn") + '\n' + parameters.variables().functions().source,
                            entry.name.substr(kPrefix.size()));
 }
 

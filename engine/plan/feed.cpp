@@ -23,12 +23,8 @@ bool needs_a_copy(const Tensor& tensor) {
 
 void unshare(Column& column) {
   if (std::ranges::none_of(column.tensors(), needs_a_copy)) return;
-  column = column.transformed([](const Tensor& tensor) {
-    if (!needs_a_copy(tensor)) return tensor;
-    Tensor own = Tensor::empty(tensor.dtype(), tensor.shape());
-    copy_values(tensor, own);
-    return own;
-  });
+  column = column.transformed(
+      [](const Tensor& tensor) { return needs_a_copy(tensor) ? copy_of(tensor) : tensor; });
 }
 
 // Copies what is shared. It takes chunks whole, as a part of one would share memory with the rest.

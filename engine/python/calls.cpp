@@ -70,10 +70,7 @@ struct RoundTrip {
 };
 
 bool fits(const Tensor& value, const TensorType& type) {
-  return value.dtype() == type.dtype &&
-         std::ranges::equal(value.shape(), type.shape, [](int64_t size, int64_t wanted) {
-           return wanted == kUnknownSize || size == wanted;
-         });
+  return value.dtype() == type.dtype && type.shape.admits(value.shape());
 }
 
 // Why an element, whose fields are in the expected order, is not as expected; empty if it is.

@@ -11,10 +11,11 @@ namespace {
 using Json = nlohmann::json;
 using Real = Moments::Real;
 
-constexpr int kVersion = 1;
+constexpr int kStateVersion = 1;
 
 std::string first_line_for(std::string_view body) {
-  return fmt::format("headrace stats state {} {:016x}\n", kVersion, XXH3_64bits(body.data(), body.size()));
+  return fmt::format("headrace stats state {} {:016x}\n", kStateVersion,
+                     XXH3_64bits(body.data(), body.size()));
 }
 
 // JSON has only doubles, so a long double is two of them and an exponent.

@@ -159,9 +159,7 @@ std::vector<FieldStatistics> empty_statistics(const Signature& signature) {
 // Marks sizes that differ as unknown. An interleave's branches may each have their own.
 void widen(FieldStatistics& field, const Shape& shape) {
   Shape& declared = field.field.type.shape;
-  for (int axis = 0; axis < shape.rank(); ++axis) {
-    if (declared[axis] != shape[axis]) declared[axis] = kUnknownSize;
-  }
+  declared.loosen(shape);
   if (field.channel_axis != 0 && size_from_end(declared, field.channel_axis) == kUnknownSize) {
     field.channels = {field.overall()};
     field.channel_axis = 0;

@@ -1,6 +1,7 @@
 #include "stats/statistics.h"
 
 #include "core/json_writer.h"
+#include "core/text.h"
 
 namespace headrace::stats {
 namespace {
@@ -11,12 +12,6 @@ using Real = Moments::Real;
 constexpr auto kLines = JsonWriter::Layout::LinePerMember;
 constexpr int kVersion = 1;
 constexpr std::string_view kHeading = "headrace_stats";
-
-template <typename Float>
-std::string float_text(Float number) {
-  std::string text = fmt::format("{}", number);
-  return text.find_first_of(".e") == std::string::npos ? text + ".0" : text;
-}
 
 // One of the field's own values, spelt as briefly as its type allows.
 std::string value_text(Real number, DType dtype) {

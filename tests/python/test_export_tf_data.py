@@ -164,6 +164,13 @@ def test_sources(pipeline, agrees, nodes):
 PHOTOS = "a: {type: image_folder, path: photos}\nb: {type: map, input: a, fn: 'lambda image: %s'}"
 
 
+def test_photos_of_every_format_are_listed(pipeline, agrees, tmp_path):
+    (tmp_path / "photos").mkdir()
+    for extension in ["JPG", "png", "webp", "bmp", "tif", "tiff", "gif", "ppm", "pgm"]:
+        Image.new("L", (2, 2)).save(tmp_path / f"photos/a.{extension}")
+    agrees(pipeline(PHOTOS % "len(image)"))
+
+
 @pytest.mark.usefixtures("data")
 def test_images_agree_to_two_levels(pipeline, agrees):
     agrees(pipeline(PHOTOS % "center_crop(resize(decode_image(image), 16), 12)[1:, :9]"), levels=2)

@@ -143,7 +143,8 @@ def test_subsets_concatenations_and_tensors(photos, tmp_path, printed):
     loader = data.DataLoader(data.Subset(tensors, [7, 3, 9]), 2)
     verified(loader)
     hr.from_torch(loader).save(tmp_path / "a.yaml")
-    assert "a.npz" in (tmp_path / "a.yaml").read_text()
+    (copy,) = tmp_path.glob("a-*.npz")
+    assert copy.name in (tmp_path / "a.yaml").read_text()
     assert [batch["field_1"] for batch in printed(tmp_path / "a.yaml")] == [[7, 3], [9]]
 
 

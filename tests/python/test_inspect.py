@@ -1,7 +1,9 @@
 """`headrace inspect` finds what was planted, and `exclude` leaves it out."""
 
+import io
 import json
 import struct
+import tarfile
 import wave
 
 import headrace
@@ -171,6 +173,33 @@ def test_a_table_has_gaps_bad_rows_and_copies_under_other_ids(inspected, printed
 def test_short_rows_are_duplicates_only_if_they_are_equal_throughout(inspected):
     report = inspected("rows: {type: values, fields: {id: [1, 2, 3, 3], age: [30, 30, 30, 30], label: [0, 0, 1, 1]}}")
     assert report["duplicates"] == [["rows row 2", "rows row 3"]]
+
+
+def test_one_photo_with_other_questions_is_alike_but_no_copy(photos, inspected, tmp_path):
+    rows = ["train/a/0.pgm,Who?", "train/a/0.pgm,Where?", "train/a/2.pgm,Who?", "train/a/copy.pgm,Who?"]
+    (tmp_path / "a.csv").write_text("\n".join(["picture,question", *rows]))
+    report = inspected(
+        "a: {type: csv, path: a.csv}\nb: {type: map, input: a, fn: 'lambda picture: decode_image(read_file(picture))'}"
+    )
+    assert report["near_duplicates"] == [["a.csv line 2", "a.csv line 3"]]
+    assert report["duplicates"] == [*report["near_duplicates"], ["a.csv line 4", "a.csv line 5"]]
+
+
+def test_rows_that_name_other_photos_are_no_copies(inspected, tmp_path):
+    rows = [f"https://example.org/{name}.jpg,A stock photo with a long and common caption" for name in "aba"]
+    (tmp_path / "a.csv").write_text("\n".join(["url,caption", *rows]))
+    assert inspected("a: {type: csv, path: a.csv}")["duplicates"] == [["a.csv line 2", "a.csv line 4"]]
+
+
+def test_a_sample_is_excluded_by_its_key_and_not_its_place(pipeline, printed, tmp_path):
+    keys = sorted(map(str, range(12)))
+    with tarfile.open(tmp_path / "a.tar", "w") as tar:
+        for key in keys:
+            member = tarfile.TarInfo(f"{key}.txt")
+            member.size = len(key)
+            tar.addfile(member, io.BytesIO(key.encode()))
+    file = pipeline("a: {type: webdataset, path: a.tar}\nb: {type: exclude, input: a, origins: [a.tar sample 2]}")
+    assert [each["txt"] for each in printed(file)] == [key for key in keys if key != "2"]
 
 
 def test_sounds_have_lengths(inspected, tmp_path):

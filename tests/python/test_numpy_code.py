@@ -216,6 +216,8 @@ json.loads(s).get("note", "none"); json.loads(s).get("size", -1); np.array(json.
 " ".join(json.loads(s)["meta"]["tags"])
 [tag + "!" for tag in json.loads(s)["meta"]["tags"]]; json.loads(s)["ok"] == True
 1 if json.loads(s)["ok"] else 0; json.loads(s)["gap"] is None; [int(side) for side in json.loads(s)["box"][2:]]
+int(json.loads(s)["box"][0] or "5"); len(json.loads(s)["meta"] if "note" in json.loads(s) else json.loads(s)["box"])
+[len(part) for part in [json.loads(s)[key] for key in json.loads(s) if key in ["box", "meta"]]]
 """
 
 
@@ -348,12 +350,44 @@ def test_a_disk_cache_follows_the_shared_functions(pipeline, printed):
     [
         ("lambda value: sum([zeros([2]), ones([2]) * value])", "sum(x, 0)"),
         ("order = np.random.permutation(9)\ndef f(value):\n    return order[value]", "draws outside a def"),
+        ("lambda value: (value, 3) < (2, 0)", "first difference"),
+        ("lambda value: max([[1, 3], [value, 0]])", "np.max(x)"),
+        ("lambda value: min((1, 0), (0, value))", "np.minimum(a, b)"),
+        ("def f(value):\n    pairs = [(3, 0), (1, value)]\n    pairs.sort()\n    return pairs[0][0]", "argsort"),
     ],
 )
 def test_what_would_silently_differ_from_python_is_refused(pipeline, build, function, said):
     file = pipeline(f"a: {{type: range, stop: 3}}\nb: {{type: map, input: a, fn: {json.dumps(function)}}}")
     result = subprocess.run([build / "bin/headrace", "check", file], capture_output=True, text=True)
     assert result.returncode == 2 and said in result.stdout + result.stderr
+
+
+@pytest.mark.parametrize("mode", MODES)
+@pytest.mark.parametrize(
+    "body",
+    [
+        "y = [5, 6, 7, 8]; y[1:3] = [0]",
+        "y = [5, 6, 7, 8]; y[n:2] = [0, n]",
+        "y = list(range(n + 2)); y[-2:] = []",
+        "y = list(range(n + 2)); y[:1] += [9]",
+        "y = [0] * (n + 2); y[1] = 0.5",
+        "y = [row + [9] for row in [[i, i] for i in range(n + 1)]]",
+        "y = sum([[1, n], [3]], [])",
+        "y = [list(range(n)) == [0, 1], list(range(n)) != [], ('a ' * 2).split() == ['a', 'a']]",
+        "y = int(np.array([1700000001 + n]).astype(float)[0])",
+        "y = ['ΟΔΟΣ ΣΑΣ. İ'.lower(), 'straße é'.upper()][n % 2]",
+    ],
+)
+def test_lists_behave_as_pythons(pipeline, printed, body, mode):
+    function = "def f(value):\n    n = int(value)\n    " + body.replace("; ", "\n    ") + "\n    return {'y': y}"
+    exec(function, scope := dict(MODULES))
+    file = pipeline(f"a: {{type: range, stop: 4}}\nb: {{type: map, input: a, fn: {json.dumps(function)}}}")
+    assert printed(file, *mode) == [scope["f"](value) for value in range(4)]
+
+
+def test_json_that_is_cut_short_fails(evaluated):
+    with pytest.raises(AssertionError, match="JSON"):
+        evaluated("len(json.loads(s))", [{"s": "[1,2,"}])
 
 
 def test_the_padding_is_the_same_grey_in_every_type(evaluated):

@@ -141,3 +141,23 @@ def test_rows_of_any_length_give_together_what_they_give_alone(pipeline, printed
     together = printed(file)
     assert len(together) > 60
     assert together == printed(file, "--no-optimize")
+
+
+def test_the_word_none_in_quotes_is_a_value(pipeline, printed, tmp_path):
+    (tmp_path / "a.csv").write_text("n,s\n1,x\nNone,None\n")
+    file = pipeline('a: {type: csv, path: a.csv, missing: "None", defaults: {n: 7, s: none}}')
+    assert printed(file) == [{"n": 1, "s": "x"}, {"n": 7, "s": "none"}]
+
+
+@pytest.mark.parametrize("kind", ["parquet", "tfrecord"])
+def test_a_number_that_a_stated_type_cannot_hold_is_an_error(pipeline, cli, tmp_path, kind):
+    cli("write", pipeline("a: {type: values, fields: {x: [100000.5]}}"), "-o", tmp_path / "out", "--to", kind)
+    stated = "types" if kind == "parquet" else "features"
+    file = pipeline(f"a: {{type: {kind}, path: out/*.{kind}, {stated}: {{x: float16}}}}")
+    assert "100000.5" in cli("print", file, status=1).stderr
+
+
+def test_partitions_take_any_stated_type(pipeline, cli, printed, tmp_path):
+    cli("write", pipeline("a: {type: range, stop: 1}"), "-o", tmp_path / "t/lr=0.5/ok=true", "--to", "parquet")
+    file = pipeline("a: {type: parquet, path: 't/**/*.parquet', types: {lr: float32, ok: bool}}")
+    assert printed(file) == [{"value": 0, "lr": 0.5, "ok": True}]

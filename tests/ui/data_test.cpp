@@ -27,6 +27,7 @@
 #include "ui/preview/preview.h"
 #include "ui/preview/sample_views.h"
 #include "ui/style/text.h"
+#include "ui/style/theme.h"
 
 namespace headrace::ui {
 namespace {
@@ -252,6 +253,25 @@ class DataTest : public QObject {
     user.type("studio function", "lambda image: nonsense(image");
     QTRY_VERIFY(user.find<QLabel>("studio problem"));
     QCOMPARE(draws.rows.at(0).size(), 3);
+  }
+
+  void a_new_theme_does_not_bring_back_the_studios_old_text() {
+    Photographer user;
+    open_tab(user, DataPage::Tab::Studio);
+    open_tab(user, DataPage::Tab::Report);
+    const std::string edited = "lambda image: decode_image(image)";
+    user.window.design().edit("edit fn", [&](Document& document) {
+      document.set_parameter("augment", "fn", Value::scalar(edited));
+    });
+    for (const ThemeChoice choice : {ThemeChoice::Dark, ThemeChoice::Light, ThemeChoice::System})
+      choose_theme(choice);
+    QCoreApplication::processEvents();
+    QCOMPARE(function_of(user, "augment"), edited);
+  }
+
+  void a_computed_size_is_enlarged_as_a_whole_for_validation() {
+    QCOMPARE(without_randomness("lambda x: random_resized_crop(x, size // 2)"),
+             "lambda x: center_crop(resize(x, (size // 2) * 8 // 7), size // 2)");
   }
 
   void every_step_can_be_added_turned_and_taken_out_of_a_sample_with_masks_and_boxes() {

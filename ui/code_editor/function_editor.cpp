@@ -61,7 +61,9 @@ FunctionEditor::FunctionEditor(Height height)
   setTabStopDistance(kIndent * fontMetrics().horizontalAdvance(' '));
   setViewportMargins(kGutterWidth, 0, 0, 0);
   on_theme_change(this, [this, highlighter = new Highlighter(document())] {
+    const QSignalBlocker new_colours_are_no_edit(this);
     highlighter->rehighlight();
+    gutter_->update();
     show_marks();
   });
   gutter_->installEventFilter(this);

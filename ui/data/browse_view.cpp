@@ -14,7 +14,6 @@ namespace headrace::ui {
 namespace {
 
 constexpr int kPauseAfterTypingMs = 250;
-constexpr int kProgressMs = 100;
 
 // Without `order`, a row's number is its position.
 SampleRows rows_of(const std::shared_ptr<OpenNode>& open, int64_t count,

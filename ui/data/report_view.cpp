@@ -25,7 +25,6 @@
 namespace headrace::ui {
 namespace {
 
-constexpr int kProgressMs = 100;
 constexpr int kBarCells = 10;
 constexpr int64_t kHistogramBars = 32;
 constexpr const char* kInvitation =
@@ -321,11 +320,7 @@ void ReportView::exclude_finding() {
   Exclusions exclusions;
   for (const inspect::SampleId sample : finding.to_exclude)
     add_exclusion(exclusions, result_->sides[sample.side]->node(), result_->inspection.origin_of(sample));
-  if (exclusions.empty())
-    return browser_->say("These records cannot be named. Set on_error: skip on their source.", "error");
-  exclude_samples(design_, exclusions);
-  findings_->currentItem()->setIcon(swatch(theme().good));
-  browser_->say("They are excluded. Ctrl+Z brings them back.");
+  if (browser_->exclude(exclusions)) findings_->currentItem()->setIcon(swatch(theme().good));
 }
 
 }  // namespace headrace::ui

@@ -264,21 +264,32 @@ void SampleBrowser::exclude_selection() {
     return say(
         qstring("That is more than " + format_count(kMostExcludedByHand) + " samples. Use a filter node."),
         "error");
-  excluding_.start([this, ranges, count, rows = model_.rows()](const std::stop_token& stop,
-                                                               const BackgroundTask::Reply& reply) {
-    Exclusions exclusions;
-    const Failure failure = failure_of([&] {
-      for (auto [number, size] : ranges) {
-        for (const Sample& sample : rows.make(number, size, 0, stop))
-          add_exclusion(exclusions, *rows.node_of(number++), sample.origin.toStdString());
-      }
-    });
-    reply([this, exclusions, failure, count] {
-      if (!failure.text.isEmpty()) return say(failure.text, "error");
-      exclude_samples(design_, exclusions);
-      say(qstring("Excluded " + count_of(count, "sample") + ". Ctrl+Z brings them back."));
-    });
-  });
+  excluding_.start(
+      [this, ranges, rows = model_.rows()](const std::stop_token& stop, const BackgroundTask::Reply& reply) {
+        Exclusions exclusions;
+        const Failure failure = failure_of([&] {
+          for (auto [number, size] : ranges) {
+            for (const Sample& sample : rows.make(number, size, 0, stop))
+              add_exclusion(exclusions, *rows.node_of(number++), sample.origin.toStdString());
+          }
+        });
+        reply([this, exclusions, failure] {
+          if (!failure.text.isEmpty()) return say(failure.text, "error");
+          exclude(exclusions);
+        });
+      });
+}
+
+bool SampleBrowser::exclude(const Exclusions& exclusions) {
+  int64_t count = 0;
+  for (const auto& [node, entries] : exclusions) count += std::ssize(entries);
+  if (count == 0) {
+    say("These records cannot be named. Set on_error: skip on their source.", "error");
+    return false;
+  }
+  exclude_samples(design_, exclusions);
+  say(qstring("Excluded " + count_of(count, "sample") + ". Ctrl+Z brings them back."));
+  return true;
 }
 
 }  // namespace headrace::ui

@@ -2,6 +2,7 @@
 
 #include <QWidget>
 
+#include "ui/data/open_node.h"
 #include "ui/data/sample_model.h"
 
 class QLabel;
@@ -26,6 +27,8 @@ class SampleBrowser : public QWidget {
   SampleModel& model() { return model_; }
   // A line above the samples. `role` is as for make_label().
   void say(const QString& text, const char* role = "muted");
+  // Edits the pipeline, and says so. False if there was nothing to exclude.
+  bool exclude(const Exclusions& exclusions);
   // The rank and the epoch in which a sample is followed.
   void set_moment(std::optional<Rank> rank, int64_t epoch, std::optional<uint64_t> seed);
 

@@ -9,8 +9,15 @@ namespace {
 
 constexpr int64_t kPage = 24;
 constexpr int64_t kSparePages = 3;
+constexpr int kSettlingMs = 30;
 
 }  // namespace
+
+SampleModel::SampleModel() {
+  settling_.setSingleShot(true);
+  settling_.setInterval(kSettlingMs);
+  connect(&settling_, &QTimer::timeout, this, &SampleModel::make_next_page);
+}
 
 void SampleModel::set_rows(SampleRows rows) {
   beginResetModel();
@@ -52,12 +59,15 @@ void SampleModel::want(int64_t first, int64_t last) {
   if (coming_ && is_far(*coming_)) {
     task_.abandon();
     coming_.reset();
+    settling_.start();
+  } else if (settling_.isActive()) {
+    settling_.start();
   }
   make_next_page();
 }
 
 void SampleModel::make_next_page() {
-  for (int64_t page = first_page_; !coming_ && page <= last_page_ + 1; ++page) {
+  for (int64_t page = first_page_; !coming_ && !settling_.isActive() && page <= last_page_ + 1; ++page) {
     const int64_t count = std::min(kPage, rows_.count - page * kPage);
     if (count <= 0 || (pages_.contains(page) && std::ssize(pages_[page]) == count)) continue;
     coming_ = page;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <QAbstractTableModel>
+#include <QTimer>
 
 #include "ui/data/open_node.h"
 #include "ui/jobs/background_task.h"
@@ -14,6 +15,8 @@ class SampleModel : public QAbstractTableModel {
 
  public:
   static constexpr int kLongestSide = 448;
+
+  SampleModel();
 
   void set_rows(SampleRows rows);
   void set_count(int64_t count);
@@ -51,6 +54,7 @@ class SampleModel : public QAbstractTableModel {
   int64_t last_page_ = 0;
   std::optional<int64_t> coming_;
   bool has_had_a_page_ = false;
+  QTimer settling_;  // runs while the view moves faster than pages come, when starting one would be wasted
   DetachedTask task_;
 };
 

@@ -17,7 +17,7 @@ namespace {
 constexpr int kDraws = 3;
 constexpr int kLongestSide = 768;
 constexpr size_t kMostSteps = 12;
-constexpr double kCaptionHeight = 20;
+constexpr double kTitleHeight = 20;
 
 using Step = StepRecorder::Step;
 
@@ -71,7 +71,7 @@ std::vector<Sample> row_of(const std::vector<Step>& steps, const FieldHints& res
 }
 
 void paint_sample(QPainter& painter, const QRectF& cell, const Sample& sample) {
-  const QRectF area = cell.adjusted(4, 4, -4, -kCaptionHeight);
+  const QRectF area = cell.adjusted(4, 4, -4, -kTitleHeight);
   painter.fillRect(area, theme().canvas);
   painter.setFont(text_font(12));
   painter.setPen(theme().text);
@@ -150,13 +150,12 @@ void StepPictures::paintEvent(QPaintEvent* /*event*/) {
   const double rows = std::ssize(draws_.rows);
   const bool has_figures = !draws_.original.figures.empty();
   // The original takes what square pictures leave, and at least as much as one of them.
-  const double cell_width = has_figures
-                                ? std::min(width() / (columns + 1.2), height() / rows - kCaptionHeight)
-                                : width() / (columns + 1);
-  const double cell_height = has_figures ? cell_width + kCaptionHeight : height() / rows;
+  const double cell_width = has_figures ? std::min(width() / (columns + 1.2), height() / rows - kTitleHeight)
+                                        : width() / (columns + 1);
+  const double cell_height = has_figures ? cell_width + kTitleHeight : height() / rows;
   const double left = std::min(width() - columns * cell_width, std::max(cell_width, rows * cell_height));
   paint_sample(painter,
-               {0, 0, left - 8, has_figures ? std::min(left + kCaptionHeight, rows * cell_height) : height()},
+               {0, 0, left - 8, has_figures ? std::min(left + kTitleHeight, rows * cell_height) : height()},
                draws_.original);
   for (size_t row = 0; row < draws_.rows.size(); ++row) {
     const std::vector<Sample>& steps = draws_.rows[row];

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/text.h"
+#include "pipeline/document/literal.h"
 #include "pipeline/document/references.h"
 #include "ui/document/branches.h"
 #include "ui/document/frames.h"
@@ -154,7 +155,7 @@ bool is_stage(const NodeDescriptor& descriptor) { return main_port(descriptor) &
 
 bool is_bypassed(const Document& document, const std::string& id) {
   const Value* bypass = document.parameter(id, "bypass");
-  return bypass && lower_ascii(bypass->text) == "true";
+  return bypass && parse_boolean(bypass->text).value_or(false);
 }
 
 void add_node(Design& design, const NodeDescriptor& descriptor, QPointF place,

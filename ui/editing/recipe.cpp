@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "function/reference.h"
+#include "function/syntax/lexer.h"
 #include "nodes/detection/source_guesses.h"
 
 namespace headrace::ui {
@@ -263,8 +264,10 @@ std::string without_randomness(std::string source) {
       // The usual crop is 224 of 256.
       const std::vector<Knob> sides = numbers_in(other);
       const std::string larger =
-          sides.empty()
-              ? fmt::format("{} * 8 // 7", other)
+          sides.empty() || other.find_first_not_of("0123456789[](), ") != std::string::npos
+              ? (fn::is_name(other) ? other
+                                    : (other.find(',') != std::string::npos ? "max(" : "(") + other + ")") +
+                    " * 8 // 7"
               : std::to_string(std::llround(std::ranges::max(sides, {}, &Knob::value).value * 8 / 7));
       text = fmt::format("center_crop(resize({}, {}), {})", text, larger, other);
     } else if (call->name == "random_crop") {

@@ -76,7 +76,12 @@ class Brancher {
     const Value* path = spec ? document_.parameter(source, spec->name) : nullptr;
     if (const std::string other = path ? validation_path(path->text) : ""; !other.empty()) {
       copy(source);
-      document_.set_parameter(last_, spec->name, Value::scalar(other));
+      // Annotations and their images each have a path.
+      for (const ParameterSpec& each : design_.descriptor_of(source)->parameters) {
+        const Value* own = is_path(each.type) ? document_.parameter(source, each.name) : nullptr;
+        if (const std::string its = own ? validation_path(own->text) : ""; !its.empty())
+          document_.set_parameter(last_, each.name, Value::scalar(its));
+      }
       return "It reads " + qstring(other) + ".";
     }
     const std::string split = insert_after(design_, document_, source, "part", "split");

@@ -142,6 +142,8 @@ ExportDialog::ExportDialog(Design& design, Sources sources, QWidget* window)
   list_->setFocus();
 }
 
+bool ExportDialog::is_writing() const { return shards_->is_writing(); }
+
 void ExportDialog::show_page() {
   background_.abandon();
   const Page& page = pages()[std::max(0, list_->currentRow())];

@@ -13,6 +13,8 @@ class QPushButton;
 
 namespace headrace::ui {
 
+class ShardForm;
+
 class Design;
 
 // Every way of taking the pipeline, or what a run showed, out of the designer.
@@ -30,6 +32,8 @@ class ExportDialog : public QDialog {
   };
 
   ExportDialog(Design& design, Sources sources, QWidget* window);
+
+  bool is_writing() const;
 
  private:
   struct Page;
@@ -53,7 +57,7 @@ class ExportDialog : public QDialog {
   QLabel* help_;
   QLabel* status_;
   QLabel* picture_;
-  QWidget* shards_;
+  ShardForm* shards_;
   QPlainTextEdit* text_;
   QPlainTextEdit* command_;
   QPushButton* copy_;

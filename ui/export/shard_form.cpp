@@ -17,8 +17,6 @@
 namespace headrace::ui {
 namespace {
 
-constexpr int kProgressMs = 100;
-
 // The selected node; or else the last before any batch, since each element becomes a record.
 std::string node_to_write(const Design& design) {
   std::string chosen = design.selected_node().empty() ? output_of(design.document(), design.catalogue())
@@ -75,6 +73,12 @@ ShardForm::ShardForm(const Design& design)
       folder_->setText(chosen);
   });
   connect(start_, &QPushButton::clicked, this, &ShardForm::start_or_stop);
+  connect(&design, &Design::meaning_changed, this, [this] {
+    const QString chosen = node_->currentText();
+    node_->clear();
+    node_->addItems(qstrings(design_.document().node_ids()));
+    node_->setCurrentText(node_->findText(chosen) >= 0 ? chosen : qstring(node_to_write(design_)));
+  });
   connect(&tick_, &QTimer::timeout, this, &ShardForm::show_progress);
 }
 

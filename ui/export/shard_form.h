@@ -24,6 +24,8 @@ class ShardForm : public QWidget {
  public:
   explicit ShardForm(const Design& design);
 
+  bool is_writing() const { return tick_.isActive(); }
+
  private:
   void start_or_stop();
   void show_progress();

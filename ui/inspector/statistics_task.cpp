@@ -25,7 +25,7 @@ namespace {
 
 constexpr int kSteps = 1000;
 constexpr int kPatienceMs = 300;
-constexpr std::chrono::milliseconds kBetweenReports(100);
+constexpr std::chrono::milliseconds kBetweenReports(kProgressMs);
 
 using Progress = std::function<void(int64_t done, std::optional<int64_t> all)>;
 

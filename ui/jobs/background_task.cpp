@@ -27,7 +27,9 @@ void BackgroundTask::start(Job job) {
   threads_->start([job = std::move(job), stop = stop_.get_token(), reply] {
     try {
       job(stop, reply);
-    } catch (const Cancelled&) {  // nobody wants its result
+    } catch (const Cancelled&) {             // nobody wants its result
+    } catch (const std::exception& error) {  // which must not take the user's unsaved work with it
+      qWarning("A background job failed: %s", error.what());
     }
   });
 }

@@ -9,6 +9,9 @@ class QThreadPool;
 
 namespace headrace::ui {
 
+// How often a job's progress is shown.
+inline constexpr int kProgressMs = 100;
+
 // Runs jobs off the GUI thread. Only the latest job counts: replies from an older one are dropped. The
 // destructor waits for running jobs, so declare it after the members that they use.
 class BackgroundTask : public QObject {

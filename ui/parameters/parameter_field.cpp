@@ -29,7 +29,6 @@ namespace {
 constexpr int kNameWidth = 128;
 constexpr int kMaxNamesInMenu = 200;
 
-bool is_path(ParameterType type) { return type == ParameterType::Folder || type == ParameterType::Files; }
 bool is_callable(const ParameterSpec& spec) { return spec.name == "callable"; }
 bool is_map(ParameterType type) { return type == ParameterType::ByName || type == ParameterType::Table; }
 

@@ -2,6 +2,7 @@
 
 #include <QFileDialog>
 
+#include "pipeline/document/references.h"
 #include "ui/style/text.h"
 
 namespace headrace::ui {
@@ -28,8 +29,8 @@ Value choose_path(QWidget* parent, PathKind kind, const Document& document, cons
   std::vector<Value> paths;
   for (const QString& path : chosen) {
     const QString relative = base.relativeFilePath(path);
-    paths.push_back(Value::scalar(
-        (!document.path().empty() && !relative.startsWith("..") ? relative : path).toStdString()));
+    paths.push_back(Value::scalar(escape_references(
+        (!document.path().empty() && !relative.startsWith("..") ? relative : path).toStdString())));
   }
   return paths.size() == 1 ? paths.front() : Value::list(paths);
 }

@@ -13,7 +13,7 @@
 namespace headrace::ui {
 namespace {
 
-using Figure = std::optional<double>;
+using Reading = std::optional<double>;
 using Verdict = Difference::Verdict;
 
 constexpr double kAlike = 0.03;
@@ -61,7 +61,7 @@ QString change_of(double before, double after, Unit unit) {
                                                                           : " less");
 }
 
-Difference differ(const QString& figure, Figure before, Figure after, Unit unit, Better better) {
+Difference differ(const QString& figure, Reading before, Reading after, Unit unit, Better better) {
   Difference difference{figure, before ? text_of(*before, unit) : "", after ? text_of(*after, unit) : ""};
   if (!before || !after) return difference;
   difference.change = change_of(*before, *after, unit);
@@ -70,7 +70,7 @@ Difference differ(const QString& figure, Figure before, Figure after, Unit unit,
   return difference;
 }
 
-Figure if_known(double value) { return value > 0 ? Figure(value) : std::nullopt; }
+Reading if_known(double value) { return value > 0 ? Reading(value) : std::nullopt; }
 
 const NodeReport* counterpart(const NodeReport& node, const Report& other) {
   if (node.info.is_consumer) return &other.nodes.back();
@@ -82,23 +82,23 @@ const NodeReport* counterpart(const NodeReport& node, const Report& other) {
 
 NodeDifferences compare_nodes(const NodeReport* before, const NodeReport* after) {
   NodeDifferences differences{(after ? after : before)->info};
-  const auto add = [&](const char* name, Unit unit, Better better, Figure (*read)(const NodeReport&)) {
-    const Figure first = before ? read(*before) : std::nullopt;
-    const Figure second = after ? read(*after) : std::nullopt;
+  const auto add = [&](const char* name, Unit unit, Better better, Reading (*read)(const NodeReport&)) {
+    const Reading first = before ? read(*before) : std::nullopt;
+    const Reading second = after ? read(*after) : std::nullopt;
     if (first.value_or(0) > 0 || second.value_or(0) > 0)
       differences.figures.push_back(differ(name, first, second, unit, better));
   };
   add("Each", Unit::Seconds, Better::Neither, [](const NodeReport& node) {
-    return node.elements > 0 ? Figure(node.self_seconds / node.elements) : std::nullopt;
+    return node.elements > 0 ? Reading(node.self_seconds / node.elements) : std::nullopt;
   });
-  add("Busy", Unit::Share, Better::Neither, [](const NodeReport& node) { return Figure(node.busy_share); });
+  add("Busy", Unit::Share, Better::Neither, [](const NodeReport& node) { return Reading(node.busy_share); });
   add("Starved", Unit::Share, Better::Neither,
-      [](const NodeReport& node) { return has_flow(node) ? Figure(node.starved_share) : std::nullopt; });
+      [](const NodeReport& node) { return has_flow(node) ? Reading(node.starved_share) : std::nullopt; });
   if ((before && before->parallelism > 1) || (after && after->parallelism > 1))
     add("Calls at once", Unit::Count, Better::Neither,
-        [](const NodeReport& node) { return Figure(node.parallelism); });
+        [](const NodeReport& node) { return Reading(node.parallelism); });
   add("Peak memory", Unit::Bytes, Better::Lower,
-      [](const NodeReport& node) { return Figure(node.peak_bytes); });
+      [](const NodeReport& node) { return Reading(node.peak_bytes); });
   return differences;
 }
 
@@ -141,8 +141,8 @@ double least_noise(const Report& one, const Report& other) {
 
 // Larger batches come more slowly, though the data may flow faster, so it is samples that are compared.
 Difference rate_difference(const Report& baseline, const Report& run, const Noise& noise) {
-  const Figure before = if_known(steps_per_second(baseline) * batch_size_of(baseline));
-  const Figure after = if_known(steps_per_second(run) * batch_size_of(run));
+  const Reading before = if_known(steps_per_second(baseline) * batch_size_of(baseline));
+  const Reading after = if_known(steps_per_second(run) * batch_size_of(run));
   Difference rate = differ("Samples", before, after, Unit::Rate, Better::Higher);
   if (rate.verdict != Verdict::Neither &&
       std::abs(*after - *before) <= noise.share * std::max(*before, *after)) {
@@ -180,9 +180,9 @@ Comparison compare_runs(const Report& baseline, const Report& run, const Noise& 
   add("First element", Unit::Seconds, Better::Lower,
       [](const Report& report) { return if_known(report.first_element_seconds); });
   const Difference waits = add("Consumer waits", Unit::Share, Better::Lower,
-                               [](const Report& report) { return Figure(waiting_share(report)); });
+                               [](const Report& report) { return Reading(waiting_share(report)); });
   const Difference memory = add("Peak memory", Unit::Bytes, Better::Lower,
-                                [](const Report& report) { return Figure(report.peak_bytes); });
+                                [](const Report& report) { return Reading(report.peak_bytes); });
   add("Resident", Unit::Bytes, Better::Neither,
       [](const Report& report) { return if_known(report.peak_resident_bytes); });
   const bool moved = bottleneck_of(baseline) != bottleneck_of(run);

@@ -18,6 +18,7 @@ namespace headrace::ui {
 namespace {
 
 constexpr int kLongestSide = 768;
+constexpr int kLeastDecodedSide = 360;  // a phone's 12 megapixels are then decoded at an eighth
 constexpr int kThumbnailSide = 160;
 constexpr int64_t kWaveformSlices = 1500;
 constexpr int kUsualRate = 16'000;
@@ -78,7 +79,7 @@ QRgb heat(double part) {
 Figure picture_of_file(std::string_view bytes) {
   image::EncodedImage file(bytes);
   const QSize size(file.size().width, file.size().height);
-  file.draft(image::Rect::all_of(file.size()), {kLongestSide / 2, kLongestSide / 2});
+  file.draft(image::Rect::all_of(file.size()), {kLeastDecodedSide, kLeastDecodedSide});
   const image::Image pixels = file.decode();
   const QImage view(pixels.row(0), pixels.size.width, pixels.size.height, pixels.stride,
                     QImage::Format_RGB888);

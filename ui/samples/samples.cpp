@@ -7,6 +7,7 @@
 #include "core/text.h"
 #include "core/work.h"
 #include "inspect/field_hints.h"
+#include "runtime/host/machine.h"
 #include "ui/samples/figure_making.h"
 #include "ui/samples/stacks.h"
 #include "ui/samples/tensor_text.h"
@@ -427,17 +428,19 @@ std::vector<Sample> samples_from(std::span<const Element> elements, const FieldH
   }
   all.rows = std::move(firsts);
   const std::map<std::string, Levels> levels = levels_by_field(all);
-  std::vector<Sample> samples;
-  for (Row& row : all.rows) {
+  std::vector<Sample> samples(all.rows.size());
+  const auto make = [&](size_t index) {
     throw_if_cancelled();
-    row.place.clear();
-    for (Figure& figure : samples.emplace_back(sample_of(row, hints, levels, longest_side > 0)).figures) {
+    all.rows[index].place.clear();
+    samples[index] = sample_of(all.rows[index], hints, levels, longest_side > 0);
+    for (Figure& figure : samples[index].figures) {
       const QSize bound = figure.image.size().boundedTo({longest_side, longest_side});
       if (bound != figure.image.size())
         figure.image = figure.image.scaled(bound, Qt::IgnoreAspectRatio, Qt::SmoothTransformation);
       if (!figure.mask.isNull()) figure.mask = figure.mask.scaled(bound);
     }
-  }
+  };
+  wait_for_all(samples.size(), make, default_threads());
   return samples;
 }
 

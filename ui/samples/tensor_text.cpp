@@ -28,19 +28,6 @@ QString nested_values(const Tensor& tensor, int64_t& most) {
 
 }  // namespace
 
-double number_at(const Tensor& tensor, int64_t index) {
-  return visit_dtype(tensor.dtype(), [&](auto tag) -> double {
-    using T = typename decltype(tag)::type;
-    if constexpr (std::is_arithmetic_v<T>) {
-      return reinterpret_cast<const T*>(tensor.data())[index];
-    } else if constexpr (std::is_same_v<T, BytesView>) {
-      return 0;
-    } else {
-      return static_cast<float>(reinterpret_cast<const T*>(tensor.data())[index]);
-    }
-  });
-}
-
 QString number_text(double number) {
   const bool whole = number == std::trunc(number) && std::abs(number) < 1e15;
   return whole ? QString::number(number, 'f', 0)

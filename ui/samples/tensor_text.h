@@ -7,8 +7,6 @@
 // A tensor's values, for people to read.
 namespace headrace::ui {
 
-// 0 for a bytes value.
-double number_at(const Tensor& tensor, int64_t index);
 QString number_text(double number);
 
 // Whether it starts as UTF-8 text would.

@@ -8,6 +8,7 @@
 #include <QSettings>
 #include <QTimer>
 
+#include "pipeline/document/references.h"
 #include "pipeline/variable_uses.h"
 #include "profile/trace_export.h"
 #include "ui/document/design.h"
@@ -165,7 +166,7 @@ void DesignFiles::open_example(const Example& example) {
   if (!example.folder_variable.empty()) {
     const QString folder = QFileDialog::getExistingDirectory(window_, example.title, starting_folder());
     if (folder.isEmpty()) return;
-    set_variable(document, example.folder_variable, Value::scalar(folder.toStdString()));
+    set_variable(document, example.folder_variable, Value::scalar(escape_references(folder.toStdString())));
   }
   design_.reset(std::move(document), QString(example.title).remove("…"));
 }

@@ -218,7 +218,12 @@ void MainWindow::apply_fix(size_t fix) {
 void MainWindow::open_export() {
   design_.finish_typing();
   if (!chains_to_choose_from(design_).empty()) return choose_chain("Export", [this] { open_export(); });
-  delete findChild<ExportDialog*>();
+  auto* earlier = findChild<ExportDialog*>();
+  if (earlier && earlier->is_writing()) {
+    earlier->raise();
+    return earlier->activateWindow();
+  }
+  delete earlier;
   const auto options = [this] {
     CheckOptions chosen = run_options_;
     chosen.allow_python = design_.python_allowed();

@@ -4,18 +4,14 @@
 #include "app/cli/loaded_file.h"
 #include "core/text.h"
 #include "inspect/inspection.h"
-#include "runtime/scheduling/control.h"
 
 namespace headrace::cli {
 namespace {
 
-void show_progress_until(const std::stop_token& stop, const inspect::CensusProgress& progress) {
-  for (StopControl control(stop); !control.cancelled(); control.wait_for(std::chrono::milliseconds(100))) {
-    const int64_t expected = progress.expected;
-    show_status(fmt::format("Read {}{}", format_count(progress.samples),
-                            expected > 0 ? " of " + format_count(expected) : ""));
-  }
-  show_status("");
+std::string status_of(const inspect::CensusProgress& progress) {
+  const int64_t expected = progress.expected;
+  return fmt::format("Read {}{}", format_count(progress.samples),
+                     expected > 0 ? " of " + format_count(expected) : "");
 }
 
 }  // namespace
@@ -39,8 +35,7 @@ ExitStatus inspect_command(Arguments arguments, const std::string& against, cons
   inspect::CensusProgress progress;
   inspect::Inspection inspection;
   try {
-    const std::jthread shower =
-        has_status_line() ? std::jthread(show_progress_until, std::cref(progress)) : std::jthread();
+    const std::jthread shower = showing_status([&] { return status_of(progress); });
     inspection = inspect::inspect(request, progress, stop);
   } catch (const Error& error) {
     log_line(file.describe(error.problem));

@@ -24,16 +24,11 @@ namespace fs = std::filesystem;
 
 constexpr size_t kSpansInATrace = 1'000'000;
 
-static void show_progress_until(const std::stop_token& stop, const Profile& profile) {
-  for (StopControl control(stop); !control.cancelled(); control.wait_for(std::chrono::milliseconds(100))) {
-    if (const Report report = profile.report(); report.epoch > 0) show_status(format_progress(report));
-  }
-  show_status("");
-}
-
 RunOutcome showing_progress(const Profile& profile, const std::function<RunOutcome()>& execute) {
-  const std::jthread progress =
-      has_status_line() ? std::jthread(show_progress_until, std::cref(profile)) : std::jthread();
+  const std::jthread progress = showing_status([&] {
+    const Report report = profile.report();
+    return report.epoch > 0 ? format_progress(report) : "";
+  });
   return execute();
 }
 

@@ -19,12 +19,6 @@ constexpr const char* kUnusedCapsule = "dltensor";
 
 bool is_on_host(const Tensor& tensor) { return cuda::dlpack_device(tensor).device_type == kDLCPU; }
 
-Tensor copy_of(const Tensor& tensor) {
-  Tensor copy = Tensor::empty(tensor.dtype(), tensor.shape());
-  copy_values(tensor, copy);
-  return copy;
-}
-
 // The buffer protocol's format character. It has none for bfloat16, whose bits are passed as uint16.
 const char* format_of(DType dtype) {
   static constexpr std::array kFormats{"?", "B", "b", "h", "H", "i", "l", "e", "H", "f", "d"};

@@ -50,7 +50,7 @@ def coco(
     Args:
         path: The JSON file.
         images: The folder that each file_name starts from. Default: the file's own.
-        with_: What to read: any of boxes, masks, keypoints and captions. Default: [boxes].
+        with_: What to read: any of boxes, masks, keypoints and captions. Default: boxes.
         on_error: When an element fails here: stop the run, or skip that element and report it. Default: stop.
     """
     return Pipeline._start("coco", locals())

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "core/text.h"
+#include "nodes/order/shard.h"
 #include "pipeline/edits.h"
 
 namespace headrace::advisor {
@@ -10,6 +12,10 @@ Draft::Draft(CostGraph graph, const Document& document, const Catalogue& catalog
     : graph_(std::move(graph)), original_(&document), catalogue_(&catalogue) {
   const std::vector<Wire> wires = wires_of(document, catalogue);
   const CheckOptions& options = *graph_.stages.front().node->options;
+  // A shard deals whole files only if it comes straight after their source.
+  for (const Stage& stage : graph_.stages) {
+    if (asks_for_files(*stage.node)) unfollowable_.insert(stage.inputs.front());
+  }
   for (int place = 0; place < std::ssize(graph_.stages); ++place) {
     Stage& stage = graph_.stages[place];
     const auto readers =
@@ -51,13 +57,9 @@ Document Draft::document() const {
 bool Draft::can_follow(int place) const { return !unfollowable_.contains(place); }
 
 int Draft::add(Stage stage, std::string type, Settings settings) {
-  const std::string stem = stage.id;
-  const auto taken = [&] {
-    return original_->node(stage.id) != nullptr ||
-           std::any_of(graph_.stages.begin(), graph_.stages.end(),
-                       [&](const Stage& other) { return other.id == stage.id; });
-  };
-  for (int number = 2; taken(); ++number) stage.id = fmt::format("{}_{}", stem, number);
+  stage.id = unused_name(stage.id, [&](const std::string& id) {
+    return original_->node(id) != nullptr || std::ranges::count(graph_.stages, id, &Stage::id) > 0;
+  });
   stage.descriptor = catalogue_->find(type);
   Value::Entry entry{stage.id, Value::map()};
   entry.value.set("type", Value::scalar(std::move(type)));

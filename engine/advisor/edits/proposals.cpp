@@ -38,8 +38,10 @@ std::string_view effect_of_crossing(const Stage& moved, const Stage& other) {
 }
 
 bool only_holds_or_repeats(const Stage& stage) {
-  return stage.role() == NodeRole::Shuffle || stage.role() == NodeRole::Repeat ||
-         stage.role() == NodeRole::Prefetch || stage.role() == NodeRole::Cache;
+  // `sample` also shuffles, but which elements it draws depends on what they hold.
+  if (stage.role() == NodeRole::Shuffle) return stage.descriptor->traits.flow == ElementFlow::KeepsCount;
+  return stage.role() == NodeRole::Repeat || stage.role() == NodeRole::Prefetch ||
+         stage.role() == NodeRole::Cache;
 }
 
 class Proposer {

@@ -23,7 +23,7 @@ constexpr double kOverrun = 3;
 constexpr int64_t kMostGatheredBytes = 128 << 20;
 constexpr size_t kMostKeptChunks = 48;
 constexpr size_t kMostKeptBytes = 32 << 20;
-constexpr int64_t kMostFilesSized = 64;
+constexpr int64_t kMostFilesProbed = 64;
 
 // A dry run that times each node. Skips are left out, as they would pass over what the sample is to see.
 class Sampler : public DryRun {
@@ -246,8 +246,8 @@ class Sampler : public DryRun {
 
   void size_files(Probe& probe, const Chunk& chunk) {
     const WorkScope scope({current_work().control, {}, current_work().files});
-    const int64_t stride = 1 + chunk.size / kMostFilesSized;
-    for (int64_t row = 0; row < chunk.size && probe.files_sized < kMostFilesSized; row += stride) {
+    const int64_t stride = 1 + chunk.size / kMostFilesProbed;
+    for (int64_t row = 0; row < chunk.size && probe.files_sized < kMostFilesProbed; row += stride) {
       if (probe.files_sized > 0 && sizing_seconds_ > kSizingShare * options_.seconds) return;
       const double began = now();
       const double mean = probe.sample.deferred_bytes;

@@ -28,4 +28,9 @@ std::string digest(const Chunk& chunk, int64_t element) {
   return fmt::format("{:016x}{:016x}", hash.high64, hash.low64);
 }
 
+std::string long_hash_of(std::string_view bytes) {
+  const XXH128_hash_t hash = XXH3_128bits(bytes.data(), bytes.size());
+  return fmt::format("{:016x}{:016x}", hash.high64, hash.low64);
+}
+
 }  // namespace headrace

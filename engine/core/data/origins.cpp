@@ -9,6 +9,7 @@ class NumberedRecords : public RecordNames {
  public:
   explicit NumberedRecords(std::string prefix) : prefix_(std::move(prefix)) {}
   std::string name(int64_t record) const override { return prefix_ + ' ' + std::to_string(record); }
+  bool is_numbered() const override { return true; }
 
  private:
   std::string prefix_;

@@ -12,6 +12,8 @@ class RecordNames {
  public:
   virtual ~RecordNames() = default;
   virtual std::string name(int64_t record) const = 0;
+  // Whether each name ends with a space and the record's own number.
+  virtual bool is_numbered() const { return false; }
   // If the record is a batch that kept its origins, the names of its samples.
   virtual std::vector<std::string> samples(int64_t record) const { return {name(record)}; }
 };

@@ -28,6 +28,17 @@ Shape Shape::without_leading() const {
   return result;
 }
 
+bool Shape::admits(const Shape& other) const {
+  return std::ranges::equal(
+      *this, other, [](int64_t size, int64_t given) { return size == kUnknownSize || size == given; });
+}
+
+void Shape::loosen(const Shape& other) {
+  for (int axis = 0; axis < other.rank(); ++axis) {
+    if (sizes_[axis] != other[axis]) sizes_[axis] = kUnknownSize;
+  }
+}
+
 bool Shape::is_known() const { return std::find(begin(), end(), kUnknownSize) == end(); }
 
 int64_t Shape::count() const {

@@ -31,6 +31,10 @@ class Shape {
   Shape without_leading() const;
 
   bool is_known() const;
+  // Whether `other` has this rank, and these sizes where they are known.
+  bool admits(const Shape& other) const;
+  // Makes unknown each size in which `other`, of the same rank, differs.
+  void loosen(const Shape& other);
   // The product of the sizes, which must be known. It saturates instead of overflowing.
   int64_t count() const;
 

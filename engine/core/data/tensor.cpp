@@ -105,4 +105,10 @@ Tensor loaded(const Tensor& tensor) {
   return Tensor::of_bytes(contents).reshaped(tensor.shape());
 }
 
+Tensor copy_of(const Tensor& tensor) {
+  Tensor copy = Tensor::empty(tensor.dtype(), tensor.shape());
+  copy_values(tensor, copy);
+  return copy;
+}
+
 }  // namespace headrace

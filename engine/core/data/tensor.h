@@ -76,8 +76,27 @@ class Tensor {
   std::byte* data_ = nullptr;
 };
 
+// One of some values of any type, as a Number. Bytes give 0.
+template <typename Number = double>
+Number number_at(DType dtype, const std::byte* values, int64_t index = 0) {
+  return visit_dtype(dtype, [&]<typename T>(std::type_identity<T> /*type*/) -> Number {
+    if constexpr (std::is_same_v<T, BytesView>) {
+      return 0;
+    } else if constexpr (std::is_arithmetic_v<T>) {
+      return static_cast<Number>(reinterpret_cast<const T*>(values)[index]);
+    } else {
+      return static_cast<float>(reinterpret_cast<const T*>(values)[index]);
+    }
+  });
+}
+template <typename Number = double>
+Number number_at(const Tensor& tensor, int64_t index) {
+  return number_at<Number>(tensor.dtype(), tensor.data(), index);
+}
+
 // Both tensors must have the same type and number of values.
 void copy_values(const Tensor& from, const Tensor& to);
+Tensor copy_of(const Tensor& tensor);
 
 // The same tensor, with its deferred bytes read.
 Tensor loaded(const Tensor& tensor);

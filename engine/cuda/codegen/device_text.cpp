@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "core/error.h"
+#include "core/text.h"
 
 namespace headrace::cuda {
 namespace {
@@ -28,8 +29,7 @@ std::string float_literal(T value) {
     const auto bits = std::bit_cast<uint32_t>(static_cast<float>(value));
     return fmt::format("{}(__uint_as_float({:#x}u))", kSingle ? "" : "double", bits);
   }
-  std::string text = fmt::format("{}", value);
-  if (text.find_first_of(".e") == std::string::npos) text += ".0";
+  std::string text = float_text(value);
   if (kSingle) text += 'f';
   return std::signbit(value) ? "(" + text + ")" : text;
 }

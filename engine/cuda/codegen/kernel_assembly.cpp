@@ -15,7 +15,7 @@ constexpr int64_t kMostThreadItems = 16;
 constexpr int64_t kMostThreadCost = 512;
 constexpr int64_t kMostBlockItems = 4096;
 constexpr int64_t kMostBlockFolds = 4;
-constexpr size_t kAlignment = 8;
+constexpr size_t kRecordAlignment = 8;
 // NVRTC's time grows faster than a kernel's length, and it unrolls all that a single thread does.
 constexpr size_t kMostKernelSteps = 128;
 constexpr int64_t kMostUnrolledItems = 128;
@@ -131,7 +131,7 @@ void KernelWriter::give_addresses(const std::vector<Group>& groups) {
     for (const ValueId id : groups[kernel].values) {
       Value& own = values_[id];
       const bool reusable = own.storage == Storage::Scratch && count(id).known();
-      const size_t bytes = rounded_up(count(id).fixed * size_of(own.dtype), kAlignment);
+      const size_t bytes = rounded_up(count(id).fixed * size_of(own.dtype), kRecordAlignment);
       if (own.address.empty() && own.storage != Storage::Inline)
         own.address = reusable && unused.contains(bytes) ? unused.extract(bytes).mapped() : address_for(id);
       if (reusable && last_kernel[id] == kernel) freed.emplace(bytes, own.address);
@@ -144,7 +144,7 @@ std::string KernelWriter::address_for(ValueId id) {
   const Value& own = values_[id];
   if (own.storage == Storage::Constant) {
     std::vector<std::byte>& all = blueprint_.constants;
-    const size_t offset = rounded_up(all.size(), kAlignment);
+    const size_t offset = rounded_up(all.size(), kRecordAlignment);
     all.resize(offset);
     all.insert(all.end(), constant(id)->data(), constant(id)->data() + constant(id)->byte_size());
     return fmt::format("constants + {}", offset);
@@ -160,7 +160,7 @@ std::string KernelWriter::address_for(ValueId id) {
     return fmt::format("{} + record[{}]", uploaded ? "upload" : "scratch", word);
   }
   const size_t bytes = count(id).fixed * size_of(own.dtype);
-  const size_t padded = rounded_up(bytes, kAlignment);
+  const size_t padded = rounded_up(bytes, kRecordAlignment);
   size_t& total = uploaded ? blueprint_.upload_row_bytes : blueprint_.scratch_row_bytes;
   const size_t offset = std::exchange(total, total + padded);
   if (uploaded) blueprint_.uploads.push_back({host_field(id), offset, bytes});

@@ -137,8 +137,8 @@ bool only_fails(const Region& region) {
   return !others && std::any_of(region.nodes.begin(), region.nodes.end(), fails);
 }
 
-const Sizes& declare_result(KernelWriter& writer, const Node& node, KernelWriter::ShapeRule rule,
-                            const std::vector<std::optional<Extent>>& known) {
+Sizes declare_result(KernelWriter& writer, const Node& node, KernelWriter::ShapeRule rule,
+                     const std::vector<std::optional<Extent>>& known) {
   const ValueId result = node.outputs[0];
   writer.declare(result, writer.sizes_for(writer.graph().types[result].shape, known));
   writer.infer(node, writer.sizes(result), std::move(rule));

@@ -74,7 +74,7 @@ void write_operation(KernelWriter& writer, const Node& node, const fn::Concatena
   constexpr size_t kMostParts = 256;
   if (node.inputs.size() > kMostParts)
     throw Unsupported{fmt::format("it joins more than {} tensors", kMostParts)};
-  const Sizes& sizes = declare_result(writer, node);
+  const Sizes sizes = declare_result(writer, node);
   const std::string outer = coordinate(sizes, 0, axis);
   std::string code = fmt::format("[&] {{ u32 k = {};", coordinate(sizes, axis, sizes.size()));
   for (const ValueId& part : node.inputs) {
@@ -90,7 +90,7 @@ void write_operation(KernelWriter& writer, const Node& node, const fn::Concatena
 void write_operation(KernelWriter& writer, const Node& node, const fn::Pad& pad) {
   const ValueId input = node.inputs[0];
   const HostSettings widths(writer, node, pad.widths);
-  const Sizes& sizes = declare_result(writer, node, widths.rule<fn::Pad>());
+  const Sizes sizes = declare_result(writer, node, widths.rule<fn::Pad>());
   const Sizes& from = writer.sizes(input);
   std::string inside = "true";
   std::string place = "0";

@@ -130,7 +130,7 @@ void define_fold(KernelWriter& writer, ValueId result, const Fold& fold) {
 }
 
 void write_operation(KernelWriter& writer, const Node& node, const fn::Elementwise& operation) {
-  const Sizes& sizes = declare_result(writer, node, {}, agreed_sizes(writer, node));
+  const Sizes sizes = declare_result(writer, node, {}, agreed_sizes(writer, node));
   std::vector<std::string> values;
   values.reserve(node.inputs.size() + operation.instructions().size());
   for (const ValueId input : node.inputs) values.push_back(writer.broadcast_at(input, sizes));
@@ -179,7 +179,7 @@ void write_operation(KernelWriter& writer, const Node& node, const fn::Reduce& r
 }
 
 void write_operation(KernelWriter& writer, const Node& node, const fn::Matmul& /*operation*/) {
-  const Sizes& sizes = declare_result(writer, node);
+  const Sizes sizes = declare_result(writer, node);
   Sizes left = writer.sizes(node.inputs[0]);
   Sizes right = writer.sizes(node.inputs[1]);
   const size_t stack_rank = sizes.size() - (left.size() > 1 ? 1 : 0) - (right.size() > 1 ? 1 : 0);
@@ -250,7 +250,7 @@ void write_operation(KernelWriter& writer, const Node& node, const fn::Random& r
       return fn::Random(distribution, 0, settings.in(row)).result_type(types).shape;
     };
   }
-  const Sizes& sizes = declare_result(writer, node, rule);
+  const Sizes sizes = declare_result(writer, node, rule);
   const std::string parameters =
       writer.broadcast_at(node.inputs[0], sizes) + ", " + writer.broadcast_at(node.inputs[1], sizes);
   if (!always_valid(writer, node, random)) {

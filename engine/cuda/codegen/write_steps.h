@@ -41,8 +41,8 @@ bool is_visible_effect(const Node& node);
 bool only_fails(const fn::Region& region);
 
 // Declares the node's result, with the sizes that KernelWriter::infer finds, and returns them.
-const Sizes& declare_result(KernelWriter& writer, const Node& node, KernelWriter::ShapeRule rule = {},
-                            const std::vector<std::optional<Extent>>& known = {});
+Sizes declare_result(KernelWriter& writer, const Node& node, KernelWriter::ShapeRule rule = {},
+                     const std::vector<std::optional<Extent>>& known = {});
 
 // Combines `length` terms for each place of a value.
 struct Fold {

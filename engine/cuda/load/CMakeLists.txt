@@ -13,4 +13,4 @@ endif()
 add_library(headrace_cuda_headers INTERFACE)
 target_include_directories(headrace_cuda_headers SYSTEM INTERFACE ${headers})
 
-headrace_layer(cuda_load PUBLIC headrace_core headrace_cuda_headers PRIVATE headrace_io PkgConfig::XXHASH ${CMAKE_DL_LIBS})
+headrace_layer(cuda_load PUBLIC headrace_core headrace_cuda_headers PRIVATE headrace_io ${CMAKE_DL_LIBS})

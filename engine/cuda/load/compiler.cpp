@@ -1,11 +1,11 @@
 #include "cuda/load/compiler.h"
 
 #include <nvrtc.h>
-#include <xxhash.h>
 
 #include <algorithm>
 #include <array>
 
+#include "core/data/digest.h"
 #include "core/error.h"
 #include "core/text.h"
 #include "cuda/load/library.h"
@@ -16,14 +16,9 @@ namespace {
 
 constexpr std::array kOptions{"--std=c++17", "--fmad=false", "--device-as-default-execution-space"};
 
-std::string hash_of(std::string_view text) {
-  const XXH128_hash_t hash = XXH3_128bits(text.data(), text.size());
-  return fmt::format("{:016x}{:016x}", hash.high64, hash.low64);
-}
-
 // A cached file's first line, which holds a checksum of the rest because the driver does not validate code.
 std::string heading_for(std::string_view code) {
-  return fmt::format("headrace kernels 1 {}\n", hash_of(code));
+  return fmt::format("headrace kernels 1 {}\n", long_hash_of(code));
 }
 
 std::optional<std::string> read_cached(const std::filesystem::path& path) {
@@ -131,8 +126,8 @@ std::string Compiler::compile_cached(const std::string& source, int architecture
                                      const std::filesystem::path& folder) const {
   if (folder.empty()) return compile(source, architecture);
   const std::string options = join(std::vector<std::string>(kOptions.begin(), kOptions.end()), " ");
-  const auto path =
-      folder / fmt::format("{}-sm_{}-nvrtc{}", hash_of(options + '\n' + source), architecture, version());
+  const auto path = folder / fmt::format("{}-sm_{}-nvrtc{}", long_hash_of(options + '\n' + source),
+                                         architecture, version());
   if (auto code = read_cached(path)) return std::move(*code);
 
   std::string code = compile(source, architecture);

@@ -105,7 +105,7 @@ def image_folder(folder: str, path: str, classes: list[str]) -> Any:
         for inside, folders, files in tf.io.gfile.walk(os.path.join(folder, path, name)):
             folders[:] = sorted(each for each in folders if not each.startswith("."))
             for file in sorted(files):
-                if re.fullmatch(r"[^.].*\.(jpe?g|jpe|jfif|png|webp|bmp)", file, re.IGNORECASE):
+                if re.fullmatch(r"[^.].*\.(jpe?g|jpe|jfif|png|webp|bmp|tiff?|gif|p[pgbn]m)", file, re.IGNORECASE):
                     paths.append(os.path.join(inside, file))
                     labels.append(label)
     names = [os.path.join(path, os.path.relpath(each, os.path.join(folder, path))) for each in paths]

@@ -19,7 +19,7 @@ using fn::Region;
 using fn::ValueId;
 using Lines = std::vector<std::string>;
 
-constexpr int kIndent = 4;
+constexpr int kBodyIndent = 4;
 constexpr size_t kLongestNested = 80;
 
 // By first line, the variable that each statement assigns; empty for those that assign none.
@@ -58,9 +58,9 @@ class FunctionWriter {
                           .type = graph_.types[id]};
       const bool only_passes =
           values_[id].uses == 1 && values_[id].reader == nullptr && values_[id].read_in == &region;
-      if (values_[id].uses > 0 && !only_passes) store(id, region, lines, kIndent);
+      if (values_[id].uses > 0 && !only_passes) store(id, region, lines, kBodyIndent);
     }
-    write(region, lines, kIndent);
+    write(region, lines, kBodyIndent);
     Lines fields;
     for (size_t i = 0; i < output.size(); ++i) {
       std::string text = use(region.results[i]).text;
@@ -71,7 +71,7 @@ class FunctionWriter {
       fields.push_back(is_condition ? text : python_string(output[i].name) + ": " + text);
     }
     lines.push_back(
-        python_line("return " + (is_condition ? fields[0] : '{' + join(fields, ", ") + '}'), kIndent));
+        python_line("return " + (is_condition ? fields[0] : '{' + join(fields, ", ") + '}'), kBodyIndent));
     return join(lines, "");
   }
 
@@ -168,8 +168,8 @@ class FunctionWriter {
     for (auto run = lines.begin() + first; run != lines.end(); ++run) {
       const auto end = std::find_if(run, lines.end(), [&](const std::string& line) { return line != *run; });
       if (end - run < 3 || std::count(run->begin(), run->end(), '\n') > 1) continue;
-      *run = python_line(fmt::format("for _ in range({}):", end - run), indent) + std::string(kIndent, ' ') +
-             *run;
+      *run = python_line(fmt::format("for _ in range({}):", end - run), indent) +
+             std::string(kBodyIndent, ' ') + *run;
       run = lines.erase(run + 1, end) - 1;
     }
   }
@@ -244,12 +244,12 @@ class FunctionWriter {
     std::array<Lines, 2> branches;
     std::array<Lines, 2> results;
     for (size_t i = 0; i < 2; ++i) {
-      write(node.regions[i], branches[i], indent + kIndent);
+      write(node.regions[i], branches[i], indent + kBodyIndent);
       results[i] = use_all(node.regions[i].results);
     }
     const Lines names = name_all(node.outputs, region);
-    for (size_t i = 0; i < 2; ++i) assign(names, results[i], branches[i], indent + kIndent);
-    if (branches[0].empty()) branches[0].push_back(python_line("pass", indent + kIndent));
+    for (size_t i = 0; i < 2; ++i) assign(names, results[i], branches[i], indent + kBodyIndent);
+    if (branches[0].empty()) branches[0].push_back(python_line("pass", indent + kBodyIndent));
     lines.push_back(python_line("if " + condition + ':', indent) + join(branches[0], "") +
                     (branches[1].empty() ? "" : python_line("else:", indent) + join(branches[1], "")));
   }
@@ -273,10 +273,10 @@ class FunctionWriter {
       inside.push_back(
           python_line(fmt::format("tf.autograph.experimental.set_loop_options(shape_invariants=[{}])",
                                   join(invariants, ", ")),
-                      indent + kIndent));
+                      indent + kBodyIndent));
     }
-    write(body, inside, indent + kIndent);
-    assign(names, use_all(body.results), inside, indent + kIndent);
+    write(body, inside, indent + kBodyIndent);
+    assign(names, use_all(body.results), inside, indent + kBodyIndent);
     lines.push_back(python_line("while " + names[0] + ':', indent) + join(inside, ""));
     for (size_t i = 0; i < node.outputs.size(); ++i)
       holders_.insert_or_assign(names[i + 1], Holder{node.outputs[i], &region});
@@ -287,9 +287,9 @@ class FunctionWriter {
     const std::string function = claim_name(taken_, "of_row");
     values_[body.parameters[0]].hint = "row";
     Lines inside{python_line(fmt::format("def {}({}):", function, name(body.parameters[0], body)), indent)};
-    write(body, inside, indent + kIndent);
+    write(body, inside, indent + kBodyIndent);
     inside.push_back(
-        python_line(fmt::format("return [{}]", join(use_all(body.results), ", ")), indent + kIndent));
+        python_line(fmt::format("return [{}]", join(use_all(body.results), ", ")), indent + kBodyIndent));
     lines.push_back('\n' + join(inside, "") + '\n');
 
     Lines dtypes;

@@ -53,7 +53,7 @@ std::string keywords(const fn::Attributes& attributes) {
   return join(parts, ", ");
 }
 
-// TensorFlow lacks many kernels for bools and restrict numbers.
+// TensorFlow lacks many kernels for bools and narrow numbers.
 DType widened(DType dtype) {
   if (dtype == DType::Float16 || dtype == DType::BFloat16) return DType::Float32;
   return dtype < DType::Int32 ? DType::Int32 : dtype;
@@ -118,7 +118,7 @@ Code scalar_function(Scalar function, Inputs in) {
   }
 }
 
-// Computes it on widened operands, and restricts the result.
+// Computes it on widened operands, and narrows the result.
 template <typename Compute>
 Code through_wider(Inputs inputs, const TensorType& result, bool keeps_type, Compute compute) {
   std::vector<Code> wide;

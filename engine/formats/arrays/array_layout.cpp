@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "core/characters.h"
 #include "core/count.h"
 #include "core/text.h"
 #include "formats/typed_fields.h"
@@ -36,8 +37,10 @@ void convert_text(const StoredType& type, const std::byte* stored, int64_t count
     text = text.substr(0, text.find_last_not_of('\0') + 1);
     if (type.coding == Coding::PaddedUtf32) {
       utf8.clear();
-      for (size_t offset = 0; offset < text.size(); offset += sizeof(char32_t))
-        append_utf8(load<uint32_t>(stored + offset, type.big_endian), utf8);
+      for (size_t offset = 0; offset < text.size(); offset += sizeof(char32_t)) {
+        const auto code = load<uint32_t>(stored + offset, type.big_endian);
+        append_character(utf8, code > 0x10ffff ? 0xfffd : static_cast<int32_t>(code));
+      }
       text = utf8;
     }
     out[index] = arena.copy(text);
@@ -142,16 +145,6 @@ OpenArray rest_of_file(ArrayLayout layout, const std::string& path, std::unique_
   return {std::move(layout), std::move(reader), [=](int64_t bytes) {
             return open_reader(path, {add_counts(header_bytes, bytes), compression});
           }};
-}
-
-void append_utf8(char32_t code, std::string& text) {
-  constexpr char32_t kLargest = 0x10ffff;
-  constexpr char32_t kReplacement = 0xfffd;
-  if (code > kLargest) code = kReplacement;
-  if (code < 0x80) return text.push_back(static_cast<char>(code));
-  int followers = code < 0x800 ? 1 : code < 0x10000 ? 2 : 3;
-  text.push_back(static_cast<char>((0xff80 >> followers) | (code >> (6 * followers))));
-  while (followers-- > 0) text.push_back(static_cast<char>(0x80 | ((code >> (6 * followers)) & 0x3f)));
 }
 
 }  // namespace headrace

@@ -75,7 +75,4 @@ struct OpenArray {
 OpenArray rest_of_file(ArrayLayout layout, const std::string& path, std::unique_ptr<Reader> reader,
                        int64_t header_bytes, Compression compression = Compression::ByContent);
 
-// Adds a character to UTF-8 text.
-void append_utf8(char32_t code, std::string& text);
-
 }  // namespace headrace

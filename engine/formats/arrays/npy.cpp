@@ -8,8 +8,8 @@
 #include "core/error.h"
 #include "core/text.h"
 #include "core/work.h"
-#include "formats/archive.h"
 #include "formats/arrays/npy_header.h"
+#include "io/archive.h"
 #include "io/location.h"
 
 namespace headrace {

@@ -3,6 +3,7 @@
 #include <array>
 #include <charconv>
 
+#include "core/characters.h"
 #include "core/count.h"
 #include "core/error.h"
 #include "core/text.h"
@@ -212,7 +213,7 @@ NpyHeader read_npy_header(Reader& reader, const std::string& name, const std::st
   std::string text(length, '\0');
   read(text.data(), text.size());
   if (version[0] < 3) {
-    for (const char latin1 : std::exchange(text, {})) append_utf8(static_cast<uint8_t>(latin1), text);
+    for (const char latin1 : std::exchange(text, {})) append_character(text, static_cast<uint8_t>(latin1));
   }
   NpyHeader header = HeaderParser(text, name).parse(field, member_prefix);
   header.bytes = static_cast<int64_t>(kNpyMark.size() + version.size() + length_bytes + length);

@@ -8,6 +8,7 @@
 #include "formats/records/parquet_group.h"
 #include "formats/records/parquet_paths.h"
 #include "formats/records/parquet_survey.h"
+#include "formats/text/numbers.h"
 
 namespace headrace {
 namespace parquet {
@@ -110,8 +111,8 @@ Tensor value_of(const Partition& partition, const FieldPlan& plan, const std::st
   const TensorType& type = plan.field.type;
   if (type == TensorType{DType::Bytes}) return Tensor::scalar(Bytes(*partition.value));
   Tensor value = Tensor::empty(type.dtype, {});
-  const std::optional<int64_t> integer = partition.integer();
-  if (!integer || type.shape.rank() > 0 || !store_integer(type.dtype, *integer, value.data())) {
+  if (type.shape.rank() > 0 ||
+      store_number(*partition.value, NumberStyle::Point, type.dtype, value.data()) != Stored::Done) {
     fail("{} is in a folder {}={}, which is not {}. Give it as bytes in types.", path, partition.name,
          *partition.value, to_string(type));
   }

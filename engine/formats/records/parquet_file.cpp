@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "formats/archive.h"
 #include "formats/records/record_formats.h"
+#include "io/random_access.h"
 
 namespace headrace::parquet {
 namespace {

@@ -4,8 +4,8 @@
 #include <bit>
 
 #include "core/count.h"
+#include "core/work.h"
 #include "io/location.h"
-#include "io/remote/retrying_request.h"
 
 namespace headrace::parquet {
 namespace {
@@ -116,7 +116,7 @@ void GroupDecoder::fetch(std::vector<Extent> extents, int64_t allowance) {
   if (waits_for_network_) return;
 
   const OpenFile& file = *table_->file;
-  remote::wait_for_all(ranges->size(), [&](size_t index) {
+  wait_for_all(ranges->size(), [&](size_t index) {
     FetchedRange& range = (*ranges)[index];
     range.bytes = std::make_shared<Buffer>(range.end - range.begin);
     range.end = range.begin +

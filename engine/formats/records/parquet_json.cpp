@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "core/json_writer.h"
+#include "core/text.h"
 #include "formats/records/parquet_rows.h"
 
 namespace headrace::parquet {
@@ -134,9 +135,7 @@ class JsonRows {
       *out_ +=
           kind == Leaf::Kind::UInt64 ? fmt::to_string(static_cast<uint64_t>(number)) : fmt::to_string(number);
     } else if constexpr (std::is_floating_point_v<T>) {
-      const std::string digits = std::isfinite(number) ? fmt::to_string(number) : "null";
-      *out_ += digits;
-      if (digits.find_first_of(".en") == std::string::npos) *out_ += ".0";
+      *out_ += std::isfinite(number) ? float_text(number) : "null";
     } else {
       write_value(static_cast<float>(number), kind);
     }

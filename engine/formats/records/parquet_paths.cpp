@@ -3,12 +3,13 @@
 #include <algorithm>
 #include <charconv>
 
+#include "io/location.h"
 #include "io/remote/url.h"
 
 namespace headrace::parquet {
 namespace {
 
-bool is_web(std::string_view path) { return path.starts_with("http://") || path.starts_with("https://"); }
+bool is_web(std::string_view path) { return is_remote(path) && remote::split_url(path).is_web(); }
 
 // The folders, and then the file's name.
 std::vector<std::string_view> parts_of(std::string_view path) {

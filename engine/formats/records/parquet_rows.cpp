@@ -15,23 +15,6 @@ constexpr const char* kAsText = "Give it as bytes in types, to read it as text."
 // It holds every int64 and every double exactly.
 using Exact = long double;
 
-template <typename T>
-Exact exact_value_of(T value) {
-  if constexpr (std::is_arithmetic_v<T>) {
-    return static_cast<Exact>(value);
-  } else if constexpr (is_float(dtype_of<T>())) {
-    return static_cast<float>(value);
-  } else {
-    return 0;
-  }
-}
-
-Exact number_at(const Tensor& values, int64_t index) {
-  return visit_dtype(values.dtype(), [&]<typename T>(std::type_identity<T>) {
-    return exact_value_of(reinterpret_cast<const T*>(values.data())[index]);
-  });
-}
-
 // One leaf's entries, made into a field's rows.
 class TensorRows {
  public:
@@ -65,12 +48,12 @@ class TensorRows {
     Tensor converted = Tensor::empty(type_.dtype, values.shape());
     const size_t width = size_of(type_.dtype);
     for (int64_t index = 0, count = values.count(); index < count; ++index) {
-      const Exact number = number_at(values, index);
+      const Exact number = number_at<Exact>(values, index);
       std::byte* out = converted.data() + index * width;
       bool fits = false;
       if (is_float(type_.dtype)) {
-        store_float(type_.dtype, static_cast<double>(number), out);
-        fits = plan_.is_stated || number_at(converted, index) == number || std::isnan(number);
+        fits = store_float(type_.dtype, static_cast<double>(number), out) &&
+               (plan_.is_stated || number_at<Exact>(converted, index) == number || std::isnan(number));
       } else if (number >= INT64_MIN && number <= INT64_MAX && number == std::floor(number)) {
         fits = store_integer(type_.dtype, static_cast<int64_t>(number), out);
       }

@@ -6,9 +6,9 @@
 
 #include "core/count.h"
 #include "core/text.h"
+#include "core/work.h"
 #include "formats/records/parquet_paths.h"
 #include "io/location.h"
-#include "io/remote/retrying_request.h"
 
 namespace headrace::parquet {
 namespace {
@@ -49,23 +49,17 @@ struct Contents {
       } else if (weak.type.shape.rank() > type.shape.rank()) {
         type = kText;
       } else {
-        loosen(weak.type.shape);
+        type.shape.loosen(weak.type.shape);
       }
     } else if (kind == Kind::Untyped) {
       const bool is_deeper = other.type.shape.rank() > type.shape.rank();
-      loosen(is_deeper ? std::exchange(type, other.type).shape : other.type.shape);
+      type.shape.loosen(is_deeper ? std::exchange(type, other.type).shape : other.type.shape);
     } else if (const auto dtype = widest(type.dtype, other.type.dtype);
                dtype && type.shape.rank() == other.type.shape.rank()) {
       type.dtype = *dtype;
-      loosen(other.type.shape);
+      type.shape.loosen(other.type.shape);
     } else {
       type = kText;
-    }
-  }
-
-  void loosen(const Shape& other) {
-    for (int axis = 0; axis < other.rank(); ++axis) {
-      if (type.shape[axis] != other[axis]) type.shape[axis] = kUnknownSize;
     }
   }
 };
@@ -163,8 +157,8 @@ class Surveyor {
     };
     for (size_t place = 0; place < count; ++place) sample[nth(place)];
     if (count > 0)
-      remote::wait_for_all(
-          count, [&](size_t place) { sample.at(nth(place)) = look_at(files_.paths[nth(place)], 0); });
+      wait_for_all(count,
+                   [&](size_t place) { sample.at(nth(place)) = look_at(files_.paths[nth(place)], 0); });
     return sample;
   }
 

@@ -89,11 +89,20 @@ int64_t collect_bytes(pbf_reader list, RowCollector& values) {
   return count;
 }
 
-int64_t collect_floats(pbf_reader list, DType dtype, RowCollector& values) {
+[[noreturn]] void fail_as_too_large(const Field& field, auto value) {
+  fail("feature {} holds {}, which does not fit in {}. Give it a wider type in features.", field.name, value,
+       name_of(field.type.dtype));
+}
+
+int64_t collect_floats(pbf_reader list, const Field& field, RowCollector& values) {
+  const DType dtype = field.type.dtype;
+  const auto collect = [&](float value) {
+    if (!store_float(dtype, value, values.extend(1))) fail_as_too_large(field, value);
+  };
   int64_t count = 0;
   while (list.next()) {
     if (list.tag_and_type() == kUnpackedFloat) {
-      store_float(dtype, list.get_float(), values.extend(1));
+      collect(list.get_float());
       ++count;
       continue;
     }
@@ -108,7 +117,7 @@ int64_t collect_floats(pbf_reader list, DType dtype, RowCollector& values) {
     for (size_t offset = 0; offset < packed.size(); offset += sizeof(float)) {
       float value = 0;
       std::memcpy(&value, packed.data() + offset, sizeof value);
-      store_float(dtype, value, values.extend(1));
+      collect(value);
     }
   }
   return count;
@@ -121,8 +130,7 @@ int64_t collect_integers(pbf_reader list, const Field& field, RowCollector& valu
     if (dtype == DType::Int64) {
       std::memcpy(values.extend(1), &value, sizeof value);
     } else if (!store_integer(dtype, value, values.extend(1))) {
-      fail("feature {} holds {}, which does not fit in {}. Give it a wider type in features.", field.name,
-           value, name_of(dtype));
+      fail_as_too_large(field, value);
     }
   };
   while (list.next()) {
@@ -148,7 +156,7 @@ int64_t collect(std::string_view feature, const Field& field, RowCollector& valu
            field.name, name_of(natural_type(kind)), name_of(field.type.dtype));
     }
     count += kind == ListKind::Bytes    ? collect_bytes(list, values)
-             : kind == ListKind::Floats ? collect_floats(list, field.type.dtype, values)
+             : kind == ListKind::Floats ? collect_floats(list, field, values)
                                         : collect_integers(list, field, values);
   });
   return count;

@@ -5,15 +5,15 @@
 #include <unordered_map>
 
 #include "core/text.h"
-#include "formats/archive.h"
 #include "formats/records/budgeted_file.h"
+#include "io/archive.h"
 
 namespace headrace {
 namespace {
 
 constexpr size_t kMaxExtensions = 1024;
 constexpr int64_t kSurveyedSamples = 100;
-constexpr int64_t kSurveyedBytes = 16 << 20;
+constexpr int64_t kSurveyedTarBytes = 16 << 20;
 constexpr const char* kKeyField = "key";
 
 std::string field_name(std::string_view extension) {
@@ -65,7 +65,7 @@ std::vector<std::string> surveyed_fields(const SourcePaths& files, const Default
       std::string key;
       while (const std::optional<Member> member = next_member(*tar)) {
         if (member->key != std::exchange(key, member->key)) {
-          if (samples == kSurveyedSamples || (samples > 2 && member->entry.header_offset > kSurveyedBytes))
+          if (samples == kSurveyedSamples || (samples > 2 && member->entry.header_offset > kSurveyedTarBytes))
             break;
           ++samples;
         }

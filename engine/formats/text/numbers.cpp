@@ -172,23 +172,9 @@ Stored store_number(int64_t value, DType dtype, std::byte* out) {
 }
 
 Stored store_number(double value, DType dtype, std::byte* out) {
-  const auto put_float = [&](auto narrow) {
-    return std::isinf(static_cast<float>(narrow)) && !std::isinf(value) ? Stored::TooLarge : put(narrow, out);
-  };
-  switch (dtype) {
-    case DType::Float64:
-      return put(value, out);
-    case DType::Float32:
-      return put_float(static_cast<float>(value));
-    case DType::Float16:
-      return put_float(Float16(static_cast<float>(value)));
-    case DType::BFloat16:
-      return put_float(BFloat16(static_cast<float>(value)));
-    default:
-      if (value != std::floor(value)) return Stored::NotWhole;
-      return std::abs(value) < 0x1p63 ? store_number(static_cast<int64_t>(value), dtype, out)
-                                      : Stored::TooLarge;
-  }
+  if (is_float(dtype)) return store_float(dtype, value, out) ? Stored::Done : Stored::TooLarge;
+  if (value != std::floor(value)) return Stored::NotWhole;
+  return std::abs(value) < 0x1p63 ? store_number(static_cast<int64_t>(value), dtype, out) : Stored::TooLarge;
 }
 
 std::string describe(Stored failure, DType dtype) {

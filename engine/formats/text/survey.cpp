@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <atomic>
-#include <future>
 #include <map>
 #include <mutex>
 
@@ -109,23 +108,15 @@ void sample_file(TextFile& file, int64_t pieces) {
 bool sample_files(const TableFiles& files, const OpenToSurvey& open) {
   const SampleSize size = has_remote(files) ? kRemoteSample : kLocalSample;
   const std::vector<std::string> paths = spread(files.paths, size.files);
-  std::atomic<size_t> next = 0;
   std::atomic<bool> sound = true;
-  const auto work = [&, context = current_work()] {
-    const WorkScope scope(context);
-    for (size_t file = next++; file < paths.size(); file = next++) {
-      try {
-        sample_file(*open(paths[file]), size.pieces / std::ssize(paths));
-      } catch (const Error&) {
-        sound = false;
-      }
+  const auto sample = [&](size_t file) {
+    try {
+      sample_file(*open(paths[file]), size.pieces / std::ssize(paths));
+    } catch (const Error&) {
+      sound = false;
     }
   };
-  std::vector<std::future<void>> threads(std::min(kSamplingThreads, paths.size()));
-  for (std::future<void>& thread : threads) thread = std::async(std::launch::async, work);
-  blocking([&] {
-    for (std::future<void>& thread : threads) thread.get();
-  });
+  wait_for_all(paths.size(), sample, kSamplingThreads);
   return sound;
 }
 

@@ -41,6 +41,14 @@ Value total(BuiltinCall& call) {
         "sum of a list of arrays means one thing in Python and another in NumPy. To add them to one another, "
         "write sum(x, 0); for one total, np.sum(x).");
   }
+  if (const auto* start = call["axis"].sequence();
+      start != nullptr && start->empty() && is_list(call["x"]) && call.name == "sum") {
+    if (items == nullptr)
+      fail("to join a list of lists that depends on the data, write concatenate(x).tolist().");
+    Value joined = call["axis"];
+    for (const Value& item : *items) joined = binary(call.builder, "+", joined, item);
+    return joined;
+  }
   return reduce_with(call, Reduction::Sum);
 }
 
@@ -48,6 +56,14 @@ Value total(BuiltinCall& call) {
 Value extreme(BuiltinCall& call, Reduction reduction) {
   const Scalar function = reduction == Reduction::Min ? Scalar::Minimum : Scalar::Maximum;
   const Value& x = call["x"];
+  if (is_list(x) && (call.name == "min" || call.name == "max") &&
+      (call["axis"].is_none() ? shape_of(call.builder, x).rank() > 1
+                              : is_list(call["axis"]) && !call.is_literal("axis"))) {
+    fail(
+        "{0} of lists or arrays means one thing in Python and another in NumPy. For one number, write "
+        "np.{0}(x); item by item, np.{0}imum(a, b).",
+        call.name);
+  }
   if (!call["axis"].is_none() && (shape_of(call.builder, x).rank() == 0 || !call.is_literal("axis"))) {
     const Value pair = arithmetic(call.builder, function, x, call["axis"]);
     return call["keepdims"].is(false) ? pair : arithmetic(call.builder, function, pair, call["keepdims"]);

@@ -29,10 +29,6 @@ void add_helper_builtins(BuiltinList& list) {
            [](BuiltinCall& call) { return as_python(call.builder, call.tensor("x")); });
   list.add("_type_name", "dtype", "A type as text.",
            [](BuiltinCall& call) { return std::string(name_of(call.dtype("dtype"))); });
-  list.add("_numpy_type", "dtype", "The same, but `float` is float64.", [](BuiltinCall& call) {
-    const bool is_float = call["dtype"].is(find_builtin(all_builtins(), "float"));
-    return std::string(name_of(is_float ? DType::Float64 : call.dtype("dtype")));
-  });
   list.add("_size", "x, axis", "`x.shape[axis]`, without measuring the other axes.", [](BuiltinCall& call) {
     return size_along(call.builder, call.tensor("x"), static_cast<int>(call.integer("axis")));
   });

@@ -34,7 +34,6 @@ constexpr std::pair<const char*, std::string_view> kAliases[] = {
      "choice=np.random.choice integers=np.random.randint normal=np.random.normal "
      "permutation=np.random.permutation random=np.random.random "
      "standard_normal=np.random.standard_normal uniform=np.random.uniform beta=np.random.beta"},
-    {"linalg", "norm=np.linalg.norm"},
     {"random", "normalvariate=random.gauss betavariate=np.random.beta"},
     {"method", "round=np.round sum=np.sum dot=np.dot take=np.take swapaxes=np.swapaxes"}};
 
@@ -54,8 +53,8 @@ constexpr std::pair<const char*, Scalar> kMath[] = {
 }  // namespace
 
 void add_module_builtins(BuiltinList& list) {
-  for (const char* module : {"np", "np.linalg", "np.random", "np.random.Generator", "linalg", "math",
-                             "random", "re", "json", "os", "os.path"})
+  for (const char* module : {"np", "np.linalg", "np.random", "np.random.Generator", "math", "random", "re",
+                             "json", "os", "os.path"})
     list.all.push_back({.name = module});
   for (const auto& [module, members] : kAliases) {
     for (const auto range : std::views::split(members, ' ')) {

@@ -69,7 +69,7 @@ Value find_all(BuiltinCall& call) {
       .list = true};
 }
 
-Value split(BuiltinCall& call) {
+Value split_at_pattern(BuiltinCall& call) {
   Pattern pattern = pattern_argument(call);
   const int64_t most = call.integer("maxsplit");
   const auto body = [regex = pattern.regex, most](const BytesView& text, std::vector<BytesView>& parts,
@@ -155,7 +155,7 @@ void add_pattern_builtins(BuiltinList& list) {
            trace_parse_time);
   list.add("re.sub", "pattern, repl, string, count=0, flags=0", "", substitute);
   list.add("re.findall", "pattern, string, flags=0", "", find_all);
-  list.add("re.split", "pattern, string, maxsplit=0, flags=0", "", split);
+  list.add("re.split", "pattern, string, maxsplit=0, flags=0", "", split_at_pattern);
   list.add("method.format", "*values, **named", "", format_method);
   list.add("_percent_format", "form, values", "", percent_format);
 }

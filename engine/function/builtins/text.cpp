@@ -1,129 +1,20 @@
 #include <algorithm>
-#include <bit>
 #include <charconv>
-#include <clocale>
-#include <cstring>
-#include <cwchar>
-#include <cwctype>
 
 #include "core/text.h"
 #include "function/builtins/arguments.h"
 #include "function/ops/strings.h"
+#include "function/text/editing.h"
 #include "function/text/json.h"
 #include "function/tokens/tokenize.h"
 #include "function/trace/indexing.h"
 #include "function/trace/operators.h"
 #include "io/file.h"
 #include "io/location.h"
-#include "kernels/text/letters.h"
 #include "kernels/text/scanning.h"
 
 namespace headrace::fn {
 namespace {
-
-// The length of the UTF-8 character that starts `text`; 1 where it is not valid.
-size_t character_length(std::string_view text) {
-  const size_t length = std::countl_one(static_cast<uint8_t>(text[0]));
-  const auto continues = [](char c) { return (c & 0xC0) == 0x80; };
-  return length >= 2 && length <= std::min<size_t>(4, text.size()) &&
-                 std::all_of(&text[1], text.data() + length, continues)
-             ? length
-             : 1;
-}
-
-// Changes the case of the letters beyond ASCII.
-std::string recase_others(std::string_view text, bool upper) {
-  static const locale_t utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
-  const locale_t previous = uselocale(utf8);
-  std::string result;
-  while (!text.empty()) {
-    if (const size_t plain =
-            std::ranges::find_if(text, [](char c) { return (c & 0x80) != 0; }) - text.begin();
-        plain > 0) {
-      result += text.substr(0, plain);
-      text.remove_prefix(plain);
-      continue;
-    }
-    std::mbstate_t state{};
-    wchar_t character = 0;
-    char encoded[MB_LEN_MAX];
-    const size_t length = character_length(text);
-    const bool valid = std::mbrtowc(&character, text.data(), text.size(), &state) == length;
-    const auto changed = static_cast<wchar_t>(upper ? std::towupper(character) : std::towlower(character));
-    result += !valid ? text.substr(0, length)
-              : upper && character == L'ß'
-                  ? "SS"
-                  : std::string_view(encoded, std::wcrtomb(encoded, changed, &state));
-    text.remove_prefix(length);
-  }
-  uselocale(previous);
-  return result;
-}
-
-template <bool kUpper>
-BytesView recase(const TextArguments& texts) {
-  constexpr signed char kFirst = kUpper ? 'a' : 'A';
-  constexpr signed char kLast = kUpper ? 'z' : 'Z';
-  const std::string_view text = texts[0];
-  char* data = texts.arena.reserve(text.size());
-  Letters any{};
-  const auto change = [&](size_t at, size_t size) {
-    Letters letters{};
-    std::memcpy(&letters, text.data() + at, size);
-    any |= letters;
-    letters ^= (letters >= kFirst) & (letters <= kLast) & ' ';
-    std::memcpy(data + at, &letters, size);
-  };
-  if (text.size() < sizeof(Letters)) {
-    change(0, text.size());
-  } else {
-    for (size_t at = 0; at + sizeof(Letters) < text.size(); at += sizeof(Letters))
-      change(at, sizeof(Letters));
-    change(text.size() - sizeof(Letters), sizeof(Letters));
-  }
-  return bits_of(any < 0) == 0 ? texts.arena.commit(text.size())
-                               : texts.arena.copy(recase_others({data, text.size()}, kUpper));
-}
-
-// Whole characters are removed, so that stripping one accented letter leaves another intact.
-std::string_view stripped(std::string_view text, std::string_view characters) {
-  while (!text.empty() && characters.find(text.substr(0, character_length(text))) != kNowhere)
-    text.remove_prefix(character_length(text));
-  while (!text.empty()) {
-    size_t length = 1;
-    while (length < std::min<size_t>(4, text.size()) && (text[text.size() - length] & 0xC0) == 0x80) ++length;
-    if (characters.find(text.substr(text.size() - length)) == kNowhere) break;
-    text.remove_suffix(length);
-  }
-  return text;
-}
-
-BytesView replace(const TextArguments& texts) {
-  std::string_view rest = texts[0];
-  const std::string_view old = texts[1];
-  if (old.empty()) fail("replace needs some text to look for, but it is empty.");
-  const std::string_view added = texts[2];
-  if (old.size() == 1 && added.size() <= scan::kLongestReplacement) {
-    constexpr size_t kOverrun = 64;
-    const size_t most =
-        rest.size() + (added.size() > 1 ? scan::count_letter(rest, old[0]) * (added.size() - 1) : 0);
-    require_text_size(most, std::max(rest.size(), kMaxTextBytes));
-    char* const start = texts.arena.reserve(most + kOverrun);
-    return texts.arena.commit(scan::replace_letter(rest, old[0], added, start) - start);
-  }
-  const size_t first = rest.find(old);
-  size_t most = rest.size();
-  for (size_t at = first; at != kNowhere && added.size() > old.size(); at = rest.find(old, at + old.size()))
-    require_text_size(most += added.size() - old.size());
-  char* const start = texts.arena.reserve(most);
-  char* end = start;
-  for (size_t at = first; at != kNowhere; at = rest.find(old)) {
-    end += rest.copy(end, at);
-    end += added.copy(end, added.size());
-    rest.remove_prefix(at + old.size());
-  }
-  return texts.arena.commit(end + rest.copy(end, rest.size()) - start);
-}
 
 template <typename T>
 T parse_number(std::string_view original) {
@@ -139,10 +30,8 @@ T parse_number(std::string_view original) {
   return value;
 }
 
-using Kind = TextFunction::Kind;
-
-Value apply(BuiltinCall& call, Kind kind, std::initializer_list<const char*> parameters, DType result,
-            TextFunction::Body body, Attributes attributes = {}) {
+Value apply(BuiltinCall& call, TextFunction::Kind kind, std::initializer_list<const char*> parameters,
+            DType result, TextFunction::Body body, Attributes attributes = {}) {
   std::vector<ValueId> inputs;
   for (const char* parameter : parameters) inputs.push_back(call.tensor(parameter, DType::Bytes));
   return Symbol{call.builder.emit<TextFunction>(std::move(inputs), kind, result, std::move(body),
@@ -150,7 +39,8 @@ Value apply(BuiltinCall& call, Kind kind, std::initializer_list<const char*> par
 }
 
 // As in Python, a tuple gives several affixes to try. A list broadcasts, as any tensor does.
-Value has_affix(BuiltinCall& call, Kind kind, const char* parameter, const TextFunction::Body& body) {
+Value has_affix(BuiltinCall& call, TextFunction::Kind kind, const char* parameter,
+                const TextFunction::Body& body) {
   const Collection* choices = call[parameter].collection(Collection::Kind::Tuple);
   if (choices == nullptr) return apply(call, kind, {"x", parameter}, DType::Bool, body);
   Builder& builder = call.builder;
@@ -168,8 +58,8 @@ Value read(BuiltinCall& call) {
     return texts.arena.share(read_file(locate(texts[0])));
   };
   const ValueId path = call.tensor("path", DType::Bytes);
-  const ValueId contents =
-      call.builder.emit<TextFunction>({path}, Kind::ReadFile, DType::Bytes, TextFunction::each(body));
+  const ValueId contents = call.builder.emit<TextFunction>({path}, TextFunction::Kind::ReadFile, DType::Bytes,
+                                                           TextFunction::each(body));
   call.builder.paths[contents] = path;
   return Symbol{contents};
 }
@@ -180,7 +70,7 @@ Value exists(BuiltinCall& call) {
     std::error_code ignored;
     return is_remote(path) ? file_statuses({path}).front().size >= 0 : std::filesystem::exists(path, ignored);
   };
-  return apply(call, Kind::Exists, {"path"}, DType::Bool, TextFunction::each(body));
+  return apply(call, TextFunction::Kind::Exists, {"path"}, DType::Bool, TextFunction::each(body));
 }
 
 Value split(BuiltinCall& call) {
@@ -236,8 +126,8 @@ Value find(BuiltinCall& call, bool last) {
   const auto body = [last](const TextArguments& texts) {
     return static_cast<int64_t>(last ? texts[0].rfind(texts[1]) : texts[0].find(texts[1]));
   };
-  const ValueId place = apply(call, Kind::Find, {"x", "sub"}, DType::Int64, TextFunction::each(body),
-                              {Attribute::flag("last", last)})
+  const ValueId place = apply(call, TextFunction::Kind::Find, {"x", "sub"}, DType::Int64,
+                              TextFunction::each(body), {Attribute::flag("last", last)})
                             .get<Symbol>()
                             ->id;
   return Symbol{place, call.builder.type(place).shape.rank() == 0};
@@ -248,7 +138,7 @@ Value strip(BuiltinCall& call) {
   const auto body = TextFunction::each([characters](const TextArguments& texts) {
     return texts.values[0]->part(stripped(texts[0], characters));
   });
-  return apply(call, Kind::Strip, {"x"}, DType::Bytes, body, {{"chars", characters, "{1:?}"}});
+  return apply(call, TextFunction::Kind::Strip, {"x"}, DType::Bytes, body, {{"chars", characters, "{1:?}"}});
 }
 
 // Numbers are read at full width, and then cast.
@@ -272,7 +162,7 @@ Value to_number(BuiltinCall& call) {
   const DType dtype = call.dtype("dtype");
   if (!is_integer(dtype) && !is_float(dtype)) call.reject("dtype", "an integer or float type");
   const auto body = reading_numbers(dtype, [](const TextArguments& texts) { return texts[0]; });
-  const Value wide = apply(call, Kind::ToNumber, {"x"}, read_as(dtype), body,
+  const Value wide = apply(call, TextFunction::Kind::ToNumber, {"x"}, read_as(dtype), body,
                            {Attribute::unlabelled("dtype", std::string(name_of(dtype)))});
   return Symbol{cast(call.builder, wide, dtype)};
 }
@@ -295,7 +185,7 @@ Value from_json(BuiltinCall& call) {
   const TextFunction::Body body = dtype == DType::Bytes  ? TextFunction::each(text)
                                   : dtype == DType::Bool ? TextFunction::each(truth)
                                                          : reading_numbers(dtype, value);
-  const Value part = apply(call, Kind::FromJson, {"text", "path"},
+  const Value part = apply(call, TextFunction::Kind::FromJson, {"text", "path"},
                            dtype == DType::Bytes || dtype == DType::Bool ? dtype : read_as(dtype), body,
                            {Attribute::unlabelled("dtype", std::string(name_of(dtype)))});
   return Symbol{cast(call.builder, part, dtype)};
@@ -304,7 +194,7 @@ Value from_json(BuiltinCall& call) {
 Value hash_bucket(BuiltinCall& call) {
   const int64_t buckets = call.integer("n");
   if (buckets <= 0) call.reject("n", "above 0");
-  return apply(call, Kind::HashBucket, {"x"}, DType::Int64, hash_buckets(buckets),
+  return apply(call, TextFunction::Kind::HashBucket, {"x"}, DType::Int64, hash_buckets(buckets),
                {Attribute::unlabelled("n", buckets)});
 }
 
@@ -361,10 +251,10 @@ void add_text_builtins(BuiltinList& list) {
              parts.is(call["parts"]) ? call.tensor("parts", DType::Bytes) : to_tensor(call.builder, parts)})};
       });
   list.add("lower", "x", "UTF-8 text in lower case.", [](BuiltinCall& call) {
-    return apply(call, Kind::Lower, {"x"}, DType::Bytes, TextFunction::each(recase<false>));
+    return apply(call, TextFunction::Kind::Lower, {"x"}, DType::Bytes, TextFunction::each(lowered));
   });
   list.add("upper", "x", "UTF-8 text in upper case.", [](BuiltinCall& call) {
-    return apply(call, Kind::Upper, {"x"}, DType::Bytes, TextFunction::each(recase<true>));
+    return apply(call, TextFunction::Kind::Upper, {"x"}, DType::Bytes, TextFunction::each(uppered));
   });
   list.add("find", "x, sub", "The byte at which `sub` first starts, or -1.",
            [](BuiltinCall& call) { return find(call, false); });
@@ -374,20 +264,21 @@ void add_text_builtins(BuiltinList& list) {
   list.add("strip", "x, chars=None", "Removes these characters, or ASCII white space, from both ends.",
            strip);
   list.add("replace", "x, old, new", "Replaces every occurrence of `old`.", [](BuiltinCall& call) {
-    return apply(call, Kind::Replace, {"x", "old", "new"}, DType::Bytes, TextFunction::each(replace));
+    return apply(call, TextFunction::Kind::Replace, {"x", "old", "new"}, DType::Bytes,
+                 TextFunction::each(replaced));
   });
   list.add("startswith", "x, prefix", "Whether the text begins so, or with any of a tuple.",
            [](BuiltinCall& call) {
-             return has_affix(call, Kind::StartsWith, "prefix",
+             return has_affix(call, TextFunction::Kind::StartsWith, "prefix",
                               TextFunction::each(
                                   [](const TextArguments& texts) { return texts[0].starts_with(texts[1]); }));
            });
-  list.add(
-      "endswith", "x, suffix", "Whether the text ends so, or with any of a tuple.", [](BuiltinCall& call) {
-        return has_affix(call, Kind::EndsWith, "suffix", TextFunction::each([](const TextArguments& texts) {
-                           return texts[0].ends_with(texts[1]);
-                         }));
-      });
+  list.add("endswith", "x, suffix", "Whether the text ends so, or with any of a tuple.",
+           [](BuiltinCall& call) {
+             return has_affix(
+                 call, TextFunction::Kind::EndsWith, "suffix",
+                 TextFunction::each([](const TextArguments& texts) { return texts[0].ends_with(texts[1]); }));
+           });
   list.add("to_number", "x, dtype=\"float32\"",
            "Reads decimal text. Anything else, or an integer that does not fit, is an error.", to_number);
   list.add("from_json", "text, path, dtype=\"bytes\"",

@@ -189,8 +189,8 @@ TextFunction::Body hash_buckets(int64_t buckets) {
 
 Attributes Split::attributes() const {
   Attributes attributes;
-  if (most_splits >= 0) attributes.push_back({"maxsplit", most_splits});
-  if (buckets > 0) attributes.push_back({"hash_bucket", buckets});
+  if (most_splits >= 0) attributes.emplace_back("maxsplit", most_splits);
+  if (buckets > 0) attributes.emplace_back("hash_bucket", buckets);
   return attributes;
 }
 

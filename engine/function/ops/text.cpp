@@ -14,9 +14,8 @@ namespace {
 template <typename T>
 std::string format_value(T value, std::string_view format) {
   if (format.empty()) {
-    std::string text = fmt::format("{}", value);
-    if (std::is_floating_point_v<T> && text.find_first_of(".en") == std::string::npos) text += ".0";
-    return text;
+    if constexpr (std::is_floating_point_v<T>) return float_text(value);
+    return fmt::format("{}", value);
   }
   if constexpr (std::is_integral_v<T>) {
     if (std::string_view("efgEFG%").find(format.back()) != std::string_view::npos) {

@@ -4,12 +4,11 @@
 #include <charconv>
 #include <span>
 
+#include "core/characters.h"
 #include "core/text.h"
 
 namespace headrace::fn {
 namespace {
-
-using Kind = Token::Kind;
 
 // Longest first, so that the first match is the right one.
 constexpr std::string_view kOperators[] = {
@@ -28,14 +27,6 @@ bool is_digit(char c) { return c >= '0' && c <= '9'; }
 bool is_continuation(char c) { return (c & 0xC0) == 0x80; }
 bool is_name_part(char c) {
   return is_digit(c) || c == '_' || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c & 0x80) != 0;
-}
-
-void append_utf8(std::string& text, uint32_t code) {
-  if (code < 0x80) return text.push_back(static_cast<char>(code));
-  const int trailing = code < 0x800 ? 1 : code < 0x10000 ? 2 : 3;
-  text.push_back(static_cast<char>((0xFF80 >> trailing) | (code >> (6 * trailing))));
-  for (int i = trailing - 1; i >= 0; --i)
-    text.push_back(static_cast<char>(0x80 | ((code >> (6 * i)) & 0x3F)));
 }
 
 // A field of an f-string, as indices into the token's text.
@@ -109,8 +100,8 @@ class Lexer {
       throw Error(fmt::format("this {} is never closed.", brackets_.back().text), brackets_.back().position);
     }
     end_line();
-    for (; indents_.size() > 1; indents_.pop_back()) add(Kind::Dedent);
-    add(Kind::End);
+    for (; indents_.size() > 1; indents_.pop_back()) add(Token::Kind::Dedent);
+    add(Token::Kind::End);
     return std::move(tokens_);
   }
 
@@ -137,14 +128,14 @@ class Lexer {
     return taken;
   }
 
-  static Token token_at(SourceLocation location, Kind kind) {
+  static Token token_at(SourceLocation location, Token::Kind kind) {
     return {.kind = kind, .position = location.position, .begin = location.offset, .end = location.offset};
   }
 
-  void add(Kind kind) { tokens_.push_back(token_at(here(), kind)); }
+  void add(Token::Kind kind) { tokens_.push_back(token_at(here(), kind)); }
 
   void end_line() {
-    if (!tokens_.empty() && tokens_.back().kind != Kind::Newline) add(Kind::Newline);
+    if (!tokens_.empty() && tokens_.back().kind != Token::Kind::Newline) add(Token::Kind::Newline);
   }
 
   void read_indentation() {
@@ -155,17 +146,17 @@ class Lexer {
     if (indents_.empty()) indents_.push_back(width);
     if (width > indents_.back()) {
       indents_.push_back(width);
-      return add(Kind::Indent);
+      return add(Token::Kind::Indent);
     }
-    for (; indents_.size() > 1 && width < indents_.back(); indents_.pop_back()) add(Kind::Dedent);
+    for (; indents_.size() > 1 && width < indents_.back(); indents_.pop_back()) add(Token::Kind::Dedent);
     if (width != indents_.back())
       throw Error("this line's indentation matches no outer block.", here().position);
   }
 
   void read_token() {
-    Token token = token_at(here(), Kind::Name);
+    Token token = token_at(here(), Token::Kind::Name);
     if (peek() == '#') {
-      token.kind = Kind::Comment;
+      token.kind = Token::Kind::Comment;
       advance(rest_.find('\n'));
       if (mode_ == Mode::Strict) return;
     } else if (is_digit(peek()) || (peek() == '.' && is_digit(peek(1)))) {
@@ -181,14 +172,14 @@ class Lexer {
       }
     }
     token.end = here().offset;
-    if (mode_ == Mode::Draft && token.kind == Kind::FormatText && format_depth_ < kMaxDraftFormatDepth)
+    if (mode_ == Mode::Draft && token.kind == Token::Kind::FormatText && format_depth_ < kMaxDraftFormatDepth)
       return add_format_parts(token);
     tokens_.push_back(std::move(token));
   }
 
   void add_format_parts(const Token& whole) {
     const auto add_literal = [&](SourceLocation begin, size_t end) {
-      tokens_.push_back(token_at(begin, Kind::FormatText));
+      tokens_.push_back(token_at(begin, Token::Kind::FormatText));
       tokens_.back().end = end;
     };
     const auto add_code = [&](size_t begin, size_t end) {
@@ -221,9 +212,11 @@ class Lexer {
     std::string digits = token.text.substr(base == 10 ? 0 : 2);
     std::erase(digits, '_');
     const char* end = digits.data() + digits.size();
-    token.kind = base == 10 && digits.find_first_of(".eE") != std::string::npos ? Kind::Float : Kind::Integer;
-    const auto result = token.kind == Kind::Float ? std::from_chars(digits.data(), end, token.number)
-                                                  : std::from_chars(digits.data(), end, token.integer, base);
+    token.kind = base == 10 && digits.find_first_of(".eE") != std::string::npos ? Token::Kind::Float
+                                                                                : Token::Kind::Integer;
+    const auto result = token.kind == Token::Kind::Float
+                            ? std::from_chars(digits.data(), end, token.number)
+                            : std::from_chars(digits.data(), end, token.integer, base);
     if (result.ec == std::errc::result_out_of_range) {
       reject(fmt::format("{} does not fit in 64 bits.", token.text), token.position);
     }
@@ -235,7 +228,7 @@ class Lexer {
   void read_text(Token& token, std::string_view prefix) {
     const auto has = [&](char letter) { return prefix.find(letter) != std::string_view::npos; };
     const std::string quote(peek(1) == peek() && peek(2) == peek() ? 3 : 1, peek());
-    token.kind = has('f') ? Kind::FormatText : Kind::Text;
+    token.kind = has('f') ? Token::Kind::FormatText : Token::Kind::Text;
     token.text.clear();
     advance(quote.size());
     const auto locate_new_bytes = [&, formats = has('f')](SourceLocation location, size_t count) {
@@ -290,7 +283,7 @@ class Lexer {
     } else {
       code = '\\';
     }
-    raw_bytes ? text.push_back(static_cast<char>(code)) : append_utf8(text, code);
+    raw_bytes ? text.push_back(static_cast<char>(code)) : append_character(text, static_cast<int32_t>(code));
   }
 
   // False if the next character starts no token.
@@ -304,7 +297,7 @@ class Lexer {
       advance();
       return false;
     }
-    token.kind = Kind::Operator;
+    token.kind = Token::Kind::Operator;
     token.text = advance(found->size());
     constexpr std::string_view kOpening = "([{";
     if (kOpening.find(token.text[0]) != std::string_view::npos) brackets_.push_back(token);

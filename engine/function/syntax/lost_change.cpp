@@ -9,7 +9,6 @@
 namespace headrace::fn {
 namespace {
 
-using Kind = Statement::Kind;
 using Block = std::vector<Statement>;
 using Names = uint64_t;  // a bit for each name that is followed
 constexpr size_t kMostNames = 64;
@@ -42,7 +41,7 @@ class Search {
   explicit Search(const Definition& definition) {
     bool returns = false;
     for_each_statement(definition.body, [&](const Statement& statement) {
-      returns = returns || statement.kind == Kind::Return;
+      returns = returns || statement.kind == Statement::Kind::Return;
       note_copies(statement);
     });
     for (const Parameter& parameter : definition.parameters) parameters_.insert(parameter.name);
@@ -62,11 +61,11 @@ class Search {
 
  private:
   void note_copies(const Statement& statement) {
-    if (statement.kind != Kind::For && statement.kind != Kind::Assign) return;
+    if (statement.kind != Statement::Kind::For && statement.kind != Statement::Kind::Assign) return;
     const Expression& source = statement.parts.back();
-    if (statement.kind == Kind::Assign && is(root_of(source), Expression::Kind::Name))
+    if (statement.kind == Statement::Kind::Assign && is(root_of(source), Expression::Kind::Name))
       add_bound_names(statement.parts[0], copies_);
-    if (statement.kind == Kind::For &&
+    if (statement.kind == Statement::Kind::For &&
         !(is(source, Expression::Kind::Call) && source.parts[0].text == "range"))
       add_bound_names(statement.parts[0], changed_whole_);
   }
@@ -75,16 +74,16 @@ class Search {
   const Expression* changed_by(const Statement& statement) const {
     if (statement.parts.empty()) return nullptr;
     const Expression* target = statement.parts.data();
-    if (statement.kind == Kind::Evaluate) {
+    if (statement.kind == Statement::Kind::Evaluate) {
       if (!is(*target, Expression::Kind::Call)) return nullptr;
       const Expression& method = target->parts[0];
       if (!is(method, Expression::Kind::Attribute) || method.parts.empty() ||
           (method.text != "append" && method.text != "extend" && method.text != "sort"))
         return nullptr;
       target = method.parts.data();
-    } else if (statement.kind == Kind::Update && is(*target, Expression::Kind::Name)) {
+    } else if (statement.kind == Statement::Kind::Update && is(*target, Expression::Kind::Name)) {
       return changed_whole_.contains(target->text) ? target : nullptr;
-    } else if ((statement.kind != Kind::Assign && statement.kind != Kind::Update) ||
+    } else if ((statement.kind != Statement::Kind::Assign && statement.kind != Statement::Kind::Update) ||
                !is(*target, Expression::Kind::Subscript)) {
       return nullptr;
     }
@@ -123,12 +122,12 @@ class Search {
   // `on_leaving` is what is live after a break or a continue.
   Names live_before(const Block& block, Names live, Names on_leaving, bool reports) {
     for (const Statement& statement : block | std::views::reverse) {
-      if (statement.kind == Kind::If) {
+      if (statement.kind == Statement::Kind::If) {
         live = live_before(statement.body, live, on_leaving, reports) |
                live_before(statement.otherwise, live, on_leaving, reports) | read_by(statement.parts[0]);
-      } else if (statement.kind == Kind::For || statement.kind == Kind::While) {
+      } else if (statement.kind == Statement::Kind::For || statement.kind == Statement::Kind::While) {
         live = live_before_loop(statement, live, reports);
-      } else if (statement.kind == Kind::Break || statement.kind == Kind::Continue) {
+      } else if (statement.kind == Statement::Kind::Break || statement.kind == Statement::Kind::Continue) {
         live = on_leaving;
       } else {
         live = live_before_simple(statement, live, reports);
@@ -138,8 +137,9 @@ class Search {
   }
 
   Names live_before_loop(const Statement& loop, Names live, bool reports) {
-    live |= live_before(loop.body, 0, 0, false) & ~(loop.kind == Kind::For ? bound_by(loop.parts[0]) : 0);
-    if (loop.kind == Kind::While) live |= read_by(loop.parts[0]);
+    live |= live_before(loop.body, 0, 0, false) &
+            ~(loop.kind == Statement::Kind::For ? bound_by(loop.parts[0]) : 0);
+    if (loop.kind == Statement::Kind::While) live |= read_by(loop.parts[0]);
     if (reports) live_before(loop.body, live, live, true);
     return live | read_by(loop.parts.back());
   }
@@ -155,7 +155,7 @@ class Search {
     Names bound = 0;
     Names read = 0;
     for (const Expression& part : statement.parts) {
-      const bool is_target = statement.kind == Kind::Assign && &part != &statement.parts.back();
+      const bool is_target = statement.kind == Statement::Kind::Assign && &part != &statement.parts.back();
       const Names its = is_target ? bound_by(part) : 0;
       bound |= its;
       read |= read_by(part, root) & ~its;

@@ -9,8 +9,6 @@
 namespace headrace::fn {
 namespace {
 
-using Kind = Statement::Kind;
-
 constexpr std::string_view kImportable[] = {"numpy", "math", "random", "re", "json", "os"};
 
 class StatementParser : private ExpressionParser {
@@ -54,14 +52,14 @@ class StatementParser : private ExpressionParser {
     function->body = block();
     function->lost_change = find_lost_change(*function);
     in_loop_ = was_in_loop;
-    Statement result{.kind = Kind::Define, .position = position, .text = function->name};
+    Statement result{.kind = Statement::Kind::Define, .position = position, .text = function->name};
     result.parts.push_back({.kind = Expression::Kind::Lambda, .position = position, .definition = function});
     return result;
   }
 
   Statement branch() {
     const Nested nested(*this);
-    Statement result{.kind = Kind::If, .position = take().position};
+    Statement result{.kind = Statement::Kind::If, .position = take().position};
     result.parts.push_back(expression());
     result.body = block();
     if (at("elif")) {
@@ -73,8 +71,9 @@ class StatementParser : private ExpressionParser {
   }
 
   Statement loop() {
-    Statement result{.kind = at("for") ? Kind::For : Kind::While, .position = take().position};
-    if (result.kind == Kind::For) result.parts.push_back(loop_target());
+    Statement result{.kind = at("for") ? Statement::Kind::For : Statement::Kind::While,
+                     .position = take().position};
+    if (result.kind == Statement::Kind::For) result.parts.push_back(loop_target());
     result.parts.push_back(expression_list());
     const bool was_in_loop = std::exchange(in_loop_, true);
     result.body = block();
@@ -97,16 +96,16 @@ class StatementParser : private ExpressionParser {
     Statement result{.position = peek().position};
     refuse_unsupported();
     if (at("import") || at("from")) {
-      result.kind = Kind::Assign;
+      result.kind = Statement::Kind::Assign;
       result.parts = imported();
     } else if (at("break") || at("continue")) {
       if (!in_loop_) throw Error(fmt::format("{} is outside any loop.", peek().text), result.position);
-      result.kind = take().text == "break" ? Kind::Break : Kind::Continue;
+      result.kind = take().text == "break" ? Statement::Kind::Break : Statement::Kind::Continue;
     } else if (accept("return")) {
-      result.kind = Kind::Return;
+      result.kind = Statement::Kind::Return;
       result.parts.push_back(at_line_end() ? Expression{.position = result.position} : expression_list());
     } else if (accept("assert")) {
-      result.kind = Kind::Assert;
+      result.kind = Statement::Kind::Assert;
       result.parts.push_back(expression());
       result.parts.push_back(accept(",") ? expression() : Expression{.position = result.position});
     } else if (!accept("pass")) {
@@ -156,11 +155,11 @@ class StatementParser : private ExpressionParser {
   }
 
   void assignment_or_expression(Statement& result) {
-    result.kind = Kind::Evaluate;
+    result.kind = Statement::Kind::Evaluate;
     result.parts.push_back(expression_list());
     if (peek().kind == Token::Kind::Operator && peek().text.size() > 1 && peek().text.back() == '=') {
       require_assignable(result.parts[0]);
-      result.kind = Kind::Update;
+      result.kind = Statement::Kind::Update;
       result.text = take().text;
       result.text.pop_back();
       result.parts.push_back(expression_list());
@@ -168,7 +167,7 @@ class StatementParser : private ExpressionParser {
     }
     while (accept("=")) {
       require_assignable(result.parts.back());
-      result.kind = Kind::Assign;
+      result.kind = Statement::Kind::Assign;
       result.parts.push_back(expression_list());
     }
   }
@@ -188,15 +187,16 @@ std::vector<Statement> parse_module(std::string_view source) {
   const char* const wanted = "a function is a lambda, such as lambda x: x + 1, or ends with a def.";
   if (statements.empty()) throw Error(wanted, {1, 1});
   Statement& last = statements.back();
-  if (last.kind == Kind::Evaluate && last.parts[0].kind == Expression::Kind::Lambda) {
-    last.kind = Kind::Define;
+  if (last.kind == Statement::Kind::Evaluate && last.parts[0].kind == Expression::Kind::Lambda) {
+    last.kind = Statement::Kind::Define;
     last.text = "lambda";
   }
-  if (last.kind != Kind::Define) throw Error(wanted, last.position);
+  if (last.kind != Statement::Kind::Define) throw Error(wanted, last.position);
   for (const Statement& statement : statements) {
     const bool docstring =
-        statement.kind == Kind::Evaluate && statement.parts[0].kind == Expression::Kind::Literal;
-    if (statement.kind != Kind::Define && statement.kind != Kind::Assign && !docstring) {
+        statement.kind == Statement::Kind::Evaluate && statement.parts[0].kind == Expression::Kind::Literal;
+    if (statement.kind != Statement::Kind::Define && statement.kind != Statement::Kind::Assign &&
+        !docstring) {
       throw Error("only a def or an assignment can stand outside a function.", statement.position);
     }
   }

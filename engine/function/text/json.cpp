@@ -9,7 +9,7 @@ namespace {
 
 namespace ondemand = simdjson::ondemand;
 
-constexpr std::string_view kSpace = " \t\r\n";
+constexpr std::string_view kJsonSpace = " \t\r\n";
 
 // Turns `meta.tags[0]` into the JSON pointer `/meta/tags/0`.
 std::string pointer_of(const std::string_view path) {
@@ -38,6 +38,13 @@ class Reader {
     check(parser_.iterate(padded_.data(), padded_.size(), padded_.capacity()).get(document_));
   }
 
+  // Parts are parsed only as they are asked for, so text that is cut short or runs on would pass.
+  void require_one_whole_value() {
+    size_t count = 0;
+    check(document_.count_elements().get(count));
+    check(count == 1 ? simdjson::SUCCESS : simdjson::TAPE_ERROR);
+  }
+
   // False if there is nothing there.
   bool find(const std::string& pointer, ondemand::value& value) {
     const simdjson::error_code error = document_.at_pointer("/0" + pointer).get(value);
@@ -57,7 +64,7 @@ class Reader {
       return std::string(part);
     }
     check(simdjson::to_json_string(value).get(part));
-    part = part.substr(0, part.find_last_not_of(kSpace) + 1);
+    part = part.substr(0, part.find_last_not_of(kJsonSpace) + 1);
     if (type == ondemand::json_type::null || type == ondemand::json_type::boolean)
       check(part == "null" || part == "true" || part == "false" ? simdjson::SUCCESS : simdjson::TAPE_ERROR);
     return type == ondemand::json_type::null ? std::string() : std::string(part);
@@ -101,15 +108,16 @@ class Reader {
 };
 
 char first_letter(std::string_view json) {
-  const size_t first = json.find_first_not_of(kSpace);
+  const size_t first = json.find_first_not_of(kJsonSpace);
   return first == json.npos ? '\0' : json[first];
 }
 
 }  // namespace
 
 std::string json_part(std::string_view json, std::string_view path) {
-  if (json.find_first_not_of(kSpace) == json.npos) return {};
+  if (json.find_first_not_of(kJsonSpace) == json.npos) return {};
   Reader reader(json);
+  if (path.empty()) reader.require_one_whole_value();
   ondemand::value value;
   if (!reader.find(pointer_of(path), value)) fail("{} has nothing at {}.", in_quotes(json), in_quotes(path));
   return reader.text_of(value);

@@ -6,6 +6,7 @@
 #include <array>
 #include <charconv>
 
+#include "core/characters.h"
 #include "core/error.h"
 #include "core/work.h"
 #include "function/ops/text.h"
@@ -205,8 +206,7 @@ std::vector<Regex::Piece> Regex::pieces_of(std::string_view replacement) const {
     if (rest.starts_with('0') || (octal == 3 && rest[0] < '4')) {
       const int code = std::stoi(std::string(rest.substr(0, octal)), nullptr, 8);
       rest.remove_prefix(octal);
-      if (code >= 0x80) pieces.back().text += static_cast<char>(0xC0 | code >> 6);
-      pieces.back().text += static_cast<char>(code < 0x80 ? code : code & 0xBF);
+      append_character(pieces.back().text, code);
     } else if (digits > 0) {
       pieces.back().group =
           group_called(std::string(std::exchange(rest, rest.substr(digits)).substr(0, digits)));

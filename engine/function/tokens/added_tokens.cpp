@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "function/tokens/letters.h"
+#include "core/characters.h"
 
 namespace headrace::fn::tokens {
 namespace {

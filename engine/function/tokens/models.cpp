@@ -4,9 +4,9 @@
 #include <bit>
 #include <queue>
 
+#include "core/characters.h"
 #include "core/work.h"
 #include "function/ops/text.h"
-#include "function/tokens/letters.h"
 
 namespace headrace::fn::tokens {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <map>
 
-#include "function/tokens/letters.h"
+#include "core/characters.h"
 
 namespace headrace::fn::tokens {
 namespace {
@@ -37,13 +37,7 @@ void drop_mark(int32_t character, std::string& out) {
   if (character < 0x80 || !is_among(character, UTF8PROC_CATEGORY_MN, kLast)) append_character(out, character);
 }
 
-void lower(int32_t character, std::string& out) {
-  if (character < 0x80)
-    return out.push_back(
-        static_cast<char>(character >= 'A' && character <= 'Z' ? character + 32 : character));
-  append_character(out, utf8proc_tolower(character));
-  if (character == 0x130) append_character(out, 0x307);  // İ keeps its dot
-}
+void lower(int32_t character, std::string& out) { append_lower_case(out, character); }
 
 // No ASCII character changes, or joins the one before it, so only the stretches between them are passed on.
 template <int kOptions>

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "function/tokens/letters.h"
+#include "core/characters.h"
 #include "kernels/text/letters.h"
 
 namespace headrace::fn::tokens {

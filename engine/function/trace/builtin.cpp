@@ -91,7 +91,7 @@ DType BuiltinCall::dtype(std::string_view parameter) const {
   if (const auto* text = value.get<std::string>()) type = *text;
   if (const auto* cast = value.get<const Builtin*>()) type = (*cast)->name;
   if (const auto dtype = parse_dtype(type == "int"     ? "int64"
-                                     : type == "float" ? "float32"
+                                     : type == "float" ? "float64"
                                      : type == "str"   ? "bytes"
                                                        : type))
     return *dtype;

@@ -38,13 +38,10 @@ Value value_of(const Constant& constant) {
 
 // Real functions that are not built in, and that are spelt much like one which means something else.
 constexpr std::string_view kLookalikes =
-    " acos acosh arccosh arcsinh arctanh asin asinh atan atanh cosh sinh sinc exp2 expm1 logit cbrt fabs "
-    "fmax fmin fmod mod modf fix "
-    " nanmax nanmin nansum nanstd nanvar nanprod nanmedian cov corr mode msort lexsort isnat isreal isneginf "
-    "rint vdot ndim "
-    " set bin hex oct chr ord id iter next repr slice filter type dict hash open input reduce rank rand "
-    "randn randint "
-    " softmax rfind rindex title center rjust ljust rsqrt erf put flat ceiling crop scale shear shift ";
+    " acos acosh arccosh arcsinh arctanh asin asinh atanh cosh sinh sinc exp2 expm1 logit cbrt fmax fmin"
+    " fmod modf fix nanvar nanprod nanmedian cov corr mode msort lexsort isnat isreal isneginf vdot set"
+    " bin hex oct chr ord id iter next repr slice filter type dict hash open input reduce rank softmax"
+    " rfind rindex title center rjust ljust rsqrt erf put flat ceiling crop scale shear shift ";
 
 void refuse_known_name(const std::string& name, Builtins builtins) {
   for (const char* module : {"np", "math", "np.random", "os.path"}) {
@@ -94,8 +91,8 @@ Value Tracer::evaluate(const Expression& expression) {
       Value left = part(0);
       const Evaluation first = [&] { return left; };
       const Evaluation second = [&] { return part(1); };
-      return expression.text == "and" ? choose(truth(builder_, left), second, first)
-                                      : choose(truth(builder_, left), first, second);
+      return expression.text == "and" ? choose(truth_of(left), second, first)
+                                      : choose(truth_of(left), first, second);
     }
     case Kind::Comparison:
       return comparison(expression, 0, part(0));
@@ -143,13 +140,17 @@ Value Tracer::evaluate(const Expression& expression) {
   fail("* only spreads into a list, a tuple or a call.");
 }
 
+Value Tracer::truth_of(const Value& value) {
+  return truth(builder_, is_json(value) ? call_named("_json_truth", {value}) : value);
+}
+
 // Only the truth of `and` and `or` matters here, so their operands need not have one type.
 Value Tracer::condition(const Expression& expression) {
   const DepthGuard guard(*this, expression.position);
   if (expression.kind != Kind::Logical) {
     const Value value = evaluate(expression);
     move_to(expression.position);
-    return truth(builder_, is_json(value) ? call_named("_json_truth", {value}) : value);
+    return truth_of(value);
   }
   const bool is_and = expression.text == "and";
   const Evaluation settled = [&] { return Value(!is_and); };
@@ -249,6 +250,16 @@ Value Tracer::operate(std::string_view sign, const Value& left, const Value& rig
   }
   const bool compares =
       sign.starts_with("is") || sign.ends_with("in") || sign.ends_with('=') || sign == "<" || sign == ">";
+  if (is_list(left) && is_list(right) && !scope_->site) {
+    if (compares && (sign[0] == '<' || sign[0] == '>'))
+      fail(
+          "Python orders two lists or tuples by their first difference, and NumPy item by item. Compare "
+          "their items, or make one an np.array.");
+    if ((sign == "==" || sign == "!=") && (left.get<Symbol>() != nullptr || right.get<Symbol>() != nullptr)) {
+      const Value same = call_named("_lists_equal", {left, right});
+      return sign == "==" ? same : logical_not(builder_, same);
+    }
+  }
   return compares ? compare(builder_, sign, left, right) : binary(builder_, sign, left, right);
 }
 
@@ -276,13 +287,16 @@ Value Tracer::comprehension_over_data(const Expression& expression, const Value&
   if (expression.text != "list") fail("a dict's keys cannot depend on the data.");
   const auto* tensor = source.get<Symbol>();
   Value rows = tensor != nullptr ? source : call_named("arange", {length_of(builder_, source)});
+  Value item;
   const auto each_row = [&](const Evaluation& body) {
     return map_rows(builder_, to_tensor(builder_, rows), [&](Symbol row) -> Value {
       row.weak = tensor == nullptr;
       row.json = is_json(source);
       scope_ = new_scope(scope_);
-      assign(expression.parts[1], tensor != nullptr ? row : item_at(builder_, source, row));
-      const Value item = body();
+      assign(expression.parts[1], tensor == nullptr   ? item_at(builder_, source, row)
+                                  : tensor->of_python ? as_python(builder_, row.id)
+                                                      : row);
+      item = body();
       scope_ = scope_->parent;
       return Symbol{to_tensor(builder_, item)};
     });
@@ -291,8 +305,11 @@ Value Tracer::comprehension_over_data(const Expression& expression, const Value&
     const Value kept = each_row([&] { return condition(filter); });
     rows = subscript(builder_, rows, kept);
   }
-  return Symbol{.id = each_row([&] { return evaluate(expression.parts[0]); }).get<Symbol>()->id,
-                .list = true};
+  const ValueId items = each_row([&] { return evaluate(expression.parts[0]); }).get<Symbol>()->id;
+  const bool of_python =
+      is_list(item) &&
+      (item.get<Symbol>() != nullptr ? item.get<Symbol>()->of_python : !Typing::of(builder_, item).strong);
+  return Symbol{.id = items, .list = true, .of_python = of_python, .json = is_json(item)};
 }
 
 Value Tracer::comprehension(const Expression& expression) {

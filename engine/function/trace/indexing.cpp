@@ -10,8 +10,6 @@
 namespace headrace::fn {
 namespace {
 
-using Kind = Collection::Kind;
-
 Setting slice_bound(Builder& builder, const Value& value, std::vector<ValueId>& inputs) {
   return value.is_none() ? Setting{} : to_setting(builder, value, inputs, "a slice's bound");
 }
@@ -21,7 +19,7 @@ class IndexPlan {
  public:
   IndexPlan(Builder& builder, ValueId tensor, const Value& key) : inputs{tensor}, builder_(builder) {
     const std::vector<Value> entries =
-        key.collection(Kind::Tuple) != nullptr ? *key.sequence() : std::vector{key};
+        key.collection(CollectionKind::Tuple) != nullptr ? *key.sequence() : std::vector{key};
     const TensorType type = builder.type(tensor);
     int named = 0;
     for (const Value& entry : entries) named += axes_taken(entry);
@@ -55,7 +53,8 @@ class IndexPlan {
 
  private:
   static bool is_pick(const Value& entry) {
-    return !entry.is_none() && entry.get<Ellipsis>() == nullptr && entry.collection(Kind::Slice) == nullptr;
+    return !entry.is_none() && entry.get<Ellipsis>() == nullptr &&
+           entry.collection(CollectionKind::Slice) == nullptr;
   }
   bool is_mask(const Value& entry) const {
     return is_pick(entry) && Typing::of(builder_, entry).common() == DType::Bool;
@@ -74,7 +73,7 @@ class IndexPlan {
   void add(const Value& entry) {
     if (entry.is_none()) {
       items.push_back({IndexItem::Kind::NewAxis});
-    } else if (const Collection* slice = entry.collection(Kind::Slice)) {
+    } else if (const Collection* slice = entry.collection(CollectionKind::Slice)) {
       const auto bound = [&](size_t part) { return slice_bound(builder_, slice->items[part], inputs); };
       items.push_back({IndexItem::Kind::Slice, bound(0), bound(1), bound(2)});
     } else if (const auto* position = entry.get<int64_t>()) {
@@ -106,7 +105,7 @@ const std::string& dict_key(const Builder& builder, const Value& key) {
 }
 
 std::optional<SliceRange> literal_slice(const Value& key, int64_t size) {
-  const Collection* slice = key.collection(Kind::Slice);
+  const Collection* slice = key.collection(CollectionKind::Slice);
   const auto is_bound = [](const Value& bound) { return bound.is_none() || bound.integer(); };
   if (slice == nullptr || !std::all_of(slice->items.begin(), slice->items.end(), is_bound))
     return std::nullopt;
@@ -128,7 +127,7 @@ bool is_text(const Builder& builder, const Value& value) {
 }
 
 Value slice_text(Builder& builder, const Value& text, const Value& key) {
-  const Collection* slice = key.collection(Kind::Slice);
+  const Collection* slice = key.collection(CollectionKind::Slice);
   if (slice == nullptr || !slice->items[2].is_none()) {
     fail("text only takes a slice without a step, as in line[:3]. Use split, or utf8_bytes for its bytes.");
   }
@@ -160,7 +159,7 @@ Value pick_from_list(Builder& builder, const Value& list, const Value& key) {
     return Symbol{
         .id = cast(builder, Symbol{part}, typing.common()), .list = true, .of_python = is_literal(list)};
   return Symbol{.id = cast(builder, Symbol{part}, typing.common()),
-                .list = key.collection(Kind::Slice) != nullptr};
+                .list = key.collection(CollectionKind::Slice) != nullptr};
 }
 
 }  // namespace
@@ -196,8 +195,9 @@ Value subscript(Builder& builder, const Value& object, const Value& key) {
   IndexPlan plan(builder, to_tensor(builder, object), key);
   const ValueId part = builder.emit<Index>(std::move(plan.inputs), std::move(plan.items), plan.picks_first);
   if (symbol->of_python) return as_python(builder, part);
-  return Symbol{
-      .id = part, .list = symbol->list && key.collection(Kind::Slice) != nullptr, .json = symbol->json};
+  return Symbol{.id = part,
+                .list = symbol->list && key.collection(CollectionKind::Slice) != nullptr,
+                .json = symbol->json};
 }
 
 Value with_part(Builder& builder, const Value& object, const Value& key, const Value& value) {
@@ -223,6 +223,11 @@ Value with_part(Builder& builder, const Value& object, const Value& key, const V
   const auto* symbol = object.get<Symbol>();
   if (symbol == nullptr || symbol->weak) fail("cannot assign to a part of {}.", builder.describe(object));
   const TensorType type = builder.type(symbol->id);
+  if (symbol->list && type.dtype != DType::Bytes) {
+    const Value both[] = {object, value};
+    if (const DType common = Typing::of(builder, both).common(); common != type.dtype)
+      return with_part(builder, Symbol{.id = cast(builder, object, common), .list = true}, key, value);
+  }
   const ValueId replacement =
       type.dtype == DType::Bool ? cast(builder, value, type.dtype) : adopt(builder, value, type.dtype);
 
@@ -241,13 +246,13 @@ Value with_part(Builder& builder, const Value& object, const Value& key, const V
 
 Value length_of(Builder& builder, const Value& value) {
   if (value.sequence() != nullptr || value.dict() != nullptr) return std::ssize(value.collection()->items);
-  if (const Collection* range = value.collection(Kind::Range)) {
+  if (const Collection* range = value.collection(CollectionKind::Range)) {
     const Value backwards = arithmetic(builder, Scalar::Subtract, range->items[0], range->items[1]);
     const Value count =
         unary(builder, Scalar::Negate, arithmetic(builder, Scalar::FloorDivide, backwards, range->items[2]));
     return arithmetic(builder, Scalar::Maximum, count, int64_t{0});
   }
-  if (const Collection* zip = value.collection(Kind::Zip)) {
+  if (const Collection* zip = value.collection(CollectionKind::Zip)) {
     Value shortest = length_of(builder, zip->items[0]);
     for (size_t i = 1; i < zip->items.size(); ++i) {
       shortest = arithmetic(builder, Scalar::Minimum, shortest, length_of(builder, zip->items[i]));
@@ -268,10 +273,10 @@ Value length_of(Builder& builder, const Value& value) {
 }
 
 Value item_at(Builder& builder, const Value& source, const Value& index) {
-  if (const Collection* range = source.collection(Kind::Range)) {
+  if (const Collection* range = source.collection(CollectionKind::Range)) {
     return binary(builder, "+", range->items[0], binary(builder, "*", index, range->items[2]));
   }
-  if (const Collection* zip = source.collection(Kind::Zip)) {
+  if (const Collection* zip = source.collection(CollectionKind::Zip)) {
     std::vector<Value> items;
     items.reserve(zip->items.size());
     for (const Value& part : zip->items) items.push_back(item_at(builder, part, index));
@@ -295,7 +300,7 @@ std::vector<Value> items_of(Builder& builder, const Value& source) {
 }
 
 bool needs_literal_index(const Value& source) {
-  if (const Collection* zip = source.collection(Kind::Zip)) {
+  if (const Collection* zip = source.collection(CollectionKind::Zip)) {
     return std::any_of(zip->items.begin(), zip->items.end(), needs_literal_index);
   }
   const auto* items = source.sequence();
@@ -304,7 +309,7 @@ bool needs_literal_index(const Value& source) {
 }
 
 Value make_slice(Value start, Value stop, Value step) {
-  return make_collection(Kind::Slice, {std::move(start), std::move(stop), std::move(step)});
+  return make_collection(CollectionKind::Slice, {std::move(start), std::move(stop), std::move(step)});
 }
 
 void DictBuilder::set(const Builder& builder, const Value& key, Value value) {

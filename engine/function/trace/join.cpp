@@ -43,10 +43,15 @@ Value join_tensors(Builder& builder, const Value& a, const Value& b) {
     fail_to_join(builder, a, b, ", and the ranks must be equal");
   }
   if (a_empty || b_empty) other[0] = 0;  // an empty list has whatever rows the other has
-  for (int axis = 0; axis < shape.rank(); ++axis) {
-    if (shape[axis] != other[axis]) shape[axis] = kUnknownSize;
-  }
-  return Symbol{builder.add_value({dtype, shape}), plain, is_list(a) && is_list(b)};
+  shape.loosen(other);
+  const auto in_both = [&](bool Symbol::*flag) {
+    const auto has = [&](const Value& value) {
+      return is_empty_list(value) || (value.get<Symbol>() != nullptr && value.get<Symbol>()->*flag);
+    };
+    return has(a) && has(b);
+  };
+  return Symbol{builder.add_value({dtype, shape}), plain, is_list(a) && is_list(b),
+                in_both(&Symbol::of_python), in_both(&Symbol::json)};
 }
 
 // The item of `other` that goes with item `index` of `collection`; null for a key that it lacks.
@@ -113,7 +118,7 @@ Value join(Builder& builder, const Value& a, const Value& b) {
 
 Value renew(Builder& builder, const Value& value, ValueId first) {
   if (const auto* symbol = value.get<Symbol>(); symbol != nullptr && symbol->id >= first) {
-    return Symbol{builder.add_value(builder.type(symbol->id)), symbol->weak, symbol->list};
+    return symbol->with_id(builder.add_value(builder.type(symbol->id)));
   }
   if (const auto* closure = value.get<ClosurePtr>(); closure != nullptr && (*closure)->created_at >= first) {
     fail("it is a function made inside a branch or loop that depends on the data. Define it before that.");
@@ -132,7 +137,7 @@ bool same_pattern(const Builder& builder, const Value& a, const Value& b, ValueI
   const auto* x = a.get<Symbol>();
   const auto* y = b.get<Symbol>();
   if (x != nullptr && y != nullptr) {
-    return x->id >= first && y->id >= first && x->weak == y->weak && x->list == y->list &&
+    return x->id >= first && y->id >= first && x->with_id(y->id) == *y &&
            builder.type(x->id) == builder.type(y->id);
   }
   if (a.collection() == nullptr || b.collection() == nullptr) return false;

@@ -9,13 +9,12 @@
 namespace headrace::fn {
 namespace {
 
-using Kind = Statement::Kind;
-
 bool always_leaves(const std::vector<Statement>& block) {
   if (block.empty()) return false;
   const Statement& last = block.back();
-  if (last.kind == Kind::If) return always_leaves(last.body) && always_leaves(last.otherwise);
-  return last.kind == Kind::Return || last.kind == Kind::Break || last.kind == Kind::Continue;
+  if (last.kind == Statement::Kind::If) return always_leaves(last.body) && always_leaves(last.otherwise);
+  return last.kind == Statement::Kind::Return || last.kind == Statement::Kind::Break ||
+         last.kind == Statement::Kind::Continue;
 }
 
 void collect_names(const Expression& target, std::vector<const Expression*>& names) {
@@ -32,7 +31,7 @@ void Tracer::run(Statements statements) {
     const DepthGuard guard(*this, statement.position);
     if (flow_.possible != kRunning) return while_running([&] { run(statements.subspan(i)); });
 
-    if (statement.kind == Kind::If) {
+    if (statement.kind == Statement::Kind::If) {
       const Value test = condition(statement.parts[0]);
       end_line(statement, "condition = ", test);
       move_to(statement.position);
@@ -46,14 +45,14 @@ void Tracer::run(Statements statements) {
       branch(
           test, [&] { side(statement.body); }, [&] { side(statement.otherwise); });
       if (takes_rest) return;
-    } else if (statement.kind == Kind::While) {
+    } else if (statement.kind == Statement::Kind::While) {
       const auto test = [&] {
         Value value = condition(statement.parts[0]);
         end_line(statement, "condition = ", value);
         return value;
       };
       loop(test, [&] { run(statement.body); });
-    } else if (statement.kind == Kind::For) {
+    } else if (statement.kind == Statement::Kind::For) {
       run_for(statement);
     } else {
       run_simple(statement, i + 1 == statements.size());
@@ -64,17 +63,17 @@ void Tracer::run(Statements statements) {
 void Tracer::run_simple(const Statement& statement, bool ends_block) {
   const std::vector<Expression>& parts = statement.parts;
   switch (statement.kind) {
-    case Kind::Evaluate:
+    case Statement::Kind::Evaluate:
       if (run_list_method(parts[0])) return end_assignment(statement, parts[0].parts[0]);
       if (const Expression* changed = run_in_place(parts[0])) return end_assignment(statement, *changed);
       if (parts[0].kind != Expression::Kind::Literal) end_line(statement, "", evaluate(parts[0]));
       return;
-    case Kind::Assign: {
+    case Statement::Kind::Assign: {
       const Value value = evaluate(parts.back());
       for (size_t i = 0; i + 1 < parts.size(); ++i) assign(parts[i], value);
       return end_assignment(statement, parts[0]);
     }
-    case Kind::Update:
+    case Statement::Kind::Update:
       update(parts[0], [&](const Evaluation& old) {
         const Value left = old();
         const Value right = evaluate(parts[1]);
@@ -82,20 +81,20 @@ void Tracer::run_simple(const Statement& statement, bool ends_block) {
         return operate(statement.text, left, right);
       });
       return end_assignment(statement, parts[0]);
-    case Kind::Define:
+    case Statement::Kind::Define:
       scope_->variables[statement.text] = evaluate(parts[0]);
       return;
-    case Kind::Return: {
+    case Statement::Kind::Return: {
       const Value value = evaluate(parts[0]);
       end_line(statement, "return ", value);
       flow_ = {kReturn, int64_t{kReturn}, value};
       return;
     }
-    case Kind::Assert:
+    case Statement::Kind::Assert:
       return run_assert(statement, ends_block);
-    case Kind::Break:
+    case Statement::Kind::Break:
       return flow_.restrict_to(kBreak);
-    case Kind::Continue:
+    case Statement::Kind::Continue:
       return flow_.restrict_to(kContinue);
     default:
       return;
@@ -139,6 +138,10 @@ void Tracer::update(const Expression& target, const std::function<Value(const Ev
     move_to(target.position);
     const Value part = change([&] { return subscript(builder_, object, key); });
     move_to(target.position);
+    const Collection* slice = key.collection(CollectionKind::Slice);
+    if (is_list(object) && slice != nullptr && slice->items[2].is_none() && !scope_->site &&
+        (is_list(part) || shape_of(builder_, part).rank() > 0))
+      return call_named("_splice", {object, slice->items[0], slice->items[1], part});
     return with_part(builder_, object, key, part);
   });
 }
@@ -181,6 +184,8 @@ const Expression* Tracer::run_in_place(const Expression& expression) {
   if ((module_of(object) == nullptr) != (method.text == "sort")) return nullptr;
   update(target, [&](const Evaluation& old) {
     const bool was_a_list = is_list(old());
+    if (was_a_list && method.text == "sort" && shape_of(builder_, old()).rank() > 1)
+      fail("a list of lists or tuples cannot be sorted here. Index it by argsort of its keys.");
     const Value changed =
         method.text == "sort" ? evaluate(expression) : call_named("np.random.permutation", {old()});
     return Symbol{.id = to_tensor(builder_, changed), .list = was_a_list};

@@ -96,6 +96,7 @@ class Tracer {
   const Builtin* visible_builtin(std::string_view name) const;
   std::vector<std::string> builtin_names() const;
   Value evaluate(const Expression& expression);
+  Value truth_of(const Value& value);
   Value condition(const Expression& expression);
   Value look_up(const Expression& name, bool to_call = false);
   Value comparison(const Expression& chain, size_t link, const Value& left);

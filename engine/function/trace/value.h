@@ -32,6 +32,7 @@ struct Symbol {
   // Text from json.loads, which is indexed, measured and compared as the JSON that it holds.
   bool json = false;
 
+  Symbol with_id(ValueId other) const { return {other, weak, list, of_python, json}; }
   bool operator==(const Symbol&) const = default;
 };
 

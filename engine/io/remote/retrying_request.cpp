@@ -20,7 +20,6 @@ constexpr double kLongestAskedPauseSeconds = 300;  // the window of the hub's ra
 constexpr int kRetriesOfUnknownServer = 2;
 constexpr int kMostCorrections = 2;
 constexpr size_t kLargestDocument = size_t{256} << 20;
-constexpr size_t kMostAtOnce = 32;
 
 // The servers that have answered so far. One that never has is more likely misspelt than down, so it gets
 // fewer retries.
@@ -169,31 +168,6 @@ std::string fetch_document(const std::string& origin, const std::string& purpose
     }
     if (!transfer.failure()) return body;
     request.back_off(transfer.failure()->reason);
-  }
-}
-
-void wait_for_all(size_t count, const std::function<void(size_t)>& wait) {
-  if (count == 1) return wait(0);
-  const WorkContext context = current_work();
-  std::vector<std::exception_ptr> failures(count);
-  std::atomic<size_t> next = 0;
-  const auto run_tasks = [&] {
-    const WorkScope scope(context);
-    for (size_t index = 0; (index = next++) < count;) {
-      try {
-        wait(index);
-      } catch (...) {
-        failures[index] = std::current_exception();
-        next = count;
-      }
-    }
-  };
-  blocking([&] {
-    std::vector<std::jthread> threads;
-    while (threads.size() < std::min(count, kMostAtOnce)) threads.emplace_back(run_tasks);
-  });
-  for (const std::exception_ptr& failure : failures) {
-    if (failure) std::rethrow_exception(failure);
   }
 }
 

@@ -51,7 +51,4 @@ class RetryingRequest {
 std::string fetch_document(const std::string& origin, const std::string& purpose,
                            const RequestMaker& make_request);
 
-// Calls `wait(0)` to `wait(count - 1)` in parallel. It rethrows the failure with the lowest index.
-void wait_for_all(size_t count, const std::function<void(size_t)>& wait);
-
 }  // namespace headrace::remote

@@ -14,14 +14,13 @@ constexpr size_t kMostOpenedKept = 64;
 
 // It is keyed by a hash of the path, so that a million objects take 50 MB however long their names are.
 struct StatusCache {
-  struct Packed {
-    int64_t size;
-    uint64_t version;  // 0 for none
+  struct Known {
+    PackedStatus status;
     bool is_listed;
   };
 
   std::mutex mutex;
-  std::unordered_map<uint64_t, Packed> by_path;
+  std::unordered_map<uint64_t, Known> by_path;
   std::deque<OpenedFile> opened;
 };
 
@@ -31,6 +30,13 @@ StatusCache& statuses() {
 }
 
 }  // namespace
+
+PackedStatus::PackedStatus(const FileStatus& status)
+    : size(status.size), version(std::strtoull(status.version.c_str(), nullptr, 16)) {}
+
+FileStatus PackedStatus::unpacked() const {
+  return {size, version == 0 ? "" : fmt::format("{:016x}", version)};
+}
 
 uint64_t hash_of_path(std::string_view path) { return XXH3_64bits(path.data(), path.size()); }
 
@@ -43,14 +49,12 @@ std::optional<FileStatus> remote::remembered_status(std::string_view path, bool 
   const std::lock_guard lock(statuses().mutex);
   const auto found = statuses().by_path.find(hash_of_path(path));
   if (found == statuses().by_path.end() || (only_if_listed && !found->second.is_listed)) return std::nullopt;
-  const uint64_t version = found->second.version;
-  return FileStatus{found->second.size, version == 0 ? "" : fmt::format("{:016x}", version)};
+  return found->second.status.unpacked();
 }
 
 void remote::remember_status(std::string_view path, const FileStatus& status, bool is_listed) {
   const std::lock_guard lock(statuses().mutex);
-  statuses().by_path[hash_of_path(path)] = {status.size, std::strtoull(status.version.c_str(), nullptr, 16),
-                                            is_listed};
+  statuses().by_path[hash_of_path(path)] = {PackedStatus(status), is_listed};
 }
 
 void remote::note_opened(std::string_view path, const FileStatus& status) {

@@ -11,10 +11,6 @@
 namespace headrace::audio {
 namespace {
 
-bool has_at(std::string_view data, size_t offset, std::string_view text) {
-  return offset <= data.size() && data.substr(offset).starts_with(text);
-}
-
 uint64_t little_endian(std::string_view bytes) {
   return std::accumulate(bytes.rbegin(), bytes.rend(), uint64_t{0},
                          [](uint64_t number, uint8_t byte) { return number << 8 | byte; });
@@ -84,8 +80,7 @@ void check_length(std::string_view name, std::string_view data) {
 
 [[noreturn]] void refuse(std::string_view data) {
   if (data.empty()) fail("cannot decode the sound: the file is empty.");
-  if (data.starts_with("version https://git-lfs"))
-    fail("cannot decode the sound: it is a Git LFS pointer. Run git lfs pull.");
+  if (is_lfs_pointer(data)) fail("cannot decode the sound: it is a Git LFS pointer. Run git lfs pull.");
   constexpr size_t kLongestPath = 256;
   const auto is_text = [](uint8_t byte) { return byte >= ' '; };
   if (data.size() <= kLongestPath && std::all_of(data.begin(), data.end(), is_text))

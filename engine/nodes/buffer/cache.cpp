@@ -101,7 +101,7 @@ void describe_disk_cache(const NodeSetup& node, NodeFacts& facts) {
   }
 }
 
-void describe(const NodeSetup& node, NodeFacts& facts) {
+void describe_cache(const NodeSetup& node, NodeFacts& facts) {
   facts.summary = "in memory";
   facts.access = Access::Unknown;
   if (is_on_disk(node)) describe_disk_cache(node, facts);
@@ -157,7 +157,7 @@ FieldNames fields_read(const NodeSetup& node, const FieldSet& /*unread*/) {
   return is_on_disk(node) ? std::nullopt : FieldNames(FieldSet());
 }
 
-model::MemoryUse memory(const model::StageView& view) {
+model::MemoryUse cache_memory(const model::StageView& view) {
   if (view.stage.on_disk) return holds_one_chunk(view);
   const double bytes = std::min(view.workload.longest_pass, view.output.bounded_count) * view.output.bytes;
   const auto block =
@@ -198,8 +198,9 @@ NodeDescriptor cache_node() {
                       .when_absent = "in memory",
                       .decides_elements = false}},
       .traits = {NodeRole::Cache, ElementFlow::KeepsPositions, Failures::InOrder, Randomness::None,
-                 UserCode::None, InputAccess::Lost, InputMemory::HostOnly, fields_read, memory, kNoFiles},
-      .describe = describe,
+                 UserCode::None, InputAccess::Lost, InputMemory::HostOnly, fields_read, cache_memory,
+                 kNoFiles},
+      .describe = describe_cache,
       .open = open};
 }
 

@@ -3,6 +3,7 @@
 #include <set>
 
 #include "cache/cache_file.h"
+#include "core/data/digest.h"
 #include "io/listing.h"
 #include "nodes/buffer/cache_streams.h"
 #include "nodes/common/file_list.h"
@@ -50,7 +51,7 @@ struct Upstream {
     std::sort(marks.begin(), marks.end());
   }
 
-  void add(std::string_view text) { hash = cache::long_hash_of(hash.append(text)); }
+  void add(std::string_view text) { hash = long_hash_of(hash.append(text)); }
 
   void add_node(const NodeSetup& node, Unlisted unlisted) {
     const Parameters& parameters = node.parameters;
@@ -97,8 +98,7 @@ struct Place {
             "", [&] { return std::make_shared<Upstream>(context.node()); })),
         findings(context.node().state->get<Findings>()),
         folder(cache_folder(context.parameters())),
-        key(cache::long_hash_of(
-            fmt::format("{} {} {}", upstream->hash, context.seed(), pass_name(context)))) {
+        key(long_hash_of(fmt::format("{} {} {}", upstream->hash, context.seed(), pass_name(context)))) {
     struct Swept {};
     context.node().state->get<Swept>(folder, [&] {
       cache::sweep(folder);

@@ -14,7 +14,7 @@ ReadAhead::Options options_of(const StreamContext& context) {
   return {.tuned = context.tuned("buffer_size", buffer)};
 }
 
-void describe(const NodeSetup& node, NodeFacts& facts) {
+void describe_prefetch(const NodeSetup& node, NodeFacts& facts) {
   check_device(node, facts);
   const auto size = node.parameters.optional_integer("buffer_size");
   facts.summary = size ? count_of(*size, "element") + " ahead" : "buffer: auto";
@@ -44,7 +44,7 @@ class PrefetchStream : public Stream {
   std::optional<ReadAhead> ahead_;
 };
 
-model::MemoryUse memory(const model::StageView& view) {
+model::MemoryUse prefetch_memory(const model::StageView& view) {
   // Unless the next element is mostly waited for, it is being made while the reader has this one.
   const bool makes_next = view.backlog() > 0 || view.timing.cpu_seconds > view.timing.seconds / 2;
   const double held = makes_next ? 1 + view.backlog() : 0;
@@ -74,9 +74,9 @@ NodeDescriptor prefetch_node() {
                 .decides_elements = false},
                device_parameter()},
           .traits = {NodeRole::Prefetch, ElementFlow::KeepsPositions, Failures::InOrder, Randomness::None,
-                     UserCode::None, InputAccess::Lost, InputMemory::HostOrGpu, reads_no_fields, memory,
-                     kNoFiles},
-          .describe = describe,
+                     UserCode::None, InputAccess::Lost, InputMemory::HostOrGpu, reads_no_fields,
+                     prefetch_memory, kNoFiles},
+          .describe = describe_prefetch,
           .open = open_stream<PrefetchStream>};
 }
 

@@ -74,8 +74,7 @@ bool store_scalar(const Value& value, const Tensor& scalar) {
   }
   if (is_float(dtype)) {
     const auto number = lower_ascii(value.text) == "nan" ? NAN : parse_number(value.text);
-    if (number) store_float(dtype, *number, out);
-    return number.has_value();
+    return number && store_float(dtype, *number, out);
   }
   std::optional<int64_t> integer = parse_integer(value.text);
   if (!integer) integer = parse_boolean(value.text);
@@ -98,12 +97,8 @@ bool is_reshuffled(const NodeFacts& facts) { return !facts.reshuffled_by.empty()
 NodeTraits source_traits(std::span<const FileKind> recognises, UserCode user_code) {
   const auto memory = [](const model::StageView& view) -> model::MemoryUse {
     const model::Stage& stage = view.stage;
-    const bool parallel = stage.parsers > 1;
-    const double ahead = parallel ? stage.parsers * double{policy::kBytesAheadPerParser} : 0;
-    return {.ahead = ahead,
-            .passing = std::max(stage.working_bytes, view.output.bytes),
-            .at_rest = std::max(ahead, stage.working_bytes - view.chunk_bytes()),
-            .scratch = parallel ? model::kDecoderBytes : 0};
+    return {.passing = std::max(stage.working_bytes, view.output.bytes),
+            .at_rest = std::max(0.0, stage.working_bytes - view.chunk_bytes())};
   };
   return {NodeRole::Source,
           ElementFlow::ChangesCount,
@@ -126,6 +121,33 @@ Chunk IndexedSource::next(int64_t most) {
   std::iota(positions.begin(), positions.end(), position_);
   position_ += std::ssize(positions);
   return fetch(positions);
+}
+
+int64_t elements_to_gather(const Chunk& last) {
+  return 1 + kGatheredBytes * last.size / static_cast<int64_t>(last.byte_size() + 1);
+}
+
+StreamPtr gathered(StreamPtr input, RandomAccess elements) {
+  class Gathered : public IndexedSource {
+   public:
+    Gathered(StreamPtr input, RandomAccess elements)
+        : IndexedSource(elements.size), input_(std::move(input)), elements_(std::move(elements)) {}
+
+    Chunk next(int64_t most) override {
+      Chunk chunk = IndexedSource::next(std::min(most, most_at_once_));
+      most_at_once_ = elements_to_gather(chunk);
+      return chunk;
+    }
+    std::optional<RandomAccess> random_access() override { return elements_; }
+
+   private:
+    Chunk fetch(std::span<const int64_t> positions) override { return elements_.fetch(positions); }
+
+    StreamPtr input_;
+    RandomAccess elements_;
+    int64_t most_at_once_ = 1;
+  };
+  return std::make_unique<Gathered>(std::move(input), std::move(elements));
 }
 
 }  // namespace headrace

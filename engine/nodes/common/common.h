@@ -60,4 +60,12 @@ class IndexedSource : public Stream {
   int64_t position_ = 0;
 };
 
+// Gathering copies, so a chunk is kept small enough to stay in the CPU's cache.
+inline constexpr int64_t kGatheredBytes = 1 << 20;
+// How many elements like those of `last` that is.
+int64_t elements_to_gather(const Chunk& last);
+
+// Gives `elements`, which were made from the random access of `input`.
+StreamPtr gathered(StreamPtr input, RandomAccess elements);
+
 }  // namespace headrace

@@ -32,11 +32,11 @@ void FileList::add(std::string_view name) {
                       static_cast<uint16_t>(size), static_cast<uint16_t>(name.size())});
   page_used_ += size;
   if (entries_.size() % 1024 == 0)
-    charge_.set(entries_.size() * sizeof(Entry) + listed_.size() * sizeof(Listed));
+    charge_.set(entries_.size() * sizeof(Entry) + listed_.size() * sizeof(PackedStatus));
   if (!prefix.empty() || !is_remote(name)) return;
   if (const auto status = listed_status(name)) {
     listed_.resize(entries_.size());
-    listed_.back() = {status->size, std::strtoull(status->version.c_str(), nullptr, 16)};
+    listed_.back() = PackedStatus(*status);
   } else {
     ++unlisted_;
   }
@@ -44,8 +44,7 @@ void FileList::add(std::string_view name) {
 
 std::optional<FileStatus> FileList::listed(int64_t file) const {
   if (file >= std::ssize(listed_) || listed_[file].size < 0) return std::nullopt;
-  const auto [size, version] = listed_[file];
-  return FileStatus{size, version == 0 ? "" : fmt::format("{:016x}", version)};
+  return listed_[file].unpacked();
 }
 
 std::string_view FileList::path(int64_t file) const {

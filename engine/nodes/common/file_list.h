@@ -33,10 +33,6 @@ class FileList : public RecordNames {
   int64_t unlisted() const { return unlisted_; }
 
  private:
-  struct Listed {
-    int64_t size = -1;
-    uint64_t version = 0;
-  };
   struct Entry {
     uint32_t page;
     uint32_t begin;
@@ -50,7 +46,7 @@ class FileList : public RecordNames {
   std::vector<BufferPtr> pages_;
   size_t page_used_ = 0;
   std::vector<Entry> entries_;
-  std::vector<Listed> listed_;  // by file, as far as the last that was listed
+  std::vector<PackedStatus> listed_;  // by file, as far as the last that was listed
   int64_t unlisted_ = 0;
   MemoryCharge charge_;
 };

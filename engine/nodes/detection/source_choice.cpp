@@ -208,9 +208,9 @@ class Proposals {
     Value& root = nodes_.root();
     if (root.find("variables") == nullptr) root.set("variables", Value::map());
     const Value* taken = design_.root().find("variables");
-    std::string name = "data";
-    for (int number = 2; root.find("variables")->find(name) || (taken && taken->find(name)); ++number)
-      name = fmt::format("data_{}", number);
+    const std::string name = unused_name("data", [&](const std::string& each) {
+      return root.find("variables")->find(each) || (taken && taken->find(each));
+    });
     Value path = Value::scalar(as_written(folder));
     path.quoted = true;  // a folder may be called 2024
     root.find("variables")->set(name, path);

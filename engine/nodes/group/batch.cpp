@@ -137,7 +137,7 @@ void warn_if_sizes_vary(const NodeSetup& input, int64_t batch_size, NodeFacts& f
   }
 }
 
-void describe(const NodeSetup& node, NodeFacts& facts) {
+void describe_batch(const NodeSetup& node, NodeFacts& facts) {
   facts.class_run = 0;
   const NodeSetup* shard = std::exchange(facts.uneven_shard, nullptr);
   if (node.parameters.need_item()) {
@@ -179,7 +179,7 @@ NodeDescriptor batch_node() {
           .traits = {NodeRole::Batch, ElementFlow::ChangesCount, Failures::InOrder, Randomness::None,
                      UserCode::None, InputAccess::Lost, InputMemory::HostOrGpu, reads_no_fields, batch_memory,
                      kNoFiles},
-          .describe = describe,
+          .describe = describe_batch,
           .open = open_stream<BatchStream>};
 }
 

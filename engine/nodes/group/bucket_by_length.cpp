@@ -126,7 +126,7 @@ class BucketStream : public Stream {
   int64_t made_ = 0;
 };
 
-void describe(const NodeSetup& node, NodeFacts& facts) {
+void describe_bucket_by_length(const NodeSetup& node, NodeFacts& facts) {
   const Parameters& parameters = node.parameters;
   facts.class_run = 0;
   if (!facts.varied_by.empty()) facts.moved_by = node.id;
@@ -173,7 +173,7 @@ NodeDescriptor bucket_by_length_node() {
           .traits = {NodeRole::Batch, ElementFlow::DependsOnData, Failures::InOrder, Randomness::None,
                      UserCode::None, InputAccess::Lost, InputMemory::HostOnly, fields_read, batch_memory,
                      kNoFiles},
-          .describe = describe,
+          .describe = describe_bucket_by_length,
           .open = open_stream<BucketStream>};
 }
 

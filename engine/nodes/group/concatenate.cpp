@@ -59,7 +59,7 @@ class ConcatenateStream : public ChainedStream {
   std::vector<int64_t> starts_;
 };
 
-void describe(const NodeSetup& node, NodeFacts& facts) {
+void describe_concatenate(const NodeSetup& node, NodeFacts& facts) {
   describe_joined(node, facts);
   if (!facts.certain_signature()) facts.access = Access::Sequential;
   facts.count = 0;
@@ -92,7 +92,7 @@ NodeDescriptor concatenate_node() {
           .traits = {NodeRole::Concatenate, ElementFlow::ChangesCount, Failures::InOrder, Randomness::None,
                      UserCode::None, InputAccess::Kept, InputMemory::HostOrGpu, reads_no_fields,
                      holds_one_chunk, kNoFiles},
-          .describe = describe,
+          .describe = describe_concatenate,
           .open = open_stream<ConcatenateStream>};
 }
 

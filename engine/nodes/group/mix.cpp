@@ -107,7 +107,7 @@ class MixStream : public Stream {
   RowPicker picker_;
 };
 
-void describe(const NodeSetup& node, NodeFacts& facts) {
+void describe_mix(const NodeSetup& node, NodeFacts& facts) {
   describe_joined(node, facts);
   facts.varied_by = facts.moved_by = facts.reshuffled_by = node.id;
   facts.class_run = 0;
@@ -145,7 +145,7 @@ NodeDescriptor mix_node() {
           .traits = {NodeRole::Mix, ElementFlow::ChangesCount, Failures::InOrder, Randomness::Seeded,
                      UserCode::None, InputAccess::Lost, InputMemory::HostOnly, reads_no_fields,
                      holds_one_chunk, kNoFiles},
-          .describe = describe,
+          .describe = describe_mix,
           .open = open_stream<MixStream>};
 }
 

@@ -218,7 +218,7 @@ class PackStream : public Stream {
   int64_t made_ = 0;
 };
 
-void describe(const NodeSetup& node, NodeFacts& facts) {
+void describe_pack(const NodeSetup& node, NodeFacts& facts) {
   const Parameters& parameters = node.parameters;
   facts.class_run = 0;
   if (!facts.varied_by.empty()) facts.moved_by = node.id;
@@ -259,7 +259,7 @@ NodeDescriptor pack_node() {
       .traits = {NodeRole::Unbatch, ElementFlow::DependsOnData, Failures::InOrder, Randomness::None,
                  UserCode::None, InputAccess::Lost, InputMemory::HostOnly, reads_all_fields, holds_one_chunk,
                  kNoFiles},
-      .describe = describe,
+      .describe = describe_pack,
       .open = open_stream<PackStream>};
 }
 

@@ -111,7 +111,7 @@ class UnbatchStream : public Stream {
   int64_t made_ = 0;
 };
 
-void describe(const NodeSetup& node, NodeFacts& facts) {
+void describe_unbatch(const NodeSetup& node, NodeFacts& facts) {
   int64_t rows = kUnknownSize;
   if (const SignaturePtr batch = facts.signature) {
     facts.signature = unbatched_signature(*batch);
@@ -140,7 +140,7 @@ NodeDescriptor unbatch_node() {
           .traits = {NodeRole::Unbatch, ElementFlow::ChangesCount, Failures::InOrder, Randomness::None,
                      UserCode::None, InputAccess::Lost, InputMemory::HostOrGpu, reads_all_fields,
                      holds_one_chunk, kNoFiles},
-          .describe = describe,
+          .describe = describe_unbatch,
           .open = open_stream<UnbatchStream>};
 }
 

@@ -96,7 +96,7 @@ class ZipStream : public Stream {
   SignaturePtr signature_;
 };
 
-void describe(const NodeSetup& node, NodeFacts& facts) {
+void describe_zip(const NodeSetup& node, NodeFacts& facts) {
   check_shards_line_up(node);
   std::vector<SignaturePtr> signatures;
   const NodeSetup* shortest = nullptr;
@@ -144,7 +144,7 @@ NodeDescriptor zip_node() {
                       .help = "The nodes to read side by side."}},
       .traits = {NodeRole::Zip, ElementFlow::KeepsCount, Failures::InOrder, Randomness::None, UserCode::None,
                  InputAccess::Lost, InputMemory::HostOrGpu, reads_no_fields, holds_one_chunk, kNoFiles},
-      .describe = describe,
+      .describe = describe_zip,
       .open = open_stream<ZipStream>};
 }
 

@@ -8,7 +8,7 @@ namespace headrace {
 
 CycleState CycleState::of(const SeekPoint& point) {
   const std::vector<int64_t>& cursor = point.cursor;
-  CycleState state{point.position, cursor[0], cursor[1], cursor[2]};
+  CycleState state{{point.position, cursor[0], cursor[1], cursor[2]}};
   for (size_t at = 3; at + 1 < cursor.size(); at += 2) state.places.push_back({cursor[at], cursor[at + 1]});
   return state;
 }
@@ -80,8 +80,7 @@ void CycleReplay::go_to(int64_t position, const Visit& visit) {
     } else {
       place = {};
     }
-    state_.turn = (state_.turn + 1) % std::ssize(state_.places);
-    state_.taken_in_block = 0;
+    state_.pass_turn(std::ssize(state_.places));
   }
 }
 

@@ -8,8 +8,20 @@
 
 namespace headrace {
 
+struct CycleCounters {
+  void pass_turn(int64_t places) {
+    if (++turn == places) turn = 0;
+    taken_in_block = 0;
+  }
+
+  int64_t position = 0;
+  int64_t next_item = 0;
+  int64_t turn = 0;  // the place whose turn it is
+  int64_t taken_in_block = 0;
+};
+
 // Where an interleave stands, apart from the elements themselves.
-struct CycleState {
+struct CycleState : CycleCounters {
   static constexpr int64_t kNoItem = -1;
 
   struct Place {
@@ -20,10 +32,6 @@ struct CycleState {
   static CycleState of(const SeekPoint& point);
   SeekPoint seek_point() const;
 
-  int64_t position = 0;
-  int64_t next_item = 0;
-  int64_t turn = 0;  // the place whose turn it is
-  int64_t taken_in_block = 0;
   std::vector<Place> places;
 };
 

@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <numeric>
 #include <unordered_set>
 
 #include "core/text.h"
@@ -30,8 +29,7 @@ class Exclusions {
     for (size_t index = 0; index < origins.stretch_count(); ++index) {
       const auto [source, first, step, count] = origins.stretch(index);
       // Records that are named by their number need no name unless that number is listed.
-      const bool numbered =
-          source != nullptr && count > 2 && source->name(first).ends_with(fmt::format(" {}", first));
+      const bool numbered = source != nullptr && source->is_numbered();
       for (int64_t place = 0; source != nullptr && place < count; ++place) {
         if (numbered && !records_.contains(first + place * step)) continue;
         if (const std::string* entry = entry_for(source->name(first + place * step)))
@@ -57,17 +55,12 @@ class Exclusions {
 // Where the excluded elements lie in an input that can be read in any order.
 struct Gaps {
   Gaps(const Exclusions& exclusions, const RandomAccess& all) {
-    constexpr int64_t kAtOnce = 256;
-    std::vector<int64_t> positions;
-    for (int64_t first = 0; first < all.size; first += kAtOnce) {
-      throw_if_cancelled();
-      positions.resize(std::min(kAtOnce, all.size - first));
-      std::iota(positions.begin(), positions.end(), first);
-      exclusions.find_in(all.fetch(positions).origins, [&](int64_t row, const std::string& entry) {
+    all.scan({}, [&](const Chunk& chunk, int64_t first) {
+      exclusions.find_in(chunk.origins, [&](int64_t row, const std::string& entry) {
         kept_before.push_back(first + row - std::ssize(kept_before));
         matched.insert(entry);
       });
-    }
+    });
   }
 
   std::vector<int64_t> kept_before;  // for each excluded element
@@ -132,7 +125,7 @@ void count_files_left(const NodeSetup& node, const NodeSetup& source, NodeFacts&
        .code = "nothing-excluded"});
 }
 
-void describe(const NodeSetup& node, NodeFacts& facts) {
+void describe_exclude(const NodeSetup& node, NodeFacts& facts) {
   warn_of_uneven_ranks(facts, "it drops elements");
   if (facts.count != kEndless) facts.count.reset();
   if (node.parameters.need_item()) return;
@@ -161,7 +154,7 @@ NodeDescriptor exclude_node() {
           .traits = {NodeRole::Subset, ElementFlow::DependsOnData, Failures::MayBeOvertaken, Randomness::None,
                      UserCode::None, InputAccess::Kept, InputMemory::HostOnly, reads_no_fields,
                      holds_one_chunk, kNoFiles},
-          .describe = describe,
+          .describe = describe_exclude,
           .open = open_stream<ExcludeStream>,
           .moves_positions = true};
 }

@@ -16,14 +16,25 @@ std::string_view without_folder(std::string_view text, const std::vector<std::st
 
 }  // namespace
 
+void read_all(Stream& stream, const NodeSetup& node, const std::function<void(const Chunk&)>& visit) {
+  for (Chunk chunk; !(chunk = stream.next(kMaxChunkElements)).empty(); throw_if_cancelled()) {
+    if (chunk.failed()) throw error_of(chunk, node);
+    visit(chunk);
+  }
+}
+
 void scan_input(const StreamContext& context, const Pass& pass,
                 const std::function<void(const Chunk&)>& visit) {
   const SkipLog::Ignorer counted_by_the_real_pass;
-  const StreamPtr input = context.input_elements(pass);
-  for (Chunk chunk; !(chunk = input->next(kMaxChunkElements)).empty(); throw_if_cancelled()) {
-    if (chunk.failed()) throw error_of(chunk, *context.node().inputs.front());
-    visit(chunk);
-  }
+  StreamPtr input = context.input_elements(pass);
+  const NodeSetup& node = context.node();
+  const FieldNames wanted = node.traits().fields_read(node, {});
+  const bool is_random = node.inputs.front()->facts.access == Access::Random;
+  const std::optional<RandomAccess> all = wanted && is_random ? input->random_access() : std::nullopt;
+  if (all && all->glance)
+    return all->scan(*wanted, [&](const Chunk& chunk, int64_t /*first*/) { visit(chunk); });
+  if (all) input = context.input_elements(pass);  // a stream is read in only one of the two ways
+  read_all(*input, *node.inputs.front(), visit);
 }
 
 RandomKey hashed(RandomKey key, const Tensor& value, const std::vector<std::string>& folders) {

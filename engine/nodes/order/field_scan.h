@@ -5,7 +5,11 @@
 // For nodes that must see one field of all their input before they give anything.
 namespace headrace {
 
-// Reads a pass of its own over the node's input, and visits each chunk. Throws Error for a failed element.
+// Visits each chunk of a stream of `node`. Throws Error for a failed element.
+void read_all(Stream& stream, const NodeSetup& node, const std::function<void(const Chunk&)>& visit);
+
+// The same for a pass of its own over the node's input. Only the fields that the node reads are sure to be
+// right.
 void scan_input(const StreamContext& context, const Pass& pass,
                 const std::function<void(const Chunk&)>& visit);
 

@@ -36,7 +36,7 @@ class InterleaveStream : public Stream {
       if (!keep_order_ && branches_.overlaps() && picker_.empty()) {
         while (!go_to_a_ready_branch()) branches_.notifier().wait();
       }
-      Branch& branch = cycle_[place_];
+      Branch& branch = cycle_[at_.turn];
       if (branch.row == branch.chunk.size) {
         if (!picker_.empty() || !read(branch, most)) break;
         continue;
@@ -44,10 +44,10 @@ class InterleaveStream : public Stream {
       if (!picker_.accepts(branch.chunk)) break;
       picker_.add(branch.chunk, branch.row++);
       ++branch.given;
-      if (++taken_in_block_ == block_length_) advance();
+      if (++at_.taken_in_block == block_length_) advance();
     }
-    position_ += picker_.size();
-    if (seek_index_ && position_ - marked_ >= std::ssize(cycle_)) mark();
+    at_.position += picker_.size();
+    if (seek_index_ && at_.position - marked_ >= std::ssize(cycle_)) mark();
     return picker_.take();
   }
 
@@ -57,8 +57,7 @@ class InterleaveStream : public Stream {
     const auto last = seek_index_ ? seek_index_->at_or_before(kEndless) : std::nullopt;
     if (!last || wanted.ranges().empty()) return Selection::everything();
     const auto first = seek_index_->at_or_before(wanted.first());
-    resumed_ =
-        first ? CycleState::of(*first) : CycleState{.places = std::vector<CycleState::Place>(cycle_.size())};
+    resumed_ = first ? CycleState::of(*first) : CycleState{{}, std::vector<CycleState::Place>(cycle_.size())};
     const int64_t end =
         std::min(last->position, wanted.ranges().back().end == kEndless ? wanted.ranges().back().begin
                                                                         : wanted.ranges().back().end);
@@ -88,7 +87,8 @@ class InterleaveStream : public Stream {
 
  private:
   void mark() {
-    CycleState state{marked_ = position_, next_item_, static_cast<int64_t>(place_), taken_in_block_};
+    marked_ = at_.position;
+    CycleState state{at_};
     for (const Branch& branch : cycle_)
       state.places.push_back({branch.stream ? branch.item : CycleState::kNoItem, branch.given});
     seek_index_->mark(state.seek_point());
@@ -138,10 +138,7 @@ class InterleaveStream : public Stream {
       if (cycle_[place].stream) ++open_branches_;
     }
     reopened_.clear();
-    position_ = state.position;
-    next_item_ = state.next_item;
-    place_ = state.turn;
-    taken_in_block_ = state.taken_in_block;
+    at_ = state;
   }
 
   // Reads the current place's branch, or passes the turn on. False when every branch has ended.
@@ -152,11 +149,11 @@ class InterleaveStream : public Stream {
         advance();
         return open_branches_ > 0;
       }
-      next_item_ = branch.item + 1;
+      at_.next_item = branch.item + 1;
       branches_.open_ahead(++open_branches_);
       return true;
     }
-    most = std::max(std::min(most, block_length_ - taken_in_block_), most / std::ssize(cycle_));
+    most = std::max(std::min(most, block_length_ - at_.taken_in_block), most / std::ssize(cycle_));
     branch.chunk = std::exchange(branch.has_been_read, true) ? branch.stream->next(most)
                                                              : branches_.read_first(branch, most);
     branch.row = 0;
@@ -169,21 +166,18 @@ class InterleaveStream : public Stream {
     return true;
   }
 
-  void advance() {
-    if (++place_ == cycle_.size()) place_ = 0;
-    taken_in_block_ = 0;
-  }
+  void advance() { at_.pass_turn(std::ssize(cycle_)); }
 
   bool go_to_a_ready_branch() {
     for (size_t step = 0; step < cycle_.size(); ++step) {
-      const size_t place = (place_ + step) % cycle_.size();
+      const size_t place = (at_.turn + step) % cycle_.size();
       const Branch& branch = cycle_[place];
       const bool ready = branch.stream       ? branch.row < branch.chunk.size || branch.ahead->ready()
                          : branches_.ended() ? open_branches_ == 0
                                              : branches_.ready();
       if (!ready) continue;
-      if (step > 0) taken_in_block_ = 0;
-      place_ = place;
+      if (step > 0) at_.taken_in_block = 0;
+      at_.turn = static_cast<int64_t>(place);
       return true;
     }
     return false;
@@ -202,15 +196,12 @@ class InterleaveStream : public Stream {
   std::map<int64_t, int64_t> ends_;
   bool started_ = false;
   size_t open_branches_ = 0;
-  size_t place_ = 0;
-  int64_t taken_in_block_ = 0;
-  int64_t next_item_ = 0;
-  int64_t position_ = 0;
+  CycleCounters at_;
   int64_t marked_ = 0;
   RowPicker picker_;
 };
 
-void describe(const NodeSetup& node, NodeFacts& facts) {
+void describe_interleave(const NodeSetup& node, NodeFacts& facts) {
   const NodeFacts& branch = node.branch->facts;
   if (!facts.sharded_by.empty()) {
     for (const NodeSetup* inner : upstream_of(*node.branch)) {
@@ -240,7 +231,7 @@ void describe(const NodeSetup& node, NodeFacts& facts) {
                   node.parameters.optional_integer("num_parallel_calls") == 1 ? "in turn" : "parallel");
 }
 
-model::MemoryUse memory(const model::StageView& view) {
+model::MemoryUse interleave_memory(const model::StageView& view) {
   const model::Stage& stage = view.stage;
   if (stage.calls == 1) return holds_one_chunk(view);
   const model::StageView branch = view.at(stage.branch);
@@ -283,9 +274,9 @@ NodeDescriptor interleave_node() {
                              "How many branches are read at once. With 1, nothing is read ahead."),
                          deterministic_parameter()},
           .traits = {NodeRole::Interleave, ElementFlow::ChangesCount, Failures::InOrder, Randomness::None,
-                     UserCode::None, InputAccess::Lost, InputMemory::HostOnly, reads_all_fields, memory,
-                     kNoFiles},
-          .describe = describe,
+                     UserCode::None, InputAccess::Lost, InputMemory::HostOnly, reads_all_fields,
+                     interleave_memory, kNoFiles},
+          .describe = describe_interleave,
           .open = open_stream<InterleaveStream>,
           .describe_in_branch = describe_by_first_item};
 }

@@ -33,7 +33,7 @@ class RepeatStream : public ChainedStream {
   int64_t passes_;
 };
 
-void describe(const NodeSetup& node, NodeFacts& facts) {
+void describe_repeat(const NodeSetup& node, NodeFacts& facts) {
   facts.moved_by = node.id;
   facts.reshuffled_by.clear();
   if (node.parameters.need_item()) {
@@ -63,7 +63,7 @@ NodeDescriptor repeat_node() {
           .traits = {NodeRole::Repeat, ElementFlow::ChangesCount, Failures::InOrder, Randomness::None,
                      UserCode::None, InputAccess::Lost, InputMemory::HostOrGpu, reads_no_fields,
                      holds_one_chunk, kNoFiles},
-          .describe = describe,
+          .describe = describe_repeat,
           .open = open_stream<RepeatStream>,
           .moves_positions = true};
 }

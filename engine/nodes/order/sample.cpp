@@ -13,8 +13,6 @@
 namespace headrace {
 namespace {
 
-constexpr int64_t kChunkBytes = 1 << 20;
-
 // How likely each position of the input is.
 class Chances {
  public:
@@ -53,15 +51,7 @@ class Chances {
   }
 
   double weight_in(const Chunk& chunk, int64_t row, const Tensor& value) const {
-    double weight = NAN;
-    visit_dtype(value.dtype(), [&]<typename T>(std::type_identity<T>) {
-      if (value.count() != 1) return;
-      if constexpr (std::is_arithmetic_v<T>) {
-        weight = static_cast<double>(value.values<T>()[0]);
-      } else if constexpr (!std::is_same_v<T, BytesView>) {
-        weight = static_cast<float>(value.values<T>()[0]);
-      }
-    });
+    const double weight = value.count() == 1 && value.dtype() != DType::Bytes ? number_at(value, 0) : NAN;
     if (!(weight >= 0 && std::isfinite(weight)))
       fail_parameter("weight",
                      fmt::format("{}: {} must be one number from 0 up, but it is {}.",
@@ -78,81 +68,55 @@ class Chances {
   MemoryCharge charge_;
 };
 
+std::shared_ptr<Chances> scanned_chances(const StreamContext& context) {
+  const bool stays = !context.pass().item && context.node().inputs.front()->facts.moved_by.empty();
+  const auto scan = [&] {
+    auto chances = std::make_shared<Chances>(context.parameters());
+    scan_input(context, stays ? context.pass().frozen() : context.pass(),
+               [&](const Chunk& chunk) { chances->add(chunk); });
+    chances->finish();
+    return chances;
+  };
+  return stays ? context.node().state->get<Chances>("", scan) : scan();
+}
+
 // Each draw is worked out from its own number, so a shard makes only its own, and a run resumes at once.
-class SampleStream : public Stream {
- public:
-  explicit SampleStream(const StreamContext& context)
-      : reservation_(context.node_context(), "its input", "Sample before decoding"), input_(context.input()) {
-    const Parameters& parameters = context.parameters();
-    const bool is_weighted = parameters.has("weight") || parameters.has("balance");
-    std::shared_ptr<Chances> chances;
-    std::optional<RandomAccess> elements = input_->random_access();
-    if (!elements) {
-      if (is_weighted && !context.as_positions()) chances = std::make_shared<Chances>(parameters);
-      elements = hold_input(context, chances.get());
-    }
-    if (is_weighted && !chances) chances = scanned(context);
-    if (chances && chances->size() != elements->size)
-      fail_as("data-changed", "its input has changed its length since it was weighed.");
-    const int64_t size = elements->size;
-    draws_ = elements->remapped(size == 0 ? 0 : parameters.optional_integer("count").value_or(size),
-                                [chances, size, key = context.key(context.pass())](int64_t number) {
-                                  return chances ? chances->draw(key, number)
-                                                 : static_cast<int64_t>(key.below(size, number));
-                                });
-  }
-
-  Chunk next(int64_t most) override {
-    std::vector<int64_t> numbers(std::min({most, most_at_once_, draws_.size - position_}));
-    if (numbers.empty()) return {};
-    for (int64_t& number : numbers) number = position_++;
-    Chunk chunk = draws_.fetch(numbers);
-    most_at_once_ = 1 + kChunkBytes * chunk.size / static_cast<int64_t>(chunk.byte_size() + 1);
-    return chunk;
-  }
-
-  std::optional<RandomAccess> random_access() override { return draws_; }
-
- private:
-  int64_t seek(int64_t position) override { return position_ = std::min(position, draws_.size); }
-
-  static std::shared_ptr<Chances> scanned(const StreamContext& context) {
-    const bool stays = !context.pass().item && context.node().inputs.front()->facts.moved_by.empty();
-    const auto scan = [&] {
-      auto chances = std::make_shared<Chances>(context.parameters());
-      scan_input(context, stays ? context.pass().frozen() : context.pass(),
-                 [&](const Chunk& chunk) { chances->add(chunk); });
-      chances->finish();
-      return chances;
-    };
-    return stays ? context.node().state->get<Chances>("", scan) : scan();
-  }
-
-  RandomAccess hold_input(const StreamContext& context, Chances* chances) {
+StreamPtr open_sample(const StreamContext& context) {
+  const Parameters& parameters = context.parameters();
+  const bool is_weighted = parameters.has("weight") || parameters.has("balance");
+  const auto reservation =
+      std::make_shared<Reservation>(context.node_context(), "its input", "Sample before decoding");
+  std::shared_ptr<Chances> chances;
+  StreamPtr input = context.input();
+  std::optional<RandomAccess> elements = input->random_access();
+  if (!elements) {
+    if (is_weighted && !context.as_positions()) chances = std::make_shared<Chances>(parameters);
     const auto held = std::make_shared<StoredChunks>();
-    for (Chunk chunk; !(chunk = input_->next(kMaxChunkElements)).empty();) {
-      if (chunk.failed()) throw error_of(chunk, *context.node().inputs.front());
-      if (chances != nullptr) chances->add(chunk);
-      reservation_.resize(reservation_.bytes() + static_cast<int64_t>(chunk.byte_size()) +
+    read_all(*input, *context.node().inputs.front(), [&](const Chunk& chunk) {
+      if (chances) chances->add(chunk);
+      reservation->resize(reservation->bytes() + static_cast<int64_t>(chunk.byte_size()) +
                           overhead_bytes(chunk));
-      held->append(std::move(chunk));
-    }
-    if (chances != nullptr) chances->finish();
-    input_ = StoredChunks::open(held);
-    const std::optional<RandomAccess> elements = input_->random_access();
+      held->append(chunk);
+    });
+    if (chances) chances->finish();
+    input = StoredChunks::open(held);
+    elements = input->random_access();
     if (!elements)
       fail("its input's elements differ in their fields or types, so they cannot be drawn together.");
-    return *elements;
   }
+  if (is_weighted && !chances) chances = scanned_chances(context);
+  const int64_t size = elements->size;
+  if (chances && chances->size() != size)
+    fail_as("data-changed", "its input has changed its length since it was weighed.");
+  const auto draw = [chances, size, reservation, key = context.key(context.pass())](int64_t number) {
+    return chances ? chances->draw(key, number) : static_cast<int64_t>(key.below(size, number));
+  };
+  return gathered(
+      std::move(input),
+      elements->remapped(size == 0 ? 0 : parameters.optional_integer("count").value_or(size), draw));
+}
 
-  Reservation reservation_;
-  StreamPtr input_;
-  RandomAccess draws_;
-  int64_t position_ = 0;
-  int64_t most_at_once_ = 1;
-};
-
-void describe(const NodeSetup& node, NodeFacts& facts) {
+void describe_sample(const NodeSetup& node, NodeFacts& facts) {
   const Parameters& parameters = node.parameters;
   if (facts.count == kEndless)
     fail("it cannot draw from an input that never ends. Sample before the repeat.");
@@ -180,42 +144,42 @@ void describe(const NodeSetup& node, NodeFacts& facts) {
   facts.may_fall_short = facts.dataset != nullptr && skips_errors(*facts.dataset);
 }
 
-model::MemoryUse memory(const model::StageView& view) {
+model::MemoryUse sample_memory(const model::StageView& view) {
   const model::Output& input = view.input().output;
   return {.kept = input.bounded_count * (sizeof(double) + (input.random_access ? 0 : input.bytes)),
           .passing = view.chunk_bytes()};
 }
 
-FieldNames fields_read(const NodeSetup& node, const FieldSet& /*unread*/) {
+FieldNames fields_read_by_sample(const NodeSetup& node, const FieldSet& /*unread*/) {
   return fields_in_parameters(node, {"weight", "balance"});
 }
 
 }  // namespace
 
 NodeDescriptor sample_node() {
-  return {
-      .type = "sample",
-      .title = "Sample",
-      .help =
-          "Draws elements with replacement, anew each epoch and the same on all ranks. Put it before the "
-          "shard, and before decoding.",
-      .parameters = {input_parameter(),
-                     {.name = "weight",
-                      .help = "The field that says how likely each element is.",
-                      .when_absent = "all alike"},
-                     {.name = "balance",
-                      .help = "A field, such as the label, whose values are to be equally likely.",
-                      .when_absent = "none"},
-                     {.name = "count",
-                      .type = ParameterType::Integer,
-                      .help = "How many to draw in each pass.",
-                      .when_absent = "as many as the input has",
-                      .minimum = 0}},
-      .traits = {NodeRole::Shuffle, ElementFlow::ChangesCount, Failures::MayBeOvertaken, Randomness::Seeded,
-                 UserCode::None, InputAccess::Lost, InputMemory::HostOnly, fields_read, memory, kNoFiles},
-      .describe = describe,
-      .open = open_stream<SampleStream>,
-      .moves_positions = true};
+  return {.type = "sample",
+          .title = "Sample",
+          .help =
+              "Draws elements with replacement, anew each epoch and the same on all ranks. Put it before the "
+              "shard, and before decoding.",
+          .parameters = {input_parameter(),
+                         {.name = "weight",
+                          .help = "The field that says how likely each element is.",
+                          .when_absent = "all alike"},
+                         {.name = "balance",
+                          .help = "A field, such as the label, whose values are to be equally likely.",
+                          .when_absent = "none"},
+                         {.name = "count",
+                          .type = ParameterType::Integer,
+                          .help = "How many to draw in each pass.",
+                          .when_absent = "as many as the input has",
+                          .minimum = 0}},
+          .traits = {NodeRole::Shuffle, ElementFlow::ChangesCount, Failures::MayBeOvertaken,
+                     Randomness::Seeded, UserCode::None, InputAccess::Lost, InputMemory::HostOnly,
+                     fields_read_by_sample, sample_memory, kNoFiles},
+          .describe = describe_sample,
+          .open = open_sample,
+          .moves_positions = true};
 }
 
 }  // namespace headrace

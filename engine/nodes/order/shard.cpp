@@ -23,11 +23,6 @@ enum class ShardMode {
   WholeFiles,  // dealt in turn, however long each is
 };
 
-bool asks_for_files(const NodeSetup& node) {
-  return node.is(NodeRole::Shard) && !node.parameters.need_item() && node.parameters.has("by") &&
-         node.parameters.text("by") == "files";
-}
-
 ShardMode mode_of(const NodeSetup& shard, const ShardSpec& spec) {
   if (!asks_for_files(shard) || spec.count == 1) return ShardMode::InTurn;
   const NodeSetup& source = shard.inputs.front()->effective();
@@ -239,7 +234,7 @@ void warn_of_too_few(const ShardSpec& spec, int64_t size, NodeFacts& facts) {
        .code = "too-few-elements"});
 }
 
-void describe(const NodeSetup& node, NodeFacts& facts) {
+void describe_shard(const NodeSetup& node, NodeFacts& facts) {
   facts.moved_by = node.id;
   if (node.parameters.need_item()) return facts.count.reset();
   ShardSpec spec(node);
@@ -308,6 +303,11 @@ ShardSpec::ShardSpec(const NodeSetup& shard, const Parameters& parameters) {
   remainder = remainder_named(!shard.facts.settled.empty() ? shard.facts.settled.back().second
                               : even == "steps"            ? "pad"
                                                            : even);
+}
+
+bool asks_for_files(const NodeSetup& node) {
+  return node.is(NodeRole::Shard) && !node.parameters.need_item() && node.parameters.has("by") &&
+         node.parameters.text("by") == "files";
 }
 
 std::string even_of(const Parameters& parameters) {
@@ -384,7 +384,7 @@ NodeDescriptor shard_node() {
           .traits = {NodeRole::Shard, ElementFlow::ChangesCount, Failures::MayBeOvertaken, Randomness::None,
                      UserCode::None, InputAccess::Kept, InputMemory::HostOnly, reads_no_fields,
                      holds_one_chunk, kNoFiles},
-          .describe = describe,
+          .describe = describe_shard,
           .open = open_shard,
           .moves_positions = true};
 }

@@ -28,6 +28,9 @@ struct ShardSpec {
   ShardSpec(const NodeSetup& shard, const Parameters& parameters);
 };
 
+// Whether the node is a shard with `by: files`.
+bool asks_for_files(const NodeSetup& node);
+
 // Whether a shard before the node's input means to give several ranks equally many elements.
 bool follows_an_even_shard(const NodeSetup& node);
 

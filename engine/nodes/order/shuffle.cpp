@@ -6,15 +6,13 @@
 
 #include "core/text.h"
 #include "nodes/common/common.h"
+#include "nodes/order/permutation.h"
 #include "nodes/order/shuffled_positions.h"
 #include "runtime/storage/footprint.h"
 #include "runtime/streams/row_picker.h"
 
 namespace headrace {
 namespace {
-
-constexpr int64_t kChunkBytes = 1 << 20;
-constexpr int64_t kStepsBetweenChecks = 1 << 18;
 
 // One remaining element keeps its whole chunk alive. This is how much the drawn ones may take, as a share of
 // the rest, before those are copied together.
@@ -71,11 +69,9 @@ class Shuffle : public Stream {
     return drawn_;
   }
 
-  // Gathering copies, so a chunk is kept small enough to stay in the CPU's cache.
   int64_t most_at_once(int64_t most) const { return std::min(most, most_at_once_); }
   Chunk sized(Chunk chunk) {
-    if (!chunk.empty())
-      most_at_once_ = 1 + kChunkBytes * chunk.size / static_cast<int64_t>(chunk.byte_size() + 1);
+    if (!chunk.empty()) most_at_once_ = elements_to_gather(chunk);
     return chunk;
   }
 
@@ -260,7 +256,8 @@ class ElementShuffle : public Shuffle {
     const double waste =
         most_waste(live, static_cast<double>(run_.memory_budget), static_cast<double>(*run_.reserved_bytes));
     // The chunk that is coming in cannot be freed yet.
-    const int64_t unavoidable = kChunkBytes + (incoming_ ? incoming_->held->entry_bytes * incoming_->row : 0);
+    const int64_t unavoidable =
+        kGatheredBytes + (incoming_ ? incoming_->held->entry_bytes * incoming_->row : 0);
     if (!input_ || static_cast<double>(held_bytes_ - unavoidable) <= (1 + waste) * live) return;
     std::unordered_map<const Held*, std::vector<Entry*>> sparse;
     for (const Held& held : held_) {
@@ -328,7 +325,7 @@ void warn_of_overlap(const NodeSetup& node, int64_t size, NodeFacts& facts) {
                              node.inputs.front()->effective().id));
 }
 
-void describe(const NodeSetup& node, NodeFacts& facts) {
+void describe_shuffle(const NodeSetup& node, NodeFacts& facts) {
   const Parameters& parameters = node.parameters;
   const int64_t class_run = std::exchange(facts.class_run, 0);
   facts.moved_by = node.id;
@@ -359,7 +356,7 @@ void describe(const NodeSetup& node, NodeFacts& facts) {
                              : "all elements";
 }
 
-StreamPtr open(const StreamContext& context) {
+StreamPtr open_shuffle(const StreamContext& context) {
   const std::optional<int64_t> size = context.parameters().optional_integer("buffer_size");
   const std::optional<int64_t> count = context.node().inputs.front()->facts.count;
   // A pass that is resumed needs only the elements that it had not given.
@@ -369,13 +366,14 @@ StreamPtr open(const StreamContext& context) {
   const auto elements = input->random_access();
   if (context.parameters().text("method") == "permutation") {
     if (!elements) refuse_to_permute(context.node());
-    return permuted(std::move(input), *elements, key_of(context));
+    return gathered(std::move(input),
+                    elements->remapped(elements->size, Permutation(elements->size, key_of(context))));
   }
   if (elements) return std::make_unique<PositionShuffle>(context, std::move(input), *elements);
   return std::make_unique<ElementShuffle>(context, std::move(input));
 }
 
-model::MemoryUse memory(const model::StageView& view) {
+model::MemoryUse shuffle_memory(const model::StageView& view) {
   const model::Output& input = view.input().output;
   const double held = std::min(view.stage.size, input.bounded_count);
   const model::Stage& before = view.input().stage;
@@ -412,9 +410,10 @@ NodeDescriptor shuffle_node() {
                       .default_value = "buffer",
                       .words = {"buffer", "permutation"}}},
       .traits = {NodeRole::Shuffle, ElementFlow::KeepsCount, Failures::MayBeOvertaken, Randomness::Seeded,
-                 UserCode::None, InputAccess::Lost, InputMemory::HostOnly, reads_no_fields, memory, kNoFiles},
-      .describe = describe,
-      .open = open,
+                 UserCode::None, InputAccess::Lost, InputMemory::HostOnly, reads_no_fields, shuffle_memory,
+                 kNoFiles},
+      .describe = describe_shuffle,
+      .open = open_shuffle,
       .moves_positions = true};
 }
 

@@ -4,11 +4,12 @@
 #include <vector>
 
 #include "core/memory.h"
-#include "core/random.h"
 #include "runtime/scheduling/context.h"
-#include "runtime/streams/stream.h"
 
 namespace headrace {
+
+// How often a loop over positions looks for a request to stop.
+inline constexpr int64_t kStepsBetweenChecks = 1 << 18;
 
 // The positions that a shuffle draws from. A large one starts by storing only those that have left their
 // first place, so a few draws from billions cost little. How it is stored never shows in the order.
@@ -41,9 +42,5 @@ class PositionBuffer {
   std::vector<int64_t> dense_;                  // empty while it is sparse
   std::unordered_map<int64_t, int64_t> moved_;  // by place
 };
-
-// The `elements` of `input` in a random order. Each position is computed when it is
-// needed, so nothing is stored.
-StreamPtr permuted(StreamPtr input, RandomAccess elements, RandomKey key);
 
 }  // namespace headrace

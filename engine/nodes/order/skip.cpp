@@ -8,7 +8,7 @@
 namespace headrace {
 namespace {
 
-StreamPtr open(const StreamContext& context) {
+StreamPtr open_skip(const StreamContext& context) {
   // A cache counts only after a complete pass, so one upstream has to be shown the skipped elements too.
   const auto after_a_cache = context.node().state->get<bool>("", [&] {
     return std::make_shared<bool>(std::ranges::any_of(
@@ -17,7 +17,7 @@ StreamPtr open(const StreamContext& context) {
   return shifted(context.input(), context.parameters().integer("count"), *after_a_cache);
 }
 
-void describe(const NodeSetup& node, NodeFacts& facts) {
+void describe_skip(const NodeSetup& node, NodeFacts& facts) {
   if (is_reshuffled(facts)) {
     facts.warnings.push_back(
         {.message = fmt::format("{0} makes a new order each epoch, so this leaves out other elements each "
@@ -47,8 +47,8 @@ NodeDescriptor skip_node() {
           .traits = {NodeRole::Skip, ElementFlow::ChangesCount, Failures::MayBeOvertaken, Randomness::None,
                      UserCode::None, InputAccess::Kept, InputMemory::HostOrGpu, reads_no_fields,
                      holds_one_chunk, kNoFiles},
-          .describe = describe,
-          .open = open,
+          .describe = describe_skip,
+          .open = open_skip,
           .moves_positions = true};
 }
 

@@ -1,8 +1,8 @@
 #include "nodes/order/split.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
-#include <numeric>
 #include <unordered_map>
 
 #include "core/text.h"
@@ -159,18 +159,19 @@ class SplitStream : public FilteringStream {
 
   // Returns null if the key is a file's contents, as reading those may fail.
   std::shared_ptr<Members> list_members(const RandomAccess& all) {
-    constexpr int64_t kAtOnce = 256;
     auto members = std::make_shared<Members>();
-    std::vector<int64_t> positions;
-    for (int64_t first = 0; first < all.size; first += kAtOnce) {
-      throw_if_cancelled();
-      positions.resize(std::min(kAtOnce, all.size - first));
-      std::iota(positions.begin(), positions.end(), first);
-      const Chunk chunk = key_ ? all.fetch(positions) : Chunk();
-      if (key_ && key_is_a_file(chunk)) return nullptr;
-      for (const int64_t position : positions) {
-        if (belongs(chunk, position - first, position)) members->positions.push_back(position);
+    const auto add = [&](const Chunk& chunk, int64_t first) {
+      for (int64_t row = 0; row < chunk.size; ++row) {
+        if (row % kMaxChunkElements == 0) throw_if_cancelled();
+        if (belongs(chunk, row, first + row)) members->positions.push_back(first + row);
       }
+    };
+    if (!key_) {
+      add({.size = all.size}, 0);
+    } else if (all.size > 0 && key_is_a_file(all.fetch(std::array<int64_t, 1>{0}))) {
+      return nullptr;
+    } else {
+      all.scan({*key_}, add);
     }
     members->positions.shrink_to_fit();
     members->charge.set(members->positions.size() * sizeof(int64_t));
@@ -255,7 +256,7 @@ void warn_if_parts_overlap(const NodeSetup& node, Share share, NodeFacts& facts)
   others->push_back(own);
 }
 
-void describe(const NodeSetup& node, NodeFacts& facts) {
+void describe_split(const NodeSetup& node, NodeFacts& facts) {
   const Parameters& parameters = node.parameters;
   warn_of_uneven_ranks(facts, "it drops elements");
   if (facts.count != kEndless) facts.count.reset();
@@ -288,7 +289,7 @@ void describe(const NodeSetup& node, NodeFacts& facts) {
   facts.summary = fmt::format("{} · {}", parameters.text("part"), format_percent(share.to - share.from));
 }
 
-FieldNames fields_read(const NodeSetup& node, const FieldSet& /*unread*/) {
+FieldNames fields_read_by_split(const NodeSetup& node, const FieldSet& /*unread*/) {
   return fields_in_parameters(node, {"key", "stratify"});
 }
 
@@ -319,9 +320,9 @@ NodeDescriptor split_node() {
                           .help = "Another number gives another split. The pipeline's seed has no effect.",
                           .default_value = "0"}},
           .traits = {NodeRole::Subset, ElementFlow::DependsOnData, Failures::MayBeOvertaken, Randomness::None,
-                     UserCode::None, InputAccess::Kept, InputMemory::HostOnly, fields_read, holds_one_chunk,
-                     kNoFiles},
-          .describe = describe,
+                     UserCode::None, InputAccess::Kept, InputMemory::HostOnly, fields_read_by_split,
+                     holds_one_chunk, kNoFiles},
+          .describe = describe_split,
           .open = open_stream<SplitStream>,
           .moves_positions = true};
 }

@@ -44,7 +44,7 @@ class TakeStream : public Stream {
   StreamPtr input_;
 };
 
-void describe(const NodeSetup& node, NodeFacts& facts) {
+void describe_take(const NodeSetup& node, NodeFacts& facts) {
   if (is_reshuffled(facts)) {
     facts.warnings.push_back(
         {.message =
@@ -83,7 +83,7 @@ NodeDescriptor take_node() {
       .traits = {NodeRole::Take, ElementFlow::ChangesCount, Failures::InOrder, Randomness::None,
                  UserCode::None, InputAccess::Kept, InputMemory::HostOrGpu, reads_no_fields, holds_one_chunk,
                  kNoFiles},
-      .describe = describe,
+      .describe = describe_take,
       .open = open_stream<TakeStream>,
       .moves_positions = true};
 }

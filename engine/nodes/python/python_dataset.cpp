@@ -35,8 +35,8 @@ class Positions : public IndexedSource {
   SelectionCursor wanted_;
 };
 
-void probe(const NodeSetup& node, python::Pool::Lease worker, const python::CallSpec& terms,
-           const std::function<bool(const python::Outcome&)>& enough) {
+void probe_python_dataset(const NodeSetup& node, python::Pool::Lease worker, const python::CallSpec& terms,
+                          const std::function<bool(const python::Outcome&)>& enough) {
   worker.reset();
   const int64_t length = length_of_dataset(node, node.parameters);
   worker = workers_of(node)->lease(1, terms.log);
@@ -45,8 +45,8 @@ void probe(const NodeSetup& node, python::Pool::Lease worker, const python::Call
   }
 }
 
-void describe(const NodeSetup& node, NodeFacts& facts) {
-  describe_python(node, facts, probe, python::Mode::Item);
+void describe_python_dataset(const NodeSetup& node, NodeFacts& facts) {
+  describe_python(node, facts, probe_python_dataset, python::Mode::Item);
   facts.access = Access::Unknown;
   facts.dataset = &node;
   if (facts.count) facts.settled = {{"length", std::to_string(*facts.count)}};
@@ -70,7 +70,7 @@ NodeDescriptor python_dataset_node() {
               "A class or function that returns the object, written module:function.",
               {parallel_calls_parameter("How many workers. Each makes its own copy of the object.")}),
           .traits = source_traits(kNoFiles, UserCode::Python),
-          .describe = describe,
+          .describe = describe_python_dataset,
           .open = open};
 }
 

@@ -77,8 +77,8 @@ class UnevenResults : public FilteringStream {
   std::shared_ptr<Results> results_;
 };
 
-void probe(const NodeSetup& node, python::Pool::Lease worker, const python::CallSpec& terms,
-           const std::function<bool(const python::Outcome&)>& enough) {
+void probe_python_map(const NodeSetup& node, python::Pool::Lease worker, const python::CallSpec& terms,
+                      const std::function<bool(const python::Outcome&)>& enough) {
   int64_t position = 0;
   show_first_elements(*node.inputs.front(), [&](const Chunk& element) {
     return enough(python::map_elements(*worker, terms, element, {}, position++));
@@ -86,9 +86,9 @@ void probe(const NodeSetup& node, python::Pool::Lease worker, const python::Call
 }
 
 template <Mode kMode>
-void describe(const NodeSetup& node, NodeFacts& facts) {
+void describe_python_map(const NodeSetup& node, NodeFacts& facts) {
   const SignaturePtr input = facts.signature;
-  describe_python(node, facts, depends_on_item(node) ? nullptr : probe, kMode);
+  describe_python(node, facts, depends_on_item(node) ? nullptr : probe_python_map, kMode);
   if (kMode == Mode::Map) return;
   if (kMode == Mode::Filter) facts.signature = input;
   if (!facts.varied_by.empty()) facts.moved_by = node.id;
@@ -109,7 +109,7 @@ NodeDescriptor stage(const char* type, const char* title, const char* help, cons
                  kMode == Mode::Map ? ElementFlow::KeepsPositions : ElementFlow::DependsOnData,
                  Failures::InOrder, Randomness::OfUserCode, UserCode::Python, InputAccess::Lost,
                  InputMemory::HostOnly, reads_all_fields, map_memory, kNoFiles},
-      .describe = describe<kMode>,
+      .describe = describe_python_map<kMode>,
       .open = [](const StreamContext& context) {
         return kMode == Mode::Map
                    ? parallel_calls(context, kMode, context.input(), context.key(context.pass()))

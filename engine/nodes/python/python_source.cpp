@@ -50,8 +50,8 @@ class PythonSource : public Stream {
   bool ended_ = false;
 };
 
-void probe(const NodeSetup& /*node*/, python::Pool::Lease worker, const python::CallSpec& terms,
-           const std::function<bool(const python::Outcome&)>& enough) {
+void probe_python_source(const NodeSetup& /*node*/, python::Pool::Lease worker, const python::CallSpec& terms,
+                         const std::function<bool(const python::Outcome&)>& enough) {
   python::Generator generator(std::move(worker), terms, {});
   while (!enough(generator.read(1))) {
   }
@@ -81,7 +81,8 @@ NodeDescriptor python_source_node() {
           .help = "Runs a Python generator of yours in a worker process, once for each pass.",
           .parameters = python_parameters("A function that yields dicts, written module:function."),
           .traits = source_traits(kFiles, UserCode::Python),
-          .describe = [](const NodeSetup& node, NodeFacts& facts) { describe_python(node, facts, probe); },
+          .describe = [](const NodeSetup& node,
+                         NodeFacts& facts) { describe_python(node, facts, probe_python_source); },
           .open = open_stream<PythonSource>};
 }
 

@@ -18,13 +18,28 @@ class AnnotatedImagesStream : public IndexedSource {
   // An element may take megabytes.
   Chunk next(int64_t most) override { return IndexedSource::next(std::min<int64_t>(most, 8)); }
 
-  Chunk fetch(std::span<const int64_t> positions) override {
+  std::optional<RandomAccess> random_access() override {
+    std::optional<RandomAccess> access = IndexedSource::random_access();
+    access->glance = [this](std::span<const int64_t> positions, const FieldSet& wanted) {
+      FieldSet unread;
+      for (const Field& field : *images_->signature) {
+        if (!wanted.contains(field.name)) unread.insert(field.name);
+      }
+      return elements(positions, unread);
+    };
+    return access;
+  }
+
+ private:
+  Chunk fetch(std::span<const int64_t> positions) override { return elements(positions, unread_); }
+
+  Chunk elements(std::span<const int64_t> positions, const FieldSet& unread) const {
     Chunk chunk{images_->signature, std::ssize(positions)};
     std::vector<std::vector<Tensor>> fields(chunk.signature->size());
     for (const int64_t position : positions) {
       throw_if_cancelled();
       auto field = fields.begin();
-      for (Tensor& value : images_->element(position, unread_)) (field++)->push_back(std::move(value));
+      for (Tensor& value : images_->element(position, unread)) (field++)->push_back(std::move(value));
       chunk.origins.append(records_, position);
     }
     for (std::vector<Tensor>& rows : fields) {
@@ -34,7 +49,6 @@ class AnnotatedImagesStream : public IndexedSource {
     return chunk;
   }
 
- private:
   std::shared_ptr<AnnotatedImages> images_;
   RecordNamesPtr records_;
   FieldSet unread_;

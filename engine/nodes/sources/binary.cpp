@@ -38,7 +38,7 @@ void refuse_numpy_header(const std::string& path, Compression compression) {
       path);
 }
 
-std::shared_ptr<const RecordFormat> make(const RecordRequest& request) {
+std::shared_ptr<const RecordFormat> make_binary(const RecordRequest& request) {
   const Parameters& parameters = request.parameters;
   const auto open = [windows = windows_of(parameters), header_bytes = parameters.integer("header_bytes"),
                      compression = compression_of(parameters)](const std::string& path) {
@@ -62,8 +62,8 @@ std::shared_ptr<const RecordFormat> make(const RecordRequest& request) {
   return format;
 }
 
-void describe(const NodeSetup& node, NodeFacts& facts) {
-  describe_arrays(node, facts, make);
+void describe_binary(const NodeSetup& node, NodeFacts& facts) {
+  describe_arrays(node, facts, make_binary);
   if (node.parameters.need_item()) return;
   facts.source.window_length = node.parameters.integer("length");
   facts.source.window_stride =
@@ -71,7 +71,7 @@ void describe(const NodeSetup& node, NodeFacts& facts) {
 }
 
 // Such files mostly hold tokens, whose width shows in where the zeros are.
-Settings suggest(const std::string& path, const std::string& /*written*/) {
+Settings suggest_binary(const std::string& path, const std::string& /*written*/) {
   constexpr uint32_t kLargestVocabulary = 1 << 20;
   constexpr uint32_t kShardMark = 20240520;  // llm.c and its descendants: 256 int32s, and then uint16s
   constexpr int kUsualWindow = 1024;
@@ -95,12 +95,12 @@ Settings suggest(const std::string& path, const std::string& /*written*/) {
           {"note", Value::scalar("The file does not say what it holds, so dtype and length are guesses.")}};
 }
 
-constexpr FileKind kFiles[] = {{FileContent::Numbers, "tokens (.bin)", "bin", nullptr, suggest}};
+constexpr FileKind kBinaryFiles[] = {{FileContent::Numbers, "tokens (.bin)", "bin", nullptr, suggest_binary}};
 
 }  // namespace
 
 NodeDescriptor binary_node() {
-  return array_source<make>(
+  return array_source<make_binary>(
       {.type = "binary",
        .title = "Binary file",
        .help = "Windows over files of bare numbers, such as tokens. What is too short for a window at a "
@@ -136,8 +136,8 @@ NodeDescriptor binary_node() {
                        .words = {"little", "big"}},
                       compression_parameter("auto goes by each file's first bytes."),
                       field_parameter()},
-       .recognises = kFiles,
-       .describe = describe});
+       .recognises = kBinaryFiles,
+       .describe = describe_binary});
 }
 
 }  // namespace headrace

@@ -92,7 +92,7 @@ NodeDescriptor coco_node() {
                          {.name = "with",
                           .type = ParameterType::TextList,
                           .help = "What to read: any of boxes, masks, keypoints and captions.",
-                          .default_value = "[boxes]",
+                          .default_value = "boxes",
                           .words = {"boxes", "masks", "keypoints", "captions"}}},
           .traits = source_traits(kNoFiles),
           .describe = AnnotatedSource<CocoImages>::describe,

@@ -50,28 +50,28 @@ std::vector<OpenArray> open_idx(const std::string& path, const std::string& fiel
   return arrays;
 }
 
-std::shared_ptr<const RecordFormat> make(const RecordRequest& request) {
+std::shared_ptr<const RecordFormat> make_idx(const RecordRequest& request) {
   return std::make_shared<ArrayFormat>(
       paths_of(request),
       [field = request.parameters.text("field")](const std::string& path) { return open_idx(path, field); });
 }
 
-bool has_magic(std::string_view start) {
+bool has_idx_magic(std::string_view start) {
   return start.size() > 8 && start[0] == 0 && start[1] == 0 && dtype_of_code(start[2]) && start[3] > 0 &&
          start[3] <= kMaxAxes;
 }
 
 // It has no extension, since a .idx is as often some other file's index.
-constexpr FileKind kFiles[] = {{FileContent::Arrays, "IDX", "", has_magic, suggest_field}};
+constexpr FileKind kIdxFiles[] = {{FileContent::Arrays, "IDX", "", has_idx_magic, suggest_field}};
 
 }  // namespace
 
 NodeDescriptor idx_node() {
-  return array_source<make>({.type = "idx",
-                             .title = "IDX file",
-                             .help = "The rows of MNIST-style files, plain or compressed.",
-                             .parameters = {field_parameter()},
-                             .recognises = kFiles});
+  return array_source<make_idx>({.type = "idx",
+                                 .title = "IDX file",
+                                 .help = "The rows of MNIST-style files, plain or compressed.",
+                                 .parameters = {field_parameter()},
+                                 .recognises = kIdxFiles});
 }
 
 }  // namespace headrace

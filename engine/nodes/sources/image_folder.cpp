@@ -17,7 +17,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-const SignaturePtr& signature() {
+const SignaturePtr& image_folder_signature() {
   static const SignaturePtr fields = make_signature(
       {{"image", {DType::Bytes, {}}}, {"label", {DType::Int64, {}}}, {"path", {DType::Bytes, {}}}});
   return fields;
@@ -185,8 +185,8 @@ class ImageFolderStream : public IndexedSource {
   }
 
   Chunk fetch(std::span<const int64_t> positions) override {
-    Chunk chunk{signature(), std::ssize(positions)};
-    for (const Field& field : *signature())
+    Chunk chunk{image_folder_signature(), std::ssize(positions)};
+    for (const Field& field : *image_folder_signature())
       chunk.columns.emplace_back(Tensor::empty(field.type.dtype, {chunk.size}));
     BytesView* image = chunk.columns[0].dense().values<BytesView>().data();
     int64_t* label = chunk.columns[1].dense().values<int64_t>().data();
@@ -207,8 +207,8 @@ class ImageFolderStream : public IndexedSource {
   bool reads_images_;
 };
 
-void describe(const NodeSetup& node, NodeFacts& facts) {
-  facts.signature = signature();
+void describe_image_folder(const NodeSetup& node, NodeFacts& facts) {
+  facts.signature = image_folder_signature();
   facts.access = Access::Unknown;
   if (node.parameters.need_item()) return;
   const auto listing = listing_of(node, node.parameters);
@@ -227,7 +227,7 @@ void describe(const NodeSetup& node, NodeFacts& facts) {
     facts.warnings.push_back({.message = warning, .parameter = "path", .code = "files-left-out"});
 }
 
-StreamPtr open(const StreamContext& context) {
+StreamPtr open_image_folder(const StreamContext& context) {
   const auto listing = listing_of(context.node(), context.parameters());
   if (context.node().parameters.need_item()) {  // the check could not see these
     for (const std::string& warning : listing->warnings) context.warn(warning);
@@ -251,8 +251,8 @@ NodeDescriptor image_folder_node() {
                           .help = "The sub-folders to read, in the order of their labels.",
                           .when_absent = "all, sorted"}},
           .traits = source_traits(kNoFiles),
-          .describe = describe,
-          .open = open};
+          .describe = describe_image_folder,
+          .open = open_image_folder};
 }
 
 }  // namespace headrace

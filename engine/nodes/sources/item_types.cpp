@@ -51,9 +51,7 @@ bool holds(const TensorType& shared, const TensorType& own, Evidence evidence) {
       (shared.dtype == DType::Float64 && (own.dtype == DType::Int64 || own.dtype == DType::Float32));
   if (shared.dtype != own.dtype && !(is_text && widens)) return false;
   if (!is_text && shared.shape == Shape{kUnknownSize}) return true;
-  return std::ranges::equal(shared.shape, own.shape, [](int64_t size, int64_t wanted) {
-    return size == kUnknownSize || size == wanted;
-  });
+  return shared.shape.admits(own.shape);
 }
 
 // Files with other fields are not parts of one table, and the branch may well make them agree.

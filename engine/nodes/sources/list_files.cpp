@@ -6,13 +6,13 @@
 namespace headrace {
 namespace {
 
-constexpr FileKind kFiles[] = {
+constexpr FileKind kListedFiles[] = {
     {FileContent::Photos, "photos (JPEG, PNG, WebP, BMP, TIFF, GIF, PNM)", kPhotoExtensions},
     {FileContent::Videos, "videos (MP4, MOV, AVI, MKV, WebM)", "mp4 m4v mov avi mkv webm mpg mpeg"},
     {FileContent::Sounds, "audio (WAV, FLAC, Ogg, MP3, AAC, AIFF, SPHERE)",
      "wav flac ogg oga opus mp3 m4a aac aif aiff sph"}};
 
-const SignaturePtr& signature() {
+const SignaturePtr& list_files_signature() {
   static const SignaturePtr fields = make_signature({{"path", {DType::Bytes, {}}}});
   return fields;
 }
@@ -31,8 +31,9 @@ class ListFilesStream : public IndexedSource {
       : IndexedSource(files->size()), files_(files) {}
 
   Chunk fetch(std::span<const int64_t> positions) override {
-    Chunk chunk{
-        signature(), std::ssize(positions), {Column(Tensor::empty(DType::Bytes, {std::ssize(positions)}))}};
+    Chunk chunk{list_files_signature(),
+                std::ssize(positions),
+                {Column(Tensor::empty(DType::Bytes, {std::ssize(positions)}))}};
     BytesView* path = chunk.columns[0].dense().values<BytesView>().data();
     for (const int64_t position : positions) {
       *path++ = files_->field(position);
@@ -46,8 +47,8 @@ class ListFilesStream : public IndexedSource {
   std::shared_ptr<FileList> files_;
 };
 
-void describe(const NodeSetup& node, NodeFacts& facts) {
-  facts.signature = signature();
+void describe_list_files(const NodeSetup& node, NodeFacts& facts) {
+  facts.signature = list_files_signature();
   facts.access = Access::Random;
   if (node.parameters.need_item()) return;
   for (const std::string& pattern : node.parameters.texts("pattern"))
@@ -57,7 +58,7 @@ void describe(const NodeSetup& node, NodeFacts& facts) {
   facts.summary = count_of(*facts.count, "file");
 }
 
-StreamPtr open(const StreamContext& context) {
+StreamPtr open_list_files(const StreamContext& context) {
   return std::make_unique<ListFilesStream>(files_of(context.node(), context.parameters()));
 }
 
@@ -71,9 +72,9 @@ NodeDescriptor list_files_node() {
                           .type = ParameterType::Files,
                           .help = "A file, a glob such as photos/**/*.jpg, a range such as "
                                   "train-{000..127}.idx, or a list of those."}},
-          .traits = source_traits(kFiles),
-          .describe = describe,
-          .open = open};
+          .traits = source_traits(kListedFiles),
+          .describe = describe_list_files,
+          .open = open_list_files};
 }
 
 }  // namespace headrace

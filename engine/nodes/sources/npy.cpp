@@ -8,24 +8,25 @@
 namespace headrace {
 namespace {
 
-std::shared_ptr<const RecordFormat> make(const RecordRequest& request) {
+std::shared_ptr<const RecordFormat> make_npy(const RecordRequest& request) {
   return std::make_shared<ArrayFormat>(
       paths_of(request), [field = request.parameters.text("field"), columns = columns_of(request.parameters)](
                              const std::string& path) { return open_numpy(path, field, columns); });
 }
 
 // The arrays of an .npz have names of their own.
-Settings suggest(const std::string& path, const std::string& written) {
+Settings suggest_npy(const std::string& path, const std::string& written) {
   return extension_of(path) == "npz" ? Settings() : suggest_field(path, written);
 }
 
-constexpr FileKind kFiles[] = {{FileContent::Arrays, "NumPy", "npy npz",
-                                [](std::string_view start) { return start.starts_with(kNpyMark); }, suggest}};
+constexpr FileKind kNpyFiles[] = {{FileContent::Arrays, "NumPy", "npy npz",
+                                   [](std::string_view start) { return start.starts_with(kNpyMark); },
+                                   suggest_npy}};
 
 }  // namespace
 
 NodeDescriptor npy_node() {
-  return array_source<make>(
+  return array_source<make_npy>(
       {.type = "npy",
        .title = "NumPy arrays",
        .help = "The rows of .npy files, or one row of each array in .npz files, under the arrays' own names.",
@@ -34,7 +35,7 @@ NodeDescriptor npy_node() {
                        .type = ParameterType::TextList,
                        .help = "Which arrays of an .npz, or fields of a structured array, to read.",
                        .when_absent = "all"}},
-       .recognises = kFiles});
+       .recognises = kNpyFiles});
 }
 
 }  // namespace headrace

@@ -39,7 +39,7 @@ std::map<std::string, TensorType> types_of(const Parameters& parameters) {
   return types;
 }
 
-std::shared_ptr<const RecordFormat> make(const RecordRequest& request) {
+std::shared_ptr<const RecordFormat> make_parquet(const RecordRequest& request) {
   const Parameters& parameters = request.parameters;
   // The files of an interleave's items come here together, as they were listed.
   std::vector<NamedFile> files = request.files;
@@ -53,23 +53,23 @@ std::shared_ptr<const RecordFormat> make(const RecordRequest& request) {
   return format;
 }
 
-void describe(const NodeSetup& node, NodeFacts& facts) {
+void describe_parquet(const NodeSetup& node, NodeFacts& facts) {
   load_parquet_reader();
-  if (describe_record_source(node, facts, make, keep_data_files) == nullptr)
-    offer_shared_types(node, make, Evidence::EveryRecord);
+  if (describe_record_source(node, facts, make_parquet, keep_data_files) == nullptr)
+    offer_shared_types(node, make_parquet, Evidence::EveryRecord);
 }
 
-StreamPtr open(const StreamContext& context) {
-  return open_record_source(context, with_shared_types<make>, nullptr, keep_data_files);
+StreamPtr open_parquet(const StreamContext& context) {
+  return open_record_source(context, with_shared_types<make_parquet>, nullptr, keep_data_files);
 }
 
-constexpr FileKind kFiles[] = {{FileContent::Records, "Parquet", "parquet parq pq",
-                                [](std::string_view start) { return start.starts_with("PAR1"); }}};
+constexpr FileKind kParquetFiles[] = {{FileContent::Records, "Parquet", "parquet parq pq",
+                                       [](std::string_view start) { return start.starts_with("PAR1"); }}};
 
 }  // namespace
 
 NodeDescriptor parquet_node() {
-  NodeDescriptor descriptor = record_source<make>(
+  NodeDescriptor descriptor = record_source<make_parquet>(
       {.type = "parquet",
        .title = "Parquet",
        .help = "The rows of Parquet files. Lists are tensors, a struct's members are named parent_child, and "
@@ -85,9 +85,9 @@ NodeDescriptor parquet_node() {
                        .when_absent = "the widest of the files'"},
                       binary_defaults_parameter(
                           "What stands in for a null, or for a column that a file lacks.")},
-       .recognises = kFiles,
-       .describe = describe,
-       .open = open});
+       .recognises = kParquetFiles,
+       .describe = describe_parquet,
+       .open = open_parquet});
   static const auto of_any_records = *descriptor.traits.memory;
   descriptor.traits.memory = [](const model::StageView& view) {
     model::MemoryUse use = of_any_records(view);

@@ -60,7 +60,7 @@ class RangeStream : public IndexedSource {
   uint64_t step_;
 };
 
-void describe(const NodeSetup& node, NodeFacts& facts) {
+void describe_range(const NodeSetup& node, NodeFacts& facts) {
   if (node.parameters.has("field")) facts.signature = signature_of(node.parameters);
   facts.access = Access::Random;
   if (node.parameters.need_item()) return;
@@ -88,7 +88,7 @@ NodeDescriptor range_node() {
                           .default_value = "1"},
                          field_parameter()},
           .traits = source_traits(kNoFiles),
-          .describe = describe,
+          .describe = describe_range,
           .open = open_stream<RangeStream>};
 }
 

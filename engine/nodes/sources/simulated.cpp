@@ -48,7 +48,7 @@ class SimulatedStream : public Stream {
   int64_t position_ = 0;
 };
 
-void describe(const NodeSetup& node, NodeFacts& facts) {
+void describe_simulated(const NodeSetup& node, NodeFacts& facts) {
   const Parameters& parameters = node.parameters;
   if (parameters.has("bytes")) facts.signature = signature_of(parameters.integer("bytes"));
   facts.count = parameters.optional_integer("count");
@@ -85,7 +85,7 @@ NodeDescriptor simulated_node() {
                       .minimum = 0,
                       .maximum = 1 << 30}},
       .traits = source_traits(kNoFiles),
-      .describe = describe,
+      .describe = describe_simulated,
       .open = open_stream<SimulatedStream>};
 }
 

@@ -47,7 +47,7 @@ std::optional<Signature> stated_fields(const Parameters& parameters) {
                          [&] { return features_of(parameters.value("features")); });
 }
 
-std::shared_ptr<const RecordFormat> make(const RecordRequest& request) {
+std::shared_ptr<const RecordFormat> make_tfrecord(const RecordRequest& request) {
   const Parameters& parameters = request.parameters;
   auto format = tfrecord_format(paths_of(request), {.compression = compression_of(parameters),
                                                     .raw = parameters.boolean("raw"),
@@ -60,10 +60,10 @@ std::shared_ptr<const RecordFormat> make(const RecordRequest& request) {
   return format;
 }
 
-void describe(const NodeSetup& node, NodeFacts& facts) {
+void describe_tfrecord(const NodeSetup& node, NodeFacts& facts) {
   if (const auto fields = stated_fields(node.parameters)) facts.signature = make_signature(*fields);
-  describe_record_source(node, facts, make);
-  if (!facts.signature) offer_shared_types(node, make, Evidence::FirstRecords);
+  describe_record_source(node, facts, make_tfrecord);
+  if (!facts.signature) offer_shared_types(node, make_tfrecord, Evidence::FirstRecords);
 }
 
 std::optional<Settings> pin_features(const NodeSetup& source) {
@@ -75,16 +75,17 @@ std::optional<Settings> pin_features(const NodeSetup& source) {
 }
 
 // A record's 64-bit length, a checksum, and the tag that every tf.train.Example starts with.
-bool has_magic(std::string_view start) {
+bool has_tfrecord_magic(std::string_view start) {
   return start.size() > 12 && start.substr(4, 4) == std::string_view("\0\0\0\0", 4) && start[12] == '\n';
 }
 
-constexpr FileKind kFiles[] = {{FileContent::Records, "TFRecord", "tfrecord tfrecords tfrec", has_magic}};
+constexpr FileKind kTfrecordFiles[] = {
+    {FileContent::Records, "TFRecord", "tfrecord tfrecords tfrec", has_tfrecord_magic}};
 
 }  // namespace
 
 NodeDescriptor tfrecord_node() {
-  return record_source<with_shared_types<make>>(
+  return record_source<with_shared_types<make_tfrecord>>(
       {.type = "tfrecord",
        .title = "TFRecord",
        .help = "The features of each tf.train.Example in TFRecord files. Checksums are verified.",
@@ -99,8 +100,8 @@ NodeDescriptor tfrecord_node() {
                        .help = "Give each record unparsed, as the field record.",
                        .default_value = "false"},
                       compression_parameter("auto goes by each file's first bytes.")},
-       .recognises = kFiles,
-       .describe = describe,
+       .recognises = kTfrecordFiles,
+       .describe = describe_tfrecord,
        .pin_fields = pin_features});
 }
 

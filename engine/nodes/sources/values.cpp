@@ -143,7 +143,7 @@ std::shared_ptr<Table> table_of(const NodeSetup& node, const Parameters& resolve
   });
 }
 
-void describe(const NodeSetup& node, NodeFacts& facts) {
+void describe_values(const NodeSetup& node, NodeFacts& facts) {
   facts.access = Access::Random;
   if (node.parameters.need_item()) return;
   const auto table = table_of(node, node.parameters);
@@ -152,7 +152,7 @@ void describe(const NodeSetup& node, NodeFacts& facts) {
   facts.summary = count_of(*facts.count, "row");
 }
 
-StreamPtr open(const StreamContext& context) {
+StreamPtr open_values(const StreamContext& context) {
   const auto table = table_of(context.node(), context.parameters());
   return StoredChunks::open({table, &table->rows});
 }
@@ -169,8 +169,8 @@ NodeDescriptor values_node() {
                                   "quoted value is text.",
                           .starter = "{x: [1, 2, 3]}"}},
           .traits = source_traits(kNoFiles),
-          .describe = describe,
-          .open = open};
+          .describe = describe_values,
+          .open = open_values};
 }
 
 }  // namespace headrace

@@ -6,7 +6,7 @@
 namespace headrace {
 namespace {
 
-std::shared_ptr<const RecordFormat> make(const RecordRequest& request) {
+std::shared_ptr<const RecordFormat> make_webdataset(const RecordRequest& request) {
   const Parameters& parameters = request.parameters;
   auto format = webdataset_format(paths_of(request), columns_of(parameters), defaults_of(parameters));
   // One item's file may well lack an extension that has a default.
@@ -23,16 +23,16 @@ std::optional<Settings> pin_extensions(const NodeSetup& source) {
   return settings;
 }
 
-bool has_magic(std::string_view start) {
+bool has_webdataset_magic(std::string_view start) {
   return start.size() > 257 && start.substr(257).starts_with("ustar");
 }
 
-constexpr FileKind kFiles[] = {{FileContent::Records, "tar", "tar tgz", has_magic}};
+constexpr FileKind kWebdatasetFiles[] = {{FileContent::Records, "tar", "tar tgz", has_webdataset_magic}};
 
 }  // namespace
 
 NodeDescriptor webdataset_node() {
-  return record_source<make>(
+  return record_source<make_webdataset>(
       {.type = "webdataset",
        .title = "WebDataset",
        .help = "The samples of tar files: key, and the bytes of each file that shares it, named by its "
@@ -42,7 +42,7 @@ NodeDescriptor webdataset_node() {
                        .help = "The extensions to read.",
                        .when_absent = "those of the first samples"},
                       binary_defaults_parameter("The text that stands in for a file that a sample lacks.")},
-       .recognises = kFiles,
+       .recognises = kWebdatasetFiles,
        .pin_fields = pin_extensions});
 }
 

@@ -69,7 +69,7 @@ class FilterStream : public FilteringStream {
   RowPicker picker_;
 };
 
-void describe(const NodeSetup& node, NodeFacts& facts) {
+void describe_filter(const NodeSetup& node, NodeFacts& facts) {
   const SignaturePtr element = facts.signature;
   describe_function(node, facts);
   facts.signature = element;
@@ -96,7 +96,7 @@ NodeDescriptor filter_node() {
       .traits = {NodeRole::Filter, ElementFlow::DependsOnData, Failures::InOrder, Randomness::OfUserCode,
                  UserCode::Function, InputAccess::Lost, InputMemory::HostOnly, fields_read_by_function,
                  holds_one_chunk, kNoFiles},
-      .describe = describe,
+      .describe = describe_filter,
       .open = open_stream<FilterStream>};
 }
 

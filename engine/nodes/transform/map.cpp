@@ -131,7 +131,7 @@ class MapStream : public Stream {
                   keeps_order_ ? OrderedBuffer::Order::Kept : OrderedBuffer::Order::AsFinished};
 };
 
-void describe(const NodeSetup& node, NodeFacts& facts) {
+void describe_map(const NodeSetup& node, NodeFacts& facts) {
   const auto says = [&](const char* name, const char* word) {
     return node.parameters.has(name) && node.parameters.text(name) == word;
   };
@@ -179,7 +179,7 @@ NodeDescriptor map_node() {
           .traits = {NodeRole::Map, ElementFlow::KeepsPositions, Failures::InOrder, Randomness::OfUserCode,
                      UserCode::Function, InputAccess::Lost, InputMemory::HostOnly, fields_read_by_function,
                      map_memory, kNoFiles},
-          .describe = describe,
+          .describe = describe_map,
           .open = open,
           .fuses = true};
 }

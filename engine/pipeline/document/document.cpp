@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "core/text.h"
 #include "io/file.h"
 #include "io/location.h"
 #include "pipeline/document/literal.h"
@@ -90,9 +91,7 @@ std::optional<CanvasPoint> Document::position(std::string_view id) const {
 }
 
 std::string Document::unused_id(std::string_view stem) const {
-  std::string id(stem);
-  for (int number = 2; node(id) != nullptr; ++number) id = fmt::format("{}_{}", stem, number);
-  return id;
+  return unused_name(std::string(stem), [&](const std::string& id) { return node(id) != nullptr; });
 }
 
 void Document::add_node(std::string_view id, std::string_view type) {

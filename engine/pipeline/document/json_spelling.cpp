@@ -1,3 +1,4 @@
+#include "core/characters.h"
 #include "pipeline/document/yaml.h"
 
 #include <fmt/core.h>
@@ -32,8 +33,7 @@ std::string respell_json(std::string_view text) {
     }
     const uint32_t code = 0x10000 + ((high & 0x3ff) << 10 | (low & 0x3ff));
     result += text.substr(0, at);
-    result += static_cast<char>(0xf0 | code >> 18);
-    for (const int shift : {12, 6, 0}) result += static_cast<char>(0x80 | (code >> shift & 0x3f));
+    append_character(result, static_cast<int32_t>(code));
     text.remove_prefix(at + 12);
   }
   return escape_for_yaml(result.append(text));

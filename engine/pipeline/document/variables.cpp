@@ -13,7 +13,7 @@ namespace headrace {
 namespace {
 
 constexpr size_t kMaxExpandedBytes = size_t{256} << 20;
-constexpr int kMaxDepth = 128;
+constexpr int kMaxExpandedDepth = 128;
 
 Value value_of_field(const Chunk& item, std::string_view name) {
   const int field = find_field(*item.signature, name);
@@ -65,9 +65,9 @@ struct Variables::Substitution {
   // Limits the size, since variables that each use the one before twice would grow exponentially.
   void count(const Value& value, int depth) {
     bytes += sizeof(Value) + value.text.size();
-    if (bytes > kMaxExpandedBytes || depth > kMaxDepth) {
+    if (bytes > kMaxExpandedBytes || depth > kMaxExpandedDepth) {
       fail("this grows too large as its variables are put in: the limit is {} and {} levels.",
-           format_bytes(kMaxExpandedBytes), kMaxDepth);
+           format_bytes(kMaxExpandedBytes), kMaxExpandedDepth);
     }
     for (const Value& each : value.items) count(each, depth + 1);
     for (const Value::Entry& each : value.entries) count(each.value, depth + 1);
@@ -83,7 +83,7 @@ struct Variables::Substitution {
     }
     const Value* found = &variables.values_;
     for (std::string_view rest = name; !rest.empty() || found == &variables.values_;) {
-      const std::string_view key = found->find(rest) != nullptr ? rest : rest.substr(0, rest.find('.'));
+      const std::string_view key = take_member_name(*found, rest);
       const Value* inner = found->find(key);
       if (inner == nullptr) {
         fail("there is no variable called {}. {}", name,
@@ -92,7 +92,6 @@ struct Variables::Substitution {
       const Value* as_path =
           starts_a_path && found == &variables.values_ ? variables.as_paths_.find(key) : nullptr;
       found = as_path != nullptr ? as_path : inner;
-      rest.remove_prefix(std::min(rest.size(), key.size() + 1));
     }
     count(*found, depth);
     return *found;
@@ -163,6 +162,12 @@ std::vector<std::string> Variables::texts_from_command_line(const std::string& n
   std::vector<std::string> texts;
   if (const Value* as_paths = as_paths_.find(name)) collect_anchored(*values_.find(name), *as_paths, texts);
   return texts;
+}
+
+std::string_view take_member_name(const Value& map, std::string_view& name) {
+  const std::string_view key = map.find(name) != nullptr ? name : name.substr(0, name.find('.'));
+  name.remove_prefix(std::min(name.size(), key.size() + 1));
+  return key;
 }
 
 }  // namespace headrace

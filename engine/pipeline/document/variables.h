@@ -21,8 +21,13 @@ class Variables {
 
   const Value& all() const { return values_; }
   // The file's `functions`, which every `fn` sees as it does the variables.
-  void define_functions(std::string source) { functions_ = std::move(source); }
-  const std::string& functions() const { return functions_; }
+  struct Functions {
+    std::string source;
+    std::vector<std::string> names;  // of its defs
+    bool has_more = false;           // such as values and imports
+  };
+  void define_functions(Functions functions) { functions_ = std::move(functions); }
+  const Functions& functions() const { return functions_; }
   // The texts within a variable that start with something from --set.
   std::vector<std::string> texts_from_command_line(const std::string& name) const;
 
@@ -36,9 +41,12 @@ class Variables {
   struct Substitution;
 
   Value values_ = Value::map();
-  std::string functions_;
+  Functions functions_;
   size_t stored_bytes_ = 0;
   Value as_paths_ = Value::map();  // the variables whose value differs when it starts a path
 };
+
+// Cuts the first key off a name such as `data.train`. A key that has dots of its own stays whole.
+std::string_view take_member_name(const Value& map, std::string_view& name);
 
 }  // namespace headrace

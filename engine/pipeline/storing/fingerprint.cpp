@@ -4,7 +4,6 @@
 #include <set>
 
 #include "core/text.h"
-#include "function/syntax/parser.h"
 
 namespace headrace {
 namespace {
@@ -53,13 +52,9 @@ bool mentions(std::string_view source, std::string_view name) {
 }
 
 std::string shared_functions_of(const NodeSetup& node) {
-  const std::string& shared = node.parameters.variables().functions();
-  // A value or an import that stands among the defs may be used too.
-  const auto is_used = [&](const fn::Statement& statement) {
-    return statement.kind != fn::Statement::Kind::Define ||
-           mentions(node.parameters.text("fn"), statement.text);
-  };
-  return !shared.empty() && std::ranges::any_of(fn::parse_module(shared), is_used) ? shared : "";
+  const Variables::Functions& shared = node.parameters.variables().functions();
+  const auto is_used = [&](const std::string& name) { return mentions(node.parameters.text("fn"), name); };
+  return shared.has_more || std::ranges::any_of(shared.names, is_used) ? shared.source : "";
 }
 
 // A prefetch changes no element, so one can be added without spoiling a checkpoint or a cache.

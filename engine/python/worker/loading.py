@@ -2,7 +2,6 @@
 
 import functools
 import importlib
-import importlib.machinery
 import inspect
 import os
 import pickle

@@ -36,12 +36,6 @@ class Coverage {
   size_t* last_used_ = nullptr;
 };
 
-Tensor copy_of(const Tensor& tensor) {
-  Tensor copy = Tensor::empty(tensor.dtype(), tensor.shape());
-  copy_values(tensor, copy);
-  return copy;
-}
-
 Column with_own_offsets(const Column& ragged) {
   const std::span<const int64_t> offsets = ragged.offsets();
   if (ragged.offsets_owner()->size() == offsets.size_bytes()) return ragged;

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <chrono>
 
+#include "core/work.h"
 #include "io/location.h"
-#include "io/remote/retrying_request.h"
 #include "runtime/streams/chunk_queue.h"
 
 namespace headrace {
@@ -90,9 +90,8 @@ class LoadingStream : public Stream {
 
 void load_files(std::span<Chunk> elements, const std::set<std::string>* fields) {
   if (std::ranges::none_of(elements, has_deferred_bytes)) return;
-  remote::wait_for_all(elements.size(), [&](size_t index) {
-    elements[index] = with_contents(std::move(elements[index]), fields);
-  });
+  wait_for_all(elements.size(),
+               [&](size_t index) { elements[index] = with_contents(std::move(elements[index]), fields); });
 }
 
 bool FileLoader::overlaps(const Chunk& chunk, const std::set<std::string>* fields) {

@@ -3,6 +3,7 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <set>
 #include <span>
 
 #include "core/data/chunk.h"
@@ -18,15 +19,27 @@ inline constexpr int64_t kMaxChunkElements = 1 << 15;
 struct RandomAccess {
   int64_t size = 0;
   std::function<Chunk(std::span<const int64_t> positions)> fetch;
+  // Set where elements are costly to make. As fetch, but only the origins and the `wanted` fields are right.
+  std::function<Chunk(std::span<const int64_t> positions, const std::set<std::string>& wanted)> glance;
+
+  // Visits all the elements in order, a chunk at a time, with the position of its first.
+  void scan(const std::set<std::string>& wanted,
+            const std::function<void(const Chunk&, int64_t)>& visit) const;
 
   // `count` of these elements, of which the one at p is at `source_of(p)` here.
   template <typename SourceOf>
   RandomAccess remapped(int64_t count, const SourceOf& source_of) const {
-    return {count, [fetch = fetch, source_of](std::span<const int64_t> positions) {
-              std::vector<int64_t> sources(positions.begin(), positions.end());
-              for (int64_t& position : sources) position = source_of(position);
-              return fetch(sources);
-            }};
+    const auto moved = [source_of](std::span<const int64_t> positions) {
+      std::vector<int64_t> sources(positions.begin(), positions.end());
+      for (int64_t& position : sources) position = source_of(position);
+      return sources;
+    };
+    RandomAccess access{count, [fetch = fetch, moved](auto positions) { return fetch(moved(positions)); }};
+    if (glance)
+      access.glance = [glance = glance, moved](auto positions, const auto& wanted) {
+        return glance(moved(positions), wanted);
+      };
+    return access;
   }
 };
 

@@ -35,6 +35,8 @@ std::string random_pipeline(std::mt19937& random) {
       "type: shuffle, buffer_size: 3",
       "type: shuffle, buffer_size: all, reshuffle_each_epoch: false",
       "type: shuffle, buffer_size: 2, bypass: true",
+      "type: sample, balance: y",
+      "type: sample, balance: x, count: 7",
       "type: repeat, count: 2",
       "type: take, count: 4",
       "type: prefetch",
@@ -64,6 +66,21 @@ class EditsTest : public QObject {
   Q_OBJECT
 
  private slots:
+  void nothing_comes_between_files_and_the_shard_that_deals_them() {
+    const Scratch data;
+    for (int file = 0; file < 4; ++file)
+      data.write(fmt::format("{}.txt", file), fmt::format("{0}a\n{0}b\n{0}c\n", file));
+    Study study(fmt::format(
+        " a: {{type: text_lines, path: '{}'}}\n s: {{type: shard, input: a, count: 2, index: 0, by: files}}\n"
+        " t: {{type: consumer, input: s, epochs: 2}}\n",
+        data.path("*.txt").string()));
+    const std::vector<Proposal> proposals = study.proposals();
+    QVERIFY(!proposals.empty());
+    for (const Proposal& proposal : proposals)
+      QVERIFY2(study.digests(proposal.draft.document()) == study.digests(study.document),
+               proposal.summary.c_str());
+  }
+
   void unmarked_edits_keep_the_elements() {
     std::mt19937 random(6);  // NOLINT(bugprone-random-generator-seed)
     std::set<std::string> kinds;

@@ -33,7 +33,7 @@ class RandomPipeline {
   }
 
   std::string add_stage(const std::string& input, bool may_branch) {
-    switch (below(may_branch ? 20 : 19)) {
+    switch (below(may_branch ? 23 : 22)) {
       case 0:
         return add_map(input, "lambda x: x + random_int(0, 1000)");
       case 1:
@@ -89,6 +89,17 @@ class RandomPipeline {
             add("type: bucket_by_length, field: value, boundaries: [1, 3], batch_sizes: [2, 5, 3], input: " +
                 add_map(input, "lambda x: x + arange(x % 4)")),
             "lambda x: sum(x)");
+      case 19:
+        return add_map(add(fmt::format("type: pack, length: 5, method: {}, input: {}",
+                                       below(2) == 0 ? "concatenate" : "best_fit",
+                                       add_map(input, "lambda x: x + arange(x % 7)"))),
+                       R"(lambda value, segment_ids: {"value": sum(value * segment_ids)})");
+      case 20:
+        return add("type: exclude, origins: [1.csv line 3, 2.csv line 2, n0 element 5], input: " + input);
+      case 21:
+        return add(fmt::format(
+            "type: concatenate, inputs: [{}, {}]", input,
+            add("type: sample, weight: value, input: " + add("type: range, start: 1, stop: 20"))));
       default: {
         const std::string items = add_map(input, R"(lambda x: {"lo": x, "hi": x + x % 5})");
         const std::string branch =

@@ -191,6 +191,15 @@ class DocumentTest : public QObject {
         "[\"${data}/*.png\", ../work/more/*, /fixed, " + to_flow_yaml(Value::scalar("s3://bucket/a")) + "]");
   }
 
+  void moving_follows_a_path_into_a_map() {
+    Document document = Document::parse(
+        "headrace: 1\nvariables: {data: {train: t.csv, note: x}}\nnodes: {a: {type: csv, path: "
+        "'${data.train}'}}",
+        "/nowhere/work/a.yaml");
+    move_document(document, builtin_catalogue(), "/nowhere/other/a.yaml");
+    QCOMPARE(to_flow_yaml(*document.root().find("variables")), "{data: {train: ../work/t.csv, note: x}}");
+  }
+
   void what_cannot_be_read_says_why_and_where() {
     VERIFY_CONTAINS(parse_error("headrace: 2\nnodes: {}"), "untitled:1:11: this file has format version 2");
     VERIFY_CONTAINS(parse_error("a: 1\nb: 2\na: 3"), ":3:1: duplicate key a: it is also on line 1");

@@ -5,6 +5,8 @@
 
 #include "core/data/digest.h"
 #include "formats/annotations/yolo_labels.h"
+#include "formats/writing/record_writer.h"
+#include "io/file.h"
 #include "pipeline/running/dry_run.h"
 #include "tests/fuzz/targets/target.h"
 
@@ -19,8 +21,10 @@ const std::string kCoco =
 {"image_id": 1, "category_id": 2, "bbox": [0, 1, 2, 3], "segmentation": {"size": [4, 5], "counts": "5312"}},
 {"image_id": 1, "category_id": 2, "bbox": [0, 1, 2, 3], "segmentation": {"size": [4, 5], "counts": [3, 17]}}]})";
 
-Target source(const std::string& name, const std::vector<std::string>& parameters, const Seeds& seeds,
-              const std::function<std::string(std::string_view)>& as_file = {}) {
+using AsFile = std::function<std::string(std::string_view)>;
+
+Target source(const std::string& name, const std::vector<std::string>& parameters,
+              const std::function<Seeds()>& seeds, const AsFile& as_file = {}) {
   const auto feed = [=](std::string_view input) {
     if (input.empty()) return;
     scratch_file("data", as_file ? as_file(input.substr(1)) : input.substr(1));
@@ -32,7 +36,31 @@ Target source(const std::string& name, const std::vector<std::string>& parameter
                           return --left == 0;
                         });
   };
-  return {name, feed, [=] { return seeds; }};
+  return {name, feed, seeds};
+}
+
+Target source(const std::string& name, const std::vector<std::string>& parameters, const Seeds& seeds,
+              const AsFile& as_file = {}) {
+  return source(
+      name, parameters, [=] { return seeds; }, as_file);
+}
+
+std::string shard(decltype(ShardFormat::writer) format) {
+  const CheckedPipeline rows =
+      checked(R"( a: {type: values, fields: {n: [1, 2, 1], x: [.5, 2, 3], s: [u, vw, u]}}
+ b: {type: map, input: a, fn: 'lambda n, x, s: {"n": n, "x": x, "s": s, "v": arange(n), "b": n > 1}'}
+)");
+  const NodeSetup& node = *rows.find("b")->setup;
+  const std::filesystem::path path = scratch_file("data", "");
+  ShardFile file(path);
+  const auto writer = format({*node.facts.signature, file, "shard"});
+  show_first_elements(node, [&](const Chunk& element) {
+    writer->add(element, 0);
+    return false;
+  });
+  writer->finish();
+  file.publish();
+  return '\0' + std::string(read_file(path.string()).view());
 }
 
 template <typename T>
@@ -82,13 +110,16 @@ std::vector<Target> source_targets() {
   return {
       source("csv",
              {"csv", "csv, defaults: 0, missing: [NA]", "csv, names: [a, b], delimiter: '|', quote: none",
-              "csv, types: float64, decimal: comma", "jsonl", "text_lines, encoding: utf-16"},
+              "csv, types: float64, decimal: comma", "text_lines, encoding: utf-16"},
              {"\0id,name,x\n1,\"a,\"\"b\"\"\nc\",2.5e3\n\n007, d,-1\n"s,
               "\1\xef\xbb\xbfTitle\r\na;b;c\r\n1,5;NA;true\r\n2;3;false\r\n", "\2x|\"y\nz|w\n",
-              "\3a\tb\n1.234,5\t2\n",
-              "\4{\"a\": [[1, 2.5]], \"b\": \"\\u00e9\"}\n{\"a\": [[3, 4]], \"b\": \"\"}\n",
-              "\4[{\"m\": [{\"r\": \"],\"}, {\"c\": [1, []]}]},\n {\"m\": {\"r\": NaN}}]",
-              "\0a\tb\nr1\t\"x\t1\nr2\t y\"\t2\n"s, "\5\xff\xfex\0\n\0"s}),
+              "\3a\tb\n1.234,5\t2\n", "\0a\tb\nr1\t\"x\t1\nr2\t y\"\t2\n"s, "\4\xff\xfex\0\n\0"s}),
+      source("jsonl", {"jsonl", "jsonl, defaults: 0", "jsonl, on_error: skip"},
+             {"\0{\"a\": [[1, 2.5]], \"b\": \"\\u00e9\"}\n{\"a\": [[3, 4]], \"b\": \"\"}\n"s,
+              "\0[{\"m\": [{\"r\": \"],\"}, {\"c\": [1, []]}]},\n {\"m\": {\"r\": NaN}}]"s,
+              "\1{\"a\": 1, \"b\": {\"c\": true}}\n{\"a\": null}\n", "\2{\"a\": \"x\"}\n\n{\"a\": \"y\"}"}),
+      source("parquet", {"parquet"}, [] { return Seeds{shard(parquet_writer)}; }),
+      source("webdataset", {"webdataset"}, [] { return Seeds{shard(webdataset_writer)}; }),
       source("tfrecord",
              {"tfrecord", "tfrecord, raw: true",
               "tfrecord, features: {n: 'uint8[?]', f: float32}, defaults: {f: 0}"},

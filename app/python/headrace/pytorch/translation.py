@@ -88,8 +88,7 @@ def _photo_source(parts: list[Any], positions: Any) -> Callable[[dict[str, Any]]
 
     def is_all_of(folder: Pipeline) -> bool:
         listing = folder.map('lambda path, label: {"path": path, "label": label}').batch(1 << 14)
-        with contextlib.suppress(Error), warnings.catch_warnings(), listing.loader() as loader:
-            warnings.simplefilter("ignore")
+        with contextlib.suppress(Error), listing.loader() as loader:
             found = [pair for batch in loader for pair in zip(batch["path"], batch["label"], strict=True)]
             return found == list(zip(paths, labels, strict=True))
         return False
@@ -326,12 +325,14 @@ class TorchPipeline(Pipeline):
         nodes = self._nodes()
         if nodes[0].kind != "npy":
             return Pipeline(self._node, self._seed).save(path)
-        copy = Path(path).absolute().with_suffix(".npz")
+        # The digest in its name keeps it from replacing a file of the user's.
+        cached = Path(nodes[0].parameters["path"])
+        copy = Path(path).absolute().with_name(f"{Path(path).stem}-{cached.stem[-12:]}.npz")
         node = replace(nodes[0], parameters={"path": glob.escape(str(copy))})
         for each in nodes[1:]:
             node = replace(each, parameters={**each.parameters, "input": node})
         Pipeline(node, self._seed).save(path)
-        shutil.copyfile(nodes[0].parameters["path"], copy)
+        shutil.copyfile(cached, copy)
 
     def verify(self, seconds: float = 3) -> "Verification":
         """Runs the DataLoader and this pipeline, and compares them. Each is timed for about so many seconds."""

@@ -72,7 +72,7 @@ struct Change {
     const u32 x = i / channels % width;
     const u32 y = i / channels / width;
     if (kind() == kWarp) {
-            const i64 column = words[2] * x + words[3] * y + words[4];
+      const i64 column = words[2] * x + words[3] * y + words[4];
       const i64 line = words[5] * x + words[6] * y + words[7];
       if (u64(column >> 16) >= width || u64(line >> 16) >= height) return u8(fill >> 8 * channel);
       const auto at = [&](u32 row, u32 place) -> u32 {
@@ -86,7 +86,7 @@ struct Change {
       };
       return (along(top >> 8) * (256 - top % 256) + along((top >> 8) + 1) * (top % 256)) >> 16;
     }
-const i32 level = image(i);
+    const i32 level = image(i);
     if (channel == 3) return level;
     if (kind() == kSaturation) return blend(pixel_of(image, i / channels, channels).luma(), level);
     if (kind() != kSharpness) return table(256 * channel + level);

@@ -273,9 +273,7 @@ class JsonSurveyor {
 
 void JsonKeySurvey::Lists::add(const Shape& other, int64_t count) {
   if (values == 0) shape = other;
-  for (int axis = 0; axis < other.rank(); ++axis) {
-    if (shape[axis] != other[axis]) shape[axis] = kUnknownSize;
-  }
+  shape.loosen(other);
   values += count;
 }
 

@@ -150,9 +150,7 @@ class FieldBuilder {
     const Shape& expected = spec_.type.shape;
     while (filled_ < places_) add_gap();
     if (places_ == 0) end_value(with_inner_axes({}));
-    if (!std::ranges::equal(shape_, expected, [](int64_t size, int64_t wanted) {
-          return wanted == kUnknownSize || size == wanted;
-        })) {
+    if (!expected.admits(shape_)) {
       fail("{} is {}, which does not suit its type, {}. Correct it, or give the key another type in types.",
            spec_.name, shape_.rank() == 0 ? "a single value" : "a list of shape " + to_string(shape_),
            to_string(spec_.type));

@@ -3,6 +3,7 @@
 #include <cstring>
 #include <utility>
 #include "core/error.h"
+#include "core/text.h"
 
 namespace headrace::image {
 
@@ -10,15 +11,11 @@ namespace {
 
 using namespace std::string_view_literals;
 
-bool has_at(std::string_view data, size_t offset, std::string_view text) {
-  return data.size() >= offset && data.substr(offset).starts_with(text);
-}
-
 // Names the unsupported formats that most often turn up under an image's file name.
 std::string_view other_format(std::string_view data) {
   if (has_at(data, 4, "ftyp")) return "HEIC, AVIF or video";
   if (data.starts_with("<")) return "HTML or XML";
-  if (data.starts_with("version https://git-lfs")) return "a Git LFS pointer";
+  if (is_lfs_pointer(data)) return "a Git LFS pointer";
   return {};
 }
 
@@ -56,8 +53,12 @@ Image apply_palette(const Image& indices, const Palette& palette, int channels) 
     CancelCheck cancel;
     for (int y = 0; y < indices.size.height; ++y, cancel.after(colours.stride)) {
       uint8_t* out = colours.row(y);
-      for (const uint8_t index : std::span(indices.row(y), indices.size.width))
-        std::memcpy(std::exchange(out, out + kChannels), palette[index].data(), kChannels);
+      const int step = indices.channels;
+      for (const uint8_t* in = indices.row(y), *end = in + indices.row_bytes(); in != end;
+           in += step, out += kChannels) {
+        std::memcpy(out, palette[in[0]].data(), kChannels);
+        if (kChannels == 4 && step == 2) out[3] = in[1];
+      }
     }
   };
   channels == 1 ? apply.operator()<1>() : channels == 3 ? apply.operator()<3>() : apply.operator()<4>();

@@ -44,7 +44,7 @@ class Codec {
 
 using Palette = std::array<std::array<uint8_t, 4>, 256>;  // RGBA
 
-// The first `channels` values of each index's colour.
+// The first `channels` values of each index's colour. A second channel of `indices` is alpha.
 Image apply_palette(const Image& indices, const Palette& palette, int channels);
 
 // A codec that can only give all its samples at once.

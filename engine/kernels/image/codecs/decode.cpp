@@ -24,8 +24,7 @@ Image with_dtype(const Image& image, DType dtype) {
 // With no dtype stated, the result must look like the picture.
 void check_fits_a_byte(const Image& samples) {
   if (samples.dtype != DType::UInt8 && samples.dtype != DType::UInt16)
-    fail(R"(this image holds {} values. Give dtype="{}" to keep them.)", name_of(samples.dtype),
-         is_float(samples.dtype) ? "float32" : "int32");
+    fail(R"(this image holds {} values. Give dtype="float32" to keep them.)", name_of(samples.dtype));
   if (samples.dtype != DType::UInt16 || samples.channels != 1) return;
   uint16_t bits = 0;
   for (int y = 0; y < samples.size.height; ++y) {

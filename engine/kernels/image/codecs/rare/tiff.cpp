@@ -176,7 +176,7 @@ class TiffCodec final : public WholeCodec {
                             [](int32_t value) { return value < 0; }))
       fail("this file stores numbers that int32 cannot hold.");
     if (is_premultiplied_) divide_by_alpha(image);
-    return palette_ && page_.samples == 2 ? with_channels(image, 1) : image;
+    return image;
   }
 
  private:
@@ -207,7 +207,7 @@ class TiffCodec final : public WholeCodec {
     if (page_.colours == PHOTOMETRIC_PALETTE) {
       file_.check(libtiff().TIFFGetFieldDefaulted(file_.get(), TIFFTAG_COLORMAP, maps.data(), &maps[1],
                                                   &maps[2]) == 1);
-      layout_.channels = 3;
+      layout_.channels = page_.samples == 2 ? 4 : 3;
     } else if (page_.bits == 8 && page_.colours != PHOTOMETRIC_MINISWHITE) {
       return;
     }

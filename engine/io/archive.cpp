@@ -1,15 +1,13 @@
-#include "formats/archive.h"
+#include "io/archive.h"
 
 #include <archive.h>
 #include <archive_entry.h>
 
 #include <algorithm>
 #include <clocale>
-#include <cstring>
 #include <utility>
 
 #include "core/error.h"
-#include "core/text.h"
 #include "core/work.h"
 #include "io/location.h"
 
@@ -21,9 +19,6 @@ constexpr size_t kHeaderReadBytes = size_t{4} << 10;
 constexpr size_t kLocalReadBytes = size_t{256} << 10;
 constexpr size_t kTarReadBytes = size_t{64} << 10;  // hundreds of shards may be open at once
 constexpr size_t kRemoteReadBytes = size_t{8} << 20;
-// A remote file up to this size is fetched whole, which is quicker than separate requests for its index and
-// headers.
-constexpr int64_t kRemoteWholeBytes = 4 << 20;
 
 // libarchive gives names in the thread's locale, and they must be UTF-8 whatever the user's is.
 class Utf8Locale {
@@ -127,10 +122,40 @@ class LibraryArchive : public Archive {
   std::unique_ptr<archive, decltype(&archive_read_free)> handle_{archive_read_new(), archive_read_free};
 };
 
-class TarArchive : public LibraryArchive {
+class SequentialArchive : public LibraryArchive {
+ protected:
+  SequentialArchive(const std::string& path, std::unique_ptr<Reader> reader, int64_t offset)
+      : LibraryArchive(path, offset), reader_(std::move(reader)) {}
+
+ private:
+  std::span<const std::byte> read_more() override {
+    return {buffer_.data(), reader_->read({buffer_.data(), buffer_.size()})};
+  }
+
+  std::unique_ptr<Reader> reader_;
+  Buffer buffer_{kTarReadBytes};
+};
+
+class PackedStream : public SequentialArchive {
+ public:
+  PackedStream(const std::string& path, std::unique_ptr<Reader> reader, bool is_zip)
+      : SequentialArchive(path, std::move(reader), 0) {
+    if (is_zip) {
+      archive_read_support_format_zip_streamable(handle());
+    } else {
+      archive_read_support_filter_bzip2(handle());
+      archive_read_support_filter_xz(handle());
+      archive_read_support_format_raw(handle());
+      archive_read_support_format_empty(handle());
+    }
+    start(is_zip ? "a zip file" : "a bzip2 or xz file");
+  }
+};
+
+class TarArchive : public SequentialArchive {
  public:
   TarArchive(const std::string& path, std::unique_ptr<Reader> reader, int64_t offset)
-      : LibraryArchive(path, offset), reader_(std::move(reader)) {
+      : SequentialArchive(path, std::move(reader), offset) {
     archive_read_support_format_tar(handle());
     // Reading past the end mark also reaches the checksum of a compressed file.
     archive_read_set_options(handle(), "tar:read_concatenated_archives");
@@ -143,14 +168,6 @@ class TarArchive : public LibraryArchive {
       fail("{} is cut short: it ends at byte {}, without a tar file's end mark.", path(), consumed());
     return entry;
   }
-
- private:
-  std::span<const std::byte> read_more() override {
-    return {buffer_.data(), reader_->read({buffer_.data(), buffer_.size()})};
-  }
-
-  std::unique_ptr<Reader> reader_;
-  Buffer buffer_{kTarReadBytes};
 };
 
 class ZipArchive : public LibraryArchive {
@@ -191,43 +208,6 @@ class ZipArchive : public LibraryArchive {
   std::vector<std::byte> buffer_;
 };
 
-class HeldFile : public RandomAccessFile {
- public:
-  HeldFile(Reader& reader, const std::string& too_large) {
-    for (size_t got = 1; got > 0; size_ += static_cast<int64_t>(got)) {
-      if (size_ > kMaxUnpackedBytes) throw Error(too_large);
-      const size_t used = size_ % kPageBytes;
-      if (used == 0) pages_.push_back(std::make_unique<Buffer>(kPageBytes));
-      got = reader.read({pages_.back()->data() + used, kPageBytes - used});
-    }
-  }
-
-  int64_t size() const override { return size_; }
-
-  size_t read_at(int64_t offset, std::span<std::byte> out) const override {
-    const size_t total = std::clamp<int64_t>(size_ - offset, 0, std::ssize(out));
-    for (size_t done = 0; done < total;) {
-      const size_t place = offset + done;
-      const size_t count = std::min(total - done, kPageBytes - place % kPageBytes);
-      std::memcpy(out.data() + done, pages_[place / kPageBytes]->data() + place % kPageBytes, count);
-      done += count;
-    }
-    return total;
-  }
-
- private:
-  static constexpr size_t kPageBytes = size_t{256} << 10;
-
-  std::vector<std::unique_ptr<Buffer>> pages_;
-  int64_t size_ = 0;
-};
-
-bool starts_as_zip_or_parquet(const RandomAccessFile& file) {
-  std::string mark(2, '\0');
-  file.read_at(0, std::as_writable_bytes(std::span(mark)));
-  return mark == "PK" || mark == "PA";
-}
-
 }  // namespace
 
 std::unique_ptr<Archive> Archive::of_tar(const std::string& path, std::unique_ptr<Reader> reader,
@@ -240,19 +220,9 @@ std::unique_ptr<Archive> Archive::of_zip(const std::string& path,
   return std::make_unique<ZipArchive>(path, std::move(file));
 }
 
-std::unique_ptr<RandomAccessFile> hold_in_memory(Reader& reader, const std::string& too_large) {
-  return std::make_unique<HeldFile>(reader, too_large);
-}
-
-std::unique_ptr<RandomAccessFile> open_unpacked(const std::string& path) {
-  std::unique_ptr<RandomAccessFile> file = open_random_access(path);
-  const bool is_small_and_far = is_remote(path) && file->size() <= kRemoteWholeBytes;
-  if (!is_small_and_far && starts_as_zip_or_parquet(*file)) return file;
-  const std::unique_ptr<Reader> reader = open_reader(path);
-  if (!is_small_and_far && !reader->compressed()) return file;
-  return hold_in_memory(*reader, fmt::format("{} unpacks to more than {}, and cannot be read as a stream. "
-                                             "Decompress it first.",
-                                             path, format_bytes(kMaxUnpackedBytes)));
+std::unique_ptr<Archive> Archive::of_stream(const std::string& path, std::unique_ptr<Reader> reader,
+                                            bool is_zip) {
+  return std::make_unique<PackedStream>(path, std::move(reader), is_zip);
 }
 
 }  // namespace headrace

@@ -6,7 +6,7 @@
 #include <string>
 
 // Characters of text that is known to be UTF-8.
-namespace headrace::fn::tokens {
+namespace headrace {
 
 inline bool is_ascii(char byte) { return static_cast<uint8_t>(byte) < 0x80; }
 inline bool starts_character(char byte) { return (byte & 0xC0) != 0x80; }
@@ -34,4 +34,12 @@ inline bool is_white_space(int32_t character) {
          is_among(character, UTF8PROC_CATEGORY_ZS, UTF8PROC_CATEGORY_ZP);
 }
 
-}  // namespace headrace::fn::tokens
+inline void append_lower_case(std::string& text, int32_t character) {
+  if (character < 0x80)
+    return text.push_back(
+        static_cast<char>(character >= 'A' && character <= 'Z' ? character + 32 : character));
+  append_character(text, utf8proc_tolower(character));
+  if (character == 0x130) append_character(text, 0x307);  // İ keeps its dot
+}
+
+}  // namespace headrace

@@ -26,20 +26,14 @@ class Archive : public Reader {
   static std::unique_ptr<Archive> of_zip(const std::string& path,
                                          std::shared_ptr<const RandomAccessFile> file);
 
+  // A zip that is read from its start, or a bzip2 or xz file, which has one entry.
+  static std::unique_ptr<Archive> of_stream(const std::string& path, std::unique_ptr<Reader> reader,
+                                            bool is_zip);
+
   // Returns nothing at the end. Throws Error, naming the file.
   virtual std::optional<ArchiveEntry> next_entry() = 0;
   // The offset of the damaged tar header that next_entry() last skipped, if any. The call clears it.
   virtual std::optional<int64_t> take_damage() = 0;
 };
-
-// The most that is held in memory so that a compressed file can be read out of order.
-inline constexpr int64_t kMaxUnpackedBytes = int64_t{1} << 30;
-
-// Reads the rest of `reader` into memory. Past the limit, it throws an Error with the message `too_large`.
-std::unique_ptr<RandomAccessFile> hold_in_memory(Reader& reader, const std::string& too_large);
-
-// Opens a file whose index is at its end. If it is wrapped in gzip or zstd, or is small and remote, it is
-// held in memory.
-std::unique_ptr<RandomAccessFile> open_unpacked(const std::string& path);
 
 }  // namespace headrace
