@@ -145,7 +145,10 @@ class TimePredictor {
 
   Flow regrouped(int place, const Request& request, double needed, double count) {
     const bool by_output = graph_.stages[place].role() == NodeRole::Unbatch;
-    Flow elements = by_output ? input_of(place, request) : in_turn(place, request);
+    const bool overlaps = graph_.stages[place].role() == NodeRole::Filter && graph_.stages[place].calls != 1;
+    Flow elements = by_output  ? input_of(place, request)
+                    : overlaps ? parallel_map(place, request)
+                               : in_turn(place, request);
     elements.regroup(needed, count);
     if (by_output) add_own_work(place, request, elements);
     return elements;

@@ -33,8 +33,7 @@ std::string hint_for(const NodeReport& limit, const Report& report, int threads)
   }
   const bool has_function = limit.info.user_code != UserCode::None &&
                             (limit.info.role != NodeRole::Source || limit.parallelism > 1);
-  const bool is_serial = limit.info.role == NodeRole::Filter && limit.info.user_code == UserCode::Function;
-  if (has_function && !is_serial && limit.parallelism == 1 && threads > 1) {
+  if (has_function && limit.parallelism == 1 && threads > 1) {
     return "Set its num_parallel_calls to auto, so that calls overlap.";
   }
   const bool reads_ahead = std::any_of(report.nodes.begin(), report.nodes.end(), [](const NodeReport& node) {

@@ -161,3 +161,12 @@ def test_partitions_take_any_stated_type(pipeline, cli, printed, tmp_path):
     cli("write", pipeline("a: {type: range, stop: 1}"), "-o", tmp_path / "t/lr=0.5/ok=true", "--to", "parquet")
     file = pipeline("a: {type: parquet, path: 't/**/*.parquet', types: {lr: float32, ok: bool}}")
     assert printed(file) == [{"value": 0, "lr": 0.5, "ok": True}]
+
+
+def test_a_filters_calls_overlap_and_keep_their_order(pipeline, cli, printed):
+    function = "def f(value):\n    sleep(9 - value)\n    return value % 3 != 1"
+    file = pipeline(
+        f"a: {{type: range, stop: 9}}\nb: {{type: filter, input: a, num_parallel_calls: 4, fn: {json.dumps(function)}}}"
+    )
+    assert [each["value"] for each in printed(file)] == [0, 2, 3, 5, 6, 8]
+    assert json.loads(cli("run", file, "--report", "-").stdout)["nodes"]["b"]["parallelism"] == 4

@@ -118,6 +118,7 @@ class Stages:
         self,
         fn: Function,
         on_error: Literal["stop", "skip"] | None = None,
+        num_parallel_calls: int | Literal["auto"] | None = None,
         *,
         name: str | None = None,
         accept: Sequence[Literal["split-leak", "frozen-randomness", "normalize-scale", "no-shard"]] | None = None,
@@ -130,6 +131,8 @@ class Stages:
             fn: A lambda, or defs of which the last is called. Parameters take fields by name, and it returns one
                 bool.
             on_error: When an element fails here: stop the run, or skip that element and report it. Default: stop.
+            num_parallel_calls: How many calls overlap. With 1, the work happens when the reader asks. Default:
+                auto.
         """
         return self._then("filter", locals())
 

@@ -83,11 +83,10 @@ class Proposer {
 
   void parallelise(int place) {
     const Stage& stage = draft_[place];
-    if (stage.calls == kAuto || (stage.role() != NodeRole::Map && stage.role() != NodeRole::Interleave))
-      return;
+    const bool map = stage.role() == NodeRole::Map || stage.role() == NodeRole::Filter;
+    if (stage.calls == kAuto || (!map && stage.role() != NodeRole::Interleave)) return;
     Draft draft = draft_;
     draft.change(place, {{"num_parallel_calls", word("auto")}}).calls = kAuto;
-    const bool map = stage.role() == NodeRole::Map;
     offer(map ? "parallel_map" : "parallel_interleave", place,
           fmt::format("Set num_parallel_calls of {} to auto, so that {}.", stage.id,
                       map ? "its calls overlap" : "its branches are read at once"),

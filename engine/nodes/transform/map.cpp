@@ -45,11 +45,8 @@ class MapStream : public Stream {
 
   OrderedBuffer::Job next_job(int64_t room) {
     if (positions_.run() == 0) return {};
-    // A job may exceed the buffer's room, except when memory is so short that there is room for only one
-    // element.
-    const int64_t wanted =
-        !scheduler_.overlaps() || room == 1 ? std::min(room, scheduler_.job_size()) : scheduler_.job_size();
-    OrderedBuffer::Job job{.chunk = input_->next(slabs_.fit(std::min(wanted, positions_.run())))};
+    OrderedBuffer::Job job{
+        .chunk = input_->next(slabs_.fit(std::min(scheduler_.job_size(room), positions_.run())))};
     const int64_t position = positions_.position();
     positions_.advance(job.chunk.size);
     if (job.chunk.empty()) return job;
@@ -74,13 +71,8 @@ class MapStream : public Stream {
                      const Chunk& input) { return run(programs, input, position, destinations); };
     }
     job.limits = scheduler_.limits();
-    announce(job.limits.calls_wait ? job.limits.calls : std::min(job.limits.calls, node_.run->threads));
+    for (FunctionStage& stage : stages_) stage.announce(job.limits);
     return job;
-  }
-
-  void announce(int calls) {
-    if (std::exchange(announced_calls_, calls) == calls) return;
-    for (const FunctionStage& stage : stages_) stage.node().record().allow_parallel_calls(calls);
   }
 
   std::vector<Chunk> run(const Programs& programs, const Chunk& input, int64_t position,
@@ -125,7 +117,6 @@ class MapStream : public Stream {
   std::vector<FunctionStage> stages_;
   StreamPtr input_;
   SelectionCursor positions_;
-  int announced_calls_ = 0;
   // Last, because its threads use the other members.
   JobRunner jobs_{node_, scheduler_.overlaps(), std::bind_front(&MapStream::next_job, this),
                   keeps_order_ ? OrderedBuffer::Order::Kept : OrderedBuffer::Order::AsFinished};

@@ -91,7 +91,10 @@ void MapScheduler::expect(const Signature& input, const Signature& output, Work 
       std::min(add_counts(work.scratch_bytes.value_or(kGuessedJobBytes), output_bytes_), kMaxTensorBytes);
 }
 
-int64_t MapScheduler::job_size() const { return std::min(statistics_->sizer.elements(), most_per_job_); }
+// A job may exceed the buffer's room, except when memory is so short that there is room for only one element.
+int64_t MapScheduler::job_size(int64_t room) const {
+  return std::min({statistics_->sizer.elements(), most_per_job_, !overlaps() || room == 1 ? room : kEndless});
+}
 
 bool MapScheduler::is_quick(int64_t elements) const {
   return !waits_ && statistics_->sizer.is_quick(elements);

@@ -7,7 +7,7 @@
 
 namespace headrace {
 
-// How one pass of a map divides up its work: the size of a job, and how many are under way.
+// How one pass of a map or a filter divides up its work: the size of a job, and how many are under way.
 class MapScheduler {
  public:
   explicit MapScheduler(const StreamContext& context);
@@ -23,7 +23,7 @@ class MapScheduler {
 
   // Only the thread that makes the jobs calls these.
   void expect(const Signature& input, const Signature& output, Work work);
-  int64_t job_size() const;
+  int64_t job_size(int64_t room = kEndless) const;
   bool is_quick(int64_t elements) const;
   OrderedBuffer::Limits limits();
 

@@ -232,4 +232,9 @@ std::vector<Chunk> FunctionStage::run(const Program& program, const Chunk& input
   return results;
 }
 
+void FunctionStage::announce(const OrderedBuffer::Limits& limits) {
+  const int calls = limits.calls_wait ? limits.calls : std::min(limits.calls, node_.run->threads);
+  if (std::exchange(announced_calls_, calls) != calls) node_.record().allow_parallel_calls(calls);
+}
+
 }  // namespace headrace

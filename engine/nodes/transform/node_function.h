@@ -3,6 +3,7 @@
 #include "function/function.h"
 #include "nodes/transform/gpu_map.h"
 #include "pipeline/running/stream_context.h"
+#include "runtime/scheduling/ordered_buffer.h"
 
 namespace headrace {
 
@@ -29,6 +30,9 @@ class FunctionStage {
   // Not thread-safe, unlike run().
   const std::shared_ptr<const Program>& program_for(const SignaturePtr& input);
 
+  // Tells the profile how many calls may overlap. Not thread-safe either.
+  void announce(const OrderedBuffer::Limits& limits);
+
   // Timed and charged as this node's. Failures name it.
   std::vector<Chunk> run(const Program& program, const Chunk& input, int64_t position,
                          std::span<const Tensor> destinations) const;
@@ -41,6 +45,7 @@ class FunctionStage {
   CpuShare cpu_share_;
   SignaturePtr input_;
   std::shared_ptr<const Program> program_;
+  int announced_calls_ = 0;
 };
 
 }  // namespace headrace

@@ -15,7 +15,7 @@ Selection FilteringStream::restrict_to(const Selection& wanted) {
 Chunk FilteringStream::next(int64_t most) {
   // It asks for more each time that nothing is kept, so that a rare element is found quickly.
   for (int64_t wanted = most; kept_.empty(); wanted = multiply_counts(wanted, 2)) {
-    const Chunk chunk = input_->next(std::min(request_size(wanted), drops_.input().run()));
+    const Chunk chunk = input_->next(std::min({wanted, kMaxChunkElements, drops_.input().run()}));
     if (chunk.empty()) return {};
     keep_from(chunk, drops_.input().position(), picked_);
     surplus_ += chunk.size - 2 * picked_.size();

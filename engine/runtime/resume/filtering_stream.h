@@ -17,8 +17,6 @@ class FilteringStream : public Stream {
  protected:
   // Pushes what is kept of `chunk`, whose first element is the input's at `position`.
   virtual void keep_from(const Chunk& chunk, int64_t position, ChunkQueue& kept) = 0;
-  // How many elements to ask the input for when the reader wants `most`.
-  virtual int64_t request_size(int64_t most) const { return most; }
 
   Stream& input() { return *input_; }
 

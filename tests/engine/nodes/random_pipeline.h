@@ -61,7 +61,9 @@ class RandomPipeline {
                        R"(lambda value, y: {"value": value + y})");
       case 10:
         return add(
-            fmt::format("type: filter, input: {}, fn: 'lambda x: (x + random_int(0, 2)) % 3 != 0'", input));
+            fmt::format("type: filter, input: {}, num_parallel_calls: {}, fn: 'lambda x: (x + random_int(0, "
+                        "2)) % 3 != 0'",
+                        input, calls()));
       case 11:
         return add(fmt::format("type: skip, accept: [split-leak], input: {}, count: {}", input, below(20)));
       case 12: {
