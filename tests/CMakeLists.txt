@@ -4,6 +4,8 @@ set_property(TARGET Qt6::Test PROPERTY INTERFACE_COMPILE_DEFINITIONS QT_TESTLIB_
 
 # Tests spend their time compiling, not running.
 add_compile_options(-O0)
+# A program must be compiled as the library was whose precompiled header it uses.
+add_compile_options(-fPIC)
 
 add_library(headrace_test_support STATIC support/suite.cpp)
 target_include_directories(headrace_test_support PUBLIC ${PROJECT_SOURCE_DIR})

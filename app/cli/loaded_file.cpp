@@ -13,6 +13,13 @@
 namespace headrace::cli {
 namespace {
 
+std::optional<std::string> text_if_piped(const std::string& path) {
+  if (path != "-") return std::nullopt;
+  std::string text(kMaxYamlBytes + 1, '\0');  // more than the parser accepts
+  text.resize(std::fread(text.data(), 1, text.size(), stdin));
+  return text;
+}
+
 void update_status(LoadedFile& file) {
   if (const Problem* worst = file.worst_error()) file.status = status_for(*worst);
 }
@@ -59,7 +66,9 @@ std::string problems_json(const LoadedFile& file) {
 }  // namespace
 
 LoadedFile::LoadedFile(const std::string& path, const CheckOptions& check)
-    : LoadedPipeline(path, {check, "If you trust the file, add --allow-python."}) {}
+    : LoadedPipeline(path, {.check = check,
+                            .python_hint = "If you trust the file, add --allow-python.",
+                            .text = text_if_piped(path)}) {}
 
 void LoadedFile::log_problems() const {
   for (const Problem& problem : pipeline.problems)

@@ -70,7 +70,9 @@ Rank parse_rank(const std::string& text) {
 CLI::App& add_file_command(CLI::App& app, const std::string& name, const std::string& help,
                            Arguments& arguments) {
   CLI::App& command = *app.add_subcommand(name, help);
-  command.add_option("FILE", arguments.file, "The pipeline file")->required()->type_name("");
+  command.add_option("FILE", arguments.file, "The pipeline file, or - for standard input")
+      ->required()
+      ->type_name("");
   command
       .add_option_function<std::vector<std::string>>(
           "--set",
@@ -208,6 +210,7 @@ int parse_and_run(int argc, char** argv) {
       ->check(CLI::IsMember(shard_formats))
       ->type_name("KIND");
   write.add_option("-o,--output", shards.folder, "Their folder")->required()->type_name("DIR");
+  write.add_option("--live", arguments.check.live_callables)->group("");  // from the Python package
   add_size(write, "--shard-size", "About how large each is; 256MiB by default", shards.shard_bytes);
   add_integer(write, "--seed", "In place of the file's seed", INT64_MIN, INT64_MAX,
               [&](int64_t n) { arguments.run.seed = n; });
@@ -225,7 +228,8 @@ int parse_and_run(int argc, char** argv) {
                {"--dot", Format::Dot, "For Graphviz"},
                {"--cuda", Format::Cuda, "Each map's generated kernels, as CUDA C++"}});
 
-  CLI::App& cache = *app.add_subcommand("cache", "List or remove disk caches")->require_subcommand(1);
+  CLI::App& cache = *app.add_subcommand("cache", "List or remove disk caches");
+  cache.require_subcommand(1);
   add_cache_command(cache, "list", "Show each cache, its size and what it was made from", arguments);
   const CLI::App& clear =
       add_cache_command(cache, "clear", "Remove the caches, and no other file", arguments);

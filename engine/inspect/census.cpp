@@ -254,7 +254,7 @@ Census take_census(const NodeSetup& output, uint64_t seed, const std::string& la
   } catch (const Cancelled&) {  // NOLINT(bugprone-empty-catch): the census says that it is incomplete
   }
   const Report report = reader.report();
-  for (const NodeReport& each : report.nodes) taker.census.skipped += each.skipped;
+  taker.census.skipped += report.skipped_count();
   taker.census.skipped_examples = report.skipped;
   return std::move(taker.census);
 }

@@ -96,6 +96,12 @@ struct Report {
   int64_t rank = 0;
   int64_t ranks = 1;
   double began_at = 0;  // seconds since 1970, by which the ranks of a job are lined up
+
+  int64_t skipped_count() const {
+    int64_t count = 0;
+    for (const NodeReport& node : nodes) count += node.skipped;
+    return count;
+  }
 };
 
 // The document that `headrace run --report` writes.

@@ -315,3 +315,8 @@ def test_small_items_and_their_draws_do_not_depend_on_how_they_are_grouped(as_di
         assert len(list(zip(range(2500), loader, strict=False))) == 2500
         resumed.load_state_dict(loader.state_dict())
         assert [float(row["drawn"]) for row in resumed] == drawn[2500:]
+
+
+def test_a_range_does_not_take_its_start_for_its_stop():
+    with pytest.raises(TypeError):
+        hr.range(2, 6)

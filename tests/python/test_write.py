@@ -126,6 +126,13 @@ def test_from_python_a_second_call_finds_the_job_done(tmp_path):
     assert plain(hr.parquet(tmp_path / "out/*.parquet").loader()) == [{"line": b"aa"}, {"line": b"bb"}]
 
 
+def test_from_python_paths_are_stored_as_the_loader_gives_them(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "a.txt").touch()
+    hr.list_files("*.txt").write("out", "parquet")
+    assert plain(hr.parquet("out/*.parquet").loader()) == [{"path": b"a.txt"}]
+
+
 def test_the_advisor_proposes_shrinking_oversized_photos(cli, pipeline, tmp_path):
     for side in (40, 1200):
         (tmp_path / str(side)).mkdir()

@@ -12,7 +12,8 @@
 #include "ui/run/comparison_figures.h"
 #include "ui/run/differences.h"
 #include "ui/run/memory_table.h"
-#include "ui/run/run_tables.h"
+#include "ui/run/node_table.h"
+#include "ui/run/problem_list.h"
 #include "ui/style/theme.h"
 #include "ui/window/workspace.h"
 

@@ -5,7 +5,7 @@
 #include "ui/jobs/runner.h"
 #include "ui/run/differences.h"
 #include "ui/run/run_history.h"
-#include "ui/run/run_tables.h"
+#include "ui/run/side_table.h"
 #include "ui/style/layout.h"
 #include "ui/style/text.h"
 #include "ui/style/theme.h"

@@ -20,7 +20,8 @@ HistoryTable::HistoryTable(const RunHistory& history) : history_(history) {
   header()->setSectionResizeMode(QHeaderView::ResizeToContents);
   connect(&history, &RunHistory::changed, this, &HistoryTable::refresh);
   connect(this, &QTreeWidget::itemActivated, this, [this](QTreeWidgetItem* row) {
-    const RunHistory::Entry& entry = history_.entries().rbegin()[indexOfTopLevelItem(row)];
+    const RunHistory::Entry& entry =
+        history_.entries()[history_.entries().size() - 1 - indexOfTopLevelItem(row)];
     emit chosen(entry.profile ? entry.profile : profile_from({.report = entry.report, .finished = true}, 0));
   });
   on_theme_change(this, [this] { refresh(); });

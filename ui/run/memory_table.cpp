@@ -7,7 +7,7 @@
 #include "ui/charts/memory_chart.h"
 #include "ui/document/design.h"
 #include "ui/jobs/estimator.h"
-#include "ui/run/run_tables.h"
+#include "ui/run/side_table.h"
 #include "ui/style/layout.h"
 #include "ui/style/text.h"
 #include "ui/style/theme.h"

@@ -6,7 +6,7 @@
 #include "core/text.h"
 #include "ui/document/design.h"
 #include "ui/jobs/runner.h"
-#include "ui/run/run_tables.h"
+#include "ui/run/side_table.h"
 #include "ui/style/layout.h"
 #include "ui/style/small_controls.h"
 #include "ui/style/text.h"

@@ -140,10 +140,9 @@ class Attempt {
   }
 
   void note_skipped(const Report& report) {
-    int64_t skipped = 0;
-    for (const NodeReport& node : report.nodes) skipped += node.skipped;
     if (report.skipped.empty()) return;
-    sampling.notes << "Skipped " + count_text(skipped) + ". " + sentence_of(report.skipped.front());
+    sampling.notes << "Skipped " + count_text(report.skipped_count()) + ". " +
+                          sentence_of(report.skipped.front());
   }
 
   const Viewpoint& view_;

@@ -48,8 +48,7 @@ void write_to(const std::string& path, const std::string& text) {
 }
 
 ExitStatus conclude(const LoadedFile& file, const Report& report, const RunOutcome& outcome) {
-  int64_t skipped = 0;
-  for (const NodeReport& node : report.nodes) skipped += node.skipped;
+  const int64_t skipped = report.skipped_count();
   for (const std::string& line : file.describe_skipped(report)) log_line(line);
   if (skipped > std::ssize(report.skipped))
     log_line(fmt::format("{} skipped in all.", count_of(skipped, "element")));

@@ -229,9 +229,7 @@ std::string Session::report() const {
 
 nb::tuple Session::skipped() const {
   const Report report = profile_->report();
-  int64_t count = 0;
-  for (const NodeReport& node : report.nodes) count += node.skipped;
-  return nb::make_tuple(count, to_list(file_->describe_skipped(report)));
+  return nb::make_tuple(report.skipped_count(), to_list(file_->describe_skipped(report)));
 }
 
 }  // namespace headrace::python

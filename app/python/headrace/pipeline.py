@@ -71,6 +71,9 @@ class _Document:
     live: dict[str, Live] = field(default_factory=dict)  # by node
     output: str = ""
 
+    def shared_pickles(self) -> dict[str, SharedPickle]:
+        return {self.nodes[node]["callable"]: SharedPickle(live) for node, live in self.live.items()}
+
     def add(self, nodes: Sequence[_Node]) -> None:
         taken, wires, _, taken_variables = outline(self.text, str(self.path))
         ids: dict[_Node, str] = {}
@@ -200,11 +203,10 @@ class Pipeline(Stages):
 
     def _loader(self, options: LoadOptions, finish: Callable[[dict[str, Any]], Any] | None = None) -> Loader:
         document = self._document()
-        pickles = {document.nodes[node]["callable"]: SharedPickle(live) for node, live in document.live.items()}
         return load(
             document.path,
             **options,
-            _built=Built(self._text(document, document.path), document.places, pickles, finish),
+            _built=Built(self._text(document, document.path), document.places, document.shared_pickles(), finish),
         )
 
     def save(self, path: StrPath) -> None:
@@ -240,9 +242,21 @@ class Pipeline(Stages):
         command = [Path(__file__).parent / "bin/headrace", "write", f"--to={to}", f"--shard-size={shard_size}"]
         # Only a file's own Python nodes need permission.
         command += ["--allow-python"] * (allow_python or not any(node.file for node in self._nodes()))
-        with tempfile.TemporaryDirectory() as scratch:
-            command += [f"--output={os.fspath(folder)}", self._copy_into(Path(scratch))]
-            done = subprocess.run(list(map(str, command)), capture_output=True, text=True, errors="replace")
+        document = self._document()
+        pickles = document.shared_pickles()
+        for node in document.live:
+            name = document.nodes[node]["callable"]
+            command += ["--live", name, pickles[name].path]
+            document.nodes[node]["interpreter"] = sys.executable
+        # It runs in the pipeline's own folder, so that paths are stored as the loader gives them.
+        done = subprocess.run(
+            list(map(str, [*command, f"--output={os.path.abspath(folder)}", "-"])),
+            input=self._text(document, document.path),
+            cwd=document.path.parent,
+            capture_output=True,
+            encoding="utf-8",
+            errors="replace",
+        )
         if done.returncode != 0:
             raise (PipelineError if done.returncode == 2 else DataError)(done.stderr.strip())
         if done.stderr:

@@ -345,11 +345,11 @@ def webdataset(
 
 def range(
     stop: int,
+    *,
     start: int | None = None,
     step: int | None = None,
     field: str | None = None,
     on_error: Literal["stop", "skip"] | None = None,
-    *,
     name: str | None = None,
     accept: Sequence[Literal["split-leak", "frozen-randomness", "normalize-scale", "no-shard"]] | None = None,
     bypass: bool | None = None,

@@ -46,9 +46,13 @@ def definition(kind: str, summary: str, parameters: list[Parameter], is_method: 
     own = sorted((each for each in parameters if each[0] != "input"), key=lambda each: each[4] is not None)
     common = [each for each in own if each[0] in ("accept", "note", "bypass")]
     own = [each for each in own if each not in common]
+    # Moving `stop` ahead of `start` must not give range(2, 6) another meaning than Python's.
+    is_reordered = own != [each for each in parameters if each in own]
+    positional = [each for each in own if each[4] is None or not is_reordered]
     declared = ["self"] * is_method + [
-        *map(declaration, own),
+        *map(declaration, positional),
         "*",
+        *map(declaration, own[len(positional) :]),
         "name: str | None = None",
         *map(declaration, common),
     ]

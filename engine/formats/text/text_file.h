@@ -2,6 +2,7 @@
 
 #include "formats/block_reader.h"
 #include "formats/record_format.h"
+#include "formats/text/encodings.h"
 
 namespace headrace {
 
@@ -24,21 +25,6 @@ struct TextOptions {
   std::string encoding = "utf-8";  // as known_encoding() gives it
   size_t block_bytes = kBlockBytes;
 };
-
-// The encoding of a file whose bytes are wanted as they are.
-inline constexpr std::string_view kUndecoded = "none";
-// The name by which iconv knows an encoding. Throws Error if there is none.
-std::string known_encoding(std::string_view name);
-// What to say of text that is not UTF-8.
-inline constexpr std::string_view kEncodingRemedy =
-    "Set encoding to the one that it was saved in, such as windows-1252 or shift_jis.";
-// "is not UTF-8. Set encoding ...", or the same of another encoding.
-std::string is_not_in(std::string_view encoding);
-// The start of `text`, in quotes and on one line, for a message.
-std::string excerpt(std::string_view text);
-
-// Stands in decoded text for bytes that the file's encoding does not have. It is never part of UTF-8.
-inline constexpr char kUndecodable = '\xff';
 
 // Whole records, in UTF-8. It ends with a line end, even where the file does not.
 struct TextBlock {

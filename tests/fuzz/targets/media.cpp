@@ -35,7 +35,7 @@ void feed_image(std::string_view file) {
   const image::Image pixels = encoded.decode(region);
   promise(pixels.size == region.size(), "the region has the size that was asked for");
   for (int y = 0; y < pixels.size.height; ++y)
-    std::hash<std::string_view>()({pixels.row<char>(y), pixels.row_bytes()});
+    std::ignore = std::hash<std::string_view>()({pixels.row<char>(y), pixels.row_bytes()});
 }
 
 // 4 by 4 pixels, in one strip or one tile.

@@ -1,14 +1,13 @@
-#include "ui/run/run_tables.h"
+#include "ui/run/node_table.h"
 
-#include <QFocusEvent>
 #include <QHeaderView>
 #include <QRegularExpression>
 #include <cmath>
 
 #include "core/text.h"
 #include "ui/document/design.h"
-#include "ui/jobs/checker.h"
 #include "ui/jobs/runner.h"
+#include "ui/run/side_table.h"
 #include "ui/style/text.h"
 #include "ui/style/theme.h"
 #include "ui/timeline/shown_run.h"
@@ -104,12 +103,6 @@ class SortedRow : public QTreeWidgetItem {
   }
 };
 
-int64_t skipped_in(const Report& report) {
-  int64_t skipped = 0;
-  for (const NodeReport& node : report.nodes) skipped += node.skipped;
-  return skipped;
-}
-
 }  // namespace
 
 NodeTable::NodeTable(Design& design, const ShownRun& run) : run_(run) {
@@ -190,113 +183,6 @@ std::string to_csv(const Report& report) {
     csv += "," + csv_text(tuned_text(node)) + "\n";
   }
   return csv.toStdString();
-}
-
-ProblemList::ProblemList(const Checker& checker, const Runner& runner) : checker_(checker), runner_(runner) {
-  setAccessibleName("Problems");
-  setWordWrap(true);
-  setIconSize({11, 11});
-  setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
-  connect(&checker, &Checker::changed, this, &ProblemList::refresh);
-  connect(&runner, &Runner::updated, this, [this] {
-    if (skipped_in(runner_.report()) != skipped_) refresh();
-  });
-  for (const auto signal : {&QListWidget::itemClicked, &QListWidget::itemActivated})
-    connect(this, signal, this, [this](const QListWidgetItem* item) { choose(row(item)); });
-  on_theme_change(this, [this] { refresh(); });
-  refresh();
-}
-
-// Emits a copy, since going to the problem may refresh the list.
-void ProblemList::choose(int row) {
-  if (row < std::ssize(problems_)) emit chosen(Problem(problems_[row]));
-}
-
-void ProblemList::choose_next() {
-  if (problems_.empty()) return;
-  const int next = selectedItems().empty() ? 0 : (currentRow() + 1) % static_cast<int>(problems_.size());
-  setCurrentRow(next);
-  choose(next);
-}
-
-// Qt makes the first row current but does not select it, which would leave nothing to show what Enter does.
-void ProblemList::focusInEvent(QFocusEvent* event) {
-  QListWidget::focusInEvent(event);
-  if (event->reason() != Qt::MouseFocusReason && !problems_.empty())
-    setCurrentRow(std::max(0, currentRow()), QItemSelectionModel::ClearAndSelect);
-}
-
-void ProblemList::add(const Problem& problem, const QString& text, const QColor& colour) {
-  problems_.push_back(problem);
-  addItem(new QListWidgetItem(swatch(colour), text));
-}
-
-void ProblemList::refresh() {
-  const QString selected = selectedItems().empty() ? QString() : selectedItems().front()->text();
-  clear();
-  problems_.clear();
-  for (const Problem& problem : checker_.problems()) {
-    const bool warning = problem.kind == ProblemKind::Warning;
-    add(problem, (warning ? "warning · " : "") + sentence_of(problem),
-        warning ? theme().warning : theme().error);
-  }
-  const Report& report = runner_.report();
-  skipped_ = skipped_in(report);
-  emit count_changed(problems_.size() + skipped_);
-
-  for (const Problem& problem : report.skipped)
-    add(problem, "skipped · " + sentence_of(problem), theme().warning);
-  const int64_t unlisted = skipped_ - static_cast<int64_t>(report.skipped.size());
-  if (unlisted > 0) addItem("… and " + qstring(format_count(unlisted)) + " more skipped");
-  if (count() == 0) addItem("No problems.");
-  if (problems_.size() < static_cast<size_t>(count())) item(count() - 1)->setFlags(Qt::NoItemFlags);
-  if (const auto same = findItems(selected, Qt::MatchExactly); !same.empty()) setCurrentItem(same.front());
-}
-
-QTreeWidget* make_side_table(const QString& accessible_name) {
-  auto* table = new QTreeWidget;
-  table->setAccessibleName(accessible_name);
-  table->setRootIsDecorated(false);
-  table->setUniformRowHeights(true);
-  table->setIconSize({9, 9});
-  table->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
-  table->setStyleSheet(
-      "QTreeWidget { padding: 0; font-size: 11px; } QTreeWidget::item { padding: 1px 2px; }"
-      "QHeaderView::section { padding: 2px 4px; font-size: 11px; }");
-  table->header()->setStretchLastSection(false);
-  table->header()->setMinimumSectionSize(36);
-  return table;
-}
-
-void set_headings(QTreeWidget& table, const QStringList& headings) {
-  table.setHeaderHidden(headings.empty());
-  if (headings.empty()) return;
-  table.setColumnCount(static_cast<int>(headings.size()));
-  table.setHeaderLabels(headings);
-  align_figures(*table.headerItem());
-  table.header()->setSectionResizeMode(QHeaderView::ResizeToContents);
-  table.header()->setSectionResizeMode(0, QHeaderView::Stretch);
-}
-
-void add_heading(QTreeWidget& table, const QString& text) {
-  auto* row = new QTreeWidgetItem(&table, QStringList{text});
-  row->setFont(0, text_font(11, true));
-}
-
-void align_figures(QTreeWidgetItem& row, int first_column) {
-  for (int column = first_column; column < row.columnCount(); ++column)
-    row.setTextAlignment(column, Qt::AlignRight | Qt::AlignVCenter);
-}
-
-void select_nodes_from(QTreeWidget& table, Design& design) {
-  const auto select = [&table, &design] {
-    const QTreeWidgetItem* row = table.hasFocus() ? table.selectedItems().value(0) : nullptr;
-    const std::string id = row ? row->data(0, kNodeIdRole).toString().toStdString() : "";
-    if (design.document().node(id)) design.select({id});
-  };
-  QObject::connect(&table, &QTreeWidget::itemSelectionChanged, &table, select);
-  QObject::connect(&table, &QTreeWidget::itemClicked, &table, select);
-  QObject::connect(&table, &QTreeWidget::itemActivated, &table, select);
 }
 
 }  // namespace headrace::ui
