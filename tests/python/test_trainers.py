@@ -109,6 +109,8 @@ def test_hugging_face_trains_on_everything_and_resumes(run, expected, ranks):
             for step, resumed in runs[way]["resumed"].items():
                 assert resumed == runs[way]["whole"][int(step) :], (way, step)
         assert runs["accelerate"] == {"first": own[0][0], "rest": own[0][1:], "resumed": own[0][1:]}
+        # Accelerate pads the last step from the first that it has seen.
+        assert runs["prepared"]["resumed"][:-1] == runs["prepared"]["rest"][:-1] != []
     steps = 4 // ranks
     for way in ("elements", "wrapper"):
         orders = [

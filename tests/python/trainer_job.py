@@ -89,6 +89,7 @@ def lightning():
 def hugging_face():
     from accelerate import Accelerator
     from accelerate.data_loader import DataLoaderShard
+    from accelerate.utils import broadcast_object_list
     from transformers import Trainer, TrainingArguments
 
     class Model(torch.nn.Module):
@@ -146,6 +147,16 @@ def hugging_face():
     runs["accelerate"]["rest"] = [batch["value"].tolist() for batch in first]
     accelerator.load_state(FOLDER / "state")
     runs["accelerate"]["resumed"] = [batch["value"].tolist() for batch in loader]
+
+    def prepared(loader):
+        return accelerator.prepare(torch.utils.data.DataLoader(loader, batch_size=None))
+
+    steps = iter(prepared(loader := load("counted")))
+    next(steps)
+    state = broadcast_object_list([loader.state_dict()])[0]
+    runs["prepared"] = {"rest": [batch["value"].tolist() for batch in steps]}
+    (loader := load("counted")).load_state_dict(state)
+    runs["prepared"]["resumed"] = [batch["value"].tolist() for batch in prepared(loader)]
     write(accelerator.process_index, runs)
 
 

@@ -66,6 +66,7 @@ class _ActiveEpoch:
     steps: int
     synced: SyncedEpoch | None
     fetcher: Any  # see trainers.caller_reading_ahead()
+    wrapper: Any = None  # see trainers.accelerate_wrapper()
     is_over: bool = False
 
 
@@ -255,7 +256,8 @@ class Loader:
 
     def _place_in(self, active: _ActiveEpoch, seconds: float) -> Progress:
         """Waits up to `seconds` to learn whether the epoch has another batch."""
-        untrained = len(active.fetcher.batches) if active.fetcher else 0
+        untrained = len(active.fetcher.batches) if active.fetcher else trainers.held_by(active.wrapper)
+        untrained = min(untrained, active.steps - active.start.in_epoch)
         place = active.synced.progress() if active.synced else self._session.progress()
         place.in_epoch = active.steps - untrained
         place.in_all = active.start.in_all + place.in_epoch - active.start.in_epoch
@@ -306,7 +308,9 @@ class Loader:
         self._session.begin_epoch(start)
         self._position.begin(start)
         self._restored = None
-        self._under_way = self._latest = _ActiveEpoch(start, start.in_epoch, synced, trainers.caller_reading_ahead())
+        self._under_way = self._latest = _ActiveEpoch(
+            start, start.in_epoch, synced, trainers.caller_reading_ahead(), trainers.accelerate_wrapper()
+        )
         if not self._under_way.fetcher:  # Lightning's fetcher starts reading before it calls set_epoch()
             self._position.spent_epoch = None
         return self._under_way

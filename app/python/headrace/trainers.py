@@ -33,6 +33,22 @@ def caller_reading_ahead() -> Any:
     return next(filter(None, (_caller(module, "_PrefetchDataFetcher") for module in modules)), None)
 
 
+def accelerate_wrapper() -> Any:
+    """What Accelerate's prepare() has put around a DataLoader."""
+    return _caller("accelerate.data_loader", "DataLoaderDispatcher", "DataLoaderShard")
+
+
+def held_by(wrapper: Any) -> int:
+    """How many of the loader's elements it has read beyond the step under way: those of one step, on all ranks."""
+    # A stateful DataLoader takes its state before it reads ahead.
+    if wrapper is None or accelerate_wrapper() is not None:
+        return 0
+    if hasattr(wrapper.dataset, "process_index"):  # an IterableDatasetShard
+        return int(wrapper.dataset.batch_size * (1 if wrapper.dataset.split_batches else wrapper.dataset.num_processes))
+    is_dispatched = hasattr(wrapper, "split_batches") and not wrapper.split_batches
+    return int((wrapper.batch_size or 1) * (wrapper.state.num_processes if is_dispatched else 1))
+
+
 def data_loader_workers() -> int:
     """The DataLoader's number of workers if this process is one of them, else 0."""
     data = sys.modules.get("torch.utils.data")

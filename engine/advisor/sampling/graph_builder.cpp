@@ -246,9 +246,10 @@ FunctionTraits traits_of(const std::vector<std::shared_ptr<const Program>>& prog
 BuiltGraph build_graph(const CheckedPipeline& pipeline, const Plan& plan, const Sample& sample,
                        const RunOptions& run) {
   const WorkScope scope({current_work().control, {}, network_guard(plan.output().options->network)});
+  const int64_t local_ranks = plan.output().options->local_ranks;
   BuiltGraph result;
   CostGraph& graph = result.graph;
-  graph.threads = run.threads > 0 ? run.threads : default_threads();
+  graph.threads = run.threads > 0 ? run.threads : default_threads(local_ranks);
   graph.cores = std::min(graph.threads, usable_cpus());
   std::map<const NodeSetup*, int> places;
   for (const NodeSetup* node : plan.nodes) {
@@ -267,7 +268,7 @@ BuiltGraph build_graph(const CheckedPipeline& pipeline, const Plan& plan, const 
   graph.epochs = static_cast<double>(run.epochs.value_or(plan.epochs()));
   graph.limit = as_count(run.limit.value_or(kEndless));
   graph.memory_budget =
-      static_cast<double>(run.memory_budget > 0 ? run.memory_budget : default_memory_budget());
+      static_cast<double>(run.memory_budget > 0 ? run.memory_budget : default_memory_budget(local_ranks));
   return result;
 }
 
