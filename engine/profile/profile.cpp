@@ -61,7 +61,7 @@ Report Profile::report() const {
   for (size_t index = 0; index < records_.size(); ++index)
     records_[index]->fill(report.nodes[index], report.seconds);
   if (thread_log_ && report.seconds > 0) share_idle_time(report);
-  judge(report, first_waits, threads);
+  if (!report.epochs.empty()) judge(report, first_waits, threads);
   return report;
 }
 

@@ -58,7 +58,7 @@ std::string hint_for(const NodeReport& limit, const Report& report, int threads)
 }  // namespace
 
 void judge(Report& report, double start_up_wait, int threads) {
-  if (report.seconds <= 0 || report.epochs.empty() || report.nodes.size() < 2) return;
+  if (report.seconds <= 0 || report.nodes.size() < 2) return;
   const NodeReport& consumer = report.nodes.back();
   const bool only_start_up = !consumer.info.id.empty() && consumer.busy_share > kNegligibleShare &&
                              report.consumer_wait_seconds - start_up_wait < kNegligibleShare * report.seconds;

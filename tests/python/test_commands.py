@@ -27,3 +27,9 @@ def test_bare_names_work(cli, pipeline, tmp_path, command):
     assert (tmp_path / "out").exists() if " out" in command else said.stdout
     if "tf.data" in command:
         assert f'FOLDER = "{tmp_path}' in (tmp_path / "out").read_text()
+
+
+def test_a_job_that_was_already_finished_gets_no_verdict(cli, pipeline, tmp_path):
+    command = ["run", pipeline("a: {type: range, stop: 3}"), "--checkpoint", tmp_path / "c"]
+    assert "limits this pipeline" in cli(*command).stdout
+    assert "limits this pipeline" not in cli(*command, "--resume", tmp_path / "c").stdout
