@@ -65,6 +65,8 @@ def test_a_forked_child_is_refused_and_its_parent_goes_on(pipeline):
         loader = headrace.load(sys.argv[1])
         batches = iter(loader)
         batch = next(batches)
+        import warnings
+        warnings.filterwarnings("ignore", ".* is multi-threaded")  # Python's own, from 3.12
         if os.fork() == 0:
             for use in (batches.__next__, iter(loader).__next__, loader.state_dict, lambda: headrace.load(sys.argv[1])):
                 try:

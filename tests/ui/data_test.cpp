@@ -90,8 +90,7 @@ void choose(User& user, const QString& button, const QString& entry) {
   QMenu* menu = user.find<QPushButton>(button)->menu();
   QTimer::singleShot(0, menu, [=] {
     for (QAction* action : menu->actions()) {
-      if (action->text().remove('&').contains(entry))
-        return QTest::mouseClick(menu, Qt::LeftButton, {}, menu->actionGeometry(action).center());
+      if (action->text().remove('&').contains(entry)) return click_entry(*menu, action);
     }
     qFatal("the menu has no %s", qPrintable(entry));
   });

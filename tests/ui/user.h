@@ -1,5 +1,6 @@
 #pragma once
 
+#include <QMenu>
 #include <QTemporaryDir>
 #include <QTimer>
 #include <deque>
@@ -68,5 +69,12 @@ class User {
   std::deque<QString> answers_;
   QTimer dialog_watch_;
 };
+
+// Qt 6.8's menus ignore a click unless the mouse has moved since they opened.
+inline void click_entry(QMenu& menu, QAction* entry) {
+  const QPoint middle = menu.actionGeometry(entry).center();
+  for (int left = 8; left >= 0; --left) QTest::mouseMove(menu.windowHandle(), middle - QPoint(left, 0));
+  QTest::mouseClick(&menu, Qt::LeftButton, {}, middle);
+}
 
 }  // namespace headrace::ui

@@ -357,7 +357,7 @@ layout: {rows: [0, 0], mixed: [310, 0], slow: [640, 0], train: [990, 0]}
       user.click_button(button);
       auto* menu = qobject_cast<QMenu*>(QApplication::activePopupWidget());
       QVERIFY(menu && menu->actions().size() == 2);
-      QTest::mouseClick(menu, Qt::LeftButton, {}, menu->actionGeometry(menu->actions()[chain]).center());
+      click_entry(*menu, menu->actions()[chain]);
       QTRY_COMPARE(user.window.runner().state(), Runner::State::Done);
       QCOMPARE(user.window.runner().report().elements, elements);
     }
