@@ -4,6 +4,7 @@
 #include <set>
 
 #include "core/text.h"
+#include "core/work.h"
 #include "io/listing.h"
 #include "io/remote/download.h"
 #include "io/remote/files.h"
