@@ -4,6 +4,7 @@
 
 #include "io/location.h"
 #include "pipeline/document/references.h"
+#include "pipeline/document/variables.h"
 
 namespace headrace {
 namespace {
