@@ -231,8 +231,7 @@ int parse_and_run(int argc, char** argv) {
   CLI::App& cache = *app.add_subcommand("cache", "List or remove disk caches");
   cache.require_subcommand(1);
   add_cache_command(cache, "list", "Show each cache, its size and what it was made from", arguments);
-  const CLI::App& clear =
-      add_cache_command(cache, "clear", "Remove the caches, and no other file", arguments);
+  CLI::App& clear = add_cache_command(cache, "clear", "Remove the caches, and no other file", arguments);
 
   CLI::App& advise =
       add_file_command(app, "advise", "Measure for a moment, then list fixes and their effect", arguments);
