@@ -110,7 +110,10 @@ def test_hugging_face_trains_on_everything_and_resumes(run, expected, ranks):
                 assert resumed == runs[way]["whole"][int(step) :], (way, step)
         assert runs["accelerate"] == {"first": own[0][0], "rest": own[0][1:], "resumed": own[0][1:]}
         # Accelerate pads the last step from the first that it has seen.
-        assert runs["prepared"]["resumed"][:-1] == runs["prepared"]["rest"][:-1] != []
+        assert len(runs["prepared"]) > 6
+        for rest, resumed in runs["prepared"]:
+            assert resumed[:-1] == rest[:-1]
+            assert len(resumed) == len(rest)
     steps = 4 // ranks
     for way in ("elements", "wrapper"):
         orders = [

@@ -88,7 +88,7 @@ def lightning():
 
 def hugging_face():
     from accelerate import Accelerator
-    from accelerate.data_loader import DataLoaderShard
+    from accelerate.data_loader import DataLoaderShard, prepare_data_loader
     from accelerate.utils import broadcast_object_list
     from transformers import Trainer, TrainingArguments
 
@@ -148,15 +148,25 @@ def hugging_face():
     accelerator.load_state(FOLDER / "state")
     runs["accelerate"]["resumed"] = [batch["value"].tolist() for batch in loader]
 
-    def prepared(loader):
-        return accelerator.prepare(torch.utils.data.DataLoader(loader, batch_size=None))
+    def prepared(batch_size, dispatch, state=None):
+        """Each step's values, and the state after it."""
+        loader = load("counted", node="mine", set={"numbers.stop": 11}) if batch_size else load("counted")
+        if state:
+            loader.load_state_dict(state)
+        steps = prepare_data_loader(
+            torch.utils.data.DataLoader(loader, batch_size=batch_size),
+            "cpu",
+            put_on_device=True,
+            dispatch_batches=dispatch,
+        )
+        return [(batch["value"].tolist(), broadcast_object_list([loader.state_dict()])[0]) for batch in steps]
 
-    steps = iter(prepared(loader := load("counted")))
-    next(steps)
-    state = broadcast_object_list([loader.state_dict()])[0]
-    runs["prepared"] = {"rest": [batch["value"].tolist() for batch in steps]}
-    (loader := load("counted")).load_state_dict(state)
-    runs["prepared"]["resumed"] = [batch["value"].tolist() for batch in prepared(loader)]
+    runs["prepared"] = []
+    for way in [(None, True), (2, True), (2, False)]:
+        steps = prepared(*way)
+        for done, (_, state) in enumerate(steps, 1):
+            resumed = prepared(*way, state)
+            runs["prepared"].append([[values for values, _ in each] for each in (steps[done:] or steps, resumed)])
     write(accelerator.process_index, runs)
 
 

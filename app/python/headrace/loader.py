@@ -68,6 +68,12 @@ class _ActiveEpoch:
     fetcher: Any  # see trainers.caller_reading_ahead()
     wrapper: Any = None  # see trainers.accelerate_wrapper()
     is_over: bool = False
+    reached: Progress | None = None  # once it is left
+
+    def untrained(self) -> int:
+        """Batches that a trainer has read ahead of its step."""
+        read = self.steps - self.start.in_epoch
+        return min(len(self.fetcher.batches) if self.fetcher else trainers.held_by(self.wrapper, read), read)
 
 
 class Loader:
@@ -159,13 +165,16 @@ class Loader:
         """Where the job stands, after the last batch delivered. It holds only numbers and text."""
         self._follow_job()
         position = self._position
-        place = (
-            self._place_in(self._under_way, math.inf) if self._under_way else position.left_at or position.upcoming()
-        )
+        active = self._latest
+        # Accelerate meets the end while it reads a short last step, and trains on that later.
+        is_held = active and active.is_over and active.wrapper is not None and position.chosen_epoch is None
+        if active and (self._under_way or (is_held and active.untrained())):
+            place = self._place_in(active, math.inf)
+        else:
+            place = position.left_at or position.upcoming()
         state = {"version": _STATE_VERSION, "checkpoint": self._session.save(place)}
         if place.epoch == position.padded_epoch:
             state["pads_only"] = 1
-        active = self._latest
         if active and active.synced and place.epoch == active.start.epoch and active.synced.is_evening_out():
             state["evening_out"] = place.legs
         if place.epoch - 1 == position.unfinished_epoch:
@@ -256,9 +265,8 @@ class Loader:
 
     def _place_in(self, active: _ActiveEpoch, seconds: float) -> Progress:
         """Waits up to `seconds` to learn whether the epoch has another batch."""
-        untrained = len(active.fetcher.batches) if active.fetcher else trainers.held_by(active.wrapper)
-        untrained = min(untrained, active.steps - active.start.in_epoch)
-        place = active.synced.progress() if active.synced else self._session.progress()
+        untrained = active.untrained()
+        place = (active.reached or (active.synced or self._session).progress()).copy()
         place.in_epoch = active.steps - untrained
         place.in_all = active.start.in_all + place.in_epoch - active.start.in_epoch
         if not (active.is_over or untrained or self._facts["endless"]) and active.steps > active.start.in_epoch:
@@ -336,6 +344,7 @@ class Loader:
         if active is None or active is not self._under_way or not self._close.alive or is_forked():
             return
         place = self._place_in(active, _SECONDS_TO_SEE_THE_END)
+        active.reached = (active.synced or self._session).progress()
         self._position.leave(active.start.epoch, place)
         self._under_way = None
         self._session.end_epoch()

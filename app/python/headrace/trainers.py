@@ -38,15 +38,17 @@ def accelerate_wrapper() -> Any:
     return _caller("accelerate.data_loader", "DataLoaderDispatcher", "DataLoaderShard")
 
 
-def held_by(wrapper: Any) -> int:
-    """How many of the loader's elements it has read beyond the step under way: those of one step, on all ranks."""
+def held_by(wrapper: Any, read: int) -> int:
+    """How many of the `read` elements it holds beyond the step under way: those of one step, on all ranks."""
     # A stateful DataLoader takes its state before it reads ahead.
-    if wrapper is None or accelerate_wrapper() is not None:
+    if wrapper is None or wrapper.end_of_dataloader or accelerate_wrapper() is not None:
         return 0
     if hasattr(wrapper.dataset, "process_index"):  # an IterableDatasetShard
-        return int(wrapper.dataset.batch_size * (1 if wrapper.dataset.split_batches else wrapper.dataset.num_processes))
-    is_dispatched = hasattr(wrapper, "split_batches") and not wrapper.split_batches
-    return int((wrapper.batch_size or 1) * (wrapper.state.num_processes if is_dispatched else 1))
+        step = wrapper.dataset.batch_size * (1 if wrapper.dataset.split_batches else wrapper.dataset.num_processes)
+    else:
+        is_dispatched = hasattr(wrapper, "split_batches") and not wrapper.split_batches
+        step = (wrapper.batch_size or 1) * (wrapper.state.num_processes if is_dispatched else 1)
+    return int(read % step or step)  # the last step may be short
 
 
 def data_loader_workers() -> int:
