@@ -52,7 +52,7 @@ class WholeCodec : public Codec {
  public:
   Size size() const final { return size_; }
   Layout layout() const final { return layout_; }
-  Image decode(const Rect& region, int channels) final {
+  Image decode(const Rect& region, int channels) override {
     const Image stored = samples().part(region);
     return palette_ ? apply_palette(stored, *palette_, layout_.channels == 1 ? 1 : std::max(channels, 3))
                     : stored;

@@ -146,9 +146,12 @@ class TiffCodec final : public WholeCodec {
     const bool has_indices =
         page_.samples == 1 || (page_.samples == 2 && page_.colours == PHOTOMETRIC_PALETTE);
     if (has_indices && layout_.dtype == DType::UInt8) read_palette();
+    has_wide_palette_ =
+        page_.colours == PHOTOMETRIC_PALETTE && page_.samples == 1 && layout_.dtype == DType::UInt16;
+    if (has_wide_palette_) layout_ = {3, DType::UInt8};
     is_premultiplied_ = !all_bands && page_.colours == PHOTOMETRIC_RGB && page_.samples == 4 &&
                         layout_.dtype == DType::UInt8 && has_associated_alpha();
-    if (all_bands && page_.samples == 1 && !palette_) {
+    if (all_bands && page_.samples == 1 && !is_indexed()) {
       while (pages_ <= kMostBands && libtiff().TIFFReadDirectory(file_.get()) == 1 && Page(file_) == page_)
         ++pages_;
       file_.check(libtiff().TIFFSetDirectory(file_.get(), 0) == 1);
@@ -162,9 +165,21 @@ class TiffCodec final : public WholeCodec {
   std::string_view exif() const override { return exif_; }
   std::string_view decoder() const override { return "TIFF, libtiff"; }
 
+  Image decode(const Rect& region, int channels) override {
+    const Image stored = WholeCodec::decode(region, channels);
+    if (!has_wide_palette_) return stored;
+    const std::array<uint16_t*, 3> maps = colour_maps();
+    const Image rgb = Image::allocate(stored.size, 3);
+    for (int y = 0; y < rgb.size.height; ++y) {
+      for (int at = 0; at < 3 * rgb.size.width; ++at)
+        rgb.row(y)[at] = maps[at % 3][stored.row<uint16_t>(y)[at / 3]] >> 8;
+    }
+    return rgb;
+  }
+
   Image samples() override {
     if (page_.colours > PHOTOMETRIC_PALETTE) return read_as_rgb();
-    Image image = Image::allocate(size_, palette_ ? page_.samples : layout_.channels, layout_.dtype);
+    Image image = Image::allocate(size_, is_indexed() ? page_.samples : layout_.channels, page_.dtype());
     for (int page = 0; page < pages_; ++page) {
       file_.check(page == 0 || libtiff().TIFFReadDirectory(file_.get()) == 1);
       const bool is_planar = file_.field<uint16_t>(TIFFTAG_PLANARCONFIG) == PLANARCONFIG_SEPARATE;
@@ -181,6 +196,15 @@ class TiffCodec final : public WholeCodec {
 
  private:
   static constexpr size_t kOrientationAt = 18;
+
+  bool is_indexed() const { return palette_ || has_wide_palette_; }
+
+  std::array<uint16_t*, 3> colour_maps() const {
+    std::array<uint16_t*, 3> maps{};
+    file_.check(
+        libtiff().TIFFGetFieldDefaulted(file_.get(), TIFFTAG_COLORMAP, maps.data(), &maps[1], &maps[2]) == 1);
+    return maps;
+  }
 
   bool has_associated_alpha() const {
     uint16_t count = 0;
@@ -205,8 +229,7 @@ class TiffCodec final : public WholeCodec {
     const int top = (1 << page_.bits) - 1;
     std::array<uint16_t*, 3> maps{};
     if (page_.colours == PHOTOMETRIC_PALETTE) {
-      file_.check(libtiff().TIFFGetFieldDefaulted(file_.get(), TIFFTAG_COLORMAP, maps.data(), &maps[1],
-                                                  &maps[2]) == 1);
+      maps = colour_maps();
       layout_.channels = page_.samples == 2 ? 4 : 3;
     } else if (page_.bits == 8 && page_.colours != PHOTOMETRIC_MINISWHITE) {
       return;
@@ -285,6 +308,7 @@ class TiffCodec final : public WholeCodec {
   Page page_;
   // It holds only the orientation. The file itself would do, were it never a BigTIFF one.
   std::string exif_{"II*\0\x08\0\0\0\x01\0\x12\x01\x03\0\x01\0\0\0\x01\0\0\0\0\0\0\0", 26};
+  bool has_wide_palette_ = false;  // of 65,536 colours
   bool is_premultiplied_ = false;
   int pages_ = 1;
 };
