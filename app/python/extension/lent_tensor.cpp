@@ -92,7 +92,15 @@ nb::object dlpack(const LentTensor& self, nb::handle /*stream*/, nb::handle /*ma
   return capsule_of(copy == true ? copy_of(self.tensor()) : self.tensor(), std::nullopt);
 }
 
-nb::list texts_of(const LentTensor& self) {
+// As a str, bytes that are not UTF-8 become surrogates.
+nb::object object_of(std::string_view text, bool as_str) {
+  PyObject* made = as_str ? PyUnicode_DecodeUTF8(text.data(), std::ssize(text), "surrogateescape")
+                          : PyBytes_FromStringAndSize(text.data(), std::ssize(text));
+  if (made == nullptr) throw nb::python_error();
+  return nb::steal(made);
+}
+
+nb::list texts_of(const LentTensor& self, bool as_str) {
   if (self.tensor().dtype() != DType::Bytes) throw nb::type_error("this tensor holds numbers.");
   const std::span<const BytesView> values = self.tensor().values<BytesView>();
   auto texts = nb::steal<nb::list>(PyList_New(std::ssize(values)));
@@ -107,7 +115,7 @@ nb::list texts_of(const LentTensor& self) {
       same = std::exchange(latest[std::hash<std::string_view>()(text) % latest.size()], index);
     nb::object item = same < index && values[same].view() == text
                           ? nb::borrow(PyList_GetItem(texts.ptr(), static_cast<Py_ssize_t>(same)))
-                          : nb::bytes(text.data(), text.size());
+                          : object_of(text, as_str);
     PyList_SetItem(texts.ptr(), static_cast<Py_ssize_t>(index), item.release().ptr());
   }
   return texts;
@@ -167,7 +175,7 @@ void bind_tensor(nb::module_& module) {
       .def_prop_ro("dtype", [](const LentTensor& self) { return to_str(name_of(self.tensor().dtype())); })
       .def_prop_ro("shape", shape_of)
       .def_prop_ro("on_gpu", [](const LentTensor& self) { return !is_on_host(self.tensor()); })
-      .def("texts", texts_of)
+      .def("texts", texts_of, "as_str"_a = false)
       .def(
           "lend", [](const LentTensor& self, intptr_t stream) { return capsule_of(self.tensor(), stream); },
           "stream"_a = cuda::kUnknownStream)

@@ -5,7 +5,7 @@ are still queued, on streams that they do not name, so a later batch could overw
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, Literal
 
 from headrace.errors import DataError
@@ -25,27 +25,32 @@ class Framework:
     current_gpu: Callable[[], int | None] = lambda: None  # None leaves it to the launcher's local rank
 
 
-def _texts(tensor: Tensor) -> Any:
-    """Lone bytes, or an array of them. NumPy's own string types would drop trailing zeros."""
+def _texts(tensor: Tensor, as_str: bool) -> Any:
+    """A lone text, or an array of them. NumPy's own string types would drop trailing zeros."""
+    texts, shape = tensor.texts(as_str), tensor.shape
+    if not shape:
+        return texts[0]
     import numpy
 
-    texts = tensor.texts()
-    return numpy.array(texts, dtype=object).reshape(tensor.shape) if tensor.shape else texts[0]
+    return numpy.fromiter(texts, object, len(texts)).reshape(shape)
 
 
-def _nested_texts(tensor: Tensor) -> Any:
-    """Lone bytes, or lists of them."""
-    texts = _texts(tensor)
-    return texts.tolist() if tensor.shape else texts
+def _nested_texts(tensor: Tensor, as_str: bool) -> Any:
+    """A lone text, or lists of them."""
+    rank = len(tensor.shape)
+    if rank == 1:
+        return tensor.texts(as_str)
+    texts = _texts(tensor, as_str)
+    return texts.tolist() if rank else texts
 
 
-def _numpy() -> Framework:
+def _numpy(as_str: bool) -> Framework:
     from numpy import asarray
 
     def convert(tensor: Tensor) -> Any:
         dtype = tensor.dtype
         if dtype == "bytes":
-            return _texts(tensor)
+            return _texts(tensor, as_str)
         if dtype == "bfloat16":
             import ml_dtypes
 
@@ -55,12 +60,12 @@ def _numpy() -> Framework:
     return Framework(convert, takes_gpu_tensors=False)
 
 
-def _torch() -> Framework:
+def _torch(as_str: bool) -> Framework:
     from torch import cuda, from_dlpack, version
 
     def convert(tensor: Tensor) -> Any:
         if tensor.dtype == "bytes":
-            return _nested_texts(tensor)
+            return _nested_texts(tensor, as_str)
         if not tensor.on_gpu:
             return from_dlpack(tensor.lend())
         stream = cuda.current_stream(tensor.__dlpack_device__()[1])  # which the copy is queued on
@@ -85,14 +90,14 @@ class _Loan:
         return self._tensor.lend()
 
 
-def _jax() -> Framework:
+def _jax(as_str: bool) -> Framework:
     import jax
 
-    to_numpy = _numpy().convert
+    to_numpy = _numpy(as_str).convert
 
     def convert(tensor: Tensor) -> Any:
         if tensor.dtype == "bytes":
-            return _texts(tensor)
+            return _texts(tensor, as_str)
         if tensor.dtype == "int64" and not jax.config.jax_enable_x64:
             tensor = tensor.on_host()
             _require_32_bits(to_numpy(tensor))
@@ -121,7 +126,7 @@ def _require_32_bits(values: Any) -> None:
         )
 
 
-def _tensorflow() -> Framework:
+def _tensorflow(_as_str: bool) -> Framework:  # it has one type for both
     import tensorflow as tf
 
     def convert(tensor: Tensor) -> Any:
@@ -142,23 +147,20 @@ def _tensorflow() -> Framework:
     return Framework(convert, tf.test.is_built_with_cuda(), _VECTOR_BYTES, current_gpu)
 
 
-def _dlpack() -> Framework:
+def _dlpack(as_str: bool) -> Framework:
     def convert(tensor: Tensor) -> Any:
-        return _nested_texts(tensor) if tensor.dtype == "bytes" else tensor
+        return _nested_texts(tensor, as_str) if tensor.dtype == "bytes" else tensor
 
     return Framework(convert, takes_gpu_tensors=True)
 
 
-_MAKERS = {"numpy": _numpy, "torch": _torch, "jax": _jax, "tensorflow": _tensorflow, "dlpack": _dlpack}
-
-
-def _decoded(texts: Any) -> Any:
-    if isinstance(texts, bytes):
-        return texts.decode(errors="surrogateescape")
-    if isinstance(texts, list):
-        return [_decoded(each) for each in texts]
-    texts.flat[:] = [_decoded(each) for each in texts.flat]
-    return texts
+_MAKERS: dict[str, Callable[[bool], Framework]] = {
+    "numpy": _numpy,
+    "torch": _torch,
+    "jax": _jax,
+    "tensorflow": _tensorflow,
+    "dlpack": _dlpack,
+}
 
 
 def framework_named(name: str, text: str = "bytes") -> Framework:
@@ -166,8 +168,4 @@ def framework_named(name: str, text: str = "bytes") -> Framework:
         raise ValueError(f"framework must be one of {', '.join(_MAKERS)}, not {name!r}.")
     if text not in ("bytes", "str"):
         raise ValueError(f"text must be 'bytes' or 'str', not {text!r}.")
-    chosen = _MAKERS[name]()
-    if text == "bytes" or name == "tensorflow":  # which has one type for both
-        return chosen
-    convert = chosen.convert
-    return replace(chosen, convert=lambda each: _decoded(convert(each)) if each.dtype == "bytes" else convert(each))
+    return _MAKERS[name](text == "str")
