@@ -15,8 +15,10 @@ namespace {
 
 std::optional<std::string> text_if_piped(const std::string& path) {
   if (path != "-") return std::nullopt;
-  std::string text(kMaxYamlBytes + 1, '\0');  // more than the parser accepts
-  text.resize(std::fread(text.data(), 1, text.size(), stdin));
+  std::string text;
+  // One byte too many is enough for the parser to refuse it.
+  for (int byte = 0; text.size() <= kMaxYamlBytes && (byte = std::getchar()) != EOF;)
+    text += static_cast<char>(byte);
   return text;
 }
 

@@ -34,25 +34,11 @@ void add_integer(CLI::App& command, const std::string& name, const std::string& 
       ->multi_option_policy(CLI::MultiOptionPolicy::TakeLast);
 }
 
-// 512MiB, 1.5 GB, 2g. Zero if it is not a size.
-double parse_size(const std::string& text) {
-  const size_t digits = text.find_last_of("0123456789") + 1;
-  const double number = parse_number(text.substr(0, digits)).value_or(0);
-  std::string unit = lower_ascii(text.substr(digits));
-  std::erase(unit, ' ');
-  if (unit.empty() || unit == "b") return number;
-  const size_t power = std::string_view("kmgt").find(unit.front()) + 1;
-  const std::string rest = unit.substr(1);
-  if (power == 0 || !(rest.empty() || rest == "b" || rest == "ib")) return 0;
-  return number * std::pow(rest == "b" ? 1000 : 1024, power);
-}
-
 void add_size(CLI::App& command, const std::string& name, const std::string& help, int64_t& bytes) {
   const auto read = [name, &bytes](const std::string& text) {
-    const double size = parse_size(text);
-    if (!(size >= 1 && size < 0x1p62))
-      throw CLI::ValidationError(name, "write a size such as 512MiB or 1.5GiB, not " + text);
-    bytes = static_cast<int64_t>(size);
+    const std::optional<int64_t> size = parse_size(text);
+    if (!size) throw CLI::ValidationError(name, "write a size such as 512MiB or 1.5GiB, not " + text);
+    bytes = *size;
   };
   command.add_option_function<std::string>(name, read, help)->type_name("SIZE");
 }

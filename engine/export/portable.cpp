@@ -78,14 +78,7 @@ class PortableRewriter {
   void write_in_options() {
     for (const Override& change : job_.options.overrides) {
       overridden_.insert(change.name);
-      Value* variables = root().find("variables");
-      if (variables != nullptr && variables->find(change.name) != nullptr) {
-        variables->set(change.name, parse_override(change.value));
-      } else {
-        const size_t dot = change.name.rfind('.');
-        result_.document.set_parameter(change.name.substr(0, dot), change.name.substr(dot + 1),
-                                       parse_override(change.value));
-      }
+      write_override(result_.document, change.name, parse_override(change.value));
     }
     if (!job_.options.output.empty()) root().set("output", Value::scalar(job_.options.output));
   }

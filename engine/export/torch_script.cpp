@@ -1,6 +1,7 @@
 // A training script, with a stand-in model chosen from the pipeline's fields.
 #include <algorithm>
 
+#include "core/data/label_names.h"
 #include "core/text.h"
 #include "export/job.h"
 #include "export/python_text.h"
@@ -14,10 +15,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-bool is_one_of(const std::string& name, std::initializer_list<std::string_view> names) {
-  return std::find(names.begin(), names.end(), lower_ascii(name)) != names.end();
-}
-
 // A numeric field of a batch.
 struct Sample {
   std::string name;
@@ -25,10 +22,8 @@ struct Sample {
   Shape shape;       // of one sample
   std::string code;  // the tensor, with its axis of samples
 
-  bool is_label() const {
-    return is_one_of(name, {"label", "labels", "class", "class_id", "cls", "category"});
-  }
-  bool is_target() const { return is_label() || is_one_of(name, {"target", "targets", "y"}); }
+  bool is_label() const { return is_named_as(kLabelNames, name); }
+  bool is_target() const { return is_label() || is_named_as(kTargetNames, name); }
   bool is_tokens() const {
     return is_integer(dtype) && shape.rank() == 1 && (dtype > DType::Int8 || !shape.is_known());
   }

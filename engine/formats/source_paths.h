@@ -20,6 +20,15 @@ inline void check_time_unit(std::string_view field, std::string_view path, std::
       field, path, unit, first_unit);
 }
 
+// A sample of a source's files, with the first and the last. `most` is at least 2.
+template <typename File>
+std::vector<File> evenly_spaced(const std::vector<File>& files, size_t most) {
+  if (files.size() <= most) return files;
+  std::vector<File> some(most);
+  for (size_t index = 0; index < most; ++index) some[index] = files[index * (files.size() - 1) / (most - 1)];
+  return some;
+}
+
 // The files of a source, as its format sees them before the run.
 struct SourcePaths {
   std::vector<std::string> paths;

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/data/label_names.h"
 #include "core/text.h"
 #include "inspect/node_reader.h"
 #include "io/file.h"
@@ -19,8 +20,6 @@ namespace {
 
 using Role = FieldRoles::Role;
 
-constexpr std::string_view kLabelNames[] = {
-    "label", "labels", "cls", "class", "class_id", "image/class/label", "category", "target", "y"};
 constexpr std::string_view kIdentifiers =
     "id idx index key __key__ path file filename file_name url uuid guid image_id";
 constexpr std::string_view kImages = "image img photo encoded";
@@ -239,12 +238,14 @@ FieldRoles::FieldRoles(const Chunk& first, const std::string& label_name,
       fail("there is no field {} to take the classes from. {}", label_name,
            suggest_name(label_name, field_names(signature)));
   }
-  for (const std::string_view name : kLabelNames) {
+  const auto consider = [&](std::string_view name) {
     const auto found = std::ranges::find_if(signature, [&](const Field& field) {
       return lower_ascii(field.name) == name && !is_float(field.type.dtype) && field.type.shape.rank() <= 1;
     });
     if (label < 0 && found != signature.end()) label = static_cast<int>(found - signature.begin());
-  }
+  };
+  std::ranges::for_each(kLabelNames, consider);
+  std::ranges::for_each(kTargetNames, consider);
   // A file's name tells samples apart only where the file itself is not read.
   for (size_t field = 0; field < signature.size(); ++field) {
     if (roles[field] < Role::File && names_media(signature[field], first.columns[field]))

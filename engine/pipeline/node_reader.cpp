@@ -77,26 +77,21 @@ class NodeReader {
   }
 
   void sort_override(const Override& change) {
+    const auto [node, key] = target_of(document_, change.name);
     const Value* variables = document_.root().find("variables");
-    if (variables != nullptr && variables->find(change.name) != nullptr) {
-      variable_overrides_.set(change.name, parse_override(change.value));
-      return;
-    }
-    const size_t dot = change.name.rfind('.');
-    if (dot == std::string::npos) {
+    if (!node && (variables == nullptr || variables->find(key) == nullptr)) {
       const bool any = variables != nullptr && !variables->entries.empty();
-      return complain(fmt::format("--set {}: there is no such variable. {}", change.name,
-                                  any ? suggest_name(change.name, variables->keys())
+      return complain(fmt::format("--set {}: there is no such variable. {}", key,
+                                  any ? suggest_name(key, variables->keys())
                                       : "To set a parameter, write node.parameter."),
                       nullptr);
     }
-    const std::string id = change.name.substr(0, dot);
-    if (document_.node(id) == nullptr) {
-      return complain(fmt::format("--set {}: there is no node called {}. {}", change.name, id,
-                                  suggest_name(id, document_.node_ids())),
+    if (node && document_.node(*node) == nullptr) {
+      return complain(fmt::format("--set {}: there is no node called {}. {}", change.name, *node,
+                                  suggest_name(*node, document_.node_ids())),
                       nullptr);
     }
-    node_overrides_[id].set(change.name.substr(dot + 1), parse_override(change.value));
+    (node ? node_overrides_[*node] : variable_overrides_).set(key, parse_override(change.value));
   }
 
   void read_variables() {

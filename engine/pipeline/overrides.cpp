@@ -1,32 +1,32 @@
 #include "pipeline/overrides.h"
 
 #include "pipeline/edits.h"
+#include "pipeline/variable_uses.h"
 
 namespace headrace {
 namespace {
 
-bool is_variable(const Document& document, const std::string& name) {
-  const Value* variables = document.root().find("variables");
-  return variables != nullptr && variables->find(name) != nullptr;
-}
-
-void write(Document& document, const std::string& name, Value value) {
-  if (is_variable(document, name)) {
-    document.root().find("variables")->set(name, std::move(value));
-  } else {
-    document.set_parameter(name.substr(0, name.rfind('.')), name.substr(name.rfind('.') + 1),
-                           std::move(value));
-  }
-}
-
 Value read(const Document& document, const std::string& name) {
-  const Value* value = is_variable(document, name) ? document.root().find("variables")->find(name)
-                                                   : document.parameter(name.substr(0, name.rfind('.')),
-                                                                        name.substr(name.rfind('.') + 1));
+  const auto [node, key] = target_of(document, name);
+  const Value* value = node ? document.parameter(*node, key) : find_variable(document, key);
   return value != nullptr ? *value : Value();
 }
 
 }  // namespace
+
+OverrideTarget target_of(const Document& document, const std::string& name) {
+  const size_t dot = name.rfind('.');
+  if (dot == std::string::npos || find_variable(document, name) != nullptr) return {std::nullopt, name};
+  return {name.substr(0, dot), name.substr(dot + 1)};
+}
+
+void write_override(Document& document, const std::string& name, Value value) {
+  if (const auto [node, key] = target_of(document, name); node) {
+    document.set_parameter(*node, key, std::move(value));
+  } else {
+    document.root().find("variables")->set(key, std::move(value));
+  }
+}
 
 Value parse_override(const std::string& text) {
   const bool is_pattern = text.starts_with('{') && text.find(':') == std::string::npos;  // {a,b}.idx
@@ -45,9 +45,9 @@ Document with_options_written(Document document, const Catalogue& catalogue, con
   // The overrides' paths start from the current folder, so they are set in a copy that lies there.
   Document copy = document;
   copy.set_path({});
-  for (const auto& [name, text] : options.overrides) write(copy, name, parse_override(text));
+  for (const auto& [name, text] : options.overrides) write_override(copy, name, parse_override(text));
   move_document(copy, catalogue, document.path());
-  for (const auto& [name, text] : options.overrides) write(document, name, read(copy, name));
+  for (const auto& [name, text] : options.overrides) write_override(document, name, read(copy, name));
   return document;
 }
 

@@ -17,8 +17,9 @@ namespace {
 constexpr size_t kLongestValueKept = 80;
 constexpr size_t kMostDifferencesNamed = 5;
 
-uint64_t hash_of(std::string_view name) { return RandomKey().derive(name).bits(); }
-std::string hashed(std::string_view value) { return fmt::format("#{:016x}", hash_of(value)); }
+std::string hashed(std::string_view value) {
+  return fmt::format("#{:016x}", RandomKey().derive(value).bits());
+}
 
 // What is named like a secret, or a variable that a function puts into a URL's password or query.
 bool is_secret(const FingerprintEntry& entry, const CheckedPipeline& pipeline) {
@@ -36,29 +37,6 @@ std::string shortened(const FingerprintEntry& entry, const CheckedPipeline& pipe
   const bool kept =
       safe.size() <= kLongestValueKept && exact_json_string(safe) && !is_secret(entry, pipeline);
   return kept ? safe : hashed(safe);
-}
-
-void add(Tally& tally, int64_t index, uint64_t hash) {
-  tally.sum += hash;
-  tally.weighted_sum += hash * static_cast<uint64_t>(index);
-}
-
-DataSummary summarise_files(const NodeSetup& node, Unlisted unlisted) {
-  DataSummary summary{node.id};
-  for_each_source_file(node, unlisted, [&](std::string_view name, const auto& status) {
-    const int64_t file = summary.files++;
-    add(summary.names, file, hash_of(name));
-    if (!status) {
-      ++summary.unasked;
-      return;
-    }
-    add(summary.sizes, file, RandomKey(file).derive(status->size).bits());
-    // A local file's ctime, which follows the space, is left out: a job often resumes on a faithful copy of
-    // its data.
-    const std::string modified = status->version.substr(0, status->version.find(' '));
-    add(summary.times, file, RandomKey(file).derive(modified).bits());
-  });
-  return summary;
 }
 
 std::string describe_change(const FingerprintEntry& before, const FingerprintEntry& now) {
@@ -92,69 +70,6 @@ std::vector<std::string> differences(const std::vector<FingerprintEntry>& before
   }
   nodes.insert(nodes.end(), settings.begin(), settings.end());
   return nodes;
-}
-
-// The file whose hash accounts for the whole difference between the tallies; empty if there is none.
-template <typename Explains>
-std::string find_file(const NodeSetup& node, Explains explains) {
-  const auto files = source_files(node);
-  for (int64_t file = 0; file < files->size(); ++file) {
-    const BytesView name = files->field(file);
-    if (explains(static_cast<uint64_t>(file), name.view())) return std::string(name.view());
-  }
-  return {};
-}
-
-std::string changed_file(const NodeSetup& node, const Tally& before, const Tally& now) {
-  return find_file(node, [&](uint64_t index, std::string_view /*name*/) {
-    return (now.sum - before.sum) * index == now.weighted_sum - before.weighted_sum;
-  });
-}
-
-std::string describe_file(std::string_view name, bool is_size) {
-  if (is_size) return fmt::format("the size of {} has changed.", name);
-  return fmt::format(
-      "the modification time of {} has changed. If the data was only copied, add --ignore-file-times.", name);
-}
-
-std::string describe_change(const NodeSetup& node, const std::vector<OpenedFile>& opened, FileTimes times) {
-  std::map<uint64_t, const FileStatus*> by_hash;
-  for (const OpenedFile& file : opened) by_hash[file.path_hash] = &file.status;
-  const auto files = source_files(node);
-  std::vector<std::string> paths;
-  for (int64_t file = 0; file < files->size(); ++file) {
-    if (std::string path = files->name(file); !files->listed(file) && by_hash.contains(hash_of_path(path)))
-      paths.push_back(std::move(path));
-  }
-  auto path = paths.begin();
-  for (const FileStatus& now : file_statuses(paths)) {
-    const FileStatus& before = *by_hash.at(hash_of_path(*path));
-    if (before.size != now.size || (before.version != now.version && times == FileTimes::Compare))
-      return describe_file(*path, before.size != now.size);
-    ++path;
-  }
-  return {};
-}
-
-std::string describe_change(const NodeSetup& node, const DataSummary& before, DataSummary now,
-                            FileTimes times) {
-  const auto or_several = [](const std::string& name) {
-    return name.empty() ? "several of its files" : name;
-  };
-  if (before.files != now.files) {
-    const std::string added = find_file(node, [&](uint64_t /*index*/, std::string_view name) {
-      return hash_of(name) == now.names.sum - before.names.sum;
-    });
-    return fmt::format("it had {}, and now has {}{}.", count_of(before.files, "file"),
-                       format_count(now.files), added.empty() ? "" : ": " + added + " is new");
-  }
-  if (before.names != now.names) return "its files have other names, or another order.";
-  if (before.unasked == 0 && now.unasked > 0) now = summarise_files(node, Unlisted::AskAfterAll);
-  if (before.unasked != now.unasked) return {};
-  if (before.sizes != now.sizes)
-    return describe_file(or_several(changed_file(node, before.sizes, now.sizes)), true);
-  if (before.times == now.times || times == FileTimes::Ignore) return {};
-  return describe_file(or_several(changed_file(node, before.times, now.times)), false);
 }
 
 // Whether a checkpoint stays valid when `on_error: skip` is added to a node. A run that stopped at a failure
@@ -191,7 +106,7 @@ Checkpoint make_checkpoint(const CheckedPipeline& pipeline, uint64_t seed) {
   Checkpoint checkpoint{seed, fingerprint_of(plan.output())};
   for (FingerprintEntry& entry : checkpoint.fingerprint) entry.value = shortened(entry, pipeline);
   for (const NodeSetup* node : upstream_of(plan.output())) {
-    if (DataSummary summary = summarise_files(*node, Unlisted::AskIfFew); summary.files > 0)
+    if (DataSummary summary = summarise_data(*node); summary.files > 0)
       checkpoint.data.push_back(std::move(summary));
   }
   return checkpoint;
@@ -225,10 +140,9 @@ Progress progress_to_resume(Checkpoint saved, const Checkpoint& now, const Check
   for (const DataSummary& summary : now.data) {
     const auto before = std::find_if(saved.data.begin(), saved.data.end(),
                                      [&](const DataSummary& each) { return each.node == summary.node; });
-    const NodeSetup& node = *pipeline.find(summary.node)->setup;
-    std::string change =
-        describe_change(node, before == saved.data.end() ? DataSummary() : *before, summary, times);
-    if (change.empty() && summary.unasked > 0) change = describe_change(node, saved.opened, times);
+    const std::string change =
+        change_of_data(*pipeline.find(summary.node)->setup,
+                       before == saved.data.end() ? DataSummary() : *before, summary, saved.opened, times);
     if (change.empty()) continue;
     throw Error(Problem{
         .message = fmt::format("the data of {} has changed since the checkpoint: {}", summary.node, change),

@@ -1,27 +1,10 @@
 #pragma once
 
-#include "io/location.h"
 #include "pipeline/storing/fingerprint.h"
+#include "plan/data_summary.h"
 #include "plan/progress.h"
 
 namespace headrace {
-
-// One property of many files, in a few bytes. The weighted sum tells which file differs, if only one does.
-struct Tally {
-  uint64_t sum = 0;
-  uint64_t weighted_sum = 0;
-
-  bool operator==(const Tally&) const = default;
-};
-
-struct DataSummary {
-  std::string node;
-  int64_t files = 0;
-  Tally names;
-  Tally sizes;
-  Tally times;
-  int64_t unasked = 0;  // remote files that are left out of `sizes` and `times`
-};
 
 // All that a later run needs to continue this one, and to verify that it would give the same elements.
 struct Checkpoint {
@@ -39,7 +22,6 @@ struct Checkpoint {
 // take many requests.
 Checkpoint make_checkpoint(const CheckedPipeline& pipeline, uint64_t seed);
 
-enum class FileTimes { Compare, Ignore };
 enum class OtherRanks { Resume, Refuse };
 
 // Returns where `pipeline`, whose own checkpoint is `now`, must start in order to continue `saved`. If it

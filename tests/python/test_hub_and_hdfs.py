@@ -71,6 +71,12 @@ def test_listings_and_ranges(site):
         lines(f"{site}/gone.txt")
 
 
+def test_folders_are_a_tables_columns(site, tmp_path):
+    headrace.range(2).write(tmp_path / "data/table/year=2024", "parquet")
+    rows = headrace.parquet(f"{site}/table/*/*.parquet").loader()
+    assert [(row["year"], row["value"]) for row in rows] == [(2024, 0), (2024, 1)]
+
+
 def test_a_disk_cache_lasts_until_a_file_changes(site, stores, pipeline, printed, tmp_path):
     file = pipeline(f"a: {{type: text_lines, path: '{site}/b/*/*'}}\nb: {{type: cache, input: a, path: kept}}")
     assert printed(file) == [{"line": "b/c/3.txt"}]

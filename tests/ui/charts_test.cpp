@@ -9,6 +9,7 @@
 #include "tests/ui/watcher.h"
 #include "ui/charts/flow_charts.h"
 #include "ui/charts/memory_chart.h"
+#include "ui/jobs/report_figures.h"
 #include "ui/run/comparison_figures.h"
 #include "ui/run/differences.h"
 #include "ui/run/memory_table.h"

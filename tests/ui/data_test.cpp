@@ -7,6 +7,7 @@
 #include <QLabel>
 #include <QListWidget>
 #include <QMenu>
+#include <QPointer>
 #include <QProcess>
 #include <QPushButton>
 #include <QRandomGenerator>
@@ -169,6 +170,18 @@ class DataTest : public QObject {
     QTRY_COMPARE(user.find<QListWidget>("findings")->count(), 2);
     for (int edit = 0; edit < 3; ++edit) user.press(Qt::Key_Z, Qt::ControlModifier);
     QCOMPARE(user.text(), before);
+  }
+
+  void validation_reads_both_its_own_annotations_and_its_own_images() {
+    User user(
+        "headrace: 1\nnodes:\n  set: {type: coco, path: instances_train2017.json, images: "
+        "train2017}\n");
+    user.write("instances_val2017.json", "{}");
+    user.write("val2017/a.jpg", "");
+    open_tab(user, DataPage::Tab::Studio);
+    choose(user, "Add to the pipeline", "Validation");
+    QCOMPARE(user.parameter("val_set", "path"), "instances_val2017.json");
+    QCOMPARE(user.parameter("val_set", "images"), "val2017");
   }
 
   void a_letter_in_a_menu_is_not_the_canvas_shortcut() {
@@ -378,6 +391,9 @@ nodes:
     QTest::mouseClick(pages->viewport(), Qt::LeftButton, {},
                       pages->visualItemRect(pages->findItems("Shards", Qt::MatchExactly).at(0)).center());
     user.click_button("write shards");
+    const QPointer<QDialog> writing = user.find<QDialog>();
+    user.press(Qt::Key_E, Qt::ControlModifier);
+    QVERIFY(writing);
     QTRY_VERIFY(user.find<QLabel>("shard status")->text().endsWith("has 41 elements in 1 shard."));
     QVERIFY(!user.read("shards/shard-00000.tar").empty());
   }

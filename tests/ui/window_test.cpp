@@ -205,6 +205,31 @@ class WindowTest : public QObject {
     VERIFY_CONTAINS(user.find<QPlainTextEdit>("Command")->toPlainText().toStdString(), "code.py");
   }
 
+  void an_export_outlasts_an_edit() {
+    User user(kNaive);
+    user.press(Qt::Key_E, Qt::ControlModifier);
+    click_item(user.find<ExportDialog>()->findChild<QListWidget*>(), "tf.data");
+    user.will_answer(user.folder.filePath("code.py"));
+    user.find<QPushButton>("Export…")->click();
+    // Only the click is handled, so that the export's result is still to come.
+    QCoreApplication::sendPostedEvents(user.find<ExportDialog>(), QEvent::MetaCall);
+    user.window.design().edit(
+        "edit", [](Document& document) { document.set_parameter("storage", "count", Value::scalar("2")); });
+    QTRY_VERIFY(user.find<QPlainTextEdit>("Command"));
+    VERIFY_CONTAINS(user.read("code.py"), "tf.data");
+  }
+
+  void a_background_job_may_throw() {
+    QTest::ignoreMessage(QtWarningMsg, "A background job failed: std::bad_alloc");
+    BackgroundTask task;
+    bool has_begun = false;
+    task.start([&](const std::stop_token& /*stop*/, const BackgroundTask::Reply& reply) {
+      reply([&] { has_begun = true; });
+      throw std::bad_alloc();
+    });
+    QTRY_VERIFY(has_begun);
+  }
+
   void a_trace_opens_with_the_pipeline_as_it_ran() {
     User user;
     const QString trace = user.folder.filePath("run.json");

@@ -7,6 +7,7 @@
 #include "io/access_observer.h"
 #include "nodes/transform/node_function.h"
 #include "pipeline/running/dry_run.h"
+#include "pipeline/running/stream_context.h"
 #include "runtime/scheduling/control.h"
 #include "ui/style/text.h"
 #include "ui/style/theme.h"
@@ -94,12 +95,7 @@ StudioInput::StudioInput(Viewpoint view, const std::stop_token& stop) : position
   view.document.set_parameter(view.node, "fn", Value::scalar("lambda **fields: {**fields}"));
   checked = check_up_to(view, stop);
   map = checked.find(view.node)->setup.get();
-  view.node = map->inputs.front()->id;
-  Sampling sampling = take_elements(view, {}, stop);
-  if (sampling.elements.empty() && !sampling.failure.text.isEmpty())
-    throw Error(sampling.failure.text.toStdString());
-  if (sampling.elements.empty()) fail("{} has no element {}.", view.node, position + 1);
-  element = std::move(sampling.elements.front());
+  element = input_element(std::move(view), *map, stop);
 }
 
 Draws draw(const StudioInput& input, const std::string& function, int64_t first_epoch,
@@ -118,9 +114,9 @@ Draws draw(const StudioInput& input, const std::string& function, int64_t first_
   for (int64_t epoch = first_epoch; epoch < first_epoch + count; ++epoch) {
     rows.push_back(std::async(std::launch::async, [&, epoch] {
       const WorkScope inner(work);
-      const std::vector<Step> steps =
-          recorder.run(input.element.fields, Pass::of_epoch(epoch).key(input.checked.seed, map.id),
-                       input.position, epoch, input.decoded);
+      const std::vector<Step> steps = recorder.run(
+          input.element.fields, random_key_of(*input.map, Pass::of_epoch(epoch), input.checked.seed),
+          input.position, epoch, input.decoded);
       if (epoch == first_epoch) {
         Element original = input.element;
         for (const Step& step : steps) original = decodes(step) ? element_from(step, original) : original;

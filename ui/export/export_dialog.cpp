@@ -137,15 +137,18 @@ ExportDialog::ExportDialog(Design& design, Sources sources, QWidget* window)
     copy_->setText("Copied");
   });
   connect(list_, &QListWidget::currentRowChanged, this, &ExportDialog::show_page);
-  connect(&design, &Design::file_state_changed, this, &ExportDialog::show_page);
+  connect(&design, &Design::file_state_changed, this, [this] {
+    if (!is_exporting_) show_page();
+  });
   list_->setCurrentRow(0);
   list_->setFocus();
 }
 
-bool ExportDialog::is_writing() const { return shards_->is_writing(); }
+bool ExportDialog::is_writing() const { return is_exporting_ || shards_->is_writing(); }
 
 void ExportDialog::show_page() {
   background_.abandon();
+  is_exporting_ = false;
   const Page& page = pages()[std::max(0, list_->currentRow())];
   title_->setText(page.title);
   help_->setText(page.help);
@@ -245,6 +248,7 @@ void ExportDialog::export_code(ExportKind kind, const QString& ending, const QSt
   if (path.isEmpty()) return;
   show_page();
   show_status("Exporting…", "muted");
+  is_exporting_ = true;
   background_.start([this, kind, path, document = design_.document(), &catalogue = design_.catalogue(),
                      options = design_.check_options()](const std::stop_token& stop,
                                                         const BackgroundTask::Reply& reply) {
@@ -257,6 +261,7 @@ void ExportDialog::export_code(ExportKind kind, const QString& ending, const QSt
     } catch (const std::exception& error) {
       reply([this, reason = QString(error.what())] { show_status(reason, "error"); });
     }
+    reply([this] { is_exporting_ = false; });
   });
 }
 

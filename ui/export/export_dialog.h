@@ -63,6 +63,7 @@ class ExportDialog : public QDialog {
   QPushButton* copy_;
   QPushButton* first_;
   QPushButton* second_;
+  bool is_exporting_ = false;
   BackgroundTask background_;
 };
 

@@ -10,14 +10,6 @@
 namespace headrace::ui {
 namespace {
 
-Element input_element(Viewpoint view, const NodeSetup& node, const std::stop_token& stop) {
-  view.node = node.inputs.front()->id;
-  Sampling sampling = take_elements(view, {}, stop);
-  if (!sampling.elements.empty()) return std::move(sampling.elements.front());
-  if (!sampling.failure.text.isEmpty()) throw Error(sampling.failure.text.toStdString());
-  fail("{} has no element {}.", view.node, view.first + 1);
-}
-
 void add_lines(const Walkthrough& walk, Probe& probe) {
   for (const Walkthrough::Line& line : walk.lines) {
     QString value = qstring(line.texts.front());
@@ -48,11 +40,9 @@ Probe probe_function(const Viewpoint& view, bool eager, const std::stop_token& s
     explain_for(element.signature);
     if (!eager) return probe;
     probe.origin = qstring(element.origin);
-    const RandomKey key = Pass().key(checked.seed, node.id);
-    add_lines(
-        walk_through(node.parameters.text("fn"), function_options(node), element.signature, element.fields,
-                     node.facts.shard_label == 0 ? key : key.derive(node.facts.shard_label), view.first),
-        probe);
+    add_lines(walk_through(node.parameters.text("fn"), function_options(node), element.signature,
+                           element.fields, random_key_of(node, {}, checked.seed), view.first),
+              probe);
   } catch (const Error& error) {
     probe.problem = error.problem.node == view.node ? message_of(error.problem) : sentence_of(error.problem);
   } catch (const std::exception& error) {

@@ -2,6 +2,7 @@
 
 #include "ui/document/design.h"
 #include "ui/document/spacing.h"
+#include "ui/jobs/report_figures.h"
 #include "ui/jobs/runner.h"
 #include "ui/style/text.h"
 

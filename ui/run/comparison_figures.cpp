@@ -2,6 +2,7 @@
 
 #include <QLabel>
 
+#include "ui/jobs/report_figures.h"
 #include "ui/jobs/runner.h"
 #include "ui/run/differences.h"
 #include "ui/run/run_history.h"

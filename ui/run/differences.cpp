@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "core/text.h"
+#include "ui/jobs/report_figures.h"
 #include "ui/jobs/runner.h"
 #include "ui/style/text.h"
 #include "ui/style/theme.h"

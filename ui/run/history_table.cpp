@@ -5,6 +5,7 @@
 
 #include "profile/snapshot.h"
 #include "recording/recording.h"
+#include "ui/jobs/report_figures.h"
 #include "ui/jobs/runner.h"
 #include "ui/style/text.h"
 #include "ui/style/theme.h"

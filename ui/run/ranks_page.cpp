@@ -6,6 +6,7 @@
 
 #include "recording/straggler.h"
 #include "ui/document/design.h"
+#include "ui/jobs/report_figures.h"
 #include "ui/jobs/runner.h"
 #include "ui/style/layout.h"
 #include "ui/style/small_controls.h"

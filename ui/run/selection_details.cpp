@@ -5,6 +5,7 @@
 
 #include "core/text.h"
 #include "ui/document/design.h"
+#include "ui/jobs/report_figures.h"
 #include "ui/jobs/runner.h"
 #include "ui/run/side_table.h"
 #include "ui/style/layout.h"

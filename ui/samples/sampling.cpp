@@ -235,4 +235,12 @@ Sampling take_elements(Viewpoint view, const SampleRequest& request, const std::
   }
 }
 
+Element input_element(Viewpoint view, const NodeSetup& node, const std::stop_token& stop) {
+  view.node = node.inputs.front()->id;
+  Sampling sampling = take_elements(view, {}, stop);
+  if (!sampling.elements.empty()) return std::move(sampling.elements.front());
+  if (!sampling.failure.text.isEmpty()) throw Error(sampling.failure.text.toStdString());
+  fail("{} has no element {}.", view.node, view.first + 1);
+}
+
 }  // namespace headrace::ui

@@ -71,4 +71,7 @@ struct SampleRequest {
 // Throws as check_up_to() does.
 Sampling take_elements(Viewpoint view, const SampleRequest& request, const std::stop_token& stop);
 
+// What goes into `node` at the view's position. Throws Error if nothing does, and Cancelled.
+Element input_element(Viewpoint view, const NodeSetup& node, const std::stop_token& stop);
+
 }  // namespace headrace::ui

@@ -6,6 +6,7 @@
 #include "function/syntax/lexer.h"
 #include "function/syntax/names.h"
 #include "function/syntax/parser.h"
+#include "ui/jobs/report_figures.h"
 #include "ui/jobs/runner.h"
 #include "ui/style/text.h"
 

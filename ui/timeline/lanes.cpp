@@ -5,6 +5,7 @@
 
 #include "core/text.h"
 #include "profile/profile.h"
+#include "ui/jobs/report_figures.h"
 #include "ui/jobs/runner.h"
 #include "ui/style/text.h"
 

@@ -2,6 +2,7 @@
 
 #include "profile/profile.h"
 #include "ui/document/design.h"
+#include "ui/jobs/report_figures.h"
 #include "ui/jobs/runner.h"
 #include "ui/style/theme.h"
 

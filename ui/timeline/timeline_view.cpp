@@ -8,6 +8,7 @@
 #include "core/text.h"
 #include "profile/profile.h"
 #include "ui/document/design.h"
+#include "ui/jobs/report_figures.h"
 #include "ui/jobs/runner.h"
 #include "ui/style/text.h"
 #include "ui/timeline/shown_run.h"

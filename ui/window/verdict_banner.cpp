@@ -11,6 +11,7 @@
 #include "ui/document/outputs.h"
 #include "ui/jobs/advisor_job.h"
 #include "ui/jobs/checker.h"
+#include "ui/jobs/report_figures.h"
 #include "ui/jobs/runner.h"
 #include "ui/style/text.h"
 

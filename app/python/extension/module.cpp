@@ -8,6 +8,7 @@
 #include "app/python/extension/lent_tensor.h"
 #include "app/python/extension/session.h"
 #include "cuda/load/driver.h"
+#include "pipeline/document/literal.h"
 #include "python/process.h"
 
 namespace headrace::python {
@@ -110,6 +111,7 @@ NB_MODULE(_engine, module) {
   nanobind::set_leak_warnings(false);  // frameworks and daemon threads keep batches until the process ends
   module.attr("version") = HEADRACE_VERSION;
   module.def("is_forked", headrace::python::is_forked);
+  module.def("parse_size", [](const std::string& text) { return headrace::parse_size(text); });
   module.def("launched_rank", headrace::python::launched_rank);
   module.def("choose_gpu", headrace::cuda::choose_gpu, nanobind::arg("ordinal").none());
   headrace::python::bind_tensor(module);

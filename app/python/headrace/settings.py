@@ -4,9 +4,10 @@ import contextlib
 import json
 import operator
 import os
-import re
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
+
+from headrace.lib._engine import parse_size
 
 StrPath = str | os.PathLike[str]
 Function = Callable[..., Any] | str
@@ -23,12 +24,8 @@ def whole_number(name: str, value: Any, least: int, most: int) -> int:
 
 def bytes_of(size: float | str) -> int:
     """A memory budget, as a number or as --memory-budget takes it: 512MiB, 1.5 GB, 2g."""
-    written = re.fullmatch(r"\s*(\d+\.?\d*(?:e\+?\d+)?|\.\d+)\s*(?:b|([kmgt])(b|ib)?)?\s*", str(size).lower())
-    if written:
-        number, prefix, unit = written.groups()
-        count = float(number) * (1000 if unit == "b" else 1024) ** " kmgt".index(prefix or " ")
-        if 1 <= count < 2**62:
-            return int(count)
+    if count := parse_size(str(size).strip()):
+        return count
     raise ValueError(f"memory_budget must be a number of bytes, or a size such as '512MiB', not {size!r}.")
 
 

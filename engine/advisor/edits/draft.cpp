@@ -5,6 +5,7 @@
 #include "core/text.h"
 #include "nodes/order/shard.h"
 #include "pipeline/edits.h"
+#include "pipeline/overrides.h"
 
 namespace headrace::advisor {
 
@@ -26,7 +27,7 @@ Draft::Draft(CostGraph graph, const Document& document, const Catalogue& catalog
     const Value* input = document.parameter(stage.id, "input");
     const bool overridden =
         std::any_of(options.overrides.begin(), options.overrides.end(),
-                    [&](const Override& given) { return given.name.starts_with(stage.id + '.'); });
+                    [&](const Override& given) { return target_of(document, given.name).node == stage.id; });
     stage.movable =
         readers == (ends_the_run ? 0 : 1) && can_follow(place) && !stage.on_gpu &&
         (!overridden || (stage.role() != NodeRole::Map && stage.role() != NodeRole::Source)) &&

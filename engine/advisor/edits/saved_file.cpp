@@ -4,6 +4,7 @@
 
 #include "advisor/sampling/graph_builder.h"
 #include "core/text.h"
+#include "pipeline/overrides.h"
 #include "pipeline/variable_uses.h"
 
 namespace headrace::advisor {
@@ -19,10 +20,9 @@ class OverrideSorter {
       : document_(document), catalogue_(catalogue) {}
 
   bool could_matter(const Override& given) const {
-    if (find_variable(document_, given.name) != nullptr)
-      return variable_matters(given.name, given.value.find('/') != std::string::npos);
-    const size_t dot = given.name.rfind('.');
-    return parameter_matters(given.name.substr(0, dot), given.name.substr(dot + 1));
+    const auto [node, key] = target_of(document_, given.name);
+    return node ? parameter_matters(*node, key)
+                : variable_matters(key, given.value.find('/') != std::string::npos);
   }
 
  private:

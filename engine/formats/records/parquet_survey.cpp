@@ -150,15 +150,12 @@ class Surveyor {
     for (size_t index = 0; index < files_.paths.size(); ++index) {
       if (is_remote(files_.paths[index])) all.push_back(index);
     }
-    const size_t count = std::min(all.size(), kSampledRemoteFiles);
+    const std::vector<size_t> chosen = evenly_spaced(all, kSampledRemoteFiles);
     std::map<size_t, SeenFile> sample;
-    const auto nth = [&](size_t place) {
-      return all[place * (all.size() - 1) / std::max<size_t>(count - 1, 1)];
-    };
-    for (size_t place = 0; place < count; ++place) sample[nth(place)];
-    if (count > 0)
-      wait_for_all(count,
-                   [&](size_t place) { sample.at(nth(place)) = look_at(files_.paths[nth(place)], 0); });
+    for (const size_t index : chosen) sample[index];
+    if (!chosen.empty())
+      wait_for_all(chosen.size(),
+                   [&](size_t place) { sample.at(chosen[place]) = look_at(files_.paths[chosen[place]], 0); });
     return sample;
   }
 

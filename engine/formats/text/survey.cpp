@@ -7,6 +7,7 @@
 
 #include "core/text.h"
 #include "core/work.h"
+#include "formats/source_paths.h"
 #include "io/location.h"
 
 namespace headrace {
@@ -29,17 +30,9 @@ constexpr size_t kSamplingThreads = 8;
 
 bool has_remote(const TableFiles& files) { return std::ranges::any_of(files.paths, is_remote); }
 
-// Evenly spaced, with the first and the last.
-std::vector<std::string> spread(const std::vector<std::string>& paths, size_t most) {
-  if (paths.size() <= most) return paths;
-  std::vector<std::string> some(most);
-  for (size_t index = 0; index < most; ++index) some[index] = paths[index * (paths.size() - 1) / (most - 1)];
-  return some;
-}
-
 // The files that a survey may read. Even the size of a remote file may cost a request.
 std::vector<std::string> within_reach(const TableFiles& files) {
-  return has_remote(files) ? spread(files.paths, kRemoteSample.files) : files.paths;
+  return has_remote(files) ? evenly_spaced(files.paths, kRemoteSample.files) : files.paths;
 }
 
 // A size of -1 stands for any failure, which the run reports when it reaches that file.
@@ -107,7 +100,7 @@ void sample_file(TextFile& file, int64_t pieces) {
 // Returns whether no file failed.
 bool sample_files(const TableFiles& files, const OpenToSurvey& open) {
   const SampleSize size = has_remote(files) ? kRemoteSample : kLocalSample;
-  const std::vector<std::string> paths = spread(files.paths, size.files);
+  const std::vector<std::string> paths = evenly_spaced(files.paths, size.files);
   std::atomic<bool> sound = true;
   const auto sample = [&](size_t file) {
     try {

@@ -28,6 +28,10 @@ struct ShardSpec {
   ShardSpec(const NodeSetup& shard, const Parameters& parameters);
 };
 
+// This rank's elements: one of each round, or a stretch of consecutive ones.
+StreamPtr share_in_turn(const StreamContext& shard);
+StreamPtr share_as_stretch(const StreamContext& shard);
+
 // Whether the node is a shard with `by: files`.
 bool asks_for_files(const NodeSetup& node);
 

@@ -1,7 +1,6 @@
 #include "nodes/order/split.h"
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <unordered_map>
 
@@ -160,27 +159,28 @@ class SplitStream : public FilteringStream {
   // Returns null if the key is a file's contents, as reading those may fail.
   std::shared_ptr<Members> list_members(const RandomAccess& all) {
     auto members = std::make_shared<Members>();
+    bool has_files = false;
     const auto add = [&](const Chunk& chunk, int64_t first) {
-      for (int64_t row = 0; row < chunk.size; ++row) {
+      has_files = has_files || (key_ && key_is_a_file(chunk));
+      for (int64_t row = 0; row < chunk.size && !has_files; ++row) {
         if (row % kMaxChunkElements == 0) throw_if_cancelled();
         if (belongs(chunk, row, first + row)) members->positions.push_back(first + row);
       }
     };
-    if (!key_) {
-      add({.size = all.size}, 0);
-    } else if (all.size > 0 && key_is_a_file(all.fetch(std::array<int64_t, 1>{0}))) {
-      return nullptr;
-    } else {
-      all.scan({*key_}, add);
-    }
+    key_ ? all.scan({*key_}, add) : add({.size = all.size}, 0);
+    if (has_files) return nullptr;
     members->positions.shrink_to_fit();
     members->charge.set(members->positions.size() * sizeof(int64_t));
     return members;
   }
 
   bool key_is_a_file(const Chunk& chunk) const {
-    const Tensor value = chunk.columns[field_named_by("key", *chunk.signature, *key_)].row(0);
-    return value.dtype() == DType::Bytes && value.count() > 0 && value.values<BytesView>()[0].is_deferred();
+    const auto has_a_file = [](const Tensor& values) {
+      return values.dtype() == DType::Bytes &&
+             std::ranges::any_of(values.values<BytesView>(), &BytesView::is_deferred);
+    };
+    return std::ranges::any_of(chunk.columns[field_named_by("key", *chunk.signature, *key_)].tensors(),
+                               has_a_file);
   }
 
   bool belongs(const Chunk& chunk, int64_t row, int64_t position) const {

@@ -3,10 +3,11 @@
 
 #include "nodes/python/parallel_calls.h"
 
-#include "nodes/python/python_node.h"
+#include "nodes/python/python_probe.h"
 #include "profile/activity.h"
 #include "runtime/host/machine.h"
 #include "runtime/scheduling/ordered_buffer.h"
+#include "runtime/streams/numbered_input.h"
 #include "runtime/tuning/chunk_sizer.h"
 
 namespace headrace {
@@ -57,10 +58,7 @@ class ParallelCalls : public Stream {
         finish_(std::move(finish)),
         input_(std::move(input)) {}
 
-  Selection restrict_to(const Selection& wanted) override {
-    positions_ = SelectionCursor(wanted);
-    return input_->restrict_to(wanted);
-  }
+  Selection restrict_to(const Selection& wanted) override { return input_.restrict_to(wanted); }
 
   Chunk next(int64_t most) override { return checked_result(setup_, jobs_.next(most)); }
 
@@ -80,15 +78,15 @@ class ParallelCalls : public Stream {
   }
 
   OrderedBuffer::Job next_job(int64_t room) {
-    if (positions_.run() == 0) return {};
     // A job may exceed the buffer's room, except when memory is so short that there is room for only one.
     const int64_t most = calls_ == 1 || room == 1 ? room : kEndless;
     if (tuned_) limit_workers();
     const int calls = workers();
     node_.record().allow_parallel_calls(calls);
     const int64_t size = node_.run->optimize ? std::min(statistics_->sizer.elements(), kMostPerJob) : 1;
+    auto piece = input_.next(std::min(most, size));
     OrderedBuffer::Job job{
-        .chunk = input_->next(std::min({most, size, positions_.run()})),
+        .chunk = std::move(piece.chunk),
         .limits = {.capacity = kJobsAheadPerWorker * size * calls,
                    .refill = size,
                    .calls = calls,
@@ -97,10 +95,7 @@ class ParallelCalls : public Stream {
                    .tuned = pool_->is_growing() ? nullptr : tuned_.get(),
                    .tuned_unit = kJobsAheadPerWorker * size}};
     if (!job.chunk.empty() && !job.chunk.failed())
-      job.work = [this, position = positions_.position()](const Chunk& input) {
-        return run(input, position);
-      };
-    positions_.advance(job.chunk.size);
+      job.work = [this, position = piece.position](const Chunk& input) { return run(input, position); };
     return job;
   }
 
@@ -131,8 +126,7 @@ class ParallelCalls : public Stream {
   const python::CallSpec terms_;
   const RandomKey key_;
   const CallOutcome finish_;
-  StreamPtr input_;
-  SelectionCursor positions_;
+  NumberedInput input_;
   // Last, because its threads use the other members.
   JobRunner jobs_{node_, calls_ != 1, std::bind_front(&ParallelCalls::next_job, this)};
 };

@@ -1,6 +1,6 @@
 #include "nodes/common/common.h"
 #include "nodes/python/parallel_calls.h"
-#include "nodes/python/python_node.h"
+#include "nodes/python/python_probe.h"
 
 namespace headrace {
 namespace {

@@ -4,7 +4,7 @@
 
 #include "nodes/common/common.h"
 #include "nodes/python/parallel_calls.h"
-#include "nodes/python/python_node.h"
+#include "nodes/python/python_probe.h"
 #include "nodes/transform/map_scheduler.h"
 #include "pipeline/running/dry_run.h"
 #include "pipeline/training_warnings.h"

@@ -2,7 +2,7 @@
 
 #include "nodes/common/common.h"
 #include "nodes/detection/source_guesses.h"
-#include "nodes/python/python_node.h"
+#include "nodes/python/python_probe.h"
 #include "pipeline/training_warnings.h"
 #include "runtime/streams/chunk_queue.h"
 

@@ -4,6 +4,7 @@
 #include "pipeline/training_warnings.h"
 #include "runtime/resume/filtering_stream.h"
 #include "runtime/streams/loading_stream.h"
+#include "runtime/streams/numbered_input.h"
 #include "runtime/streams/row_picker.h"
 
 namespace headrace {
@@ -20,20 +21,14 @@ class JudgedStream : public Stream {
         passes_contents_(!context.wants_all_first()),
         input_(context.input()) {}
 
-  Selection restrict_to(const Selection& wanted) override {
-    positions_ = SelectionCursor(wanted);
-    return input_->restrict_to(wanted);
-  }
+  Selection restrict_to(const Selection& wanted) override { return input_.restrict_to(wanted); }
 
   Chunk next(int64_t most) override { return jobs_.next(most); }
 
  private:
   OrderedBuffer::Job next_job(int64_t room) {
-    if (positions_.run() == 0) return {};
-    OrderedBuffer::Job job{.chunk = input_->next(std::min(
-                               loaded_ ? loader_.group() : scheduler_.job_size(room), positions_.run()))};
-    const int64_t position = positions_.position();
-    positions_.advance(job.chunk.size);
+    auto piece = input_.next(loaded_ ? loader_.group() : scheduler_.job_size(room));
+    OrderedBuffer::Job job{.chunk = std::move(piece.chunk)};
     if (job.chunk.empty()) return job;
     if (!job.chunk.failed()) {
       const std::shared_ptr<const Program> program = stage_.program_for(job.chunk.signature);
@@ -44,8 +39,9 @@ class JudgedStream : public Stream {
       // Remote files that the function reads are fetched side by side, and go on with their elements.
       loaded_ = fields_read_ && loader_.overlaps(job.chunk, &*fields_read_);
       job.quick = scheduler_.is_quick(job.chunk.size);
-      job.work = [=, this, loaded = loaded_ ? loader_.load(job.chunk, &*fields_read_) : std::vector<Chunk>()](
-                     const Chunk& input) {
+      job.work = [this, program, position = piece.position,
+                  loaded = loaded_ ? loader_.load(job.chunk, &*fields_read_)
+                                   : std::vector<Chunk>()](const Chunk& input) {
         MapScheduler::Call call(scheduler_);
         std::vector<Chunk> judged;
         if (loaded.empty()) judge(*program, input, input, position, judged);
@@ -78,8 +74,7 @@ class JudgedStream : public Stream {
   MapScheduler scheduler_;
   FieldNames fields_read_;
   bool passes_contents_;  // not to a shuffle that would hold them all
-  StreamPtr input_;
-  SelectionCursor positions_;
+  NumberedInput input_;
   FileLoader loader_;
   bool loaded_ = false;  // the last chunk's files
   // Last, because its threads use the other members.

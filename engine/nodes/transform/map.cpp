@@ -9,6 +9,7 @@
 #include "runtime/scheduling/ordered_buffer.h"
 #include "runtime/storage/batch_slabs.h"
 #include "runtime/streams/loading_stream.h"
+#include "runtime/streams/numbered_input.h"
 
 namespace headrace {
 namespace {
@@ -27,16 +28,13 @@ class MapStream : public Stream {
     for (std::optional<StreamContext> stage = context; stage;) {
       stages_.emplace_back(*stage);
       std::optional<StreamContext> earlier = stage->fused_input();
-      if (!earlier) input_ = stage->input();
+      if (!earlier) input_ = NumberedInput(stage->input());
       stage = std::move(earlier);
     }
     std::ranges::reverse(stages_);
   }
 
-  Selection restrict_to(const Selection& wanted) override {
-    positions_ = SelectionCursor(wanted);
-    return input_->restrict_to(wanted);
-  }
+  Selection restrict_to(const Selection& wanted) override { return input_.restrict_to(wanted); }
 
   Chunk next(int64_t most) override { return jobs_.next(most); }
 
@@ -44,11 +42,8 @@ class MapStream : public Stream {
   using Programs = std::vector<std::shared_ptr<const Program>>;
 
   OrderedBuffer::Job next_job(int64_t room) {
-    if (positions_.run() == 0) return {};
-    OrderedBuffer::Job job{
-        .chunk = input_->next(slabs_.fit(std::min(scheduler_.job_size(room), positions_.run())))};
-    const int64_t position = positions_.position();
-    positions_.advance(job.chunk.size);
+    auto piece = input_.next(slabs_.fit(std::min(scheduler_.job_size(room), input_.run())));
+    OrderedBuffer::Job job{.chunk = std::move(piece.chunk)};
     if (job.chunk.empty()) return job;
     if (!job.chunk.failed()) {
       Programs programs;
@@ -67,8 +62,10 @@ class MapStream : public Stream {
       scheduler_.expect(*job.chunk.signature, *programs.back()->output(), work);
       job.quick = scheduler_.is_quick(job.chunk.size);
       std::vector<Tensor> destinations = slabs_.claim(*programs.back()->output(), job.chunk.size);
-      job.work = [this, position, programs = std::move(programs), destinations = std::move(destinations)](
-                     const Chunk& input) { return run(programs, input, position, destinations); };
+      job.work = [this, position = piece.position, programs = std::move(programs),
+                  destinations = std::move(destinations)](const Chunk& input) {
+        return run(programs, input, position, destinations);
+      };
     }
     job.limits = scheduler_.limits();
     for (FunctionStage& stage : stages_) stage.announce(job.limits);
@@ -115,8 +112,7 @@ class MapStream : public Stream {
   bool keeps_order_;
   BatchSlabs slabs_;
   std::vector<FunctionStage> stages_;
-  StreamPtr input_;
-  SelectionCursor positions_;
+  NumberedInput input_;
   // Last, because its threads use the other members.
   JobRunner jobs_{node_, scheduler_.overlaps(), std::bind_front(&MapStream::next_job, this),
                   keeps_order_ ? OrderedBuffer::Order::Kept : OrderedBuffer::Order::AsFinished};

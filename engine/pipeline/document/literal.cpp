@@ -56,6 +56,20 @@ std::optional<double> parse_number(std::string_view text) {
   return parse_whole<double>(plain);
 }
 
+std::optional<int64_t> parse_size(std::string_view text) {
+  const size_t digits = text.find_last_of("0123456789") + 1;
+  double size = parse_number(text.substr(0, digits)).value_or(0);
+  std::string unit = lower_ascii(text.substr(digits));
+  std::erase(unit, ' ');
+  if (!unit.empty() && unit != "b") {
+    const size_t power = std::string_view("kmgt").find(unit.front()) + 1;
+    const std::string rest = unit.substr(1);
+    if (power == 0 || !(rest.empty() || rest == "b" || rest == "ib")) return std::nullopt;
+    size *= std::pow(rest == "b" ? 1000 : 1024, power);
+  }
+  return size >= 1 && size < 0x1p62 ? std::optional(static_cast<int64_t>(size)) : std::nullopt;
+}
+
 std::optional<bool> parse_boolean(std::string_view text) {
   const std::string word = lower_ascii(text);
   if (word == "true" || word == "yes" || word == "on") return true;

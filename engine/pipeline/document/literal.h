@@ -13,6 +13,8 @@ namespace headrace {
 std::optional<int64_t> parse_integer(std::string_view text);
 // Also .inf and .nan, and JSON writers' Infinity and NaN.
 std::optional<double> parse_number(std::string_view text);
+// Bytes, at least one: 4096, 512MiB, 1.5 GB, 2g.
+std::optional<int64_t> parse_size(std::string_view text);
 // true, yes and on, or their opposites, in any case.
 std::optional<bool> parse_boolean(std::string_view text);
 

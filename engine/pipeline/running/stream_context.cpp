@@ -19,10 +19,12 @@ StreamPtr StreamContext::open() const {
              : std::move(stream);
 }
 
-RandomKey StreamContext::key(const Pass& pass) const {
-  const RandomKey key = pass.key(seed(), node_->id);
-  return node_->facts.shard_label == 0 ? key : key.derive(node_->facts.shard_label);
+RandomKey random_key_of(const NodeSetup& node, const Pass& pass, uint64_t seed) {
+  const RandomKey key = pass.key(seed, node.id);
+  return node.facts.shard_label == 0 ? key : key.derive(node.facts.shard_label);
 }
+
+RandomKey StreamContext::key(const Pass& pass) const { return random_key_of(*node_, pass, seed()); }
 
 SeekIndexPtr StreamContext::seek_index(std::string_view purpose) const {
   SeekIndexStore* store = pass().spans_epochs ? run().lasting_indexes : run().seek_indexes;

@@ -107,4 +107,7 @@ class StreamContext {
   std::shared_ptr<const Parameters> with_item_;
 };
 
+// What a node's draws in that pass derive from. After a shard, each rank has its own.
+RandomKey random_key_of(const NodeSetup& node, const Pass& pass, uint64_t seed);
+
 }  // namespace headrace

@@ -57,6 +57,10 @@ class StagesTest : public QObject {
     VERIFY_CONTAINS(
         Trial(ragged + " b: {type: padded_batch, input: a, batch_size: 2, pad_value: {mm: 1}}").error,
         "no field mm");
+    VERIFY_CONTAINS(Trial(" a: {type: values, fields: {x: [[0.5], [1.5, 2.5]]}}\n b: {type: padded_batch, "
+                          "input: a, batch_size: 2, pad_value: {x: 1e39}}")
+                        .error,
+                    "x is float32, which cannot hold 1e39");
   }
 
   void buckets_go_out_when_full_and_then_shortest_first() {
