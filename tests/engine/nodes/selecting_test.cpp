@@ -176,21 +176,19 @@ class SelectingTest : public QObject {
       QCOMPARE(names("type: list_files, pattern: '" + folder + "/*/*.bmp'"), part);
   }
 
-  void a_split_by_contents_skips_a_file_that_cannot_be_read_wherever_it_comes() {
+  void a_split_by_contents_fails_no_sooner_than_the_file_that_cannot_be_read() {
     const Scratch scratch;
     scratch.write("p/cat/a.bmp", "x");
-    scratch.write("p/cat/b.bmp", "x");
-    std::filesystem::resize_file(scratch.path("p/cat/b.bmp"),
+    std::filesystem::resize_file(scratch.path("p/cat/a.bmp"),
                                  int64_t{1} << 36);  // sparse, and too large to read
     const Trial trial(
         " a: {type: values, fields: {image: [y], label: [0], path: [z]}}\n b: {type: image_folder, path: p}\n"
         " c: {type: concatenate, inputs: [a, b]}\n d: {type: split, input: c, fractions: {x: 1}, part: x, "
         "key: image}\n"
-        " e: {type: shuffle, input: d, buffer_size: all}\n f: {type: map, input: e, fn: 'lambda image: "
-        "image', on_error: skip}",
+        " e: {type: shuffle, input: d, buffer_size: 1}",
         {.folder = scratch.path()});
-    QCOMPARE(trial.error, "");
-    QCOMPARE(std::ssize(trial.texts("image")), 2);
+    VERIFY_CONTAINS(trial.error, "too large to read");
+    QCOMPARE(trial.texts("image"), std::vector<std::string>{"y"});
   }
 
   void leaving_elements_out_hides_one_elements_error_but_not_a_files() {
