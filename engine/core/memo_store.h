@@ -18,8 +18,9 @@ class Memo {
   virtual size_t byte_size() const = 0;
 };
 
-// A run's memos, keyed by a hash of the contents that they describe, so a changed file has none. They take at
-// most a quarter of the budget, and are dropped when the nodes need the room. Thread-safe.
+// A run's memos, keyed by a hash of the contents or the file version that they describe, so a changed file
+// has none. They take at most a quarter of the budget, and are dropped when the nodes need the room.
+// Thread-safe.
 class MemoStore {
  public:
   struct Key {

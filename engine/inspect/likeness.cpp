@@ -52,6 +52,22 @@ uint64_t above_median(std::span<const float> values) {
   return bits;
 }
 
+struct PlacedLikeness {
+  Likeness likeness;
+  uint32_t place;
+};
+
+#ifdef __x86_64__
+[[gnu::target("popcnt")]]  // or else each count is a call
+#endif
+void join_alike(const PlacedLikeness& entry, std::span<const PlacedLikeness> others, const std::function<void(size_t, size_t)>& join) {
+  for (const PlacedLikeness& other : others) {
+    if (std::popcount(entry.likeness[0] ^ other.likeness[0]) <= kMostInFirstWord &&
+        std::popcount(entry.likeness[1] ^ other.likeness[1]) <= kMostInSecondWord)
+      join(entry.place, other.place);
+  }
+}
+
 }  // namespace
 
 Likeness likeness_of(const image::Image& picture) {
@@ -123,12 +139,8 @@ Likeness likeness_of(std::string_view text) {
 }
 
 void find_alike(std::span<const Likeness> all, const std::function<void(size_t, size_t)>& join) {
-  struct Entry {
-    Likeness likeness;
-    uint32_t place;
-  };
   constexpr uint32_t kBuckets = 1 << 16;
-  std::vector<Entry> entries;
+  std::vector<PlacedLikeness> entries;
   for (int quarter = 0; quarter < 4; ++quarter) {
     const auto bucket_of = [&](const Likeness& likeness) {
       return likeness[0] >> (16 * quarter) & (kBuckets - 1);
@@ -140,12 +152,8 @@ void find_alike(std::span<const Likeness> all, const std::function<void(size_t, 
     for (uint32_t place = 0; place < all.size(); ++place) {
       if (all[place] != Likeness()) entries[starts[bucket_of(all[place]) + 1]++] = {all[place], place};
     }
-    const auto compare = [&](const Entry& entry, uint32_t begin, uint32_t end) {
-      for (const Entry& other : std::span(entries).subspan(begin, std::min(end - begin, kMostInBucket))) {
-        if (std::popcount(entry.likeness[0] ^ other.likeness[0]) <= kMostInFirstWord &&
-            std::popcount(entry.likeness[1] ^ other.likeness[1]) <= kMostInSecondWord)
-          join(entry.place, other.place);
-      }
+    const auto compare = [&](const PlacedLikeness& entry, uint32_t begin, uint32_t end) {
+      join_alike(entry, std::span(entries).subspan(begin, std::min(end - begin, kMostInBucket)), join);
     };
     for (uint32_t bucket = 0; bucket < kBuckets; ++bucket) {
       throw_if_cancelled();

@@ -59,27 +59,28 @@ class ArrowWriter final : public Writer {
  public:
   ArrowWriter(const std::vector<WrittenField>& fields, Append append)
       : fields_(fields), append_(std::move(append)) {
+    parquet::WriterProperties::Builder properties;
+    properties.compression(arrow::Compression::SNAPPY)->enable_page_checksum();
     arrow::FieldVector columns;
     for (const WrittenField& field : fields) {
       auto type =
           with_type(field.dtype, []<typename T>(std::type_identity<T>) -> std::shared_ptr<arrow::DataType> {
             return std::make_shared<T>();
           });
-      for (size_t axis = field.sizes.size(); axis-- > 0;)
+      std::string leaf = field.name;
+      for (size_t axis = field.sizes.size(); axis-- > 0; leaf += ".list.element")
         type = field.sizes[axis] > 0 ? arrow::fixed_size_list(type, static_cast<int32_t>(field.sizes[axis]))
                                      : arrow::list(type);
+      // Floats seldom repeat, so a dictionary of them only costs time.
+      if (is_float(field.dtype)) properties.disable_dictionary(leaf);
       columns.push_back(arrow::field(field.name, type, false));
       PARQUET_ASSIGN_OR_THROW(builders_.emplace_back(), arrow::MakeBuilder(type));
     }
     schema_ = arrow::schema(columns);
-    const auto properties = parquet::WriterProperties::Builder()
-                                .compression(arrow::Compression::SNAPPY)
-                                ->enable_page_checksum()
-                                ->build();
     // The schema keeps the sizes of fixed-size lists.
     const auto with_schema = parquet::ArrowWriterProperties::Builder().store_schema()->build();
     PARQUET_ASSIGN_OR_THROW(file_, parquet::arrow::FileWriter::Open(*schema_, arrow::default_memory_pool(),
-                                                                    sink_, properties, with_schema));
+                                                                    sink_, properties.build(), with_schema));
   }
 
   void add(int field, std::span<const int64_t> sizes, const void* values) override {

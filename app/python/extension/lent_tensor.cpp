@@ -100,25 +100,46 @@ nb::object object_of(std::string_view text, bool as_str) {
   return nb::steal(made);
 }
 
-nb::list texts_of(const LentTensor& self, bool as_str) {
+std::span<const BytesView> texts_in(const LentTensor& self) {
   if (self.tensor().dtype() != DType::Bytes) throw nb::type_error("this tensor holds numbers.");
-  const std::span<const BytesView> values = self.tensor().values<BytesView>();
-  auto texts = nb::steal<nb::list>(PyList_New(std::ssize(values)));
-  if (!texts.is_valid()) throw nb::python_error();
+  return self.tensor().values<BytesView>();
+}
+
+// `keep` takes over each object, with its index.
+void make_objects(std::span<const BytesView> values, bool as_str, const auto& keep) {
   // Short values are often categories, and finding one again is quicker than making it.
   constexpr size_t kLongestShared = 32;
   std::array<uint32_t, 1024> latest{};
+  std::vector<nb::handle> made(values.size());
   for (size_t index = 0; index < values.size(); ++index) {
     const std::string_view text = values[index].view();
     size_t same = index;
     if (text.size() <= kLongestShared)
       same = std::exchange(latest[std::hash<std::string_view>()(text) % latest.size()], index);
-    nb::object item = same < index && values[same].view() == text
-                          ? nb::borrow(PyList_GetItem(texts.ptr(), static_cast<Py_ssize_t>(same)))
-                          : object_of(text, as_str);
-    PyList_SetItem(texts.ptr(), static_cast<Py_ssize_t>(index), item.release().ptr());
+    made[index] = same < index && values[same].view() == text ? made[same].inc_ref()
+                                                              : object_of(text, as_str).release();
+    keep(static_cast<Py_ssize_t>(index), made[index].ptr());
   }
+}
+
+nb::list texts_of(const LentTensor& self, bool as_str) {
+  auto texts = nb::steal<nb::list>(PyList_New(std::ssize(texts_in(self))));
+  if (!texts.is_valid()) throw nb::python_error();
+  make_objects(texts_in(self), as_str,
+               [&](Py_ssize_t index, PyObject* text) { PyList_SetItem(texts.ptr(), index, text); });
   return texts;
+}
+
+// NumPy takes longer to copy a list's objects than they take to make.
+void put_texts(const LentTensor& self, nb::handle array, bool as_str) {
+  Py_buffer view;
+  if (PyObject_GetBuffer(array.ptr(), &view, PyBUF_CONTIG | PyBUF_FORMAT) != 0) throw nb::python_error();
+  const std::unique_ptr<Py_buffer, void (*)(Py_buffer*)> held(&view, PyBuffer_Release);
+  if (view.format != std::string_view("O") || view.len / view.itemsize != std::ssize(texts_in(self)))
+    throw nb::type_error("it needs an array with an object for each text.");
+  make_objects(texts_in(self), as_str, [&](Py_ssize_t index, PyObject* text) {
+    Py_XDECREF(std::exchange(static_cast<PyObject**>(view.buf)[index], text));
+  });
 }
 
 nb::tuple shape_of(const LentTensor& self) {
@@ -176,6 +197,7 @@ void bind_tensor(nb::module_& module) {
       .def_prop_ro("shape", shape_of)
       .def_prop_ro("on_gpu", [](const LentTensor& self) { return !is_on_host(self.tensor()); })
       .def("texts", texts_of, "as_str"_a = false)
+      .def("put_texts", put_texts)
       .def(
           "lend", [](const LentTensor& self, intptr_t stream) { return capsule_of(self.tensor(), stream); },
           "stream"_a = cuda::kUnknownStream)

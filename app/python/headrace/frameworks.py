@@ -27,12 +27,14 @@ class Framework:
 
 def _texts(tensor: Tensor, as_str: bool) -> Any:
     """A lone text, or an array of them. NumPy's own string types would drop trailing zeros."""
-    texts, shape = tensor.texts(as_str), tensor.shape
+    shape = tensor.shape
     if not shape:
-        return texts[0]
+        return tensor.texts(as_str)[0]
     import numpy
 
-    return numpy.fromiter(texts, object, len(texts)).reshape(shape)
+    texts = numpy.empty(shape, object)
+    tensor.put_texts(texts, as_str)
+    return texts
 
 
 def _nested_texts(tensor: Tensor, as_str: bool) -> Any:

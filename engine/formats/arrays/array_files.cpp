@@ -10,7 +10,6 @@ namespace headrace {
 namespace {
 
 constexpr int64_t kMostRowsInABlock = 1 << 15;
-constexpr size_t kMostOpenFiles = 128;
 
 bool may_not_fit(const ItemField& field) { return field.stored.coding == StoredType::Coding::UInt64; }
 
@@ -281,53 +280,6 @@ std::optional<BlockPlace> ArrayFormat::locate(int64_t position) const {
   const size_t file = file_of(position);
   const int64_t row = position - surveyed_[file].first_row;
   return BlockPlace{position, file, row > 0 ? std::vector{row} : std::vector<int64_t>()};
-}
-
-Chunk ArrayFetcher::fetch(std::span<const int64_t> positions) {
-  assert(format_.is_addressable());
-  Chunk chunk{.signature = format_.signature, .size = std::ssize(positions)};
-  for (const Field& field : *format_.signature)
-    chunk.columns.emplace_back(Tensor::empty(field.type.dtype, field.type.shape.with_leading(chunk.size)));
-  for (int64_t place = 0, run = 0; place < chunk.size; place += run) {
-    throw_if_cancelled();
-    const size_t index = format_.file_of(positions[place]);
-    const ArrayFormat::SurveyedFile& file = format_.surveyed_[index];
-    const ArrayLayout& array = file.arrays.front();
-    const int64_t first = positions[place] - file.first_row;
-    // Neighbours are read together, unless much lies between them.
-    const int64_t most =
-        array.stride > array.row_bytes() ? 1 : std::min(chunk.size - place, *array.rows - first);
-    for (run = 1; run < most && positions[place + run] == positions[place] + run;) ++run;
-    read_rows(index, first, run, chunk, place);
-    for (int64_t row = first; row < first + run; ++row) chunk.origins.append(file.names, row);
-  }
-  return chunk;
-}
-
-void ArrayFetcher::read_rows(size_t file, int64_t first, int64_t count, const Chunk& out, int64_t place) {
-  auto column = out.columns.begin();
-  for (const ArrayLayout& array : format_.surveyed_[file].arrays) {
-    const size_t bytes = (count - 1) * array.stride + array.row_bytes();
-    const bool is_direct = array.needs_no_conversion() && (count == 1 || array.stride == array.row_bytes());
-    if (!is_direct && scratch_.size() <= bytes) scratch_.resize(bytes + 1);
-    std::byte* stored = is_direct ? column->dense().data() + place * array.row_bytes() : scratch_.data();
-    if (opened(file).read_at(*array.verbatim_offset + first * array.stride, {stored, bytes}) < bytes)
-      fail("{} has been cut short since the run began.", array.name);
-    for (const ItemField& field : array.fields) {
-      if (!is_direct) array.convert(field, stored, array.stride, column->dense().rows(place, count));
-      ++column;
-    }
-  }
-}
-
-const RandomAccessFile& ArrayFetcher::opened(size_t file) {
-  if (open_files_.empty()) open_files_.resize(std::min(kMostOpenFiles, format_.surveyed_.size()));
-  auto& [index, open_file] = open_files_[file % open_files_.size()];
-  if (!open_file || index != file) {
-    open_file = open_random_access(format_.surveyed_[file].path);
-    index = file;
-  }
-  return *open_file;
 }
 
 }  // namespace headrace

@@ -3,7 +3,6 @@
 #include "formats/arrays/array_layout.h"
 #include "formats/record_format.h"
 #include "formats/source_paths.h"
-#include "io/random_access.h"
 
 namespace headrace {
 
@@ -45,22 +44,6 @@ class ArrayFormat : public RecordFormat {
   // request.
   std::string first_path_;
   mutable std::vector<OpenArray> first_unread_;
-};
-
-// Reads an addressable format's rows in any order, on one thread at a time.
-class ArrayFetcher {
- public:
-  explicit ArrayFetcher(const ArrayFormat& format) : format_(format) {}
-
-  Chunk fetch(std::span<const int64_t> positions);
-
- private:
-  void read_rows(size_t file, int64_t first, int64_t count, const Chunk& out, int64_t place);
-  const RandomAccessFile& opened(size_t file);
-
-  const ArrayFormat& format_;
-  std::vector<std::pair<size_t, std::unique_ptr<RandomAccessFile>>> open_files_;
-  std::vector<std::byte> scratch_;
 };
 
 }  // namespace headrace

@@ -29,13 +29,23 @@ std::string pointer_of(const std::string_view path) {
   return pointer;
 }
 
+struct JsonWorkspace {
+  std::string padded;
+  ondemand::parser parser;
+};
+
+// A thread has one Reader at a time.
 class Reader {
  public:
   // The brackets make a lone number or string a value like any other.
   explicit Reader(std::string_view json) : json_(json) {
-    padded_.reserve(json.size() + 2 + simdjson::SIMDJSON_PADDING);
-    ((padded_ += '[') += json) += ']';
-    check(parser_.iterate(padded_.data(), padded_.size(), padded_.capacity()).get(document_));
+    // For a short text, making a parser takes longer than parsing.
+    constexpr size_t kLongestShared = 64 << 10;
+    thread_local JsonWorkspace shared;
+    auto& [padded, parser] = json.size() <= kLongestShared ? shared : own_.emplace();
+    padded.reserve(json.size() + 2 + simdjson::SIMDJSON_PADDING);
+    ((padded = '[') += json) += ']';
+    check(parser.iterate(padded.data(), padded.size(), padded.capacity()).get(document_));
   }
 
   // Parts are parsed only as they are asked for, so text that is cut short or runs on would pass.
@@ -102,8 +112,7 @@ class Reader {
   }
 
   std::string_view json_;
-  std::string padded_;
-  ondemand::parser parser_;
+  std::optional<JsonWorkspace> own_;
   ondemand::document document_;
 };
 

@@ -14,6 +14,17 @@ std::string_view without_folder(std::string_view text, const std::vector<std::st
   return folder == folders.end() ? text : text.substr(folder->size());
 }
 
+template <typename T>
+RandomKey hashed(RandomKey key, const T& value, const std::vector<std::string>& folders) {
+  if constexpr (std::is_same_v<T, BytesView>) {
+    return key.derive(without_folder(value.loaded().view(), folders));
+  } else if constexpr (std::is_integral_v<T>) {
+    return key.derive(static_cast<uint64_t>(int64_t{value}));
+  } else {
+    return key.derive(std::string_view(reinterpret_cast<const char*>(&value), sizeof value));
+  }
+}
+
 }  // namespace
 
 void read_all(Stream& stream, const NodeSetup& node, const std::function<void(const Chunk&)>& visit) {
@@ -37,20 +48,24 @@ void scan_input(const StreamContext& context, const Pass& pass,
   read_all(*input, *node.inputs.front(), visit);
 }
 
-RandomKey hashed(RandomKey key, const Tensor& value, const std::vector<std::string>& folders) {
-  visit_dtype(value.dtype(), [&](auto tag) {
-    using T = typename decltype(tag)::type;
-    for (const T& each : value.values<T>()) {
-      if constexpr (std::is_same_v<T, BytesView>) {
-        key = key.derive(without_folder(each.loaded().view(), folders));
-      } else if constexpr (std::is_integral_v<T>) {
-        key = key.derive(static_cast<uint64_t>(int64_t{each}));
-      } else {
-        key = key.derive(std::string_view(reinterpret_cast<const char*>(&each), sizeof each));
+std::vector<uint64_t> hashes_of(const Column& column, RandomKey salt,
+                                const std::vector<std::string>& folders) {
+  std::vector<uint64_t> hashes;
+  hashes.reserve(column.size());
+  const auto add_rows = [&](const Tensor& values, int64_t rows) {
+    visit_dtype(values.dtype(), [&]<typename T>(std::type_identity<T>) {
+      const std::span<const T> all = values.values<T>();
+      const size_t width = all.size() / std::max<int64_t>(rows, 1);
+      for (int64_t row = 0; row < rows; ++row) {
+        RandomKey key = salt;
+        for (const T& each : all.subspan(row * width, width)) key = hashed(key, each, folders);
+        hashes.push_back(key.bits());
       }
-    }
-  });
-  return key;
+    });
+  };
+  if (column.is_dense()) add_rows(column.dense(), column.size());
+  while (std::ssize(hashes) < column.size()) add_rows(column.row(std::ssize(hashes)), 1);
+  return hashes;
 }
 
 }  // namespace headrace

@@ -13,8 +13,9 @@ void read_all(Stream& stream, const NodeSetup& node, const std::function<void(co
 void scan_input(const StreamContext& context, const Pass& pass,
                 const std::function<void(const Chunk&)>& visit);
 
-// An integer hashes alike in every type, and as the position that it equals. A text loses the first of
-// `folders` that it starts with.
-RandomKey hashed(RandomKey key, const Tensor& value, const std::vector<std::string>& folders = {});
+// A hash of each element. An integer hashes alike in every type, and as the position that it equals. A text
+// loses the first of `folders` that it starts with. Throws Error for a file that cannot be read.
+std::vector<uint64_t> hashes_of(const Column& column, RandomKey salt,
+                                const std::vector<std::string>& folders = {});
 
 }  // namespace headrace

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <unordered_map>
 
@@ -21,8 +22,11 @@ class Chances {
 
   void add(const Chunk& chunk) {
     const Column& column = chunk.columns[field_named_by(parameter(), *chunk.signature, field_)];
-    for (int64_t row = 0; row < chunk.size; ++row)
-      totals_.push_back(balances_ ? number_of(column.row(row)) : weight_in(chunk, row, column.row(row)));
+    if (balances_) {
+      for (const uint64_t hash : hashes_of(column, {})) totals_.push_back(number_of(hash));
+    } else {
+      for (int64_t row = 0; row < chunk.size; ++row) totals_.push_back(weight_in(chunk, column, row));
+    }
     charge_.set(totals_.capacity() * sizeof(double));
   }
 
@@ -32,26 +36,44 @@ class Chances {
     if (!totals_.empty() && !(total > 0 && std::isfinite(total)))
       fail_parameter("weight", fmt::format("the weights add up to {}, so nothing can be drawn.", total),
                      ProblemKind::Data);
+    if (totals_.empty()) return;
+    shift_ = kRandomBits - static_cast<int>(std::bit_width(totals_.size() / 8));
+    size_t position = 0;
+    for (uint64_t bits = 0; bits <= uint64_t{1} << kRandomBits; bits += uint64_t{1} << shift_) {
+      while (position < totals_.size() && totals_[position] <= place_of(bits)) ++position;
+      guide_.push_back(static_cast<int64_t>(position));
+    }
+    charge_.set((totals_.capacity() + guide_.capacity()) * sizeof(double));
   }
 
   int64_t size() const { return std::ssize(totals_); }
   int64_t draw(RandomKey key, int64_t number) const {
-    const double place = static_cast<double>(key.below(uint64_t{1} << 52, number)) * 0x1p-52 * totals_.back();
-    return std::min(std::ranges::upper_bound(totals_, place) - totals_.begin(), size() - 1);
+    const uint64_t bits = key.below(uint64_t{1} << kRandomBits, number);
+    const auto first = totals_.begin();
+    const int64_t* bounds = &guide_[bits >> shift_];
+    return std::min(std::upper_bound(first + bounds[0], first + bounds[1], place_of(bits)) - first,
+                    size() - 1);
   }
 
  private:
+  static constexpr int kRandomBits = 52;
+
+  double place_of(uint64_t bits) const { return static_cast<double>(bits) * 0x1p-52 * totals_.back(); }
   const char* parameter() const { return balances_ ? "balance" : "weight"; }
 
-  double number_of(const Tensor& value) {
-    const auto [entry, is_new] = numbers_.try_emplace(hashed({}, value).bits(), counts_.size());
+  double number_of(uint64_t hash) {
+    const auto [entry, is_new] = numbers_.try_emplace(hash, counts_.size());
     if (is_new) counts_.push_back(0);
     ++counts_[entry->second];
     return static_cast<double>(entry->second);
   }
 
-  double weight_in(const Chunk& chunk, int64_t row, const Tensor& value) const {
-    const double weight = value.count() == 1 && value.dtype() != DType::Bytes ? number_at(value, 0) : NAN;
+  double weight_in(const Chunk& chunk, const Column& column, int64_t row) const {
+    const auto number_in = [](const Tensor& values, int64_t rows, int64_t index) {
+      return values.count() == rows && values.dtype() != DType::Bytes ? number_at(values, index) : NAN;
+    };
+    const double weight =
+        column.is_dense() ? number_in(column.dense(), chunk.size, row) : number_in(column.row(row), 1, 0);
     if (!(weight >= 0 && std::isfinite(weight)))
       fail_parameter("weight",
                      fmt::format("{}: {} must be one number from 0 up, but it is {}.",
@@ -63,6 +85,9 @@ class Chances {
   bool balances_;
   std::string field_;
   std::vector<double> totals_;  // running; until finish(), each weight or the number of each value
+  // The first position for each value of a draw's top bits, which spares a search most of its cache misses.
+  std::vector<int64_t> guide_;
+  int shift_ = 0;
   std::unordered_map<uint64_t, size_t> numbers_;
   std::vector<double> counts_;  // by number
   MemoryCharge charge_;

@@ -40,6 +40,17 @@ class Shuffle : public Stream {
 
   size_t place_in(size_t size) const { return key_.below(size, drawn_); }
 
+  // In a large buffer each draw misses the CPU's cache, so it asks for a later one's entry. `coming` is how
+  // many more will enter. Unless it is inlined, GCC drops the call as having no effect.
+  template <typename Entry>
+  [[gnu::always_inline]] void prefetch_from(std::span<const Entry> buffer, int64_t coming) const {
+    constexpr int64_t kAhead = 16;
+    constexpr size_t kCachedBytes = 1 << 20;
+    if (buffer.size_bytes() > kCachedBytes)
+      __builtin_prefetch(
+          &buffer[key_.below(buffer.size() - kAhead + std::min(coming, kAhead), drawn_ + kAhead)]);
+  }
+
   template <typename Entry>
   Entry remove(std::vector<Entry>& buffer, size_t place) {
     ++drawn_;
@@ -55,6 +66,7 @@ class Shuffle : public Stream {
   }
 
   int64_t draw_position(int64_t input_size) {
+    prefetch_from(positions_.dense(), input_size - entered_);
     const int64_t position = positions_.remove(static_cast<int64_t>(place_in(positions_.size())));
     ++drawn_;
     if (entered_ < input_size) positions_.add(entered_++);
@@ -136,6 +148,7 @@ class ElementShuffle : public Shuffle {
     if (!resumed_order_.empty()) restore_buffer(most);
     std::vector<Entry> picked;
     while (picker_.size() < most && fill(picker_.empty(), most) && !buffer_.empty()) {
+      prefetch_from<Entry>(buffer_, input_ ? kEndless : 0);
       const size_t place = place_in(buffer_.size());
       if (!picker_.accepts(buffer_[place].held->chunk)) break;
       const Entry& entry = picked.emplace_back(remove(buffer_, place));

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <unordered_map>
 #include <vector>
 
@@ -26,6 +27,10 @@ class PositionBuffer {
 
   int64_t size() const { return size_; }
   bool empty() const { return size_ == 0; }
+  // Empty while it is sparse.
+  std::span<const int64_t> dense() const {
+    return {dense_.data(), dense_.empty() ? 0 : static_cast<size_t>(size_)};
+  }
   // About how many draws fit in the budget; nothing if all do.
   std::optional<int64_t> most_draws() const { return most_draws_; }
   // Leaves it empty.

@@ -89,35 +89,37 @@ std::vector<bool> stratified(const StreamContext& context) {
   std::unordered_map<uint64_t, uint64_t> first_stratum;  // by key, so that a group is in only one
   MemoryCharge charge;
   scan_input(context, context.pass().frozen(), [&](const Chunk& chunk) {
-    const auto hash_of = [&](const char* parameter, int64_t row) {
-      return hashed(
-                 salt,
-                 chunk.columns[field_named_by(parameter, *chunk.signature, parameters.text(parameter))].row(
-                     row),
-                 folders)
-          .bits();
+    const auto hashes = [&](const char* parameter) {
+      return hashes_of(chunk.columns[field_named_by(parameter, *chunk.signature, parameters.text(parameter))],
+                       salt, folders);
     };
+    const std::vector<uint64_t> strata = hashes("stratify");
+    const std::vector<uint64_t> keys = parameters.has("key") ? hashes("key") : std::vector<uint64_t>();
     for (int64_t row = 0; row < chunk.size; ++row) {
-      Entry entry{hash_of("stratify", row), salt.derive(entries.size()).bits(), std::ssize(entries)};
-      if (parameters.has("key")) {
-        entry.hash = hash_of("key", row);
-        entry.stratum = first_stratum.try_emplace(entry.hash, entry.stratum).first->second;
+      if (keys.empty()) {
+        entries.push_back({strata[row], salt.derive(entries.size()).bits(), std::ssize(entries)});
+      } else {
+        entries.push_back({first_stratum.try_emplace(keys[row], strata[row]).first->second, keys[row],
+                           std::ssize(entries)});
       }
-      entries.push_back(entry);
     }
     charge.set(entries.capacity() * sizeof(Entry) + first_stratum.size() * 2 * sizeof(Entry));
   });
-  const auto order = [](const Entry& entry) { return std::pair(entry.stratum, entry.hash); };
-  std::ranges::sort(entries, {}, order);
-
-  const Share share = share_of(parameters);
   std::vector<bool> members(entries.size());
-  for (auto group = entries.begin(); group != entries.end();) {
-    const auto stratum = std::ranges::equal_range(entries, group->stratum, {}, &Entry::stratum);
-    const auto end = std::ranges::upper_bound(group, stratum.end(), order(*group), {}, order);
-    const double middle = static_cast<double>(group - stratum.begin() + (end - stratum.begin())) /
-                          static_cast<double>(2 * stratum.size());
-    for (; group != end; ++group) members[group->position] = middle >= share.from && middle < share.to;
+  const Share share = share_of(parameters);
+  std::ranges::sort(entries, [](const Entry& a, const Entry& b) {
+    return (a.stratum < b.stratum) | ((a.stratum == b.stratum) & (a.hash < b.hash));
+  });
+  for (std::span<const Entry> rest = entries; !rest.empty();) {
+    const std::span stratum(rest.begin(),
+                            std::ranges::upper_bound(rest, rest.front().stratum, {}, &Entry::stratum));
+    rest = rest.subspan(stratum.size());
+    for (size_t first = 0, end = 0; first < stratum.size();) {
+      while (end < stratum.size() && stratum[end].hash == stratum[first].hash) ++end;
+      const double middle = static_cast<double>(first + end) / static_cast<double>(2 * stratum.size());
+      for (; first < end; ++first)
+        members[stratum[first].position] = middle >= share.from && middle < share.to;
+    }
   }
   return members;
 }
@@ -162,10 +164,8 @@ class SplitStream : public FilteringStream {
     bool has_files = false;
     const auto add = [&](const Chunk& chunk, int64_t first) {
       has_files = has_files || (key_ && key_is_a_file(chunk));
-      for (int64_t row = 0; row < chunk.size && !has_files; ++row) {
-        if (row % kMaxChunkElements == 0) throw_if_cancelled();
-        if (belongs(chunk, row, first + row)) members->positions.push_back(first + row);
-      }
+      if (!has_files)
+        for_each_member(chunk, first, [&](int64_t row) { members->positions.push_back(first + row); });
     };
     key_ ? all.scan({*key_}, add) : add({.size = all.size}, 0);
     if (has_files) return nullptr;
@@ -174,36 +174,56 @@ class SplitStream : public FilteringStream {
     return members;
   }
 
+  const Column& keys_in(const Chunk& chunk) const {
+    return chunk.columns[field_named_by("key", *chunk.signature, *key_)];
+  }
+
   bool key_is_a_file(const Chunk& chunk) const {
     const auto has_a_file = [](const Tensor& values) {
       return values.dtype() == DType::Bytes &&
              std::ranges::any_of(values.values<BytesView>(), &BytesView::is_deferred);
     };
-    return std::ranges::any_of(chunk.columns[field_named_by("key", *chunk.signature, *key_)].tensors(),
-                               has_a_file);
+    return std::ranges::any_of(keys_in(chunk).tensors(), has_a_file);
   }
 
-  bool belongs(const Chunk& chunk, int64_t row, int64_t position) const {
-    if (chosen_ && position >= std::ssize(*chosen_))
+  // Calls `visit` with each row that is in the part.
+  template <typename Visit>
+  void for_each_member(const Chunk& chunk, int64_t first, Visit visit) const {
+    const std::vector<uint64_t> keys =
+        key_ ? hashes_of(keys_in(chunk), salt_, folders_) : std::vector<uint64_t>();
+    for (int64_t row = 0; row < chunk.size; ++row) {
+      if (row % kMaxChunkElements == 0) throw_if_cancelled();
+      if (chosen_ ? is_chosen(first + row)
+                  : is_in_share(key_ ? keys[row] : salt_.derive(static_cast<uint64_t>(first + row)).bits()))
+        visit(row);
+    }
+  }
+
+  bool is_chosen(int64_t position) const {
+    if (position >= std::ssize(*chosen_))
       fail_as("data-changed", "its input has grown since its strata were counted.");
-    if (chosen_) return (*chosen_)[position];
-    const RandomKey hash =
-        key_ ? hashed(salt_, chunk.columns[field_named_by("key", *chunk.signature, *key_)].row(row), folders_)
-             : salt_.derive(static_cast<uint64_t>(position));
-    const double place = static_cast<double>(hash.bits() >> 11) * 0x1p-53;
+    return (*chosen_)[position];
+  }
+
+  bool is_in_share(uint64_t hash) const {
+    const double place = static_cast<double>(hash >> 11) * 0x1p-53;
     return place >= share_.from && place < share_.to;
   }
 
   void keep_from(const Chunk& chunk, int64_t position, ChunkQueue& kept) override {
     if (stands_for_many(chunk) || (chunk.failed() && key_))
       return kept.push(chunk);  // its part is unknown, so every part reports it
-    if (key_) field_named_by("key", *chunk.signature, *key_);
-    for (int64_t row = 0; row < chunk.size; ++row) {
+    // Where one element can fail, they go one at a time.
+    const bool may_fail =
+        key_ ? key_is_a_file(chunk) : chosen_ && position + chunk.size > std::ssize(*chosen_);
+    const int64_t step = may_fail ? 1 : chunk.size;
+    for (int64_t first = 0; first < chunk.size; first += step) {
       try {
-        if (belongs(chunk, row, position + row)) picker_.add(chunk, row);
+        for_each_member(may_fail ? chunk.slice(first, 1) : chunk, position + first,
+                        [&](int64_t row) { picker_.add(chunk, first + row); });
       } catch (const Error& error) {
         kept.push(picker_.take());
-        kept.push(chunk.failure_of(row, error.problem));
+        kept.push(chunk.failure_of(first, error.problem));
       }
     }
     kept.push(picker_.take());

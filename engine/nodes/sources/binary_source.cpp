@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "core/text.h"
+#include "formats/arrays/array_fetcher.h"
 #include "nodes/common/common.h"
 #include "nodes/detection/source_guesses.h"
 #include "pipeline/document/literal.h"

@@ -17,6 +17,8 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr int64_t kMostClasses = 100'000;
+constexpr size_t kLabelFilesAtOnce = 1024;
+constexpr size_t kReadingThreads = 8;
 
 std::vector<Value> items_of(const Value& value) { return value.is_list() ? value.items : std::vector{value}; }
 
@@ -153,20 +155,49 @@ class YoloImages : public AnnotatedImages {
     return lines;
   }
 
-  void read_labels(const std::vector<std::string>& images, bool skips) {
+  struct LabelFile {
+    std::string path;
+    std::string name;  // as the pipeline would name it; empty if there is no such file
+    Bytes text;
+    std::optional<Error> fault;
+  };
+
+  // Several are read at once, as each may wait for a disk or a file server.
+  std::vector<LabelFile> label_files(std::span<const std::string> images, bool are_absolute) const {
+    const fs::path base = fs::absolute(base_ / ".").lexically_normal();
+    std::vector<LabelFile> all(images.size());
+    const auto read = [&](size_t index) {
+      throw_if_cancelled();
+      LabelFile& file = all[index];
+      file.path = yolo::label_path((base / images[index]).lexically_normal());
+      if (std::error_code ignored; !fs::exists(file.path, ignored)) return;
+      file.name = are_absolute ? file.path : fs::path(file.path).lexically_relative(base).string();
+      try {
+        file.text = read_file(file.path);
+      } catch (const Error& error) {
+        file.fault = error;
+      }
+    };
+    wait_for_all(all.size(), read, kReadingThreads);
+    return all;
+  }
+
+  void read_labels(std::span<const std::string> images, bool skips) {
     std::vector<std::string> found;
     std::string first_fault;
-    for (const std::string& image : images) {
-      throw_if_cancelled();
-      const std::string path = yolo::label_path(fs::absolute(base_ / image).lexically_normal());
-      try {
-        std::error_code ignored;
-        const Bytes text = fs::exists(path, ignored) ? read_file(found.emplace_back(path)) : Bytes();
-        labels_.add_image(text.view());
-        files.add(image);
-      } catch (const Error& error) {
-        if (first_fault.empty()) first_fault = fmt::format("{}: {}", path, error.what());
-        if (!skips) throw Error(first_fault);
+    for (size_t next = 0; next < images.size();) {
+      const auto some = images.subspan(next, std::min(kLabelFilesAtOnce, images.size() - next));
+      for (const LabelFile& file : label_files(some, fs::path(images.front()).is_absolute())) {
+        const std::string& image = images[next++];
+        if (!file.name.empty()) found.push_back(file.name);
+        try {
+          if (file.fault) throw Error(*file.fault);
+          labels_.add_image(file.text.view());
+          files.add(image);
+        } catch (const Error& error) {
+          if (first_fault.empty()) first_fault = fmt::format("{}: {}", file.path, error.what());
+          if (!skips) throw Error(first_fault);
+        }
       }
     }
     if (!first_fault.empty())
@@ -176,11 +207,7 @@ class YoloImages : public AnnotatedImages {
     if (found.empty())
       labels_.warnings.push_back(fmt::format("no image has a label file, such as {}.",
                                              yolo::label_path(fs::absolute(base_ / images.front()))));
-    for (const std::string& path : found)
-      files.add(
-          fs::path(images.front()).is_absolute()
-              ? path
-              : fs::path(path).lexically_relative(fs::absolute(base_ / ".").lexically_normal()).string());
+    for (const std::string& name : found) files.add(name);
   }
 
   fs::path base_;

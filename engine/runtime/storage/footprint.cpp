@@ -60,8 +60,10 @@ Column with_compact_tensors(const Column& column) {
 Column with_compact_contents(const Column& column) {
   Coverage coverage;
   for (const Tensor& tensor : column.tensors()) {
-    for (const BytesView& value : tensor.values<BytesView>())
+    for (const BytesView& value : tensor.values<BytesView>()) {
       coverage.add(value.owner(), value.referred_bytes());
+      __builtin_prefetch(value.identity().data());  // shuffled texts are rarely in the CPU's cache
+    }
   }
   const auto moves = [&](const BytesView& value) {
     return value.referred_bytes() > 0 && !coverage.keeps(value.owner());

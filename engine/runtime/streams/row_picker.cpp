@@ -1,8 +1,8 @@
 #include "runtime/streams/row_picker.h"
+#include "core/data/gather_rows.h"
 
 #include <algorithm>
 #include <array>
-#include <cstring>
 
 namespace headrace {
 namespace {
@@ -11,26 +11,6 @@ constexpr size_t kLargestCopiedRaggedRow = 16 << 10;
 
 bool same_row_shape(const Shape& a, const Shape& b) {
   return std::equal(a.begin() + 1, a.end(), b.begin() + 1, b.end());
-}
-
-// Copies rows from many places. Shuffled rows are rarely in the CPU's cache, so it asks for later ones early.
-template <typename Copy>
-void copy_rows(size_t count, size_t row_bytes, std::byte* out, const auto& source, Copy copy) {
-  const size_t ahead = row_bytes <= 64 ? 24 : 4;
-  for (size_t index = 0; index < count; ++index, out += row_bytes) {
-    if (index + ahead < count) {
-      const std::byte* later = source(index + ahead);
-      for (size_t offset = 0; offset < std::min<size_t>(row_bytes, 1024); offset += 64)
-        __builtin_prefetch(later + offset);
-    }
-    copy(source(index), out);
-  }
-}
-
-template <size_t kBytes>
-void copy_small_rows(size_t count, std::byte* out, const auto& source) {
-  copy_rows(count, kBytes, out, source,
-            [](const std::byte* from, std::byte* to) { std::memcpy(to, from, kBytes); });
 }
 
 }  // namespace
@@ -101,16 +81,7 @@ Column RowPicker::gather(size_t field) {
   const auto source = [picks = picks_.data(), starts = starts_.data(), row_bytes](size_t index) {
     return starts[picks[index].source] + picks[index].row * row_bytes;
   };
-  if (row_bytes == 8) {
-    copy_small_rows<8>(picks_.size(), out.data(), source);
-  } else if (row_bytes == 4) {
-    copy_small_rows<4>(picks_.size(), out.data(), source);
-  } else if (row_bytes == sizeof(BytesView)) {
-    copy_small_rows<sizeof(BytesView)>(picks_.size(), out.data(), source);
-  } else {
-    copy_rows(picks_.size(), row_bytes, out.data(), source,
-              [&](const std::byte* from, std::byte* to) { std::memcpy(to, from, row_bytes); });
-  }
+  gather_rows(picks_.size(), row_bytes, source, out.data());
   out.keep_contents();
   return Column(std::move(out));
 }

@@ -1,5 +1,6 @@
 #include <random>
 
+#include "formats/arrays/array_fetcher.h"
 #include "formats/arrays/array_files.h"
 #include "formats/arrays/npy.h"
 #include "tests/engine/binary_formats/files.h"
@@ -151,6 +152,36 @@ class ArraysTest : public QObject {
     QCOMPARE(files_.run("type: npy, path: x.npy", kShuffle, tight).error, "");
     QCOMPARE(files_.run("type: npy, path: stored.npz", kShuffle, tight).error, "");
     VERIFY_CONTAINS(files_.run("type: npy, path: deflated.npz", kShuffle, tight).error, "the shuffle buffer");
+  }
+
+  void small_rows_are_held_only_where_there_is_room_and_come_out_the_same() {
+    for (int part = 0; part < 3; ++part)
+      files_.write(fmt::format("parts/{}.npy", part),
+                   npy(part == 1 ? "'>i8'" : "'<i8'", "20000, 4", bytes_of(numbers_up_to(4 * kRows))));
+    const std::string source = "type: npy, path: 'parts/*.npy'";
+    const Trial buffered = files_.run(
+        source, " ahead: {type: prefetch, input: a}\n b: {type: shuffle, input: ahead, buffer_size: all}");
+    for (const int64_t budget : {2 << 20, 4 << 20, 64 << 20})
+      QCOMPARE(files_.run(source, kShuffle, {.memory_budget = budget}).digests(), buffered.digests());
+    const auto peak = [&](int64_t limit) {
+      return files_.run(source, kShuffle, {.limit = limit}).node("a").peak_bytes;
+    };
+    QVERIFY(peak(20) < kRows && peak(3 * kRows) >= 3 * kRows * 32);
+  }
+
+  void held_rows_are_read_again_once_their_file_changes() {
+    const auto ledger = std::make_shared<MemoryLedger>(1);
+    const WorkScope scope({nullptr, {ledger.get(), 0}});
+    for (const int64_t value : {1, 2}) {
+      files_.write("one.npy", npy("'<i8'", "2,", bytes_of(Numbers{value, value})));
+      std::filesystem::last_write_time(files_.path("one.npy"),
+                                       std::filesystem::file_time_type(std::chrono::hours(value)));
+      const auto format = std::static_pointer_cast<const ArrayFormat>(numpy_of(files_.path("one.npy")));
+      ArrayFetcher fetcher(*format);
+      for (int turn = 0; turn < 3; ++turn)
+        QCOMPARE(fetcher.fetch(Numbers{1}).columns[0].dense().values<int64_t>()[0], value);
+      QVERIFY(ledger->memos().bytes() > 0);
+    }
   }
 
   void windows_are_those_of_a_plain_loop() {

@@ -1,0 +1,131 @@
+#include "formats/arrays/array_fetcher.h"
+
+#include <utility>
+
+#include "core/data/gather_rows.h"
+#include "core/work.h"
+#include "io/location.h"
+
+namespace headrace {
+namespace {
+
+constexpr size_t kMostOpenFiles = 128;
+// A read costs as much as copying this many bytes. An array is held once its reads have cost as much as that
+// would, so a short look at a large one never loads it.
+constexpr int64_t kBytesWorthARead = 4096;
+// Larger rows gain too little for the memory.
+constexpr int64_t kLargestHeldRow = 256;
+constexpr int64_t kBytesBetweenChecks = 8 << 20;
+
+}  // namespace
+
+struct ArrayFetcher::HeldArray : Memo {
+  explicit HeldArray(size_t size) : bytes(size) {}
+  size_t byte_size() const override { return bytes.size(); }
+
+  Buffer bytes;
+};
+
+Chunk ArrayFetcher::fetch(std::span<const int64_t> positions) {
+  assert(format_.is_addressable());
+  Chunk chunk{.signature = format_.signature, .size = std::ssize(positions)};
+  for (const Field& field : *format_.signature)
+    chunk.columns.emplace_back(Tensor::empty(field.type.dtype, field.type.shape.with_leading(chunk.size)));
+  std::vector<std::byte> scratch;
+  for (int64_t place = 0, count = 0; place < chunk.size; place += count) {
+    const size_t index = format_.file_of(positions[place]);
+    const ArrayFormat::SurveyedFile& file = format_.surveyed_[index];
+    for (count = 0; place + count < chunk.size; ++count) {
+      const int64_t row = positions[place + count] - file.first_row;
+      if (row < 0 || row >= *file.arrays.front().rows) break;
+      chunk.origins.append(file.names, row);
+    }
+    auto column = chunk.columns.begin();
+    for (size_t number = 0; number < file.arrays.size(); ++number) {
+      const ArrayLayout& array = file.arrays[number];
+      const int64_t row_bytes = array.row_bytes();
+      if (array.needs_no_conversion()) {
+        gather(index, number, positions.subspan(place, count),
+               (column++)->dense().data() + place * row_bytes);
+        continue;
+      }
+      // A row may be far larger than the fields that are read of it.
+      const int64_t most = 1 + kBytesBetweenChecks / (row_bytes + 1);
+      for (int64_t first = place; first < place + count; first += most) {
+        const int64_t rows = std::min(most, place + count - first);
+        scratch.resize(rows * row_bytes + 1);
+        gather(index, number, positions.subspan(first, rows), scratch.data());
+        for (int field = 0; field < std::ssize(array.fields); ++field)
+          array.convert(array.fields[field], scratch.data(), row_bytes,
+                        column[field].dense().rows(first, rows));
+      }
+      column += std::ssize(array.fields);
+    }
+  }
+  return chunk;
+}
+
+void ArrayFetcher::gather(size_t file, size_t array, std::span<const int64_t> positions, std::byte* out) {
+  const ArrayLayout& layout = format_.surveyed_[file].arrays[array];
+  const size_t row_bytes = layout.row_bytes();
+  const auto offset_of = [first = format_.surveyed_[file].first_row,
+                          stride = layout.stride](int64_t position) { return (position - first) * stride; };
+  const bool is_small = layout.stride <= kLargestHeldRow;
+  if (const std::shared_ptr<const HeldArray> whole = is_small ? held(file, array) : nullptr) {
+    const auto source = [&, bytes = whole->bytes.data()](size_t index) {
+      return bytes + offset_of(positions[index]);
+    };
+    return gather_rows(positions.size(), row_bytes, source, out);
+  }
+  const size_t most = std::cmp_equal(layout.stride, row_bytes) ? positions.size() : 1;
+  for (size_t run = 0; !positions.empty(); positions = positions.subspan(run)) {
+    for (run = 1; run < std::min(most, positions.size()) && positions[run] == positions[run - 1] + 1;) ++run;
+    read(file, layout, offset_of(positions.front()),
+         {std::exchange(out, out + run * row_bytes), run * row_bytes});
+    if (is_small) ++uses_[file][array].reads;
+  }
+}
+
+std::shared_ptr<const ArrayFetcher::HeldArray> ArrayFetcher::held(size_t file, size_t array) {
+  const ArrayFormat::SurveyedFile& surveyed = format_.surveyed_[file];
+  uses_.resize(format_.surveyed_.size());
+  uses_[file].resize(surveyed.arrays.size());
+  Use& use = uses_[file][array];
+  if (auto whole = use.held.lock()) return whole;
+  const MemoryAccount account = current_work().memory;
+  if (account.ledger == nullptr) return nullptr;
+  MemoStore& memos = account.ledger->memos();
+  const ArrayLayout& layout = surveyed.arrays[array];
+  const int64_t size = (*layout.rows - 1) * layout.stride + layout.row_bytes();
+  if (!use.key) {  // an earlier pass may have read it
+    use.key = MemoStore::Key::of(fmt::format("{}\n{}\n{}\n{}", surveyed.path,
+                                             file_statuses({surveyed.path}).front().version,
+                                             *layout.verbatim_offset, size));
+  } else if (use.reads <= size / kBytesWorthARead) {
+    return nullptr;
+  } else if (use.reads = 0; !memos.find(*use.key) && memos.has_room_for(size)) {
+    const WorkScope charged_as_a_memo({current_work().control, {}, current_work().files});
+    const auto whole = std::make_shared<HeldArray>(size);
+    for (int64_t at = 0; at < size; at += kBytesBetweenChecks)
+      read(file, layout, at,
+           {whole->bytes.data() + at, static_cast<size_t>(std::min(kBytesBetweenChecks, size - at))});
+    memos.keep(*use.key, whole, account.index);
+  }
+  auto whole = std::dynamic_pointer_cast<const HeldArray>(memos.find(*use.key));
+  use.held = whole;
+  return whole;
+}
+
+void ArrayFetcher::read(size_t file, const ArrayLayout& array, int64_t offset, std::span<std::byte> out) {
+  throw_if_cancelled();
+  if (open_files_.empty()) open_files_.resize(std::min(kMostOpenFiles, format_.surveyed_.size()));
+  auto& [index, open_file] = open_files_[file % open_files_.size()];
+  if (!open_file || index != file) {
+    open_file = open_random_access(format_.surveyed_[file].path);
+    index = file;
+  }
+  if (open_file->read_at(*array.verbatim_offset + offset, out) < out.size())
+    fail("{} has been cut short since the run began.", array.name);
+}
+
+}  // namespace headrace
