@@ -69,7 +69,7 @@ std::string shards_advice(const CostGraph& graph, const std::string& bottleneck)
   const int place =
       limit->inputs.empty() ? static_cast<int>(limit - graph.stages.begin()) : limit->inputs.front();
   const double file_bytes = outputs[place].loaded_bytes - outputs[place].bytes;
-  if (limit->function.decodes_images &&
+  if (limit->role() == NodeRole::Map && limit->function.decodes_images &&
       outputs[place].loaded_bytes > std::max(kOversizedPhotoBytes, limit->bytes / 2))
     return fmt::format(
         "The photos, at {} each, are much larger than what {} makes of them. Shrink them once with a map "

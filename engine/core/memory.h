@@ -113,6 +113,9 @@ class Buffer : public std::enable_shared_from_this<Buffer> {
   void hand_to(MemoryAccount account);
   void pin_to(MemoryAccount account);
 
+  // If it is not 0, the bytes from here on are unused, and go to whoever moves it on.
+  std::atomic<size_t> appended_to = 0;
+
   // Only the code that fills the buffer sets these.
   std::unique_ptr<Contents> contents;
   Bytes (*loader)(std::string_view location) = nullptr;  // reads the deferred values whose locations it holds

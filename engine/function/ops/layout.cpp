@@ -1,6 +1,7 @@
 #include "function/ops/layout.h"
 
 #include <algorithm>
+#include <cstring>
 
 #include "kernels/numeric/strided_copy.h"
 
@@ -22,6 +23,28 @@ void place(const Tensor& part, const Tensor& whole, int64_t offset) {
 int64_t add_sizes(int64_t a, int64_t b) {
   if (a == kUnknownSize || b == kUnknownSize) return kUnknownSize;
   return a + std::min(b, std::numeric_limits<int64_t>::max() - a);
+}
+
+// Memory for one row that starts with the values of `head`, if little follows them; otherwise nothing. It
+// leaves room to spare, and takes what an earlier call left, so that appending in a loop takes linear time.
+Tensor grown_from(const Tensor& head, const TensorType& type) {
+  constexpr size_t kLeastBytes = 16 << 10;
+  const size_t bytes = head.byte_size();
+  // Texts are left out, because another thread may be reading the buffer's list of their owners.
+  if (type.dtype == DType::Bytes || bytes < kLeastBytes || type.shape[0] > head.shape()[1] / 64 * 65)
+    return {};
+  const size_t needed = type.shape.count() * size_of(type.dtype);
+  BufferPtr owner = head.owner();
+  std::byte* data = head.data();
+  size_t end = owner ? data + bytes - owner->data() : 0;
+  if (!owner || end + needed - bytes > owner->size() ||
+      !owner->appended_to.compare_exchange_strong(end, end + needed - bytes)) {
+    owner = std::make_shared<Buffer>(needed + needed / 8);
+    owner->appended_to = needed;
+    data = owner->data();
+    std::memcpy(data, head.data(), bytes);
+  }
+  return {type.dtype, type.shape.with_leading(1), std::move(owner), data};
 }
 
 }  // namespace
@@ -124,10 +147,13 @@ bool Concatenate::can_fail(InputTypes inputs) const {
 
 Tensor Concatenate::run(Inputs inputs, const Invocation& call) const {
   const TensorType type = result_type(row_types(inputs));
-  Tensor result = call.allocate(type.dtype, type.shape);
+  const bool may_grow = call.rows == 1 && axis == 0 && inputs.size() > 1 && call.destination == nullptr;
+  Tensor result = may_grow ? grown_from(*inputs[0], type) : Tensor();
+  const bool has_head = result.defined();
+  if (!has_head) result = call.allocate(type.dtype, type.shape);
   const int64_t stride = contiguous_strides(type.shape)[axis];
-  int64_t start = 0;
-  for (const Tensor* part : inputs) {
+  int64_t start = has_head ? inputs[0]->shape()[1] : 0;
+  for (const Tensor* part : inputs.subspan(has_head ? 1 : 0)) {
     place(*part, result, start * stride);
     start += part->shape()[axis + 1];
   }

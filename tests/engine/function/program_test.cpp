@@ -179,6 +179,18 @@ class ProgramTest : public QObject {
     QVERIFY(peak_bytes_of(source, counting(1)) < 5 << 20);
   }
 
+  void lists_that_grew_from_one_stay_apart() {
+    const char* source =
+        "def f(i):\n  stem = concatenate([arange(5000 + i), [7]])\n  a = concatenate([stem, [1]])\n"
+        "  b = concatenate([stem, [2]])\n  c = concatenate([a, [3]])\n  d = concatenate([a[:-1], [4]])\n  "
+        "c[0] = 9\n"
+        "  return [stem[-1], a[-1], b[-1], c[-2], c[-1], d[-1], c[0], a[0], len(c)]";
+    COMPARE_TEXT(run_every_way(source, 2), "[7, 1, 2, 1, 3, 4, 9, 0, 5003] | [7, 1, 2, 1, 3, 4, 9, 0, 5004]");
+    COMPARE_TEXT(
+        run_every_way("def f(i):\n  out = []\n  for t in arange(9000 + i): out.append(t)\n  return sum(out)"),
+        "40495500");
+  }
+
   void side_by_side_steps_fail_as_they_would_in_order() {
     const char* source =
         "def f(i):\n  x = arange(200000) + i\n  a = sum(sqrt(x)[[0, 1, 200000][i % 3]:]) + x[i * 70000]\n"
