@@ -47,6 +47,11 @@ void MemoStore::keep(const Key& key, std::shared_ptr<const Memo> memo, int accou
   ledger_.note_growth(ledger_.total_bytes());
 }
 
+void MemoStore::forget(const Key& key) {
+  const std::lock_guard lock(mutex_);
+  if (const auto entry = entries_.extract(key)) charge(entry.mapped(), -1);
+}
+
 void MemoStore::shrink_to(int64_t bytes) {
   while (this->bytes() > std::max<int64_t>(bytes, 0)) {
     const std::lock_guard lock(mutex_);

@@ -18,8 +18,8 @@ class Memo {
   virtual size_t byte_size() const = 0;
 };
 
-// A run's memos, keyed by a hash of the contents or the file version that they describe, so a changed file
-// has none. They take at most a quarter of the budget, and are dropped when the nodes need the room.
+// A run's memos. One that outlasts a pass is keyed by a hash of the contents that it describes, so a changed
+// file has none. They take at most a quarter of the budget, and are dropped when the nodes need the room.
 // Thread-safe.
 class MemoStore {
  public:
@@ -39,6 +39,7 @@ class MemoStore {
   // Charges `account`. A full store evicts nothing, because in shuffled passes no memo is worth more than
   // another.
   void keep(const Key& key, std::shared_ptr<const Memo> memo, int account);
+  void forget(const Key& key);
 
   int64_t bytes() const { return bytes_.load(std::memory_order_relaxed); }
   void shrink_to(int64_t bytes);

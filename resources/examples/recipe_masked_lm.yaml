@@ -19,6 +19,7 @@ nodes:
     fn: |
       def encode(text):
           file = f"{data}/tokenizer.json"
+          assert len(tokenize(mask, file)) == 1, "mask is not one of the tokenizer's tokens"
           ids = tokenize(text, file, add_special_tokens=True)
           ids = concatenate([ids[:-1][:length - 1], ids[-1:]])
           place, fate = arange(len(ids)), np.random.rand(len(ids))

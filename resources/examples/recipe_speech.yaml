@@ -24,7 +24,7 @@ nodes:
     note: A clip with no extension is a WAV file. Every recording is brought to one channel and one rate.
     fn: |
       def load(clip, spoken):
-          named = clip.lower().endswith((".wav", ".flac", ".ogg"))
+          named = clip.lower().endswith((".wav", ".flac", ".ogg", ".opus", ".mp3", ".m4a", ".aif", ".aiff", ".sph"))
           file = clip if named else f"{clip}.wav"
           sound = decode_audio(read_file(f"{data}/wavs/{file}"), rate)
           return {"sound": sound, "text": spoken}

@@ -20,7 +20,7 @@ def chain(**nodes: Node) -> str:
     return "\n".join(lines)
 
 
-SOURCES = {"simulated", "range", "image_folder", "list_files", "text_lines", "csv", "npy"}
+SOURCES = {"simulated", "range", "image_folder", "list_files", "text_lines", "csv", "npy", "coco", "yolo"}
 
 
 def node(kind: str, **parameters: object) -> Node:

@@ -49,6 +49,11 @@ def test_a_chain_that_does_not_run_stops_nothing(pipeline, cli):
         ("a: {type: csv, path: absent.csv}", "bad-data", 1),
         ("a: {type: python_source, callable: 'a:b'}", "needs-python", 2),
         (SHUFFLED + "some: {type: take, input: mixed, count: 2}", "changing-subset", 0),
+        (
+            "a: {type: range, stop: 3}\nb: {type: batch, input: a, batch_size: 4, drop_remainder: true}",
+            "too-few-elements",
+            0,
+        ),
     ],
 )
 def test_every_problem_has_a_code(pipeline, cli, nodes, code, status):

@@ -154,3 +154,8 @@ def test_the_masked_recipe_has_berts_shares(recipe):
     assert (np.where(chosen, labels, ids) == tokenizer.encode(text).ids).all() and not chosen[:, [0, -1]].any()
     shares = chosen.mean(), np.mean(ids[chosen] == 103), np.mean(ids[chosen] == labels[chosen])
     assert shares == pytest.approx((0.15, 0.8, 0.1), abs=0.02)
+
+
+def test_the_masked_recipe_refuses_a_mask_that_is_no_token(recipe):
+    with pytest.raises(headrace.Error, match="mask is not one of"):
+        recipe("masked_lm", MODELS[4], {"a.jsonl": [{"text": "a river"}]})

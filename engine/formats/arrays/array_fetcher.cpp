@@ -4,7 +4,6 @@
 
 #include "core/data/gather_rows.h"
 #include "core/work.h"
-#include "io/location.h"
 
 namespace headrace {
 namespace {
@@ -23,8 +22,16 @@ struct ArrayFetcher::HeldArray : Memo {
   explicit HeldArray(size_t size) : bytes(size) {}
   size_t byte_size() const override { return bytes.size(); }
 
+  MemoStore::Key key() const { return {number, 0}; }
+
+  static inline std::atomic<uint64_t> made = 0;
+  const uint64_t number = made++;
   Buffer bytes;
 };
+
+ArrayFetcher::~ArrayFetcher() {
+  for (const MemoStore::Key& key : kept_) ledger_->memos().forget(key);
+}
 
 Chunk ArrayFetcher::fetch(std::span<const int64_t> positions) {
   assert(format_.is_addressable());
@@ -70,8 +77,7 @@ void ArrayFetcher::gather(size_t file, size_t array, std::span<const int64_t> po
   const size_t row_bytes = layout.row_bytes();
   const auto offset_of = [first = format_.surveyed_[file].first_row,
                           stride = layout.stride](int64_t position) { return (position - first) * stride; };
-  const bool is_small = layout.stride <= kLargestHeldRow;
-  if (const std::shared_ptr<const HeldArray> whole = is_small ? held(file, array) : nullptr) {
+  if (const auto whole = layout.stride <= kLargestHeldRow ? held(file, array, positions) : nullptr) {
     const auto source = [&, bytes = whole->bytes.data()](size_t index) {
       return bytes + offset_of(positions[index]);
     };
@@ -82,36 +88,34 @@ void ArrayFetcher::gather(size_t file, size_t array, std::span<const int64_t> po
     for (run = 1; run < std::min(most, positions.size()) && positions[run] == positions[run - 1] + 1;) ++run;
     read(file, layout, offset_of(positions.front()),
          {std::exchange(out, out + run * row_bytes), run * row_bytes});
-    if (is_small) ++uses_[file][array].reads;
   }
 }
 
-std::shared_ptr<const ArrayFetcher::HeldArray> ArrayFetcher::held(size_t file, size_t array) {
-  const ArrayFormat::SurveyedFile& surveyed = format_.surveyed_[file];
+// It is read afresh in each pass, because writing through a mapping need not change a file's times.
+std::shared_ptr<const ArrayFetcher::HeldArray> ArrayFetcher::held(size_t file, size_t array,
+                                                                  std::span<const int64_t> wanted) {
   uses_.resize(format_.surveyed_.size());
-  uses_[file].resize(surveyed.arrays.size());
+  uses_[file].resize(format_.surveyed_[file].arrays.size());
   Use& use = uses_[file][array];
   if (auto whole = use.held.lock()) return whole;
-  const MemoryAccount account = current_work().memory;
-  if (account.ledger == nullptr) return nullptr;
-  MemoStore& memos = account.ledger->memos();
-  const ArrayLayout& layout = surveyed.arrays[array];
+  const ArrayLayout& layout = format_.surveyed_[file].arrays[array];
   const int64_t size = (*layout.rows - 1) * layout.stride + layout.row_bytes();
-  if (!use.key) {  // an earlier pass may have read it
-    use.key = MemoStore::Key::of(fmt::format("{}\n{}\n{}\n{}", surveyed.path,
-                                             file_statuses({surveyed.path}).front().version,
-                                             *layout.verbatim_offset, size));
-  } else if (use.reads <= size / kBytesWorthARead) {
-    return nullptr;
-  } else if (use.reads = 0; !memos.find(*use.key) && memos.has_room_for(size)) {
-    const WorkScope charged_as_a_memo({current_work().control, {}, current_work().files});
-    const auto whole = std::make_shared<HeldArray>(size);
-    for (int64_t at = 0; at < size; at += kBytesBetweenChecks)
-      read(file, layout, at,
-           {whole->bytes.data() + at, static_cast<size_t>(std::min(kBytesBetweenChecks, size - at))});
-    memos.keep(*use.key, whole, account.index);
-  }
-  auto whole = std::dynamic_pointer_cast<const HeldArray>(memos.find(*use.key));
+  for (size_t at = 0; at < wanted.size(); ++at)
+    use.reads += at == 0 || wanted[at] != wanted[at - 1] + 1 ? 1 : 0;
+  const WorkContext work = current_work();
+  if (use.reads <= size / kBytesWorthARead || work.memory.ledger == nullptr) return nullptr;
+  use.reads = 0;
+  ledger_ = work.memory.ledger->shared_from_this();
+  if (!ledger_->memos().has_room_for(size)) return nullptr;
+
+  const WorkScope charged_as_a_memo({work.control, {}, work.files});
+  const auto whole = std::make_shared<HeldArray>(size);
+  // It is kept before it is filled, so that other fetchers see that its room is taken.
+  ledger_->memos().keep(kept_.emplace_back(whole->key()), whole, work.memory.index);
+  if (!ledger_->memos().find(whole->key())) return nullptr;
+  for (int64_t at = 0; at < size; at += kBytesBetweenChecks)
+    read(file, layout, at,
+         {whole->bytes.data() + at, static_cast<size_t>(std::min(kBytesBetweenChecks, size - at))});
   use.held = whole;
   return whole;
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <utility>
 
 #include "kernels/numeric/strided_copy.h"
 
@@ -34,6 +35,7 @@ Tensor grown_from(const Tensor& head, const TensorType& type) {
   if (type.dtype == DType::Bytes || bytes < kLeastBytes || type.shape[0] > head.shape()[1] / 64 * 65)
     return {};
   const size_t needed = type.shape.count() * size_of(type.dtype);
+  if (std::cmp_greater(needed, kMaxTensorBytes)) return {};
   BufferPtr owner = head.owner();
   std::byte* data = head.data();
   size_t end = owner ? data + bytes - owner->data() : 0;

@@ -157,6 +157,13 @@ void describe_batch(const NodeSetup& node, NodeFacts& facts) {
   }
   if (shard != nullptr && facts.count == shard->facts.count)
     facts.count = share_that_sets_steps(*shard, drop_remainder);
+  if (drop_remainder && facts.count > 0 && facts.count < size) {
+    facts.warnings.push_back(
+        {.message = fmt::format("its input has only {}, so drop_remainder leaves no batch. Lower batch_size.",
+                                count_of(*facts.count, "element")),
+         .parameter = "batch_size",
+         .code = "too-few-elements"});
+  }
   if (facts.count && facts.count != kEndless)
     facts.count = *facts.count / size + (!drop_remainder && *facts.count % size != 0 ? 1 : 0);
   facts.summary = format_count(size) + " at a time";

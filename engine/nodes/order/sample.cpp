@@ -38,6 +38,7 @@ class Chances {
                      ProblemKind::Data);
     if (totals_.empty()) return;
     shift_ = kRandomBits - static_cast<int>(std::bit_width(totals_.size() / 8));
+    guide_.reserve((size_t{1} << (kRandomBits - shift_)) + 1);
     size_t position = 0;
     for (uint64_t bits = 0; bits <= uint64_t{1} << kRandomBits; bits += uint64_t{1} << shift_) {
       while (position < totals_.size() && totals_[position] <= place_of(bits)) ++position;
@@ -171,8 +172,10 @@ void describe_sample(const NodeSetup& node, NodeFacts& facts) {
 
 model::MemoryUse sample_memory(const model::StageView& view) {
   const model::Output& input = view.input().output;
-  return {.kept = input.bounded_count * (sizeof(double) + (input.random_access ? 0 : input.bytes)),
-          .passing = view.chunk_bytes()};
+  constexpr double kGuideBytes = 1.5;  // an entry for every four to eight elements
+  return {
+      .kept = input.bounded_count * (sizeof(double) + kGuideBytes + (input.random_access ? 0 : input.bytes)),
+      .passing = view.chunk_bytes()};
 }
 
 FieldNames fields_read_by_sample(const NodeSetup& node, const FieldSet& /*unread*/) {

@@ -161,7 +161,8 @@ class SplitStream : public FilteringStream {
   // Returns null if the key is a file's contents, as reading those may fail.
   std::shared_ptr<Members> list_members(const RandomAccess& all) {
     auto members = std::make_shared<Members>();
-    bool has_files = false;
+    bool has_files = key_ && all.size > 0 && key_is_a_file(all.fetch(std::vector<int64_t>{0}));
+    if (has_files) return nullptr;
     const auto add = [&](const Chunk& chunk, int64_t first) {
       has_files = has_files || (key_ && key_is_a_file(chunk));
       if (!has_files)

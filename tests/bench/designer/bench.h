@@ -30,4 +30,7 @@ void wait_until(const std::function<bool()>& done, int polling_ms = 1);
 inline constexpr const char* kStartOption = "--start-with";
 int start_with(const QString& file);
 
+// Given --time and a file, it prints the seconds from opening that to its preview, and those of a run.
+int time_file(const QString& file);
+
 }  // namespace headrace::ui::bench

@@ -116,6 +116,7 @@ int main(int argc, char** argv) {
   QApplication::setQuitOnLastWindowClosed(false);
   apply_theme();
   const QStringList arguments = QApplication::arguments().mid(1);
+  if (arguments.value(0) == "--time") return bench::time_file(arguments.value(1));
   return arguments.value(0) == bench::kStartOption ? bench::start_with(arguments.value(1))
                                                    : bench::run_cases(arguments);
 }

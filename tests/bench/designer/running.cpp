@@ -15,6 +15,7 @@
 #include "nodes/catalogue.h"
 #include "plan/run.h"
 #include "tests/bench/designer/bench.h"
+#include "ui/preview/preview.h"
 #include "ui/window/main_window.h"
 
 namespace headrace::ui::bench {
@@ -186,6 +187,23 @@ int start_with(const QString& file) {
   designer.repaint();
   std::puts("usable");
   return std::fflush(stdout);
+}
+
+int time_file(const QString& file) {
+  MainWindow window(builtin_catalogue());
+  show_and_wait(window, 1600, 1000);
+  QElapsedTimer clock;
+  clock.start();
+  if (!window.open(file)) return 1;
+  const Preview& preview = *window.findChild<Preview*>();
+  wait_until([&] { return window.checker().up_to_date() && preview.up_to_date(); });
+  std::printf("%f\n", clock.nsecsElapsed() / 1e9);
+  wait_until_idle();
+  clock.start();
+  QTest::mouseClick(window.findChild<QPushButton*>("run"), Qt::LeftButton);
+  wait_until([&] { return !window.runner().busy(); });
+  std::printf("%f\n", clock.nsecsElapsed() / 1e9);
+  return window.runner().state() == Runner::State::Done && !preview.samples().items.empty() ? 0 : 1;
 }
 
 }  // namespace headrace::ui::bench

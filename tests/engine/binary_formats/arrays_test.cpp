@@ -169,19 +169,17 @@ class ArraysTest : public QObject {
     QVERIFY(peak(20) < kRows && peak(3 * kRows) >= 3 * kRows * 32);
   }
 
-  void held_rows_are_read_again_once_their_file_changes() {
-    const auto ledger = std::make_shared<MemoryLedger>(1);
+  void held_rows_last_one_pass_and_share_a_quarter_of_the_budget() {
+    const auto ledger = std::make_shared<MemoryLedger>(1, 4 << 20);
     const WorkScope scope({nullptr, {ledger.get(), 0}});
-    for (const int64_t value : {1, 2}) {
-      files_.write("one.npy", npy("'<i8'", "2,", bytes_of(Numbers{value, value})));
-      std::filesystem::last_write_time(files_.path("one.npy"),
-                                       std::filesystem::file_time_type(std::chrono::hours(value)));
-      const auto format = std::static_pointer_cast<const ArrayFormat>(numpy_of(files_.path("one.npy")));
-      ArrayFetcher fetcher(*format);
-      for (int turn = 0; turn < 3; ++turn)
-        QCOMPARE(fetcher.fetch(Numbers{1}).columns[0].dense().values<int64_t>()[0], value);
-      QVERIFY(ledger->memos().bytes() > 0);
+    const auto format = std::static_pointer_cast<const ArrayFormat>(numpy_of(files_.path("x.npy")));
+    {
+      std::array fetchers{ArrayFetcher(*format), ArrayFetcher(*format)};
+      for (ArrayFetcher& fetcher : fetchers)
+        QCOMPARE(fetcher.fetch(Numbers(1000, 7)).columns[0].dense().values<int64_t>().back(), 31);
+      QCOMPARE(ledger->memos().bytes() / (kRows * 32), 1);
     }
+    QCOMPARE(ledger->memos().bytes(), 0);
   }
 
   void windows_are_those_of_a_plain_loop() {
