@@ -157,5 +157,5 @@ def test_the_masked_recipe_has_berts_shares(recipe):
 
 
 def test_the_masked_recipe_refuses_a_mask_that_is_no_token(recipe):
-    with pytest.raises(headrace.Error, match="mask is not one of"):
+    with pytest.raises(hr.Error, match="mask is not one of"):
         recipe("masked_lm", MODELS[4], {"a.jsonl": [{"text": "a river"}]})

@@ -94,8 +94,8 @@ nb::object dlpack(const LentTensor& self, nb::handle /*stream*/, nb::handle /*ma
 
 // As a str, bytes that are not UTF-8 become surrogates.
 nb::object object_of(std::string_view text, bool as_str) {
-  PyObject* made = as_str ? PyUnicode_DecodeUTF8(text.data(), std::ssize(text), "surrogateescape")
-                          : PyBytes_FromStringAndSize(text.data(), std::ssize(text));
+  PyObject* made = as_str ? PyUnicode_DecodeUTF8(text.begin(), std::ssize(text), "surrogateescape")
+                          : PyBytes_FromStringAndSize(text.begin(), std::ssize(text));
   if (made == nullptr) throw nb::python_error();
   return nb::steal(made);
 }

@@ -166,7 +166,7 @@ class TiffCodec final : public WholeCodec {
   std::string_view decoder() const override { return "TIFF, libtiff"; }
 
   Image decode(const Rect& region, int channels) override {
-    const Image stored = WholeCodec::decode(region, channels);
+    Image stored = WholeCodec::decode(region, channels);
     if (!has_wide_palette_) return stored;
     const std::array<uint16_t*, 3> maps = colour_maps();
     const Image rgb = Image::allocate(stored.size, 3);
