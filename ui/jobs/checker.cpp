@@ -9,7 +9,6 @@ namespace headrace::ui {
 
 Checker::Checker(const Design& design) : design_(design), pause_(new QTimer(this)) {
   pause_->setSingleShot(true);
-  pause_->setInterval(150);
   connect(pause_, &QTimer::timeout, this, &Checker::check_now);
   connect(&design, &Design::replaced, this, [this] {
     checked_ = {};
@@ -20,7 +19,9 @@ Checker::Checker(const Design& design) : design_(design), pause_(new QTimer(this
     background_.abandon();
     up_to_date_ = false;
     run_problem_.reset();
-    pause_->start();
+    constexpr int kPauseAfterEditMs = 150;
+    pause_->start(checked_.nodes.empty() ? 0
+                                         : kPauseAfterEditMs);  // a file that has just opened need not wait
   });
 }
 

@@ -67,7 +67,6 @@ Preview::Preview(Design& design, const Runner& runner)
       pause_(new QTimer(this)) {
   lay_out();
   pause_->setSingleShot(true);
-  pause_->setInterval(kPauseAfterEditMs);
   connect(pause_, &QTimer::timeout, this, [this] { refresh(); });
   connect(&design, &Design::selection_changed, this, [this] {
     follow_selection();
@@ -77,8 +76,8 @@ Preview::Preview(Design& design, const Runner& runner)
   connect(&design, &Design::meaning_changed, this, [this] {
     task_.abandon();
     set_up_to_date(false);
+    pause_->start(node_.empty() ? 0 : kPauseAfterEditMs);  // nobody is typing in a file that has just opened
     follow_selection();
-    pause_->start();
   });
   // A missing file may have been made, or a Python module edited, in another program.
   connect(qApp, &QGuiApplication::applicationStateChanged, this, [this](Qt::ApplicationState state) {
@@ -153,7 +152,7 @@ void Preview::lay_out() {
 }
 
 void Preview::showEvent(QShowEvent* /*event*/) {
-  if (!up_to_date_) pause_->start();
+  if (!up_to_date_) pause_->start(0);
 }
 
 void Preview::hideEvent(QHideEvent* /*event*/) { task_.abandon(); }

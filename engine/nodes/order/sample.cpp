@@ -49,7 +49,13 @@ class Chances {
 
   int64_t size() const { return std::ssize(totals_); }
   int64_t draw(RandomKey key, int64_t number) const {
-    const uint64_t bits = key.below(uint64_t{1} << kRandomBits, number);
+    const auto bits_after = [&](uint64_t ahead) {
+      return key.below(uint64_t{1} << kRandomBits, number + ahead);
+    };
+    // Later draws' entries are rarely in the CPU's cache.
+    __builtin_prefetch(&guide_[bits_after(16) >> shift_]);
+    __builtin_prefetch(totals_.data() + guide_[bits_after(8) >> shift_]);
+    const uint64_t bits = bits_after(0);
     const auto first = totals_.begin();
     const int64_t* bounds = &guide_[bits >> shift_];
     return std::min(std::upper_bound(first + bounds[0], first + bounds[1], place_of(bits)) - first,

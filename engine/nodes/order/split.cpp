@@ -74,52 +74,59 @@ std::vector<std::string> folders_of_sources(const NodeSetup& node) {
   return folders;
 }
 
-// Which positions are in the part. Within each stratum, the groups of elements with one key are put in the
+struct Hashed {
+  uint64_t hash;
+  int64_t position;
+};
+
+// Tells of a hash whether the middle of its group would lie at or past `share`, were the stratum sorted.
+auto reaches(double share, std::vector<Hashed>& stratum) {
+  const auto size = static_cast<double>(stratum.size());
+  const auto cut = stratum.begin() + static_cast<ptrdiff_t>(std::min(share * size, size - 1));
+  std::ranges::nth_element(stratum, cut, {}, &Hashed::hash);
+  const uint64_t hash = cut->hash;
+  const auto alike = [&](auto first, auto end) {
+    return std::ranges::count(first, end, hash, &Hashed::hash);
+  };
+  const int64_t ends = 2 * (cut - stratum.begin()) - alike(stratum.begin(), cut) + alike(cut, stratum.end());
+  const bool is_past = static_cast<double>(ends) / (2 * size) >= share;
+  return [=](uint64_t other) { return other == hash ? is_past : other > hash; };
+}
+
+// Which positions are in the part. Within each stratum, the groups of elements with one key are taken in the
 // order of their hashes, and that is cut by the shares.
 std::vector<bool> stratified(const StreamContext& context) {
+  constexpr size_t kNodeBytes = 64;  // of a map
   const Parameters& parameters = context.parameters();
   const RandomKey salt = split_salt(parameters);
   const std::vector<std::string> folders = folders_of_sources(context.node());
-  struct Entry {
-    uint64_t stratum;
-    uint64_t hash;
-    int64_t position;
-  };
-  std::vector<Entry> entries;
+  std::unordered_map<uint64_t, std::vector<Hashed>> strata;
   std::unordered_map<uint64_t, uint64_t> first_stratum;  // by key, so that a group is in only one
+  int64_t count = 0;
   MemoryCharge charge;
   scan_input(context, context.pass().frozen(), [&](const Chunk& chunk) {
     const auto hashes = [&](const char* parameter) {
       return hashes_of(chunk.columns[field_named_by(parameter, *chunk.signature, parameters.text(parameter))],
                        salt, folders);
     };
-    const std::vector<uint64_t> strata = hashes("stratify");
+    const std::vector<uint64_t> values = hashes("stratify");
     const std::vector<uint64_t> keys = parameters.has("key") ? hashes("key") : std::vector<uint64_t>();
-    for (int64_t row = 0; row < chunk.size; ++row) {
+    for (int64_t row = 0; row < chunk.size; ++row, ++count) {
       if (keys.empty()) {
-        entries.push_back({strata[row], salt.derive(entries.size()).bits(), std::ssize(entries)});
+        strata[values[row]].push_back({salt.derive(static_cast<uint64_t>(count)).bits(), count});
       } else {
-        entries.push_back({first_stratum.try_emplace(keys[row], strata[row]).first->second, keys[row],
-                           std::ssize(entries)});
+        strata[first_stratum.try_emplace(keys[row], values[row]).first->second].push_back({keys[row], count});
       }
     }
-    charge.set(entries.capacity() * sizeof(Entry) + first_stratum.size() * 2 * sizeof(Entry));
+    charge.set(count * sizeof(Hashed) * 3 / 2 + (strata.size() + first_stratum.size()) * kNodeBytes);
   });
-  std::vector<bool> members(entries.size());
   const Share share = share_of(parameters);
-  std::ranges::sort(entries, [](const Entry& a, const Entry& b) {
-    return (a.stratum < b.stratum) | ((a.stratum == b.stratum) & (a.hash < b.hash));
-  });
-  for (std::span<const Entry> rest = entries; !rest.empty();) {
-    const std::span stratum(rest.begin(),
-                            std::ranges::upper_bound(rest, rest.front().stratum, {}, &Entry::stratum));
-    rest = rest.subspan(stratum.size());
-    for (size_t first = 0, end = 0; first < stratum.size();) {
-      while (end < stratum.size() && stratum[end].hash == stratum[first].hash) ++end;
-      const double middle = static_cast<double>(first + end) / static_cast<double>(2 * stratum.size());
-      for (; first < end; ++first)
-        members[stratum[first].position] = middle >= share.from && middle < share.to;
-    }
+  std::vector<bool> members(count);
+  for (auto& [value, stratum] : strata) {
+    throw_if_cancelled();
+    const auto has_begun = reaches(share.from, stratum);
+    const auto has_ended = reaches(share.to, stratum);
+    for (const auto [hash, position] : stratum) members[position] = has_begun(hash) && !has_ended(hash);
   }
   return members;
 }
