@@ -62,10 +62,6 @@ SourcePaths paths_of(const RecordRequest& request) {
   return files;
 }
 
-std::vector<std::string> columns_of(const Parameters& parameters) {
-  return parameters.has("columns") ? parameters.texts("columns") : std::vector<std::string>();
-}
-
 ParameterSpec binary_defaults_parameter(std::string help) {
   return {.name = "defaults",
           .type = ParameterType::ByName,

@@ -11,7 +11,6 @@ namespace headrace {
 SourcePaths paths_of(const RecordRequest& request);
 
 // The names in the parameter `columns`, if any.
-std::vector<std::string> columns_of(const Parameters& parameters);
 
 ParameterSpec binary_defaults_parameter(std::string help);
 // Reads the parameter `defaults`, which must outlive the result.

@@ -179,4 +179,8 @@ StreamPtr open_record_source(const StreamContext& context, MakeFormat make, Wrap
   return stream;
 }
 
+std::vector<std::string> columns_of(const Parameters& parameters) {
+  return parameters.has("columns") ? parameters.texts("columns") : std::vector<std::string>();
+}
+
 }  // namespace headrace

@@ -59,8 +59,8 @@ StatedDefault default_from(const Value& value) {
 }
 
 ColumnOptions column_options(const Parameters& parameters) {
-  return {parameters.has("columns") ? parameters.texts("columns") : std::vector<std::string>(),
-          by_column(parameters, "types", type_from), by_column(parameters, "defaults", default_from)};
+  return {columns_of(parameters), by_column(parameters, "types", type_from),
+          by_column(parameters, "defaults", default_from)};
 }
 
 TableFiles table_files(const RecordRequest& request) {
