@@ -10,8 +10,6 @@ namespace headrace {
 
 SourcePaths paths_of(const RecordRequest& request);
 
-// The names in the parameter `columns`, if any.
-
 ParameterSpec binary_defaults_parameter(std::string help);
 // Reads the parameter `defaults`, which must outlive the result.
 DefaultOf defaults_of(const Parameters& parameters);

@@ -40,7 +40,7 @@ StreamPtr open_record_source(const StreamContext& context, MakeFormat make, Wrap
 
 // NodeDescriptor::pin_fields for a source whose `columns` and `types`, where it has them, settle its fields.
 std::optional<Settings> pin_columns(const NodeSetup& source);
-// The parameter `columns`; none if it is left out.
+// The names in the parameter `columns`, if any.
 std::vector<std::string> columns_of(const Parameters& parameters);
 
 // The parts of a NodeDescriptor in which such sources differ.
