@@ -7,6 +7,7 @@
 #include "function/syntax/parser.h"
 #include "pipeline/document/literal.h"
 #include "pipeline/overrides.h"
+#include "pipeline/variable_uses.h"
 
 namespace headrace {
 namespace {
@@ -78,13 +79,12 @@ class NodeReader {
 
   void sort_override(const Override& change) {
     const auto [node, key] = target_of(document_, change.name);
-    const Value* variables = document_.root().find("variables");
-    if (!node && (variables == nullptr || variables->find(key) == nullptr)) {
-      const bool any = variables != nullptr && !variables->entries.empty();
-      return complain(fmt::format("--set {}: there is no such variable. {}", key,
-                                  any ? suggest_name(key, variables->keys())
-                                      : "To set a parameter, write node.parameter."),
-                      nullptr);
+    if (!node && find_variable(document_, key) == nullptr) {
+      const std::vector<std::string> names = variable_names(document_);
+      return complain(
+          fmt::format("--set {}: there is no such variable. {}", key,
+                      names.empty() ? "To set a parameter, write node.parameter." : suggest_name(key, names)),
+          nullptr);
     }
     if (node && document_.node(*node) == nullptr) {
       return complain(fmt::format("--set {}: there is no node called {}. {}", change.name, *node,

@@ -24,7 +24,7 @@ void write_override(Document& document, const std::string& name, Value value) {
   if (const auto [node, key] = target_of(document, name); node) {
     document.set_parameter(*node, key, std::move(value));
   } else {
-    document.root().find("variables")->set(key, std::move(value));
+    set_variable(document, key, std::move(value));
   }
 }
 
