@@ -19,14 +19,23 @@ constexpr int64_t kBytesBetweenChecks = 8 << 20;
 }  // namespace
 
 struct ArrayFetcher::HeldArray : Memo {
-  explicit HeldArray(size_t size) : bytes(size) {}
-  size_t byte_size() const override { return bytes.size(); }
+  // A pool would keep the freed block, so that dropping the memo made no room.
+  HeldArray(size_t size, std::shared_ptr<MemoryLedger> own_pool) : pool(std::move(own_pool)) {
+    const WorkScope charged_as_a_memo({nullptr, {pool.get(), 0}});
+    bytes = std::make_unique<Buffer>(size);
+  }
+  ~HeldArray() override {
+    bytes.reset();
+    pool->release_idle_blocks();
+  }
+  size_t byte_size() const override { return bytes->size(); }
 
   MemoStore::Key key() const { return {number, 0}; }
 
   static inline std::atomic<uint64_t> made = 0;
   const uint64_t number = made++;
-  Buffer bytes;
+  std::shared_ptr<MemoryLedger> pool;
+  std::unique_ptr<Buffer> bytes;
 };
 
 ArrayFetcher::~ArrayFetcher() {
@@ -78,7 +87,7 @@ void ArrayFetcher::gather(size_t file, size_t array, std::span<const int64_t> po
   const auto offset_of = [first = format_.surveyed_[file].first_row,
                           stride = layout.stride](int64_t position) { return (position - first) * stride; };
   if (const auto whole = layout.stride <= kLargestHeldRow ? held(file, array, positions) : nullptr) {
-    const auto source = [&, bytes = whole->bytes.data()](size_t index) {
+    const auto source = [&, bytes = whole->bytes->data()](size_t index) {
       return bytes + offset_of(positions[index]);
     };
     return gather_rows(positions.size(), row_bytes, source, out);
@@ -108,14 +117,14 @@ std::shared_ptr<const ArrayFetcher::HeldArray> ArrayFetcher::held(size_t file, s
   ledger_ = work.memory.ledger->shared_from_this();
   if (!ledger_->memos().has_room_for(size)) return nullptr;
 
-  const WorkScope charged_as_a_memo({work.control, {}, work.files});
-  const auto whole = std::make_shared<HeldArray>(size);
+  if (!pool_) pool_ = std::make_shared<MemoryLedger>(1);
+  const auto whole = std::make_shared<HeldArray>(size, pool_);
   // It is kept before it is filled, so that other fetchers see that its room is taken.
   ledger_->memos().keep(kept_.emplace_back(whole->key()), whole, work.memory.index);
   if (!ledger_->memos().find(whole->key())) return nullptr;
   for (int64_t at = 0; at < size; at += kBytesBetweenChecks)
     read(file, layout, at,
-         {whole->bytes.data() + at, static_cast<size_t>(std::min(kBytesBetweenChecks, size - at))});
+         {whole->bytes->data() + at, static_cast<size_t>(std::min(kBytesBetweenChecks, size - at))});
   use.held = whole;
   return whole;
 }

@@ -32,6 +32,7 @@ class ArrayFetcher {
   const ArrayFormat& format_;
   std::vector<std::pair<size_t, std::unique_ptr<RandomAccessFile>>> open_files_;
   std::vector<std::vector<Use>> uses_;  // by file and array
+  std::shared_ptr<MemoryLedger> pool_;  // of the held arrays alone
   std::shared_ptr<MemoryLedger> ledger_;
   std::vector<MemoStore::Key> kept_;  // in its memos
 };

@@ -1,3 +1,6 @@
+#include <unistd.h>
+
+#include <fstream>
 #include <random>
 
 #include "formats/arrays/array_fetcher.h"
@@ -180,6 +183,23 @@ class ArraysTest : public QObject {
       QCOMPARE(ledger->memos().bytes() / (kRows * 32), 1);
     }
     QCOMPARE(ledger->memos().bytes(), 0);
+  }
+
+  void held_rows_go_back_to_the_system() {
+    const auto resident = [] {
+      int64_t pages = 0;
+      std::ifstream("/proc/self/statm") >> pages >> pages;
+      return pages * sysconf(_SC_PAGESIZE);
+    };
+    files_.write("one.npy", npy("'|u1'", "250000, 256", std::string(64'000'000, 'x')));
+    const auto format = std::static_pointer_cast<const ArrayFormat>(numpy_of(files_.path("one.npy")));
+    const auto ledger = std::make_shared<MemoryLedger>(1);
+    const WorkScope scope({nullptr, {ledger.get(), 0}});
+    ArrayFetcher fetcher(*format);
+    fetcher.fetch(Numbers(20'000, 7));
+    const int64_t holding = resident();
+    ledger->memos().shrink_to(0);
+    QVERIFY(holding - resident() > 50'000'000);
   }
 
   void windows_are_those_of_a_plain_loop() {
